@@ -1,0 +1,1 @@
+"""The phiscope compiler: a library that never imports the web application."""

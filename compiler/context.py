@@ -1,0 +1,182 @@
+"""What a stage sees of the compilation, and the driver that times, verifies and records it."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Literal
+
+from compiler.diagnostics import Diagnostic, SourceError, Span
+from compiler.ir.nodes import Block, Function, Local, Module
+from compiler.ir.printer import list_function, print_preamble
+from compiler.ir.values import Value
+from compiler.ir.verifier import InvalidIRError, verify_function
+from compiler.limits import DEFAULT_LIMITS, Limits
+from compiler.options import Options
+from compiler.trace.manifest import Failure, Phase, Remark
+from compiler.trace.recorder import Notes, Recorder, Snapshot
+from compiler.trace.rows import Listing
+
+
+@dataclass(frozen=True)
+class FunctionPass:
+    """Runs on each function, except one that it left alone before and nothing has changed since."""
+
+    name: str
+    run: Callable[[Function, "Context"], object]
+
+
+@dataclass(frozen=True)
+class ModulePass:
+    name: str
+    run: Callable[[Module, "Context"], object]
+
+
+Pass = FunctionPass | ModulePass
+
+
+class StageError(Exception):
+    """A stage raised, or left code that does not verify."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(f"`{failure.stage}` failed: {failure.message}")
+        self.failure = failure
+
+
+class StopRequestedError(Exception):
+    """The stage that the caller wanted to stop after has finished."""
+
+
+class Context:
+    """Without a recorder nothing is kept, which is how a program is compiled just to run it."""
+
+    def __init__(
+        self,
+        options: Options,
+        limits: Limits = DEFAULT_LIMITS,
+        recorder: Recorder | None = None,
+        *,
+        stop_after: str | None = None,
+        explain: Collection[str] = (),
+    ) -> None:
+        self.options = options
+        self.limits = limits
+        self.recorder = recorder
+        self.diagnostics: list[Diagnostic] = recorder.manifest.diagnostics if recorder else []
+        self.notes = Notes()
+        self._stop_after = stop_after
+        self._explain = explain
+        self._runs: Counter[str] = Counter()
+        self._settled: dict[tuple[str, Function], int] = {}
+        self._listings: dict[Function, tuple[int, Listing]] = {}
+        self._verified: dict[Function, int] = {}
+
+    def remark(self, at: Local | Block | Function, message: str, by: Value | None = None) -> None:
+        """Say what was done and why. `by` is the value that takes the place of `at`."""
+        if self.recorder:
+            self._remark_at(at, "done", message, by.id if isinstance(by, Local) else None)
+
+    def decline(self, at: Local | Block | Function, message: str) -> None:
+        """Say what was left undone and why."""
+        if self.recorder:
+            self._remark_at(at, "declined", message, None)
+
+    def remark_row(
+        self,
+        function: str,
+        id_: int | None,
+        message: str,
+        span: Span | None = None,
+        kind: Literal["done", "declined", "note"] = "done",
+    ) -> None:
+        """A remark about something other than IR, such as a machine instruction."""
+        if self.recorder:
+            self.notes.remarks.append(Remark(function, id_, kind, message, span))
+
+    def _remark_at(
+        self,
+        at: Local | Block | Function,
+        kind: Literal["done", "declined"],
+        message: str,
+        successor: int | None,
+    ) -> None:
+        name, id_ = (at.name, None) if isinstance(at, Function) else (at.function.name, at.id)
+        self.notes.remarks.append(Remark(name, id_, kind, message, at.span, successor))
+
+    def remove_function(self, function: Function, reason: str) -> None:
+        """`reason` completes "This function was …"."""
+        function.remove_blocks(function.blocks)
+        del function.module.functions[function.name]
+        self.notes.removed[function.name] = reason
+        self.remark(function, reason)
+
+    def explains(self, function: str) -> bool:
+        """Whether a view wants this function's step-by-step attachments, which cost time."""
+        return function in self._explain
+
+    def attach(self, name: str, function: str, data: object) -> None:
+        """Keep plain data (msgspec structs, lists, dicts) with the running stage."""
+        self.notes.attachments.setdefault(name, {})[function] = data
+
+    @contextmanager
+    def stage(
+        self,
+        name: str,
+        phase: Phase,
+        snapshot: Callable[[], Snapshot],
+        verify: Callable[[], object] | None = None,
+    ) -> Iterator[None]:
+        """Run the body as one stage: recorded first, then verified, so that a fault can be seen."""
+        self._runs[name] += 1
+        key = name if self._runs[name] == 1 else f"{name}.{self._runs[name]}"
+        self.notes = Notes()
+        started = perf_counter()
+        try:
+            yield
+            seconds = perf_counter() - started
+            if self.recorder:
+                self.recorder.record(key, name, phase, seconds, snapshot(), self.notes)
+            if verify and self.options.verify:
+                verify()
+        except (SourceError, MemoryError):
+            raise
+        except InvalidIRError as error:
+            raise StageError(Failure(key, str(error), error.function, error.ids)) from error
+        except Exception as error:
+            raise StageError(Failure(key, f"{type(error).__name__}: {error}")) from error
+        if key == self._stop_after:
+            raise StopRequestedError
+
+    @contextmanager
+    def ir_stage(self, name: str, phase: Phase, module: Module) -> Iterator[None]:
+        with self.stage(name, phase, lambda: self.snapshot(module), lambda: self._verify(module)):
+            yield
+
+    def run_pass(self, pass_: Pass, module: Module, phase: Phase = "optimize") -> None:
+        with self.ir_stage(pass_.name, phase, module):
+            if isinstance(pass_, ModulePass):
+                pass_.run(module, self)
+                return
+            for function in module.definitions():
+                version = function.version
+                if self._settled.get((pass_.name, function)) == version:
+                    continue
+                pass_.run(function, self)
+                if function.version == version:
+                    self._settled[pass_.name, function] = version
+
+    def snapshot(self, module: Module) -> Snapshot:
+        listings = []
+        for function in module.definitions():
+            known = self._listings.get(function)
+            if known is None or known[0] != function.version:
+                known = self._listings[function] = (function.version, list_function(function))
+            listings.append(known[1])
+        return Snapshot("ir", print_preamble(module), listings)
+
+    def _verify(self, module: Module) -> None:
+        for function in module.definitions():
+            if self._verified.get(function) != function.version:
+                verify_function(function)
+                self._verified[function] = function.version

@@ -1,0 +1,69 @@
+"""Positions in the user's text, and what the compiler says about it."""
+
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+Severity = Literal["error", "warning", "notice"]
+
+_EXCERPT_WIDTH = 120
+
+
+class Span(NamedTuple):
+    """Lines and columns count from 1, columns in code points; the end is exclusive."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+    def to(self, last: "Span") -> "Span":
+        return Span(self.line, self.column, last.end_line, last.end_column)
+
+
+START = Span(1, 1, 1, 1)
+
+
+class Diagnostic(Struct, frozen=True):
+    message: str
+    span: Span = START
+    severity: Severity = "error"
+    label: str = ""  # stands beside the caret: "expected `i32`, found `bool`"
+    help: str = ""  # what to write instead
+
+    def render(self, source: str, filename: str) -> str:
+        """The terminal form: position and message, the source line, a caret, then help."""
+        line, column, end_line, end_column = self.span
+        lines = source.split("\n", line)
+        text = lines[line - 1] if line <= len(lines) else ""
+        end = end_column - 1 if end_line == line else len(text)
+        # A generated program may be one enormous line: show the part around the caret.
+        skip = max(0, column - 1 - _EXCERPT_WIDTH // 2) if len(text) > _EXCERPT_WIDTH else 0
+        shown = text[skip : skip + _EXCERPT_WIDTH]
+        indent = len(shown[: column - 1 - skip].expandtabs(4))
+        carets = "^" * max(1, len(shown[: end - skip].expandtabs(4)) - indent)
+        gutter = " " * len(str(line))
+        parts = [
+            f"{filename}:{line}:{column}: {self.severity}: {self.message}",
+            f" {line} | {shown.expandtabs(4)}",
+            f" {gutter} | {' ' * indent}{carets} {self.label}".rstrip(),
+        ]
+        if self.help:
+            parts.append(f" {gutter} = help: {self.help}")
+        return "\n".join(parts)
+
+
+class SourceError(Exception):
+    """The program's text is at fault. Any other exception is a bug of ours."""
+
+    def __init__(self, *diagnostics: Diagnostic) -> None:
+        super().__init__("; ".join(d.message for d in diagnostics))
+        self.diagnostics = list(diagnostics)
+
+
+class UnsupportedError(SourceError):
+    """LLVM IR that may be valid but lies outside our subset: LLVM's lane can take it."""
+
+
+class UsageError(ValueError):
+    """An option, a pass name or a stage key that does not exist."""

@@ -1,0 +1,1 @@
+"""The SSA intermediate representation: LLVM's, restricted to integers and without poison."""

@@ -1,0 +1,210 @@
+"""Prints the IR as text that LLVM accepts, and as the rows that the trace keeps."""
+
+from collections.abc import Callable
+
+from compiler.ir.nodes import PLAIN, Block, Function, Instr, Local, Module, ParamAttrs
+from compiler.ir.ops import Op
+from compiler.ir.types import VOID, FunctionType
+from compiler.ir.values import Global, Value
+from compiler.trace.rows import BlockRows, Edge, Listing, Row, module_text
+
+LAYOUT_32 = 'target datalayout = "e-m:e-p:32:32-i64:64-i128:128-n32-S128"'
+
+
+def _typed(*values: Value) -> str:
+    return ", ".join([f"{value.type.text} {value.ref}" for value in values])
+
+
+def _attrs(attrs: ParamAttrs) -> str:
+    """With a space before each."""
+    if attrs == PLAIN:
+        return ""
+    text = f" {attrs.extend}" if attrs.extend else ""
+    if attrs.byval:
+        text += f" byval({attrs.byval.text})"
+    if attrs.sret:
+        text += f" sret({attrs.sret.text})"
+    return f"{text} align {attrs.align}" if attrs.align else text
+
+
+def _align(alignment: int) -> str:
+    return f", align {alignment}" if alignment else ""
+
+
+def _volatile(instr: Instr) -> str:
+    return "volatile " if instr.volatile else ""
+
+
+def _binary(instr: Instr) -> str:
+    left, right = instr.args
+    return f"{left.type.text} {left.ref}, {right.ref}"
+
+
+def _cast(instr: Instr) -> str:
+    return f"{_typed(*instr.args)} to {instr.type.text}"
+
+
+def _alloca(instr: Instr) -> str:
+    count = f", {_typed(*instr.args)}" if instr.args else ""
+    return f"{instr.element.text}{count}{_align(instr.align)}"
+
+
+def _call(instr: Instr) -> str:
+    signature = instr.element
+    assert isinstance(signature, FunctionType)
+    listed = zip(instr.args[1:], instr.attrs[1:], strict=True)
+    args = ", ".join([f"{arg.type.text}{_attrs(attrs)} {arg.ref}" for arg, attrs in listed])
+    type_ = signature if signature.variadic else signature.result
+    return f"{_attrs(instr.attrs[0])} {type_.text} {instr.args[0].ref}({args})".lstrip()
+
+
+def _phi(instr: Instr) -> str:
+    edges = instr.block.preds
+    entries = [
+        f"[ {value.ref}, {pred.ref} ]"
+        for value, pred in zip(instr.args, instr.blocks, strict=True)
+        for _ in range(edges.get(pred, 1))
+    ]
+    return f"{instr.type.text} {', '.join(entries)}"
+
+
+def _with_path(instr: Instr) -> str:
+    return f"{_typed(*instr.args)}, {', '.join(map(str, instr.indices))}"
+
+
+def _shuffle(instr: Instr) -> str:
+    lanes = ", ".join([f"i32 {index}" for index in instr.indices])
+    mask = f"<{lanes}>" if any(instr.indices) else "zeroinitializer"
+    return f"{_typed(*instr.args)}, <{len(instr.indices)} x i32> {mask}"
+
+
+def _branch(instr: Instr) -> str:
+    if not instr.args:
+        return f"label {instr.blocks[0].ref}"
+    return f"{_typed(*instr.args)}, label {instr.blocks[0].ref}, label {instr.blocks[1].ref}"
+
+
+def _switch(instr: Instr) -> str:
+    pairs = zip(instr.args, instr.blocks, strict=True)
+    default, *cases = [f"{_typed(value)}, label {block.ref}" for value, block in pairs]
+    return f"{default} [ {'  '.join(cases)} ]"
+
+
+_OPERANDS: dict[Op, Callable[[Instr], str]] = {
+    **{op: _binary for op in Op.BY_NAME.values() if op.is_binary},
+    **{op: _cast for op in Op.BY_NAME.values() if op.is_cast},
+    Op.ICMP: lambda i: f"{i.predicate} {_binary(i)}",
+    Op.SELECT: lambda i: _typed(*i.args),
+    Op.ALLOCA: _alloca,
+    Op.LOAD: lambda i: f"{_volatile(i)}{i.type.text}, {_typed(*i.args)}{_align(i.align)}",
+    Op.STORE: lambda i: f"{_volatile(i)}{_typed(*i.args)}{_align(i.align)}",
+    Op.GEP: lambda i: f"{i.element.text}, {_typed(*i.args)}",
+    Op.CALL: _call,
+    Op.PHI: _phi,
+    Op.EXTRACTVALUE: _with_path,
+    Op.INSERTVALUE: _with_path,
+    Op.EXTRACTELEMENT: lambda i: _typed(*i.args),
+    Op.INSERTELEMENT: lambda i: _typed(*i.args),
+    Op.SHUFFLEVECTOR: _shuffle,
+    Op.BR: _branch,
+    Op.SWITCH: _switch,
+    Op.RET: lambda i: _typed(*i.args) or "void",
+}
+
+
+def print_instr(instr: Instr) -> str:
+    op = instr.op
+    if op is Op.UNREACHABLE:
+        return op.name
+    if instr.type is VOID:
+        return f"{op.name} {_OPERANDS[op](instr)}"
+    return f"{instr.ref} = {op.name} {_OPERANDS[op](instr)}"
+
+
+def print_header(function: Function) -> str:
+    """`define i32 @f(i32 %x)` or `declare i32 @f(i32)`, with the attributes."""
+    defined = bool(function.blocks)
+    params = [
+        f"{param.type.text}{_attrs(param.attrs)}{f' {param.ref}' if defined else ''}"
+        for param in function.params
+    ] + ["..."] * function.signature.variadic
+    keyword = ("define internal" if function.internal else "define") if defined else "declare"
+    result = f"{_attrs(function.result_attrs)} {function.signature.result.text}"
+    attrs = "".join(f" {attr}" for attr in sorted(function.attrs))
+    return f"{keyword}{result} {function.ref}({', '.join(params)}){attrs}"
+
+
+def print_global(variable: Global) -> str:
+    kind = "constant" if variable.constant else "global"
+    if variable.init is None:
+        body = f"external {kind} {variable.value_type.text}"
+    else:
+        body = f"{'internal ' if variable.internal else ''}{kind} {_typed(variable.init)}"
+    return f"{variable.ref} = {body}{_align(variable.align)}"
+
+
+def print_preamble(module: Module) -> str:
+    """All but the function definitions: types, globals and declarations."""
+    groups = [
+        [LAYOUT_32] if module.layout.pointer_bytes == 4 else [],
+        [f"{struct.text} = type {struct.body()}" for struct in module.structs.values()],
+        [print_global(variable) for variable in module.globals.values()],
+        [print_header(function) for function in module.functions.values() if not function.blocks],
+    ]
+    return "\n".join("\n".join(group) + "\n" for group in groups if group)
+
+
+def _row(instr: Instr) -> Row:
+    uses = tuple([arg.ref for arg in instr.args if isinstance(arg, Local)])
+    instr.row = row = Row(
+        instr.id,
+        print_instr(instr),
+        instr.op.name,
+        (instr.ref,) if instr.ref else (),
+        uses,
+        instr.span,
+        instr.origins,
+        instr.variable,
+    )
+    return row
+
+
+def _edges(block: Block) -> list[Edge]:
+    if not block.is_terminated:
+        return []
+    terminator = block.terminator
+    if terminator.op is Op.SWITCH:
+        labels = ["default", *(case.ref for case in terminator.args[1:])]
+    else:
+        labels = ["true", "false"] if terminator.args else [""]
+    return [Edge(to.id, label) for to, label in zip(terminator.blocks, labels, strict=False)]
+
+
+def list_function(function: Function) -> Listing:
+    """The function as rows. An instruction that has not changed keeps the row that it had."""
+    blocks = [
+        BlockRows(
+            block.id,
+            block.ref[1:],
+            [instr.row or _row(instr) for instr in block.instrs],
+            _edges(block),
+            block.span,
+            block.origins,
+        )
+        for block in function.blocks
+    ]
+    params = [
+        Row(param.id, _typed(param), "param", (param.ref,), (), param.span, (), param.variable)
+        for param in function.params
+    ]
+    return Listing(
+        function.name, f"{print_header(function)} {{", blocks, "}", params, function.span
+    )
+
+
+def print_function(function: Function) -> str:
+    return list_function(function).text()
+
+
+def print_ir(module: Module) -> str:
+    return module_text(print_preamble(module), map(list_function, module.definitions()))

@@ -1,0 +1,199 @@
+"""Values, and the constants among them. Equal constants are one object, so `is` compares them."""
+
+from collections.abc import Iterable
+from typing import Any
+from weakref import WeakValueDictionary
+
+from compiler.ir.types import (
+    I1,
+    I8,
+    PTR,
+    ArrayType,
+    IntType,
+    StructType,
+    Type,
+    VectorType,
+    array_type,
+    escape,
+    member_type,
+    spell,
+)
+
+
+class Value:
+    """`ref` is how an operand that names this value is printed: `%sum`, `@main`, `42`."""
+
+    __slots__ = ("ref", "type")
+
+    ref: str
+    type: Type
+
+    def __repr__(self) -> str:
+        return f"{self.type.text} {self.ref}"
+
+
+class Constant(Value):
+    __slots__ = ("__weakref__",)
+
+
+class ConstInt(Constant):
+    """The same bits read as unsigned (`value`) and as two's complement (`signed`)."""
+
+    __slots__ = ("signed", "value")
+
+    type: IntType
+
+    def __init__(self, type_: IntType, value: int) -> None:
+        self.type = type_
+        self.value = value
+        self.signed = value - (value >> (type_.bits - 1) << type_.bits)
+        self.ref = ("false", "true")[value] if type_ is I1 else str(self.signed)
+
+
+class ConstZero(Constant):
+    """The null pointer, or an array or struct of zeros. A zero vector is a ConstAggregate."""
+
+    __slots__ = ()
+
+    def __init__(self, type_: Type) -> None:
+        self.type = type_
+        self.ref = "null" if type_ is PTR else "zeroinitializer"
+
+
+class ConstBytes(Constant):
+    __slots__ = ("data",)
+
+    def __init__(self, data: bytes) -> None:
+        self.type = array_type(I8, len(data))
+        self.data = data
+        self.ref = f'c"{escape(data)}"'
+
+
+class ConstAggregate(Constant):
+    """An array, struct or vector, element by element."""
+
+    __slots__ = ("elements",)
+
+    def __init__(self, type_: Type, elements: tuple[Constant, ...]) -> None:
+        self.type = type_
+        self.elements = elements
+        if isinstance(type_, VectorType) and len(set(elements)) == 1:
+            is_zero = elements[0] is zero(type_.element)
+            self.ref = "zeroinitializer" if is_zero else f"splat ({elements[0]!r})"
+            return
+        listed = ", ".join(map(repr, elements))
+        if isinstance(type_, StructType):
+            self.ref = f"<{{ {listed} }}>" if type_.packed else f"{{ {listed} }}"
+        else:
+            self.ref = f"[{listed}]" if isinstance(type_, ArrayType) else f"<{listed}>"
+
+
+class Symbol(Constant):
+    """A function or a global variable; as a value, its address."""
+
+    __slots__ = ("internal", "name")
+
+    def __init__(self, name: str, internal: bool) -> None:
+        self.type = PTR
+        self.name = name
+        self.ref = f"@{spell(name)}"
+        self.internal = internal
+
+
+class Global(Symbol):
+    """A variable. Without an initialiser it is only declared here."""
+
+    __slots__ = ("align", "constant", "init", "value_type")
+
+    def __init__(
+        self,
+        name: str,
+        value_type: Type,
+        init: Constant | None,
+        *,
+        constant: bool = False,
+        internal: bool = True,
+        align: int = 0,
+    ) -> None:
+        super().__init__(name, internal)
+        self.value_type = value_type
+        self.init = init
+        self.constant = constant
+        self.align = align  # 0: the type's own
+
+
+class ConstAddress(Constant):
+    """A symbol's address plus some bytes; without a symbol, an absolute address."""
+
+    __slots__ = ("offset", "symbol")
+
+    def __init__(self, symbol: Symbol | None, offset: int) -> None:
+        self.type = PTR
+        self.symbol = symbol
+        self.offset = offset
+        if symbol is None:
+            self.ref = f"inttoptr (i64 {offset} to ptr)"
+        else:
+            self.ref = f"getelementptr (i8, ptr {symbol.ref}, i64 {offset})"
+
+
+_interned: WeakValueDictionary[tuple[Any, ...], Any] = WeakValueDictionary()
+
+
+def const(type_: IntType, value: int) -> ConstInt:
+    """`value` wraps to the type's width."""
+    key = (type_, value & type_.mask)
+    found: ConstInt | None = _interned.get(key)
+    if found is None:
+        found = _interned[key] = ConstInt(*key)
+    return found
+
+
+def _intern(kind: type[Constant], *parts: Any) -> Constant:
+    key = (kind, *parts)
+    found: Constant | None = _interned.get(key)
+    if found is None:
+        found = _interned[key] = kind(*parts)
+    return found
+
+
+def zero(type_: Type) -> Constant:
+    if isinstance(type_, IntType | VectorType):
+        return splat(type_, 0)
+    return _intern(ConstZero, type_)
+
+
+def splat(type_: Type, value: int) -> Constant:
+    """An integer constant, or a vector with it in every lane."""
+    if isinstance(type_, IntType):
+        return const(type_, value)
+    assert isinstance(type_, VectorType), type_
+    return _intern(ConstAggregate, type_, (const(type_.element, value),) * type_.count)
+
+
+def const_bytes(data: bytes) -> Constant:
+    return _intern(ConstBytes, data)
+
+
+def const_aggregate(type_: Type, elements: Iterable[Constant]) -> Constant:
+    listed = tuple(elements)
+    if all(element is zero(element.type) for element in listed):
+        return zero(type_)
+    return _intern(ConstAggregate, type_, listed)
+
+
+def const_address(symbol: Symbol | None, offset: int) -> Constant:
+    offset = (offset + (1 << 63)) % (1 << 64) - (1 << 63)
+    return _intern(ConstAddress, symbol, offset) if offset else symbol or NULL
+
+
+def const_member(aggregate: Constant, index: int) -> Constant:
+    if isinstance(aggregate, ConstAggregate):
+        return aggregate.elements[index]
+    if isinstance(aggregate, ConstBytes):
+        return const(I8, aggregate.data[index])
+    return zero(member_type(aggregate.type, index))
+
+
+TRUE, FALSE = const(I1, 1), const(I1, 0)
+NULL = zero(PTR)

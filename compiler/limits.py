@@ -1,0 +1,20 @@
+"""Bounds on what a program may ask of the compiler and of the machine that runs it."""
+
+from msgspec import Struct
+
+MIB = 1 << 20
+
+
+class Limits(Struct, frozen=True, kw_only=True):
+    source_bytes: int = MIB
+    stdin_bytes: int = MIB
+    output_bytes: int = MIB
+    nesting: int = 256
+    vector_bits: int = 4096
+    passes: int = 200
+    stack_bytes: int = 64 * MIB
+    heap_bytes: int = 256 * MIB  # heap and globals together
+    run_seconds: float | None = None  # the server sets one; the command line waits
+
+
+DEFAULT_LIMITS = Limits()

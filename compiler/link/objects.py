@@ -1,0 +1,84 @@
+"""Relocatable code: what both back ends make and the linker takes."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from compiler.options import Target
+
+SectionName = Literal["text", "rodata", "data", "bss"]
+
+
+class Section(Struct):
+    data: bytes  # empty for bss
+    size: int
+    align: int
+
+
+class Definition(Struct):
+    """A symbol of this object. Its own references find it first; others' only if it is exported."""
+
+    section: SectionName
+    offset: int
+    size: int = 0
+    exported: bool = False
+    is_function: bool = False
+
+
+class Relocation(Struct, array_like=True):
+    section: SectionName
+    offset: int
+    kind: str  # the ELF name: "R_RISCV_CALL_PLT", "R_X86_64_PC32"
+    symbol: str
+    addend: int = 0
+
+
+class CodeRow(Struct, array_like=True):
+    """Ties the bytes of the text section to the row of the `asm` stage that they encode."""
+
+    offset: int
+    size: int
+    function: str
+    row: int
+    line: int = 0  # in the source; 0 if unknown
+
+
+class Root(Struct, array_like=True, frozen=True):
+    """Where a live pointer is: in register `register`, or at `offset` from the address in it.
+
+    Registers have their DWARF numbers. A stack array that holds pointers is one root with
+    `count` of them, `stride` bytes apart.
+    """
+
+    kind: Literal["register", "stack"]
+    register: int
+    offset: int = 0
+    count: int = 1
+    stride: int = 0
+    name: str = ""  # the source's variable, else the IR value
+
+
+class Safepoint(Struct):
+    """A return address at which a collection can be under way, and the frame at that moment.
+
+    Offsets in `return_address` and `saved` count from the stack pointer on RV64; x86-64 frames
+    are walked by `rbp` instead and save no roots in registers.
+    """
+
+    offset: int  # of the return address, in the text section
+    function: str
+    row: int  # the call's row in the `asm` stage
+    frame_size: int
+    roots: list[Root]
+    return_address: int = 0  # where this frame keeps its own return address
+    saved: dict[int, int] = {}  # where it keeps its caller's callee-saved registers
+    line: int = 0
+
+
+class ObjectCode(Struct):
+    target: Target
+    sections: dict[SectionName, Section]
+    symbols: dict[str, Definition]
+    relocations: list[Relocation]
+    rows: list[CodeRow] = []
+    safepoints: list[Safepoint] = []

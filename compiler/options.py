@@ -1,0 +1,38 @@
+"""The choices that shape a compilation and a run: each is a flag, an API field and a control."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Language = Literal["rx", "llvm"]
+Target = Literal["riscv64", "x86_64"]
+Allocator = Literal["spill-all", "linear-scan", "graph-coloring"]
+PhiStyle = Literal["copies", "split-edges"]
+Lane = Literal["own", "llvm"]
+Syntax = Literal["intel", "att"]
+Engine = Literal["sim", "native", "interp"]
+
+MIN_REGISTERS, MAX_REGISTERS = 3, 32
+
+
+class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    target: Target = "riscv64"
+    opt: Literal[0, 1, 2] = 2
+    passes: tuple[str, ...] | None = None  # replaces the level's `optimize` phase
+    regalloc: Allocator = "linear-scan"
+    registers: Annotated[int, Meta(ge=MIN_REGISTERS, le=MAX_REGISTERS)] | None = None
+    phi: PhiStyle = "split-edges"
+    lane: Lane = "own"
+    edition: Literal[2025, 2026] | None = None
+    syntax: Syntax = "intel"
+    unchecked: bool = False
+    no_swar: bool = False
+    gc_loop_interval: Annotated[int, Meta(ge=1, le=1 << 30)] = 1024
+    show_runtime: bool = False
+    verify: bool = False
+
+
+class RunOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    engine: Engine = "sim"
+    gc_stress: bool = False
+    heap_limit: Annotated[int, Meta(ge=1)] | None = None

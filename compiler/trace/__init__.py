@@ -1,0 +1,1 @@
+"""What a compilation leaves behind: plain versioned data that every view is a function of."""

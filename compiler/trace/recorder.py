@@ -1,0 +1,87 @@
+"""Turns the state after each stage into chunks and an entry in the manifest."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from compiler.trace.chunks import ChunkId, pack
+from compiler.trace.manifest import Form, Manifest, Phase, Remark, Stage, Trace
+from compiler.trace.rows import Listing
+
+
+class Snapshot(NamedTuple):
+    """The program after a stage. To have a function cost nothing, give the same Listing again."""
+
+    form: Form
+    preamble: str
+    listings: Iterable[Listing]
+
+
+class Notes:
+    """What the running stage has said so far."""
+
+    def __init__(self) -> None:
+        self.remarks: list[Remark] = []
+        self.attachments: dict[str, dict[str, object]] = {}
+        self.removed: dict[str, str] = {}
+
+
+class _Version(NamedTuple):
+    listing: Listing
+    chunk: ChunkId
+    lines: set[tuple[int, str]]
+
+
+class Recorder:
+    def __init__(self, manifest: Manifest, on_stage: Callable[[Trace], None] | None = None) -> None:
+        self.manifest = manifest
+        self.chunks: dict[ChunkId, bytes] = {}
+        self.trace = Trace(manifest, self.chunks)
+        self._on_stage = on_stage
+        self._latest: dict[str, _Version] = {}
+        self._preamble: tuple[str, ChunkId] = ("", self.put(""))
+
+    def put(self, value: object) -> ChunkId:
+        chunk, data = pack(value)
+        self.chunks[chunk] = data
+        return chunk
+
+    def record(
+        self, key: str, name: str, phase: Phase, seconds: float, snapshot: Snapshot, notes: Notes
+    ) -> None:
+        before, after, changed = self._latest, {}, {}
+        stages = self.manifest.stages
+        same_form = bool(stages) and stages[-1].form == snapshot.form
+        for listing in snapshot.listings:
+            old = before.get(listing.name)
+            if old and (old.listing is listing or old.listing == listing):
+                after[listing.name] = old
+                continue
+            lines = {(row.id, row.text) for block in listing.blocks for row in block.rows}
+            after[listing.name] = _Version(listing, self.put(listing), lines)
+            kept = len(lines & old.lines) if old else 0
+            changed[listing.name] = (len(lines) - kept, len(old.lines) - kept if old else 0)
+        gone = [function for function in before if function not in after] if same_form else []
+        changed.update({function: (0, len(before[function].lines)) for function in gone})
+        if snapshot.preamble != self._preamble[0]:
+            self._preamble = (snapshot.preamble, self.put(snapshot.preamble))
+        self._latest = after
+        stages.append(
+            Stage(
+                key=key,
+                name=name,
+                phase=phase,
+                form=snapshot.form,
+                seconds=round(seconds, 6),
+                preamble=self._preamble[1],
+                functions={function: version.chunk for function, version in after.items()},
+                changed=changed,
+                removed={f: notes.removed.get(f, f"removed by {name}") for f in gone},
+                remarks=self.put(notes.remarks) if notes.remarks else None,
+                attachments={
+                    title: {function: self.put(data) for function, data in by_function.items()}
+                    for title, by_function in notes.attachments.items()
+                },
+            )
+        )
+        if self._on_stage:
+            self._on_stage(self.trace)
