@@ -1,0 +1,132 @@
+"""Tidy the control-flow graph: settled branches, dead blocks, empty blocks and straight chains.
+
+None of this saves much by itself. It makes blocks longer and joins fewer, so that the other passes
+see more at once.
+"""
+
+from compiler.analysis.cfg import block_order
+from compiler.context import Context
+from compiler.ir.edit import make_jump
+from compiler.ir.nodes import Block, Function, Instr
+from compiler.ir.ops import Op
+from compiler.ir.values import ConstInt, Value
+
+
+def run(function: Function, ctx: Context) -> None:
+    again = True
+    while again:
+        for block in function.blocks:
+            fold_branch(block, ctx)
+        remove_unreachable(function, ctx)
+        again = False
+        gone = []
+        for block in block_order(function)[1:]:
+            again |= _remove_trivial_phis(block, ctx)
+            if _merge_into_pred(block, ctx):
+                gone.append(block)
+            elif len(block.instrs) == 1:
+                again |= _bypass(block, ctx)
+                if not block.preds:
+                    _detach(block)
+                    gone.append(block)
+        function.remove_blocks(gone)
+
+
+def taken_target(terminator: Instr, selector: Value) -> Block | None:
+    """Where a conditional branch or a switch goes when its operand is `selector`, if known."""
+    if not isinstance(selector, ConstInt):
+        return None
+    if terminator.op is Op.BR:
+        return terminator.blocks[1 - selector.value]
+    cases = terminator.args[1:]
+    return terminator.blocks[cases.index(selector) + 1 if selector in cases else 0]
+
+
+def fold_branch(block: Block, ctx: Context) -> None:
+    terminator = block.instrs[-1]
+    if not terminator.args or terminator.op is Op.RET:
+        return
+    selector = terminator.args[0]
+    if target := taken_target(terminator, selector):
+        ctx.remark(terminator, f"always goes to {target.ref}: it tests the constant {selector.ref}")
+        make_jump(block, target)
+    elif len(succs := block.succs) == 1:
+        ctx.remark(terminator, f"now a jump: every way leads to {succs[0].ref}")
+        make_jump(block, succs[0])
+
+
+def remove_unreachable(function: Function, ctx: Context) -> None:
+    order = block_order(function)
+    if len(order) < len(function.blocks):
+        reached = set(order)
+        dead = [block for block in function.blocks if block not in reached]
+        for block in dead:
+            ctx.remark(block, f"removed {block.ref}: no path from the entry reaches it")
+        function.remove_blocks(dead)
+
+
+def only_value(phi: Instr) -> Value | None:
+    """The one value, other than itself, that a phi can have."""
+    found = None
+    for arg in phi.args:
+        if arg is not phi and arg is not found:
+            if found is not None:
+                return None
+            found = arg
+    return found
+
+
+def _remove_trivial_phis(block: Block, ctx: Context) -> bool:
+    """Whether that may have settled a branch or another phi."""
+    if block.instrs[0].op is not Op.PHI:
+        return False
+    trivial = []
+    again = False
+    for phi in block.phis():
+        if value := only_value(phi):
+            ctx.remark(phi, f"{phi.ref} is {value.ref} on every path", by=value)
+            again |= any(user.op is Op.PHI or user.op.is_terminator for user in phi.users)
+            phi.replace_uses(value)
+            trivial.append(phi)
+    block.function.erase_all(trivial)
+    return again
+
+
+def _merge_into_pred(block: Block, ctx: Context) -> bool:
+    if len(block.preds) != 1:
+        return False
+    (pred,) = block.preds
+    jump = pred.instrs[-1]
+    if jump.args:
+        return False
+    ctx.remark(block, f"merged {block.ref} into {pred.ref}, the only way in")
+    pred.instrs.pop().unlink()
+    pred.take_tail(block)
+    return True
+
+
+def _bypass(block: Block, ctx: Context) -> bool:
+    """Send the predecessors of a block that only jumps straight on. Whether any went."""
+    jump = block.instrs[0]
+    if jump.op is not Op.BR or jump.args or jump.blocks[0] is block:
+        return False
+    target = jump.blocks[0]
+    phis = target.phis()
+    version = block.function.version
+    for pred in list(block.preds):
+        if pred not in target.preds:
+            for phi in phis:
+                phi.add_incoming(phi.incoming(block), pred)
+        elif any(phi.incoming(pred) is not phi.incoming(block) for phi in phis):
+            continue  # the phis tell the two ways from `pred` apart by this block
+        ctx.remark(pred.terminator, f"goes straight to {target.ref}: {block.ref} only jumps there")
+        pred.terminator.replace_block(block, target)
+        fold_branch(pred, ctx)
+    return block.function.version != version
+
+
+def _detach(block: Block) -> None:
+    """Cut the jump of a bypassed block at once, so that its target may be merged in this sweep."""
+    for phi in block.succs[0].phis():
+        phi.remove_incoming(block)
+    block.terminator.erase()
