@@ -5,7 +5,7 @@ Links store these for good: add a field only with a default, and never change a 
 
 from typing import Literal, Self
 
-from msgspec import Raw, Struct, field
+from msgspec import Struct, field
 
 from compiler.options import Engine, Target
 
@@ -60,7 +60,7 @@ class RunResult(Struct, kw_only=True):
     code_bytes: int | None = None  # the program's own, without the runtime
     timing: Timing | None = None
     profile: Profile | None = None
-    heap: Raw = Raw(b"null")  # the collector's history as JSON, if the run was observed
+    watched: bytes | None = None  # what a Watcher reported
     notices: list[str] = []
     binary_output: tuple[bytes, bytes] | None = None  # both streams, if either is not UTF-8
 
