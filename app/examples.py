@@ -1,0 +1,54 @@
+"""The gallery. Each file of examples/ is a program whose first comment lines hold TOML.
+
+Those lines start with `//!` in Rx and `;!` in IR, so the file compiles as it is. They give the
+fields of `Example` from `title` on, and the page shows the program without them.
+"""
+
+import tomllib
+from functools import cache
+from itertools import takewhile
+from pathlib import Path
+
+import msgspec
+
+from app.resources import EXAMPLES
+from compiler.options import Language, Options, RunOptions
+
+_KINDS: dict[str, tuple[Language, str]] = {".rx": ("rx", "//!"), ".ll": ("llvm", ";!")}
+
+
+class Example(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    name: str  # the file's, without its suffix
+    language: Language
+    source: str
+    title: str
+    summary: str
+    group: str
+    order: int  # in the gallery; the page opens on the lowest
+    shows: tuple[str, ...] = ()  # the stages whose explanation links here
+    stdin: str = ""
+    options: Options = Options()
+    run: RunOptions = RunOptions()
+    view: dict[str, str | int] = {}  # the page's state: tab, stage, function, …
+
+
+def load_example(path: Path) -> Example:
+    language, marker = _KINDS[path.suffix]
+    lines = path.read_text("utf-8").splitlines(keepends=True)
+    header = list(takewhile(lambda line: line.startswith(marker), lines))
+    fields = tomllib.loads("".join(line.removeprefix(marker) for line in header))
+    source = "".join(lines[len(header) :]).lstrip("\n")
+    return msgspec.convert(
+        {**fields, "name": path.stem, "language": language, "source": source}, Example
+    )
+
+
+@cache
+def examples() -> dict[str, Example]:
+    """By name, in the gallery's order."""
+    found = [load_example(path) for path in EXAMPLES.iterdir() if path.suffix in _KINDS]
+    return {e.name: e for e in sorted(found, key=lambda e: (e.order, e.name))}
+
+
+def example_showing(stage_name: str) -> Example | None:
+    return next((e for e in examples().values() if stage_name in e.shows), None)
