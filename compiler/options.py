@@ -27,7 +27,7 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     syntax: Syntax = "intel"
     unchecked: bool = False
     no_swar: bool = False
-    gc_loop_interval: Annotated[int, Meta(ge=1, le=1 << 30)] = 1024
+    gc_loop_interval: Annotated[int, Meta(ge=1, le=1 << 30)] = 64
     show_runtime: bool = False
     verify: bool = False
 

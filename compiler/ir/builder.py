@@ -28,6 +28,10 @@ def type_suffix(type_: Type) -> str:
     return "p0" if type_ is PTR else type_.text
 
 
+def intrinsic_name(base: str, overloads: Iterable[Type]) -> str:
+    return ".".join(["llvm", base, *map(type_suffix, overloads)])
+
+
 class Builder:
     """Appends to `block`, or inserts before `anchor`. What it makes gets `span` and `origins`."""
 
@@ -141,13 +145,19 @@ class Builder:
         return instr
 
     def intrinsic(
-        self, base: str, result: Type, args: Sequence[Value], overloads: Sequence[Type] = ()
+        self,
+        base: str,
+        result: Type,
+        args: Sequence[Value],
+        overloads: Sequence[Type] | None = None,
+        name: str = "",
     ) -> Instr:
         """Call `llvm.<base>`, its name completed by `overloads`: by default the first operand's."""
-        suffixes = map(type_suffix, overloads or [arg.type for arg in args[:1]])
+        overloads = [arg.type for arg in args[:1]] if overloads is None else overloads
+        symbol = intrinsic_name(base, overloads)
         signature = function_type(result, (arg.type for arg in args))
         module = self.block.function.module
-        return self.call(module.declare(".".join(["llvm", base, *suffixes]), signature), args)
+        return self.call(module.declare(symbol, signature), args, name)
 
     def memcpy(self, target: Value, source: Value, size: int, overlap: bool = False) -> Instr:
         args = [target, source, const(I64, size), FALSE]

@@ -12,8 +12,11 @@ def _power_of_two_above(value: int) -> int:
 
 
 class Layout:
-    def __init__(self, pointer_bytes: int = 8) -> None:
+    def __init__(self, pointer_bytes: int = 8, i64_align: int = 8, i128_align: int = 16) -> None:
+        """Only pasted IR for a 32-bit machine departs from the defaults."""
         self.pointer_bytes = pointer_bytes
+        self.i64_align = i64_align
+        self.i128_align = i128_align
         self._shapes: dict[Type, tuple[int, int, tuple[int, ...]]] = {}
 
     def size(self, type_: Type) -> int:
@@ -50,7 +53,7 @@ class Layout:
             size = self.store_size(type_)
             align = _power_of_two_above(size)
             if isinstance(type_, IntType):
-                align = min(align, 16)
+                align = min(align, self.i128_align if size > 8 else self.i64_align)
             return align_up(size, align), align, ()
         if isinstance(type_, ArrayType):
             return type_.count * self.size(type_.element), self.align(type_.element), ()

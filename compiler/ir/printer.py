@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 
+from compiler.ir.layout import Layout
 from compiler.ir.nodes import PLAIN, Block, Function, Instr, Local, Module, ParamAttrs
 from compiler.ir.ops import Op
 from compiler.ir.types import VOID, FunctionType
 from compiler.ir.values import Global, Value
 from compiler.trace.rows import BlockRows, Edge, Listing, Row, module_text
-
-LAYOUT_32 = 'target datalayout = "e-m:e-p:32:32-i64:64-i128:128-n32-S128"'
 
 
 def _typed(*values: Value) -> str:
@@ -131,6 +130,10 @@ def print_header(function: Function) -> str:
     keyword = ("define internal" if function.internal else "define") if defined else "declare"
     result = f"{_attrs(function.result_attrs)} {function.signature.result.text}"
     attrs = "".join(f" {attr}" for attr in sorted(function.attrs))
+    if "llvm.gcroot" in function.module.functions and any(
+        instr.intrinsic == "gcroot" for instr in function.instrs()
+    ):
+        attrs += ' gc "shadow-stack"'  # LLVM wants some strategy named; ours is stack maps
     return f"{keyword}{result} {function.ref}({', '.join(params)}){attrs}"
 
 
@@ -143,13 +146,21 @@ def print_global(variable: Global) -> str:
     return f"{variable.ref} = {body}{_align(variable.align)}"
 
 
+def _narrow_layout(layout: Layout) -> str:
+    alignments = f"i64:{8 * layout.i64_align}-i128:{8 * layout.i128_align}"
+    return f'target datalayout = "e-p:32:32-{alignments}"'
+
+
 def print_preamble(module: Module) -> str:
     """All but the function definitions: types, globals and declarations."""
+    # Intrinsics go last and by name: the parser declares them as it meets their calls.
+    declared = [function for function in module.functions.values() if not function.blocks]
+    declared.sort(key=lambda function: function.name if function.intrinsic else "")
     groups = [
-        [LAYOUT_32] if module.layout.pointer_bytes == 4 else [],
+        [_narrow_layout(module.layout)] if module.layout.pointer_bytes == 4 else [],
         [f"{struct.text} = type {struct.body()}" for struct in module.structs.values()],
         [print_global(variable) for variable in module.globals.values()],
-        [print_header(function) for function in module.functions.values() if not function.blocks],
+        [print_header(function) for function in declared],
     ]
     return "\n".join("\n".join(group) + "\n" for group in groups if group)
 

@@ -19,7 +19,7 @@ from compiler.ir.types import (
     member_type,
     vector_type,
 )
-from compiler.ir.values import ConstInt
+from compiler.ir.values import ConstInt, Value
 
 
 def lane_type(type_: Type) -> Type:
@@ -31,7 +31,8 @@ def _lanes(type_: Type) -> int:
     return type_.count if isinstance(type_, VectorType) else 0
 
 
-def _mask_type(type_: Type) -> Type:
+def mask_type(type_: Type) -> Type:
+    """What comparing two values of this type gives."""
     return vector_type(I1, type_.count) if isinstance(type_, VectorType) else I1
 
 
@@ -56,11 +57,11 @@ def _icmp(instr: Instr) -> str | None:
         return f"`{instr.predicate}` is not a comparison"
     if is_aggregate(type_):
         return f"icmp needs integers or pointers, not {type_}"
-    return _expect(instr, (type_, type_), _mask_type(type_))
+    return _expect(instr, (type_, type_), mask_type(type_))
 
 
 def _select(instr: Instr) -> str | None:
-    condition = I1 if instr.args[0].type is I1 else _mask_type(instr.type)
+    condition = I1 if instr.args[0].type is I1 else mask_type(instr.type)
     return _expect(instr, (condition, instr.type, instr.type), instr.type)
 
 
@@ -87,11 +88,12 @@ def _alloca(instr: Instr) -> str | None:
     return None
 
 
-def _gep(instr: Instr) -> str | None:
-    if instr.args[0].type is not PTR:
-        return f"the base must be a pointer, not {instr.args[0].type}"
-    type_ = instr.element
-    for position, index in enumerate(instr.args[1:]):
+def gep_error(type_: Type, base: Value, indices: Sequence[Value]) -> str | None:
+    if base.type is not PTR:
+        return f"the base must be a pointer, not {base.type}"
+    if type_ is VOID or isinstance(type_, FunctionType):
+        return f"{type_} has no size to step by"
+    for position, index in enumerate(indices):
         if not isinstance(index.type, IntType):
             return f"an index must be an integer, not {index.type}"
         if not position:
@@ -175,7 +177,7 @@ _RULES: dict[Op, Callable[[Instr], str | None]] = {
     Op.ALLOCA: _alloca,
     Op.LOAD: lambda i: "void cannot be loaded" if i.type is VOID else _expect(i, (PTR,), i.type),
     Op.STORE: lambda i: _expect(i, (i.args[0].type, PTR), VOID),
-    Op.GEP: _gep,
+    Op.GEP: lambda i: gep_error(i.element, i.args[0], i.args[1:]),
     Op.CALL: _call,
     Op.PHI: lambda i: _expect(i, [i.type] * len(i.blocks), i.type),
     Op.EXTRACTVALUE: _member,

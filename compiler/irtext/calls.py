@@ -1,0 +1,91 @@
+"""Reads a call. The callee comes first but is understood last, when its type is known."""
+
+from compiler.diagnostics import Diagnostic
+from compiler.ir.nodes import PLAIN, Function, ParamAttrs
+from compiler.ir.ops import Op
+from compiler.ir.types import PTR, VOID, FunctionType, function_type
+from compiler.ir.values import Value, zero
+from compiler.irtext.attributes import read_param_attrs, read_prefix
+from compiler.irtext.constants import skip_flags
+from compiler.irtext.intrinsics import HINTS, call_intrinsic, optimisation_barrier
+from compiler.irtext.operands import OperandReader
+from compiler.irtext.tokens import Cursor, bare_name
+
+ASSEMBLY_REFUSED = "assembly is not accepted in IR: it could read files as it is assembled"
+
+
+def read_call(reader: OperandReader) -> Value | None:
+    cursor, types = reader.cursor, reader.types
+    _, result_attrs = read_prefix(cursor, types)
+    written = types.read()
+    if isinstance(types.pointee, FunctionType) and types.pointee.variadic:
+        written = types.pointee  # `i32 (i8*, ...)* @printf`, before LLVM 3.7
+    result = written.result if isinstance(written, FunctionType) else written
+    if isinstance(result, FunctionType):
+        cursor.fail("a function cannot return a function", reader.start)
+    at, token = cursor.position, cursor.peek()
+    symbol = bare_name(token[1:]) if token.startswith("@") else ""
+    _skip_callee(cursor)
+    if symbol.startswith(HINTS):
+        cursor.skip_group()
+        _skip_suffix(reader)
+        return None if result is VOID else zero(result)
+    args, attrs = [], [result_attrs]
+    cursor.expect("(")
+    for _ in cursor.items(")"):
+        type_ = types.sized()
+        attrs.append(read_param_attrs(cursor, types))
+        args.append(reader.operand(type_))
+    _skip_suffix(reader)
+    if token == "asm":
+        return optimisation_barrier(reader.builder, result, args, reader.name)
+    if symbol.startswith("llvm."):
+        return call_intrinsic(cursor, at, reader.builder, symbol, result, args, reader.name)
+    if not isinstance(written, FunctionType):
+        written = function_type(result, (arg.type for arg in args))
+    end, cursor.position = cursor.position, at
+    target = reader.outer.symbol(written) if symbol else reader.operand(PTR)
+    cursor.position = end
+    if isinstance(target, Function):
+        if _fits(target.signature, written, args):
+            written = target.signature
+            _take_declared_attrs(attrs, target)
+        elif symbol:
+            message = f"{target.ref} is `{target.signature}`, but is called as `{written}`"
+            cursor.notices.append(Diagnostic(message, cursor.span(at), "warning"))
+    return reader.builder.call_pointer(target, written, args, attrs, reader.name)
+
+
+def _fits(declared: FunctionType, written: FunctionType, args: list[Value]) -> bool:
+    """People often leave out the function type that a call of `@printf` should spell."""
+    fixed = args[: len(declared.params)] if declared.variadic else args
+    return declared.result is written.result and declared.params == tuple(a.type for a in fixed)
+
+
+def _take_declared_attrs(attrs: list[ParamAttrs], callee: Function) -> None:
+    for index, declared in enumerate([callee.result_attrs, *(p.attrs for p in callee.params)]):
+        if declared != PLAIN:
+            attrs[index] = declared
+
+
+def _skip_callee(cursor: Cursor) -> None:
+    at, token = cursor.position, cursor.take()
+    if token == "asm":
+        while cursor.peek() in ("sideeffect", "alignstack", "inteldialect", "unwind"):
+            cursor.take()
+        if cursor.take() != '""':
+            cursor.fail(f"inline {ASSEMBLY_REFUSED}", at)
+        cursor.expect(",")
+        cursor.take()
+    elif token in Op.BY_NAME:
+        skip_flags(cursor)
+        cursor.skip_group()
+    elif token[0] not in "%@" and token not in ("null", "undef", "poison"):
+        cursor.position = at
+        cursor.expected("a function, such as `@main`")
+
+
+def _skip_suffix(reader: OperandReader) -> None:
+    reader.outer.annotations.function_attrs()
+    if reader.cursor.peek() == "[":  # operand bundles
+        reader.cursor.skip_group()

@@ -1,0 +1,151 @@
+"""Turns a call of an `llvm.*` function, in any release's spelling, into today's or into nothing."""
+
+from collections.abc import Sequence
+
+from compiler.ir import intrinsics
+from compiler.ir.builder import Builder, intrinsic_name
+from compiler.ir.ops import Op
+from compiler.ir.types import (
+    I1,
+    I8,
+    I64,
+    PTR,
+    VOID,
+    FunctionType,
+    IntType,
+    Type,
+    VectorType,
+    struct_type,
+)
+from compiler.ir.typing_rules import lane_type, mask_type
+from compiler.ir.values import FALSE, Constant, Global, Value, splat, zero
+from compiler.irtext.tokens import Cursor
+
+HINTS = (
+    "llvm.lifetime.",
+    "llvm.dbg.",
+    "llvm.assume",
+    "llvm.experimental.noalias.",
+    "llvm.invariant.",
+    "llvm.donothing",
+    "llvm.prefetch",
+    "llvm.fake.use",
+    "llvm.var.annotation",
+)
+_IDENTITIES = ("llvm.expect.", "llvm.threadlocal.address", "llvm.launder.", "llvm.strip.")
+
+_Signature = tuple[Type, tuple[Type, ...]]
+_FIXED: dict[str, _Signature] = {
+    "trap": (VOID, ()),
+    "sideeffect": (VOID, ()),
+    "stacksave": (PTR, ()),
+    "stackrestore": (VOID, (PTR,)),
+    "gcroot": (VOID, (PTR, PTR)),
+}
+
+
+def _pure_signature(name: str, operand: Type, result: Type) -> _Signature | None:
+    lane = lane_type(operand)
+    if not isinstance(lane, IntType) or (name == "bswap" and lane.bits % 16):
+        return None
+    if name.startswith("vector.reduce"):
+        return (lane, (operand,)) if isinstance(operand, VectorType) else None
+    if name.endswith("overflow"):
+        return struct_type([operand, mask_type(operand)]), (operand, operand)
+    if name in ("scmp", "ucmp"):
+        answer = lane_type(result)
+        fits = isinstance(answer, IntType) and answer.bits > 1
+        same_lanes = mask_type(result) is mask_type(operand)
+        return (result, (operand, operand)) if fits and same_lanes else None
+    if name in ("abs", "ctlz", "cttz"):
+        return operand, (operand, I1)
+    count = 1 if name in ("ctpop", "bswap", "bitreverse") else 3 if name[:3] == "fsh" else 2
+    return operand, (operand,) * count
+
+
+def _todays_form(
+    base: str, result: Type, params: Sequence[Type]
+) -> tuple[_Signature | None, list[Type]]:
+    """The signature that goes with these types, and the types that complete the name."""
+    if base in _FIXED:
+        return _FIXED[base], [PTR] if base.startswith("stack") else []
+    if base in intrinsics.MEMORY:
+        size = params[2] if len(params) == 4 and isinstance(params[2], IntType) else I64
+        if base == "memset":
+            return (VOID, (PTR, I8, size, I1)), [PTR, size]
+        return (VOID, (PTR, PTR, size, I1)), [PTR, PTR, size]
+    first = params[0] if params else VOID
+    overloads = [result, first] if base in ("scmp", "ucmp") else [first]
+    return _pure_signature(base, first, result), overloads
+
+
+def is_todays_form(symbol: str, declared: FunctionType) -> bool:
+    base = intrinsics.intrinsic_of(symbol)
+    if base is None or declared.variadic:
+        return False
+    signature, overloads = _todays_form(base, declared.result, declared.params)
+    same_name = symbol == intrinsic_name(base, overloads)
+    return same_name and signature == (declared.result, declared.params)
+
+
+def call_intrinsic(
+    cursor: Cursor,
+    at: int,
+    builder: Builder,
+    symbol: str,
+    result: Type,
+    args: list[Value],
+    name: str,
+) -> Value:
+    first = args[0].type if args else VOID
+    if symbol.startswith(_IDENTITIES) and first is result is not VOID:
+        return args[0]
+    if symbol.startswith("llvm.is.constant") and result is I1:
+        return FALSE
+    if symbol.startswith("llvm.objectsize") and isinstance(result, IntType) and len(args) > 1:
+        return splat(result, -1 if args[1] is FALSE else 0)  # "unknown"
+    if symbol.startswith("llvm.load.relative") and len(args) == 2 and first is PTR is result:
+        return _load_relative(builder, args[0], args[1], name)
+    if symbol in ("llvm.debugtrap", "llvm.ubsantrap"):
+        symbol, args = "llvm.trap", []
+    base = intrinsics.intrinsic_of(symbol)
+    if base is None or ".element." in symbol or ".pattern." in symbol:
+        cursor.unsupported(f"the intrinsic `@{symbol}`", at)
+
+    if base in intrinsics.MEMORY:
+        args = [*args[:3], FALSE]  # without the old alignment operand, and never volatile
+    elif base in ("abs", "ctlz", "cttz"):
+        args = [*args[:1], FALSE]  # no input makes them poison
+    signature, overloads = _todays_form(base, result, [arg.type for arg in args])
+    if signature != (result, tuple(arg.type for arg in args)):
+        help_ = f"it is `{signature[0]} ({', '.join(map(str, signature[1]))})`" if signature else ""
+        cursor.fail(f"these are not the types of `@{symbol}`", at, help_)
+    if base == "gcroot" and not isinstance(args[1], Constant):
+        cursor.fail("the second operand of `@llvm.gcroot` must be a constant", at)
+    return builder.intrinsic(base, result, args, overloads, name)
+
+
+def _load_relative(builder: Builder, table: Value, offset: Value, name: str) -> Value:
+    """The module's reader has made such a table one of plain pointers; its entries were 4 bytes."""
+    index = builder.binary(
+        Op.LSHR, offset, splat(offset.type if isinstance(offset.type, IntType) else I64, 2), "entry"
+    )
+    return builder.load(PTR, builder.gep(PTR, table, [index], "entry.at"), name)
+
+
+def optimisation_barrier(builder: Builder, result: Type, args: list[Value], name: str) -> Value:
+    """Empty inline assembly: its operands escape, and its result is the first one, unforeseen."""
+    module = builder.block.function.module
+    sinks = []
+    for arg in args:
+        sink = Global(module.unused_name("barrier"), arg.type, zero(arg.type))
+        sinks.append(module.add_global(sink))
+        builder.store(arg, sink).volatile = True
+    barrier = builder.intrinsic("sideeffect", VOID, [])
+    if result is VOID:
+        return barrier
+    if not args or args[0].type is not result:
+        return zero(result)
+    load = builder.load(result, sinks[0], name)
+    load.volatile = True
+    return load

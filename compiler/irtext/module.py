@@ -1,0 +1,210 @@
+"""Reads a module in two rounds: first what each symbol is, then the initialisers and bodies."""
+
+from collections.abc import Callable
+from functools import partial
+
+from compiler.ir.intrinsics import intrinsic_of
+from compiler.ir.nodes import Function, Module
+from compiler.ir.ops import Op
+from compiler.ir.types import I8, I32, PTR, ArrayType, FunctionType, array_type, function_type
+from compiler.ir.values import Constant, Global, Symbol, const_aggregate
+from compiler.irtext.attributes import Annotations, read_alignment, read_param_attrs, read_prefix
+from compiler.irtext.body import read_body
+from compiler.irtext.calls import ASSEMBLY_REFUSED
+from compiler.irtext.constants import ConstantReader, Expression
+from compiler.irtext.intrinsics import is_todays_form
+from compiler.irtext.scope import value_name
+from compiler.irtext.target import read_layout
+from compiler.irtext.tokens import END, Cursor, bare_name
+from compiler.irtext.types import TypeReader
+from compiler.limits import Limits
+from compiler.options import Target
+
+_INTERNAL = {"internal", "private"}
+_IGNORED = ("source_filename", "target", "attributes", "uselistorder")
+
+
+class ModuleReader:
+    def __init__(self, text: str, limits: Limits, target: Target) -> None:
+        self.cursor = cursor = Cursor(text, limits)
+        self.notices = cursor.notices
+        self.module = Module()
+        self.module.layout = read_layout(cursor, target)
+        self.types = TypeReader(cursor, self.module.layout)
+        self.module.structs = self.types.structs
+        self.constants = ConstantReader(cursor, self.types, self.symbol)
+        self.annotations = Annotations(cursor)
+        self._second_round: list[tuple[int, Callable[[], None]]] = []
+
+    def read(self) -> Module:
+        cursor = self.cursor
+        while cursor.peek() != END:
+            self._entity()
+        for position, finish in self._second_round:
+            cursor.position = position
+            finish()
+        return self.module
+
+    def symbol(self, called_as: FunctionType | None = None) -> Symbol:
+        """The symbol at the cursor. A copied function's neighbours are missing, so supply them."""
+        at, name = self.cursor.position, self._symbol_name()
+        module = self.module
+        found = module.functions.get(name) or module.globals.get(name)
+        if found:
+            return found
+        if name.startswith("llvm."):
+            self.cursor.fail("an intrinsic can only be called", at)
+        self.cursor.notice(f"@{name}", f"supplied a declaration of @{name}, which is missing", at)
+        if called_as:
+            return Function(module, name, called_as)
+        return module.add_global(Global(name, I8, None, internal=False))
+
+    def _symbol_name(self) -> str:
+        if not self.cursor.peek().startswith("@"):
+            self.cursor.expected("a name that starts with `@`")
+        name = bare_name(self.cursor.take()[1:])
+        if not name or "\0" in name:
+            self.cursor.fail("a name cannot be empty or hold a NUL", self.cursor.position - 1)
+        return f"unnamed.{name}" if name.isdigit() else name
+
+    def _entity(self) -> None:
+        cursor = self.cursor
+        token = cursor.peek()
+        if token in ("define", "declare"):
+            self._function()
+        elif token == "module":
+            cursor.fail(f"module-level {ASSEMBLY_REFUSED}")
+        elif token[0] == "@":
+            self._global()
+        elif token[0] == "%" and (cursor.peek(1), cursor.peek(2)) == ("=", "type"):
+            self.types.read()
+            cursor.position += 2
+            cursor.skip_group()
+            cursor.skip_line()
+        elif token in _IGNORED or token[0] in "!$":
+            cursor.take()
+            cursor.skip_line()
+        elif token[0] == "%" or token in Op.BY_NAME:
+            help_ = "put it between `define i32 @main() {` and `}`"
+            cursor.fail("an instruction must stand inside a function", help=help_)
+        else:
+            cursor.expected("`define`, `declare`, a global or a type")
+
+    def _global(self) -> None:
+        cursor = self.cursor
+        at, name = cursor.position, self._symbol_name()
+        cursor.expect("=")
+        words = set()
+        while cursor.peek() not in ("global", "constant"):
+            if cursor.peek() in ("alias", "ifunc", "addrspace"):
+                cursor.unsupported(f"a global with `{cursor.peek()}`")
+            if not cursor.on_same_line():
+                cursor.fail("expected `global` or `constant` on this line", at)
+            words.add(cursor.peek())
+            cursor.skip_group()
+        constant = cursor.take() == "constant"
+        if name in ("llvm.used", "llvm.compiler.used"):
+            cursor.skip_line()
+            return
+        if name.startswith("llvm."):
+            cursor.unsupported(f"`@{name}`", at)
+        self._check_new(name, at)
+        type_, internal = self.types.sized(), bool(words & _INTERNAL)
+        variable = Global(name, type_, None, constant=constant, internal=internal)
+        self.module.add_global(variable)
+        if not words & {"external", "extern_weak"}:
+            self._second_round.append((cursor.position, partial(self._initialise, variable)))
+            cursor.skip_group()
+        while cursor.on_same_line() and cursor.peek() not in ("define", "declare"):
+            if cursor.accept("align"):
+                variable.align = read_alignment(cursor)
+            else:
+                cursor.skip_group()
+
+    def _check_new(self, name: str, at: int) -> None:
+        if name in self.module.globals or name in self.module.functions:
+            self.cursor.fail(f"@{name} is defined twice", at)
+
+    def _initialise(self, variable: Global) -> None:
+        cursor, type_ = self.cursor, variable.value_type
+        at = cursor.position
+        if isinstance(type_, ArrayType) and type_.element is I32 and cursor.peek(2) == "trunc":
+            cursor.expect("[")
+            targets = [self._relative_target(variable) for _ in cursor.items("]")]
+            variable.value_type, variable.align = array_type(PTR, len(targets)), 0
+            variable.init = const_aggregate(variable.value_type, targets)
+            return
+        variable.init = self.constants.read(type_)
+        if isinstance(variable.init, Expression):
+            cursor.unsupported(f"`{variable.init.op}` on an address inside a constant", at)
+
+    def _relative_target(self, table: Global) -> Constant:
+        """Clang stores a switch's strings as distances from their table; we store the addresses."""
+        at, entry = self.cursor.position, self.constants.typed()
+        match entry:
+            case Expression(
+                args=[Expression(op=Op.SUB, args=[Expression() as to, Expression() as start])]
+            ):
+                target = to.args[0]
+                if (
+                    start.args == [table]
+                    and target.type is PTR
+                    and not isinstance(target, Expression)
+                ):
+                    return target
+        self.cursor.unsupported("arithmetic on an address inside a constant", at)
+
+    def _function(self) -> None:
+        cursor = self.cursor
+        start, defined = cursor.position, cursor.take() == "define"
+        words, result_attrs = read_prefix(cursor, self.types)
+        result = self.types.read()
+        if isinstance(result, FunctionType):
+            cursor.fail("expected the function's name, such as `@main`, before `(`", start)
+        at, name = cursor.position, self._symbol_name()
+        if name.startswith("llvm.") and defined:
+            cursor.fail("a name that starts with `llvm.` cannot be defined", at)
+        if name.startswith("llvm.") and not intrinsic_of(name):
+            cursor.skip_line()
+            return
+        types, attrs, variadic = [], [], False
+        written: list[str | None] = []
+        cursor.expect("(")
+        for _ in cursor.items(")"):
+            if cursor.accept("..."):
+                variadic = True
+                continue
+            types.append(self.types.sized())
+            attrs.append(read_param_attrs(cursor, self.types))
+            written.append(bare_name(cursor.take()[1:]) if cursor.peek()[:1] == "%" else None)
+        kept = self.annotations.function_attrs()
+        # Such a body is only a copy, for inlining, of one in a library.
+        has_body = defined and "available_externally" not in words
+        signature = function_type(result, types, variadic)
+        if name.startswith("llvm."):  # an older spelling is declared afresh at its calls
+            if is_todays_form(name, signature):
+                self.module.declare(name, signature)
+            return
+        earlier = self.module.functions.get(name)
+        if not defined and earlier and earlier.signature is signature:
+            return
+        self._check_new(name, at)
+        function = Function(
+            self.module,
+            name,
+            signature,
+            [value_name(param or str(index)) for index, param in enumerate(written)],
+            attrs,
+            internal=has_body and bool(words & _INTERNAL),
+            attrs=kept,
+            span=cursor.span(start, cursor.position - 1),
+        )
+        function.result_attrs = result_attrs
+        if has_body:
+            self._second_round.append(
+                (cursor.position, partial(read_body, self, function, written))
+            )
+        if defined:
+            if cursor.peek() != "{":
+                cursor.expected("`{`")
+            cursor.skip_group()

@@ -1,0 +1,184 @@
+"""Reads types. Every pointer becomes `ptr`, however it is written."""
+
+import re
+
+from compiler.ir.layout import Layout
+from compiler.ir.types import (
+    PTR,
+    VOID,
+    FunctionType,
+    IntType,
+    StructType,
+    Type,
+    VectorType,
+    array_type,
+    function_type,
+    int_type,
+    struct_type,
+    vector_type,
+)
+from compiler.irtext.tokens import Cursor, bare_name
+
+MAX_INT_BITS = 128
+_MAX_SIZE = 1 << 47  # the address space of both targets
+_INTEGER = re.compile(r"i[1-9]\d{0,7}")
+_FLOATS = ("half", "bfloat", "float", "double", "fp128", "x86_fp80", "ppc_fp128")
+_EXOTIC = ("token", "metadata", "label", "x86_mmx", "x86_amx", "target")
+
+
+def starts_type(token: str) -> bool:
+    return (
+        token in ("ptr", "void", "[", "<", "{", *_FLOATS, *_EXOTIC)
+        or token.startswith("%")
+        or bool(_INTEGER.fullmatch(token))
+    )
+
+
+class TypeReader:
+    def __init__(self, cursor: Cursor, layout: Layout) -> None:
+        self.cursor = cursor
+        self.layout = layout
+        self.structs: dict[str, StructType] = {}  # each after those that it contains
+        # About the type just read: what `T*` pointed to, and whether its lanes were pointers.
+        self.pointee: Type | None = None
+        self.pointer_lanes = False
+        self._known: dict[str, Type] = {"ptr": PTR, "void": VOID}
+        self._depths: dict[Type, int] = {}
+        self._open: set[str] = set()
+        tokens = cursor.tokens
+        self._definitions: dict[str, int] = {}
+        for at, token in enumerate(tokens):
+            if token == "type" and tokens[at - 1] == "=" and tokens[at - 2][:1] == "%":
+                first = self._definitions.setdefault(tokens[at - 2], at + 1)
+                if first != at + 1:
+                    cursor.fail(f"the type {tokens[at - 2]} is defined twice", at - 2)
+
+    def read(self) -> Type:
+        cursor = self.cursor
+        type_, pointer_lanes = self._base()
+        pointee = None
+        while (token := cursor.peek()) in ("*", "(", "addrspace"):
+            if token == "addrspace":
+                cursor.unsupported("an address space")
+            cursor.position += 1
+            type_, pointee = (PTR, type_) if token == "*" else (self._function(type_), None)
+        self.pointee, self.pointer_lanes = pointee, pointer_lanes and not pointee
+        return type_
+
+    def sized(self) -> Type:
+        """A type that values and memory can have."""
+        start = self.cursor.position
+        type_ = self.read()
+        if type_ is VOID or isinstance(type_, FunctionType):
+            self.cursor.fail(f"a value cannot have the type `{type_}`", start)
+        return type_
+
+    def vector(self, lane: IntType, count: int, at: int) -> VectorType:
+        if (bits := count * lane.bits) > (limit := self.cursor.limits.vector_bits):
+            self.cursor.fail(f"this vector has {bits} bits, over the vector limit of {limit}", at)
+        return vector_type(lane, count)
+
+    def _base(self) -> tuple[Type, bool]:
+        cursor = self.cursor
+        start, token = cursor.position, cursor.peek()
+        if known := self._known.get(token):
+            cursor.position += 1
+            return known, False
+        if not starts_type(token):
+            cursor.expected("a type")
+        if token in _FLOATS:
+            cursor.unsupported(f"the floating-point type `{token}`")
+        if token in _EXOTIC:
+            cursor.unsupported(f"the type `{token}`")
+        if token[0] == "i":
+            if int(token[1:]) > MAX_INT_BITS:
+                cursor.unsupported(f"`{token}`, an integer of over {MAX_INT_BITS} bits,")
+            self._known[token] = int_type(int(token[1:]))
+            return self._base()
+        with cursor.nested():
+            if token == "<" and cursor.peek(1) != "{":
+                return self._vector()
+            if token in ("{", "<"):
+                fields, packed = self._fields()
+                return self._checked(struct_type(fields, packed), fields, start), False
+            if cursor.take() != "[":
+                return self._named(token, start), False
+            count, element = self._count(), self.sized()
+            cursor.expect("]")
+            return self._checked(array_type(element, count), [element], start), False
+
+    def _checked(self, aggregate: Type, members: list[Type], start: int) -> Type:
+        self._depths[aggregate] = 1 + max((self._depths.get(m, 0) for m in members), default=0)
+        if self._depths[aggregate] > self.cursor.limits.nesting:
+            self.cursor.too_deep(start)
+        if self.layout.size(aggregate) >= _MAX_SIZE:
+            self.cursor.fail("this type is too large for the address space", start)
+        return aggregate
+
+    def _count(self) -> int:
+        count = self.cursor.integer()
+        if not 0 <= count < _MAX_SIZE:
+            self.cursor.fail(f"a type cannot have {count} elements", self.cursor.position - 1)
+        self.cursor.expect("x")
+        return count
+
+    def _vector(self) -> tuple[Type, bool]:
+        """Clang's vectoriser moves pairs of pointers as vectors; they become vectors of words."""
+        cursor = self.cursor
+        start = cursor.position
+        cursor.expect("<")
+        if cursor.peek() == "vscale":
+            cursor.unsupported("a scalable vector")
+        count, written = self._count(), self.sized()
+        cursor.expect(">")
+        lane = int_type(8 * self.layout.pointer_bytes) if written is PTR else written
+        if not isinstance(lane, IntType) or count == 0:
+            cursor.fail("a vector needs at least one lane, and lanes that are integers", start)
+        if lane.bits > 64:
+            cursor.unsupported("a vector with lanes of over 64 bits", start)
+        return self.vector(lane, count, start), written is PTR
+
+    def _fields(self) -> tuple[list[Type], bool]:
+        packed = self.cursor.accept("<")
+        self.cursor.expect("{")
+        fields = [self.sized() for _ in self.cursor.items("}")]
+        if packed:
+            self.cursor.expect(">")
+        return fields, packed
+
+    def _function(self, result: Type) -> Type:
+        params, variadic = [], False
+        with self.cursor.nested():
+            for _ in self.cursor.items(")"):
+                if self.cursor.accept("..."):
+                    variadic = True
+                else:
+                    params.append(self.sized())
+        return function_type(result, params, variadic)
+
+    def _named(self, token: str, use: int) -> Type:
+        """Reads the definition on first use, wherever it stands."""
+        cursor = self.cursor
+        missing = token not in self._definitions
+        if cursor.peek() in ("*", "(") and (missing or self._open):
+            return struct_type(())  # only pointed to, perhaps from inside itself
+        if missing or token in self._open:
+            cursor.fail(
+                f"the type {token} {'is not defined' if missing else 'contains itself'}", use
+            )
+        resume, cursor.position = cursor.position, self._definitions[token]
+        self._open.add(token)
+        if cursor.peek() in ("{", "opaque") or (cursor.peek(), cursor.peek(1)) == ("<", "{"):
+            fields, packed = ([], False) if cursor.accept("opaque") else self._fields()
+            name = bare_name(token[1:])
+            name = f"type.{name}" if name.isdigit() or not name else name
+            while name in self.structs:
+                name += "_"
+            struct = self.structs[name] = StructType(name, fields, packed)
+            type_ = self._checked(struct, fields, use)
+        else:
+            type_ = self.sized()
+        self._open.remove(token)
+        self._known[token] = type_
+        cursor.position = resume
+        return type_
