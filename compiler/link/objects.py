@@ -61,8 +61,8 @@ class Root(Struct, array_like=True, frozen=True):
 class Safepoint(Struct):
     """A return address at which a collection can be under way, and the frame at that moment.
 
-    Offsets in `return_address` and `saved` count from the stack pointer on RV64; x86-64 frames
-    are walked by `rbp` instead and save no roots in registers.
+    On RV64 `frame_size`, `return_address` and `saved` count from the register `base`. x86-64
+    frames are walked by `rbp` instead and save no roots in registers.
     """
 
     offset: int  # of the return address, in the text section
@@ -73,6 +73,7 @@ class Safepoint(Struct):
     return_address: int = 0  # where this frame keeps its own return address
     saved: dict[int, int] = {}  # where it keeps its caller's callee-saved registers
     line: int = 0
+    base: int = 2  # sp; s0 in a frame that grows at run time
 
 
 class ObjectCode(Struct):
@@ -82,3 +83,4 @@ class ObjectCode(Struct):
     relocations: list[Relocation]
     rows: list[CodeRow] = []
     safepoints: list[Safepoint] = []
+    unrunnable: str = ""  # why this code can be read but must not be run

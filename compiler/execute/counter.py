@@ -1,0 +1,137 @@
+"""Counts how often each instruction runs, at the price of a few additions per block.
+
+Unicorn calls a hook as it enters each straight run of code. The hook adds 1 at the run's first
+byte and subtracts 1 after its last, so the running sum at any byte is that byte's count. It also
+notes when a run starts where the last one ended, which tells how often a branch fell through.
+A hook in Python would be twenty times slower, so it is compiled.
+"""
+
+import ctypes
+from collections.abc import Iterator
+from itertools import accumulate, groupby
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from compiler.execute.cost import CLASSES, Cost, decode
+from compiler.execute.result import FunctionProfile, Profile
+from compiler.link.executable import Executable
+from compiler.llvm.jit import function_address
+
+_HOOK = """
+%Byte = type { i64, i64 }            ; change of count, entries by falling through
+%State = type { ptr, i64, i64 }      ; the table less the code's address, last start, last end
+
+define void @enter(ptr %cpu, i64 %start, i32 %size, ptr %state) {
+  %table = load ptr, ptr %state
+  %length = zext i32 %size to i64
+  %end = add i64 %start, %length
+  %last.start = getelementptr %State, ptr %state, i64 0, i32 1
+  %last.end = getelementptr %State, ptr %state, i64 0, i32 2
+  %previous = load i64, ptr %last.end
+  store i64 %start, ptr %last.start
+  store i64 %end, ptr %last.end
+  %fell = icmp eq i64 %previous, %start
+  %falls = zext i1 %fell to i64
+  %first = getelementptr %Byte, ptr %table, i64 %start, i32 0
+  %entries = getelementptr %Byte, ptr %table, i64 %start, i32 1
+  %after = getelementptr %Byte, ptr %table, i64 %end, i32 0
+  %a = load i64, ptr %first
+  %a.new = add i64 %a, 1
+  store i64 %a.new, ptr %first
+  %b = load i64, ptr %entries
+  %b.new = add i64 %b, %falls
+  store i64 %b.new, ptr %entries
+  %c = load i64, ptr %after
+  %c.new = sub i64 %c, 1
+  store i64 %c.new, ptr %after
+  ret void
+}
+"""
+_LONGEST_RUN = 8192  # Unicorn's runs span at most two pages
+
+
+def hook_address() -> int:
+    return function_address(_HOOK, "enter")
+
+
+class Counts(Struct):
+    instructions: int
+    cycles: int | None
+    classes: dict[str, int]
+    memory_accesses: int
+    profile: Profile
+
+
+class _Executed(NamedTuple):
+    address: int
+    cost: Cost
+    count: int
+    taken: int  # if it is a branch
+
+
+class Counter:
+    """The hook's tables for one executable."""
+
+    def __init__(self, executable: Executable) -> None:
+        self._executable = executable
+        self._base = executable.text.address
+        self._table = (ctypes.c_int64 * (2 * (executable.text.size + _LONGEST_RUN)))()
+        self._state = (ctypes.c_int64 * 3)(ctypes.addressof(self._table) - 16 * self._base)
+
+    @property
+    def state_address(self) -> int:
+        return ctypes.addressof(self._state)
+
+    @property
+    def last_run(self) -> range:
+        return range(self._state[1], self._state[2])
+
+    def cut_short(self, pc: int) -> None:
+        """The last run was counted whole, but the instruction at `pc` never finished."""
+        if pc in self.last_run:
+            self._table[2 * (pc - self._base)] -= 1
+            self._table[2 * (self.last_run.stop - self._base)] += 1
+
+    def _executed(self) -> Iterator[_Executed]:
+        executable, table = self._executable, self._table
+        code = executable.contents(executable.text)
+        counts = list(accumulate(table[: 2 * len(code) : 2]))
+        start = 0
+        for ran, stretch in groupby(counts, bool):
+            end = start + len(list(stretch))
+            for offset, size, cost in decode(executable.target, code[start:end]) if ran else ():
+                at = start + offset
+                taken = counts[at] - table[2 * (at + size) + 1]
+                yield _Executed(self._base + at, cost, counts[at], taken)
+            start = end
+
+    def counts(self) -> Counts:
+        weighted = self._executable.target == "riscv64"
+        classes, profile = dict.fromkeys(CLASSES, 0), Profile()
+        cycles = accesses = 0
+        for executed in self._executed():
+            classes[executed.cost.kind] += executed.count
+            cycles += executed.count * executed.cost.cycles
+            accesses += executed.count * executed.cost.accesses
+            self._attribute(executed, profile, weighted)
+        total = sum(classes.values())
+        return Counts(total, cycles if weighted else None, classes, accesses, profile)
+
+    def _attribute(self, executed: _Executed, profile: Profile, weighted: bool) -> None:
+        address, cost, count, taken = executed
+        row = self._executable.row_at(address)
+        if not row:
+            profile.runtime_instructions += count
+            return
+        function = profile.functions.get(row.function)
+        if not function:
+            function = profile.functions[row.function] = FunctionProfile()
+        function.instructions += count
+        if weighted:
+            function.cycles = (function.cycles or 0) + count * cost.cycles
+        function.rows.setdefault(row.row, count)  # a row may be several instructions
+        if cost.kind == "branch" and taken:
+            function.taken[row.row] = taken
+        if row.line:
+            profile.lines[row.line] = profile.lines.get(row.line, 0) + count

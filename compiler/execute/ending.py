@@ -1,0 +1,122 @@
+"""How a run ended, in plain words. Both engines describe an accident in the same terms."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from compiler.execute.result import FAULT_STATUS, GcFigures, Outcome, RunResult
+from compiler.execute.supervisor import LimitName, Transcript
+from compiler.limits import MIB, Limits
+from compiler.link.executable import Executable
+from compiler.link.host import Host
+from compiler.options import Engine
+
+_NULL_BYTES = 1 << 16  # an address this low is a null pointer plus a field's offset
+_GUARD_BYTES = MIB
+
+Cause = Literal["memory", "protection", "division", "trap", "syscall", "stopped", "killed"]
+
+
+class Accident(Struct, kw_only=True):
+    """What stopped a program that did not exit."""
+
+    cause: Cause
+    pc: int = 0
+    sp: int = 0
+    address: int = 0  # for "memory"
+    number: int | None = None  # of the system call, or of the signal that killed it
+
+
+def conclude(
+    executable: Executable,
+    engine: Engine,
+    transcript: Transcript,
+    host: Host | None,
+    ending: Accident | int,
+) -> RunResult:
+    """`ending` is the exit status or what prevented one; `host` is None if it was lost."""
+    outcome: Outcome = "exit"
+    message, line = "", 0
+    if isinstance(ending, Accident):
+        row = executable.row_at(ending.pc)
+        line = row.line if row else 0
+        place = f" in `{row.function}`" if row else ""
+        place += f" at line {line}" if line else ""
+        if transcript.exceeded:
+            outcome, message = "limit", limit_message(transcript.exceeded, transcript.limits, place)
+        else:
+            outcome, message = "fault", _describe(ending, executable, host, place)
+    elif transcript.exceeded and transcript.exceeded != "run_seconds":
+        outcome, message = "limit", limit_message(transcript.exceeded, transcript.limits)
+    elif host and host.faulted:
+        last_line = transcript.stderr.decode(errors="replace").rstrip("\n").rpartition("\n")[2]
+        outcome, message, line = "fault", last_line, host.fault_line
+    result = RunResult(
+        outcome=outcome,
+        exit_code=ending if isinstance(ending, int) and outcome == "exit" else FAULT_STATUS,
+        engine=engine,
+        message=message,
+        line=line or None,
+        target=executable.target,
+        code_bytes=executable.code_bytes,
+    )
+    if host:
+        result.gc = GcFigures(collections=host.collections, peak_heap_bytes=host.peak_heap_bytes)
+    return result.set_output(bytes(transcript.stdout), bytes(transcript.stderr))
+
+
+def size_text(size: int) -> str:
+    return f"{size // MIB} MiB" if size and size % MIB == 0 else f"{size:,} bytes"
+
+
+def limit_message(limit: LimitName, limits: Limits, place: str = "") -> str:
+    if limit == "run_seconds":
+        return (
+            f"stopped{place}: the program was still running at the time limit of "
+            f"{limits.run_seconds:g} s (run_seconds). Is there an endless loop?"
+        )
+    if limit == "output_bytes":
+        size = size_text(limits.output_bytes)
+        return f"stopped: the program printed more than the output limit of {size} (output_bytes)"
+    return f"the input is longer than the limit of {size_text(limits.stdin_bytes)} (stdin_bytes)"
+
+
+def _describe(accident: Accident, executable: Executable, host: Host | None, place: str) -> str:
+    text = executable.text
+    if not place and text.address <= accident.pc < text.address + text.size:
+        place = " in the runtime"
+    match accident.cause:
+        case "memory" if host and _overflowed(accident, host):
+            return (
+                f"stack overflow{place}: the program used all {size_text(host.stack_bytes)} of its "
+                "stack (stack_bytes). Is there an endless recursion?"
+            )
+        case "memory":
+            return _bad_address(accident, executable, place)
+        case "protection":
+            return f"invalid memory access{place}: a wild pointer, or a misaligned vector"
+        case "division":
+            return f"division trap{place}: a zero divisor, or the least integer divided by -1"
+        case "trap":
+            return f"trap{place}: the program reached `unreachable`, `llvm.trap` or bad code"
+        case "syscall":
+            number = "" if accident.number is None else f" (number {accident.number})"
+            return f"stopped{place}: the program made a system call that is not allowed{number}"
+        case _:
+            return f"the program was killed from outside (signal {accident.number})"
+
+
+def _overflowed(accident: Accident, host: Host) -> bool:
+    bottom = host.stack_top - host.stack_bytes
+    return min(bottom, accident.sp) - _GUARD_BYTES <= accident.address < bottom
+
+
+def _bad_address(accident: Accident, executable: Executable, place: str) -> str:
+    address = accident.address
+    if address == accident.pc:
+        return f"invalid jump: the program called or returned to {address:#x}, which is not code"
+    if address < _NULL_BYTES:
+        return f"invalid memory access{place}: a null pointer (address {address:#x})"
+    if executable.rodata.address <= address < executable.data.address:
+        return f"invalid memory access{place}: a write to a constant or to code ({address:#x})"
+    return f"invalid memory access{place}: a wild pointer (address {address:#x} is not mapped)"

@@ -1,0 +1,53 @@
+"""Chooses an engine, and falls back to the simulator where native code cannot be confined."""
+
+from compiler.execute.ending import limit_message, size_text
+from compiler.execute.native import NoSandboxError, run_native
+from compiler.execute.result import FAULT_STATUS, RunResult
+from compiler.execute.sim import simulate
+from compiler.execute.supervisor import Streams
+from compiler.execute.watch import Watcher
+from compiler.limits import DEFAULT_LIMITS, Limits
+from compiler.link.executable import Executable
+from compiler.link.host import Host
+from compiler.options import RunOptions
+
+
+def execute(
+    executable: Executable,
+    stdin: bytes | Streams,
+    options: RunOptions,
+    limits: Limits = DEFAULT_LIMITS,
+    watcher: Watcher | None = None,
+) -> RunResult:
+    """Run on `sim` or `native`. A watcher needs the simulator, whatever the options say."""
+    if refusal := _refusal(executable, stdin, limits):
+        return RunResult(
+            outcome="limit", exit_code=FAULT_STATUS, engine=options.engine, message=refusal
+        )
+    room = limits.heap_bytes - executable.global_bytes
+    host = Host(
+        gc_stress=options.gc_stress,
+        heap_limit=min(options.heap_limit or room, room),
+        watched=watcher is not None,
+        stack_bytes=limits.stack_bytes - limits.stack_bytes % 16,
+    )
+    notices = []
+    if options.engine == "native" and not watcher:
+        try:
+            return run_native(executable, stdin, host, limits)
+        except NoSandboxError as reason:
+            notices.append(f"This ran on the simulator, not natively: {reason}.")
+    result = simulate(executable, stdin, host, limits, watcher)
+    result.notices = notices
+    return result
+
+
+def _refusal(executable: Executable, stdin: bytes | Streams, limits: Limits) -> str:
+    if isinstance(stdin, bytes) and len(stdin) > limits.stdin_bytes:
+        return limit_message("stdin_bytes", limits)
+    if executable.global_bytes > limits.heap_bytes:
+        return (
+            f"the program's globals take {size_text(executable.global_bytes)}, more than the limit "
+            f"of {size_text(limits.heap_bytes)} for heap and globals together (heap_bytes)"
+        )
+    return ""

@@ -1,0 +1,90 @@
+"""Runs an executable of either target on Unicorn, in a throw-away child, and counts exactly."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable
+
+import msgspec
+
+from compiler.execute.counter import Counter, Counts, hook_address
+from compiler.execute.ending import Accident, conclude
+from compiler.execute.machine import SimulatedMachine
+from compiler.execute.result import RunResult
+from compiler.execute.supervisor import Streams, supervise
+from compiler.execute.watch import Watcher
+from compiler.isolation import seccomp
+from compiler.isolation.child import RAISED, lift_memory_limit, write_all
+from compiler.limits import Limits
+from compiler.link.executable import Executable
+from compiler.link.host import HOST_BYTES, Host
+
+
+class _Report(msgspec.Struct):
+    ending: Accident | int
+    host: bytes
+    counts: Counts
+    watched: bytes | None
+
+
+def simulate(
+    executable: Executable,
+    stdin: bytes | Streams,
+    host: Host,
+    limits: Limits,
+    watcher: Watcher | None = None,
+) -> RunResult:
+    hook, confinement = hook_address(), seccomp.compute_filter()  # made once, by the parent
+    transcript = supervise(
+        lambda: _run(executable, host, watcher, hook, confinement), stdin, limits
+    )
+    if transcript.status == RAISED:
+        raise RuntimeError(f"the simulator failed: {transcript.stderr.decode(errors='replace')}")
+    if transcript.status:
+        lost = Accident(cause="killed", number=-transcript.status)
+        return conclude(executable, "sim", transcript, None, lost)
+    report = msgspec.msgpack.decode(transcript.report, type=_Report)
+    result = conclude(executable, "sim", transcript, Host.unpack(report.host), report.ending)
+    figures = msgspec.structs.asdict(report.counts)
+    return msgspec.structs.replace(result, watched=report.watched, **figures)
+
+
+def _run(
+    executable: Executable,
+    host: Host,
+    watcher: Watcher | None,
+    hook: int,
+    confinement: bytes | None,
+) -> None:
+    """In the child."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])
+    os.nice(5)  # an endless loop must not slow other people's compilations
+    lift_memory_limit()
+    counter = Counter(executable)
+    machine = SimulatedMachine(executable, host)
+    machine.on_block(hook, counter.state_address)
+    for address, callback in watcher.breakpoints().items() if watcher else ():
+        machine.on_reaching(address, callback)
+    _on_alarm(machine.stop)
+    if confinement:
+        seccomp.installer(confinement)()
+    ending = machine.run()
+    if isinstance(ending, Accident):
+        counter.cut_short(ending.pc)
+    words = machine.read(executable.runtime_symbols["rx.host"], HOST_BYTES)
+    final = Host.unpack(words)
+    write_all(1, machine.read_if_mapped(final.output_address, final.output_pending) or b"")
+    report = _Report(ending, words, counter.counts(), watcher.report(machine) if watcher else None)
+    write_all(3, msgspec.msgpack.encode(report))
+
+
+def _on_alarm(action: Callable[[], None]) -> None:
+    """Python runs no signal handler while Unicorn has the main thread, so another thread waits."""
+
+    def wait() -> None:
+        while True:
+            signal.sigwait([signal.SIGALRM])
+            action()
+
+    threading.stack_size(1 << 18)
+    threading.Thread(target=wait, daemon=True).start()

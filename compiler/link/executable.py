@@ -1,0 +1,51 @@
+"""A linked program, and what the engines need to know about it."""
+
+from bisect import bisect_right
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from compiler.link.objects import CodeRow, Safepoint
+from compiler.options import Target
+
+IMAGE_BASE = 0x40_0000  # the address of the file's first byte; every other follows it
+PAGE = 0x1000
+
+
+class Segment(Struct, frozen=True):
+    address: int
+    file_size: int
+    size: int  # in memory: the rest is zeros
+
+
+class Executable(Struct, kw_only=True):
+    target: Target
+    elf: bytes
+    entry: int
+    rodata: Segment
+    text: Segment
+    data: Segment
+    symbols: dict[str, int]  # the program's
+    runtime_symbols: dict[str, int]  # all of the runtime's and the start-up code's
+    rows: list[CodeRow]  # in order, each `offset` now an address
+    safepoints: list[tuple[int, Safepoint]]  # by return address, the runtime's too
+    code_bytes: int  # the program's own
+    global_bytes: int
+
+    def contents(self, segment: Segment) -> bytes:
+        start = segment.address - IMAGE_BASE
+        return self.elf[start : start + segment.file_size]
+
+    def row_at(self, address: int) -> CodeRow | None:
+        index = bisect_right(self.rows, address, key=lambda row: row.offset) - 1
+        if index >= 0 and address < self.rows[index].offset + self.rows[index].size:
+            return self.rows[index]
+        return None
+
+    def patched(self, data: Mapping[str, bytes]) -> bytes:
+        """The file, with other first values at some of the runtime's symbols."""
+        elf = bytearray(self.elf)
+        for symbol, value in data.items():
+            start = self.runtime_symbols[symbol] - IMAGE_BASE
+            elf[start : start + len(value)] = value
+        return bytes(elf)

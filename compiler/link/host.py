@@ -1,0 +1,62 @@
+"""`rx.host`: the words of memory through which a program and whatever runs it talk.
+
+An engine writes its settings there before the start and reads the rest after any ending, which
+is how a crashed program's last output survives. The start-up code knows the same offsets.
+"""
+
+import struct
+from typing import NamedTuple
+
+from compiler.limits import DEFAULT_LIMITS, MIB
+
+STACK_BASE = 1 << 37  # far above everything else, so that no frame can jump over the stack's end
+SETUP_BYTES = 2048  # `rx.setup`, the system calls that the native launcher has `_start` make
+SIGNAL_STACK_BYTES = 1 << 16
+
+
+class Host(NamedTuple):
+    # Set before the start.
+    gc_stress: int = 0
+    heap_limit: int = DEFAULT_LIMITS.heap_bytes
+    watched: int = 0
+    # Kept by the runtime.
+    faulted: int = 0
+    fault_line: int = 0
+    collections: int = 0
+    peak_heap_bytes: int = 0
+    output_address: int = 0
+    output_pending: int = 0
+    # The start-up code's.
+    stack_top: int = 0
+    stack_bytes: int = DEFAULT_LIMITS.stack_bytes
+    reports: int = 0  # whether to write these words to descriptor 3 at the end
+    signal: int = 0
+    signal_code: int = 0
+    signal_address: int = 0
+    signal_syscall: int = 0
+    signal_pc: int = 0
+    signal_sp: int = 0
+    start_seconds: int = 0
+    start_nanoseconds: int = 0
+    end_seconds: int = 0
+    end_nanoseconds: int = 0
+
+    @property
+    def mappable_bytes(self) -> int:
+        """The stack, and twice the heap: the collector reserves room that it mostly leaves be."""
+        return self.stack_bytes + 2 * self.heap_limit + 64 * MIB
+
+    def pack(self) -> bytes:
+        return _WORDS.pack(*self)
+
+    @classmethod
+    def unpack(cls, data: bytes) -> "Host":
+        return cls(*_WORDS.unpack_from(data))
+
+    @classmethod
+    def offset(cls, field: str) -> int:
+        return 8 * cls._fields.index(field)
+
+
+_WORDS = struct.Struct(f"<{len(Host._fields)}Q")
+HOST_BYTES = _WORDS.size

@@ -1,0 +1,151 @@
+"""Lays the objects' sections out in memory, resolves their symbols and patches the references.
+
+Each object finds its own symbols first, so a program may define any name at all. Beyond those the
+program sees only what the runtime exports, and the runtime only the start-up code and `main`.
+"""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec.structs import replace
+
+from compiler.link import relocations
+from compiler.link.elf import HEADER_BYTES, Segments, write_elf
+from compiler.link.executable import IMAGE_BASE, PAGE, Executable, Segment
+from compiler.link.objects import ObjectCode, Safepoint, SectionName
+from compiler.link.stackmaps import encode_table
+from compiler.link.startup import startup_object
+
+_ADDRESS_LIMIT = (1 << 31) - PAGE  # both targets' code holds addresses in 32 signed bits
+_NAMES_SHOWN = 12
+
+
+class LinkError(Exception):
+    """The program compiles but cannot be run. `missing` has the symbols that nothing defines."""
+
+    def __init__(self, message: str, missing: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.missing = list(missing)
+
+
+class _Placed:
+    """An object, and where each of its sections went."""
+
+    def __init__(self, code: ObjectCode) -> None:
+        self.code = code
+        self.bases: dict[SectionName, int] = {}
+
+    def addresses(self) -> dict[str, int]:
+        symbols = self.code.symbols.items()
+        return {name: self.bases[symbol.section] + symbol.offset for name, symbol in symbols}
+
+    def size(self, *names: SectionName) -> int:
+        return sum(self.code.sections[name].size for name in names if name in self.code.sections)
+
+
+def link(program: ObjectCode, runtime: ObjectCode) -> Executable:
+    if program.unrunnable:
+        raise LinkError(program.unrunnable)
+    exported = [name for name, symbol in runtime.symbols.items() if symbol.exported]
+    _check_symbols(program, exported)
+    objects = start, library, own = [
+        _Placed(code) for code in (startup_object(program.target), runtime, program)
+    ]
+    # The table's size does not depend on the addresses in it, which depend on its size.
+    table_bytes = len(encode_table(_safepoints(objects), program.target))
+    image, segments = _lay_out(objects, HEADER_BYTES + table_bytes)
+    safepoints = _safepoints(objects)
+    image[HEADER_BYTES : HEADER_BYTES + table_bytes] = encode_table(safepoints, program.target)
+
+    symbols = own.addresses()
+    private = {"rx.stackmaps": IMAGE_BASE + HEADER_BYTES} | start.addresses() | library.addresses()
+    _relocate(image, own, {name: private[name] for name in exported} | symbols)
+    for placed in (start, library):
+        _relocate(image, placed, {"main": symbols["main"]} | private)
+
+    named = [
+        (name, placed.bases[symbol.section] + symbol.offset, symbol)
+        for placed in objects
+        for name, symbol in placed.code.symbols.items()
+        if symbol.size or symbol.is_function
+    ]
+    entry = start.addresses()["_start"]
+    return Executable(
+        target=program.target,
+        elf=write_elf(image, program.target, entry, segments, named),
+        entry=entry,
+        rodata=segments.rodata,
+        text=segments.text,
+        data=segments.data,
+        symbols=symbols,
+        runtime_symbols=private,
+        rows=[replace(row, offset=own.bases["text"] + row.offset) for row in program.rows],
+        safepoints=safepoints,
+        code_bytes=own.size("text"),
+        global_bytes=own.size("rodata", "data", "bss"),
+    )
+
+
+def _check_symbols(program: ObjectCode, exported: list[str]) -> None:
+    wanted = {relocation.symbol for relocation in program.relocations}
+    missing = sorted(wanted.difference(program.symbols, exported))
+    main = program.symbols.get("main")
+    reasons = []
+    if not main or main.section != "text":
+        reasons.append("it has no `main` function")
+    if undefined := [name for name in missing if name != "main"]:
+        names = ", ".join(f"`{name}`" for name in undefined[:_NAMES_SHOWN])
+        more = f" and {len(undefined) - _NAMES_SHOWN} more" * (len(undefined) > _NAMES_SHOWN)
+        reasons.append(f"it uses {names}{more}, which neither it nor the runtime defines")
+    if reasons:
+        lacking = undefined if main else ["main", *undefined]
+        raise LinkError(f"the program cannot run: {', and '.join(reasons)}", lacking)
+
+
+def _safepoints(objects: list[_Placed]) -> list[tuple[int, Safepoint]]:
+    found = [
+        (placed.bases.get("text", 0) + safepoint.offset, safepoint)
+        for placed in objects
+        for safepoint in placed.code.safepoints
+    ]
+    return sorted(found, key=lambda pair: pair[0])
+
+
+def _lay_out(objects: list[_Placed], reserved: int) -> tuple[bytearray, Segments]:
+    """The file is an image of memory: read-only data, code, then data, each on its own pages."""
+    image = bytearray(reserved)
+    end = IMAGE_BASE + reserved
+
+    def place(name: SectionName) -> None:
+        nonlocal end
+        for placed in objects:
+            section = placed.code.sections.get(name)
+            end += -end % max(section.align, 1) if section else 0
+            placed.bases[name] = end
+            if end + placed.size(name) > _ADDRESS_LIMIT:
+                raise LinkError("the program cannot run: its code and globals exceed 2 GiB")
+            if section and name != "bss":
+                image.extend(bytes(end - IMAGE_BASE - len(image)) + section.data)
+            end += placed.size(name)
+
+    segments, start = [], IMAGE_BASE
+    groups: list[list[SectionName]] = [["rodata"], ["text"], ["data", "bss"]]
+    for names in groups:
+        for name in names:
+            place(name)
+        segments.append(Segment(start, IMAGE_BASE + len(image) - start, end - start))
+        start = end = end + -end % PAGE
+    return image, Segments(*segments)
+
+
+def _relocate(image: bytearray, placed: _Placed, visible: Mapping[str, int]) -> None:
+    for relocation in placed.code.relocations:
+        kind = relocations.KINDS.get(relocation.kind)
+        if not kind:
+            raise LinkError(
+                f"the program cannot run: it refers to `{relocation.symbol}` by {relocation.kind},"
+                " a relocation that the linker lacks"
+            )
+        address = placed.bases[relocation.section] + relocation.offset
+        value = visible[relocation.symbol] + relocation.addend - address * kind.relative
+        if not relocations.apply(image, address - IMAGE_BASE, kind, value):
+            raise LinkError(f"the program cannot run: `{relocation.symbol}` is out of reach")
