@@ -3,10 +3,12 @@
 docs/runtime.md describes the calls and the descriptors.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
+from compiler.analysis.address_flow import capturing_params
 from compiler.ir.layout import Layout
-from compiler.ir.nodes import Function, Instr, Module
+from compiler.ir.nodes import Function, Instr, Local, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import I32, PTR, ArrayType, StructType, Type, array_type, struct_type
 from compiler.ir.values import NULL, Constant, Global, const, const_aggregate, const_bytes
@@ -16,8 +18,9 @@ RETURNS_NEW_OBJECT = frozenset(
     {"rx.alloc", "rx.string.from", "rx.string.from_int", "rx.string.read_line"}
 )
 ALLOCATES = RETURNS_NEW_OBJECT | {"rx.vec.grow", "rx.string.append"}
-# The walk of the stack starts at `rx.capture`, so the runtime's own frames get stack maps too.
-COLLECTS = ALLOCATES | {"rx.gc.collect", "rx.gc.poll", "rx.capture"}
+COLLECTS = ALLOCATES | {"rx.gc.collect", "rx.gc.poll"}
+# The runtime calls these. Its own frames, at both ends of the stack, are walked by maps too.
+_ENDS_OF_THE_WALK = frozenset({"rx.capture", "main"})
 
 STRING = struct_type([PTR, I32])  # text, capacity
 VEC = struct_type([PTR, I32, I32])  # elements, length, capacity
@@ -30,15 +33,15 @@ def _declared(module: Module, names: frozenset[str]) -> list[Function]:
 
 def uses_collector(module: Module) -> bool:
     """Whether passes must keep every pointer a `ptr`, inside its object."""
-    return bool(_declared(module, COLLECTS - {"rx.capture"}))
+    return bool(_declared(module, COLLECTS))
 
 
 class Collecting:
     """The calls during which a collection can be under way. Make it anew when calls change."""
 
     def __init__(self, module: Module) -> None:
-        self.functions: set[Function] = set(_declared(module, COLLECTS))
-        self._indirect = False
+        self._module = module
+        self.functions: set[Function] = set(_declared(module, COLLECTS | _ENDS_OF_THE_WALK))
         if self.functions:
             self._spread(module)
 
@@ -49,11 +52,14 @@ class Collecting:
         if instr.op is not Op.CALL:
             return False
         target = instr.args[0]
-        return target in self.functions if isinstance(target, Function) else self._indirect
+        return target in self.functions if isinstance(target, Function) else bool(self)
+
+    @cached_property
+    def capturing(self) -> set[Local]:
+        return capturing_params(self._module)
 
     def _spread(self, module: Module) -> None:
         """Go from callees to callers. A call through a pointer might reach anything."""
-        self._indirect = True
         callers: dict[Function, set[Function]] = {}
         for function in module.definitions():
             for instr in function.instrs():

@@ -1,0 +1,75 @@
+"""The stack-map table that the collector reads: one format for both targets.
+
+It is 32-bit words. compiler/runtime/stack.rx declares the same records.
+
+    table:  entries, whether the program is covered, the stack pointer's register; the entries
+    entry:  a return address, where its map starts              (sorted, for a binary search)
+    map:    base register, frame size, return address's offset, saved registers, roots; those
+    saved:  register, offset
+    root:   register, offset, number (0: the register itself), step
+"""
+
+import struct
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from compiler.link.objects import Root, Safepoint
+from compiler.options import Target
+
+_RBP = 6
+STACK_POINTER: dict[Target, int] = {"riscv64": 2, "x86_64": 7}
+
+_HEADER_WORDS, _ENTRY_WORDS = 3, 2
+_OUTERMOST = "rx.start"
+
+
+class Unwinding(NamedTuple):
+    """How to get from a frame to its caller's. Offsets count from the register `base`."""
+
+    base: int
+    size: int
+    return_address: int
+    saved: dict[int, int]
+
+
+def unwinding(safepoint: Safepoint, target: Target) -> Unwinding:
+    if target == "x86_64":
+        return Unwinding(_RBP, 16, 8, {_RBP: 0})
+    return Unwinding(
+        safepoint.base, safepoint.frame_size, safepoint.return_address, safepoint.saved
+    )
+
+
+def encode_table(safepoints: Sequence[tuple[int, Safepoint]], target: Target) -> bytes:
+    """`safepoints` are the program's and the runtime's, sorted by absolute return address."""
+    # Whatever may collect is reached from `main`, so a program with maps has one there.
+    covered = any(safepoint.function == "main" for _, safepoint in safepoints)
+    index = [len(safepoints), covered, STACK_POINTER[target]]
+    first_map = _HEADER_WORDS + _ENTRY_WORDS * len(safepoints)
+    maps: list[int] = []
+    starts: dict[tuple[int, ...], int] = {}  # equal maps are stored once
+    for address, safepoint in safepoints:
+        words = _map_words(safepoint, target)
+        if words not in starts:
+            starts[words] = 4 * (first_map + len(maps))
+            maps += words
+        index += [address, starts[words]]
+    return struct.pack(f"<{len(index) + len(maps)}i", *index, *maps)
+
+
+def _map_words(safepoint: Safepoint, target: Target) -> tuple[int, ...]:
+    base, size, return_address, saved = unwinding(safepoint, target)
+    if safepoint.function == _OUTERMOST:
+        size = 0
+    words = [base, size, return_address, len(saved), len(safepoint.roots)]
+    for register, offset in saved.items():
+        words += [register, offset]
+    for root in safepoint.roots:
+        words += _root_words(root)
+    return tuple(words)
+
+
+def _root_words(root: Root) -> list[int]:
+    if root.kind == "register":
+        return [root.register, 0, 0, 0]
+    return [root.register, root.offset, root.count, root.stride or 8]

@@ -1,0 +1,70 @@
+"""Compiles the runtime, and keeps the result in memory and on disk.
+
+The disk is only ever a shortcut: a cache that is missing, damaged or cannot be written costs one
+more compilation. Processes that race each write a file of their own and rename it into place.
+"""
+
+import os
+import tempfile
+import zlib
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import msgspec
+from platformdirs import user_cache_path
+
+from compiler.fingerprint import version
+from compiler.link.objects import ObjectCode
+from compiler.options import Options, Target
+from compiler.pipeline import build_runtime
+
+_KEPT_FILES = 64  # of other versions and targets
+
+
+def runtime_source() -> str:
+    """The runtime is one program, whose files share a scope."""
+    paths = sorted(Path(__file__).parent.glob("*.rx"))
+    return "\n".join(path.read_text("utf-8") for path in paths)
+
+
+@cache
+def runtime_object(target: Target) -> ObjectCode:
+    name = f"runtime-{target}-{version()}"
+    directories = _cache_directories()
+    for directory in directories:
+        with suppress(OSError, zlib.error, msgspec.DecodeError):
+            data = zlib.decompress((directory / name).read_bytes())
+            return msgspec.msgpack.decode(data, type=ObjectCode)
+    code = build_runtime(runtime_source(), Options(target=target, unchecked=True))
+    for directory in directories:
+        with suppress(OSError):
+            _store(directory, name, zlib.compress(msgspec.msgpack.encode(code)))
+            break
+    return code
+
+
+def _cache_directories() -> list[Path]:
+    """The user's cache, then a private directory among the temporary files."""
+    directories = []
+    with suppress(OSError, RuntimeError, KeyError):  # an account without a home
+        directories.append(user_cache_path("phiscope"))
+    with suppress(OSError, AttributeError):
+        private = Path(tempfile.gettempdir()) / f"phiscope-{os.getuid()}"
+        private.mkdir(mode=0o700, exist_ok=True)
+        # We would run what is in there, so nobody else may be able to write it.
+        status = private.lstat()
+        if status.st_uid == os.getuid() and not status.st_mode & 0o077:
+            directories.append(private)
+    return [directory for directory in directories if directory.is_absolute()]
+
+
+def _store(directory: Path, name: str, data: bytes) -> None:
+    directory.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=directory, prefix="runtime-", delete=False) as file:
+        file.write(data)
+    os.replace(file.name, directory / name)
+    with suppress(OSError):  # another process may be tidying too
+        by_age = sorted(directory.glob("runtime-*"), key=lambda path: path.stat().st_mtime)
+        for path in by_age[:-_KEPT_FILES]:
+            path.unlink()
