@@ -1,0 +1,83 @@
+"""Compile a program, read its stages, and run it."""
+
+import secrets
+
+from fastapi import APIRouter, Request, Response
+from msgspec import convert
+
+from app.api.models import CompilationBody, NewCompilation, NewRun, RemarkBody, StageBody
+from app.api.openapi import described
+from app.errors import InvalidError, NotFoundError
+from app.service.compiled import CompileRequest
+from app.service.standard_jobs import RunRequest
+from app.web.parts import json_response, read_json, service_of
+from compiler.diagnostics import UsageError
+from compiler.execute.result import RunResult
+from compiler.options import Options, RunOptions
+from compiler.trace.manifest import Manifest
+
+router = APIRouter(prefix="/compilations", tags=["compilations"])
+
+
+@router.post("", **described(CompilationBody, 413, body=NewCompilation))
+async def compile_program(request: Request) -> Response:
+    """A faulty program is a 200 whose `ok` is false."""
+    new = await read_json(request, NewCompilation)
+    wanted = CompileRequest(
+        source=new.source,
+        language=new.language,
+        options=new.options or Options(),
+        limits=new.limits,
+    )
+    return json_response(CompilationBody.of(await service_of(request).compile(wanted)))
+
+
+@router.get("/{id}", **described(CompilationBody, 404, 410))
+async def get_compilation(request: Request, id: str) -> Response:
+    return json_response(CompilationBody.of(await service_of(request).open(id)))
+
+
+@router.get("/{id}/stages/{key}", **described(StageBody, 404, 410))
+async def get_stage(request: Request, id: str, key: str, function: str | None = None) -> Response:
+    """One function after a stage, or without `function` the whole module."""
+    trace = (await service_of(request).open(id)).trace
+    _check_names(trace.manifest, key, function)
+    remarks = [RemarkBody.of(remark) for remark in trace.remarks(key, function)]
+    if function is None:
+        return json_response(StageBody(trace.text(key), remarks))
+    if listing := trace.listing(key, function):
+        return json_response(StageBody(listing.text(), remarks))
+    return json_response(StageBody("", remarks, _why_absent(trace.manifest, key, function)))
+
+
+@router.post("/{id}/runs", **described(RunResult, 404, 410, 413, body=NewRun, optional_body=True))
+async def run_program(request: Request, id: str) -> Response:
+    """A program that faults or meets a limit is a 200: see `outcome` and `message`."""
+    new = await read_json(request, NewRun)
+    service = service_of(request)
+    compiled = await service.open(id)
+    if not compiled.ok:
+        raise InvalidError("This program did not compile, so it cannot run: see its diagnostics.")
+    run = RunRequest(
+        stdin=new.stdin or "",
+        options=convert(new, RunOptions, from_attributes=True),
+        target=new.target,
+        limits=new.limits,
+        attempt=secrets.token_hex(8) if new.engine == "native" else "",  # each timing is new
+    )
+    return json_response(await service.run(compiled, run))
+
+
+def _check_names(manifest: Manifest, key: str, function: str | None) -> None:
+    try:
+        manifest.stage(key)
+    except UsageError as error:
+        raise NotFoundError(str(error)) from None
+    if function is not None and function not in manifest.functions:
+        raise NotFoundError(f"there is no function `{function}` in this compilation")
+
+
+def _why_absent(manifest: Manifest, key: str, function: str) -> str:
+    earlier = manifest.stages[: manifest.stages.index(manifest.stage(key)) + 1]
+    reasons = [stage.removed[function] for stage in earlier if function in stage.removed]
+    return f"`{function}` was {reasons[-1]}" if reasons else f"`{key}` has no `{function}`"

@@ -1,0 +1,111 @@
+"""The bodies of the API's requests and answers."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+from app.service.compiled import Compiled
+from app.service.limits import LIMIT_NAMES
+from compiler.diagnostics import Diagnostic, Severity
+from compiler.options import Lane, Language, Options, RunOptions, Target
+from compiler.trace.manifest import Failure, Phase, Remark
+
+LimitName = Literal[LIMIT_NAMES]  # type: ignore[valid-type]
+LoweredLimits = dict[LimitName, Annotated[float, Meta(gt=0)]]
+
+
+class NewCompilation(Struct, forbid_unknown_fields=True):
+    """Without `language`, it is told from the text. `limits` can lower the server's limits."""
+
+    source: str
+    language: Language | None = None
+    options: Options | None = None
+    limits: LoweredLimits = {}
+
+
+class NewRun(RunOptions, frozen=True, kw_only=True):
+    """`target` defaults to the compilation's, and is x86-64 on the native engine."""
+
+    stdin: str | None = None
+    target: Target | None = None
+    limits: LoweredLimits = field(default_factory=dict)
+
+
+class DiagnosticBody(Struct):
+    """Lines and columns count from 1, columns in code points; the end is exclusive."""
+
+    severity: Severity
+    message: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    label: str
+    help: str
+
+    @classmethod
+    def of(cls, it: Diagnostic) -> "DiagnosticBody":
+        return cls(it.severity, it.message, *it.span, it.label, it.help)
+
+
+class StageSummary(Struct):
+    key: str
+    name: str
+    phase: Phase
+    changed: list[str]
+    seconds: float
+
+
+class CompilationBody(Struct):
+    """If a pass failed, `failure` names it and `stages` holds those before it."""
+
+    id: str
+    ok: bool
+    language: Language
+    lane: Lane
+    diagnostics: list[DiagnosticBody]
+    functions: list[str]
+    stages: list[StageSummary]
+    failure: Failure | None
+
+    @classmethod
+    def of(cls, compiled: Compiled) -> "CompilationBody":
+        manifest, failure = compiled.manifest, compiled.manifest.failure
+        failed = [Diagnostic(f"`{failure.stage}` failed: {failure.message}")] if failure else []
+        return cls(
+            compiled.id,
+            manifest.ok,
+            manifest.language,
+            manifest.lane,
+            [DiagnosticBody.of(diagnostic) for diagnostic in (*manifest.diagnostics, *failed)],
+            manifest.functions,
+            [
+                StageSummary(s.key, s.name, s.phase, [*s.changed], s.seconds)
+                for s in manifest.stages
+            ],
+            failure,
+        )
+
+
+class RemarkBody(Struct):
+    """What a pass did or declined to do. `id` is that of an instruction or a block."""
+
+    function: str
+    id: int | None
+    kind: Literal["done", "declined", "note"]
+    message: str
+    line: int | None
+    column: int | None
+
+    @classmethod
+    def of(cls, it: Remark) -> "RemarkBody":
+        line, column = it.span[:2] if it.span else (None, None)
+        return cls(it.function, it.id, it.kind, it.message, line, column)
+
+
+class StageBody(Struct):
+    """If the function is not there at this stage, `text` is empty and `absent` says why."""
+
+    text: str
+    remarks: list[RemarkBody]
+    absent: str | None = None

@@ -1,0 +1,1 @@
+"""Compilations and jobs on them, computed by worker processes and shared between visitors."""

@@ -1,0 +1,74 @@
+"""A request to compile, and what the web process holds of its answer."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+
+import msgspec
+from msgspec import Struct
+
+from compiler.options import Language, Options
+from compiler.trace.chunks import ChunkId, pack, unpack
+from compiler.trace.manifest import Manifest, Trace
+
+
+class CompileRequest(Struct, frozen=True, kw_only=True):
+    """Links store these for good: add a field only with a default."""
+
+    source: str
+    language: Language | None = None  # None: tell by the text
+    options: Options = Options()
+    limits: dict[str, float] = {}  # those that the visitor lowered
+
+
+@dataclass(eq=False)
+class Compiled:
+    id: str
+    request: CompileRequest
+    version: str  # of the compiler that made it
+    trace: Trace  # it grows until `done`
+    done: bool = False
+    ahead: int | None = None  # while it waits in the queue, how many tasks go first
+    interrupted: bool = False  # the worker died or met a limit, so another try may get further
+
+    @property
+    def manifest(self) -> Manifest:
+        return self.trace.manifest
+
+    @property
+    def ok(self) -> bool:
+        return self.manifest.ok
+
+
+class _Bundle(Struct):
+    manifest: bytes
+    chunks: dict[ChunkId, bytes]
+
+
+def bundle(trace: Trace) -> bytes:
+    """A trace in one piece, as it is stored and as it travels to and from workers."""
+    chunks = {chunk: trace.chunks[chunk] for chunk in sorted(trace.manifest.chunk_ids())}
+    return msgspec.msgpack.encode(_Bundle(pack(trace.manifest)[1], chunks))
+
+
+def unbundle(data: bytes) -> Trace:
+    whole = msgspec.msgpack.decode(data, type=_Bundle)
+    return Trace(unpack(whole.manifest, Manifest), whole.chunks)
+
+
+def digest(*parts: object) -> str:
+    """An id for plain data. Fields at their default are left out, so adding one changes no id."""
+    return sha256(msgspec.json.encode(_essence(parts), order="sorted")).hexdigest()[:32]
+
+
+def _essence(value: object) -> object:
+    if isinstance(value, tuple | list):
+        return [_essence(item) for item in value]
+    if not isinstance(value, Struct):
+        return value
+    essence = {}
+    for field in msgspec.structs.fields(value):
+        make_default = field.default_factory
+        default = field.default if make_default is msgspec.NODEFAULT else make_default()
+        if getattr(value, field.name) != default:
+            essence[field.name] = _essence(getattr(value, field.name))
+    return essence

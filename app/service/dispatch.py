@@ -1,0 +1,126 @@
+"""Takes one compile or job through the queue and a worker, and says what went wrong with it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from app.errors import InvalidError, JobFailedError, UnavailableError
+from app.service import protocol
+from app.service.client import current_client
+from app.service.compiled import Compiled, bundle
+from app.service.jobs import Job
+from app.service.limits import ServerLimits
+from app.service.pool import Pool, WorkerDiedError
+from app.service.queue import FairQueue
+from app.settings import Settings
+from compiler.diagnostics import Diagnostic
+from compiler.trace.manifest import Failure
+
+_RUN_GRACE_SECONDS = 2  # a run ends itself at its limit, and then has a result to send
+
+
+class Dispatcher:
+    def __init__(self, settings: Settings) -> None:
+        self.queue = FairQueue(settings.workers, settings.queue, settings.queue_per_client)
+        self.pool = Pool(2 * settings.workers, settings.plugins)
+
+    async def compile(
+        self, compiled: Compiled, limits: ServerLimits, on_change: Callable[[], None]
+    ) -> None:
+        """Fill in `compiled`. Whatever stops the worker, the stages that it sent are kept."""
+        growth = _Growth(compiled, on_change)
+        task = protocol.CompileTask(compiled.request, limits)
+        async with (
+            self.queue.slot(current_client().id, on_wait=growth.wait),
+            self.pool.worker(compiled.id, fresh=True) as worker,
+        ):
+            growth.wait(None)
+            try:
+                answer = await worker.perform(task, limits.compile_seconds, growth.add)
+            except TimeoutError:
+                return growth.stop_at_limit(_out_of_time(limits.compile_seconds))
+            except WorkerDiedError:
+                return growth.fail("its worker process died")
+        if isinstance(answer, protocol.Done):
+            return None
+        if answer.refused:
+            raise InvalidError(answer.message)
+        if answer.out_of_memory:
+            return growth.stop_at_limit(_out_of_memory(limits))
+        return growth.fail(answer.message)
+
+    async def job(
+        self, compiled: Compiled, limits: ServerLimits, job: Job[Any, Any], parameter: object
+    ) -> bytes:
+        seconds = limits.compile_seconds + job.runs * (limits.run_seconds + _RUN_GRACE_SECONDS)
+        async with (
+            self.queue.slot(current_client().id, background=job.background),
+            self.pool.worker(compiled.id) as worker,
+        ):
+            task = protocol.JobTask(
+                job.function.__module__,
+                job.name,
+                msgspec.msgpack.encode(parameter),
+                None
+                if worker.loaded
+                else protocol.Load(compiled.request, limits, bundle(compiled.trace)),
+            )
+            try:
+                answer = await worker.perform(task, seconds)
+            except TimeoutError:
+                reason = _out_of_time(limits.compile_seconds)
+                raise JobFailedError(f"`{job.name}` {reason}.", "compile_seconds") from None
+            except WorkerDiedError:
+                raise UnavailableError(f"The worker died during `{job.name}`. Try again.") from None
+        if isinstance(answer, protocol.Done):
+            return answer.result
+        if answer.out_of_memory:
+            raise JobFailedError(f"`{job.name}` {_out_of_memory(limits)}.", "compile_bytes")
+        raise JobFailedError(
+            answer.message
+            if answer.refused
+            else f"`{job.name}` failed, which is a bug in phiscope: {answer.message}"
+        )
+
+
+class _Growth:
+    """Builds a compilation's trace from a worker's news."""
+
+    def __init__(self, compiled: Compiled, on_change: Callable[[], None]) -> None:
+        self._compiled, self._on_change = compiled, on_change
+        self._chunks: dict[str, bytes] = {}
+        compiled.trace.chunks = self._chunks
+        self._running = "start"
+
+    def wait(self, ahead: int | None) -> None:
+        if ahead != self._compiled.ahead:
+            self._compiled.ahead = ahead
+            self._on_change()
+
+    def add(self, news: protocol.Began | protocol.Recorded) -> None:
+        if isinstance(news, protocol.Began):
+            self._running = news.key
+            return
+        trace = self._compiled.trace
+        self._chunks.update(news.chunks)
+        trace.manifest = replace(news.head, stages=trace.manifest.stages[: news.kept] + news.stages)
+        self._on_change()
+
+    def stop_at_limit(self, reason: str) -> None:
+        self._compiled.interrupted = True
+        message = f"the compilation {reason}, and was stopped in `{self._running}`"
+        self._compiled.manifest.diagnostics.append(Diagnostic(message))
+
+    def fail(self, reason: str) -> None:
+        self._compiled.interrupted = True
+        self._compiled.manifest.failure = Failure(self._running, reason)
+
+
+def _out_of_time(seconds: float) -> str:
+    return f"took more than {seconds:g} s, the limit `compile_seconds`"
+
+
+def _out_of_memory(limits: ServerLimits) -> str:
+    return f"needed more than {limits.compile_bytes:,} bytes of memory, the limit `compile_bytes`"

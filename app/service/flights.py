@@ -1,0 +1,54 @@
+"""Work that several requests want at once is done once, and dropped when the last one leaves."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from typing import Any, Generic, TypeVar
+
+_T = TypeVar("_T")
+
+
+class Flight(Generic[_T]):
+    def __init__(self, work: "Callable[[Flight[_T]], Coroutine[Any, Any, _T]]") -> None:
+        self.passengers = 0
+        self.latest: _T | None = None  # the result so far, if the work reports one
+        self.changed = asyncio.Event()
+        self.task = asyncio.create_task(work(self))
+        self.task.add_done_callback(self._landed)
+
+    def report(self, latest: _T | None) -> None:
+        self.latest = latest
+        self.changed.set()
+        self.changed = asyncio.Event()
+
+    async def result(self) -> _T:
+        return await asyncio.shield(self.task)
+
+    def _landed(self, task: "asyncio.Task[_T]") -> None:
+        if not task.cancelled():
+            task.exception()  # passengers get it from the task; without any, it is no news
+        self.report(self.latest)
+
+
+class Flights(Generic[_T]):
+    def __init__(self) -> None:
+        self._flights: dict[str, Flight[_T]] = {}
+
+    def latest(self, key: str) -> _T | None:
+        return self._flights[key].latest if key in self._flights else None
+
+    @contextmanager
+    def join(
+        self, key: str, work: Callable[[Flight[_T]], Coroutine[Any, Any, _T]]
+    ) -> Iterator[Flight[_T]]:
+        if key not in self._flights:
+            self._flights[key] = Flight(work)
+        flight = self._flights[key]
+        flight.passengers += 1
+        try:
+            yield flight
+        finally:
+            flight.passengers -= 1
+            if not flight.passengers:
+                del self._flights[key]
+                flight.task.cancel()

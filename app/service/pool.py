@@ -1,0 +1,147 @@
+"""The web process's end of the workers: start one, give it a task, keep it or end it."""
+
+import asyncio
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+import msgspec
+
+from app.errors import UnavailableError
+from app.service import protocol
+from app.service.jobs import JOBS
+from compiler.limits import MIB
+
+_LARGEST_ANSWER = 512 * MIB
+# Visitors' programs are handled where no database password is.
+_INHERITED = ("PATH", "HOME", "LANG", "TMPDIR", "XDG_CACHE_HOME", "LD_LIBRARY_PATH")
+
+
+class WorkerDiedError(Exception):
+    pass
+
+
+class WorkerHandle:
+    def __init__(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, lifeline: socket.socket
+    ) -> None:
+        self._reader, self._writer, self._lifeline = reader, writer, lifeline
+        self.loaded = False  # it holds a compilation, and is fit for another task on it
+
+    @property
+    def alive(self) -> bool:
+        return not self._reader.at_eof()
+
+    async def perform(
+        self,
+        task: protocol.Task,
+        seconds: float,
+        on_news: Callable[[protocol.Began | protocol.Recorded], None] = lambda _: None,
+    ) -> protocol.Done | protocol.Failed:
+        """Raises TimeoutError or WorkerDiedError."""
+        self.loaded = False
+        self._writer.write(protocol.frame(task))
+        async with asyncio.timeout(seconds):
+            while isinstance(answer := await self._read(), protocol.Began | protocol.Recorded):
+                on_news(answer)
+        self.loaded = isinstance(answer, protocol.Done) and not answer.worn
+        return answer
+
+    async def _read(self) -> protocol.Answer:
+        try:
+            (length,) = protocol.LENGTH.unpack(await self._reader.readexactly(protocol.LENGTH.size))
+            if length > _LARGEST_ANSWER:
+                raise WorkerDiedError
+            return protocol.ANSWERS.decode(await self._reader.readexactly(length))
+        except (asyncio.IncompleteReadError, ConnectionError, msgspec.DecodeError) as error:
+            raise WorkerDiedError from error
+
+    def end(self) -> None:
+        self._lifeline.close()
+        self._writer.transport.abort()
+
+
+class Pool:
+    def __init__(self, idle_limit: int, plugins: Sequence[Path]) -> None:
+        self._idle_limit = idle_limit
+        self._plugins = [str(plugin.resolve()) for plugin in plugins]
+        self._idle: list[tuple[str, WorkerHandle]] = []  # with their compilations, oldest first
+        self._starting = asyncio.Lock()
+        self._start_zygote()
+
+    @asynccontextmanager
+    async def worker(self, compilation: str, *, fresh: bool = False) -> AsyncIterator[WorkerHandle]:
+        """A worker that holds this compilation, or a new one. Cancelling the body kills it."""
+        worker = (None if fresh else self._take_idle(compilation)) or await self._fork()
+        try:
+            yield worker
+        finally:
+            if worker.loaded:
+                self._idle.append((compilation, worker))
+                if len(self._idle) > self._idle_limit:
+                    self._idle.pop(0)[1].end()
+            else:
+                worker.end()
+
+    async def ready(self) -> None:
+        """Wait for the zygote to have warmed up, and replace it if it has died."""
+        async with self._starting:
+            if self._zygote.poll() is not None:
+                self._control.close()
+                self._start_zygote()
+            if not self._warm:
+                self._warm = bool(await asyncio.get_running_loop().sock_recv(self._control, 1))
+            if not self._warm:
+                raise UnavailableError("The workers could not start; the server's log says why.")
+
+    def close(self) -> None:
+        for _, worker in self._idle:
+            worker.end()
+        self._control.close()
+        if not self._warm:
+            self._zygote.kill()
+        with suppress(subprocess.TimeoutExpired):
+            self._zygote.wait(5)
+
+    def _take_idle(self, compilation: str) -> WorkerHandle | None:
+        for entry in reversed(self._idle):
+            if entry[0] == compilation and entry[1].alive:
+                self._idle.remove(entry)
+                return entry[1]
+        return None
+
+    async def _fork(self) -> WorkerHandle:
+        await self.ready()
+        channel, far_channel = socket.socketpair()
+        lifeline, far_lifeline = socket.socketpair()
+        try:
+            with far_channel, far_lifeline, suppress(OSError):  # the task then finds it dead
+                socket.send_fds(
+                    self._control, [b"!"], [far_channel.fileno(), far_lifeline.fileno()]
+                )
+            return WorkerHandle(*await asyncio.open_connection(sock=channel), lifeline)
+        except BaseException:
+            channel.close()
+            lifeline.close()
+            raise
+
+    def _start_zygote(self) -> None:
+        self._control, far = socket.socketpair()
+        self._control.setblocking(False)
+        self._warm = False
+        modules = sorted({job.function.__module__ for job in JOBS.values()})
+        argument = msgspec.json.encode([far.fileno(), modules, self._plugins]).decode()
+        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        environment["PYTHONPATH"] = os.pathsep.join(os.path.abspath(path) for path in sys.path)
+        with far:
+            self._zygote = subprocess.Popen(
+                [sys.executable, "-P", "-m", "app.service.zygote", argument],
+                stdin=subprocess.DEVNULL,
+                env=environment,
+                pass_fds=[far.fileno()],
+                start_new_session=True,
+            )

@@ -1,0 +1,72 @@
+"""What the web process and a worker say to each other: MessagePack, each after its length.
+
+A worker has handled hostile text, so its answers are only ever decoded as these plain types.
+"""
+
+import struct
+
+import msgspec
+from msgspec import Struct
+
+from app.service.compiled import CompileRequest
+from app.service.limits import ServerLimits
+from compiler.trace.chunks import ChunkId
+from compiler.trace.manifest import Manifest, Stage
+
+LENGTH = struct.Struct("<I")
+
+
+class CompileTask(Struct, tag=True):
+    request: CompileRequest
+    limits: ServerLimits
+
+
+class Load(Struct):
+    """The compilation, for a worker that does not hold it yet."""
+
+    request: CompileRequest
+    limits: ServerLimits
+    trace: bytes
+
+
+class JobTask(Struct, tag=True):
+    module: str
+    name: str
+    parameter: bytes
+    load: Load | None
+
+
+class Began(Struct, tag=True):
+    key: str
+
+
+class Recorded(Struct, tag=True):
+    """The trace has grown: of its stages, the first `kept` stay and `stages` follow."""
+
+    head: Manifest  # without its stages
+    kept: int
+    stages: list[Stage]
+    chunks: dict[ChunkId, bytes]
+
+
+class Done(Struct, tag=True):
+    result: bytes = b""
+    worn: bool = False  # the worker has grown large, and should not be used again
+
+
+class Failed(Struct, tag=True):
+    message: str
+    refused: bool = False  # the request is at fault, not the compiler
+    out_of_memory: bool = False
+
+
+Task = CompileTask | JobTask
+Answer = Began | Recorded | Done | Failed
+
+TASKS: msgspec.msgpack.Decoder[Task] = msgspec.msgpack.Decoder(Task)
+ANSWERS: msgspec.msgpack.Decoder[Answer] = msgspec.msgpack.Decoder(Answer)
+
+
+def frame(message: Task | Answer) -> bytes:
+    body = msgspec.msgpack.encode(message)
+    return LENGTH.pack(len(body)) + body

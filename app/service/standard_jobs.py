@@ -1,0 +1,41 @@
+"""The jobs that several views share. `Service` has a method for each."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from app.service.jobs import job
+from app.service.subject import Subject
+from compiler.execute.result import RunResult
+from compiler.options import RunOptions, Target
+from compiler.trace.manifest import Trace
+
+
+class RunRequest(Struct, frozen=True, kw_only=True):
+    stdin: str = ""
+    options: RunOptions = RunOptions()
+    target: Target | None = None  # None: the compilation's, or x86-64 for the native engine
+    limits: dict[str, float] = {}  # those that the visitor lowered
+    attempt: str = ""  # equal requests share one result: change this to run again
+
+
+class Explain(Struct, frozen=True):
+    function: str
+    stop_after: str | None = None
+    target: Target | None = None
+
+
+@job("run", runs=1)
+def run_program(subject: Subject, run: RunRequest) -> RunResult:
+    compilation = subject.compilation("x86_64" if run.options.engine == "native" else run.target)
+    return compilation.run(run.stdin.encode(), run.options, subject.limits.lowered(run.limits))
+
+
+@job("target")
+def compile_for(subject: Subject, target: Target) -> Trace:
+    return subject.compilation(target).trace
+
+
+@job("explain")
+def explain_function(subject: Subject, wanted: Explain) -> Trace:
+    options = replace(subject.options, target=wanted.target or subject.options.target)
+    return subject.compile(options, explain=[wanted.function], stop_after=wanted.stop_after).trace

@@ -1,0 +1,56 @@
+"""What a job sees of the compilation that it works on. It lives in a worker."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+import compiler
+from app.service.compiled import CompileRequest
+from app.service.limits import ServerLimits
+from compiler.options import Options, Target
+from compiler.trace.manifest import Manifest, Trace
+
+
+class Subject:
+    def __init__(
+        self,
+        request: CompileRequest,
+        limits: ServerLimits,
+        trace: Trace,
+        compilation: compiler.Compilation | None = None,
+    ) -> None:
+        self.request = request
+        self.options = request.options
+        self.limits = limits
+        self.trace = trace
+        self._compilations = {self.options.target: compilation} if compilation else {}
+
+    def compile(self, options: Options | None = None, **keywords: Any) -> compiler.Compilation:
+        """Compile the source again. The keywords are those of `compiler.compile`."""
+        return compiler.compile(
+            self.request.source,
+            options or self.options,
+            language=self.request.language,
+            limits=self.limits,
+            **keywords,
+        )
+
+    def compilation(self, target: Target | None = None) -> compiler.Compilation:
+        """The program, ready to run. The optimiser's work is the same for both targets."""
+        target = target or self.options.target
+        if target not in self._compilations:
+            options = replace(self.options, target=target)
+            key = last_portable_stage(self.trace.manifest)
+            self._compilations[target] = (
+                compiler.resume(self.trace, key, options, limits=self.limits)
+                if key
+                else self.compile(options)
+            )
+        return self._compilations[target]
+
+
+def last_portable_stage(manifest: Manifest) -> str | None:
+    """The last stage that does not depend on the target, if the compiler can go on from it."""
+    if manifest.lane != "own" or not any(stage.phase == "swar" for stage in manifest.stages):
+        return None
+    return [stage.key for stage in manifest.stages if stage.phase in ("frontend", "optimize")][-1]

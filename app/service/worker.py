@@ -1,0 +1,114 @@
+"""A worker process. It serves one compilation in its life: the compile, then jobs on it.
+
+So no visitor's program can leave anything behind for another's, a run finds its executable ready,
+and memory is given back by exiting, which is much cheaper than collecting a cyclic IR.
+"""
+
+import gc
+import importlib
+import resource
+import socket
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+import compiler
+from app.errors import RefusalError
+from app.service import protocol
+from app.service.compiled import unbundle
+from app.service.jobs import JOBS
+from app.service.subject import Subject
+from compiler.diagnostics import SourceError, UsageError
+from compiler.limits import MIB
+from compiler.trace.manifest import Trace
+
+_WORN_BYTES = 256 * MIB
+# Only a net against a task that makes cyclic garbage without end: no usual compile reaches it.
+_OBJECTS_BETWEEN_COLLECTIONS = 3_000_000
+
+
+class Worker:
+    _subject: Subject
+
+    def __init__(self, channel: socket.socket) -> None:
+        self._channel = channel
+        self._sent_stages: list[object] = []
+        self._sent_chunks: set[str] = set()
+
+    def serve(self) -> None:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        gc.enable()
+        incoming = self._channel.makefile("rb")
+        while length := incoming.read(protocol.LENGTH.size):
+            task = protocol.TASKS.decode(incoming.read(*protocol.LENGTH.unpack(length)))
+            self._send(self._perform(task))
+
+    def _perform(self, task: protocol.Task) -> protocol.Answer:
+        try:
+            result = (
+                self._run_job(task) if isinstance(task, protocol.JobTask) else self._compile(task)
+            )
+        except (RefusalError, SourceError, UsageError) as error:
+            return protocol.Failed(str(error), refused=True)
+        except MemoryError:
+            _limit_memory(None)
+            return protocol.Failed("", out_of_memory=True)
+        except Exception as error:
+            return protocol.Failed(f"{type(error).__name__}: {error}")
+        return protocol.Done(result, worn=_peak_memory() > _WORN_BYTES)
+
+    def _compile(self, task: protocol.CompileTask) -> bytes:
+        _limit_memory(task.limits.compile_bytes)
+        compilation = compiler.compile(
+            task.request.source,
+            task.request.options,
+            language=task.request.language,
+            limits=task.limits,
+            on_start=lambda key: self._send(protocol.Began(key)),
+            on_stage=self._send_news,
+        )
+        self._send_news(compilation.trace)
+        self._subject = Subject(task.request, task.limits, compilation.trace, compilation)
+        return b""
+
+    def _run_job(self, task: protocol.JobTask) -> bytes:
+        if task.load:
+            _limit_memory(task.load.limits.compile_bytes)
+            self._subject = Subject(task.load.request, task.load.limits, unbundle(task.load.trace))
+        importlib.import_module(task.module)
+        job = JOBS[task.name]
+        parameter = msgspec.msgpack.decode(task.parameter, type=job.parameter_type)
+        return job.encode(job.function(self._subject, parameter))
+
+    def _send_news(self, trace: Trace) -> None:
+        stages = trace.manifest.stages
+        # The list starts anew when the compiler hands the program over to LLVM's lane.
+        kept = sum(old is new for old, new in zip(self._sent_stages, stages, strict=False))
+        chunks = {key: trace.chunks[key] for key in trace.chunks.keys() - self._sent_chunks}
+        self._send(
+            protocol.Recorded(replace(trace.manifest, stages=[]), kept, stages[kept:], chunks)
+        )
+        self._sent_stages = list(stages)
+        self._sent_chunks.update(chunks)
+
+    def _send(self, answer: protocol.Answer) -> None:
+        self._channel.sendall(protocol.frame(answer))
+
+
+def _limit_memory(more: int | None) -> None:
+    """Allow `more` bytes beyond those mapped now. Only the soft limit: a run sets its own."""
+    _, hard = resource.getrlimit(resource.RLIMIT_AS)
+    with suppress(OSError, ValueError):  # macOS has neither /proc nor this limit
+        if more is None:
+            resource.setrlimit(resource.RLIMIT_AS, (hard, hard))
+        else:
+            mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+            resource.setrlimit(resource.RLIMIT_AS, (mapped + more, hard))
+
+
+def _peak_memory() -> int:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit

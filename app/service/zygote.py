@@ -1,0 +1,137 @@
+"""The process that workers are forked from, with the compiler imported and warmed up.
+
+For each worker the web process sends two sockets: the worker's channel, and a lifeline that stays
+here. When a lifeline closes, for whatever reason, the worker and its children are killed. So not
+even `kill -9` of the server leaves a process behind.
+"""
+
+import ctypes
+import gc
+import importlib
+import os
+import selectors
+import signal
+import socket
+import sys
+import traceback
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+import msgspec
+
+import compiler
+from app.service.worker import Worker
+from compiler.options import Options
+
+_PR_SET_PDEATHSIG = 1
+_NICENESS = 5  # pages and links stay quick while every core compiles
+
+_WARM_UP = """
+struct Pair { a: i32, b: i32 }
+fn sum(pair: &Pair) -> i32 { pair.a + pair.b / 3 }
+fn main() {
+    let mut values: [i32; 20] = [0; 20];
+    let mut i: usize = 0;
+    while i < 20 {
+        let pair: Pair = Pair { a: getInt(), b: i as i32 };
+        if i % 2 == 0 { values[i] = sum(&pair); }
+        i += 1;
+    }
+    printlnInt(values[getInt() as usize]);
+    exit(0);
+}
+"""
+
+
+class Zygote:
+    def __init__(self, control: socket.socket) -> None:
+        self._control = control
+        self._workers: dict[int, int] = {}  # process ids, by lifeline
+        self._selector = selectors.PollSelector()
+        self._selector.register(control, selectors.EVENT_READ)
+
+    def serve(self) -> None:
+        try:
+            self._control.send(b"!")
+            while self._step():
+                pass
+        except ConnectionError:
+            pass
+        finally:
+            for lifeline in list(self._workers):
+                self._end(lifeline)
+
+    def _step(self) -> bool:
+        for key, _ in self._selector.select():
+            if key.fd in self._workers:
+                self._end(key.fd)
+                continue
+            message, descriptors, _, _ = socket.recv_fds(self._control, 1, 2)
+            if not message:
+                return False
+            self._start(*descriptors)
+        return True
+
+    def _start(self, channel: int, lifeline: int) -> None:
+        pid = os.fork()
+        if pid == 0:
+            for descriptor in (self._control.detach(), lifeline, *self._workers):
+                os.close(descriptor)
+            _become_worker(channel)
+        with suppress(OSError):  # both sides do it, so that neither can be late
+            os.setpgid(pid, pid)
+        os.close(channel)
+        self._workers[lifeline] = pid
+        self._selector.register(lifeline, selectors.EVENT_READ)
+
+    def _end(self, lifeline: int) -> None:
+        pid = self._workers.pop(lifeline)
+        with suppress(OSError):
+            os.killpg(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)
+        self._selector.unregister(lifeline)
+        os.close(lifeline)
+
+
+def _become_worker(channel: int) -> NoReturn:
+    try:
+        os.setpgid(0, 0)
+        os.nice(_NICENESS)
+        if sys.platform == "linux":
+            ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        os.set_inheritable(channel, False)
+        with socket.socket(fileno=channel) as connection, suppress(ConnectionError):
+            connection.setblocking(True)
+            Worker(connection).serve()
+    except Exception:
+        traceback.print_exc()
+    finally:
+        os._exit(0)
+
+
+def _warm_up() -> None:
+    """Do once what every worker would do first: load the runtime, specialise the bytecode."""
+    for target in ("riscv64", "x86_64"):
+        with suppress(Exception):  # the request that meets the same fault will report it
+            compiler.compile(_WARM_UP, Options(target=target)).run(b"")
+
+
+def main() -> None:
+    gc.disable()
+    control, modules, plugins = msgspec.json.decode(
+        sys.argv[1], type=tuple[int, list[str], list[str]]
+    )
+    for module in modules:
+        importlib.import_module(module)
+    for plugin in plugins:
+        compiler.load_plugin(Path(plugin))
+    _warm_up()
+    gc.collect()
+    gc.freeze()
+    Zygote(socket.socket(fileno=control)).serve()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

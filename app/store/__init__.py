@@ -1,0 +1,1 @@
+"""What outlives a process, in SQLite or PostgreSQL: requests, pinned results, links and rooms."""

@@ -1,0 +1,1 @@
+"""What every request passes through, whichever route it is for."""

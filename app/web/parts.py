@@ -1,0 +1,32 @@
+"""How a route reaches the parts of the running server, and reads and writes JSON."""
+
+from typing import TypeVar, cast
+
+import msgspec
+from fastapi import Request, Response
+
+from app.errors import InvalidError
+from app.service.service import Service
+from app.settings import Settings
+
+_T = TypeVar("_T")
+
+
+def service_of(request: Request) -> Service:
+    return cast(Service, request.app.state.service)
+
+
+def settings_of(request: Request) -> Settings:
+    return cast(Settings, request.app.state.settings)
+
+
+async def read_json(request: Request, type_: type[_T]) -> _T:
+    """An empty body stands for `{}`."""
+    try:
+        return msgspec.json.decode(await request.body() or b"{}", type=type_)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise InvalidError(f"The request is not valid: {error}.") from None
+
+
+def json_response(value: object) -> Response:
+    return Response(msgspec.json.encode(value), media_type="application/json")

@@ -1,0 +1,104 @@
+"""Sets a request up: its path prefix, who sent it, and a body of bounded size.
+
+The route is cancelled if the sender hangs up, and with it any work that only it was waiting for.
+That is how a newer request from the page cancels an older one.
+"""
+
+import asyncio
+import re
+import secrets
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.errors import TooLargeError
+from app.service.client import Client, acting_for
+from app.settings import Settings
+from app.web.refusals import refusal_response
+
+_COOKIE = "phiscope"
+_ESCAPED_BYTE = len(r"\u0000")  # the most that JSON or a form makes of one byte
+_OTHER_FIELDS_BYTES = 1 << 16
+
+
+class Visit:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app = app
+        self._settings = settings
+        texts = settings.source_bytes + settings.stdin_bytes
+        self._largest_body = _ESCAPED_BYTE * texts + _OTHER_FIELDS_BYTES
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        prefix = scope["root_path"] = self._settings.root_path
+        if not f"{scope['path']}/".startswith(f"{prefix}/"):  # the proxy took it off
+            scope["path"] = prefix + scope["path"]
+        try:
+            body = await self._read_body(receive)
+        except TooLargeError as error:
+            return await refusal_response(error)(scope, receive, send)
+        if body is None:
+            return None
+        client, send = _identify(scope, send)
+        with acting_for(client):
+            return await self._serve_until_hang_up(scope, body, receive, send)
+
+    async def _read_body(self, receive: Receive) -> bytes | None:
+        body = bytearray()
+        while (message := await receive())["type"] == "http.request":
+            body += message.get("body", b"")
+            if len(body) > self._largest_body:
+                raise TooLargeError(
+                    f"The request is too large: the limit `source_bytes` is "
+                    f"{self._settings.source_bytes:,} and the limit `stdin_bytes` is "
+                    f"{self._settings.stdin_bytes:,}.",
+                    "source_bytes",
+                )
+            if not message.get("more_body"):
+                return bytes(body)
+        return None
+
+    async def _serve_until_hang_up(
+        self, scope: Scope, body: bytes, receive: Receive, send: Send
+    ) -> None:
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+        answered = False
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await asyncio.shield(hang_up)
+
+        async def watch(message: Message) -> None:
+            nonlocal answered
+            answered = message["type"] == "http.response.body" and not message.get("more_body")
+            await send(message)
+
+        hang_up = asyncio.ensure_future(receive())
+        route = asyncio.ensure_future(self._app(scope, replay, watch))
+        try:
+            await asyncio.wait([route, hang_up], return_when=asyncio.FIRST_COMPLETED)
+            if answered or route.done():
+                await route
+        finally:
+            hang_up.cancel()
+            route.cancel()
+
+
+def _identify(scope: Scope, send: Send) -> tuple[Client, Send]:
+    """A class shares one address, so a cookie tells its browsers apart in the queue."""
+    connection = HTTPConnection(scope)
+    cookie = connection.cookies.get(_COOKIE, "")
+    if re.fullmatch(r"[0-9a-f]{32}", cookie):
+        return Client(cookie, browser=True), send
+
+    async def send_with_cookie(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            attributes = f"Path={scope['root_path'] or '/'}; HttpOnly; SameSite=Lax"
+            MutableHeaders(scope=message).append("Set-Cookie", f"{_COOKIE}={fresh}; {attributes}")
+        await send(message)
+
+    fresh = secrets.token_hex(16)
+    if "text/html" in connection.headers.get("accept", ""):
+        return Client(fresh, browser=True), send_with_cookie
+    return Client(connection.client.host if connection.client else "local"), send_with_cookie
