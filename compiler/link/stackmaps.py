@@ -13,11 +13,25 @@ import struct
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from compiler.link.executable import Executable
 from compiler.link.objects import Root, Safepoint
 from compiler.options import Target
 
 _RBP = 6
 STACK_POINTER: dict[Target, int] = {"riscv64": 2, "x86_64": 7}
+# By DWARF number.
+REGISTER_NAMES: dict[Target, Sequence[str]] = {
+    "riscv64": (
+        *("zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1"),
+        *(f"a{n}" for n in range(8)),
+        *(f"s{n}" for n in range(2, 12)),
+        *(f"t{n}" for n in range(3, 7)),
+    ),
+    "x86_64": (
+        *("rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp"),
+        *(f"r{n}" for n in range(8, 16)),
+    ),
+}
 
 _HEADER_WORDS, _ENTRY_WORDS = 3, 2
 _OUTERMOST = "rx.start"
@@ -73,3 +87,36 @@ def _root_words(root: Root) -> list[int]:
     if root.kind == "register":
         return [root.register, 0, 0, 0]
     return [root.register, root.offset, root.count, root.stride or 8]
+
+
+def place(register: int, offset: int, target: Target) -> str:
+    """A word of the stack, as the target's assembly writes it."""
+    name = REGISTER_NAMES[target][register]
+    return f"{offset}({name})" if target == "riscv64" else f"[{name}{offset:+}]"
+
+
+def root_place(root: Root, target: Target) -> str:
+    if root.kind == "register":
+        return REGISTER_NAMES[target][root.register]
+    first = place(root.register, root.offset, target)
+    return first if root.count == 1 else f"{first} x{root.count} step {root.stride}"
+
+
+def format_stackmaps(executable: Executable) -> str:
+    """The program's own maps, for people."""
+    target, lines = executable.target, []
+    for address, safepoint in executable.safepoints:
+        if not executable.row_at(address - 1):
+            continue
+        where = f", line {safepoint.line}" if safepoint.line else ""
+        lines.append(
+            f"{address:#x}  {safepoint.function}{where}: {safepoint.frame_size}-byte frame"
+        )
+        lines += [
+            f"    root  {root_place(r, target):<10} {r.name}".rstrip() for r in safepoint.roots
+        ]
+        base, _, return_address, saved = unwinding(safepoint, target)
+        kept = [("return address", return_address)]
+        kept += [(REGISTER_NAMES[target][register], offset) for register, offset in saved.items()]
+        lines += [f"    saved {place(base, offset, target):<10} {name}" for name, offset in kept]
+    return "\n".join(lines or ["no stack maps: this program never collects"]) + "\n"
