@@ -43,3 +43,7 @@ class UnavailableError(RefusalError):
 
     status = 503
     retry_after = 5
+
+
+class StoreFullError(UnavailableError):
+    retry_after = 3600

@@ -39,6 +39,7 @@ class Settings(BaseSettings):
     scratch_store_bytes: PositiveInt = 1024 * MIB
     source_expiry_hours: PositiveFloat = 24
     room_expiry_hours: PositiveFloat = 12
+    mark_expiry_days: PositiveFloat = 30
     rooms: PositiveInt = 1000
     followers: PositiveInt = 5000
 

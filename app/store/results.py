@@ -1,7 +1,7 @@
 """Requests and results, and the holds that keep them from expiring."""
 
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, select
@@ -63,11 +63,13 @@ class Results:
             self.hold(connection, f"browser:{browser}", Pins([], [result], []), expires)
         return True
 
-    def held(self, holder: str, ids: Collection[str] | None = None) -> list[str]:
-        """The keys of what a holder keeps, of these compilations or of any."""
-        query = select(results.c.key).join(holds).where(holds.c.holder == holder)
-        if ids is not None:
-            query = query.where(results.c.compilation.in_(ids))
+    def held(self, holder: str, ids: Collection[str]) -> list[str]:
+        """The keys of what a holder keeps of these compilations."""
+        query = (
+            select(results.c.key)
+            .join(holds)
+            .where(holds.c.holder == holder, results.c.compilation.in_(ids))
+        )
         with self.database.reading() as connection:
             return list(connection.scalars(query))
 
@@ -92,8 +94,8 @@ class Results:
                 [{"holder": holder, "key": key, "expires": expires} for key in sorted(present)],
             )
 
-    def release(self, connection: Connection, holders: Iterable[str]) -> None:
-        connection.execute(delete(holds).where(holds.c.holder.in_(holders)))
+    def release(self, connection: Connection, holder: str) -> None:
+        connection.execute(delete(holds).where(holds.c.holder == holder))
 
     def _put_request(self, connection: Connection, request: StoredRequest) -> None:
         now = time.time()

@@ -35,7 +35,7 @@ results = Table(
     Column("data", LargeBinary, nullable=False),
 )
 
-# A holder is `link:ID`, `room:CODE`, `mark:CODE` or `browser:ID`. Only a browser's hold expires.
+# A holder is `link:ID`, `room:CODE` or `browser:ID`. Only a browser's hold expires.
 holds = Table(
     "holds",
     metadata,
@@ -44,12 +44,14 @@ holds = Table(
     Column("expires", Double, index=True),
 )
 
+# A step that is marked but not yet saved in a lecture is a link that expires.
 links = Table(
     "links",
     metadata,
     Column("id", String, primary_key=True),
     Column("format", Integer, nullable=False),
     Column("created", Double, nullable=False),
+    Column("expires", Double, index=True),
     Column("document", LargeBinary, nullable=False),
 )
 
@@ -61,7 +63,6 @@ rooms = Table(
     Column("format", Integer, nullable=False),
     Column("active", Double, nullable=False),
     Column("sequence", BigInteger, nullable=False),
-    Column("document", LargeBinary, nullable=False),
     Column("frame", LargeBinary, nullable=False),
 )
 

@@ -34,6 +34,7 @@ def upgrade() -> None:
         sa.Column("id", sa.String, primary_key=True),
         sa.Column("format", sa.Integer, nullable=False),
         sa.Column("created", sa.Double, nullable=False),
+        sa.Column("expires", sa.Double, index=True),
         sa.Column("document", sa.LargeBinary, nullable=False),
     )
     op.create_table(
@@ -43,7 +44,6 @@ def upgrade() -> None:
         sa.Column("format", sa.Integer, nullable=False),
         sa.Column("active", sa.Double, nullable=False),
         sa.Column("sequence", sa.BigInteger, nullable=False),
-        sa.Column("document", sa.LargeBinary, nullable=False),
         sa.Column("frame", sa.LargeBinary, nullable=False),
     )
     op.create_table(
