@@ -1,13 +1,14 @@
 """What a stage sees of the compilation, and the driver that times, verifies and records it."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from time import perf_counter
 from typing import Literal
 
-from compiler.diagnostics import Diagnostic, SourceError, Span
+from compiler.diagnostics import Diagnostic, SourceError, Span, UsageError
 from compiler.ir.nodes import Block, Function, Local, Module
 from compiler.ir.printer import list_function, print_preamble
 from compiler.ir.values import Value
@@ -59,11 +60,17 @@ class Context:
         *,
         stop_after: str | None = None,
         explain: Collection[str] = (),
+        on_start: Callable[[str], None] | None = None,
     ) -> None:
         self.options = options
         self.limits = limits
         self.recorder = recorder
-        self.diagnostics: list[Diagnostic] = recorder.manifest.diagnostics if recorder else []
+        self.diagnostics: list[Diagnostic] = []
+        self.module: Module | None = None  # the IR that the latest IR stage worked on
+        self.invalid_input: Failure | None = None
+        # Whether LLVM's machine passes are recorded as stages, which triples its time.
+        self.llvm_passes = False
+        self._on_start = on_start
         self.notes = Notes()
         self._stop_after = stop_after
         self._explain = explain
@@ -126,18 +133,25 @@ class Context:
         phase: Phase,
         snapshot: Callable[[], Snapshot],
         verify: Callable[[], object] | None = None,
+        *,
+        distrust: bool = False,
     ) -> Iterator[None]:
-        """Run the body as one stage: recorded first, then verified, so that a fault can be seen."""
-        self._runs[name] += 1
-        key = name if self._runs[name] == 1 else f"{name}.{self._runs[name]}"
+        """Run the body as one stage: recorded first, then verified, so that a fault can be seen.
+
+        What we `distrust`, such as pasted IR and plugins, is verified even without the option.
+        """
+        key = self._key(name, self._runs[name] + 1)
+        if self._on_start:
+            self._on_start(key)
         self.notes = Notes()
         started = perf_counter()
         try:
             yield
+            self._runs[name] += 1
             seconds = perf_counter() - started
             if self.recorder:
                 self.recorder.record(key, name, phase, seconds, snapshot(), self.notes)
-            if verify and self.options.verify:
+            if verify and (distrust or self.options.verify):
                 verify()
         except (SourceError, MemoryError):
             raise
@@ -148,13 +162,34 @@ class Context:
         if key == self._stop_after:
             raise StopRequestedError
 
-    @contextmanager
-    def ir_stage(self, name: str, phase: Phase, module: Module) -> Iterator[None]:
-        with self.stage(name, phase, lambda: self.snapshot(module), lambda: self._verify(module)):
-            yield
+    @staticmethod
+    def _key(name: str, run: int) -> str:
+        return name if run == 1 else f"{name}.{run}"
 
-    def run_pass(self, pass_: Pass, module: Module, phase: Phase = "optimize") -> None:
-        with self.ir_stage(pass_.name, phase, module):
+    def count_stages(self, names: Iterable[str]) -> None:
+        """Number the coming stages as if these had run."""
+        self._runs.update(names)
+
+    def check_stop_was_reached(self) -> None:
+        if self._stop_after is not None:
+            keys = [
+                self._key(name, run + 1) for name, runs in self._runs.items() for run in range(runs)
+            ]
+            raise UsageError(
+                f"there is no stage `{self._stop_after}`; there are: {', '.join(keys)}"
+            )
+
+    def ir_stage(
+        self, name: str, phase: Phase, module: Module, *, distrust: bool = False
+    ) -> AbstractContextManager[None]:
+        self.module = module
+        snapshot, verify = partial(self.snapshot, module), partial(self._verify, module)
+        return self.stage(name, phase, snapshot, verify, distrust=distrust)
+
+    def run_pass(
+        self, pass_: Pass, module: Module, phase: Phase = "optimize", *, distrust: bool = False
+    ) -> None:
+        with self.ir_stage(pass_.name, phase, module, distrust=distrust):
             if isinstance(pass_, ModulePass):
                 pass_.run(module, self)
                 return
@@ -167,12 +202,15 @@ class Context:
                     self._settled[pass_.name, function] = version
 
     def snapshot(self, module: Module) -> Snapshot:
+        self.module = module
         listings = []
         for function in module.definitions():
             known = self._listings.get(function)
             if known is None or known[0] != function.version:
                 known = self._listings[function] = (function.version, list_function(function))
             listings.append(known[1])
+            if self.recorder:
+                self.recorder.manifest.next_ids[function.name] = function.next_id
         return Snapshot("ir", print_preamble(module), listings)
 
     def _verify(self, module: Module) -> None:

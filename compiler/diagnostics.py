@@ -67,3 +67,16 @@ class UnsupportedError(SourceError):
 
 class UsageError(ValueError):
     """An option, a pass name or a stage key that does not exist."""
+
+
+class CannotRunError(Exception):
+    """The program compiles and has every view, but something that a run needs is missing."""
+
+    @classmethod
+    def without_main(cls) -> "CannotRunError":
+        return cls("there is no `main` function to start from")
+
+    @classmethod
+    def without_symbols(cls, names: list[str]) -> "CannotRunError":
+        listed = ", ".join(f"`{name}`" for name in sorted(names))
+        return cls(f"the program uses {listed}, which neither it nor the runtime defines")

@@ -36,3 +36,7 @@ class RunOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     engine: Engine = "sim"
     gc_stress: bool = False
     heap_limit: Annotated[int, Meta(ge=1)] | None = None
+
+
+DEFAULT_OPTIONS = Options()
+DEFAULT_RUN = RunOptions()

@@ -24,7 +24,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.MULTILINE | re.ASCII,
 )
 _ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
-_MAX_DIGITS = 1300  # Python refuses to convert far longer numbers
+_MAX_DIGITS = 1300  # enough for the widest integer
 
 END = ""
 

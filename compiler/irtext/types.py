@@ -19,7 +19,7 @@ from compiler.ir.types import (
 )
 from compiler.irtext.tokens import Cursor, bare_name
 
-MAX_INT_BITS = 128
+MAX_INT_BITS = 4096  # so that the widest vector can be cast to an integer
 _MAX_SIZE = 1 << 47  # the address space of both targets
 _INTEGER = re.compile(r"i[1-9]\d{0,7}")
 _FLOATS = ("half", "bfloat", "float", "double", "fp128", "x86_fp80", "ppc_fp128")

@@ -48,7 +48,7 @@ class Stage(Struct, kw_only=True):
 
 
 class Failure(Struct, frozen=True):
-    """A stage that raised or left invalid code: a bug of ours, or of a plugin."""
+    """A stage that raised, or left invalid code."""
 
     stage: str
     message: str
@@ -64,6 +64,8 @@ class Manifest(Struct, kw_only=True):
     diagnostics: list[Diagnostic] = []
     stages: list[Stage] = []
     failure: Failure | None = None
+    invalid_input: Failure | None = None  # where pasted IR fails verification, for views to mark
+    next_ids: dict[str, int] = {}  # per function, above every id that an IR stage has used
 
     @property
     def ok(self) -> bool:

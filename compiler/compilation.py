@@ -1,0 +1,261 @@
+"""Compiling a program, and running what came of it."""
+
+import gc
+import sys
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from compiler import llvm, pipeline
+from compiler.context import Context, StageError, StopRequestedError
+from compiler.diagnostics import (
+    CannotRunError,
+    Diagnostic,
+    SourceError,
+    UnsupportedError,
+    UsageError,
+)
+from compiler.execute.engines import execute
+from compiler.execute.result import RunResult
+from compiler.execute.supervisor import Streams
+from compiler.interpreter import interpret
+from compiler.ir.nodes import Module
+from compiler.ir.printer import print_ir
+from compiler.irtext.restore import restore_module
+from compiler.limits import DEFAULT_LIMITS, Limits
+from compiler.link.executable import Executable
+from compiler.link.linker import link
+from compiler.link.objects import ObjectCode
+from compiler.options import DEFAULT_OPTIONS, DEFAULT_RUN, Language, Options, RunOptions
+from compiler.runtime import runtime_object
+from compiler.source import check_size, clean_source, detect_language
+from compiler.trace.manifest import Failure, Manifest, Phase, Trace
+from compiler.trace.recorder import Recorder
+
+_RECURSION_LIMIT = 30_000  # the nesting limit's worth of the front end's recursion, with room
+
+# Compiles the same program again, untraced, with other options, and with or without a back end.
+_Again = Callable[[Options, bool], "Compilation"]
+
+
+class Compilation:
+    """What `compile` gives back, whether or not the program was right."""
+
+    def __init__(self, manifest: Manifest, limits: Limits, again: _Again) -> None:
+        self.trace = Trace(manifest, {})
+        self.limits = limits
+        self.module: Module | None = None  # as the last IR stage left it
+        self.code: ObjectCode | None = None
+        self._again = again
+        self._error: Exception | None = None
+        self._executable: Executable | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.trace.manifest.ok
+
+    @property
+    def options(self) -> Options:
+        return self.trace.manifest.options
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return self.trace.manifest.diagnostics
+
+    @property
+    def failure(self) -> Failure | None:
+        """The stage that broke, if one did."""
+        return self.trace.manifest.failure
+
+    def check(self) -> "Compilation":
+        """Raise what stopped the compilation, if anything did."""
+        if self._error:
+            raise self._error
+        return self
+
+    def executable(self) -> Executable:
+        """The linked program. Raises CannotRunError if it lacks `main` or a symbol."""
+        if self._executable is None:
+            self.check()
+            if self.module and self.module.layout.pointer_bytes != 8:
+                raise CannotRunError("this module has 32-bit pointers, so it runs only on `interp`")
+            if self.code is None:
+                raise CannotRunError("the compilation was stopped before it made machine code")
+            self._executable = link(self.code, runtime_object(self.options.target))
+        return self._executable
+
+    def optimized_module(self) -> Module:
+        """The IR before any of it was lowered for a target, or where the compilation stopped."""
+        self.check()
+        if self.trace.manifest.lane == "llvm":
+            raise CannotRunError("LLVM's lane runs only as machine code: choose `sim` or `native`")
+        module = self.module if self.code is None else self._again(self.options, False).module
+        if module is None:
+            raise CannotRunError("the compilation was stopped before it made any IR")
+        return module
+
+    def run(self, stdin: bytes | Streams = b"", options: RunOptions = DEFAULT_RUN) -> RunResult:
+        """`native` runs x86-64 code, whatever the target was. A fault is a result, not an error."""
+        limit = self.limits.stdin_bytes
+        if isinstance(stdin, bytes) and len(stdin) > limit:
+            raise UsageError(
+                f"the input has {len(stdin)} bytes, over the input limit of {limit} bytes"
+            )
+        if options.engine == "interp":
+            return self._interpret(stdin, options)
+        if options.engine == "native" and self.options.target != "x86_64":
+            self.check()
+            return self._again(replace(self.options, target="x86_64"), True).run(stdin, options)
+        return execute(self.executable(), stdin, options, self.limits)
+
+    def _interpret(self, stdin: bytes | Streams, options: RunOptions) -> RunResult:
+        module = self.optimized_module()
+        heap = min(options.heap_limit or self.limits.heap_bytes, self.limits.heap_bytes)
+        limits = replace(self.limits, heap_bytes=heap)
+        if isinstance(stdin, bytes):
+            return interpret(module, stdin, limits)
+        source, out, err = stdin
+        with open(source, "rb", closefd=False) as file:
+            result = interpret(module, file, limits)
+        for descriptor, data in ((out, result.stdout_bytes), (err, result.stderr_bytes)):
+            with open(descriptor, "wb", closefd=False) as sink:
+                sink.write(data)
+        return result
+
+    def _lower(self, ctx: Context, after: Phase = "optimize") -> None:
+        assert self.module
+        self.code = pipeline.generate(self.module, ctx, after)
+
+    @contextmanager
+    def _driving(self, ctx: Context) -> Iterator[None]:
+        """Turn whatever ends the body into the manifest's diagnostics or failure."""
+        manifest = self.trace.manifest
+        ctx.diagnostics = manifest.diagnostics
+        if ctx.recorder:
+            self.trace = ctx.recorder.trace
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+        collecting = gc.isenabled()
+        gc.disable()  # the IR is one large cycle that Python would walk again and again
+        try:
+            yield
+            ctx.check_stop_was_reached()
+        except StopRequestedError:
+            pass
+        except SourceError as error:
+            manifest.diagnostics += error.diagnostics
+            manifest.invalid_input, self._error = ctx.invalid_input, error
+        except StageError as error:
+            manifest.failure, self._error = error.failure, error
+        finally:
+            if collecting:
+                gc.enable()
+
+
+def compile(
+    source: str | bytes,
+    options: Options = DEFAULT_OPTIONS,
+    *,
+    language: Language | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    trace: bool = True,
+    lower: bool = True,
+    llvm_passes: bool = True,
+    stop_after: str | None = None,
+    explain: Collection[str] = (),
+    on_start: Callable[[str], None] | None = None,
+    on_stage: Callable[[Trace], None] | None = None,
+) -> Compilation:
+    """Compile Rx or LLVM IR. A fault in the text is a diagnostic; only bad options raise.
+
+    `trace=False` records nothing, and `lower=False` stops after the optimiser. `llvm_passes=False`
+    leaves LLVM's machine passes out of the trace. `explain` names the functions whose algorithms
+    are recorded step by step. `on_start` hears each stage's key before it runs, and `on_stage`
+    gets the trace after it.
+    """
+    text = clean_source(source)
+    language = language or detect_language(text)
+    pipeline.pass_names(options, limits)
+
+    def again(options: Options, lower: bool) -> Compilation:
+        return compile(text, options, language=language, limits=limits, trace=False, lower=lower)
+
+    manifest = Manifest(language=language, options=options, lane=options.lane)
+    recorder = Recorder(manifest, on_stage) if trace else None
+    ctx = Context(
+        options, limits, recorder, stop_after=stop_after, explain=explain, on_start=on_start
+    )
+    ctx.llvm_passes = trace and llvm_passes
+    result = Compilation(manifest, limits, again)
+    with result._driving(ctx):
+        check_size(text, limits)
+        if language == "rx" or options.lane == "own":
+            result.module = _read_or_change_lane(text, manifest, ctx)
+        if manifest.lane == "llvm":
+            if lower:
+                result.code = llvm.compile_lane(
+                    print_ir(result.module) if result.module else text, ctx
+                )
+        elif result.module:
+            pipeline.optimize(result.module, ctx)
+            if lower:
+                result._lower(ctx)
+    if result.module is None:
+        result.module = ctx.module
+    return result
+
+
+def _read_or_change_lane(text: str, manifest: Manifest, ctx: Context) -> Module | None:
+    try:
+        return pipeline.front_end(text, manifest.language, ctx)
+    except UnsupportedError as error:
+        reason = error.diagnostics[0]
+        message = f"line {reason.span.line}: {reason.message}, so this module takes LLVM's lane"
+        ctx.diagnostics.append(Diagnostic(message, reason.span, "notice"))
+        manifest.lane = "llvm"
+        return None
+
+
+def resume(
+    recorded: Trace,
+    key: str,
+    options: Options | None = None,
+    *,
+    limits: Limits = DEFAULT_LIMITS,
+    trace: bool = True,
+    lower: bool = True,
+    stop_after: str | None = None,
+    explain: Collection[str] = (),
+    edit: Callable[[Module], None] | None = None,
+    on_start: Callable[[str], None] | None = None,
+    on_stage: Callable[[Trace], None] | None = None,
+) -> Compilation:
+    """Go on from a recorded IR stage, with the same ids, and without the optimiser's later passes.
+
+    The new trace starts with that stage. `edit` may change the module first.
+    """
+    options = options or recorded.manifest.options
+    start = recorded.manifest.stage(key)
+    if recorded.manifest.lane == "llvm":
+        raise UsageError("a stage of LLVM's lane cannot be taken up by our own")
+
+    def again(options: Options, lower: bool) -> Compilation:
+        return resume(recorded, key, options, limits=limits, trace=False, lower=lower, edit=edit)
+
+    manifest = Manifest(language=recorded.manifest.language, options=options)
+    recorder = Recorder(manifest, on_stage) if trace else None
+    ctx = Context(
+        options, limits, recorder, stop_after=stop_after, explain=explain, on_start=on_start
+    )
+    earlier = recorded.manifest.stages[: recorded.manifest.stages.index(start)]
+    ctx.count_stages(stage.name for stage in earlier)
+    result = Compilation(manifest, limits, again)
+    with result._driving(ctx):
+        result.module = module = restore_module(recorded, key)
+        if edit:
+            edit(module)
+        with ctx.ir_stage(start.name, start.phase, module):
+            pass
+        if lower:
+            result._lower(ctx, start.phase)
+    return result

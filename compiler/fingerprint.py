@@ -1,0 +1,21 @@
+"""The compiler's version: a hash of all that decides what it makes of a program."""
+
+from functools import cache
+from hashlib import sha256
+from importlib import metadata
+from pathlib import Path
+
+from compiler.plugins import plugin_sources
+
+
+@cache
+def _own_digest() -> bytes:
+    digest = sha256(metadata.version("llvmlite").encode())
+    root = Path(__file__).parent
+    for path in sorted([*root.rglob("*.py"), *root.rglob("*.rx")]):
+        digest.update(path.relative_to(root).as_posix().encode() + b"\0" + path.read_bytes())
+    return digest.digest()
+
+
+def version() -> str:
+    return sha256(b"\0".join([_own_digest(), *plugin_sources()])).hexdigest()[:16]

@@ -1,0 +1,75 @@
+"""The order of the phases, from text to relocatable code."""
+
+from difflib import get_close_matches
+
+from compiler import backend, llvm
+from compiler.context import Context, StageError
+from compiler.diagnostics import SourceError, UsageError
+from compiler.frontend import compile_rx
+from compiler.gc import insert_safepoints
+from compiler.ir.nodes import Module
+from compiler.ir.verifier import InvalidIRError, verify
+from compiler.irtext import invalid_input, read_module
+from compiler.legalize import legalize
+from compiler.limits import Limits
+from compiler.link.objects import ObjectCode
+from compiler.options import Language, Options
+from compiler.passes import LEVELS, PASSES
+from compiler.plugins import is_plugin
+from compiler.swar import lower_vectors
+from compiler.trace.manifest import Phase
+
+
+def pass_names(options: Options, limits: Limits) -> tuple[str, ...]:
+    """The `optimize` phase that these options ask for."""
+    names = LEVELS[options.opt] if options.passes is None else options.passes
+    if options.passes is not None and len(names) > limits.passes:
+        raise UsageError(f"{len(names)} passes are more than the pass limit of {limits.passes}")
+    for name in names:
+        if name not in PASSES:
+            close = get_close_matches(name[:80], PASSES, 1)
+            hint = f"did you mean `{close[0]}`?" if close else f"there are: {', '.join(PASSES)}"
+            raise UsageError(f"there is no pass `{name}`; {hint}")
+    return names
+
+
+def front_end(source: str, language: Language, ctx: Context) -> Module:
+    if language == "rx":
+        return compile_rx(source, ctx)
+    module = Module()
+    try:
+        with ctx.stage(
+            "input", "frontend", lambda: ctx.snapshot(module), lambda: verify(module), distrust=True
+        ):
+            module, notices = read_module(source, ctx.limits, ctx.options.target)
+            ctx.diagnostics += notices
+            ctx.module = module
+    except StageError as error:
+        if not isinstance(error.__cause__, InvalidIRError):
+            raise
+        ctx.invalid_input = error.failure
+        raise SourceError(invalid_input(error.__cause__)) from None
+    return module
+
+
+def optimize(module: Module, ctx: Context) -> None:
+    for name in pass_names(ctx.options, ctx.limits):
+        ctx.run_pass(PASSES[name], module, distrust=is_plugin(name))
+
+
+def generate(module: Module, ctx: Context, after: Phase = "optimize") -> ObjectCode:
+    """All that follows the optimiser, or the phase `after`."""
+    if after != "gc":
+        lower_vectors(module, ctx)
+        legalize(module, ctx)
+        insert_safepoints(module, ctx)
+    code_generator = backend if ctx.options.target == "riscv64" else llvm
+    code: ObjectCode = code_generator.generate(module, ctx)
+    return code
+
+
+def build_runtime(source: str, options: Options) -> ObjectCode:
+    ctx = Context(options)
+    module = compile_rx(source, ctx, dialect=True)
+    optimize(module, ctx)
+    return generate(module, ctx)
