@@ -1,0 +1,1 @@
+"""The page around the tabs, and the routes that its script calls."""

@@ -1,0 +1,73 @@
+"""Compiles the editor's text, and tells the page how that goes: one line of JSON per event."""
+
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+
+import msgspec
+
+from app.errors import RefusalError
+from app.service.compiled import Compiled, CompileRequest
+from app.service.service import Service
+from app.views.render import has_chosen_stage
+from app.views.scene import Scene
+from app.views.state import State
+from app.views.templating import render
+
+_MOST_PROBLEMS = 100
+
+
+async def compile_events(
+    service: Service, request: CompileRequest, state: State
+) -> AsyncIterator[bytes]:
+    """The first event comes once the work is queued, so a refusal raises before it."""
+    async with aclosing(service.stream(request)) as updates:
+        yield _line(_event(Scene(service, await anext(updates), state)))
+        try:
+            async for compiled in updates:
+                yield _line(_event(Scene(service, compiled, state)))
+        except RefusalError as error:
+            yield _line({"kind": "refused", "message": error.message})
+
+
+def _line(event: dict[str, object]) -> bytes:
+    return msgspec.json.encode(event) + b"\n"
+
+
+def _event(scene: Scene) -> dict[str, object]:
+    compiled, stages = scene.compiled, scene.manifest.stages
+    if compiled.done:
+        return _finished(compiled)
+    if compiled.ahead is not None:
+        place = f"{compiled.ahead} ahead of you" if compiled.ahead else "you are next"
+        return {"kind": "waiting", "message": f"Waiting for the compiler: {place}."}
+    stage = stages[-1].key if stages else ""
+    return {"kind": "progress", "id": compiled.id, "stage": stage, "ready": has_chosen_stage(scene)}
+
+
+def _finished(compiled: Compiled) -> dict[str, object]:
+    manifest = compiled.manifest
+    problems = [d for d in manifest.diagnostics if d.severity != "notice"][:_MOST_PROBLEMS]
+    return {
+        "kind": "finished",
+        "id": compiled.id,
+        "ok": compiled.ok,
+        # Tokens alone are not worth losing the last good result for; IR that does not verify is.
+        "viewable": bool(manifest.failure) or any(s.form == "ir" for s in manifest.stages),
+        "language": manifest.language,
+        "diagnostics": problems,
+        "problems": render("page/problems.html", problems=problems),
+        "message": _summary(compiled),
+    }
+
+
+def _summary(compiled: Compiled) -> str:
+    manifest = compiled.manifest
+    counts = Counter(d.severity for d in manifest.diagnostics if d.severity != "notice")
+    told = [f"{count} {severity}{'s' * (count > 1)}" for severity, count in sorted(counts.items())]
+    if manifest.failure:
+        told.insert(0, f"{manifest.failure.stage} failed")
+    elif compiled.ok:
+        milliseconds = 1000 * sum(stage.seconds for stage in manifest.stages)
+        told.insert(0, f"Compiled: {len(manifest.stages)} stages in {milliseconds:,.0f} ms")
+    return ", ".join(told)

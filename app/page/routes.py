@@ -1,0 +1,123 @@
+"""The page, and what its script asks for. None of these routes is part of the public API."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Annotated
+from urllib.parse import parse_qsl
+
+from fastapi import APIRouter, Depends, Request
+from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
+
+from app.errors import GoneError, InvalidError, NotFoundError
+from app.examples import examples
+from app.page.compiling import compile_events
+from app.page.frame import function_at_line, render_frame
+from app.page.shell import render_page
+from app.service.service import Service
+from app.views.explanations import opcode_meanings
+from app.views.render import open_scene, render_part, render_view
+from app.views.state import State, compile_request, opening_state, state_of_request
+from app.views.templating import render
+from app.web.parts import service_of
+from compiler.diagnostics import UsageError
+
+router = APIRouter(include_in_schema=False)
+
+
+async def _service(request: Request) -> Service:
+    return service_of(request)  # FastAPI would call a plain function in a thread
+
+
+async def _state(request: Request) -> State:
+    """From the body, which has room for a program and its input, and then from the query."""
+    body = (await request.body()).decode(errors="replace")
+    return dict(parse_qsl(body)) | {k: v for k, v in request.query_params.items() if v}
+
+
+ServiceIn = Annotated[Service, Depends(_service)]
+StateIn = Annotated[State, Depends(_state)]
+
+
+@router.get("/")
+async def page(request: Request, service: ServiceIn, state: StateIn) -> Response:
+    expired = False
+    if "c" in state:
+        try:
+            asked = (await service.open(state["c"], partial=True)).request
+            state = {**state_of_request(asked), **state}
+            return render_page(request, state, asked.source, asked.language or "rx")
+        except (NotFoundError, GoneError):
+            expired = "example" not in state
+            state = {} if expired else {key: state[key] for key in state if key != "c"}
+    example = examples().get(state.get("example", "")) or next(iter(examples().values()))
+    state = {**opening_state(example), **state}
+    return render_page(request, state, example.source, example.language, expired=expired)
+
+
+@router.post("/page/compile")
+async def compile_source(service: ServiceIn, state: StateIn) -> Response:
+    try:
+        events = compile_events(service, compile_request(state), state)
+    except UsageError as error:
+        raise InvalidError(str(error)) from None
+    first = await anext(events)
+
+    async def all_events() -> AsyncIterator[bytes]:
+        yield first
+        async for event in events:
+            yield event
+
+    headers = {"X-Accel-Buffering": "no"}
+    return StreamingResponse(all_events(), media_type="application/x-ndjson", headers=headers)
+
+
+@router.post("/page/frame")
+async def frame(service: ServiceIn, state: StateIn) -> Response:
+    return HTMLResponse(render_frame(await open_scene(service, state, partial=True)))
+
+
+@router.post("/page/view")
+async def view(service: ServiceIn, state: StateIn) -> Response:
+    return HTMLResponse(await render_view(service, state, live=True))
+
+
+@router.api_route("/page/parts/{name}", methods=["GET", "POST"])
+async def part(name: str, service: ServiceIn, state: StateIn) -> Response:
+    result = await render_part(service, name, state)
+    return HTMLResponse(result) if isinstance(result, str) else result
+
+
+@router.post("/page/functions")
+async def functions(service: ServiceIn, state: StateIn) -> Response:
+    scene = await open_scene(service, state, partial=True)
+    return HTMLResponse(render("page/functions.html", scene=scene) if scene.manifest.stages else "")
+
+
+@router.post("/page/locate")
+async def locate(service: ServiceIn, state: StateIn) -> Response:
+    scene = await open_scene(service, state, partial=True)
+    if not scene.manifest.stages:
+        return JSONResponse({})
+    name = await asyncio.to_thread(function_at_line, scene, scene.number("line"))
+    return JSONResponse({"function": name})
+
+
+@router.post("/page/stage-text")
+async def stage_text(service: ServiceIn, state: StateIn) -> Response:
+    scene = await open_scene(service, state)
+    if not scene.manifest.stages or scene.stage.form != "ir":
+        raise InvalidError("Only a stage in IR can be opened as input.")
+    return JSONResponse({"source": scene.trace.text(scene.stage.key)})
+
+
+@router.get("/page/examples/{name}")
+async def example(name: str) -> Response:
+    if name not in examples():
+        raise NotFoundError(f"There is no example `{name}`.")
+    chosen = examples()[name]
+    return JSONResponse({"source": chosen.source, "state": opening_state(chosen)})
+
+
+@router.get("/page/opcodes/{syntax}")
+async def opcodes(syntax: str) -> Response:
+    return JSONResponse(opcode_meanings(syntax))

@@ -1,0 +1,43 @@
+"""The page itself: the editor's text and the opening state, around panes that its script fills."""
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse
+
+from app.examples import examples
+from app.page import controls
+from app.views.state import State
+from app.views.templating import render
+from app.web.parts import service_of, settings_of
+from compiler.options import Language, Options
+from compiler.passes import LEVELS, PASSES
+
+
+def render_page(
+    request: Request, state: State, source: str, language: Language = "rx", **more: object
+) -> HTMLResponse:
+    """With `c` in the state, `source` is taken as its text and nothing is compiled.
+
+    `more` reaches the templates in templates/slots/, and its `title` names the page.
+    """
+    service = service_of(request)
+    limits = controls.limit_controls(service.limits)
+    boot = {
+        "state": dict(state),
+        "source": source,
+        "language": language,
+        "compileKeys": [*Options.__struct_fields__, "language", *(c.key for c in limits)],
+        "levels": {str(level): passes for level, passes in LEVELS.items()},
+        "sourceBytes": service.limits.source_bytes,
+    }
+    html = render(
+        "page/index.html",
+        base=f"{settings_of(request).root_path}/",
+        nonce=request.state.nonce,
+        boot=boot,
+        controls=controls,
+        limits=limits,
+        passes=sorted(PASSES),
+        examples=list(examples().values()),
+        **more,
+    )
+    return HTMLResponse(html, headers={"Cache-Control": "no-store"})

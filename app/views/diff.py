@@ -1,0 +1,150 @@
+"""The Diff tab: a function before and after a stage, with the stage's remarks beside their rows."""
+
+from collections import defaultdict
+from functools import lru_cache
+from typing import Literal
+
+from msgspec import Struct
+
+from app.examples import example_showing
+from app.views.align import Kind, Pair, align_by_id, changed_tokens
+from app.views.explanations import explain_stage
+from app.views.markup import lines_of, syntax_of, tokens
+from app.views.names import demangle
+from app.views.registry import Context, part, tab
+from app.views.scene import Scene, decode_listing
+from app.views.sheets import Notes, Sheet, diff_sheet, listing_sheet
+from compiler.trace.manifest import Remark, Stage, Trace
+from compiler.trace.rows import Row
+
+_MOST_GENERAL_REMARKS = 50
+
+
+def comparable(before: Stage, after: Stage) -> bool:
+    """Machine code remembers the IR that it came from; tokens and trees match only their like."""
+    return before.form == after.form or not {before.form, after.form} & {"tokens", "tree"}
+
+
+def pair_rows(trace: Trace, before: Stage | None, after: Stage, function: str) -> list[Pair]:
+    old = before.functions.get(function) if before and comparable(before, after) else None
+    new = after.functions.get(function)
+    return _pair_chunks(trace.chunks[old] if old else None, trace.chunks[new] if new else None)
+
+
+@lru_cache(maxsize=16)
+def _pair_chunks(before: bytes | None, after: bytes | None) -> list[Pair]:
+    old, new = (decode_listing(chunk) if chunk else None for chunk in (before, after))
+    name = next((listing.name for listing in (old, new) if listing), "")
+    return align_by_id(lines_of(old) if old else [], lines_of(new) if new else [], name)
+
+
+class DiffSide(Struct):
+    id: int
+    text: str
+    changed: list[tuple[int, int]]  # the changed tokens, as ranges of characters
+
+
+class DiffLine(Struct):
+    kind: Kind
+    before: DiffSide | None
+    after: DiffSide | None
+
+
+def diff_lines(trace: Trace, key: str, function: str, against: str | None = None) -> list[DiffLine]:
+    """The diff as plain data; against the previous stage by default."""
+    stages = trace.manifest.stages
+    after = trace.manifest.stage(key)
+    earlier = stages[: stages.index(after)]
+    before = trace.manifest.stage(against) if against else next(reversed(earlier), None)
+    syntax = syntax_of(after.form, trace.manifest.options.target)
+
+    def side(row: Row | None, marked: frozenset[int]) -> DiffSide | None:
+        if row is None:
+            return None
+        ranges, end = [], 0
+        for position, (_, text) in enumerate(tokens(row, syntax) if marked else ()):
+            end += len(text)
+            if position in marked:
+                ranges.append((end - len(text), end))
+        return DiffSide(row.id, row.text, ranges)
+
+    lines = []
+    for kind, old, new in pair_rows(trace, before, after, function):
+        marks: tuple[frozenset[int], frozenset[int]] = (frozenset(), frozenset())
+        if old and new and kind == "changed":
+            marks = changed_tokens(old, new, syntax)
+        lines.append(DiffLine(kind, side(old, marks[0]), side(new, marks[1])))
+    return lines
+
+
+@tab("diff", "Diff", order=10)
+async def diff(scene: Scene) -> Context:
+    stage, previous = scene.stage, scene.previous
+    sheet, general, outcome = _sheet(scene)
+    name = f"`{demangle(scene.function)}`"
+    verdicts = {
+        "changed": "",
+        "alone": "",
+        "removed": f"{name} was {scene.absence(scene.function)}.",
+        "same": f"`{stage.key}` left {name} as it was."
+        if scene.against is previous
+        else f"{name} is the same at both stages.",
+    }
+    example = example_showing(stage.name)
+    return {
+        "sheet": sheet,
+        "general": general[:_MOST_GENERAL_REMARKS],
+        "verdict": verdicts[outcome],
+        "others": [*stage.changed] if outcome == "same" and scene.against is previous else [],
+        "account": explain_stage(stage.name),
+        "example": example if example and example.name != scene.state.get("example") else None,
+        "comparable": comparable,
+        "preamble": bool(scene.trace.preamble(stage.key)),
+        "preamble_changed": previous
+        and previous.form == stage.form
+        and previous.preamble != stage.preamble,
+    }
+
+
+@part("diff-lines", template="lines")
+async def more_lines(scene: Scene) -> Context:
+    return {"sheet": _sheet(scene)[0]}
+
+
+@part("preamble", template="lines")
+async def preamble(scene: Scene) -> Context:
+    lines = scene.trace.preamble(scene.stage.key).splitlines()
+    rows = [Row(-1, line) for line in lines]
+    return {"sheet": listing_sheet(scene, "preamble", rows, scene.syntax(), Notes())}
+
+
+def _sheet(
+    scene: Scene,
+) -> tuple[Sheet, list[Remark], Literal["changed", "same", "removed", "alone"]]:
+    """The lines, the remarks that belong to none of them, and how the two sides relate."""
+    stage, against = scene.stage, scene.against
+    pairs = pair_rows(scene.trace, against, stage, scene.function)
+    if not pairs:
+        raise scene.missing(stage)
+    notes, general = _notes(scene, pairs)
+    alone = against is None or not comparable(against, stage)
+    if alone or all(pair.kind == "same" for pair in pairs):
+        rows = [pair.after for pair in pairs if pair.after]
+        sheet = listing_sheet(scene, "diff-lines", rows, scene.syntax(), notes)
+        return sheet, general, "alone" if alone else "same"
+    sheet = diff_sheet(scene, "diff-lines", pairs, (scene.syntax(against), scene.syntax()), notes)
+    return sheet, general, "changed" if scene.function in stage.functions else "removed"
+
+
+def _notes(scene: Scene, pairs: list[Pair]) -> tuple[Notes, list[Remark]]:
+    stage, failure = scene.stage, scene.manifest.failure
+    remarks = scene.trace.remarks(stage.key, scene.function)
+    shown = {row.id for _, *rows in pairs for row in rows if row} if remarks else set()
+    by_row, general = defaultdict(list), []
+    for remark in remarks:
+        if remark.id is not None and remark.id in shown:
+            by_row[remark.id].append(remark)
+        elif remark.message != stage.removed.get(scene.function):
+            general.append(remark)
+    at_fault = failure and (failure.stage, failure.function) == (stage.key, scene.function)
+    return Notes(dict(by_row), offending=failure.ids if failure and at_fault else ()), general

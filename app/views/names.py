@@ -1,0 +1,42 @@
+"""Function names as people wrote them: C++ and Rust symbols are demangled."""
+
+import re
+from functools import lru_cache
+
+import pycxxfilt
+
+# Back references let a symbol stand for a name exponentially longer than itself.
+_LONGEST_SYMBOL = 512
+_MOST_REFERENCES = 16
+_REFERENCE = re.compile(r"[SB][0-9A-Za-z]{0,2}_")
+
+_RUST_HASH = re.compile(r"::h[0-9a-f]{16}\b.*")
+_RUST_ESCAPE = re.compile(r"(?:(?<!\w)_)?\$(u[0-9a-f]{2}|[A-Z]{1,2})\$")
+_RUST_ESCAPES = {
+    "SP": "@",
+    "BP": "*",
+    "RF": "&",
+    "LT": "<",
+    "GT": ">",
+    "LP": "(",
+    "RP": ")",
+    "C": ",",
+}
+
+
+@lru_cache(maxsize=4096)
+def demangle(symbol: str) -> str:
+    """The symbol itself, unless it is a mangled name."""
+    if len(symbol) > _LONGEST_SYMBOL or len(_REFERENCE.findall(symbol)) > _MOST_REFERENCES:
+        return symbol
+    try:
+        name = pycxxfilt.demangle(symbol) or symbol
+    except ValueError:
+        return symbol
+    path, hashed = _RUST_HASH.subn("", name)
+    return _RUST_ESCAPE.sub(_unescape, path.replace("..", "::")) if hashed else name
+
+
+def _unescape(match: re.Match[str]) -> str:
+    code = match[1]
+    return chr(int(code[1:], 16)) if code[0] == "u" else _RUST_ESCAPES.get(code, match[0])

@@ -1,0 +1,149 @@
+"""What a tab is given: a compilation, and the stage and function that the page's state chooses."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import TypeVar
+from urllib.parse import urlencode
+
+from app.service.compiled import Compiled
+from app.service.jobs import Job
+from app.service.service import Service
+from app.service.standard_jobs import RunRequest
+from app.views.markup import Syntax, syntax_of
+from app.views.names import demangle
+from app.views.selection import Selection
+from app.views.state import State, options_in
+from compiler.options import RunOptions
+from compiler.trace.chunks import unpack
+from compiler.trace.manifest import Manifest, Stage, Trace
+from compiler.trace.rows import Listing
+
+_P = TypeVar("_P")
+_R = TypeVar("_R")
+
+
+class NothingToShowError(Exception):
+    """The tab shows this message instead, with a button for each offer: a label and new state."""
+
+    def __init__(self, message: str, offers: dict[str, dict[str, str]] | None = None) -> None:
+        super().__init__(message)
+        self.offers = offers or {}
+
+
+def read_listing(trace: Trace, stage: Stage, function: str) -> Listing | None:
+    """As `Trace.listing`, but recent ones are kept: a stage's "after" is the next's "before"."""
+    chunk = stage.functions.get(function)
+    return decode_listing(trace.chunks[chunk]) if chunk else None
+
+
+@lru_cache(maxsize=24)
+def decode_listing(chunk: bytes) -> Listing:
+    return unpack(chunk, Listing)
+
+
+@dataclass(frozen=True)
+class Scene:
+    service: Service
+    compiled: Compiled
+    state: State
+    live: bool = False  # the page is asking, so what is slow may be left for it to fetch later
+
+    @property
+    def trace(self) -> Trace:
+        return self.compiled.trace
+
+    @property
+    def manifest(self) -> Manifest:
+        return self.compiled.manifest
+
+    @cached_property
+    def position(self) -> int:
+        """Of the chosen stage. Without a choice, of the first pass that changed something."""
+        stages = self.manifest.stages
+        if not stages:
+            raise NothingToShowError("Nothing has compiled yet. The source pane says why.")
+        wanted = self.state.get("stage", "")
+        tests = (
+            lambda s: s.key == wanted,
+            lambda s: s.name == wanted.partition(".")[0],
+            lambda s: s.phase == "optimize" and s.changed,
+            lambda s: s.form == "ir",
+        )
+        return next((i for test in tests for i, s in enumerate(stages) if test(s)), len(stages) - 1)
+
+    @property
+    def stage(self) -> Stage:
+        return self.manifest.stages[self.position]
+
+    @property
+    def previous(self) -> Stage | None:
+        return self.manifest.stages[self.position - 1] if self.position else None
+
+    @property
+    def against(self) -> Stage | None:
+        """The stage that this one is compared with."""
+        wanted = self.state.get("against")
+        return next((s for s in self.manifest.stages if s.key == wanted), self.previous)
+
+    @cached_property
+    def function(self) -> str:
+        known = self.manifest.functions
+        choices = (self.state.get("function"), "main", *self.stage.functions, *known)
+        return next((name for name in choices if name is not None and name in known), "")
+
+    @cached_property
+    def selection(self) -> Selection:
+        return Selection.parse(self.state.get("sel", ""))
+
+    def number(self, key: str, default: int = 0) -> int:
+        """A key of the state that should hold an integer, as a hand-edited URL may not."""
+        try:
+            return int(self.state.get(key, ""))
+        except ValueError:
+            return default
+
+    def listing(self, stage: Stage | None = None) -> Listing:
+        """The function after a stage, the chosen one by default."""
+        listing = read_listing(self.trace, stage or self.stage, self.function)
+        if listing is None:
+            raise self.missing(stage or self.stage)
+        return listing
+
+    def missing(self, stage: Stage) -> NothingToShowError:
+        if not self.function:
+            return NothingToShowError("This program defines no function.")
+        offers = {f"Show {demangle(f)}": {"function": f} for f in [*stage.functions][-1:]}
+        if "main" in stage.functions:
+            offers = {"Show main": {"function": "main"}}
+        if removal := self._removal(self.function):
+            offers[f"Go to {removal.key}"] = {"stage": removal.key, "tab": "diff"}
+        reason = self.absence(self.function)
+        return NothingToShowError(f"`{demangle(self.function)}` was {reason}.", offers)
+
+    def absence(self, function: str) -> str:
+        """Why a stage lacks a function; it completes "It was …"."""
+        removal = self._removal(function)
+        return removal.removed[function] if removal else "not part of this stage"
+
+    def _removal(self, function: str) -> Stage | None:
+        return next((s for s in self.manifest.stages if function in s.removed), None)
+
+    def syntax(self, stage: Stage | None = None) -> Syntax:
+        return syntax_of((stage or self.stage).form, self.manifest.options.target)
+
+    def url(self, part: str, **more: object) -> str:
+        """Of a part. With hx-post the page adds the rest of its state, such as the input."""
+        here = {"c": self.compiled.id, "stage": self.stage.key, "function": self.function}
+        kept = {key: self.state[key] for key in ("against", "a") if key in self.state}
+        return f"page/parts/{part}?{urlencode({**here, **kept, **more})}"
+
+    async def job(self, job: Job[_P, _R], parameter: _P) -> _R:
+        return await self.service.job(self.compiled, job, parameter)
+
+    @property
+    def run_request(self) -> RunRequest:
+        """The run that the Run tab shows."""
+        options = options_in(self.state, RunOptions)
+        # A simulation always gives the same figures; a native run is timed afresh at each press.
+        attempt = self.state.get("ran", "") if options.engine == "native" else ""
+        return RunRequest(stdin=self.state.get("stdin", ""), options=options, attempt=attempt)

@@ -1,0 +1,30 @@
+"""What the user has selected, as static/src/core/selection.js writes it: `IDS@SPAN@VALUE`."""
+
+from contextlib import suppress
+from typing import NamedTuple, Self
+
+from compiler.trace.rows import Row
+
+
+class Selection(NamedTuple):
+    ids: tuple[int, ...] = ()  # the row or block, then what it was made from
+    line: int | None = None  # in the source
+    value: str = ""  # as the listing spells it
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        ids, span, value = [*text.split("@", 2), "", ""][:3]
+        return cls(_numbers(ids.split(",")), next(iter(_numbers(span.split(":"))), None), value)
+
+    def covers(self, row: Row) -> bool:
+        if self.ids:
+            return row.id in self.ids or any(id_ in self.ids for _, id_ in row.origins)
+        return row.span is not None and row.span.line == self.line
+
+
+def _numbers(words: list[str]) -> tuple[int, ...]:
+    found = []
+    for word in words:
+        with suppress(ValueError):  # such as an id of the other target's listing
+            found.append(int(word))
+    return tuple(found)

@@ -1,0 +1,158 @@
+"""A listing or a diff as HTML, a page at a time (templates/views/lines.html)."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from markupsafe import Markup
+
+from app.views.align import Pair, changed_tokens
+from app.views.folding import Segment, fold
+from app.views.markup import Syntax, row_html
+from app.views.scene import Scene
+from app.views.templating import prose
+from compiler.trace.manifest import Remark
+from compiler.trace.rows import Row
+
+_NOT_MARKED: frozenset[int] = frozenset()
+
+
+@dataclass
+class Sheet:
+    """`part` is the one that answers for the lines left out, and `query` what more it needs."""
+
+    scene: Scene
+    part: str
+    length: int
+    line: Callable[[int], str]
+    rows_at: Callable[[int], Iterable[Row | None]]
+    notable: Collection[int] | None = None  # None: no line is folded as unchanged
+    query: dict[str, str] = field(default_factory=dict)
+    offending: Collection[int] = ()
+
+    @cached_property
+    def segments(self) -> list[Segment]:
+        scene = self.scene
+        if scene.state.get("whole"):
+            return [Segment("lines", 0, self.length)]
+        if "lines-to" in scene.state:
+            window = range(self.length)[scene.number("lines-from") : scene.number("lines-to")]
+            kind = scene.state.get("lines-kind")
+            notable = None if kind == "same" or self.notable is None else sorted(self.notable)
+            return fold(window, notable, window.stop if kind == "earlier" else None)
+        wanted = self._wanted()
+        notable = None if self.notable is None else sorted({*self.notable, *wanted})
+        return fold(range(self.length), notable, wanted[0] if wanted else None)
+
+    def _wanted(self) -> list[int]:
+        """The lines that hold the selection, or what the verifier objects to."""
+        selection = self.scene.selection
+        if not (selection.ids or selection.line or self.offending):
+            return []
+        return [
+            index
+            for index in range(self.length)
+            for row in self.rows_at(index)
+            if row and (selection.covers(row) or row.id in self.offending)
+        ]
+
+    def html(self, segment: Segment) -> Markup:
+        return Markup("".join(map(self.line, range(segment.start, segment.end))))
+
+    def url(self, segment: Segment) -> str:
+        lines = {"lines-kind": segment.kind, "lines-from": segment.start, "lines-to": segment.end}
+        return self.scene.url(self.part, **self.query, **lines)
+
+
+@dataclass(frozen=True)
+class Notes:
+    """What is shown with rows, by their ids."""
+
+    remarks: dict[int, list[Remark]] = field(default_factory=dict)
+    badges: dict[int, str] = field(default_factory=dict)
+    offending: Collection[int] = ()
+
+    def beside(self, *ids: int) -> str:
+        remarks = [r for id_ in dict.fromkeys(ids) for r in self.remarks.get(id_, ())]
+        said = dict.fromkeys((remark.kind, remark.message) for remark in remarks)
+        items = "".join(f'<p class="remark {kind}">{prose(text)}</p>' for kind, text in said)
+        return f"<div class=why>{items}</div>" if items else ""
+
+    def row(
+        self,
+        row: Row,
+        function: str,
+        syntax: Syntax,
+        classes: str = "",
+        marked: frozenset[int] = _NOT_MARKED,
+    ) -> str:
+        badge = self.badges.get(row.id, "")
+        if row.id in self.offending:
+            classes, badge = f"{classes} offending", "does not verify"
+        return str(row_html(row, function, syntax, classes, marked, badge))
+
+
+def listing_sheet(
+    scene: Scene, part: str, rows: Sequence[Row], syntax: Syntax, notes: Notes, **query: str
+) -> Sheet:
+    def line(index: int) -> str:
+        return notes.row(rows[index], scene.function, syntax) + notes.beside(rows[index].id)
+
+    return Sheet(
+        scene, part, len(rows), line, lambda i: (rows[i],), query=query, offending=notes.offending
+    )
+
+
+def diff_sheet(
+    scene: Scene,
+    part: str,
+    pairs: Sequence[Pair],
+    syntaxes: tuple[Syntax, Syntax],
+    notes: Notes,
+    *,
+    foreign: bool = False,
+    **query: str,
+) -> Sheet:
+    """With `foreign`, the rows before come from another compilation."""
+
+    def line(index: int) -> str:
+        return _pair_html(pairs[index], scene.function, syntaxes, notes, foreign)
+
+    def rows_at(index: int) -> Iterable[Row | None]:
+        _, before, after = pairs[index]
+        return (after,) if foreign else (before, after)
+
+    notable = [
+        index
+        for index, (kind, _, after) in enumerate(pairs)
+        if kind != "same" or (after and after.id in notes.remarks)
+    ]
+    return Sheet(scene, part, len(pairs), line, rows_at, notable or None, query, notes.offending)
+
+
+_SIDES = {
+    "same": ("", ""),
+    "changed": ("minus edited", "plus edited"),
+    "added": ("", "plus"),
+    "removed": ("minus", ""),
+    "moved": ("moved", "moved"),
+}
+
+
+def _pair_html(
+    pair: Pair, function: str, syntaxes: tuple[Syntax, Syntax], notes: Notes, foreign: bool
+) -> str:
+    kind, before, after = pair
+    marks = (_NOT_MARKED, _NOT_MARKED)
+    if before and after and kind == "changed" and syntaxes[0] == syntaxes[1]:
+        marks = changed_tokens(before, after, syntaxes[1], ignore_names=foreign)
+    left = right = ""
+    if before:
+        classes = f"before {_SIDES[kind][0]}"
+        left = row_html(before, function, syntaxes[0], classes, marks[0], inert=foreign)
+    if after:
+        right = notes.row(after, function, syntaxes[1], f"after {_SIDES[kind][1]}", marks[1])
+    # A remark on a moved row stands where the row went.
+    why = notes.beside(*[row.id for row in (before, after) if row and (after or kind != "moved")])
+    shape = "added" if not before else "removed" if not after else kind
+    return f'<div class="pair {shape}">{left}{right}{why}</div>'

@@ -1,0 +1,73 @@
+"""The Jinja environment, with the filters and functions that every template has."""
+
+import json
+import re
+from functools import cache
+from html import escape
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from app.resources import STATIC, TEMPLATES
+from app.views.markup import highlight, label_row, row_html, selectable
+from app.views.names import demangle
+
+_CODE = re.compile(r"`([^`]+)`")
+
+
+def sets(patch: dict[str, object] | None = None, /, **more: object) -> Markup:
+    """The attribute that makes a click change the page's state. None removes a key."""
+    return Markup(f'data-set="{escape(json.dumps({**(patch or {}), **more}))}"')
+
+
+def prose(text: str) -> Markup:
+    """Plain text, with what stands between backticks set as code."""
+    return Markup(_CODE.sub(r"<code>\1</code>", escape(text)))
+
+
+def number(value: float | None) -> str:
+    return "–" if value is None else f"{value:,.0f}"
+
+
+def duration(seconds: float) -> str:
+    for unit, scale in (("µs", 1e6), ("ms", 1e3)):
+        if seconds * scale < 999.5:
+            return f"{seconds * scale:.3g} {unit}"
+    return f"{seconds:.3g} s"
+
+
+def change(now: float | None, before: float | None) -> str:
+    """As a signed percentage; empty if there is none to tell."""
+    if now is None or not before or now == before:
+        return ""
+    percent = abs(now / before - 1) * 100
+    return f"{'+' if now > before else '−'}{'<0.1' if percent < 0.05 else f'{percent:,.1f}'}%"
+
+
+def asset(name: str) -> str:
+    """The URL of a file of the bundle. It changes when the bundle does."""
+    return f"static/{name}?v={(STATIC / 'stamp').read_text()[:12]}"
+
+
+@cache
+def slot(name: str) -> list[str]:
+    """The templates that other parts of the app put into a place of the page."""
+    paths = sorted((TEMPLATES / "slots" / name).glob("*.html"))
+    return [path.relative_to(TEMPLATES).as_posix() for path in paths]
+
+
+environment = Environment(
+    loader=FileSystemLoader(TEMPLATES),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+environment.filters.update({f.__name__: f for f in (change, demangle, duration, number, prose)})
+environment.globals.update(
+    {f.__name__: f for f in (asset, highlight, label_row, row_html, selectable, sets, slot)}
+)
+
+
+def render(template: str, /, **context: object) -> str:
+    return environment.get_template(template).render(context)

@@ -1,0 +1,146 @@
+// The CodeMirror editor, and the marks that the rest of the page puts on the source.
+// A span is [line, column, endLine, endColumn], from 1, with columns in code points.
+
+import { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
+import { bracketMatching, indentOnInput, indentUnit } from "@codemirror/language";
+import { setDiagnostics } from "@codemirror/lint";
+import { search, searchKeymap } from "@codemirror/search";
+import { Annotation, Compartment, EditorState, StateEffect, StateField } from "@codemirror/state";
+import { Decoration, EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
+import { boot } from "./boot.js";
+import { highlighting, languages } from "./languages.js";
+
+/** Dispatches "edit" (by the user), and "cursor" and "hover" with a line number as `detail`. */
+export const editorEvents = new EventTarget();
+const emit = (name, detail) => void editorEvents.dispatchEvent(new CustomEvent(name, { detail }));
+
+const byPage = Annotation.define();
+const language = new Compartment();
+
+function layer() {
+  const effect = StateEffect.define();
+  const field = StateField.define({
+    create: () => Decoration.none,
+    update: (marks, change) => change.effects.find((e) => e.is(effect))?.value ?? marks.map(change.changes),
+    provide: (self) => EditorView.decorations.from(self),
+  });
+  return { field, show: (ranges) => view.dispatch({ effects: effect.of(Decoration.set(ranges, true)) }) };
+}
+
+const layers = { selected: layer(), hovered: layer(), heat: layer() };
+
+function report(change) {
+  if (change.transactions.some((t) => t.annotation(byPage))) return;
+  if (change.docChanged) emit("edit");
+  else if (change.transactions.some((t) => t.isUserEvent("select"))) {
+    emit("cursor", change.state.doc.lineAt(change.state.selection.main.head).number);
+  }
+}
+
+const view = new EditorView({
+  parent: document.getElementById("editor"),
+  extensions: [
+    EditorView.cspNonce.of(document.querySelector("script[nonce]")?.nonce ?? ""),
+    EditorView.contentAttributes.of({ "aria-label": "Source program", tabindex: "0" }),
+    EditorState.tabSize.of(4),
+    indentUnit.of("    "),
+    lineNumbers(),
+    highlightSpecialChars({ addSpecialChars: /\u00a0/g }),
+    history(),
+    indentOnInput(),
+    bracketMatching(),
+    closeBrackets(),
+    search({ top: true }),
+    language.of(languages[boot.language]),
+    highlighting,
+    Object.values(layers).map(({ field }) => field),
+    keymap.of([
+      { key: "Mod-Enter", run: () => true }, // the page's key for Run
+      ...closeBracketsKeymap,
+      ...defaultKeymap,
+      ...searchKeymap,
+      ...historyKeymap,
+      indentWithTab,
+    ]),
+    EditorView.updateListener.of(report),
+    EditorView.domEventHandlers({
+      drop: (event) => event.dataTransfer.files.length > 0, // files.js replaces the whole text
+      mouseleave: () => emit("hover", null),
+      mousemove({ clientY }) {
+        const block = view.lineBlockAtHeight(clientY - view.documentTop);
+        const inside = clientY - view.documentTop <= block.bottom;
+        emit("hover", inside ? view.state.doc.lineAt(block.from).number : null);
+      },
+    }),
+  ],
+});
+
+export const getSource = () => view.state.doc.toString();
+export const focusEditor = () => view.focus();
+
+/** Replace the text without announcing an edit. Undo brings the old text back. */
+export function showSource(text) {
+  if (text === getSource()) return;
+  view.dispatch({
+    changes: { from: 0, to: view.state.doc.length, insert: text },
+    selection: { anchor: 0 },
+    scrollIntoView: true,
+    annotations: byPage.of(true),
+  });
+  showDiagnostics([]);
+}
+
+export function showLanguage(name) {
+  if (language.get(view.state) === languages[name]) return;
+  view.dispatch({ effects: language.reconfigure(languages[name]) });
+}
+
+function lineAt(number) {
+  return view.state.doc.line(Math.max(1, Math.min(number, view.state.doc.lines)));
+}
+
+/** CodeMirror counts UTF-16 units, so a character beyond U+FFFF is two. */
+function offset(number, column) {
+  const { from, text } = lineAt(number);
+  return from + Array.from(text).slice(0, Math.max(0, column - 1)).join("").length;
+}
+
+function range([line, column, endLine, endColumn]) {
+  const from = offset(line, column);
+  return { from, to: Math.max(from, offset(endLine, endColumn)) };
+}
+
+export function showDiagnostics(diagnostics) {
+  const marks = diagnostics.map(({ span, severity, message, label, help }) => ({
+    ...range(span),
+    severity: severity === "notice" ? "info" : severity,
+    message: [message, label, help && `help: ${help}`].filter(Boolean).join("\n"),
+  }));
+  view.dispatch(setDiagnostics(view.state, marks));
+}
+
+export function goTo(span) {
+  const { from } = range(span);
+  view.dispatch({ selection: { anchor: from }, effects: EditorView.scrollIntoView(from, { y: "center" }) });
+  view.focus();
+}
+
+/** Light a span, or with a lone [line] that line, as "selected" or "hovered". */
+export function markSource(kind, span, { reveal = false } = {}) {
+  if (!span || span[0] > view.state.doc.lines) return layers[kind].show([]);
+  const start = lineAt(span[0]).from;
+  const marks = [Decoration.line({ class: `line-${kind}` }).range(start)];
+  if (span.length === 4) {
+    const { from, to } = range(span);
+    if (from < to) marks.push(Decoration.mark({ class: `span-${kind}` }).range(from, to));
+  }
+  layers[kind].show(marks);
+  if (reveal) view.dispatch({ effects: EditorView.scrollIntoView(start, { yMargin: 60 }) });
+}
+
+/** `lines` is a list of [line, attributes]. */
+export function shadeSource(lines) {
+  const present = lines.filter(([line]) => line >= 1 && line <= view.state.doc.lines);
+  layers.heat.show(present.map(([line, attributes]) => Decoration.line({ attributes }).range(lineAt(line).from)));
+}

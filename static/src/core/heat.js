@@ -1,0 +1,54 @@
+// After a run, execution counts shade the source and every row of the open tab.
+
+import { shadeSource } from "./editor.js";
+import { afterSwap } from "./mount.js";
+import { ask, latest } from "./net.js";
+import { state, subscribe } from "./state.js";
+
+const LEVELS = 5;
+const KEYS = ["c", "ran", "stdin", "stage", "function", "tab", "call", "arguments"];
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const view = document.getElementById("view");
+
+let rows = {}; // by id space ("" is the compilation's own), then by id
+
+/** On a square-root scale, so that the second-hottest loop still shows. */
+function attributes(count, highest) {
+  const level = Math.max(1, Math.ceil(LEVELS * Math.sqrt(count / highest)));
+  return { "data-heat": String(level), "data-count": compact.format(count) };
+}
+
+const highestOf = (counts) => Object.values(counts).reduce((a, b) => Math.max(a, b), 1);
+
+function shadeRows() {
+  for (const row of view.querySelectorAll(".row[data-heat]")) {
+    row.removeAttribute("data-heat");
+    row.removeAttribute("data-count");
+  }
+  for (const [space, counts] of Object.entries(rows)) {
+    const highest = highestOf(counts);
+    for (const row of view.querySelectorAll(".row[data-id]:not(.before)")) {
+      const count = (row.closest("[data-space]")?.dataset.space ?? "") === space && counts[row.dataset.id];
+      if (!count) continue;
+      for (const [name, value] of Object.entries(attributes(count, highest))) row.setAttribute(name, value);
+    }
+  }
+}
+
+function show({ lines = {}, rows: counts = {} }) {
+  const highest = highestOf(lines);
+  shadeSource(Object.entries(lines).map(([line, count]) => [Number(line), attributes(count, highest)]));
+  document.getElementById("heat-legend").hidden = !Object.keys(lines).length;
+  rows = counts;
+  shadeRows();
+}
+
+const load = latest(async (signal) => {
+  rows = {};
+  const response = state.c && state.ran && (await ask("parts/heat", {}, { signal }));
+  show(response?.ok && response.headers.get("Content-Type").includes("json") ? await response.json() : {});
+});
+
+// Deferred, since the change may come from inside an update of the editor.
+subscribe((changed) => KEYS.some((key) => changed.has(key)) && queueMicrotask(load));
+afterSwap(shadeRows);

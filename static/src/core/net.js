@@ -1,0 +1,69 @@
+// Requests that wait out a busy server, and that a newer request cancels.
+
+import { state } from "./state.js";
+
+const LONGEST_RETRY_SECONDS = 30;
+
+/** Like fetch, but while the answer is 503 it calls `onWait(seconds)` and tries again. */
+export async function patientFetch(url, { onWait, ...options } = {}) {
+  for (;;) {
+    const response = await fetch(url, options);
+    const retryAfter = Number(response.headers.get("Retry-After"));
+    if (response.status !== 503 || !retryAfter) return response;
+    const seconds = Math.min(retryAfter, LONGEST_RETRY_SECONDS);
+    onWait?.(seconds);
+    // The jitter keeps a whole class from coming back in the same instant.
+    await new Promise((resolve) => setTimeout(resolve, (seconds + Math.random()) * 1000));
+  }
+}
+
+/** Send the page's state, and `extra`, to one of the page's routes. */
+export function ask(path, extra = {}, options = {}) {
+  const body = new URLSearchParams({ ...state, ...extra });
+  return patientFetch(`page/${path}`, { method: "POST", body, ...options });
+}
+
+/** Wrap `task(signal, ...args)` so that each call cancels the one before. */
+export function latest(task, onError = () => {}) {
+  let controller;
+  const run = async (...args) => {
+    controller?.abort();
+    const { signal } = (controller = new AbortController());
+    try {
+      await task(signal, ...args);
+    } catch (error) {
+      if (signal.aborted) return;
+      if (!isNetworkError(error)) throw error;
+      onError(error);
+    }
+  };
+  run.cancel = () => controller?.abort();
+  return run;
+}
+
+function isNetworkError(error) {
+  return error instanceof TypeError && /fetch|network|load failed|input stream/i.test(error.message);
+}
+
+/** What a refusal says. */
+export async function reason(response) {
+  const text = await response.text();
+  try {
+    const { detail } = JSON.parse(text);
+    if (typeof detail === "string") return detail;
+  } catch {
+    // A proxy's own error page.
+  }
+  return `The server answered ${response.status}.`;
+}
+
+/** The JSON value on each line of a streamed response. */
+export async function* jsonLines(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let part; !(part = await reader.read()).done; ) {
+    const lines = (rest + part.value).split("\n");
+    rest = lines.pop();
+    yield* lines.map((line) => JSON.parse(line));
+  }
+}

@@ -1,0 +1,59 @@
+// The searchable list of functions.
+
+import { swap } from "./mount.js";
+import { ask, latest } from "./net.js";
+
+const picker = document.getElementById("picker");
+const field = picker.querySelector("input");
+const list = document.getElementById("picker-list");
+
+const matches = () => [...list.querySelectorAll("[role=option]:not([hidden])")];
+const active = () => list.querySelector("[aria-selected=true]");
+
+function activate(option) {
+  active()?.setAttribute("aria-selected", "false");
+  option?.setAttribute("aria-selected", "true");
+  option?.scrollIntoView({ block: "nearest" });
+  if (option) field.setAttribute("aria-activedescendant", option.id);
+  else field.removeAttribute("aria-activedescendant");
+}
+
+function filter() {
+  const terms = field.value.toLowerCase().split(/\s+/);
+  for (const option of list.querySelectorAll("[role=option]")) {
+    option.hidden = !terms.every((term) => option.dataset.words.includes(term));
+  }
+  const found = matches();
+  const exact = found.find((option) => option.dataset.words.split(" ")[0] === terms[0]);
+  activate(field.value ? (exact ?? found[0]) : (list.querySelector(".current") ?? found[0]));
+  document.getElementById("picker-none").hidden = found.length > 0;
+}
+
+let loading;
+
+const load = latest(async (signal) => {
+  const response = await ask("functions", {}, { signal });
+  if (!response.ok) return;
+  await swap(list, await response.text());
+  filter();
+});
+
+picker.addEventListener("beforetoggle", ({ newState }) => {
+  if (newState !== "open") return;
+  const { left, bottom } = document.getElementById("function").getBoundingClientRect();
+  picker.style.cssText = `--left: ${left}px; top: ${bottom + 4}px`;
+  field.value = "";
+  list.replaceChildren();
+  loading = load();
+});
+
+field.addEventListener("input", filter);
+field.addEventListener("keydown", async (event) => {
+  const direction = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!direction && event.key !== "Enter") return;
+  event.preventDefault();
+  await loading;
+  const found = matches();
+  if (direction) activate(found.at((found.indexOf(active()) + direction) % found.length));
+  else active()?.click();
+});

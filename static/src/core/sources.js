@@ -1,0 +1,65 @@
+// Other ways for a program to reach the editor: a file, an example, or a stage's IR.
+
+import { boot } from "./boot.js";
+import { ask, patientFetch, reason } from "./net.js";
+import { showPane } from "./panes.js";
+import { setSource } from "./program.js";
+import { state } from "./state.js";
+import { toast } from "./status.js";
+import { shown } from "./workspace.js";
+
+const keep = (keys) => Object.fromEntries(keys.map((key) => [key, state[key]]));
+
+/** Call `use` with the JSON that a request answers, or say why there is none. */
+async function receive(request, use) {
+  const response = await request.catch(() => null);
+  if (response?.ok) use(await response.json());
+  else toast(response ? await reason(response) : "The server does not answer.");
+}
+
+function openFile(file) {
+  if (file.size > boot.sourceBytes * 4) {
+    return toast(`${file.name} is over the limit on source of ${boot.sourceBytes.toLocaleString("en")} bytes.`);
+  }
+  // The server decodes it, so that a file means the same here as on the command line.
+  const request = patientFetch("page/decode", { method: "POST", body: file });
+  const options = keep([...boot.compileKeys.filter((key) => key !== "language"), "a"]);
+  return receive(request, ({ source }) => setSource(source, options, { own: true }));
+}
+
+document.getElementById("file").addEventListener("change", async ({ target }) => {
+  if (target.files.length) await openFile(target.files[0]);
+  target.value = "";
+});
+
+const carriesFiles = (event) => event.dataTransfer?.types.includes("Files");
+
+addEventListener("dragover", (event) => {
+  if (!carriesFiles(event)) return;
+  event.preventDefault();
+  document.body.dataset.dropping = "";
+});
+addEventListener("dragleave", (event) => event.relatedTarget || delete document.body.dataset.dropping);
+addEventListener("drop", (event) => {
+  delete document.body.dataset.dropping;
+  if (!carriesFiles(event)) return;
+  event.preventDefault();
+  openFile(event.dataTransfer.files[0]);
+});
+
+document.addEventListener("click", (event) => {
+  const name = event.target.closest("[data-example]")?.dataset.example;
+  if (!name || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  event.target.closest("dialog")?.close();
+  receive(patientFetch(`page/examples/${encodeURIComponent(name)}`), (example) => {
+    setSource(example.source, { ...keep(["a"]), ...example.state });
+    showPane("view");
+  });
+});
+
+document.addEventListener("click", ({ target }) => {
+  if (!target.closest("[data-open-stage]")) return;
+  const next = { ...keep([...boot.compileKeys, "a", "stdin"]), language: null, stage: "input", function: shown().function };
+  receive(ask("stage-text"), ({ source }) => setSource(source, next, { own: true }));
+});

@@ -1,0 +1,17 @@
+// The line under the editor that says what the page is doing, and toasts for what went wrong.
+
+/** `kind` is "busy", "ok", "error" or "waiting". */
+export function showStatus(kind, text) {
+  const status = document.getElementById("status");
+  status.dataset.kind = kind;
+  status.textContent = text;
+}
+
+let timer;
+
+export function toast(text) {
+  const element = document.getElementById("toast");
+  element.textContent = text;
+  clearTimeout(timer);
+  timer = setTimeout(() => (element.textContent = ""), 6000);
+}

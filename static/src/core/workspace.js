@@ -1,0 +1,124 @@
+// Keeps the frame (pipeline, picker, tabs) and the open tab in step with the state.
+
+import { boot } from "./boot.js";
+import { showLanguage } from "./editor.js";
+import { swap } from "./mount.js";
+import { ask, latest, reason } from "./net.js";
+import { programEvents } from "./program.js";
+import { state, subscribe, update } from "./state.js";
+
+const GONE = [404, 410]; // a compilation that expired, or that another version made
+const FRAME_KEYS = ["c", "stage", "against", "function", "tab", "a"];
+const PROGRESS_PAUSE_MS = 150;
+
+const view = document.getElementById("view");
+let shownPlace;
+
+/** The stage, function and tab on show, which the server chooses where the state is silent. */
+export const shown = () => document.getElementById("shown").dataset;
+
+function showMessage(text) {
+  const message = Object.assign(document.createElement("p"), { className: "empty", textContent: text });
+  view.replaceChildren(message);
+  view.removeAttribute("aria-busy");
+}
+
+const loadFrame = latest(async (signal) => {
+  document.body.dataset.framing = "";
+  const response = await ask("frame", {}, { signal });
+  if (response.ok) {
+    await swap(document.getElementById("shown"), await response.text(), "outerHTML");
+    showLanguage(shown().language);
+    revealCurrent();
+  }
+  delete document.body.dataset.framing;
+});
+
+export const loadView = latest(
+  async (signal) => {
+    view.setAttribute("aria-busy", "true");
+    const onWait = (seconds) => showMessage(`The server is busy. Trying again in ${seconds} s.`);
+    const response = await ask("view", {}, { signal, onWait });
+    if (GONE.includes(response.status)) return recompile();
+    if (!response.headers.get("Content-Type")?.includes("html")) return showMessage(await reason(response));
+    const text = await response.text();
+    const restore = rememberPlace();
+    await swap(view, text);
+    restore();
+    view.removeAttribute("aria-busy");
+    view.dispatchEvent(new Event("viewshown"));
+  },
+  () => showMessage("The server does not answer. Choose a stage or a tab to try again."),
+);
+
+function recompile() {
+  update({ c: null }, { replace: true });
+}
+
+/** Focus survives any redrawing; scrolling survives unless the tab now shows something else. */
+function rememberPlace() {
+  const place = [state.tab, state.stage, state.function, state.example].join("\n");
+  const scrollers = () => [view, ...view.querySelectorAll("[data-scroll]")];
+  const offsets = place === shownPlace ? scrollers().map((e) => [e.scrollLeft, e.scrollTop]) : [[0, 0]];
+  const focused = view.contains(document.activeElement) ? document.activeElement : null;
+  shownPlace = place;
+  return () => {
+    scrollers().forEach((element, index) => offsets[index] && element.scrollTo(...offsets[index]));
+    if (!focused) return;
+    const heir = document.getElementById(focused.id) ?? view.querySelector(".code[tabindex]") ?? view;
+    heir.focus({ preventScroll: true });
+  };
+}
+
+function revealCurrent() {
+  for (const element of document.querySelectorAll("#stages [aria-current], #tabs [aria-selected=true]")) {
+    element.scrollIntoView({ block: "nearest", inline: "nearest" });
+  }
+}
+
+/** Move the marks at once, so that keys pressed faster than the server answers still add up. */
+function markChoice() {
+  const stages = [...document.querySelectorAll("#stages [data-stage]")];
+  const chosen = stages.find((stage) => stage.dataset.stage === state.stage);
+  if (!chosen) return;
+  for (const stage of stages) stage.removeAttribute("aria-current");
+  chosen.setAttribute("aria-current", "step");
+  revealCurrent();
+}
+
+subscribe((changed, cause) => {
+  if (!state.c) return;
+  if (changed.has("stage")) markChoice();
+  if (FRAME_KEYS.some((key) => changed.has(key))) loadFrame();
+  // A changed option redraws nothing until its compilation arrives.
+  const ignored = (key) =>
+    (key === "sel" && !view.querySelector("[data-follows-selection]")) ||
+    (cause === "user" && (boot.compileKeys.includes(key) || key === "example"));
+  if (![...changed].every(ignored)) loadView();
+});
+
+let lastProgress = 0;
+
+programEvents.addEventListener("progress", () => {
+  if (performance.now() - lastProgress < PROGRESS_PAUSE_MS || "framing" in document.body.dataset) return;
+  lastProgress = performance.now();
+  loadFrame();
+});
+
+programEvents.addEventListener("finished", () => {
+  if (lastProgress || "partial" in shown()) loadFrame();
+  lastProgress = 0;
+});
+
+export function stepStage(direction, { onlyChanged = false } = {}) {
+  const stages = [...document.querySelectorAll("#stages [data-stage]")];
+  if (direction < 0) stages.reverse();
+  const later = stages.slice(stages.findIndex((stage) => stage.hasAttribute("aria-current")) + 1);
+  const next = later.find((stage) => !onlyChanged || stage.classList.contains("changed"));
+  if (next) update({ stage: next.dataset.stage });
+}
+
+document.addEventListener("click", ({ target }) => {
+  const direction = target.closest("[data-step]")?.dataset.step;
+  if (direction) stepStage(Number(direction));
+});

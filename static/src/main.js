@@ -1,0 +1,16 @@
+// The page's entry. hatch_build.py bundles views/ and extras/ ahead of it.
+
+import "./core/controls.js";
+import "./core/heat.js";
+import "./core/inspector.js";
+import "./core/keys.js";
+import "./core/opcodes.js";
+import "./core/passes.js";
+import "./core/picker.js";
+import "./core/selection.js";
+import "./core/sources.js";
+import { mountAll } from "./core/mount.js";
+import { startProgram } from "./core/program.js";
+
+startProgram();
+mountAll();

@@ -1,0 +1,143 @@
+"""A live server and a Chromium to drive it, for the tests and for the screenshot command."""
+
+import shutil
+import socket
+import threading
+import time
+from contextlib import contextmanager
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import uvicorn
+from playwright.sync_api import expect, sync_playwright
+
+import hatch_build
+from app.server import create_app
+from app.settings import Settings
+
+CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "chrome"])), None)
+LAPTOP = {"width": 1366, "height": 768}
+PHONE = {"width": 390, "height": 844}
+PATIENCE_MS = 90_000  # only a failing test waits this long
+
+_SETTLED = """() => !("compiling" in document.body.dataset) && !("framing" in document.body.dataset)
+    && !document.querySelector("#view[aria-busy]")"""
+
+
+@contextmanager
+def live_server(folder, **settings):
+    """Yields the page's address. The bundle is rebuilt first if it is stale."""
+    hatch_build.bundle()
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        chosen = Settings(**{"database": f"sqlite:///{folder}/page.db", "workers": 2, **settings})
+        config = uvicorn.Config(
+            create_app(chosen), log_level="warning", timeout_graceful_shutdown=1
+        )
+        server = uvicorn.Server(config)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        while not server.started:
+            assert thread.is_alive(), "the server did not start"
+            time.sleep(0.02)
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}{chosen.root_path}/"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@contextmanager
+def chromium():
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+        yield browser
+        browser.close()
+
+
+class Explorer:
+    """One visitor. Each action returns once the page has settled; `page` is Playwright's."""
+
+    def __init__(self, browser, url, **context):
+        self.url = url
+        self.context = browser.new_context(**{"viewport": LAPTOP, **context})
+        self.context.set_default_timeout(PATIENCE_MS)
+        self.page = page = self.context.new_page()
+        self.view = page.locator("#view")
+        self.errors = []
+        page.on("console", lambda m: self.errors.append(m.text) if m.type == "error" else None)
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+
+    def open(self, source=None, **state):
+        """The page in that state, on the opening example or on `source`."""
+        self.page.goto(f"{self.url}?{urlencode(state)}" if state else self.url)
+        self.settle()
+        if source is not None:
+            self.paste(source)
+            self.set(**state)
+        return self
+
+    def settle(self):
+        self.page.wait_for_function(_SETTLED)
+
+    def paste(self, source):
+        self.page.locator(".cm-content").evaluate("editor => editor.focus()")
+        self.page.keyboard.press("ControlOrMeta+a")
+        self.page.locator(".cm-content").evaluate(
+            """(editor, text) => {
+                const clipboardData = new DataTransfer();
+                clipboardData.setData("text/plain", text);
+                editor.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true}));
+                editor.blur();
+            }""",
+            source,
+        )
+        self.settle()
+
+    def set(self, **state):
+        """Change the state as a control would."""
+        self.page.evaluate(
+            """patch => {
+                const control = document.body.appendChild(document.createElement("button"));
+                control.dataset.set = JSON.stringify(patch);
+                control.click();
+                control.remove();
+            }""",
+            state,
+        )
+        self.settle()
+
+    def tab(self, title):
+        self.page.get_by_role("tab", name=title, exact=True).click()
+        self.settle()
+
+    def stage(self, key):
+        self.page.locator(f'#stages [data-stage="{key}"]').click()
+        self.settle()
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+            self.settle()
+
+    def function(self, name):
+        self.page.locator("#function").click()
+        self.page.get_by_role("combobox", name="Search functions").fill(name)
+        self.page.locator("#picker-list [aria-selected=true]").click()
+        self.settle()
+
+    def run(self, stdin=""):
+        self.tab("Run")
+        self.page.locator("#stdin").fill(stdin)
+        self.page.locator("#run").click()
+        self.settle()
+
+    @property
+    def state(self):
+        return dict(parse_qsl(urlsplit(self.page.evaluate("location.href")).query))
+
+    def serious_violations(self):
+        """What axe-core finds, as (rule, element) pairs."""
+        self.page.evaluate((hatch_build.MODULES / "axe-core" / "axe.min.js").read_text())
+        found = self.page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+        serious = [rule for rule in found if rule["impact"] in ("serious", "critical")]
+        return [(rule["id"], node["html"][:200]) for rule in serious for node in rule["nodes"]]
