@@ -1,0 +1,79 @@
+"""Division of integers wider than a word, by one generated function for each width."""
+
+from compiler.ir.nodes import Function, Instr, Module
+from compiler.ir.ops import Op
+from compiler.ir.types import IntType, Type, function_type
+from compiler.legalize.emitter import DIVISIONS, Emitter
+from compiler.legalize.intrinsics import leading_zeros, negate_if, sign_mask
+from compiler.legalize.rewriter import Rewriter
+from compiler.legalize.words import WORD_BITS
+
+
+def is_wide(type_: Type) -> bool:
+    return isinstance(type_, IntType) and type_.bits > WORD_BITS
+
+
+class DivisionExpander(Rewriter):
+    def rewrite(self, instr: Instr) -> bool:
+        if instr.op not in DIVISIONS or not is_wide(instr.type):
+            return False
+        a, b = self.operands(instr)
+        signed = instr.op in (Op.SDIV, Op.SREM)
+        a_sign, b_sign = (sign_mask(word) if signed else word.like(0) for word in (a, b))
+        divider = _divider(self.function.module, instr.type)
+        call = self.builder.call(divider, [negate_if(a_sign, a).value, negate_if(b_sign, b).value])
+        result = negate_if(a_sign ^ b_sign, self.emit.word(call))
+        if instr.op in (Op.UREM, Op.SREM):
+            result = a - result * b
+        self.ctx.remark(instr, f"no instruction divides {instr.type}: calls {divider.ref}", call)
+        self.replace(instr, result.value)
+        return True
+
+
+def _divider(module: Module, type_: Type) -> Function:
+    name, signature = f"rx.udiv.{type_}", function_type(type_, [type_, type_])
+    if name not in module.functions:
+        _write_divider(Function(module, name, signature, ["a", "b"], internal=True))
+    return module.functions[name]
+
+
+def _write_divider(function: Function) -> None:
+    """Long division in base two, from where the divisor's top bit meets the dividend's."""
+    names = ("entry", "narrow", "wide", "align", "step", "done")
+    _, narrow, wide, align, step, done = (function.add_block(name) for name in names)
+    emit = Emitter(function)
+    builder, type_ = emit.builder, function.signature.result
+    a, b = map(emit.word, function.params)
+
+    # A zero divisor goes to the machine's division too, and does whatever that does.
+    in_one_word = emit.compare("eq", (a | b) >> WORD_BITS, 0) | emit.compare("eq", b, 0)
+    builder.branch(in_one_word.value, narrow, wide)
+    emit.enter(narrow)
+    quotient = emit.resize(a, WORD_BITS).apply(Op.UDIV, emit.resize(b, WORD_BITS))
+    builder.ret(builder.cast(Op.ZEXT, quotient.value, type_))
+
+    emit.enter(wide)
+    builder.branch(emit.compare("ult", a, b).value, done, align)
+    emit.enter(align)
+    distance = (leading_zeros(emit, b) - leading_zeros(emit, a)).named("distance")
+    aligned = (b << distance).named("aligned")
+    builder.jump(step)
+
+    emit.enter(step)
+    rest, divisor, digits = (emit.word(builder.phi(type_, n)) for n in ("rest", "by", "digits"))
+    fits = emit.compare("uge", rest, divisor).named("fits")
+    more_digits = digits << 1 | emit.word(builder.cast(Op.ZEXT, fits.value, type_))
+    for phi, first, following in (
+        (rest, a, emit.select(fits, rest - divisor, rest)),
+        (divisor, aligned, divisor >> 1),
+        (digits, a.like(0), more_digits),
+    ):
+        phi.value.add_incoming(first.value, align)
+        phi.value.add_incoming(following.value, step)
+    builder.branch(emit.compare("eq", divisor, b).value, done, step)
+
+    emit.enter(done)
+    result = builder.phi(type_, "quotient")
+    result.add_incoming(a.like(0).value, wide)
+    result.add_incoming(more_digits.value, step)
+    builder.ret(result)

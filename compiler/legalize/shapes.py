@@ -1,0 +1,118 @@
+"""Which parts stand for a value that the target cannot hold, and how they cross a call."""
+
+from collections.abc import Callable, Sequence
+
+from compiler.ir.layout import Layout
+from compiler.ir.nodes import PLAIN, Function, Param, ParamAttrs
+from compiler.ir.types import (
+    PTR,
+    VOID,
+    ArrayType,
+    StructType,
+    Type,
+    array_type,
+    function_type,
+    is_aggregate,
+    member_type,
+    struct_type,
+)
+
+Parts = tuple[Type, ...]
+
+_REGISTER_WORDS = 2
+_MOST_MEMBERS = 64
+
+
+def _members(type_: Type) -> int:
+    if isinstance(type_, StructType):
+        return sum(map(_members, type_.fields))
+    return type_.count * max(1, _members(type_.element)) if isinstance(type_, ArrayType) else 1
+
+
+class Shapes:
+    """An aggregate's parts are those of its members. `split` gives those of other types, or None.
+
+    A bulky aggregate is not taken apart: its one part is the address of a copy on the stack.
+    """
+
+    def __init__(self, layout: Layout, split: Callable[[Type], Parts | None]) -> None:
+        self._layout = layout
+        self._split = split
+        self._known: dict[Type, Parts | None] = {}
+
+    def splits(self, type_: Type) -> bool:
+        if type_ not in self._known:
+            self._known[type_] = self._find_parts(type_)
+        return self._known[type_] is not None
+
+    def parts(self, type_: Type) -> Parts:
+        return (self._known[type_] or ()) if self.splits(type_) else (type_,)
+
+    def is_bulky(self, type_: Type) -> bool:
+        return _members(type_) > _MOST_MEMBERS
+
+    def member_range(self, type_: Type, path: Sequence[int]) -> slice:
+        """Where a member's parts lie among those of the aggregate."""
+        start = 0
+        for index in path:
+            if isinstance(type_, StructType):
+                start += sum(len(self.parts(field)) for field in type_.fields[:index])
+            else:
+                start += index * len(self.parts(member_type(type_, 0)))
+            type_ = member_type(type_, index)
+        return slice(start, start + len(self.parts(type_)))
+
+    def record(self, type_: Type) -> Type | None:
+        """The memory through which a value crosses a call. None: up to two words, in registers."""
+        if not self.splits(type_):
+            return None
+        if self.is_bulky(type_):
+            return type_
+        parts = self.parts(type_)
+        if sum(-(-self._layout.size(part) // 8) for part in parts) <= _REGISTER_WORDS:
+            return None
+        return array_type(parts[0], len(parts)) if len(set(parts)) == 1 else struct_type(parts)
+
+    def result(self, type_: Type) -> Type:
+        """What a function returns in place of `type_`."""
+        parts = self.parts(type_)
+        if self.record(type_) or not parts:
+            return VOID
+        return parts[0] if len(parts) == 1 else struct_type(parts)
+
+    def change_signature(self, function: Function) -> dict[Param, list[Param]]:
+        """Give the function parameters and a result that it can hold; what each old one became."""
+        became: dict[Param, list[Param]] = {}
+        params, result = [], function.signature.result
+        if record := self.record(result):
+            params.append(Param(function, PTR, "result", ParamAttrs(sret=record)))
+        for old in function.params:
+            if not self.splits(old.type):
+                params.append(old)
+                continue
+            types = (PTR,) if self.record(old.type) else self.parts(old.type)
+            became[old] = [
+                Param(function, part, f"{old.name}.p{index}", PLAIN)
+                for index, part in enumerate(types)
+            ]
+            for param in became[old]:
+                param.span, param.variable = old.span, old.variable
+            params += became[old]
+        if self.splits(result):
+            function.result_attrs = PLAIN
+        function.params = params
+        function.signature = function_type(
+            self.result(result), [param.type for param in params], function.signature.variadic
+        )
+        function.touch()
+        return became
+
+    def _find_parts(self, type_: Type) -> Parts | None:
+        if not is_aggregate(type_):
+            return self._split(type_)
+        if self.is_bulky(type_):
+            return (PTR,)
+        if isinstance(type_, StructType):
+            return tuple(part for field in type_.fields for part in self.parts(field))
+        assert isinstance(type_, ArrayType)
+        return self.parts(type_.element) * type_.count

@@ -1,0 +1,56 @@
+"""SIMD within a register: vectors that the target lacks become words that hold many lanes.
+
+find.py marks them, rewrite.py turns their operations into those of formulas.py, and retype.py and
+storage.py change the types that are left. docs/swar.md shows an example at each stage.
+"""
+
+from compiler.context import Context, FunctionPass, Pass
+from compiler.ir.nodes import Function, Module
+from compiler.ir.types import VectorType
+from compiler.legalize.rewriter import drop_unused_intrinsics, types_in
+from compiler.legalize.shapes import Shapes
+from compiler.legalize.splitter import split_module
+from compiler.passes import PASSES
+from compiler.swar.find import Marks
+from compiler.swar.glue import Glue
+from compiler.swar.retype import VectorSplitter
+from compiler.swar.rewrite import rewrite_function
+from compiler.swar.storage import Storage
+from compiler.swar.target import VectorTarget
+
+CLEAN_UPS = ("constfold", "gvn", "licm", "dce")
+
+
+def lower_vectors(module: Module, ctx: Context) -> None:
+    target = VectorTarget(ctx.options)
+    with ctx.ir_stage("swar-find", "swar", module):
+        types = {function: types_in(function) for function in module.functions.values()}
+        affected = [f for f in module.definitions() if any(map(target.lacks_within, types[f]))]
+        for function in module.definitions():
+            if function in affected or any(isinstance(t, VectorType) for t in types[function]):
+                Marks(function, target).report(ctx)
+
+    with ctx.ir_stage("swar-rewrite", "swar", module):
+        glue = {function: rewrite_function(function, ctx, target).glue for function in affected}
+
+    with ctx.ir_stage("swar-legalize", "swar", module):
+        if any(target.lacks_within(type_) for type_ in set().union(*types.values())):
+            shapes = Shapes(module.layout, target.parts)
+            split_module(
+                module,
+                shapes,
+                lambda f: VectorSplitter(f, ctx, shapes, target, glue.get(f, Glue())),
+            )
+            drop_unused_intrinsics(module)
+        Storage(module, target).retype(ctx)
+
+    for name in CLEAN_UPS if affected else ():
+        if name in PASSES:
+            ctx.run_pass(_only_on(set(affected), PASSES[name]), module, "swar")
+
+
+def _only_on(functions: set[Function], pass_: Pass) -> Pass:
+    """Code without vectors stays as the optimiser, or the lack of one, left it."""
+    if not isinstance(pass_, FunctionPass):
+        return pass_
+    return FunctionPass(pass_.name, lambda f, ctx: f in functions and pass_.run(f, ctx))

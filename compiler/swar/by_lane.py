@@ -1,0 +1,91 @@
+"""Each vector instruction as one scalar instruction per lane, and what that costs."""
+
+from functools import reduce
+
+from compiler.ir.nodes import Instr
+from compiler.ir.ops import Op
+from compiler.ir.types import VectorType
+from compiler.ir.values import Constant
+from compiler.legalize.emitter import bits_of
+from compiler.legalize.words import WORD_BITS, Word
+from compiler.swar.by_word import REDUCE, Operand, operation
+from compiler.swar.forms import Converter, Form
+from compiler.swar.packing import Packing
+from compiler.swar.target import BYTE_WIDTHS
+
+# Machine instructions for one lane, where that is more than one.
+_COSTS = {
+    **dict.fromkeys(("select", "smin", "smax", "umin", "umax", "abs"), 4),
+    **dict.fromkeys(("uadd.sat", "usub.sat", "sadd.sat", "ssub.sat"), 6),
+    **dict.fromkeys(("extractelement", "insertelement"), 4),
+    "icmp": 2,
+    "ctpop": 12,
+    "shufflevector": 0,
+    "trunc": 0,
+}
+
+
+def lane_cost(instr: Instr, operands: list[Operand]) -> int:
+    """Roughly, in machine instructions: taking the lanes out, the work, and packing the result."""
+    vectors = [
+        (form, isinstance(arg, Constant))
+        for form, arg in zip(operands, instr.args[instr.op is Op.CALL :], strict=True)
+        if isinstance(form, Form)
+    ]
+    each = _COSTS.get(operation(instr).removeprefix(REDUCE), 1)
+    if instr.op is Op.INSERTELEMENT and isinstance(instr.args[2], Constant):
+        each = 0
+    for form, is_constant in vectors[: 1 if instr.op is Op.SHUFFLEVECTOR else None]:
+        if form.words and not (is_constant or form.splat):
+            each += 1 if form.lanes else min(2, form.packing.per_word)
+    if not isinstance(instr.type, VectorType):
+        return each * vectors[0][0].type.count
+    is_only_stored = all(user.op is Op.STORE for user in instr.users)
+    if is_only_stored and instr.type.element.bits in BYTE_WIDTHS:
+        return (each + 1) * instr.type.count
+    return (each + min(3, Packing.of(instr.type).per_word)) * instr.type.count
+
+
+class ByLane:
+    def __init__(self, converter: Converter) -> None:
+        self.convert = converter
+        self.emit = converter.emit
+
+    def lower(self, instr: Instr, operands: list[Operand]) -> Operand:
+        op, name = instr.op, operation(instr)
+        vectors = [self.convert.lanes(form) for form in operands if isinstance(form, Form)]
+        scalars = [operand for operand in operands if isinstance(operand, Word)]
+        if name.startswith(REDUCE):
+            return reduce(lambda a, b: self._scalar(name.removeprefix(REDUCE), a, b), vectors[0])
+        if op is Op.EXTRACTELEMENT:
+            chosen = vectors[0][0]
+            for number, lane in enumerate(vectors[0][1:], 1):
+                chosen = self.emit.select(self._is(scalars[0], number), lane, chosen)
+            return chosen
+        assert isinstance(instr.type, VectorType)
+        rows = zip(*vectors, strict=True)
+        if op is Op.INSERTELEMENT:
+            new, index = scalars
+            lanes = [self.emit.select(self._is(index, n), new, *old) for n, old in enumerate(rows)]
+        elif op is Op.SHUFFLEVECTOR:
+            both = vectors[0] + vectors[1]
+            lanes = [both[pick] for pick in instr.indices]
+        elif op.is_cast:
+            lanes = [self.emit.resize(a, bits_of(instr.type), op is Op.SEXT) for a in vectors[0]]
+        elif op is Op.ICMP:
+            lanes = [self.emit.compare(instr.predicate, *row) for row in rows]
+        elif op is Op.SELECT:
+            lanes = [self.emit.select(*row) for row in rows]
+        else:
+            lanes = [self._scalar(name, *row, *scalars) for row in rows]
+        is_splat = len({lane.value for lane in lanes}) == 1
+        return Form(instr.type, lanes=lanes, splat=lanes[0] if is_splat else None)
+
+    def _is(self, index: Word, number: int) -> Word:
+        return self.emit.compare("eq", self.emit.resize(index, WORD_BITS), number)
+
+    def _scalar(self, name: str, first: Word, *others: Word) -> Word:
+        if name in Op.BY_NAME:
+            return first.apply(Op.BY_NAME[name], *others)
+        values = [word.value for word in (first, *others)]
+        return self.emit.word(self.emit.builder.intrinsic(name, first.value.type, values))

@@ -1,0 +1,152 @@
+"""Each vector instruction on packed words."""
+
+from functools import partial, reduce
+from operator import and_, or_
+
+from compiler.ir.nodes import Instr
+from compiler.ir.ops import Op
+from compiler.ir.types import IntType, VectorType
+from compiler.legalize.emitter import known
+from compiler.legalize.words import WORD_BITS, Mask, Word, ones
+from compiler.swar import formulas
+from compiler.swar.forms import Converter, Form
+from compiler.swar.moves import recut, restride, route
+from compiler.swar.packing import Packing
+from compiler.swar.reductions import reduce_words
+
+Operand = Form | Word
+REDUCE = "vector.reduce."
+
+
+def operation(instr: Instr) -> str:
+    return instr.intrinsic or instr.op.name
+
+
+class ByWord:
+    def __init__(self, converter: Converter) -> None:
+        self.convert = converter
+        self.emit = converter.emit
+
+    def lower(self, instr: Instr, operands: list[Operand]) -> Operand:
+        op, name, type_ = instr.op, operation(instr), instr.type
+        vectors = [operand for operand in operands if isinstance(operand, Form)]
+        scalars = [operand for operand in operands if isinstance(operand, Word)]
+        if name.startswith(REDUCE):
+            return self._reduce(name.removeprefix(REDUCE), vectors[0])
+        if op is Op.EXTRACTELEMENT:
+            return self._extract(vectors[0], scalars[0])
+        if op is Op.INSERTELEMENT:
+            return self._insert(vectors[0], *scalars)
+        if op is Op.BITCAST:
+            return self.bitcast(instr, operands[0])
+        assert isinstance(type_, VectorType)
+        if op is Op.SHUFFLEVECTOR:
+            return self._shuffle(type_, instr.indices, *vectors)
+        if op.is_cast:
+            return self._cast(op, vectors[0], type_)
+        if op is Op.ICMP:
+            formula = partial(formulas.compare, instr.predicate)
+            return self._apply(formula, type_, vectors, vectors[0].type.element.bits)
+        if op is Op.SELECT:
+            return self._apply(formulas.select, type_, vectors, type_.element.bits)
+        return self._lanewise(name, type_, vectors)
+
+    def bitcast(self, instr: Instr, source: Operand) -> Operand:
+        old, new = (self.convert.sizes(value.type) for value in (instr.args[0], instr))
+        words = recut(self.convert.to_bits(source), old, new)
+        if isinstance(instr.type, IntType):
+            return self.convert.integer_from_bits(instr.type, words)
+        assert isinstance(instr.type, VectorType)
+        return self.convert.from_words(instr.type, words)
+
+    def _apply(
+        self, formula: formulas.Formula, type_: VectorType, operands: list[Form], stride: int
+    ) -> Form:
+        words = [self.convert.words(operand, stride) for operand in operands]
+        results = self.convert.apply(formula, Packing(stride, type_.count), words)
+        return self.convert.from_words(type_, results, stride)
+
+    def _lanewise(self, name: str, type_: VectorType, operands: list[Form]) -> Form:
+        stride = type_.element.bits
+        if name in ("and", "or", "xor"):  # these work on flags as they lie
+            stride = max(operand.stride for operand in operands)
+        if name == "mul" and operands[0].splat:
+            operands = operands[::-1]
+        scalar = operands[-1].splat and self.emit.resize(operands[-1].splat, WORD_BITS)
+        packing = Packing.of(type_)
+        divisor = scalar and known(scalar.value)
+        if scalar and divisor and divisor.bit_count() == 1 and name in ("udiv", "urem"):
+            if name == "urem":
+                pairs = zip(self.convert.words(operands[0]), packing.words, strict=True)
+                kept = [word & m.each(divisor - 1, "bits below the divisor") for word, m in pairs]
+                return self.convert.from_words(type_, kept)
+            name, scalar = "lshr", scalar.like(divisor.bit_length() - 1)
+        if scalar and name in formulas.BY_SCALAR and stride > 1:
+            words = [self.convert.words(operands[0]), [scalar] * len(packing.words)]
+            results = self.convert.apply(formulas.BY_SCALAR[name], packing, words)
+            return self.convert.from_words(type_, results)
+        return self._apply(formulas.FORMULAS[name], type_, operands, stride)
+
+    def _cast(self, op: Op, source: Form, type_: VectorType) -> Form:
+        old, new = source.type.element.bits, type_.element.bits
+        if new == 1:  # a mask, which may stay in this layout
+            pairs = zip(self.convert.words(source), source.packing.words, strict=True)
+            return self.convert.from_words(type_, [w << (old - 1) & m.high for w, m in pairs], old)
+        packing = Packing.of(type_)
+        words = restride(self.convert.low_aligned(source), min(old, new), source.packing, packing)
+        if op is Op.SEXT:
+            words = self.convert.apply(partial(formulas.extend_sign, old), packing, [words])
+        return self.convert.from_words(type_, words)
+
+    def _reduce(self, name: str, vector: Form) -> Word:
+        width = vector.type.element.bits
+        if width == 1 and name not in ("add", "xor"):  # "any" or "all", on flags as they lie
+            flags = self.convert.words(vector, vector.stride)
+            if name in ("or", "umax", "smin"):
+                return self.emit.compare("ne", reduce(or_, flags), 0)
+            pairs = zip(flags, vector.packing.words, strict=True)
+            return reduce(and_, [self.emit.compare("eq", word, m.high) for word, m in pairs])
+        words = self.convert.words(vector)
+        return self.emit.resize(reduce_words(name, Packing.of(vector.type), words), width)
+
+    def _shuffle(self, type_: VectorType, picks: tuple[int, ...], left: Form, right: Form) -> Form:
+        packing, count = Packing.of(type_), left.type.count
+        if len(set(picks)) == 1:
+            lane = self.convert.lane((left, right)[picks[0] // count], picks[0] % count)
+            scalar = self.emit.resize(lane, WORD_BITS)
+            copies = [
+                scalar * m.low if m.width > 1 else (scalar.like(0) - scalar) & m.all
+                for m in packing.words
+            ]
+            form = self.convert.from_words(type_, copies)
+            form.splat = lane
+            return form
+        old, lefts = Packing.of(left.type), self.convert.words(left)
+        places = [(pick // count, *old.position(pick % count)) for pick in picks]
+        sources = [(side * len(lefts) + word, bit) for side, word, bit in places]
+        words = route(lefts + self.convert.words(right), old.stride, sources, packing)
+        return self.convert.from_words(type_, words)
+
+    def _extract(self, vector: Form, index: Word) -> Word:
+        width, index = vector.type.element.bits, self.emit.resize(index, WORD_BITS)
+        words, packing = self.convert.low_aligned(vector), vector.packing
+        word, within = words[0], index
+        for number, other in enumerate(words[1:], 1):
+            first = number * packing.per_word
+            is_past = self.emit.compare("uge", index, first)
+            word = self.emit.select(is_past, other, word).named("word")
+            within = self.emit.select(is_past, index - first, within)
+        if packing.per_word.bit_count() == 1:
+            within = index & (packing.per_word - 1)
+        return self.emit.resize(word >> (within * packing.stride).named("position"), width)
+
+    def _insert(self, vector: Form, lane: Word, index: Word) -> Form:
+        packing, words = Packing.of(vector.type), []
+        index, lane = self.emit.resize(index, WORD_BITS), self.emit.resize(lane, WORD_BITS)
+        for word, m in zip(self.convert.words(vector), packing.words, strict=True):
+            is_here = self.emit.compare("ult", index, m.filled).named("is.here")
+            position = (index * m.width).named("position")
+            hole = word.like(Mask(ones(m.width), "one lane")) << position
+            words.append(self.emit.select(is_here, word & ~hole | lane << position, word))
+            index -= m.filled
+        return self.convert.from_words(vector.type, words)

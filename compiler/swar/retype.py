@@ -1,0 +1,49 @@
+"""`swar-legalize`, for values: phis, arguments and results take words, and the glue goes."""
+
+from compiler.context import Context
+from compiler.ir.nodes import Function, Instr
+from compiler.ir.types import Type, VectorType, is_aggregate
+from compiler.ir.values import Constant, Value
+from compiler.legalize.memory import Place
+from compiler.legalize.shapes import Shapes
+from compiler.legalize.splitter import Splitter
+from compiler.swar.find import only_carries
+from compiler.swar.forms import Converter, Words
+from compiler.swar.glue import Glue
+from compiler.swar.target import VectorTarget
+
+
+class VectorSplitter(Splitter):
+    def __init__(
+        self, function: Function, ctx: Context, shapes: Shapes, target: VectorTarget, glue: Glue
+    ) -> None:
+        super().__init__(function, ctx, shapes)
+        self.convert = Converter(self.emit, target)
+        self.glue = glue
+        self._successors: dict[Value, Value] = {}
+
+    def rewrite(self, instr: Instr) -> bool:
+        if instr in self.glue.part_of:
+            vector, index = self.glue.part_of[instr]
+            self.replace(instr, self.parts(vector)[index].value)
+        elif instr in self.glue.made_of:
+            parts = [self._successors.get(part, part) for part in self.glue.made_of[instr]]
+            self.define(instr, [self.emit.word(part) for part in parts])
+        elif instr not in self.glue.instrs:
+            return (only_carries(instr) or is_aggregate(instr.type)) and super().rewrite(instr)
+        return True
+
+    def replace(self, instr: Instr, value: Value) -> None:
+        self._successors[instr] = value
+        super().replace(instr, value)
+
+    def split_constant(self, constant: Constant) -> Words:
+        return self.convert.parts(self.convert.constant(constant))
+
+    def load_parts(self, type_: Type, place: Place) -> Words:
+        assert isinstance(type_, VectorType)
+        return self.convert.parts(self.convert.load(type_, place))
+
+    def store_parts(self, type_: Type, place: Place, parts: Words) -> None:
+        assert isinstance(type_, VectorType)
+        self.convert.store(self.convert.from_parts(type_, parts), place)

@@ -1,0 +1,168 @@
+"""`swar-rewrite`: replace each marked operation by operations on words.
+
+The word sequence is emitted and counted. If taking the lanes one by one is cheaper, that is
+emitted too, and the sequence that nothing uses is swept away.
+"""
+
+from compiler.context import Context
+from compiler.ir.nodes import Function, Instr, Local
+from compiler.ir.ops import Op
+from compiler.ir.types import VectorType
+from compiler.ir.values import Constant, Value
+from compiler.legalize.emitter import known
+from compiler.legalize.intrinsics import IntrinsicExpander
+from compiler.legalize.memory import Place
+from compiler.legalize.rewriter import Rewriter
+from compiler.legalize.words import Word
+from compiler.swar.by_lane import ByLane, lane_cost
+from compiler.swar.by_word import REDUCE, ByWord, Operand
+from compiler.swar.find import Marks
+from compiler.swar.forms import Converter, Form
+from compiler.swar.formulas import FORMULAS
+from compiler.swar.glue import Glue, put_together, take_apart
+from compiler.swar.target import WORD_PAIR, VectorTarget
+
+_SMALL = range(-2048, 2048)  # constants that fit in an instruction
+
+
+def rewrite_function(function: Function, ctx: Context, target: VectorTarget) -> "VectorRewriter":
+    def has_no_formula(call: Instr) -> bool:
+        name = call.intrinsic or ""
+        is_marked = any(target.lacks_within(value.type) for value in (call, *call.args))
+        return is_marked and name not in FORMULAS and not name.startswith(REDUCE)
+
+    # `ctlz`, `fshl` and the like first become vector operations that do have one.
+    if any(instr.intrinsic and has_no_formula(instr) for instr in function.instrs()):
+        IntrinsicExpander(function, ctx, has_no_formula).run()
+    rewriter = VectorRewriter(function, ctx, target)
+    rewriter.run()
+    return rewriter
+
+
+class VectorRewriter(Rewriter):
+    def __init__(self, function: Function, ctx: Context, target: VectorTarget) -> None:
+        super().__init__(function, ctx)
+        self.target = target
+        self.marks = Marks(function, target)
+        self.glue = Glue()
+        self.convert = Converter(self.emit, target)
+        self._forms: dict[Value, Form] = {}
+        self._taken_apart: dict[tuple[Value, object], Form] = {}
+
+    def rewrite(self, instr: Instr) -> bool:
+        if not self.marks.must_rewrite(instr):
+            return False
+        args = instr.args[instr.op is Op.CALL :]
+        operands = [self._operand(arg) for arg in args]
+        if instr.op is Op.STORE:
+            assert isinstance(operands[0], Form)
+            self.convert.store(operands[0], Place.of(instr, self.layout))
+            self._remark_on_memory(instr, operands[0].type)
+        elif instr.op is Op.LOAD:
+            assert isinstance(instr.type, VectorType)
+            self._define(instr, self.convert.load(instr.type, Place.of(instr, self.layout)))
+            self._remark_on_memory(instr, instr.type)
+        else:
+            self._define(instr, self._lower(instr, operands))
+        return True
+
+    def _lower(self, instr: Instr, operands: list[Operand]) -> Operand:
+        by_word, by_lane = ByWord(self.convert), ByLane(self.convert)
+        first = operands[0]
+        if instr.op is Op.BITCAST:
+            self.ctx.remark(instr, "the same bits, cut into words anew")
+            return by_word.bitcast(instr, first)
+        index = known(instr.args[-1])
+        if instr.op is Op.EXTRACTELEMENT and isinstance(first, Form) and index is not None:
+            self.ctx.remark(instr, "a constant index says where the lane lies")
+            return self.convert.lane(first, index % first.type.count)
+        types = [v.type for v in (instr, *instr.args) if isinstance(v.type, VectorType)]
+        if any(map(self.target.scalarises, types)):
+            why = "SWAR is switched off" if self.target.no_swar else "a lane is wider than a word"
+            self.ctx.remark(instr, f"lane by lane: {why}")
+            return by_lane.lower(instr, operands)
+
+        first_id = self.function.next_id
+        result = by_word.lower(instr, operands)
+        steps = self._steps(result, first_id)
+        cost, other = len(steps) + self._constants_cost(steps), lane_cost(instr, operands)
+        if cost > other:
+            why = f"about {other} instructions, against {cost} on packed words"
+            self.ctx.remark(instr, f"lane by lane, which is cheaper here: {why}")
+            return by_lane.lower(instr, operands)
+        self.ctx.remark(instr, _describe(instr, len(steps), types[0].count, other))
+        return result
+
+    def _steps(self, result: Operand, first_id: int) -> list[Instr]:
+        """The new instructions that the result depends on."""
+        words = [result] if isinstance(result, Word) else self.convert.join(result.words or [])
+        stack: list[Value] = [word.value for word in words]
+        steps: dict[Instr, None] = {}
+        while stack:
+            value = stack.pop()
+            if isinstance(value, Instr) and value.id >= first_id and value not in steps:
+                steps[value] = None
+                stack += value.args
+        return list(steps)
+
+    def _constants_cost(self, steps: list[Instr]) -> int:
+        """A wide mask has to be built or loaded, once."""
+        masks = {known(arg) for step in steps for arg in step.args} - {None}
+        wide = sum((mask or 0) not in _SMALL for mask in masks)
+        products = sum(step.op is Op.MUL and step.type is WORD_PAIR for step in steps)
+        return wide * (1 if self.target.has_sse else 3) + 6 * products
+
+    def _remark_on_memory(self, instr: Instr, type_: VectorType) -> None:
+        size = self.layout.store_size(type_)
+        self.ctx.remark(instr, f"in memory the lanes lie bit by bit: touches {size} bytes, no more")
+
+    def _operand(self, value: Value) -> Operand:
+        if not isinstance(value.type, VectorType):
+            return self.emit.word(value)
+        if isinstance(value, Constant):
+            return self.convert.constant(value)
+        if value in self._forms:
+            return self._forms[value]
+        key = (value, self.builder.block)
+        if key not in self._taken_apart:
+            self._taken_apart[key] = self._take_apart(value, value.type)
+        return self._taken_apart[key]
+
+    def _take_apart(self, vector: Value, type_: VectorType) -> Form:
+        start = len(self.builder.block.instrs)
+        parts = take_apart(self.builder, self.target, vector)
+        for index, part in enumerate(parts):
+            assert isinstance(vector, Local)
+            self.emit.name(part, f"{vector.name}.p{index}")
+        if self.marks.is_marked(vector):
+            self.glue.instrs.update(self.builder.block.instrs[start:])
+            self.glue.part_of.update({part: (vector, index) for index, part in enumerate(parts)})
+        return self.convert.from_parts(type_, [self.emit.word(part) for part in parts])
+
+    def _define(self, instr: Instr, result: Operand) -> None:
+        if isinstance(result, Word):
+            self.replace(instr, result.value)
+            return
+        self._forms[instr] = result
+        for index, register in enumerate(self.convert.join(result.words or [])):
+            self.name_after(instr, register.value, f".p{index}")
+        # A user that is not rewritten, such as a phi or a call, still needs the whole vector.
+        users = [user for user in instr.users if not self.marks.must_rewrite(user)]
+        if not users:
+            return
+        parts = [part.value for part in self.convert.parts(result)]
+        start = len(self.builder.block.instrs)
+        whole = put_together(self.builder, self.target, result.type, parts)
+        self.name_after(instr, whole)
+        if self.marks.is_marked(instr):
+            self.glue.instrs.update(self.builder.block.instrs[start:])
+            self.glue.made_of[whole] = parts
+        for user in users:
+            user.replace_arg(instr, whole)
+
+
+def _describe(instr: Instr, steps: int, lanes: int, by_lane: int) -> str:
+    if instr.op is Op.SHUFFLEVECTOR and steps > 2 * lanes:
+        return "lane by lane, within the words: the shuffle is irregular"
+    operations = "1 word operation" if steps == 1 else f"{steps} word operations"
+    return f"{operations} for all {lanes} lanes; lane by lane would take about {by_lane}"

@@ -1,0 +1,47 @@
+"""Which vector types a target lacks, and what it holds them in."""
+
+from compiler.ir.types import I64, ArrayType, StructType, Type, VectorType, vector_type
+from compiler.legalize.shapes import Parts
+from compiler.legalize.words import WORD_BITS
+from compiler.options import Options
+from compiler.swar.packing import Packing
+
+WORD_PAIR = vector_type(I64, 2)  # an SSE register
+BYTE_WIDTHS = (8, 16, 32, 64)
+
+
+class VectorTarget:
+    def __init__(self, options: Options) -> None:
+        self.has_sse = options.target == "x86_64"
+        self.no_swar = options.no_swar
+
+    def lacks(self, type_: Type) -> bool:
+        """LLVM splits or widens a vector of SSE2's lanes to fit, whatever its length."""
+        if not isinstance(type_, VectorType):
+            return False
+        width = type_.element.bits
+        return not self.has_sse or width > WORD_BITS or not (self.no_swar or width in BYTE_WIDTHS)
+
+    def lacks_within(self, type_: Type) -> bool:
+        if isinstance(type_, StructType):
+            return any(map(self.lacks_within, dict.fromkeys(type_.fields)))
+        return (
+            self.lacks_within(type_.element) if isinstance(type_, ArrayType) else self.lacks(type_)
+        )
+
+    def scalarises(self, type_: VectorType) -> bool:
+        """Whether each lane is a value of its own. Only an exact product has lanes over 64 bits."""
+        return self.no_swar or type_.element.bits > WORD_BITS
+
+    def registers(self, words: int) -> Parts:
+        """On x86-64 two words share an SSE register; one left over is cheaper in a general one."""
+        if not self.has_sse:
+            return (I64,) * words
+        return (WORD_PAIR,) * (words // 2) + (I64,) * (words % 2)
+
+    def parts(self, type_: Type) -> Parts | None:
+        if not (isinstance(type_, VectorType) and self.lacks(type_)):
+            return None
+        if self.scalarises(type_):
+            return (type_.element,) * type_.count
+        return self.registers(len(Packing.of(type_).words))
