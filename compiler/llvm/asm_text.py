@@ -1,0 +1,124 @@
+"""Splits the assembly that LLVM prints into functions, blocks and instructions."""
+
+import re
+from dataclasses import dataclass, field
+
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_LINE = re.compile(rf'((?:[^"#]+|{_QUOTED})*)(?:#\s*(.*))?')
+_FUNCTION = re.compile(rf"\.type\s+({_QUOTED}|\S+),@function")
+_BLOCK = re.compile(r"\.LBB\d+_\d+:")
+_UNLABELLED_BLOCK = re.compile(r"%bb\.(\d+):\s*(?:# (.*))?")
+_HIDDEN_SECTIONS = (".llvm_stackmaps", ".debug", ".gcc_except_table", ".eh_frame")
+_SECTION_DIRECTIVES = (".section", ".text", ".data", ".bss")
+
+
+@dataclass
+class AsmInstruction:
+    text: str
+    comment: str
+    line: int  # from `.loc`
+    align: int  # padding comes before it, up to a multiple of this
+
+    @property
+    def mnemonic(self) -> str:
+        return self.text.partition(" ")[0]
+
+
+@dataclass
+class AsmBlock:
+    label: str
+    ir_name: str  # of the block that it came from, as IR spells it
+    instructions: list[AsmInstruction] = field(default_factory=list)
+
+
+@dataclass
+class AsmFunction:
+    spelling: str
+    blocks: list[AsmBlock] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        if not self.spelling.startswith('"'):
+            return self.spelling
+        return re.sub(r"\\(.)", lambda m: "\n" if m[1] == "n" else m[1], self.spelling[1:-1])
+
+
+class Assembly:
+    """`preamble` is all that is not code. `tables` has each jump table's labels."""
+
+    def __init__(self, text: str) -> None:
+        self.functions: list[AsmFunction] = []
+        self.tables: dict[str, list[str]] = {}
+        self.taken_addresses: dict[str, str] = {}  # blocks' second labels, from `blockaddress`
+        self._data: list[str] = []
+        self._function: AsmFunction | None = None
+        self._section = ".text"
+        self._written_section = ""
+        self._table: list[str] = []
+        self._alias = ""
+        self._line, self._align = 0, 1
+        for line in text.split("\n"):
+            parts = _LINE.match(line)
+            assert parts
+            code, comment = parts[1].strip().replace("\t", " "), parts[2] or ""
+            if self._function:
+                self._code_line(self._function, code, comment)
+            elif code:
+                self._data_line(code)
+        self.preamble = self.resolve("\n".join([*self._data, "  .text", ""]))
+
+    def resolve(self, text: str) -> str:
+        if not self.taken_addresses:
+            return text
+        return re.sub(r"\.Ltmp\d+", lambda m: self.taken_addresses.get(m[0], m[0]), text)
+
+    def _data_line(self, code: str) -> None:
+        directive, _, rest = code.partition(" ")
+        if function := _FUNCTION.fullmatch(code):
+            self._function = AsmFunction(function[1])
+            self.functions.append(self._function)
+            self._line, self._align = 0, 1
+        elif directive in _SECTION_DIRECTIVES:
+            self._section = code
+        elif directive in (".intel_syntax", ".attribute", ".globl", ".weak"):
+            self._data.append(f"  {code}")
+        elif directive != ".file" and not directive.startswith(".cfi") and self._shows(directive):
+            if self._written_section != self._section:
+                self._written_section = self._section
+                self._data.append(f"  {self._section}")
+            self._data.append(code if code.endswith(":") else f"  {code}")
+            if code.startswith(".LJTI"):
+                self._table = self.tables[code[:-1]] = []
+            elif rest.startswith(".LBB"):
+                self._table.append(rest.partition("-")[0])
+
+    def _shows(self, directive: str) -> bool:
+        name = self._section.removeprefix(".section ").lstrip('"')
+        if name.startswith(".text"):
+            return directive != ".p2align"
+        return not name.startswith(_HIDDEN_SECTIONS)
+
+    def _code_line(self, function: AsmFunction, code: str, comment: str) -> None:
+        if not code:
+            if block := _UNLABELLED_BLOCK.match(comment):
+                self._open(function, f".LBB{len(self.functions) - 1}_{block[1]}", block[2] or "")
+        elif code.startswith(".loc "):
+            self._line = int(code.split()[2])
+        elif code.startswith(".p2align"):
+            self._align = 1 << int(code.split()[1].rstrip(","))
+        elif code.startswith(".size "):
+            self._function = None
+        elif _BLOCK.fullmatch(code):
+            self._open(function, code[:-1], comment)
+        elif code.endswith(":"):
+            if "address taken" in comment:
+                self._alias = code[:-1]
+        elif not code.startswith(".") and function.blocks:
+            instruction = AsmInstruction(code, comment, self._line, self._align)
+            function.blocks[-1].instructions.append(instruction)
+            self._align = 1
+
+    def _open(self, function: AsmFunction, label: str, comment: str) -> None:
+        function.blocks.append(AsmBlock(label, comment[1:] if comment.startswith("%") else ""))
+        if self._alias:
+            self.taken_addresses[self._alias], self._alias = label, ""

@@ -1,0 +1,130 @@
+"""Reads the ELF object that LLVM emits into our linker's four sections."""
+
+import struct
+from typing import NamedTuple
+
+from compiler.link import elf
+from compiler.link.objects import Definition, ObjectCode, Relocation, Section, SectionName
+from compiler.options import Target
+
+_RELOCATION = struct.Struct("<QIIq")
+_KINDS: dict[Target, dict[int, str]] = {
+    "x86_64": {1: "64", 2: "PC32", 4: "PLT32", 10: "32", 11: "32S", 24: "PC64"},
+    "riscv64": {
+        1: "32",
+        2: "64",
+        16: "BRANCH",
+        17: "JAL",
+        18: "CALL",
+        19: "CALL_PLT",
+        26: "HI20",
+        27: "LO12_I",
+        28: "LO12_S",
+        57: "32_PCREL",
+    },
+}
+_PREFIXES = {"x86_64": "R_X86_64_", "riscv64": "R_RISCV_"}
+_STACK_MAPS = ".llvm_stackmaps"
+_DROPPED = (".eh_frame", ".gcc_except_table", _STACK_MAPS)  # nothing here unwinds
+_THREAD_LOCAL, _INIT_ARRAY, _FINI_ARRAY = 0x400, 14, 15
+
+
+class _Header(NamedTuple):
+    name: int
+    kind: int
+    flags: int
+    address: int
+    offset: int
+    size: int
+    link: int
+    info: int
+    align: int
+    entry_size: int
+
+
+class ObjectFile:
+    """`code` is the object; `stack_maps` LLVM's table, with `stack_map_functions` its offsets."""
+
+    def __init__(self, data: bytes, target: Target) -> None:
+        self._data = data
+        header = elf.FILE_HEADER.unpack_from(data)
+        table, count, names = header[6], header[12], header[13]
+        self._headers = [
+            _Header(*elf.SECTION_HEADER.unpack_from(data, table + i * elf.SECTION_HEADER.size))
+            for i in range(count)
+        ]
+        self._names = [self._string(names, header.name) for header in self._headers]
+        self._places: dict[int, tuple[SectionName, int]] = {}
+        self.code = ObjectCode(target, {}, {}, [])
+        self.stack_maps = b""
+        self.stack_map_functions: list[int] = []
+        self._merge_sections()
+        self._read_relocations(self._read_symbols())
+
+    def _contents(self, header: _Header) -> bytes:
+        return self._data[header.offset : header.offset + header.size]
+
+    def _string(self, table: int, offset: int) -> str:
+        start = self._headers[table].offset + offset
+        return self._data[start : self._data.index(b"\0", start)].decode(errors="replace")
+
+    def _merge_sections(self) -> None:
+        pieces: dict[SectionName, bytearray] = {}
+        for index, (name, header) in enumerate(zip(self._names, self._headers, strict=True)):
+            if name == _STACK_MAPS:
+                self.stack_maps = self._contents(header)
+            if not header.flags & elf.ALLOC or name.startswith(_DROPPED):
+                continue
+            if header.flags & _THREAD_LOCAL:
+                self.code.unrunnable = "the program cannot run: it has thread-local variables"
+            if header.kind in (_INIT_ARRAY, _FINI_ARRAY) or name.startswith((".ctors", ".dtors")):
+                self.code.unrunnable = "the program cannot run: it has global constructors"
+            home = _home(header)
+            section = self.code.sections.setdefault(home, Section(b"", 0, 1))
+            start = section.size + -section.size % max(header.align, 1)
+            self._places[index] = (home, start)
+            section.size, section.align = start + header.size, max(section.align, header.align)
+            if home != "bss":
+                piece = pieces.setdefault(home, bytearray())
+                contents = b"" if header.kind == elf.NOBITS else self._contents(header)
+                piece += bytes(start - len(piece)) + contents.ljust(header.size, b"\0")
+        for home, piece in pieces.items():
+            self.code.sections[home].data = bytes(piece)
+
+    def _read_symbols(self) -> list[str]:
+        """The symbols' names, by number. A section's own gets one that no program can spell."""
+        (table,) = [header for header in self._headers if header.kind == elf.SYMTAB]
+        names = []
+        for at, info, _, index, value, size in elf.SYMBOL.iter_unpack(self._contents(table)):
+            name = self._string(table.link, at) or f"\0{index}"
+            names.append(name)
+            if index in self._places:
+                home, start = self._places[index]
+                exported, is_function = info >> 4 != 0, info & 15 == elf.FUNCTION
+                self.code.symbols[name] = Definition(
+                    home, start + value, size, exported, is_function
+                )
+        return names
+
+    def _read_relocations(self, symbols: list[str]) -> None:
+        target = self.code.target
+        for header in self._headers:
+            entries = self._contents(header) if header.kind == elf.RELA else b""
+            for offset, number, symbol, addend in _RELOCATION.iter_unpack(entries):
+                name = symbols[symbol]
+                if header.info in self._places:
+                    home, start = self._places[header.info]
+                    kind = f"{_PREFIXES[target]}{_KINDS[target].get(number, f'({number})')}"
+                    self.code.relocations.append(
+                        Relocation(home, start + offset, kind, name, addend)
+                    )
+                elif self._names[header.info] == _STACK_MAPS and name in self.code.symbols:
+                    self.stack_map_functions.append(self.code.symbols[name].offset + addend)
+
+
+def _home(header: _Header) -> SectionName:
+    if header.flags & elf.EXECUTE:
+        return "text"
+    if header.kind == elf.NOBITS:
+        return "bss"
+    return "data" if header.flags & elf.WRITE else "rodata"

@@ -1,0 +1,96 @@
+"""Carries rows' identities through LLVM, disguised as debug line numbers.
+
+Each instruction goes in with a line number of its own. LLVM keeps it on whatever it makes of that
+instruction, and prints it in dumps and in `.loc` directives, from which we know the row again.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+from compiler.ir.nodes import Module
+from compiler.trace.rows import Listing, Origin, Row
+
+FILE = "row"  # what LLVM prints before the number
+_FIRST_NODE = 10_000_000  # clear of the metadata that the module has already
+
+
+class Source(NamedTuple):
+    function: str
+    row: Row
+
+    @property
+    def origins(self) -> tuple[Origin, ...]:
+        """Those of something made from this row."""
+        return ((self.function, self.row.id), *self.row.origins)
+
+
+class Sources:
+    """The rows that went in, by line number. Line 0 is LLVM's word for none.
+
+    `latest` has each function's IR as it last was. New rows draw their ids from here.
+    """
+
+    def __init__(self, listings: Iterable[Listing]) -> None:
+        self._listings = list(listings)
+        self.latest = {listing.name: listing for listing in self._listings}
+        self._real_names: dict[str, str] = {}
+        self._first_lines: dict[str, int] = {}
+        self._rows: list[Source | None] = [None]
+        self._next_ids: dict[str, int] = {}
+        for name, listing in self.latest.items():
+            self._first_lines[name] = len(self._rows)
+            self._rows += [Source(name, row) for row in listing.rows()]
+            ids = [each.id for each in (*listing.params, *listing.blocks, *listing.rows())]
+            self._next_ids[name] = max(ids) + 1
+
+    def __getitem__(self, line: int) -> Source | None:
+        return self._rows[line] if line < len(self._rows) else None
+
+    def first_line(self, function: str) -> int:
+        return self._first_lines[function]
+
+    def adopt(self, module: Module, aliases: Mapping[str, str]) -> None:
+        """The listings are this module's, some of whose functions LLVM knows by an alias."""
+        self._next_ids |= {function.name: function.next_id for function in module.definitions()}
+        self._real_names = {alias: name for name, alias in aliases.items()}
+
+    def real_name(self, symbol: str) -> str:
+        return self._real_names.get(symbol, symbol)
+
+    def new_id(self, function: str) -> int:
+        id_ = self._next_ids.get(function, 1)
+        self._next_ids[function] = id_ + 1
+        return id_
+
+    def text(
+        self,
+        header: Callable[[Listing], str],
+        instruction: Callable[[Listing, Row, int], str],
+    ) -> str:
+        """The functions, numbered. The callbacks spell each line; an empty one is left out."""
+        unit, file, flag, type_ = (f"!{_FIRST_NODE + i}" for i in range(4))
+        lines, nodes, number = [], [], 0
+        for index, listing in enumerate(self._listings):
+            scope = f"!{_FIRST_NODE + 4 + index}"
+            nodes.append(
+                f'{scope} = distinct !DISubprogram(name: "f", file: {file}, unit: {unit}, '
+                f"type: {type_}, spFlags: DISPFlagDefinition)"
+            )
+            lines.append(f"{header(listing)} !dbg {scope} {{")
+            for block in listing.blocks:
+                lines.append(f"{block.label}:")
+                for row in block.rows:
+                    number += 1
+                    if text := instruction(listing, row, number):
+                        lines.append(f"  {text}, !dbg !DILocation(line: {number}, scope: {scope})")
+            lines.append("}")
+        nodes += [
+            f"{unit} = distinct !DICompileUnit(language: DW_LANG_C, file: {file}, "
+            "emissionKind: DebugDirectivesOnly)",
+            f'{file} = !DIFile(filename: "{FILE}", directory: "")',
+            f'{flag} = !{{i32 2, !"Debug Info Version", i32 3}}',
+            f"{type_} = !DISubroutineType(types: !{{}})",
+            f"!llvm.dbg.cu = !{{{unit}}}",
+            f"!llvm.module.flags = !{{{flag}}}",
+        ]
+        return "\n".join([*lines, *nodes, ""])

@@ -1,0 +1,63 @@
+"""x86-64 code for our final IR: LLVM's code generator alone, so that our passes are measured."""
+
+from compiler.context import Context, StageError
+from compiler.ir.nodes import Module
+from compiler.ir.printer import print_preamble
+from compiler.link.objects import ObjectCode, Root
+from compiler.llvm.codegen import generate_code, record_machine_passes, recording
+from compiler.llvm.libcalls import COPIES, Libcalls
+from compiler.llvm.origins import Sources
+from compiler.llvm.process import LlvmError
+from compiler.llvm.statepoints import Statepoints
+from compiler.llvm.syntax import make_local, with_target
+from compiler.llvm.tasks import target_lines
+from compiler.trace.manifest import Failure
+from compiler.trace.rows import Listing, Row
+
+# Loop strength reduction is an optimiser in its own right, hidden in the code generator.
+_FLAGS = ("-disable-lsr",)
+
+
+def generate(module: Module, ctx: Context) -> ObjectCode:
+    final = ctx.snapshot(module)
+    sources, statepoints = Sources(final.listings), Statepoints(module)
+    libcalls = Libcalls(module, COPIES)
+    sources.adopt(module, libcalls.aliases)
+    text = libcalls.hide(_text(module, sources, statepoints))
+    try:
+        generated = generate_code(text, sources, ctx, _FLAGS)
+    except LlvmError as error:
+        raise StageError(Failure("asm", f"LLVM's code generator failed: {error}")) from error
+    record_machine_passes(generated, ctx)
+    code = generated.file.code
+    passes = generated.machine_passes
+    with recording(ctx, "gc-stackmaps", "gc", passes[-1][1] if passes else final):
+        for call, safepoint in statepoints.convert(generated.file):
+            code.safepoints.append(safepoint)
+            roots = ", ".join(map(_describe, safepoint.roots)) or "no roots"
+            ctx.remark_row(call.function.name, call.id, f"stack map: {roots}", call.span, "note")
+    with recording(ctx, "asm", "backend", generated.assembly):
+        libcalls.restore(code)
+    return code
+
+
+def _text(module: Module, sources: Sources, statepoints: Statepoints) -> str:
+    def header(listing: Listing) -> str:
+        walked = ' "frame-pointer"="all"' * (listing.name in statepoints.functions)
+        return f"{make_local(listing.header.removesuffix(' {'))} nounwind nobuiltin{walked}"
+
+    def instruction(listing: Listing, row: Row, number: int) -> str:
+        if row.opcode != "call":
+            return row.text
+        if row.text.startswith("call void @llvm.gcroot("):  # its slot is among the roots already
+            return ""
+        return row.text + statepoints.bundle(listing.name, row.id, number)
+
+    preamble = with_target(make_local(print_preamble(module)), target_lines("x86_64"))
+    return preamble + sources.text(header, instruction)
+
+
+def _describe(root: Root) -> str:
+    place = f"[{'rbp' if root.register == 6 else 'rsp'}{root.offset:+}]"
+    more = f" and {root.count - 1} more, {root.stride} bytes apart" * (root.count > 1)
+    return f"`{root.name}` at {place}{more}"

@@ -1,0 +1,84 @@
+"""Runs LLVM in a throw-away child that cannot open files.
+
+LLVM aborts the process on some IR, and its options are process-wide, so users' IR never meets it
+anywhere else.
+"""
+
+import os
+import resource
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import IO, NamedTuple
+
+import llvmlite.binding as llvm
+
+from compiler.isolation import seccomp
+from compiler.isolation.child import Child, lower_limit, write_all
+from compiler.limits import MIB
+
+_FILE_BYTES = 320 * MIB  # an object may hold all the globals that a program is allowed
+_MESSAGE_LINES = 6
+
+
+class Task(NamedTuple):
+    work: Callable[[], bytes]
+    flags: Sequence[str] = ()
+
+
+class Output(NamedTuple):
+    result: bytes
+    log: str  # what LLVM wrote to standard error
+
+
+class LlvmError(Exception):
+    """LLVM refused its input, or crashed on it."""
+
+
+def run(*tasks: Task) -> list[Output]:
+    """Each task gets a child of its own, and they run at the same time."""
+    confinement = seccomp.compute_filter()
+    with ExitStack() as stack:
+        started = []
+        for task in tasks:
+            result, log = (stack.enter_context(_scratch_file()) for _ in range(2))
+            descriptors = [result.fileno(), result.fileno(), log.fileno()]
+            child = Child(lambda task=task: _work(task, confinement), descriptors)  # type: ignore[misc]
+            started.append((stack.enter_context(child), result, log))
+        return [_collect(*each) for each in started]
+
+
+def _scratch_file() -> IO[bytes]:
+    if hasattr(os, "memfd_create"):
+        return open(os.memfd_create("llvm"), "w+b")
+    return tempfile.TemporaryFile()
+
+
+def _work(task: Task, confinement: bytes | None) -> None:
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    for flag in task.flags:
+        llvm.set_option("phiscope", flag)
+    lower_limit(resource.RLIMIT_FSIZE, _FILE_BYTES)
+    if confinement:
+        seccomp.installer(confinement)()
+    write_all(1, task.work())
+
+
+def _collect(child: Child, result: IO[bytes], log: IO[bytes]) -> Output:
+    status = child.wait()
+    log.seek(0)
+    text = log.read().decode(errors="replace")
+    if status:
+        raise LlvmError(_last_words(text) or f"LLVM crashed (status {status})")
+    result.seek(0)
+    return Output(result.read(), text)
+
+
+def _last_words(log: str) -> str:
+    """The error at the end of a log that may begin with megabytes of dumps."""
+    start = max(log.rfind(marker) for marker in ("LLVM ERROR: ", "RuntimeError: ", "\nerror: "))
+    if start < 0 and "IR Dump" in log:
+        return ""
+    lines = log[max(start, 0) :].strip().removeprefix("RuntimeError: ").splitlines()
+    return "\n".join(lines[:_MESSAGE_LINES])

@@ -1,0 +1,57 @@
+"""Just enough of the spelling of LLVM IR to take LLVM's own printing apart, line by line."""
+
+import re
+
+STRING = r'"[^"]*"'
+NAME = rf"(?:[-\w$.]+|{STRING})"
+
+_ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|\\)")
+_BRACKETS = re.compile(rf"{STRING}|[(\[{{<]|[)\]}}>]|,")
+_CALLEE = re.compile(rf"[@%]{NAME}\(")
+_HEAD = re.compile(
+    rf"^(define|declare|@{NAME} =)"
+    r"( (?:external|weak|weak_odr|linkonce|linkonce_odr|extern_weak|available_externally))?"
+    r" (?!dso_local|internal|private|appending)",
+    re.MULTILINE,
+)
+
+
+def unquote(name: str) -> str:
+    """The name that `foo` or `"a\\22b"` spells."""
+    if not name.startswith('"'):
+        return name
+    raw = _ESCAPE.sub(
+        lambda m: b"\\" if m[1] == b"\\" else bytes.fromhex(m[1].decode()), name[1:-1].encode()
+    )
+    return raw.decode(errors="replace")
+
+
+def substitute(pattern: str, replacement: str, text: str) -> str:
+    """Like `re.sub`, but not inside strings."""
+    return re.sub(
+        rf"(?P<hit>{pattern})|{STRING}", lambda m: replacement if m["hit"] else m[0], text
+    )
+
+
+def make_local(text: str) -> str:
+    """Say that every symbol ends up in this executable, or LLVM reaches it through a GOT."""
+    return _HEAD.sub(r"\1\2 dso_local ", text)
+
+
+def with_target(text: str, target_lines: str) -> str:
+    return target_lines + re.sub(r"(?m)^target (?:datalayout|triple) = .*\n", "", text)
+
+
+def call_arguments(instruction: str) -> list[str]:
+    callee = _CALLEE.search(instruction)
+    if not callee:
+        return []
+    arguments, depth, start = [], 0, callee.end()
+    for mark in _BRACKETS.finditer(instruction, start):
+        depth += (mark[0] in "([{<") - (mark[0] in ")]}>")
+        if depth < 0 or (depth == 0 and mark[0] == ","):
+            arguments.append(instruction[start : mark.start()].strip())
+            start = mark.end()
+        if depth < 0:
+            break
+    return [argument for argument in arguments if argument]
