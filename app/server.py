@@ -1,7 +1,12 @@
 """Puts the web application together, and serves it."""
 
+import asyncio
+import gc
+import logging
+import resource
+import socket
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,30 +14,52 @@ import uvicorn
 from fastapi import APIRouter, FastAPI, Response
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.staticfiles import StaticFiles
+from pydantic import ValidationError
 
-from app.api import compilations
+import compiler
+from app.api import compilations, links
 from app.api.openapi import description
+from app.classroom import routes as classroom
+from app.classroom.rooms import Rooms
+from app.errors import UnavailableError
+from app.links import routes as link_pages
+from app.links.library import Library
+from app.page import routes as page
 from app.resources import STATIC
 from app.service.service import Service
 from app.settings import Settings
 from app.store.database import Database
+from app.store.links import LinkStore
 from app.store.results import Results
+from app.store.sweep import sweep
 from app.web.guard import Guard
+from app.web.network import network_addresses
 from app.web.parts import json_response
 from app.web.refusals import handle_refusals
 from app.web.visit import Visit
+from compiler.diagnostics import UsageError
+
+_SWEEP_SECONDS = 60
+_SHUTDOWN_SECONDS = 3
+_OPEN_FILES = 16_384  # each follower has a socket
 
 
 def create_app(settings: Settings) -> FastAPI:
+    """Opens the database and brings its schema up to date. Raises DatabaseError."""
+    for plugin in settings.plugins:
+        compiler.load_plugin(plugin)
     app = FastAPI(lifespan=_lifespan, openapi_url=None)
     app.state.settings = settings
+    app.state.database = Database(settings.database)
     handle_refusals(app)
     app.add_middleware(Visit, settings=settings)
     app.add_middleware(Guard, settings=settings)
 
     api = APIRouter(prefix="/api/v1")
     api.include_router(compilations.router)
-    app.include_router(api)
+    api.include_router(links.router)
+    for router in (page.router, api, link_pages.router, classroom.router):
+        app.include_router(router)
     static = StaticFiles(directory=STATIC, check_dir=False)
     app.mount("/static", GZipMiddleware(static, compresslevel=4), name="static")
 
@@ -41,9 +68,12 @@ def create_app(settings: Settings) -> FastAPI:
     async def openapi() -> Response:
         return json_response(description(api.routes, settings.root_path))
 
-    @app.get("/healthz")
+    @app.api_route("/healthz", methods=["GET", "HEAD"])
     async def health() -> Response:
-        return json_response({"status": "ok"})
+        service: Service = app.state.service
+        queue = service.dispatcher.queue
+        load = {"running": queue.running, "waiting": queue.waiting}
+        return json_response({"status": "ok", "version": service.version, **load})
 
     return app
 
@@ -51,16 +81,28 @@ def create_app(settings: Settings) -> FastAPI:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     settings: Settings = app.state.settings
-    database = Database(settings.database)
-    service = app.state.service = Service(
-        settings, Results(database, settings.source_expiry_hours * 3600)
-    )
-    try:
-        await service.dispatcher.pool.ready()
-        yield
-    finally:
-        service.dispatcher.pool.close()
-        database.close()
+    database: Database = app.state.database
+    results = Results(database, settings)
+    service = app.state.service = Service(settings, results)
+    rooms = app.state.rooms = Rooms(service, results, settings)
+    app.state.library = Library(service, results, settings)
+    chores = [_keep_sweeping(database, settings), rooms.hub.keep_pulse(), rooms.hub.relay()]
+    tasks = [asyncio.create_task(chore) for chore in chores]
+    with closing(database), closing(service.dispatcher.pool) as pool:
+        try:
+            await pool.ready()
+            yield
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+
+async def _keep_sweeping(database: Database, settings: Settings) -> None:
+    while True:
+        with suppress(UnavailableError):
+            await asyncio.to_thread(sweep, database, settings)
+        await asyncio.sleep(_SWEEP_SECONDS)
 
 
 def serve(
@@ -69,12 +111,64 @@ def serve(
     database: str | None = None,
     plugins: Sequence[Path] = (),
 ) -> None:
-    """What is not given comes from the environment, or is the default."""
-    given: dict[str, Any] = {
-        "host": host,
-        "port": port,
-        "database": database,
-        "plugins": plugins or None,
-    }
-    settings = Settings(**{name: value for name, value in given.items() if value is not None})
-    uvicorn.run(create_app(settings), host=settings.host, port=settings.port, access_log=False)
+    """What is not given comes from the environment, or is the default. Raises UsageError."""
+    settings = _settings(host=host, port=port, database=database, plugins=plugins or None)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    with _listen(settings) as listener:
+        app = create_app(settings)
+        _allow_many_sockets()
+        gc.freeze()  # what the imports made is never garbage, so no collection need walk it
+        config = uvicorn.Config(
+            app,
+            access_log=False,  # addresses hold links' ids and programs' input
+            log_level="warning",
+            timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+            timeout_keep_alive=75,
+        )
+        _announce(settings, listener.getsockname()[1])
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+
+
+def delete_link(link: str, database: str | None = None) -> bool:
+    """For the operator. `link` is an id or a whole URL; False if there is no such link."""
+    settings = _settings(database=database)
+    id_ = link.rpartition("/l/")[2].partition("?")[0].partition("/")[0]
+    with closing(Database(settings.database)) as opened:
+        return LinkStore(Results(opened, settings), settings.link_store_bytes).delete(id_)
+
+
+def _settings(**given: Any) -> Settings:
+    try:
+        return Settings(**{name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        problems = (f"the setting `{p['loc'][0]}`: {p['msg']}" for p in error.errors())
+        raise UsageError("; ".join(problems)) from None
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+    except OSError as error:
+        where = f"{settings.host} port {settings.port}"
+        raise UsageError(f"cannot listen on {where}: {error.strerror}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _allow_many_sockets() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+    with suppress(OSError, ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def _announce(settings: Settings, port: int) -> None:
+    def url(host: str) -> str:
+        return f"http://{f'[{host}]' if ':' in host else host}:{port}{settings.root_path}/"
+
+    own = "127.0.0.1" if settings.host in ("0.0.0.0", "") else settings.host
+    lines = [f"phiscope is at {url('::1' if own == '::' else own)}"]
+    lines += [f"On this network: {url(address)}" for address in network_addresses(settings.host)]
+    print("\n".join(lines), flush=True)

@@ -1,15 +1,17 @@
 """Compile a program, read its stages, and run it."""
 
+import asyncio
 import secrets
 
 from fastapi import APIRouter, Request, Response
 from msgspec import convert
 
-from app.api.models import CompilationBody, NewCompilation, NewRun, RemarkBody, StageBody
+from app.api.models import CompilationBody, DiffBody, NewCompilation, NewRun, RemarkBody, StageBody
 from app.api.openapi import described
 from app.errors import InvalidError, NotFoundError
 from app.service.compiled import CompileRequest
 from app.service.standard_jobs import RunRequest
+from app.views.diff import diff_lines
 from app.web.parts import json_response, read_json, service_of
 from compiler.diagnostics import UsageError
 from compiler.execute.result import RunResult
@@ -48,6 +50,31 @@ async def get_stage(request: Request, id: str, key: str, function: str | None = 
     if listing := trace.listing(key, function):
         return json_response(StageBody(listing.text(), remarks))
     return json_response(StageBody("", remarks, _why_absent(trace.manifest, key, function)))
+
+
+@router.get("/{id}/stages/{key}/diff", **described(DiffBody, 404, 410))
+async def get_diff(
+    request: Request, id: str, key: str, function: str | None = None, against: str | None = None
+) -> Response:
+    """Rows are matched by id. `against` defaults to the stage before.
+
+    Without `function`, the lines of every function that differs follow one another.
+    """
+    trace = (await service_of(request).open(id)).trace
+    _check_names(trace.manifest, key, function)
+    keys = [stage.key for stage in trace.manifest.stages]
+    against = against or next(reversed(keys[: keys.index(key)]), None)
+    after, before = trace.manifest.stage(key).functions, {}
+    if against:
+        _check_names(trace.manifest, against, None)
+        before = trace.manifest.stage(against).functions
+    differing = [name for name in before | after if before.get(name) != after.get(name)]
+    names = differing if function is None else [function]
+    lines = await asyncio.to_thread(
+        lambda: [line for name in names for line in diff_lines(trace, key, name, against)]
+    )
+    remarks = [RemarkBody.of(remark) for remark in trace.remarks(key, function)]
+    return json_response(DiffBody(key, against, function, lines, remarks))
 
 
 @router.post("/{id}/runs", **described(RunResult, 404, 410, 413, body=NewRun, optional_body=True))

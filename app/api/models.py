@@ -6,6 +6,7 @@ from msgspec import Meta, Struct, field
 
 from app.service.compiled import Compiled
 from app.service.limits import LIMIT_NAMES
+from app.views.diff import DiffLine
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.options import Lane, Language, Options, RunOptions, Target
 from compiler.trace.manifest import Failure, Phase, Remark
@@ -109,3 +110,11 @@ class StageBody(Struct):
     text: str
     remarks: list[RemarkBody]
     absent: str | None = None
+
+
+class DiffBody(Struct):
+    stage: str
+    against: str | None
+    function: str | None
+    lines: list[DiffLine]
+    remarks: list[RemarkBody]

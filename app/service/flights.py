@@ -34,6 +34,9 @@ class Flights(Generic[_T]):
     def __init__(self) -> None:
         self._flights: dict[str, Flight[_T]] = {}
 
+    def __contains__(self, key: str) -> bool:
+        return key in self._flights
+
     def latest(self, key: str) -> _T | None:
         return self._flights[key].latest if key in self._flights else None
 

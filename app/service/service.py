@@ -5,6 +5,8 @@ replica holds nothing but caches, and what a link has pinned is never computed a
 """
 
 import asyncio
+import dataclasses
+import re
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
@@ -73,6 +75,7 @@ class Service:
             await self._write_once(id_, lambda: self._store.remember(stored))
             yield _note(known)
             return
+        self._check_may_compile()
         with self._compiling.join(id_, lambda f: self._compile(f, id_, request, limits)) as flight:
             # Before its id is out, every replica must be able to answer for it.
             await self._write_once(id_, lambda: self._store.remember(stored))
@@ -85,6 +88,8 @@ class Service:
 
     async def open(self, id_: str, *, partial: bool = False) -> Compiled:
         """With `partial`, one that is being compiled here is returned as far as it has come."""
+        if not re.fullmatch(r"[0-9a-f]{32}", id_):
+            raise NotFoundError("That is not the id of a compilation.")
         growing = self._compiling.latest(id_)
         if growing and partial and growing.manifest.stages:
             return growing
@@ -93,7 +98,6 @@ class Service:
             with self._loading.join(id_, lambda _: self._load(id_)) as flight:
                 loaded = await flight.result()
             if isinstance(loaded, CompileRequest):
-                self._check_may_compile()
                 return await self.compile(loaded)
             found = loaded
         return _note(found)
@@ -106,6 +110,7 @@ class Service:
         if result is None:
             if job.compiles:
                 self._check_current(compiled.version)
+            if job.compiles and key not in self._working:
                 self._check_may_compile()
             with self._working.join(key, lambda _: self._work(key, compiled, job, parameter)) as f:
                 result = await f.result()
@@ -138,6 +143,13 @@ class Service:
     ) -> Trace:
         """The trace again, with this function's step-by-step attachments."""
         return await self.job(compiled, explain_function, Explain(function, stop_after))
+
+    def settle(self, compiled: Compiled) -> Compiled:
+        """One that can be pinned. What an interrupted compile left gets an id of its own."""
+        if not compiled.interrupted:
+            return compiled
+        id_ = digest(compiled.id, compiled.manifest)
+        return self._keep(dataclasses.replace(compiled, id=id_, interrupted=False))
 
     def limits_of(self, request: CompileRequest) -> ServerLimits:
         """The server's limits may have been lowered since a stored request was checked."""

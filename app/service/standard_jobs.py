@@ -1,5 +1,7 @@
 """The jobs that several views share. `Service` has a method for each."""
 
+from copy import copy
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -26,8 +28,11 @@ class Explain(Struct, frozen=True):
 
 @job("run", runs=1)
 def run_program(subject: Subject, run: RunRequest) -> RunResult:
-    compilation = subject.compilation("x86_64" if run.options.engine == "native" else run.target)
-    return compilation.run(run.stdin.encode(), run.options, subject.limits.lowered(run.limits))
+    compilation = copy(
+        subject.compilation("x86_64" if run.options.engine == "native" else run.target)
+    )
+    compilation.limits = subject.limits.lowered(run.limits)
+    return compilation.run(run.stdin.encode(), run.options)
 
 
 @job("target")

@@ -4,9 +4,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-import compiler
 from app.service.compiled import CompileRequest
 from app.service.limits import ServerLimits
+from compiler.compilation import Compilation, compile, resume
 from compiler.options import Options, Target
 from compiler.trace.manifest import Manifest, Trace
 
@@ -17,7 +17,7 @@ class Subject:
         request: CompileRequest,
         limits: ServerLimits,
         trace: Trace,
-        compilation: compiler.Compilation | None = None,
+        compilation: Compilation | None = None,
     ) -> None:
         self.request = request
         self.options = request.options
@@ -25,9 +25,9 @@ class Subject:
         self.trace = trace
         self._compilations = {self.options.target: compilation} if compilation else {}
 
-    def compile(self, options: Options | None = None, **keywords: Any) -> compiler.Compilation:
+    def compile(self, options: Options | None = None, **keywords: Any) -> Compilation:
         """Compile the source again. The keywords are those of `compiler.compile`."""
-        return compiler.compile(
+        return compile(
             self.request.source,
             options or self.options,
             language=self.request.language,
@@ -35,14 +35,14 @@ class Subject:
             **keywords,
         )
 
-    def compilation(self, target: Target | None = None) -> compiler.Compilation:
+    def compilation(self, target: Target | None = None) -> Compilation:
         """The program, ready to run. The optimiser's work is the same for both targets."""
         target = target or self.options.target
         if target not in self._compilations:
             options = replace(self.options, target=target)
             key = last_portable_stage(self.trace.manifest)
             self._compilations[target] = (
-                compiler.resume(self.trace, key, options, limits=self.limits)
+                resume(self.trace, key, options, limits=self.limits)
                 if key
                 else self.compile(options)
             )

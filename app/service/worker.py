@@ -21,7 +21,7 @@ from app.service import protocol
 from app.service.compiled import unbundle
 from app.service.jobs import JOBS
 from app.service.subject import Subject
-from compiler.diagnostics import SourceError, UsageError
+from compiler.diagnostics import CannotRunError, SourceError, UsageError
 from compiler.limits import MIB
 from compiler.trace.manifest import Trace
 
@@ -51,7 +51,7 @@ class Worker:
             result = (
                 self._run_job(task) if isinstance(task, protocol.JobTask) else self._compile(task)
             )
-        except (RefusalError, SourceError, UsageError) as error:
+        except (CannotRunError, RefusalError, SourceError, UsageError) as error:
             return protocol.Failed(str(error), refused=True)
         except MemoryError:
             _limit_memory(None)

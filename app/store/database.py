@@ -14,6 +14,7 @@ from sqlalchemy import Connection, Engine, Table, create_engine, event, exc, mak
 from sqlalchemy.dialects import postgresql, sqlite
 
 from app.errors import UnavailableError
+from compiler.diagnostics import UsageError
 
 _log = logging.getLogger("phiscope")
 
@@ -21,7 +22,7 @@ _LOCK = 0x70686973  # any number that all replicas agree on
 _FULL = ("database or disk is full", "No space left on device", "disk I/O error")
 
 
-class DatabaseError(Exception):
+class DatabaseError(UsageError):
     """The database cannot be opened. The message is for the operator."""
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, select
 
+from app.settings import Settings
 from app.store.database import Database
 from app.store.tables import compilations, holds, results
 
@@ -31,9 +32,9 @@ class Pins(NamedTuple):
 
 
 class Results:
-    def __init__(self, database: Database, expiry_seconds: float) -> None:
+    def __init__(self, database: Database, settings: Settings) -> None:
         self.database = database
-        self._expiry_seconds = expiry_seconds
+        self._expiry_seconds = settings.source_expiry_hours * 3600
 
     def remember(self, request: StoredRequest) -> bool:
         with self.database.writing() as connection:

@@ -8,6 +8,7 @@ from fastapi import Request, Response
 from app.errors import InvalidError
 from app.service.service import Service
 from app.settings import Settings
+from app.web.network import is_loopback, network_addresses
 
 _T = TypeVar("_T")
 
@@ -30,3 +31,14 @@ async def read_json(request: Request, type_: type[_T]) -> _T:
 
 def json_response(value: object) -> Response:
     return Response(msgspec.json.encode(value), media_type="application/json")
+
+
+def public_url(request: Request, path: str, *, for_others: bool = False) -> str:
+    """`for_others`: if the visitor came by `localhost`, give the address on the network instead."""
+    settings = settings_of(request)
+    if settings.public_url:
+        return f"{settings.public_url.rstrip('/')}/{path}"
+    url = request.url
+    if for_others and is_loopback(url.hostname or ""):
+        url = url.replace(hostname=next(iter(network_addresses(settings.host)), url.hostname))
+    return f"{url.scheme}://{url.netloc}{settings.root_path}/{path}"

@@ -2,10 +2,11 @@
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 from msgspec import Struct
 
 from app.errors import InvalidError, RefusalError, UnavailableError
+from app.views.templating import render
 
 
 class Refusal(Struct):
@@ -17,15 +18,20 @@ class Refusal(Struct):
 
 def refusal_response(error: RefusalError) -> Response:
     body = {"detail": error.message, "limit": error.limit}
-    response = JSONResponse(body, error.status)
-    if isinstance(error, UnavailableError):
-        response.headers["Retry-After"] = str(error.retry_after)
-    return response
+    return JSONResponse(body, error.status, _headers(error))
+
+
+def _headers(error: RefusalError) -> dict[str, str]:
+    return {"Retry-After": str(error.retry_after)} if isinstance(error, UnavailableError) else {}
 
 
 def handle_refusals(app: FastAPI) -> None:
     @app.exception_handler(RefusalError)
-    async def refused(_: Request, error: RefusalError) -> Response:
+    async def refused(request: Request, error: RefusalError) -> Response:
+        if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
+            base = f"{request.scope['root_path']}/"
+            html = render("refusal.html", base=base, error=error)
+            return HTMLResponse(html, error.status, _headers(error))
         return refusal_response(error)
 
     @app.exception_handler(RequestValidationError)

@@ -89,8 +89,11 @@ def _identify(scope: Scope, send: Send) -> tuple[Client, Send]:
     """A class shares one address, so a cookie tells its browsers apart in the queue."""
     connection = HTTPConnection(scope)
     cookie = connection.cookies.get(_COOKIE, "")
+    # A follower's page is the playground's, and asks the same routes: only its address differs.
+    room_page = re.escape(scope["root_path"]) + r"/r/\w+"
+    follows = bool(re.match(rf"\w+://[^/]+{room_page}", connection.headers.get("referer", "")))
     if re.fullmatch(r"[0-9a-f]{32}", cookie):
-        return Client(cookie, browser=True), send
+        return Client(cookie, browser=not follows, may_compile=not follows), send
 
     async def send_with_cookie(message: Message) -> None:
         if message["type"] == "http.response.start":
@@ -101,4 +104,5 @@ def _identify(scope: Scope, send: Send) -> tuple[Client, Send]:
     fresh = secrets.token_hex(16)
     if "text/html" in connection.headers.get("accept", ""):
         return Client(fresh, browser=True), send_with_cookie
-    return Client(connection.client.host if connection.client else "local"), send_with_cookie
+    address = connection.client.host if connection.client else "local"
+    return Client(address, may_compile=not follows), send_with_cookie

@@ -1,0 +1,1 @@
+"""Rooms: a presenter's page, rendered once for each step and sent to everyone who follows."""

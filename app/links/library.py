@@ -1,0 +1,121 @@
+"""Makes links and lectures, and opens them."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from app.errors import InvalidError, NotFoundError, TooLargeError
+from app.links.document import Link, Step, Text, decode, encode
+from app.links.pinning import capture
+from app.service.compiled import Compiled
+from app.service.service import Service
+from app.settings import Settings
+from app.store.links import LinkStore
+from app.store.results import Pins, Results
+from app.views.names import demangle
+from app.views.registry import chosen_tab
+from app.views.scene import Scene
+
+_VIEW_BYTES = 1 << 16  # beside standard input
+
+
+class StepOfLink(Struct, forbid_unknown_fields=True):
+    """A step of an existing link, counted from 0. Without `caption` it keeps its own."""
+
+    link: str
+    step: int = 0
+    caption: Text | None = None
+
+
+class Library:
+    def __init__(self, service: Service, results: Results, settings: Settings) -> None:
+        self._service, self._results = service, results
+        self._store = LinkStore(results, settings.link_store_bytes)
+        self._mark_seconds = settings.mark_expiry_days * 86400
+
+    async def share(
+        self, step: Step, title: str = "", description: str = "", *, mark: bool = False
+    ) -> tuple[str, Link]:
+        """A `mark` is a step on its way into a lecture: it expires, and the lecture does not."""
+        check_sizes(self._service, step)
+        seen = await capture(
+            self._service, self._results, step.compilation, step.view, complete=True
+        )
+        source = seen.compiled.request.source
+        label = _label(Scene(self._service, seen.compiled, seen.state))
+        step = replace(
+            step,
+            compilation=seen.compiled.id,
+            view=step.view | {key: seen.state[key] for key in ("a",) if key in seen.state},
+            label=label,
+            draft=None if step.draft == source else step.draft,
+        )
+        link = Link(
+            title=title.strip() or label,
+            description=description.strip() or _describe(seen.compiled),
+            steps=[step],
+        )
+        expires = time.time() + self._mark_seconds if mark else None
+        return await asyncio.to_thread(self._store.add, encode(link), seen.pins, expires), link
+
+    async def compose(self, title: str, description: str, parts: Sequence[StepOfLink]) -> str:
+        """A lecture. It holds its steps' results itself, so it outlives their links."""
+        links = {id_: await self.open(id_) for id_ in dict.fromkeys(part.link for part in parts)}
+        steps = []
+        for part in parts:
+            step = step_of(links[part.link], part.step)
+            steps.append(step if part.caption is None else replace(step, caption=part.caption))
+        ids = {id_ for step in steps for id_ in (step.compilation, step.view.get("a")) if id_}
+        keys: list[str] = []
+        for id_ in links:
+            keys += await asyncio.to_thread(self._results.held, f"link:{id_}", ids)
+        count = f"{len(steps)} step{'s' * (len(steps) > 1)}"
+        lecture = Link(
+            title=title.strip() or "Lecture",
+            description=description.strip() or f"A lecture in {count}, replayed by the arrow keys.",
+            steps=steps,
+        )
+        return await asyncio.to_thread(self._store.add, encode(lecture), Pins([], [], keys))
+
+    async def open(self, id_: str) -> Link:
+        stored = await asyncio.to_thread(self._store.get, id_) if id_.isalnum() else None
+        if stored is None:
+            raise NotFoundError("There is no such link. It may be mistyped, or have been deleted.")
+        return decode(stored)
+
+
+def step_of(link: Link, index: int) -> Step:
+    if not 0 <= index < len(link.steps):
+        raise InvalidError(f"That link has no step {index}: it has {len(link.steps)}, from 0.")
+    return link.steps[index]
+
+
+def check_sizes(service: Service, step: Step) -> None:
+    limits = service.limits
+    limits.check_size("source_bytes", "The source", step.draft or "")
+    limits.check_size("stdin_bytes", "Standard input", str(step.view.get("stdin", "")))
+    if len(msgspec.json.encode(step.view | {"stdin": ""})) > _VIEW_BYTES:
+        raise TooLargeError(f"A view may have at most {_VIEW_BYTES:,} bytes beside its input.")
+
+
+def _label(scene: Scene) -> str:
+    if not scene.manifest.stages or not scene.function:
+        return "A program in phiscope"
+    tab = chosen_tab(scene)
+    place = f"{demangle(scene.function)[:120]} after {scene.stage.key}"
+    return place if tab.name == "diff" else f"{tab.title}: {place}"
+
+
+def _describe(compiled: Compiled) -> str:
+    manifest = compiled.manifest
+    lines = len(compiled.request.source.splitlines())
+    language = "Rx" if manifest.language == "rx" else "LLVM IR"
+    target = "RISC-V" if manifest.options.target == "riscv64" else "x86-64"
+    program = f"{lines:,} line{'s' * (lines != 1)} of {language}"
+    if not manifest.ok:
+        return f"{program}, and what the compiler has against them."
+    return f"{program} on the way to {target}, in {len(manifest.stages)} stages to step through."
