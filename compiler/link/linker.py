@@ -4,10 +4,11 @@ Each object finds its own symbols first, so a program may define any name at all
 program sees only what the runtime exports, and the runtime only the start-up code and `main`.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
+from compiler.diagnostics import CannotRunError
 from compiler.link import relocations
 from compiler.link.elf import HEADER_BYTES, Segments, write_elf
 from compiler.link.executable import IMAGE_BASE, PAGE, Executable, Segment
@@ -16,15 +17,6 @@ from compiler.link.stackmaps import encode_table
 from compiler.link.startup import startup_object
 
 _ADDRESS_LIMIT = (1 << 31) - PAGE  # both targets' code holds addresses in 32 signed bits
-_NAMES_SHOWN = 12
-
-
-class LinkError(Exception):
-    """The program compiles but cannot be run. `missing` has the symbols that nothing defines."""
-
-    def __init__(self, message: str, missing: Iterable[str] = ()) -> None:
-        super().__init__(message)
-        self.missing = list(missing)
 
 
 class _Placed:
@@ -44,7 +36,7 @@ class _Placed:
 
 def link(program: ObjectCode, runtime: ObjectCode) -> Executable:
     if program.unrunnable:
-        raise LinkError(program.unrunnable)
+        raise CannotRunError(program.unrunnable)
     exported = [name for name, symbol in runtime.symbols.items() if symbol.exported]
     _check_symbols(program, exported)
     objects = start, library, own = [
@@ -87,18 +79,11 @@ def link(program: ObjectCode, runtime: ObjectCode) -> Executable:
 
 def _check_symbols(program: ObjectCode, exported: list[str]) -> None:
     wanted = {relocation.symbol for relocation in program.relocations}
-    missing = sorted(wanted.difference(program.symbols, exported))
     main = program.symbols.get("main")
-    reasons = []
     if not main or main.section != "text":
-        reasons.append("it has no `main` function")
-    if undefined := [name for name in missing if name != "main"]:
-        names = ", ".join(f"`{name}`" for name in undefined[:_NAMES_SHOWN])
-        more = f" and {len(undefined) - _NAMES_SHOWN} more" * (len(undefined) > _NAMES_SHOWN)
-        reasons.append(f"it uses {names}{more}, which neither it nor the runtime defines")
-    if reasons:
-        lacking = undefined if main else ["main", *undefined]
-        raise LinkError(f"the program cannot run: {', and '.join(reasons)}", lacking)
+        raise CannotRunError.without_main()
+    if missing := wanted.difference(program.symbols, exported):
+        raise CannotRunError.without_symbols(list(missing))
 
 
 def _safepoints(objects: list[_Placed]) -> list[tuple[int, Safepoint]]:
@@ -122,7 +107,7 @@ def _lay_out(objects: list[_Placed], reserved: int) -> tuple[bytearray, Segments
             end += -end % max(section.align, 1) if section else 0
             placed.bases[name] = end
             if end + placed.size(name) > _ADDRESS_LIMIT:
-                raise LinkError("the program cannot run: its code and globals exceed 2 GiB")
+                raise CannotRunError("the program's code and globals exceed 2 GiB")
             if section and name != "bss":
                 image.extend(bytes(end - IMAGE_BASE - len(image)) + section.data)
             end += placed.size(name)
@@ -141,11 +126,11 @@ def _relocate(image: bytearray, placed: _Placed, visible: Mapping[str, int]) -> 
     for relocation in placed.code.relocations:
         kind = relocations.KINDS.get(relocation.kind)
         if not kind:
-            raise LinkError(
-                f"the program cannot run: it refers to `{relocation.symbol}` by {relocation.kind},"
+            raise CannotRunError(
+                f"the program refers to `{relocation.symbol}` by {relocation.kind},"
                 " a relocation that the linker lacks"
             )
         address = placed.bases[relocation.section] + relocation.offset
         value = visible[relocation.symbol] + relocation.addend - address * kind.relative
         if not relocations.apply(image, address - IMAGE_BASE, kind, value):
-            raise LinkError(f"the program cannot run: `{relocation.symbol}` is out of reach")
+            raise CannotRunError(f"`{relocation.symbol}` is out of reach")

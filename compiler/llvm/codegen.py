@@ -28,7 +28,7 @@ def generate_code(
     text: str, sources: Sources, ctx: Context, flags: Sequence[str] = ()
 ) -> Generated:
     """LLVM cannot give the assembly and its bytes from one run, so it runs twice, side by side."""
-    dumps = bool(ctx.recorder) and getattr(ctx, "llvm_passes", True)
+    dumps = bool(ctx.recorder) and ctx.llvm_passes
     printed, encoded = run(
         tasks.emit_assembly(text, ctx.options, flags),
         tasks.emit_object(text, ctx.options, flags, dumps=dumps),

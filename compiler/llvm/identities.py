@@ -9,6 +9,8 @@ from collections import deque
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from compiler.llvm.origins import Sources
 from compiler.trace.rows import BlockRows, Edge, Listing, Row
 
@@ -68,19 +70,20 @@ class Identities:
         name = dumped.name
         lines = [*dumped.params, *(line for block in dumped.blocks for line in block.lines)]
         rows = iter(map(self._row, [name] * len(lines), self._match(name, lines), lines))
-        params = [next(rows) for _ in dumped.params]
+        before = self._sources.latest.get(name)
+        span = before.span if before else None
+        known = {row.id: row for row in before.params} if before else {}
+        params = [_same_param(next(rows), known) for _ in dumped.params]
         bodies = [[next(rows) for _ in block.lines] for block in dumped.blocks]
         ids = self._block_ids(dumped, bodies)
-        before = self._sources.latest.get(name)
         olds = {block.label: block for block in before.blocks} if before else {}
         blocks = []
         for block, body in zip(dumped.blocks, bodies, strict=True):
             edges = [Edge(ids[to], label) for to, label in block.edges if to in ids]
             old = olds.get(block.ir_label or block.label)
             origins = ((name, old.id),) * bool(block.ir_label) + old.origins if old else ()
-            span = old.span if old else None
-            blocks.append(BlockRows(ids[block.label], block.label, body, edges, span, origins))
-        span = before.span if before else None
+            where = old.span if old else None
+            blocks.append(BlockRows(ids[block.label], block.label, body, edges, where, origins))
         return Listing(name, dumped.header, blocks, dumped.footer, params, span)
 
     def _match(self, function: str, lines: list[Line]) -> list[int]:
@@ -120,3 +123,9 @@ class Identities:
         return Row(
             id_, line.text, line.opcode, line.defs, line.uses, row.span, origins, row.variable
         )
+
+
+def _same_param(row: Row, known: dict[int, Row]) -> Row:
+    """A parameter has no line number to say where it came from."""
+    old = known.get(row.id)
+    return replace(row, span=old.span, variable=old.variable) if old else row

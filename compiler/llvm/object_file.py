@@ -76,9 +76,9 @@ class ObjectFile:
             if not header.flags & elf.ALLOC or name.startswith(_DROPPED):
                 continue
             if header.flags & _THREAD_LOCAL:
-                self.code.unrunnable = "the program cannot run: it has thread-local variables"
+                self.code.unrunnable = "the runtime does not support thread-local variables"
             if header.kind in (_INIT_ARRAY, _FINI_ARRAY) or name.startswith((".ctors", ".dtors")):
-                self.code.unrunnable = "the program cannot run: it has global constructors"
+                self.code.unrunnable = "the runtime does not call global constructors"
             home = _home(header)
             section = self.code.sections.setdefault(home, Section(b"", 0, 1))
             start = section.size + -section.size % max(header.align, 1)

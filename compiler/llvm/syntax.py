@@ -29,7 +29,7 @@ def unquote(name: str) -> str:
 def substitute(pattern: str, replacement: str, text: str) -> str:
     """Like `re.sub`, but not inside strings."""
     return re.sub(
-        rf"(?P<hit>{pattern})|{STRING}", lambda m: replacement if m["hit"] else m[0], text
+        rf"(?P<hit>{pattern})|{STRING}", lambda m: m[0] if m["hit"] is None else replacement, text
     )
 
 
