@@ -1,0 +1,63 @@
+"""Runs the front end's four stages."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from compiler.context import Context
+from compiler.diagnostics import SourceError
+from compiler.frontend.listings import TreeLister, token_snapshot
+from compiler.frontend.lowering.functions import lower
+from compiler.frontend.report import Report
+from compiler.frontend.semantics.analyze import analyze
+from compiler.frontend.syntax.lexer import tokenize
+from compiler.frontend.syntax.outline import owners_of
+from compiler.frontend.syntax.parser import Parser
+from compiler.ir.nodes import Module
+from compiler.lookalikes import foreign_language
+
+_FRAMES_PER_TOKEN = 12
+
+
+def compile_rx(source: str, ctx: Context, *, dialect: bool = False) -> Module:
+    """`dialect` turns on what the runtime is written in, which users' text never gets."""
+    report, module = Report(ctx.options.edition), Module()
+    with _naming_other_languages(source):
+        with ctx.stage("tokens", "frontend", lambda: token_snapshot(tokens, owners)):
+            tokens = tokenize(source, report)
+            owners = owners_of(tokens)
+        with _room_to_recurse(len(tokens)), ctx.stage("ast", "frontend", lambda: trees.snapshot()):
+            parser = Parser(tokens, owners, report, ctx.limits.nesting, dialect)
+            trees = TreeLister(parser.program())
+            # With a part of the text missing, type errors would be guesses.
+            if not report.is_whole:
+                report.stop_on_errors()
+    with _room_to_recurse(len(tokens)):
+        with ctx.stage("typed-ast", "frontend", trees.snapshot):
+            program = analyze(trees.items, report, ctx.limits, dialect)
+        with ctx.ir_stage("lower", "frontend", module):
+            lower(program, module, ctx)
+    return module
+
+
+@contextmanager
+def _naming_other_languages(source: str) -> Iterator[None]:
+    try:
+        yield
+    except SourceError as error:
+        if diagnostic := foreign_language(source):
+            raise SourceError(diagnostic) from error
+        raise
+
+
+@contextmanager
+def _room_to_recurse(tokens: int) -> Iterator[None]:
+    """`a + b + …` is a tree as deep as it is long, and the passes recurse over trees.
+
+    They go no deeper than the text has tokens, and Python's own frames need no C stack.
+    """
+    sys.setrecursionlimit(sys.getrecursionlimit() + _FRAMES_PER_TOKEN * tokens)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(sys.getrecursionlimit() - _FRAMES_PER_TOKEN * tokens)

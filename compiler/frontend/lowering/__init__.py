@@ -1,0 +1,1 @@
+"""From the typed tree to IR in which every variable is an alloca."""

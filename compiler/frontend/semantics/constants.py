@@ -1,0 +1,61 @@
+"""Third pass: check and evaluate constants. Array lengths come here too, as types need them."""
+
+from compiler.frontend import tree
+from compiler.frontend.semantics.bodies import RULES
+from compiler.frontend.semantics.checker import Checker
+from compiler.frontend.semantics.evaluate import Constant, Evaluator, NotConstantError
+from compiler.frontend.semantics.program import Program, Scope
+from compiler.frontend.semantics.resolve import constant_type
+from compiler.frontend.types import ERROR, Type, core
+
+_FORBIDDEN: dict[type[tree.Node], str] = {
+    **dict.fromkeys((tree.Call, tree.MethodCall), "a call"),
+    **dict.fromkeys((tree.Break, tree.Continue, tree.Return), "a jump"),
+    **dict.fromkeys((tree.While, tree.Loop), "a loop"),
+    tree.Block: "a block",
+    tree.If: "an `if`",
+    tree.Borrow: "a borrow",
+    tree.Deref: "a dereference",
+    tree.Assign: "an assignment",
+}
+
+
+def evaluate_constants(program: Program) -> None:
+    for item in program.constants:
+        _value_of(program, item)
+
+
+def evaluate(program: Program, expr: tree.Expr, type_: Type, scope: Scope) -> "Constant | None":
+    report = program.report
+    nodes = list(tree.walk(expr))
+    for node in nodes:
+        if what := _FORBIDDEN.get(type(node)):
+            advice = "constants are made of literals, constants, operators, arrays and structs"
+            report.error(node.span, f"a constant expression cannot contain {what}", help=advice)
+            return None
+    simple = expr.operand if isinstance(expr, tree.Unary) and expr.op == "-" else expr
+    is_negated_twice = simple is not expr and isinstance(simple, tree.IntLiteral)
+    if is_negated_twice or not isinstance(simple, tree.IntLiteral | tree.BoolLiteral | tree.Path):
+        report.not_in(2026, expr.span, "constant expressions beyond a literal or a constant's name")
+    checker = Checker(program, scope, RULES)
+    expr = checker.expect(expr, type_)
+    checker.finish()
+    if checker.has_failed or any(core(n.type) is ERROR for n in nodes if isinstance(n, tree.Expr)):
+        return None
+    try:
+        return Evaluator(lambda item: _value_of(program, item)).value(expr)
+    except NotConstantError as error:
+        if error.diagnostic:
+            report.add(error.diagnostic)
+        return None
+
+
+def _value_of(program: Program, item: tree.ConstItem) -> "Constant | None":
+    def compute() -> None:
+        type_ = constant_type(program, item)
+        value = evaluate(program, item.value, type_, program.scopes[item])
+        if value is not None and type_ is not ERROR:
+            program.values[item] = value
+
+    program.once("value", item, compute)
+    return program.values.get(item)
