@@ -37,7 +37,7 @@ def _line(event: dict[str, object]) -> bytes:
 def _event(scene: Scene) -> dict[str, object]:
     compiled, stages = scene.compiled, scene.manifest.stages
     if compiled.done:
-        return _finished(compiled)
+        return outcome(compiled)
     if compiled.ahead is not None:
         place = f"{compiled.ahead} ahead of you" if compiled.ahead else "you are next"
         return {"kind": "waiting", "message": f"Waiting for the compiler: {place}."}
@@ -45,7 +45,7 @@ def _event(scene: Scene) -> dict[str, object]:
     return {"kind": "progress", "id": compiled.id, "stage": stage, "ready": has_chosen_stage(scene)}
 
 
-def _finished(compiled: Compiled) -> dict[str, object]:
+def outcome(compiled: Compiled) -> dict[str, object]:
     manifest = compiled.manifest
     problems = [d for d in manifest.diagnostics if d.severity != "notice"][:_MOST_PROBLEMS]
     return {

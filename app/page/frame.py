@@ -33,7 +33,7 @@ def render_frame(scene: Scene) -> str:
 
 def _notices(manifest: Manifest) -> list[str]:
     return [
-        f"Line {d.span.line}: {d.message}" if d.span.line > 1 else d.message
+        d.message[:1].upper() + d.message[1:]
         for d in manifest.diagnostics
         if d.severity == "notice"
     ]

@@ -6,11 +6,11 @@ from typing import Annotated
 from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Depends, Request
-from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
+from starlette.responses import HTMLResponse, Response, StreamingResponse
 
 from app.errors import GoneError, InvalidError, NotFoundError
 from app.examples import examples
-from app.page.compiling import compile_events
+from app.page.compiling import compile_events, outcome
 from app.page.frame import function_at_line, render_frame
 from app.page.shell import render_page
 from app.service.service import Service
@@ -18,8 +18,9 @@ from app.views.explanations import opcode_meanings
 from app.views.render import open_scene, render_part, render_view
 from app.views.state import State, compile_request, opening_state, state_of_request
 from app.views.templating import render
-from app.web.parts import service_of
+from app.web.parts import json_response, service_of
 from compiler.diagnostics import UsageError
+from compiler.source import clean_source
 
 router = APIRouter(include_in_schema=False)
 
@@ -71,6 +72,11 @@ async def compile_source(service: ServiceIn, state: StateIn) -> Response:
     return StreamingResponse(all_events(), media_type="application/x-ndjson", headers=headers)
 
 
+@router.post("/page/outcome")
+async def known_outcome(service: ServiceIn, state: StateIn) -> Response:
+    return json_response(outcome(await service.open(state.get("c", ""))))
+
+
 @router.post("/page/frame")
 async def frame(service: ServiceIn, state: StateIn) -> Response:
     return HTMLResponse(render_frame(await open_scene(service, state, partial=True)))
@@ -97,9 +103,9 @@ async def functions(service: ServiceIn, state: StateIn) -> Response:
 async def locate(service: ServiceIn, state: StateIn) -> Response:
     scene = await open_scene(service, state, partial=True)
     if not scene.manifest.stages:
-        return JSONResponse({})
+        return json_response({})
     name = await asyncio.to_thread(function_at_line, scene, scene.number("line"))
-    return JSONResponse({"function": name})
+    return json_response({"function": name})
 
 
 @router.post("/page/stage-text")
@@ -107,7 +113,12 @@ async def stage_text(service: ServiceIn, state: StateIn) -> Response:
     scene = await open_scene(service, state)
     if not scene.manifest.stages or scene.stage.form != "ir":
         raise InvalidError("Only a stage in IR can be opened as input.")
-    return JSONResponse({"source": scene.trace.text(scene.stage.key)})
+    return json_response({"source": scene.trace.text(scene.stage.key)})
+
+
+@router.post("/page/decode")
+async def decode(request: Request) -> Response:
+    return json_response({"source": clean_source(await request.body())})
 
 
 @router.get("/page/examples/{name}")
@@ -115,9 +126,9 @@ async def example(name: str) -> Response:
     if name not in examples():
         raise NotFoundError(f"There is no example `{name}`.")
     chosen = examples()[name]
-    return JSONResponse({"source": chosen.source, "state": opening_state(chosen)})
+    return json_response({"source": chosen.source, "state": opening_state(chosen)})
 
 
 @router.get("/page/opcodes/{syntax}")
 async def opcodes(syntax: str) -> Response:
-    return JSONResponse(opcode_meanings(syntax))
+    return json_response(opcode_meanings(syntax))

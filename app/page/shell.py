@@ -4,7 +4,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from app.examples import examples
-from app.page import controls
+from app.views import controls
 from app.views.state import State
 from app.views.templating import render
 from app.web.parts import service_of, settings_of

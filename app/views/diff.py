@@ -137,7 +137,7 @@ def _sheet(
 
 
 def _notes(scene: Scene, pairs: list[Pair]) -> tuple[Notes, list[Remark]]:
-    stage, failure = scene.stage, scene.manifest.failure
+    stage, failure = scene.stage, scene.manifest.failure or scene.manifest.invalid_input
     remarks = scene.trace.remarks(stage.key, scene.function)
     shown = {row.id for _, *rows in pairs for row in rows if row} if remarks else set()
     by_row, general = defaultdict(list), []

@@ -17,6 +17,7 @@ const emit = (name, detail) => void editorEvents.dispatchEvent(new CustomEvent(n
 
 const byPage = Annotation.define();
 const language = new Compartment();
+const writing = new Compartment();
 
 function layer() {
   const effect = StateEffect.define();
@@ -53,6 +54,7 @@ const view = new EditorView({
     closeBrackets(),
     search({ top: true }),
     language.of(languages[boot.language]),
+    writing.of([]),
     highlighting,
     Object.values(layers).map(({ field }) => field),
     keymap.of([
@@ -89,6 +91,10 @@ export function showSource(text) {
     annotations: byPage.of(true),
   });
   showDiagnostics([]);
+}
+
+export function setReadOnly(readOnly) {
+  view.dispatch({ effects: writing.reconfigure(EditorState.readOnly.of(readOnly)) });
 }
 
 export function showLanguage(name) {

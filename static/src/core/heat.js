@@ -6,7 +6,7 @@ import { ask, latest } from "./net.js";
 import { state, subscribe } from "./state.js";
 
 const LEVELS = 5;
-const KEYS = ["c", "ran", "stdin", "stage", "function", "tab", "call", "arguments"];
+const KEYS = ["c", "ran", "stdin", "stage", "function", "tab", "gc_stress", "heap_limit"];
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const view = document.getElementById("view");
 
@@ -35,7 +35,7 @@ function shadeRows() {
   }
 }
 
-function show({ lines = {}, rows: counts = {} }) {
+export function showHeat({ lines = {}, rows: counts = {} }) {
   const highest = highestOf(lines);
   shadeSource(Object.entries(lines).map(([line, count]) => [Number(line), attributes(count, highest)]));
   document.getElementById("heat-legend").hidden = !Object.keys(lines).length;
@@ -46,9 +46,12 @@ function show({ lines = {}, rows: counts = {} }) {
 const load = latest(async (signal) => {
   rows = {};
   const response = state.c && state.ran && (await ask("parts/heat", {}, { signal }));
-  show(response?.ok && response.headers.get("Content-Type").includes("json") ? await response.json() : {});
+  showHeat(response?.ok && response.headers.get("Content-Type").includes("json") ? await response.json() : {});
 });
 
 // Deferred, since the change may come from inside an update of the editor.
-subscribe((changed) => KEYS.some((key) => changed.has(key)) && queueMicrotask(load));
+subscribe((changed, cause) => {
+  if (!KEYS.some((key) => changed.has(key))) return;
+  queueMicrotask(cause === "live" ? () => (load.cancel(), showHeat({})) : load);
+});
 afterSwap(shadeRows);

@@ -6,13 +6,20 @@ import { state, subscribe } from "./state.js";
 
 const panel = document.getElementById("inspector");
 
+export async function showHistory(html) {
+  panel.hidden = !html.trim();
+  if (panel.hidden) return;
+  await swap(panel, html);
+  document.querySelector("#view .row.is-selected")?.scrollIntoView({ block: "nearest" });
+}
+
 const load = latest(async (signal) => {
   const namesRow = state.c && state.sel && !/^@[^@]*@$/.test(state.sel);
   const response = namesRow && (await ask("parts/history", {}, { signal }));
-  const text = response?.ok ? (await response.text()).trim() : "";
-  if (text) await swap(panel, text);
-  panel.hidden = !text;
-  if (text) document.querySelector("#view .row.is-selected")?.scrollIntoView({ block: "nearest" });
+  await showHistory(response?.ok ? await response.text() : "");
 });
 
-subscribe((changed) => ["sel", "c", "stage"].some((key) => changed.has(key)) && load());
+subscribe((changed, cause) => {
+  if (cause === "live") load.cancel();
+  else if (["sel", "c", "stage"].some((key) => changed.has(key))) load();
+});

@@ -4,13 +4,12 @@ import { state } from "./state.js";
 
 const LONGEST_RETRY_SECONDS = 30;
 
-/** Like fetch, but while the answer is 503 it calls `onWait(seconds)` and tries again. */
+/** Like fetch, but while the answer is 503 it calls `onWait(seconds)` and tries again, unless the wait is long. */
 export async function patientFetch(url, { onWait, ...options } = {}) {
   for (;;) {
     const response = await fetch(url, options);
-    const retryAfter = Number(response.headers.get("Retry-After"));
-    if (response.status !== 503 || !retryAfter) return response;
-    const seconds = Math.min(retryAfter, LONGEST_RETRY_SECONDS);
+    const seconds = Number(response.headers.get("Retry-After"));
+    if (response.status !== 503 || !seconds || seconds > LONGEST_RETRY_SECONDS) return response;
     onWait?.(seconds);
     // The jitter keeps a whole class from coming back in the same instant.
     await new Promise((resolve) => setTimeout(resolve, (seconds + Math.random()) * 1000));

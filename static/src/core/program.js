@@ -36,6 +36,7 @@ const run = latest(async (signal) => {
 }, disconnected);
 
 export function compile() {
+  loadOutcome.cancel();
   clearTimeout(timer);
   document.body.dataset.compiling = "";
   return run();
@@ -71,11 +72,21 @@ function progress({ id, stage, ready }, elapsed) {
   programEvents.dispatchEvent(new Event("progress"));
 }
 
-function finish({ id, ok, viewable, language, diagnostics, problems, message }, source) {
+function showOutcome({ ok, language, diagnostics, problems, message }) {
   showLanguage(language);
   showDiagnostics(diagnostics);
   swap(document.getElementById("problems"), problems);
   showStatus(ok ? "ok" : "error", message);
+}
+
+const loadOutcome = latest(async (signal) => {
+  const response = await ask("outcome", {}, { signal });
+  if (response.ok) showOutcome(await response.json());
+});
+
+function finish(outcome, source) {
+  const { id, viewable } = outcome;
+  showOutcome(outcome);
   if (viewable || !state.c) update({ c: id }, { replace: true, cause: "page" });
   attach({ source, compiled: viewable, edited });
   programEvents.dispatchEvent(new Event("finished"));
@@ -86,22 +97,23 @@ function finish({ id, ok, viewable, language, diagnostics, problems, message }, 
  * Put another program in the editor, in the state `next`; Back returns to this one.
  * With `next.c` it is taken as compiled already.
  */
-export function setSource(source, next = {}, { replace = false, own = false } = {}) {
+export function setSource(source, next = {}, { replace = false, own = false, cause = "page" } = {}) {
   attach({ source, compiled: Boolean(next.c), edited: (edited = own) }, { push: !replace });
   showSource(source);
-  reset(next, { replace: true, cause: "page" });
+  reset(next, { replace: true, cause });
   if (own) saveDraft(source, state);
   else leaveDraft();
-  if (next.c) showCompiled();
+  if (next.c) showCompiled({ quietly: cause === "live" });
   else compile();
 }
 
-function showCompiled() {
+function showCompiled({ quietly = false } = {}) {
   run.cancel();
   clearTimeout(timer);
   document.getElementById("problems").replaceChildren();
   showStatus("ok", "Compiled");
   settle(false);
+  if (!quietly) queueMicrotask(loadOutcome); // on Back, the state changes a moment later
 }
 
 export function startProgram() {

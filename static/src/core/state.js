@@ -7,7 +7,10 @@ export const state = {};
 const listeners = [];
 const attached = {};
 
-/** Call `listener(changedKeys, cause)` after each change; cause is "user", "page" or "history". */
+/**
+ * Call `listener(changedKeys, cause)` after each change. The cause is "user", "page", "history",
+ * or "live": a presenter's step, which brings its HTML along, so that nothing is fetched.
+ */
 export function subscribe(listener) {
   listeners.push(listener);
 }

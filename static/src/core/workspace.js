@@ -2,6 +2,8 @@
 
 import { boot } from "./boot.js";
 import { showLanguage } from "./editor.js";
+import { showHeat } from "./heat.js";
+import { showHistory } from "./inspector.js";
 import { swap } from "./mount.js";
 import { ask, latest, reason } from "./net.js";
 import { programEvents } from "./program.js";
@@ -23,16 +25,35 @@ function showMessage(text) {
   view.removeAttribute("aria-busy");
 }
 
+async function showFrame(html) {
+  await swap(document.getElementById("shown"), html, "outerHTML");
+  showLanguage(shown().language);
+  revealCurrent();
+}
+
+async function showView(html) {
+  const restore = rememberPlace();
+  await swap(view, html);
+  restore();
+  view.removeAttribute("aria-busy");
+  view.dispatchEvent(new Event("viewshown"));
+}
+
+/** Show what the server rendered for the state without being asked. */
+export async function showRendered({ frame, view: html, history = "", heat = {} }) {
+  loadFrame.cancel();
+  loadView.cancel();
+  delete document.body.dataset.framing;
+  await Promise.all([showFrame(frame), showView(html), showHistory(history)]);
+  showHeat(heat);
+}
+
 const loadFrame = latest(async (signal) => {
   document.body.dataset.framing = "";
   const response = await ask("frame", {}, { signal });
-  if (response.ok) {
-    await swap(document.getElementById("shown"), await response.text(), "outerHTML");
-    showLanguage(shown().language);
-    revealCurrent();
-  }
+  if (response.ok) await showFrame(await response.text());
   delete document.body.dataset.framing;
-});
+}, () => delete document.body.dataset.framing);
 
 export const loadView = latest(
   async (signal) => {
@@ -41,12 +62,7 @@ export const loadView = latest(
     const response = await ask("view", {}, { signal, onWait });
     if (GONE.includes(response.status)) return recompile();
     if (!response.headers.get("Content-Type")?.includes("html")) return showMessage(await reason(response));
-    const text = await response.text();
-    const restore = rememberPlace();
-    await swap(view, text);
-    restore();
-    view.removeAttribute("aria-busy");
-    view.dispatchEvent(new Event("viewshown"));
+    await showView(await response.text());
   },
   () => showMessage("The server does not answer. Choose a stage or a tab to try again."),
 );
@@ -87,7 +103,7 @@ function markChoice() {
 }
 
 subscribe((changed, cause) => {
-  if (!state.c) return;
+  if (!state.c || cause === "live") return;
   if (changed.has("stage")) markChoice();
   if (FRAME_KEYS.some((key) => changed.has(key))) loadFrame();
   // A changed option redraws nothing until its compilation arrives.

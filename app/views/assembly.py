@@ -1,0 +1,69 @@
+"""The Assembly tab: the function's final code for both targets, next to each other."""
+
+from typing import get_args
+
+from app.views.markup import lines_of
+from app.views.names import demangle
+from app.views.registry import Context, part, tab
+from app.views.scene import NothingToShowError, Scene, read_listing
+from app.views.sheets import Notes, listing_sheet
+from compiler.options import Target
+from compiler.trace.manifest import Stage, Trace
+
+TARGET_NAMES: dict[Target, str] = {"riscv64": "RISC-V 64", "x86_64": "x86-64"}
+
+
+@tab("assembly", "Assembly", order=30)
+async def assembly(scene: Scene) -> Context:
+    await final_stage(scene, scene.manifest.options.target)
+    if not any(scene.function in s.functions for s in scene.manifest.stages[-1:]):
+        raise scene.missing(scene.manifest.stages[-1])
+    columns = {}
+    for target in TARGET_NAMES:
+        # The other target is compiled on demand, so the page fetches it by itself.
+        later = scene.live and target != scene.manifest.options.target
+        columns[target] = None if later else await _column(scene, target)
+    return {"columns": columns, "names": TARGET_NAMES}
+
+
+@part("assembly-column")
+async def column(scene: Scene) -> Context:
+    return {"column": await _column(scene, _target(scene))}
+
+
+@part("assembly-lines", template="lines")
+async def more_lines(scene: Scene) -> Context:
+    return await _column(scene, _target(scene))
+
+
+async def final_stage(scene: Scene, target: Target) -> tuple[Trace, Stage]:
+    trace = await scene.service.for_target(scene.compiled, target)
+    manifest = trace.manifest
+    if manifest.stages and manifest.stages[-1].form == "asm":
+        return trace, manifest.stages[-1]
+    errors = [d.message for d in manifest.diagnostics if d.severity == "error"]
+    if manifest.failure:
+        errors.insert(0, f"`{manifest.failure.stage}` failed: {manifest.failure.message}")
+    raise NothingToShowError(f"There is no {TARGET_NAMES[target]} code: {'; '.join(errors[:1])}")
+
+
+def _target(scene: Scene) -> Target:
+    targets: tuple[Target, ...] = get_args(Target)
+    return next((t for t in targets if t == scene.state.get("column")), targets[0])
+
+
+async def _column(scene: Scene, target: Target) -> Context:
+    trace, stage = await final_stage(scene, target)
+    listing = read_listing(trace, stage, scene.function)
+    if listing is None:
+        name = demangle(scene.function)
+        raise NothingToShowError(f"`{name}` has no code of its own on {TARGET_NAMES[target]}.")
+    notes = Notes()
+    return {
+        "sheet": listing_sheet(
+            scene, "assembly-lines", lines_of(listing), target, notes, column=target
+        ),
+        "target": target,
+        "name": TARGET_NAMES[target],
+        "size": sum(bool(row.opcode) and not row.text.startswith(".") for row in listing.rows()),
+    }

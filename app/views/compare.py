@@ -1,0 +1,119 @@
+"""The Compare tab: a pinned compilation, A, against the one in the editor, B."""
+
+import asyncio
+from itertools import zip_longest
+from typing import NamedTuple
+
+from app.errors import GoneError, InvalidError, NotFoundError
+from app.views.align import align_by_text
+from app.views.markup import lines_of
+from app.views.names import demangle
+from app.views.registry import Context, part, tab
+from app.views.run import run_of
+from app.views.scene import NothingToShowError, Scene, read_listing
+from app.views.sheets import Notes, diff_sheet
+from app.views.state import state_of
+from compiler.execute.result import RunResult
+from compiler.trace.manifest import Stage
+
+MODES = {"ir": "Final IR", "stage": "This stage", "asm": "Assembly", "cost": "Output and cost"}
+
+
+class Difference(NamedTuple):
+    line: int
+    a: str | None  # None where the output has ended
+    b: str | None
+
+
+def first_difference(a: str, b: str) -> Difference | None:
+    pairs = enumerate(zip_longest(a.splitlines(True), b.splitlines(True)), 1)
+    return next((Difference(line, x, y) for line, (x, y) in pairs if x != y), None)
+
+
+@tab("compare", "Compare", order=90)
+async def compare(scene: Scene) -> Context:
+    if "a" not in scene.state:
+        return {"sides": None}
+    a = await _pinned(scene)
+    context: dict[str, object] = {
+        "sides": [_describe(a, scene), _describe(scene, a)],
+        "same_source": a.compiled.request.source == scene.compiled.request.source,
+        "modes": MODES,
+        "mode": _mode(scene),
+        "trouble": "",
+    }
+    try:
+        return {**context, **await (_runs if _mode(scene) == "cost" else _code)(a, scene)}
+    except (NothingToShowError, InvalidError) as error:
+        return {**context, "trouble": str(error)}
+
+
+@part("compare-lines", template="lines")
+async def more_lines(scene: Scene) -> Context:
+    return await _code(await _pinned(scene), scene)
+
+
+def _mode(scene: Scene) -> str:
+    mode = scene.state.get("compare", "")
+    return mode if mode in MODES else "ir"
+
+
+async def _pinned(scene: Scene) -> Scene:
+    try:
+        return Scene(scene.service, await scene.service.open(scene.state.get("a", "")), scene.state)
+    except (NotFoundError, GoneError):
+        offers = {"Pin this one as A": {"a": scene.compiled.id}}
+        raise NothingToShowError("The compilation pinned as A has expired.", offers) from None
+
+
+def _describe(side: Scene, other: Scene) -> list[str]:
+    """What sets one side apart from the other."""
+    mine, theirs = (state_of(s.manifest.options) for s in (side, other))
+    words = [] if side.manifest.language == other.manifest.language else [side.manifest.language]
+    for key in sorted(mine.keys() | theirs.keys()):
+        if mine.get(key) != theirs.get(key):
+            value = getattr(side.manifest.options, key)
+            words.append(f"{key}={mine.get(key, 'default' if value is None else value)}")
+    return words
+
+
+def _stage(side: Scene, mode: str) -> Stage | None:
+    stages = side.manifest.stages
+    if mode == "stage":
+        return side.stage if stages else None
+    if mode == "asm":
+        return next((stage for stage in reversed(stages) if stage.form == "asm"), None)
+    return next((s for s in reversed(stages) if s.form == "ir" and s.phase != "backend"), None)
+
+
+async def _code(a: Scene, b: Scene) -> Context:
+    mode = _mode(b)
+    old, new = _stage(a, mode), _stage(b, mode)
+    if old is None or new is None:
+        raise NothingToShowError(f"{'B' if old else 'A'} did not compile that far.")
+    before, after = (read_listing(s.trace, at, b.function) for s, at in ((a, old), (b, new)))
+    if before is None and after is None:
+        raise NothingToShowError(f"Neither side has `{demangle(b.function)}` at this point.")
+    rows = [lines_of(listing) if listing else [] for listing in (before, after)]
+    pairs = await asyncio.to_thread(align_by_text, *rows)
+    syntaxes = (a.syntax(old), b.syntax(new))
+    return {
+        "sheet": diff_sheet(
+            b, "compare-lines", pairs, syntaxes, Notes(), foreign=True, compare=mode
+        ),
+        "stages": (old, new),
+        "sizes": [len(listing.rows()) if listing else None for listing in (before, after)],
+        "equal": all(pair.kind == "same" for pair in pairs),
+    }
+
+
+async def _runs(a: Scene, b: Scene) -> Context:
+    results: list[RunResult] = []
+    for name, side in (("A", a), ("B", b)):
+        if not side.compiled.ok:
+            raise NothingToShowError(f"{name} did not compile, so it cannot run.")
+        try:
+            results.append(await run_of(side))
+        except InvalidError as error:
+            raise NothingToShowError(f"{name} cannot run: {error}") from None
+    return {"results": results, "difference": first_difference(*(r.stdout for r in results))}

@@ -1,0 +1,117 @@
+"""The Cost tab: what each pass was worth.
+
+Each point is the program as one stage left it, taken through the back end without the passes that
+follow, and run in the simulator on the user's input.
+"""
+
+from hashlib import sha256
+from time import monotonic
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+import compiler
+from app.service.jobs import job
+from app.service.subject import Subject
+from app.views.registry import Context, part, tab
+from app.views.run import has_main, require_program
+from app.views.scene import NothingToShowError, Scene
+from compiler.options import RunOptions
+from compiler.trace.manifest import Manifest, Stage
+
+METRICS = {
+    "cycles": "Cycles",
+    "instructions": "Instructions",
+    "memory": "Memory accesses",
+    "bytes": "Code bytes",
+}
+_SECONDS_PER_ANSWER = 0.25
+
+
+class StageRun(Struct, frozen=True):
+    """The program as a stage left it, and what to run it with."""
+
+    stage: str
+    stdin: str
+    options: RunOptions
+
+
+class Point(Struct):
+    figures: dict[str, int | None]  # by the keys of METRICS
+    trouble: str  # why the run did not reach its exit
+    behaviour: str  # a hash of the output and the status
+
+
+class Bar(NamedTuple):
+    stage: Stage
+    point: Point | None  # None until it is measured
+    before: Point | None
+
+
+def stage_run(scene: Scene, stage: Stage) -> StageRun:
+    run = scene.run_request
+    limits = scene.service.limits_of(scene.compiled.request)
+    limits.check_size("stdin_bytes", "Standard input", run.stdin)
+    return StageRun(stage.key, run.stdin, replace(run.options, engine="sim"))
+
+
+def measured_stages(manifest: Manifest) -> list[Stage]:
+    """The first IR, and each pass that changed it. Later phases are part of every point."""
+    early = [s for s in manifest.stages if s.form == "ir" and s.phase in ("frontend", "optimize")]
+    return early[:1] + [stage for stage in early[1:] if stage.changed]
+
+
+@job("cost-point", runs=1, background=True)
+def measure(subject: Subject, wanted: StageRun) -> Point:
+    compilation = compiler.resume(subject.trace, wanted.stage, limits=subject.limits, trace=False)
+    result = compilation.run(wanted.stdin.encode(), wanted.options)
+    figures = (result.cycles, result.instructions, result.memory_accesses, result.code_bytes)
+    behaviour = sha256(b"%d %b" % (result.exit_code, result.stdout_bytes)).hexdigest()[:16]
+    return Point(dict(zip(METRICS, figures, strict=True)), result.message, behaviour)
+
+
+@tab("cost", "Cost", order=45)
+async def cost(scene: Scene) -> Context:
+    require_program(scene)
+    if scene.manifest.lane == "llvm":
+        message = "LLVM’s passes cannot be stopped half way. Run gives the cost of the result."
+        raise NothingToShowError(message, {"Run": {"tab": "run", "ran": "1"}})
+    if not has_main(scene.manifest):
+        raise NothingToShowError(
+            "Each pass is measured by running `main`, which this program lacks."
+        )
+    return await _chart(scene, 0 if scene.live else float("inf"))
+
+
+@part("cost-chart")
+async def more_points(scene: Scene) -> Context:
+    return await _chart(scene, _SECONDS_PER_ANSWER)
+
+
+async def _chart(scene: Scene, seconds: float) -> Context:
+    """The points that are known, and those that can be started within `seconds`."""
+    stages = measured_stages(scene.manifest)
+    points: list[Point] = []
+    deadline, measured = monotonic() + seconds, False
+    for stage in stages:
+        wanted = stage_run(scene, stage)
+        point = await scene.service.peek(scene.compiled, measure, wanted)
+        if point is None:
+            if not seconds or (measured and monotonic() > deadline):
+                break
+            point, measured = await scene.job(measure, wanted), True
+        points.append(point)
+    metrics = dict(METRICS)
+    if scene.manifest.options.target != "riscv64":
+        del metrics["cycles"]
+    metric = scene.state.get("metric", "")
+    metric = metric if metric in metrics else next(iter(metrics))
+    padded = [None, *points, *[None] * len(stages)]
+    return {
+        "bars": [Bar(stage, padded[i + 1], padded[i]) for i, stage in enumerate(stages)],
+        "points": points,
+        "metrics": metrics,
+        "metric": metric,
+        "highest": max([point.figures[metric] or 1 for point in points], default=1),
+    }

@@ -1,0 +1,136 @@
+"""How often each block, row and source line ran.
+
+The simulator counts machine instructions. To count an earlier stage, that stage is itself taken
+through the back end and run, so its blocks are still there to be counted.
+"""
+
+from collections import Counter, defaultdict
+
+from msgspec import Struct
+from msgspec.structs import replace
+from starlette.responses import Response
+
+import compiler
+from app.service.jobs import job
+from app.service.subject import Subject
+from app.views.assembly import TARGET_NAMES
+from app.views.cost import StageRun, measured_stages, stage_run
+from app.views.registry import part
+from app.views.run import has_main
+from app.views.scene import Scene, read_listing
+from app.web.parts import json_response
+from compiler.execute.result import Profile
+from compiler.options import Target
+from compiler.trace.manifest import Stage
+from compiler.trace.rows import Listing
+
+Counts = dict[int, int]  # by a row's or a block's id, or by source line
+
+
+class Heat(Struct):
+    lines: Counts = {}
+    rows: dict[str, Counts] = {}  # "" for the compilation's own ids, else by target
+
+
+@job("block-counts", runs=1)
+def count_blocks(subject: Subject, wanted: StageRun) -> dict[str, Counts]:
+    compilation = compiler.resume(subject.trace, wanted.stage, limits=subject.limits)
+    profile = compilation.run(wanted.stdin.encode(), wanted.options).profile or Profile()
+    code = {listing.name: listing for listing in compilation.trace.listings("asm")}
+    return {
+        listing.name: _carry_back(listing, code[listing.name], profile.functions[listing.name].rows)
+        for listing in subject.trace.listings(wanted.stage)
+        if listing.name in profile.functions and listing.name in code
+    }
+
+
+def _carry_back(earlier: Listing, code: Listing, executed: Counts) -> Counts:
+    """Each block of `earlier` ran as often as most of the instructions made from its rows.
+
+    A phi's copies run in other blocks, and an `alloca`'s address wherever it is needed.
+    """
+    home = {
+        row.id: block.id
+        for block in earlier.blocks
+        for row in block.rows
+        if row.opcode.lower() not in ("phi", "alloca")
+    }
+    votes: dict[int, Counter[int]] = defaultdict(Counter)
+    for block in code.blocks:
+        for row in block.rows:
+            ids = [row.id, *(id_ for name, id_ in row.origins if name == code.name)]
+            if (source := next((id_ for id_ in ids if id_ in home), None)) is not None:
+                votes[home[source]][executed.get(row.id, 0)] += 1
+    counts = {id_: max(tally, key=lambda n: (tally[n], n)) for id_, tally in votes.items()}
+    # A block that the back end kept under its own id needs no vote.
+    kept = {block.id for block in earlier.blocks}
+    counts |= {b.id: executed.get(b.rows[0].id, 0) for b in code.blocks if b.id in kept and b.rows}
+    return _fill_gaps(earlier, counts)
+
+
+def _fill_gaps(listing: Listing, counts: Counts) -> Counts:
+    """A block that left no instruction, such as a lone jump, gets what flows into it."""
+    preds = defaultdict(list)
+    for block in listing.blocks:
+        for edge in block.edges:
+            preds[edge.target].append(block)
+    for block in listing.blocks:
+        if block.id not in counts:
+            inflow = 0
+            for pred in preds[block.id]:
+                siblings = {edge.target for edge in pred.edges} - {block.id}
+                inflow += max(0, counts.get(pred.id, 0) - sum(counts.get(s, 0) for s in siblings))
+            counts[block.id] = inflow
+    return counts
+
+
+async def block_counts(scene: Scene, stage: Stage | None = None) -> Counts | None:
+    """For the chosen function at a stage. None before a run, or if it cannot be counted."""
+    stage, manifest = stage or scene.stage, scene.manifest
+    listing = read_listing(scene.trace, stage, scene.function)
+    if not _has_run(scene) or listing is None or stage.form in ("tokens", "tree"):
+        return None
+    if stage.form == "ir" and manifest.lane == "own":
+        *earlier, last = measured_stages(manifest)
+        position = manifest.stages.index
+        if position(stage) < position(last):
+            same = [s for s in earlier if position(s) <= position(stage)][-1]
+            return (await scene.job(count_blocks, stage_run(scene, same))).get(scene.function, {})
+    elif stage.form != "asm" and (manifest.lane, manifest.options.target) != ("own", "riscv64"):
+        return None
+    code = read_listing(scene.trace, manifest.stages[-1], scene.function)
+    executed = await _executed(scene, manifest.options.target)
+    return _carry_back(listing, code, executed) if code else None
+
+
+@part("heat")
+async def heat(scene: Scene) -> Response:
+    if not _has_run(scene):
+        return json_response(Heat())
+    own = scene.manifest.options.target
+    found = Heat((await _profile(scene, own)).lines)
+    if scene.state.get("tab") == "assembly":
+        for target in TARGET_NAMES:
+            found.rows["" if target == own else target] = await _executed(scene, target)
+    elif scene.stage.form == "asm":
+        found.rows[""] = await _executed(scene, own)
+    elif counts := await block_counts(scene):
+        blocks = scene.listing().blocks
+        found.rows[""] = {row.id: counts.get(b.id, 0) for b in blocks for row in b.rows}
+    return json_response(found)
+
+
+def _has_run(scene: Scene) -> bool:
+    return bool(scene.state.get("ran")) and scene.compiled.ok and has_main(scene.manifest)
+
+
+async def _profile(scene: Scene, target: Target) -> Profile:
+    run = scene.run_request
+    other = None if target == scene.manifest.options.target else target
+    simulated = replace(run, options=replace(run.options, engine="sim"), attempt="", target=other)
+    return (await scene.service.run(scene.compiled, simulated)).profile or Profile()
+
+
+async def _executed(scene: Scene, target: Target) -> Counts:
+    share = (await _profile(scene, target)).functions.get(scene.function)
+    return share.rows if share else {}

@@ -1,0 +1,35 @@
+// "Find the pass that broke it": asks for the search, says what it found, and opens that diff.
+
+import { swap } from "../core/mount.js";
+import { ask, latest, reason } from "../core/net.js";
+import { subscribe, update } from "../core/state.js";
+
+const finding = document.getElementById("finding");
+
+function say(text) {
+  finding.replaceChildren(Object.assign(document.createElement("p"), { className: "notice", textContent: text }));
+}
+
+const search = latest(
+  async (signal) => {
+    say("Checking the program in the interpreter, then each stage…");
+    const response = await ask("parts/bisect", {}, { signal });
+    if (!response.ok) return say(await reason(response));
+    await swap(finding, await response.text());
+    const place = finding.querySelector("[data-set]");
+    if (place) update(JSON.parse(place.dataset.set));
+  },
+  () => say("The server does not answer."),
+);
+
+function dismiss() {
+  search.cancel();
+  finding.replaceChildren();
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (target.closest("[data-bisect]")) search();
+  if (target.closest("#finding [data-dismiss]")) dismiss();
+});
+
+subscribe((changed) => (changed.has("c") || changed.has("stdin")) && dismiss());
