@@ -1,0 +1,77 @@
+"""Our own back end: from legalised IR to RV64IM machine code. docs/backend.md tells the story."""
+
+from collections.abc import Callable
+
+from compiler.analysis.heap import Collecting
+from compiler.backend.flow import estimate_frequencies
+from compiler.backend.hoist import hoist
+from compiler.backend.layout import lay_out_blocks
+from compiler.backend.mir import MFunction, MInstr
+from compiler.backend.phis import eliminate_phis
+from compiler.backend.regalloc import allocate_registers
+from compiler.backend.regalloc.checker import Checker
+from compiler.backend.riscv import peephole
+from compiler.backend.riscv.assemble import assemble
+from compiler.backend.riscv.data import Data
+from compiler.backend.riscv.frame import build_frame
+from compiler.backend.riscv.isel import select_instructions
+from compiler.backend.riscv.printer import list_function
+from compiler.backend.shrink_wrap import split_at_prologue
+from compiler.backend.spill_cleanup import clean_spills
+from compiler.backend.stackmaps import map_stack
+from compiler.context import Context
+from compiler.ir.nodes import Module
+from compiler.link.objects import ObjectCode, Safepoint
+from compiler.trace.recorder import Snapshot
+
+
+def generate(module: Module, ctx: Context) -> ObjectCode:
+    functions: list[MFunction] = []
+    checkers: list[Checker] = []
+
+    def snapshot() -> Snapshot:
+        return Snapshot("machine", "", map(list_function, functions))
+
+    def check_allocation() -> None:
+        for checker in checkers:
+            checker.check()
+
+    def run(
+        name: str, transform: Callable[[MFunction, Context], None], check: bool = False
+    ) -> None:
+        with ctx.stage(name, "backend", snapshot, check_allocation if check else None):
+            for function in functions:
+                transform(function, ctx)
+
+    with ctx.stage("isel", "backend", snapshot):
+        collecting = Collecting(module)
+        for number, definition in enumerate(module.definitions()):
+            functions.append(select_instructions(definition, number, collecting, ctx))
+    run("peephole", _combine)
+    if ctx.options.opt:
+        run("hoist", hoist)
+        run("shrink-wrap", split_at_prologue)
+    run("phi-elim", eliminate_phis)
+    with ctx.stage("regalloc", "backend", snapshot, check_allocation):
+        checkers += map(Checker, functions if ctx.options.verify else ())
+        allocate_registers(functions, ctx)
+    run("spill-cleanup", clean_spills, check=True)
+    run("frame", build_frame)
+    run("layout", lay_out_blocks)
+    run("peephole", peephole.tidy)
+    safepoints: dict[MInstr, Safepoint] = {}
+    with ctx.stage("gc-stackmaps", "gc", snapshot):
+        for function in functions if collecting else ():
+            safepoints |= map_stack(function, module.layout, ctx)
+
+    def assembly() -> Snapshot:
+        return Snapshot("asm", data.directives(), [list_function(f, True) for f in functions])
+
+    with ctx.stage("asm", "backend", assembly):
+        data = Data(module)
+        return assemble(functions, data, safepoints, ctx)
+
+
+def _combine(function: MFunction, ctx: Context) -> None:
+    peephole.combine(function, ctx)
+    estimate_frequencies(function)  # now that each branch shows what it compares

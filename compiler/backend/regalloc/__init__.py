@@ -1,0 +1,57 @@
+"""Register allocation: three allocators that solve one `Problem`, and what they share.
+
+Callees go first, so that a caller knows which registers each of its calls really overwrites.
+"""
+
+from collections.abc import Callable
+
+from compiler.analysis.cfg import reverse_postorder
+from compiler.backend.mir import MFunction, MInstr
+from compiler.backend.regalloc import linear_scan, spill_all
+from compiler.backend.regalloc.problem import Problem
+from compiler.backend.regalloc.rewrite import Rewriter
+from compiler.backend.riscv.isa import CALLER_SAVED_MASK, RA, SCRATCH, mask_of
+from compiler.context import Context
+from compiler.options import Allocator
+
+ALLOCATORS: dict[Allocator, Callable[[Problem], None]] = {
+    "spill-all": spill_all.allocate,
+    "linear-scan": linear_scan.allocate,
+    "graph-coloring": linear_scan.allocate,
+}
+
+
+def allocate_registers(functions: list[MFunction], ctx: Context) -> None:
+    calls = {
+        function.name: [i for block in function.blocks for i in block.instrs if i.call]
+        for function in functions
+    }
+    by_name = {function.name: function for function in functions}
+    clobbers: dict[str, int] = {}
+    for name in _callees_first(calls):
+        function, changed = by_name[name], mask_of((RA, SCRATCH))
+        for instr in calls[name]:
+            site = instr.call
+            assert site
+            if not site.collects:  # the collector finds roots only in callee-saved registers
+                site.clobbers = clobbers.get(instr.symbol, CALLER_SAVED_MASK)
+            changed |= site.clobbers if site.returns else 0
+        problem = Problem(function, ctx.options.registers, ctx.explains(name))
+        ALLOCATORS[ctx.options.regalloc](problem)
+        rewriter = Rewriter(problem)
+        rewriter.run()
+        clobbers[name] = (changed | _written(function)) & CALLER_SAVED_MASK
+
+
+def _callees_first(calls: dict[str, list[MInstr]]) -> list[str]:
+    def callees(name: str | None) -> list[str]:
+        return list(calls) if name is None else [i.symbol for i in calls[name] if i.symbol in calls]
+
+    root: str | None = None
+    return [name for name in reversed(reverse_postorder(root, callees)) if name is not None]
+
+
+def _written(function: MFunction) -> int:
+    """What happens on the way to a fault does not matter to the caller."""
+    returning = [block for block in function.blocks if block.instrs[-1].op != "unimp"]
+    return mask_of(tuple({r for block in returning for instr in block.instrs for r in instr.defs}))

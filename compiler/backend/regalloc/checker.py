@@ -1,0 +1,178 @@
+"""Checks an allocation by running it on names instead of numbers, as regalloc2's checker does.
+
+It knows nothing of intervals or allocators. It remembers the code as it was on virtual registers,
+then follows the allocated code and tracks which virtual registers each real register and spill slot
+holds on every path. Each operand must find its value where it looks for it. At a call that may
+collect, a pointer that no root lists is forgotten, so that its next use fails.
+"""
+
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+from compiler.analysis.cfg import reverse_postorder
+from compiler.backend.liveness import Liveness, members
+from compiler.backend.mir import MBlock, MFunction, MInstr, Slot
+from compiler.backend.riscv.isa import FIRST_VIRTUAL, REGISTER_NAMES
+
+Name = Hashable  # a register of the code before allocation, or a constant
+Location = int | Slot
+Facts = frozenset[tuple[Location, Name]]
+
+
+class AllocationError(Exception):
+    """The allocated code does not compute what the code before allocation did."""
+
+
+class _Original(NamedTuple):
+    instr: MInstr
+    defs: tuple[Name, ...]
+    uses: tuple[Name, ...]
+
+
+class _Contents:
+    """Which names each location holds, and the other way round."""
+
+    def __init__(self, facts: Facts) -> None:
+        self.names: dict[Location, set[Name]] = {}
+        self.locations: dict[Name, set[Location]] = {}
+        for location, name in facts:
+            self.add(location, name)
+
+    def add(self, location: Location, name: Name) -> None:
+        self.names.setdefault(location, set()).add(name)
+        self.locations.setdefault(name, set()).add(location)
+
+    def forget(self, name: Name) -> None:
+        for location in self.locations.pop(name, ()):
+            self.names[location].remove(name)
+
+    def overwrite(self, location: Location, names: Iterable[Name] = ()) -> None:
+        names = list(names)
+        for name in self.names.pop(location, ()):
+            self.locations[name].remove(location)
+        for name in names:
+            self.add(location, name)
+
+    def move(self, target: Location, source: Location) -> None:
+        self.overwrite(target, self.names.get(source, ()))
+
+    def alias(self, new: Name, old: Name) -> None:
+        """A copy in the original code: whatever holds `old` now holds `new` as well."""
+        if new != old:
+            self.forget(new)
+            for location in list(self.locations.get(old, ())):
+                self.add(location, new)
+
+
+class Checker:
+    """Make it before allocation; `check` it afterwards, and after any pass on the spill code."""
+
+    def __init__(self, function: MFunction) -> None:
+        self.function = function
+        definitions: dict[int, list[MInstr]] = {}
+        for block in function.blocks:
+            for instr in block.instrs:
+                for register in instr.defs:
+                    definitions.setdefault(register, []).append(instr)
+        # Any register that holds the right number will do, however it got there.
+        constants = {
+            register: instrs[0].constant
+            for register, instrs in definitions.items()
+            if register >= FIRST_VIRTUAL and len(instrs) == 1 and instrs[0].constant
+        }
+        self.originals = {
+            block: [
+                _Original(instr, instr.defs, tuple(constants.get(use, use) for use in instr.uses))
+                for instr in block.instrs
+                if not (instr.defs and instr.defs[0] in constants)
+            ]
+            for block in function.blocks
+        }
+        liveness = Liveness(function)
+        self.wanted: dict[MBlock, set[Name]] = {
+            block: {*range(FIRST_VIRTUAL), *(constants.get(r, r) for r in liveness.named(bits))}
+            for block, bits in liveness.live_in.items()
+        }
+
+    def check(self) -> None:
+        order = reverse_postorder(self.function.blocks[0], lambda block: block.succs)
+        at_start: dict[MBlock, Facts] = {order[0]: frozenset((r, r) for r in range(FIRST_VIRTUAL))}
+        stale = {order[0]}
+        while stale:
+            for block in order:
+                if block not in stale:
+                    continue
+                stale.remove(block)
+                contents = self._run(block, _Contents(at_start[block]))
+                for succ in block.succs:
+                    names = self.wanted.get(succ, contents.locations)
+                    facts = frozenset(
+                        (at, n) for n in names for at in contents.locations.get(n, ())
+                    )
+                    facts &= at_start.get(succ, facts)
+                    if facts != at_start.get(succ):
+                        at_start[succ] = facts
+                        stale.add(succ)
+
+    def _run(self, block: MBlock, contents: _Contents) -> _Contents:
+        originals = self.originals.get(block, [])
+        place = {original.instr: index for index, original in enumerate(originals)}
+        done = 0
+        for instr in block.instrs:
+            if instr not in place:
+                self._run_added(instr, contents)
+                continue
+            for missing in originals[done : place[instr]]:
+                if missing.instr.op != "mv":
+                    raise self._error(missing.instr, "this instruction was lost")
+                contents.alias(missing.defs[0], missing.uses[0])
+            done = place[instr] + 1
+            self._run_original(originals[done - 1], contents)
+        return contents
+
+    def _run_added(self, instr: MInstr, contents: _Contents) -> None:
+        if instr.constant:
+            contents.overwrite(instr.defs[0], [instr.constant])
+        elif instr.op == "mv":
+            contents.move(instr.defs[0], instr.uses[0])
+        elif instr.spill_slot and instr.op == "ld":
+            contents.move(instr.defs[0], instr.spill_slot)
+        elif instr.spill_slot and instr.op == "sd":
+            contents.move(instr.spill_slot, instr.uses[1])
+        elif instr.op != "j":
+            raise self._error(instr, "an allocator may add only moves, spills and constants")
+
+    def _run_original(self, original: _Original, contents: _Contents) -> None:
+        instr = original.instr
+        for name, register in zip(
+            original.defs + original.uses, instr.defs + instr.uses, strict=True
+        ):
+            if register >= FIRST_VIRTUAL or (name in range(FIRST_VIRTUAL) and name != register):
+                raise self._error(
+                    instr, f"{self._spell(name)} is not in a register that it may use"
+                )
+        for name, register in zip(original.uses, instr.uses, strict=True):
+            if register not in contents.locations.get(name, ()):
+                raise self._error(
+                    instr, f"{REGISTER_NAMES[register]} may not hold {self._spell(name)}"
+                )
+        if instr.op == "mv":
+            contents.move(instr.defs[0], instr.uses[0])
+            contents.alias(original.defs[0], original.uses[0])
+            return
+        if instr.call:
+            for register in members(instr.call.clobbers):
+                contents.overwrite(register)
+            if instr.call.collects:
+                seen = {n for root, _ in instr.call.roots for n in contents.names.get(root, ())}
+                for pointer in (self.function.pointers & contents.locations.keys()) - seen:
+                    contents.forget(pointer)
+        for name, register in zip(original.defs, instr.defs, strict=True):
+            contents.forget(name)
+            contents.overwrite(register, [name])
+
+    def _spell(self, name: Name) -> str:
+        return self.function.names[name] if isinstance(name, int) else "its constant"
+
+    def _error(self, instr: MInstr, message: str) -> AllocationError:
+        return AllocationError(f"in {self.function.name}, `{instr.op}` #{instr.id}: {message}")

@@ -1,0 +1,122 @@
+"""The interface of the allocators: each takes a `Problem` and leaves every interval placed."""
+
+from bisect import bisect_right
+from typing import Literal, NamedTuple
+
+from compiler.backend.mir import MFunction
+from compiler.backend.regalloc.intervals import NO_REGISTER, Interval, Timeline
+from compiler.backend.regalloc.splitting import Splitter
+from compiler.backend.riscv.isa import (
+    ARGUMENTS,
+    CALLEE_SAVED,
+    FIRST_VIRTUAL,
+    TEMPORARIES,
+    mask_of,
+    registers,
+)
+
+Action = Literal["assign", "split", "join", "simplify"]
+
+# Registers that cost nothing come first, and of those the ones that arguments need least.
+_PREFERRED = (*TEMPORARIES, *reversed(ARGUMENTS), *CALLEE_SAVED)
+# A small register file still has some of each kind, and two that no argument ever occupies.
+_KEPT_FIRST = registers(
+    "t0 t1 s1 a0 s2 a1 t2 s3 a2 s4 a3 t3 s5 a4 s6 a5 t4 s7 a6 s8 a7 t5 s9 s10 s11 s0"
+)
+
+
+class Decision(NamedTuple):
+    action: Action
+    interval: Interval
+    register: int
+    reason: str
+
+
+class Problem:
+    def __init__(self, function: MFunction, register_count: int | None, explain: bool) -> None:
+        self.function = function
+        self.timeline = Timeline(function)
+        self.splitter = Splitter(self.timeline)
+        allowed = set(_KEPT_FIRST[:register_count]) - {function.base}
+        self.registers = tuple(register for register in _PREFERRED if register in allowed)
+        self.mask = mask_of(self.registers)
+        self.explain = explain  # whether to keep `decisions`
+        self.decisions: list[Decision] = []
+        self.spilled: dict[Interval, dict[Interval, None]] = {}  # each whole's current pieces
+        self._piece_at: dict[int, list[Interval]] = {}  # by position
+
+    def note(self, action: Action, interval: Interval, reason: str) -> None:
+        if self.explain:
+            self.decisions.append(Decision(action, interval, interval.register, reason))
+
+    def assign(self, interval: Interval, register: int, reason: str) -> None:
+        interval.register, interval.reason = register, reason
+        self.note("assign", interval, reason)
+
+    def split(self, interval: Interval, reason: str, smallest: bool = False) -> list[Interval]:
+        """Spill the interval, and return the pieces that need registers in its place."""
+        splitter = self.splitter
+        pieces = splitter.smallest_pieces(interval) if smallest else splitter.pieces(interval)
+        interval.register, interval.reason = NO_REGISTER, reason
+        current = self.spilled.setdefault(interval.whole, {})
+        current.pop(interval, None)
+        current.update(dict.fromkeys(pieces))
+        hints = {hint[0]: hint for hint in interval.hints}
+        for piece in pieces:
+            for point in piece.points:
+                self._piece_at.setdefault(point, []).append(piece)
+                if point >> 1 in hints:
+                    piece.hints.append(hints[point >> 1])
+        self.note("split", interval, reason)
+        return pieces
+
+    def interval_at(self, register: int, position: int) -> Interval | None:
+        """The interval that stands for a virtual register where an instruction names it."""
+        whole = self.timeline.interval_of[register]
+        if whole not in self.spilled:
+            return whole
+        latest_first = reversed(self._piece_at.get(position, ()))
+        return next((piece for piece in latest_first if piece.whole is whole), None)
+
+    def hinted_registers(self, interval: Interval) -> list[int]:
+        """The registers that would make a copy vanish, the most often run copy's first."""
+        worth: dict[int, float] = {}
+        for _, register, position in interval.hints:
+            if register >= FIRST_VIRTUAL:
+                other = self.interval_at(register, position)
+                register = other.register if other else NO_REGISTER
+            if self.mask >> register & 1:
+                worth[register] = worth.get(register, 0) + self.timeline.frequency(position)
+        return sorted(worth, key=worth.__getitem__, reverse=True)
+
+    def name(self, interval: Interval) -> str:
+        return self.function.names[interval.whole.members[0]]
+
+
+class Occupancy:
+    """The ranges that one real register is taken for, and by whom: None is the convention."""
+
+    def __init__(self, fixed: list[int]) -> None:
+        self.ranges = list(fixed)
+        self._owners: list[Interval | None] = [None] * (len(fixed) // 2)
+
+    def add(self, interval: Interval) -> None:
+        own = interval.ranges
+        for index in range(0, len(own), 2):
+            at = bisect_right(self.ranges, own[index])
+            self.ranges[at:at] = own[index : index + 2]
+            self._owners.insert(at >> 1, interval)
+
+    def remove(self, interval: Interval) -> None:
+        for start in interval.ranges[::2]:
+            at = bisect_right(self.ranges, start) - 1
+            del self.ranges[at : at + 2], self._owners[at >> 1]
+
+    def conflicts(self, interval: Interval) -> list[Interval | None]:
+        ranges, own = self.ranges, interval.ranges
+        found: list[Interval | None] = []
+        for index in range(0, len(own), 2):
+            first = bisect_right(ranges, own[index]) >> 1
+            last = bisect_right(ranges, own[index + 1] - 1) + 1 >> 1
+            found += self._owners[first:last]
+        return list(dict.fromkeys(found))

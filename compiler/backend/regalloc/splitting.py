@@ -1,0 +1,163 @@
+"""Spilling by degrees: what an interval is cut into when it gets no register, and at what cost.
+
+The value moves to a stack slot, and smaller pieces ask for registers in its place:
+
+1. one for each loop that uses it, loaded before the loop and stored after it;
+2. elsewhere, one for each run of instructions without a call;
+3. and when even such a run finds no register, one for each instruction.
+
+So a value that is idle in a busy loop steps aside there and keeps its register in other loops.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from itertools import groupby
+from math import inf
+
+from compiler.analysis.loops import Loop
+from compiler.backend.flow import entry_edges, exit_edges
+from compiler.backend.mir import MBlock
+from compiler.backend.regalloc.intervals import Interval, Timeline, clip, covers
+from compiler.backend.riscv.constants import steps_to_build
+from compiler.backend.riscv.isa import MEMORY_CYCLES
+
+Edges = list[tuple[MBlock, MBlock]]
+
+_SHORT = 8  # keeps the shortest intervals from all looking infinitely dense
+
+
+class Splitter:
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline = timeline
+        self._innermost = timeline.function.loops.innermost
+        self._pieces: dict[Interval, list[Interval]] = {}
+        self._costs: dict[Interval, float] = {}
+        self._borders: dict[Loop[MBlock], tuple[Edges, Edges, int]] = {}
+
+    def pieces(self, interval: Interval) -> list[Interval]:
+        """The next smaller pieces; only the interval itself if it is as small as can be."""
+        found = self._pieces.get(interval)
+        if found is None:
+            found = self._pieces[interval] = self._cut(interval)
+        return found
+
+    def forget(self, interval: Interval) -> None:
+        """Say that the interval has grown."""
+        self._pieces.pop(interval, None)
+        self._costs.pop(interval, None)
+
+    def _cut(self, interval: Interval) -> list[Interval]:
+        points = self._wanted(interval)
+        scope, length = interval.loop, interval.length
+        while True:
+            groups = [(key, list(run)) for key, run in groupby(points, self._grouping(scope))]
+            pieces = [self._piece(interval, run, key) for key, run in groups]
+            if len(pieces) != 1 or pieces[0].length < length:
+                return pieces
+            scope = pieces[0].loop
+            if scope is None:
+                pieces = self.smallest_pieces(interval)
+                return pieces if len(pieces) > 1 else [interval]
+
+    def _wanted(self, interval: Interval) -> list[int]:
+        """A constant's own definition goes: each piece builds it anew."""
+        if interval.constant:
+            return [point for point in interval.points if not point & 1]
+        return interval.points
+
+    def smallest_pieces(self, interval: Interval) -> list[Interval]:
+        runs = groupby(self._wanted(interval), lambda point: point >> 1)
+        return [self._piece(interval, list(run), None) for _, run in runs]
+
+    def _grouping(self, scope: Loop[MBlock] | None) -> Callable[[int], object]:
+        timeline = self.timeline
+
+        def group(point: int) -> object:
+            block = timeline.block_at[point >> 1]
+            loop = self._innermost.get(block)
+            while loop and loop is not scope and loop.parent is not scope:
+                loop = loop.parent
+            if loop and loop is not scope:
+                return loop
+            return block, bisect_right(timeline.calls, point)
+
+        return group
+
+    def _piece(self, parent: Interval, points: list[int], key: object) -> Interval:
+        loop = key if isinstance(key, Loop) else None
+        start, end = points[0], points[-1] + 1
+        if loop:
+            start, end = self.timeline.start[loop.header], self._border(loop)[2]
+        piece = Interval(clip(parent.ranges, start, end), points, parent.whole)
+        piece.loop = loop
+        return piece
+
+    def _border(self, loop: Loop[MBlock]) -> tuple[Edges, Edges, int]:
+        if loop not in self._borders:
+            end = max(map(self.timeline.end, loop.blocks))
+            self._borders[loop] = entry_edges(loop), exit_edges(loop), end
+        return self._borders[loop]
+
+    def loads_on_edges(self, piece: Interval) -> Edges:
+        assert piece.loop
+        is_live = piece.ranges[0] == self.timeline.start[piece.loop.header]
+        return self._border(piece.loop)[0] if is_live else []
+
+    def stores_on_edges(self, piece: Interval) -> Edges:
+        assert piece.loop
+        if not piece.is_written:
+            return []
+        ranges, start = piece.whole.ranges, self.timeline.start
+        return [edge for edge in self._border(piece.loop)[1] if covers(ranges, start[edge[1]])]
+
+    def load_point(self, piece: Interval) -> int | None:
+        return None if piece.points[0] & 1 else piece.points[0]
+
+    def store_point(self, piece: Interval) -> int | None:
+        """The last write in a piece of a block, if the value is needed after the piece."""
+        if not covers(piece.whole.ranges, piece.points[-1] + 1):
+            return None
+        return next((point for point in reversed(piece.points) if point & 1), None)
+
+    def reload_cycles(self, interval: Interval) -> int:
+        constant = interval.whole.constant
+        if constant is None:
+            return MEMORY_CYCLES
+        return min(len(steps_to_build(constant.imm)), 6) if constant.op == "li" else 2
+
+    def upkeep(self, interval: Interval) -> float:
+        """The estimated cycles of the loads and stores at the interval's borders."""
+        frequency, reload = self.timeline.frequency, self.reload_cycles(interval)
+        if interval.whole is interval:
+            return reload * frequency(interval.ranges[0]) if interval.constant else 0.0
+        if interval.loop:
+            loads = sum(pred.edge_frequency(to) for pred, to in self.loads_on_edges(interval))
+            stores = sum(pred.edge_frequency(to) for pred, to in self.stores_on_edges(interval))
+            return reload * loads + MEMORY_CYCLES * stores
+        cycles = reload * (self.load_point(interval) is not None)
+        cycles += MEMORY_CYCLES * (self.store_point(interval) is not None)
+        return cycles * frequency(interval.points[0])
+
+    def cost(self, interval: Interval) -> float:
+        """The estimated cycles that splitting it once adds."""
+        cost = self._costs.get(interval)
+        if cost is None:
+            pieces = self.pieces(interval)
+            cost = sum(map(self.upkeep, pieces)) - self.upkeep(interval)
+            cost = self._costs[interval] = inf if pieces == [interval] else cost
+        return cost
+
+    def weight(self, interval: Interval) -> float:
+        """Cost for each position that a split would free: the lowest should give way."""
+        return self.cost(interval) / (interval.length + _SHORT)
+
+    def cost_around_calls(self, interval: Interval) -> float:
+        """The estimated cycles added by splitting it until no piece lives through a call."""
+        total, pending = -self.upkeep(interval), [interval]
+        while pending:
+            for piece in self.pieces(pending.pop()):
+                if piece.loop and self.timeline.calls_within(piece.ranges):
+                    pending.append(piece)
+                else:
+                    total += self.upkeep(piece)
+        return total

@@ -1,0 +1,44 @@
+"""The `asm` stage: from finished machine code to an object for the linker."""
+
+from compiler.backend.mir import MFunction, MInstr
+from compiler.backend.riscv.data import Data
+from compiler.backend.riscv.encode import Text
+from compiler.backend.riscv.expand import JUMP_REACH, expand_constants, relax_branches
+from compiler.context import Context
+from compiler.link.objects import ObjectCode, Safepoint
+
+
+def assemble(
+    functions: list[MFunction], data: Data, safepoints: dict[MInstr, Safepoint], ctx: Context
+) -> ObjectCode:
+    for function in functions:
+        expand_constants(function)
+    _choose_calls(functions)
+    text = Text()
+    for function in functions:
+        relax_branches(function, ctx)
+        text.add(function, safepoints)
+    return ObjectCode(
+        "riscv64",
+        {"text": text.section(), **data.sections},
+        text.symbols | data.symbols,
+        text.relocations + data.relocations,
+        text.rows,
+        list(safepoints.values()),
+    )
+
+
+def _choose_calls(functions: list[MFunction]) -> None:
+    """One `jal` serves where the callee is sure to be within its reach.
+
+    The linker puts the runtime next to the program, and half of the reach is left for it. The
+    runtime, which has no `main`, cannot know how large the program is.
+    """
+    instrs = [instr for function in functions for b in function.blocks for instr in b.instrs]
+    is_small = 8 * len(instrs) < JUMP_REACH // 2  # even if relaxation doubles the code
+    defined = {function.name for function in functions}
+    for instr in instrs:
+        if instr.call and instr.symbol:
+            near = is_small and (instr.symbol in defined or "main" in defined)
+            forms = ("jump", "j") if instr.op == "tail" else ("call", "jal")
+            instr.become(forms[near], instr.uses)

@@ -1,0 +1,193 @@
+"""The standard calling convention: eight arguments in a0 to a7, the rest on the stack, and up to
+two results in a0 and a1. A `byval` argument is the address of a copy that the caller makes.
+"""
+
+from collections.abc import Sequence
+
+from compiler.backend.mir import CallSite, Slot
+from compiler.backend.riscv.emitter import Emitter, Place, bits_of
+from compiler.backend.riscv.isa import ARGUMENTS, RA, SP, STACK_ALIGN, WORD
+from compiler.backend.riscv.memory import MAX_INLINE_BYTES, access, copy_bytes, fill_bytes
+from compiler.ir.layout import align_up
+from compiler.ir.nodes import PLAIN, Function, Instr, ParamAttrs
+from compiler.ir.ops import Op
+from compiler.ir.types import VOID, StructType
+from compiler.ir.values import Constant, ConstInt, Value, const_member
+
+Argument = tuple[Value | Place | int, ParamAttrs]  # an int is the register that holds it
+
+
+def outgoing_bytes(calls: list[Instr]) -> int:
+    most = max((len(call.args) - 1 for call in calls), default=0)
+    return align_up(max(0, most - len(ARGUMENTS)) * WORD, STACK_ALIGN)
+
+
+def _normalise(e: Emitter, register: int, bits: int, attrs: ParamAttrs) -> int:
+    """Other compilers extend a narrow value only where an attribute says so."""
+    if bits == 32 and attrs.extend != "signext":
+        return e.op("addiw", register)
+    if bits == 1 and attrs.extend != "zeroext":
+        return e.op("andi", register, imm=1)
+    return register
+
+
+def _extended(e: Emitter, value: Value, attrs: ParamAttrs) -> int:
+    if attrs.extend and bits_of(value) < 32:
+        return e.signed(value) if attrs.extend == "signext" else e.unsigned(value)
+    return e.read(value)
+
+
+def receive_parameters(e: Emitter) -> None:
+    used = [(index, param) for index, param in enumerate(e.ir.params) if param.users]
+    arrived = []
+    for index, param in used:
+        e.source = e.source._replace(origins=((e.ir.name, param.id),), variable=param.variable)
+        if index < len(ARGUMENTS):
+            arrived.append((e.op("mv", ARGUMENTS[index]), e.source))
+        else:
+            slot = Slot("incoming", param.ref, WORD, offset=(index - len(ARGUMENTS)) * WORD)
+            slot.holds.append(param.variable or param.ref)
+            e.function.slots.append(slot)
+            arrived.append((access(e, "ld", Place(slot, 0), 0, None).defs[0], e.source))
+    for (_, param), (register, e.source) in zip(used, arrived, strict=True):
+        if not e.ir.internal or param.attrs.extend == "signext":
+            register = _normalise(e, register, bits_of(param), param.attrs)
+        e.bind(param, register)
+
+
+def member(e: Emitter, pair: Value, index: int) -> int:
+    """One of the two scalars of a struct that is returned in registers."""
+    while isinstance(pair, Instr) and pair.op is Op.INSERTVALUE:
+        if pair.indices == (index,):
+            return e.read(pair.args[1])
+        pair = pair.args[0]
+    return e.read(const_member(pair, index)) if isinstance(pair, Constant) else e.pairs[pair][index]
+
+
+def emit_return(e: Emitter, value: Value | None) -> None:
+    count = 0
+    if value is not None and isinstance(value.type, StructType):
+        count = len(value.type.fields)
+        for index in range(count):
+            e.move(ARGUMENTS[index], member(e, value, index))
+    elif value is not None:
+        count = 1
+        e.move(ARGUMENTS[0], _extended(e, value, e.ir.result_attrs))
+    e.emit("ret", (), ARGUMENTS[:count])
+
+
+def _pass_arguments(e: Emitter, arguments: Sequence[Argument]) -> tuple[int, ...]:
+    def read(value: Value | Place | int, attrs: ParamAttrs) -> int:
+        if isinstance(value, Value):
+            return _extended(e, value, attrs)
+        return value if isinstance(value, int) else e.address_of(value)
+
+    for index, argument in enumerate(arguments[len(ARGUMENTS) :]):
+        e.emit("sd", (), (SP, read(*argument)), index * WORD)
+    # Constants go last, when the registers that they take no longer hold other arguments.
+    placed = list(zip(ARGUMENTS, arguments, strict=False))
+    for register, argument in sorted(placed, key=lambda each: each[1][0] not in e.registers):
+        e.move(register, read(*argument))
+    return ARGUMENTS[: len(arguments)]
+
+
+def _call_runtime(e: Emitter, symbol: str, arguments: Sequence[Argument]) -> None:
+    call = e.emit("call", (), _pass_arguments(e, arguments))
+    call.symbol, call.call = symbol, CallSite()
+
+
+def _copy_by_value(e: Emitter, source: Value, attrs: ParamAttrs, site: CallSite) -> Place:
+    assert attrs.byval
+    size, name = e.layout.size(attrs.byval), f"{source.ref}.copy"
+    slot = Slot("local", name, size, STACK_ALIGN, element=attrs.byval, holds=[name])
+    e.function.slots.append(slot)
+    site.locals.append(slot)
+    copy = Place(slot, 0)
+    if size <= MAX_INLINE_BYTES["memcpy"]:
+        copy_bytes(e, copy, source, size, overlap=False)
+    else:
+        _call_runtime(e, "rx.memcpy", [(copy, PLAIN), (source, PLAIN), (e.number(size), PLAIN)])
+    return copy
+
+
+def _attrs_of(call: Instr) -> Sequence[ParamAttrs]:
+    """The result's, then each argument's. Where the call gives none, the callee's hold."""
+    callee = call.callee
+    if callee is None or callee.signature.variadic:
+        return call.attrs
+    declared = (callee.result_attrs, *(param.attrs for param in callee.params))
+    return [own if own != PLAIN else other for own, other in zip(call.attrs, declared, strict=True)]
+
+
+def emit_call(e: Emitter, instr: Instr, site: CallSite) -> int | None:
+    target = instr.args[0]
+    result_attrs, *argument_attrs = _attrs_of(instr)
+    arguments: list[Argument] = [
+        (_copy_by_value(e, value, attrs, site) if attrs.byval else value, attrs)
+        for value, attrs in zip(instr.args[1:], argument_attrs, strict=True)
+    ]
+    uses = _pass_arguments(e, arguments)
+    if not isinstance(target, Function):
+        e.move(RA, e.read(target))
+        uses += (RA,)
+    types = instr.type.fields if isinstance(instr.type, StructType) else (instr.type,)
+    count = len(types) if instr.users and instr.type is not VOID else 0
+    call = e.emit("call", ARGUMENTS[:count], uses)
+    call.symbol, call.call = target.name if isinstance(target, Function) else "", site
+    results = tuple(e.op("mv", register) for register in call.defs)
+    if isinstance(instr.type, StructType):
+        e.pairs[instr] = results
+        return None
+    if not results:
+        return None
+    if instr.callee and instr.callee.blocks and result_attrs.extend != "signext":
+        return results[0]
+    return _normalise(e, results[0], bits_of(instr), result_attrs)
+
+
+def can_be_tail_call(e: Emitter, call: Instr, result: Value | None) -> bool:
+    """Whether the callee can return to our caller: it must need nothing of our frame."""
+    callee = call.callee
+    return (
+        callee is not None
+        and not callee.intrinsic
+        and not e.collects
+        and len(call.args) - 1 <= len(ARGUMENTS)
+        and not any(attrs.byval for attrs in _attrs_of(call))
+        and result in (None, call)
+        and (result is None or (bool(callee.blocks) and callee.result_attrs == e.ir.result_attrs))
+    )
+
+
+def emit_tail_call(e: Emitter, instr: Instr) -> None:
+    assert instr.callee
+    arguments = list(zip(instr.args[1:], _attrs_of(instr)[1:], strict=True))
+    call = e.emit("tail", (), _pass_arguments(e, arguments))
+    call.symbol, call.call = instr.callee.name, CallSite()
+
+
+def select_intrinsic(e: Emitter, instr: Instr, name: str) -> int | None:
+    if name == "stacksave":
+        return e.op("mv", SP)
+    if name == "stackrestore":
+        e.emit("mv", (SP,), (e.read(instr.args[1]),))
+    elif name == "trap":
+        e.emit("unimp")
+    elif name in MAX_INLINE_BYTES:
+        _select_memory_intrinsic(e, instr, name)
+    else:
+        assert name in ("sideeffect", "gcroot"), f"llvm.{name} should have been legalised"
+    return None
+
+
+def _select_memory_intrinsic(e: Emitter, instr: Instr, name: str) -> None:
+    target, source, size = instr.args[1:4]
+    if isinstance(size, ConstInt) and size.value <= MAX_INLINE_BYTES[name]:
+        if name == "memset":
+            fill_bytes(e, target, source, size.value)
+        else:
+            copy_bytes(e, target, source, size.value, overlap=name == "memmove")
+        return
+    count = size if bits_of(size) == 64 else e.unsigned(size)
+    byte_or_source = (source, ParamAttrs(extend="zeroext"))
+    _call_runtime(e, f"rx.{name}", [(target, PLAIN), byte_or_source, (count, PLAIN)])

@@ -1,0 +1,138 @@
+"""Instruction selection for branches, switches and selects."""
+
+from compiler.backend.mir import MBlock, MInstr
+from compiler.backend.riscv.emitter import Emitter, bits_of, number_of
+from compiler.backend.riscv.isa import ZERO, fits_immediate
+from compiler.ir.nodes import Block, Instr
+from compiler.ir.ops import Op
+from compiler.ir.types import I1, I32
+from compiler.ir.values import FALSE, TRUE, ConstInt, Value, const
+
+_MAX_CONDITION_DEPTH = 6
+_MAX_TESTS_IN_A_ROW = 3
+
+Target = Block | MBlock
+
+
+def _enter(e: Emitter, origin: Block, target: Target) -> MBlock:
+    """Prepare an edge from the current block: a block of the IR needs inputs for its phis."""
+    if isinstance(target, MBlock):
+        return target
+    for phi in target.phis():
+        e.phi_inputs[phi].append(e.read(e.incoming(phi, origin)))
+    return e.blocks[target]
+
+
+def emit_jump(e: Emitter, origin: Block, target: Target) -> None:
+    e.jump(_enter(e, origin, target))
+
+
+def _compare_and_branch(
+    e: Emitter, origin: Block, op: str, left: int, right: int, taken: Target, other: Target
+) -> None:
+    if taken is other:
+        emit_jump(e, origin, taken)
+    else:
+        e.branch(op, left, right, _enter(e, origin, taken), _enter(e, origin, other))
+
+
+def _is_private_test(value: Value, user: Block) -> bool:
+    return (
+        isinstance(value, Instr)
+        and value.op in (Op.ICMP, Op.AND, Op.OR)
+        and len(value.users) == 1
+        and value.block is user
+    )
+
+
+def emit_branch(
+    e: Emitter, origin: Block, condition: Value, taken: Target, other: Target, depth: int = 0
+) -> None:
+    """`a < b & c < d` is cheaper as two branches than as two flags, an `and` and a branch."""
+    if (
+        isinstance(condition, Instr)
+        and condition.op is not Op.ICMP
+        and depth < _MAX_CONDITION_DEPTH
+        and all(_is_private_test(value, origin) for value in (condition, *condition.args))
+    ):
+        first, second = condition.args
+        rest = e.new_block("test")
+        if condition.op is Op.AND:
+            emit_branch(e, origin, first, rest, other, depth + 1)
+        else:
+            emit_branch(e, origin, first, taken, rest, depth + 1)
+        e.block = rest
+        emit_branch(e, origin, second, taken, other, depth + 1)
+    else:
+        _compare_and_branch(e, origin, "bne", e.read(condition), ZERO, taken, other)
+
+
+def emit_switch(e: Emitter, instr: Instr) -> None:
+    """A binary search over runs of cases that go to the same block."""
+    origin, default = instr.block, instr.blocks[0]
+    value = e.signed(instr.args[0])
+    cases = [
+        (case.signed, target)
+        for case, target in zip(instr.args[1:], instr.blocks[1:], strict=True)
+        if isinstance(case, ConstInt) and target is not default
+    ]
+    runs: list[tuple[int, int, Block]] = []
+    for number, target in sorted(cases, key=lambda case: case[0]):
+        extends = bool(runs) and runs[-1][1] == number - 1 and runs[-1][2] is target
+        runs.append((runs.pop()[0] if extends else number, number, target))
+    pending = [(e.block, runs)]
+    while pending:
+        e.block, runs = pending.pop()
+        if len(runs) > _MAX_TESTS_IN_A_ROW:
+            half, below, above = len(runs) // 2, e.new_block("switch"), e.new_block("switch")
+            e.branch("blt", value, e.number(runs[half][0]), below, above)
+            pending += [(above, runs[half:]), (below, runs[:half])]
+            continue
+        if not runs:
+            emit_jump(e, origin, default)
+        for count, (low, high, target) in enumerate(runs, 1):
+            rest: Target = default if count == len(runs) else e.new_block("switch")
+            if low == high:
+                _compare_and_branch(e, origin, "beq", value, e.number(low), target, rest)
+            else:
+                distance, width = e.op("sub", value, e.number(low)), e.number(high - low)
+                _compare_and_branch(e, origin, "bgeu", width, distance, target, rest)
+            if isinstance(rest, MBlock):
+                e.block = rest
+
+
+def select_choice(e: Emitter, instr: Instr) -> int:
+    """RV64IM has no conditional move, and a branch costs less than the masks that replace one."""
+    condition, if_true, if_false = instr.args
+    if _guards_division(instr):
+        return e.read(if_false)
+    if instr.type is I1 and (if_false is FALSE or if_true is TRUE):
+        op, other = ("and", if_true) if if_false is FALSE else ("or", if_false)
+        return e.op(op, e.read(condition), e.read(other))
+    if isinstance(if_true, ConstInt) and isinstance(if_false, ConstInt):
+        base = number_of(if_false)
+        if number_of(if_true) - base == 1 and fits_immediate(base):
+            return e.add(e.read(condition), base)
+    arms, join = (e.new_block("select.true"), e.new_block("select.false")), e.new_block("select")
+    emit_branch(e, instr.block, condition, *arms)
+    inputs = []
+    for e.block, value in zip(arms, (if_true, if_false), strict=True):
+        inputs.append(e.read(value))
+        e.jump(join)
+    result = e.function.new_register()
+    join.phis.append(MInstr(e.ir.new_id(), e.source, "phi", (result,), tuple(inputs)))
+    e.block = join
+    return result
+
+
+def _guards_division(select: Instr) -> bool:
+    """Rx divides by 1 in place of -1 to keep `MIN / -1` defined. RISC-V wraps it anyway."""
+    condition, one, divisor = select.args
+    if not (bits_of(select) == 32 and one is const(I32, 1) and isinstance(condition, Instr)):
+        return False
+    tests = condition.args if condition.op is Op.AND else [condition]
+    equal = [t.args for t in tests if isinstance(t, Instr) and t.predicate == "eq"]
+    return [divisor, const(I32, -1)] in equal and all(
+        user.op in (Op.SDIV, Op.SREM) and [user.args[0], const(I32, -(1 << 31))] in equal
+        for user in select.users
+    )

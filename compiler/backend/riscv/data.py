@@ -1,0 +1,130 @@
+"""Global variables: their bytes and relocations, and the directives that say the same to GNU as."""
+
+from itertools import groupby
+
+from compiler.backend.riscv.printer import address_text, symbol_text
+from compiler.ir.layout import Layout, align_up
+from compiler.ir.nodes import Module
+from compiler.ir.types import VectorType
+from compiler.ir.values import (
+    ConstAddress,
+    ConstAggregate,
+    Constant,
+    ConstBytes,
+    ConstInt,
+    Global,
+    Symbol,
+    zero,
+)
+from compiler.link.objects import Definition, Relocation, Section, SectionName
+
+_DIRECTIVES = {1: ".byte", 2: ".half", 4: ".word", 8: ".dword"}
+_PER_LINE = 16
+
+
+class Data:
+    def __init__(self, module: Module) -> None:
+        self.layout: Layout = module.layout
+        self.sections: dict[SectionName, Section] = {}
+        self.symbols: dict[str, Definition] = {}
+        self.relocations: list[Relocation] = []
+        self._lines: list[str] = []
+        self._items: list[tuple[str, str]] = []  # a directive and an operand
+        self._bytes = bytearray()
+        self._section: SectionName = "data"
+        by_section: dict[SectionName, list[Global]] = {"rodata": [], "data": [], "bss": []}
+        for variable in module.globals.values():
+            if variable.init is not None:
+                by_section[_section_of(variable)].append(variable)
+        for self._section, variables in by_section.items():
+            if variables:
+                self._add_section(variables)
+
+    def directives(self) -> str:
+        return "\n".join([*self._lines, "  .text", "  .option norelax", ""])
+
+    def _add_section(self, variables: list[Global]) -> None:
+        self._bytes = bytearray()
+        self._lines.append(f"  .section .{self._section}")
+        end, strictest = 0, 1
+        for variable in variables:
+            assert variable.init
+            size = self.layout.size(variable.value_type)
+            align = max(variable.align, self.layout.align(variable.value_type))
+            offset, name = align_up(end, align), symbol_text(variable.name)
+            end, strictest = offset + size, max(strictest, align)
+            self.symbols[variable.name] = Definition(
+                self._section, offset, size, not variable.internal
+            )
+            self._lines += [f"  .globl {name}"] * (not variable.internal)
+            self._lines += [f"  .balign {align}", f"{name}:"]
+            if self._section == "bss":
+                self._lines += [f"  .zero {size}"] * bool(size)
+                continue
+            self._bytes += bytes(offset - len(self._bytes))
+            self._add(variable.init)
+            self._pad_to(end)
+            self._flush()
+        self.sections[self._section] = Section(bytes(self._bytes), end, strictest)
+
+    def _add(self, value: Constant) -> None:
+        """Append a constant. Zeros and padding are left for whatever comes next to fill in."""
+        type_ = value.type
+        if isinstance(value, ConstInt):
+            self._add_integer(value.value, self.layout.store_size(type_))
+        elif isinstance(value, ConstBytes):
+            self._bytes += value.data
+            self._items.append((".ascii", _quoted(value.data)))
+        elif isinstance(value, Symbol):
+            self._add_address(value.name, 0)
+        elif isinstance(value, ConstAddress) and value.symbol:
+            self._add_address(value.symbol.name, value.offset)
+        elif isinstance(value, ConstAddress):
+            self._add_integer(value.offset % (1 << 64), 8)
+        elif isinstance(value, ConstAggregate) and isinstance(type_, VectorType):
+            lanes = [lane.value for lane in value.elements if isinstance(lane, ConstInt)]
+            packed = sum(lane << index * type_.element.bits for index, lane in enumerate(lanes))
+            self._add_integer(packed, self.layout.store_size(type_))
+        elif isinstance(value, ConstAggregate):
+            start = len(self._bytes)
+            for index, element in enumerate(value.elements):
+                self._pad_to(start + self.layout.offset(type_, index))
+                self._add(element)
+
+    def _add_integer(self, value: int, size: int) -> None:
+        data = value.to_bytes(size, "little")
+        self._bytes += data
+        if size in _DIRECTIVES:
+            self._items.append((_DIRECTIVES[size], str(value)))
+        else:
+            self._items += [(".byte", str(byte)) for byte in data]
+
+    def _add_address(self, symbol: str, offset: int) -> None:
+        here = len(self._bytes)
+        self.relocations.append(Relocation(self._section, here, "R_RISCV_64", symbol, offset))
+        self._bytes += bytes(8)
+        self._items.append((".dword", address_text(symbol, offset)))
+
+    def _pad_to(self, offset: int) -> None:
+        if missing := offset - len(self._bytes):
+            self._bytes += bytes(missing)
+            self._items.append((".zero", str(missing)))
+
+    def _flush(self) -> None:
+        for directive, items in groupby(self._items, lambda item: item[0]):
+            operands = [operand for _, operand in items]
+            step = _PER_LINE if directive in _DIRECTIVES.values() else 1
+            for start in range(0, len(operands), step):
+                self._lines.append(f"  {directive} {', '.join(operands[start : start + step])}")
+        self._items = []
+
+
+def _section_of(variable: Global) -> SectionName:
+    if variable.constant:
+        return "rodata"
+    return "bss" if variable.init is zero(variable.value_type) else "data"
+
+
+def _quoted(data: bytes) -> str:
+    text = "".join(chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:03o}" for b in data)
+    return f'"{text}"'

@@ -1,0 +1,190 @@
+"""The state of instruction selection: where code goes, and which register holds each IR value.
+
+How a value sits in its 64-bit register:
+
+| Type | Upper bits |
+|---|---|
+| `i1` | zero |
+| `i8`, `i16` | anything: whoever needs them calls `signed` or `unsigned` |
+| `i32` | copies of bit 31, as the `w` instructions leave them; unsigned comparisons still work |
+"""
+
+from typing import NamedTuple
+
+from compiler.backend.mir import MBlock, MFunction, MInstr, Slot, Source
+from compiler.backend.riscv.isa import FIRST_VIRTUAL, ZERO, fits_immediate
+from compiler.ir.nodes import Block, Function, Instr, Local, Param, origins_of
+from compiler.ir.ops import Op
+from compiler.ir.types import I1, PTR, IntType
+from compiler.ir.values import ConstAddress, Constant, ConstInt, Symbol, Value
+
+_MAX_SYMBOL_OFFSET = 1 << 24  # relocations reach 2 GiB; a wilder offset is added at run time
+
+
+class Place(NamedTuple):
+    """An address known before the program runs. It is built where it is used, like a number."""
+
+    base: Slot | str | None  # a slot, a symbol, or address 0
+    offset: int
+
+
+def bits_of(value: Value) -> int:
+    return value.type.bits if isinstance(value.type, IntType) else 64
+
+
+def number_of(value: ConstInt) -> int:
+    return value.value if value.type is I1 else value.signed
+
+
+def is_zero_extended(value: Value, depth: int = 3) -> bool:
+    """Whether the register's bits above the value's own are known to be zero."""
+    bits = bits_of(value)
+    if bits in (1, 64):
+        return True
+    if isinstance(value, ConstInt):
+        return value.signed >= 0
+    if isinstance(value, Param):
+        return bits < 32 and value.attrs.extend == "zeroext"
+    if not isinstance(value, Instr) or not depth:
+        return False
+    op, args = value.op, value.args
+    if op is Op.ZEXT or (bits < 32 and op in (Op.LOAD, Op.LSHR, Op.UDIV, Op.UREM)):
+        return True
+    if op is Op.LSHR:
+        return isinstance(args[1], ConstInt) and 0 < args[1].value < 32
+    if op is Op.AND:
+        return any(is_zero_extended(arg, depth - 1) for arg in args)
+    return op in (Op.OR, Op.XOR) and all(is_zero_extended(arg, depth - 1) for arg in args)
+
+
+class Emitter:
+    def __init__(self, function: Function, number: int, collects: bool) -> None:
+        self.ir = function
+        self.layout = function.module.layout
+        self.function = MFunction(function, number)
+        self.collects = collects
+        self.source = Source(function.span)
+        self.block = MBlock(function.entry.id, function.entry.name, self.source)
+        self.blocks: dict[Block, MBlock] = {}
+        self.registers: dict[Value, int] = {}
+        self.places: dict[Value, Place] = {}
+        self.pairs: dict[Value, tuple[int, ...]] = {}  # what a call returned in a0 and a1
+        self.near: dict[Slot, int] = {}  # how far into a slot a 12-bit offset will probably reach
+        self.phi_inputs: dict[Instr, list[int]] = {}
+        self._named: set[int] = set()
+        self._incoming: dict[Instr, dict[Block, Value]] = {}
+
+    def derive_from(self, instr: Instr) -> None:
+        self.source = Source(instr.span, origins_of(instr), instr.variable)
+
+    def emit(
+        self, op: str, defs: tuple[int, ...] = (), uses: tuple[int, ...] = (), imm: int = 0
+    ) -> MInstr:
+        instr = MInstr(self.ir.new_id(), self.source, op, defs, uses, imm)
+        self.block.instrs.append(instr)
+        return instr
+
+    def op(self, op: str, *uses: int, imm: int = 0) -> int:
+        """Emit an instruction that computes a new virtual register."""
+        result = self.function.new_register()
+        self.block.instrs.append(MInstr(self.ir.new_id(), self.source, op, (result,), uses, imm))
+        return result
+
+    def bind(self, value: Local, register: int) -> None:
+        """Say that `register` holds `value`. The first value to live in it names it."""
+        function = self.function
+        self.registers[value] = function.values[value.id] = register
+        if register >= FIRST_VIRTUAL and register not in self._named:
+            self._named.add(register)
+            function.names[register] = value.ref
+            if value.variable:
+                function.variables[register] = value.variable
+            if self.collects and value.type is PTR:
+                function.pointers.add(register)
+
+    def number(self, value: int) -> int:
+        return self.op("li", imm=value) if value else ZERO
+
+    def add(self, register: int, amount: int) -> int:
+        if fits_immediate(amount):
+            return self.op("addi", register, imm=amount) if amount else register
+        return self.op("add", register, self.number(amount))
+
+    def place_of(self, value: Value) -> Place | None:
+        if isinstance(value, Symbol):
+            return Place(value.name, 0)
+        if isinstance(value, ConstAddress):
+            return Place(value.symbol.name if value.symbol else None, value.offset)
+        return Place(None, 0) if isinstance(value, Constant) else self.places.get(value)
+
+    def address_of(self, place: Place) -> int:
+        base, offset = place
+        if base is None:
+            return self.number(offset)
+        if abs(offset) > _MAX_SYMBOL_OFFSET:
+            return self.add(self.address_of(Place(base, 0)), offset)
+        if isinstance(base, Slot):
+            result = self.op("addi", self.function.base, imm=offset)
+            self.block.instrs[-1].slot = base
+        else:
+            result = self.op("la", imm=offset)
+            self.block.instrs[-1].symbol = base
+        return result
+
+    def read(self, value: Value) -> int:
+        register = self.registers.get(value)
+        if register is not None:
+            return register
+        if isinstance(value, ConstInt):
+            return self.number(number_of(value))
+        place = self.place_of(value)
+        assert place, f"{value} has no register"
+        return self.address_of(place)
+
+    def move(self, target: int, register: int) -> None:
+        """Copy to a real register. A constant that was just built is built there instead."""
+        last = self.block.instrs[-1] if self.block.instrs else None
+        if last and last.defs == (register,) and last.constant and register not in self._named:
+            last.defs = (target,)
+        else:
+            self.emit("mv", (target,), (register,))
+
+    def signed(self, value: Value) -> int:
+        """The value, sign-extended to 64 bits."""
+        bits = bits_of(value)
+        if isinstance(value, ConstInt):
+            return self.number(value.signed)
+        register = self.read(value)
+        if bits >= 32 or (isinstance(value, Instr) and value.op in (Op.SEXT, Op.ASHR) and bits > 1):
+            return register
+        if bits == 1:
+            return self.op("sub", ZERO, register)
+        return self.op("srai", self.op("slli", register, imm=64 - bits), imm=64 - bits)
+
+    def unsigned(self, value: Value) -> int:
+        """The value, zero-extended to 64 bits."""
+        bits = bits_of(value)
+        if isinstance(value, ConstInt) and bits < 64:
+            return self.number(value.value)
+        register = self.read(value)
+        if is_zero_extended(value):
+            return register
+        if bits == 8:
+            return self.op("andi", register, imm=0xFF)
+        return self.op("srli", self.op("slli", register, imm=64 - bits), imm=64 - bits)
+
+    def incoming(self, phi: Instr, pred: Block) -> Value:
+        """`phi.incoming(pred)`, in constant time however many predecessors there are."""
+        if phi not in self._incoming:
+            self._incoming[phi] = dict(zip(phi.blocks, phi.args, strict=True))
+        return self._incoming[phi][pred]
+
+    def new_block(self, name: str) -> MBlock:
+        return self.function.new_block(name, self.source)
+
+    def jump(self, target: MBlock) -> None:
+        self.function.link(self.block, target, self.source)
+
+    def branch(self, op: str, left: int, right: int, taken: MBlock, other: MBlock) -> None:
+        self.function.link(self.block, taken, self.source, op, left, right)
+        self.jump(other)

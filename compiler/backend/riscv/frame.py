@@ -1,0 +1,189 @@
+"""Lay out the stack frame, add the prologue and epilogues, and turn slots into offsets.
+
+From the stack pointer upward: outgoing arguments, saved registers, spills, then locals from the
+smallest to the largest, so that what is used most is within reach of a 12-bit offset.
+"""
+
+from compiler.backend.mir import MBlock, MFunction, MInstr, Slot, Source
+from compiler.backend.riscv.constants import fits_word
+from compiler.backend.riscv.isa import (
+    CALLEE_SAVED,
+    FP,
+    LOADS,
+    RA,
+    REGISTER_NAMES,
+    SCRATCH,
+    SP,
+    STACK_ALIGN,
+    STORES,
+    WORD,
+    ZERO,
+    fits_immediate,
+    split_immediate,
+)
+from compiler.backend.shrink_wrap import frame_region
+from compiler.context import Context
+from compiler.ir.layout import align_up
+
+# Well under the unmapped guard below the stack, which no frame may step over.
+_MAX_UNPROBED_BYTES = 256 << 10
+_LONGEST_STEP = 2032  # the largest immediate that keeps `sp` aligned
+_FRAME_REGISTERS = frozenset({SP, RA, *CALLEE_SAVED})
+
+
+def build_frame(function: MFunction, ctx: Context) -> None:
+    def remark(message: str) -> None:
+        ctx.remark_row(function.name, None, message, function.span)
+
+    users, saved, slots = _survey(function)
+    if not users:
+        function.slots = []
+        remark("needs no frame: it makes no call that returns and keeps nothing on the stack")
+        return
+    _lay_out(function, saved, slots)
+    names = ", ".join(REGISTER_NAMES[register] for register in saved) or "no registers"
+    remark(f"the frame takes {function.frame_size} bytes and saves {names}")
+    region = function.blocks if function.base == FP else frame_region(function, users)
+    if region[0] is not function.blocks[0]:
+        message = "the prologue moved here: paths that avoid this block need no frame"
+        ctx.remark_row(function.name, region[0].id, message, region[0].source.span)
+    for block in region:
+        if block.instrs[-1].op in ("ret", "tail"):
+            block.instrs[-1:-1] = _epilogue(function, block.instrs[-1].source)
+    _add_prologue(function, region[0])
+    for block in function.blocks:
+        _resolve_offsets(function, block, ctx)
+
+
+def _survey(function: MFunction) -> tuple[list[MBlock], list[int], set[Slot]]:
+    """The blocks that need the frame, the registers to save, and the slots still in use."""
+    users, written, slots = [], {function.base}, set()
+    for block in function.blocks:
+        touched: set[int] = set()
+        for instr in block.instrs:
+            touched.update(instr.uses, instr.defs)
+            if instr.slot:
+                slots.add(instr.slot)
+            elif instr.op == "call" and instr.call and instr.call.returns:
+                touched.add(RA)
+                slots.update(instr.call.locals)
+        if not touched.isdisjoint(_FRAME_REGISTERS):
+            users.append(block)
+        written |= touched
+    return users, [register for register in (RA, *CALLEE_SAVED) if register in written], slots
+
+
+def _lay_out(function: MFunction, saved: list[int], used: set[Slot]) -> None:
+    for register in saved:
+        name = REGISTER_NAMES[register]
+        function.saved[register] = Slot("saved", name, WORD, holds=[name])
+    slots = [slot for slot in function.slots if slot in used]
+    inside = [
+        *([Slot("outgoing", "arguments", function.outgoing_bytes)] * bool(function.outgoing_bytes)),
+        *function.saved.values(),
+        *(slot for slot in slots if slot.kind == "spill"),
+        *sorted((slot for slot in slots if slot.kind == "local"), key=lambda slot: slot.size),
+    ]
+    size = 0
+    for slot in inside:
+        slot.offset = align_up(size, slot.align)
+        size = slot.offset + slot.size
+    # A large frame is rounded to what one `lui` can make.
+    function.frame_size = align_up(size, 4096 if size > 1 << 15 else STACK_ALIGN)
+    incoming = [slot for slot in slots if slot.kind == "incoming"]
+    for slot in incoming:
+        slot.offset += function.frame_size
+    function.slots = inside + incoming
+
+
+def _move_stack_pointer(function: MFunction, source: Source, amount: int) -> list[MInstr]:
+    if abs(amount) > 2 * _LONGEST_STEP:
+        return [
+            function.instr(source, "li", (SCRATCH,), (), amount),
+            function.instr(source, "add", (SP,), (SP, SCRATCH)),
+        ]
+    first = max(-_LONGEST_STEP, min(amount, _LONGEST_STEP))
+    steps = filter(None, (first, amount - first))
+    return [function.instr(source, "addi", (SP,), (SP,), step) for step in steps]
+
+
+def _add_prologue(function: MFunction, block: MBlock) -> None:
+    source, size = Source(function.span), function.frame_size
+    body, succs = block.instrs, block.succs
+    if size <= _MAX_UNPROBED_BYTES:
+        block.instrs = _move_stack_pointer(function, source, -size)
+    else:
+        block.instrs, block.succs = [function.instr(source, "li", (SCRATCH,), (), -size)], []
+        block.instrs.append(function.instr(source, "add", (SCRATCH,), (SP, SCRATCH)))
+        first, block = block, lower_stack_pointer(function, block, source)
+        block.succs, block.taken, first.taken = succs, first.taken, 1.0
+        for succ in succs:
+            succ.preds[succ.preds.index(first)] = block
+    for register, slot in function.saved.items():
+        block.instrs.append(function.instr(source, "sd", (), (SP, register), slot.offset))
+    if function.base == FP:
+        block.instrs.append(function.instr(source, "mv", (FP,), (SP,)))
+    block.instrs += body
+
+
+def _epilogue(function: MFunction, source: Source) -> list[MInstr]:
+    source = source._replace(variable="")
+    code = [function.instr(source, "mv", (SP,), (FP,))] if function.base == FP else []
+    for register, slot in function.saved.items():
+        code.append(function.instr(source, "ld", (register,), (SP,), slot.offset))
+    return code + _move_stack_pointer(function, source, function.frame_size)
+
+
+def lower_stack_pointer(function: MFunction, block: MBlock, source: Source) -> MBlock:
+    """End `block` with a loop that walks `sp` down to SCRATCH, and return the block after it.
+
+    It reads each page on the way, so that an overflow hits the guard and not what lies below it.
+    """
+    probe, done = function.new_block("probe", source), function.new_block("probed", source)
+    probe.frequency = done.frequency = block.frequency
+    function.link(block, probe, source)
+    touch = function.instr(source, "lw", (ZERO,), (SP,))
+    touch.volatile = True
+    probe.instrs += [function.instr(source, "addi", (SP,), (SP,), -_LONGEST_STEP), touch]
+    function.link(probe, probe, source, "bltu", SCRATCH, SP)
+    function.link(probe, done, source)
+    done.instrs.append(function.instr(source, "mv", (SP,), (SCRATCH,)))
+    return done
+
+
+def _resolve_offsets(function: MFunction, block: MBlock, ctx: Context) -> None:
+    """An offset beyond 12 bits goes through SCRATCH, which its neighbours then use too."""
+    code: list[MInstr] = []
+    anchor: tuple[int, int] | None = None  # SCRATCH holds this register plus this offset
+    for instr in block.instrs:
+        if instr.slot:
+            instr.imm += instr.slot.offset
+            instr.slot = instr.row = None
+        op, offset = instr.op, instr.imm
+        if not fits_immediate(offset) and (op == "addi" or op in LOADS or op in STORES):
+            if not instr.symbol:
+                base = instr.uses[0]
+                if anchor and anchor[0] == base and fits_immediate(offset - anchor[1]):
+                    message = "reuses the far frame address that is still in t6"
+                    ctx.remark_row(function.name, instr.id, message, instr.source.span)
+                else:
+                    anchor = base, _reach(function, instr, code)
+                instr.become(op, (SCRATCH, *instr.uses[1:]), offset - anchor[1])
+        elif op == "call" or (op == "li" and not fits_word(offset)):
+            anchor = None
+        if anchor and (anchor[0] in instr.defs or SCRATCH in instr.defs):
+            anchor = None
+        code.append(instr)
+    block.instrs = code
+
+
+def _reach(function: MFunction, instr: MInstr, code: list[MInstr]) -> int:
+    """Point SCRATCH near the address that `instr` wants, and say at which offset from its base."""
+    source, base = instr.source._replace(variable=""), instr.uses[0]
+    if fits_immediate(instr.imm - _LONGEST_STEP):
+        code.append(function.instr(source, "addi", (SCRATCH,), (base,), _LONGEST_STEP))
+        return _LONGEST_STEP
+    high = split_immediate(instr.imm)[0]
+    code.append(function.instr(source, "li", (SCRATCH,), (), high))
+    code.append(function.instr(source, "add", (SCRATCH,), (SCRATCH, base)))
+    return high

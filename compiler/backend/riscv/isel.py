@@ -1,0 +1,144 @@
+"""Instruction selection: each IR instruction becomes a few RISC-V ones on virtual registers.
+
+It looks at one instruction at a time and leaves the code in SSA form. Combining neighbours, such
+as a comparison and its branch, is left to `peephole`.
+"""
+
+from collections.abc import Callable
+
+from compiler.analysis.cfg import block_order
+from compiler.analysis.heap import Collecting
+from compiler.backend.flow import order_blocks
+from compiler.backend.mir import CallSite, MBlock, MFunction, MInstr, Slot, Source
+from compiler.backend.riscv import arithmetic, calls, control, memory
+from compiler.backend.riscv.emitter import Emitter
+from compiler.context import Context
+from compiler.gc.roots import live_roots
+from compiler.ir.nodes import Block, Function, Instr
+from compiler.ir.ops import Op
+from compiler.ir.values import Value
+
+_SELECTORS: dict[Op, Callable[[Emitter, Instr], int | None]] = {
+    **{op: arithmetic.select_binary for op in Op.BY_NAME.values() if op.is_binary},
+    **{op: arithmetic.select_cast for op in Op.BY_NAME.values() if op.is_cast},
+    Op.ICMP: arithmetic.select_compare,
+    Op.SELECT: control.select_choice,
+    Op.ALLOCA: memory.select_alloca,
+    Op.GEP: memory.select_address,
+    Op.LOAD: memory.select_load,
+    Op.STORE: memory.select_store,
+    Op.INSERTVALUE: lambda e, instr: None,  # `ret` looks through it
+    Op.EXTRACTVALUE: lambda e, instr: calls.member(e, instr.args[0], instr.indices[0]),
+}
+
+
+def select_instructions(
+    function: Function, number: int, collecting: Collecting, ctx: Context
+) -> MFunction:
+    return _Selector(function, number, collecting, ctx).run()
+
+
+class _Selector:
+    def __init__(
+        self, function: Function, number: int, collecting: Collecting, ctx: Context
+    ) -> None:
+        self.ctx = ctx
+        self.collecting = collecting
+        self.order = block_order(function)
+        collects = function in collecting.functions
+        self.e = e = Emitter(function, number, collects)
+        self.roots = live_roots(function, collecting) if collects else {}
+        instrs = [instr for block in self.order for instr in block.instrs]
+        allocas = [instr for instr in instrs if instr.op is Op.ALLOCA]
+        e.function.outgoing_bytes = calls.outgoing_bytes([i for i in instrs if i.op is Op.CALL])
+        memory.plan_locals(e, allocas)
+        self.optimize = ctx.options.opt > 0
+        self.allows_tail_calls = self.optimize and not allocas
+
+    def run(self) -> MFunction:
+        e = self.e
+        phis = {phi: new for block in self.order for phi, new in self._open(block)}
+        e.block = e.blocks[e.ir.entry]
+        calls.receive_parameters(e)
+        for block in self.order:
+            e.block = e.blocks[block]
+            self._select_block(block)
+        for phi, new in phis.items():
+            new.uses = tuple(e.phi_inputs[phi])
+        order_blocks(e.function)
+        return e.function
+
+    def _open(self, block: Block) -> list[tuple[Instr, MInstr]]:
+        """Make the block and its phis first: a back edge needs them before its turn comes."""
+        e = self.e
+        e.blocks[block] = new = MBlock(block.id, block.name, Source(block.span, block.origins))
+        e.function.blocks.append(new)
+        phis = block.phis()
+        for phi in phis:
+            e.derive_from(phi)
+            e.bind(phi, e.function.new_register())
+            e.phi_inputs[phi] = []
+            new.phis.append(e.function.instr(e.source, "phi", (e.registers[phi],)))
+        return list(zip(phis, new.phis, strict=True))
+
+    def _select_block(self, block: Block) -> None:
+        e = self.e
+        *body, last = block.instrs[len(e.block.phis) :]
+        returns, result = self._returned(last)
+        tail = None
+        if (
+            returns
+            and self.allows_tail_calls
+            and body
+            and calls.can_be_tail_call(e, body[-1], result)
+        ):
+            tail = body.pop()
+        for instr in body:
+            e.derive_from(instr)
+            op = instr.op
+            register = self._select_call(instr) if op is Op.CALL else _SELECTORS[op](e, instr)
+            if register is not None:
+                e.bind(instr, register)
+        e.derive_from(tail or last)
+        if tail:
+            calls.emit_tail_call(e, tail)
+            message = "a tail call: the callee returns straight to our caller"
+            self.ctx.remark_row(e.ir.name, e.block.instrs[-1].id, message, tail.span)
+        elif returns:
+            calls.emit_return(e, result)
+        elif last.op is Op.SWITCH:
+            control.emit_switch(e, last)
+        elif last.op is Op.UNREACHABLE:
+            e.emit("unimp")
+        elif last.args:
+            control.emit_branch(e, block, last.args[0], last.blocks[0], last.blocks[1])
+        else:
+            control.emit_jump(e, block, last.blocks[0])
+
+    def _returned(self, last: Instr) -> tuple[bool, Value | None]:
+        """Whether a block returns, and what. A jump to a block that only returns counts too."""
+        exit_ = last
+        if self.optimize and last.op is Op.BR and not last.args:
+            instrs = last.blocks[0].instrs
+            if len(instrs) == 1 or instrs[-2].op is Op.PHI:
+                exit_ = instrs[-1]
+        if exit_.op is not Op.RET:
+            return False, None
+        result = exit_.args[0] if exit_.args else None
+        if isinstance(result, Instr) and exit_ is not last and result.block is exit_.block:
+            result = self.e.incoming(result, last.block)
+        return True, result
+
+    def _select_call(self, instr: Instr) -> int | None:
+        e, callee = self.e, instr.callee
+        if callee and callee.intrinsic:
+            return calls.select_intrinsic(e, instr, callee.intrinsic)
+        site = CallSite(collects=self.collecting.may_collect(instr))
+        if site.collects:
+            bases = (e.places[alloca].base for alloca in self.roots[instr].slots)
+            site.locals = [base for base in bases if isinstance(base, Slot)]
+        elif callee and "noreturn" in callee.attrs and not callee.blocks:
+            site.returns = instr.block.terminator.op is not Op.UNREACHABLE
+        if callee and "cold" in callee.attrs:
+            e.block.cold = True
+        return calls.emit_call(e, instr, site)

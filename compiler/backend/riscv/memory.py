@@ -1,0 +1,207 @@
+"""Instruction selection for allocas, addresses, loads, stores and short copies.
+
+Loads and stores are never split for alignment: RV64 Linux carries out misaligned ones.
+"""
+
+from compiler.backend.mir import MInstr, Slot
+from compiler.backend.riscv.arithmetic import multiply
+from compiler.backend.riscv.emitter import Emitter, Place, bits_of
+from compiler.backend.riscv.frame import lower_stack_pointer
+from compiler.backend.riscv.isa import FP, SCRATCH, SP, STACK_ALIGN, WORD, ZERO, fits_immediate
+from compiler.diagnostics import START, Diagnostic, SourceError
+from compiler.ir.address import gep_terms
+from compiler.ir.arith import signed
+from compiler.ir.nodes import Instr
+from compiler.ir.ops import Op
+from compiler.ir.types import holds_pointer
+from compiler.ir.values import ConstInt, Value
+
+MAX_INLINE_BYTES = {"memcpy": 128, "memmove": 64, "memset": 256}
+
+_LOAD = {1: "lbu", 2: "lhu", 4: "lw", 8: "ld"}
+_STORE = {1: "sb", 2: "sh", 4: "sw", 8: "sd"}
+_BELOW_LOCALS = 320  # a guess at the bytes of saved registers and spills
+_WINDOW = 2048  # far addresses that lie in one window share a base register
+
+
+def _alignment(e: Emitter, alloca: Instr) -> int:
+    return alloca.align or e.layout.align(alloca.element)
+
+
+def plan_locals(e: Emitter, allocas: list[Instr]) -> None:
+    """Give the entry block's fixed allocas their slots: the small ones nearest to `sp`."""
+    function, slots = e.function, []
+    for alloca in allocas:
+        count = alloca.args[0] if alloca.args else None
+        fixed = alloca.block is e.ir.entry and (count is None or isinstance(count, ConstInt))
+        align = _alignment(e, alloca)
+        if not fixed or align > STACK_ALIGN:
+            function.base = FP
+            continue
+        size = e.layout.size(alloca.element) * (count.value if isinstance(count, ConstInt) else 1)
+        slot = Slot("local", alloca.ref, size, max(align, WORD if size >= WORD else 1))
+        slot.element, slot.holds = alloca.element, [alloca.variable or alloca.ref]
+        e.places[alloca] = Place(slot, 0)
+        slots.append(slot)
+    offset = function.outgoing_bytes + _BELOW_LOCALS
+    for slot in sorted(slots, key=lambda slot: slot.size):
+        function.slots.append(slot)
+        e.near[slot] = _WINDOW - offset
+        offset += slot.size
+
+
+def select_alloca(e: Emitter, instr: Instr) -> int | None:
+    if instr in e.places:
+        return None
+    if e.collects and holds_pointer(instr.element):
+        message = "the collector cannot find pointers in an `alloca` that is made at run time"
+        advice = "give it a fixed size, an alignment of at most 16 and a place in the entry block"
+        raise SourceError(Diagnostic(message, instr.span or START, help=advice))
+    count = e.unsigned(instr.args[0]) if instr.args else e.number(1)
+    size = multiply(e, count, e.layout.size(instr.element))
+    # Outgoing arguments stay at the bottom of the stack, below the new object.
+    outgoing = e.function.outgoing_bytes
+    top = e.add(e.op("mv", SP), outgoing)
+    align = max(_alignment(e, instr), STACK_ALIGN)
+    address = e.op("and", e.op("sub", top, size), e.number(-align))
+    e.emit("mv", (SCRATCH,), (e.add(address, -outgoing),))
+    e.block = lower_stack_pointer(e.function, e.block, e.source)
+    return address
+
+
+def _is_only_accessed(address: Instr, depth: int = 2) -> bool:
+    """Whether a constant added to this address would vanish into loads and stores."""
+    return all(
+        user.op is Op.LOAD
+        or (user.op is Op.STORE and user.args[0] is not address)
+        or (
+            user.op is Op.GEP
+            and depth > 0
+            and all(isinstance(index, ConstInt) for index in user.args[1:])
+            and _is_only_accessed(user, depth - 1)
+        )
+        for user in address.users
+    )
+
+
+def _peel_constant(index: Value) -> tuple[Value, int]:
+    """`a[i + 1]` is 4 bytes after `a[i]`. Had the sum wrapped, it would lie outside any object."""
+    if isinstance(index, Instr) and index.op in (Op.ADD, Op.SUB) and bits_of(index) >= 32:
+        value, amount = index.args
+        if isinstance(amount, ConstInt) and all(user.op is Op.GEP for user in index.users):
+            return value, amount.signed if index.op is Op.ADD else -amount.signed
+    return index, 0
+
+
+def select_address(e: Emitter, instr: Instr) -> int | None:
+    base = instr.args[0]
+    offset, terms = gep_terms(e.layout, instr.element, instr.args[1:])
+    offset = signed(offset % (1 << 64), 64)
+    place = e.place_of(base)
+    if not terms:
+        if place is None:
+            return e.add(e.read(base), offset)
+        e.places[instr] = Place(place.base, signed((place.offset + offset) % (1 << 64), 64))
+        return None
+    if e.collects and place is None:
+        # A partial sum could point outside the object, so the pointer is added last.
+        first, *rest = [multiply(e, e.signed(index), stride) for index, stride in terms]
+        for term in rest:
+            first = e.op("add", first, term)
+        return e.op("add", e.read(base), e.add(first, offset))
+    accessed, scaled = _is_only_accessed(instr), []
+    for index, stride in terms:
+        value, extra = _peel_constant(index) if accessed else (index, 0)
+        if fits_immediate(extra * stride):
+            index, offset = value, offset + extra * stride
+        scaled.append(multiply(e, e.signed(index), stride))
+    slot = None
+    if place is None:
+        address = e.read(base)
+    elif accessed and isinstance(place.base, Slot) and _is_near(e, place, offset):
+        # The stack pointer serves as the base, and the slot's offset goes into each access.
+        address, slot, offset = e.function.base, place.base, place.offset + offset
+    elif accessed and fits_immediate(place.offset + offset):
+        address, offset = e.address_of(Place(place.base, 0)), place.offset + offset
+    elif accessed and fits_immediate(offset):
+        address = e.address_of(place)
+    else:
+        address, offset = e.address_of(Place(place.base, place.offset + offset)), 0
+    for term in scaled:
+        address = e.op("add", address, term)
+    if slot is None:
+        return e.add(address, offset)
+    address = e.op("addi", address, imm=offset)
+    e.block.instrs[-1].slot = slot
+    return address
+
+
+def _is_near(e: Emitter, place: Place, extra: int) -> bool:
+    return isinstance(place.base, Slot) and place.offset + extra < e.near.get(place.base, _WINDOW)
+
+
+def access(e: Emitter, op: str, address: Value | Place, offset: int, value: int | None) -> MInstr:
+    """Emit a store of `value`, or without one a load."""
+    place = address if isinstance(address, Place) else e.place_of(address)
+    slot, symbol = None, ""
+    if place is None:
+        assert isinstance(address, Value)
+        base = e.read(address)
+    else:
+        scalar = not offset  # the pieces of a copy share one base instead
+        near, offset = _is_near(e, place, offset), place.offset + offset
+        if near and isinstance(place.base, Slot):
+            base, slot = e.function.base, place.base
+        elif isinstance(place.base, str) and fits_immediate(offset) and scalar:
+            base, symbol = e.op("lui", imm=offset), place.base
+            e.block.instrs[-1].symbol = symbol
+        else:
+            base = e.address_of(Place(place.base, offset - offset % _WINDOW))
+            offset %= _WINDOW
+    if value is None:
+        instr = e.emit(op, (e.function.new_register(),), (base,), offset)
+    else:
+        instr = e.emit(op, (), (base, value), offset)
+    instr.slot, instr.symbol = slot, symbol
+    return instr
+
+
+def select_load(e: Emitter, instr: Instr) -> int:
+    load = access(e, _LOAD[e.layout.store_size(instr.type)], instr.args[0], 0, None)
+    load.volatile = instr.volatile
+    return load.defs[0]
+
+
+def select_store(e: Emitter, instr: Instr) -> None:
+    value, address = instr.args
+    access(e, _STORE[e.layout.store_size(value.type)], address, 0, e.read(value))
+
+
+def _pieces(size: int) -> list[tuple[int, int]]:
+    """Offsets and widths that cover `size` bytes. The last piece may overlap the one before."""
+    if not size:
+        return []
+    width = min(WORD, 1 << size.bit_length() - 1)
+    pieces = [(offset, width) for offset in range(0, size - width + 1, width)]
+    if size % width:
+        last = 1 << (size % width - 1).bit_length()
+        pieces.append((size - last, last))
+    return pieces
+
+
+def copy_bytes(e: Emitter, target: Value | Place, source: Value, size: int, overlap: bool) -> None:
+    pieces = _pieces(size)
+    for batch in [pieces] if overlap else [[piece] for piece in pieces]:
+        loaded = [access(e, _LOAD[width], source, offset, None) for offset, width in batch]
+        for (offset, width), load in zip(batch, loaded, strict=True):
+            access(e, _STORE[width], target, offset, load.defs[0])
+
+
+def fill_bytes(e: Emitter, target: Value, byte: Value, size: int) -> None:
+    every_byte = 0x0101010101010101
+    if isinstance(byte, ConstInt):
+        pattern = e.number(signed(byte.value * every_byte, 64))
+    else:
+        pattern = multiply(e, e.unsigned(byte), every_byte) if size else ZERO
+    for offset, width in _pieces(size):
+        access(e, _STORE[width], target, offset, pattern)

@@ -1,0 +1,134 @@
+"""Applies the rules of rules.py: once in SSA form, and again when the blocks have their order."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from compiler.backend.mir import MBlock, MFunction, MInstr
+from compiler.backend.riscv.isa import ARITHMETIC, FIRST_VIRTUAL, LOADS, ZERO
+from compiler.backend.riscv.rules import DELETED, ON_REAL_REGISTERS, ON_VIRTUAL_REGISTERS, Rule
+from compiler.context import Context
+
+_REMOVABLE = frozenset({*ARITHMETIC, *LOADS, "mv", "phi"})
+
+
+def _by_opcode(rules: Iterable[Rule]) -> dict[str, list[Rule]]:
+    table: dict[str, list[Rule]] = {}
+    for rule in rules:
+        for opcode in rule.opcodes:
+            table.setdefault(opcode, []).append(rule)
+    return table
+
+
+_EARLY, _LATE = _by_opcode(ON_VIRTUAL_REGISTERS), _by_opcode(ON_REAL_REGISTERS)
+
+
+class _Rewriter:
+    def __init__(self, function: MFunction, table: dict[str, list[Rule]], ctx: Context) -> None:
+        self.function = function
+        self.table = table
+        self.ctx = ctx
+        self.definition: dict[int, MInstr] = {}
+        self.block = function.blocks[0]
+        self.next_block: MBlock | None = None
+        self.output: list[MInstr] = []
+        self._instr = self.block.instrs[0]
+
+    def number(self, value: int) -> int:
+        if not value:
+            return ZERO
+        register = self.function.new_register()
+        instr = self.function.instr(self._instr.source, "li", (register,), (), value)
+        self.definition[register] = instr
+        self.output.append(instr)
+        return register
+
+    def simplify(self, instr: MInstr) -> None:
+        """Apply rules until none fits."""
+        self._instr, last = instr, None
+        while rules := self.table.get(instr.op):
+            for rule in rules:
+                if rule.apply(instr, self):
+                    break
+            else:
+                return
+            if rule is not last:
+                message = f"{rule.name}: {rule.why}"
+                self.ctx.remark_row(self.function.name, instr.id, message, instr.source.span)
+            last = rule
+
+
+def combine(function: MFunction, ctx: Context) -> None:
+    """Definitions come before uses in this order, so a rule sees operands already simplified."""
+    code = _Rewriter(function, _EARLY, ctx)
+    same: dict[int, int] = {}
+    pointers = function.pointers
+    for code.block in function.blocks:
+        code.output = []
+        for instr in code.block.instrs:
+            if same:
+                rename_uses(instr, same)
+            if instr.op in _EARLY:
+                code.simplify(instr)
+            if instr.defs and (result := instr.defs[0]) >= FIRST_VIRTUAL:
+                if instr.op != "mv":
+                    code.definition[result] = instr
+                elif (value := instr.uses[0]) >= FIRST_VIRTUAL and (
+                    (value in pointers) == (result in pointers)
+                ):
+                    same[result] = value
+            code.output.append(instr)
+        code.block.instrs = code.output
+    finish_renaming(function, same)
+    remove_unused(function)
+
+
+def rename_uses(instr: MInstr, same: dict[int, int]) -> None:
+    for use in instr.uses:
+        if use in same:
+            instr.become(instr.op, tuple([same.get(use, use) for use in instr.uses]), instr.imm)
+            return
+
+
+def finish_renaming(function: MFunction, same: dict[int, int]) -> None:
+    """Phis may use what is defined later, so their turn comes last."""
+    if same:
+        for block in function.blocks:
+            for phi in block.phis:
+                rename_uses(phi, same)
+        function.values = {id_: same.get(old, old) for id_, old in function.values.items()}
+
+
+def remove_unused(function: MFunction) -> None:
+    readers = Counter(
+        [use for block in function.blocks for i in block.phis + block.instrs for use in i.uses]
+    )
+
+    def sweep(instrs: list[MInstr]) -> list[MInstr]:
+        kept = []
+        for instr in reversed(instrs):
+            if (
+                instr.op in _REMOVABLE
+                and instr.defs[0] >= FIRST_VIRTUAL
+                and not readers.get(instr.defs[0])
+                and not instr.volatile
+            ):
+                for use in instr.uses:
+                    readers[use] -= 1
+            else:
+                kept.append(instr)
+        return kept[::-1]
+
+    for block in reversed(function.blocks):
+        block.instrs = sweep(block.instrs)
+        if block.phis:
+            block.phis = sweep(block.phis)
+
+
+def tidy(function: MFunction, ctx: Context) -> None:
+    code = _Rewriter(function, _LATE, ctx)
+    blocks = function.blocks
+    for code.block, code.next_block in zip(blocks, [*blocks[1:], None], strict=True):
+        for instr in code.block.instrs:
+            if instr.op in _LATE:
+                code.simplify(instr)
+        code.block.instrs = [instr for instr in code.block.instrs if instr.op != DELETED]

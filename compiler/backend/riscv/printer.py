@@ -1,0 +1,143 @@
+"""Prints machine code as the rows that the trace keeps; the last stage's is valid for GNU as."""
+
+import re
+from functools import lru_cache
+
+from compiler.backend.mir import MBlock, MFunction, MInstr
+from compiler.backend.riscv.isa import (
+    BLOCK_ENDS,
+    BRANCHES,
+    IMMEDIATE_OPS,
+    LOADS,
+    REGISTER_NAMES,
+    REGISTER_OPS,
+    STORES,
+    ZERO,
+)
+from compiler.trace.rows import BlockRows, Edge, Listing, Row
+
+_UNSAFE = re.compile(r"^[^A-Za-z_]|[^A-Za-z0-9_.]")
+_RESERVED = re.compile(rf"{'|'.join(REGISTER_NAMES)}|fp|x\d+")
+# The assembler's shorter names for an instruction with one fixed operand.
+_WITH_IMMEDIATE = {("addiw", 0): "sext.w", ("sltiu", 1): "seqz", ("xori", -1): "not"}
+_FROM_ZERO = {"sub": "neg", "subw": "negw", "sltu": "snez", "slt": "sgtz"}
+_AGAINST_ZERO = {"beq": "beqz", "bne": "bnez", "blt": "bltz", "bge": "bgez"}
+_ZERO_AGAINST = {"blt": "bgtz", "bge": "blez"}
+
+
+@lru_cache(maxsize=4096)
+def symbol_text(name: str) -> str:
+    """A spelling that the assembler takes for any name, and for no two names alike."""
+    if _RESERVED.fullmatch(name):
+        return f"{name}$"
+    text = _UNSAFE.sub(lambda match: f"${ord(match[0]):x}$", name)
+    return f"_$_{text}" if text.startswith("$") else text
+
+
+def address_text(symbol: str, offset: int) -> str:
+    return f"{symbol_text(symbol)}{offset:+}" if offset else symbol_text(symbol)
+
+
+def _label(function: MFunction, block: MBlock) -> str:
+    return f".L{function.number}.{symbol_text(block.name)}"
+
+
+def _offset(instr: MInstr) -> str:
+    if instr.slot:
+        return f"[{instr.slot.name}{instr.imm:+}]" if instr.imm else f"[{instr.slot.name}]"
+    return f"%lo({address_text(instr.symbol, instr.imm)})" if instr.symbol else str(instr.imm)
+
+
+def _branch(op: str, uses: tuple[str, ...]) -> tuple[str, str]:
+    left, right = uses
+    if right == "zero" and op in _AGAINST_ZERO:
+        return _AGAINST_ZERO[op], left
+    if left == "zero" and op in _ZERO_AGAINST:
+        return _ZERO_AGAINST[op], right
+    return op, f"{left}, {right}"
+
+
+def _spell(
+    function: MFunction, instr: MInstr, defs: tuple[str, ...], uses: tuple[str, ...]
+) -> tuple[str, str]:
+    """The mnemonic and the operands."""
+    op = instr.op
+    if op in REGISTER_OPS:
+        if instr.uses[0] == ZERO and op in _FROM_ZERO:
+            return _FROM_ZERO[op], f"{defs[0]}, {uses[1]}"
+        return op, f"{defs[0]}, {uses[0]}, {uses[1]}"
+    if op in IMMEDIATE_OPS:
+        short = _WITH_IMMEDIATE.get((op, instr.imm))
+        if short:
+            return short, f"{defs[0]}, {uses[0]}"
+        return op, f"{defs[0]}, {uses[0]}, {_offset(instr)}"
+    if op in LOADS:
+        return op, f"{defs[0]}, {_offset(instr)}({uses[0]})"
+    if op in STORES:
+        return op, f"{uses[1]}, {_offset(instr)}({uses[0]})"
+    if op == "mv":
+        return ("li", f"{defs[0]}, 0") if instr.uses[0] == ZERO else (op, f"{defs[0]}, {uses[0]}")
+    if op == "li":
+        return op, f"{defs[0]}, {instr.imm}"
+    if op in BRANCHES and instr.target:
+        op, operands = _branch(op, uses)
+        return op, f"{operands}, {_label(function, instr.target)}"
+    if op == "lui":
+        high = f"%hi({address_text(instr.symbol, instr.imm)})" if instr.symbol else hex(instr.imm)
+        return op, f"{defs[0]}, {high}"
+    if op == "la":
+        return op, f"{defs[0]}, {address_text(instr.symbol, instr.imm)}"
+    if op == "call" and not instr.symbol:
+        return "jalr", "ra"
+    place = _label(function, instr.target) if instr.target else symbol_text(instr.symbol)
+    return op, f"{place}, t6" if op == "jump" else place
+
+
+def _row(function: MFunction, block: MBlock, instr: MInstr) -> Row:
+    names = function.names
+    defs = tuple([names[register] for register in instr.defs])
+    uses = tuple([names[register] for register in instr.uses])
+    if instr.op == "phi":
+        pairs = zip(uses, block.preds, strict=True)
+        entries = ", ".join([f"[{use}, {_label(function, pred)}]" for use, pred in pairs])
+        op, operands = "phi", f"{defs[0]}, {entries}"
+    else:
+        op, operands = _spell(function, instr, defs, uses)
+    text = f"{op} {operands}" if operands else op
+    if instr.comment:
+        text = f"{text}  # {instr.comment}"
+    if ZERO in instr.uses:
+        uses = tuple([use for use in uses if use != "zero"])
+    span, origins, variable = instr.source
+    instr.row = row = Row(instr.id, text, op, defs, uses, span, origins, variable if defs else "")
+    return row
+
+
+def _edges(block: MBlock, following: MBlock | None) -> list[Edge]:
+    edges = [
+        Edge(instr.target.id, "true" if instr.op in BRANCHES else "")
+        for instr in block.instrs[-2:]
+        if instr.target
+    ]
+    if following and not (block.instrs and block.instrs[-1].op in BLOCK_ENDS):
+        edges.append(Edge(following.id))
+    if len(edges) == 2:
+        edges[1] = Edge(edges[1].target, "false")
+    return edges
+
+
+def list_function(function: MFunction, directives: bool = False) -> Listing:
+    blocks = [
+        BlockRows(
+            block.id,
+            _label(function, block),
+            [instr.row or _row(function, block, instr) for instr in block.phis + block.instrs],
+            _edges(block, following),
+            block.source.span,
+            block.source.origins,
+        )
+        for block, following in zip(function.blocks, [*function.blocks[1:], None], strict=True)
+    ]
+    name = symbol_text(function.name)
+    header = f"  .globl {name}\n{name}:" if directives and function.exported else f"{name}:"
+    return Listing(function.name, header, blocks, span=function.span)

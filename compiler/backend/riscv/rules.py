@@ -1,0 +1,222 @@
+"""The peephole rules: each names the opcodes that it looks at, and says why it pays.
+
+A rule edits the instruction in place and returns whether it did. What it leaves unused is deleted
+afterwards. `code.definition` gives the instruction that computes a virtual register.
+"""
+
+from collections.abc import Callable, Collection
+from typing import NamedTuple, Protocol
+
+from compiler.backend.mir import MBlock, MInstr
+from compiler.backend.riscv.isa import (
+    BRANCHES,
+    LOADS,
+    OPPOSITE,
+    STORES,
+    WORD_OPS,
+    ZERO,
+    fits_immediate,
+)
+
+
+class Code(Protocol):
+    definition: dict[int, MInstr]  # empty once registers are allocated
+    block: MBlock
+    next_block: MBlock | None
+
+    def number(self, value: int) -> int:
+        """A register that holds `value` at the current instruction."""
+
+
+class Rule(NamedTuple):
+    name: str
+    opcodes: Collection[str]
+    apply: Callable[[MInstr, Code], bool]
+    why: str
+
+
+DELETED = "deleted"  # the opcode of an instruction that a rule removed
+
+_COMPARISONS = {"slt": "blt", "sltu": "bltu", "slti": "blt", "sltiu": "bltu"}
+_WORD_FORM = {"add": "addw", "sub": "subw", "mul": "mulw", "addi": "addiw"}
+_SIGNED_LOAD = {("lbu", 56): "lb", ("lhu", 48): "lh"}
+
+
+def _made_by(code: Code, register: int, *opcodes: str) -> MInstr | None:
+    """The definition, if it has one of these opcodes."""
+    found = code.definition.get(register)
+    return found if found and found.op in opcodes else None
+
+
+def _add_zero(instr: MInstr, code: Code) -> bool:
+    if instr.imm or instr.slot or instr.symbol:
+        return False
+    instr.become("mv", instr.uses)
+    return True
+
+
+def _fold_address(instr: MInstr, code: Code) -> bool:
+    add = _made_by(code, instr.uses[0], "addi")
+    if not add or add.constant or instr.slot or not fits_immediate(instr.imm + add.imm):
+        return False
+    instr.slot = add.slot
+    instr.become(instr.op, (add.uses[0], *instr.uses[1:]), instr.imm + add.imm)
+    return True
+
+
+def _is_flag(code: Code, register: int) -> bool:
+    return _made_by(code, register, *_COMPARISONS) is not None
+
+
+def _fuse_comparison(instr: MInstr, code: Code) -> bool:
+    test = code.definition.get(instr.uses[0])
+    if not test or instr.uses[1] != ZERO:
+        return False
+    op, first = test.op, test.uses[0] if test.uses else ZERO
+    if (op, test.imm) == ("sltiu", 1) or ((op, test.imm) == ("xori", 1) and _is_flag(code, first)):
+        fused, uses = "beq", (first, ZERO)
+    elif op == "sltu" and first == ZERO:
+        fused, uses = "bne", (test.uses[1], ZERO)
+    elif op in _COMPARISONS or op in ("xor", "xori"):
+        second = test.uses[1] if len(test.uses) == 2 else code.number(test.imm)
+        fused, uses = _COMPARISONS.get(op, "bne"), (first, second)
+    else:
+        return False
+    instr.become(fused if instr.op == "bne" else OPPOSITE[fused], uses)
+    return True
+
+
+def _compare_with_zero(instr: MInstr, code: Code) -> bool:
+    """`x < 1` is `0 >= x`, and `-1 < x` is `x >= 0`."""
+    left, right = instr.uses
+    for operand, value, uses in ((right, 1, (ZERO, left)), (left, -1, (right, ZERO))):
+        number = _made_by(code, operand, "li")
+        if number and number.imm == value:
+            instr.become(OPPOSITE[instr.op], uses)
+            return True
+    return False
+
+
+def _is_sign_extended(value: MInstr) -> bool:
+    op = value.op
+    return (
+        op in WORD_OPS
+        or op in _COMPARISONS
+        or (op in LOADS and op not in ("ld", "lwu"))
+        or (op == "srai" and value.imm >= 32)
+        or (op == "srli" and value.imm > 32)
+        or (op == "andi" and value.imm >= 0)
+    )
+
+
+def _drop_sign_extension(instr: MInstr, code: Code) -> bool:
+    value = code.definition.get(instr.uses[0])
+    if instr.imm or not value:
+        return False
+    if _is_sign_extended(value):
+        instr.become("mv", instr.uses)
+    elif value.op in _WORD_FORM and not value.slot:
+        instr.become(_WORD_FORM[value.op], value.uses, value.imm)
+    elif value.op == "srli" and value.imm == 32:
+        instr.become("srai", value.uses, 32)
+    else:
+        return False
+    return True
+
+
+def _use_low_half(instr: MInstr, code: Code) -> bool:
+    """The base of a store is an address, and counts whole."""
+    for index in range(instr.op in STORES, len(instr.uses)):
+        extension = code.definition.get(instr.uses[index])
+        if extension and extension.op == "addiw" and not extension.imm:
+            uses = list(instr.uses)
+            uses[index] = extension.uses[0]
+            instr.become(instr.op, tuple(uses), instr.imm)
+            return True
+    return False
+
+
+def _merge_shifts(instr: MInstr, code: Code) -> bool:
+    """A zero-extended index is scaled by shifting it back down less far."""
+    down = _made_by(code, instr.uses[0], "srli")
+    up = down and _made_by(code, down.uses[0], "slli")
+    if not (down and up and up.imm == down.imm >= instr.imm):
+        return False
+    instr.become("srli", down.uses, down.imm - instr.imm)
+    return True
+
+
+def _self_move(instr: MInstr, code: Code) -> bool:
+    if instr.defs != instr.uses:
+        return False
+    instr.op = DELETED
+    return True
+
+
+def _jump_to_next(instr: MInstr, code: Code) -> bool:
+    if instr.target is not code.next_block:
+        return False
+    instr.op = DELETED
+    return True
+
+
+def _branch_over_jump(instr: MInstr, code: Code) -> bool:
+    if instr.target is not code.next_block:
+        return False
+    jump = code.block.instrs[-1]
+    if jump.target is instr.target:
+        instr.op = DELETED
+    else:
+        instr.target, jump.target = jump.target, instr.target
+        instr.become(OPPOSITE[instr.op], instr.uses)
+    return True
+
+
+_ADD_ZERO = Rule("add-zero", {"addi", "ori", "xori"}, _add_zero, "the zero changes nothing")
+
+ON_VIRTUAL_REGISTERS = (
+    _ADD_ZERO,
+    Rule(
+        "fold-address",
+        {*LOADS, *STORES, "addi"},
+        _fold_address,
+        "the constant part of the address fits in this instruction's offset",
+    ),
+    Rule(
+        "fuse-comparison",
+        {"beq", "bne"},
+        _fuse_comparison,
+        "the branch can compare by itself, without a flag in a register",
+    ),
+    Rule(
+        "compare-with-zero",
+        {"blt", "bge"},
+        _compare_with_zero,
+        "zero has a register of its own, so no constant is needed",
+    ),
+    Rule(
+        "drop-sign-extension",
+        {"addiw"},
+        _drop_sign_extension,
+        "the instruction that computes the value can leave it sign-extended",
+    ),
+    Rule(
+        "use-low-half",
+        {*WORD_OPS, "sw", "sh", "sb"},
+        _use_low_half,
+        "only the low 32 bits are read, so they need no extension",
+    ),
+    Rule("merge-shifts", {"slli"}, _merge_shifts, "one shift does the work of two"),
+)
+
+ON_REAL_REGISTERS = (
+    _ADD_ZERO,
+    Rule("self-move", {"mv"}, _self_move, "the value is already in that register"),
+    Rule(
+        "branch-over-jump",
+        BRANCHES,
+        _branch_over_jump,
+        "with the opposite condition, one way falls through to the next block",
+    ),
+    Rule("jump-to-next", {"j"}, _jump_to_next, "control falls through to the next block"),
+)
