@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from compiler.analysis.dominators import dominators
     from compiler.analysis.loops import loops
+    from compiler.bisection import Verdict, bisect
+    from compiler.calling import call
     from compiler.compilation import Compilation, compile, resume
     from compiler.context import Context, StageError
     from compiler.diagnostics import CannotRunError, Diagnostic, SourceError, UsageError
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "analysis.dominators": "dominators",
     "analysis.loops": "loops",
+    "bisection": "Verdict bisect",
+    "calling": "call",
     "compilation": "Compilation compile resume",
     "context": "Context StageError",
     "diagnostics": "CannotRunError Diagnostic SourceError UsageError",
@@ -65,6 +69,9 @@ __all__ = [
     "Trace",
     "UsageError",
     "Value",
+    "Verdict",
+    "bisect",
+    "call",
     "compile",
     "const",
     "dominators",

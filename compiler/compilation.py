@@ -21,7 +21,6 @@ from compiler.execute.result import RunResult
 from compiler.execute.supervisor import Streams
 from compiler.interpreter import interpret
 from compiler.ir.nodes import Module
-from compiler.ir.printer import print_ir
 from compiler.irtext.restore import restore_module
 from compiler.limits import DEFAULT_LIMITS, Limits
 from compiler.link.executable import Executable
@@ -193,9 +192,7 @@ def compile(
             result.module = _read_or_change_lane(text, manifest, ctx)
         if manifest.lane == "llvm":
             if lower:
-                result.code = llvm.compile_lane(
-                    print_ir(result.module) if result.module else text, ctx
-                )
+                result.code = llvm.compile_lane(result.module or text, ctx)
         elif result.module:
             pipeline.optimize(result.module, ctx)
             if lower:

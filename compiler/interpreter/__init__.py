@@ -59,7 +59,7 @@ def observe(
 
 def _run(machine: Machine, limits: Limits) -> int:
     depth = sys.getrecursionlimit()
-    sys.setrecursionlimit(depth + limits.stack_bytes // 16)  # the machine counts the stack itself
+    sys.setrecursionlimit(depth + limits.stack_bytes // 128)  # the machine counts the stack itself
     try:
         return machine.run_main()
     except ExitError as exit_:

@@ -75,7 +75,8 @@ class Translator:
         self.instrs: list[Instr | None] = []  # the instruction behind each line
         self._numbers = {block: number for number, block in enumerate(function.blocks)}
         self._slots: set[Value] = {i for i in function.instrs() if _is_plain_slot(i)}
-        self._frame_bytes = 16 + 2 * sum(len(block.instrs) for block in function.blocks)
+        # Generous, so that endless recursion ends before Python's own frames fill the memory.
+        self._frame_bytes = 128 + 2 * sum(len(block.instrs) for block in function.blocks)
 
     def translate(self, name: str) -> str:
         params = self.function.params

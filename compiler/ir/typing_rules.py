@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from compiler.ir.nodes import Instr
+from compiler.ir.nodes import Instr, ParamAttrs
 from compiler.ir.ops import PREDICATES, Op
 from compiler.ir.types import (
     I1,
@@ -111,10 +111,24 @@ def gep_error(type_: Type, base: Value, indices: Sequence[Value]) -> str | None:
     return None
 
 
+def attrs_error(result: Type, params: Sequence[Type], attrs: Sequence[ParamAttrs]) -> str | None:
+    """`attrs` starts with the result's."""
+    for position, (type_, own) in enumerate(zip((result, *params), attrs, strict=True)):
+        if own.extend and not isinstance(type_, IntType):
+            return f"`{own.extend}` is for integers, not {type_}"
+        if (own.byval or own.sret) and (type_ is not PTR or (own.byval and own.sret)):
+            return "`byval` and `sret` are for pointers, one at a time"
+        if own.sret and (result is not VOID or position > 2):
+            return "`sret` is for the first or second parameter of a function that returns void"
+    return None
+
+
 def _call(instr: Instr) -> str | None:
     signature = instr.element
     if not isinstance(signature, FunctionType) or len(instr.attrs) != len(instr.args):
         return "a call needs a function type, and attributes for the result and each argument"
+    if problem := attrs_error(instr.type, [arg.type for arg in instr.args[1:]], instr.attrs):
+        return problem
     extra = instr.args[1 + len(signature.params) :] if signature.variadic else []
     return _expect(instr, (PTR, *signature.params, *(a.type for a in extra)), signature.result)
 

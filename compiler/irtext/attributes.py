@@ -49,6 +49,7 @@ def read_param_attrs(cursor: Cursor, types: TypeReader) -> ParamAttrs:
 def read_prefix(cursor: Cursor, types: TypeReader) -> tuple[set[str], ParamAttrs]:
     """The words before a function's result type (linkage, convention), and the result's attrs."""
     words, attrs = set(), PLAIN
+    types.pointee = None
     while not starts_type(token := cursor.peek()):
         if token in _PARAMETER:
             attrs = ParamAttrs(read_param_attrs(cursor, types).extend)

@@ -7,6 +7,7 @@ from compiler.ir.intrinsics import intrinsic_of
 from compiler.ir.nodes import Function, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import I8, I32, PTR, ArrayType, FunctionType, array_type, function_type
+from compiler.ir.typing_rules import attrs_error
 from compiler.ir.values import Constant, Global, Symbol, const_aggregate
 from compiler.irtext.attributes import Annotations, read_alignment, read_param_attrs, read_prefix
 from compiler.irtext.body import read_body
@@ -177,6 +178,8 @@ class ModuleReader:
             types.append(self.types.sized())
             attrs.append(read_param_attrs(cursor, self.types))
             written.append(bare_name(cursor.take()[1:]) if cursor.peek()[:1] == "%" else None)
+        if problem := attrs_error(result, types, [result_attrs, *attrs]):
+            cursor.fail(problem, at)
         kept = self.annotations.function_attrs()
         # Such a body is only a copy, for inlining, of one in a library.
         has_body = defined and "available_externally" not in words

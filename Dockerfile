@@ -1,0 +1,26 @@
+FROM python:3.11-slim AS build
+WORKDIR /src
+COPY . .
+# The build hook bundles the page with Node from a wheel, so neither stage needs npm.
+RUN python -m venv /opt/phiscope \
+ && /opt/phiscope/bin/pip install --no-cache-dir -c constraints.txt .
+
+FROM python:3.11-slim
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends libseccomp2 \
+ && rm -rf /var/lib/apt/lists/* \
+ && useradd --create-home --uid 10001 phiscope \
+ && install -d -o phiscope /data
+COPY --from=build /opt/phiscope /opt/phiscope
+ENV PATH=/opt/phiscope/bin:$PATH \
+    PHISCOPE_HOST=0.0.0.0 \
+    PHISCOPE_PORT=8000 \
+    PHISCOPE_DATABASE=sqlite:////data/phiscope.db
+USER phiscope
+# Compile the runtime for both targets now, so that the first visitor does not wait for it.
+RUN for target in riscv64 x86_64; do echo 'fn main() {}' | phiscope run - --target $target || exit; done
+VOLUME /data
+EXPOSE 8000
+HEALTHCHECK --interval=30s --timeout=5s --start-period=20s \
+  CMD ["python", "-c", "import os, urllib.request as r; r.urlopen(f'http://127.0.0.1:{os.environ[\"PHISCOPE_PORT\"]}/healthz')"]
+CMD ["phiscope", "serve"]

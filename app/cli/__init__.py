@@ -1,0 +1,49 @@
+"""The `phiscope` command. Status 1 is a fault in the program's text, 2 wrong usage, 70 our bug."""
+
+import os
+import signal
+import sys
+import traceback
+
+import typer
+
+from app.cli import compiling, investigating, serving
+from app.cli.report import BAD_PROGRAM, BAD_USAGE, OUR_BUG, say
+from compiler.diagnostics import CannotRunError, SourceError, UsageError
+
+cli = typer.Typer(
+    help="See what a compiler does to a program, one pass at a time.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    serving.serve,
+    compiling.check,
+    compiling.build,
+    compiling.run,
+    investigating.passes,
+    investigating.bisect,
+    serving.export,
+    serving.delete_link,
+):
+    cli.command()(command)
+
+
+def main() -> None:
+    try:
+        cli(prog_name="phiscope")
+    except UsageError as error:
+        say(f"error: {error}")
+        sys.exit(BAD_USAGE)
+    except (CannotRunError, SourceError) as error:
+        say(f"error: {error}")
+        sys.exit(BAD_PROGRAM)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)
+    except Exception:
+        traceback.print_exc()
+        say("error: this is a bug in phiscope, not in your program")
+        sys.exit(OUR_BUG)

@@ -1,0 +1,156 @@
+"""check, build and run."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec.structs import replace
+from typer import Exit, Option
+
+import compiler
+from app.cli.flags import Choices, File, with_choices
+from app.cli.report import Source, read_file, read_source, require_success, say, write_file
+from compiler.diagnostics import UsageError
+from compiler.execute.result import RunResult
+from compiler.execute.supervisor import Streams
+from compiler.link.stackmaps import format_stackmaps
+from compiler.options import Engine, RunOptions
+from compiler.swar.deleted_loops import deleted_loop_notices
+from compiler.trace.chunks import unpack
+from compiler.trace.manifest import Trace
+
+Emit = Literal["ir", "asm", "elf", "trace", "stackmaps"]
+
+_SHORT_SOURCE = 8192
+
+
+def _compile(source: Source, choices: Choices, **how: Any) -> "compiler.Compilation":
+    return compiler.compile(
+        source.text, choices.options, language=source.language, limits=choices.limits, **how
+    )
+
+
+@with_choices
+def check(choices: Choices, file: File) -> None:
+    """Report the program's errors. With --verify, also take it through every stage."""
+    source = read_source(file, choices.limits)
+    # Nothing after Rx's front end finds fault with a program, but IR is checked all the way down.
+    front_only = source.language == "rx" and not choices.options.verify
+    if front_only and not choices.options.passes:
+        choices = choices._replace(options=replace(choices.options, opt=0))
+    require_success(_compile(source, choices, trace=False, lower=not front_only), source)
+
+
+@with_choices
+def build(
+    choices: Choices,
+    file: File,
+    emit: Annotated[Emit, Option(help="What to write.")] = "asm",
+    stop_after: Annotated[
+        str | None, Option(metavar="KEY", help="Write this stage instead of the last.")
+    ] = None,
+    output: Annotated[
+        Path | None, Option("-o", "--output", help="Instead of standard output.")
+    ] = None,
+) -> None:
+    """Compile, and write IR, assembly, an executable, the trace or the stack maps."""
+    linked = emit in ("elf", "stackmaps")
+    if linked and stop_after:
+        raise UsageError(f"--emit {emit} needs every stage, so it cannot go with --stop-after")
+    if emit == "elf" and output is None and sys.stdout.isatty():
+        raise UsageError("an executable is not for a terminal: name a file with -o")
+    source = read_source(file, choices.limits)
+    all_stages = emit == "trace" or stop_after is not None
+    compilation = _compile(
+        source, choices, trace=not linked, stop_after=stop_after, llvm_passes=all_stages
+    )
+    if emit == "trace":  # what came before a fault is worth having
+        write_file(output, _trace_json(compilation.trace))
+    require_success(compilation, source)
+    if emit == "elf":
+        write_file(output, compilation.executable().elf, executable=True)
+    elif emit == "stackmaps":
+        write_file(output, format_stackmaps(compilation.executable()).encode())
+    elif emit != "trace":
+        keys = [stage.key for stage in compilation.trace.manifest.stages if stage.form == emit]
+        write_file(output, compilation.trace.text(stop_after or keys[-1]).encode())
+
+
+def _trace_json(trace: Trace) -> bytes:
+    manifest = trace.manifest
+    chunks = {
+        chunk: unpack(trace.chunks[chunk], msgspec.Raw) for chunk in sorted(manifest.chunk_ids())
+    }
+    summary = {"ok": manifest.ok, "functions": manifest.functions}
+    return (
+        msgspec.json.encode(msgspec.structs.asdict(manifest) | summary | {"chunks": chunks}) + b"\n"
+    )
+
+
+@with_choices
+def run(
+    choices: Choices,
+    file: File,
+    engine: Annotated[
+        Engine, Option(help="The simulator, this machine, or the IR interpreter.")
+    ] = "sim",
+    stats: Annotated[
+        Path | None, Option(metavar="OUT.json", help="Write the run's figures here.")
+    ] = None,
+    gc_stress: Annotated[bool, Option("--gc-stress", help="Collect at every safepoint.")] = False,
+    heap_limit: Annotated[
+        int | None, Option(min=1, metavar="BYTES", help="Bound the heap.")
+    ] = None,
+    timeout: Annotated[
+        float | None, Option(min=0.001, metavar="SECONDS", help="Bound the run's time.")
+    ] = None,
+    call: Annotated[
+        str | None, Option(metavar="FUNCTION", help="Without main, the function to run.")
+    ] = None,
+    arg: Annotated[
+        list[str] | None, Option(help="An argument for --call: a number, or lanes.")
+    ] = None,
+) -> None:
+    """Compile and run, passing on standard input, the output and the status."""
+    options, limits, target_given = choices
+    if engine == "native":
+        if target_given and options.target != "x86_64":
+            raise UsageError(
+                "--engine native runs x86-64 code, so it cannot go with --target riscv64"
+            )
+        options = replace(options, target="x86_64")
+    if arg and call is None:
+        raise UsageError("--arg needs --call")
+    heap_bytes = max(
+        limits.heap_bytes, heap_limit or 0
+    )  # on their own machine, a user may raise it
+    limits = replace(limits, run_seconds=timeout or limits.run_seconds, heap_bytes=heap_bytes)
+    source = read_source(file, limits)
+    # A short program is traced so that a loop deleted as useless can be reported.
+    traced = call is not None or len(source.text) < _SHORT_SOURCE
+    lower = engine != "interp" and call is None
+    compilation = _compile(
+        source, Choices(options, limits, target_given), trace=traced, lower=lower, llvm_passes=False
+    )
+    require_success(compilation, source)
+    how = RunOptions(engine=engine, gc_stress=gc_stress, heap_limit=heap_limit)
+    if call is None:
+        result = compilation.run(Streams(0, 1, 2), how)
+    else:
+        stdin = b"" if sys.stdin.isatty() else read_file("-", limits.stdin_bytes + 1)
+        result = compiler.call(compilation.trace, call, arg or [], stdin, how, limits)
+        write_file(None, result.stdout_bytes)
+        sys.stderr.buffer.write(result.stderr_bytes)
+    result.notices = result.notices + deleted_loop_notices(compilation.trace)
+    _report(result, stats)
+    raise Exit(result.exit_code)
+
+
+def _report(result: RunResult, stats: Path | None) -> None:
+    for notice in result.notices:
+        say(f"notice: {notice}")
+    if result.message and result.message not in result.stderr:
+        say(f"{result.outcome}: {result.message}")
+    if stats:
+        write_file(stats, msgspec.json.format(msgspec.json.encode(result)) + b"\n")

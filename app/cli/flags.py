@@ -1,0 +1,115 @@
+"""The flags that every compiling command takes."""
+
+import inspect
+import os
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+from typer import Argument, Option
+
+import compiler
+from compiler.diagnostics import UsageError
+from compiler.limits import Limits
+from compiler.options import (
+    DEFAULT_OPTIONS,
+    MAX_REGISTERS,
+    MIN_REGISTERS,
+    Allocator,
+    Lane,
+    Options,
+    PhiStyle,
+    Syntax,
+    Target,
+)
+
+File = Annotated[
+    str, Argument(metavar="FILE", help="Rx or LLVM IR; - is standard input.", show_default=False)
+]
+Plugins = Annotated[
+    list[Path] | None,
+    Option("--plugin", exists=True, dir_okay=False, help="A Python file that registers passes."),
+]
+
+
+def _flag(*names: str, help: str, **more: Any) -> Any:
+    return Option(*names, help=help, rich_help_panel="Compilation", **more)
+
+
+class Choices(NamedTuple):
+    options: Options
+    limits: Limits
+    target_given: bool
+
+
+def load_plugins(plugins: list[Path] | None) -> None:
+    for path in plugins or ():
+        compiler.load_plugin(path)
+
+
+def _limits() -> Limits:
+    """The server's settings of these names hold here too, but by default a run has no deadline."""
+    names = {name: f"PHISCOPE_{name.upper()}" for name in Limits.__struct_fields__}
+    given = {
+        name: os.environ[variable] for name, variable in names.items() if variable in os.environ
+    }
+    try:
+        return msgspec.convert(given, Limits, strict=False)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"a PHISCOPE_ limit in the environment is wrong: {error}") from None
+
+
+def _choose(
+    target: Annotated[
+        Target | None, _flag(help="The machine to compile for.", show_default="riscv64")
+    ] = None,
+    opt: Annotated[
+        int, _flag("-O", min=0, max=2, help="The optimisation level.")
+    ] = DEFAULT_OPTIONS.opt,
+    passes: Annotated[
+        str | None, _flag(metavar="A,B,C", help="Passes to run instead of the level's.")
+    ] = None,
+    regalloc: Annotated[
+        Allocator, _flag(help="The RV64 register allocator.")
+    ] = DEFAULT_OPTIONS.regalloc,
+    registers: Annotated[
+        int | None, _flag(min=MIN_REGISTERS, max=MAX_REGISTERS, help="Allocate only so many.")
+    ] = None,
+    phi: Annotated[PhiStyle, _flag(help="How RV64 phis become copies.")] = DEFAULT_OPTIONS.phi,
+    lane: Annotated[Lane, _flag(help="Whose passes and code generator.")] = DEFAULT_OPTIONS.lane,
+    edition: Annotated[
+        int | None, _flag(min=2025, max=2026, help="Reject what this edition of Rx lacks.")
+    ] = None,
+    syntax: Annotated[Syntax, _flag(help="The x86-64 assembly syntax.")] = DEFAULT_OPTIONS.syntax,
+    unchecked: Annotated[bool, _flag("--unchecked", help="No bounds or division checks.")] = False,
+    no_swar: Annotated[bool, _flag("--no-swar", help="Handle vectors lane by lane.")] = False,
+    gc_loop_interval: Annotated[
+        int, _flag(min=1, max=1 << 30, help="Iterations between a loop's polls.")
+    ] = DEFAULT_OPTIONS.gc_loop_interval,
+    verify: Annotated[bool, _flag("--verify", help="Verify the code after every stage.")] = False,
+    plugin: Plugins = None,
+) -> Choices:
+    fields = {
+        name: value for name, value in locals().items() if value is not None and name != "plugin"
+    }
+    if passes is not None:
+        fields["passes"] = tuple(passes.replace(",", " ").split())
+    load_plugins(plugin)
+    return Choices(Options(**fields), _limits(), target is not None)
+
+
+def with_choices(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the shared flags, in place of its first parameter, which gets their values."""
+    shared = inspect.signature(_choose).parameters
+    own = list(inspect.signature(command).parameters.values())[1:]
+
+    @wraps(command)
+    def combined(**values: Any) -> None:
+        command(_choose(**{name: values.pop(name) for name in shared}), **values)
+
+    parameters = [*own, *shared.values()]
+    combined.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    combined.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return combined

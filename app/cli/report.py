@@ -1,0 +1,75 @@
+"""Reading the program, and telling the user what became of it."""
+
+import sys
+import traceback
+from pathlib import Path
+from typing import NamedTuple
+
+import typer
+
+import compiler
+from compiler.diagnostics import Diagnostic, UsageError
+from compiler.limits import Limits
+from compiler.options import Language
+from compiler.source import clean_source, detect_language
+
+BAD_PROGRAM, BAD_USAGE, OUR_BUG = 1, 2, 70
+
+
+class Source(NamedTuple):
+    name: str
+    text: str
+    language: Language
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def read_file(file: str, most: int) -> bytes:
+    try:
+        with open(sys.stdin.fileno() if file == "-" else file, "rb", closefd=file != "-") as stream:
+            return stream.read(most)
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {error.strerror}") from None
+
+
+def read_source(file: str, limits: Limits) -> Source:
+    # UTF-32 with CRLF takes up to eight bytes for each one that the limit counts.
+    text = clean_source(read_file(file, 8 * limits.source_bytes + 16))
+    return Source("<stdin>" if file == "-" else file, text, detect_language(text, file))
+
+
+def write_file(path: Path | None, data: bytes, executable: bool = False) -> None:
+    if path is None or str(path) == "-":
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+        return
+    try:
+        path.write_bytes(data)
+        if executable and path.is_file():
+            path.chmod(path.stat().st_mode | 0o111)
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+
+
+def show_diagnostics(diagnostics: list[Diagnostic], source: Source) -> None:
+    for diagnostic in diagnostics:
+        if diagnostic.severity == "notice":
+            line, column, *_ = diagnostic.span
+            say(f"{source.name}:{line}:{column}: notice: {diagnostic.message}")
+        else:
+            say(diagnostic.render(source.text, source.name))
+
+
+def require_success(compilation: "compiler.Compilation", source: Source) -> None:
+    show_diagnostics(compilation.diagnostics, source)
+    try:
+        compilation.check()
+    except compiler.SourceError:
+        raise typer.Exit(BAD_PROGRAM) from None
+    except compiler.StageError as error:
+        if not error.failure.ids:
+            traceback.print_exception(error.__cause__)
+        say(f"error: the stage {error}")
+        raise typer.Exit(OUR_BUG) from None

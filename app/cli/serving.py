@@ -1,0 +1,76 @@
+"""serve, export and delete-link. They import the web application late, to spare the others."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import compiler
+from app.cli.flags import Choices, File, Plugins, with_choices
+from app.cli.report import read_source, require_success, write_file
+from compiler.diagnostics import UsageError
+
+Database = Annotated[
+    str | None, Option(metavar="URL", help="Where links and rooms are kept.", show_default="SQLite")
+]
+
+
+def serve(
+    host: Annotated[
+        str | None, Option(help="The address to listen on.", show_default="127.0.0.1")
+    ] = None,
+    port: Annotated[
+        int | None, Option(min=0, max=65535, help="Its port.", show_default="8000")
+    ] = None,
+    database: Database = None,
+    plugin: Plugins = None,
+) -> None:
+    """Serve the page and the HTTP API."""
+    from app import server
+
+    server.serve(host, port, database, plugin or ())
+
+
+@with_choices
+def export(
+    choices: Choices,
+    file: File,
+    output: Annotated[
+        Path | None, Option("-o", "--output", help="Instead of standard output.")
+    ] = None,
+    function: Annotated[
+        list[str] | None, Option(help="A function to include.", show_default="all")
+    ] = None,
+) -> None:
+    """Write one HTML file that shows every stage and works offline."""
+    from app.export import export_html
+
+    source = read_source(file, choices.limits)
+    require_success(
+        compiler.compile(
+            source.text,
+            choices.options,
+            language=source.language,
+            limits=choices.limits,
+            trace=False,
+        ),
+        source,
+    )
+    html = export_html(
+        source.text,
+        choices.options,
+        language=source.language,
+        functions=function or (),
+        title=Path(source.name).name,
+    )
+    write_file(output, html.encode())
+
+
+def delete_link(
+    link: Annotated[str, Argument(help="Its id or its URL.")], database: Database = None
+) -> None:
+    """Delete a shared link for good."""
+    from app import server
+
+    if not server.delete_link(link, database):
+        raise UsageError(f"there is no link {link}")
