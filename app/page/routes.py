@@ -14,12 +14,12 @@ from app.page.compiling import compile_events, outcome
 from app.page.frame import function_at_line, render_frame
 from app.page.shell import render_page
 from app.service.service import Service
-from app.views.explanations import opcode_meanings
 from app.views.render import open_scene, render_part, render_view
 from app.views.state import State, compile_request, opening_state, state_of_request
-from app.views.templating import render
+from app.views.templating import prose, render
 from app.web.parts import json_response, service_of
 from compiler.diagnostics import UsageError
+from compiler.explain import OpcodeKind, explain_opcode
 from compiler.source import clean_source
 
 router = APIRouter(include_in_schema=False)
@@ -129,6 +129,6 @@ async def example(name: str) -> Response:
     return json_response({"source": chosen.source, "state": opening_state(chosen)})
 
 
-@router.get("/page/opcodes/{syntax}")
-async def opcodes(syntax: str) -> Response:
-    return json_response(opcode_meanings(syntax))
+@router.get("/page/opcodes/{syntax}/{opcode}")
+async def meaning(syntax: OpcodeKind, opcode: str) -> Response:
+    return HTMLResponse(prose(explain_opcode(opcode, syntax) or ""))

@@ -8,7 +8,7 @@ so they are matched by text with the names of values left out.
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
@@ -33,21 +33,30 @@ class Pair(NamedTuple):
 def align_by_id(before: list[Row], after: list[Row], function: str) -> list[Pair]:
     was = {row.id: position for position, row in enumerate(before)}
     now = {row.id for row in after}
-    gone = {id_: position for id_, position in was.items() if id_ not in now}
-    matches = []
-    for position, row in enumerate(after):
-        if row.id in was:
-            matches.append((was[row.id], position))
-        elif replaced := [id_ for name, id_ in row.origins if name == function and id_ in gone]:
-            matches.append((gone.pop(replaced[0]), position))
+    survivors = [(was[row.id], position) for position, row in enumerate(after) if row.id in was]
     pairs = []
-    for old, new, match in _walk(before, after, _longest_in_order(matches)):
+    for old, new, match in _walk(before, after, _longest_in_order(survivors)):
         if old or new:
-            pairs += [Pair("moved" if row.id in now else "removed", row, None) for row in old]
-            pairs += [Pair("moved" if row.id in was else "added", None, row) for row in new]
+            gone = {row.id: position for position, row in enumerate(old) if row.id not in now}
+            for left, right, heir in _walk(old, new, _replacements(gone, new, was, function)):
+                pairs += [Pair("moved" if row.id in now else "removed", row, None) for row in left]
+                pairs += [Pair("moved" if row.id in was else "added", None, row) for row in right]
+                pairs += [Pair("changed", *heir)] if heir else []
         if match:
             pairs.append(Pair("same" if match[0].text == match[1].text else "changed", *match))
     return pairs
+
+
+def _replacements(
+    gone: dict[int, int], rows: list[Row], old_ids: Container[int], function: str
+) -> list[Match]:
+    """New rows that stand where the row that they were made from stood."""
+    matches = []
+    for position, row in enumerate(rows if gone else ()):
+        sources = [id_ for name, id_ in row.origins if name == function and id_ in gone]
+        if sources and row.id not in old_ids:
+            matches.append((gone.pop(sources[0]), position))
+    return _longest_in_order(matches)
 
 
 def align_by_text(before: list[Row], after: list[Row]) -> list[Pair]:

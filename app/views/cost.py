@@ -51,8 +51,6 @@ class Bar(NamedTuple):
 
 def stage_run(scene: Scene, stage: Stage) -> StageRun:
     run = scene.run_request
-    limits = scene.service.limits_of(scene.compiled.request)
-    limits.check_size("stdin_bytes", "Standard input", run.stdin)
     return StageRun(stage.key, run.stdin, replace(run.options, engine="sim"))
 
 

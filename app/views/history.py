@@ -7,9 +7,11 @@ point back, and through a remark's `successor`, which points forward.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from app.views.markup import is_label, label_row
+from app.views.markup import label_row
 from compiler.trace.manifest import Stage, Trace
-from compiler.trace.rows import Listing, Row
+from compiler.trace.rows import Listing, Origin, Row
+
+_IN = "in "  # the verb for a value's register
 
 
 class Event(NamedTuple):
@@ -76,18 +78,31 @@ def _past(reader: _Reader, last: int, function: str, id_: int) -> Iterator[Event
         if before := reader.places(index - 1, function).get(id_):
             yield from _survival(reader, index, function, before, now)
             continue
-        parents = [(f, i) for f, i in now.row.origins if i in reader.places(index - 1, f)]
-        if not parents or (
-            parents[0][0] == function and parents[0][1] in reader.places(index, function)
-        ):
+        parent = _parent(reader, index, function, now.row)
+        if parent is None:
             yield reader.event(index, function, "born", now.row)
             return
-        source, id_ = parents[0]
+        source, id_ = parent
         if source == function:
             yield reader.event(index, function, _replacement(reader, index), now.row, id_)
         else:
             yield reader.event(index, function, "inlined", now.row)
         function = source
+
+
+def _parent(reader: _Reader, index: int, function: str, row: Row) -> Origin | None:
+    """The row that this new one replaced, or was inlined from."""
+    before, now = reader.places(index - 1, function), reader.places(index, function)
+    for source, id_ in row.origins:
+        if id_ in reader.places(index - 1, source) and (source != function or id_ not in now):
+            return source, id_
+    namesakes = (p.row.id for p in before.values() if _same_value(p.row, row))
+    return next(((function, id_) for id_ in namesakes if id_ not in now), None)
+
+
+def _same_value(one: Row, other: Row) -> bool:
+    """After phi elimination, one value is defined by several rows."""
+    return one.defs == other.defs and bool(one.defs) and one.defs[0].startswith("%")
 
 
 def _future(reader: _Reader, first: int, function: str, id_: int) -> Iterator[Event]:
@@ -99,11 +114,14 @@ def _future(reader: _Reader, first: int, function: str, id_: int) -> Iterator[Ev
         heir = _heir(reader, index, function, before.row)
         if not heir:
             event = reader.event(index, function, "removed", before.row)
-            reason = event.stage.removed.get(function)
-            yield event._replace(remarks=[f"Its function was {reason}."]) if reason else event
+            if reason := event.stage.removed.get(function):
+                event.remarks.append(f"its function was {reason}")
+            yield event
             return
         verb, owner, row = heir
         yield reader.event(index, owner, verb, row, *([id_] if owner == function else []))
+        if verb.startswith(_IN):
+            return
         function, id_ = owner, row.id
 
 
@@ -112,16 +130,14 @@ def _survival(
 ) -> Iterator[Event]:
     """What a stage did to a row that outlived it, if anything."""
     if reader.stages[index].name == "regalloc" and before.row.defs != now.row.defs and now.row.defs:
-        verb = f"in {now.row.defs[0]}"
+        verb = _IN + now.row.defs[0]
     elif before.row.text != now.row.text:
-        verb = "rewritten" if not is_label(now.row) else "renamed"
-    elif before.block != now.block:
-        verb = "moved"
+        verb = "rewritten"
     else:
-        verb = "kept"
+        verb = "moved" if before.block != now.block else "kept"
     event = reader.event(index, function, verb, now.row)
     if verb == "moved" and not event.remarks:
-        event.remarks.append(f"from {before.label} to {now.label}")
+        event.remarks.append(f"from `{before.label}` to `{now.label}`")
     if verb != "kept" or event.remarks:
         yield event
 
@@ -138,14 +154,25 @@ def _heir(reader: _Reader, index: int, function: str, row: Row) -> tuple[str, st
         if remark.id == row.id and remark.successor in places:
             old = remark.successor in reader.places(index - 1, function)
             return "merged" if old else "replaced", function, places[remark.successor].row
+    if stage.name == "regalloc" and (holder := _holder(reader, index, function, row)):
+        return _IN + holder[0], function, holder[1]
+    if namesake := next((p.row for p in places.values() if _same_value(p.row, row)), None):
+        return _replacement(reader, index), function, namesake
     for owner in [function] if places else stage.changed:
-        made = [
-            p.row
-            for p in reader.places(index, owner).values()
-            if (function, row.id) in p.row.origins
-        ]
-        if made:
+        rows = [place.row for place in reader.places(index, owner).values()]
+        if made := [other for other in rows if (function, row.id) in other.origins]:
             # Of the several instructions that compute a value, the last defines it.
             chosen = next((r for r in reversed(made) if r.defs and row.defs), made[0])
             return _replacement(reader, index) if places else "inlined", owner, chosen
+    return None
+
+
+def _holder(reader: _Reader, index: int, function: str, copy: Row) -> tuple[str, Row] | None:
+    """The register of a value whose defining copy the allocator deleted, and a row that uses it."""
+    now = reader.places(index, function)
+    for id_, before in reader.places(index - 1, function).items():
+        if id_ in now and len(before.row.uses) == len(now[id_].row.uses):
+            for value, register in zip(before.row.uses, now[id_].row.uses, strict=True):
+                if value in copy.defs and value != register:
+                    return register, now[id_].row
     return None

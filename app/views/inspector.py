@@ -2,10 +2,10 @@
 
 import asyncio
 
-from app.views.explanations import opcode_meanings
 from app.views.history import history
 from app.views.registry import Context, part
 from app.views.scene import Scene, read_listing
+from compiler.explain import explain_opcode
 from compiler.trace.rows import Row
 
 
@@ -16,13 +16,13 @@ async def inspector(scene: Scene) -> Context:
     if not events:
         return {"events": []}
     shown = next((event for event in reversed(events) if event.row.id in ids), events[0])
-    row = shown.row
+    row, syntax = shown.row, scene.syntax(shown.stage)
     return {
         "events": events,
         "name": scene.selection.value or next(iter(row.defs), row.text.split()[0].rstrip(":")),
         "variable": next((event.row.variable for event in events if event.row.variable), ""),
         "opcode": row.opcode,
-        "meaning": opcode_meanings(scene.syntax(shown.stage)).get(row.opcode),
+        "meaning": None if syntax == "tree" else explain_opcode(row.opcode, syntax),
         "selection_of": _selection_of,
     }
 

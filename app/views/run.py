@@ -1,9 +1,11 @@
 """The Run tab: the program's output for an input, and what it cost."""
 
 import asyncio
+import re
 
 from msgspec import Struct
 
+import compiler
 from app.errors import InvalidError, TooLargeError
 from app.service.jobs import job
 from app.service.standard_jobs import RunRequest
@@ -17,6 +19,7 @@ from compiler.trace.manifest import Manifest
 
 _LONGEST_OUTPUT = 100_000  # characters shown; a megabyte of text would stall the page
 _HOTTEST = 8
+_ARGUMENT = re.compile(r"(?:<[^<>]*>|\[[^][]*\]|[^,])+")  # commas inside a vector do not count
 
 
 class Call(Struct, frozen=True):
@@ -28,7 +31,8 @@ class Call(Struct, frozen=True):
 @job("call", runs=1)
 def call_function(subject: Subject, call: Call) -> RunResult:
     stdin, options = call.run.stdin.encode(), call.run.options
-    return subject.compilation().call(call.function, call.arguments, stdin, options)
+    arguments = [argument.strip() for argument in _ARGUMENT.findall(call.arguments.strip())]
+    return compiler.call(subject.trace, call.function, arguments, stdin, options, subject.limits)
 
 
 def has_main(manifest: Manifest) -> bool:
@@ -44,8 +48,6 @@ async def run_of(scene: Scene) -> RunResult:
     """From `main`, or without one from the chosen function."""
     if has_main(scene.manifest):
         return await scene.service.run(scene.compiled, scene.run_request)
-    limits = scene.service.limits_of(scene.compiled.request)
-    limits.check_size("stdin_bytes", "Standard input", scene.run_request.stdin)
     arguments = scene.state.get("arguments", "")
     return await scene.job(call_function, Call(scene.function, arguments, scene.run_request))
 

@@ -146,4 +146,7 @@ class Scene:
         options = options_in(self.state, RunOptions)
         # A simulation always gives the same figures; a native run is timed afresh at each press.
         attempt = self.state.get("ran", "") if options.engine == "native" else ""
-        return RunRequest(stdin=self.state.get("stdin", ""), options=options, attempt=attempt)
+        stdin = self.state.get("stdin", "")
+        limits = self.service.limits_of(self.compiled.request)
+        limits.check_size("stdin_bytes", "Standard input", stdin)
+        return RunRequest(stdin=stdin, options=options, attempt=attempt)

@@ -144,7 +144,13 @@ def _pair_html(
 ) -> str:
     kind, before, after = pair
     marks = (_NOT_MARKED, _NOT_MARKED)
-    if before and after and kind == "changed" and syntaxes[0] == syntaxes[1]:
+    # Between two different instructions, marking tokens would mark them all.
+    if (
+        before
+        and after
+        and kind == "changed"
+        and (before.id == after.id or before.opcode == after.opcode)
+    ):
         marks = changed_tokens(before, after, syntaxes[1], ignore_names=foreign)
     left = right = ""
     if before:

@@ -36,7 +36,7 @@ def compile_request(state: State) -> CompileRequest:
     limits = {name: state.get(LIMIT_PREFIX + name) for name in LIMIT_NAMES}
     fields = {
         "source": state.get("source", ""),
-        "language": state.get("language"),
+        "language": state.get("language") or None,
         "options": options_in(state, Options),
         "limits": {name: value for name, value in limits.items() if value},
     }

@@ -2,23 +2,16 @@
 
 const DELAY_MS = 350;
 const tip = document.getElementById("tip");
-const tables = new Map();
 let timer;
 
-function meanings(kind) {
-  if (!tables.has(kind)) {
-    const loading = fetch(`page/opcodes/${kind}`).then((response) => response.json());
-    tables.set(kind, loading.catch(() => (tables.delete(kind), {})));
-  }
-  return tables.get(kind);
-}
-
 async function explain(token) {
-  const kind = token.closest("[data-syntax]")?.dataset.syntax;
-  const meaning = kind && (await meanings(kind))[token.textContent];
+  const syntax = token.closest("[data-syntax]")?.dataset.syntax ?? "tree";
+  if (syntax === "tree") return;
+  const response = await fetch(`page/opcodes/${syntax}/${encodeURIComponent(token.textContent)}`).catch(() => null);
+  const meaning = response?.ok && (await response.text());
   if (!meaning || !token.matches(":hover")) return;
-  const name = Object.assign(document.createElement("code"), { textContent: token.textContent });
-  tip.replaceChildren(name, " ", meaning);
+  tip.innerHTML = meaning;
+  tip.prepend(Object.assign(document.createElement("code"), { textContent: token.textContent }), " ");
   tip.hidden = false;
   const { left, top, bottom } = token.getBoundingClientRect();
   const below = bottom + 6 + tip.offsetHeight < innerHeight;

@@ -72,7 +72,8 @@ function progress({ id, stage, ready }, elapsed) {
   programEvents.dispatchEvent(new Event("progress"));
 }
 
-function showOutcome({ ok, language, diagnostics, problems, message }) {
+/** Show what app/page/compiling.py's `outcome` says of a compilation. */
+export function showOutcome({ ok, language, diagnostics, problems, message }) {
   showLanguage(language);
   showDiagnostics(diagnostics);
   swap(document.getElementById("problems"), problems);
