@@ -1,0 +1,1 @@
+"""Random Rx programs, run in random configurations. `python -m tests.generator --help`."""

@@ -1,0 +1,73 @@
+"""Long runs: `python -m tests.generator --count 5000`. Each failure is shrunk and saved.
+
+A saved file moved into regressions/ is a test.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from tests.generator.programs import generate
+from tests.generator.rust import disagreements
+from tests.generator.shrink import shrink
+from tests.generator.trials import discrepancy, random_setup, reference
+
+_RUST_BATCH = 50
+
+
+def _save(path, source, setup):
+    expected = reference(source)
+    headers = f"// setup: {setup.text()}\n// expect: {json.dumps(expected)}\n"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(source + headers)  # last, so that the lines of faults stay as they are
+    print(f"saved {path}: {discrepancy(source, setup, expected)}", flush=True)
+
+
+def _fuzz(seeds, directory, most_shrunk):
+    failures = Counter()
+    for seed in seeds:
+        source = generate(seed)
+        expected = reference(source)
+        setup = random_setup(seed, may_fault=expected.outcome != "exit")
+        if found := discrepancy(source, setup, expected):
+            kind, details = found
+            failures[kind] += 1
+            print(f"seed {seed}: {kind}: {details[:200]!r} {setup.text()}", flush=True)
+            if failures[kind] <= most_shrunk:
+                _save(directory / f"seed_{seed}.rx", *shrink(source, setup, kind))
+    return failures.total()
+
+
+def _against_rustc(seeds):
+    failures = 0
+    for start in range(0, len(seeds), _RUST_BATCH):
+        with tempfile.TemporaryDirectory() as directory:
+            for seed in disagreements(seeds[start : start + _RUST_BATCH], Path(directory)):
+                failures += 1
+                print(f"seed {seed}: rustc disagrees", flush=True)
+    return failures
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.generator", description=__doc__)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--failures", type=Path, default=Path("failures"), help="where to save")
+    parser.add_argument("--shrink", type=int, default=3, help="how many failures of each kind")
+    parser.add_argument("--rustc", action="store_true", help="compare the interpreter with rustc")
+    parser.add_argument("--show", action="store_true", help="only print the first seed's program")
+    args = parser.parse_args()
+    if args.show:
+        print(generate(args.first, portable=args.rustc), end="")
+        return 0
+    seeds = range(args.first, args.first + args.count)
+    failures = _against_rustc(seeds) if args.rustc else _fuzz(seeds, args.failures, args.shrink)
+    print(f"{len(seeds)} programs, {failures} failed")
+    return int(failures > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,239 @@
+"""Random statements. Every loop counts, in one of the shapes that loop passes look for."""
+
+from contextlib import contextmanager
+
+from compiler.frontend.types import BOOL, I32, STRING, U32, USIZE, Array, Int, Ref, Simd, Vec
+from tests.generator.expressions import STEPS, Expressions, Variable, parts
+
+
+def braced(head, body):
+    return [f"{head} {{".lstrip(), *(f"    {line}" for line in body), "}"]
+
+
+class Statements(Expressions):
+    def __init__(self, seed, **options):
+        super().__init__(seed, **options)
+        self.result = None
+        self.loops: list[bool] = []  # whether each may `continue`: it has counted already
+        self.depth = 0
+
+    @contextmanager
+    def scope(self):
+        outer, self.variables = self.variables, list(self.variables)
+        self.depth += 1
+        yield
+        self.depth -= 1
+        self.variables = outer
+
+    def any_type(self):
+        return self.integer_type() if self.chance(0.55) else self.pick(*self.types)
+
+    def block_expression(self, type_, depth):
+        if self.pure or self.depth > 2:
+            return None
+        with self.scope():
+            effects = " ".join(self.statement())
+            return f"({{ {effects} {self.expression(type_, depth - 1)} }})"
+
+    def statements(self, count):
+        return [line for _ in range(count) for line in self.statement()]
+
+    def body(self, most):
+        with self.scope():
+            return self.statements(self.random.randint(1, most))
+
+    def show_one(self):
+        variable = self.pick(*self.variables[-3:])
+        return self.show(self.place(variable.type, among=[variable]), variable.type)
+
+    def statement(self):
+        self.steps += self.repeats
+        nests = self.depth < 3
+        return self.weighted(
+            {
+                lambda: self.let() + self._update(): 3,
+                self._reference: 1.5,
+                self._assign: 6,
+                self._update: 6,
+                self._mutate_container: 4,
+                self._call: 3,
+                lambda: [f"printlnInt({self.expression(I32)});"]: 2,
+                self._if: 2.5 * nests,
+                self._loop: 4 * nests,
+                self._early_exit: 1.2 if self.loops else 0.5,
+            }
+        )
+
+    def let(self, type_=None):
+        type_, name = type_ or self.any_type(), self.fresh("v")
+        line = f"let mut {name}: {type_} = {self.expression(type_)};"
+        self.variables.append(Variable(name, type_))
+        return [line]
+
+    def _reference(self):
+        reference, name = Ref(self.any_type(), self.chance(0.8)), self.fresh("r")
+        first, second = self.borrow(reference), self.borrow(reference)
+        if not first or not second:
+            return None
+        condition = self.purely(self.expression, BOOL, 0)
+        if self.chance(0.2):  # a pointer that lives in memory
+            lines = [f"let {self.as_rust * 'mut '}{name}: [{reference}; 2] = [{first}, {second}];"]
+            name += f"[{self.pick('0', '1')}]"
+        elif self.chance(0.3):
+            lines = [f"let mut {name}: {reference} = {first};"]
+            lines += braced(f"if ({condition})", [f"{name} = {second};"])
+        else:
+            lines = [f"let {name}: {reference} = {first};"]
+        self.variables.append(Variable(name, reference.inner, reference.mutable, True))
+        return lines
+
+    def _assign(self):
+        type_ = self.any_type()
+        place = self.place(type_, writing=True)
+        return place and [f"{place} = {self.expression(type_)};"]
+
+    def _update(self):
+        type_ = self.integer_type()
+        place = self.place(type_, writing=True)
+        op = self.pick(*"+++--*^&|", "<<", ">>", "/", "%")
+        if op in "/%":
+            value = self.literal(type_, self.pick(2, 3, 8, 1000))
+        else:
+            value = self.shift_count(1) if op in ("<<", ">>") else self.expression(type_)
+        return [f"{place} {op}= {value};"] if place else []
+
+    def _mutate_container(self):
+        type_ = self.pick(*self.types)
+        is_container = type_ is STRING or isinstance(type_, Vec | Simd)
+        place = is_container and self.place(type_, writing=True)
+        if not place:
+            return None
+        if isinstance(type_, Simd):
+            return [f"{place}[{self.index(type_.length)}] = {self.expression(type_.scalar)};"]
+        name = self.fresh("t")
+        if type_ is STRING:
+            grow = [f"let {name}: String = {self.expression(STRING)};"]
+            grow += braced(f"if ({name}.len() < 40)", [f"{place}.append({name}.as_str());"])
+            return [*grow, f"println({place}.as_str());"] if self.chance(0.3) else grow
+        if self.chance(0.3):
+            return braced(f"if ({place}.len() > 1)", [f"{place}.remove({self.pick(0, 1)});"])
+        grow = [f"let {name}: {type_.inner} = {self.expression(type_.inner)};"]
+        return grow + braced(f"if ({place}.len() < 10)", [f"{place}.push({name});"])
+
+    def _call(self):
+        result = self.pick(*self.functions).result if self.functions else None
+        call = self.call(result, 2)
+        place = result and self.place(result, writing=True)
+        return call and [f"{place} = {call};" if place else f"{call};"]
+
+    def _if(self):
+        lines = braced(f"if ({self.expression(BOOL)})", self.body(2))
+        for _ in range(self.pick(0, 0, 0, 1, 2)):
+            lines[-1:] = braced(f"}} else if ({self.expression(BOOL, 1)})", self.body(1))
+        if self.chance(0.5):
+            lines[-1:] = braced("} else", self.body(2))
+        return lines
+
+    def _early_exit(self):
+        condition = self.expression(BOOL, 1)
+        if self.loops and self.chance(0.8):
+            jump = "continue;" if self.loops[-1] and self.chance(0.6) else "break;"
+        elif self.result is not STOP:
+            jump = f"return {self.expression(self.result, 1)};" if self.result else "return;"
+        elif self.chance(0.1):
+            jump = f"exit({self.random.randrange(100)});"
+        else:
+            return None
+        return braced(f"if ({condition})", [jump])
+
+    def _lengths(self):
+        types, lengths = [variable.type for variable in self.variables], [2, 3]
+        while types:
+            type_ = types.pop()
+            types += parts(type_)
+            lengths += [min(type_.length, 20)] * 2 if isinstance(type_, Array) else []
+        return lengths
+
+    def _loop(self):
+        trips = self.pick(*self._lengths())
+        if self.steps + self.repeats * trips * 3 > STEPS:
+            return None
+        name = self.fresh("i")
+        shape = self._indexing if self.chance(0.7) else self._counting
+        counter, start, test, step, steps_first = shape(name, trips)
+        self.repeats *= trips
+        self.loops.append(steps_first)
+        with self.scope():
+            self.variables.append(counter)
+            body = self.statements(self.pick(1, 2, 2, 3))
+        self.loops.pop()
+        self.repeats //= trips
+        body = [step, *body] if steps_first else [*body, step]
+        if self.chance(0.75):
+            loop = braced(f"while ({test})", body)
+        else:
+            loop = braced("loop", [f"if (!({test})) {{ break; }}", *body])
+        if self.chance(0.3):
+            loop.append(f"printlnInt({name} as i32);")
+        return [*start, *loop]
+
+    def _indexing(self, name, trips):
+        """A `usize` below `trips`. Gives it, its set-up, test and step, and if that comes first."""
+        counter, start, bound = Variable(name, USIZE, False, below=trips), [], str(trips)
+        if self.chance(0.35):
+            bound = self.fresh("n")
+            start = [f"let {bound}: usize = ({self.leaf(U32)} % {trips + 1}) as usize;"]
+        first, test, step, steps_first = self.pick(
+            (0, f"{name} < {bound}", "+= 1", False),
+            (0, f"{name} < {bound}", "+= 1", False),
+            (0, f"{name} != {bound}", "+= 1", False),
+            (1, f"{bound} > {name}", f"+= {self.pick(1, 2, 3)}", False),
+            (0, f"{name} + 1 <= {bound}", "+= 1", False),
+            (0, f"{name} + 1 < {bound}", "+= 1", True),
+            (1, f"{name} < {bound}", "*= 2", False),
+            (bound, f"{name} > 0", "-= 1", True),
+        )
+        start.append(f"let mut {name}: usize = {first};")
+        return counter, start, test, f"{name} {step};", steps_first
+
+    def _counting(self, name, trips):
+        """An `i32` or `u32` that may start anywhere, and may wrap around."""
+        type_, stride = self.integer_type(), self.pick(1, 1, 1, 2, 3, 1 << 20)
+        sign = self.pick(1, 1, -1)
+        near = (0, -2, type_.high - stride, type_.low + stride, type_.high - trips * stride)
+        first = type_.wrap(self.pick(*near))
+        last = first + sign * trips * stride
+        start, bound = self.literal(type_, first), self.literal(type_, last)
+        set_up = [f"let mut {name}: {type_} = {start};"]
+        relations = ["!="]
+        if self.chance(0.3):
+            bound = self.fresh("n")
+            set_up = [f"let mut {name}: {type_} = {self.leaf(type_)};"]
+            set_up.append(f"let {bound}: {type_} = {name} {'+-'[sign < 0]} {trips * stride};")
+            relations.append("<>"[sign < 0])
+        elif type_.low <= last + sign * stride <= type_.high:
+            relations += ["<", "<", "<="] if sign > 0 else [">", ">", ">="]
+        step = f"{name} {'+-'[sign < 0]}= {stride};"
+        test = f"{name} {self.pick(*relations)} {bound}"
+        return Variable(name, type_, False), set_up, test, step, self.chance(0.4)
+
+    def show(self, place, type_):
+        """Statements that print all of a value."""
+        if isinstance(type_, Int) or type_ is BOOL:
+            return [f"printlnInt({place} as i32);"]
+        if type_ is STRING:
+            return [f"println({place}.as_str());"]
+        if isinstance(type_, Array | Vec | Simd):
+            name = self.fresh("i")
+            inner = type_.scalar if isinstance(type_, Simd) else type_.inner
+            step = 1 + getattr(type_, "length", 0) // 50 * 7
+            body = [*self.show(f"{place}[{name}]", inner), f"{name} += {step};"]
+            return [f"let mut {name}: usize = 0;", *braced(f"while ({name} < {place}.len())", body)]
+        if fields := getattr(type_, "fields", None):
+            return [line for n, part in fields.items() for line in self.show(f"{place}.{n}", part)]
+        if parts(type_):
+            return self.show(f"(*{place})", type_.inner)
+        return [f"printlnInt(({place} == {type_}::A) as i32);"]
+
+
+STOP = object()  # `main`'s result type: it does not return early, as that would skip its report

@@ -1,0 +1,73 @@
+import json
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from compiler.context import FunctionPass
+from compiler.ir.ops import Op
+from compiler.options import Options, RunOptions
+from compiler.passes import PASSES
+from tests.generator.programs import generate
+from tests.generator.rust import disagreements
+from tests.generator.shrink import shrink
+from tests.generator.trials import (
+    Behaviour,
+    Setup,
+    behaviour,
+    discrepancy,
+    header,
+    random_setup,
+    reference,
+)
+from tests.support import needs, needs_shared
+
+REGRESSIONS = sorted((Path(__file__).parent / "regressions").glob("*.rx"))
+
+
+@pytest.mark.parametrize("seed", range(64))
+def test_a_random_program_runs_as_it_does_unoptimised(seed):
+    source = generate(seed)
+    expected = reference(source)
+    assert expected.outcome == "exit" or expected.stderr.startswith("fault: line")
+    setup = random_setup(seed, may_fault=expected.outcome != "exit")
+    assert behaviour(source, setup) == expected, setup.text()
+
+
+@needs_shared
+@needs("rustc")
+def test_rustc_agrees_with_the_interpreter(tmp_path):
+    assert disagreements(range(40), tmp_path) == []
+
+
+def test_a_seed_always_gives_the_same_program():
+    assert generate(7) == generate(7) != generate(15)
+
+
+def test_a_broken_pass_is_found_and_shrunk(monkeypatch):
+    def swap_subtractions(function, _):
+        for instr in function.instrs():
+            if instr.op is Op.SUB:
+                instr.set_args(instr.args[::-1])
+
+    monkeypatch.setitem(PASSES, "broken", FunctionPass("broken", swap_subtractions))
+    setup = Setup(Options(passes=("mem2reg", "broken", "dce")), RunOptions(engine="interp"))
+    source = """
+        fn twice(n: i32) -> i32 { n * 2 }
+        fn main() {
+            let mut a: [i32; 3] = [1, 2, 3];
+            if (a[1] > 0) { a[0] = twice(a[2]) - a[1]; printlnInt(a[2] - twice(7)); }
+            printlnInt(a[1]);
+        }"""
+    kind, _ = discrepancy(source, setup, reference(source))
+    small, smaller_setup = shrink(source, setup, kind)
+    assert smaller_setup == replace(setup, options=Options(passes=("broken",)))
+    assert "twice" not in small
+    assert discrepancy(small, smaller_setup, reference(small))
+
+
+def test_every_program_that_once_failed_now_runs_right():
+    for path in REGRESSIONS:
+        source = path.read_text()
+        expected = Behaviour(*json.loads(header(source, "expect")))
+        assert behaviour(source, Setup.parse(header(source, "setup"))) == expected, path.name
