@@ -8,7 +8,7 @@ a conditional branch stands right before a `j`.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from compiler.analysis.dominators import DominatorTree
 from compiler.analysis.loops import LoopForest
@@ -23,9 +23,8 @@ from compiler.backend.riscv.isa import (
 from compiler.diagnostics import Span
 from compiler.ir.nodes import Function
 from compiler.ir.types import Type
+from compiler.trace.allocation import SlotKind
 from compiler.trace.rows import Origin, Row
-
-SlotKind = Literal["outgoing", "saved", "spill", "local", "incoming"]
 
 
 class Source(NamedTuple):

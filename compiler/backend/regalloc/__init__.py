@@ -7,8 +7,9 @@ from collections.abc import Callable
 
 from compiler.analysis.cfg import reverse_postorder
 from compiler.backend.mir import MFunction, MInstr
-from compiler.backend.regalloc import linear_scan, spill_all
+from compiler.backend.regalloc import coloring, linear_scan, spill_all
 from compiler.backend.regalloc.problem import Problem
+from compiler.backend.regalloc.report import report
 from compiler.backend.regalloc.rewrite import Rewriter
 from compiler.backend.riscv.isa import CALLER_SAVED_MASK, RA, SCRATCH, mask_of
 from compiler.context import Context
@@ -17,7 +18,7 @@ from compiler.options import Allocator
 ALLOCATORS: dict[Allocator, Callable[[Problem], None]] = {
     "spill-all": spill_all.allocate,
     "linear-scan": linear_scan.allocate,
-    "graph-coloring": linear_scan.allocate,
+    "graph-coloring": coloring.allocate,
 }
 
 
@@ -38,8 +39,9 @@ def allocate_registers(functions: list[MFunction], ctx: Context) -> None:
             changed |= site.clobbers if site.returns else 0
         problem = Problem(function, ctx.options.registers, ctx.explains(name))
         ALLOCATORS[ctx.options.regalloc](problem)
-        rewriter = Rewriter(problem)
-        rewriter.run()
+        Rewriter(problem).run()
+        if ctx.recorder:
+            report(problem, ctx)
         clobbers[name] = (changed | _written(function)) & CALLER_SAVED_MASK
 
 

@@ -1,7 +1,7 @@
 """The interface of the allocators: each takes a `Problem` and leaves every interval placed."""
 
 from bisect import bisect_right
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from compiler.backend.mir import MFunction
 from compiler.backend.regalloc.intervals import NO_REGISTER, Interval, Timeline
@@ -14,8 +14,7 @@ from compiler.backend.riscv.isa import (
     mask_of,
     registers,
 )
-
-Action = Literal["assign", "split", "join", "simplify"]
+from compiler.trace.allocation import Action
 
 # Registers that cost nothing come first, and of those the ones that arguments need least.
 _PREFERRED = (*TEMPORARIES, *reversed(ARGUMENTS), *CALLEE_SAVED)
@@ -88,6 +87,15 @@ class Problem:
             if self.mask >> register & 1:
                 worth[register] = worth.get(register, 0) + self.timeline.frequency(position)
         return sorted(worth, key=worth.__getitem__, reverse=True)
+
+    def placed(self) -> list[Interval]:
+        """The intervals that need a register now: whole ones, and the pieces of the others."""
+        wholes = self.timeline.whole_intervals()
+        return [piece for whole in wholes for piece in self.spilled.get(whole, (whole,))]
+
+    def variable(self, whole: Interval) -> str:
+        variables = self.function.variables
+        return next((variables[member] for member in whole.members if member in variables), "")
 
     def name(self, interval: Interval) -> str:
         return self.function.names[interval.whole.members[0]]

@@ -14,11 +14,7 @@ class Rewriter:
         self.problem = problem
         self.function = problem.function
         self.timeline = problem.timeline
-        self.placed = [
-            piece
-            for whole in self.timeline.whole_intervals()
-            for piece in problem.spilled.get(whole, (whole,))
-        ]
+        self.placed = problem.placed()
         self.before: dict[int, list[MInstr]] = defaultdict(list)  # by instruction index
         self.after: dict[int, list[MInstr]] = defaultdict(list)
         self.on_edge: dict[tuple[MBlock, MBlock], list[MInstr]] = defaultdict(list)
@@ -65,17 +61,13 @@ class Rewriter:
             else:
                 whole.slot = Slot("spill", f"spill{len(in_use)}", WORD)
                 function.slots.append(whole.slot)
-            whole.slot.holds.append(self._variable(whole) or self.problem.name(whole))
+            whole.slot.holds.append(self.problem.variable(whole) or self.problem.name(whole))
             heappush(in_use, (whole.ranges[-1], number, whole.slot))
-
-    def _variable(self, whole: Interval) -> str:
-        variables = self.function.variables
-        return next((variables[member] for member in whole.members if member in variables), "")
 
     def _source(self, interval: Interval, index: int) -> Source:
         near = self.timeline.instrs[index]
         origins = ((self.function.name, near.id), *near.source.origins)
-        return Source(near.source.span, origins, self._variable(interval.whole))
+        return Source(near.source.span, origins, self.problem.variable(interval.whole))
 
     def _load(self, interval: Interval, index: int) -> MInstr:
         whole, function = interval.whole, self.function
@@ -118,7 +110,7 @@ class Rewriter:
                     in_register.update({(interval.whole, call): interval.register for call in run})
         for pointer in sorted(function.pointers & timeline.interval_of.keys()):
             whole = timeline.interval_of[pointer]
-            name = function.variables.get(pointer) or self._variable(whole)
+            name = function.variables.get(pointer) or self.problem.variable(whole)
             for run in [] if whole.constant else timeline.calls_within(timeline.ranges[pointer]):
                 for call in run:
                     site = timeline.instrs[timeline.calls[call] >> 1].call

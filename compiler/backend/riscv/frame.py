@@ -24,6 +24,7 @@ from compiler.backend.riscv.isa import (
 from compiler.backend.shrink_wrap import frame_region
 from compiler.context import Context
 from compiler.ir.layout import align_up
+from compiler.trace.allocation import FRAME, Frame, FrameSlot
 
 # Well under the unmapped guard below the stack, which no frame may step over.
 _MAX_UNPROBED_BYTES = 256 << 10
@@ -37,10 +38,13 @@ def build_frame(function: MFunction, ctx: Context) -> None:
 
     users, saved, slots = _survey(function)
     if not users:
-        function.slots = []
         remark("needs no frame: it makes no call that returns and keeps nothing on the stack")
         return
     _lay_out(function, saved, slots)
+    described = [FrameSlot(s.kind, s.name, s.offset, s.size, s.holds) for s in function.slots]
+    ctx.attach(
+        FRAME, function.name, Frame(function.frame_size, REGISTER_NAMES[function.base], described)
+    )
     names = ", ".join(REGISTER_NAMES[register] for register in saved) or "no registers"
     remark(f"the frame takes {function.frame_size} bytes and saves {names}")
     region = function.blocks if function.base == FP else frame_region(function, users)

@@ -1,0 +1,255 @@
+"""Graph colouring with iterated coalescing, after George and Appel.
+
+Intervals that are live at once are neighbours, and neighbours need different registers. A node with
+fewer neighbours than registers can always be coloured, so it is set aside, which may free others.
+Copies are coalesced only where that cannot make the graph harder. When all that is left is crowded,
+the cheapest node is set aside in hope. Nodes are coloured in the reverse order; those for which the
+hope fails are split, and all starts again.
+
+Real registers are not nodes here: each node has a mask of the registers that it may take.
+"""
+
+from heapq import heappop, heappush
+from math import inf
+
+from compiler.backend.regalloc.intervals import NO_REGISTER, Interval, overlap
+from compiler.backend.regalloc.problem import Problem
+from compiler.backend.riscv.isa import CALLEE_SAVED_MASK
+
+_MAX_LIVE = 96  # far beyond the register file; more would only make the graph quadratic
+
+Graph = dict[Interval, dict[Interval, None]]
+Copy = tuple[Interval, Interval]
+
+
+def allocate(problem: Problem) -> None:
+    while True:
+        graph, crowded = _interference(problem)
+        if crowded:
+            for interval in crowded:
+                problem.split(
+                    interval, f"it is among the least used of over {_MAX_LIVE} live values"
+                )
+            continue
+        failed = _Round(problem, graph).run()
+        if not failed:
+            return
+        for group in failed:
+            _spill(problem, group)
+        problem.note("restart", failed[0][0], "the pieces make a new graph, coloured from scratch")
+        for interval in graph:
+            interval.register = NO_REGISTER
+
+
+def _interference(problem: Problem) -> tuple[Graph, list[Interval]]:
+    """Sweep over the positions. Also gives the intervals that must go before colouring is tried."""
+    nodes = problem.placed()
+    graph: Graph = {node: {} for node in nodes}
+    events = sorted(
+        (position, not index & 1, number)
+        for number, node in enumerate(nodes)
+        for index, position in enumerate(node.ranges)
+    )
+    live: dict[Interval, None] = {}
+    crowded: dict[Interval, None] = {}
+    for _, starts, number in events:
+        node = nodes[number]
+        if not starts or node in crowded:
+            live.pop(node, None)
+            continue
+        graph[node].update(live)
+        for other in live:
+            graph[other][node] = None
+        live[node] = None
+        if len(live) > _MAX_LIVE:
+            for cheap in sorted(live, key=problem.splitter.weight)[: _MAX_LIVE // 2]:
+                crowded[cheap] = live.pop(cheap)
+    return graph, list(crowded)
+
+
+def _spill(problem: Problem, group: list[Interval]) -> None:
+    """Values that were coalesced share a slot, so that their copies stay gone."""
+    timeline, intervals = problem.timeline, group[:1]
+    for interval in group[1:]:
+        last = intervals[-1]
+        if last.whole is last and interval.whole is interval and timeline.can_join(last, interval):
+            intervals[-1] = timeline.join(last, interval)
+        else:
+            intervals.append(interval)
+    for interval in intervals:
+        if len(interval.members) > 1:
+            timeline.drop_inner_copies(interval)
+            problem.splitter.forget(interval)
+        if problem.splitter.cost(interval) < inf:
+            problem.split(interval, "its neighbours took every register that it could have")
+
+
+class _Round:
+    """One attempt. A node is in one of `easy`, `copied` and `hard`, or on the stack, or merged."""
+
+    def __init__(self, problem: Problem, graph: Graph) -> None:
+        self.problem = problem
+        self.graph = graph  # keeps every edge, for choosing colours
+        self.neighbours = {node: dict(others) for node, others in graph.items()}  # those still in
+        self.allowed = {node: self._allowed(node) for node in graph}
+        self.group = {node: [node] for node in graph}
+        self.merged_into: dict[Interval, Interval] = {}
+        self.copies_of: dict[Interval, dict[Copy, None]] = {node: {} for node in graph}
+        self.untried = dict.fromkeys(self._copies())
+        for copy in self.untried:
+            for side in copy:
+                self.copies_of[side][copy] = None
+        self.easy: dict[Interval, None] = {}
+        self.copied: dict[Interval, None] = {}  # easy, but a copy might yet be coalesced
+        self.hard: set[Interval] = set()
+        self.cheapest: list[tuple[float, int, Interval]] = []
+        self.number = {node: number for number, node in enumerate(graph)}
+        self.costs: dict[Interval, float] = {}
+        self.stack: list[Interval] = []
+        for node in graph:
+            self._classify(node)
+
+    def _allowed(self, node: Interval) -> int:
+        timeline = self.problem.timeline
+        mask = self.problem.mask & ~timeline.clobbered(timeline.calls_within(node.ranges))
+        for register, ranges in timeline.fixed.items():
+            if ranges and mask >> register & 1 and overlap(node.ranges, ranges):
+                mask ^= 1 << register
+        return mask
+
+    def _copies(self) -> list[Copy]:
+        """The hottest last, since they are taken from the end."""
+        problem, timeline = self.problem, self.problem.timeline
+        found = []
+        for index in sorted(timeline.copies, key=lambda index: timeline.frequency(2 * index)):
+            instr = timeline.instrs[index]
+            target = problem.interval_at(instr.defs[0], 2 * index + 1)
+            value = problem.interval_at(instr.uses[0], 2 * index)
+            wanted = instr not in problem.function.boundary_copies
+            if wanted and target and value and target is not value and not value.whole.constant:
+                found.append((target, value))
+        return found
+
+    def run(self) -> list[list[Interval]]:
+        """The groups of coalesced intervals that got no register."""
+        while self.neighbours:
+            if self.easy:
+                self._set_aside(self.easy.popitem()[0], "fewer neighbours than registers")
+            elif self.untried:
+                self._coalesce(self.untried.popitem()[0])
+            elif self.copied:
+                self._give_up_copies(next(reversed(self.copied)))
+            elif (node := heappop(self.cheapest)[2]) in self.hard:
+                self._give_up_copies(node)
+                self.hard.remove(node)
+                self._set_aside(node, "every node is crowded, and this is the cheapest to spill")
+        return self._choose_colours()
+
+    def _is_hard(self, node: Interval) -> bool:
+        return len(self.neighbours[node]) >= self.allowed[node].bit_count()
+
+    def _cost(self, node: Interval) -> float:
+        if node not in self.costs:
+            costs = [
+                cost for cost in map(self.problem.splitter.cost, self.group[node]) if cost < inf
+            ]
+            self.costs[node] = sum(costs) if costs else inf
+        return self.costs[node]
+
+    def _classify(self, node: Interval) -> None:
+        self.easy.pop(node, None)
+        self.copied.pop(node, None)
+        if not self._is_hard(node):
+            self.hard.discard(node)
+            (self.copied if self.copies_of[node] else self.easy)[node] = None
+        elif node not in self.hard:
+            self.hard.add(node)
+            priority = self._cost(node) / (len(self.neighbours[node]) + 1)
+            heappush(self.cheapest, (priority, self.number[node], node))
+
+    def _set_aside(self, node: Interval, why: str) -> None:
+        self.stack.append(node)
+        self.problem.note("simplify", node, why)
+        for other in self.neighbours.pop(node):
+            self._lose_neighbour(other, node)
+
+    def _lose_neighbour(self, node: Interval, lost: Interval) -> None:
+        del self.neighbours[node][lost]
+        if node in self.hard and not self._is_hard(node):
+            # Copies around it that were too risky may be safe now.
+            for near in (node, *self.neighbours[node]):
+                self.untried.update(self.copies_of[near])
+            self._classify(node)
+
+    def _find(self, node: Interval) -> Interval:
+        while node in self.merged_into:
+            node = self.merged_into[node]
+        return node
+
+    def _settle(self, copy: Copy) -> None:
+        self.untried.pop(copy, None)
+        for side in map(self._find, copy):
+            self.copies_of[side].pop(copy, None)
+            self._classify(side)
+
+    def _give_up_copies(self, node: Interval) -> None:
+        for copy in list(self.copies_of[node]):
+            self._settle(copy)
+
+    def _coalesce(self, copy: Copy) -> None:
+        small, large = sorted(map(self._find, copy), key=lambda node: len(self.group[node]))
+        if small is large or small in self.neighbours[large]:
+            self._settle(copy)
+        elif self._adds_nothing(small, large) or self._adds_nothing(large, small):
+            self._merge(small, large, copy, "one side's crowded neighbours are the other's already")
+        elif self._stays_easy(small, large):
+            self._merge(small, large, copy, "together they have too few crowded neighbours to fail")
+
+    def _adds_nothing(self, node: Interval, to: Interval) -> bool:
+        """George's test."""
+        known = self.neighbours[to]
+        return not self.allowed[to] & ~self.allowed[node] and all(
+            other in known or other not in self.hard for other in self.neighbours[node]
+        )
+
+    def _stays_easy(self, first: Interval, second: Interval) -> bool:
+        """Briggs's test."""
+        crowded = self.hard.intersection(self.neighbours[first] | self.neighbours[second])
+        return len(crowded) < (self.allowed[first] & self.allowed[second]).bit_count()
+
+    def _merge(self, gone: Interval, kept: Interval, copy: Copy, why: str) -> None:
+        self._settle(copy)
+        self.problem.note("join", gone, f"coalesced with {self.problem.name(kept)}: {why}")
+        self.easy.pop(gone, None)
+        self.copied.pop(gone, None)
+        self.hard -= {gone, kept}
+        self.merged_into[gone] = kept
+        self.allowed[kept] &= self.allowed[gone]
+        costs = [cost for cost in (self._cost(gone), self._cost(kept)) if cost < inf]
+        self.costs[kept] = sum(costs) if costs else inf
+        self.group[kept] += self.group.pop(gone)
+        self.copies_of[kept].update(self.copies_of[gone])
+        self.untried.update(self.copies_of[gone])
+        for other in self.neighbours.pop(gone):
+            self.neighbours[kept][other] = self.neighbours[other][kept] = None
+            self._lose_neighbour(other, gone)
+        self._classify(kept)
+
+    def _choose_colours(self) -> list[list[Interval]]:
+        problem, failed, unsaved = self.problem, [], CALLEE_SAVED_MASK
+        for node in reversed(self.stack):
+            group, free = self.group[node], self.allowed[node]
+            for member in group:
+                for other in self.graph[member]:
+                    free &= ~(1 << other.register)
+            if not free:
+                failed.append(group)
+                continue
+            free = free & ~unsaved or free
+            hinted = [register for member in group for register in problem.hinted_registers(member)]
+            register = next(r for r in (*hinted, *problem.registers) if free >> r & 1)
+            unsaved &= ~(1 << register)
+            reason = "no neighbour has it" + (", and a copy vanishes" if register in hinted else "")
+            for member in group:
+                problem.assign(member, register, reason)
+        return failed

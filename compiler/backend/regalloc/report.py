@@ -1,0 +1,89 @@
+"""Tell the trace what the allocator did: remarks on spills, where values ended, and each step."""
+
+from math import inf
+
+from compiler.backend.regalloc.intervals import Interval
+from compiler.backend.regalloc.problem import Problem
+from compiler.backend.riscv.isa import REGISTER_NAMES, ZERO
+from compiler.context import Context
+from compiler.trace import allocation
+from compiler.trace.allocation import Allocation, Homes, LiveInterval, Spills, Step
+
+
+def report(problem: Problem, ctx: Context) -> None:
+    function = problem.function
+    for whole in problem.spilled:
+        fate = f"spilled to {whole.slot.name}" if whole.slot else "built again where it is used"
+        first = problem.timeline.instrs[whole.ranges[0] >> 1]
+        message = f"{problem.name(whole)} is {fate}: {whole.reason}"
+        ctx.remark_row(function.name, first.id, message, first.source.span)
+    spills = _count_spills(problem)
+    summary = f"registers used: {spills.registers}; values spilled: {spills.values}"
+    ctx.remark_row(function.name, None, summary, function.span, "note")
+    ctx.attach(allocation.SPILLS, function.name, spills)
+    ctx.attach(allocation.HOMES, function.name, _homes(problem))
+    if problem.explain:
+        ctx.attach(allocation.ALLOCATION, function.name, _story(problem))
+
+
+def _count_spills(problem: Problem) -> Spills:
+    instrs = [instr for block in problem.function.blocks for instr in block.instrs]
+    accesses = [instr.op for instr in instrs if instr.slot and instr.slot.kind == "spill"]
+    return Spills(
+        values=sum(bool(whole.slot) for whole in problem.timeline.whole_intervals()),
+        stores=accesses.count("sd"),
+        loads=accesses.count("ld"),
+        copies=sum(i.op == "mv" and i.uses[0] not in (ZERO, i.defs[0]) for i in instrs),
+        registers=len({interval.register for interval in problem.placed()}),
+    )
+
+
+def _homes(problem: Problem) -> Homes:
+    homes = {}
+    for id_, register in problem.function.values.items():
+        whole = problem.timeline.interval_of.get(register)
+        if whole and whole.register:
+            homes[id_] = REGISTER_NAMES[whole.register]
+        elif whole and whole.slot:
+            homes[id_] = f"stack slot {whole.slot.name}"
+    return homes
+
+
+def _story(problem: Problem) -> Allocation:
+    function, timeline = problem.function, problem.timeline
+    # Graph colouring may decide on an interval and later join it to another.
+    decisions = [
+        decision
+        for decision in problem.decisions
+        if timeline.interval_of[decision.interval.whole.members[0]] is decision.interval.whole
+    ]
+    wholes = sorted(timeline.whole_intervals(), key=lambda whole: whole.ranges[0])
+    listed = dict.fromkeys([*wholes, *(decision.interval for decision in decisions)])
+    index = {interval: number for number, interval in enumerate(listed)}
+
+    def describe(interval: Interval) -> LiveInterval:
+        whole, cost = interval.whole, problem.splitter.cost(interval)
+        return LiveInterval(
+            [function.names[member] for member in whole.members],
+            problem.variable(whole),
+            interval.ranges,
+            interval.points,
+            index[whole],
+            _register_name(interval.register),
+            whole.slot.name if whole.slot else "",
+            interval.reason,
+            round(cost, 1) if cost < inf else None,
+        )
+
+    return Allocation(
+        [REGISTER_NAMES[register] for register in problem.registers],
+        [describe(interval) for interval in listed],
+        [
+            Step(d.action, index[d.interval], _register_name(d.register), d.reason)
+            for d in decisions
+        ],
+    )
+
+
+def _register_name(register: int) -> str:
+    return REGISTER_NAMES[register] if register else ""
