@@ -121,15 +121,13 @@ class _Lister:
             label = _LABEL.search(instruction.text)
             if label and label[0] in self._ids:
                 jumps = instruction.mnemonic in _JUMPS
-                yield Edge(
-                    self._ids[label[0]], "else" * branched if jumps else instruction.mnemonic
-                )
+                yield Edge(self._ids[label[0]], "false" * branched if jumps else "true")
                 branched = True
             elif instruction.mnemonic in _JUMPS and "TAILCALL" not in instruction.comment:
                 yield from (Edge(self._ids[to], "table") for to in self._computed_targets(block))
         last = block.instructions[-1].mnemonic if block.instructions else ""
         if last not in _JUMPS + _ENDS and index + 1 < len(self._function.blocks):
-            yield Edge(self._ids[self._function.blocks[index + 1].label], "else" * branched)
+            yield Edge(self._ids[self._function.blocks[index + 1].label], "false" * branched)
 
     def _computed_targets(self, block: AsmBlock) -> Iterator[str]:
         """The entries of the table that the block names, or else of any that it might use."""

@@ -13,7 +13,7 @@ from compiler.llvm.identities import Dumped
 from compiler.llvm.libcalls import LIBRARY, Libcalls
 from compiler.llvm.origins import Sources
 from compiler.llvm.positions import Positions
-from compiler.llvm.syntax import make_local, with_target
+from compiler.llvm.syntax import codegen_header, make_local, with_target
 from compiler.llvm.tasks import target_lines
 from compiler.trace.recorder import Snapshot
 from compiler.trace.rows import BlockRows, Edge, Listing, Row
@@ -30,9 +30,8 @@ def from_module(module: Module, ctx: Context) -> LaneInput:
     snapshot = ctx.snapshot(module)
     sources, libcalls = Sources(snapshot.listings), Libcalls(module, LIBRARY)
     sources.adopt(module, libcalls.aliases)
-    # `nobuiltin`: an Rx function called `abs` is not C's.
     functions = sources.text(
-        lambda listing: f"{make_local(listing.header.removesuffix(' {'))} nounwind nobuiltin",
+        lambda listing: codegen_header(listing.header),
         lambda _listing, row, _number: row.text,
     )
     preamble = with_target(make_local(print_preamble(module)), target_lines(ctx.options.target))

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from compiler.llvm.identities import Dumped, DumpedBlock, Line
 from compiler.llvm.origins import FILE
+from compiler.llvm.x86 import WHOLE
 
 _HEADER = re.compile(r"^# Machine code for function (.*):[^:\n]*$", re.MULTILINE)
 _SLOT_INDEX = re.compile(r"^\d+B?\t|^\t", re.MULTILINE)
@@ -54,12 +55,17 @@ def _read_line(raw: str) -> Line | None:
         if flag != "undef ":
             (defs if flag else uses).append(register)
     number = re.match(r"\d+", source)
-    return Line(text, parts[2], tuple(defs), tuple(uses), int(number[0]) if number else 0)
+    return Line(text, parts[2], _whole(defs), _whole(uses), int(number[0]) if number else 0)
+
+
+def _whole(registers: list[str]) -> tuple[str, ...]:
+    """`$eax` is a part of `$rax`, and liveness must see them as one."""
+    return tuple(f"${WHOLE[name[1:]]}" if name[1:] in WHOLE else name for name in registers)
 
 
 def _label_edges(block: DumpedBlock) -> None:
-    """Of two ways out, the one that the first branch names is taken."""
+    """Of two ways out, the one that the first branch names is the true one."""
     branches = (line for line in block.lines if line.opcode != "PHI")
     named = [target for line in branches for target in _BLOCK_REFERENCE.findall(line.text)]
     if len(block.edges) == 2 and named:
-        block.edges[:] = [(to, "taken" if to == named[0] else "else") for to, _ in block.edges]
+        block.edges[:] = [(to, "true" if to == named[0] else "false") for to, _ in block.edges]

@@ -9,7 +9,7 @@ from compiler.llvm.libcalls import COPIES, Libcalls
 from compiler.llvm.origins import Sources
 from compiler.llvm.process import LlvmError
 from compiler.llvm.statepoints import Statepoints
-from compiler.llvm.syntax import make_local, with_target
+from compiler.llvm.syntax import codegen_header, make_local, with_target
 from compiler.llvm.tasks import target_lines
 from compiler.trace.manifest import Failure
 from compiler.trace.rows import Listing, Row
@@ -44,7 +44,7 @@ def generate(module: Module, ctx: Context) -> ObjectCode:
 def _text(module: Module, sources: Sources, statepoints: Statepoints) -> str:
     def header(listing: Listing) -> str:
         walked = ' "frame-pointer"="all"' * (listing.name in statepoints.functions)
-        return f"{make_local(listing.header.removesuffix(' {'))} nounwind nobuiltin{walked}"
+        return codegen_header(listing.header) + walked
 
     def instruction(listing: Listing, row: Row, number: int) -> str:
         if row.opcode != "call":

@@ -38,6 +38,12 @@ def make_local(text: str) -> str:
     return _HEAD.sub(r"\1\2 dso_local ", text)
 
 
+def codegen_header(header: str) -> str:
+    """One of our function headers for LLVM. `nobuiltin`: a function called `abs` is not C's."""
+    bare = header.removesuffix(" {").removesuffix(' gc "shadow-stack"')  # our collector has maps
+    return f"{make_local(bare)} nounwind nobuiltin"
+
+
 def with_target(text: str, target_lines: str) -> str:
     return target_lines + re.sub(r"(?m)^target (?:datalayout|triple) = .*\n", "", text)
 
