@@ -10,7 +10,7 @@ from compiler.analysis.loops import Loop, loops
 from compiler.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.edit import split_block, split_edge
-from compiler.ir.nodes import Block, Function, Instr
+from compiler.ir.nodes import Block, Function, Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import I32, VOID, function_type
 from compiler.ir.values import Global, const
@@ -20,6 +20,10 @@ POLL = "rx.gc.poll"
 PENDING = "rx.gc.pending"
 
 Edge = tuple[Block, Block]
+
+
+def declare_poll(module: Module) -> Function:
+    return module.declare(POLL, function_type(VOID, ()), ["cold"])
 
 
 def insert_polls(function: Function, collecting: Collecting, ctx: Context) -> None:
@@ -131,7 +135,6 @@ class _Poll:
     def if_pending(self) -> Instr:
         """Finish the detour with the call that collects, and return that call."""
         self.go_on_if(self.is_pending(), "gc.poll")
-        poll = self._function.module.declare(POLL, function_type(VOID, ()), ["cold"])
-        call = self.builder.call(poll, [])
+        call = self.builder.call(declare_poll(self._function.module), [])
         self.builder.jump(self._resume)
         return call

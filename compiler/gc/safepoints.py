@@ -27,7 +27,7 @@ def insert_safepoints(module: Module, ctx: Context) -> None:
 def _prepare(module: Module, ctx: Context) -> None:
     collecting = Collecting(module)
     functions = [f for f in module.definitions() if f in collecting.functions]
-    has_polls = POLL in module.functions  # this stage's own output, pasted back in
+    has_polls = POLL in module.functions  # it has placed its own, or is this stage's output
     _register_globals(module, ctx)
     for function in module.definitions():
         if function not in collecting.functions:

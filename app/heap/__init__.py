@@ -1,0 +1,1 @@
+"""What the Heap tab draws: its jobs, its chart, its object graph and its picture of a frame."""

@@ -1,0 +1,143 @@
+"""The Heap tab: what the collector did in a run, and the stack maps that it went by."""
+
+from typing import get_args
+
+from msgspec.structs import replace
+
+from app.heap.chart import byte_size, heap_chart
+from app.heap.frames import MappedFrame
+from app.heap.graph import HEIGHT, WIDTH, object_graph, quoted
+from app.heap.jobs import BATCH, MapsOf, Watch, stack_maps, watch_heap
+from app.views.markup import lines_of
+from app.views.names import demangle
+from app.views.registry import Context, tab
+from app.views.scene import NothingToShowError, Scene, read_listing
+from compiler.options import Target
+from compiler.trace.manifest import Stage
+from compiler.trace.rows import Listing, Row
+
+_WHOLE_LISTING = 400  # rows; of a longer one, only those near the chosen safepoint are shown
+_OFFERS = 4
+
+
+def _safepoint_stage(scene: Scene) -> Stage | None:
+    """It has remarks only in a program that uses the collector."""
+    stages = scene.manifest.stages
+    return next((s for s in stages if s.name == "gc-safepoints" and s.remarks), None)
+
+
+@tab("heap", "Heap", order=70, when=lambda scene: _safepoint_stage(scene) is not None)
+async def heap(scene: Scene) -> Context:
+    if scene.manifest.lane == "llvm":
+        raise NothingToShowError(
+            "In LLVM's lane a program allocates but never collects: "
+            "LLVM's passes do not keep our rules for roots.",
+            {"Use our own lane": {"lane": "own"}},
+        )
+    stage = _safepoint_stage(scene)
+    if stage is None or not scene.manifest.ok:
+        raise NothingToShowError(
+            "Nothing here is collected: that takes a program that compiles and uses "
+            "`String`, `Box` or `Vec`, or in IR `@rx.alloc`."
+        )
+    if scene.state.get("heap") == "safepoints":
+        return {"mode": "safepoints", **await _safepoints(scene, stage)}
+    return {"mode": "collections", **await _collections(scene)}
+
+
+async def _collections(scene: Scene) -> Context:
+    request = scene.run_request
+
+    def watch(number: int) -> Watch:
+        return Watch(
+            stdin=request.stdin,
+            gc_stress=request.options.gc_stress,
+            heap_limit=request.options.heap_limit,
+            limits=request.limits,
+            batch=(number - 1) // BATCH,
+        )
+
+    number = max(1, scene.number("collection", 1))
+    run = await scene.job(watch_heap, watch(number))
+    if run.report and number > run.report.collections:
+        number = max(1, run.report.collections)
+        run = await scene.job(watch_heap, watch(number))
+    details = run.report.details if run.report else []
+    chosen = next((c for c in details if c.sample.number == number), None)
+    return {
+        "run": run,
+        "number": number,
+        "collection": chosen,
+        "chart": run.report and heap_chart(run.report, chosen.sample if chosen else None),
+        "graph": chosen and object_graph(chosen),
+        "node_size": (WIDTH, HEIGHT),
+        "byte_size": byte_size,
+        "quoted": quoted,
+    }
+
+
+async def _safepoints(scene: Scene, stage: Stage) -> Context:
+    shown = scene.state.get("listing", "ir")
+    target = next((t for t in get_args(Target) if t == shown), scene.manifest.options.target)
+    trace = await scene.service.for_target(scene.compiled, target)
+    frames = await scene.job(stack_maps, MapsOf(scene.function, target))
+    ir = read_listing(trace, trace.manifest.stage(stage.key), scene.function)
+    assembly = read_listing(trace, trace.manifest.stage("asm"), scene.function)
+    if not (frames and ir and assembly):
+        raise _no_safepoints(scene, stage)
+
+    # A safepoint goes by its IR call, so that the choice holds from one listing to the next.
+    calls = _ir_calls(ir, assembly, frames)
+    wanted = scene.number("heap.call", -1)
+    index = calls.index(wanted) if wanted in calls else _most_telling(frames)
+    in_ir = shown != target
+    rows = calls if in_ir else [frame.row for frame in frames]
+    lines = lines_of(ir if in_ir else assembly)
+    return {
+        "target": target,
+        "shown": "ir" if in_ir else target,
+        "lines": [_without_map(row) for row in _around(lines, rows[index])],
+        "all_lines": len(lines),
+        "marks": dict(zip(rows, zip(calls, frames, strict=True), strict=True)),
+        "calls": calls,
+        "index": index,
+        "frame": frames[index],
+    }
+
+
+def _no_safepoints(scene: Scene, stage: Stage) -> NothingToShowError:
+    if scene.function not in stage.functions:
+        return scene.missing(stage)
+    remarks = scene.trace.remarks(stage.key)
+    others = list({r.function: None for r in remarks if r.kind == "note"})[:_OFFERS]
+    offers = {f"Show {demangle(name)}": {"function": name} for name in others}
+    return NothingToShowError(
+        f"`{demangle(scene.function)}` cannot reach an allocation, so it has no safepoints.",
+        offers | {"Show the collections": {"heap": ""}},
+    )
+
+
+def _ir_calls(ir: Listing, assembly: Listing, frames: list[MappedFrame]) -> list[int]:
+    calls = {row.id for row in ir.rows() if row.opcode == "call"}
+    rows = {row.id: row for row in assembly.rows()}
+
+    def call_of(row: Row) -> int:
+        ids = [id_ for function, id_ in row.origins if function == ir.name]
+        return next((id_ for id_ in (*ids, row.id) if id_ in calls), row.id)
+
+    return [call_of(rows[frame.row]) for frame in frames]
+
+
+def _most_telling(frames: list[MappedFrame]) -> int:
+    return max(range(len(frames)), key=lambda index: len(frames[index].roots))
+
+
+def _without_map(row: Row) -> Row:
+    """The assembly's comment would only repeat the picture."""
+    return replace(row, text=row.text.partition("  # safepoint")[0])
+
+
+def _around(lines: list[Row], row: int) -> list[Row]:
+    middle = next((index for index, line in enumerate(lines) if line.id == row), 0)
+    start = max(0, min(middle - _WHOLE_LISTING // 2, len(lines) - _WHOLE_LISTING))
+    return lines[start : start + _WHOLE_LISTING]

@@ -1,0 +1,83 @@
+"""What the collector frees, read from the marks that it left in the running program's memory."""
+
+import pytest
+
+from tests.gc.support import CORNERS, build, named, watch
+
+pytestmark = pytest.mark.parametrize("configuration", CORNERS, ids=named)
+
+
+def live_on_line(report, line):
+    """The live strings at the last collection during which `main` stood on this line."""
+    during = [
+        c for c in report.details if (c.frames[-1].function, c.frames[-1].line) == ("main", line)
+    ]
+    return sorted(string.text for string in during[-1].live_strings)
+
+
+def test_a_dead_local_is_freed_while_its_function_runs(configuration):
+    source = """struct Named { id: i32, name: String }
+    fn shout(named: &Named) { println(named.name.as_str()); }
+    fn main() {
+        let early = String::from("early");
+        let inside = Named { id: 1, name: String::from("inside") };
+        let late = String::from("late");
+        println(String::from("one").as_str());
+        println(early.as_str());
+        shout(&inside);
+        println(String::from("two").as_str());
+        println(late.as_str());
+    }"""
+    report = watch(build(source, **configuration))
+    assert live_on_line(report, 7) == ["early", "inside", "late"]
+    assert live_on_line(report, 10) == ["late"]
+    freed = [string.text for c in report.details for string in c.garbage_strings]
+    assert sorted(freed) == ["early", "inside", "late", "one", "two"]
+
+
+def test_overwritten_and_removed_handles_are_freed(configuration):
+    source = """fn main() {
+        let mut name = String::from("old");
+        let mut list = Vec::<String>::new();
+        list.push(String::from("stays"));
+        list.push(String::from("removed"));
+        list.remove(1);
+        println(name.as_str());
+        name = String::from("new");
+        println(String::from("probe").as_str());
+        println(name.as_str());
+        println(list[0].as_str());
+    }"""
+    assert live_on_line(watch(build(source, **configuration)), 9) == ["new", "stays"]
+
+
+def test_an_integer_equal_to_an_address_keeps_nothing_alive(configuration):
+    source = """
+    @hidden = constant [7 x i8] c"hidden\\00"
+    @type = constant { ptr, i32, i32, i32 } { ptr @hidden, i32 0, i32 0, i32 0 }, align 8
+    @global = global i64 0
+    declare ptr @rx.alloc(ptr, i64)
+    declare void @rx.gc.collect()
+    declare void @printlnInt(i32)
+    define i32 @main() {
+      %slot = alloca i64
+      %holder = call ptr @rx.alloc(ptr null, i64 8)
+      %object = call ptr @rx.alloc(ptr @type, i64 8)
+      %number = ptrtoint ptr %object to i64
+      store volatile i64 %number, ptr %slot
+      store volatile i64 %number, ptr %holder
+      store volatile i64 %number, ptr @global
+      call void @rx.gc.collect()
+      %in_slot = load volatile i64, ptr %slot
+      %in_heap = load volatile i64, ptr %holder
+      %both = and i64 %in_slot, %in_heap
+      %differs = icmp ne i64 %both, %number
+      %status = zext i1 %differs to i32
+      ret i32 %status
+    }"""
+    report = watch(build(source, **configuration))
+    (requested,) = [c for c in report.details if c.sample.reason == "request"]
+    assert {g.type: (g.live, g.garbage) for g in requested.groups} == {
+        "bytes": (1, 0),
+        "hidden": (0, 1),
+    }
