@@ -6,28 +6,30 @@ from contextlib import aclosing
 
 import msgspec
 
-from app.errors import RefusalError
-from app.service.compiled import Compiled, CompileRequest
+from app.errors import RefusalError, UnavailableError
+from app.service.compiled import Compiled
 from app.service.service import Service
 from app.views.render import has_chosen_stage
 from app.views.scene import Scene
-from app.views.state import State
+from app.views.state import State, compile_request
 from app.views.templating import render
+from compiler.diagnostics import UsageError
 
 _MOST_PROBLEMS = 100
 
 
-async def compile_events(
-    service: Service, request: CompileRequest, state: State
-) -> AsyncIterator[bytes]:
-    """The first event comes once the work is queued, so a refusal raises before it."""
-    async with aclosing(service.stream(request)) as updates:
-        yield _line(_event(Scene(service, await anext(updates), state)))
-        try:
+async def compile_events(service: Service, state: State) -> AsyncIterator[bytes]:
+    """A full queue raises before the first event, so that it can still be answered with 503."""
+    started = False
+    try:
+        async with aclosing(service.stream(compile_request(state))) as updates:
             async for compiled in updates:
+                started = True
                 yield _line(_event(Scene(service, compiled, state)))
-        except RefusalError as error:
-            yield _line({"kind": "refused", "message": error.message})
+    except (RefusalError, UsageError) as error:
+        if isinstance(error, UnavailableError) and not started:
+            raise
+        yield _line({"kind": "refused", "message": str(error)})
 
 
 def _line(event: dict[str, object]) -> bytes:

@@ -27,8 +27,15 @@ def render_frame(scene: Scene) -> str:
         | {b.key for a, b in pairwise(stages) if a.form != b.form},
         tabs=offered_tabs(scene) if stages else [],
         tab=chosen_tab(scene),
+        line=_first_line(scene) if stages else None,
         notices=_notices(scene.manifest),
     )
+
+
+def _first_line(scene: Scene) -> int | None:
+    """Where the function starts in the source."""
+    listing = read_listing(scene.trace, scene.stage, scene.function)
+    return listing.span.line if listing and listing.span else None
 
 
 def _notices(manifest: Manifest) -> list[str]:

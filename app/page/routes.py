@@ -15,10 +15,9 @@ from app.page.frame import function_at_line, render_frame
 from app.page.shell import render_page
 from app.service.service import Service
 from app.views.render import open_scene, render_part, render_view
-from app.views.state import State, compile_request, opening_state, state_of_request
+from app.views.state import State, opening_state, state_of_request
 from app.views.templating import prose, render
 from app.web.parts import json_response, service_of
-from compiler.diagnostics import UsageError
 from compiler.explain import OpcodeKind, explain_opcode
 from compiler.source import clean_source
 
@@ -57,10 +56,7 @@ async def page(request: Request, service: ServiceIn, state: StateIn) -> Response
 
 @router.post("/page/compile")
 async def compile_source(service: ServiceIn, state: StateIn) -> Response:
-    try:
-        events = compile_events(service, compile_request(state), state)
-    except UsageError as error:
-        raise InvalidError(str(error)) from None
+    events = compile_events(service, state)
     first = await anext(events)
 
     async def all_events() -> AsyncIterator[bytes]:

@@ -24,7 +24,7 @@ def fold(
     runs = _runs(window, notable) if notable is not None and len(window) > _SHORT else [window]
     visible = [line for run in runs for line in run]
     ahead = sum(line < focus for line in visible) if focus is not None else 0
-    first = ahead - PAGE // 4 if ahead > PAGE * 3 // 4 else 0
+    first = max(0, min(ahead - PAGE // 4, len(visible) - PAGE)) if ahead > PAGE * 3 // 4 else 0
     start = visible[first] if first else window.start
     end = visible[first + PAGE] if first + PAGE < len(visible) else window.stop
     segments = [Segment("earlier", window.start, start)]

@@ -108,7 +108,7 @@ async def heat(scene: Scene) -> Response:
     if not _has_run(scene):
         return json_response(Heat())
     own = scene.manifest.options.target
-    found = Heat((await _profile(scene, own)).lines)
+    found = Heat((await run_profile(scene, own)).lines)
     if scene.state.get("tab") == "assembly":
         for target in TARGET_NAMES:
             found.rows["" if target == own else target] = await _executed(scene, target)
@@ -124,13 +124,16 @@ def _has_run(scene: Scene) -> bool:
     return bool(scene.state.get("ran")) and scene.compiled.ok and has_main(scene.manifest)
 
 
-async def _profile(scene: Scene, target: Target) -> Profile:
+async def run_profile(scene: Scene, target: Target) -> Profile:
     run = scene.run_request
     other = None if target == scene.manifest.options.target else target
     simulated = replace(run, options=replace(run.options, engine="sim"), attempt="", target=other)
     return (await scene.service.run(scene.compiled, simulated)).profile or Profile()
 
 
+_profile = run_profile
+
+
 async def _executed(scene: Scene, target: Target) -> Counts:
-    share = (await _profile(scene, target)).functions.get(scene.function)
+    share = (await run_profile(scene, target)).functions.get(scene.function)
     return share.rows if share else {}

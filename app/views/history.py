@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from app.views.markup import label_row
+from compiler.trace.allocation import HOMES, Homes
 from compiler.trace.manifest import Stage, Trace
 from compiler.trace.rows import Listing, Origin, Row
-
-_IN = "in "  # the verb for a value's register
 
 
 class Event(NamedTuple):
@@ -20,6 +19,7 @@ class Event(NamedTuple):
     verb: str
     row: Row  # as the stage left it; if the stage removed it, as it last was
     remarks: list[str]
+    home: str = ""  # the register or stack slot, for the verb "placed"
 
 
 class _Place(NamedTuple):
@@ -60,8 +60,24 @@ def history(trace: Trace, function: str, ids: tuple[int, ...], near: str) -> lis
         for index in nearest_first:
             if id_ in reader.places(index, function):
                 past = list(_past(reader, index, function, id_))
-                return [*reversed(past), *_future(reader, index, function, id_)]
+                return _with_home(reader, [*reversed(past), *_future(reader, index, function, id_)])
     return []
+
+
+def _with_home(reader: _Reader, events: list[Event]) -> list[Event]:
+    """Say where the allocator put the value, which may have no instruction of its own by then."""
+    stage = next((s for s in reader.stages if HOMES in s.attachments), None)
+    value = next((event for event in reversed(events) if event.stage.form == "ir"), None)
+    if not stage or not value:
+        return events
+    homes = reader.trace.attachment(stage.key, HOMES, value.function, Homes) or {}
+    if value.row.id not in homes:
+        return events
+    own = next((e for e in events if e.stage is stage and e.verb != "removed"), None)
+    row, remarks = (own.row, own.remarks) if own else (value.row, [])
+    home = Event(stage, value.function, "placed", row, remarks, homes[value.row.id])
+    others = [event for event in events if event.stage is not stage]
+    return sorted([*others, home], key=lambda event: reader.stages.index(event.stage))
 
 
 def _places(listing: Listing) -> Iterator[tuple[int, _Place]]:
@@ -120,8 +136,6 @@ def _future(reader: _Reader, first: int, function: str, id_: int) -> Iterator[Ev
             return
         verb, owner, row = heir
         yield reader.event(index, owner, verb, row, *([id_] if owner == function else []))
-        if verb.startswith(_IN):
-            return
         function, id_ = owner, row.id
 
 
@@ -129,9 +143,7 @@ def _survival(
     reader: _Reader, index: int, function: str, before: _Place, now: _Place
 ) -> Iterator[Event]:
     """What a stage did to a row that outlived it, if anything."""
-    if reader.stages[index].name == "regalloc" and before.row.defs != now.row.defs and now.row.defs:
-        verb = _IN + now.row.defs[0]
-    elif before.row.text != now.row.text:
+    if before.row.text != now.row.text:
         verb = "rewritten"
     else:
         verb = "moved" if before.block != now.block else "kept"
@@ -154,8 +166,6 @@ def _heir(reader: _Reader, index: int, function: str, row: Row) -> tuple[str, st
         if remark.id == row.id and remark.successor in places:
             old = remark.successor in reader.places(index - 1, function)
             return "merged" if old else "replaced", function, places[remark.successor].row
-    if stage.name == "regalloc" and (holder := _holder(reader, index, function, row)):
-        return _IN + holder[0], function, holder[1]
     if namesake := next((p.row for p in places.values() if _same_value(p.row, row)), None):
         return _replacement(reader, index), function, namesake
     for owner in [function] if places else stage.changed:
@@ -164,15 +174,4 @@ def _heir(reader: _Reader, index: int, function: str, row: Row) -> tuple[str, st
             # Of the several instructions that compute a value, the last defines it.
             chosen = next((r for r in reversed(made) if r.defs and row.defs), made[0])
             return _replacement(reader, index) if places else "inlined", owner, chosen
-    return None
-
-
-def _holder(reader: _Reader, index: int, function: str, copy: Row) -> tuple[str, Row] | None:
-    """The register of a value whose defining copy the allocator deleted, and a row that uses it."""
-    now = reader.places(index, function)
-    for id_, before in reader.places(index - 1, function).items():
-        if id_ in now and len(before.row.uses) == len(now[id_].row.uses):
-            for value, register in zip(before.row.uses, now[id_].row.uses, strict=True):
-                if value in copy.defs and value != register:
-                    return register, now[id_].row
     return None

@@ -37,12 +37,16 @@ class Sheet:
             return [Segment("lines", 0, self.length)]
         if "lines-to" in scene.state:
             window = range(self.length)[scene.number("lines-from") : scene.number("lines-to")]
-            kind = scene.state.get("lines-kind")
-            notable = None if kind == "same" or self.notable is None else sorted(self.notable)
-            return fold(window, notable, window.stop if kind == "earlier" else None)
+            notable = None if self._unfolded or self.notable is None else sorted(self.notable)
+            return fold(window, notable, window.stop if scene.number("lines-last") else None)
         wanted = self._wanted()
         notable = None if self.notable is None else sorted({*self.notable, *wanted})
         return fold(range(self.length), notable, wanted[0] if wanted else None)
+
+    @property
+    def _unfolded(self) -> bool:
+        """Whether these are lines of a fold that the user has opened."""
+        return bool(self.scene.number("lines-unfolded"))
 
     def _wanted(self) -> list[int]:
         """The lines that hold the selection, or what the verifier objects to."""
@@ -60,7 +64,12 @@ class Sheet:
         return Markup("".join(map(self.line, range(segment.start, segment.end))))
 
     def url(self, segment: Segment) -> str:
-        lines = {"lines-kind": segment.kind, "lines-from": segment.start, "lines-to": segment.end}
+        lines = {
+            "lines-from": segment.start,
+            "lines-to": segment.end,
+            "lines-unfolded": int(segment.kind == "same" or self._unfolded),
+            "lines-last": int(segment.kind == "earlier"),
+        }
         return self.scene.url(self.part, **self.query, **lines)
 
 
@@ -144,21 +153,20 @@ def _pair_html(
 ) -> str:
     kind, before, after = pair
     marks = (_NOT_MARKED, _NOT_MARKED)
+    translated = syntaxes[0] != syntaxes[1]
     # Between two different instructions, marking tokens would mark them all.
-    if (
-        before
-        and after
-        and kind == "changed"
-        and (before.id == after.id or before.opcode == after.opcode)
-    ):
+    alike = before and after and (before.id == after.id or before.opcode == after.opcode)
+    if before and after and alike and kind == "changed" and not translated:
         marks = changed_tokens(before, after, syntaxes[1], ignore_names=foreign)
+    # From one language to another every row changes, and colouring them all would say nothing.
+    sides = _SIDES["same" if translated else kind]
     left = right = ""
     if before:
-        classes = f"before {_SIDES[kind][0]}"
+        classes = f"before {sides[0]}"
         left = row_html(before, function, syntaxes[0], classes, marks[0], inert=foreign)
     if after:
-        right = notes.row(after, function, syntaxes[1], f"after {_SIDES[kind][1]}", marks[1])
+        right = notes.row(after, function, syntaxes[1], f"after {sides[1]}", marks[1])
     # A remark on a moved row stands where the row went.
     why = notes.beside(*[row.id for row in (before, after) if row and (after or kind != "moved")])
     shape = "added" if not before else "removed" if not after else kind
-    return f'<div class="pair {shape}">{left}{right}{why}</div>'
+    return f'<div class="pair {shape}{" translated" * translated}">{left}{right}{why}</div>'

@@ -69,7 +69,7 @@ class Explorer:
 
     def open(self, source=None, **state):
         """The page in that state, on the opening example or on `source`."""
-        self.page.goto(f"{self.url}?{urlencode(state)}" if state else self.url)
+        self.page.goto(f"{self.url}?{urlencode({'verify': 1, **state})}")
         self.settle()
         if source is not None:
             self.paste(source)
@@ -135,9 +135,11 @@ class Explorer:
     def state(self):
         return dict(parse_qsl(urlsplit(self.page.evaluate("location.href")).query))
 
-    def serious_violations(self):
+    def serious_violations(self, within="html"):
         """What axe-core finds, as (rule, element) pairs."""
-        self.page.evaluate((hatch_build.MODULES / "axe-core" / "axe.min.js").read_text())
-        found = self.page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate((hatch_build.MODULES / "axe-core" / "axe.min.js").read_text())
+        audit = "async css => (await axe.run(css, {resultTypes: ['violations']})).violations"
+        found = self.page.evaluate(audit, within)
         serious = [rule for rule in found if rule["impact"] in ("serious", "critical")]
         return [(rule["id"], node["html"][:200]) for rule in serious for node in rule["nodes"]]

@@ -2,6 +2,7 @@
 //   data-set='{"tab": "run"}'   on anything clickable
 //   data-state="regalloc"       on an input or select; data-default is what an absent key means
 //   <form data-state-form>      sets the key of each named field on submit
+//   data-state-typed            on such a field: keeps its text in the state, and redraws nothing
 
 import { afterSwap } from "./mount.js";
 import { state, subscribe, update } from "./state.js";
@@ -41,6 +42,20 @@ document.addEventListener("click", ({ target }) => {
   if (target.matches("dialog")) target.close(); // its backdrop
   target.closest("[data-close]")?.closest("dialog").close();
 });
+
+document.addEventListener("input", ({ target }) => {
+  if ("stateTyped" in target.dataset) update({ [target.name]: target.value }, { replace: true, cause: "typing" });
+});
+
+// A popover opens under its button.
+document.addEventListener(
+  "beforetoggle",
+  ({ target }) => {
+    const button = document.querySelector(`[popovertarget="${target.id}"]`)?.getBoundingClientRect();
+    if (button) target.style.cssText = `--left: ${button.left}px; --top: ${button.bottom + 4}px`;
+  },
+  { capture: true },
+);
 
 function showState() {
   for (const control of document.querySelectorAll("[data-state][data-default]")) {

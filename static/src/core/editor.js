@@ -132,6 +132,14 @@ export function goTo(span) {
   view.focus();
 }
 
+/** Bring a line to the top, unless it is in sight. */
+export function scrollSource(line) {
+  const { from } = lineAt(line);
+  const top = view.lineBlockAt(from).top - view.scrollDOM.scrollTop;
+  if (top >= 0 && top < view.scrollDOM.clientHeight * 0.8) return;
+  view.dispatch({ effects: EditorView.scrollIntoView(from, { y: "start", yMargin: 24 }) });
+}
+
 /** Light a span, or with a lone [line] that line, as "selected" or "hovered". */
 export function markSource(kind, span, { reveal = false } = {}) {
   if (!span || span[0] > view.state.doc.lines) return layers[kind].show([]);

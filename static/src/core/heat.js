@@ -51,7 +51,7 @@ const load = latest(async (signal) => {
 
 // Deferred, since the change may come from inside an update of the editor.
 subscribe((changed, cause) => {
-  if (!KEYS.some((key) => changed.has(key))) return;
+  if (cause === "typing" || !KEYS.some((key) => changed.has(key))) return;
   queueMicrotask(cause === "live" ? () => (load.cancel(), showHeat({})) : load);
 });
 afterSwap(shadeRows);

@@ -40,8 +40,6 @@ const load = latest(async (signal) => {
 
 picker.addEventListener("beforetoggle", ({ newState }) => {
   if (newState !== "open") return;
-  const { left, bottom } = document.getElementById("function").getBoundingClientRect();
-  picker.style.cssText = `--left: ${left}px; top: ${bottom + 4}px`;
   field.value = "";
   list.replaceChildren();
   loading = load();

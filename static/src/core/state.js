@@ -9,7 +9,7 @@ const attached = {};
 
 /**
  * Call `listener(changedKeys, cause)` after each change. The cause is "user", "page", "history",
- * or "live": a presenter's step, which brings its HTML along, so that nothing is fetched.
+ * "typing" or "live" (a presenter's step, which brings its HTML). The last two fetch nothing.
  */
 export function subscribe(listener) {
   listeners.push(listener);

@@ -4,7 +4,8 @@
 export function showStatus(kind, text) {
   const status = document.getElementById("status");
   status.dataset.kind = kind;
-  status.textContent = text;
+  const code = (textContent) => Object.assign(document.createElement("code"), { textContent });
+  status.replaceChildren(...text.split("`").map((part, index) => (index % 2 ? code(part) : part)));
 }
 
 let timer;

@@ -1,7 +1,7 @@
 // Keeps the frame (pipeline, picker, tabs) and the open tab in step with the state.
 
 import { boot } from "./boot.js";
-import { showLanguage } from "./editor.js";
+import { scrollSource, showLanguage } from "./editor.js";
 import { showHeat } from "./heat.js";
 import { showHistory } from "./inspector.js";
 import { swap } from "./mount.js";
@@ -15,6 +15,7 @@ const PROGRESS_PAUSE_MS = 150;
 
 const view = document.getElementById("view");
 let shownPlace;
+let followFunction = false; // whether the editor should scroll to the function that the frame names
 
 /** The stage, function and tab on show, which the server chooses where the state is silent. */
 export const shown = () => document.getElementById("shown").dataset;
@@ -28,6 +29,8 @@ function showMessage(text) {
 async function showFrame(html) {
   await swap(document.getElementById("shown"), html, "outerHTML");
   showLanguage(shown().language);
+  if (followFunction && shown().line) scrollSource(Number(shown().line));
+  followFunction = false;
   revealCurrent();
 }
 
@@ -103,8 +106,9 @@ function markChoice() {
 }
 
 subscribe((changed, cause) => {
-  if (!state.c || cause === "live") return;
+  if (!state.c || cause === "live" || cause === "typing") return;
   if (changed.has("stage")) markChoice();
+  if (changed.has("function") && !state.sel) followFunction = true;
   if (FRAME_KEYS.some((key) => changed.has(key))) loadFrame();
   // A changed option redraws nothing until its compilation arrives.
   const ignored = (key) =>
@@ -116,14 +120,17 @@ subscribe((changed, cause) => {
 let lastProgress = 0;
 
 programEvents.addEventListener("progress", () => {
-  if (performance.now() - lastProgress < PROGRESS_PAUSE_MS || "framing" in document.body.dataset) return;
+  const busy = performance.now() - lastProgress < PROGRESS_PAUSE_MS || "framing" in document.body.dataset;
+  if (busy && lastProgress) return;
   lastProgress = performance.now();
   loadFrame();
 });
 
 programEvents.addEventListener("finished", () => {
-  if (lastProgress || "partial" in shown()) loadFrame();
+  if (!lastProgress) return;
   lastProgress = 0;
+  loadFrame();
+  if (shown().tab === "diff") loadView(); // its list of stages was cut short
 });
 
 export function stepStage(direction, { onlyChanged = false } = {}) {
