@@ -28,6 +28,7 @@ from compiler.link.linker import link
 from compiler.link.objects import ObjectCode
 from compiler.options import DEFAULT_OPTIONS, DEFAULT_RUN, Language, Options, RunOptions
 from compiler.runtime import runtime_object
+from compiler.show_runtime import record_runtime
 from compiler.source import check_size, clean_source, detect_language
 from compiler.trace.manifest import Failure, Manifest, Phase, Trace
 from compiler.trace.recorder import Recorder
@@ -197,6 +198,8 @@ def compile(
             pipeline.optimize(result.module, ctx)
             if lower:
                 result._lower(ctx)
+        if options.show_runtime and result.code and trace:
+            record_runtime(result.trace, ctx)
     if result.module is None:
         result.module = ctx.module
     return result
@@ -223,13 +226,15 @@ def resume(
     lower: bool = True,
     stop_after: str | None = None,
     explain: Collection[str] = (),
+    skip: Collection[str] = (),
     edit: Callable[[Module], None] | None = None,
     on_start: Callable[[str], None] | None = None,
     on_stage: Callable[[Trace], None] | None = None,
 ) -> Compilation:
     """Go on from a recorded IR stage, with the same ids, and without the optimiser's later passes.
 
-    The new trace starts with that stage. `edit` may change the module first.
+    The new trace starts with that stage. `skip` names optional stages of the back end to leave
+    out, and `edit` may change the module first.
     """
     options = options or recorded.manifest.options
     start = recorded.manifest.stage(key)
@@ -237,13 +242,16 @@ def resume(
         raise UsageError("a stage of LLVM's lane cannot be taken up by our own")
 
     def again(options: Options, lower: bool) -> Compilation:
-        return resume(recorded, key, options, limits=limits, trace=False, lower=lower, edit=edit)
+        return resume(
+            recorded, key, options, limits=limits, trace=False, lower=lower, skip=skip, edit=edit
+        )
 
     manifest = Manifest(language=recorded.manifest.language, options=options)
     recorder = Recorder(manifest, on_stage) if trace else None
     ctx = Context(
         options, limits, recorder, stop_after=stop_after, explain=explain, on_start=on_start
     )
+    ctx.skip = skip
     earlier = recorded.manifest.stages[: recorded.manifest.stages.index(start)]
     ctx.count_stages(stage.name for stage in earlier)
     result = Compilation(manifest, limits, again)

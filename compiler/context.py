@@ -70,6 +70,7 @@ class Context:
         self.invalid_input: Failure | None = None
         # Whether LLVM's machine passes are recorded as stages, which triples its time.
         self.llvm_passes = False
+        self.skip: Collection[str] = ()  # keys of optional back-end stages to leave out
         self._on_start = on_start
         self.notes = Notes()
         self._stop_after = stop_after

@@ -18,6 +18,7 @@ from compiler.passes import LEVELS, PASSES
 from compiler.plugins import is_plugin
 from compiler.swar import lower_vectors
 from compiler.trace.manifest import Phase
+from compiler.trace.recorder import Recorder
 
 
 def pass_names(options: Options, limits: Limits) -> tuple[str, ...]:
@@ -68,8 +69,10 @@ def generate(module: Module, ctx: Context, after: Phase = "optimize") -> ObjectC
     return code
 
 
-def build_runtime(source: str, options: Options) -> ObjectCode:
-    ctx = Context(options)
+def build_runtime(source: str, options: Options, recorder: Recorder | None = None) -> ObjectCode:
+    ctx = Context(options, recorder=recorder)
     module = compile_rx(source, ctx, dialect=True)
-    optimize(module, ctx)
+    for name in LEVELS[options.opt]:
+        if not is_plugin(name):  # a broken plugin must not break the runtime too
+            ctx.run_pass(PASSES[name], module)
     return generate(module, ctx)

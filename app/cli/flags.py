@@ -88,6 +88,7 @@ def _choose(
     gc_loop_interval: Annotated[
         int, _flag(min=1, max=1 << 30, help="Iterations between a loop's polls.")
     ] = DEFAULT_OPTIONS.gc_loop_interval,
+    show_runtime: Annotated[bool, _flag("--show-runtime", help="List the runtime too.")] = False,
     verify: Annotated[bool, _flag("--verify", help="Verify the code after every stage.")] = False,
     plugin: Plugins = None,
 ) -> Choices:
