@@ -22,6 +22,7 @@ from app.api.openapi import description
 from app.classroom import routes as classroom
 from app.classroom.rooms import Rooms
 from app.errors import UnavailableError
+from app.export import routes as export
 from app.links import routes as link_pages
 from app.links.library import Library
 from app.page import routes as page
@@ -32,6 +33,7 @@ from app.store.database import Database
 from app.store.links import LinkStore
 from app.store.results import Results
 from app.store.sweep import sweep
+from app.web import status
 from app.web.guard import Guard
 from app.web.network import network_addresses
 from app.web.parts import json_response
@@ -58,7 +60,14 @@ def create_app(settings: Settings) -> FastAPI:
     api = APIRouter(prefix="/api/v1")
     api.include_router(compilations.router)
     api.include_router(links.router)
-    for router in (page.router, api, link_pages.router, classroom.router):
+    for router in (
+        page.router,
+        status.router,
+        api,
+        link_pages.router,
+        classroom.router,
+        export.router,
+    ):
         app.include_router(router)
     static = StaticFiles(directory=STATIC, check_dir=False)
     app.mount("/static", GZipMiddleware(static, compresslevel=4), name="static")
@@ -67,13 +76,6 @@ def create_app(settings: Settings) -> FastAPI:
     @app.get("/api/v1/openapi.json")
     async def openapi() -> Response:
         return json_response(description(api.routes, settings.root_path))
-
-    @app.api_route("/healthz", methods=["GET", "HEAD"])
-    async def health() -> Response:
-        service: Service = app.state.service
-        queue = service.dispatcher.queue
-        load = {"running": queue.running, "waiting": queue.waiting}
-        return json_response({"status": "ok", "version": service.version, **load})
 
     return app
 

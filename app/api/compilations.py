@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 from msgspec import convert
@@ -12,6 +13,7 @@ from app.errors import InvalidError, NotFoundError
 from app.service.compiled import CompileRequest
 from app.service.standard_jobs import RunRequest
 from app.views.diff import diff_lines
+from app.views.graphs.pictures import plain_svg
 from app.web.parts import json_response, read_json, service_of
 from compiler.diagnostics import UsageError
 from compiler.execute.result import RunResult
@@ -19,6 +21,8 @@ from compiler.options import Options, RunOptions
 from compiler.trace.manifest import Manifest
 
 router = APIRouter(prefix="/compilations", tags=["compilations"])
+
+_SVG = "image/svg+xml"
 
 
 @router.post("", **described(CompilationBody, 413, body=NewCompilation))
@@ -77,6 +81,18 @@ async def get_diff(
     return json_response(DiffBody(key, against, function, lines, remarks))
 
 
+@router.get("/{id}/stages/{key}/cfg.svg", **described(_SVG, 404, 410))
+async def get_cfg(request: Request, id: str, key: str, function: str | None = None) -> Response:
+    """The control-flow graph of `function`; by default of `main`, or else of the first."""
+    return await _graph(request, id, key, function, "cfg")
+
+
+@router.get("/{id}/stages/{key}/domtree.svg", **described(_SVG, 404, 410))
+async def get_domtree(request: Request, id: str, key: str, function: str | None = None) -> Response:
+    """The dominator tree of `function`; by default of `main`, or else of the first."""
+    return await _graph(request, id, key, function, "domtree")
+
+
 @router.post("/{id}/runs", **described(RunResult, 404, 410, 413, body=NewRun, optional_body=True))
 async def run_program(request: Request, id: str) -> Response:
     """A program that faults or meets a limit is a 200: see `outcome` and `message`."""
@@ -93,6 +109,20 @@ async def run_program(request: Request, id: str) -> Response:
         attempt=secrets.token_hex(8) if new.engine == "native" else "",  # each timing is new
     )
     return json_response(await service.run(compiled, run))
+
+
+async def _graph(
+    request: Request, id_: str, key: str, function: str | None, kind: Literal["cfg", "domtree"]
+) -> Response:
+    service = service_of(request)
+    compiled = await service.open(id_)
+    _check_names(compiled.manifest, key, function)
+    present = compiled.manifest.stage(key).functions
+    if function is None:
+        function = "main" if "main" in present else next(iter(present), "main")
+    elif function not in present:
+        raise NotFoundError(_why_absent(compiled.manifest, key, function))
+    return Response(await plain_svg(service, compiled, key, function, kind), media_type=_SVG)
 
 
 def _check_names(manifest: Manifest, key: str, function: str | None) -> None:

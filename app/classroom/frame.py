@@ -1,7 +1,7 @@
 """One step of a room, as it is stored and as followers receive it."""
 
 import zlib
-from hashlib import sha256
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -17,16 +17,24 @@ class Scroll(Struct, frozen=True):
     view: float = 0
 
 
+class Panes(Struct, frozen=True):
+    """Rendered once, so that followers need ask for nothing."""
+
+    frame: str  # the pipeline, the tabs and the function
+    view: str  # the open tab
+    history: str  # of the selected value
+    heat: dict[str, Any]  # a run's counts
+    outcome: dict[str, Any]  # errors and warnings
+
+
 class Frame(Struct, kw_only=True):
     """Rooms outlive an upgrade: add a field only with a default."""
 
     source: str
+    panes: Panes
     state: dict[str, str]
     caption: str = ""
     scroll: Scroll = Scroll()
-    frame: str = ""  # HTML: the pipeline, the tabs and the function
-    view: str = ""  # HTML: the open tab
-    history: str = ""  # HTML: the story of the selected value
 
     def encode(self) -> bytes:
         return zlib.compress(msgspec.json.encode(self), 1)
@@ -42,9 +50,20 @@ class Events:
     def __init__(self, stored: StoredFrame) -> None:
         fields = msgspec.structs.asdict(Frame.decode(stored.frame))
         self.sequence = stored.sequence
-        self.source = event("source", fields.pop("source"))  # sent only when it has changed
-        self.source_hash = sha256(self.source).digest()
-        self.step = event("step", {"sequence": stored.sequence, **fields})
+        self._parts = (
+            event("source", fields.pop("source")),
+            event("panes", fields.pop("panes")),
+            event("step", {"sequence": stored.sequence, **fields}),
+        )
+        self._news: dict[int | None, bytes] = {}
+
+    def since(self, earlier: "Events | None") -> bytes:
+        """The source and the panes if they differ from `earlier`'s, then the step."""
+        key = earlier.sequence if earlier else None
+        if key not in self._news:
+            known = earlier._parts if earlier else ()
+            self._news[key] = b"".join(part for part in self._parts if part not in known)
+        return self._news[key]
 
 
 def event(name: str, data: object) -> bytes:

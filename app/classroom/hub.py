@@ -58,9 +58,7 @@ class Hub:
             while not channel.ended:
                 changed, events, news = channel.changed, channel.events, []
                 if steps and events and events is not sent:
-                    if not sent or sent.source_hash != events.source_hash:
-                        news.append(events.source)
-                    news.append(events.step)
+                    news.append(events.since(sent))
                     sent = events
                 if not counted and events and told != channel.audience:
                     told = channel.audience

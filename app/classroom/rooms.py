@@ -2,28 +2,35 @@
 
 import asyncio
 import secrets
+from functools import partial
 from hashlib import sha256
 
-from app.classroom.frame import Frame, Scroll
+import msgspec
+from msgspec.structs import replace
+
+from app.classroom.frame import Frame, Panes, Scroll
 from app.classroom.hub import Hub
 from app.errors import ForbiddenError, NotFoundError
 from app.links.library import check_sizes
 from app.links.pinning import capture
 from app.links.routes import Shown
+from app.page.compiling import outcome
 from app.page.frame import render_frame
 from app.service.service import Service
 from app.settings import Settings
 from app.store.results import Pins, Results
 from app.store.rooms import RoomStore, StoredFrame
-from app.views.render import render_part
+from app.views.render import render_part, render_view
 from app.views.scene import Scene
 
 _LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # none that can be taken for another
 _CODE_LENGTH = 6
+_COUNTS_SECONDS = 0.15
 
 
 class Presented(Shown, kw_only=True):
     scroll: Scroll = Scroll()
+    faulty: bool = False  # the source has errors, so the views are of an earlier text
 
 
 class Rooms:
@@ -34,7 +41,7 @@ class Rooms:
 
     async def create(self, first: Presented) -> tuple[str, str]:
         """The new room's code and its secret."""
-        frame, pins = await self._render(first)
+        frame, pins = await self._render(first, counts=False)
         secret = secrets.token_urlsafe(24)
         while True:
             code = "".join(secrets.choice(_LETTERS) for _ in range(_CODE_LENGTH))
@@ -43,9 +50,15 @@ class Rooms:
 
     async def advance(self, code: str, secret: str, step: Presented) -> None:
         await self._check_secret(code, secret)
-        frame, pins = await self._render(step)
-        sequence = await asyncio.to_thread(self._store.advance, code, frame, pins)
-        self.hub.show(code, StoredFrame(sequence, frame) if sequence else None)
+        whole = asyncio.ensure_future(self._render(step, counts=True))
+        try:
+            # Execution counts may take a run of this stage, which the step does not wait for.
+            await asyncio.wait([whole], timeout=_COUNTS_SECONDS)
+            if "ran" in step.state and not whole.done():
+                await self._publish(code, *await self._render(step, counts=False))
+            await self._publish(code, *await whole)
+        finally:
+            whole.cancel()
 
     async def end(self, code: str, secret: str) -> None:
         await self._check_secret(code, secret)
@@ -65,26 +78,39 @@ class Rooms:
         if not secrets.compare_digest(known, _hash(secret)):
             raise ForbiddenError("Only the presenter can drive this room.")
 
-    async def _render(self, presented: Presented) -> tuple[bytes, Pins]:
+    async def _publish(self, code: str, frame: bytes, pins: Pins) -> None:
+        sequence = await asyncio.to_thread(self._store.advance, code, frame, pins)
+        self.hub.show(code, StoredFrame(sequence, frame) if sequence else None)
+
+    async def _render(self, presented: Presented, *, counts: bool) -> tuple[bytes, Pins]:
         """The pins let followers look around, on any replica, with no compilation."""
         step = presented.step()
         check_sizes(self._service, step)
-        seen = await capture(
-            self._service, self._results, step.compilation, step.view, complete=False
-        )
-        history = (
-            await render_part(self._service, "history", seen.state) if "sel" in seen.state else ""
-        )
-        frame = Frame(
-            source=presented.source,
-            state=seen.state,
-            caption=presented.caption,
-            scroll=presented.scroll,
-            frame=render_frame(Scene(self._service, seen.compiled, seen.state)),
-            view=seen.html,
-            history=history.strip() if isinstance(history, str) else "",
-        )
-        return frame.encode(), seen.pins
+        look = partial(_frame, presented=presented, counts=counts)
+        frame, pins = await capture(self._service, self._results, step, look)
+        return frame.encode(), pins
+
+
+async def _frame(scene: Scene, presented: Presented, *, counts: bool) -> Frame:
+    service, state, latest = scene.service, scene.state, scene.compiled
+    if presented.faulty:
+        latest = await service.compile(replace(latest.request, source=presented.source))
+    history = await render_part(service, "history", state) if "sel" in state else ""
+    heat = await render_part(service, "heat", state) if counts else ""
+    panes = Panes(
+        frame=render_frame(scene),
+        view=await render_view(service, state),
+        history=history.strip() if isinstance(history, str) else "",
+        heat={} if isinstance(heat, str) else msgspec.json.decode(heat.body),
+        outcome=outcome(latest),
+    )
+    return Frame(
+        source=presented.source,
+        panes=panes,
+        state=dict(state),
+        caption=presented.caption,
+        scroll=presented.scroll,
+    )
 
 
 def _hash(secret: str) -> str:

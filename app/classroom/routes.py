@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import segno
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
-from sse_starlette import EventSourceResponse
+from sse_starlette import EventSourceResponse, ServerSentEvent
 from starlette.background import BackgroundTask
 
 from app.classroom.rooms import Presented, Rooms
@@ -31,7 +31,8 @@ def _rooms(request: Request) -> Rooms:
 
 
 def _secret(request: Request) -> str:
-    return request.headers.get("authorization", "").removeprefix("Bearer ")
+    """Not `Authorization`, which a proxy's own login may be using."""
+    return request.headers.get("room-secret", "")
 
 
 def _room_url(request: Request, code: str) -> str:
@@ -75,7 +76,12 @@ async def room_events(
     rooms = _rooms(request)
     rooms.hub.check_room_for_one_more()
     events = rooms.hub.listen(code, steps=role != "presenter", counted=role == "follower")
-    return EventSourceResponse(events, ping=_PING_SECONDS, send_timeout=_SEND_SECONDS, sep="\n")
+    return EventSourceResponse(
+        events,
+        ping=_PING_SECONDS,
+        ping_message_factory=lambda: ServerSentEvent("null", event="ping"),
+        send_timeout=_SEND_SECONDS,
+    )
 
 
 @router.get("/rooms/{code}/qr.svg")

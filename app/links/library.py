@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from app.errors import InvalidError, NotFoundError, TooLargeError
 from app.links.document import Link, Step, Text, decode, encode
-from app.links.pinning import capture
+from app.links.pinning import capture, complete
 from app.service.compiled import Compiled
 from app.service.service import Service
 from app.settings import Settings
@@ -19,6 +19,7 @@ from app.store.results import Pins, Results
 from app.views.names import demangle
 from app.views.registry import chosen_tab
 from app.views.scene import Scene
+from compiler.source import clean_source
 
 _VIEW_BYTES = 1 << 16  # beside standard input
 
@@ -42,25 +43,21 @@ class Library:
     ) -> tuple[str, Link]:
         """A `mark` is a step on its way into a lecture: it expires, and the lecture does not."""
         check_sizes(self._service, step)
-        seen = await capture(
-            self._service, self._results, step.compilation, step.view, complete=True
-        )
-        source = seen.compiled.request.source
-        label = _label(Scene(self._service, seen.compiled, seen.state))
+        seen, pins = await capture(self._service, self._results, step, complete)
         step = replace(
             step,
             compilation=seen.compiled.id,
             view=step.view | {key: seen.state[key] for key in ("a",) if key in seen.state},
-            label=label,
-            draft=None if step.draft == source else step.draft,
+            label=_label(seen),
+            draft=None if step.draft == clean_source(seen.compiled.request.source) else step.draft,
         )
         link = Link(
-            title=title.strip() or label,
+            title=title.strip() or step.label,
             description=description.strip() or _describe(seen.compiled),
             steps=[step],
         )
         expires = time.time() + self._mark_seconds if mark else None
-        return await asyncio.to_thread(self._store.add, encode(link), seen.pins, expires), link
+        return await asyncio.to_thread(self._store.add, encode(link), pins, expires), link
 
     async def compose(self, title: str, description: str, parts: Sequence[StepOfLink]) -> str:
         """A lecture. It holds its steps' results itself, so it outlives their links."""
@@ -69,7 +66,12 @@ class Library:
         for part in parts:
             step = step_of(links[part.link], part.step)
             steps.append(step if part.caption is None else replace(step, caption=part.caption))
-        ids = {id_ for step in steps for id_ in (step.compilation, step.view.get("a")) if id_}
+        ids = {
+            id_
+            for step in steps
+            for id_ in (step.compilation, step.view.get("a"))
+            if isinstance(id_, str)
+        }
         keys: list[str] = []
         for id_ in links:
             keys += await asyncio.to_thread(self._results.held, f"link:{id_}", ids)

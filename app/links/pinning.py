@@ -1,31 +1,27 @@
 """Finds all that a view of the page is made from, by rendering it and noting what it asked for."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any, get_args
+from dataclasses import replace
+from typing import Any, TypeVar, get_args
 
 import msgspec
 
 from app.errors import GoneError, InvalidError
+from app.links.document import Step
 from app.service.client import Usage, acting_for, current_client
 from app.service.compiled import Compiled, bundle
 from app.service.service import Service
 from app.store.results import Pins, Result, Results, StoredRequest
-from app.views.render import render_view
+from app.views.render import render_part, render_view
+from app.views.scene import Scene
 from app.views.state import spell, state_of_request
 from compiler.options import Target
 
+_T = TypeVar("_T")
+
 _COMPILATION_KEYS = ("c", "a")  # the one on show, and the one that it is compared with
-
-
-@dataclass(frozen=True)
-class Capture:
-    compiled: Compiled
-    state: dict[str, str]
-    html: str
-    pins: Pins
 
 
 def page_state(compiled: Compiled, view: Mapping[str, Any]) -> dict[str, str]:
@@ -36,34 +32,35 @@ def page_state(compiled: Compiled, view: Mapping[str, Any]) -> dict[str, str]:
 
 
 async def capture(
-    service: Service, store: Results, id_: str, view: Mapping[str, Any], *, complete: bool
-) -> Capture:
-    """Besides the view, the pins cover every result that this browser has been shown.
-
-    With `complete`, both targets are made first, and the view leaves nothing to load later.
-    """
+    service: Service,
+    store: Results,
+    step: Step,
+    look: Callable[[Scene], Awaitable[_T]],
+) -> tuple[_T, Pins]:
+    """What `look` makes of a step, and pins for all it used and all that this browser was shown."""
     client, usage = current_client(), Usage()
-    state = page_state(await service.open(id_), view)
+    state = page_state(await service.open(step.compilation), step.view)
     shown = {key: service.settle(await service.open(state[key])) for key in _keys_in(state)}
     state |= {key: compiled.id for key, compiled in shown.items()}
     with acting_for(replace(client, usage=usage)):
-        for compiled in shown.values() if complete else ():
-            await complete_targets(service, compiled)
-        html = await render_view(service, state, live=not complete)
-    compilations = usage.compilations | {compiled.id: compiled for compiled in shown.values()}
-    seen = await asyncio.to_thread(store.held, f"browser:{client.id}", list(compilations))
-    pins = Pins(
-        [
-            StoredRequest(c.id, c.version, msgspec.json.encode(c.request))
-            for c in compilations.values()
-        ],
-        [
-            *usage.results.values(),
-            *(Result(c.id, c.id, bundle(c.trace)) for c in compilations.values()),
-        ],
-        seen,
-    )
-    return Capture(shown["c"], state, html, pins)
+        seen = await look(Scene(service, shown["c"], state))
+    requests, results = [], list(usage.results.values())
+    for id_, compiled in (usage.compilations | {c.id: c for c in shown.values()}).items():
+        requests.append(StoredRequest(id_, compiled.version, msgspec.json.encode(compiled.request)))
+        results.append(Result(id_, id_, bundle(compiled.trace)))
+    ids = [request.id for request in requests]
+    earlier = await asyncio.to_thread(store.held, f"browser:{client.id}", ids)
+    return seen, Pins(requests, results, earlier)
+
+
+async def complete(scene: Scene) -> Scene:
+    """Make what the page makes on demand: both targets, the open tab and a run's counts."""
+    service = scene.service
+    for key in _keys_in(scene.state):
+        await complete_targets(service, await service.open(scene.state[key]))
+    await render_view(service, scene.state)
+    await render_part(service, "heat", scene.state)
+    return scene
 
 
 async def complete_targets(service: Service, compiled: Compiled) -> None:

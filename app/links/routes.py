@@ -16,6 +16,8 @@ from compiler.options import Language
 
 router = APIRouter(include_in_schema=False)
 
+_NOT_THE_VIEW = ("c", "example", "step")
+
 
 class Shown(Struct, kw_only=True):
     """What a page shows: its state, with the compilation's id as `c`, and the editor's text."""
@@ -25,7 +27,7 @@ class Shown(Struct, kw_only=True):
     caption: Text = ""
 
     def step(self) -> Step:
-        view = {key: value for key, value in self.state.items() if key not in ("c", "example")}
+        view = {key: value for key, value in self.state.items() if key not in _NOT_THE_VIEW}
         compilation = self.state.get("c", "")
         return Step(compilation=compilation, view=view, caption=self.caption, draft=self.source)
 

@@ -1,0 +1,88 @@
+"""A real server process on loopback, for the benchmarks and the tests."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+import httpx
+import psutil
+
+_ROOT = Path(__file__).parent.parent
+_PATIENCE_SECONDS = 120
+
+
+class Server:
+    """The keywords are settings. Its log is in `folder`, and by default its database too."""
+
+    def __init__(self, folder: Path, **settings: object) -> None:
+        settings = {"database": folder / "store.db", "port": 0, **settings}
+        environment = {f"PHISCOPE_{name.upper()}": str(value) for name, value in settings.items()}
+        self.log = folder / "server.log"
+        with self.log.open("a") as log:
+            self.process = psutil.Popen(
+                [sys.executable, "-c", "from app.server import serve; serve()"],
+                cwd=_ROOT,
+                env={**os.environ, **environment},
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+
+    def __enter__(self) -> Self:
+        try:
+            announcement: str = self.process.stdout.readline()
+            if not announcement:
+                raise RuntimeError(f"the server did not start: {self.log.read_text()}")
+            self.url = announcement.split()[-1]
+            self.http = self.client()
+            self.http.get("healthz").raise_for_status()
+        except BaseException:
+            self.process.kill()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.http.close()
+        with suppress(psutil.NoSuchProcess):
+            self.process.terminate()
+            self.process.wait(_PATIENCE_SECONDS)
+        self.process.stdout.close()
+
+    def client(self) -> httpx.Client:
+        """With cookies of its own, as another browser has."""
+        return httpx.Client(
+            base_url=self.url, timeout=_PATIENCE_SECONDS, verify=False, trust_env=False
+        )
+
+    def async_client(self) -> httpx.AsyncClient:
+        return httpx.AsyncClient(
+            base_url=self.url, timeout=_PATIENCE_SECONDS, verify=False, trust_env=False
+        )
+
+    def post(self, path: str, **body: object) -> Any:
+        """The answer to a call of the API that has to succeed."""
+        response = self.http.post(f"api/v1/{path}", json=body)
+        if response.status_code != 200:
+            raise RuntimeError(f"POST {path}: {response.status_code} {response.text}")
+        return response.json()
+
+    def descendants(self) -> list[psutil.Process]:
+        return self.process.children(recursive=True)
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self._started = time.perf_counter()
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self._started
+
+
+def percentile(values: Sequence[float], percent: int) -> float:
+    return sorted(values)[-(-len(values) * percent // 100) - 1]

@@ -1,0 +1,83 @@
+// What sharing, lectures and rooms have in common.
+
+import { getSource } from "../core/editor.js";
+import { reason } from "../core/net.js";
+import { state } from "../core/state.js";
+import { shown } from "../core/workspace.js";
+
+const POLL_MS = 30;
+
+export const byId = (id) => document.getElementById(id);
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
+/** The link that the page was opened by, if any (app/links/routes.py). */
+export const link = JSON.parse(byId("link-facts")?.textContent ?? "null");
+
+/** What is on show. The server's choices are written out, since a later version may choose otherwise. */
+export function showing() {
+  const { stage, function: name, tab } = shown();
+  const chosen = Object.entries({ stage, function: name, tab }).filter(([, value]) => value);
+  return { source: getSource().toWellFormed?.() ?? getSource(), state: { ...state, ...Object.fromEntries(chosen) } };
+}
+
+export const isDrawing = () => "framing" in document.body.dataset || byId("view").hasAttribute("aria-busy");
+
+/** Wait until the page shows the editor's text. */
+export async function compiled() {
+  while ("compiling" in document.body.dataset || "framing" in document.body.dataset) await pause(POLL_MS);
+}
+
+/** The response to a JSON request. A refusal is thrown, in words for the user. */
+export async function send(method, path, body, { secret, signal } = {}) {
+  const headers = { "Content-Type": "application/json", ...(secret && { "Room-Secret": secret }) };
+  const response = await fetch(path, { method, headers, signal, body: JSON.stringify(body) }).catch(() => null);
+  signal?.throwIfAborted();
+  if (response?.ok) return response;
+  throw new Error(response ? await reason(response) : "The server does not answer. Your text is unchanged.");
+}
+
+/** Run `task` while `element` says `busy`; then it says what the task returned, or what went wrong. */
+export async function report(element, busy, task) {
+  const say = (kind, text) => Object.assign(element, { textContent: text ?? "" }).setAttribute("data-kind", kind);
+  say("busy", busy);
+  try {
+    say("done", await task());
+  } catch (error) {
+    say("error", error.message);
+  }
+}
+
+/** A value in "localStorage" or "sessionStorage". Where those are forbidden, it is just not kept. */
+export function stored(storage, name) {
+  const key = `phiscope.${name}:${new URL(document.baseURI).pathname}`;
+  const attempt = (action) => {
+    try {
+      return action(window[storage]);
+    } catch {
+      return null;
+    }
+  };
+  return {
+    get: () => attempt((store) => JSON.parse(store.getItem(key))),
+    set: (value) => attempt((store) => store.setItem(key, JSON.stringify(value))),
+  };
+}
+
+async function copy(field) {
+  field.select();
+  try {
+    await navigator.clipboard.writeText(field.value);
+    return true;
+  } catch {
+    return document.execCommand("copy"); // over plain HTTP, browsers withhold the clipboard API
+  }
+}
+
+document.addEventListener("click", async ({ target }) => {
+  const button = target.closest("[data-copy]");
+  if (!button) return;
+  button.textContent = (await copy(byId(button.dataset.copy))) ? "Copied" : "Press Ctrl+C";
+  await pause(2000);
+  button.textContent = "Copy";
+});

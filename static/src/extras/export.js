@@ -1,0 +1,42 @@
+// The Export dialog: choose functions, and download the file.
+
+import { state } from "../core/state.js";
+import { shown } from "../core/workspace.js";
+import { byId, compiled, link, report, send } from "./common.js";
+
+const form = byId("export-form");
+const status = byId("export-status");
+
+function choice([name, label]) {
+  const box = Object.assign(document.createElement("input"), { type: "checkbox", name: "function", value: name });
+  box.checked = name === shown().function;
+  const item = Object.assign(document.createElement("label"), { className: "mono clipped", title: label });
+  item.append(box, label);
+  return item;
+}
+
+byId("export").addEventListener("click", () =>
+  report(status, "", async () => {
+    await compiled();
+    const functions = await (await send("GET", `page/export/${state.c}/functions`)).json();
+    byId("export-functions").replaceChildren(...functions.map(choice));
+  }),
+);
+
+byId("export-all").addEventListener("click", () => {
+  for (const box of form.querySelectorAll("[type=checkbox]")) box.checked = true;
+});
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  report(status, "Drawing every stage…", async () => {
+    const functions = new FormData(form).getAll("function");
+    if (!functions.length) throw new Error("Choose at least one function.");
+    const response = await send("POST", `page/export/${state.c}`, { functions, title: link?.title ?? "" });
+    const href = URL.createObjectURL(await response.blob());
+    const download = `${state.example ?? "phiscope"}.html`;
+    Object.assign(document.createElement("a"), { href, download }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    return `Saved as ${download}.`;
+  });
+});

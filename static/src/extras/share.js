@@ -1,0 +1,38 @@
+// The Share dialog. Opening it makes the link.
+
+import { byId, compiled, report, send, showing } from "./common.js";
+
+const form = byId("share-form");
+let shared; // what the link on show was made from
+
+function share(words = {}) {
+  return report(byId("share-status"), "Keeping this view’s results…", async () => {
+    await compiled();
+    const wish = { ...showing(), ...words };
+    if (JSON.stringify(wish) === shared) return;
+    shared = null;
+    byId("share-result").hidden = true;
+    const { url, title, description } = await (await send("POST", "page/share", wish)).json();
+    shared = JSON.stringify(wish);
+    byId("share-url").value = url;
+    byId("share-embed").value = embedding(url, title);
+    form.elements.title.value = title;
+    form.elements.description.value = description;
+    byId("share-result").hidden = false;
+    byId("share-url").focus();
+    byId("share-url").select();
+  });
+}
+
+function embedding(url, title) {
+  const frame = document.createElement("iframe");
+  Object.assign(frame, { src: `${url}/embed`, title, width: "100%", height: "480", loading: "lazy" });
+  return frame.outerHTML;
+}
+
+byId("share").addEventListener("click", () => share());
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  share(Object.fromEntries(new FormData(form)));
+});

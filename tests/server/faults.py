@@ -1,0 +1,19 @@
+"""A plugin that misbehaves on a function with one of these names, and leaves all others alone."""
+
+import os
+import signal
+import time
+
+from compiler import register_pass
+
+
+@register_pass("faults", after="mem2reg")
+def run(function, ctx):
+    if function.name == "crash":
+        os.kill(os.getpid(), signal.SIGKILL)
+    if function.name == "hang":
+        time.sleep(600)
+    if function.name == "hog":
+        bytearray(1 << 31)
+    if function.name == "throw":
+        raise ValueError("thrown on purpose")

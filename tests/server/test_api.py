@@ -1,0 +1,212 @@
+"""The HTTP API, as an outside program sees it."""
+
+from xml.etree import ElementTree
+
+import pytest
+
+import compiler
+from app.service.limits import LIMIT_NAMES
+from compiler.limits import MIB
+from tests.server.support import ENDLESS, SUM
+
+
+def get(server, path, **query):
+    return server.http.get(f"api/v1/{path}", params=query)
+
+
+def post(server, path, **body):
+    return server.http.post(f"api/v1/{path}", json=body)
+
+
+def test_a_compilation_lists_its_functions_and_stages(compiled):
+    assert (compiled["ok"], compiled["lane"], compiled["diagnostics"]) == (True, "own", [])
+    assert compiled["functions"] == ["square", "main"]
+    stages = {stage["key"]: stage for stage in compiled["stages"]}
+    assert [*stages][:4] == ["tokens", "ast", "typed-ast", "lower"]
+    assert stages["mem2reg"]["phase"] == "optimize"
+    assert "main" in stages["mem2reg"]["changed"]
+    assert stages["asm"]["phase"] == "backend"
+
+
+def test_the_id_depends_on_source_and_options_alone(server, compiled):
+    same = server.post("compilations", source=SUM, language=None, options={"opt": 2})
+    other = server.post("compilations", source=SUM, options={"opt": 0})
+    assert same["id"] == compiled["id"] != other["id"]
+    assert get(server, f"compilations/{other['id']}").json() == other
+
+
+def test_a_faulty_program_is_a_200_that_cannot_run(server):
+    faulty = server.post("compilations", source="fn main() {\n    let x: i32 = true;\n}")
+    first = faulty["diagnostics"][0]
+    assert not faulty["ok"]
+    assert (first["severity"], first["line"], first["column"]) == ("error", 2, 18)
+    assert post(server, f"compilations/{faulty['id']}/runs").status_code == 422
+
+
+def test_a_stage_is_what_the_library_prints(server):
+    options = {"passes": ["mem2reg", "dce", "dce"], "verify": True}
+    id_ = server.post("compilations", source=SUM, options=options)["id"]
+    trace = compiler.compile(SUM, compiler.Options(passes=("mem2reg",), verify=True)).trace
+    assert get(server, f"compilations/{id_}/stages/mem2reg").json()["text"] == trace.text("mem2reg")
+    one = get(server, f"compilations/{id_}/stages/mem2reg", function="square").json()
+    assert one["text"] == trace.listing("mem2reg", "square").text()
+    assert {remark["function"] for remark in one["remarks"]} == {"square"}
+    assert get(server, f"compilations/{id_}/stages/dce.2").status_code == 200
+
+
+def test_a_function_that_was_inlined_away_says_so(server, compiled):
+    body = get(server, f"compilations/{compiled['id']}/stages/asm", function="square").json()
+    assert body["text"] == ""
+    assert "inlined" in body["absent"]
+
+
+def test_a_diff_is_against_the_previous_stage_or_any_other(server, compiled):
+    path = f"compilations/{compiled['id']}/stages/mem2reg/diff"
+    diff = get(server, path, function="main").json()
+    removed = [line["before"]["text"] for line in diff["lines"] if line["kind"] == "removed"]
+    assert any("alloca" in text for text in removed)
+    same = get(server, path, function="main", against="mem2reg").json()
+    assert {line["kind"] for line in same["lines"]} == {"same"}
+    assert len(get(server, path).json()["lines"]) > len(diff["lines"])
+
+
+@pytest.mark.parametrize("graph", ["cfg", "domtree"])
+def test_graphs_are_svg(server, compiled, graph):
+    response = get(
+        server, f"compilations/{compiled['id']}/stages/lower/{graph}.svg", function="main"
+    )
+    assert response.headers["content-type"].startswith("image/svg+xml")
+    assert "entry" in "".join(ElementTree.fromstring(response.content).itertext())
+
+
+@pytest.mark.parametrize("engine", ["sim", "native", "interp"])
+def test_a_run_has_every_field_on_every_engine(server, compiled, engine):
+    run = server.post(f"compilations/{compiled['id']}/runs", stdin="10", engine=engine)
+    assert (run["outcome"], run["exit_code"], run["engine"]) == ("exit", 0, engine)
+    assert (run["stdout"], run["stderr"]) == ("385\n", "")
+    assert (run["cycles"] is not None) == (engine == "sim")
+    assert (run["seconds"] is not None) == (engine == "native")
+    assert {"collections", "peak_heap_bytes"} <= run["gc"].keys()
+
+
+def test_a_run_needs_no_body_and_may_choose_its_target(server):
+    id_ = server.post("compilations", source="define i32 @main() {\n  ret i32 7\n}")["id"]
+    assert server.http.post(f"api/v1/compilations/{id_}/runs").json()["exit_code"] == 7
+    assert server.post(f"compilations/{id_}/runs", target="x86_64")["target"] == "x86_64"
+
+
+def test_a_run_says_what_is_missing(server):
+    id_ = server.post("compilations", source="define i32 @f() {\n  ret i32 7\n}")["id"]
+    refused = post(server, f"compilations/{id_}/runs")
+    assert refused.status_code == 422
+    assert "main" in refused.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        f"compilations/{'0' * 32}/stages/lower",
+        "compilations/%00/stages/lower",
+        "compilations/ID/stages/nothing",
+        "compilations/ID/stages/lower?function=nothing",
+        "compilations/ID/stages/lower/diff?function=main&against=nothing",
+        "compilations/ID/stages/lower/cfg.svg?function=nothing",
+        "links/nothing",
+        "links/%00",
+    ],
+)
+def test_what_does_not_exist_is_a_404(server, compiled, path):
+    response = server.http.get(f"api/v1/{path.replace('ID', compiled['id'])}")
+    assert response.status_code == 404
+    assert response.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("body", "named"),
+    [
+        (b"", "source"),
+        (b"{", "not valid"),
+        (b'{"source": "\xff"}', "not valid"),
+        (b'{"source": "\\ud800"}', "not valid"),
+        (b'{"source": 1}', "source"),
+        (b'{"source": "", "language": "c"}', "language"),
+        (b'{"source": "", "options": {"opt": 3}}', "opt"),
+        (b'{"source": "", "options": {"plugin": "x.py"}}', "plugin"),
+        (b'{"source": "", "options": {"passes": ["mem3reg"]}}', "mem3reg"),
+        (b'{"source": "", "limits": {"patience": 1}}', "patience"),
+    ],
+)
+def test_a_malformed_request_is_a_422_that_names_the_fault(server, body, named):
+    response = server.http.post("api/v1/compilations", content=body)
+    assert response.status_code == 422
+    assert named in response.json()["detail"]
+
+
+def assert_refused(response, status, limit):
+    assert (response.status_code, response.json()["limit"]) == (status, limit)
+    assert limit in response.json()["detail"]
+
+
+def test_source_just_below_and_above_its_limit(server):
+    padded = SUM + "//" + "é" * ((MIB - len(SUM) - 2) // 2)
+    padded += "x" * (MIB - len(padded.encode()))
+    assert server.post("compilations", source=padded)["ok"]
+    assert_refused(post(server, "compilations", source=padded + "x"), 413, "source_bytes")
+    assert_refused(post(server, "compilations", source="x" * 13 * MIB), 413, "source_bytes")
+
+
+def test_input_just_below_and_above_its_limit(server, compiled):
+    path, stdin = f"compilations/{compiled['id']}/runs", "3".ljust(MIB)
+    assert server.post(path, stdin=stdin)["stdout"] == "14\n"
+    assert_refused(post(server, path, stdin=stdin + " "), 413, "stdin_bytes")
+
+
+def test_passes_just_below_and_above_their_limit(server):
+    assert server.post("compilations", source=SUM, options={"passes": ["dce"] * 200})["ok"]
+    refused = post(server, "compilations", source=SUM, options={"passes": ["dce"] * 201})
+    assert_refused(refused, 422, "passes")
+
+
+@pytest.mark.parametrize("name", LIMIT_NAMES)
+def test_no_limit_can_be_raised(server, compiled, name):
+    limits = {name: 1e12}
+    assert_refused(post(server, "compilations", source=SUM, limits=limits), 422, name)
+    assert_refused(post(server, f"compilations/{compiled['id']}/runs", limits=limits), 422, name)
+
+
+def test_the_heap_option_cannot_raise_the_heap_limit(server, compiled):
+    refused = post(server, f"compilations/{compiled['id']}/runs", heap_limit=256 * MIB + 1)
+    assert_refused(refused, 422, "heap_bytes")
+
+
+def test_limits_can_be_lowered(server, compiled):
+    deep = f"fn main() {{ exit({'(' * 20}0{')' * 20}); }}"
+    assert server.post("compilations", source=deep)["ok"]
+    refused = server.post("compilations", source=deep, limits={"nesting": 10})
+    assert "nest" in refused["diagnostics"][0]["message"]
+    path = f"compilations/{compiled['id']}/runs"
+    assert server.post(path, stdin="10", limits={"output_bytes": 4})["outcome"] == "exit"
+    assert server.post(path, stdin="10", limits={"output_bytes": 3})["outcome"] == "limit"
+    endless = server.post("compilations", source=ENDLESS, limits={"run_seconds": 0.2})
+    run = server.post(f"compilations/{endless['id']}/runs", stdin="0")
+    assert run["outcome"] == "limit"
+    assert "0.2" in run["message"]
+
+
+def test_openapi_describes_every_route_and_option(server):
+    document = get(server, "openapi.json").json()
+    assert {path.removeprefix("/api/v1") for path in document["paths"]} == {
+        "/compilations",
+        "/compilations/{id}",
+        "/compilations/{id}/stages/{key}",
+        "/compilations/{id}/stages/{key}/diff",
+        "/compilations/{id}/stages/{key}/cfg.svg",
+        "/compilations/{id}/stages/{key}/domtree.svg",
+        "/compilations/{id}/runs",
+        "/links",
+        "/links/{id}",
+        "/lectures",
+    }
+    schemas = document["components"]["schemas"]
+    assert [*schemas["Options"]["properties"]] == [*compiler.Options.__struct_fields__]
+    assert {*compiler.RunOptions.__struct_fields__} < {*schemas["NewRun"]["properties"]}
