@@ -1,19 +1,69 @@
 """The optimisation passes by name, and the list that each level runs."""
 
-from compiler.context import FunctionPass, Pass
-from compiler.passes import cfg_clean, dce, mem2reg
+from compiler.context import FunctionPass, ModulePass, Pass
+from compiler.passes import (
+    cfg_clean,
+    const_args,
+    constfold,
+    copy_elide,
+    dce,
+    dse,
+    gvn,
+    inline,
+    jump_thread,
+    licm,
+    local_cse,
+    loop_delete,
+    loop_reduce,
+    loop_rotate,
+    mem2reg,
+    mem_forward,
+    ranges,
+    sccp,
+    sink,
+    sroa,
+    strength_reduce,
+    tail_recursion,
+    unroll,
+)
 
 PASSES: dict[str, Pass] = {
     pass_.name: pass_
     for pass_ in (
         FunctionPass("mem2reg", mem2reg.run),
+        FunctionPass("sroa", sroa.run),
         FunctionPass("dce", dce.run),
+        FunctionPass("constfold", constfold.run),
+        FunctionPass("sccp", sccp.run),
         FunctionPass("cfg-clean", cfg_clean.run),
+        ModulePass("inline", inline.run),
+        ModulePass("const-args", const_args.run),
+        FunctionPass("tail-recursion", tail_recursion.run),
+        ModulePass("copy-elide", copy_elide.run),
+        ModulePass("mem-forward", mem_forward.run),
+        ModulePass("dse", dse.run),
+        FunctionPass("local-cse", local_cse.run),
+        FunctionPass("gvn", gvn.run),
+        FunctionPass("jump-thread", jump_thread.run),
+        ModulePass("ranges", ranges.run),
+        FunctionPass("sink", sink.run),
+        FunctionPass("loop-rotate", loop_rotate.run),
+        ModulePass("licm", licm.run),
+        ModulePass("loop-delete", loop_delete.run),
+        ModulePass("unroll", unroll.run),
+        FunctionPass("loop-reduce", loop_reduce.run),
+        ModulePass("strength-reduce", strength_reduce.run),
     )
 }
 
+_SIMPLIFY = ("mem2reg", "sroa", "local-cse", "constfold", "cfg-clean", "tail-recursion")
+_ACROSS_CALLS = ("inline", "const-args", "copy-elide", "sroa", "sccp", "cfg-clean")
+_REDUNDANCY = ("jump-thread", "loop-rotate", "mem-forward", "gvn", "ranges", "dce", "cfg-clean")
+_LOOPS = ("licm", "loop-delete", "unroll", "cfg-clean", "mem-forward", "gvn", "dse")
+_FOR_THE_MACHINE = ("strength-reduce", "loop-reduce", "dce", "sink", "cfg-clean")
+
 LEVELS: dict[int, tuple[str, ...]] = {
     0: (),
-    1: ("mem2reg", "dce", "cfg-clean"),
-    2: ("mem2reg", "dce", "cfg-clean"),
+    1: ("mem2reg", "sroa", "sccp", "constfold", "gvn", "licm", "dce", "cfg-clean"),
+    2: (*_SIMPLIFY, *_ACROSS_CALLS, *_REDUNDANCY, *_LOOPS, *_FOR_THE_MACHINE),
 }

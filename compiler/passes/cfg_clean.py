@@ -10,6 +10,7 @@ from compiler.ir.edit import make_jump
 from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import Op
 from compiler.ir.values import ConstInt, Value
+from compiler.passes.algebra import only_value
 
 
 def run(function: Function, ctx: Context) -> None:
@@ -24,7 +25,7 @@ def run(function: Function, ctx: Context) -> None:
             again |= _remove_trivial_phis(block, ctx)
             if _merge_into_pred(block, ctx):
                 gone.append(block)
-            elif len(block.instrs) == 1:
+            elif _only_jumps(block):
                 again |= _bypass(block, ctx)
                 if not block.preds:
                     _detach(block)
@@ -65,17 +66,6 @@ def remove_unreachable(function: Function, ctx: Context) -> None:
         function.remove_blocks(dead)
 
 
-def only_value(phi: Instr) -> Value | None:
-    """The one value, other than itself, that a phi can have."""
-    found = None
-    for arg in phi.args:
-        if arg is not phi and arg is not found:
-            if found is not None:
-                return None
-            found = arg
-    return found
-
-
 def _remove_trivial_phis(block: Block, ctx: Context) -> bool:
     """Whether that may have settled a branch or another phi."""
     if block.instrs[0].op is not Op.PHI:
@@ -105,21 +95,38 @@ def _merge_into_pred(block: Block, ctx: Context) -> bool:
     return True
 
 
-def _bypass(block: Block, ctx: Context) -> bool:
-    """Send the predecessors of a block that only jumps straight on. Whether any went."""
-    jump = block.instrs[0]
-    if jump.op is not Op.BR or jump.args or jump.blocks[0] is block:
+def _only_jumps(block: Block) -> bool:
+    """Whether all it does is hand values on to the phis of another block."""
+    *phis, jump = block.instrs[-2:]
+    if jump.op is not Op.BR or jump.args or (phis and phis[0].op is not Op.PHI):
         return False
     target = jump.blocks[0]
-    phis = target.phis()
+    return target is not block and all(
+        user.op is Op.PHI
+        and user.block is target
+        and user.args.count(phi) == 1
+        and user.incoming(block) is phi
+        for phi in block.instrs[:-1]
+        for user in phi.users
+    )
+
+
+def _bypass(block: Block, ctx: Context) -> bool:
+    """Send the predecessors of a block that only jumps straight on. Whether any went."""
+    target = block.succs[0]
+    phis, own = target.phis(), block.phis()
     version = block.function.version
     for pred in list(block.preds):
+        passed: dict[Value, Value] = {phi: phi.incoming(pred) for phi in own}
+        values = [passed.get(value := phi.incoming(block), value) for phi in phis]
         if pred not in target.preds:
-            for phi in phis:
-                phi.add_incoming(phi.incoming(block), pred)
-        elif any(phi.incoming(pred) is not phi.incoming(block) for phi in phis):
+            for phi, value in zip(phis, values, strict=True):
+                phi.add_incoming(value, pred)
+        elif values != [phi.incoming(pred) for phi in phis]:
             continue  # the phis tell the two ways from `pred` apart by this block
         ctx.remark(pred.terminator, f"goes straight to {target.ref}: {block.ref} only jumps there")
+        for phi in own:
+            phi.remove_incoming(pred)
         pred.terminator.replace_block(block, target)
         fold_branch(pred, ctx)
     return block.function.version != version

@@ -38,7 +38,8 @@ def run(function: Function, ctx: Context) -> None:
                 ctx.decline(instr, f"{instr.ref} stays in memory: {reason}")
             else:
                 slots.append(instr)
-    promote(function, slots, ctx)
+    if steps := promote(function, slots, ctx):
+        ctx.attach(MEM2REG_STEPS, function.name, steps)
 
 
 def obstacle(slot: Instr) -> str | None:
@@ -63,10 +64,10 @@ def obstacle(slot: Instr) -> str | None:
     return None
 
 
-def promote(function: Function, slots: list[Instr], ctx: Context) -> None:
-    """Replace slots that have no `obstacle` by values."""
+def promote(function: Function, slots: list[Instr], ctx: Context) -> list[SlotSteps]:
+    """Replace slots that have no `obstacle` by values. Returns the steps, if a view wants them."""
     if not slots:
-        return
+        return []
     tree = dominators(function)
     accesses = _accesses_in_order(tree, slots)
     steps: dict[Instr, SlotSteps] = {}
@@ -87,8 +88,7 @@ def promote(function: Function, slots: list[Instr], ctx: Context) -> None:
         if access.users:  # a load in a block that never runs
             access.replace_uses(zero(access.type))
     function.erase_all(dead + slots)
-    if steps:
-        ctx.attach(MEM2REG_STEPS, function.name, list(steps.values()))
+    return list(steps.values())
 
 
 def _accesses_in_order(tree: DominatorTree[Block], slots: list[Instr]) -> dict[Instr, list[Instr]]:

@@ -1,0 +1,299 @@
+"""Which objects a pointer can point into, and which objects a call can read and write.
+
+A set of objects is an int, with a bit for each stack slot, global and pointer parameter. Two
+pointers may alias when their sets meet. Rx has no borrow checker, so two `&mut` parameters are
+apart only if every call is in sight and passes different objects. A pointer that comes from memory,
+an integer or a call is *unknown*: it may point at any object whose address has *escaped*.
+
+Summaries go up the call graph (what a function reads, writes and lets escape), and then what its
+parameters may be goes down.
+"""
+
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import NamedTuple
+
+from compiler.analysis.calls import CallGraph, symbols_in
+from compiler.analysis.effects import external_effect
+from compiler.analysis.locations import ANY_SIZE, Location, path_of
+from compiler.ir import intrinsics
+from compiler.ir.nodes import Function, Instr, Module, Param
+from compiler.ir.ops import Op
+from compiler.ir.types import PTR
+from compiler.ir.values import (
+    FALSE,
+    NULL,
+    ConstAddress,
+    ConstAggregate,
+    ConstInt,
+    Global,
+    Value,
+)
+
+UNKNOWN = 1
+_PASSES_ON = frozenset({Op.GEP, Op.PHI, Op.SELECT})
+_LETS_ESCAPE = frozenset({Op.RET, Op.PTRTOINT, Op.INSERTVALUE, Op.EXTRACTVALUE, Op.BITCAST})
+_CHOOSES = frozenset({Op.PHI, Op.SELECT})  # of aggregates, whose constants may hold addresses
+
+
+@dataclass
+class Summary:
+    """What a call of a function may do, in terms of its parameters, globals and UNKNOWN."""
+
+    reads: int = 0
+    writes: int = 0
+    talks: bool = False  # input, output or anything else that no second call would repeat
+
+
+class Access(NamedTuple):
+    """What one instruction may touch: sets of objects, and the very place if there is just one."""
+
+    reads: int = 0
+    writes: int = 0
+    source: Location | None = None
+    target: Location | None = None
+
+    def may_read(self, location: Location) -> bool:
+        return bool(self.reads & location.objects) and (
+            self.source is None or self.source.overlaps(location)
+        )
+
+    def may_write(self, location: Location) -> bool:
+        return bool(self.writes & location.objects) and (
+            self.target is None or self.target.overlaps(location)
+        )
+
+
+MEMORY_OPS = frozenset({Op.LOAD, Op.STORE, Op.CALL})
+_EVERYTHING = -1
+
+
+class Aliasing:
+    """Facts about a whole module. They stay true while passes only delete and move code."""
+
+    def __init__(self, module: Module) -> None:
+        self.layout = module.layout
+        self.graph = graph = CallGraph(module)
+        self._next_bit = UNKNOWN << 1
+        self._roots: dict[Value, int] = {}
+        self._globals = self.constants = 0
+        self._escaped = UNKNOWN
+        self._add_globals(module)
+        self._summaries = {function: Summary() for function in graph.functions}
+        self._may_be: dict[int, int] = {}  # for a parameter's bit, what else it may be
+        self._params = 0
+        for function in graph.bottom_up:
+            self._scan(function)
+            self._add_callees(function)
+        cyclic = bool(graph.recursive)
+        while cyclic and sum(map(self._add_callees, graph.bottom_up)):
+            pass
+        while sum(map(self._bind_params, reversed(graph.bottom_up))) and cyclic:
+            pass
+
+    def roots(self, pointer: Value) -> int:
+        """The slots, globals and parameters that a pointer is computed from, or UNKNOWN."""
+        known = self._roots
+        if pointer in known:
+            return known[pointer]
+        roots, stack, seen = 0, [pointer], {pointer}
+        while stack:
+            value = stack.pop()
+            if value in known:
+                roots |= known[value]
+            elif type(value) is Instr and value.op in _PASSES_ON:
+                for arg in value.args:
+                    if arg.type is PTR and arg not in seen:
+                        seen.add(arg)
+                        stack.append(arg)
+            elif type(value) is ConstAddress and value.symbol:
+                stack.append(value.symbol)
+            elif type(value) in (Param, Global) or (type(value) is Instr and value.op is Op.ALLOCA):
+                known[value] = bit = self._next_bit
+                self._next_bit <<= 1
+                roots |= bit
+            else:
+                roots |= UNKNOWN
+        known[pointer] = roots
+        return roots
+
+    def objects(self, pointer: Value) -> int:
+        return self._expand(self.roots(pointer))
+
+    def escapes(self, pointer: Value) -> bool:
+        return bool(self.roots(pointer) & self._escaped)
+
+    def location(self, pointer: Value, size: int) -> Location:
+        path = path_of(pointer, self.layout)
+        return Location(path, size, self._expand(self.roots(path.base)))
+
+    def access(self, instr: Instr) -> Access:
+        """For an instruction of MEMORY_OPS. Nothing moves across a volatile one."""
+        if instr.op is Op.CALL:
+            return self._call_access(instr)
+        if instr.volatile:
+            return Access(_EVERYTHING, _EVERYTHING)
+        if instr.op is Op.LOAD:
+            source = self.location(instr.args[0], self.layout.store_size(instr.type))
+            return Access(source.objects, 0, source)
+        target = self.location(instr.args[1], self.layout.store_size(instr.args[0].type))
+        return Access(0, target.objects, None, target)
+
+    def may_touch(self, instr: Instr, objects: int) -> bool:
+        """A quick first look, which does not follow paths."""
+        if instr.op is Op.CALL or instr.volatile:
+            access = self.access(instr)
+            return bool((access.reads | access.writes) & objects)
+        return bool(self.objects(instr.args[-1]) & objects)
+
+    def talks(self, call: Instr) -> bool:
+        """Whether a call may do more than read and write memory and give a result or a fault."""
+        callee = call.callee
+        if callee in self._summaries:
+            return self._summaries[callee].talks
+        if callee and callee.intrinsic in intrinsics.MEMORY:
+            return call.args[4] is not FALSE
+        return call.has_effect and not (callee and "noreturn" in callee.attrs)
+
+    def forget(self, slot: Instr) -> None:
+        """Say that another pointer has taken this slot's place."""
+        bit = self.roots(slot)
+        self._roots = {value: roots for value, roots in self._roots.items() if not roots & bit}
+
+    def _call_access(self, call: Instr) -> Access:
+        if call.intrinsic not in intrinsics.MEMORY:
+            reads, writes = self._call_roots(call)
+            return Access(self._expand(reads), self._expand(writes))
+        if call.args[4] is not FALSE:
+            return Access(_EVERYTHING, _EVERYTHING)
+        size = call.args[3].value if isinstance(call.args[3], ConstInt) else ANY_SIZE
+        target = self.location(call.args[1], size)
+        if call.intrinsic == "memset":
+            return Access(0, target.objects, None, target)
+        source = self.location(call.args[2], size)
+        return Access(source.objects, target.objects, source, target)
+
+    def _expand(self, roots: int) -> int:
+        objects = roots | self._escaped if roots & UNKNOWN else roots
+        params = roots & self._params
+        while params:
+            bit = params & -params
+            objects |= self._may_be[bit]
+            params ^= bit
+        return objects
+
+    def _add_globals(self, module: Module) -> None:
+        for variable in module.globals.values():
+            bit = self.roots(variable)
+            self._globals |= bit
+            self.constants |= bit * variable.constant
+            self._escaped |= bit * (not variable.internal)
+            if variable.init:
+                self._escape(variable.init)
+
+    def _escape(self, value: Value) -> None:
+        if value.type is PTR:
+            self._escaped |= self.roots(value)
+        elif type(value) is ConstAggregate:
+            for symbol in symbols_in(value):
+                self._escaped |= self.roots(symbol)
+
+    def _scan(self, function: Function) -> None:
+        """Sum up a function's own instructions, leaving out its calls of defined functions."""
+        summary, roots = self._summaries[function], self.roots
+        reads = writes = 0
+        for block in function.blocks:
+            for instr in block.instrs:
+                op, args = instr.op, instr.args
+                if op is Op.LOAD:
+                    reads |= roots(args[0])
+                elif op is Op.STORE:
+                    writes |= roots(args[1])
+                    self._escape(args[0])
+                elif op is Op.CALL:
+                    if instr.callee not in self._summaries:
+                        self._add_call(instr, summary)
+                elif op is Op.ALLOCA:
+                    if args or block is not function.entry:  # `stackrestore` may take it away
+                        self._escape(instr)
+                elif op in _LETS_ESCAPE or (op in _CHOOSES and instr.type is not PTR):
+                    for arg in args:
+                        self._escape(arg)
+                elif op is Op.ICMP and args[0].type is PTR and args[1] is not NULL:
+                    self._escaped |= roots(args[0]) | roots(args[1])  # its identity matters
+                if instr.volatile:
+                    summary.talks = True
+                    reads = writes = reads | writes | UNKNOWN | self._globals
+        summary.reads |= reads
+        summary.writes |= writes
+
+    def _add_callees(self, function: Function) -> bool:
+        """Whether that changed anything."""
+        summary = self._summaries[function]
+        before = (summary.reads, summary.writes, summary.talks, self._escaped)
+        for call in self.graph.calls[function]:
+            self._add_call(call, summary)
+        return before != (summary.reads, summary.writes, summary.talks, self._escaped)
+
+    def _add_call(self, call: Instr, summary: Summary) -> None:
+        reads, writes = self._call_roots(call)
+        summary.reads |= reads
+        summary.writes |= writes
+        summary.talks |= self.talks(call)
+        callee = call.callee
+        args = call.args[1:]
+        if callee and callee in self._summaries:
+            kept = [param.type is PTR and not self.escapes(param) for param in callee.params]
+            args = [arg for arg, safe in zip_longest(args, kept) if not safe]
+        elif call.intrinsic in intrinsics.MEMORY or not external_effect(call).writes:
+            return
+        for arg in args:
+            self._escape(arg)
+
+    def _call_roots(self, call: Instr) -> tuple[int, int]:
+        """What a call reads and writes, in its caller's terms."""
+        callee, roots = call.callee, self.roots
+        if callee and callee in self._summaries:
+            summary = self._summaries[callee]
+            shared = UNKNOWN | self._globals
+            reads, writes = summary.reads & shared, summary.writes & shared
+            for param, arg in zip(callee.params, call.args[1:], strict=False):
+                if param.attrs.byval:
+                    reads |= roots(arg)
+                elif param.type is PTR:
+                    reads |= roots(arg) if summary.reads & roots(param) else 0
+                    writes |= roots(arg) if summary.writes & roots(param) else 0
+            return reads, writes
+        if call.intrinsic in intrinsics.MEMORY:
+            return roots(call.args[2]) if call.args[2].type is PTR else 0, roots(call.args[1])
+        effect = external_effect(call)
+        if not effect.reads:
+            return 0, 0
+        reached = UNKNOWN | self._globals * effect.writes  # it might call back into this module
+        for arg in call.args[1:]:
+            reached |= roots(arg) if arg.type is PTR else 0
+        return reached, reached * effect.writes
+
+    def _bind_params(self, function: Function) -> bool:
+        """Learn what the pointer parameters may be from the calls. Whether that is anything new."""
+        params = [
+            (position, self.roots(param))
+            for position, param in enumerate(function.params, 1)
+            if param.type is PTR and not param.attrs.byval
+        ]
+        may_be = self._may_be
+        before = [self._escaped, *(may_be.setdefault(bit, 0) for _, bit in params)]
+        for _, bit in params:
+            self._params |= bit
+            if not self.graph.is_closed(function):
+                self._escaped |= bit
+                may_be[bit] = UNKNOWN | self._globals
+        for call in self.graph.sites[function]:
+            passed: list[tuple[int, int]] = []
+            for position, bit in params:
+                objects = self.objects(call.args[position])
+                may_be[bit] |= objects & self._globals
+                may_be[bit] |= sum(other for other, theirs in passed if theirs & objects)
+                self._escaped |= bit if objects & self._escaped else 0
+                passed.append((bit, objects))
+        return before != [self._escaped, *(may_be[bit] for _, bit in params)]

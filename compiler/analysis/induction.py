@@ -1,0 +1,143 @@
+"""Induction variables, which move by a fixed step each time round a loop, and trip counts."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from compiler.analysis.dominators import dominators
+from compiler.analysis.loops import Loop, loops
+from compiler.ir import arith
+from compiler.ir.nodes import Block, Function, Instr
+from compiler.ir.ops import NEGATED, SWAPPED, Op
+from compiler.ir.types import IntType
+from compiler.ir.values import ConstInt, Value
+
+
+class Induction(NamedTuple):
+    """`phi` is `start` on entry, and `next`, which is `phi + step`, on every back edge."""
+
+    phi: Instr
+    start: Value
+    step: Value
+    next: Instr
+
+
+class Counter(NamedTuple):
+    """A test in `block`, met on every trip: the loop goes on while `tested predicate bound`."""
+
+    induction: Induction
+    step: int
+    tested: Instr  # the phi, or its next value
+    predicate: str
+    bound: Value
+    block: Block
+
+    @property
+    def trips(self) -> int | None:
+        """How often the test runs unless the loop is left another way, if constants tell."""
+        start, bound, step = self.induction.start, self.bound, self.step
+        if not isinstance(start, ConstInt) or not isinstance(bound, ConstInt):
+            return None
+        type_ = start.type
+        first = (start.value + step * (self.tested is self.induction.next)) & type_.mask
+        if not arith.compare(self.predicate, first, bound.value, type_.bits):
+            return 1
+        distance = (bound.value - first) * (1 if step > 0 else -1) & type_.mask
+        if self.predicate == "ne":
+            return None if distance % abs(step) else distance // abs(step) + 1
+        if not self._heads_for_bound():
+            return None
+        passes = (distance - self.predicate.endswith("t")) // abs(step) + 1
+        last = (first + passes * step) & type_.mask
+        wraps = arith.compare(self.predicate, last, bound.value, type_.bits)
+        return None if wraps else passes + 1
+
+    @property
+    def ends(self) -> bool:
+        """Whether it must stop. `i <= n` need not: `n` may be the largest value."""
+        if abs(self.step) == 1 and (
+            self.predicate == "ne" or (self._heads_for_bound() and self.predicate.endswith("t"))
+        ):
+            return True
+        return self.trips is not None
+
+    def _heads_for_bound(self) -> bool:
+        return self.predicate[1] == ("l" if self.step > 0 else "g")
+
+
+def is_invariant(value: Value, loop: Loop[Block]) -> bool:
+    return type(value) is not Instr or value.block not in loop.blocks
+
+
+def exits(loop: Loop[Block]) -> list[tuple[Block, Block]]:
+    """The edges that leave the loop."""
+    inside = loop.blocks
+    return [(block, succ) for block in inside for succ in block.succs if succ not in inside]
+
+
+def is_fault(block: Block) -> bool:
+    """Whether the block only reports a failed check and stops the program."""
+    instrs = block.instrs
+    if instrs[-1].op is not Op.UNREACHABLE or len(instrs) < 2:
+        return False
+    callee = instrs[-2].callee
+    return bool(callee and "cold" in callee.attrs) and all(i.op is Op.PHI for i in instrs[:-2])
+
+
+def inductions(loop: Loop[Block]) -> dict[Value, Induction]:
+    found: dict[Value, Induction] = {}
+    for phi in loop.header.phis():
+        entries = list(zip(phi.args, phi.blocks, strict=True))
+        starts = {value for value, pred in entries if pred not in loop.blocks}
+        nexts = {value for value, pred in entries if pred in loop.blocks}
+        if len(starts) != 1 or len(nexts) != 1 or not isinstance(phi.type, IntType):
+            continue
+        following = nexts.pop()
+        if type(following) is Instr and following.op is Op.ADD and phi in following.args:
+            step = following.args[following.args[0] is phi]
+            if is_invariant(step, loop):
+                found[phi] = Induction(phi, starts.pop(), step, following)
+    return found
+
+
+def counters(loop: Loop[Block]) -> list[Counter]:
+    by_value = inductions(loop)
+    if not by_value:
+        return []
+    by_value |= {induction.next: induction for induction in by_value.values()}
+    tree = dominators(loop.header.function)
+    found = []
+    for block, outside in exits(loop):
+        branch = block.terminator
+        test = branch.args[0] if branch.op is Op.BR else None
+        if type(test) is not Instr or test.op is not Op.ICMP:
+            continue
+        predicate = NEGATED[test.predicate] if branch.blocks[0] is outside else test.predicate
+        tested, bound = test.args
+        if bound in by_value:
+            tested, bound, predicate = bound, tested, SWAPPED[predicate]
+        induction = by_value.get(tested)
+        if (
+            induction
+            and isinstance(tested, Instr)
+            and isinstance(step := induction.step, ConstInt)
+            and step.value
+            and is_invariant(bound, loop)
+            and all(tree.dominates(block, latch) for latch in loop.latches)
+        ):
+            found.append(Counter(induction, step.signed, tested, predicate, bound, block))
+    return found
+
+
+def always_ends(function: Function, blocks: Collection[Block]) -> bool:
+    """Whether every cycle among these blocks is a loop with a counter that must stop."""
+    tree, forest = dominators(function), loops(function)
+    seen = set()
+    for block in blocks:  # in reverse postorder, so only a cycle leads to a block already seen
+        seen.add(block)
+        for succ in block.succs:
+            if succ in seen and not (
+                tree.dominates(succ, block)
+                and any(counter.ends for counter in counters(forest.innermost[succ]))
+            ):
+                return False
+    return True

@@ -1,0 +1,47 @@
+"""An integer in a loop as a sum: constants times induction variables and invariants."""
+
+from collections.abc import Container
+from typing import NamedTuple
+
+from compiler.analysis.induction import is_invariant
+from compiler.analysis.loops import Loop
+from compiler.ir.arith import signed
+from compiler.ir.nodes import Block, Instr
+from compiler.ir.ops import Op
+from compiler.ir.types import IntType
+from compiler.ir.values import ConstInt, Value
+
+_FUEL = 24
+
+
+class Linear(NamedTuple):
+    """Each term's value times its factor, plus `constant`, wrapping as `type` does."""
+
+    type: IntType
+    terms: dict[Value, int]
+    constant: int
+
+
+def linear_form(value: Value, loop: Loop[Block], variables: Container[Value]) -> Linear | None:
+    type_ = value.type
+    assert isinstance(type_, IntType)
+    terms: dict[Value, int] = {}
+    constant, stack = 0, [(value, 1)]
+    for _ in range(_FUEL):
+        if not stack:
+            return Linear(type_, terms, signed(constant & type_.mask, type_.bits))
+        value, factor = stack.pop()
+        if isinstance(value, ConstInt):
+            constant += value.signed * factor
+        elif type(value) is not Instr or value in variables or is_invariant(value, loop):
+            terms[value] = terms.get(value, 0) + factor
+        elif value.op is Op.ADD or value.op is Op.SUB:
+            left, right = value.args
+            stack += (left, factor), (right, factor if value.op is Op.ADD else -factor)
+        elif value.op is Op.MUL and isinstance(by := value.args[1], ConstInt):
+            stack.append((value.args[0], factor * by.signed))
+        elif value.op is Op.SHL and isinstance(by := value.args[1], ConstInt) and by.value < 31:
+            stack.append((value.args[0], factor << by.value))
+        else:
+            break
+    return None

@@ -1,0 +1,133 @@
+"""A piece of memory as a base pointer plus a path, and when two pieces of one base are apart.
+
+Two things are taken for granted: an access lies inside its object, and an index into an array that
+is a field of a struct stays in that field. C reaches across a struct through bytes and past its
+last field, so byte arrays and last fields are not trusted.
+"""
+
+from math import gcd
+from typing import NamedTuple
+
+from compiler.ir.layout import Layout
+from compiler.ir.nodes import Instr
+from compiler.ir.ops import Op
+from compiler.ir.types import I8, I32, I64, ArrayType, StructType, Type, member_type
+from compiler.ir.values import ConstAddress, ConstInt, Value
+
+ANY_SIZE = 1 << 62
+_LONGEST_CHAIN = 8
+
+
+class Stripe(NamedTuple):
+    """Bytes `start` to `end` from a base, repeated every `period` bytes unless that is 0."""
+
+    start: int
+    end: int
+    period: int
+
+    def meets(self, other: "Stripe") -> bool:
+        period = gcd(self.period, other.period)
+        if not period:
+            return self.start < other.end and other.start < self.end
+        gap = (other.start - self.start) % period
+        return gap < self.end - self.start or period - gap < other.end - other.start
+
+
+class Path(NamedTuple):
+    """`base` + each index times its stride + `offset`; within `field`, if that is known."""
+
+    base: Value
+    terms: tuple[tuple[Value, int], ...] = ()
+    offset: int = 0
+    field: Stripe | None = None
+
+
+class Location(NamedTuple):
+    path: Path
+    size: int
+    objects: int  # a bit for each object that it may be in: see aliasing.py
+
+    def overlaps(self, other: "Location") -> bool:
+        """Whether they may share a byte. An index that both name must have one value for both."""
+        if not self.objects & other.objects:
+            return False
+        mine, theirs = self.path, other.path
+        if mine.base is not theirs.base:
+            return True
+        if mine.terms == theirs.terms:
+            return (
+                mine.offset < theirs.offset + other.size and theirs.offset < mine.offset + self.size
+            )
+        return all(a.meets(b) for a in self._stripes() for b in other._stripes())
+
+    def covers(self, other: "Location") -> bool:
+        mine, theirs = self.path, other.path
+        return (
+            mine.base is theirs.base
+            and mine.terms == theirs.terms
+            and mine.offset <= theirs.offset
+            and theirs.offset + other.size <= mine.offset + self.size < ANY_SIZE // 2
+        )
+
+    def _stripes(self) -> list[Stripe]:
+        _, terms, offset, field = self.path
+        exact = Stripe(offset, offset + self.size, gcd(*[stride for _, stride in terms]))
+        # One element's worth stays in the field; a longer copy that starts there might not.
+        return [exact, field] if field and self.size <= terms[-1][1] else [exact]
+
+
+def path_of(pointer: Value, layout: Layout) -> Path:
+    chain = []
+    while type(pointer) is Instr and pointer.op is Op.GEP and len(chain) < _LONGEST_CHAIN:
+        chain.append(pointer)
+        pointer = pointer.args[0]
+    offset = 0
+    if type(pointer) is ConstAddress and pointer.symbol:
+        pointer, offset = pointer.symbol, pointer.offset
+    terms: list[tuple[Value, int]] = []
+    field: Stripe | None = None
+    entered: Stripe | None = None  # the field that the path is in, while no index has varied there
+    type_: Type | None = None
+    for gep in reversed(chain):
+        first = gep.args[1]
+        if gep.element is not type_ or type(first) is not ConstInt or first.value:
+            field = entered = None  # pointer arithmetic can go anywhere in the object
+        type_ = gep.element
+        for position, index in enumerate(gep.args[1:]):
+            if position and type(type_) is StructType:
+                assert isinstance(index, ConstInt)
+                offset += layout.offset(type_, index.value)
+                is_last = index.value == len(type_.fields) - 1
+                type_ = type_.fields[index.value]
+                if not field and not is_last and _is_trusted(type_):
+                    period = gcd(*[stride for _, stride in terms])
+                    entered = Stripe(offset, offset + layout.size(type_), period)
+                continue
+            if position:
+                type_ = member_type(type_, 0)
+            stride = layout.size(type_)
+            if type(index) is ConstInt:
+                offset += index.signed * stride
+            elif stride:
+                index, added = split_constant(index)
+                terms.append((index, stride))
+                offset += added * stride
+                field = field or entered
+    return Path(pointer, tuple(terms), offset, field)
+
+
+def _is_trusted(field: Type) -> bool:
+    if not isinstance(field, ArrayType):
+        return False
+    while isinstance(field, ArrayType):
+        field = field.element
+    return field is not I8
+
+
+def split_constant(index: Value) -> tuple[Value, int]:
+    """`i + 1` as `i` and 1. If the sum wrapped, the access would be far outside any object."""
+    if type(index) is Instr and index.op is Op.ADD and index.type in (I32, I64):
+        rest, added = index.args
+        if type(added) is ConstInt and abs(added.signed) < 1 << 24:
+            return rest, added.signed
+    return index, 0

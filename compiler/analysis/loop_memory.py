@@ -1,0 +1,89 @@
+"""What a loop reads and writes, and which of its instructions the first trip is sure to run."""
+
+from collections.abc import Hashable
+
+from compiler.analysis.aliasing import MEMORY_OPS, Access, Aliasing
+from compiler.analysis.dominators import dominators
+from compiler.analysis.induction import always_ends
+from compiler.analysis.locations import Location
+from compiler.analysis.loops import Loop
+from compiler.ir.nodes import Block, Instr
+from compiler.ir.ops import Op
+
+_MOST_COMPARED = 200  # with more accesses than this, only whole objects are told apart
+
+
+class LoopMemory:
+    def __init__(self, loop: Loop[Block], aliasing: Aliasing) -> None:
+        self.loop = loop
+        self.aliasing = aliasing
+        self._tree = dominators(loop.header.function)
+        self.accesses = {
+            instr: aliasing.access(instr)
+            for block in loop.blocks
+            for instr in block.instrs
+            if instr.op in MEMORY_OPS
+        }
+        self.has_calls = any(instr.op is Op.CALL and instr.has_effect for instr in self.accesses)
+        self._writers = [(instr, a) for instr, a in self.accesses.items() if a.writes]
+        self._certain = self._find_certain()
+
+    def writer_of(self, reader: Access) -> Instr | None:
+        """Something in the loop that may write what this reads."""
+        place = reader.source if len(self._writers) <= _MOST_COMPARED else None
+        for instr, access in self._writers:
+            if access.writes & reader.reads and (place is None or access.may_write(place)):
+                return instr
+        return None
+
+    def stored_places(self) -> list[tuple[Location, list[Instr]]]:
+        """Each place that is stored to, with all its loads and stores of that type."""
+        groups: dict[Hashable, tuple[Location, list[Instr]]] = {}
+        for instr, access in self.accesses.items():
+            place = access.source or access.target
+            if place and instr.op is not Op.CALL and instr.block in self.loop.blocks:
+                type_ = instr.type if instr.op is Op.LOAD else instr.args[0].type
+                groups.setdefault((*place.path[:3], type_), (place, []))[1].append(instr)
+        return [pair for pair in groups.values() if any(i.op is Op.STORE for i in pair[1])]
+
+    def other_access(self, location: Location, group: list[Instr]) -> Instr | None:
+        """Something in the loop, outside the group, that may touch this place."""
+        own, exact = set(group), len(self.accesses) <= _MOST_COMPARED
+        for instr, access in self.accesses.items():
+            if instr in own or not (access.reads | access.writes) & location.objects:
+                continue
+            if not exact or access.may_read(location) or access.may_write(location):
+                return instr
+        return None
+
+    def may_be_read_from(self, block: Block, location: Location) -> bool:
+        """False where the program ends without looking, as after a failed check."""
+        return block.instrs[-1].op is not Op.UNREACHABLE or any(
+            instr.op in MEMORY_OPS and self.aliasing.access(instr).may_read(location)
+            for instr in block.instrs
+        )
+
+    def always_runs(self, instr: Instr) -> bool:
+        """Whether entering the loop means running it, with no output or fault on the way."""
+        return instr in self._certain
+
+    def _find_certain(self) -> set[Instr]:
+        loop = self.loop
+        inner = {child.header: child for child in loop.children}
+        certain: set[Instr] = set()
+        seen: set[Block] = set()
+        for block in loop.blocks:  # all that can run before a block is listed before it
+            seen.add(block)
+            on_every_trip = all(self._tree.dominates(block, latch) for latch in loop.latches)
+            for instr in block.instrs:
+                if on_every_trip:
+                    certain.add(instr)
+                if instr.op is Op.CALL and instr.has_effect and not self.accesses[instr].target:
+                    return certain
+            if block in inner and not always_ends(block.function, inner[block].blocks):
+                break
+            if any(succ not in loop.blocks for succ in block.succs):
+                break
+            if any(succ in seen and not self._tree.dominates(succ, block) for succ in block.succs):
+                break
+        return certain

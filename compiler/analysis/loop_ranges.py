@@ -1,0 +1,178 @@
+"""Intervals for the phis of a loop's header, found before the loop's body has been walked.
+
+Each argument is by induction: the interval holds on entry, and if it holds at the start of one trip
+it holds at the start of the next.
+"""
+
+from collections.abc import Callable
+
+from compiler.analysis.conditions import Comparison, known_on_edge
+from compiler.analysis.dominators import DominatorTree
+from compiler.analysis.intervals import (
+    COMPUTED,
+    Interval,
+    bits_of,
+    evaluate,
+    full,
+    is_number,
+    narrow,
+    union,
+    within,
+)
+from compiler.analysis.loops import Loop
+from compiler.ir.nodes import Block, Instr
+from compiler.ir.ops import SWAPPED, Op
+from compiler.ir.values import ConstInt, Value
+
+_FUEL = 40  # instructions that one look ahead may visit
+_MOST_TESTS = 12
+
+
+class LoopPhis:
+    def __init__(
+        self, loop: Loop[Block], of: Callable[[Value], Interval], tree: DominatorTree[Block]
+    ) -> None:
+        self._loop = loop
+        self._outside = of
+        self._tests = _tests_on_every_trip(loop, tree)
+        self._known: dict[Instr, Interval] = {}
+        self._fuel = 0
+
+    def bound(self, starts: dict[Instr, Interval]) -> dict[Instr, Interval]:
+        """`starts` has each phi's interval on entry."""
+        steps = {phi: self._step(phi) for phi in starts}
+        trips: list[int] = []
+        for phi, step in steps.items():
+            if step and (interval := self._by_test(phi, starts[phi], step)):
+                self._known[phi] = interval
+                if step[0] > 0 or step[1] < 0:
+                    trips.append((interval[1] - interval[0]) // min(abs(step[0]), abs(step[1])))
+        for phi, step in steps.items():
+            start = starts[phi]
+            if step and trips:
+                low, high = min(trips) * min(step[0], 0), min(trips) * max(step[1], 0)
+                reach = (start[0] + low, start[1] + high)
+                if within(reach, limits := full(bits_of(phi))):
+                    self._known[phi] = narrow("eq", reach, self._known.get(phi, limits))
+        for phi, start in starts.items():
+            if phi not in self._known:
+                self._known[phi] = self._by_next_values(phi, start)
+        return self._known
+
+    def _next_values(self, phi: Instr) -> list[Value]:
+        return [phi.incoming(latch) for latch in self._loop.latches]
+
+    def _step(self, phi: Instr) -> Interval | None:
+        """How much one trip adds to the phi."""
+        self._fuel = _FUEL
+        return self._distance_of_any(self._next_values(phi), phi)
+
+    def _distance_of_any(self, values: list[Value], phi: Instr) -> Interval | None:
+        result = None
+        for value in values:
+            distance = self._distance(value, phi)
+            if distance is None:
+                return None
+            result = union(distance, result or distance)
+        return result
+
+    def _distance(self, value: Value, phi: Instr) -> Interval | None:
+        """`value - phi`, if the value is the phi plus something."""
+        self._fuel -= 1
+        if value is phi:
+            return 0, 0
+        if type(value) is not Instr or self._fuel < 0 or value.block not in self._loop.blocks:
+            return None
+        if value.op is Op.PHI and value.block is not self._loop.header:
+            return self._distance_of_any(value.args, phi)
+        if value.op is Op.ADD and (rest := self._distance(value.args[0], phi)):
+            added = self._ahead(value.args[1])
+            return rest[0] + added[0], rest[1] + added[1]
+        return None
+
+    def _by_test(self, phi: Instr, start: Interval, step: Interval) -> Interval | None:
+        """A phi that only rises is held from above by a test that every trip has to pass."""
+        if step[0] < 0 < step[1]:
+            return None
+        limits, best = full(bits_of(phi)), None
+        for predicate, tested, bound in self._tests:
+            self._fuel = _FUEL
+            distance = self._distance(tested, phi) if tested.type is phi.type else None
+            if distance is None:
+                continue
+            other = self._ahead(bound)
+            if all(value is tested for value in self._next_values(phi)):
+                further = (0, 0)
+            else:
+                further = (step[0] - distance[1], step[1] - distance[0])
+            first = (start[0] + distance[0], start[1] + distance[1])
+            passing = _passing(predicate, first, other, step, limits, type(bound) is ConstInt)
+            if step[1] > 0:
+                interval = (start[0], max(start[1], passing[1] + further[1]))
+            else:
+                interval = (min(start[0], passing[0] + further[0]), start[1])
+            seen = (interval[0] + min(distance[0], 0), interval[1] + max(distance[1], 0))
+            if within(seen, limits):  # so neither the phi nor what is tested wraps
+                best = narrow("eq", interval, best or limits)
+        return best
+
+    def _by_next_values(self, phi: Instr, start: Interval) -> Interval:
+        """As for `x = (x + 1) % 10`. First try whether a phi that is not negative stays so."""
+        limits = full(bits_of(phi))
+        for assumed in [(0, limits[1])] * (start[0] >= 0) + [limits]:
+            self._known[phi], self._fuel, result = assumed, _FUEL, start
+            for value in self._sources(phi):
+                result = union(result, self._ahead(value))
+            if within(result, assumed):
+                break
+        return result
+
+    def _sources(self, phi: Instr) -> list[Value]:
+        """The next values, looking through the loop's other phis, and without the phi itself."""
+        sources, seen, stack = [], {phi}, self._next_values(phi)
+        while stack:
+            value = stack.pop()
+            if type(value) is Instr and self._is_inner_phi(value) and len(seen) < _FUEL:
+                stack += [] if value in seen else value.args
+                seen.add(value)
+            elif value is not phi:
+                sources.append(value)
+        return sources
+
+    def _is_inner_phi(self, value: Instr) -> bool:
+        block = value.block
+        return value.op is Op.PHI and block in self._loop.blocks and block is not self._loop.header
+
+    def _ahead(self, value: Value) -> Interval:
+        """The interval of a value that the walk may not have reached yet."""
+        if type(value) is not Instr or value.block not in self._loop.blocks:
+            return self._outside(value)
+        self._fuel -= 1
+        if value.op in COMPUTED and self._fuel > 0 and is_number(value):
+            return evaluate(value, self._ahead)
+        return self._known.get(value) or full(bits_of(value))
+
+
+def _passing(
+    predicate: str, first: Interval, bound: Interval, step: Interval, limits: Interval, fixed: bool
+) -> Interval:
+    """The values that pass a test, for one that starts in `first` and moves by `step`."""
+    if predicate == "ne" and fixed:  # with steps of one, it cannot get past the bound
+        if within(step, (0, 1)) and first[1] <= bound[0]:
+            predicate = "slt"
+        elif within(step, (-1, 0)) and first[0] >= bound[1]:
+            predicate = "sgt"
+    return narrow(predicate, limits, bound)
+
+
+def _tests_on_every_trip(loop: Loop[Block], tree: DominatorTree[Block]) -> list[Comparison]:
+    """What holds whenever a back edge is taken, each comparison both ways round."""
+    block = loop.latches[0]
+    known = known_on_edge(block, loop.header) if len(loop.latches) == 1 else []
+    while block is not loop.header:
+        parent = tree.idom[block]
+        if len(block.preds) == 1 and all(tree.dominates(block, latch) for latch in loop.latches):
+            known += known_on_edge(parent, block)
+        block = parent
+    known = known[:_MOST_TESTS]
+    return known + [(SWAPPED[p], right, left) for p, left, right in known if type(right) is Instr]

@@ -1,0 +1,49 @@
+"""Compute at compile time what constants decide, and apply algebraic identities.
+
+Blocks are visited with definitions before uses, so one walk folds a whole chain. It cannot see
+through a loop's phi, as sccp can.
+"""
+
+from compiler.analysis.cfg import block_order
+from compiler.context import Context
+from compiler.ir.nodes import Function, Instr
+from compiler.ir.ops import Op
+from compiler.ir.values import ConstInt
+from compiler.passes.algebra import simplify
+from compiler.passes.cfg_clean import fold_branch, remove_unreachable
+
+_DIVISIONS = frozenset({Op.UDIV, Op.SDIV, Op.UREM, Op.SREM})
+
+
+def run(function: Function, ctx: Context) -> None:
+    remove_unreachable(function, ctx)
+    dead, settled = [], []
+    for block in block_order(function):
+        for instr in block.instrs:
+            if fold(instr, ctx):
+                dead.append(instr)
+            elif instr.op in _DIVISIONS and _is_zero(instr):
+                ctx.decline(instr, f"left {instr.ref} alone: it divides by zero")
+        if block.instrs[-1].args:
+            settled.append(block)
+    function.erase_all(dead)
+    for block in settled:
+        fold_branch(block, ctx)
+    remove_unreachable(function, ctx)
+
+
+def _is_zero(division: Instr) -> bool:
+    divisor = division.args[1]
+    return isinstance(divisor, ConstInt) and not divisor.value
+
+
+def fold(instr: Instr, ctx: Context) -> bool:
+    """Simplify as far as it goes. If another value took its place, the caller must erase it."""
+    while simpler := simplify(instr):
+        value, why = simpler
+        if value is not instr:
+            ctx.remark(instr, f"{instr.ref} is {value.ref}: {why}", by=value)
+            instr.replace_uses(value)
+            return True
+        ctx.remark(instr, f"rewrote {instr.ref or 'the branch'}: {why}")
+    return False
