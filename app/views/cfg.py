@@ -12,8 +12,7 @@ from app.views.graphs.flow import FlowGraph
 from app.views.graphs.liveness import Liveness
 from app.views.graphs.pictures import Panel, download, draw, graph_of, has_graph, outline
 from app.views.graphs.shapes import flow_diagram
-from app.views.heat import _profile as run_profile
-from app.views.heat import block_counts
+from app.views.heat import block_counts, run_profile
 from app.views.markup import Syntax
 from app.views.registry import Context, part, tab
 from app.views.scene import Scene, read_listing

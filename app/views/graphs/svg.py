@@ -129,8 +129,9 @@ class _Drawing:
         yield self._rectangle("outline", 0, 0, width, height, 6)
         if box.tag:
             length = len(box.tag) * _TAG_CHARACTER + 12
-            yield self._rectangle("pill", width - length + 6, -11, length, 14, 7)
-            place = f'x="{width:g}" y="-1" text-anchor="end" font-size="10"'
+            y = -11 if box.lines else height - 3  # on a small box it would hide the arrowheads
+            yield self._rectangle("pill", width - length + 6, y, length, 14, 7)
+            place = f'x="{width:g}" y="{y + 10:g}" text-anchor="end" font-size="10"'
             yield f"<text {self._is('tag')} {place}>{_text(box.tag)}</text>"
         yield "</g>"
 

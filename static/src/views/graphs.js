@@ -5,7 +5,7 @@ import { state } from "../core/state.js";
 
 const ZOOM_STEP = 1.3;
 const PAN_STEP = 60;
-const READABLE = 0.62; // a picture that fits only at a smaller scale opens on a part of it
+const READABLE = 0.55; // a picture that fits only at a smaller scale opens on a part of it
 const OPENING = 0.8;
 const LARGEST = 4;
 const DRAG_THRESHOLD = 4;
