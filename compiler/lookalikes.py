@@ -36,7 +36,7 @@ _SIGNS = {
         re.MULTILINE,
     ),
 }
-_OUR_FUNCTION = re.compile(r"^[ \t]*(?:(?:pub[ ])?fn[ ]|define[ ].*@)", re.MULTILINE)
+_OUR_FUNCTION = re.compile(r"\bfn[ ]+\w+[ ]*[(<]|^[ \t]*define[ ].*@", re.MULTILINE)
 _ACCEPTED = "phiscope accepts Rx, a subset of Rust that starts at `fn main() { … }`, and LLVM IR"
 
 

@@ -21,33 +21,30 @@ _FRAMES_PER_TOKEN = 12
 
 def compile_rx(source: str, ctx: Context, *, dialect: bool = False) -> Module:
     """`dialect` turns on what the runtime is written in, which users' text never gets."""
-    report, module = Report(ctx.options.edition), Module()
-    with _naming_other_languages(source):
-        with ctx.stage("tokens", "frontend", lambda: token_snapshot(tokens, owners)):
-            tokens = tokenize(source, report)
-            owners = owners_of(tokens)
-        with _room_to_recurse(len(tokens)), ctx.stage("ast", "frontend", lambda: trees.snapshot()):
-            parser = Parser(tokens, owners, report, ctx.limits.nesting, dialect)
-            trees = TreeLister(parser.program())
-            # With a part of the text missing, type errors would be guesses.
-            if not report.is_whole:
-                report.stop_on_errors()
-    with _room_to_recurse(len(tokens)):
-        with ctx.stage("typed-ast", "frontend", trees.snapshot):
-            program = analyze(trees.items, report, ctx.limits, dialect)
-        with ctx.ir_stage("lower", "frontend", module):
-            lower(program, module, ctx)
-    return module
-
-
-@contextmanager
-def _naming_other_languages(source: str) -> Iterator[None]:
     try:
-        yield
+        return _run_stages(source, ctx, dialect)
     except SourceError as error:
         if diagnostic := foreign_language(source):
             raise SourceError(diagnostic) from error
         raise
+
+
+def _run_stages(source: str, ctx: Context, dialect: bool) -> Module:
+    report, module = Report(ctx.options.edition), Module()
+    with ctx.stage("tokens", "frontend", lambda: token_snapshot(tokens, owners)):
+        tokens = tokenize(source, report)
+        owners = owners_of(tokens)
+    with _room_to_recurse(len(tokens)):
+        with ctx.stage("ast", "frontend", lambda: trees.snapshot(typed=False)):
+            parser = Parser(tokens, owners, report, ctx.limits.nesting, dialect)
+            trees = TreeLister(parser.program())
+            if not report.is_whole:  # with a part of the text missing, type errors would be guesses
+                report.stop_on_errors()
+        with ctx.stage("typed-ast", "frontend", lambda: trees.snapshot(typed=True)):
+            program = analyze(trees.items, report, ctx.limits, dialect)
+        with ctx.ir_stage("lower", "frontend", module):
+            lower(program, module, ctx)
+    return module
 
 
 @contextmanager

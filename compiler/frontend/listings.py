@@ -6,12 +6,15 @@ from typing import Any
 from compiler.frontend import tree
 from compiler.frontend.syntax.lexer import KEYWORDS, Token
 from compiler.frontend.types import ERROR
+from compiler.trace.manifest import Form
 from compiler.trace.recorder import Snapshot
 from compiler.trace.rows import BlockRows, Listing, Row
 
 INDENT = "  "
+TYPE_MARK = " : "  # in a row of `typed-ast`, what analysis found follows the last of these
 # A chain of 5,000 operators is a tree that deep, and its indentation would fill megabytes.
-_INDENTS = [INDENT * depth for depth in range(65)]
+_DEEPEST = 64
+_INDENTS = [INDENT * depth for depth in range(_DEEPEST + 1)]
 _SHOWN_CHARACTERS = 60
 
 
@@ -27,9 +30,9 @@ def _listing(name: str, rows: list[Row]) -> Listing:
     return Listing(name, f"fn {name}", [BlockRows(0, "", rows)], span=span)
 
 
-def _snapshot_parts(rows: dict[str, list[Row]]) -> tuple[str, list[Listing]]:
+def _snapshot(form: Form, rows: dict[str, list[Row]]) -> Snapshot:
     preamble = "".join([f"{row.text}\n" for row in rows.pop("", [])])
-    return preamble, [_listing(name, own) for name, own in rows.items()]
+    return Snapshot(form, preamble, [_listing(name, own) for name, own in rows.items()])
 
 
 def token_snapshot(tokens: list[Token], owners: list[str]) -> Snapshot:
@@ -37,11 +40,11 @@ def token_snapshot(tokens: list[Token], owners: list[str]) -> Snapshot:
     for id_, (token, owner) in enumerate(zip(tokens[:-1], owners, strict=False), 1):
         kind, text = token.kind, token.text
         if kind == text:
-            kind = "keyword" if kind in KEYWORDS else "symbol" if not kind.isalpha() else kind
+            kind = "keyword" if kind in KEYWORDS else "name" if kind == "name" else "symbol"
         elif kind == "string":
             text = _short(text)
         rows[owner].append(Row(id_, f"{kind:<10}{text}", kind, (), (), token.span))
-    return Snapshot("tokens", *_snapshot_parts(rows))
+    return _snapshot("tokens", rows)
 
 
 def _written(syntax: tree.Node | None) -> str:
@@ -62,11 +65,8 @@ def _written(syntax: tree.Node | None) -> str:
     return "()"
 
 
-def _binding(binding: tree.Binding) -> str:
-    annotation = f" as {_written(binding.annotation)}" if binding.annotation else ""
-    return (
-        f"{'mut ' if binding.mutable else ''}{binding.name}{annotation * (binding.type is ERROR)}"
-    )
+def _declared(name: str, annotation: tree.TypeSyntax | None) -> str:
+    return f"{name}: {_written(annotation)}" if annotation else name
 
 
 # What follows the name of a node's kind.
@@ -86,23 +86,24 @@ _DETAILS: dict[type[tree.Node], Callable[[Any], str]] = {
     tree.Field: lambda n: f".{n.field.text}",
     tree.FieldInit: lambda n: n.field.text,
     tree.StructLiteral: lambda n: n.name.name,
-    tree.Binding: _binding,
+    tree.Binding: lambda n: _declared(f"{'mut ' * n.mutable}{n.name}", n.annotation),
     tree.Name: lambda n: n.text,
     tree.FnItem: lambda n: f"{n.name.text} -> {_written(n.returns)}",
     **dict.fromkeys(
-        (tree.ConstItem, tree.FieldItem), lambda n: f"{n.name.text} as {_written(n.annotation)}"
+        (tree.ConstItem, tree.FieldItem), lambda n: _declared(n.name.text, n.annotation)
     ),
     **dict.fromkeys((tree.StructItem, tree.EnumItem, tree.ImplItem), lambda n: n.name.text),
 }
 
 
 def _typing(node: tree.Node) -> str:
-    """What semantic analysis found, after ` : `."""
-    if not isinstance(node, tree.Expr | tree.Binding) or node.type is ERROR:
+    if isinstance(node, tree.Binding):
+        return f"{TYPE_MARK}{node.type}"
+    if not isinstance(node, tree.Expr) or node.type is ERROR:  # a function's name has no type
         return ""
-    if not isinstance(node, tree.Expr) or not node.is_place:
-        return f" : {node.type}"
-    return f" : {node.type}, {'mutable place' if node.access == 'mutable' else 'place'}"
+    if not node.is_place:
+        return f"{TYPE_MARK}{node.type}"
+    return f"{TYPE_MARK}{node.type}, {'mutable place' if node.access == 'mutable' else 'place'}"
 
 
 class TreeLister:
@@ -110,24 +111,27 @@ class TreeLister:
 
     def __init__(self, items: list[tree.Item]) -> None:
         self.items = items
-        self.known: dict[tree.Node, int] = {}
+        self._labels: dict[tree.Node, tuple[int, str]] = {}
+        self._rows: dict[str, list[Row]] = {}
+        self._typed = False
 
-    def snapshot(self) -> Snapshot:
-        rows: dict[str, list[Row]] = {"": []}
-        ids, deepest = self.known, len(_INDENTS) - 1
-        work: list[tuple[tree.Node, int, list[Row]]] = [(n, 0, rows[""]) for n in self.items[::-1]]
-        while work:
-            node, depth, own = work.pop()
-            kind = type(node)
-            if isinstance(node, tree.FnItem):
-                depth, own = 0, rows.setdefault(node.symbol, [])
-            details = _DETAILS.get(kind)
-            label = f"{kind.__name__} {details(node)}" if details else kind.__name__
-            text = f"{_INDENTS[depth]}{label}{_typing(node)}"
-            own.append(
-                Row(ids.setdefault(node, len(ids) + 1), text, kind.__name__, (), (), node.span)
-            )
-            below = min(depth + 1, deepest)
-            for child in reversed(tree.children(node)):
-                work.append((child, below, own))
-        return Snapshot("tree", *_snapshot_parts(rows))
+    def snapshot(self, *, typed: bool) -> Snapshot:
+        self._rows, self._typed = {"": []}, typed
+        for item in self.items:
+            self._list(item, 0, self._rows[""])
+        return _snapshot("tree", self._rows)
+
+    def _list(self, node: tree.Node, depth: int, rows: list[Row]) -> None:
+        kind = type(node).__name__
+        if type(node) is tree.FnItem:
+            depth, rows = 0, self._rows.setdefault(node.symbol, [])
+        known = self._labels.get(node)
+        if known is None:
+            details = _DETAILS.get(type(node))
+            label = f"{kind} {details(node)}" if details else kind
+            known = self._labels[node] = (len(self._labels) + 1, label)
+        text = f"{_INDENTS[depth]}{known[1]}{_typing(node) if self._typed else ''}"
+        rows.append(Row(known[0], text, kind, (), (), node.span))
+        depth += depth < _DEEPEST
+        for child in tree.children(node):
+            self._list(child, depth, rows)

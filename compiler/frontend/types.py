@@ -93,16 +93,16 @@ class Lanes(Type, Struct, frozen=True):
 
     NAME: ClassVar[str]
 
+    @property
+    def scalar(self) -> Type:
+        return I32 if self.lane.signed else U32
+
     def __str__(self) -> str:
         return f"{self.NAME}<{self.lane}, {self.length}>"
 
 
 class Simd(Lanes, frozen=True):
     NAME = "Simd"
-
-    @property
-    def scalar(self) -> Type:
-        return I32 if self.lane.signed else U32
 
     @property
     def mask(self) -> Mask:

@@ -79,7 +79,8 @@ def from_lane(e: Emitter, vector: Lanes, lane: Value) -> Value:
 
 def _borrow(e: Emitter, expr: tree.Borrow, _: None) -> Value:
     operand = expr.operand
-    if not expr.mutable and not operand.is_place and not isinstance(operand, tree.Path):
+    has_address = operand.is_place or (isinstance(operand, tree.Path) and operand.target)
+    if not expr.mutable and not has_address:
         # As in Rust, `&5` and `&[1, 2]` outlive the function.
         value = e.unit.constant_value(operand)
         if value is not None:

@@ -18,7 +18,7 @@ MAX_CONSTANT_VALUES = 1 << 20
 
 
 def is_aggregate(type_: types.Type) -> bool:
-    return isinstance(type_, types.Record | types.Array)
+    return type(type_) is types.Record or type(type_) is types.Array
 
 
 def is_void(type_: types.Type) -> bool:

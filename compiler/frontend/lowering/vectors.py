@@ -47,9 +47,9 @@ def call(e: Emitter, method: Builtin, args: list[Expr], destination: Value | Non
             e.store(lane, e.member(method.result, destination, index))
         return None
     if method.name == "set":
-        address, index, flag = values
-        e.check_index(index, i32(owner.length))
-        e.store(e.b.insert_element(e.load(owner, address), flag, index), address)
+        address, position, flag = values
+        e.check_index(position, i32(owner.length))
+        e.store(e.b.insert_element(e.load(owner, address), flag, position), address)
         return None
     if isinstance(owner, Mask) and (result := _of_mask(e, method.name, type_, values)):
         return result

@@ -65,12 +65,12 @@ def _block_result(cx: Checker, block: tree.Block, expected: Type | None) -> Type
 
 def _let(cx: Checker, let: tree.Let) -> None:
     binding = let.binding
+    if not let.value:
+        binding.access = "late"
     if binding.annotation:
         binding.type = resolve_type(cx.program, binding.annotation, cx.scope)
         if let.value:
             let.value = cx.expect(let.value, binding.type)
-        else:
-            binding.access = "late"
     elif let.value:
         let.value = cx.infer_value(let.value)
         binding.type = UNIT if let.value.type is NEVER else settled(let.value.type)
@@ -120,10 +120,10 @@ def _branch(cx: Checker, body: Expr, expected: Type | None) -> Expr:
 
 
 def _while(cx: Checker, expr: tree.While, _: Type | None) -> Type:
-    frame = LoopFrame(expr, in_condition=True)
+    frame, diverges = LoopFrame(expr, in_condition=True), cx.diverges
     cx.loops.append(frame)
     expr.condition = cx.expect(expr.condition, BOOL)
-    frame.in_condition, diverges = False, cx.diverges
+    frame.in_condition = False
     cx.expect(expr.body, UNIT)
     cx.loops.pop()
     cx.diverges = diverges

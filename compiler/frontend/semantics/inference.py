@@ -15,6 +15,8 @@ from compiler.frontend.types import (
     Type,
 )
 
+_MOST_CANDIDATES = 64  # so many different types are a mistake, and not worth quadratic time
+
 
 def known(type_: Type) -> Type:
     """The type that a variable has been unified with so far."""
@@ -89,6 +91,8 @@ def common_type(types: list[Type]) -> Type:
     for type_ in types:
         if type_ is not NEVER and not any(unify(c, type_) for c in candidates):
             candidates.append(type_)
+            if len(candidates) > _MOST_CANDIDATES:
+                break
     for target in candidates:
         if all(derefs_to_coerce(other, target, bind=False) is not None for other in candidates):
             return known(target)

@@ -41,6 +41,12 @@ def _operand(cx: Checker, expr: Expr, sibling: Type = ERROR) -> Expr:
     return cx.dereferenced(expr) if isinstance(type_, Ref) and not type_.mutable else expr
 
 
+def _written(operand: Expr) -> str:
+    """The operand's type before `_operand` looked through its `&`."""
+    is_peeled = isinstance(operand, tree.Deref) and operand.implicit
+    return shown(Ref(operand.type) if is_peeled else operand.type)
+
+
 def _without_never(cx: Checker, left: Expr, right: Expr) -> tuple[Expr, Expr]:
     if left.type is NEVER:
         left = cx.coerce(left, I32 if right.type in (NEVER, STR) else right.type)
@@ -61,7 +67,9 @@ def _unary(cx: Checker, expr: tree.Unary, expected: Type | None) -> Type:
         operand = cx.coerce(operand, expected if expected and _supports(expr.op, expected) else I32)
     expr.operand, type_ = operand, operand.type
     if type_ is not ERROR and not _supports(expr.op, type_):
-        return cx.error(expr.span, f"cannot apply unary operator `{expr.op}` to {shown(type_)}")
+        return cx.error(
+            expr.span, f"cannot apply unary operator `{expr.op}` to {_written(operand)}"
+        )
     if expr.op == "-":
         cx.check_negation(expr, type_)
     return type_
@@ -91,7 +99,9 @@ def _arithmetic(cx: Checker, expr: Expr, op: str, left: Expr, right: Expr) -> Ty
             advice = "join text with `append` on a `String`"
         elif isinstance(a, Ref) or isinstance(b, Ref):
             advice = "dereference it with `*`"
-        return cx.error(expr.span, f"cannot apply `{op}` to {shown(a)} and {shown(b)}", help=advice)
+        return cx.error(
+            expr.span, f"cannot apply `{op}` to {_written(left)} and {_written(right)}", help=advice
+        )
     if (op in _SHIFTS and is_integer(b)) or unify(a, b):
         return a
     cx.coerce(right, a)

@@ -200,7 +200,7 @@ def _spelled(place: Expr) -> str:
     suffix = ""
     while not isinstance(place, tree.Path) and len(suffix) < 60:
         if isinstance(place, tree.Field):
-            place, suffix = place.base, f".{place.field.text}{suffix}"
+            suffix, place = f".{place.field.text}{suffix}", place.base
         elif isinstance(place, tree.Index):
             place, suffix = place.base, f"[_]{suffix}"
         elif isinstance(place, tree.Deref) and (suffix or isinstance(place.operand, tree.Path)):

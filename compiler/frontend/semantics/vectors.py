@@ -34,10 +34,9 @@ def check_select(
     mask = select.owner
     assert isinstance(mask, Mask)
     leader = int(_leaves_lanes_open(call.args[0]))
-    if isinstance(expected, Lanes):
-        hint = expected
-    else:
-        hint = select.result if _leaves_lanes_open(call.args[leader]) else None
+    hint: Type | None = expected if isinstance(expected, Lanes) else None
+    if hint is None and _leaves_lanes_open(call.args[leader]):
+        hint = select.result
     vector = cx.infer(call.args[leader], hint)
     if vector is not ERROR and not (isinstance(vector, Lanes) and vector.length == mask.length):
         message = f"`select` needs vectors of {mask.length} lanes, found {shown(vector)}"

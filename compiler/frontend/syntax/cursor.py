@@ -34,7 +34,7 @@ class Cursor:
         self.position = 0
         self.token = tokens[0]
         self.last = tokens[0].span  # of the token before
-        self.depth = 0
+        self.levels: list[str] = []  # what each open level is, such as `(` or `{`
         self.nesting = nesting
         # The lexer has dropped something on these lines, so the parser's complaints are echoes.
         self._spoiled_lines = {error.span.line for error in report.errors if not report.is_whole}
@@ -81,11 +81,15 @@ class Cursor:
         last = self.last
         return Span(start[0], start[1], last[2], last[3])
 
-    def enter(self) -> None:
-        """Go one level in; the caller lowers `depth` again."""
-        self.depth += 1
-        if self.depth > self.nesting:
-            raise SourceError(too_deep(self.nesting, self.token.span))
+    def inside(self, level: str, parse: Callable[[], _T]) -> _T:
+        """Parse one level further in. Each sort of level has the whole nesting limit to itself."""
+        if len(self.levels) >= self.nesting and self.levels.count(level) >= self.nesting:
+            raise SourceError(too_deep(self.nesting, self.last))
+        self.levels.append(level)
+        try:
+            return parse()
+        finally:
+            self.levels.pop()
 
     def separated(self, opener: Token, element: Callable[[], _T]) -> list[_T]:
         """Elements with commas between them, and the bracket that closes `opener`."""

@@ -73,14 +73,14 @@ class ExpressionParser(Cursor, ABC):
     def _ends_decrement(self) -> bool:
         return self.token.kind == "-" and self.peek().kind in _ENDS_JUMP
 
-    def nested(self, allows_struct: bool = True) -> Expr:
-        """An expression one level further in."""
+    def nested(self, level: str, allows_struct: bool = True) -> Expr:
         outer, self.allows_struct = self.allows_struct, allows_struct
-        self.enter()
-        expr = self.expression()
-        self.depth -= 1
+        expr = self.inside(level, self.expression)
         self.allows_struct = outer
         return expr
+
+    def _argument(self) -> Expr:
+        return self.nested("call")
 
     def _prefix(self) -> Expr:
         kind, start = self.token.kind, self.token.span
@@ -88,9 +88,7 @@ class ExpressionParser(Cursor, ABC):
             return self.postfix(self._primary())
         self.accept_first(kind[0])
         mutable = kind[0] == "&" and self.accept("mut")
-        self.enter()
-        operand = self._prefix()
-        self.depth -= 1
+        operand = self.inside("prefix", self._prefix)
         span = self.since(start)
         if kind == "*":
             return tree.Deref(span, operand)
@@ -105,10 +103,10 @@ class ExpressionParser(Cursor, ABC):
         while (kind := self.token.kind) in (".", "(", "["):
             opener = self.advance()
             if kind == "(":
-                args = self.separated(opener, self.nested)
+                args = self.separated(opener, self._argument)
                 expr = tree.Call(self.since(start), expr, args)
             elif kind == "[":
-                index = self.nested()
+                index = self.nested("[")
                 self.close(opener)
                 expr = tree.Index(self.since(start), expr, index)
             else:
@@ -122,7 +120,7 @@ class ExpressionParser(Cursor, ABC):
         if self.token.kind not in ("(", "::"):
             return tree.Field(self.since(base.span), base, name)
         arguments = self._type_arguments() if self.accept("::") else []
-        args = self.separated(self.expect("("), self.nested)
+        args = self.separated(self.expect("("), self._argument)
         return tree.MethodCall(self.since(base.span), base, name, arguments, args)
 
     def _primary(self) -> Expr:
@@ -156,7 +154,7 @@ class ExpressionParser(Cursor, ABC):
         opener = self.advance()
         if self.accept(")"):
             return tree.UnitLiteral(self.since(opener.span))
-        expr = self.nested()
+        expr = self.nested("(")
         if self.token.kind == ",":
             self.refuse("tuples", opener.span.to(self.token.span))
         self.close(opener)
@@ -165,14 +163,14 @@ class ExpressionParser(Cursor, ABC):
 
     def _array(self) -> Expr:
         opener = self.advance()
-        elements = [] if self.token.kind == "]" else [self.nested()]
+        elements = [] if self.token.kind == "]" else [self.nested("[")]
         if elements and self.accept(";"):
-            length = self.nested()
+            length = self.nested("[")
             self.close(opener)
             return tree.ArrayRepeat(self.since(opener.span), elements[0], length)
         if not self.accept(",") and self.token.kind != "]":
             self.unclosed(opener, "`,`, `;` or `]`")
-        elements += self.separated(opener, self.nested)
+        elements += self.separated(opener, lambda: self.nested("["))
         return tree.ArrayLiteral(self.since(opener.span), elements)
 
     def _jump(self) -> Expr:
@@ -184,7 +182,7 @@ class ExpressionParser(Cursor, ABC):
         is_bare = self.token.kind in _ENDS_JUMP or (
             self.token.kind == "{" and not self.allows_struct
         )
-        value = None if is_bare else self.nested(self.allows_struct)
+        value = None if is_bare else self.nested("jump", self.allows_struct)
         node = tree.Break if keyword.kind == "break" else tree.Return
         return node(self.since(keyword.span), value)
 
@@ -222,7 +220,7 @@ class ExpressionParser(Cursor, ABC):
             self.report.not_in(2026, name.span, "field shorthand", f"write `{name.text}: …`")
             return tree.FieldInit(name.span, name, tree.Path(name.span, None, name.text))
         self.expect(":")
-        value = self.nested()
+        value = self.nested("field")
         return tree.FieldInit(self.since(name.span), name, value)
 
     def type(self) -> TypeSyntax:
@@ -241,7 +239,7 @@ class ExpressionParser(Cursor, ABC):
             if self.token.kind == "]":
                 self.refuse("slices", token.span.to(self.token.span))
             self.expect(";", "an array type is written `[T; N]`")
-            length = self.nested()
+            length = self.nested("[")
             self.close(token)
             return tree.ArrayType(self.since(token.span), inner, length)
         if not self.accept("("):
@@ -255,10 +253,7 @@ class ExpressionParser(Cursor, ABC):
         return inner
 
     def _inner_type(self) -> TypeSyntax:
-        self.enter()
-        type_ = self.type()
-        self.depth -= 1
-        return type_
+        return self.inside("type", self.type)
 
     def _named_type(self) -> TypeSyntax:
         name = self.advance()
@@ -285,7 +280,7 @@ class ExpressionParser(Cursor, ABC):
                 arguments.append(self._primary())
             elif self.token.kind == "{":
                 opener = self.advance()
-                arguments.append(self.nested())
+                arguments.append(self.nested("["))
                 self.close(opener)
             elif not self.accept("lifetime"):
                 arguments.append(self._inner_type())

@@ -108,6 +108,8 @@ class _Lexer:
             self.report.add(stray_character(text, span))
 
     def _integer(self, text: str, span: Span) -> Token:
+        if text.isdigit() and len(text) <= _MAX_DIGITS:
+            return Token("integer", text, span, "", int(text))
         found = _INTEGER.fullmatch(text)
         assert found
         *forms, suffix = found.groups()

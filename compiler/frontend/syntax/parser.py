@@ -23,23 +23,26 @@ class Parser(StatementParser):
     def program(self) -> list[tree.Item]:
         items = self._items()
         while self.token.kind == "}":
-            self.report.error(self.advance().span, "unexpected `}`", "it closes nothing")
+            brace = self.advance()
+            if self.report.is_whole:
+                self.report.error(brace.span, "unexpected `}`", "it closes nothing")
             self.report.is_whole = False
-            # It is likely the end of a function whose body closed early: that is one error.
-            while self.token.kind not in ITEM_STARTERS and self.token.kind != "end":
-                self.advance()
             items += self._items()
         return items
 
     def _items(self) -> list[tree.Item]:
-        items, depth = [], self.depth
+        items = []
         while self.token.kind not in ("}", "end"):
             start, self.allows_struct = self.position, True
+            is_indented = self.token.span.column > 1 and not self.levels
+            if is_indented and not self.report.is_whole and self.token.kind not in ITEM_STARTERS:
+                # The rest of a function that an earlier error closed too soon.
+                self._skip_item(start)
+                continue
             try:
                 if item := self.item():
                     items.append(item)
             except ParseError:
-                self.depth = depth
                 self._skip_item(start)
         return items
 
@@ -244,7 +247,7 @@ class Parser(StatementParser):
         self._where_clause()
         opener = self.expect("{")
         members = []
-        for item in self._items():
+        for item in self.inside("impl", self._items):
             if isinstance(item, tree.FnItem | tree.ConstItem):
                 members.append(item)
             else:
@@ -261,8 +264,6 @@ class Parser(StatementParser):
                     self.name()
                 return
         if self.token.kind == "{":
-            self.enter()
-            self.separated(self.advance(), self._use_tree)
-            self.depth -= 1
+            self.separated(self.advance(), lambda: self.inside("{", self._use_tree))
         elif not self.accept("*"):
             self.unexpected("a path")

@@ -42,28 +42,20 @@ class StatementParser(ExpressionParser):
         start = self.last
         if self.token.kind == "let":
             self.refuse("`if let` or `while let`")
-        if self.token.kind == "(":
-            self.depth -= 1  # the customary parentheses are not a second level
-            condition = self.nested(allows_struct=False)
-            self.depth += 1
-        else:
-            condition = self.nested(allows_struct=False)
+        condition = self.nested("condition", allows_struct=False)
+        body = self._inner_block()
         if not condition.parenthesized and not isinstance(condition, tree.UnitLiteral):
             what = "a condition without parentheses around it"
             self.report.not_in(2025, condition.span, what, "write `if (…)` and `while (…)`")
-        body = self._inner_block()
         return tree.Arm(self.since(start), condition, body)
 
     def _inner_block(self) -> tree.Block:
-        self.enter()
-        block = self.block()
-        self.depth -= 1
-        return block
+        return self.inside("{", self.block)
 
     def block(self) -> tree.Block:
         opener = self.expect("{", "a body always has braces, even around one statement")
         block = tree.Block(opener.span, [], [], None)
-        outer, depth = self.allows_struct, self.depth
+        outer = self.allows_struct
         while not self.accept("}"):
             if self.token.kind == "end":
                 message = "expected `}`, found the end of the file"
@@ -72,7 +64,6 @@ class StatementParser(ExpressionParser):
             try:
                 self._statement(block)
             except ParseError:
-                self.depth = depth
                 self.skip_from(start, _STATEMENT_STARTERS)
                 if self.token.kind == "end":
                     raise
@@ -86,7 +77,7 @@ class StatementParser(ExpressionParser):
             block.statements.append(self._let())
         elif kind in ITEM_STARTERS:
             self.report.not_in(2026, self.token.span, "items inside blocks")
-            if item := self.item():
+            if item := self.inside("item", self.item):
                 block.items.append(item)
         elif not self.accept(";"):
             self._expression_statement(block)
@@ -99,8 +90,8 @@ class StatementParser(ExpressionParser):
         if self.token.kind == "}":
             block.tail = expr
             return
-        has_semicolon = self.accept(";")
-        if not has_semicolon and not ends_itself:
+        has_semicolon = not ends_itself or self.token.kind == ";"
+        if has_semicolon:
             self._semicolon()
         block.statements.append(tree.Statement(self.since(expr.span), expr, has_semicolon))
 
