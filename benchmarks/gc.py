@@ -10,6 +10,7 @@ from typing import NamedTuple
 import compiler
 from compiler.execute.result import RunResult
 from compiler.gc.polls import declare_poll
+from compiler.ir.nodes import Module
 from compiler.limits import MIB
 from compiler.options import Options, RunOptions
 
@@ -96,6 +97,11 @@ def binary_trees(directory: Path) -> None:
     print()
 
 
+def leave_polls_out(module: Module) -> None:
+    """A module that declares the poll is taken to have placed its own."""
+    declare_poll(module)
+
+
 def polls() -> None:
     print("| Loop that rarely allocates | RV64 cycles without polls | With | Cost |")
     print("|---|---:|---:|---:|")
@@ -105,8 +111,7 @@ def polls() -> None:
         ("It is in a function, not inlined (-O1)", "hot_calls.rx", Options(opt=1)),
     ]:
         polled = build(name, options)
-        # A module that declares the poll is taken to have placed its own.
-        plain = compiler.resume(polled.trace, "legalize", edit=declare_poll).check()
+        plain = compiler.resume(polled.trace, "legalize", edit=leave_polls_out).check()
         without, with_ = (finished(c.run(b"%d" % ITERATIONS)).cycles or 1 for c in (plain, polled))
         print(f"| {label} | {without:,} | {with_:,} | {with_ / without - 1:.2%} |")
 

@@ -15,6 +15,7 @@ class Slot(Struct, array_like=True):
     kind: Literal["root", "link", "other"]  # a link leads to the caller's frame
     place: str
     label: str
+    note: str = ""
 
 
 class MappedFrame(Struct, kw_only=True):
@@ -56,14 +57,16 @@ def _slots(safepoint: Safepoint, target: Target) -> list[Slot]:
     for root in safepoint.roots:
         if root.kind == "stack":
             start = root.offset + (bottom if root.register == STACK_POINTER[target] else 0)
+            where = place(root.register, root.offset, target)
+            several = f"{root.count:,} pointers, {root.stride} bytes apart" * (root.count > 1)
             size = (root.count - 1) * root.stride + _WORD
-            extents.append((start, size, Slot("root", root_place(root, target), root.name)))
+            extents.append((start, size, Slot("root", where, root.name, several)))
 
     slots: list[Slot] = []
 
     def gap(low: int) -> None:
         if low < top:
-            slots.append(Slot("other", place(base, low, target), f"{top - low:,} bytes, no roots"))
+            slots.append(Slot("other", "", f"{top - low:,} bytes, no roots"))
 
     for start, size, slot in sorted(extents, key=lambda extent: -extent[0] - extent[1]):
         gap(start + size)

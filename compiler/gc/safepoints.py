@@ -8,6 +8,7 @@ from compiler.analysis.heap import Collecting, descriptor, uses_collector
 from compiler.context import Context
 from compiler.gc.polls import POLL, insert_polls
 from compiler.gc.roots import RootLiveness, Roots, live_roots
+from compiler.gc.slots import Part
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Function, Instr, Module
 from compiler.ir.ops import Op
@@ -39,8 +40,8 @@ def _prepare(module: Module, ctx: Context) -> None:
             insert_polls(function, collecting, ctx)
     collecting = Collecting(module)
     for function in functions:
-        for slot in RootLiveness(function, collecting).uninitialised:
-            _zero(slot, ctx)
+        for instr, parts in RootLiveness(function, collecting).stale_parts():
+            _zero(instr, parts, ctx)
         if ctx.recorder:
             for call, roots in live_roots(function, collecting).items():
                 ctx.remark_row(function.name, call.id, _describe(roots), call.span, "note")
@@ -59,17 +60,19 @@ def _after_slots(function: Function) -> Instr:
     return next(instr for instr in function.entry.instrs if instr.op is not Op.ALLOCA)
 
 
-def _zero(slot: Instr, ctx: Context) -> None:
-    instrs = slot.block.instrs
-    index = instrs.index(slot)
-    while instrs[index].op is Op.ALLOCA:
-        index += 1
-    builder = Builder.before(instrs[index], slot)
-    if slot.element is PTR:
-        zeroing = builder.store(NULL, slot)
-    else:
-        zeroing = builder.memset(slot, const(I8, 0), slot.function.module.layout.size(slot.element))
-    ctx.remark(zeroing, f"zeroed {slot.ref}: a collection may read it before it is filled")
+def _zero(start_of_life: Instr, parts: list[Part], ctx: Context) -> None:
+    slot, anchor = parts[0].slot, start_of_life
+    if anchor is slot:
+        later = slot.block.instrs[slot.block.instrs.index(slot) :]
+        anchor = next(instr for instr in later if instr.op is not Op.ALLOCA)
+    builder = Builder.before(anchor, start_of_life)
+    for _, start, end in parts:
+        address = builder.gep(I8, slot, [const(I64, start)]) if start else slot
+        if end - start == slot.function.module.layout.pointer_bytes:
+            zeroing = builder.store(NULL, address, align=1 if start % 8 else 0)
+        else:
+            zeroing = builder.memset(address, const(I8, 0), end - start)
+    ctx.remark(zeroing, f"zeroed pointers of {slot.ref}: a collection may come before they are set")
 
 
 def _copy_byval_params(function: Function, ctx: Context) -> None:

@@ -103,7 +103,7 @@ def _constant_string(address: Value, module: Module) -> bytes:
             break
         address, offset = address.args[0], offset + step
     if isinstance(address, ConstAddress) and address.symbol:
-        address, offset = address.symbol, offset + address.offset
+        offset, address = offset + address.offset, address.symbol
     if isinstance(address, Global) and address.constant:
         if isinstance(address.init, ConstBytes):
             return address.init.data[offset:].partition(b"\0")[0]

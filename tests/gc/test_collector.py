@@ -122,13 +122,13 @@ def test_llvms_lane_allocates_but_never_collects(target):
 
 
 def test_a_long_runs_report_is_bounded():
-    compilation = build(STRINGS)
+    compilation = build(STRINGS.replace("1000", "300").replace("999", "299"))
     report = watch(compilation, RunOptions(gc_stress=True), [700], b"400")
     assert report.collections > 700
     assert 256 <= len(report.samples) < 512
     (detail,) = report.details
     strings = next(group for group in detail.groups if group.type == "String")
-    assert strings.live > 300
+    assert strings.live == 300
     assert len(detail.live_strings) == 200
     assert len(detail.reachable) <= 40
     assert sum(group.live_bytes for group in detail.groups) == detail.sample.after

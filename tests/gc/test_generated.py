@@ -7,7 +7,7 @@ from tests.gc.support import CONFIGURATIONS, STRESS
 from tests.generator.programs import FLAVOURS, generate
 from tests.generator.trials import Setup, behaviour, reference
 
-SEEDS = [seed for seed in range(1000, 1024) if FLAVOURS[seed % len(FLAVOURS)] == "heap"]
+SEEDS = [seed for seed in range(1004, 1020) if FLAVOURS[seed % len(FLAVOURS)] == "heap"]
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -81,3 +81,23 @@ def test_an_integer_equal_to_an_address_keeps_nothing_alive(configuration):
         "bytes": (1, 0),
         "hidden": (0, 1),
     }
+
+
+def test_a_struct_does_not_keep_the_last_iterations_strings(configuration):
+    source = """struct Pair { left: String, count: i32, right: String }
+    fn pair(n: i32) -> Pair { Pair { left: n.to_string(), count: n, right: (-n).to_string() } }
+    fn main() {
+        let mut n = 1;
+        while n < getInt() + 4 {
+            println(String::from("probe").as_str());
+            let returned = pair(n);
+            let built = [(n * 10).to_string(), (n * 100).to_string()];
+            println(built[n as usize % 2].as_str());
+            println(returned.left.as_str());
+            println(returned.right.as_str());
+            n += returned.count / n;
+        }
+    }"""
+    report = watch(build(source, **configuration))
+    assert live_on_line(report, 6) == []
+    assert live_on_line(report, 8) == ["-3", "3", "30"]

@@ -151,3 +151,16 @@ def test_runs_cover_exactly_the_pointers_of_a_type():
 def test_a_huge_array_is_a_few_runs():
     row = struct_type([I32, PTR, array_type(PTR, 2), I32])
     assert len(pointer_runs(Layout(), ArrayType(row, 1_000_000))) == 3
+
+
+@pytest.mark.parametrize("length", [2, 40])
+def test_a_slot_is_never_scanned_before_it_is_initialised(length):
+    elements = ", ".join(f"{n}.to_string()" for n in range(length))
+    source = f"""
+    fn dirty() {{ let mut junk = [-1; 400]; junk[getInt() as usize] = 0; printInt(junk[399]); }}
+    fn fill() {{ let names = [{elements}]; print(names[getInt() as usize].as_str()); }}
+    fn main() {{ dirty(); fill(); }}"""
+    report = watch(build(source, opt=0))
+    roots = [root for c in report.details for f in c.frames if not f.in_runtime for root in f.roots]
+    assert any(root.value == 0 for root in roots)
+    assert all(root.value == 0 or root.target for root in roots)

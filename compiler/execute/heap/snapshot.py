@@ -90,7 +90,7 @@ class Snapshot:
             return
         for index in range(min(root.count, _FIELDS)):
             offset = root.offset + index * root.stride
-            name = root.name if root.count == 1 else f"{root.name}[{index}]"
+            name = f"{root.name}+{index * root.stride}" if index else root.name
             value = self._memory.word(base + offset)
             yield self._pointer(name, value, place(root.register, offset, target))
 
