@@ -8,6 +8,7 @@ from compiler.context import Context
 from compiler.llvm import machine_dumps, tasks
 from compiler.llvm.asm_rows import list_assembly
 from compiler.llvm.asm_text import Assembly
+from compiler.llvm.dump_flags import LARGE_ROWS, machine_flags
 from compiler.llvm.identities import Identities
 from compiler.llvm.object_file import ObjectFile
 from compiler.llvm.origins import Sources
@@ -22,6 +23,7 @@ class Generated(NamedTuple):
     file: ObjectFile
     assembly: Snapshot
     machine_passes: list[tuple[Step, Snapshot]]
+    coarse: bool  # only the main machine passes were dumped
 
 
 def generate_code(
@@ -31,14 +33,17 @@ def generate_code(
     dumps = bool(ctx.recorder) and ctx.llvm_passes
     printed, encoded = run(
         tasks.emit_assembly(text, ctx.options, flags),
-        tasks.emit_object(text, ctx.options, flags, dumps=dumps),
+        tasks.emit_object(
+            text, ctx.options, [*flags, *(machine_flags(sources.rows()) if dumps else ())]
+        ),
     )
     file = ObjectFile(encoded.result, ctx.options.target)
     assembly = Assembly(printed.result.decode(errors="replace"))
     # Listed first, so that the assembly's ids do not depend on whether passes were dumped.
     listings = list_assembly(assembly, file.code, sources)
     snapshot = Snapshot("asm", assembly.preamble, listings)
-    return Generated(file, snapshot, _machine_passes(encoded.log, sources) if dumps else [])
+    passes = _machine_passes(encoded.log, sources) if dumps else []
+    return Generated(file, snapshot, passes, sources.rows() > LARGE_ROWS)
 
 
 def _machine_passes(log: str, sources: Sources) -> list[tuple[Step, Snapshot]]:
@@ -68,5 +73,7 @@ def recording(
 def record_machine_passes(generated: Generated, ctx: Context) -> None:
     for step, snapshot in generated.machine_passes:
         with recording(ctx, step.name, "backend", snapshot):
+            note = step.note or f"LLVM's {step.name}"
+            note += ", with the minor passes before it: the module is large" * generated.coarse
             for function in step.functions:
-                ctx.remark_row(function, None, f"LLVM's pass: {step.title}", kind="note")
+                ctx.remark_row(function, None, note, kind="note")

@@ -5,11 +5,10 @@ text from the same source row, else the same name, else the same opcode from the
 """
 
 import re
-from collections import deque
-from collections.abc import Callable, Hashable
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator
+from itertools import count, islice, repeat
 from typing import NamedTuple
-
-from msgspec.structs import replace
 
 from compiler.llvm.origins import Sources
 from compiler.trace.rows import BlockRows, Edge, Listing, Row
@@ -38,7 +37,8 @@ class Dumped(NamedTuple):
     params: tuple[Line, ...] = ()
 
 
-NUMBERED = re.compile(r"(?<=%)\d+(?![\w.$-])")
+_PARAMS = ""  # the label under which the parameters are matched like any block
+NUMBERED = re.compile(r"%(\d+)(?![\w.$-])")
 
 _LIKENESSES: tuple[Callable[[Line], Hashable], ...] = (
     lambda line: (line.source, line.text),
@@ -49,83 +49,96 @@ _LIKENESSES: tuple[Callable[[Line], Hashable], ...] = (
 )
 
 
+class _Known(NamedTuple):
+    """A block as it last was, with a row for each line."""
+
+    dumped: DumpedBlock
+    rows: list[Row]
+
+
 class Identities:
     """Remembers each function's last version. IR and machine code each need one of their own."""
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
-        self._lines: dict[str, dict[int, Line]] = {}
-        self._blocks: dict[str, dict[Hashable, int]] = {}
+        self._known: dict[str, dict[str, _Known]] = {}
+        self._block_ids: dict[str, dict[Hashable, int]] = {}
 
     def start_from(self, listing: Listing) -> None:
         """Let the rows that went into LLVM keep their ids."""
-        numbered = enumerate(listing.rows(), self._sources.first_line(listing.name))
-        self._lines[listing.name] = {
-            row.id: Line(row.text, row.opcode, row.defs, row.uses, number)
-            for number, row in [*((0, param) for param in listing.params), *numbered]
-        }
-        self._blocks[listing.name] = {block.label: block.id for block in listing.blocks}
+        numbers = count(self._sources.first_line(listing.name))
+
+        def known(rows: list[Row], sources: Iterator[int]) -> _Known:
+            lines = [Line(r.text, r.opcode, r.defs, r.uses, next(sources)) for r in rows]
+            return _Known(DumpedBlock("", lines, []), rows)
+
+        blocks = {block.label: known(block.rows, numbers) for block in listing.blocks}
+        self._known[listing.name] = {_PARAMS: known(listing.params, repeat(0)), **blocks}
+        self._block_ids[listing.name] = {block.label: block.id for block in listing.blocks}
 
     def listing(self, dumped: Dumped) -> Listing:
         name = dumped.name
-        lines = [*dumped.params, *(line for block in dumped.blocks for line in block.lines)]
-        rows = iter(map(self._row, [name] * len(lines), self._match(name, lines), lines))
+        known = self._match(name, [DumpedBlock(_PARAMS, list(dumped.params), []), *dumped.blocks])
+        ids = self._identify_blocks(name, [known[block.label] for block in dumped.blocks])
         before = self._sources.latest.get(name)
-        span = before.span if before else None
-        known = {row.id: row for row in before.params} if before else {}
-        params = [_same_param(next(rows), known) for _ in dumped.params]
-        bodies = [[next(rows) for _ in block.lines] for block in dumped.blocks]
-        ids = self._block_ids(dumped, bodies)
         olds = {block.label: block for block in before.blocks} if before else {}
         blocks = []
-        for block, body in zip(dumped.blocks, bodies, strict=True):
+        for block in dumped.blocks:
             edges = [Edge(ids[to], label) for to, label in block.edges if to in ids]
             old = olds.get(block.ir_label or block.label)
             origins = ((name, old.id),) * bool(block.ir_label) + old.origins if old else ()
-            where = old.span if old else None
-            blocks.append(BlockRows(ids[block.label], block.label, body, edges, where, origins))
-        return Listing(name, dumped.header, blocks, dumped.footer, params, span)
+            rows, span = known[block.label].rows, old.span if old else None
+            blocks.append(BlockRows(ids[block.label], block.label, rows, edges, span, origins))
+        span = before.span if before else None
+        return Listing(name, dumped.header, blocks, dumped.footer, known[_PARAMS].rows, span)
 
-    def _match(self, function: str, lines: list[Line]) -> list[int]:
-        unmatched = dict(self._lines.get(function, {}))
-        ids = [0] * len(lines)
-        waiting = list(range(len(lines)))
-        for likeness in _LIKENESSES:
-            candidates: dict[Hashable, deque[int]] = {}
-            for id_, line in unmatched.items() if waiting else ():
-                candidates.setdefault(likeness(line), deque()).append(id_)
-            candidates.pop(None, None)
-            for index in waiting if candidates else ():
-                if alike := candidates.get(likeness(lines[index])):
-                    ids[index] = alike.popleft()
-                    del unmatched[ids[index]]
-            waiting = [index for index in waiting if not ids[index]]
-        for index in waiting:
-            ids[index] = self._sources.new_id(function)
-        self._lines[function] = dict(zip(ids, lines, strict=True))
-        return ids
+    def _match(self, function: str, blocks: list[DumpedBlock]) -> dict[str, _Known]:
+        """Only the lines of blocks that changed are matched, with those of the blocks that went."""
+        before = self._known.get(function, {})
+        after = {b.label: old for b in blocks if (old := before.get(b.label)) and old.dumped is b}
+        gone = [known for label, known in before.items() if label not in after]
+        changed = [block for block in blocks if block.label not in after]
+        olds = [pair for each in gone for pair in zip(each.dumped.lines, each.rows, strict=True)]
+        lines = [line for block in changed for line in block.lines]
+        rows = map(self._row, repeat(function), lines, _pair_up(olds, lines))
+        after |= {
+            block.label: _Known(block, [*islice(rows, len(block.lines))]) for block in changed
+        }
+        self._known[function] = after
+        return after
 
-    def _block_ids(self, dumped: Dumped, bodies: list[list[Row]]) -> dict[str, int]:
+    def _identify_blocks(self, function: str, blocks: list[_Known]) -> dict[str, int]:
         """By label; but LLVM renumbers nameless blocks, so those go by their last row."""
-        before, after, ids = self._blocks.get(dumped.name, {}), {}, {}
-        for block, body in zip(dumped.blocks, bodies, strict=True):
-            key: Hashable = body[-1].id if block.label.isdigit() and body else block.label
-            ids[block.label] = after[key] = before.get(key) or self._sources.new_id(dumped.name)
-        self._blocks[dumped.name] = after
+        before, after, ids = self._block_ids.get(function, {}), {}, {}
+        for (label, *_), rows in blocks:
+            key: Hashable = rows[-1].id if label.isdigit() and rows else label
+            ids[label] = after[key] = before.get(key) or self._sources.new_id(function)
+        self._block_ids[function] = after
         return ids
 
-    def _row(self, function: str, id_: int, line: Line) -> Row:
+    def _row(self, function: str, line: Line, old: tuple[Line, Row] | None) -> Row:
+        if old and old[0] == line:
+            return old[1]
+        id_ = old[1].id if old else self._sources.new_id(function)
         source = self._sources[line.source]
-        if not source:
-            return Row(id_, line.text, line.opcode, line.defs, line.uses)
-        row = source.row
-        origins = row.origins if (source.function, row.id) == (function, id_) else source.origins
-        return Row(
-            id_, line.text, line.opcode, line.defs, line.uses, row.span, origins, row.variable
-        )
+        # A line that has lost its number, or never has one, is still from where it was from.
+        model = source.row if source else old[1] if old else Row(id_, "")
+        itself = not source or (source.function, model.id) == (function, id_)
+        origins = source.origins if source and not itself else model.origins
+        return Row(id_, *line[:4], model.span, origins, model.variable)
 
 
-def _same_param(row: Row, known: dict[int, Row]) -> Row:
-    """A parameter has no line number to say where it came from."""
-    old = known.get(row.id)
-    return replace(row, span=old.span, variable=old.variable) if old else row
+def _pair_up(olds: list[tuple[Line, Row]], lines: list[Line]) -> list[tuple[Line, Row] | None]:
+    """For each line, the old one that it takes over from."""
+    found: list[tuple[Line, Row] | None] = [None] * len(lines)
+    waiting, unmatched = list(range(len(lines))), dict(enumerate(olds))
+    for likeness in _LIKENESSES:
+        candidates: defaultdict[Hashable, deque[int]] = defaultdict(deque)
+        for position, (line, _) in unmatched.items() if waiting else ():
+            candidates[likeness(line)].append(position)
+        candidates.pop(None, None)
+        for index in waiting if candidates else ():
+            if alike := candidates.get(likeness(lines[index])):
+                found[index] = unmatched.pop(alike.popleft())
+        waiting = [index for index in waiting if not found[index]]
+    return found

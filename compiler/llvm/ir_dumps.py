@@ -15,14 +15,16 @@ from compiler.llvm.syntax import NAME, STRING, call_arguments, substitute, unquo
 from compiler.trace.rows import Listing, Row
 
 DEFINITION = re.compile(
-    rf"^(?:; Function Attrs: .*\n)?define [^@\n]*@({NAME})\(.*\n(?:.*\n)*?\}}$", re.MULTILINE
+    rf"^(?:; Function Attrs: .*\n)?define [^@\n]*@({NAME})\(.*\n(?:[^}}\n].*\n|\n)*+\}}$",
+    re.MULTILINE,
 )
-_CONTINUATION = re.compile(r"\n {4,}|\n  (?=\])")
+_CONTINUATION = re.compile(r"\n  (?: +|(?=\]))")
 _LABEL = re.compile(rf"({NAME}):")
 _HIDDEN = rf",? ![\w.-]+ !\d+| #\d+| ; {FILE}:.*"
-_LOCATION = re.compile(rf"(?:, ![\w.-]+ !\d+)+ ; {FILE}:(\d+)")
+_LOCATION = re.compile(rf", !dbg !\d+(?:, ![\w.-]+ !\d+)* ; {FILE}:(\d+).*")
 _INSTRUCTION = re.compile(rf"(?:(%{NAME}) = )?(?:(?:must|no)?tail )?(\w+)(.*)")
 _LOCAL = re.compile(rf"(label )?(%{NAME})|{STRING}")
+_INCOMING_BLOCK = re.compile(rf", %{NAME} \]")
 _PARAMETER = re.compile(rf"%{NAME}$")
 _ATTRIBUTES = "; Function Attrs:"
 
@@ -54,44 +56,38 @@ def _shown(line: str, attributes: str) -> str:
 
 
 def read_function(name: str, text: str) -> Dumped:
-    lines = logical_lines(text)
-    attributes = lines.pop(0).removeprefix(_ATTRIBUTES) if text.startswith(_ATTRIBUTES) else ""
-    header = _shown(lines[0], attributes)
-    blocks: list[DumpedBlock] = []
-    for raw in lines[1:-1]:
-        if label := _LABEL.match(raw):
-            blocks.append(DumpedBlock(label[1], [], []))
-        elif raw.startswith("  "):
-            if not blocks:
-                blocks.append(DumpedBlock("0", [], []))
-            location = _LOCATION.search(raw)
-            shown = raw[: location.start()] if location else raw
-            blocks[-1].lines.append(_read_line(shown, int(location[1]) if location else 0))
+    """Most blocks are as the last pass left them, once the shifting numbers are gone."""
+    attributes = ""
+    if text.startswith(_ATTRIBUTES):
+        attributes, _, text = text.removeprefix(_ATTRIBUTES).partition("\n")
+    first, _, body = text.removesuffix("\n}").partition("\n")
+    header = _shown(first, attributes)
+    blocks = [_read_block(piece) for piece in _LOCATION.sub(r"\t\1", body).split("\n\n")]
     params = tuple(
         Line(parameter, "param", (ref[0],), (), 0)
         for parameter in call_arguments(header)
         if (ref := _PARAMETER.search(parameter))
     )
-    values = {ref for each in (params, *(b.lines for b in blocks)) for i in each for ref in i.defs}
-    for block in blocks:
-        block.edges.extend(_edges(block.lines[-1]))
-        # A named type looks just like a value.
-        block.lines[:] = [
-            line
-            if values.issuperset(line.uses)
-            else line._replace(uses=tuple(use for use in line.uses if use in values))
-            for line in block.lines
-        ]
     return Dumped(name, header, blocks, "}", params)
 
 
+@lru_cache(1 << 12)
+def _read_block(text: str) -> DumpedBlock:
+    label = _LABEL.match(text)
+    lines = [_read_line(raw) for raw in logical_lines(text) if raw.startswith("  ")]
+    return DumpedBlock(label[1] if label else "0", lines, _edges(lines[-1]))
+
+
 @lru_cache(1 << 15)
-def _read_line(raw: str, source: int) -> Line:
+def _read_line(located: str) -> Line:
+    raw, _, source = located.partition("\t")
     text = substitute(_HIDDEN, "", raw).strip()
     parts = _INSTRUCTION.fullmatch(text)
     assert parts, text
-    uses = tuple(ref for is_label, ref in _LOCAL.findall(parts[3]) if ref and not is_label)
-    return Line(text, parts[2], (parts[1],) if parts[1] else (), uses, source)
+    # Named types look just like values, and stay among the uses: nothing defines them.
+    operands = _INCOMING_BLOCK.sub("", parts[3]) if parts[2] == "phi" else parts[3]
+    uses = tuple(ref for is_label, ref in _LOCAL.findall(operands) if ref and not is_label)
+    return Line(text, parts[2], (parts[1],) if parts[1] else (), uses, int(source or 0))
 
 
 def _edges(terminator: Line) -> list[tuple[str, str]]:
@@ -114,7 +110,7 @@ def name_by_ids(listing: Listing) -> Listing:
         return listing
 
     def rename(text: str) -> str:
-        return NUMBERED.sub(lambda number: names.get(number[0], number[0]), text)
+        return NUMBERED.sub(lambda number: f"%{names.get(number[1], number[1])}", text)
 
     def renamed(row: Row) -> Row:
         if not NUMBERED.search(row.text):

@@ -7,6 +7,7 @@ from compiler.ir.nodes import Module
 from compiler.link.objects import ObjectCode
 from compiler.llvm import ir_dumps, lane_input, tasks
 from compiler.llvm.codegen import generate_code, record_machine_passes, recording
+from compiler.llvm.dump_flags import optimiser_flags
 from compiler.llvm.identities import Identities
 from compiler.llvm.lane_input import LaneInput
 from compiler.llvm.process import LlvmError, run
@@ -30,7 +31,8 @@ def compile_lane(source: str | Module, ctx: Context) -> ObjectCode:
     if any(f"@{name}(" in given.snapshot.preamble for name in ALLOCATES):
         ctx.diagnostics.append(Diagnostic(_NEVER_COLLECTS, severity="notice"))
     try:
-        (optimized,) = run(tasks.optimize(given.text, ctx.options, dumps=bool(ctx.recorder)))
+        flags = optimiser_flags(given.sources.rows()) if ctx.recorder else []
+        (optimized,) = run(tasks.optimize(given.text, ctx.options, flags))
         text = optimized.result.decode(errors="replace")
         if ctx.recorder:
             _Optimiser(given, ctx).record(optimized.log, text)
@@ -59,11 +61,11 @@ class _Optimiser:
     def record(self, log: str, result: str) -> None:
         # What LLVM read differs from our rows in spelling and formats; no pass is to blame.
         first = log.partition("*** IR Dump At Start ***")[2].partition("\n***")[0]
-        start = Step("llvm-read", "", {}, first)
+        start = Step("llvm-read", {}, first)
         for step in (
             start,
             *steps(log, ir_dumps.split_functions),
-            Step("llvm-result", "", {}, result),
+            Step("llvm-result", {}, result),
         ):
             self._step(step)
 
@@ -81,7 +83,10 @@ class _Optimiser:
         if (after, preamble) == (before, self._preamble):
             return
         self._functions, self._preamble = after, preamble
-        self._sources.latest |= after
+        self._sources.latest = after
         with recording(self._ctx, step.name, "optimize", Snapshot("ir", preamble, after.values())):
+            for name, listing in after.items() if step.note else ():
+                if listing is not before.get(name):
+                    self._ctx.remark_row(name, None, step.note, kind="note")
             for name in before.keys() - after.keys():
                 self._ctx.notes.removed[name] = "deleted by LLVM, since nothing calls it any more"

@@ -9,14 +9,15 @@ from compiler.llvm.origins import FILE
 from compiler.llvm.x86 import WHOLE
 
 _HEADER = re.compile(r"^# Machine code for function (.*):[^:\n]*$", re.MULTILINE)
-_SLOT_INDEX = re.compile(r"^\d+B?\t|^\t", re.MULTILINE)
+_SLOT_INDEX = re.compile(r"\n\d*B?\t")
+_LOCATION = re.compile(r" debug-location !\d+")
 # True, but of interest only to LLVM itself, and changed by many passes that do nothing else.
 _NOISE = re.compile(
-    r",? debug-location !\d+|\b(?:killed|renamable|dead|nofpexcept) |\(tied-def \d+\)"
+    r",(?= ::|;|$)|\b(?:killed|renamable|dead|nofpexcept) |\(tied-def \d+\)"
     r"|, implicit(?:-def)? (?:dead )?\$ssp|target-flags\(x86-plt\) |(?<=<regmask) [^>]*"
     r"|, debug-instr-number \d+"
 )
-_BLOCK = re.compile(r"(bb\.\d+)(?:\.(.*?))?(?: \(.*\))?:")
+_BLOCK = re.compile(r"(\d+)(?:\.(.*?))?(?: \(.*\))?:")
 _BLOCK_REFERENCE = re.compile(r"%(bb\.\d+)")
 _INSTRUCTION = re.compile(r"(?:([%$e].*?|undef .*?) = )?(?:[a-z-]+ )*([A-Z]\w*)(.*)")
 _REGISTER = re.compile(r"(implicit-def |undef )?(%\d+|\$(?!noreg)\w+)")
@@ -29,23 +30,31 @@ def split_functions(text: str) -> Iterator[tuple[str, str]]:
 
 
 def read_function(name: str, text: str) -> Dumped:
-    blocks: list[DumpedBlock] = []
-    for raw in _NOISE.sub("", _SLOT_INDEX.sub("", text)).split("\n"):
-        if raw.startswith("bb.") and (block := _BLOCK.fullmatch(raw)):
-            blocks.append(DumpedBlock(block[1], [], [], block[2] or ""))
-        elif blocks and raw.startswith("  successors:"):
-            targets = dict.fromkeys(_BLOCK_REFERENCE.findall(raw))
-            blocks[-1].edges.extend((target, "") for target in targets)
-        elif blocks and raw.startswith("  ") and (line := _read_line(raw)):
-            blocks[-1].lines.append(line)
-    for each in blocks:
-        _label_edges(each)
+    """Most blocks are as the last pass left them, once the shifting numbers are gone."""
+    _, *pieces = _LOCATION.sub("", _SLOT_INDEX.sub("\n", text)).split("\nbb.")
+    blocks = [block for piece in pieces if (block := _read_block(piece))]
     return Dumped(name, f"{name}:" if name.isprintable() else f"{name!r}:", blocks)
+
+
+@lru_cache(1 << 12)
+def _read_block(text: str) -> DumpedBlock | None:
+    first, *rest = text.split("\n")
+    if not (head := _BLOCK.fullmatch(first)):
+        return None
+    block = DumpedBlock(f"bb.{head[1]}", [], [], head[2] or "")
+    for raw in rest:
+        if raw.startswith("  successors:"):
+            targets = dict.fromkeys(_BLOCK_REFERENCE.findall(raw))
+            block.edges.extend((target, "") for target in targets)
+        elif raw.startswith("  ") and (line := _read_line(raw)):
+            block.lines.append(line)
+    _label_edges(block)
+    return block
 
 
 @lru_cache(1 << 14)
 def _read_line(raw: str) -> Line | None:
-    text, _, source = raw.strip().partition(f"; {FILE}:")
+    text, _, source = _NOISE.sub("", raw).strip().partition(f"; {FILE}:")
     parts = _INSTRUCTION.fullmatch(text)
     if not parts or parts[2] in _SILENT:
         return None

@@ -46,6 +46,10 @@ class Sources:
     def __getitem__(self, line: int) -> Source | None:
         return self._rows[line] if line < len(self._rows) else None
 
+    def rows(self) -> int:
+        """The size of the module as it last was."""
+        return sum(len(b.rows) for listing in self.latest.values() for b in listing.blocks)
+
     def first_line(self, function: str) -> int:
         return self._first_lines[function]
 

@@ -36,7 +36,6 @@ _CODE_FLAGS = (
     "-trap-unreachable",  # so that no block falls off its end
     "-expand-div-rem-bits=64",  # divide wider integers in line: the runtime has no __divti3
 )
-_DUMP_FLAGS = ("-print-changed", "-print-inst-debug-locs", "-print-loop-func-scope")
 
 
 def target_lines(target: Target) -> str:
@@ -73,7 +72,7 @@ def verify_text(text: str) -> str | None:
     return None
 
 
-def optimize(text: str, options: Options, *, dumps: bool) -> Task:
+def optimize(text: str, options: Options, flags: Sequence[str]) -> Task:
     def work() -> bytes:
         module = _parse(text)
         tuning = llvm.create_pipeline_tuning_options(speed_level=options.opt)
@@ -82,7 +81,7 @@ def optimize(text: str, options: Options, *, dumps: bool) -> Task:
         builder.getModulePassManager().run(module, builder)
         return str(module).encode()
 
-    return Task(work, _DUMP_FLAGS if dumps else ())
+    return Task(work, flags)
 
 
 def emit_assembly(text: str, options: Options, flags: Sequence[str]) -> Task:
@@ -92,8 +91,8 @@ def emit_assembly(text: str, options: Options, flags: Sequence[str]) -> Task:
     return Task(work, [*_CODE_FLAGS, *flags, f"-x86-asm-syntax={options.syntax}"])
 
 
-def emit_object(text: str, options: Options, flags: Sequence[str], *, dumps: bool) -> Task:
+def emit_object(text: str, options: Options, flags: Sequence[str]) -> Task:
     def work() -> bytes:
         return bytes(_machine(options.target).emit_object(_parse(text)))
 
-    return Task(work, [*_CODE_FLAGS, *flags, *(_DUMP_FLAGS if dumps else ())])
+    return Task(work, [*_CODE_FLAGS, *flags])

@@ -11,55 +11,115 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-_BANNER = re.compile(r"^\*\*\* IR (.*) \*\*\*$", re.MULTILINE)
-_PASS = re.compile(r"Dump After (.*?) on (.*?)( omitted because no change)?")
+_BANNER = re.compile(r"\n\*\*\* IR (.*) \*\*\*(?=\n)")
+_EVENT = re.compile(
+    r"Dump (?P<when>Before|After) (?P<title>.*?) on (?P<unit>.*?)"
+    r"(?P<silent> omitted because no change| filtered out)?"
+    r"|Pass (?P<deleter>\w+) invalidated"
+)
 _MACHINE_PASS = re.compile(r"(.*) \(([\w-]+)\)")
+_NAMED = 16
+
+Split = Callable[[str], Iterable[tuple[str, str]]]  # the name and text of each function in a dump
+_Point = tuple[int, int, int]  # module passes, function passes since, loop passes since
 
 
 class Step(NamedTuple):
     name: str
-    title: str  # LLVM's longer name, if it has one
     functions: dict[str, str]  # the text of those that changed
     module: str | None = None  # or of everything, after a pass on the whole module
+    note: str = ""
 
 
-def steps(log: str, split: Callable[[str], Iterable[tuple[str, str]]]) -> list[Step]:
-    """`split` gives the name and text of each function in a dump."""
-    found: dict[tuple[int, int, int, str], Step] = {}
-    era = 0  # module passes so far
-    position: Counter[str] = Counter()  # function passes since
-    inner: dict[str, tuple[int, str]] = {}  # loop and call-graph passes since, and the last one
-    pieces = _BANNER.split(log)
+class _Unseen(NamedTuple):
+    """Passes whose result LLVM did not print. They are placed at the first loop pass, if any."""
+
+    point: _Point
+    passes: dict[str, bool]  # each with whether it works on loops
+
+
+def steps(log: str, split: Split) -> list[Step]:
+    timeline = _Timeline(split)
+    pieces = _BANNER.split(f"\n{log}")
     for banner, text in zip(pieces[1::2], pieces[2::2], strict=True):
-        if not (event := _PASS.fullmatch(banner)):
-            continue
-        title, unit, unchanged = event.groups()
-        if unit == "[module]":
-            era += 1
-            position.clear()
-            inner.clear()
-            if not unchanged:
-                found[era, 0, 0, title] = Step(*_names(title), {}, text)
-            continue
-        nested = unit.startswith(("(", "loop %"))
-        if not nested:
-            position[unit] += 1
-            inner.pop(unit, None)
-        for function, body in () if unchanged else split(text):
-            count, last = inner.get(function, (0, ""))
-            if nested:
-                count += title != last
-                inner[function] = (count, title)
-            key = (era, position[function] + 1, count, title)
-            if key not in found:
-                found[key] = Step(*_names(title), {})
-            found[key].functions[function] = body
-    return [found[key] for key in sorted(found)]
+        if event := _EVENT.fullmatch(banner):
+            timeline.add(event, text)
+    return [timeline.steps[key] for key in sorted(timeline.steps)]
 
 
-def _names(title: str) -> tuple[str, str]:
+class _Timeline:
+    def __init__(self, split: Split) -> None:
+        self.steps: dict[tuple[_Point, str], Step] = {}
+        self._split = split
+        self._era = 0
+        self._position: Counter[str] = Counter()
+        self._inner: dict[str, tuple[int, str]] = {}  # a count, and the last pass's name
+        self._unseen: dict[str, _Unseen] = {}
+        self._function = ""  # of the latest event
+
+    def add(self, event: re.Match[str], text: str) -> None:
+        title, unit, silent = event["title"], event["unit"], event["silent"]
+        if event["deleter"]:  # nothing is printed after a pass that deletes its loop
+            self._miss(event["deleter"], on_loop=True)
+        elif event["when"] == "Before":
+            self._catch_up(text)
+        elif unit == "[module]":
+            self._era += 1
+            self._position.clear()
+            self._inner.clear()
+            if not silent:
+                self.steps[(self._era, 0, 0), title] = Step(_name(title), {}, text)
+        else:
+            on_loop = unit.startswith("loop %")
+            nested = on_loop or unit.startswith("(")
+            self._function = unit.partition(" in function ")[2] if on_loop else unit.strip("()")
+            if not nested:
+                self._position[unit] += 1
+                self._inner.pop(unit, None)
+            if silent == " filtered out":
+                self._miss(title, on_loop=on_loop)
+            for function, body in () if silent else self._split(text):
+                self._keep(title, function, body, nested=nested)
+
+    def _keep(self, title: str, function: str, body: str, *, nested: bool) -> None:
+        point = self._advance(function, title) if nested else self._point(function)
+        long_name = _MACHINE_PASS.fullmatch(title)
+        new = Step(_name(title), {}, note=f"LLVM's {long_name[1]}" if long_name else "")
+        self.steps.setdefault((point, title), new).functions[function] = body
+
+    def _point(self, function: str) -> _Point:
+        return self._era, self._position[function] + 1, self._inner.get(function, (0,))[0]
+
+    def _advance(self, function: str, title: str) -> _Point:
+        """One pass on one loop after another stays one step."""
+        count, last = self._inner.get(function, (0, ""))
+        self._inner[function] = (count + (title != last), title)
+        return self._point(function)
+
+    def _miss(self, title: str, *, on_loop: bool) -> None:
+        function = self._function
+        unseen = self._unseen.get(function)
+        if not unseen or (on_loop and not any(unseen.passes.values())):
+            earlier = unseen.passes if unseen else {}
+            unseen = self._unseen[function] = _Unseen(self._advance(function, "unseen"), earlier)
+        unseen.passes[_name(title)] = on_loop
+
+    def _catch_up(self, before: str) -> None:
+        """What the next pass to act started from is what the unprinted passes left."""
+        for function, body in self._split(before) if self._unseen else ():
+            if function in self._unseen:
+                point, passes = self._unseen.pop(function)
+                name, note = next(iter(passes)), ""
+                if len(passes) > 1:
+                    name = "LoopPasses" if any(passes.values()) else "MinorPasses"
+                    note = f"several of LLVM's passes together: {', '.join([*passes][:_NAMED])}"
+                step = self.steps.setdefault((point, name), Step(name, {}, note=note))
+                step.functions[function] = body
+
+
+def _name(title: str) -> str:
     if named := _MACHINE_PASS.fullmatch(title):
-        return named[2], named[1]
+        return named[2]
     if " " in title and "<" not in title:
-        return re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-"), title
-    return re.split(r"\W", title.removeprefix("llvm::"))[0].removesuffix("Pass"), ""
+        return re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-")
+    return re.split(r"\W", title.removeprefix("llvm::"))[0].removesuffix("Pass")

@@ -34,7 +34,8 @@ class Liveness:
         self.reads = dict.fromkeys(graph.blocks, 0)  # before writing
         self.writes = dict.fromkeys(graph.blocks, 0)
         self._for_phis = dict.fromkeys(graph.blocks, 0)
-        self._set(name for row in graph.listing.params for name in row.defs)
+        rows = (*graph.listing.params, *graph.listing.rows())
+        self._defined = {name for row in rows for name in row.defs}
         for block in graph.blocks:
             self._summarise(block)
         self._names = list(self._bits)
@@ -44,7 +45,8 @@ class Liveness:
     def _set(self, names: Iterable[str]) -> int:
         bits = 0
         for name in names:
-            if name not in _NOISE:
+            # A `%name` that nothing defines is a type's.
+            if name not in _NOISE and (name[0] != "%" or name in self._defined):
                 bits |= 1 << self._bits.setdefault(name, len(self._bits))
         return bits
 
