@@ -140,10 +140,11 @@ class Emitter:
         if not signed or not self.possible(word.value) >> (bits - 1):
             return word & ones(bits)
         spare, below = bits_of(word.value.type) - bits, 0
-        if step := self._step(word.value, Op.LSHR):  # a field: shift it to the top in one go
-            distance = known(step.args[1])
+        field = word.value
+        if isinstance(field, Instr) and field.op is Op.LSHR:  # shift it to the top in one go
+            distance = known(field.args[1])
             if distance is not None and distance <= spare:
-                word, below = self.word(step.args[0]), distance
+                word, below = self.word(field.args[0]), distance
         return (word << (spare - below)).ashr(spare)
 
     def _step(self, value: Value, op: Op) -> Instr | None:

@@ -64,9 +64,10 @@ class Rewriter:
                     block.instrs.append(instr)
         self.finish()
         function.entry.instrs[:0] = self._slots
+        feeders = {arg for instr in replaced for arg in instr.args}
         for instr in replaced:
             instr.unlink()
-        self._sweep([instr for block in order for instr in block.instrs])
+        self._sweep([instr for block in order for instr in block.instrs], feeders)
 
     def operands(self, instr: Instr) -> list[Word]:
         return [self.emit.word(arg) for arg in instr.args[instr.op is Op.CALL :]]
@@ -91,11 +92,12 @@ class Rewriter:
         self._slots.append(slot)
         return slot
 
-    def _sweep(self, instrs: list[Instr]) -> None:
-        """Delete what was emitted in vain."""
+    def _sweep(self, instrs: list[Instr], feeders: set[Value]) -> None:
+        """Delete what was emitted in vain, and what only a replaced instruction needed."""
         unused = []
         for instr in reversed(instrs):
-            if instr.id >= self.emit.first_id and not instr.users and not instr.has_effect:
+            is_ours = instr.id >= self.emit.first_id or instr in feeders
+            if is_ours and not instr.users and not instr.has_effect:
                 instr.unlink()
                 unused.append(instr.block)
         for block in dict.fromkeys(unused):

@@ -4,21 +4,22 @@ find.py marks them, rewrite.py turns their operations into those of formulas.py,
 storage.py change the types that are left. docs/swar.md shows an example at each stage.
 """
 
-from compiler.context import Context, FunctionPass, Pass
+from collections.abc import Callable
+from functools import partial
+
+from compiler.context import Context, FunctionPass, ModulePass, Pass
 from compiler.ir.nodes import Function, Module
 from compiler.ir.types import VectorType
 from compiler.legalize.rewriter import drop_unused_intrinsics, types_in
 from compiler.legalize.shapes import Shapes
 from compiler.legalize.splitter import split_module
-from compiler.passes import PASSES
+from compiler.passes import cfg_clean, constfold, dce, gvn, licm
 from compiler.swar.find import Marks
 from compiler.swar.glue import Glue
 from compiler.swar.retype import VectorSplitter
 from compiler.swar.rewrite import rewrite_function
 from compiler.swar.storage import Storage
 from compiler.swar.target import VectorTarget
-
-CLEAN_UPS = ("constfold", "gvn", "licm", "dce")
 
 
 def lower_vectors(module: Module, ctx: Context) -> None:
@@ -44,13 +45,22 @@ def lower_vectors(module: Module, ctx: Context) -> None:
             drop_unused_intrinsics(module)
         Storage(module, target).retype(ctx)
 
-    for name in CLEAN_UPS if affected else ():
-        if name in PASSES:
-            ctx.run_pass(_only_on(set(affected), PASSES[name]), module, "swar")
+    for pass_ in _clean_ups(set(affected)) if affected else ():
+        ctx.run_pass(pass_, module, "swar")
 
 
-def _only_on(functions: set[Function], pass_: Pass) -> Pass:
+def _clean_ups(functions: set[Function]) -> list[Pass]:
     """Code without vectors stays as the optimiser, or the lack of one, left it."""
-    if not isinstance(pass_, FunctionPass):
-        return pass_
-    return FunctionPass(pass_.name, lambda f, ctx: f in functions and pass_.run(f, ctx))
+
+    def limited(name: str, run: Callable[[Function, Context], object]) -> Pass:
+        return FunctionPass(
+            name, lambda function, ctx: function in functions and run(function, ctx)
+        )
+
+    return [
+        limited("constfold", constfold.run),
+        limited("gvn", gvn.run),
+        ModulePass("licm", partial(licm.run, only=functions)),
+        limited("dce", dce.run),
+        limited("cfg-clean", cfg_clean.run),
+    ]

@@ -1,6 +1,7 @@
 """Each vector instruction as one scalar instruction per lane, and what that costs."""
 
-from functools import reduce
+from dataclasses import replace
+from functools import partial, reduce
 
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
@@ -15,13 +16,12 @@ from compiler.swar.target import BYTE_WIDTHS
 
 # Machine instructions for one lane, where that is more than one.
 _COSTS = {
-    **dict.fromkeys(("select", "smin", "smax", "umin", "umax", "abs"), 4),
+    **dict.fromkeys(("select", "smin", "smax", "umin", "umax", "abs"), 3),
     **dict.fromkeys(("uadd.sat", "usub.sat", "sadd.sat", "ssub.sat"), 6),
     **dict.fromkeys(("extractelement", "insertelement"), 4),
     "icmp": 2,
     "ctpop": 12,
-    "shufflevector": 0,
-    "trunc": 0,
+    **dict.fromkeys(("shufflevector", "trunc", "zext", "sext"), 0),
 }
 
 
@@ -53,10 +53,13 @@ class ByLane:
 
     def lower(self, instr: Instr, operands: list[Operand]) -> Operand:
         op, name = instr.op, operation(instr)
-        vectors = [self.convert.lanes(form) for form in operands if isinstance(form, Form)]
+        forms = [operand for operand in operands if isinstance(operand, Form)]
+        if op is Op.SHUFFLEVECTOR:  # cutting a lane from its word is as cheap as loading it
+            forms = [replace(form, lanes=None) if form.bits else form for form in forms]
+        vectors = [self.convert.lanes(form) for form in forms]
         scalars = [operand for operand in operands if isinstance(operand, Word)]
         if name.startswith(REDUCE):
-            return reduce(lambda a, b: self._scalar(name.removeprefix(REDUCE), a, b), vectors[0])
+            return self._reduce(name.removeprefix(REDUCE), vectors[0])
         if op is Op.EXTRACTELEMENT:
             chosen = vectors[0][0]
             for number, lane in enumerate(vectors[0][1:], 1):
@@ -80,6 +83,13 @@ class ByLane:
             lanes = [self._scalar(name, *row, *scalars) for row in rows]
         is_splat = len({lane.value for lane in lanes}) == 1
         return Form(instr.type, lanes=lanes, splat=lanes[0] if is_splat else None)
+
+    def _reduce(self, name: str, lanes: list[Word]) -> Word:
+        """A running minimum or maximum is a whole word, so that it is extended only once."""
+        width = bits_of(lanes[0].value.type)
+        if name not in Op.BY_NAME:
+            lanes = [self.emit.resize(lane, WORD_BITS, name[0] == "s") for lane in lanes]
+        return self.emit.resize(reduce(partial(self._scalar, name), lanes), width)
 
     def _is(self, index: Word, number: int) -> Word:
         return self.emit.compare("eq", self.emit.resize(index, WORD_BITS), number)

@@ -1,16 +1,16 @@
 """Each vector instruction on packed words."""
 
 from functools import partial, reduce
-from operator import and_, or_
+from operator import and_, or_, xor
 
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
-from compiler.ir.types import IntType, VectorType
+from compiler.ir.types import I64, IntType, VectorType
 from compiler.legalize.emitter import known
 from compiler.legalize.words import WORD_BITS, Mask, Word, ones
 from compiler.swar import formulas
 from compiler.swar.forms import Converter, Form
-from compiler.swar.moves import recut, restride, route
+from compiler.swar.moves import restride, route
 from compiler.swar.packing import Packing
 from compiler.swar.reductions import reduce_words
 
@@ -52,12 +52,11 @@ class ByWord:
         return self._lanewise(name, type_, vectors)
 
     def bitcast(self, instr: Instr, source: Operand) -> Operand:
-        old, new = (self.convert.sizes(value.type) for value in (instr.args[0], instr))
-        words = recut(self.convert.to_bits(source), old, new)
+        bits = self.convert.to_bits(source)
         if isinstance(instr.type, IntType):
-            return self.convert.integer_from_bits(instr.type, words)
+            return self.convert.integer_from_bits(instr.type, bits)
         assert isinstance(instr.type, VectorType)
-        return self.convert.from_words(instr.type, words)
+        return self.convert.from_bits(instr.type, bits)
 
     def _apply(
         self, formula: formulas.Formula, type_: VectorType, operands: list[Form], stride: int
@@ -104,9 +103,16 @@ class ByWord:
             flags = self.convert.words(vector, vector.stride)
             if name in ("or", "umax", "smin"):
                 return self.emit.compare("ne", reduce(or_, flags), 0)
-            pairs = zip(flags, vector.packing.words, strict=True)
-            return reduce(and_, [self.emit.compare("eq", word, m.high) for word, m in pairs])
+            by_mask: dict[int, Word] = {}
+            for word, m in zip(flags, vector.packing.words, strict=True):
+                by_mask[m.high] = word & by_mask.get(m.high, word)
+            return reduce(and_, [self.emit.compare("eq", w, high) for high, w in by_mask.items()])
         words = self.convert.words(vector)
+        if width == 1 and self.convert.target.has_sse:  # x86-64 has a parity flag
+            merged = reduce(xor, words).value
+            return self.emit.resize(
+                self.emit.word(self.emit.builder.intrinsic("ctpop", I64, [merged])), 1
+            )
         return self.emit.resize(reduce_words(name, Packing.of(vector.type), words), width)
 
     def _shuffle(self, type_: VectorType, picks: tuple[int, ...], left: Form, right: Form) -> Form:

@@ -15,6 +15,7 @@ from compiler.swar.target import VectorTarget
 
 _CARRIERS = (Op.PHI, Op.CALL, Op.RET, Op.EXTRACTVALUE, Op.INSERTVALUE)
 _MASK_LOGIC = (Op.AND, Op.OR, Op.XOR)
+_MASK_USES = (Op.SELECT, Op.ZEXT, Op.SEXT)
 
 
 def only_carries(instr: Instr) -> bool:
@@ -61,6 +62,8 @@ class Marks:
     def _makes_sse_mask(self, instr: Instr) -> bool:
         if not (isinstance(instr.type, VectorType) and instr.type.element is I1):
             return False
+        if instr.op is Op.LOAD:
+            return all(u.op in _MASK_USES and not self.target.lacks(u.type) for u in instr.users)
         if instr.op in _MASK_LOGIC:
             masks = [arg for arg in instr.args if not isinstance(arg, Constant)]
             return bool(masks) and self._sse_masks.issuperset(masks)

@@ -10,7 +10,7 @@ from functools import reduce
 from itertools import islice
 from operator import or_
 
-from compiler.ir.types import I32, I64, IntType, Type, VectorType
+from compiler.ir.types import I32, I64, IntType, VectorType
 from compiler.ir.values import ConstAggregate, Constant, Value, const, const_aggregate, zero
 from compiler.legalize.emitter import Emitter, bits_of, known
 from compiler.legalize.memory import Place, load_words, store_words
@@ -21,6 +21,9 @@ from compiler.swar.packing import Packing
 from compiler.swar.target import BYTE_WIDTHS, WORD_PAIR, VectorTarget
 
 Words = list[Word]
+
+# More would not find registers to wait in, so further lanes are cut from their word when needed.
+_MOST_LOADED_LANES = 12
 
 
 @dataclass
@@ -36,6 +39,7 @@ class Form:
     stride: int = 0
     lanes: Words | None = None
     splat: Word | None = None
+    bits: Words | None = None  # as it lay in memory, if it came from there
 
     def __post_init__(self) -> None:
         self.stride = self.stride or self.type.element.bits
@@ -96,6 +100,11 @@ class Converter:
         if form.splat or form.lanes:
             return form.splat or self.lanes(form)[index]
         width, (word, bit) = form.type.element.bits, form.packing.position(index)
+        if form.bits:
+            chunk, skip = divmod(index * width, WORD_BITS)
+            straddles = skip + width > WORD_BITS
+            rest = form.bits[chunk + 1] << (WORD_BITS - skip) if straddles else 0
+            return self.emit.resize(form.bits[chunk] >> skip | rest, width)
         shifted = self.words(form, form.stride)[word] >> (bit + form.stride - width)
         return self.emit.resize(shifted, width)
 
@@ -164,34 +173,37 @@ class Converter:
 
     # Strings of bits, as `bitcast` and memory see them
 
-    def sizes(self, type_: Type) -> list[int]:
-        """The bits in each word of `to_bits`."""
-        return (
-            Packing.of(type_).sizes
-            if isinstance(type_, VectorType)
-            else _chunk_sizes(bits_of(type_))
-        )
-
     def to_bits(self, value: Form | Word) -> Words:
+        """Its bits with no padding among them, 64 to a word."""
         if isinstance(value, Word):
             starts = range(0, bits_of(value.value.type), WORD_BITS)
             return [self.emit.resize(value >> start, WORD_BITS) for start in starts]
-        return self.words(value)
+        sizes = Packing.of(value.type).sizes
+        return value.bits or recut(self.words(value), sizes, _chunk_sizes(sum(sizes)))
 
-    def integer_from_bits(self, type_: IntType, words: Words) -> Word:
-        pieces = [self.emit.resize(w, type_.bits) << WORD_BITS * i for i, w in enumerate(words)]
+    def integer_from_bits(self, type_: IntType, bits: Words) -> Word:
+        pieces = [self.emit.resize(w, type_.bits) << WORD_BITS * i for i, w in enumerate(bits)]
         return reduce(or_, pieces)
 
+    def from_bits(self, type_: VectorType, bits: Words) -> Form:
+        """Any bits beyond the vector's are ignored."""
+        sizes = Packing.of(type_).sizes
+        form = self.from_words(type_, recut(bits, [WORD_BITS] * len(bits), sizes))
+        form.bits = bits
+        return form
+
     def load(self, type_: VectorType, place: Place) -> Form:
-        """Lanes of whole bytes are loaded both ways; the one that nothing uses is swept away."""
+        """Loads it in every form that memory offers; what nothing uses is swept away."""
         size, in_pairs = self._extent(type_)
-        chunks = self.split([place.plus(i).load(self.emit, WORD_PAIR) for i in in_pairs])
-        chunks += load_words(self.emit, place.plus(in_pairs.stop), size - in_pairs.stop)
-        words = recut(chunks, _chunk_sizes(8 * size), self.sizes(type_))
-        form = self.from_words(type_, words)
+        chunks = load_words(self.emit, place, size)
+        for offset in () if place.volatile else in_pairs:
+            halves = tuple(chunk.value for chunk in chunks[offset // 8 : offset // 8 + 2])
+            self._joined[halves] = place.plus(offset).load(self.emit, WORD_PAIR)
+        form = self.from_bits(type_, chunks)
         if type_.element.bits in BYTE_WIDTHS and not place.volatile:
-            offsets = range(0, size, size // type_.count)
-            form.lanes = [place.plus(offset).load(self.emit, type_.element) for offset in offsets]
+            offsets = range(0, size, size // type_.count)[:_MOST_LOADED_LANES]
+            lanes = [place.plus(offset).load(self.emit, type_.element) for offset in offsets]
+            form.lanes = lanes + [self.lane(form, i) for i in range(len(lanes), type_.count)]
         return form
 
     def store(self, form: Form, place: Place) -> None:
@@ -201,7 +213,7 @@ class Converter:
             for index, lane in enumerate(self.lanes(form)):
                 place.plus(index * size // form.type.count).store(self.emit, lane)
             return
-        chunks = recut(self.to_bits(form), self.sizes(form.type), _chunk_sizes(8 * size))
+        chunks = self.to_bits(form)
         for offset, pair in zip(in_pairs, self.join(chunks[: 2 * len(in_pairs)]), strict=True):
             place.plus(offset).store(self.emit, pair)
         rest = chunks[2 * len(in_pairs) :]

@@ -34,14 +34,20 @@ def _lower_difference(m: Lanes, a: Word, b: Word) -> Word:
     return ((a | m.high) - (b & m.rest)).named("low.differences")
 
 
+def product_row(bit: int, m: Lanes, a: Word, b: Word) -> Word:
+    """`a` shifted up by `bit`, in the lanes where `b` has that bit."""
+    chosen = b & m.each(1 << bit, f"bit {bit} of each lane")
+    upwards = chosen if bit == m.width - 1 else (chosen << (m.width - bit)) - chosen
+    return ((a << bit) & upwards).named("row")
+
+
 def multiply(m: Lanes, a: Word, b: Word) -> Word:
-    """Long multiplication: for each bit of `b`, add `a` shifted, in the lanes that have the bit."""
+    """Long multiplication in base two. The last row is only top bits, which need no carry."""
     total = a.like(0)
     for bit in range(m.width - 1):
-        chosen = b & m.each(1 << bit, f"bit {bit} of each lane")
-        row = ((a << bit) & ((chosen << (m.width - bit)) - chosen)).named("row")
+        row = product_row(bit, m, a, b)
         total = add(m, total, row).named("total") if bit else row
-    return total ^ ((a << (m.width - 1)) & b & m.high).named("last.row")
+    return total ^ product_row(m.width - 1, m, a, b)
 
 
 def multiply_by(m: Lanes, a: Word, factor: Word) -> Word:
@@ -163,14 +169,14 @@ def shift_by(name: str, m: Lanes, a: Word, amount: Word) -> Word:
     if m.width == 1:
         return a
     low = a.like(m.low)
-    upper = (~((low << amount) - low) & m.all).named("upper.bits")
+    kept = ((low << (a.like(m.width) - amount)) - low).named("bits.that.stay")
     if name == "shl":
-        return (a << amount) & upper
-    shifted = (a & upper) >> amount
+        return (a & kept) << amount & m.all
+    shifted = ((a >> amount) & kept).named("shifted")
     if name == "lshr":
         return shifted
-    signs = (a & m.high).named("signs")
-    return shifted | (((signs - (signs >> amount)) & m.rest) << 1).named("sign.copies")
+    signs = (shifted & a.like(m.high) >> amount).named("signs")
+    return (shifted | ((signs << (amount + 1)) - signs).named("sign.copies")) & m.all
 
 
 def shift(name: str, m: Lanes, a: Word, amounts: Word) -> Word:
@@ -188,7 +194,7 @@ def shift(name: str, m: Lanes, a: Word, amounts: Word) -> Word:
 # Division. No machine division is involved, so zero lanes and padding cannot fault.
 
 
-def divide_step(m: Lanes, bit: int, a: Word, b: Word, rest: Word) -> tuple[Word, Word]:
+def divide_step(bit: int, m: Lanes, a: Word, b: Word, rest: Word) -> tuple[Word, Word]:
     """Bring down one bit of `a` and take `b` away where it fits: those flags, and the new rest."""
     rest = (rest << 1 | (a >> bit) & m.low).named("rest")
     fits = at_least(m, rest, b)
@@ -199,7 +205,7 @@ def _divide_unsigned(m: Lanes, a: Word, b: Word) -> tuple[Word, Word]:
     """Long division in base two. The rest never exceeds the bits brought down, so it fits."""
     quotient = rest = a.like(0)
     for bit in reversed(range(m.width)):
-        fits, rest = divide_step(m, bit, a, b, rest)
+        fits, rest = divide_step(bit, m, a, b, rest)
         quotient = (quotient | fits >> (m.width - 1 - bit)).named("quotient")
     return quotient, rest
 

@@ -28,6 +28,20 @@ def recut(words: Sequence[Word], sizes: Sequence[int], new_sizes: Sequence[int])
     return result
 
 
+def slide_bits(chunks: Sequence[Word], distance: int, mask: int, length: int) -> list[Word]:
+    """`length` words of `(bits << distance) & mask`, the bits being 64 to a chunk."""
+    result = []
+    for start in range(0, length * WORD_BITS, WORD_BITS):
+        wanted, word = mask >> start & ones(WORD_BITS), chunks[0].like(0)
+        index, skip = divmod(start - distance, WORD_BITS)
+        if wanted & ones(WORD_BITS - skip):
+            word |= chunks[index] >> skip
+        if wanted >> (WORD_BITS - skip):
+            word |= chunks[index + 1] << (WORD_BITS - skip)
+        result.append(word & wanted)
+    return result
+
+
 def restride(words: Sequence[Word], bits: int, old: Packing, new: Packing) -> list[Word]:
     """Lay the low `bits` of each lane out at another stride."""
     return route(words, bits, map(old.position, range(old.length)), new)

@@ -10,6 +10,11 @@ def reduce_words(name: str, packing: Packing, words: list[Word]) -> Word:
     m, word = packing.words[0], words[0]
     for lanes, other in zip(packing.words[1:], words[1:], strict=True):
         word = _combine(name, m, word, other, lanes.filled)
+    if name in ("or", "xor") or (name == "add" and m.width == 1):
+        for power in reversed(range((m.filled - 1).bit_length())):  # the padding is neutral
+            upper = word >> (m.width << power)
+            word = (word | upper if name == "or" else word ^ upper).named("folded")
+        return word
     if name == "add" and m.filled > 2:
         return _sum(m, word)
     while m.filled > 1:

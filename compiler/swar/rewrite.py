@@ -7,20 +7,23 @@ emitted too, and the sequence that nothing uses is swept away.
 from compiler.context import Context
 from compiler.ir.nodes import Function, Instr, Local
 from compiler.ir.ops import Op
-from compiler.ir.types import VectorType
+from compiler.ir.types import I64, Type, VectorType, array_type
 from compiler.ir.values import Constant, Value
 from compiler.legalize.emitter import known
 from compiler.legalize.intrinsics import IntrinsicExpander
 from compiler.legalize.memory import Place
 from compiler.legalize.rewriter import Rewriter
-from compiler.legalize.words import Word
+from compiler.legalize.words import WORD_BITS, Word
 from compiler.swar.by_lane import ByLane, lane_cost
 from compiler.swar.by_word import REDUCE, ByWord, Operand
+from compiler.swar.dense import slide_densely
 from compiler.swar.find import Marks
 from compiler.swar.forms import Converter, Form
 from compiler.swar.formulas import FORMULAS
 from compiler.swar.glue import Glue, put_together, take_apart
-from compiler.swar.target import WORD_PAIR, VectorTarget
+from compiler.swar.packing import Packing
+from compiler.swar.schedule import Scheduler
+from compiler.swar.target import BYTE_WIDTHS, WORD_PAIR, VectorTarget
 
 _SMALL = range(-2048, 2048)  # constants that fit in an instruction
 
@@ -34,9 +37,23 @@ def rewrite_function(function: Function, ctx: Context, target: VectorTarget) -> 
     # `ctlz`, `fshl` and the like first become vector operations that do have one.
     if any(instr.intrinsic and has_no_formula(instr) for instr in function.instrs()):
         IntrinsicExpander(function, ctx, has_no_formula).run()
+    for instr in function.instrs():
+        if instr.op is Op.STORE:
+            _store_without_cast(instr, target)
     rewriter = VectorRewriter(function, ctx, target)
     rewriter.run()
+    scheduler = Scheduler(rewriter.emit.first_id)
+    for block in function.blocks:
+        scheduler.run(block)
     return rewriter
+
+
+def _store_without_cast(store: Instr, target: VectorTarget) -> None:
+    """A bitcast changes no bit in memory, so the vector itself can be stored."""
+    value = store.args[0]
+    if isinstance(value, Instr) and value.op is Op.BITCAST and target.lacks(value.args[0].type):
+        store.align = Place.of(store, store.function.module.layout).align
+        store.set_arg(0, value.args[0])
 
 
 class VectorRewriter(Rewriter):
@@ -82,6 +99,15 @@ class VectorRewriter(Rewriter):
             self.ctx.remark(instr, f"lane by lane: {why}")
             return by_lane.lower(instr, operands)
 
+        if instr.op is Op.INSERTELEMENT and index is None and _has_addressable_lanes(instr.type):
+            self.ctx.remark(instr, "through the stack: an address is cheaper than choosing a word")
+            return self._insert_in_memory(*operands)
+
+        vectors = [operand for operand in operands if isinstance(operand, Form)]
+        if slid := slide_densely(self.convert, instr, vectors):
+            self.ctx.remark(instr, "it only slides bits, so they are not repacked into words")
+            return slid
+
         first_id = self.function.next_id
         result = by_word.lower(instr, operands)
         steps = self._steps(result, first_id)
@@ -92,6 +118,14 @@ class VectorRewriter(Rewriter):
             return by_lane.lower(instr, operands)
         self.ctx.remark(instr, _describe(instr, len(steps), types[0].count, other))
         return result
+
+    def _insert_in_memory(self, vector: Operand, lane: Operand, index: Operand) -> Form:
+        assert isinstance(vector, Form) and isinstance(lane, Word) and isinstance(index, Word)
+        slot = self.slot(array_type(I64, len(vector.packing.words)), "lanes")
+        self.convert.store(vector, Place(slot, 8))
+        inside = self.emit.resize(index, WORD_BITS) & (vector.type.count - 1)
+        self.builder.store(lane.value, self.builder.gep(vector.type.element, slot, [inside.value]))
+        return self.convert.load(vector.type, Place(slot, 8))
 
     def _steps(self, result: Operand, first_id: int) -> list[Instr]:
         """The new instructions that the result depends on."""
@@ -110,7 +144,7 @@ class VectorRewriter(Rewriter):
         masks = {known(arg) for step in steps for arg in step.args} - {None}
         wide = sum((mask or 0) not in _SMALL for mask in masks)
         products = sum(step.op is Op.MUL and step.type is WORD_PAIR for step in steps)
-        return wide * (1 if self.target.has_sse else 3) + 6 * products
+        return wide * (1 if self.target.has_sse else 4) + 6 * products
 
     def _remark_on_memory(self, instr: Instr, type_: VectorType) -> None:
         size = self.layout.store_size(type_)
@@ -159,6 +193,13 @@ class VectorRewriter(Rewriter):
             self.glue.made_of[whole] = parts
         for user in users:
             user.replace_arg(instr, whole)
+
+
+def _has_addressable_lanes(type_: Type) -> bool:
+    """Whole bytes in several words, and so many that a mask keeps any index inside."""
+    assert isinstance(type_, VectorType)
+    is_long = len(Packing.of(type_).words) > 1
+    return is_long and type_.element.bits in BYTE_WIDTHS and type_.count.bit_count() == 1
 
 
 def _describe(instr: Instr, steps: int, lanes: int, by_lane: int) -> str:

@@ -9,6 +9,8 @@ import re
 from functools import reduce
 from typing import NamedTuple
 
+import compiler
+from compiler.options import Options
 from tests.legalize import model
 
 GUARD = 0xA5
@@ -163,7 +165,7 @@ def select(rng, _, a):
 
 def _other_width(rng, a):
     widths = [1, 2, 4, 8, 16, 32, 64, rng.randint(1, 64), a.width + 1, a.width * 2]
-    return min(64, rng.choice(widths))
+    return min(64, 4096 // len(a.lanes), rng.choice(widths))
 
 
 def use_mask(rng, use, a):
@@ -356,6 +358,13 @@ done:
 ret i32 0
 }}
 """
+
+    def run(self, **options):
+        """Compile it, run it on the simulator and check every result."""
+        compilation = compiler.compile(self.source, Options(verify=True, **options), trace=False)
+        result = compilation.check().run()
+        assert result.outcome == "exit", result.message
+        self.check(result.stdout)
 
     def check(self, stdout):
         out = b"".join(int(line).to_bytes(4, "little", signed=True) for line in stdout.split())
