@@ -24,6 +24,9 @@ from compiler.ir.nodes import Module
 from compiler.link.objects import ObjectCode, Safepoint
 from compiler.trace.recorder import Snapshot
 
+# The code is right without any of these, so each can be left out to see what it is worth.
+OPTIONAL_STAGES = ("peephole", "hoist", "shrink-wrap", "spill-cleanup", "layout", "peephole.2")
+
 
 def generate(module: Module, ctx: Context) -> ObjectCode:
     functions: list[MFunction] = []
@@ -36,10 +39,12 @@ def generate(module: Module, ctx: Context) -> ObjectCode:
         for checker in checkers:
             checker.check()
 
-    def run(
-        name: str, transform: Callable[[MFunction, Context], None], check: bool = False
-    ) -> None:
-        with ctx.stage(name, "backend", snapshot, check_allocation if check else None):
+    def run(key: str, transform: Callable[[MFunction, Context], None], check: bool = False) -> None:
+        if key in ctx.skip:
+            return
+        with ctx.stage(
+            key.partition(".")[0], "backend", snapshot, check_allocation if check else None
+        ):
             for function in functions:
                 transform(function, ctx)
 
@@ -47,7 +52,9 @@ def generate(module: Module, ctx: Context) -> ObjectCode:
         collecting = Collecting(module)
         for number, definition in enumerate(module.definitions()):
             functions.append(select_instructions(definition, number, collecting, ctx))
-    run("peephole", _combine)
+    run("peephole", peephole.combine)
+    for function in functions:
+        estimate_frequencies(function)  # now that each branch shows what it compares
     if ctx.options.opt:
         run("hoist", hoist)
         run("shrink-wrap", split_at_prologue)
@@ -58,7 +65,7 @@ def generate(module: Module, ctx: Context) -> ObjectCode:
     run("spill-cleanup", clean_spills, check=True)
     run("frame", build_frame)
     run("layout", lay_out_blocks)
-    run("peephole", peephole.tidy)
+    run("peephole.2", peephole.tidy)
     safepoints: dict[MInstr, Safepoint] = {}
     with ctx.stage("gc-stackmaps", "gc", snapshot):
         for function in functions if collecting else ():
@@ -70,8 +77,3 @@ def generate(module: Module, ctx: Context) -> ObjectCode:
     with ctx.stage("asm", "backend", assembly):
         data = Data(module)
         return assemble(functions, data, safepoints, ctx)
-
-
-def _combine(function: MFunction, ctx: Context) -> None:
-    peephole.combine(function, ctx)
-    estimate_frequencies(function)  # now that each branch shows what it compares

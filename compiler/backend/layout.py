@@ -8,6 +8,8 @@ from compiler.backend.mir import MBlock, MFunction
 from compiler.backend.riscv.isa import OPPOSITE
 from compiler.context import Context
 
+_MAX_COPIED = 7
+
 
 def lay_out_blocks(function: MFunction, ctx: Context) -> None:
     _skip_empty_blocks(function)
@@ -15,6 +17,8 @@ def lay_out_blocks(function: MFunction, ctx: Context) -> None:
     chains.sort(key=lambda chain: chain[0].cold and chain[0] is not function.blocks[0])
     function.blocks = [block for chain in chains for block in chain]
     for chain in chains:
+        if ctx.options.opt:
+            _copy_short_target(function, chain[-1], ctx)
         _branch_to_likelier(chain[-1])
         if chain[0].cold and chain is not chains[0]:
             message = "rarely runs, so it stands at the end of the function"
@@ -45,7 +49,8 @@ def _chains(function: MFunction) -> list[list[MBlock]]:
     edges: list[tuple[float, float, int, MBlock, MBlock]] = []
     for block in function.blocks:
         # Without a block to fall into, the less likely way out needs a jump.
-        saved = block.frequency * (min(block.taken, 1 - block.taken) if block.branch else 1)
+        # Just under, so that on a tie a one-armed `if` keeps its arm in line.
+        saved = block.frequency * (0.99 * min(block.taken, 1 - block.taken) if block.branch else 1)
         for succ in block.succs:
             if succ.cold == block.cold and succ is not function.blocks[0]:
                 edges.append((-saved, -block.edge_frequency(succ), len(edges), block, succ))
@@ -65,9 +70,23 @@ def _chains(function: MFunction) -> list[list[MBlock]]:
     return chains
 
 
+def _copy_short_target(function: MFunction, block: MBlock, ctx: Context) -> None:
+    """In a loop, a jump to a few instructions and a branch is replaced by a copy of them."""
+    jump = block.instrs[-1]
+    target = jump.target
+    if not target or block.branch or not target.branch or block.frequency < 1:
+        return
+    if len(target.instrs) <= _MAX_COPIED and not any(instr.call for instr in target.instrs):
+        block.instrs[-1:] = [function.clone(instr, instr.defs) for instr in target.instrs]
+        block.succs, block.taken = list(target.succs), target.taken
+        message = "replaced by a copy of the short block that it jumped to"
+        ctx.remark_row(function.name, jump.id, message, jump.source.span)
+
+
 def _branch_to_likelier(block: MBlock) -> None:
     """Only the way that the branch does not take pays for the jump after it."""
     branch, jump = block.branch, block.instrs[-1]
     if branch and block.taken < 0.5:
         branch.target, jump.target, jump.row = jump.target, branch.target, None
         branch.become(OPPOSITE[branch.op], branch.uses)
+        block.succs, block.taken = block.succs[::-1], 1 - block.taken

@@ -25,6 +25,7 @@ class LiveInterval(Struct, array_like=True):
     ranges: list[int]  # start, end, start, end, …
     points: list[int]
     whole: int  # the index of the interval that it is a piece of, or its own
+    parent: int  # the one whose split made it, or its own
     register: str  # empty if it was split
     slot: str  # where a split value waits; empty for a constant, which is built again instead
     reason: str

@@ -42,6 +42,7 @@ class Problem:
         self.explain = explain  # whether to keep `decisions`
         self.decisions: list[Decision] = []
         self.spilled: dict[Interval, dict[Interval, None]] = {}  # each whole's current pieces
+        self.parent: dict[Interval, Interval] = {}
         self._piece_at: dict[int, list[Interval]] = {}  # by position
 
     def note(self, action: Action, interval: Interval, reason: str) -> None:
@@ -62,6 +63,7 @@ class Problem:
         current.update(dict.fromkeys(pieces))
         hints = {hint[0]: hint for hint in interval.hints}
         for piece in pieces:
+            self.parent[piece] = interval
             for point in piece.points:
                 self._piece_at.setdefault(point, []).append(piece)
                 if point >> 1 in hints:

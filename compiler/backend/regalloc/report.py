@@ -69,6 +69,7 @@ def _story(problem: Problem) -> Allocation:
             interval.ranges,
             interval.points,
             index[whole],
+            index[problem.parent.get(interval, interval)],
             _register_name(interval.register),
             whole.slot.name if whole.slot else "",
             interval.reason,

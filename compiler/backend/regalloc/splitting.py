@@ -50,8 +50,8 @@ class Splitter:
         points = self._wanted(interval)
         scope, length = interval.loop, interval.length
         while True:
-            groups = [(key, list(run)) for key, run in groupby(points, self._grouping(scope))]
-            pieces = [self._piece(interval, run, key) for key, run in groups]
+            groups = groupby(points, self._grouping(interval, scope))
+            pieces = [self._piece(interval, list(run), key) for key, run in groups]
             if len(pieces) != 1 or pieces[0].length < length:
                 return pieces
             scope = pieces[0].loop
@@ -69,7 +69,7 @@ class Splitter:
         runs = groupby(self._wanted(interval), lambda point: point >> 1)
         return [self._piece(interval, list(run), None) for _, run in runs]
 
-    def _grouping(self, scope: Loop[MBlock] | None) -> Callable[[int], object]:
+    def _grouping(self, interval: Interval, scope: Loop[MBlock] | None) -> Callable[[int], object]:
         timeline = self.timeline
 
         def group(point: int) -> object:
@@ -77,7 +77,15 @@ class Splitter:
             loop = self._innermost.get(block)
             while loop and loop is not scope and loop.parent is not scope:
                 loop = loop.parent
-            if loop and loop is not scope:
+            # A constant that the loop itself defines has nothing to carry in.
+            if (
+                loop
+                and loop is not scope
+                and (
+                    not interval.whole.constant
+                    or covers(interval.ranges, timeline.start[loop.header])
+                )
+            ):
                 return loop
             return block, bisect_right(timeline.calls, point)
 

@@ -49,6 +49,21 @@ def halves(value: int) -> tuple[int, int]:
     return signed((value - low) >> 32 & 0xFFFFFFFF, 32), low
 
 
+def length_in_halves(value: int) -> int:
+    """The instructions that it takes to build the halves apart, in two registers, and add them."""
+    high, low = halves(value)
+    return len(steps_to_build(low)) + (len(steps_to_build(high)) if high != low else 0) + 2
+
+
+def through_equal_halves(value: int) -> tuple[int, Step] | None:
+    """A number with equal halves, and the one step from it to `value`, if that is shorter."""
+    shift = trailing_zeros(value)
+    for simpler, step in ((~value, ("xori", -1)), ((value & _MASK_64) >> shift, ("slli", shift))):
+        if length_in_halves(simpler) + 1 < length_in_halves(value):
+            return simpler, step
+    return None
+
+
 def shifted_terms(factor: int) -> list[tuple[int, int]]:
     """`factor` as the fewest terms `sign << shift`, the largest first: 7 is 8 - 1."""
     terms = []

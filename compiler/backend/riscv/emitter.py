@@ -9,6 +9,7 @@ How a value sits in its 64-bit register:
 | `i32` | copies of bit 31, as the `w` instructions leave them; unsigned comparisons still work |
 """
 
+from itertools import islice
 from typing import NamedTuple
 
 from compiler.backend.mir import MBlock, MFunction, MInstr, Slot, Source
@@ -18,6 +19,7 @@ from compiler.ir.ops import Op
 from compiler.ir.types import I1, PTR, IntType
 from compiler.ir.values import ConstAddress, Constant, ConstInt, Symbol, Value
 
+_SIGNED = (Op.SEXT, Op.ASHR, Op.SDIV, Op.SREM, Op.SWITCH)
 _MAX_SYMBOL_OFFSET = 1 << 24  # relocations reach 2 GiB; a wilder offset is added at run time
 
 
@@ -36,6 +38,14 @@ def number_of(value: ConstInt) -> int:
     return value.value if value.type is I1 else value.signed
 
 
+def loads_signed(load: Instr) -> bool:
+    """Whether a narrow load should sign-extend, because its users want that."""
+    first_users = islice(load.users, 4)
+    return bits_of(load) in (8, 16) and any(
+        user.op in _SIGNED or user.predicate[:1] == "s" for user in first_users
+    )
+
+
 def is_zero_extended(value: Value, depth: int = 3) -> bool:
     """Whether the register's bits above the value's own are known to be zero."""
     bits = bits_of(value)
@@ -48,13 +58,21 @@ def is_zero_extended(value: Value, depth: int = 3) -> bool:
     if not isinstance(value, Instr) or not depth:
         return False
     op, args = value.op, value.args
-    if op is Op.ZEXT or (bits < 32 and op in (Op.LOAD, Op.LSHR, Op.UDIV, Op.UREM)):
+    if op is Op.LOAD:
+        return bits < 32 and not loads_signed(value)
+    if op is Op.ZEXT or (bits < 32 and op in (Op.LSHR, Op.UDIV, Op.UREM)):
         return True
     if op is Op.LSHR:
         return isinstance(args[1], ConstInt) and 0 < args[1].value < 32
     if op is Op.AND:
         return any(is_zero_extended(arg, depth - 1) for arg in args)
     return op in (Op.OR, Op.XOR) and all(is_zero_extended(arg, depth - 1) for arg in args)
+
+
+def _is_sign_extended(narrow: Value) -> bool:
+    if not isinstance(narrow, Instr):
+        return False
+    return narrow.op in (Op.SEXT, Op.ASHR) or (narrow.op is Op.LOAD and loads_signed(narrow))
 
 
 class Emitter:
@@ -155,10 +173,10 @@ class Emitter:
         if isinstance(value, ConstInt):
             return self.number(value.signed)
         register = self.read(value)
-        if bits >= 32 or (isinstance(value, Instr) and value.op in (Op.SEXT, Op.ASHR) and bits > 1):
-            return register
         if bits == 1:
             return self.op("sub", ZERO, register)
+        if bits >= 32 or _is_sign_extended(value):
+            return register
         return self.op("srai", self.op("slli", register, imm=64 - bits), imm=64 - bits)
 
     def unsigned(self, value: Value) -> int:

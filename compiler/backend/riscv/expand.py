@@ -5,7 +5,12 @@ of range, so this repeats until all fit.
 """
 
 from compiler.backend.mir import MBlock, MFunction, MInstr
-from compiler.backend.riscv.constants import halves, steps_to_build
+from compiler.backend.riscv.constants import (
+    halves,
+    length_in_halves,
+    steps_to_build,
+    through_equal_halves,
+)
 from compiler.backend.riscv.isa import BRANCHES, OPPOSITE, SCRATCH, fits_immediate
 from compiler.context import Context
 
@@ -38,8 +43,11 @@ def expand_constants(function: MFunction) -> None:
 def _build(function: MFunction, model: MInstr, register: int, value: int) -> list[MInstr]:
     source, steps = model.source, steps_to_build(value)
     high, low = halves(value)
-    in_halves = len(steps_to_build(low)) + (len(steps_to_build(high)) if high != low else 0) + 2
-    if in_halves < len(steps) and register != SCRATCH:
+    if length_in_halves(value) < len(steps) and register != SCRATCH:
+        if simpler := through_equal_halves(value):
+            code = _build(function, model, register, simpler[0])
+            op, imm = simpler[1]
+            return [*code, function.instr(source, op, (register,), (register,), imm)]
         code = _build(function, model, register, low)
         code += _build(function, model, SCRATCH, high) if high != low else []
         upper = SCRATCH if high != low else register

@@ -5,7 +5,7 @@ Loads and stores are never split for alignment: RV64 Linux carries out misaligne
 
 from compiler.backend.mir import MInstr, Slot
 from compiler.backend.riscv.arithmetic import multiply
-from compiler.backend.riscv.emitter import Emitter, Place, bits_of
+from compiler.backend.riscv.emitter import Emitter, Place, bits_of, loads_signed
 from compiler.backend.riscv.frame import lower_stack_pointer
 from compiler.backend.riscv.isa import FP, SCRATCH, SP, STACK_ALIGN, WORD, ZERO, fits_immediate
 from compiler.diagnostics import START, Diagnostic, SourceError
@@ -167,7 +167,8 @@ def access(e: Emitter, op: str, address: Value | Place, offset: int, value: int 
 
 
 def select_load(e: Emitter, instr: Instr) -> int:
-    load = access(e, _LOAD[e.layout.store_size(instr.type)], instr.args[0], 0, None)
+    op = _LOAD[e.layout.store_size(instr.type)]
+    load = access(e, op.removesuffix("u") if loads_signed(instr) else op, instr.args[0], 0, None)
     load.volatile = instr.volatile
     return load.defs[0]
 

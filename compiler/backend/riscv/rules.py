@@ -39,7 +39,6 @@ DELETED = "deleted"  # the opcode of an instruction that a rule removed
 
 _COMPARISONS = {"slt": "blt", "sltu": "bltu", "slti": "blt", "sltiu": "bltu"}
 _WORD_FORM = {"add": "addw", "sub": "subw", "mul": "mulw", "addi": "addiw"}
-_SIGNED_LOAD = {("lbu", 56): "lb", ("lhu", 48): "lh"}
 
 
 def _made_by(code: Code, register: int, *opcodes: str) -> MInstr | None:

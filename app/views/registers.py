@@ -1,0 +1,129 @@
+"""The Registers tab: live intervals, interference, the frame, and the allocators side by side."""
+
+import asyncio
+from typing import get_args
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+import compiler
+from app.service.jobs import job
+from app.service.subject import Subject, last_portable_stage
+from app.views.allocation.bars import Window, by_register, by_value
+from app.views.allocation.interference import interference_graph
+from app.views.allocation.replay import Replay, label_of, names_of
+from app.views.controls import COMPILE_CONTROLS
+from app.views.cost import StageRun, stage_run
+from app.views.names import demangle
+from app.views.registry import Context, part, tab
+from app.views.run import has_main
+from app.views.scene import NothingToShowError, Scene
+from compiler.diagnostics import CannotRunError
+from compiler.options import Allocator
+from compiler.trace.allocation import ALLOCATION, FRAME, SPILLS, Allocation, Frame, Spills
+from compiler.trace.manifest import Manifest
+from compiler.trace.rows import Listing
+
+MODES = {"bars": "Intervals", "graph": "Interference", "frame": "Frame", "table": "Allocators"}
+_CONTROLS = {control.key: control for control in COMPILE_CONTROLS}
+_LINES_AT_ONCE = 80
+_MOST_LISTED = 200
+
+
+class Trial(Struct, frozen=True):
+    allocator: Allocator
+    run: StageRun
+
+
+class Outcome(Struct):
+    spills: dict[str, Spills]  # by function
+    cycles: int | None = None
+    memory_accesses: int | None = None
+    trouble: str = ""  # why the program did not reach its exit
+
+
+def _is_ours(manifest: Manifest) -> bool:
+    return manifest.lane == "own" and manifest.options.target == "riscv64"
+
+
+@tab("registers", "Registers", order=50, when=lambda scene: _is_ours(scene.manifest))
+async def registers(scene: Scene) -> Context:
+    manifest = scene.manifest
+    if not _is_ours(manifest):
+        message = "LLVM allocates these registers. Our own allocators work on RISC-V."
+        raise NothingToShowError(message, {"Use ours": {"target": "riscv64", "lane": "own"}})
+    if not any(stage.key == "frame" for stage in manifest.stages):
+        raise NothingToShowError("The compilation stopped before it had allocated registers.")
+    listing = scene.listing(manifest.stage("phi-elim"))
+    mode = scene.state.get("show", "")
+    mode = mode if mode in MODES else "bars"
+    common = {"mode": mode, "modes": MODES, "controls": _CONTROLS}
+    if mode == "frame":
+        frame = scene.trace.attachment("frame", FRAME, scene.function, Frame)
+        return {**common, "frame": frame, "most": _MOST_LISTED}
+    if mode == "table":
+        return common if scene.live else {**common, **await allocators(scene)}
+    return {**common, **await _allocation(scene, listing, mode)}
+
+
+async def _allocation(scene: Scene, listing: Listing, mode: str) -> Context:
+    trace = await scene.service.explain(scene.compiled, scene.function, "regalloc")
+    allocation = trace.attachment("regalloc", ALLOCATION, scene.function, Allocation)
+    if not allocation or not allocation.steps:
+        sizes = scene.manifest.stage("isel").changed
+        largest = max(trace.manifest.stage("regalloc").functions, key=lambda name: sizes[name])
+        offers = {f"Show {demangle(largest)}": {"function": largest}}
+        message = "No value of this function needs a register to be chosen for it."
+        raise NothingToShowError(message, offers if largest != scene.function else None)
+    last, intervals = len(allocation.steps), allocation.intervals
+    replay = Replay(allocation, max(0, min(scene.number("registers.step", last), last)))
+    picked = scene.number("registers.value", -1)
+    chosen = picked if 0 <= picked < len(intervals) else None
+    focus = replay.step.interval if chosen is None and replay.step else chosen
+    spilled = [index for index in sorted(replay.split) if intervals[index].whole == index]
+    context = {
+        "replay": replay,
+        "last": last,
+        "chosen": chosen,
+        "spilled": spilled,
+        "most": _MOST_LISTED,
+        "names_of": names_of,
+        "label_of": label_of,
+    }
+    if mode == "graph":
+        return {**context, "graph": interference_graph(replay, listing, focus)}
+    first = scene.number("registers.line", -1)
+    around = intervals[focus].ranges[0] if focus is not None and first < 0 else None
+    window = Window(listing, around, first, _LINES_AT_ONCE)
+    packed = scene.state.get("columns", "value" if window.total <= 60 else "register") != "value"
+    columns = (by_register if packed else by_value)(replay, window)
+    return {**context, "window": window, "columns": columns, "packed": packed}
+
+
+@job("allocator-trial", runs=1, background=True)
+def try_allocator(subject: Subject, trial: Trial) -> Outcome:
+    options = replace(subject.options, regalloc=trial.allocator)
+    compilation = compiler.resume(subject.trace, trial.run.stage, options, limits=subject.limits)
+    trace = compilation.check().trace
+    counted = {
+        function: trace.attachment("regalloc", SPILLS, function, Spills)
+        for function in trace.manifest.stage("regalloc").functions
+    }
+    spills = {function: counts for function, counts in counted.items() if counts}
+    if not has_main(trace.manifest):
+        return Outcome(spills)
+    try:
+        result = compilation.run(trial.run.stdin.encode(), trial.run.options)
+    except CannotRunError as error:
+        return Outcome(spills, trouble=str(error))
+    return Outcome(spills, result.cycles, result.memory_accesses, result.message)
+
+
+@part("registers-table")
+async def allocators(scene: Scene) -> Context:
+    key = last_portable_stage(scene.manifest)
+    if key is None or not _is_ours(scene.manifest):
+        raise NothingToShowError("This compilation did not use our own allocators.")
+    run, names = stage_run(scene, scene.manifest.stage(key)), get_args(Allocator)
+    outcomes = await asyncio.gather(*(scene.job(try_allocator, Trial(name, run)) for name in names))
+    return {"outcomes": dict(zip(names, outcomes, strict=True)), "controls": _CONTROLS}
