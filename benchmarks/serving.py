@@ -13,6 +13,7 @@ import httpx
 import psutil
 
 _ROOT = Path(__file__).parent.parent
+SHARED = _ROOT.parent / "shared"
 _PATIENCE_SECONDS = 120
 
 
@@ -73,6 +74,22 @@ class Server:
 
     def descendants(self) -> list[psutil.Process]:
         return self.process.children(recursive=True)
+
+    def processor_seconds(self) -> dict[int, float]:
+        """By process id."""
+        spent = {}
+        for process in (self.process, *self.descendants()):
+            with suppress(psutil.NoSuchProcess):
+                spent[process.pid] = sum(process.cpu_times()[:2])
+        return spent
+
+
+def corpus() -> list[str]:
+    """The programs' texts, shortest first."""
+    texts = [path.read_text("utf-8") for path in sorted(SHARED.glob("corpus/programs/*.rx"))]
+    if not texts:
+        raise SystemExit("this benchmark needs ../shared/corpus")
+    return sorted(texts, key=lambda text: text.count("\n"))
 
 
 class Stopwatch:

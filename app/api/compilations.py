@@ -6,12 +6,13 @@ from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 from msgspec import convert
+from msgspec.structs import replace
 
 from app.api.models import CompilationBody, DiffBody, NewCompilation, NewRun, RemarkBody, StageBody
 from app.api.openapi import described
 from app.errors import InvalidError, NotFoundError
 from app.service.compiled import CompileRequest
-from app.service.standard_jobs import RunRequest
+from app.service.standard_jobs import RunRequest, run_program
 from app.views.diff import diff_lines
 from app.views.graphs.pictures import plain_svg
 from app.web.parts import json_response, read_json, service_of
@@ -26,7 +27,7 @@ _SVG = "image/svg+xml"
 
 
 @router.post("", **described(CompilationBody, 413, body=NewCompilation))
-async def compile_program(request: Request) -> Response:
+async def create_compilation(request: Request) -> Response:
     """A faulty program is a 200 whose `ok` is false."""
     new = await read_json(request, NewCompilation)
     wanted = CompileRequest(
@@ -94,7 +95,7 @@ async def get_domtree(request: Request, id: str, key: str, function: str | None 
 
 
 @router.post("/{id}/runs", **described(RunResult, 404, 410, 413, body=NewRun, optional_body=True))
-async def run_program(request: Request, id: str) -> Response:
+async def create_run(request: Request, id: str) -> Response:
     """A program that faults or meets a limit is a 200: see `outcome` and `message`."""
     new = await read_json(request, NewRun)
     service = service_of(request)
@@ -106,8 +107,10 @@ async def run_program(request: Request, id: str) -> Response:
         options=convert(new, RunOptions, from_attributes=True),
         target=new.target,
         limits=new.limits,
-        attempt=secrets.token_hex(8) if new.engine == "native" else "",  # each timing is new
     )
+    earlier = await service.peek(compiled, run_program, run)
+    if new.engine == "native" or (earlier and earlier.outcome == "limit"):  # these depend on time
+        run = replace(run, attempt=secrets.token_hex(8))
     return json_response(await service.run(compiled, run))
 
 

@@ -2,8 +2,10 @@
 
 import asyncio
 import secrets
+from collections.abc import AsyncIterator
 from functools import partial
 from hashlib import sha256
+from typing import Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -22,6 +24,8 @@ from app.store.results import Pins, Results
 from app.store.rooms import RoomStore, StoredFrame
 from app.views.render import render_part, render_view
 from app.views.scene import Scene
+
+Role = Literal["follower", "projector", "presenter"]
 
 _LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # none that can be taken for another
 _CODE_LENGTH = 6
@@ -64,6 +68,13 @@ class Rooms:
         await self._check_secret(code, secret)
         await asyncio.to_thread(self._store.delete, code)
         self.hub.show(code, None)
+
+    def listen(self, code: str, role: Role) -> AsyncIterator[bytes]:
+        """A room that does not exist has ended."""
+        if not code.isalnum():
+            raise _no_room()
+        self.hub.check_room_for_one_more()
+        return self.hub.listen(code, steps=role != "presenter", counted=role == "follower")
 
     async def current(self, code: str) -> Frame:
         stored = await asyncio.to_thread(self._store.frame, code) if code.isalnum() else None

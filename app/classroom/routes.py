@@ -2,7 +2,7 @@
 
 import io
 from contextlib import suppress
-from typing import Literal, cast
+from typing import cast
 from urllib.parse import urlsplit
 
 import segno
@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from sse_starlette import EventSourceResponse, ServerSentEvent
 from starlette.background import BackgroundTask
 
-from app.classroom.rooms import Presented, Rooms
+from app.classroom.rooms import Presented, Role, Rooms
 from app.errors import NotFoundError, RefusalError
 from app.links.pinning import complete_targets
 from app.page.shell import render_page
@@ -70,14 +70,9 @@ async def end_room(request: Request, code: str) -> Response:
 
 
 @router.get("/rooms/{code}/events")
-async def room_events(
-    request: Request, code: str, role: Literal["follower", "projector", "presenter"] = "follower"
-) -> Response:
-    rooms = _rooms(request)
-    rooms.hub.check_room_for_one_more()
-    events = rooms.hub.listen(code, steps=role != "presenter", counted=role == "follower")
+async def room_events(request: Request, code: str, role: Role = "follower") -> Response:
     return EventSourceResponse(
-        events,
+        _rooms(request).listen(code, role),
         ping=_PING_SECONDS,
         ping_message_factory=lambda: ServerSentEvent("null", event="ping"),
         send_timeout=_SEND_SECONDS,
@@ -110,7 +105,7 @@ async def projector(request: Request, code: str) -> Response:
     return await _room_page(request, code.upper(), "projector")
 
 
-async def _room_page(request: Request, code: str, role: str) -> Response:
+async def _room_page(request: Request, code: str, role: Role) -> Response:
     try:
         frame = await _rooms(request).current(code)
     except NotFoundError as error:

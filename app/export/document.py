@@ -88,7 +88,7 @@ class _Views:
                 state = {"stage": stage.key, "function": function, "whole": "1"}
                 scene = Scene(_NO_SERVICE, self._compiled, state)
                 tabs = {**await self._diff(scene), **self._draw(scene), "assembly": assembly}
-                table[-1].append({**tabs, "size": stage.changed.get(function)})
+                table[-1].append({**tabs, "size": _size(scene)})
         return table
 
     def _add(self, part: str, *arguments: object) -> int:
@@ -132,6 +132,13 @@ class _Views:
             listing = read_listing(trace, last[0], function) if trace and last else None
             columns.append((target, name, lines_of(listing) if listing else []))
         return self._add("assembly", function, columns)
+
+
+def _size(scene: Scene) -> tuple[int, int] | None:
+    """A stage that starts a new form removes nothing: it has nothing to be compared with."""
+    size = scene.stage.changed.get(scene.function)
+    same_form = scene.previous and scene.previous.form == scene.stage.form
+    return size if same_form or not size else (size[0], 0)
 
 
 def _page_style() -> str:

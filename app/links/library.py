@@ -22,6 +22,7 @@ from app.views.scene import Scene
 from compiler.source import clean_source
 
 _VIEW_BYTES = 1 << 16  # beside standard input
+_VIEW_DEPTH = 8
 
 
 class StepOfLink(Struct, forbid_unknown_fields=True):
@@ -100,8 +101,17 @@ def check_sizes(service: Service, step: Step) -> None:
     limits = service.limits
     limits.check_size("source_bytes", "The source", step.draft or "")
     limits.check_size("stdin_bytes", "Standard input", str(step.view.get("stdin", "")))
+    if not _is_shallow(step.view, _VIEW_DEPTH):
+        raise InvalidError(f"A view may nest at most {_VIEW_DEPTH} deep.")
     if len(msgspec.json.encode(step.view | {"stdin": ""})) > _VIEW_BYTES:
         raise TooLargeError(f"A view may have at most {_VIEW_BYTES:,} bytes beside its input.")
+
+
+def _is_shallow(value: object, depth: int) -> bool:
+    if not isinstance(value, dict | list):
+        return True
+    items = value.values() if isinstance(value, dict) else value
+    return depth > 0 and all(_is_shallow(item, depth - 1) for item in items)
 
 
 def _label(scene: Scene) -> str:

@@ -66,6 +66,10 @@ class WorkerHandle:
 
 
 class Pool:
+    _zygote: "subprocess.Popen[bytes]"
+    _control: socket.socket  # to the zygote
+    _warm: bool
+
     def __init__(self, idle_limit: int, plugins: Sequence[Path]) -> None:
         self._idle_limit = idle_limit
         self._plugins = [str(plugin.resolve()) for plugin in plugins]

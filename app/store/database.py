@@ -31,6 +31,7 @@ class Database:
         """`address` is a sqlite:// or postgresql:// URL, or the path of a SQLite file."""
         self.engine = _connect(address if "://" in address else f"sqlite:///{address}")
         self.is_postgresql = self.engine.dialect.name == "postgresql"
+        self._file: int | None = None  # SQLite's, by its inode
         try:
             self._migrate()
         except (UnavailableError, OSError) as error:
@@ -51,9 +52,7 @@ class Database:
             _log.error("the database failed: %s", reason)
             full = any(sign in reason for sign in _FULL)
             problem = "disk is full or failing" if full else "database cannot be reached"
-            raise UnavailableError(
-                f"The server's {problem}, so nothing was saved or loaded. Your text is unchanged."
-            ) from error
+            raise _unavailable(problem) from error
 
     @contextmanager
     def writing(self, *, alone: bool = False, durable: bool = False) -> Iterator[Connection]:
@@ -71,6 +70,11 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
             connection.commit()
+        if durable and not self.is_postgresql and self._file != (found := self._find_file()):
+            if self._file:  # SQLite would go on writing into a file that has been deleted
+                _log.error("the database's file was deleted or replaced: restart the server")
+                raise _unavailable("database has been lost")
+            self._file = found
 
     def insert(self, table: Table) -> postgresql.Insert | sqlite.Insert:
         """An INSERT that can say what to do on a conflict."""
@@ -78,6 +82,10 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+    def _find_file(self) -> int | None:
+        path = Path(str(self.engine.url.database))
+        return path.stat().st_ino if path.exists() else None
 
     def _migrate(self) -> None:
         config = Config()
@@ -89,6 +97,12 @@ class Database:
         ):
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
+
+
+def _unavailable(problem: str) -> UnavailableError:
+    return UnavailableError(
+        f"The server's {problem}, so nothing was saved or loaded. Your text is unchanged."
+    )
 
 
 @contextmanager

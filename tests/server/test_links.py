@@ -34,6 +34,7 @@ def test_a_link_gives_back_what_was_shared(server):
         ({"stage": 3}, 422),
         ({"stage": "lower", "function": ["main"]}, 422),
         ({"a": "0" * 32}, 404),
+        ({"sel": [[[[[[[[1]]]]]]]]}, 422),
         ({"sel": "x" * 70_000}, 413),
     ],
 )

@@ -11,7 +11,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from app.errors import StoreFullError
+from app.errors import StoreFullError, UnavailableError
 from app.settings import Settings
 from app.store.database import Database, DatabaseError
 from app.store.links import LinkStore, StoredLink
@@ -85,6 +85,15 @@ def test_an_address_that_cannot_be_used_is_named_without_its_password(bad):
     with pytest.raises(DatabaseError, match="database") as raised:
         Database(bad)
     assert "hush" not in str(raised.value)
+
+
+def test_no_link_is_acknowledged_into_a_file_that_was_deleted(tmp_path):
+    with closing(Database(str(tmp_path / "store.db"))) as database:
+        links = LinkStore(Results(database, Settings()), 10_000)
+        links.add(LINK, pins("a"))
+        (tmp_path / "store.db").unlink()
+        with pytest.raises(UnavailableError, match="database"):
+            links.add(LINK, pins("b"))
 
 
 def test_what_is_pinned_never_changes(results):

@@ -1,0 +1,103 @@
+"""Compiling beside rustc, the first diff, and stepping: `python -m benchmarks.speed`."""
+
+import json
+import re
+import resource
+import subprocess
+import tempfile
+from pathlib import Path
+from statistics import geometric_mean
+from typing import NamedTuple
+
+from benchmarks.serving import SHARED, Server, Stopwatch, corpus, percentile
+
+PEER = (
+    "rustc --edition 2021 --crate-type lib -Copt-level=2 -Cpanic=abort -Ccodegen-units=1 "
+    "--emit asm -Cllvm-args=-print-changed=quiet"
+)
+LARGE = 1000  # lines
+
+
+class Cost(NamedTuple):
+    seconds: float
+    processor_seconds: float
+
+
+def time_peer(source: str, folder: Path) -> Cost:
+    rust = re.sub(r"^[ \t]*(?=struct |enum )", "#[derive(Clone, Copy)] ", source, flags=re.M)
+    (folder / "peer.rs").write_text(rust + (SHARED / "tools" / "extern_prelude.rs").read_text())
+    with (folder / "passes.txt").open("w") as passes:
+        before, watch = resource.getrusage(resource.RUSAGE_CHILDREN), Stopwatch()
+        subprocess.run([*PEER.split(), "peer.rs"], cwd=folder, stderr=passes, check=True)
+        seconds, after = watch.seconds, resource.getrusage(resource.RUSAGE_CHILDREN)
+    return Cost(seconds, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+
+
+def time_ours(server: Server, source: str) -> Cost:
+    before, watch = server.processor_seconds(), Stopwatch()
+    compiled = server.post("compilations", source=source)
+    seconds, after = watch.seconds, server.processor_seconds()
+    if not compiled["ok"]:
+        raise SystemExit(compiled["diagnostics"])
+    return Cost(seconds, sum(spent - before.get(pid, 0) for pid, spent in after.items()))
+
+
+def first_diff(server: Server, source: str) -> tuple[float, str]:
+    """When the page has its first diff, as a share of the whole compile; and the id."""
+    first, watch = 0.0, Stopwatch()
+    with server.http.stream("POST", "page/compile", data={"source": source}) as response:
+        for event in map(json.loads, response.iter_lines()):
+            if not first and event.get("ready", event["kind"] == "finished"):
+                server.http.post("page/view", data={"c": event["id"]}).raise_for_status()
+                first = watch.seconds
+    return first / watch.seconds, event["id"]
+
+
+def step_times(server: Server, id_: str) -> list[float]:
+    """The two requests that `j` makes, for each stage of `main` and of the largest function."""
+    path = f"api/v1/compilations/{id_}"
+    compiled = server.http.get(path).json()
+
+    def size(function: str) -> int:
+        stage = server.http.get(f"{path}/stages/asm", params={"function": function})
+        return len(stage.json()["text"])
+
+    times = []
+    for function in dict.fromkeys(["main", max(compiled["functions"], key=size)]):
+        for stage in compiled["stages"]:
+            state = {"c": id_, "function": function, "stage": stage["key"]}
+            watch = Stopwatch()
+            for part in ("frame", "view"):
+                server.http.post(f"page/{part}", data=state).raise_for_status()
+            times.append(watch.seconds)
+    return times
+
+
+def main() -> None:
+    programs = corpus()
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
+        time_peer("fn main() {}", Path(folder))
+        first_diff(server, "fn main() {}")
+        costs = [(time_ours(server, text), time_peer(text, Path(folder))) for text in programs]
+        large = [text for text in programs if text.count("\n") >= LARGE]
+        firsts = [first_diff(server, f"{text}\n// not cached") for text in large]
+        steps = [seconds for _, id_ in firsts for seconds in step_times(server, id_)]
+
+    ratios = [ours.seconds / peer.seconds for ours, peer in costs]
+    processor = geometric_mean(a.processor_seconds / b.processor_seconds for a, b in costs)
+    print("| Figure | Measured | Target |\n|---|---:|---:|")
+    mean = f"geometric mean of {len(ratios)} programs"
+    print(f"| Compile time over rustc's, {mean} | {geometric_mean(ratios):.2f}× | 0.70× |")
+    print(f"| The same in processor time | {processor:.2f}× | |")
+    print(f"| The same for the worst program | {max(ratios):.2f}× | |")
+    for index in (0, len(programs) // 2, -1):
+        lines, (ours, peer) = programs[index].count("\n"), costs[index]
+        print(f"| {lines:,} lines: ours, rustc | {ours.seconds:.2f} s, {peer.seconds:.2f} s | |")
+    worst = f"worst of {len(large)} programs of {LARGE:,} lines or more"
+    print(f"| First diff over the whole compile, {worst} | {max(firsts)[0]:.2f}× | 0.35× |")
+    step = f"95th percentile of {len(steps)} on those programs"
+    print(f"| A step to the next stage, {step} | {percentile(steps, 95) * 1000:.0f} ms | 50 ms |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,133 @@
+"""Share, lectures, embeds and the exported file, in Chromium."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser.support import live_server
+from tests.server.support import SUM
+
+
+def share(explorer):
+    explorer.page.get_by_role("button", name="Share").click()
+    field = explorer.page.get_by_role("textbox", name="Link", exact=True)
+    expect(field).to_be_visible()
+    return field.input_value()
+
+
+def visit(explorer, url):
+    explorer.page.goto(url)
+    explorer.settle()
+    return explorer
+
+
+def editor(explorer):
+    return explorer.page.locator(".cm-content")
+
+
+def test_a_link_opens_what_the_sender_saw_and_editing_leaves_it_so(visitor):
+    sender = visitor().open(SUM, regalloc="spill-all")
+    sender.run("10")
+    sender.set(tab="diff", stage="dce", against="lower", function="main")
+    sender.view.locator(".row.after", has_text="phi").first.click(position={"x": 3, "y": 3})
+    url = share(sender)
+    assert sender.serious_violations() == []
+    # As over plain HTTP.
+    sender.page.evaluate("delete Navigator.prototype.clipboard")
+    sender.page.get_by_role("button", name="Copy").first.click()
+    expect(sender.page.get_by_role("button", name="Copied")).to_be_visible()
+
+    reader = visitor()
+    asked = []
+    reader.page.on("request", lambda request: asked.append(request.url))
+    visit(reader, url)
+    assert reader.state == sender.state
+    assert reader.view.inner_text() == sender.view.inner_text()
+    expect(reader.view.locator(".row.is-selected")).to_contain_text("phi")
+    reader.tab("Run")
+    expect(reader.view).to_contain_text("385")
+    assert not [address for address in asked if address.endswith("page/compile")]
+
+    reader.paste("fn main() { printlnInt(1); }")
+    reader.page.reload()
+    expect(editor(reader)).to_have_text("fn main() { printlnInt(1); }")
+    expect(editor(visit(reader, url))).to_contain_text("fn square")
+
+    embedded = visit(reader, f"{url}/embed")
+    assert embedded.view.inner_text() == sender.view.inner_text()
+    expect(editor(embedded)).to_be_hidden()
+
+
+def test_a_link_to_an_error_shows_the_error(visitor):
+    sender = visitor().open(SUM)
+    sender.paste(SUM.replace("sum += square(i)", "sum += sqare(i)"))
+    reader = visit(visitor(), share(sender))
+    expect(reader.page.locator("#problems")).to_contain_text("sqare")
+    assert reader.state["c"] == sender.state["c"]
+
+
+def test_a_lecture_is_marked_captioned_reordered_and_replayed(visitor):
+    teacher = visitor().open(SUM, function="main")
+    page = teacher.page
+    for number, stage in enumerate(["lower", "mem2reg", "asm"], 1):
+        teacher.stage(stage)
+        teacher.press("m")
+        expect(page.locator("#lecture-place")).to_have_text(f"{number} of {number}")
+    page.reload()
+    page.get_by_role("button", name="Present").click()
+    page.get_by_label("Caption of step 3").fill("Where we are going")
+    for position in (2, 1):
+        page.get_by_role("button", name="Move up").nth(position).click()
+    page.get_by_label("Title of the lecture").fill("Week 1")
+    page.get_by_role("button", name="Save as a link").click()
+    expect(page.locator("#lecture-url")).to_be_visible()
+    assert teacher.serious_violations() == []
+
+    student = visit(visitor(), page.input_value("#lecture-url"))
+    expect(student.page).to_have_title(re.compile("Week 1"))
+    caption, stage = student.page.locator("#lecture-caption"), student.page.locator("#context h2")
+    expect(caption).to_have_text("Where we are going")
+    for key, shown in (("ArrowRight", "lower"), ("ArrowRight", "mem2reg"), ("ArrowLeft", "lower")):
+        student.press(key)
+        expect(stage).to_have_text(shown)
+    student.page.reload()
+    expect(caption).to_have_text("main after lower")
+    expect(stage).to_have_text("lower")
+
+
+def test_an_export_opens_from_disk_with_the_server_stopped(visitor, tmp_path):
+    with live_server(tmp_path, link_store_bytes=1) as url:
+        explorer = visitor(url).open(SUM, function="main")
+        page = explorer.page
+        page.get_by_role("button", name="Share").click()
+        expect(page.locator("#share-status")).to_contain_text("no room for more links")
+        assert "503" in explorer.errors.pop()
+        explorer.press("Escape")
+        expect(editor(explorer)).to_contain_text("fn square")
+
+        page.get_by_role("button", name="Export").click()
+        page.get_by_role("checkbox", name="square").check()
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Download").click()
+        download.value.save_as(tmp_path / "export.html")
+        page.goto("about:blank")
+
+    explorer.context.set_offline(True)
+    page.goto((tmp_path / "export.html").as_uri())
+    view = explorer.view
+    expect(page.locator("#source")).to_contain_text("sum += square(i);")
+    page.locator('[data-stage="mem2reg"]').click()
+    expect(view.locator(".row.plus").first).to_contain_text("phi")
+    assert explorer.serious_violations() == []
+    page.keyboard.press("k")
+    expect(page.locator("#stage")).not_to_have_text("mem2reg")
+    for tab in ("CFG", "Dominators"):
+        page.get_by_role("tab", name=tab).click()
+        expect(view.locator("svg")).to_contain_text("entry")
+    page.get_by_role("tab", name="Assembly").click()
+    expect(view.get_by_label("RISC-V 64")).to_contain_text("getInt")
+    expect(view.get_by_label("x86-64")).to_contain_text("getInt")
+    page.get_by_label("Function", exact=True).select_option("square")
+    page.locator('[data-stage="lower"]').click()
+    page.get_by_role("tab", name="Diff").click()
+    expect(view).to_contain_text("mul i32")
