@@ -120,6 +120,8 @@ def _unique_runs(lines: list[str]) -> dict[tuple[str, str, str], int]:
 
 def _longest_in_order(matches: list[Match]) -> list[Match]:
     """Of matches in `after`'s order, the most that are in `before`'s too (patience sorting)."""
+    if matches == sorted(matches):
+        return matches
     tops: list[int] = []
     top_indices = [-1]
     previous = []

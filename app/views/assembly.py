@@ -8,16 +8,16 @@ from app.views.registry import Context, part, tab
 from app.views.scene import NothingToShowError, Scene, read_listing
 from app.views.sheets import Notes, listing_sheet
 from compiler.options import Target
-from compiler.trace.manifest import Stage, Trace
+from compiler.trace.manifest import Manifest, Stage, Trace
 
 TARGET_NAMES: dict[Target, str] = {"riscv64": "RISC-V 64", "x86_64": "x86-64"}
 
 
 @tab("assembly", "Assembly", order=30)
 async def assembly(scene: Scene) -> Context:
-    await final_stage(scene, scene.manifest.options.target)
-    if not any(scene.function in s.functions for s in scene.manifest.stages[-1:]):
-        raise scene.missing(scene.manifest.stages[-1])
+    _, stage = await final_stage(scene, scene.manifest.options.target)
+    if scene.function not in stage.functions:
+        raise scene.missing(stage)
     columns = {}
     for target in TARGET_NAMES:
         # The other target is compiled on demand, so the page fetches it by itself.
@@ -36,11 +36,18 @@ async def more_lines(scene: Scene) -> Context:
     return await _column(scene, _target(scene))
 
 
+def code_stage(manifest: Manifest, function: str) -> Stage | None:
+    """`asm`, or for a function of the runtime the stage that lists those."""
+    stages = [stage for stage in manifest.stages if stage.form == "asm"]
+    having = [stage for stage in stages if function in stage.functions]
+    return next(reversed(having or stages), None)
+
+
 async def final_stage(scene: Scene, target: Target) -> tuple[Trace, Stage]:
     trace = await scene.service.for_target(scene.compiled, target)
     manifest = trace.manifest
-    if manifest.stages and manifest.stages[-1].form == "asm":
-        return trace, manifest.stages[-1]
+    if stage := code_stage(manifest, scene.function):
+        return trace, stage
     errors = [d.message for d in manifest.diagnostics if d.severity == "error"]
     if manifest.failure:
         errors.insert(0, f"`{manifest.failure.stage}` failed: {manifest.failure.message}")

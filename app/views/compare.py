@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from app.errors import GoneError, InvalidError, NotFoundError
 from app.views.align import align_by_text
+from app.views.assembly import code_stage
 from app.views.markup import lines_of
 from app.views.names import demangle
 from app.views.registry import Context, part, tab
@@ -82,7 +83,7 @@ def _stage(side: Scene, mode: str) -> Stage | None:
     if mode == "stage":
         return side.stage if stages else None
     if mode == "asm":
-        return next((stage for stage in reversed(stages) if stage.form == "asm"), None)
+        return code_stage(side.manifest, side.function)
     return next((s for s in reversed(stages) if s.form == "ir" and s.phase != "backend"), None)
 
 

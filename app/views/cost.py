@@ -1,7 +1,8 @@
 """The Cost tab: what each pass was worth.
 
 Each point is the program as one stage left it, taken through the back end without the passes that
-follow, and run in the simulator on the user's input.
+follow, and run in the simulator on the user's input. The back end's own optional stages are then
+measured the same way, from the optimiser's result.
 """
 
 from hashlib import sha256
@@ -17,6 +18,7 @@ from app.service.subject import Subject
 from app.views.registry import Context, part, tab
 from app.views.run import has_main, require_program
 from app.views.scene import NothingToShowError, Scene
+from compiler.backend import OPTIONAL_STAGES
 from compiler.options import RunOptions
 from compiler.trace.manifest import Manifest, Stage
 
@@ -27,6 +29,7 @@ METRICS = {
     "bytes": "Code bytes",
 }
 _SECONDS_PER_ANSWER = 0.25
+_BARE_BACK_END = "isel"
 
 
 class StageRun(Struct, frozen=True):
@@ -35,6 +38,7 @@ class StageRun(Struct, frozen=True):
     stage: str
     stdin: str
     options: RunOptions
+    skip: tuple[str, ...] = ()  # stages of the back end
 
 
 class Point(Struct):
@@ -46,7 +50,7 @@ class Point(Struct):
 class Bar(NamedTuple):
     stage: Stage
     point: Point | None  # None until it is measured
-    before: Point | None
+    before: Point | None  # None for the first of a group
 
 
 def stage_run(scene: Scene, stage: Stage) -> StageRun:
@@ -60,9 +64,22 @@ def measured_stages(manifest: Manifest) -> list[Stage]:
     return early[:1] + [stage for stage in early[1:] if stage.changed]
 
 
+def _plan(scene: Scene) -> list[tuple[Stage, StageRun]]:
+    manifest = scene.manifest
+    plan = [(stage, stage_run(scene, stage)) for stage in measured_stages(manifest)]
+    optional = [s for s in manifest.stages if s.key in OPTIONAL_STAGES and s.changed]
+    if optional and manifest.options.target == "riscv64":
+        optimized = plan[-1][1]
+        for index, stage in enumerate([manifest.stage(_BARE_BACK_END), *optional]):
+            plan.append((stage, replace(optimized, skip=tuple(s.key for s in optional[index:]))))
+    return plan
+
+
 @job("cost-point", runs=1, background=True)
 def measure(subject: Subject, wanted: StageRun) -> Point:
-    compilation = compiler.resume(subject.trace, wanted.stage, limits=subject.limits, trace=False)
+    compilation = compiler.resume(
+        subject.trace, wanted.stage, limits=subject.limits, trace=False, skip=wanted.skip
+    )
     result = compilation.run(wanted.stdin.encode(), wanted.options)
     figures = (result.cycles, result.instructions, result.memory_accesses, result.code_bytes)
     behaviour = sha256(b"%d %b" % (result.exit_code, result.stdout_bytes)).hexdigest()[:16]
@@ -71,6 +88,10 @@ def measure(subject: Subject, wanted: StageRun) -> Point:
 
 @tab("cost", "Cost", order=45)
 async def cost(scene: Scene) -> Context:
+    return await _chart(scene, 0 if scene.live else float("inf"))
+
+
+def _require_measurable(scene: Scene) -> None:
     require_program(scene)
     if scene.manifest.lane == "llvm":
         message = "LLVM’s passes cannot be stopped half way. Run gives the cost of the result."
@@ -79,7 +100,6 @@ async def cost(scene: Scene) -> Context:
         raise NothingToShowError(
             "Each pass is measured by running `main`, which this program lacks."
         )
-    return await _chart(scene, 0 if scene.live else float("inf"))
 
 
 @part("cost-chart")
@@ -89,11 +109,11 @@ async def more_points(scene: Scene) -> Context:
 
 async def _chart(scene: Scene, seconds: float) -> Context:
     """The points that are known, and those that can be started within `seconds`."""
-    stages = measured_stages(scene.manifest)
+    _require_measurable(scene)
+    plan = _plan(scene)
     points: list[Point] = []
     deadline, measured = monotonic() + seconds, False
-    for stage in stages:
-        wanted = stage_run(scene, stage)
+    for _, wanted in plan:
         point = await scene.service.peek(scene.compiled, measure, wanted)
         if point is None:
             if not seconds or (measured and monotonic() > deadline):
@@ -105,9 +125,12 @@ async def _chart(scene: Scene, seconds: float) -> Context:
         del metrics["cycles"]
     metric = scene.state.get("metric", "")
     metric = metric if metric in metrics else next(iter(metrics))
-    padded = [None, *points, *[None] * len(stages)]
+    padded = [None, *points, *[None] * len(plan)]
     return {
-        "bars": [Bar(stage, padded[i + 1], padded[i]) for i, stage in enumerate(stages)],
+        "bars": [
+            Bar(stage, padded[i + 1], None if stage.key == _BARE_BACK_END else padded[i])
+            for i, (stage, _) in enumerate(plan)
+        ],
         "points": points,
         "metrics": metrics,
         "metric": metric,

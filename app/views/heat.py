@@ -98,7 +98,7 @@ async def block_counts(scene: Scene, stage: Stage | None = None) -> Counts | Non
             return (await scene.job(count_blocks, stage_run(scene, same))).get(scene.function, {})
     elif stage.form != "asm" and (manifest.lane, manifest.options.target) != ("own", "riscv64"):
         return None
-    code = read_listing(scene.trace, manifest.stages[-1], scene.function)
+    code = read_listing(scene.trace, manifest.stage("asm"), scene.function)
     executed = await _executed(scene, manifest.options.target)
     return _carry_back(listing, code, executed) if code else None
 
@@ -129,9 +129,6 @@ async def run_profile(scene: Scene, target: Target) -> Profile:
     other = None if target == scene.manifest.options.target else target
     simulated = replace(run, options=replace(run.options, engine="sim"), attempt="", target=other)
     return (await scene.service.run(scene.compiled, simulated)).profile or Profile()
-
-
-_profile = run_profile
 
 
 async def _executed(scene: Scene, target: Target) -> Counts:

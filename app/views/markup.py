@@ -80,11 +80,16 @@ def tokens(row: Row, syntax: Syntax) -> Iterator[Token]:
 
 def highlight(row: Row, syntax: Syntax, marked: Collection[int] = ()) -> Markup:
     """`marked` holds the positions of the tokens that a diff found changed."""
-    parts = []
-    for position, (kind, text) in enumerate(tokens(row, syntax)):
-        html = f"<i class={kind}>{escape(text)}</i>" if kind else escape(text)
-        parts.append(f"<mark>{html}</mark>" if position in marked else html)
+    parts = list(map(_token_html, tokens(row, syntax)))
+    for position in marked:
+        parts[position] = f"<mark>{parts[position]}</mark>"
     return Markup("".join(parts).replace("</mark><mark>", ""))
+
+
+@lru_cache(maxsize=16384)
+def _token_html(token: Token) -> str:
+    kind, text = token
+    return f"<i class={kind}>{escape(text)}</i>" if kind else escape(text)
 
 
 def selectable(item: Row | BlockRows, function: str, *, by_span: bool = False) -> Markup:

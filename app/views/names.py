@@ -5,6 +5,8 @@ from functools import lru_cache
 
 import pycxxfilt
 
+_PREFIXES = ("_Z", "__Z", "_R", "?")
+
 # Back references let a symbol stand for a name exponentially longer than itself.
 _LONGEST_SYMBOL = 512
 _MOST_REFERENCES = 16
@@ -27,6 +29,8 @@ _RUST_ESCAPES = {
 @lru_cache(maxsize=4096)
 def demangle(symbol: str) -> str:
     """The symbol itself, unless it is a mangled name."""
+    if not symbol.startswith(_PREFIXES):  # `f` alone would be read as the type `float`
+        return symbol
     if len(symbol) > _LONGEST_SYMBOL or len(_REFERENCE.findall(symbol)) > _MOST_REFERENCES:
         return symbol
     try:

@@ -9,6 +9,7 @@ from app.service.compiled import Compiled
 from app.service.jobs import Job
 from app.service.service import Service
 from app.service.standard_jobs import RunRequest
+from app.views.inlined import hosts
 from app.views.markup import Syntax, syntax_of
 from app.views.names import demangle
 from app.views.selection import Selection
@@ -20,6 +21,8 @@ from compiler.trace.rows import Listing
 
 _P = TypeVar("_P")
 _R = TypeVar("_R")
+
+_TABS_OF_FINAL_CODE = ("assembly", "registers", "heap")  # whatever the chosen stage is
 
 
 class NothingToShowError(Exception):
@@ -66,6 +69,7 @@ class Scene:
         tests = (
             lambda s: s.key == wanted,
             lambda s: s.name == wanted.partition(".")[0],
+            lambda s: s.phase == "optimize" and self.state.get("function", "main") in s.changed,
             lambda s: s.phase == "optimize" and s.changed,
             lambda s: s.form == "ir",
         )
@@ -86,14 +90,30 @@ class Scene:
         return next((s for s in self.manifest.stages if s.key == wanted), self.previous)
 
     @cached_property
-    def function(self) -> str:
+    def chosen_function(self) -> str:
         known = self.manifest.functions
         choices = (self.state.get("function"), "main", *self.stage.functions, *known)
         return next((name for name in choices if name is not None and name in known), "")
 
     @cached_property
+    def hosts(self) -> list[str]:
+        """For each stage, the function that holds the chosen one's code."""
+        return hosts(self.trace, self.chosen_function)
+
+    @property
+    def function(self) -> str:
+        """The one on show: once the chosen function is inlined away, the page follows its code."""
+        if self.state.get("whole"):  # an export is of the functions that were asked for
+            return self.chosen_function
+        return self.hosts[-1 if self.state.get("tab") in _TABS_OF_FINAL_CODE else self.position]
+
+    @cached_property
     def selection(self) -> Selection:
-        return Selection.parse(self.state.get("sel", ""))
+        selection = Selection.parse(self.state.get("sel", ""))
+        # Ids count per function, but a place in the source is the same in an inlined copy.
+        return (
+            selection if self.function == self.chosen_function else Selection(line=selection.line)
+        )
 
     def number(self, key: str, default: int = 0) -> int:
         """A key of the state that should hold an integer, as a hand-edited URL may not."""

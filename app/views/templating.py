@@ -37,11 +37,12 @@ def duration(seconds: float) -> str:
 
 
 def change(now: float | None, before: float | None) -> str:
-    """As a signed percentage; empty if there is none to tell."""
+    """As a signed percentage; a difference too small for that, as itself."""
     if now is None or not before or now == before:
         return ""
     percent = abs(now / before - 1) * 100
-    return f"{'+' if now > before else '−'}{'<0.1' if percent < 0.05 else f'{percent:,.1f}'}%"
+    size = f"{percent:,.1f}%" if percent >= 0.05 else f"{abs(now - before):,.6g}"
+    return ("+" if now > before else "−") + size
 
 
 def asset(name: str) -> str:

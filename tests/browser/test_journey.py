@@ -74,5 +74,5 @@ def test_a_piece_of_ir_with_a_mangled_name(explorer):
     expect(page.locator("#stdout")).to_have_text("144")
     expect(page.locator("#outcome")).to_have_text("exit 3")
     page.get_by_label("Engine").select_option("interp")
-    expect(view.locator(".figures")).to_contain_text("IR instructions")
+    expect(view).to_contain_text("The interpreter measures nothing")
     expect(page.locator("#stdout")).to_have_text("144")

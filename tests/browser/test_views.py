@@ -46,7 +46,8 @@ def test_cost_is_measured_after_each_pass_and_counts_shade_everything(explorer):
     explorer.tab("Cost")
     expect(page.locator("#cost-summary")).to_be_visible()
     bars = numbers(view.locator(".value"))
-    assert bars[0] > bars[1] >= bars[-1] == cycles
+    assert bars[0] > bars[1] == bars[-1] == cycles  # lower, mem2reg, and the whole back end
+    assert bars[2] > bars[3]  # what the peephole rules save
     view.locator("tbody tr", has_text="mem2reg").locator(".bar").first.click()
     # From 27 there are 111 steps, of which 41 are odd.
     expect(view.locator(".after", has_text="mul i32")).to_have_attribute("data-count", "41")
@@ -130,10 +131,13 @@ def test_ir_outside_the_subset_takes_llvms_lane_and_says_so(explorer):
     declare i32 @getInt()"""
     page = explorer.open(source, target="x86_64").page
     expect(page.locator("#notices")).to_contain_text(re.compile(r"Line 3: .*LLVM.s lane"))
-    expect(page.locator("#notices")).to_contain_text("never collect")
     expect(explorer.view.locator(".before.minus", has_text="fmul")).to_be_visible()
     explorer.run("21")
     expect(page.locator("#outcome")).to_have_text("exit 42")
+
+    explorer.paste("fn main() { println(getString().as_str()); }")
+    page.get_by_role("radio", name="LLVM").check()
+    expect(page.locator("#notices")).to_contain_text("allocates but never collects")
 
 
 def test_input_that_fails_verification_is_shown_with_its_fault_marked(explorer):
@@ -158,7 +162,6 @@ def test_stages_and_opcodes_are_explained_and_link_to_examples(explorer):
     view.locator(".o", has_text="phi").first.hover()
     expect(page.get_by_role("tooltip")).to_have_text(re.compile(r"phi .*(came|predecessor|edge)"))
     explorer.stage("asm")
-    explorer.function("main")
     view.locator(".o", has_text="ret").last.hover()
     expect(page.get_by_role("tooltip")).to_have_text(re.compile(r"ret .*[Rr]eturn"))
 
@@ -171,8 +174,23 @@ def test_a_long_function_comes_folded_and_a_page_at_a_time(explorer):
     view = explorer.open(source, passes="dce").view
     expect(view.locator(".pair")).to_have_count(5)
     view.get_by_role("button", name="399 unchanged lines").click()
-    expect(view.locator(".pair")).to_have_count(165)
-    for expected in (325, 404):
+    expect(view.locator(".pair")).to_have_count(125)
+    for expected in (245, 365, 404):
         view.locator(".fold").evaluate("fold => fold.scrollIntoView()")
         expect(view.locator(".pair")).to_have_count(expected)
     assert numbers(view.locator(".after .n")) == list(range(400))
+
+
+def test_the_page_follows_a_function_into_the_one_that_inlined_it(explorer):
+    page, view = explorer.open(passes="mem2reg,inline,dce").page, explorer.view
+    view.locator(".row.after", has_text="udiv").locator(".o").click()
+    expect(page.locator(".history")).to_contain_text(re.compile(r"inlined.*into main", re.DOTALL))
+    explorer.press("j")
+    expect(view.locator(".verdict")).to_contain_text("collatz was inlined")
+    explorer.press("j")
+    expect(page.locator("#notices")).to_contain_text("This is main")
+    expect(view.locator(".is-related")).to_have_text([re.compile("udiv")])
+    explorer.press("k", "k")
+    expect(page.locator("#function")).to_have_text("collatz")
+    explorer.tab("Assembly")
+    expect(view.locator("[data-syntax=riscv64] .is-related", has_text="divuw")).to_be_visible()

@@ -69,6 +69,7 @@ def test_an_example_opens_on_its_options_and_view(tmp_path):
         ),
         ("_RNvCs1234_7mycrate3foo", "mycrate::foo"),
         ("_Znot_mangled", "_Znot_mangled"),
+        ("f", "f"),
         ("Stack.push", "Stack.push"),
     ],
 )

@@ -21,5 +21,5 @@ const load = latest(async (signal) => {
 
 subscribe((changed, cause) => {
   if (cause === "live") load.cancel();
-  else if (["sel", "c", "stage"].some((key) => changed.has(key))) load();
+  else if (["sel", "c", "stage", "function"].some((key) => changed.has(key))) load();
 });

@@ -71,6 +71,8 @@ function light(kind, text) {
   lit[kind] = [];
   if (!text) return;
   const selection = parse(text);
+  // The selection's ids are of a function that has been inlined into this one.
+  if (kind === "selected" && "following" in shown()) Object.assign(selection, { ids: new Set(), value: "" });
   for (const element of view.querySelectorAll(SELECTABLE)) {
     const found = relation(element, selection);
     if (found) lit[kind].push([element, kind === "selected" && found !== "self" ? "is-related" : `is-${kind}`]);
@@ -91,6 +93,10 @@ function hover(text, { inSource = false } = {}) {
 
 /** Select what `element` stands for, as a click on it would. */
 export function select(element) {
+  if ("following" in shown()) {
+    delete shown().following;
+    update({ function: shown().function, sel: null }, { replace: true, cause: "typing" });
+  }
   update({ sel: describe(element) }, { replace: true });
 }
 
@@ -120,9 +126,10 @@ view.addEventListener("mouseover", ({ target }) => hover(describe(target)));
 view.addEventListener("mouseleave", () => hover(""));
 
 view.addEventListener("click", ({ target }) => {
-  if (target.closest("a, input, select, textarea") || !getSelection().isCollapsed) return;
+  if (target.closest("a, input, select, textarea, summary") || !getSelection().isCollapsed) return;
   const text = describe(target);
-  if (text) update({ sel: text === state.sel ? null : text }, { replace: true });
+  if (text === state.sel) update({ sel: null }, { replace: true });
+  else if (text) select(target);
 });
 
 view.addEventListener("keydown", (event) => {

@@ -1,0 +1,123 @@
+"""The page's routes without a browser: every example, every stage, and hand-edited addresses."""
+
+import json
+import re
+
+import pytest
+from fastapi.testclient import TestClient
+
+import hatch_build
+from app.examples import examples
+from app.server import create_app
+from app.settings import Settings
+from app.views.registry import PARTS, TABS
+from app.views.state import opening_state
+from compiler.interpreter import interpret
+from compiler.irtext import parse_ir
+
+COLLATZ = examples()["collatz"].source
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    hatch_build.bundle()
+    database = f"sqlite:///{tmp_path_factory.mktemp('page')}/page.db"
+    settings = Settings(database=database, workers=2, allowed_hosts=("testserver",))
+    with TestClient(create_app(settings)) as running:
+        yield running
+
+
+def last_event(client, source, **state):
+    answer = client.post("/page/compile", data={"source": source, "verify": "1", **state})
+    return json.loads(answer.text.splitlines()[-1])
+
+
+def compiled(client, source, **state):
+    return {**state, "c": last_event(client, source, **state)["id"]}
+
+
+def stage_keys(client, state):
+    frame = client.post("/page/frame", data=state).text
+    return list(dict.fromkeys(re.findall(r'data-stage="([^"]+)"', frame.split("</div>", 1)[1])))
+
+
+@pytest.mark.parametrize("name", examples())
+def test_an_example_opens_on_something_to_see(client, name):
+    example = examples()[name]
+    state = compiled(client, example.source, **opening_state(example))
+    frame = client.post("/page/frame", data=state).text
+    for key in ("stage", "function", "tab"):
+        assert key not in state or f'data-{key}="{state[key]}"' in frame.split("</div>")[0]
+    view = client.post("/page/view", data=state).text
+    assert not view.startswith('<div class="empty">')
+    assert "</code> as it was" not in view or "remark" in view
+
+
+@pytest.mark.parametrize("options", [{}, {"target": "x86_64"}, {"lane": "llvm"}], ids=str)
+def test_every_stage_has_a_diff_an_account_and_a_history(client, options):
+    state = compiled(client, COLLATZ, function="main", **options)
+    for key in stage_keys(client, state):
+        view = client.post("/page/view", data={**state, "stage": key}).text
+        assert re.search(r'class="gist">\w', view), key
+        assert 'class="row' in view, key
+        if key in ("lower", "asm"):
+            row = re.findall(r"data-id=(\d+)", view)[-1]
+            here = {**state, "stage": key, "sel": f"{row}@@"}
+            assert "born" in client.post("/page/parts/history", data=here).text
+
+
+def test_counts_at_every_stage_are_the_programs_own(client):
+    """From 27, Collatz takes 70 even steps and 41 odd ones."""
+    state = compiled(client, COLLATZ, function="collatz", stdin="27", ran="1")
+    for key in ("lower", "mem2reg", "gvn", "gc-safepoints", "isel", "regalloc", "asm"):
+        heat = client.post("/page/parts/heat", data={**state, "stage": key}).json()
+        assert {1, 41, 70, 111} <= set(heat["rows"][""].values()) <= {0, 1, 41, 70, 110, 111, 112}
+
+
+def test_a_stage_opened_as_input_is_the_same_program(client):
+    state = compiled(client, COLLATZ, stage="inline")
+    source = client.post("/page/stage-text", data=state).json()["source"]
+    assert interpret(parse_ir(source), b"27").stdout == "111\n"
+
+
+@pytest.mark.parametrize(
+    ("state", "message"),
+    [
+        ({"registers": "1"}, "The option `registers`"),
+        ({"passes": "dce,gvm"}, "did you mean `gvn`"),
+        ({"limit-source_bytes": "20"}, "the limit `source_bytes` is 20"),
+        ({"limit-run_seconds": "9999"}, "never raised"),
+        ({"language": "c"}, "language"),
+    ],
+)
+def test_a_refused_compilation_says_why(client, state, message):
+    event = last_event(client, COLLATZ, **state)
+    assert event["kind"] == "refused"
+    assert message in event["message"]
+
+
+@pytest.mark.parametrize("source", ["", "$", "fn f() {}", "declare i32 @g()", COLLATZ], ids=len)
+def test_no_address_breaks_a_tab_or_a_part(client, source):
+    odd = "<script>@,-1:²"
+    keys = "stage against function sel a compare metric column lines-from lines-to arguments"
+    base = compiled(client, source, passes="mem2reg")
+    for state in (base, {**base, "ran": "1", **dict.fromkeys(keys.split(), odd)}):
+        paths = ["frame", "functions", "locate", "outcome", *(f"parts/{name}" for name in PARTS)]
+        answers = [client.post(f"/page/{path}", data=state) for path in paths]
+        answers += [client.post("/page/view", data={**state, "tab": tab}) for tab in TABS]
+        assert [answer.url for answer in answers if answer.status_code != 200] == []
+        assert not any("<script>" in answer.text for answer in answers)
+
+
+def test_source_and_output_stay_text(client):
+    source = 'fn main() { println("</script></pre><img src=x>"); }'
+    state = compiled(client, source, tab="run", ran="1")
+    assert "&lt;/pre&gt;&lt;img src=x&gt;" in client.post("/page/view", data=state).text
+    assert "<img src=x" not in client.get("/", params=state).text
+    assert "<img src=x" not in client.post("/page/parts/preamble", data=state).text
+
+
+def test_an_address_whose_program_is_forgotten_says_so(client):
+    page = client.get("/", params={"c": "0" * 32, "stage": "gvn"})
+    assert "has expired" in page.text
+    assert "fn collatz" in page.text
