@@ -3,7 +3,7 @@
 from collections.abc import Container
 from typing import NamedTuple
 
-from compiler.analysis.induction import is_invariant
+from compiler.analysis.induction import Induction, is_invariant
 from compiler.analysis.loops import Loop
 from compiler.ir.arith import signed
 from compiler.ir.nodes import Block, Instr
@@ -45,3 +45,14 @@ def linear_form(value: Value, loop: Loop[Block], variables: Container[Value]) ->
         else:
             break
     return None
+
+
+def constant_step(form: Linear, moving: dict[Value, Induction]) -> int | None:
+    """What one trip adds to it, before any wrapping."""
+    total = 0
+    for value, factor in form.terms.items():
+        if induction := moving.get(value):
+            if not isinstance(induction.step, ConstInt):
+                return None
+            total += induction.step.signed * factor
+    return total

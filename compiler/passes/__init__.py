@@ -8,19 +8,23 @@ from compiler.passes import (
     copy_elide,
     dce,
     dse,
+    fast_remainder,
     gvn,
     inline,
     jump_thread,
     licm,
     local_cse,
     loop_delete,
+    loop_idiom,
     loop_reduce,
     loop_rotate,
     mem2reg,
     mem_forward,
+    narrow_load,
     ranges,
     sccp,
     sink,
+    split_addresses,
     sroa,
     strength_reduce,
     tail_recursion,
@@ -41,6 +45,7 @@ PASSES: dict[str, Pass] = {
         FunctionPass("tail-recursion", tail_recursion.run),
         ModulePass("copy-elide", copy_elide.run),
         ModulePass("mem-forward", mem_forward.run),
+        FunctionPass("narrow-load", narrow_load.run),
         ModulePass("dse", dse.run),
         FunctionPass("local-cse", local_cse.run),
         FunctionPass("gvn", gvn.run),
@@ -49,21 +54,25 @@ PASSES: dict[str, Pass] = {
         FunctionPass("sink", sink.run),
         FunctionPass("loop-rotate", loop_rotate.run),
         ModulePass("licm", licm.run),
+        ModulePass("loop-idiom", loop_idiom.run),
         ModulePass("loop-delete", loop_delete.run),
         ModulePass("unroll", unroll.run),
         FunctionPass("loop-reduce", loop_reduce.run),
         ModulePass("strength-reduce", strength_reduce.run),
+        FunctionPass("fast-remainder", fast_remainder.run),
+        FunctionPass("split-addresses", split_addresses.run),
     )
 }
 
 _SIMPLIFY = ("mem2reg", "sroa", "local-cse", "constfold", "cfg-clean", "tail-recursion")
 _ACROSS_CALLS = ("inline", "const-args", "copy-elide", "sroa", "sccp", "cfg-clean")
 _REDUNDANCY = ("jump-thread", "loop-rotate", "mem-forward", "gvn", "ranges", "dce", "cfg-clean")
-_LOOPS = ("licm", "loop-delete", "unroll", "cfg-clean", "mem-forward", "gvn", "dse")
-_FOR_THE_MACHINE = ("strength-reduce", "loop-reduce", "dce", "sink", "cfg-clean")
+_LOOPS = ("licm", "loop-idiom", "loop-delete", "unroll", "cfg-clean", "mem-forward", "dse")
+_CHEAPER = ("narrow-load", "fast-remainder", "strength-reduce", "loop-reduce", "split-addresses")
+_TIDY = ("gvn", "dce", "sink", "cfg-clean")
 
 LEVELS: dict[int, tuple[str, ...]] = {
     0: (),
     1: ("mem2reg", "sroa", "sccp", "constfold", "gvn", "licm", "dce", "cfg-clean"),
-    2: (*_SIMPLIFY, *_ACROSS_CALLS, *_REDUNDANCY, *_LOOPS, *_FOR_THE_MACHINE),
+    2: (*_SIMPLIFY, *_ACROSS_CALLS, *_REDUNDANCY, *_LOOPS, *_CHEAPER, *_TIDY),
 }

@@ -20,7 +20,7 @@ from compiler.ir.builder import Builder
 from compiler.ir.edit import split_edge
 from compiler.ir.nodes import Block, Function, Instr, Local, Module
 from compiler.ir.ops import Op
-from compiler.ir.values import Constant, ConstInt, Value
+from compiler.ir.values import Constant, ConstInt, Symbol, Value
 from compiler.passes import mem2reg
 from compiler.passes.loop_form import preheader, with_preheaders
 
@@ -172,7 +172,7 @@ class _Mover:
 
     def _redirect(self, store: Instr, group: list[Instr], location: Location) -> Instr:
         value, address = store.args
-        name = address.name if isinstance(address, Local) else "kept"
+        name = address.name if isinstance(address, Local | Symbol) else "place"
         first = store.function.entry.instrs[0]
         slot = Builder.before(first, store).alloca(value.type, f"{name}.kept")
         builder = Builder.before(self.anchor, store)

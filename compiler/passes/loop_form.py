@@ -3,7 +3,11 @@
 from compiler.analysis.loops import Loop, LoopForest, loops
 from compiler.context import Context
 from compiler.ir.builder import Builder
-from compiler.ir.nodes import Block, Function, origins_of
+from compiler.ir.nodes import Block, Function, Instr, origins_of
+from compiler.ir.ops import Op
+from compiler.ir.types import Type
+from compiler.ir.values import Value
+from compiler.passes.algebra import simplify
 from compiler.passes.cfg_clean import remove_unreachable
 from compiler.passes.cloning import place_after
 
@@ -23,16 +27,17 @@ def with_preheaders(function: Function, ctx: Context) -> LoopForest[Block]:
     for loop in reversed(
         loops(function).loops
     ):  # outer first: an inner one's new block is no entry
-        ways_in = entries(loop)
-        if len(ways_in) > 1 or ways_in[0].terminator.args:
-            block = _gather(loop.header, ways_in)
+        if block := _add_preheader(loop):
             ctx.remark(
                 block, f"added {block.ref}, which runs once before the loop {loop.header.ref}"
             )
     return loops(function)
 
 
-def _gather(header: Block, preds: list[Block]) -> Block:
+def _add_preheader(loop: Loop[Block]) -> Block | None:
+    header, preds = loop.header, entries(loop)
+    if len(preds) == 1 and not preds[0].terminator.args:
+        return None
     block = Block(header.function, f"{header.name}.pre")
     block.span, block.origins = header.span, origins_of(header)
     place_after(preds[-1], [block])
@@ -49,3 +54,40 @@ def _gather(header: Block, preds: list[Block]) -> Block:
     for pred in preds:
         pred.terminator.replace_block(header, block)
     return block
+
+
+class BeforeLoop:
+    """Builds simplified code in a loop's preheader, which it adds if there is none."""
+
+    def __init__(self, loop: Loop[Block], source: Instr | None = None) -> None:
+        _add_preheader(loop)
+        self.loop = loop
+        self.block = preheader(loop)
+        self.builder = Builder.before(self.block.terminator, source)
+        self._firsts: dict[Value, Value] = {}
+
+    def binary(self, op: Op, left: Value, right: Value) -> Value:
+        return _simplified(self.builder.binary(op, left, right))
+
+    def cast(self, op: Op, value: Value, type_: Type) -> Value:
+        return value if value.type is type_ else _simplified(self.builder.cast(op, value, type_))
+
+    def first(self, value: Value) -> Value:
+        """What a short computation from invariants and the header's phis is on the first trip."""
+        if type(value) is not Instr or value.block not in self.loop.blocks:
+            return value
+        if value.op is Op.PHI:
+            return value.incoming(self.block)
+        if value not in self._firsts:
+            copy = self.builder.copy(value, [self.first(arg) for arg in value.args])
+            copy.variable = ""
+            self._firsts[value] = _simplified(copy)
+        return self._firsts[value]
+
+
+def _simplified(instr: Instr) -> Value:
+    while simpler := simplify(instr):
+        if simpler[0] is not instr:
+            instr.erase()
+            return simpler[0]
+    return instr

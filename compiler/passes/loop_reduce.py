@@ -11,7 +11,7 @@ from typing import NamedTuple
 from compiler.analysis.dominators import dominators
 from compiler.analysis.heap import uses_collector
 from compiler.analysis.induction import Counter, counters, inductions, is_invariant
-from compiler.analysis.linear import Linear, linear_form
+from compiler.analysis.linear import Linear, constant_step, linear_form
 from compiler.analysis.loops import Loop, loops
 from compiler.context import Context
 from compiler.ir.address import gep_terms
@@ -20,8 +20,8 @@ from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import NEGATED, Op
 from compiler.ir.types import I8, I32, I64, IntType, array_type
 from compiler.ir.values import ConstInt, Value, const
-from compiler.passes.algebra import rewrite, simplify
-from compiler.passes.loop_form import preheader, with_preheaders
+from compiler.passes.algebra import rewrite
+from compiler.passes.loop_form import BeforeLoop, with_preheaders
 
 MOST_POINTERS, MOST_POINTERS_ACROSS_CALLS = 7, 3
 _NEAR = 2048  # a load or store adds an offset below this for nothing
@@ -60,13 +60,11 @@ class _Reducer:
         self.loop, self.ctx, self.latch = loop, ctx, loop.latches[0]
         self.function = loop.header.function
         self.tree = dominators(self.function)
-        self.entry = preheader(loop)
-        self.before = Builder.before(self.entry.terminator)
+        self.before = BeforeLoop(loop)
         self.inductions = inductions(loop)
         self.counters = counters(loop)
         forest = loops(self.function)
         self.own = [i for b in loop.blocks if forest.innermost[b] is loop for i in b.instrs]
-        self.at_start: dict[Value, Value] = {p: i.start for p, i in self.inductions.items()}
 
     def run(self) -> None:
         if not self.inductions:
@@ -87,39 +85,19 @@ class _Reducer:
     def _form(self, value: Value) -> Linear | None:
         return linear_form(value, self.loop, self.inductions)
 
-    def _emit(self, op: Op, left: Value, right: Value) -> Value:
-        return self._simplified(self.before.binary(op, left, right))
-
-    def _simplified(self, instr: Instr) -> Value:
-        while simpler := simplify(instr):
-            if simpler[0] is not instr:
-                instr.erase()
-                return simpler[0]
-        return instr
-
-    def _first(self, value: Value) -> Value:
-        """What a linear value or an address is on the first trip, computed before the loop."""
-        if type(value) is not Instr or is_invariant(value, self.loop):
-            return value
-        if value not in self.at_start:
-            copy = self.before.copy(value, [self._first(arg) for arg in value.args])
-            copy.variable = ""
-            self.at_start[value] = self._simplified(copy)
-        return self.at_start[value]
-
     def _step(self, form: Linear, type_: IntType) -> Value:
         """What one trip adds to a linear value."""
         total: Value = const(type_, 0)
         for value, factor in form.terms.items():
             if induction := self.inductions.get(value):
-                part = self._emit(Op.MUL, induction.step, const(type_, factor))
-                total = self._emit(Op.ADD, part, total)
+                part = self.before.binary(Op.MUL, induction.step, const(type_, factor))
+                total = self.before.binary(Op.ADD, part, total)
         return total
 
     def _new_phi(self, model: Instr, name: str) -> tuple[Instr, Builder]:
         """A phi that starts as `model` does, and the place to compute its next value."""
         phi = Builder(self.loop.header, model).phi(model.type, name)
-        phi.add_incoming(self._first(model), self.entry)
+        phi.add_incoming(self.before.first(model), self.before.block)
         anchor = self.latch.terminator
         test = self.latch.instrs[-2:][0]
         return phi, Builder.before(test if test.op is Op.ICMP else anchor, model)
@@ -137,13 +115,12 @@ class _Reducer:
             if not form or not any(value in self.inductions for value in form.terms):
                 continue
             assert isinstance(type_, IntType)
-            step = self._emit(Op.MUL, self._step(form, type_), factor)
+            step = self.before.binary(Op.MUL, self._step(form, type_), factor)
             phi, builder = self._new_phi(instr, instr.name)
             phi.add_incoming(builder.binary(Op.ADD, phi, step), self.latch)
             self.ctx.remark(instr, f"{instr.ref} now grows by {step.ref} on each trip", by=phi)
             instr.replace_uses(phi)
             self._erase_unused(instr)
-            self.at_start[phi] = phi.args[0]
             self.inductions = inductions(self.loop)
 
     def _erase_unused(self, value: Value) -> None:
@@ -195,20 +172,11 @@ class _Reducer:
             address, offset = address.args[0], offset + added
         return None
 
-    def _constant_step(self, form: Linear) -> int | None:
-        total = 0
-        for value, factor in form.terms.items():
-            if induction := self.inductions.get(value):
-                if not isinstance(induction.step, ConstInt):
-                    return None
-                total += induction.step.signed * factor
-        return total if abs(total) < _FAR else None
-
     def _is_worthwhile(self, indices: list[tuple[Linear, int]], uses: list[_Use]) -> bool:
         if any(self._on_every_trip(use.access) for use in uses):
             return True
         trips = min((trips for counter in self.counters if (trips := counter.trips)), default=_FAR)
-        steps = [self._constant_step(form) for form, _ in indices]
+        steps = [constant_step(form, self.inductions) for form, _ in indices]
         cannot_wrap = all(step is not None and abs(step) * trips < _FAR for step in steps)
         work = sum(len(form.terms) + 2 * (by.bit_count() > 1) for form, by in indices)
         return cannot_wrap and work >= 2
@@ -220,11 +188,10 @@ class _Reducer:
         assert isinstance(address, Instr)
         step: Value = const(I64, 0)
         for form, stride in indices:
-            part = self._step(form, form.type)
-            part = (
-                self._simplified(self.before.cast(Op.SEXT, part, I64)) if form.type is I32 else part
+            part = self.before.cast(Op.SEXT, self._step(form, form.type), I64)
+            step = self.before.binary(
+                Op.ADD, self.before.binary(Op.MUL, part, const(I64, stride)), step
             )
-            step = self._emit(Op.ADD, self._emit(Op.MUL, part, const(I64, stride)), step)
         phi, builder = self._new_phi(address, "at")
         following = builder.gep(I8, phi, [step], "at.next")
         phi.add_incoming(following, self.latch)
@@ -257,7 +224,7 @@ class _Reducer:
         first = pointer.phi.args[0]
         if (trips := counter.trips) and trips < _FAR:
             end, predicate = (
-                self.before.gep(I8, first, [const(I64, trips * pointer.step)], "end"),
+                self.before.builder.gep(I8, first, [const(I64, trips * pointer.step)], "end"),
                 "ne",
             )
         elif found := self._variable_end(counter, pointer):
@@ -291,7 +258,9 @@ class _Reducer:
         ):
             return None
         extend = Op.SEXT if predicate[0] == "s" else Op.ZEXT
-        bound = self._simplified(self.before.cast(extend, counter.bound, I64))
-        count = self._emit(Op.SUB, bound, self._simplified(self.before.cast(Op.SEXT, start, I64)))
-        end = self.before.gep(array_type(I8, bytes_per_count), pointer.phi.args[0], [count], "end")
+        bound = self.before.cast(extend, counter.bound, I64)
+        count = self.before.binary(Op.SUB, bound, self.before.cast(Op.SEXT, start, I64))
+        end = self.before.builder.gep(
+            array_type(I8, bytes_per_count), pointer.phi.args[0], [count], "end"
+        )
         return end, f"s{predicate[1:]}"  # signed: an end before the start may be negative

@@ -7,20 +7,23 @@ reads memory is reused in the same way.
 """
 
 from collections.abc import Hashable
+from itertools import takewhile
 from typing import NamedTuple
 
 from compiler.analysis.aliasing import MEMORY_OPS, Access, Aliasing
 from compiler.analysis.cfg import block_order
-from compiler.analysis.locations import Location, Path
+from compiler.analysis.induction import inductions, is_invariant
+from compiler.analysis.locations import Location, Path, path_of
 from compiler.analysis.loops import Loop, loops
 from compiler.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Block, Function, Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import VOID
-from compiler.ir.values import Value
+from compiler.ir.values import ConstInt, Value
 from compiler.passes.cfg_clean import remove_unreachable
 from compiler.passes.folding import repeated_byte
+from compiler.passes.loop_form import BeforeLoop
 
 # These bounds keep the walk linear.
 MOST_ENTRIES = 40
@@ -72,7 +75,42 @@ class _Forwarder:
                 self._visit(instr, table)
             for key in list(table)[:-MOST_ENTRIES]:
                 del table[key]
+        self._carry_round_loops()
         self.function.erase_all(self.dead)
+
+    def _carry_round_loops(self) -> None:
+        """What one trip knows of `a[i + 1]`, the next trip knows of `a[i]`."""
+        dead = set(self.dead)
+        carried = [
+            (loop, load, _materialise(entry.value, load))
+            for loop in loops(self.function).loops
+            if len(loop.latches) == 1
+            for load in _leading_loads(loop.header)
+            if load not in dead and (entry := self._left_by_last_trip(load, loop))
+        ]
+        phis = []
+        for loop, load, value in carried:
+            before = BeforeLoop(loop, load)
+            phi = Builder(loop.header, load).phi(load.type, load.name)
+            phi.add_incoming(before.builder.copy(load, [before.first(load.args[0])]), before.block)
+            phi.add_incoming(value, loop.latches[0])
+            phis.append((load, phi))
+        for load, phi in phis:
+            self._replace(load, phi, "the last trip has read or written that place")
+
+    def _left_by_last_trip(self, load: Instr, loop: Loop[Block]) -> _Entry | None:
+        base, terms, offset, _ = path_of(load.args[0], self.aliasing.layout)
+        moving = inductions(loop) if terms else {}
+        step = 0
+        for index, stride in terms:
+            each = moving[index].step if index in moving else None
+            if isinstance(each, ConstInt) and each.type.bits >= 32 and abs(each.signed) <= 8:
+                step += each.signed * stride
+            elif not is_invariant(index, loop):
+                return None
+        if not step or not is_invariant(base, loop):
+            return None
+        return self.tables[loop.latches[0]].get((base, terms, offset + step, load.type))
 
     def _table_at_start(self, block: Block) -> Table:
         tables = [self.tables[pred] for pred in block.preds if pred in self.tables]
@@ -156,6 +194,12 @@ class _Forwarder:
         self.ctx.remark(instr, f"{instr.ref} is {value.ref}: {why}", by=value)
         instr.replace_uses(value)
         self.dead.append(instr)
+
+
+def _leading_loads(block: Block) -> list[Instr]:
+    """The loads that come before anything that may write or stop the program."""
+    leading = takewhile(lambda instr: not instr.has_effect, block.instrs)
+    return [instr for instr in leading if instr.op is Op.LOAD]
 
 
 def _meet(block: Block, tables: list[Table]) -> Table:
