@@ -116,6 +116,11 @@ class Emitter:
             self.assume(chosen, self.possible(a) | self.possible(b))
         return chosen
 
+    def intrinsic(self, name: str, *operands: Word) -> Word:
+        """One whose result has its first operand's type."""
+        values = [operand.value for operand in operands]
+        return Word(self, self.builder.intrinsic(name, values[0].type, values))
+
     def resize(self, word: Word, bits: int, signed: bool = False) -> Word:
         """Truncate or extend."""
         value = word.value

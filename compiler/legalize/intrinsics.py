@@ -35,7 +35,7 @@ def min_or_max(emit: Emitter, name: str, a: Word, b: Word) -> Word:
 
 def count_ones(emit: Emitter, word: Word) -> Word:
     if isinstance(word.value.type, VectorType):  # SWAR has its own formula
-        return emit.word(emit.builder.intrinsic("ctpop", word.value.type, [word.value]))
+        return emit.intrinsic("ctpop", word)
     bits = width(word)
     counts = [
         _count_in_word(emit.resize(word >> start, WORD_BITS), min(WORD_BITS, bits - start))

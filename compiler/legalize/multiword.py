@@ -6,7 +6,7 @@ from operator import or_
 
 from compiler.ir.ops import Op
 from compiler.ir.types import I1, I64, I128
-from compiler.ir.values import Value, const
+from compiler.ir.values import const
 from compiler.legalize.emitter import Emitter, known
 from compiler.legalize.words import WORD_BITS, Word
 
@@ -41,13 +41,13 @@ def high_product(emit: Emitter, a: Word, b: Word, signed: bool = False) -> Word:
         product = emit.resize(a, 128, signed) * emit.resize(b, 128, signed)
         return emit.resize(product >> WORD_BITS, WORD_BITS)
     builder, extend = emit.builder, Op.SEXT if signed else Op.ZEXT
-    wide: list[Value] = [
+    x, y = [
         builder.cast(extend, word.value, I128)
         if known(word.value) is None
         else emit.resize(word, 128, signed).value
         for word in (a, b)
     ]
-    upper = builder.binary(Op.LSHR, builder.binary(Op.MUL, *wide), const(I128, WORD_BITS))
+    upper = builder.binary(Op.LSHR, builder.binary(Op.MUL, x, y), const(I128, WORD_BITS))
     return emit.word(builder.cast(Op.TRUNC, upper, I64))
 
 

@@ -30,7 +30,8 @@ def give_main_a_status(module: Module, ctx: Context) -> None:
     main.signature = function_type(I32, main.signature.params, main.signature.variadic)
     main.result_attrs = PLAIN
     for ret in [block.terminator for block in main.blocks if block.terminator.op is Op.RET]:
-        ret.set_args([Builder.before(ret).cast(Op.ZEXT, *ret.args, I32) if ret.args else zero(I32)])
+        widened = [Builder.before(ret).cast(Op.ZEXT, value, I32) for value in ret.args]
+        ret.set_args(widened or [zero(I32)])
     for call in calls:
         builder = Builder.before(call)
         status = builder.call(main, call.args[1:])

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from compiler.ir.layout import Layout
-from compiler.ir.nodes import PLAIN, Function, Param, ParamAttrs
+from compiler.ir.nodes import PLAIN, Function, Instr, Param, ParamAttrs
+from compiler.ir.ops import Op
 from compiler.ir.types import (
     PTR,
     VOID,
@@ -16,6 +17,8 @@ from compiler.ir.types import (
     member_type,
     struct_type,
 )
+from compiler.ir.values import Constant
+from compiler.legalize.rewriter import types_in
 
 Parts = tuple[Type, ...]
 
@@ -27,6 +30,25 @@ def _members(type_: Type) -> int:
     if isinstance(type_, StructType):
         return sum(map(_members, type_.fields))
     return type_.count * max(1, _members(type_.element)) if isinstance(type_, ArrayType) else 1
+
+
+def _only_returns(pairs: set[Type], instrs: list[Instr]) -> bool:
+    """Whether pairs are only built just before `ret`, and taken apart just after a call."""
+    match instrs[-3:]:
+        case [
+            Instr(op=Op.INSERTVALUE, args=[Constant(), _]) as first,
+            second,
+            Instr(op=Op.RET) as ret,
+        ]:
+            if second.op is Op.INSERTVALUE and second.args[0] is first and ret.args == [second]:
+                instrs = instrs[:-3]
+    call = None
+    for instr in instrs:
+        if instr.op is not Op.EXTRACTVALUE or instr.args[0] is not call:
+            call = instr if instr.op is Op.CALL else None
+            if any(value.type in pairs for value in (instr, *instr.args) if value is not call):
+                return False
+    return True
 
 
 class Shapes:
@@ -79,6 +101,15 @@ class Shapes:
         if self.record(type_) or not parts:
             return VOID
         return parts[0] if len(parts) == 1 else struct_type(parts)
+
+    def is_settled(self, function: Function) -> bool:
+        """Whether nothing in it is to be split, pairs on their way through a `ret` aside."""
+        split = set(filter(self.splits, types_in(function)))
+        if any(
+            self.result(pair) is not pair or pair in function.signature.params for pair in split
+        ):
+            return False
+        return not split or all(_only_returns(split, block.instrs) for block in function.blocks)
 
     def change_signature(self, function: Function) -> dict[Param, list[Param]]:
         """Give the function parameters and a result that it can hold; what each old one became."""

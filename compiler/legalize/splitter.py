@@ -22,7 +22,7 @@ from compiler.ir.types import (
 )
 from compiler.ir.values import Constant, ConstZero, Global, Value, const_member, zero
 from compiler.legalize.memory import Place
-from compiler.legalize.rewriter import Rewriter, types_in
+from compiler.legalize.rewriter import Rewriter
 from compiler.legalize.shapes import Shapes
 from compiler.legalize.words import Word
 
@@ -31,7 +31,7 @@ def split_module(
     module: Module, shapes: Shapes, splitter_for: Callable[[Function], "Splitter"]
 ) -> None:
     for function in list(module.functions.values()):
-        if function.intrinsic or not any(map(shapes.splits, types_in(function))):
+        if function.intrinsic or shapes.is_settled(function):
             continue
         if function.blocks:
             splitter_for(function).run()

@@ -1,4 +1,4 @@
-"""Each vector instruction as one scalar instruction per lane, and what that costs."""
+"""Each vector instruction as one scalar instruction per lane."""
 
 from dataclasses import replace
 from functools import partial, reduce
@@ -6,44 +6,10 @@ from functools import partial, reduce
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import VectorType
-from compiler.ir.values import Constant
 from compiler.legalize.emitter import bits_of
 from compiler.legalize.words import WORD_BITS, Word
 from compiler.swar.by_word import REDUCE, Operand, operation
 from compiler.swar.forms import Converter, Form
-from compiler.swar.packing import Packing
-from compiler.swar.target import BYTE_WIDTHS
-
-# Machine instructions for one lane, where that is more than one.
-_COSTS = {
-    **dict.fromkeys(("select", "smin", "smax", "umin", "umax", "abs"), 3),
-    **dict.fromkeys(("uadd.sat", "usub.sat", "sadd.sat", "ssub.sat"), 6),
-    **dict.fromkeys(("extractelement", "insertelement"), 4),
-    "icmp": 2,
-    "ctpop": 12,
-    **dict.fromkeys(("shufflevector", "trunc", "zext", "sext"), 0),
-}
-
-
-def lane_cost(instr: Instr, operands: list[Operand]) -> int:
-    """Roughly, in machine instructions: taking the lanes out, the work, and packing the result."""
-    vectors = [
-        (form, isinstance(arg, Constant))
-        for form, arg in zip(operands, instr.args[instr.op is Op.CALL :], strict=True)
-        if isinstance(form, Form)
-    ]
-    each = _COSTS.get(operation(instr).removeprefix(REDUCE), 1)
-    if instr.op is Op.INSERTELEMENT and isinstance(instr.args[2], Constant):
-        each = 0
-    for form, is_constant in vectors[: 1 if instr.op is Op.SHUFFLEVECTOR else None]:
-        if form.words and not (is_constant or form.splat):
-            each += 1 if form.lanes else min(2, form.packing.per_word)
-    if not isinstance(instr.type, VectorType):
-        return each * vectors[0][0].type.count
-    is_only_stored = all(user.op is Op.STORE for user in instr.users)
-    if is_only_stored and instr.type.element.bits in BYTE_WIDTHS:
-        return (each + 1) * instr.type.count
-    return (each + min(3, Packing.of(instr.type).per_word)) * instr.type.count
 
 
 class ByLane:
@@ -97,5 +63,4 @@ class ByLane:
     def _scalar(self, name: str, first: Word, *others: Word) -> Word:
         if name in Op.BY_NAME:
             return first.apply(Op.BY_NAME[name], *others)
-        values = [word.value for word in (first, *others)]
-        return self.emit.word(self.emit.builder.intrinsic(name, first.value.type, values))
+        return self.emit.intrinsic(name, first, *others)

@@ -5,7 +5,7 @@ from operator import and_, or_, xor
 
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
-from compiler.ir.types import I64, IntType, VectorType
+from compiler.ir.types import IntType, VectorType
 from compiler.legalize.emitter import known
 from compiler.legalize.words import WORD_BITS, Mask, Word, ones
 from compiler.swar import formulas
@@ -109,10 +109,7 @@ class ByWord:
             return reduce(and_, [self.emit.compare("eq", w, high) for high, w in by_mask.items()])
         words = self.convert.words(vector)
         if width == 1 and self.convert.target.has_sse:  # x86-64 has a parity flag
-            merged = reduce(xor, words).value
-            return self.emit.resize(
-                self.emit.word(self.emit.builder.intrinsic("ctpop", I64, [merged])), 1
-            )
+            return self.emit.resize(self.emit.intrinsic("ctpop", reduce(xor, words)), 1)
         return self.emit.resize(reduce_words(name, Packing.of(vector.type), words), width)
 
     def _shuffle(self, type_: VectorType, picks: tuple[int, ...], left: Form, right: Form) -> Form:

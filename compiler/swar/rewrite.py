@@ -4,18 +4,22 @@ The word sequence is emitted and counted. If taking the lanes one by one is chea
 emitted too, and the sequence that nothing uses is swept away.
 """
 
+from functools import reduce
+from operator import add
+
 from compiler.context import Context
 from compiler.ir.nodes import Function, Instr, Local
 from compiler.ir.ops import Op
-from compiler.ir.types import I64, Type, VectorType, array_type
+from compiler.ir.types import I64, IntType, Type, VectorType, array_type
 from compiler.ir.values import Constant, Value
-from compiler.legalize.emitter import known
+from compiler.legalize.emitter import bits_of, known
 from compiler.legalize.intrinsics import IntrinsicExpander
 from compiler.legalize.memory import Place
 from compiler.legalize.rewriter import Rewriter
 from compiler.legalize.words import WORD_BITS, Word
-from compiler.swar.by_lane import ByLane, lane_cost
+from compiler.swar.by_lane import ByLane
 from compiler.swar.by_word import REDUCE, ByWord, Operand
+from compiler.swar.costs import lane_cost, new_steps, word_cost
 from compiler.swar.dense import slide_densely
 from compiler.swar.find import Marks
 from compiler.swar.forms import Converter, Form
@@ -23,9 +27,7 @@ from compiler.swar.formulas import FORMULAS
 from compiler.swar.glue import Glue, put_together, take_apart
 from compiler.swar.packing import Packing
 from compiler.swar.schedule import Scheduler
-from compiler.swar.target import BYTE_WIDTHS, WORD_PAIR, VectorTarget
-
-_SMALL = range(-2048, 2048)  # constants that fit in an instruction
+from compiler.swar.target import BYTE_WIDTHS, VectorTarget
 
 
 def rewrite_function(function: Function, ctx: Context, target: VectorTarget) -> "VectorRewriter":
@@ -63,12 +65,13 @@ class VectorRewriter(Rewriter):
         self.marks = Marks(function, target)
         self.glue = Glue()
         self.convert = Converter(self.emit, target)
-        self._forms: dict[Value, Form] = {}
+        self.forms: dict[Value, Form] = {}
+        self._counted: set[Instr] = set()
         self._taken_apart: dict[tuple[Value, object], Form] = {}
 
     def rewrite(self, instr: Instr) -> bool:
         if not self.marks.must_rewrite(instr):
-            return False
+            return instr in self._counted
         args = instr.args[instr.op is Op.CALL :]
         operands = [self._operand(arg) for arg in args]
         if instr.op is Op.STORE:
@@ -87,6 +90,8 @@ class VectorRewriter(Rewriter):
         by_word, by_lane = ByWord(self.convert), ByLane(self.convert)
         first = operands[0]
         if instr.op is Op.BITCAST:
+            if isinstance(first, Form) and first.stride > first.type.element.bits:
+                self._count_flags(instr, first)
             self.ctx.remark(instr, "the same bits, cut into words anew")
             return by_word.bitcast(instr, first)
         index = known(instr.args[-1])
@@ -110,14 +115,26 @@ class VectorRewriter(Rewriter):
 
         first_id = self.function.next_id
         result = by_word.lower(instr, operands)
-        steps = self._steps(result, first_id)
-        cost, other = len(steps) + self._constants_cost(steps), lane_cost(instr, operands)
+        made = [result] if isinstance(result, Word) else self.convert.join(result.words or [])
+        steps = new_steps(made, first_id)
+        cost, other = word_cost(steps, self.target), lane_cost(instr, operands)
         if cost > other:
             why = f"about {other} instructions, against {cost} on packed words"
             self.ctx.remark(instr, f"lane by lane, which is cheaper here: {why}")
             return by_lane.lower(instr, operands)
         self.ctx.remark(instr, _describe(instr, len(steps), types[0].count, other))
         return result
+
+    def _count_flags(self, bitcast: Instr, mask: Form) -> None:
+        """A mask has as many ones packed as not, so a `ctpop` of its bits can skip the packing."""
+        for user in list(bitcast.users) if isinstance(bitcast.type, IntType) else ():
+            if user.intrinsic == "ctpop":
+                flags = self.convert.words(mask, mask.stride)
+                total = reduce(add, [self.emit.intrinsic("ctpop", word) for word in flags])
+                self.ctx.remark(user, "counts the flags where they lie, without packing them")
+                user.replace_uses(self.emit.resize(total, bits_of(user.type)).value)
+                user.set_args(user.args[:1])
+                self._counted.add(user)
 
     def _insert_in_memory(self, vector: Operand, lane: Operand, index: Operand) -> Form:
         assert isinstance(vector, Form) and isinstance(lane, Word) and isinstance(index, Word)
@@ -126,25 +143,6 @@ class VectorRewriter(Rewriter):
         inside = self.emit.resize(index, WORD_BITS) & (vector.type.count - 1)
         self.builder.store(lane.value, self.builder.gep(vector.type.element, slot, [inside.value]))
         return self.convert.load(vector.type, Place(slot, 8))
-
-    def _steps(self, result: Operand, first_id: int) -> list[Instr]:
-        """The new instructions that the result depends on."""
-        words = [result] if isinstance(result, Word) else self.convert.join(result.words or [])
-        stack: list[Value] = [word.value for word in words]
-        steps: dict[Instr, None] = {}
-        while stack:
-            value = stack.pop()
-            if isinstance(value, Instr) and value.id >= first_id and value not in steps:
-                steps[value] = None
-                stack += value.args
-        return list(steps)
-
-    def _constants_cost(self, steps: list[Instr]) -> int:
-        """A wide mask has to be built or loaded, once."""
-        masks = {known(arg) for step in steps for arg in step.args} - {None}
-        wide = sum((mask or 0) not in _SMALL for mask in masks)
-        products = sum(step.op is Op.MUL and step.type is WORD_PAIR for step in steps)
-        return wide * (1 if self.target.has_sse else 4) + 6 * products
 
     def _remark_on_memory(self, instr: Instr, type_: VectorType) -> None:
         size = self.layout.store_size(type_)
@@ -155,8 +153,8 @@ class VectorRewriter(Rewriter):
             return self.emit.word(value)
         if isinstance(value, Constant):
             return self.convert.constant(value)
-        if value in self._forms:
-            return self._forms[value]
+        if value in self.forms:
+            return self.forms[value]
         key = (value, self.builder.block)
         if key not in self._taken_apart:
             self._taken_apart[key] = self._take_apart(value, value.type)
@@ -177,7 +175,7 @@ class VectorRewriter(Rewriter):
         if isinstance(result, Word):
             self.replace(instr, result.value)
             return
-        self._forms[instr] = result
+        self.forms[instr] = result
         for index, register in enumerate(self.convert.join(result.words or [])):
             self.name_after(instr, register.value, f".p{index}")
         # A user that is not rewritten, such as a phi or a call, still needs the whole vector.

@@ -21,7 +21,7 @@ from compiler.legalize.emitter import DIVISIONS, SHIFTS, bits_of, known
 from compiler.legalize.words import WORD_BITS
 from compiler.options import Options
 from compiler.swar.isolate import isolate
-from compiler.swar.packing import Packing
+from compiler.swar.packing import Lanes, Packing
 from compiler.swar.rewrite import VectorRewriter, rewrite_function
 from compiler.swar.target import VectorTarget
 from compiler.trace.manifest import Manifest
@@ -77,7 +77,7 @@ def lane_steps(instr: Instr, typed: list[str], seed: int, word: int) -> LaneStep
         operands.append(Vector(param.name, param.type.text, lanes))
         values[param] = tuple(lanes) if isinstance(param.type, VectorType) else lanes[0]
 
-    options = Options()
+    last, options = function.entry.instrs[-2], Options()
     ctx = Context(options, recorder=Recorder(Manifest(language="llvm", options=options)))
     rewriter = rewrite_function(function, ctx, VectorTarget(options))
     if any(step.op is Op.ALLOCA for step in function.entry.instrs):
@@ -89,8 +89,13 @@ def lane_steps(instr: Instr, typed: list[str], seed: int, word: int) -> LaneStep
     if isinstance(returned.type, VectorType) and returned not in rewriter.glue.made_of:
         raise UsageError("this needs no word sequence: its result is at hand already")
     words = rewriter.glue.made_of.get(returned, [returned])
+    packing = Packing.of(instr.type) if isinstance(instr.type, VectorType) else None
+    if (form := rewriter.forms.get(last)) and form.words:  # a mask ends as flags, not packed
+        words, packing = [flags.value for flags in form.words], form.packing
     word = min(max(word, 0), len(words) - 1)
-    steps = _Narrator(rewriter, values, instr).steps_to(words[word], word)
+    steps = _Narrator(rewriter, values, instr).steps_to(
+        words[word], packing and packing.words[word]
+    )
     shown = steps if len(steps) <= MOST_STEPS else [*steps[: MOST_STEPS - 1], steps[-1]]
     lanes = list(answer) if isinstance(answer, tuple) else [answer]
     return LaneSteps(
@@ -166,12 +171,11 @@ class _Narrator:
         self.part_of = rewriter.glue.part_of
         self.mask_names = rewriter.emit.mask_names
         self.values = values
-        self.result_type = instr.type
         vectors = [p.type for p in self.function.params if isinstance(p.type, VectorType)]
         self.width = max(map(bits_of, vectors), default=bits_of(instr.type))
         self._names: dict[Value, str] = {}
 
-    def steps_to(self, result: Value, word: int) -> list[Step]:
+    def steps_to(self, result: Value, lanes: Lanes | None) -> list[Step]:
         needed: set[Value] = {result}
         for instr in reversed(self.function.entry.instrs):
             if instr in needed and instr not in self.part_of:
@@ -184,9 +188,8 @@ class _Narrator:
                 steps += self._masks_of(instr)
                 steps.append(self._step(instr, len(steps)))
         formula = steps.pop().formula if steps and steps[-1].kind == "step" else self._name(result)
-        last = self._row("result", "result", formula, result, bits_of(self.result_type))
-        if isinstance(self.result_type, VectorType):
-            last.lane_bits = Packing.of(self.result_type).sizes[word]
+        last = self._row("result", "result", formula, result, lanes.width if lanes else WORD_BITS)
+        last.lane_bits = lanes.width * lanes.filled if lanes else 0
         return [*steps, last]
 
     def _operand(self, value: Local) -> Step:

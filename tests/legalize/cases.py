@@ -190,6 +190,10 @@ def use_mask(rng, use, a):
     elif use in ("zext", "sext"):
         expected = c.like((-f if use == "sext" else f for f in flags), max(2, width))
         body += f"%r = {use} {mask} %k to {expected.type}"
+    elif use == "count":
+        expected = scalar(len(flags), sum(flags))
+        body += f"%a.bits = bitcast {mask} %k to {expected.type}\n"
+        body += f"%r = call {expected.type} @llvm.ctpop.{expected.type}({expected.type} %a.bits)"
     elif use == "bitcast":
         expected = scalar(len(flags), a.like(flags, 1).bits)
         body += f"%r = bitcast {mask} %k to {expected.type}"
@@ -286,7 +290,7 @@ SCALAR_OPERATIONS = [
 VECTOR_OPERATIONS = [
     *SCALAR_OPERATIONS,
     *_each(by_splat, ["mul", "shl", "lshr", "ashr", "udiv", "urem"]),
-    *_each(use_mask, ["select", "zext", "sext", "bitcast", "reduce"]),
+    *_each(use_mask, ["select", "zext", "sext", "bitcast", "count", "reduce"]),
     *_each(reduction, model.REDUCTIONS),
     *_each(element, ["extractelement", "insertelement"]),
     *_each(shuffle, ["random", "slide", "reverse", "zip", "stride", "blend", "broadcast"]),

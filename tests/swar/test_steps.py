@@ -33,7 +33,9 @@ def test_the_steps_lead_to_the_models_result():
         shown = lane_steps(instr, [" ".join(map(str, named[n].lanes)) for n in order], 0, 0)
         assert case.expected.like(shown.result.lanes).bits == case.expected.bits, case.body
         last = shown.steps[-1]
-        assert int(last.value, 16) == case.expected.bits % (1 << (last.lane_bits or last.bits))
+        gap = last.width - case.expected.width if case.expected.is_vector else 0  # a mask's flags
+        lanes = shown.result.lanes[: 64 // last.width]
+        assert int(last.value, 16) == sum(x << gap + i * last.width for i, x in enumerate(lanes))
 
 
 def test_operands_may_be_negative_hexadecimal_or_short():

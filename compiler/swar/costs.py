@@ -1,0 +1,65 @@
+"""What an operation costs on packed words and lane by lane, roughly, in machine instructions."""
+
+from compiler.ir.nodes import Instr
+from compiler.ir.ops import Op
+from compiler.ir.types import VectorType
+from compiler.ir.values import Constant, Value
+from compiler.legalize.emitter import known
+from compiler.legalize.words import Word
+from compiler.swar.by_word import REDUCE, Operand, operation
+from compiler.swar.forms import Form
+from compiler.swar.packing import Packing
+from compiler.swar.target import BYTE_WIDTHS, WORD_PAIR, VectorTarget
+
+_LARGEST_IMMEDIATE = 2047
+_PAIR_PRODUCT = 6  # SSE2 makes a 64-bit product from three 32-bit ones
+# Machine instructions for one lane, where that is more than one.
+_COSTS = {
+    **dict.fromkeys(("select", "smin", "smax", "umin", "umax", "abs"), 3),
+    **dict.fromkeys(("uadd.sat", "usub.sat", "sadd.sat", "ssub.sat"), 6),
+    **dict.fromkeys(("extractelement", "insertelement"), 4),
+    "icmp": 2,
+    "ctpop": 12,
+    **dict.fromkeys(("shufflevector", "trunc", "zext", "sext"), 0),
+}
+
+
+def lane_cost(instr: Instr, operands: list[Operand]) -> int:
+    """Taking the lanes out, the work, and packing the result."""
+    vectors = [
+        (form, isinstance(arg, Constant))
+        for form, arg in zip(operands, instr.args[instr.op is Op.CALL :], strict=True)
+        if isinstance(form, Form)
+    ]
+    each = _COSTS.get(operation(instr).removeprefix(REDUCE), 1)
+    if instr.op is Op.INSERTELEMENT and isinstance(instr.args[2], Constant):
+        each = 0
+    for form, is_constant in vectors[: 1 if instr.op is Op.SHUFFLEVECTOR else None]:
+        if form.words and not (is_constant or form.splat):
+            each += 1 if form.lanes else min(2, form.packing.per_word)
+    if not isinstance(instr.type, VectorType):
+        return each * vectors[0][0].type.count
+    is_only_stored = all(user.op is Op.STORE for user in instr.users)
+    if is_only_stored and instr.type.element.bits in BYTE_WIDTHS:
+        return (each + 1) * instr.type.count
+    return (each + min(3, Packing.of(instr.type).per_word)) * instr.type.count
+
+
+def new_steps(results: list[Word], first_id: int) -> list[Instr]:
+    """The instructions from `first_id` on that the results depend on."""
+    stack: list[Value] = [word.value for word in results]
+    steps: dict[Instr, None] = {}
+    while stack:
+        value = stack.pop()
+        if isinstance(value, Instr) and value.id >= first_id and value not in steps:
+            steps[value] = None
+            stack += value.args
+    return list(steps)
+
+
+def word_cost(steps: list[Instr], target: VectorTarget) -> int:
+    """The steps, and once for each wide mask the instructions that build or load it."""
+    constants = {known(arg) or 0 for step in steps for arg in step.args}
+    masks = sum(constant > _LARGEST_IMMEDIATE for constant in constants)
+    products = sum(step.op is Op.MUL and step.type is WORD_PAIR for step in steps)
+    return len(steps) + masks * (1 if target.has_sse else 4) + products * _PAIR_PRODUCT
