@@ -96,14 +96,13 @@ _DETAILS: dict[type[tree.Node], Callable[[Any], str]] = {
 }
 
 
-def _typing(node: tree.Node) -> str:
-    if isinstance(node, tree.Binding):
-        return f"{TYPE_MARK}{node.type}"
+def _with_type(label: str, node: tree.Node) -> str:
+    if isinstance(node, tree.Binding):  # the resolved type takes the place of the written one
+        return f"{label.partition(':')[0]}{TYPE_MARK}{node.type}"
     if not isinstance(node, tree.Expr) or node.type is ERROR:  # a function's name has no type
-        return ""
-    if not node.is_place:
-        return f"{TYPE_MARK}{node.type}"
-    return f"{TYPE_MARK}{node.type}, {'mutable place' if node.access == 'mutable' else 'place'}"
+        return label
+    place = ", mutable place" if node.access == "mutable" else ", place"
+    return f"{label}{TYPE_MARK}{node.type}{place if node.is_place else ''}"
 
 
 class TreeLister:
@@ -122,6 +121,8 @@ class TreeLister:
         return _snapshot("tree", self._rows)
 
     def _list(self, node: tree.Node, depth: int, rows: list[Row]) -> None:
+        if type(node) is tree.Statement:  # it would only add a level to every line
+            node = node.expr
         kind = type(node).__name__
         if type(node) is tree.FnItem:
             depth, rows = 0, self._rows.setdefault(node.symbol, [])
@@ -130,8 +131,8 @@ class TreeLister:
             details = _DETAILS.get(type(node))
             label = f"{kind} {details(node)}" if details else kind
             known = self._labels[node] = (len(self._labels) + 1, label)
-        text = f"{_INDENTS[depth]}{known[1]}{_typing(node) if self._typed else ''}"
-        rows.append(Row(known[0], text, kind, (), (), node.span))
+        text = _with_type(known[1], node) if self._typed else known[1]
+        rows.append(Row(known[0], _INDENTS[depth] + text, kind, (), (), node.span))
         depth += depth < _DEEPEST
         for child in tree.children(node):
             self._list(child, depth, rows)

@@ -41,7 +41,7 @@ def test_the_tree_shows_types_folds_and_follows_the_selection(explorer):
 
 
 def test_a_long_tree_loads_as_it_is_scrolled(explorer):
-    explorer.open(f"fn main() {{ {'printInt(1); ' * 120} exit(77); }}", stage="ast", tab="tree")
+    explorer.open(f"fn main() {{ {'printInt(1); ' * 150} exit(77); }}", stage="ast", tab="tree")
     expect(explorer.view.locator(".tree-node")).to_have_count(400)
     explorer.view.locator(".tree-node").last.scroll_into_view_if_needed()
     explorer.view.evaluate("view => view.scrollTo(0, view.scrollHeight)")

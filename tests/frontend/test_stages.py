@@ -32,7 +32,7 @@ def test_the_typed_tree_has_types_places_and_implicit_steps():
     typed = trace.listing("typed-ast", "P.get").rows()
     assert [row.text for row in typed] == [
         "FnItem get -> u32",
-        "  Binding self: &Self : &P",
+        "  Binding self : &P",
         "  Block : u32",
         "    Binary + : u32",
         "      Field .x : u32, place",

@@ -48,7 +48,9 @@ DIVISORS = (
     -7,
 )
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
-STEPS = 600  # about how many statements one function may execute, callees included
+# What a program has most of: "loops" walk long arrays, "copies" pass few aggregates around.
+FLAVOURS = ("mixed", "loops", "copies", "heap", "mixed", "simd", "loops", "heap", "copies", "loops")
+STEPS = 1500  # about how many statements one function may execute, callees included
 
 
 @dataclass
@@ -57,7 +59,7 @@ class Variable:
     type: Type
     writable: bool = True
     is_reference: bool = False
-    below: int = 0  # of a loop's `usize` counter: it stays under this
+    below: int = 0  # of a `usize` that can serve as an index: it stays under this
 
 
 @dataclass
@@ -87,6 +89,7 @@ class Expressions:
         self.random = random.Random(seed)
         self.portable = portable
         self.as_rust = as_rust
+        self.flavour = FLAVOURS[seed % len(FLAVOURS)]
         self.risky = self.chance(0.08)
         self.variables: list[Variable] = []
         self.functions: list[Function] = []
@@ -132,7 +135,10 @@ class Expressions:
         ]
         if not fitting:
             return None
-        variable = self.random.choice(fitting[-4:] if self.chance(0.5) else fitting)
+        arrays = [v for v in fitting if parts(v.type)] if self.flavour == "loops" else []
+        variable = self.pick(
+            *self.pick(fitting, fitting[-4:], arrays or fitting, arrays or fitting)
+        )
         text, type_ = variable.name, variable.type
         if variable.is_reference and (type_ == wanted or isinstance(type_, Box)):
             text = f"(*{text})"
@@ -155,9 +161,14 @@ class Expressions:
     def index(self, length):
         slack = self.risky and self.chance(0.1)
         counters = [v for v in self.variables if 0 < v.below <= length + slack]
-        if counters and self.chance(0.8):
+        if counters and self.chance(0.9):
             counter = self.pick(*counters)
             room = self.random.randint(0, length + slack - counter.below)
+            others = [v for v in counters if v.below * counter.below <= length]
+            if others and self.chance(0.5):  # as in a matrix that is stored row by row
+                other = self.pick(*others)
+                width = self.pick(other.below, other.below, 1, other.name)
+                return f"{counter.name} * {width} + {other.name}"
             mirrored = counter.name if slack else f"{length - 1} - {counter.name}"
             return self.pick(counter.name, counter.name, f"{counter.name} + {room}", mirrored)
         if self.chance(0.6):
@@ -188,7 +199,7 @@ class Expressions:
 
     def leaf(self, type_):
         counters = [v.name for v in self.variables if v.below]
-        if counters and self.chance(0.2):
+        if counters and self.chance(0.25):
             return f"({self.pick(*counters)} as {type_})"
         plain = [v for v in self.variables if not owns_heap(v.type)]
         return (self.chance(0.85) and self.place(type_, among=plain)) or self.literal(type_)

@@ -19,15 +19,13 @@ from compiler.frontend.types import (
 from tests.generator.expressions import EDGES, Function, Variable, parts
 from tests.generator.statements import STOP, Statements, braced
 
-FLAVOURS = ("plain", "plain", "plain", "heap", "plain", "simd", "plain", "heap")
-
 
 def generate(seed, *, portable=False, as_rust=False):
     """The program of a seed. Its first line is a comment that holds its input.
 
     A `portable` one means the same in Rust, and `as_rust` spells that same program for rustc.
     """
-    return _Programs(seed, portable=portable, as_rust=as_rust).program(FLAVOURS[seed % 8])
+    return _Programs(seed, portable=portable, as_rust=as_rust).program()
 
 
 def _scalars(type_):
@@ -35,15 +33,15 @@ def _scalars(type_):
 
 
 class _Programs(Statements):
-    def program(self, flavour):
+    def program(self):
         numbers = [self.pick(self.random.randint(-9, 40), self.pick(*EDGES)) for _ in range(3)]
-        lines = [f"// input: {' '.join(map(str, numbers))}", *self._types(flavour)]
+        lines = [f"// input: {' '.join(map(str, numbers))}", *self._types()]
         for _ in range(self.pick(0, 1, 1, 2, 2, 3)):
             lines += self._function()
         return "\n".join(lines + self._main()) + "\n"
 
-    def _types(self, flavour):
-        self.types, lines = [I32, U32, BOOL], []
+    def _types(self):
+        self.types, lines, flavour = [I32, U32, BOOL], [], self.flavour
         if self.chance(0.15):
             self.types.append(Enum("E", {"A": 0, "B": 1, "C": 2}))
             lines += ["#[derive(Clone, Copy, PartialEq)]", "enum E { A, B, C }"]
@@ -53,14 +51,19 @@ class _Programs(Statements):
             self.types += [Simd(lane, self.pick(2, 5, 8, min(64 // bits + 1, 20)))] * 4
         if flavour == "heap":
             self.types += [self.pick(STRING, STRING, Box(I32), Vec(I32))] * 2
-        for _ in range(self.pick(1, 2, 2, 3)):
-            self.types += [self._compound(flavour, lines)] * 2
+        if flavour == "loops":
+            row = Array(self.integer_type(), self.pick(7, 20, 40))
+            self.types += [row, row, self.pick(row, Array(I32, 36), Array(Array(I32, 6), 6))]
+        for _ in range(self.pick(0, 1) if flavour == "loops" else self.pick(1, 2, 2, 3)):
+            self.types += [self._compound(lines)] * (5 if flavour == "copies" else 2)
         return lines
 
-    def _compound(self, flavour, lines):
+    def _compound(self, lines):
         small = [type_ for type_ in self.types if _scalars(type_) <= 8]
+        if self.flavour == "copies":  # too long to be split into scalars, so its copies stay
+            small += [Array(I32, 20)] * 3
         inner = self.pick(I32, *small)
-        if flavour == "heap" and self.chance(0.5):
+        if self.flavour == "heap" and self.chance(0.5):
             return self.pick(Box, Vec)(inner)
         if self.chance(0.5):
             lengths = (2, 3) if parts(inner) or owns_heap(inner) else (1, 2, 3, 4, 5, 8, 12, 16)
@@ -125,6 +128,14 @@ class _Programs(Statements):
             call = f"{self.leaf(function.result)} {self.pick(*'+*^-')} {call}"
         return [*braced("if (depth <= 0)", [f"return {''.join(base)};"]), call]
 
+    def _vary(self, variable):
+        """Give an array's elements different values, so that a wrong index shows."""
+        array, name = variable.type, self.fresh("i")
+        if not isinstance(array, Array) or array.inner not in (I32, U32) or array.length < 5:
+            return []
+        body = [f"{variable.name}[{name}] += ({name} * 7) as {array.inner};", f"{name} += 1;"]
+        return [f"let mut {name}: usize = 0;", *braced(f"while ({name} < {array.length})", body)]
+
     def _main(self):
         self.result, self.steps, self.repeats, self.variables = STOP, 0, 1, []
         body = []
@@ -134,6 +145,8 @@ class _Programs(Statements):
         borrowed = [p.inner for f in self.functions for p in f.params if isinstance(p, Ref)]
         for type_ in dict.fromkeys([*self.types[3:], *borrowed]):
             body += self.let(type_) if type_ not in (I32, U32) else []
+        for variable in self.variables[3:]:
+            body += self._vary(variable)
         for function in self.functions[::-1]:
             call = self.call(function.result, 2, function)
             if call and function.result:

@@ -11,7 +11,8 @@ _UNCHECKED_BORROWS = """
 fn unbound<'a, T>(r: &mut T) -> &'a mut T { unsafe { &mut *(r as *mut T) } }
 fn shared<'a, T>(r: &T) -> &'a T { unsafe { &*(r as *const T) } }
 """
-_FLAGS = "--edition 2021 -C overflow-checks=off -A warnings -A arithmetic_overflow"
+_LINTS = ("warnings", "arithmetic_overflow", "overflowing_literals", "unconditional_panic")
+_FLAGS = ["--edition", "2021", "-Coverflow-checks=off", *(f"-A{lint}" for lint in _LINTS)]
 
 
 def build(programs, directory):
@@ -27,7 +28,7 @@ def build(programs, directory):
     prelude = (SHARED / "tools" / "prelude.rs").read_text()
     path = directory / "programs.rs"
     path.write_text("\n".join([*modules, main, _UNCHECKED_BORROWS, prelude]))
-    command = ["rustc", *_FLAGS.split(), "-A", "unconditional_panic", "--out-dir", directory, path]
+    command = ["rustc", *_FLAGS, "--out-dir", directory, path]
     built = subprocess.run(command, capture_output=True, text=True, timeout=900)
     assert built.returncode == 0, built.stderr[:4000]
     return directory / "programs"

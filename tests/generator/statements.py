@@ -26,7 +26,8 @@ class Statements(Expressions):
         self.variables = outer
 
     def any_type(self):
-        return self.integer_type() if self.chance(0.55) else self.pick(*self.types)
+        is_integer = self.chance(0.2 if self.flavour == "copies" else 0.55)
+        return self.integer_type() if is_integer else self.pick(*self.types)
 
     def block_expression(self, type_, depth):
         if self.pure or self.depth > 2:
@@ -59,7 +60,8 @@ class Statements(Expressions):
                 self._call: 3,
                 lambda: [f"printlnInt({self.expression(I32)});"]: 2,
                 self._if: 2.5 * nests,
-                self._loop: 4 * nests,
+                self._loop: (12 if self.flavour == "loops" and not self.loops else 4) * nests,
+                self._guarded: 1.2 * nests,
                 self._early_exit: 1.2 if self.loops else 0.5,
             }
         )
@@ -134,6 +136,25 @@ class Statements(Expressions):
             lines[-1:] = braced("} else", self.body(2))
         return lines
 
+    def _guarded(self):
+        """A test that makes an index safe, which range analysis may use, rightly or wrongly."""
+        type_, name, length = self.integer_type(), self.fresh("k"), self.pick(*self._lengths())
+        low = self.pick(0, 0, 1, -2, type_.high - length, type_.low)
+        first, last = self.literal(type_, low), self.literal(type_, low + length - 1)
+        guard = self.pick(
+            f"{name} >= {first} && {name} <= {last}",
+            f"!({name} < {first} || {last} < {name})",
+            f"(({name} - {first}) as u32) < {length}",
+        )
+        near = f"({self.leaf(type_)} & 7) {self.pick(*'+-')} {self.leaf(type_)} % 4 + {first}"
+        value = self.pick(near, near, self.expression(type_, 1))
+        self.variables.append(Variable(name, type_, False))
+        index = Variable(f"(({name} - {first}) as usize)", USIZE, False, below=length)
+        with self.scope():
+            self.variables.append(index)
+            body = self.statements(self.pick(1, 2))
+        return [f"let {name}: {type_} = {value};", *braced(f"if ({guard})", body)]
+
     def _early_exit(self):
         condition = self.expression(BOOL, 1)
         if self.loops and self.chance(0.8):
@@ -151,20 +172,22 @@ class Statements(Expressions):
         while types:
             type_ = types.pop()
             types += parts(type_)
-            lengths += [min(type_.length, 20)] * 2 if isinstance(type_, Array) else []
+            lengths += (
+                [min(type_.length, 40), min(type_.length, 6)] if isinstance(type_, Array) else []
+            )
         return lengths
 
     def _loop(self):
-        trips = self.pick(*self._lengths())
+        trips = max(1, self.pick(*self._lengths()) - self.pick(0, 0, 0, 1, 2))
         if self.steps + self.repeats * trips * 3 > STEPS:
             return None
         name = self.fresh("i")
-        shape = self._indexing if self.chance(0.7) else self._counting
-        counter, start, test, step, steps_first = shape(name, trips)
+        shape = self._indexing if self.chance(0.6) else self._counting
+        counters, start, test, step, steps_first = shape(name, trips)
         self.repeats *= trips
         self.loops.append(steps_first)
         with self.scope():
-            self.variables.append(counter)
+            self.variables += counters
             body = self.statements(self.pick(1, 2, 2, 3))
         self.loops.pop()
         self.repeats //= trips
@@ -180,7 +203,7 @@ class Statements(Expressions):
     def _indexing(self, name, trips):
         """A `usize` below `trips`. Gives it, its set-up, test and step, and if that comes first."""
         counter, start, bound = Variable(name, USIZE, False, below=trips), [], str(trips)
-        if self.chance(0.35):
+        if self.chance(0.5):
             bound = self.fresh("n")
             start = [f"let {bound}: usize = ({self.leaf(U32)} % {trips + 1}) as usize;"]
         first, test, step, steps_first = self.pick(
@@ -194,7 +217,7 @@ class Statements(Expressions):
             (bound, f"{name} > 0", "-= 1", True),
         )
         start.append(f"let mut {name}: usize = {first};")
-        return counter, start, test, f"{name} {step};", steps_first
+        return [counter], start, test, f"{name} {step};", steps_first
 
     def _counting(self, name, trips):
         """An `i32` or `u32` that may start anywhere, and may wrap around."""
@@ -206,16 +229,28 @@ class Statements(Expressions):
         start, bound = self.literal(type_, first), self.literal(type_, last)
         set_up = [f"let mut {name}: {type_} = {start};"]
         relations = ["!="]
-        if self.chance(0.3):
-            bound = self.fresh("n")
-            set_up = [f"let mut {name}: {type_} = {self.leaf(type_)};"]
-            set_up.append(f"let {bound}: {type_} = {name} {'+-'[sign < 0]} {trips * stride};")
+        if self.chance(0.4):
+            origin, bound = self.fresh("s"), self.fresh("n")
+            distance = self.pick(
+                trips * stride, f"({self.leaf(U32)} % {trips + 1}) as {type_} * {stride}"
+            )
+            set_up = [
+                f"let {origin}: {type_} = {self.pick(start, self.leaf(type_))};",
+                f"let {bound}: {type_} = {origin} {'+-'[sign < 0]} {distance};",
+                f"let mut {name}: {type_} = {origin};",
+            ]
+            start = origin
             relations.append("<>"[sign < 0])
         elif type_.low <= last + sign * stride <= type_.high:
             relations += ["<", "<", "<="] if sign > 0 else [">", ">", ">="]
         step = f"{name} {'+-'[sign < 0]}= {stride};"
-        test = f"{name} {self.pick(*relations)} {bound}"
-        return Variable(name, type_, False), set_up, test, step, self.chance(0.4)
+        relation, steps_first = self.pick(*relations), self.chance(0.4)
+        counters = [Variable(name, type_, False)]
+        if stride <= 3:
+            travelled = f"{name} - {start}" if sign > 0 else f"{start} - {name}"
+            below = (trips - 1 + steps_first + (relation in ("<=", ">="))) * stride + 1
+            counters.append(Variable(f"(({travelled}) as usize)", USIZE, False, below=below))
+        return counters, set_up, f"{name} {relation} {bound}", step, steps_first
 
     def show(self, place, type_):
         """Statements that print all of a value."""
