@@ -67,12 +67,13 @@ PASSES: dict[str, Pass] = {
 _SIMPLIFY = ("mem2reg", "sroa", "local-cse", "constfold", "cfg-clean", "tail-recursion")
 _ACROSS_CALLS = ("inline", "const-args", "copy-elide", "sroa", "sccp", "cfg-clean")
 _REDUNDANCY = ("jump-thread", "loop-rotate", "mem-forward", "gvn", "ranges", "dce", "cfg-clean")
-_LOOPS = ("licm", "loop-idiom", "loop-delete", "unroll", "cfg-clean", "mem-forward", "dse")
-_CHEAPER = ("narrow-load", "fast-remainder", "strength-reduce", "loop-reduce", "split-addresses")
+_LOOPS = ("licm", "loop-idiom", "loop-delete", "fast-remainder", "unroll", "cfg-clean")
+_MEMORY = ("mem-forward", "dse", "narrow-load")
+_CHEAPER = ("strength-reduce", "loop-reduce", "split-addresses")
 _TIDY = ("gvn", "dce", "sink", "cfg-clean")
 
 LEVELS: dict[int, tuple[str, ...]] = {
     0: (),
     1: ("mem2reg", "sroa", "sccp", "constfold", "gvn", "licm", "dce", "cfg-clean"),
-    2: (*_SIMPLIFY, *_ACROSS_CALLS, *_REDUNDANCY, *_LOOPS, *_CHEAPER, *_TIDY),
+    2: (*_SIMPLIFY, *_ACROSS_CALLS, *_REDUNDANCY, *_LOOPS, *_MEMORY, *_CHEAPER, *_TIDY),
 }

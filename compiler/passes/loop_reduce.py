@@ -8,6 +8,7 @@ two agree: mostly that every trip accesses the address, and so keeps it inside i
 
 from typing import NamedTuple
 
+from compiler.analysis.conditions import known_on_edge
 from compiler.analysis.dominators import dominators
 from compiler.analysis.heap import uses_collector
 from compiler.analysis.induction import Counter, counters, inductions, is_invariant
@@ -243,9 +244,14 @@ class _Reducer:
         """Where the pointer is with the counter at its bound, and how to compare with that."""
         phi, start, _, _ = counter.induction
         predicate, bytes_per_count = counter.predicate, pointer.step // counter.step
-        # The counter must not wrap on its first step: it starts small, or is an index.
+        # The counter must not wrap on its first step: it is small, an index or guarded.
         is_small = isinstance(start, ConstInt) and 0 <= start.signed < _FAR
         is_index = any(form.terms == {phi: 1} for form in pointer.forms)
+        ways_in = self.before.block.preds
+        guards = known_on_edge(next(iter(ways_in)), self.before.block) if len(ways_in) == 1 else []
+        is_guarded = (
+            abs(counter.step) == 1 and (predicate[:2] + "t", start, counter.bound) in guards
+        )
         heads_for_bound = predicate[1] == ("l" if counter.step > 0 else "g")
         if (
             phi.type is not I32
@@ -253,7 +259,7 @@ class _Reducer:
             or abs(counter.step) > _NEAR
             or not 0 < bytes_per_count < 1 << 24
             or not heads_for_bound
-            or not (is_small or (is_index and predicate[0] == "s"))
+            or not (is_small or ((is_index or is_guarded) and predicate[0] == "s"))
             or predicate.startswith("ug")
         ):
             return None

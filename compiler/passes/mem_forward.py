@@ -12,22 +12,23 @@ from typing import NamedTuple
 
 from compiler.analysis.aliasing import MEMORY_OPS, Access, Aliasing
 from compiler.analysis.cfg import block_order
-from compiler.analysis.induction import inductions, is_invariant
-from compiler.analysis.locations import Location, Path, path_of
+from compiler.analysis.induction import is_invariant
+from compiler.analysis.locations import Location, Path, path_of, split_constant
 from compiler.analysis.loops import Loop, loops
 from compiler.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Block, Function, Instr, Module
 from compiler.ir.ops import Op
-from compiler.ir.types import VOID
-from compiler.ir.values import ConstInt, Value
+from compiler.ir.types import VOID, Type
+from compiler.ir.values import Value
+from compiler.passes.algebra import made_by
 from compiler.passes.cfg_clean import remove_unreachable
 from compiler.passes.folding import repeated_byte
 from compiler.passes.loop_form import BeforeLoop
 
 # These bounds keep the walk linear.
 MOST_ENTRIES = 40
-DEEPEST_JOIN = 12
+DEEPEST_JOIN, DEEPEST_PHI = 12, 2
 
 
 class _Join:
@@ -82,11 +83,11 @@ class _Forwarder:
         """What one trip knows of `a[i + 1]`, the next trip knows of `a[i]`."""
         dead = set(self.dead)
         carried = [
-            (loop, load, _materialise(entry.value, load))
+            (loop, load, _materialise(known, load))
             for loop in loops(self.function).loops
             if len(loop.latches) == 1
             for load in _leading_loads(loop.header)
-            if load not in dead and (entry := self._left_by_last_trip(load, loop))
+            if load not in dead and (known := self._left_by_last_trip(load, loop))
         ]
         phis = []
         for loop, load, value in carried:
@@ -98,19 +99,35 @@ class _Forwarder:
         for load, phi in phis:
             self._replace(load, phi, "the last trip has read or written that place")
 
-    def _left_by_last_trip(self, load: Instr, loop: Loop[Block]) -> _Entry | None:
-        base, terms, offset, _ = path_of(load.args[0], self.aliasing.layout)
-        moving = inductions(loop) if terms else {}
-        step = 0
-        for index, stride in terms:
-            each = moving[index].step if index in moving else None
-            if isinstance(each, ConstInt) and each.type.bits >= 32 and abs(each.signed) <= 8:
-                step += each.signed * stride
-            elif not is_invariant(index, loop):
-                return None
-        if not step or not is_invariant(base, loop):
+    def _left_by_last_trip(self, load: Instr, loop: Loop[Block]) -> Value | _Join | None:
+        path = path_of(load.args[0], self.aliasing.layout)
+        moving = [index for index, _ in path.terms if not is_invariant(index, loop)]
+        if moving and is_invariant(path.base, loop) and all(made_by(i, Op.PHI) for i in moving):
+            return self._known_on_edge(path, load.type, loop.latches[0], loop.header, DEEPEST_PHI)
+        return None
+
+    def _known_on_edge(
+        self, path: Path, type_: Type, pred: Block, block: Block, depth: int
+    ) -> Value | _Join | None:
+        """What `pred` knows of a place whose indices may be phis of `block`."""
+        terms, offset = [], path.offset
+        for index, stride in path.terms:
+            if (phi := made_by(index, Op.PHI)) and phi.block is block:
+                index, added = split_constant(phi.incoming(pred))
+                offset += added * stride
+            terms.append((index, stride))
+        if entry := self.tables[pred].get((path.base, tuple(terms), offset, type_)):
+            return entry.value
+        defined = [i for i, _ in terms if type(i) is Instr and i.block is pred]
+        if not depth or not defined or any(index.op is not Op.PHI for index in defined):
             return None
-        return self.tables[loop.latches[0]].get((base, terms, offset + step, load.type))
+        forest = loops(self.function)
+        is_header = forest.innermost[pred].header is pred if pred in forest.innermost else True
+        if is_header or any(instr.has_effect for instr in pred.instrs[:-1]):
+            return None
+        earlier = Path(path.base, tuple(terms), offset)
+        values = [self._known_on_edge(earlier, type_, p, pred, depth - 1) for p in pred.preds]
+        return _Join(pred, [value for value in values if value]) if all(values) else None
 
     def _table_at_start(self, block: Block) -> Table:
         tables = [self.tables[pred] for pred in block.preds if pred in self.tables]

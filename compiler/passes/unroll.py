@@ -8,6 +8,7 @@ cost of counting and branching.
 from itertools import pairwise
 
 from compiler.analysis.calls import CallGraph
+from compiler.analysis.dominators import dominators
 from compiler.analysis.induction import Counter, counters, exits
 from compiler.analysis.loops import Loop, loops
 from compiler.context import Context
@@ -15,7 +16,7 @@ from compiler.ir.edit import make_jump
 from compiler.ir.nodes import Block, Function, Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.values import Value
-from compiler.passes import cfg_clean, constfold
+from compiler.passes import cfg_clean, constfold, dce
 from compiler.passes.cloning import SsaRepair, copy_blocks, place_after
 
 MOST_TRIPS = 16
@@ -61,6 +62,7 @@ class _Unroller:
             cfg_clean.remove_unreachable(function, self.ctx)
             repair.finish()
             constfold.run(function, self.ctx)
+            dce.run(function, self.ctx)  # the tests that were dropped, and what fed them
             again = any(loop.parent for loop, _ in plans)
 
     def _plan(self, loop: Loop[Block], depth: int) -> tuple[Counter, int] | None:
@@ -75,7 +77,12 @@ class _Unroller:
         trips, counter = min(counted, key=lambda pair: pair[0])
         instrs = [instr for block in loop.blocks for instr in block.instrs]
         size = max(1, sum(instr.op not in _FREE for instr in instrs) - 2)  # less the counting
-        has_calls = any(i.op is Op.ALLOCA or (i.op is Op.CALL and i.has_effect) for i in instrs)
+        tree = dominators(header.function)
+        # Next to a call on every trip, the counting is not worth saving.
+        has_calls = any(
+            i.op is Op.CALL and i.has_effect and tree.dominates(i.block, loop.latches[0])
+            for i in instrs
+        )
         around = depth + loop.depth - 1
         largest = LARGEST_RESULT if around and not has_calls else LARGEST_RESULT_RUN_ONCE
         times = 0
