@@ -56,7 +56,7 @@ def _is_in_front_end(scene: Scene) -> bool:
     return has_tree and scene.stage.phase == "frontend"
 
 
-@tab("tree", "Tree", order=15, when=_is_in_front_end)
+@tab("tree", "Tree", order=92, when=_is_in_front_end)
 async def tree(scene: Scene) -> Context:
     rows = scene.listing(_tree_stage(scene)).rows()[:_FURTHEST_START]
     line = scene.selection.line

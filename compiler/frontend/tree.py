@@ -294,9 +294,6 @@ class ImplItem(Item):
 
 
 _CHILD_FIELDS: dict[type[Node], tuple[str, ...]] = {
-    NamedType: ("arguments",),
-    RefType: ("inner",),
-    ArrayType: ("inner", "length"),
     Unary: ("operand",),
     Deref: ("operand",),
     Borrow: ("operand",),

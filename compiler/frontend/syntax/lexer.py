@@ -40,7 +40,7 @@ _QUOTED = {
     "'": re.compile(r"(?:[^'\\\n]|\\.)*+'"),
 }
 _COMMENT_MARK = re.compile(r"/\*|\*/")
-_ESCAPE = re.compile(r"\\(?:x[0-7][0-9a-fA-F]|\r?\n[ \t\r\n]*|.)", re.DOTALL)
+_ESCAPE = re.compile(r"\\(?:x[0-7][0-9a-fA-F]|\n[ \t\n]*|.)", re.DOTALL)
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "0": "\0", "\\": "\\", "'": "'", '"': '"'}
 _MAX_DIGITS = 200
 
@@ -149,7 +149,7 @@ class _Lexer:
             return self._unterminated(opening_span, f"{kind} literal", closing)
         end = close + len(closing)
         span = self._pass_over(start, end)
-        content = source[inside:close].replace("\r\n", "\n")
+        content = source[inside:close]
         if opening[0] in "bc":
             what = "C strings" if opening[0] == "c" else "byte literals"
             self.report.error(span, f"Rx has no {what}", help=f"remove the `{opening[0]}`")
