@@ -57,6 +57,9 @@ ADVICE = [
     ("fn f(r: &mut i32) {} --- f(1);", "`&mut`"),
     ("{ let n = 1; } n;", "end of its block"),
     ("let n = 1; fn f() { n; }", "as a parameter"),
+    ("let a = true and false;", "`&&`"),
+    ("int a = 1;", "`let name: i32"),
+    ("function f() {} ---", "starts with `fn`"),
     ("let a = (1 + 2;", "the `(` at 2:21 is still open"),
 ]
 

@@ -175,6 +175,7 @@ REJECTED = [
     ("#[derive(Clone)] fn f() {} ---", "only a struct or an enum"),
     ("struct T { s: String } --- [T { s: getString() }; 2];", "cannot repeat `T`"),
     ("let a = [];", "cannot tell the element type"),
+    (S + "--- if S { x: 1 }.x > 0 {}", "needs parentheses"),
     ("let a = _;", "`_` is not a value"),
     ("let a = 0b12;", "not a digit in base 2"),
     ("let a = 0x;", "no digits"),

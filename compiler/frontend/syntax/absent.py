@@ -27,7 +27,7 @@ _INSTEAD = {
     "`extern`": "define the function in this file",
     "`async`": "call the function directly",
     "raw pointers": "use `&T` or `&mut T`",
-    "`?` operator": "test the result with `if`, and `return`",
+    "`?` operator": "write `if (c) { a } else { b }`, or test a result and `return`",
     "enum variants with data or explicit values": "keep the enum bare, beside a struct or `const`",
     "struct update syntax": "give every field, as in `x: base.x`",
     "`++` or `--`": "write `+= 1` or `-= 1`",
@@ -58,6 +58,16 @@ BY_TOKEN = {
     "await": "`async`",
     "?": "`?` operator",
     "~": "`~` operator",
+}
+
+# Words of other languages. They are plain names in Rx, so this is said only beside an error.
+HABITS = {
+    "and": "write `&&`",
+    "or": "write `||`",
+    "not": "write `!`",
+    **dict.fromkeys(("def", "func", "function", "void"), "a function starts with `fn`"),
+    **dict.fromkeys(("int", "var", "auto"), "write `let name: i32 = …;` or `fn name() -> i32`"),
+    "class": "write a `struct`, and its methods in an `impl`",
 }
 
 _PRINTING = 'call `print("text")`, `println("text")`, `printInt(n)` or `printlnInt(n)`'

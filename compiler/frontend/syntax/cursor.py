@@ -5,7 +5,7 @@ from typing import NoReturn, TypeVar
 
 from compiler.diagnostics import Diagnostic, SourceError, Span
 from compiler.frontend.report import Report
-from compiler.frontend.syntax.absent import BY_TOKEN, absent
+from compiler.frontend.syntax.absent import BY_TOKEN, HABITS, absent
 from compiler.frontend.syntax.lexer import KEYWORDS, Token
 from compiler.frontend.tree import Name
 
@@ -39,8 +39,8 @@ class Cursor:
         # The lexer has dropped something on these lines, so the parser's complaints are echoes.
         self._spoiled_lines = {error.span.line for error in report.errors if not report.is_whole}
 
-    def peek(self) -> Token:
-        return self.tokens[min(self.position + 1, len(self.tokens) - 1)]
+    def peek(self, ahead: int = 1) -> Token:
+        return self.tokens[min(self.position + ahead, len(self.tokens) - 1)]
 
     def advance(self) -> Token:
         token = self.token
@@ -112,7 +112,9 @@ class Cursor:
     def unexpected(self, expected: str, help: str = "") -> NoReturn:
         if self.token.kind in BY_TOKEN and expected != "a name":
             self.refuse(BY_TOKEN[self.token.kind])
-        self.fail(self.expected_here(expected, help))
+        before = self.tokens[self.position - 1]
+        habit = HABITS.get(self.token.text) or HABITS.get(before.text)
+        self.fail(self.expected_here(expected, habit or help))
 
     def expected_here(self, expected: str, help: str = "") -> Diagnostic:
         token, span = self.token, self.token.span

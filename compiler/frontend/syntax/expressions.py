@@ -200,17 +200,23 @@ class ExpressionParser(Cursor, ABC):
             path.span = self.since(first.span)
         if self.token.kind == "!" and self.peek().kind in ("(", "[", "{"):
             self.fail(absent_macro(path.name, first.span.to(self.token.span)))
-        if self.token.kind != "{" or not self.allows_struct or not self._opens_fields():
+        if self.token.kind != "{" or not self._opens_fields():
             return path
         if path.owner:
             self.refuse("enum variants with data or explicit values", path.span)
+        if not self.allows_struct:
+            message = "a struct literal in a condition needs parentheses around it"
+            self.report.error(path.span, message)
         fields = self.separated(self.advance(), self._field_init)
         name = tree.NamedType(path.span, path.name, path.arguments)
         return tree.StructLiteral(self.since(first.span), name, fields)
 
     def _opens_fields(self) -> bool:
         """False for `x { let …`, so that the error names what is missing before the block."""
-        return self.peek().kind in ("name", "}", "..", "integer")
+        if self.allows_struct:
+            return self.peek().kind in ("name", "}", "..", "integer")
+        # No block starts with `name:`, so that is a struct literal even where none may stand.
+        return self.peek().kind == "name" and self.peek(2).kind == ":"
 
     def _field_init(self) -> tree.FieldInit:
         if self.token.kind == "..":
