@@ -104,6 +104,7 @@ async def _code(a: Scene, b: Scene) -> Context:
         ),
         "stages": (old, new),
         "sizes": [len(listing.rows()) if listing else None for listing in (before, after)],
+        "lacking": a if before is None else b if after is None else None,
         "equal": all(pair.kind == "same" for pair in pairs),
     }
 

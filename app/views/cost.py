@@ -5,6 +5,7 @@ follow, and run in the simulator on the user's input. The back end's own optiona
 measured the same way, from the optimiser's result.
 """
 
+import asyncio
 from hashlib import sha256
 from time import monotonic
 from typing import NamedTuple
@@ -29,6 +30,7 @@ METRICS = {
     "bytes": "Code bytes",
 }
 _SECONDS_PER_ANSWER = 0.25
+_AT_ONCE = 2
 _BARE_BACK_END = "isel"
 
 
@@ -107,19 +109,27 @@ async def more_points(scene: Scene) -> Context:
     return await _chart(scene, _SECONDS_PER_ANSWER)
 
 
+async def _points(scene: Scene, plan: list[StageRun], seconds: float) -> list[Point]:
+    """Those that are known, and then those that can be started within `seconds`."""
+    points: list[Point] = []
+    for wanted in plan:
+        known = await scene.service.peek(scene.compiled, measure, wanted)
+        if known is None:
+            break
+        points.append(known)
+    deadline = monotonic() + seconds
+    while seconds and len(points) < len(plan):
+        batch = plan[len(points) : len(points) + _AT_ONCE]
+        points += await asyncio.gather(*(scene.job(measure, wanted) for wanted in batch))
+        if monotonic() > deadline:
+            break
+    return points
+
+
 async def _chart(scene: Scene, seconds: float) -> Context:
-    """The points that are known, and those that can be started within `seconds`."""
     _require_measurable(scene)
     plan = _plan(scene)
-    points: list[Point] = []
-    deadline, measured = monotonic() + seconds, False
-    for _, wanted in plan:
-        point = await scene.service.peek(scene.compiled, measure, wanted)
-        if point is None:
-            if not seconds or (measured and monotonic() > deadline):
-                break
-            point, measured = await scene.job(measure, wanted), True
-        points.append(point)
+    points = await _points(scene, [wanted for _, wanted in plan], seconds)
     metrics = dict(METRICS)
     if scene.manifest.options.target != "riscv64":
         del metrics["cycles"]

@@ -12,18 +12,13 @@ from app.views.align import Kind, Pair, align_by_id, changed_tokens
 from app.views.markup import lines_of, syntax_of, tokens
 from app.views.names import demangle
 from app.views.registry import Context, part, tab
-from app.views.scene import Scene, decode_listing
+from app.views.scene import Scene, comparable, decode_listing
 from app.views.sheets import Notes, Sheet, diff_sheet, listing_sheet
 from compiler.explain import LLVM_PASS, explain_stage
 from compiler.trace.manifest import Remark, Stage, Trace
 from compiler.trace.rows import Row
 
 _MOST_GENERAL_REMARKS = 50
-
-
-def comparable(before: Stage, after: Stage) -> bool:
-    """Machine code remembers the IR that it came from; tokens and trees match only their like."""
-    return before.form == after.form or not {before.form, after.form} & {"tokens", "tree"}
 
 
 def pair_rows(trace: Trace, before: Stage | None, after: Stage, function: str) -> list[Pair]:

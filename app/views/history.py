@@ -99,18 +99,21 @@ def _past(reader: _Reader, last: int, function: str, id_: int) -> Iterator[Event
             yield reader.event(index, function, "born", now.row)
             return
         source, id_ = parent
-        if source == function:
-            yield reader.event(index, function, _replacement(reader, index), now.row, id_)
-        else:
+        if source != function:
             yield reader.event(index, function, "inlined", now.row)
+        elif id_ in reader.places(index, function):
+            yield reader.event(index, function, "copied", now.row)
+        else:
+            yield reader.event(index, function, _replacement(reader, index), now.row, id_)
         function = source
 
 
 def _parent(reader: _Reader, index: int, function: str, row: Row) -> Origin | None:
-    """The row that this new one replaced, or was inlined from."""
+    """The row that this new one replaced, or is a copy of."""
     before, now = reader.places(index - 1, function), reader.places(index, function)
     for source, id_ in row.origins:
-        if id_ in reader.places(index - 1, source) and (source != function or id_ not in now):
+        old = reader.places(index - 1, source).get(id_)
+        if old and (source != function or id_ not in now or old.row.opcode == row.opcode):
             return source, id_
     namesakes = (p.row.id for p in before.values() if _same_value(p.row, row))
     return next(((function, id_) for id_ in namesakes if id_ not in now), None)

@@ -33,6 +33,11 @@ class NothingToShowError(Exception):
         self.offers = offers or {}
 
 
+def comparable(before: Stage, after: Stage) -> bool:
+    """Machine code remembers the IR that it came from; tokens and trees match only their like."""
+    return before.form == after.form or not {before.form, after.form} & {"tokens", "tree"}
+
+
 def read_listing(trace: Trace, stage: Stage, function: str) -> Listing | None:
     """As `Trace.listing`, but recent ones are kept: a stage's "after" is the next's "before"."""
     chunk = stage.functions.get(function)
@@ -87,7 +92,8 @@ class Scene:
     def against(self) -> Stage | None:
         """The stage that this one is compared with."""
         wanted = self.state.get("against")
-        return next((s for s in self.manifest.stages if s.key == wanted), self.previous)
+        named = (s for s in self.manifest.stages if s.key == wanted and s is not self.stage)
+        return next((s for s in named if comparable(s, self.stage)), self.previous)
 
     @cached_property
     def chosen_function(self) -> str:

@@ -188,7 +188,7 @@ def test_the_page_follows_a_function_into_the_one_that_inlined_it(explorer):
     explorer.press("j")
     expect(view.locator(".verdict")).to_contain_text("collatz was inlined")
     explorer.press("j")
-    expect(page.locator("#notices")).to_contain_text("This is main")
+    expect(page.locator("#following")).to_have_text("collatz was inlined into @main")
     expect(view.locator(".is-related")).to_have_text([re.compile("udiv")])
     explorer.press("k", "k")
     expect(page.locator("#function")).to_have_text("collatz")

@@ -52,6 +52,7 @@ for (const handle of layout.querySelectorAll("[data-resizes]")) {
 /** `name` is "source", "pipeline" or "view". */
 export function showPane(name) {
   document.body.dataset.pane = name;
+  if (name === "pipeline") document.querySelector("#stages [aria-current]")?.scrollIntoView({ block: "nearest" });
   for (const button of document.querySelectorAll("[data-show-pane]")) {
     button.setAttribute("aria-pressed", button.dataset.showPane === name);
   }

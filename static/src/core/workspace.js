@@ -15,6 +15,8 @@ const PROGRESS_PAUSE_MS = 150;
 
 const view = document.getElementById("view");
 let shownPlace;
+let recompiled;
+let revealedStage;
 let followFunction = false; // whether the editor should scroll to the function that the frame names
 
 /** The stage, function and tab on show, which the server chooses where the state is silent. */
@@ -63,7 +65,8 @@ export const loadView = latest(
     view.setAttribute("aria-busy", "true");
     const onWait = (seconds) => showMessage(`The server is busy. Trying again in ${seconds} s.`);
     const response = await ask("view", {}, { signal, onWait });
-    if (GONE.includes(response.status)) return recompile();
+    if (GONE.includes(response.status) && recompiled !== state.c) return recompile();
+    recompiled = null;
     if (!response.headers.get("Content-Type")?.includes("html")) return showMessage(await reason(response));
     await showView(await response.text());
   },
@@ -71,6 +74,7 @@ export const loadView = latest(
 );
 
 function recompile() {
+  recompiled = state.c; // once is enough: replicas of two versions could go on for ever
   update({ c: null }, { replace: true });
 }
 
@@ -90,9 +94,11 @@ function rememberPlace() {
 }
 
 function revealCurrent() {
-  for (const element of document.querySelectorAll("#stages [aria-current], #tabs [aria-selected=true]")) {
-    element.scrollIntoView({ block: "nearest", inline: "nearest" });
-  }
+  const stage = document.querySelector("#stages [aria-current]");
+  // While stages stream in, the user may be scrolling through them.
+  if (stage && stage.dataset.stage !== revealedStage) stage.scrollIntoView({ block: "nearest" });
+  revealedStage = stage?.offsetParent && stage.dataset.stage;
+  document.querySelector("#tabs [aria-selected=true]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 /** Move the marks at once, so that keys pressed faster than the server answers still add up. */
