@@ -18,7 +18,7 @@ PROGRAMS = Path(__file__).parent / "gc_programs"
 NATIVE = Options(target="x86_64")
 
 STRINGS, STRINGS_LIMIT = 10_000_000, 8 * MIB
-DEPTH, NODE_BYTES, ROUNDS = 18, 24, 5
+DEPTH, NODE_BYTES, ROUNDS = 18, 24, 3
 ITERATIONS = 2_000_000
 
 
@@ -103,7 +103,7 @@ def leave_polls_out(module: Module) -> None:
 
 
 def polls() -> None:
-    print("| Loop that rarely allocates | RV64 cycles without polls | With | Cost |")
+    print("| Hot loop | RV64 cycles without polls | Polls | Polls and collections |")
     print("|---|---:|---:|---:|")
     for label, name, options in [
         ("The allocation is in the loop", "hot_loop.rx", Options()),
@@ -112,8 +112,19 @@ def polls() -> None:
     ]:
         polled = build(name, options)
         plain = compiler.resume(polled.trace, "legalize", edit=leave_polls_out).check()
-        without, with_ = (finished(c.run(b"%d" % ITERATIONS)).cycles or 1 for c in (plain, polled))
-        print(f"| {label} | {without:,} | {with_:,} | {with_ / without - 1:.2%} |")
+        without, with_ = (finished(c.run(b"%d" % ITERATIONS)) for c in (plain, polled))
+        assert without.cycles and with_.cycles and without.stdout == with_.stdout
+        print(
+            f"| {label} | {without.cycles:,} "
+            f"| {(own_cycles(with_) - own_cycles(without)) / without.cycles:.2%} "
+            f"| {with_.cycles / without.cycles - 1:.2%} |"
+        )
+
+
+def own_cycles(result: RunResult) -> int:
+    """Those of the program's code, without the runtime's."""
+    assert result.profile
+    return sum(function.cycles or 0 for function in result.profile.functions.values())
 
 
 def main() -> None:

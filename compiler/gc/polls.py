@@ -28,13 +28,19 @@ def declare_poll(module: Module) -> Function:
 
 def insert_polls(function: Function, collecting: Collecting, ctx: Context) -> None:
     order = block_order(function)
-    allocating = {block for block in order if any(map(collecting.may_collect, block.instrs))}
+    calls = [instr for block in order for instr in block.instrs if collecting.may_collect(instr)]
+    allocating = {call.block for call in calls}
+    # What a function of the program asks for, its own exit poll has seen to.
+    asking = {call.block for call in calls if not (call.callee and call.callee.blocks)}
     edges: dict[Edge, str] = {}
     for loop in loops(function).loops:
-        if allocating.isdisjoint(loop.blocks):
+        if not asking.isdisjoint(loop.blocks):
+            edges = _loop_edges(loop, asking) | edges
+        elif allocating.isdisjoint(loop.blocks):
             ctx.decline(loop.header, f"no poll: the loop at {loop.header.ref} cannot allocate")
         else:
-            edges = _loop_edges(loop, allocating) | edges
+            reason = "allocates only through functions that poll at their exits"
+            ctx.decline(loop.header, f"no poll: the loop at {loop.header.ref} {reason}")
     exits = _exits(order, allocating, ctx)
 
     if edges:
@@ -79,14 +85,30 @@ def _exits(order: list[Block], allocating: set[Block], ctx: Context) -> list[Ins
     for block in order:
         if block.terminator.op is not Op.RET:
             continue
-        if block not in after_allocation:
+        if block in after_allocation:
+            anchors += _ways_out(block, after_allocation)
+        else:
             ctx.decline(block.terminator, "no poll: nothing allocates on the way to this return")
+    return anchors
+
+
+def _ways_out(returning: Block, after_allocation: set[Block]) -> list[Instr]:
+    """The return, or where paths that did not allocate share it, the edges that they avoid."""
+    anchors, pending = [], [returning]
+    for block in pending:
+        has_calls = any(instr.op is Op.CALL for instr in block.instrs)
+        if has_calls or after_allocation.issuperset(block.preds):
+            # A pair of results is put together at the last moment, as the back ends expect.
+            first = len(block.instrs) - 1
+            while first and block.instrs[first - 1].op is Op.INSERTVALUE:
+                first -= 1
+            anchors.append(block.instrs[first])
             continue
-        # A pair of results is put together at the last moment, as the back ends expect.
-        first = len(block.instrs) - 1
-        while first and block.instrs[first - 1].op is Op.INSERTVALUE:
-            first -= 1
-        anchors.append(block.instrs[first])
+        for pred in [pred for pred in block.preds if pred in after_allocation]:
+            if len(pred.succs) == 1:
+                pending.append(pred)
+            else:
+                anchors.append(split_edge(pred, block, "gc.exit").terminator)
     return anchors
 
 

@@ -80,6 +80,20 @@ def test_iterations_that_do_not_allocate_pay_nothing():
     assert cost(PROGRAM, 90) - cost(PROGRAM, 10) == cost(no_heap, 90) - cost(no_heap, 10)
 
 
+def test_a_call_that_does_not_allocate_passes_no_poll():
+    source = """
+    fn note(n: i32) { if n > 0 { if n == 7777 { println(n.to_string().as_str()); } } }
+    fn main() { note(getInt()); }"""
+    compilation = build(source, trace=True, **PLAIN)
+
+    def polls_run(n):
+        counts = compilation.run(b"%d" % n).profile.functions["note"].rows
+        rows = compilation.trace.listing("asm", "note").rows()
+        return any(counts.get(row.id) for row in rows if "rx.gc.pending" in row.text)
+
+    assert [polls_run(n) for n in (0, 5, 7777)] == [False, False, True]
+
+
 @pytest.mark.parametrize("interval", [1, 7, 5000])
 def test_a_loop_polls_every_so_many_iterations(interval):
     compilation = build(PROGRAM, gc_loop_interval=interval, **PLAIN)
