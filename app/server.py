@@ -12,8 +12,6 @@ from typing import Any
 
 import uvicorn
 from fastapi import APIRouter, FastAPI, Response
-from fastapi.middleware.gzip import GZipMiddleware
-from fastapi.staticfiles import StaticFiles
 from pydantic import ValidationError
 
 import compiler
@@ -26,7 +24,6 @@ from app.export import routes as export
 from app.links import routes as link_pages
 from app.links.library import Library
 from app.page import routes as page
-from app.resources import STATIC
 from app.service.service import Service
 from app.settings import Settings
 from app.store.database import Database
@@ -34,6 +31,7 @@ from app.store.links import LinkStore
 from app.store.results import Results
 from app.store.sweep import sweep
 from app.web import status
+from app.web.assets import assets
 from app.web.guard import Guard
 from app.web.network import network_addresses
 from app.web.parts import json_response
@@ -69,8 +67,7 @@ def create_app(settings: Settings) -> FastAPI:
         export.router,
     ):
         app.include_router(router)
-    static = StaticFiles(directory=STATIC, check_dir=False)
-    app.mount("/static", GZipMiddleware(static, compresslevel=4), name="static")
+    app.mount("/static", assets(), name="static")
 
     @app.get("/openapi.json")
     @app.get("/api/v1/openapi.json")
@@ -92,7 +89,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     tasks = [asyncio.create_task(chore) for chore in chores]
     with closing(database), closing(service.dispatcher.pool) as pool:
         try:
-            await pool.ready()
+            await pool.prepare_spare()
             yield
         finally:
             for task in tasks:

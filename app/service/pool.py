@@ -74,16 +74,23 @@ class Pool:
         self._idle_limit = idle_limit
         self._plugins = [str(plugin.resolve()) for plugin in plugins]
         self._idle: list[tuple[str, WorkerHandle]] = []  # with their compilations, oldest first
+        self._spares: list[WorkerHandle] = []  # new, and rehearsing for their first task
+        self._busy = 0
         self._starting = asyncio.Lock()
         self._start_zygote()
 
     @asynccontextmanager
     async def worker(self, compilation: str, *, fresh: bool = False) -> AsyncIterator[WorkerHandle]:
         """A worker that holds this compilation, or a new one. Cancelling the body kills it."""
-        worker = (None if fresh else self._take_idle(compilation)) or await self._fork()
+        worker = None if fresh else self._take_idle(compilation)
+        worker = worker or self._take_spare() or await self._fork()
+        self._busy += 1
         try:
+            if self._busy == 1:  # under load, a rehearsal would only take time from others
+                await self.prepare_spare()
             yield worker
         finally:
+            self._busy -= 1
             if worker.loaded:
                 self._idle.append((compilation, worker))
                 if len(self._idle) > self._idle_limit:
@@ -91,19 +98,12 @@ class Pool:
             else:
                 worker.end()
 
-    async def ready(self) -> None:
-        """Wait for the zygote to have warmed up, and replace it if it has died."""
-        async with self._starting:
-            if self._zygote.poll() is not None:
-                self._control.close()
-                self._start_zygote()
-            if not self._warm:
-                self._warm = bool(await asyncio.get_running_loop().sock_recv(self._control, 1))
-            if not self._warm:
-                raise UnavailableError("The workers could not start; the server's log says why.")
+    async def prepare_spare(self) -> None:
+        if not self._spares:
+            self._spares.append(await self._fork())
 
     def close(self) -> None:
-        for _, worker in self._idle:
+        for worker in (*self._spares, *(worker for _, worker in self._idle)):
             worker.end()
         self._control.close()
         if not self._warm:
@@ -118,8 +118,15 @@ class Pool:
                 return entry[1]
         return None
 
+    def _take_spare(self) -> WorkerHandle | None:
+        spare = self._spares.pop() if self._spares else None
+        if spare and not spare.alive:
+            spare.end()
+            return None
+        return spare
+
     async def _fork(self) -> WorkerHandle:
-        await self.ready()
+        await self._ready()
         channel, far_channel = socket.socketpair()
         lifeline, far_lifeline = socket.socketpair()
         try:
@@ -132,6 +139,17 @@ class Pool:
             channel.close()
             lifeline.close()
             raise
+
+    async def _ready(self) -> None:
+        """Wait for the zygote to have warmed up, and replace it if it has died."""
+        async with self._starting:
+            if self._zygote.poll() is not None:
+                self._control.close()
+                self._start_zygote()
+            if not self._warm:
+                self._warm = bool(await asyncio.get_running_loop().sock_recv(self._control, 1))
+            if not self._warm:
+                raise UnavailableError("The workers could not start; the server's log says why.")
 
     def _start_zygote(self) -> None:
         self._control, far = socket.socketpair()

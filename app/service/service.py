@@ -103,8 +103,7 @@ class Service:
         return _note(found)
 
     async def job(self, compiled: Compiled, job: Job[P, R], parameter: P) -> R:
-        if not compiled.done:
-            compiled = await self.open(compiled.id)
+        compiled = self.settle(compiled if compiled.done else await self.open(compiled.id))
         key = _result_key(compiled, job, parameter)
         result = await self._find(key)
         if result is None:
@@ -119,7 +118,7 @@ class Service:
 
     async def peek(self, compiled: Compiled, job: Job[P, R], parameter: P) -> R | None:
         """A job's result if it is there already."""
-        result = await self._find(_result_key(compiled, job, parameter))
+        result = await self._find(_result_key(self.settle(compiled), job, parameter))
         if result is None:
             return None
         await self._hand_out(result)
@@ -145,7 +144,7 @@ class Service:
         return await self.job(compiled, explain_function, Explain(function, stop_after))
 
     def settle(self, compiled: Compiled) -> Compiled:
-        """One that can be pinned. What an interrupted compile left gets an id of its own."""
+        """What an interrupted compile left gets an id of its own, apart from the next try."""
         if not compiled.interrupted:
             return compiled
         id_ = digest(compiled.id, compiled.manifest)
@@ -211,12 +210,11 @@ class Service:
         return compiled
 
     async def _find(self, key: str) -> Result | None:
-        result = self._results.get(key)
-        if result is None:
-            result = await _if_possible(asyncio.to_thread(self._store.result, key))
-            if result:
-                self._results.put(key, result, len(result.data))
-        return result
+        if self._results.get(key) is None:
+            stored = await _if_possible(asyncio.to_thread(self._store.result, key))
+            if stored:
+                self._results.put(key, stored, len(stored.data))
+        return self._results.get(key)  # a worker may have finished it meanwhile
 
     async def _work(
         self, key: str, compiled: Compiled, job: Job[Any, Any], parameter: object

@@ -21,27 +21,11 @@ from typing import NoReturn
 import msgspec
 
 import compiler
+from app.service.warming import rehearse, warm_up
 from app.service.worker import Worker
-from compiler.options import Options
 
 _PR_SET_PDEATHSIG = 1
 _NICENESS = 5  # pages and links stay quick while every core compiles
-
-_WARM_UP = """
-struct Pair { a: i32, b: i32 }
-fn sum(pair: &Pair) -> i32 { pair.a + pair.b / 3 }
-fn main() {
-    let mut values: [i32; 20] = [0; 20];
-    let mut i: usize = 0;
-    while i < 20 {
-        let pair: Pair = Pair { a: getInt(), b: i as i32 };
-        if i % 2 == 0 { values[i] = sum(&pair); }
-        i += 1;
-    }
-    printlnInt(values[getInt() as usize]);
-    exit(0);
-}
-"""
 
 
 class Zygote:
@@ -103,18 +87,12 @@ def _become_worker(channel: int) -> NoReturn:
         os.set_inheritable(channel, False)
         with socket.socket(fileno=channel) as connection, suppress(ConnectionError):
             connection.setblocking(True)
+            rehearse(connection)
             Worker(connection).serve()
     except Exception:
         traceback.print_exc()
     finally:
         os._exit(0)
-
-
-def _warm_up() -> None:
-    """Do once what every worker would do first: load the runtime, specialise the bytecode."""
-    for target in ("riscv64", "x86_64"):
-        with suppress(Exception):  # the request that meets the same fault will report it
-            compiler.compile(_WARM_UP, Options(target=target)).run(b"")
 
 
 def main() -> None:
@@ -126,7 +104,7 @@ def main() -> None:
         importlib.import_module(module)
     for plugin in plugins:
         compiler.load_plugin(Path(plugin))
-    _warm_up()
+    warm_up()
     gc.collect()
     gc.freeze()
     Zygote(socket.socket(fileno=control)).serve()

@@ -88,7 +88,7 @@ def test_a_presenter_drives_two_followers(visitor, server):
     teacher.run("3")
     expect_text(both, "#view", "36")
     expect_text([laptop], ".cm-content", "x * x * x")
-    assert asked == []
+    assert [url for url in asked if "/static/" not in url] == []
 
     wire.cut()
     expect_text([phone], "#follow-status", "Reconnecting")

@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from pathlib import Path
 
 from compiler import register_pass
 
@@ -12,6 +13,7 @@ def run(function, ctx):
     if function.name == "crash":
         os.kill(os.getpid(), signal.SIGKILL)
     if function.name == "hang":
+        Path("/proc/self/comm").write_text("hanging")  # so that a test can find it
         time.sleep(600)
     if function.name == "hog":
         bytearray(1 << 31)

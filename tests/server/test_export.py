@@ -22,7 +22,7 @@ def test_it_has_every_stage_of_the_chosen_functions_and_needs_nothing_else():
     assert {">mulw<", ">imul<"} <= set(re.findall(r">\w+<", views[stages[0]["assembly"]]))
     assert "@getInt" not in html
     references = re.findall(r'(?:src="|href="|url\()(.{5})', html)
-    assert set(references) == {"data:"}
+    assert {each for each in references if not each.startswith("#")} == {"data:"}
 
 
 def test_an_unknown_function_is_named():

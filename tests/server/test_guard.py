@@ -124,4 +124,4 @@ def test_behind_a_proxy_with_a_name_and_a_path_prefix(tmp_path):
             page = server.http.get(f"{base}l/{link['id']}").text
             assert '<base href="/compilers/phiscope/">' in page
             script = re.search(r'src="(static/page\.js[^"]*)"', page)[1]
-            assert server.http.get(base + script).status_code == 200
+            assert "immutable" in server.http.get(base + script).headers["cache-control"]

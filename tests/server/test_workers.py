@@ -55,10 +55,9 @@ def test_a_compilation_is_stopped_at_its_limit(server, fault, limits):
 
 
 def test_stages_can_be_viewed_as_they_finish_and_hanging_up_cancels_the_rest(server):
-    before = set(server.descendants())
     with compiling(server, misbehaving("hang")) as events:
         id_ = until_stage(events, "mem2reg")["id"]
-        (worker,) = set(server.descendants()) - before
+        worker = eventually(lambda: [p for p in server.descendants() if p.name() == "hanging"])[0]
         shown = server.http.post("page/view", data={"c": id_, "stage": "input"})
         assert "@hang" in shown.text
     eventually(lambda: is_gone(worker))
@@ -66,13 +65,12 @@ def test_stages_can_be_viewed_as_they_finish_and_hanging_up_cancels_the_rest(ser
 
 
 def test_a_worker_that_is_killed_during_a_run_costs_that_request(server):
-    before = set(server.descendants())
     path = f"api/v1/compilations/{server.post('compilations', source=ENDLESS)['id']}/runs"
-    (worker,) = set(server.descendants()) - before
+    (zygote,) = server.process.children()
     with ThreadPoolExecutor() as pool, server.client() as client:
         running = pool.submit(client.post, path, json={"stdin": "0"})
-        simulation = eventually(worker.children)[0]
-        worker.kill()
+        simulation = eventually(lambda: [c for w in zygote.children() for c in w.children()])[0]
+        simulation.parent().kill()
         assert running.result().status_code == 503
     eventually(lambda: is_gone(simulation))
     assert server.http.post(path, json={"stdin": "1"}).json()["outcome"] == "exit"
@@ -102,9 +100,9 @@ def test_a_class_compiles_and_runs_while_one_client_hangs(server):
 
 def test_waiting_is_shown_the_queue_is_bounded_and_no_process_is_left(tmp_path):
     with Server(tmp_path, plugins=FAULTS, workers=1, queue=1) as server:
-        (zygote,) = server.descendants()
-        zygote.kill()
-        eventually(lambda: is_gone(zygote))
+        first_processes = server.descendants()
+        server.process.children()[0].kill()  # the zygote
+        eventually(lambda: all(map(is_gone, first_processes)))
         assert server.post("compilations", source=SUM)["ok"]
 
         with compiling(server, misbehaving("hang")) as first, ExitStack() as stack:

@@ -14,7 +14,7 @@ export function enterStep({ outdated, unfinished }) {
   byId("link-bar").hidden = false;
   byId("outdated").hidden = !outdated;
   // The sender's text had errors, beside the last result that compiled.
-  if (unfinished && !outdated) compile();
+  if (unfinished && !outdated) setTimeout(compile);
 }
 
 if (byId("link-bar")) {
