@@ -27,25 +27,14 @@ class DominatorTree(Generic[Node]):
 
     def _solve(self) -> list[int]:
         number = {node: index for index, node in enumerate(self.order)}
-        # Latest first: the common ancestor then only climbs, however many predecessors there are.
-        preds = [[number[pred] for pred in reversed(self.preds[node])] for node in self.order]
+        preds = [[number[pred] for pred in self.preds[node]] for node in self.order]
         parents = [0] + [-1] * (len(preds) - 1)
         changed = True
         while changed:
             changed = False
             for node in range(1, len(preds)):
-                common = -1
-                for pred in preds[node]:
-                    if parents[pred] < 0:
-                        continue
-                    if common < 0:
-                        common = pred
-                    other = pred
-                    while other != common:
-                        if other > common:
-                            other = parents[other]
-                        else:
-                            common = parents[common]
+                own = preds[node]
+                common = own[0] if len(own) == 1 else _common_ancestor(own, parents)
                 if parents[node] != common:
                     parents[node] = common
                     changed = True
@@ -93,6 +82,20 @@ class DominatorTree(Generic[Node]):
                     frontier.append(join)
                     runner = self.idom.get(runner)
         return frontiers
+
+
+def _common_ancestor(nodes: list[int], parents: list[int]) -> int:
+    """Of those nodes that have a parent yet. In reverse postorder an ancestor's number is lower."""
+    common, *others = [node for node in nodes if parents[node] >= 0]
+    below: set[int] = set()  # climbed already, so that a join of thousands stays linear
+    for other in others:
+        while other != common and other not in below:
+            if other > common:
+                below.add(other)
+                other = parents[other]
+            else:
+                common = parents[common]
+    return common
 
 
 def _dominators(function: Function) -> DominatorTree[Block]:

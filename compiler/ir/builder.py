@@ -1,5 +1,6 @@
 """Makes instructions at a position, exactly as asked: it folds nothing."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
 from compiler.diagnostics import Span
@@ -171,7 +172,9 @@ class Builder:
         block = block or (self.anchor.block if self.anchor else self.block)
         instr = Instr(block, Op.PHI, type_, [], name)
         instr.span, instr.origins = self.span, self.origins
-        block.instrs.insert(len(block.phis()), instr)
+        block.instrs.insert(
+            bisect_left(block.instrs, True, key=lambda i: i.op is not Op.PHI), instr
+        )
         block.function.version += 1
         return instr
 
