@@ -12,7 +12,6 @@ from compiler.backend.regalloc import allocate_registers
 from compiler.backend.regalloc.checker import Checker
 from compiler.backend.riscv import peephole
 from compiler.backend.riscv.assemble import assemble
-from compiler.backend.riscv.data import Data
 from compiler.backend.riscv.frame import build_frame
 from compiler.backend.riscv.isel import select_instructions
 from compiler.backend.riscv.printer import list_function
@@ -72,8 +71,8 @@ def generate(module: Module, ctx: Context) -> ObjectCode:
             safepoints |= map_stack(function, module.layout, ctx)
 
     def assembly() -> Snapshot:
-        return Snapshot("asm", data.directives(), [list_function(f, True) for f in functions])
+        return Snapshot("asm", directives, [list_function(f, True) for f in functions])
 
     with ctx.stage("asm", "backend", assembly):
-        data = Data(module)
-        return assemble(functions, data, safepoints, ctx)
+        code, directives = assemble(functions, module, safepoints, ctx)
+    return code

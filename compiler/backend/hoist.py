@@ -5,9 +5,8 @@ to overdo: an allocator that runs short of registers builds them again where the
 """
 
 from compiler.analysis.loops import Loop
-from compiler.backend.mir import MBlock, MFunction, MInstr
+from compiler.backend.mir import MBlock, MFunction, MInstr, rename_uses
 from compiler.backend.riscv.isa import ARITHMETIC, FIRST_VIRTUAL
-from compiler.backend.riscv.peephole import finish_renaming, rename_uses
 from compiler.context import Context
 
 Key = tuple[object, ...]
@@ -58,7 +57,7 @@ class _Hoister:
                     self.calls_seen += 1
                 kept.append(instr)
             block.instrs = kept
-        finish_renaming(function, self.same)
+        function.finish_renaming(self.same)
 
     def _take_away(self, instr: MInstr, block: MBlock) -> bool:
         result = instr.defs[0]

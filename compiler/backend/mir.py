@@ -24,7 +24,7 @@ from compiler.diagnostics import Span
 from compiler.ir.nodes import Function
 from compiler.ir.types import Type
 from compiler.trace.allocation import SlotKind
-from compiler.trace.rows import Origin, Row
+from compiler.trace.rows import BlockRows, Origin, Row
 
 
 class Source(NamedTuple):
@@ -119,6 +119,13 @@ class MInstr:
 _BASES = (SP, FP)
 
 
+def rename_uses(instr: MInstr, new: dict[int, int]) -> None:
+    for use in instr.uses:
+        if use in new:
+            instr.become(instr.op, tuple([new.get(use, use) for use in instr.uses]), instr.imm)
+            return
+
+
 class MBlock:
     """A phi's uses line up with `preds`. With a conditional branch, its target is `succs[0]`."""
 
@@ -127,6 +134,7 @@ class MBlock:
         "frequency",
         "id",
         "instrs",
+        "listing",
         "name",
         "phis",
         "preds",
@@ -143,6 +151,7 @@ class MBlock:
         self.instrs: list[MInstr] = []
         self.preds: list[MBlock] = []
         self.succs: list[MBlock] = []
+        self.listing: BlockRows | None = None  # the printer's cache
         self.cold = False
         self.frequency = 1.0  # estimated executions per call of the function
         self.taken = 1.0  # the estimated chance of going to `succs[0]`
@@ -247,6 +256,14 @@ class MFunction:
         pred.retarget(succ, middle)
         middle.preds.append(pred)
         return middle
+
+    def finish_renaming(self, new: dict[int, int]) -> None:
+        """After a walk that renamed uses: phis may use what is defined later, so they come last."""
+        if new:
+            for block in self.blocks:
+                for phi in block.phis:
+                    rename_uses(phi, new)
+            self.values = {id_: new.get(old, old) for id_, old in self.values.items()}
 
     def edges_changed(self) -> None:
         self._tree = self._loops = None

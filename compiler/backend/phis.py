@@ -18,12 +18,13 @@ def eliminate_phis(function: MFunction, ctx: Context) -> None:
     joins = [block for block in function.blocks if block.phis]
     if not joins:
         return
-    constants = _take_constants(function, joins)
+    constants, count = _take_constants(function, joins), len(function.blocks)
     place = _copy_in_predecessors if ctx.options.phi == "copies" else _copy_on_edges
     for block in joins:
         place(function, block, constants, ctx)
         block.phis = []
-    order_blocks(function)
+    if len(function.blocks) > count:
+        order_blocks(function)
 
 
 def _take_constants(function: MFunction, joins: list[MBlock]) -> dict[int, MInstr]:

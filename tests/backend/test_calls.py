@@ -214,6 +214,35 @@ def test_the_path_without_calls_runs_without_a_frame():
     assert framed.count(True) == 1 and not framed[0]
 
 
+def test_a_return_that_a_calling_loop_shares_is_copied():
+    source = """define i32 @f(i32 signext %n) {
+entry:
+  %none = icmp slt i32 %n, 1
+  br i1 %none, label %done, label %loop
+loop:
+  %i = phi i32 [ %n, %entry ], [ %next, %loop ]
+  call void @printlnInt(i32 %i)
+  %next = add i32 %i, -1
+  %more = icmp sgt i32 %next, 0
+  br i1 %more, label %loop, label %done
+done:
+  %last = phi i32 [ 7, %entry ], [ %i, %loop ]
+  %sum = add i32 %last, %n
+  ret i32 %sum
+}
+define i32 @main() {
+  %x = call i32 @f(i32 -5)
+  %y = call i32 @f(i32 %x)
+  call void @printlnInt(i32 %y)
+  ret i32 0
+}"""
+    compilation = build(PRINT + source)
+    assert output(compilation) == "2\n1\n3\n"
+    counts = compilation.run().profile.functions["f"].rows
+    rows = compilation.trace.listing("asm", "f").rows()
+    assert [counts[row.id] for row in rows if row.text.startswith("sd ra")] == [1]
+
+
 PARITY = """fn even(n: i32) -> bool { if n == 0 { true } else { odd(n - 1) } }
 fn odd(n: i32) -> bool { if n == 0 { false } else { even(n - 1) } }
 fn main() { printlnInt(even(5000001) as i32); }"""

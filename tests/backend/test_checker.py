@@ -54,7 +54,7 @@ def test_coalescing_values_that_overlap(monkeypatch):
     def any_two(_, first, second):
         return first is not second
 
-    source = "fn f(n: i32) -> i32 { let mut a: i32 = n; while a < 99 { a += n; } a + n }"
+    source = "fn f(n: i32) -> i32 { let mut a: i32 = n; while a < 99 { a += 2; } a ^ n }"
     monkeypatch.setattr(Timeline, "can_join", any_two)
     assert_rejected(source)
 

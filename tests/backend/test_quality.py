@@ -58,7 +58,12 @@ def test_every_peephole_rule_fires_and_says_so():
   %wide = zext i32 %i to i64
   %at = getelementptr i64, ptr %p, i64 %wide
   %x = load i64, ptr %at
-  ret i64 %x
+  %half = lshr i64 %x, 1
+  %quarter = lshr i64 %half, 1
+  %bit = and i64 %quarter, 1
+  %set = icmp ne i64 %bit, 0
+  %r = zext i1 %set to i64
+  ret i64 %r
 }"""
     compilation = build(program(3, size=80) + index)
     for stage, rules in (("peephole", ON_VIRTUAL_REGISTERS), ("peephole.2", ON_REAL_REGISTERS[1:])):

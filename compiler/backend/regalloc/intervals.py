@@ -139,6 +139,7 @@ class Timeline:
         return ranges, points
 
     def _survey(self) -> None:
+        seen: set[Interval] = set()
         for index, instr in enumerate(self.instrs):
             if instr.op == "mv":
                 (target,), (value,) = instr.defs, instr.uses
@@ -153,8 +154,11 @@ class Timeline:
                 self._clobbers.append(instr.call.clobbers)
             elif instr.defs and instr.defs[0] >= FIRST_VIRTUAL and instr.constant:
                 interval = self.interval_of[instr.defs[0]]
-                if sum(point & 1 for point in interval.points) == 1:
-                    interval.constant = instr
+                interval.constant = instr
+                seen.add(interval)
+        for interval in seen:  # a phi's register may be a constant on some paths only
+            if sum(point & 1 for point in interval.points) > 1:
+                interval.constant = None
 
     def frequency(self, position: int) -> float:
         return self.block_at[position >> 1].frequency

@@ -52,7 +52,7 @@ class _Scan:
             calls = self.timeline.calls_within(interval.ranges)
             clobbered = self.timeline.clobbered(calls) if calls else 0
             hinted = self.problem.hinted_registers(interval) if interval.hints else []
-            if register := self._free(interval, hinted, clobbered | self.unsaved):
+            if hinted and (register := self._free(interval, hinted, clobbered | self.unsaved)):
                 self._assign(interval, register, "a copy to or from this register vanishes")
             elif register := self._free(interval, self.problem.registers, clobbered | self.unsaved):
                 reason = "no call that it lives through changes it" if calls else "it is free"
@@ -75,7 +75,7 @@ class _Scan:
         unsaved = self._free(interval, problem.registers, ~self.unsaved)
         saving = 2 * MEMORY_CYCLES * problem.function.prologue_frequency if unsaved else inf
         choices = (*problem.hinted_registers(interval), *problem.registers)
-        exposed = self._free(interval, choices, ~clobbered)
+        exposed = self._free(interval, choices, ~clobbered) if calls else None
         shielding = self._cost_of_shielding(interval, calls) if exposed else inf
         if unsaved and saving < min(spilling, shielding):
             self.unsaved &= ~(1 << unsaved)
@@ -112,15 +112,15 @@ class _Scan:
         for register in self.problem.registers:
             if clobbered >> register & 1:
                 continue
-            victims = []
+            victims: dict[Interval, None] = {}
             for other in self.taken[register].conflicts(interval):
                 if other is None or splitter.weight(other) >= weight:
                     break
-                victims.append(other)
+                victims[other] = None
             else:
                 cost = sum(map(splitter.cost, victims))
                 if best is None or cost < best[0]:
-                    best = cost, register, victims
+                    best = cost, register, list(victims)
         return best
 
     def _assign(self, interval: Interval, register: int, reason: str) -> None:

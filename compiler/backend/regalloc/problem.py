@@ -1,6 +1,7 @@
 """The interface of the allocators: each takes a `Problem` and leaves every interval placed."""
 
 from bisect import bisect_right
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from compiler.backend.mir import MFunction
@@ -122,11 +123,10 @@ class Occupancy:
             at = bisect_right(self.ranges, start) - 1
             del self.ranges[at : at + 2], self._owners[at >> 1]
 
-    def conflicts(self, interval: Interval) -> list[Interval | None]:
-        ranges, own = self.ranges, interval.ranges
-        found: list[Interval | None] = []
+    def conflicts(self, interval: Interval) -> Iterator[Interval | None]:
+        """Those that are in the interval's way, once for each range at which they are."""
+        ranges, own, owners = self.ranges, interval.ranges, self._owners
         for index in range(0, len(own), 2):
             first = bisect_right(ranges, own[index]) >> 1
             last = bisect_right(ranges, own[index + 1] - 1) + 1 >> 1
-            found += self._owners[first:last]
-        return list(dict.fromkeys(found))
+            yield from map(owners.__getitem__, range(first, last))

@@ -18,7 +18,7 @@ from compiler.analysis.loops import Loop
 from compiler.backend.flow import entry_edges, exit_edges
 from compiler.backend.mir import MBlock
 from compiler.backend.regalloc.intervals import Interval, Timeline, clip, covers
-from compiler.backend.riscv.constants import steps_to_build
+from compiler.backend.riscv.constants import cycles_to_build
 from compiler.backend.riscv.isa import MEMORY_CYCLES
 
 Edges = list[tuple[MBlock, MBlock]]
@@ -32,6 +32,7 @@ class Splitter:
         self._innermost = timeline.function.loops.innermost
         self._pieces: dict[Interval, list[Interval]] = {}
         self._costs: dict[Interval, float] = {}
+        self._weights: dict[Interval, float] = {}
         self._borders: dict[Loop[MBlock], tuple[Edges, Edges, int]] = {}
 
     def pieces(self, interval: Interval) -> list[Interval]:
@@ -45,6 +46,7 @@ class Splitter:
         """Say that the interval has grown."""
         self._pieces.pop(interval, None)
         self._costs.pop(interval, None)
+        self._weights.pop(interval, None)
 
     def _cut(self, interval: Interval) -> list[Interval]:
         points = self._wanted(interval)
@@ -131,7 +133,7 @@ class Splitter:
         constant = interval.whole.constant
         if constant is None:
             return MEMORY_CYCLES
-        return min(len(steps_to_build(constant.imm)), 6) if constant.op == "li" else 2
+        return cycles_to_build(constant.imm) if constant.op == "li" else 2
 
     def upkeep(self, interval: Interval) -> float:
         """The estimated cycles of the loads and stores at the interval's borders."""
@@ -157,7 +159,10 @@ class Splitter:
 
     def weight(self, interval: Interval) -> float:
         """Cost for each position that a split would free: the lowest should give way."""
-        return self.cost(interval) / (interval.length + _SHORT)
+        weight = self._weights.get(interval)
+        if weight is None:
+            weight = self._weights[interval] = self.cost(interval) / (interval.length + _SHORT)
+        return weight
 
     def cost_around_calls(self, interval: Interval) -> float:
         """The estimated cycles added by splitting it until no piece lives through a call."""

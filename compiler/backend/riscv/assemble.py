@@ -5,20 +5,25 @@ from compiler.backend.riscv.data import Data
 from compiler.backend.riscv.encode import Text
 from compiler.backend.riscv.expand import JUMP_REACH, expand_constants, relax_branches
 from compiler.context import Context
+from compiler.ir.nodes import Module
+from compiler.ir.values import Global
 from compiler.link.objects import ObjectCode, Safepoint
 
 
 def assemble(
-    functions: list[MFunction], data: Data, safepoints: dict[MInstr, Safepoint], ctx: Context
-) -> ObjectCode:
+    functions: list[MFunction], module: Module, safepoints: dict[MInstr, Safepoint], ctx: Context
+) -> tuple[ObjectCode, str]:
+    """The object, and the directives that come before the functions in its text."""
+    pool: dict[int, Global] = {}
     for function in functions:
-        expand_constants(function)
+        expand_constants(function, pool)
+    data = Data(module.layout, [*module.globals.values(), *pool.values()])
     _choose_calls(functions)
     text = Text()
     for function in functions:
         relax_branches(function, ctx)
         text.add(function, safepoints)
-    return ObjectCode(
+    code = ObjectCode(
         "riscv64",
         {"text": text.section(), **data.sections},
         text.symbols | data.symbols,
@@ -26,6 +31,7 @@ def assemble(
         text.rows,
         list(safepoints.values()),
     )
+    return code, data.directives()
 
 
 def _choose_calls(functions: list[MFunction]) -> None:

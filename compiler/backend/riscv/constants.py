@@ -2,11 +2,12 @@
 
 from functools import lru_cache
 
-from compiler.backend.riscv.isa import fits_immediate, split_immediate
+from compiler.backend.riscv.isa import MEMORY_CYCLES, fits_immediate, split_immediate
 from compiler.ir.arith import signed
 
 Step = tuple[str, int]  # an instruction that works on the value so far, and its immediate
 
+POOL_CYCLES = 1 + MEMORY_CYCLES  # `lui`, then a load from read-only data
 _MASK_64 = (1 << 64) - 1
 
 
@@ -43,25 +44,18 @@ def steps_to_build(value: int) -> tuple[Step, ...]:
     return tuple(best)
 
 
-def halves(value: int) -> tuple[int, int]:
-    """Two 32-bit numbers such that `value` is `(high << 32) + low`."""
-    low = signed(value & 0xFFFFFFFF, 32)
-    return signed((value - low) >> 32 & 0xFFFFFFFF, 32), low
+def repeated_half(value: int) -> int | None:
+    """The 32-bit `half` for which `value` is `(half << 32) + half`, if there is one."""
+    half = signed(value & 0xFFFFFFFF, 32)
+    return half if (half << 32) + half == value else None
 
 
-def length_in_halves(value: int) -> int:
-    """The instructions that it takes to build the halves apart, in two registers, and add them."""
-    high, low = halves(value)
-    return len(steps_to_build(low)) + (len(steps_to_build(high)) if high != low else 0) + 2
-
-
-def through_equal_halves(value: int) -> tuple[int, Step] | None:
-    """A number with equal halves, and the one step from it to `value`, if that is shorter."""
-    shift = trailing_zeros(value)
-    for simpler, step in ((~value, ("xori", -1)), ((value & _MASK_64) >> shift, ("slli", shift))):
-        if length_in_halves(simpler) + 1 < length_in_halves(value):
-            return simpler, step
-    return None
+@lru_cache(maxsize=1024)
+def cycles_to_build(value: int) -> int:
+    """By steps, from a repeated half, or with a load: whichever is quickest."""
+    half = repeated_half(value)
+    doubling = POOL_CYCLES if half is None else len(steps_to_build(half)) + 2
+    return min(len(steps_to_build(value)), doubling, POOL_CYCLES)
 
 
 def shifted_terms(factor: int) -> list[tuple[int, int]]:

@@ -4,7 +4,6 @@ from itertools import groupby
 
 from compiler.backend.riscv.printer import address_text, symbol_text
 from compiler.ir.layout import Layout, align_up
-from compiler.ir.nodes import Module
 from compiler.ir.types import VectorType
 from compiler.ir.values import (
     ConstAddress,
@@ -23,8 +22,8 @@ _PER_LINE = 16
 
 
 class Data:
-    def __init__(self, module: Module) -> None:
-        self.layout: Layout = module.layout
+    def __init__(self, layout: Layout, variables: list[Global]) -> None:
+        self.layout = layout
         self.sections: dict[SectionName, Section] = {}
         self.symbols: dict[str, Definition] = {}
         self.relocations: list[Relocation] = []
@@ -33,12 +32,12 @@ class Data:
         self._bytes = bytearray()
         self._section: SectionName = "data"
         by_section: dict[SectionName, list[Global]] = {"rodata": [], "data": [], "bss": []}
-        for variable in module.globals.values():
+        for variable in variables:
             if variable.init is not None:
                 by_section[_section_of(variable)].append(variable)
-        for self._section, variables in by_section.items():
-            if variables:
-                self._add_section(variables)
+        for self._section, members in by_section.items():
+            if members:
+                self._add_section(members)
 
     def directives(self) -> str:
         return "\n".join([*self._lines, "  .text", "  .option norelax", ""])

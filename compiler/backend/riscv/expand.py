@@ -6,13 +6,15 @@ of range, so this repeats until all fit.
 
 from compiler.backend.mir import MBlock, MFunction, MInstr
 from compiler.backend.riscv.constants import (
-    halves,
-    length_in_halves,
+    POOL_CYCLES,
+    cycles_to_build,
+    repeated_half,
     steps_to_build,
-    through_equal_halves,
 )
 from compiler.backend.riscv.isa import BRANCHES, OPPOSITE, SCRATCH, fits_immediate
 from compiler.context import Context
+from compiler.ir.types import I64
+from compiler.ir.values import Global, const
 
 BRANCH_REACH, JUMP_REACH = 1 << 12, 1 << 20
 
@@ -22,40 +24,44 @@ def size_of(instr: MInstr) -> int:
     return 8 if instr.op == "jump" or (instr.op == "call" and instr.symbol) else 4
 
 
-def expand_constants(function: MFunction) -> None:
+def expand_constants(function: MFunction, pool: dict[int, Global]) -> None:
+    """`pool` collects the constants that are quicker to load than to build."""
     for block in function.blocks:
         code: list[MInstr] = []
         for instr in block.instrs:
             if instr.op == "la":
-                low = function.instr(instr.source, "addi", instr.defs, instr.defs, instr.imm)
-                low.symbol = instr.symbol
-                instr.become("lui", (), instr.imm)
-                code += instr, low
-            elif instr.op == "li" and not fits_immediate(instr.imm):
-                steps = _build(function, instr, instr.defs[0], instr.imm)
-                steps[-1].id = instr.id
-                code += steps
-            else:
+                code += _through_symbol(function, instr, "addi")
+            elif instr.op != "li" or fits_immediate(value := instr.imm):
                 code.append(instr)
+            elif cycles_to_build(value) == POOL_CYCLES:
+                instr.symbol, instr.imm = f"rx.constant.{value % (1 << 64):x}", 0
+                pool[value] = Global(instr.symbol, I64, const(I64, value), constant=True)
+                code += _through_symbol(function, instr, "ld")
+            else:
+                code += _build(function, instr, value)
+                code[-1].id = instr.id
         block.instrs = code
 
 
-def _build(function: MFunction, model: MInstr, register: int, value: int) -> list[MInstr]:
-    source, steps = model.source, steps_to_build(value)
-    high, low = halves(value)
-    if length_in_halves(value) < len(steps) and register != SCRATCH:
-        if simpler := through_equal_halves(value):
-            code = _build(function, model, register, simpler[0])
-            op, imm = simpler[1]
-            return [*code, function.instr(source, op, (register,), (register,), imm)]
-        code = _build(function, model, register, low)
-        code += _build(function, model, SCRATCH, high) if high != low else []
-        upper = SCRATCH if high != low else register
-        code.append(function.instr(source, "slli", (SCRATCH,), (upper,), 32))
-        return [*code, function.instr(source, "add", (register,), (register, SCRATCH))]
+def _through_symbol(function: MFunction, instr: MInstr, op: str) -> list[MInstr]:
+    low = function.instr(instr.source, op, instr.defs, instr.defs, instr.imm)
+    low.symbol = instr.symbol
+    instr.become("lui", (), instr.imm)
+    return [instr, low]
+
+
+def _build(function: MFunction, model: MInstr, value: int) -> list[MInstr]:
+    source, result, steps = model.source, model.defs, steps_to_build(value)
+    half = repeated_half(value)
+    if half is not None and len(steps) > cycles_to_build(value) and result != (SCRATCH,):
+        return [
+            *_build(function, model, half),
+            function.instr(source, "slli", (SCRATCH,), result, 32),
+            function.instr(source, "add", result, (*result, SCRATCH)),
+        ]
     (first, imm), *rest = steps
-    code = [function.instr(source, "li" if first == "addi" else first, (register,), (), imm)]
-    return code + [function.instr(source, op, (register,), (register,), imm) for op, imm in rest]
+    code = [function.instr(source, "li" if first == "addi" else first, result, (), imm)]
+    return code + [function.instr(source, op, result, result, imm) for op, imm in rest]
 
 
 def block_offsets(function: MFunction) -> tuple[dict[MBlock, int], int]:

@@ -149,7 +149,7 @@ def lower_stack_pointer(function: MFunction, block: MBlock, source: Source) -> M
     touch = function.instr(source, "lw", (ZERO,), (SP,))
     touch.volatile = True
     probe.instrs += [function.instr(source, "addi", (SP,), (SP,), -_LONGEST_STEP), touch]
-    function.link(probe, probe, source, "bltu", SCRATCH, SP)
+    function.link(probe, probe, source, "blt", SCRATCH, SP)  # signed: it may be below 0
     function.link(probe, done, source)
     done.instrs.append(function.instr(source, "mv", (SP,), (SCRATCH,)))
     return done

@@ -3,6 +3,8 @@
 Loads and stores are never split for alignment: RV64 Linux carries out misaligned ones.
 """
 
+from itertools import islice
+
 from compiler.backend.mir import MInstr, Slot
 from compiler.backend.riscv.arithmetic import multiply
 from compiler.backend.riscv.emitter import Emitter, Place, bits_of, loads_signed
@@ -11,7 +13,7 @@ from compiler.backend.riscv.isa import FP, SCRATCH, SP, STACK_ALIGN, WORD, ZERO,
 from compiler.diagnostics import START, Diagnostic, SourceError
 from compiler.ir.address import gep_terms
 from compiler.ir.arith import signed
-from compiler.ir.nodes import Instr
+from compiler.ir.nodes import Instr, Local
 from compiler.ir.ops import Op
 from compiler.ir.types import holds_pointer
 from compiler.ir.values import ConstInt, Value
@@ -84,11 +86,18 @@ def _is_only_accessed(address: Instr, depth: int = 2) -> bool:
     )
 
 
+def _is_indexed_too(value: Value) -> bool:
+    """Then its scaled form is probably at hand."""
+    return isinstance(value, Local) and any(user.op is Op.GEP for user in islice(value.users, 8))
+
+
 def _peel_constant(index: Value) -> tuple[Value, int]:
     """`a[i + 1]` is 4 bytes after `a[i]`. Had the sum wrapped, it would lie outside any object."""
     if isinstance(index, Instr) and index.op in (Op.ADD, Op.SUB) and bits_of(index) >= 32:
         value, amount = index.args
-        if isinstance(amount, ConstInt) and all(user.op is Op.GEP for user in index.users):
+        if isinstance(amount, ConstInt) and (
+            all(user.op is Op.GEP for user in index.users) or _is_indexed_too(value)
+        ):
             return value, amount.signed if index.op is Op.ADD else -amount.signed
     return index, 0
 

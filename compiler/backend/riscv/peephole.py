@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from compiler.backend.mir import MBlock, MFunction, MInstr
+from compiler.backend.mir import MBlock, MFunction, MInstr, rename_uses
 from compiler.backend.riscv.isa import ARITHMETIC, FIRST_VIRTUAL, LOADS, ZERO
 from compiler.backend.riscv.rules import DELETED, ON_REAL_REGISTERS, ON_VIRTUAL_REGISTERS, Rule
 from compiler.context import Context
@@ -78,24 +78,8 @@ def combine(function: MFunction, ctx: Context) -> None:
                     same[result] = value
             code.output.append(instr)
         code.block.instrs = code.output
-    finish_renaming(function, same)
+    function.finish_renaming(same)
     remove_unused(function)
-
-
-def rename_uses(instr: MInstr, same: dict[int, int]) -> None:
-    for use in instr.uses:
-        if use in same:
-            instr.become(instr.op, tuple([same.get(use, use) for use in instr.uses]), instr.imm)
-            return
-
-
-def finish_renaming(function: MFunction, same: dict[int, int]) -> None:
-    """Phis may use what is defined later, so their turn comes last."""
-    if same:
-        for block in function.blocks:
-            for phi in block.phis:
-                rename_uses(phi, same)
-        function.values = {id_: same.get(old, old) for id_, old in function.values.items()}
 
 
 def remove_unused(function: MFunction) -> None:

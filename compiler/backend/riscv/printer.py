@@ -39,7 +39,9 @@ def address_text(symbol: str, offset: int) -> str:
 
 
 def _label(function: MFunction, block: MBlock) -> str:
-    return f".L{function.number}.{symbol_text(block.name)}"
+    return (
+        block.listing.label if block.listing else f".L{function.number}.{symbol_text(block.name)}"
+    )
 
 
 def _offset(instr: MInstr) -> str:
@@ -94,9 +96,8 @@ def _spell(
 
 
 def _row(function: MFunction, block: MBlock, instr: MInstr) -> Row:
-    names = function.names
-    defs = tuple([names[register] for register in instr.defs])
-    uses = tuple([names[register] for register in instr.uses])
+    name_of = function.names.__getitem__
+    defs, uses = tuple(map(name_of, instr.defs)), tuple(map(name_of, instr.uses))
     if instr.op == "phi":
         pairs = zip(uses, block.preds, strict=True)
         entries = ", ".join([f"[{use}, {_label(function, pred)}]" for use, pred in pairs])
@@ -119,23 +120,28 @@ def _edges(block: MBlock, following: MBlock | None) -> list[Edge]:
         for instr in block.instrs[-2:]
         if instr.target
     ]
-    if following and not (block.instrs and block.instrs[-1].op in BLOCK_ENDS):
+    if following:
         edges.append(Edge(following.id))
     if len(edges) == 2:
         edges[1] = Edge(edges[1].target, "false")
     return edges
 
 
+def _list_block(function: MFunction, block: MBlock, following: MBlock | None) -> BlockRows:
+    """A block that has not changed keeps the listing that it had."""
+    rows = [instr.row or _row(function, block, instr) for instr in block.phis + block.instrs]
+    falls_through = not (rows and block.instrs[-1].op in BLOCK_ENDS)
+    old = block.listing
+    if old is None or old.rows != rows or falls_through:
+        label = _label(function, block)
+        edges = _edges(block, following if falls_through else None)
+        block.listing = old = BlockRows(block.id, label, rows, edges, *block.source[:2])
+    return old
+
+
 def list_function(function: MFunction, directives: bool = False) -> Listing:
     blocks = [
-        BlockRows(
-            block.id,
-            _label(function, block),
-            [instr.row or _row(function, block, instr) for instr in block.phis + block.instrs],
-            _edges(block, following),
-            block.source.span,
-            block.source.origins,
-        )
+        _list_block(function, block, following)
         for block, following in zip(function.blocks, [*function.blocks[1:], None], strict=True)
     ]
     name = symbol_text(function.name)

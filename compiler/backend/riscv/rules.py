@@ -64,7 +64,8 @@ def _fold_address(instr: MInstr, code: Code) -> bool:
 
 
 def _is_flag(code: Code, register: int) -> bool:
-    return _made_by(code, register, *_COMPARISONS) is not None
+    value = _made_by(code, register, "andi", *_COMPARISONS)
+    return value is not None and (value.op != "andi" or value.imm == 1)
 
 
 def _fuse_comparison(instr: MInstr, code: Code) -> bool:
@@ -135,13 +136,28 @@ def _use_low_half(instr: MInstr, code: Code) -> bool:
     return False
 
 
-def _merge_shifts(instr: MInstr, code: Code) -> bool:
+def _scale_extended(instr: MInstr, code: Code) -> bool:
     """A zero-extended index is scaled by shifting it back down less far."""
     down = _made_by(code, instr.uses[0], "srli")
     up = down and _made_by(code, down.uses[0], "slli")
     if not (down and up and up.imm == down.imm >= instr.imm):
         return False
     instr.become("srli", down.uses, down.imm - instr.imm)
+    return True
+
+
+def _add_shifts(instr: MInstr, code: Code) -> bool:
+    first = _made_by(code, instr.uses[0], instr.op)
+    if not first or first.imm + instr.imm >= (32 if instr.op in WORD_OPS else 64):
+        return False
+    instr.become(instr.op, first.uses, first.imm + instr.imm)
+    return True
+
+
+def _test_of_flag(instr: MInstr, code: Code) -> bool:
+    if instr.uses[0] != ZERO or not _is_flag(code, instr.uses[1]):
+        return False
+    instr.become("mv", instr.uses[1:])
     return True
 
 
@@ -205,7 +221,16 @@ ON_VIRTUAL_REGISTERS = (
         _use_low_half,
         "only the low 32 bits are read, so they need no extension",
     ),
-    Rule("merge-shifts", {"slli"}, _merge_shifts, "one shift does the work of two"),
+    Rule(
+        "scale-extended", {"slli"}, _scale_extended, "a zero extension can scale as it shifts back"
+    ),
+    Rule(
+        "add-shifts",
+        {"slli", "srli", "srai", "slliw", "srliw", "sraiw"},
+        _add_shifts,
+        "one shift does the work of two",
+    ),
+    Rule("test-of-flag", {"sltu"}, _test_of_flag, "the value is 0 or 1 already"),
 )
 
 ON_REAL_REGISTERS = (
