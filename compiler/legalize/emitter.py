@@ -14,7 +14,7 @@ from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import I64, IntType, Type, VectorType, int_type, vector_type
 from compiler.ir.values import ConstAggregate, ConstInt, Value, splat
-from compiler.legalize.words import Mask, Word, ones
+from compiler.legalize.words import WORD_BITS, Mask, Word, ones
 
 DIVISIONS = (Op.UDIV, Op.SDIV, Op.UREM, Op.SREM)
 SHIFTS = (Op.SHL, Op.LSHR, Op.ASHR)
@@ -133,10 +133,12 @@ class Emitter:
             return self.number(arith.cast(op, constant, old, bits), type_)
         if step := self._step(value, Op.ZEXT):
             return self.resize(self.word(step.args[0]), bits)
-        if (step := self._step(value, Op.TRUNC)) and op is not Op.SEXT:
+        if step := self._step(value, Op.TRUNC):
             inner = self.word(step.args[0])
-            if op is Op.TRUNC or inner.value.type is type_:
-                return self.resize(inner, bits) & ones(old)
+            if op is Op.TRUNC:
+                return self.resize(inner, bits)
+            if inner.value.type is I64 and bits <= WORD_BITS:
+                return self.resize(self.extend_in_place(inner, old, signed), bits)
         resized = self._make(op, type_, value)
         return resized if op is Op.SEXT else self.assume(resized, self.possible(value))
 

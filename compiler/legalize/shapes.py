@@ -128,6 +128,8 @@ class Shapes:
             ]
             for param in became[old]:
                 param.span, param.variable = old.span, old.variable
+                if len(types) == 1:
+                    param.name, param.ref = old.name, old.ref
             params += became[old]
         if self.splits(result):
             function.result_attrs = PLAIN

@@ -6,10 +6,13 @@ from functools import partial, reduce
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import VectorType
-from compiler.legalize.emitter import bits_of
+from compiler.legalize.emitter import bits_of, known
 from compiler.legalize.words import WORD_BITS, Word
 from compiler.swar.by_word import REDUCE, Operand, operation
 from compiler.swar.forms import Converter, Form
+from compiler.swar.target import BYTE_WIDTHS
+
+_SIGNED = ("sdiv", "srem", "ashr")
 
 
 class ByLane:
@@ -34,8 +37,7 @@ class ByLane:
         assert isinstance(instr.type, VectorType)
         rows = zip(*vectors, strict=True)
         if op is Op.INSERTELEMENT:
-            new, index = scalars
-            lanes = [self.emit.select(self._is(index, n), new, *old) for n, old in enumerate(rows)]
+            lanes = self._insert(vectors[0], *scalars)
         elif op is Op.SHUFFLEVECTOR:
             both = vectors[0] + vectors[1]
             lanes = [both[pick] for pick in instr.indices]
@@ -57,10 +59,20 @@ class ByLane:
             lanes = [self.emit.resize(lane, WORD_BITS, name[0] == "s") for lane in lanes]
         return self.emit.resize(reduce(partial(self._scalar, name), lanes), width)
 
+    def _insert(self, lanes: list[Word], new: Word, index: Word) -> list[Word]:
+        constant = known(index.value)
+        if constant is not None:
+            return [new if number == constant else old for number, old in enumerate(lanes)]
+        return [self.emit.select(self._is(index, n), new, old) for n, old in enumerate(lanes)]
+
     def _is(self, index: Word, number: int) -> Word:
         return self.emit.compare("eq", self.emit.resize(index, WORD_BITS), number)
 
     def _scalar(self, name: str, first: Word, *others: Word) -> Word:
+        width = bits_of(first.value.type)
+        if name in _SIGNED and width in BYTE_WIDTHS[:2]:  # cutting the lane out extends it too
+            a, b = (self.emit.resize(word, WORD_BITS, signed=True) for word in (first, *others))
+            return self.emit.resize(a.apply(Op.BY_NAME[name], b), width)
         if name in Op.BY_NAME:
             return first.apply(Op.BY_NAME[name], *others)
         return self.emit.intrinsic(name, first, *others)

@@ -144,12 +144,14 @@ class ByWord:
         return self.emit.resize(word >> (within * packing.stride).named("position"), width)
 
     def _insert(self, vector: Form, lane: Word, index: Word) -> Form:
-        packing, words = Packing.of(vector.type), []
+        packing, words = Packing.of(vector.type), list(self.convert.words(vector))
         index, lane = self.emit.resize(index, WORD_BITS), self.emit.resize(lane, WORD_BITS)
-        for word, m in zip(self.convert.words(vector), packing.words, strict=True):
-            is_here = self.emit.compare("ult", index, m.filled).named("is.here")
-            position = (index * m.width).named("position")
-            hole = word.like(Mask(ones(m.width), "one lane")) << position
-            words.append(self.emit.select(is_here, word & ~hole | lane << position, word))
-            index -= m.filled
+        constant = known(index.value)
+        for number, m in enumerate(packing.words):
+            if constant is None or constant // packing.per_word == number:
+                within, word = index - number * packing.per_word, words[number]
+                is_here = self.emit.compare("ult", within, m.filled).named("is.here")
+                position = (within * m.width).named("position")
+                hole = word.like(Mask(ones(m.width), "one lane")) << position
+                words[number] = self.emit.select(is_here, word & ~hole | lane << position, word)
         return self.convert.from_words(vector.type, words)

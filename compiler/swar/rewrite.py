@@ -165,7 +165,7 @@ class VectorRewriter(Rewriter):
         parts = take_apart(self.builder, self.target, vector)
         for index, part in enumerate(parts):
             assert isinstance(vector, Local)
-            self.emit.name(part, f"{vector.name}.p{index}")
+            self.emit.name(part, f"{vector.name}.w{index}")
         if self.marks.is_marked(vector):
             self.glue.instrs.update(self.builder.block.instrs[start:])
             self.glue.part_of.update({part: (vector, index) for index, part in enumerate(parts)})
@@ -177,7 +177,7 @@ class VectorRewriter(Rewriter):
             return
         self.forms[instr] = result
         for index, register in enumerate(self.convert.join(result.words or [])):
-            self.name_after(instr, register.value, f".p{index}")
+            self.name_after(instr, register.value, f".w{index}")
         # A user that is not rewritten, such as a phi or a call, still needs the whole vector.
         users = [user for user in instr.users if not self.marks.must_rewrite(user)]
         if not users:

@@ -218,7 +218,7 @@ class _Narrator:
 
     def _step(self, instr: Instr, number: int) -> Step:
         given = re.sub(r"\.\d+$", "", instr.name)
-        is_plain = re.fullmatch(r"v\d+|.*\.p\d+", given)
+        is_plain = re.fullmatch(r"v\d+|.*\.w\d+", given)
         name = f"t{number}" if is_plain else given.replace(".", "_")
         self._names[instr] = f"{name}{number}" if name in self._names.values() else name
         args = [self._name(arg) for arg in instr.args[instr.op is Op.CALL :]]
