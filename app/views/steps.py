@@ -34,7 +34,7 @@ def _offered(scene: Scene) -> bool:
     return bool(scene.manifest.stages) and scene.stage.name in (*_PASSES, "phi-elim", "regalloc")
 
 
-@tab("steps", "Steps", order=28, when=_offered)
+@tab("steps", "Steps", order=94, when=_offered)
 async def steps(scene: Scene) -> Context:
     walk = await _walk(scene)
     number, frame, panel = _frame(scene, walk)

@@ -16,7 +16,7 @@ from msgspec import Struct
 from compiler.execute.cost import CLASSES, Cost, decode
 from compiler.execute.result import FunctionProfile, Profile
 from compiler.link.executable import Executable
-from compiler.llvm.jit import function_address
+from compiler.llvm.jit import machine_code
 
 _HOOK = """
 %Byte = type { i64, i64 }            ; change of count, entries by falling through
@@ -51,8 +51,8 @@ define void @enter(ptr %cpu, i64 %start, i32 %size, ptr %state) {
 _LONGEST_RUN = 8192  # Unicorn's runs span at most two pages
 
 
-def hook_address() -> int:
-    return function_address(_HOOK, "enter")
+def hook_code() -> bytes:
+    return machine_code(_HOOK)
 
 
 class Counts(Struct):

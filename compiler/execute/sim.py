@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from compiler.execute.counter import Counter, Counts, hook_address
+from compiler.execute.counter import Counter, Counts, hook_code
 from compiler.execute.ending import Accident, conclude
 from compiler.execute.machine import SimulatedMachine
 from compiler.execute.result import RunResult
@@ -18,6 +18,7 @@ from compiler.isolation.child import RAISED, lift_memory_limit, write_all
 from compiler.limits import Limits
 from compiler.link.executable import Executable
 from compiler.link.host import HOST_BYTES, Host
+from compiler.llvm.jit import Loaded
 
 
 class _Report(msgspec.Struct):
@@ -34,7 +35,7 @@ def simulate(
     limits: Limits,
     watcher: Watcher | None = None,
 ) -> RunResult:
-    hook, confinement = hook_address(), seccomp.compute_filter()  # made once, by the parent
+    hook, confinement = hook_code(), seccomp.compute_filter()  # made once, by the parent
     transcript = supervise(
         lambda: _run(executable, host, watcher, hook, confinement), stdin, limits
     )
@@ -53,7 +54,7 @@ def _run(
     executable: Executable,
     host: Host,
     watcher: Watcher | None,
-    hook: int,
+    hook: bytes,
     confinement: bytes | None,
 ) -> None:
     """In the child."""
@@ -62,7 +63,8 @@ def _run(
     lift_memory_limit()
     counter = Counter(executable)
     machine = SimulatedMachine(executable, host)
-    machine.on_block(hook, counter.state_address)
+    loaded = Loaded(hook)
+    machine.on_block(loaded.address, counter.state_address)
     for address, callback in watcher.breakpoints().items() if watcher else ():
         machine.on_reaching(address, callback)
     _on_alarm(machine.stop)

@@ -35,7 +35,7 @@ def admit(source: str, ctx: Context) -> Admitted:
         raise SourceError(
             Diagnostic(
                 "assembly inside IR is not accepted",
-                find(source, r'\basm\b[^"\n]*"[^"]'),
+                find(source, r'\basm\b[\sa-z]*"[^"]'),
                 help="it could read the server's files; only an empty template is allowed",
             )
         )
@@ -46,7 +46,7 @@ def admit(source: str, ctx: Context) -> Admitted:
     )
     text = _retarget(text, source, ctx)
     text = re.sub(r"(?m)^(?:![a-zA-Z_.\\$-].*|source_filename .*)\n", "", text)
-    text = make_local(substitute(r"(?<== )common ", "weak ", text))
+    text = make_local(_plain_sections(text))
     return Admitted(_name_everything(_normal_main(text)), unrunnable if foreign else "")
 
 
@@ -82,6 +82,21 @@ def _tidy_attributes(match: re.Match[str]) -> str:
     if " optnone" in line:
         line = re.sub(r" (?:optnone|noinline)\b", "", line)
     return line.replace("= { }", '= { "phiscope" }')  # a group may not be empty
+
+
+def _plain_sections(text: str) -> str:
+    """LLVM prints the names of sections and their groups unescaped, so a name could add lines to
+    the assembly. Groups and common symbols only matter between objects, and there is just one.
+    """
+    text = substitute(
+        rf"(?m:^\${NAME} = comdat .*\n)|,? comdat(?:\(\${NAME}\))?(?=[ ,\n])", "", text
+    )
+    text = substitute(r"(?<== )common ", "weak ", text)
+    return re.sub(
+        rf"(?<= section )({STRING})|{STRING}",
+        lambda match: match[0].replace("\\", "_") if match[1] else match[0],
+        text,
+    )
 
 
 def _normal_main(text: str) -> str:

@@ -12,6 +12,7 @@ from compiler.llvm.identities import Identities
 from compiler.llvm.lane_input import LaneInput
 from compiler.llvm.process import LlvmError, run
 from compiler.llvm.timeline import Step, steps
+from compiler.trace.manifest import Phase
 from compiler.trace.recorder import Snapshot
 from compiler.trace.rows import Listing
 
@@ -38,8 +39,9 @@ def compile_lane(source: str | Module, ctx: Context) -> ObjectCode:
             _Optimiser(given, ctx).record(optimized.log, text)
         generated = generate_code(text, given.sources, ctx)
     except LlvmError as error:
+        reason = " ".join(str(error).split()).removeprefix("error: <unknown>:0: ")[:300]
         message = f"LLVM cannot compile this for {ctx.options.target}"
-        raise SourceError(Diagnostic(f"{message}: {str(error).splitlines()[0]}")) from error
+        raise SourceError(Diagnostic(f"{message}: {reason}")) from error
     record_machine_passes(generated, ctx)
     code = generated.file.code
     with recording(ctx, "asm", "backend", generated.assembly):
@@ -61,20 +63,20 @@ class _Optimiser:
     def record(self, log: str, result: str) -> None:
         # What LLVM read differs from our rows in spelling and formats; no pass is to blame.
         first = log.partition("*** IR Dump At Start ***")[2].partition("\n***")[0]
-        start = Step("llvm-read", {}, first)
-        for step in (
-            start,
-            *steps(log, ir_dumps.split_functions),
-            Step("llvm-result", {}, result),
-        ):
-            self._step(step)
+        self._step(Step("llvm-read", {}, first), "frontend")
+        for step in steps(log, ir_dumps.split_functions, result):
+            self._step(step, "optimize")
+        self._step(Step("llvm-result", {}, result), "optimize")
 
-    def _step(self, step: Step) -> None:
+    def _step(self, step: Step, phase: Phase) -> None:
         before, preamble, texts = self._functions, self._preamble, step.functions
         if step.module:
             preamble = ir_dumps.read_preamble(step.module)
             texts = dict(ir_dumps.split_functions(step.module))
         after = {} if step.module else dict(before)
+        if step.survivors is not None:
+            kept = set(map(self._sources.real_name, step.survivors))
+            after = {name: listing for name, listing in before.items() if name in kept}
         for symbol, text in texts.items():
             name = self._sources.real_name(symbol)
             dumped = ir_dumps.read_function(name, text)
@@ -84,7 +86,7 @@ class _Optimiser:
             return
         self._functions, self._preamble = after, preamble
         self._sources.latest = after
-        with recording(self._ctx, step.name, "optimize", Snapshot("ir", preamble, after.values())):
+        with recording(self._ctx, step.name, phase, Snapshot("ir", preamble, after.values())):
             for name, listing in after.items() if step.note else ():
                 if listing is not before.get(name):
                     self._ctx.remark_row(name, None, step.note, kind="note")

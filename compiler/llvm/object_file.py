@@ -92,15 +92,19 @@ class ObjectFile:
             self.code.sections[home].data = bytes(piece)
 
     def _read_symbols(self) -> list[str]:
-        """The symbols' names, by number. A section's own gets one that no program can spell."""
+        """The symbols' names, by number. Sections and labels get ones that no program can spell:
+        LLVM calls every label of a RISC-V jump table `.L0 `.
+        """
         (table,) = [header for header in self._headers if header.kind == elf.SYMTAB]
-        names = []
+        names: list[str] = []
         for at, info, _, index, value, size in elf.SYMBOL.iter_unpack(self._contents(table)):
-            name = self._string(table.link, at) or f"\0{index}"
+            exported, kind = info >> 4 != 0, info & 15
+            named = exported or kind in (elf.FUNCTION, elf.OBJECT)
+            name = self._string(table.link, at) if named else f"\0{len(names)}"
             names.append(name)
             if index in self._places:
                 home, start = self._places[index]
-                exported, is_function = info >> 4 != 0, info & 15 == elf.FUNCTION
+                is_function = kind == elf.FUNCTION
                 self.code.symbols[name] = Definition(
                     home, start + value, size, exported, is_function
                 )

@@ -16,6 +16,7 @@ _EVENT = re.compile(
     r"Dump (?P<when>Before|After) (?P<title>.*?) on (?P<unit>.*?)"
     r"(?P<silent> omitted because no change| filtered out)?"
     r"|Pass (?P<deleter>\w+) invalidated"
+    r"|Pass (?P<walk>ModuleToPostOrderCGSCCPassAdaptor) on .*"
 )
 _MACHINE_PASS = re.compile(r"(.*) \(([\w-]+)\)")
 _NAMED = 16
@@ -29,6 +30,7 @@ class Step(NamedTuple):
     functions: dict[str, str]  # the text of those that changed
     module: str | None = None  # or of everything, after a pass on the whole module
     note: str = ""
+    survivors: frozenset[str] | None = None  # if all that it did was to delete the others
 
 
 class _Unseen(NamedTuple):
@@ -38,12 +40,14 @@ class _Unseen(NamedTuple):
     passes: dict[str, bool]  # each with whether it works on loops
 
 
-def steps(log: str, split: Split) -> list[Step]:
+def steps(log: str, split: Split, result: str = "") -> list[Step]:
+    """`result` is the module at the end, which shows what the last unprinted passes did."""
     timeline = _Timeline(split)
     pieces = _BANNER.split(f"\n{log}")
     for banner, text in zip(pieces[1::2], pieces[2::2], strict=True):
         if event := _EVENT.fullmatch(banner):
             timeline.add(event, text)
+    timeline.catch_up(result, whole=True)
     return [timeline.steps[key] for key in sorted(timeline.steps)]
 
 
@@ -51,7 +55,7 @@ class _Timeline:
     def __init__(self, split: Split) -> None:
         self.steps: dict[tuple[_Point, str], Step] = {}
         self._split = split
-        self._era = 0
+        self._era = self._walk_ended = 0
         self._position: Counter[str] = Counter()
         self._inner: dict[str, tuple[int, str]] = {}  # a count, and the last pass's name
         self._unseen: dict[str, _Unseen] = {}
@@ -61,12 +65,13 @@ class _Timeline:
         title, unit, silent = event["title"], event["unit"], event["silent"]
         if event["deleter"]:  # nothing is printed after a pass that deletes its loop
             self._miss(event["deleter"], on_loop=True)
+        elif event["walk"]:  # nor when, after the inliner's walk, the unused functions go
+            self._next_era()
+            self._walk_ended = self._walk_ended or self._era
         elif event["when"] == "Before":
-            self._catch_up(text)
+            self.catch_up(text, whole=unit == "[module]")
         elif unit == "[module]":
-            self._era += 1
-            self._position.clear()
-            self._inner.clear()
+            self._next_era()
             if not silent:
                 self.steps[(self._era, 0, 0), title] = Step(_name(title), {}, text)
         else:
@@ -80,6 +85,11 @@ class _Timeline:
                 self._miss(title, on_loop=on_loop)
             for function, body in () if silent else self._split(text):
                 self._keep(title, function, body, nested=nested)
+
+    def _next_era(self) -> None:
+        self._era += 1
+        self._position.clear()
+        self._inner.clear()
 
     def _keep(self, title: str, function: str, body: str, *, nested: bool) -> None:
         point = self._advance(function, title) if nested else self._point(function)
@@ -104,8 +114,12 @@ class _Timeline:
             unseen = self._unseen[function] = _Unseen(self._advance(function, "unseen"), earlier)
         unseen.passes[_name(title)] = on_loop
 
-    def _catch_up(self, before: str) -> None:
+    def catch_up(self, before: str, *, whole: bool) -> None:
         """What the next pass to act started from is what the unprinted passes left."""
+        if whole and self._walk_ended:
+            survivors = frozenset(function for function, _ in self._split(before))
+            step = Step("DeadFunctions", {}, survivors=survivors)
+            self.steps[(self._walk_ended, 0, 0), step.name], self._walk_ended = step, 0
         for function, body in self._split(before) if self._unseen else ():
             if function in self._unseen:
                 point, passes = self._unseen.pop(function)

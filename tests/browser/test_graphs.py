@@ -1,0 +1,145 @@
+"""The CFG, Dominators and Steps tabs."""
+
+import re
+from xml.etree import ElementTree
+
+from playwright.sync_api import expect
+
+FEW = "mem2reg,sccp,cfg-clean"  # nothing is inlined, so `collatz` lasts to the end
+
+
+def block(within, name):
+    title = within.page.locator(".name", has_text=re.compile(f"^{re.escape(name)}$"))
+    return within.locator(".block", has=title)
+
+
+def test_the_cfg_its_changes_live_values_counts_and_files(explorer):
+    page, view = explorer.open(passes=FEW, tab="cfg").page, explorer.view
+    expect(block(view, "while.test")).to_contain_text("phi i32")
+    expect(view.locator(".edge .label")).to_have_text(["true", "false", "true", "false", "back"])
+    expect(view.locator("rect.loop")).to_have_count(1)
+
+    block(view, "if.end").locator(".line", has_text="add i32").locator(".o").click()
+    expect(page.locator(".span-selected")).to_have_text("steps += 1")
+
+    view.get_by_role("button", name="Before and after").click()
+    expect(view.locator("#canvas-1 .line.minus").first).to_contain_text("alloca")
+    expect(view.locator("#canvas-2 .line.plus")).to_have_text([re.compile("phi")] * 3)
+    expect(block(view.locator("#canvas-2"), "while.test").locator(".tag")).to_have_text("changed")
+    view.get_by_role("button", name="Before and after").click()
+    explorer.settle()
+
+    view.get_by_role("button", name="Live values").click()
+    expect(block(view, "entry").locator(".live")).to_have_text(["in: %start", "out: %start"])
+
+    explorer.run("27")
+    explorer.tab("CFG")
+    expect(block(view, "else").locator(".aside")).to_have_text("×41")
+    expect(view.locator(".edge.back .label")).to_have_text("back ×111")
+    assert explorer.serious_violations() == []
+
+    files = {}
+    for kind in ("SVG", "DOT"):
+        with page.expect_download() as download:
+            view.get_by_role("link", name=kind).click()
+        files[kind] = download.value.path().read_text()
+        assert download.value.suggested_filename.endswith(f"collatz-mem2reg.{kind.lower()}")
+    assert "back ×111" in "".join(ElementTree.fromstring(files["SVG"]).itertext())
+    assert files["DOT"].count("->") == 8
+
+    explorer.stage("regalloc")
+    expect(view.locator(".line", has_text="addiw").first).to_be_attached()
+    explorer.stage("asm")
+    view.get_by_role("button", name="x86-64").click()
+    expect(view.locator(".live").first).to_contain_text("rdi")
+    expect(view.locator(".edge.back")).not_to_have_count(0)
+
+
+def test_pan_and_zoom_by_mouse_and_keys(explorer):
+    page, view = explorer.open(passes=FEW, tab="cfg").page, explorer.view
+    entry = block(view, "entry").locator(".body")
+    start = entry.bounding_box()
+    page.mouse.move(start["x"] + 20, start["y"] + 8)
+    page.mouse.down()
+    page.mouse.move(start["x"] - 60, start["y"] + 58, steps=4)
+    page.mouse.up()
+    dragged = entry.bounding_box()
+    assert (round(dragged["x"] - start["x"]), round(dragged["y"] - start["y"])) == (-80, 50)
+    assert "sel" not in explorer.state
+
+    canvas = view.locator(".canvas")
+    canvas.dispatch_event("wheel", {"deltaY": -100})
+    zoomed = entry.bounding_box()["width"]
+    assert zoomed > start["width"] * 1.1
+    canvas.press("+")
+    assert entry.bounding_box()["width"] > zoomed * 1.1
+    canvas.press("0")
+    assert entry.bounding_box() == start
+
+
+def test_choosing_a_block_shows_what_it_dominates_and_its_frontier(explorer):
+    view = explorer.open(passes=FEW, tab="dominators").view
+    tree, flow = view.locator("#canvas-1"), view.locator("#canvas-2")
+    block(tree, "while.body").click()
+    for canvas in (tree, flow):
+        expect(canvas.locator(".dominated .name")).to_have_text(["then", "else", "if.end"])
+        expect(canvas.locator(".block.frontier .name")).to_have_text(["while.test"])
+    view.get_by_label("Choose a block").select_option(label="· else")
+    expect(view.get_by_role("status")).to_contain_text(
+        "else dominates only itself. Its dominance frontier is if.end."
+    )
+    assert explorer.serious_violations() == []
+
+
+def test_stepping_through_mem2reg_sccp_and_liveness(explorer):
+    view = explorer.open(passes=FEW, tab="steps").view
+    caption, slider = view.get_by_role("status"), view.get_by_label("Step", exact=True)
+    expect(caption).to_contain_text("%n is stored in entry, else and then")
+    while "Place a phi" not in caption.text_content():
+        view.get_by_role("button", name="Next step").click()
+        explorer.settle()
+    expect(block(view, "if.end").locator(".line.plus")).to_contain_text("= phi …")
+    expect(block(view, "if.end").locator(".tag")).to_have_text("frontier")
+    explorer.set(**{"steps.step": 12})
+    expect(caption).to_contain_text(re.compile(r"Stack, top last\s+0\s+%start"))
+    assert explorer.serious_violations() == []
+
+    view.get_by_role("button", name="sccp").click()
+    expect(view.locator(".block:not(.unreached) .name")).to_have_text(["entry"])
+    slider.press("End")
+    expect(caption).to_contain_text("every block can run")
+    expect(view.locator(".line", has_text="add i32 %steps").locator(".note")).to_have_text(
+        "varying"
+    )
+
+    view.get_by_role("button", name="liveness").click()
+    expect(block(view, "then").locator(".live")).to_have_text(["in: none", "out: none"])
+    slider.press("End")
+    expect(caption).to_contain_text("changes nothing")
+    expect(block(view, "then").locator(".live").first).to_contain_text("%steps")
+
+
+def test_a_large_function_opens_on_a_neighbourhood(explorer):
+    blocks = "".join(f"b{n}:\n  br label %b{n + 1}\n" for n in range(400))
+    source = f"define i32 @main() {{\n{blocks}b400:\n  ret i32 0\n}}"
+    view = explorer.open(source, opt=0, stage="input", tab="cfg").view
+    expect(view).to_contain_text("This function has 401 blocks")
+    expect(view.locator(".block")).to_have_count(51)
+    view.get_by_label("Go to a block").select_option(label="b400")
+    expect(block(view, "b400")).to_be_in_viewport()
+    view.locator(".stub").dispatch_event("click")
+    expect(block(view, "b330")).to_be_attached()
+
+
+def test_input_that_does_not_verify_shows_its_cfg_with_the_fault_marked(explorer):
+    source = """define i32 @main(i1 %c) {
+entry:
+  br i1 %c, label %then, label %join
+then:
+  %x = add i32 1, 2
+  br label %join
+join:
+  ret i32 %x
+}"""
+    view = explorer.open(source, stage="input", tab="cfg").view
+    expect(view.locator(".line.offending")).to_contain_text(["%x = add i32 1, 2", "ret i32 %x"])

@@ -1,0 +1,79 @@
+"""Input of any size reaches the program, and a terminal's is never waited for in vain."""
+
+import os
+import threading
+
+import pytest
+
+from compiler.execute.engines import execute
+from compiler.execute.supervisor import Streams
+from compiler.limits import Limits
+from compiler.options import RunOptions
+from tests.execute.support import ENGINES, build, run
+
+each_engine = pytest.mark.parametrize(("target", "engine"), ENGINES)
+
+SUM = """fn main() {
+    let mut sum: i32 = 0;
+    loop { let n: i32 = getInt(); if n == 0 { break; } sum += n; }
+    printlnInt(sum);
+}"""
+
+
+@pytest.fixture
+def pipe():
+    made = []
+
+    def make():
+        made.extend(ends := os.pipe())
+        return ends
+
+    yield make
+    for descriptor in made:
+        os.close(descriptor)
+
+
+@each_engine
+def test_input_longer_than_a_pipe_holds(target, engine):
+    assert run(SUM, target, engine, b"3 " * 100_000).stdout == "300000\n"
+    assert run("fn main() { printInt(1); }", target, engine, b"3 " * 100_000).stdout == "1"
+
+
+@each_engine
+def test_a_program_that_reads_nothing_does_not_wait(target, engine, pipe):
+    (keyboard, _), (screen, out) = pipe(), pipe()
+    compilation = build("fn main() { printInt(5); exit(3); }", target)
+    result = compilation.run(Streams(keyboard, out, out), RunOptions(engine=engine))
+    assert (result.exit_code, result.stdout, os.read(screen, 100)) == (3, "5", b"5")
+
+
+@each_engine
+def test_a_prompt_shows_before_its_answer_is_typed(target, engine, pipe):
+    (keyboard, typing), (screen, out) = pipe(), pipe()
+    compilation = build('fn main() { print("n? "); printInt(getInt() * 2); }', target)
+
+    def answer():
+        if os.read(screen, 100) == b"n? ":
+            os.write(typing, b"21\n")
+
+    user = threading.Thread(target=answer, daemon=True)
+    user.start()
+    result = compilation.run(Streams(keyboard, out, out), RunOptions(engine=engine))
+    user.join()
+    assert result.stdout == "n? 42"
+
+
+@pytest.mark.parametrize("as_file", [False, True])
+def test_the_input_limit(as_file, tmp_path, pipe):
+    executable, (_, out) = build(SUM).executable(), pipe()
+
+    def given(data):
+        (tmp_path / "input").write_bytes(data)
+        with open(tmp_path / "input", "rb") as file:
+            stdin = Streams(file.fileno(), out, out) if as_file else data
+            return execute(executable, stdin, RunOptions(), Limits(stdin_bytes=100))
+
+    assert given(b"1 " * 50).stdout == "50\n"
+    refused = given(b"1 " * 50 + b"1")
+    assert refused.outcome == "limit"
+    assert "limit of 100 bytes (stdin_bytes)" in refused.message
