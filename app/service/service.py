@@ -88,8 +88,6 @@ class Service:
 
     async def open(self, id_: str, *, partial: bool = False) -> Compiled:
         """With `partial`, one that is being compiled here is returned as far as it has come."""
-        if not re.fullmatch(r"[0-9a-f]{32}", id_):
-            raise NotFoundError("That is not the id of a compilation.")
         growing = self._compiling.latest(id_)
         if growing and partial and growing.manifest.stages:
             return growing
@@ -101,6 +99,15 @@ class Service:
                 return await self.compile(loaded)
             found = loaded
         return _note(found)
+
+    async def request_of(self, id_: str) -> CompileRequest:
+        """What was asked, of whichever version. It never compiles."""
+        if compiled := self._compiled.get(id_):
+            return compiled.request
+        if request := self._requests.get(id_):
+            return request
+        stored, _ = await self._read(id_)
+        return msgspec.json.decode(stored.request, type=CompileRequest)
 
     async def job(self, compiled: Compiled, job: Job[P, R], parameter: P) -> R:
         compiled = self.settle(compiled if compiled.done else await self.open(compiled.id))
@@ -186,22 +193,24 @@ class Service:
 
     async def _load(self, id_: str) -> Compiled | CompileRequest:
         """The pinned compilation, or else the request to compile."""
-        request = self._requests.get(id_)
         try:
-            stored, trace = await asyncio.to_thread(self._store.load, id_)
-        except UnavailableError:
-            if request:
+            stored, trace = await self._read(id_)
+        except (NotFoundError, UnavailableError):
+            if request := self._requests.get(id_):
                 return request
             raise
-        if stored is None:
-            if request:
-                return request
-            raise NotFoundError("There is no such compilation, or it has expired. Compile again.")
         request = msgspec.json.decode(stored.request, type=CompileRequest)
         if trace is None:
             self._check_current(stored.version)
             return request
         return self._keep(Compiled(id_, request, stored.version, unbundle(trace), done=True))
+
+    async def _read(self, id_: str) -> tuple[StoredRequest, bytes | None]:
+        if re.fullmatch(r"[0-9a-f]{32}", id_):
+            stored, trace = await asyncio.to_thread(self._store.load, id_)
+            if stored:
+                return stored, trace
+        raise NotFoundError("There is no such compilation, or it has expired. Compile again.")
 
     def _keep(self, compiled: Compiled) -> Compiled:
         entries = sum(len(stage.functions) + 5 for stage in compiled.manifest.stages)

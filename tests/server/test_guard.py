@@ -5,6 +5,7 @@ from html.parser import HTMLParser
 
 import pytest
 
+import app.views.render  # noqa: F401  (it registers the tabs)
 from app.views.registry import TABS
 from benchmarks.serving import Server
 from tests.server.support import SUM, view
@@ -102,7 +103,7 @@ def test_names_strings_output_and_titles_stay_text(server):
     for graph in ("cfg", "domtree"):
         path = f"api/v1/compilations/{id_}/stages/input/{graph}.svg"
         pages.append(server.http.get(path, params={"function": MARKUP}).text)
-    assert sum("x-evil" in page for page in pages) > 10
+    assert sum("x-evil" in page for page in pages) > 14
     assert not [page for page in pages if "x-evil" in tags_in(page)]
 
 
