@@ -1,8 +1,10 @@
 """What our RV64 code costs on the corpus, against LLVM -O2's, as counted by tools/rvcost.py.
 
-    python -m benchmarks.code_quality [programs|backends|passes] [--only 7,46] [--skip 21]
+    python -m benchmarks.code_quality [programs|backends|passes] [--only 7,46] [--all]
 
-Every run's output is checked. Counts are exact, so they are cached by the executable's hash.
+`backends` and `passes` compile each program many times, so without `--all` they take only those
+of at most 700 lines. Every run's output is checked.
+Counts are exact, so they are cached by the executable's hash.
 """
 
 import argparse
@@ -26,6 +28,7 @@ SHARED = Path(__file__).parent.parent.parent / "shared"
 PROGRAMS = SHARED / "corpus" / "programs"
 CACHE = Path(tempfile.gettempdir()) / "phiscope-rvcost"
 FEWEST_INSTRUCTIONS = 100_000  # shorter programs mostly measure printing
+MOST_LINES = 700
 
 
 class Cost(NamedTuple):
@@ -117,11 +120,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", nargs="?", choices=tables, default="programs")
     parser.add_argument("--only", default="", help="numbers of the programs to run")
-    parser.add_argument("--skip", default="", help="numbers of the programs to leave out")
+    parser.add_argument("--all", action="store_true", help="take the longer programs too")
     args = parser.parse_args()
-    only, skip = ({f"comprehensive{n}" for n in x.split(",") if n} for x in (args.only, args.skip))
-    long = [name for name, cost in llvm_costs().items() if cost.instructions >= FEWEST_INSTRUCTIONS]
-    tables[args.table]([name for name in long if name not in skip and (name in only or not only)])
+    names = [
+        name for name, cost in llvm_costs().items() if cost.instructions >= FEWEST_INSTRUCTIONS
+    ]
+    if args.only:
+        names = [f"comprehensive{number}" for number in args.only.split(",")]
+    elif args.table != "programs" and not args.all:
+        names = [n for n in names if (PROGRAMS / f"{n}.rx").read_bytes().count(b"\n") <= MOST_LINES]
+    tables[args.table](names)
 
 
 if __name__ == "__main__":

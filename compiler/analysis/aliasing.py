@@ -269,7 +269,7 @@ class Aliasing:
         effect = external_effect(call)
         if not effect.reads:
             return 0, 0
-        reached = UNKNOWN | self._globals * effect.writes  # it might call back into this module
+        reached = UNKNOWN | self._globals  # it might call back into this module, or collect
         for arg in call.args[1:]:
             reached |= roots(arg) if arg.type is PTR else 0
         return reached, reached * effect.writes

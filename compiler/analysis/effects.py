@@ -8,7 +8,7 @@ from compiler.ir.nodes import Instr
 
 
 class Effect(NamedTuple):
-    """Reading covers the arguments and all that has escaped; writing also lets arguments escape."""
+    """Reading covers arguments, globals and what has escaped; writing lets arguments escape."""
 
     reads: bool
     writes: bool

@@ -24,7 +24,7 @@ from compiler.ir.nodes import Block, Instr
 from compiler.ir.ops import SWAPPED, Op
 from compiler.ir.values import ConstInt, Value
 
-_FUEL = 40  # instructions that one look ahead may visit
+_FUEL = 20  # instructions that one look ahead may visit
 _MOST_TESTS = 12
 
 
@@ -55,7 +55,7 @@ class LoopPhis:
                 if within(reach, limits := full(bits_of(phi))):
                     self._known[phi] = narrow("eq", reach, self._known.get(phi, limits))
         for phi, start in starts.items():
-            if phi not in self._known:
+            if phi not in self._known and start != full(bits_of(phi)):
                 self._known[phi] = self._by_next_values(phi, start)
         return self._known
 

@@ -66,7 +66,7 @@ PASSES: dict[str, Pass] = {
 
 _SIMPLIFY = ("mem2reg", "sroa", "local-cse", "constfold", "cfg-clean", "tail-recursion")
 _ACROSS_CALLS = ("inline", "const-args", "copy-elide", "sroa", "sccp", "cfg-clean")
-_REDUNDANCY = ("jump-thread", "loop-rotate", "mem-forward", "gvn", "ranges", "dce", "cfg-clean")
+_REDUNDANCY = ("loop-rotate", "jump-thread", "mem-forward", "gvn", "ranges", "dce", "cfg-clean")
 _LOOPS = ("licm", "loop-idiom", "loop-delete", "fast-remainder", "unroll", "cfg-clean")
 _MEMORY = ("mem-forward", "dse", "narrow-load")
 _CHEAPER = ("strength-reduce", "loop-reduce", "split-addresses")

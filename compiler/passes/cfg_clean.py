@@ -7,7 +7,7 @@ see more at once.
 from compiler.analysis.cfg import block_order
 from compiler.context import Context
 from compiler.ir.edit import make_jump
-from compiler.ir.nodes import Block, Function, Instr
+from compiler.ir.nodes import Block, Function, Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.values import ConstInt, Value
 from compiler.passes.algebra import only_value
@@ -20,12 +20,13 @@ def run(function: Function, ctx: Context) -> None:
             fold_branch(block, ctx)
         remove_unreachable(function, ctx)
         again = False
-        gone = []
-        for block in block_order(function)[1:]:
+        blocks, gone = block_order(function)[1:], []
+        for block in blocks:
             again |= _remove_trivial_phis(block, ctx)
             if _merge_into_pred(block, ctx):
                 gone.append(block)
-            elif _only_jumps(block):
+        for block in reversed(blocks):  # so that a chain of empty blocks is crossed in one step
+            if block.instrs and _only_jumps(block):
                 again |= _bypass(block, ctx)
                 if not block.preds:
                     _detach(block)
@@ -64,6 +65,12 @@ def remove_unreachable(function: Function, ctx: Context) -> None:
         for block in dead:
             ctx.remark(block, f"removed {block.ref}: no path from the entry reaches it")
         function.remove_blocks(dead)
+
+
+def remove_all_unreachable(module: Module, ctx: Context) -> None:
+    """Most passes start with this: in code that never runs, a value may even be its own operand."""
+    for function in module.definitions():
+        remove_unreachable(function, ctx)
 
 
 def _remove_trivial_phis(block: Block, ctx: Context) -> bool:
@@ -133,7 +140,7 @@ def _bypass(block: Block, ctx: Context) -> bool:
 
 
 def _detach(block: Block) -> None:
-    """Cut the jump of a bypassed block at once, so that its target may be merged in this sweep."""
+    """Cut the jump of a bypassed block at once, so that it is no predecessor of anything."""
     for phi in block.succs[0].phis():
         phi.remove_incoming(block)
     block.terminator.erase()

@@ -11,10 +11,12 @@ from compiler.context import Context
 from compiler.ir.nodes import Function, Instr, Module, Param
 from compiler.ir.types import function_type
 from compiler.ir.values import Constant
+from compiler.passes.cfg_clean import remove_all_unreachable
 from compiler.passes.constfold import fold
 
 
 def run(module: Module, ctx: Context) -> None:
+    remove_all_unreachable(module, ctx)
     graph = CallGraph(module)
     for function in reversed(graph.bottom_up):
         sites = graph.sites[function]

@@ -5,14 +5,12 @@ through a loop's phi, as sccp can.
 """
 
 from compiler.analysis.cfg import block_order
+from compiler.analysis.ranges import DIVISIONS
 from compiler.context import Context
 from compiler.ir.nodes import Function, Instr
-from compiler.ir.ops import Op
 from compiler.ir.values import ConstInt
 from compiler.passes.algebra import simplify
 from compiler.passes.cfg_clean import fold_branch, remove_unreachable
-
-_DIVISIONS = frozenset({Op.UDIV, Op.SDIV, Op.UREM, Op.SREM})
 
 
 def run(function: Function, ctx: Context) -> None:
@@ -22,7 +20,7 @@ def run(function: Function, ctx: Context) -> None:
         for instr in block.instrs:
             if fold(instr, ctx):
                 dead.append(instr)
-            elif instr.op in _DIVISIONS and _is_zero(instr):
+            elif instr.op in DIVISIONS and _is_zero(instr):
                 ctx.decline(instr, f"left {instr.ref} alone: it divides by zero")
         if block.instrs[-1].args:
             settled.append(block)

@@ -15,7 +15,7 @@ from compiler.context import Context
 from compiler.ir.nodes import Block, Instr, Module, Param
 from compiler.ir.ops import Op
 from compiler.ir.values import Constant, Value
-from compiler.passes.cfg_clean import remove_unreachable
+from compiler.passes.cfg_clean import remove_all_unreachable
 
 MOST_ATTEMPTS = 60  # in one function: each looks at all of it
 _WORD_BYTES = 8
@@ -30,8 +30,7 @@ def run(module: Module, ctx: Context) -> None:
     }
     if not any(copies.values()):
         return
-    for function in copies:
-        remove_unreachable(function, ctx)
+    remove_all_unreachable(module, ctx)
     aliasing = Aliasing(module)
     extents = Extents(aliasing.graph, module.layout)
     for function in aliasing.graph.bottom_up:

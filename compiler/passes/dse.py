@@ -12,7 +12,7 @@ from compiler.analysis.purity import Purity
 from compiler.context import Context
 from compiler.ir.nodes import Block, Function, Instr, Module
 from compiler.ir.ops import Op
-from compiler.passes.cfg_clean import remove_unreachable
+from compiler.passes.cfg_clean import remove_all_unreachable
 
 MOST_OVERWRITTEN = 24  # keeps the walk linear
 
@@ -22,8 +22,7 @@ Overwritten = dict[Location, Instr | None]
 
 
 def run(module: Module, ctx: Context) -> None:
-    for function in module.definitions():
-        remove_unreachable(function, ctx)
+    remove_all_unreachable(module, ctx)
     purity = Purity(module)
     for function in module.definitions():
         _sweep(function, purity, ctx)

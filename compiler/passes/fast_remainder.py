@@ -18,7 +18,7 @@ from compiler.ir.ops import Op
 from compiler.ir.values import ConstInt, Value, splat, zero
 from compiler.passes.algebra import made_by
 from compiler.passes.cfg_clean import remove_unreachable
-from compiler.passes.loop_form import entries
+from compiler.passes.loop_form import at_latch, entries
 
 LARGEST_STEP = 4
 SMALLEST_CONSTANT = 7  # a smaller ring wraps too often to beat strength-reduce's multiplication
@@ -60,8 +60,7 @@ def _count_round(remainder: Instr, loop: Loop[Block], ctx: Context) -> None:
         builder = Builder.before(entries(loop)[0].terminator, remainder)
         sign = builder.binary(Op.ASHR, size, splat(type_, bits_of(size) - 1))
         size = builder.binary(Op.SUB, builder.binary(Op.XOR, size, sign), sign)
-    test = latch.instrs[-2:][0]
-    builder = Builder.before(test if test.op is Op.ICMP else latch.terminator, remainder)
+    builder = at_latch(latch, remainder)
     phi = builder.phi(type_, remainder.name, loop.header)
     grown = builder.binary(Op.ADD, phi, splat(type_, step))
     wrapped = zero(type_) if step == 1 else builder.binary(Op.SUB, grown, size)

@@ -17,6 +17,7 @@ from compiler.ir.nodes import Function, Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import VOID
 from compiler.ir.values import Constant, Value, zero
+from compiler.passes.cfg_clean import remove_all_unreachable
 from compiler.passes.cloning import copy_blocks, place_after
 
 THRESHOLD = 12  # about what a call costs
@@ -41,6 +42,7 @@ class _Body(NamedTuple):
 
 
 def run(module: Module, ctx: Context) -> None:
+    remove_all_unreachable(module, ctx)
     graph = CallGraph(module)
     depths = graph.depths
     bodies = {function: _measure(function) for function in graph.functions}

@@ -10,7 +10,7 @@ from collections.abc import Collection
 from compiler.analysis.aliasing import Aliasing
 from compiler.analysis.extents import Extents
 from compiler.analysis.heap import uses_collector
-from compiler.analysis.induction import exits
+from compiler.analysis.induction import exits, is_fault
 from compiler.analysis.locations import Location
 from compiler.analysis.loop_memory import LoopMemory
 from compiler.analysis.loops import Loop
@@ -25,6 +25,7 @@ from compiler.passes import mem2reg
 from compiler.passes.loop_form import preheader, with_preheaders
 
 REGISTERS, REGISTERS_ACROSS_CALLS = 20, 11  # of RV64's 27 and 12; temporaries need the rest
+MOST_EXITS = 12
 
 _STAYS = frozenset({Op.PHI, Op.ALLOCA, Op.STORE, Op.BR, Op.SWITCH, Op.RET, Op.UNREACHABLE})
 _DEAR = DIVISIONS | {Op.MUL, Op.LOAD, Op.CALL}
@@ -56,6 +57,7 @@ class _Mover:
         self.loop, self.memory, self.extents, self.ctx = loop, memory, extents, ctx
         self.collected = collected
         self.anchor = preheader(loop).terminator
+        self.ways_out = [edge for edge in exits(loop) if not is_fault(edge[1])]
         self.invariant: set[Value] = set()
         self.spare = REGISTERS_ACROSS_CALLS if memory.has_calls else REGISTERS
 
@@ -164,6 +166,8 @@ class _Mover:
             return f"{_name(other)} may touch it too"
         if self.spare < -4:
             return "the loop has no register to spare"
+        if len(self.ways_out) > MOST_EXITS:
+            return "each of the loop's many exits would need a store"
         certain = {instr.op for instr in group if memory.always_runs(instr)}
         is_writable = not location.objects & memory.aliasing.constants
         if Op.STORE in certain or (is_writable and (certain or self._is_valid(location))):

@@ -13,12 +13,11 @@ from compiler.ir.nodes import Block, Function, Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.values import ConstInt, const
 from compiler.passes import dce
-from compiler.passes.cfg_clean import remove_unreachable
+from compiler.passes.cfg_clean import remove_all_unreachable, remove_unreachable
 
 
 def run(module: Module, ctx: Context) -> None:
-    for function in module.definitions():
-        remove_unreachable(function, ctx)
+    remove_all_unreachable(module, ctx)
     purity = Purity(module)
     for function in module.definitions():
         while _delete_some(function, purity, ctx):  # what fed a deleted loop may be dead in turn

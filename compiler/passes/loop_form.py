@@ -56,6 +56,12 @@ def _add_preheader(loop: Loop[Block]) -> Block | None:
     return block
 
 
+def at_latch(latch: Block, source: Instr) -> Builder:
+    """For a variable's next value: at the end, but leaving a comparison next to its branch."""
+    test = latch.instrs[-2:][0]
+    return Builder.before(test if test.op is Op.ICMP else latch.terminator, source)
+
+
 class BeforeLoop:
     """Builds simplified code in a loop's preheader, which it adds if there is none."""
 

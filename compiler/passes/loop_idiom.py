@@ -17,7 +17,7 @@ from compiler.ir.ops import Op
 from compiler.ir.types import I8
 from compiler.ir.values import ConstInt, Value, const
 from compiler.passes.algebra import made_by
-from compiler.passes.cfg_clean import remove_unreachable
+from compiler.passes.cfg_clean import remove_all_unreachable
 from compiler.passes.loop_form import BeforeLoop
 
 FEWEST_TRIPS = 8
@@ -26,10 +26,9 @@ FEWEST_TRIPS = 8
 def run(module: Module, ctx: Context) -> None:
     if any(f.name in ("memset", "memcpy", "rx.memset", "rx.memcpy") for f in module.definitions()):
         return  # their own loops must not become calls of themselves
-    found = []
-    for function in module.definitions():
-        remove_unreachable(function, ctx)
-        found += [(loop, trips) for loop in loops(function).loops if (trips := _trips(loop))]
+    remove_all_unreachable(module, ctx)
+    every_loop = [loop for function in module.definitions() for loop in loops(function).loops]
+    found = [(loop, trips) for loop in every_loop if (trips := _trips(loop))]
     if found:
         aliasing = Aliasing(module)
         # All is decided first: adding a preheader makes the loops' block lists stale.

@@ -22,10 +22,10 @@ from compiler.ir.ops import NEGATED, Op
 from compiler.ir.types import I8, I32, I64, IntType, array_type
 from compiler.ir.values import ConstInt, Value, const
 from compiler.passes.algebra import rewrite
-from compiler.passes.loop_form import BeforeLoop, with_preheaders
+from compiler.passes.loop_form import BeforeLoop, at_latch, with_preheaders
+from compiler.passes.split_addresses import NEAR
 
 MOST_POINTERS, MOST_POINTERS_ACROSS_CALLS = 7, 3
-_NEAR = 2048  # a load or store adds an offset below this for nothing
 _FAR = 1 << 29  # an index that moves less than this in all cannot wrap back into an object
 
 
@@ -99,9 +99,7 @@ class _Reducer:
         """A phi that starts as `model` does, and the place to compute its next value."""
         phi = Builder(self.loop.header, model).phi(model.type, name)
         phi.add_incoming(self.before.first(model), self.before.block)
-        anchor = self.latch.terminator
-        test = self.latch.instrs[-2:][0]
-        return phi, Builder.before(test if test.op is Op.ICMP else anchor, model)
+        return phi, at_latch(self.latch, model)
 
     def _step_products(self, constant: bool) -> None:
         """Products of two variables go first, so that the addresses made from them are linear."""
@@ -156,7 +154,8 @@ class _Reducer:
 
     def _decompose(self, address: Value) -> tuple[Value, list[tuple[Linear, int]], int] | None:
         """An invariant base, linear indices with their strides, and constant bytes."""
-        indices, offset = [], 0
+        indices: list[tuple[Linear, int]] = []
+        offset = 0
         for _ in range(8):
             if is_invariant(address, self.loop):
                 moves = any(v in self.inductions for form, _ in indices for v in form.terms)
@@ -200,7 +199,7 @@ class _Reducer:
             address, f"{address.ref} is now a pointer that moves {step.ref} bytes a trip", by=phi
         )
         for access, offset in uses:
-            if abs(distance := offset - leader.offset) < _NEAR or self._on_every_trip(access):
+            if abs(distance := offset - leader.offset) < NEAR or self._on_every_trip(access):
                 old, new = access.args[-1], phi
                 if distance:
                     new = Builder.before(access).gep(I8, phi, [const(I64, distance)])
@@ -256,7 +255,7 @@ class _Reducer:
         if (
             phi.type is not I32
             or pointer.step % counter.step
-            or abs(counter.step) > _NEAR
+            or abs(counter.step) > NEAR
             or not 0 < bytes_per_count < 1 << 24
             or not heads_for_bound
             or not (is_small or ((is_index or is_guarded) and predicate[0] == "s"))

@@ -22,7 +22,7 @@ from compiler.ir.ops import Op
 from compiler.ir.types import VOID, Type
 from compiler.ir.values import Value
 from compiler.passes.algebra import made_by
-from compiler.passes.cfg_clean import remove_unreachable
+from compiler.passes.cfg_clean import remove_all_unreachable
 from compiler.passes.folding import repeated_byte
 from compiler.passes.loop_form import BeforeLoop
 
@@ -50,8 +50,7 @@ Table = dict[Hashable, _Entry]
 
 
 def run(module: Module, ctx: Context) -> None:
-    for function in module.definitions():
-        remove_unreachable(function, ctx)
+    remove_all_unreachable(module, ctx)
     aliasing = Aliasing(module)
     for function in module.definitions():
         _Forwarder(function, aliasing, ctx).run()

@@ -13,12 +13,11 @@ from compiler.ir.ops import Op
 from compiler.ir.types import I1, int_type
 from compiler.ir.values import ConstInt, Value, const
 from compiler.passes import constfold
-from compiler.passes.cfg_clean import remove_unreachable
+from compiler.passes.cfg_clean import remove_all_unreachable
 
 
 def run(module: Module, ctx: Context) -> None:
-    for function in module.definitions():
-        remove_unreachable(function, ctx)
+    remove_all_unreachable(module, ctx)
     for ranges in list(module_ranges(module)):
         _apply(ranges, ctx)
 

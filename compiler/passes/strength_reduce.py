@@ -15,14 +15,13 @@ from compiler.ir.ops import Op
 from compiler.ir.types import I64, I128, int_type
 from compiler.ir.values import ConstInt, Value, const, zero
 from compiler.passes.algebra import rewrite
-from compiler.passes.cfg_clean import remove_unreachable
+from compiler.passes.cfg_clean import remove_all_unreachable
 
 _QUOTIENT_OF = {Op.SREM: Op.SDIV, Op.UREM: Op.UDIV}
 
 
 def run(module: Module, ctx: Context) -> None:
-    for function in module.definitions():
-        remove_unreachable(function, ctx)
+    remove_all_unreachable(module, ctx)
     for ranges in list(module_ranges(module)):
         _reduce_divisions(ranges, ctx)
         for instr in ranges.function.instrs():

@@ -28,8 +28,7 @@ _FREE = frozenset({Op.PHI, Op.BR, Op.GEP})
 
 
 def run(module: Module, ctx: Context) -> None:
-    for function in module.definitions():
-        cfg_clean.remove_unreachable(function, ctx)
+    cfg_clean.remove_all_unreachable(module, ctx)
     depths = CallGraph(module).depths
     size = sum(len(block.instrs) for function in depths for block in function.blocks)
     unroller = _Unroller(GROWTH_FLOOR + int(GROWTH_SHARE * size), ctx)

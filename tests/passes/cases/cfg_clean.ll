@@ -26,10 +26,10 @@ join:
 ; becomes:
 define i32 @f(i1 %c) {
 entry:
-  br i1 %c, label %left, label %join
-left:
+  br i1 %c, label %join, label %right
+right:
   br label %join
 join:
-  %x = phi i32 [ 1, %left ], [ 2, %entry ]
+  %x = phi i32 [ 2, %right ], [ 1, %entry ]
   ret i32 %x
 }

@@ -74,11 +74,11 @@ entry:
   %own = alloca i32
   %slot = alloca i32
   %negative = icmp slt i32 %x, 0
-  br i1 %negative, label %low, label %clamp.done
-low:
+  br i1 %negative, label %clamp.done, label %fine
+fine:
   br label %clamp.done
 clamp.done:
-  %a.27 = phi i32 [ 0, %low ], [ %x, %entry ]
+  %a.27 = phi i32 [ %x, %fine ], [ 0, %entry ]
   store i32 %a.27, ptr %slot
   call void @llvm.memcpy.p0.p0.i64(ptr %own, ptr %slot, i64 4, i1 false)
   store i32 99, ptr %own

@@ -24,16 +24,16 @@ done:
 define i32 @f(i32 %x) {
 entry:
   %large = icmp sgt i32 %x, 60
-  br i1 %large, label %done, label %loop.16
-loop.16:
+  br i1 %large, label %done, label %latch
+latch:
   %grown.20 = mul i32 %x, 2
   %large.21 = icmp sgt i32 %grown.20, 60
-  br i1 %large.21, label %done, label %loop.26
-loop.26:
+  br i1 %large.21, label %done, label %latch.17
+latch.17:
   %grown.30 = mul i32 %x, 6
   %large.31 = icmp sgt i32 %grown.30, 60
   br label %done
 done:
-  %grown.36 = phi i32 [ %x, %entry ], [ %grown.20, %loop.16 ], [ %grown.30, %loop.26 ]
+  %grown.36 = phi i32 [ %x, %entry ], [ %grown.20, %latch ], [ %grown.30, %latch.17 ]
   ret i32 %grown.36
 }
