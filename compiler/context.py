@@ -78,6 +78,7 @@ class Context:
         self._runs: Counter[str] = Counter()
         self._settled: dict[tuple[str, Function], int] = {}
         self._listings: dict[Function, tuple[int, Listing]] = {}
+        self._next_ids: dict[str, int] = {}
         self._verified: dict[Function, int] = {}
 
     def remark(self, at: Local | Block | Function, message: str, by: Value | None = None) -> None:
@@ -210,8 +211,10 @@ class Context:
             if known is None or known[0] != function.version:
                 known = self._listings[function] = (function.version, list_function(function))
             listings.append(known[1])
-            if self.recorder:
-                self.recorder.manifest.next_ids[function.name] = function.next_id
+            if self._next_ids.get(function.name) != function.next_id:
+                self._next_ids[function.name] = self.notes.next_ids[function.name] = (
+                    function.next_id
+                )
         return Snapshot("ir", print_preamble(module), listings)
 
     def _verify(self, module: Module) -> None:

@@ -5,6 +5,7 @@ import pytest
 import compiler
 from compiler import CannotRunError, Op, Options, RunOptions, UsageError, const, plugins
 from compiler.passes import LEVELS, PASSES
+from tests.support import ROOT
 
 SUM = """
 fn triple(n: i32) -> i32 { n * 3 }
@@ -30,6 +31,13 @@ def test_a_resumed_compilation_has_the_same_rows_and_code():
     assert (
         compiler.resume(whole.trace, "lower").run(b"5").stdout == resumed.run(b"5").stdout == "30\n"
     )
+
+
+@pytest.mark.parametrize("name", ["gc-strings.rx", "pasted.ll", "cost.rx"])
+def test_resuming_numbers_later_rows_as_the_whole_compilation_did(name):
+    whole = compiler.compile((ROOT / "examples" / name).read_bytes()).trace
+    key = [stage.key for stage in whole.manifest.stages if stage.phase == "optimize"][-1]
+    assert compiler.resume(whole, key).trace.listings("asm") == whole.listings("asm")
 
 
 FUNCTIONS = """

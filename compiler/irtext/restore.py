@@ -16,10 +16,15 @@ def restore_module(trace: Trace, key: str) -> Module:
         raise UsageError(f"the stage `{key}` is not IR, so nothing can go on from it")
     listings = trace.listings(key)
     module, _ = read_module(module_text(trace.preamble(key), listings), _NO_LIMITS)
+    next_ids: dict[str, int] = {}
+    for stage in trace.manifest.stages:
+        next_ids |= stage.next_ids
+        if stage.key == key:
+            break
     for listing in listings:
         function = module.functions[listing.name]
         _restore_identities(function, listing)
-        function.next_id = max(function.next_id, trace.manifest.next_ids.get(listing.name, 0))
+        function.next_id = next_ids[listing.name]
     return module
 
 

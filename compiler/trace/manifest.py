@@ -45,6 +45,7 @@ class Stage(Struct, kw_only=True):
     removed: dict[str, str] = {}  # functions that went at this stage, and why
     remarks: ChunkId | None = None
     attachments: dict[str, dict[str, ChunkId]] = {}  # by name, then by function
+    next_ids: dict[str, int] = {}  # the id counters that moved at this stage, by function
 
 
 class Failure(Struct, frozen=True):
@@ -65,7 +66,6 @@ class Manifest(Struct, kw_only=True):
     stages: list[Stage] = []
     failure: Failure | None = None
     invalid_input: Failure | None = None  # where pasted IR fails verification, for views to mark
-    next_ids: dict[str, int] = {}  # per function, above every id that an IR stage has used
 
     @property
     def ok(self) -> bool:

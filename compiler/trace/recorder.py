@@ -23,6 +23,7 @@ class Notes:
         self.remarks: list[Remark] = []
         self.attachments: dict[str, dict[str, object]] = {}
         self.removed: dict[str, str] = {}
+        self.next_ids: dict[str, int] = {}
 
 
 class _Version(NamedTuple):
@@ -77,6 +78,7 @@ class Recorder:
                 changed=changed,
                 removed={f: notes.removed.get(f, f"removed by {name}") for f in gone},
                 remarks=self.put(notes.remarks) if notes.remarks else None,
+                next_ids=notes.next_ids,
                 attachments={
                     title: {function: self.put(data) for function, data in by_function.items()}
                     for title, by_function in notes.attachments.items()
