@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
+from app.errors import InvalidError
 from app.heap.frames import MappedFrame, mapped_frame
 from app.service.jobs import job
 from app.service.subject import Subject
@@ -11,8 +12,10 @@ from compiler.diagnostics import CannotRunError
 from compiler.execute.engines import execute
 from compiler.execute.heap import HeapReport, HeapWatcher, heap_report
 from compiler.options import RunOptions, Target
+from compiler.trace.rows import Listing
 
 BATCH = 12  # collections that one run records in detail
+_LISTINGS = ("gc-safepoints", "asm")
 
 
 class Watch(Struct, frozen=True, kw_only=True):
@@ -32,6 +35,12 @@ class WatchedRun(Struct, kw_only=True):
 class MapsOf(Struct, frozen=True):
     function: str
     target: Target
+
+
+class MappedFunction(Struct):
+    ir: Listing
+    assembly: Listing
+    frames: list[MappedFrame]
 
 
 @job("heap", runs=1)
@@ -56,16 +65,20 @@ def watch_heap(subject: Subject, watch: Watch) -> WatchedRun:
 
 
 @job("stack-maps")
-def stack_maps(subject: Subject, wanted: MapsOf) -> list[MappedFrame]:
+def stack_maps(subject: Subject, wanted: MapsOf) -> MappedFunction | None:
     compilation = subject.compilation(wanted.target)
     code, text_address = compilation.code, None
-    if code is None or wanted.function not in code.symbols:
-        return []
+    if code is None:
+        raise InvalidError("The program does not compile for this target.")
+    ir, assembly = (compilation.trace.listing(key, wanted.function) for key in _LISTINGS)
+    if not (ir and assembly):
+        return None
     with suppress(CannotRunError):  # a program that does not link has maps, but no addresses
         linked = compilation.executable().symbols[wanted.function]
         text_address = linked - code.symbols[wanted.function].offset
-    return [
+    frames = [
         mapped_frame(safepoint, wanted.target, text_address)
         for safepoint in code.safepoints
         if safepoint.function == wanted.function
     ]
+    return MappedFunction(ir, assembly, frames) if frames else None

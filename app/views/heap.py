@@ -1,5 +1,6 @@
 """The Heap tab: what the collector did in a run, and the stack maps that it went by."""
 
+import sys
 from typing import get_args
 
 from msgspec.structs import replace
@@ -11,7 +12,7 @@ from app.heap.jobs import BATCH, MapsOf, Watch, stack_maps, watch_heap
 from app.views.markup import lines_of
 from app.views.names import demangle
 from app.views.registry import Context, tab
-from app.views.scene import NothingToShowError, Scene, read_listing
+from app.views.scene import NothingToShowError, Scene
 from compiler.options import Target
 from compiler.trace.manifest import Stage
 from compiler.trace.rows import Listing, Row
@@ -57,7 +58,7 @@ async def _collections(scene: Scene) -> Context:
             batch=(number - 1) // BATCH,
         )
 
-    number = max(1, scene.number("collection", 1))
+    number = min(max(1, scene.number("collection", 1)), sys.maxsize)
     run = await scene.job(watch_heap, watch(number))
     if run.report and number > run.report.collections:
         number = max(1, run.report.collections)
@@ -79,12 +80,10 @@ async def _collections(scene: Scene) -> Context:
 async def _safepoints(scene: Scene, stage: Stage) -> Context:
     shown = scene.state.get("listing", "ir")
     target = next((t for t in get_args(Target) if t == shown), scene.manifest.options.target)
-    trace = await scene.service.for_target(scene.compiled, target)
-    frames = await scene.job(stack_maps, MapsOf(scene.function, target))
-    ir = read_listing(trace, trace.manifest.stage(stage.key), scene.function)
-    assembly = read_listing(trace, trace.manifest.stage("asm"), scene.function)
-    if not (frames and ir and assembly):
+    mapped = await scene.job(stack_maps, MapsOf(scene.function, target))
+    if mapped is None:
         raise _no_safepoints(scene, stage)
+    ir, assembly, frames = mapped.ir, mapped.assembly, mapped.frames
 
     # A safepoint goes by its IR call, so that the choice holds from one listing to the next.
     calls = _ir_calls(ir, assembly, frames)

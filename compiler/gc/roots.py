@@ -30,10 +30,14 @@ def live_roots(function: Function, collecting: Collecting) -> dict[Instr, Roots]
     return RootLiveness(function, collecting).at_calls()
 
 
+def _base(address: Value) -> Value:
+    while isinstance(address, Instr) and address.op is Op.GEP:
+        address = address.args[0]
+    return address
+
+
 def _may_point_into_heap(value: Local) -> bool:
-    base: Value = value
-    while isinstance(base, Instr) and base.op is Op.GEP:
-        base = base.args[0]
+    base = _base(value)
     return isinstance(base, Local) and not (isinstance(base, Instr) and base.op is Op.ALLOCA)
 
 
@@ -54,10 +58,15 @@ class RootLiveness:
 
     def at_calls(self) -> dict[Instr, Roots]:
         count = len(self._slots.parts)
-        return {
-            call: Roots([self._values[i] for i in _set_bits(roots >> count)], self._slots_in(roots))
-            for call, roots in self._at_calls.items()
-        }
+        found = {}
+        for call, roots in self._at_calls.items():
+            values = dict.fromkeys(self._values[i] for i in _set_bits(roots >> count))
+            # A field's address adds nothing while its object's own is a root.
+            needed = [
+                value for value in values if _base(value) is value or _base(value) not in values
+            ]
+            found[call] = Roots(needed, self._slots_in(roots))
+        return found
 
     def stale_parts(self) -> list[tuple[Instr, list[Part]]]:
         """Where a slot comes to life with parts unwritten, which a collection would then scan."""

@@ -10,13 +10,14 @@ from compiler.gc.polls import POLL, insert_polls
 from compiler.gc.roots import RootLiveness, Roots, live_roots
 from compiler.gc.slots import Part
 from compiler.ir.builder import Builder
-from compiler.ir.nodes import Function, Instr, Module
+from compiler.ir.nodes import Function, Instr, Local, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import I8, I64, PTR, VOID, IntType, array_type, function_type, holds_pointer
 from compiler.ir.values import NULL, Constant, Global, Value, const, const_aggregate
 
 SET_ROOTS = "rx.gc.set_roots"
 _NAMED_ROOTS = 8  # in one remark
+_ORIGIN_STEPS = 6
 
 
 def insert_safepoints(module: Module, ctx: Context) -> None:
@@ -42,9 +43,26 @@ def _prepare(module: Module, ctx: Context) -> None:
     for function in functions:
         for instr, parts in RootLiveness(function, collecting).stale_parts():
             _zero(instr, parts, ctx)
-        if ctx.recorder:
-            for call, roots in live_roots(function, collecting).items():
-                ctx.remark_row(function.name, call.id, _describe(roots), call.span, "note")
+        for call, roots in live_roots(function, collecting).items():
+            for value in roots.values:
+                _name_after_origin(value)
+            ctx.remark_row(function.name, call.id, _describe(roots), call.span, "note")
+
+
+def _name_after_origin(root: Local) -> None:
+    """Name a pointer that the compiler made by the variable that it was reached from."""
+    if root.variable or not isinstance(root, Instr):
+        return
+    origin: Value = root
+    for _ in range(_ORIGIN_STEPS):
+        if not isinstance(origin, Instr) or origin.op not in (Op.GEP, Op.LOAD, Op.PHI):
+            return
+        earlier = [arg for arg in origin.args if isinstance(arg, Local) and arg.id < origin.id]
+        origin = earlier[0] if origin.op is Op.PHI and earlier else origin.args[0]
+        if isinstance(origin, Local) and origin.variable:
+            root.variable = f"from {origin.variable.removeprefix('from ')}"
+            root.touch()
+            return
 
 
 def _describe(roots: Roots) -> str:

@@ -1,18 +1,24 @@
 """Random programs with heap types, each under stress in every configuration."""
 
+import re
+from itertools import count
+
 import pytest
 
 from compiler.options import Options
 from tests.gc.support import CONFIGURATIONS, STRESS
-from tests.generator.programs import FLAVOURS, generate
+from tests.generator.programs import generate
 from tests.generator.trials import Setup, behaviour, reference
 
-SEEDS = [seed for seed in range(1004, 1020) if FLAVOURS[seed % len(FLAVOURS)] == "heap"]
+PROGRAMS = 4
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_a_random_heap_program_under_stress(seed):
-    source = generate(seed)
+@pytest.mark.parametrize("index", range(PROGRAMS))
+def test_a_random_heap_program_under_stress(index):
+    sources = map(generate, count(1000 * (index + 1)))
+    source = next(
+        text for text in sources if re.search(r"Vec::<|Box::<", text) and "String" in text
+    )
     expected = reference(source)
     for configuration in CONFIGURATIONS:
         setup = Setup(Options(verify=True, **configuration), STRESS)

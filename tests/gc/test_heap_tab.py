@@ -1,0 +1,99 @@
+"""The Heap tab without a browser: what it says of unusual programs and hand-edited addresses."""
+
+import html
+import json
+import re
+from pathlib import Path
+
+import pytest
+from fastapi.testclient import TestClient
+
+import hatch_build
+from app.examples import examples
+from app.server import create_app
+from app.settings import Settings
+from app.views.state import opening_state
+
+STRINGS = examples()["gc-strings"].source
+PROGRAMS = Path(__file__).parent / "programs"
+
+
+@pytest.fixture(scope="module")
+def view(tmp_path_factory):
+    """The tab's text for a program and a state."""
+    hatch_build.bundle()
+    database = f"sqlite:///{tmp_path_factory.mktemp('heap')}/heap.db"
+    settings = Settings(database=database, workers=1, allowed_hosts=("testserver",))
+    with TestClient(create_app(settings)) as client:
+
+        def show(source, **state):
+            events = client.post("/page/compile", data={"source": source, "verify": "1", **state})
+            compilation = json.loads(events.text.splitlines()[-1])["id"]
+            answer = client.post("/page/view", data={**state, "tab": "heap", "c": compilation})
+            assert answer.status_code == 200
+            return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", answer.text)).split())
+
+        yield show
+
+
+def test_the_interior_example_has_objects_that_only_a_pointer_into_them_keeps(view):
+    example = examples()["gc-interior"]
+    text = view(example.source, **opening_state(example))
+    assert 'Live strings 1 "Ada"' in text
+    assert "into +4" in text
+    assert "into +12" in text
+    assert "Vec<i32> line 2 0 1 (24 bytes)" in text
+
+
+@pytest.mark.parametrize("target", ["riscv64", "x86_64"])
+def test_any_collection_of_a_long_run_can_be_opened(view, target):
+    source = STRINGS.replace("8000", "800").replace("1000", "100")
+    text = view(source, target=target, gc_stress="1", collection="1301")
+    assert "Collection 1,301" in text
+    assert "a sample of the collections" in text
+    assert '"600"' in text
+    assert '"700"' not in text
+
+
+@pytest.mark.parametrize(("number", "shown"), [("x", 1), ("-4", 1), ("9" * 30, 5)])
+def test_a_collection_that_does_not_exist_becomes_the_nearest(view, number, shown):
+    assert f"Collection {shown} started" in view(STRINGS, collection=number)
+
+
+def test_cycles_and_globals_are_drawn(view):
+    assert "Box<Node>" in view((PROGRAMS / "cycles.rx").read_text(), gc_stress="1", collection="60")
+    assert "@table+32" in view(
+        (PROGRAMS / "ir_roots.ll").read_text(), gc_stress="1", collection="9"
+    )
+
+
+def test_a_strings_text_is_shown_as_text(view):
+    source = r"""fn main() {
+        let odd = String::from("<b>\n\0"); let long = String::from("LONG");
+        println(1.to_string().as_str()); print(odd.as_str()); print(long.as_str());
+    }""".replace("LONG", "x" * 500)
+    text = view(source, gc_stress="1", collection="2")
+    assert r'"<b>\n\x00"' in text
+    assert f'"{"x" * 60}…"' in text
+
+
+@pytest.mark.parametrize(
+    ("source", "state", "says"),
+    [
+        ("fn main() {}", {}, "Nothing here is collected"),
+        (STRINGS, {"lane": "llvm"}, "allocates but never collects"),
+        (STRINGS, {"heap_limit": "100"}, "out of memory: the heap limit is 100 bytes"),
+        (STRINGS.replace("kept[7]", "kept[9]"), {}, "index 9 is out of bounds"),
+        ("fn main() { println(getString().as_str()); }", {}, "No collection ran"),
+        ("fn name() -> String { getString() }", {}, "no main function"),
+        ("fn name() -> String { getString() }", {"heap": "safepoints"}, "The frame on RV64"),
+        (
+            f"fn pure() {{}}\n{STRINGS}",
+            {"heap": "safepoints", "function": "pure", "opt": "0"},
+            "has no safepoints",
+        ),
+        (STRINGS, {"heap": "safepoints", "listing": "nonsense", "heap.call": "0"}, "root"),
+    ],
+)
+def test_it_says_what_there_is_to_say(view, source, state, says):
+    assert says in view(source, **state)
