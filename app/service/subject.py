@@ -39,14 +39,17 @@ class Subject:
         """The program, ready to run. The optimiser's work is the same for both targets."""
         target = target or self.options.target
         if target not in self._compilations:
-            options = replace(self.options, target=target)
-            key = last_portable_stage(self.trace.manifest)
-            self._compilations[target] = (
-                resume(self.trace, key, options, limits=self.limits)
-                if key
-                else self.compile(options)
-            )
+            self._compilations[target] = self._build(replace(self.options, target=target))
         return self._compilations[target]
+
+    def _build(self, options: Options) -> Compilation:
+        if options == self.options:
+            # Going on from a stage may give other code than the trace shows, and counts are by row.
+            return self.compile(llvm_passes=False)
+        key = last_portable_stage(self.trace.manifest)
+        return (
+            resume(self.trace, key, options, limits=self.limits) if key else self.compile(options)
+        )
 
 
 def last_portable_stage(manifest: Manifest) -> str | None:

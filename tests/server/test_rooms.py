@@ -100,7 +100,7 @@ def test_two_replicas_share_links_compilations_and_rooms(tmp_path, postgres):
             browser.headers["Referer"] = f"{two.url}r/{presenter.code}?stage=asm"
             assert "square" in view(browser, c=presenter.id, stage="lower")
             assert "Fork" in view(browser, c=presenter.id, tab="run", ran="1", stdin="4")
-            assert browser.post("page/compile", data={"source": SUM + " "}).status_code == 403
+            assert "Fork" in browser.post("page/compile", data={"source": SUM + " "}).text
             assert two.descendants() == unused  # its spare worker would have been replaced
 
         other = one.post("compilations", source=f"{SUM}// unshared")["id"]
