@@ -66,7 +66,7 @@ class Counts(Struct):
 class _Executed(NamedTuple):
     address: int
     cost: Cost
-    count: int
+    times: int
     taken: int  # if it is a branch
 
 
@@ -111,9 +111,9 @@ class Counter:
         classes, profile = dict.fromkeys(CLASSES, 0), Profile()
         cycles = accesses = 0
         for executed in self._executed():
-            classes[executed.cost.kind] += executed.count
-            cycles += executed.count * executed.cost.cycles
-            accesses += executed.count * executed.cost.accesses
+            classes[executed.cost.kind] += executed.times
+            cycles += executed.times * executed.cost.cycles
+            accesses += executed.times * executed.cost.accesses
             self._attribute(executed, profile, weighted)
         total = sum(classes.values())
         return Counts(total, cycles if weighted else None, classes, accesses, profile)

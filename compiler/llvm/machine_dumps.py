@@ -59,7 +59,7 @@ def _read_line(raw: str) -> Line | None:
     if not parts or parts[2] in _SILENT:
         return None
     defs = [register for _, register in _REGISTER.findall(parts[1] or "")]
-    uses = []
+    uses: list[str] = []
     for flag, register in _REGISTER.findall(parts[3].partition(" :: ")[0]):
         if flag != "undef ":
             (defs if flag else uses).append(register)

@@ -40,7 +40,8 @@ class Sources:
         for name, listing in self.latest.items():
             self._first_lines[name] = len(self._rows)
             self._rows += [Source(name, row) for row in listing.rows()]
-            ids = [each.id for each in (*listing.params, *listing.blocks, *listing.rows())]
+            ids = [row.id for row in (*listing.params, *listing.rows())]
+            ids += [block.id for block in listing.blocks]
             self._next_ids[name] = max(ids) + 1
 
     def __getitem__(self, line: int) -> Source | None:

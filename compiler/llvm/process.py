@@ -9,6 +9,7 @@ import resource
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import IO, NamedTuple
 
 import llvmlite.binding as llvm
@@ -43,7 +44,7 @@ def run(*tasks: Task) -> list[Output]:
         for task in tasks:
             result, log = (stack.enter_context(_scratch_file()) for _ in range(2))
             descriptors = [result.fileno(), result.fileno(), log.fileno()]
-            child = Child(lambda task=task: _work(task, confinement), descriptors)  # type: ignore[misc]
+            child = Child(partial(_work, task, confinement), descriptors)
             started.append((stack.enter_context(child), result, log))
         return [_collect(*each) for each in started]
 

@@ -123,7 +123,9 @@ class _Builder:
         graph, link = self._graph, (source, target)
         back = graph.is_back_edge(*link)
         words = [shorten(", ".join(filter(None, labels)), _LONGEST_LABEL), "back" * back]
-        label = " ".join(filter(None, [*words, self._marks.notes.get(link)]))
+        label = " ".join(
+            filter(None, [", ".join(filter(None, words)), self._marks.notes.get(link)])
+        )
         style = self._marks.style(link) + " back" * back
         preds = graph.preds[target]
         crowd = _CROWDED if graph.succs[target] else _CROWDED_EXIT

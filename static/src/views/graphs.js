@@ -59,7 +59,8 @@ class Viewport {
   open(block) {
     const widthFits = this.canvas.clientWidth / this.width;
     const readable = READABLE * this.unit;
-    this.fit(this.fitting >= readable ? this.fitting : clamp(widthFits, readable, OPENING * this.unit));
+    const partly = Math.min(widthFits >= readable ? widthFits : Infinity, OPENING * this.unit);
+    this.fit(this.fitting >= readable ? this.fitting : partly);
     this.reveal(block ?? this.scene.querySelector(".block"));
   }
 
