@@ -4,7 +4,6 @@ A saved file moved into regressions/ is a test.
 """
 
 import argparse
-import json
 import sys
 import tempfile
 from collections import Counter
@@ -13,17 +12,15 @@ from pathlib import Path
 from tests.generator.programs import generate
 from tests.generator.rust import disagreements
 from tests.generator.shrink import shrink
-from tests.generator.trials import discrepancy, random_setup, reference
+from tests.generator.trials import as_case, discrepancy, random_setup, reference
 
 _RUST_BATCH = 50
 
 
 def _save(path, source, setup):
-    expected = reference(source)
-    headers = f"// setup: {setup.text()}\n// expect: {json.dumps(expected)}\n"
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(source + headers)  # last, so that the lines of faults stay as they are
-    print(f"saved {path}: {discrepancy(source, setup, expected)}", flush=True)
+    path.write_text(as_case(source, setup))
+    print(f"saved {path}: {discrepancy(source, setup, reference(source))}", flush=True)
 
 
 def _fuzz(seeds, directory, most_shrunk):

@@ -140,7 +140,7 @@ class Expressions:
             *self.pick(fitting, fitting[-4:], arrays or fitting, arrays or fitting)
         )
         text, type_ = variable.name, variable.type
-        if variable.is_reference and (type_ == wanted or isinstance(type_, Box)):
+        if variable.is_reference and (type_ == wanted or isinstance(type_, Box | Vec)):
             text = f"(*{text})"
         while type_ != wanted:
             text, type_ = self._step(text, type_, wanted, writing)

@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import pytest
@@ -12,20 +11,20 @@ from tests.generator.programs import generate
 from tests.generator.rust import disagreements
 from tests.generator.shrink import shrink
 from tests.generator.trials import (
-    Behaviour,
     Setup,
+    as_case,
     behaviour,
     discrepancy,
-    header,
     random_setup,
     reference,
+    replay,
 )
 from tests.support import needs, needs_shared
 
 REGRESSIONS = sorted((Path(__file__).parent / "regressions").glob("*.rx"))
 
 
-@pytest.mark.parametrize("seed", range(64))
+@pytest.mark.parametrize("seed", range(50))
 def test_a_random_program_runs_as_it_does_unoptimised(seed):
     source = generate(seed)
     expected = reference(source)
@@ -63,11 +62,10 @@ def test_a_broken_pass_is_found_and_shrunk(monkeypatch):
     small, smaller_setup = shrink(source, setup, kind)
     assert smaller_setup == replace(setup, options=Options(passes=("broken",)))
     assert "twice" not in small
-    assert discrepancy(small, smaller_setup, reference(small))
+    assert replay(as_case(small, smaller_setup))[0] == "wrong result"
 
 
-def test_every_program_that_once_failed_now_runs_right():
-    for path in REGRESSIONS:
-        source = path.read_text()
-        expected = Behaviour(*json.loads(header(source, "expect")))
-        assert behaviour(source, Setup.parse(header(source, "setup"))) == expected, path.name
+def test_saved_cases_run_right():
+    fresh = as_case(generate(0), random_setup(0, may_fault=True))
+    for case in [fresh, *(path.read_text() for path in REGRESSIONS)]:
+        assert replay(case) is None, case

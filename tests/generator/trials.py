@@ -1,5 +1,6 @@
 """Runs a program in one configuration, against the interpreter on its unoptimised IR."""
 
+import json
 import random
 import re
 from typing import NamedTuple, get_args
@@ -99,3 +100,13 @@ def discrepancy(source, setup, expected, limits=LIMITS):
         stage = re.match(r"`([\w-]+)", str(error))
         return f"crash in {stage[1] if stage else type(error).__name__}", str(error)
     return None if actual == expected else ("wrong result", f"expected {expected}\ngot {actual}")
+
+
+def as_case(source, setup):
+    """The program with how to run it and what to expect: last, so that its lines stay put."""
+    return f"{source}\n// setup: {setup.text()}\n// expect: {json.dumps(reference(source))}\n"
+
+
+def replay(case):
+    expected = Behaviour(*json.loads(header(case, "expect")))
+    return discrepancy(case, Setup.parse(header(case, "setup")), expected)
