@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 from fastapi import APIRouter, Depends, Request
 from starlette.responses import HTMLResponse, Response, StreamingResponse
 
-from app.errors import GoneError, InvalidError, NotFoundError
+from app.errors import InvalidError, NotFoundError, UnavailableError
 from app.examples import examples
 from app.page.compiling import compile_events, outcome
 from app.page.frame import function_at_line, render_frame
@@ -43,10 +43,10 @@ async def page(request: Request, service: ServiceIn, state: StateIn) -> Response
     expired = False
     if "c" in state:
         try:
-            asked = (await service.open(state["c"], partial=True)).request
+            asked = await service.request_of(state["c"])
             state = {**state_of_request(asked), **state}
             return render_page(request, state, asked.source, asked.language or "rx")
-        except (NotFoundError, GoneError):
+        except (NotFoundError, UnavailableError):
             expired = "example" not in state
             state = {} if expired else {key: state[key] for key in state if key != "c"}
     example = examples().get(state.get("example", "")) or next(iter(examples().values()))

@@ -70,7 +70,9 @@ async def _pinned(scene: Scene) -> Scene:
 def _describe(side: Scene, other: Scene) -> list[str]:
     """What sets one side apart from the other."""
     mine, theirs = (state_of(s.manifest.options) for s in (side, other))
-    words = [] if side.manifest.language == other.manifest.language else [side.manifest.language]
+    words: list[str] = (
+        [] if side.manifest.language == other.manifest.language else [side.manifest.language]
+    )
     for key in sorted(mine.keys() | theirs.keys()):
         if mine.get(key) != theirs.get(key):
             value = getattr(side.manifest.options, key)

@@ -1,7 +1,7 @@
 """How often each block, row and source line ran.
 
 The simulator counts machine instructions. To count an earlier stage, that stage is itself taken
-through the back end and run, so its blocks are still there to be counted.
+through the back end, without the stages that merge or copy blocks, and run.
 """
 
 from collections import Counter, defaultdict
@@ -14,11 +14,12 @@ import compiler
 from app.service.jobs import job
 from app.service.subject import Subject
 from app.views.assembly import TARGET_NAMES
-from app.views.cost import StageRun, measured_stages, stage_run
+from app.views.cost import StageRun, stage_run
 from app.views.registry import part
 from app.views.run import has_main
 from app.views.scene import Scene, read_listing
 from app.web.parts import json_response
+from compiler.backend import OPTIONAL_STAGES
 from compiler.execute.result import Profile
 from compiler.options import Target
 from compiler.trace.manifest import Stage
@@ -32,14 +33,24 @@ class Heat(Struct):
     rows: dict[str, Counts] = {}  # "" for the compilation's own ids, else by target
 
 
+class Counting(Struct, frozen=True):
+    run: StageRun
+    counted: str  # the run's own stage, or one of the back end's
+
+
 @job("block-counts", runs=1)
-def count_blocks(subject: Subject, wanted: StageRun) -> dict[str, Counts]:
-    compilation = compiler.resume(subject.trace, wanted.stage, limits=subject.limits)
-    profile = compilation.run(wanted.stdin.encode(), wanted.options).profile or Profile()
+def count_blocks(subject: Subject, wanted: Counting) -> dict[str, Counts]:
+    run, options = wanted.run, subject.options
+    if subject.trace.manifest.stage(run.stage).phase in ("frontend", "optimize"):
+        options = replace(options, target="riscv64")  # LLVM would rearrange the blocks
+    compilation = compiler.resume(
+        subject.trace, run.stage, options, limits=subject.limits, skip=run.skip
+    )
+    profile = compilation.run(run.stdin.encode(), run.options).profile or Profile()
     code = {listing.name: listing for listing in compilation.trace.listings("asm")}
     return {
         listing.name: _carry_back(listing, code[listing.name], profile.functions[listing.name].rows)
-        for listing in subject.trace.listings(wanted.stage)
+        for listing in compilation.trace.listings(wanted.counted)
         if listing.name in profile.functions and listing.name in code
     }
 
@@ -90,17 +101,21 @@ async def block_counts(scene: Scene, stage: Stage | None = None) -> Counts | Non
     listing = read_listing(scene.trace, stage, scene.function)
     if not _has_run(scene) or listing is None or stage.form in ("tokens", "tree"):
         return None
-    if stage.form == "ir" and manifest.lane == "own":
-        *earlier, last = measured_stages(manifest)
-        position = manifest.stages.index
-        if position(stage) < position(last):
-            same = [s for s in earlier if position(s) <= position(stage)][-1]
-            return (await scene.job(count_blocks, stage_run(scene, same))).get(scene.function, {})
-    elif stage.form != "asm" and (manifest.lane, manifest.options.target) != ("own", "riscv64"):
+    if stage.form == "asm":
+        return _carry_back(listing, listing, await _executed(scene, manifest.options.target))
+    if manifest.lane != "own" or (stage.form, manifest.options.target) == ("machine", "x86_64"):
         return None
-    code = read_listing(scene.trace, manifest.stage("asm"), scene.function)
-    executed = await _executed(scene, manifest.options.target)
-    return _carry_back(listing, code, executed) if code else None
+    return (await scene.job(count_blocks, _counting(scene, stage))).get(scene.function, {})
+
+
+def _counting(scene: Scene, stage: Stage) -> Counting:
+    """Stages that changed nothing share the run of the last one that did."""
+    so_far = scene.manifest.stages[: scene.manifest.stages.index(stage) + 1]
+    start = [s for s in so_far if s.form == "ir" and s.changed][-1]
+    counted = [s for s in so_far if s.changed][-1]
+    done = {s.key for s in so_far[: so_far.index(counted) + 1]}
+    skip = tuple(key for key in OPTIONAL_STAGES if key not in done)
+    return Counting(replace(stage_run(scene, start), skip=skip), counted.key)
 
 
 @part("heat")

@@ -11,6 +11,7 @@ tab bar: a fragment or a download, at `scene.url(name, …)`.
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 from starlette.responses import Response
 
@@ -19,6 +20,7 @@ from app.views.scene import Scene
 Context = Mapping[str, object]
 ShowTab = Callable[[Scene], Awaitable[Context]]
 ShowPart = Callable[[Scene], Awaitable[Context | Response]]
+_Show = TypeVar("_Show", bound=ShowPart)
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,8 @@ def tab(
     return register
 
 
-def part(name: str, *, template: str = "") -> Callable[[ShowPart], ShowPart]:
-    def register(show: ShowPart) -> ShowPart:
+def part(name: str, *, template: str = "") -> Callable[[_Show], _Show]:
+    def register(show: _Show) -> _Show:
         PARTS[name] = Part(template or name, show)
         return show
 

@@ -1,5 +1,6 @@
 """What a tab is given: a compilation, and the stage and function that the page's state chooses."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TypeVar
@@ -71,7 +72,7 @@ class Scene:
         if not stages:
             raise NothingToShowError("Nothing has compiled yet. The source pane says why.")
         wanted = self.state.get("stage", "")
-        tests = (
+        tests: tuple[Callable[[Stage], object], ...] = (
             lambda s: s.key == wanted,
             lambda s: s.name == wanted.partition(".")[0],
             lambda s: s.phase == "optimize" and self.state.get("function", "main") in s.changed,

@@ -66,12 +66,17 @@ def test_every_stage_has_a_diff_an_account_and_a_history(client, options):
             assert "born" in client.post("/page/parts/history", data=here).text
 
 
-def test_counts_at_every_stage_are_the_programs_own(client):
-    """From 27, Collatz takes 70 even steps and 41 odd ones."""
-    state = compiled(client, COLLATZ, function="collatz", stdin="27", ran="1")
-    for key in ("lower", "mem2reg", "gvn", "gc-safepoints", "isel", "regalloc", "asm"):
-        heat = client.post("/page/parts/heat", data={**state, "stage": key}).json()
-        assert {1, 41, 70, 111} <= set(heat["rows"][""].values()) <= {0, 1, 41, 70, 110, 111, 112}
+@pytest.mark.parametrize(
+    ("target", "stages"),
+    [("riscv64", "lower inline gc-safepoints isel regalloc"), ("x86_64", "mem2reg legalize")],
+)
+def test_counts_at_a_stage_are_that_stages_own(client, target, stages):
+    """From 27, Collatz takes 70 even steps and 41 odd ones, and tests for the end 112 times."""
+    state = compiled(client, COLLATZ, target=target, passes="mem2reg,inline", stdin="27", ran="1")
+    for key in stages.split():
+        here = {**state, "stage": key, "function": "main" if key == "inline" else "collatz"}
+        heat = client.post("/page/parts/heat", data=here).json()
+        assert set(heat["rows"][""].values()) == {1, 41, 70, 111, 112}, key
 
 
 def test_a_stage_opened_as_input_is_the_same_program(client):
