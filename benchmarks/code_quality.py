@@ -3,7 +3,7 @@
     python -m benchmarks.code_quality [programs|backends|passes] [--only 7,46] [--all]
 
 `backends` and `passes` compile each program many times, so without `--all` they take only those
-of at most 700 lines. Every run's output is checked.
+of at most 400 lines. Every run's output is checked.
 Counts are exact, so they are cached by the executable's hash.
 """
 
@@ -28,7 +28,7 @@ SHARED = Path(__file__).parent.parent.parent / "shared"
 PROGRAMS = SHARED / "corpus" / "programs"
 CACHE = Path(tempfile.gettempdir()) / "phiscope-rvcost"
 FEWEST_INSTRUCTIONS = 100_000  # shorter programs mostly measure printing
-MOST_LINES = 700
+MOST_LINES = 400
 
 
 class Cost(NamedTuple):

@@ -6,6 +6,7 @@ that pointer. A 32-bit index can wrap and a pointer cannot, so each rewrite need
 two agree: mostly that every trip accesses the address, and so keeps it inside its object.
 """
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from compiler.analysis.conditions import known_on_edge
@@ -29,16 +30,16 @@ MOST_POINTERS, MOST_POINTERS_ACROSS_CALLS = 7, 3
 _FAR = 1 << 29  # an index that moves less than this in all cannot wrap back into an object
 
 
-class _Stream(NamedTuple):
-    """Addresses that differ only by constants: `base` plus each linear index times its stride."""
-
-    base: Value
-    indices: tuple[tuple[frozenset[tuple[Value, int]], int], ...]
-
-
 class _Use(NamedTuple):
     access: Instr
     offset: int
+
+
+class _Stream(NamedTuple):
+    """Accesses that differ only by constants: one base, plus each index times its stride."""
+
+    indices: list[tuple[Linear, int]]
+    uses: list[_Use]
 
 
 class _Pointer(NamedTuple):
@@ -73,9 +74,7 @@ class _Reducer:
         self._step_products(constant=False)
         if uses_collector(self.function.module):
             why = "the collector must never see one step outside its object"
-            self.ctx.decline(
-                self.loop.header, f"made no pointers for {self.loop.header.ref}: {why}"
-            )
+            self.ctx.decline(self.loop.header, f"made no stepping pointers: {why}")
         else:
             self._step_addresses()
         self._step_products(constant=True)
@@ -133,20 +132,16 @@ class _Reducer:
                 stack += instr.args
 
     def _step_addresses(self) -> None:
-        streams: dict[_Stream, list[_Use]] = {}
-        forms: dict[_Stream, list[tuple[Linear, int]]] = {}
+        streams: dict[Hashable, _Stream] = {}
         for instr in self.own:
             if instr.op in (Op.LOAD, Op.STORE) and (found := self._decompose(instr.args[-1])):
                 base, indices, offset = found
-                stream = _Stream(base, tuple((frozenset(f.terms.items()), n) for f, n in indices))
-                streams.setdefault(stream, []).append(_Use(instr, offset))
-                forms[stream] = indices
+                key = (base, *((frozenset(form.terms.items()), by) for form, by in indices))
+                streams.setdefault(key, _Stream(indices, [])).uses.append(_Use(instr, offset))
         calls = any(i.op is Op.CALL for block in self.loop.blocks for i in block.instrs)
         room = MOST_POINTERS_ACROSS_CALLS if calls else MOST_POINTERS
-        chosen = [
-            stream for stream in streams if self._is_worthwhile(forms[stream], streams[stream])
-        ]
-        pointers = [self._make_pointer(forms[stream], streams[stream]) for stream in chosen[:room]]
+        chosen = [stream for stream in streams.values() if self._is_worthwhile(*stream)]
+        pointers = [self._make_pointer(*stream) for stream in chosen[:room]]
         for counter in self.counters:
             for pointer in filter(None, pointers):
                 if self._replace_test(counter, pointer):
@@ -189,15 +184,12 @@ class _Reducer:
         step: Value = const(I64, 0)
         for form, stride in indices:
             part = self.before.cast(Op.SEXT, self._step(form, form.type), I64)
-            step = self.before.binary(
-                Op.ADD, self.before.binary(Op.MUL, part, const(I64, stride)), step
-            )
+            part = self.before.binary(Op.MUL, part, const(I64, stride))
+            step = self.before.binary(Op.ADD, part, step)
         phi, builder = self._new_phi(address, "at")
         following = builder.gep(I8, phi, [step], "at.next")
         phi.add_incoming(following, self.latch)
-        self.ctx.remark(
-            address, f"{address.ref} is now a pointer that moves {step.ref} bytes a trip", by=phi
-        )
+        self.ctx.remark(address, f"{address.ref} now steps {step.ref} bytes on each trip", by=phi)
         for access, offset in uses:
             if abs(distance := offset - leader.offset) < NEAR or self._on_every_trip(access):
                 old, new = access.args[-1], phi
@@ -223,10 +215,8 @@ class _Reducer:
             return False
         first = pointer.phi.args[0]
         if (trips := counter.trips) and trips < _FAR:
-            end, predicate = (
-                self.before.builder.gep(I8, first, [const(I64, trips * pointer.step)], "end"),
-                "ne",
-            )
+            end = self.before.builder.gep(I8, first, [const(I64, trips * pointer.step)], "end")
+            predicate = "ne"
         elif found := self._variable_end(counter, pointer):
             end, predicate = found
         else:
