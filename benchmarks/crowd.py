@@ -3,9 +3,11 @@
 import asyncio
 import tempfile
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
+import psutil
 
 from app.examples import examples
 from benchmarks.serving import Server, Stopwatch, percentile
@@ -74,8 +76,11 @@ async def compile_many(server: Server, numbers: range) -> None:
 
 def megabytes(server: Server) -> float:
     """Of all its processes, each page that they share counted once."""
-    processes = [server.process, *server.descendants()]
-    return sum(process.memory_full_info().pss for process in processes) / MIB
+    total = 0
+    for process in (server.process, *server.descendants()):
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_full_info().pss
+    return total / MIB
 
 
 def main() -> None:

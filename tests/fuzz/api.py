@@ -27,6 +27,7 @@ def main():
             Path(folder, "schemathesis.toml").write_text(config)
             command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}openapi.json"]
             options = ["--url", server.url, "--checks", CHECKS, "--max-examples", examples]
+            options += ["--request-timeout", "60"]
             statuses.append(subprocess.run([*command, *options], cwd=folder).returncode)
         log = server.log.read_text()
     print(log)

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -42,10 +42,12 @@ def misbehaving(name, salt=0):
 def eventually(condition, seconds=60):
     """Only a failing test waits that long."""
     deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never came true"
+    while time.monotonic() < deadline:
+        with suppress(psutil.NoSuchProcess):
+            if value := condition():
+                return value
         time.sleep(0.03)
-    return value
+    raise AssertionError("the condition never came true")
 
 
 def is_gone(process):
