@@ -4,6 +4,8 @@ A stack map can name a register or a slot at a fixed place in the frame. Pointer
 anywhere else (globals, `byval` arguments, arrays sized at run time) are dealt with here.
 """
 
+from itertools import chain
+
 from compiler.analysis.heap import Collecting, descriptor, uses_collector
 from compiler.context import Context
 from compiler.gc.polls import POLL, insert_polls
@@ -43,9 +45,10 @@ def _prepare(module: Module, ctx: Context) -> None:
     for function in functions:
         for instr, parts in RootLiveness(function, collecting).stale_parts():
             _zero(instr, parts, ctx)
-        for call, roots in live_roots(function, collecting).items():
-            for value in roots.values:
-                _name_after_origin(value)
+        at_calls = live_roots(function, collecting)
+        for value in dict.fromkeys(chain.from_iterable(r.values for r in at_calls.values())):
+            _name_after_origin(value)
+        for call, roots in at_calls.items() if ctx.recorder else ():
             ctx.remark_row(function.name, call.id, _describe(roots), call.span, "note")
 
 
