@@ -62,7 +62,7 @@ async def registers(scene: Scene) -> Context:
         frame = scene.trace.attachment("frame", FRAME, scene.function, Frame)
         return {**common, "frame": frame, "most": _MOST_LISTED}
     if mode == "table":
-        return common if scene.live else {**common, **await allocators(scene)}
+        return common if scene.live else {**common, **await _outcomes(scene)}
     return {**common, **await _allocation(scene, listing, mode)}
 
 
@@ -120,7 +120,11 @@ def try_allocator(subject: Subject, trial: Trial) -> Outcome:
 
 
 @part("registers-table")
-async def allocators(scene: Scene) -> Context:
+async def table(scene: Scene) -> Context:
+    return await _outcomes(scene)
+
+
+async def _outcomes(scene: Scene) -> Context:
     key = last_portable_stage(scene.manifest)
     if key is None or not _is_ours(scene.manifest):
         raise NothingToShowError("This compilation did not use our own allocators.")

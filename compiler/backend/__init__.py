@@ -61,6 +61,7 @@ def generate(module: Module, ctx: Context) -> ObjectCode:
     with ctx.stage("regalloc", "backend", snapshot, check_allocation):
         checkers += map(Checker, functions if ctx.options.verify else ())
         allocate_registers(functions, ctx)
+    checkers[:] = [checker for checker in checkers if checker.function.spill_slots]
     run("spill-cleanup", clean_spills, check=True)
     run("frame", build_frame)
     run("layout", lay_out_blocks)

@@ -198,6 +198,10 @@ class MFunction:
         self._tree: DominatorTree[MBlock] | None = None
         self._loops: LoopForest[MBlock] | None = None
 
+    @property
+    def spill_slots(self) -> list[Slot]:
+        return [slot for slot in self.slots if slot.kind == "spill"]
+
     def new_register(self) -> int:
         self.names.append(f"%{len(self.names)}")
         return len(self.names) - 1

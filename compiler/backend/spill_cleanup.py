@@ -15,7 +15,7 @@ Remark = Callable[[MInstr, str], None]
 
 
 def clean_spills(function: MFunction, ctx: Context) -> None:
-    slots = [slot for slot in function.slots if slot.kind == "spill"]
+    slots = function.spill_slots
     if not slots:
         return
 

@@ -21,7 +21,7 @@ class LiveInterval(Struct, array_like=True):
     """Positions count the rows of `phi-elim`: row `i` reads at `2i` and writes at `2i + 1`."""
 
     names: list[str]  # of the virtual registers that it stands for
-    variable: str
+    variable: str  # the source's name for it; for a constant, its value
     ranges: list[int]  # start, end, start, end, …
     points: list[int]
     whole: int  # the index of the interval that it is a piece of, or its own

@@ -8,7 +8,7 @@ from elftools.elf.elffile import ELFFile
 
 from compiler.backend.riscv.isa import BRANCHES, IMMEDIATE_OPS, LOADS, REGISTER_OPS, STORES
 from compiler.backend.riscv.printer import symbol_text
-from tests.backend.random_ir import program
+from tests.backend.random_ir import PREDICATES, program
 from tests.backend.support import PRINT, build, messages, opcodes, output, run_tool
 from tests.support import needs
 
@@ -51,10 +51,31 @@ def assert_gnu_agrees(compilation, tmp_path):
 
 
 @binutils
-def test_random_programs_cover_the_instruction_set(tmp_path):
-    seen = set()
-    for seed in range(3):
-        seen |= assert_gnu_agrees(build(program(seed, size=60), registers=8), tmp_path)
+def test_the_whole_instruction_set(tmp_path):
+    operations = [
+        "add",
+        "sub",
+        "mul",
+        "and",
+        "or",
+        "xor",
+        "shl",
+        "lshr",
+        "ashr",
+        "sdiv",
+        "srem",
+        "udiv",
+        "urem",
+    ]
+    operations += [f"icmp {predicate}" for predicate in PREDICATES]
+    body = "".join(
+        f"%r{n} = {op} {t} %{t}, {right}\nstore {'i1' if 'icmp' in op else t} %r{n}, ptr %p\n"
+        for n, (op, t, right) in enumerate(
+            (op, t, right) for op in operations for t in ("i32", "i64") for right in (f"%{t}", 5)
+        )
+    )
+    each = f"define void @each(ptr %p, i32 %i32, i64 %i64) {{\n{body}ret void\n}}"
+    seen = assert_gnu_agrees(build(program(0, size=30) + each, registers=8), tmp_path)
     every = {*REGISTER_OPS, *IMMEDIATE_OPS, *LOADS, *STORES, *BRANCHES}
     assert every - seen <= {"mulh", "mulhu", "mulhsu", "lwu"}
 

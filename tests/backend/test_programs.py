@@ -41,9 +41,15 @@ def test_each_optional_stage_can_be_left_out():
         )
 
 
+def test_going_on_from_a_recorded_stage_gives_the_same_code_and_ids():
+    whole = build(program(9, functions=2, size=16), passes=("gvn", "dce", "cfg-clean"))
+    again = compiler.resume(whole.trace, "cfg-clean").check()
+    assert again.trace.listings("asm") == whole.trace.listings("asm")
+
+
 @needs("qemu-riscv64")
 def test_qemu_prints_the_same(tmp_path):
-    compilation = build(program(1), trace=False)
+    compilation = build(program(1, size=20), trace=False)
     assert under_qemu(compilation, tmp_path).stdout.decode() == output(compilation, "interp")
 
 

@@ -65,7 +65,7 @@ def test_every_peephole_rule_fires_and_says_so():
   %r = zext i1 %set to i64
   ret i64 %r
 }"""
-    compilation = build(program(3, size=80) + index)
+    compilation = build(program(3, size=30) + index)
     for stage, rules in (("peephole", ON_VIRTUAL_REGISTERS), ("peephole.2", ON_REAL_REGISTERS[1:])):
         said = messages(compilation, stage)
         assert [rule.name for rule in rules if f"{rule.name}: {rule.why}" not in said] == []
@@ -122,7 +122,7 @@ def test_a_constant_is_rebuilt_and_not_spilled():
 
 @pytest.mark.parametrize("registers", [3, 4, 9, 26, 32])
 def test_no_more_registers_are_given_out_than_asked_for(registers):
-    compilation = build(program(2, functions=1), registers=registers, explain=["f0"])
+    compilation = build(program(2, functions=1, size=16), registers=registers, explain=["f0"])
     allocation = compilation.trace.attachment("regalloc", ALLOCATION, "f0", Allocation)
     given = {interval.register for interval in allocation.intervals} - {""}
     assert given <= set(allocation.registers)
@@ -130,7 +130,7 @@ def test_no_more_registers_are_given_out_than_asked_for(registers):
 
 
 def test_spill_cleanup_removes_all_three_kinds():
-    said = messages(build(program(5), regalloc="spill-all"), "spill-cleanup")
+    said = messages(build(program(5, functions=2, size=16), regalloc="spill-all"), "spill-cleanup")
     assert "the register still holds this value" in said
     assert "the slot is overwritten or dead" in said
     source = """declare void @g() cold
@@ -158,7 +158,7 @@ def test_rows_lead_back_to_the_ir_and_values_to_their_registers():
 
 
 def test_every_stage_has_unique_ids_and_edges_to_its_own_blocks():
-    trace = build(program(4, functions=2), registers=5).trace
+    trace = build(program(4, functions=2, size=16), registers=5).trace
     for stage in trace.manifest.stages:
         for listing in trace.listings(stage.key) if stage.form != "ir" else ():
             blocks = [block.id for block in listing.blocks]

@@ -12,11 +12,13 @@ from typing import NamedTuple
 from compiler.analysis.cfg import reverse_postorder
 from compiler.backend.liveness import Liveness, members
 from compiler.backend.mir import MBlock, MFunction, MInstr, Slot
-from compiler.backend.riscv.isa import FIRST_VIRTUAL, REGISTER_NAMES
+from compiler.backend.riscv.isa import FIRST_VIRTUAL, FP, REGISTER_NAMES, SCRATCH, SP, ZERO
 
 Name = Hashable  # a register of the code before allocation, or a constant
 Location = int | Slot
 Facts = frozenset[tuple[Location, Name]]
+
+_KEPT_ACROSS_BLOCKS = (ZERO, SP, FP, SCRATCH)  # the other real registers only carry arguments
 
 
 class AllocationError(Exception):
@@ -90,7 +92,7 @@ class Checker:
         }
         liveness = Liveness(function)
         self.wanted: dict[MBlock, set[Name]] = {
-            block: {*range(FIRST_VIRTUAL), *(constants.get(r, r) for r in liveness.named(bits))}
+            block: {*_KEPT_ACROSS_BLOCKS, *(constants.get(r, r) for r in liveness.named(bits))}
             for block, bits in liveness.live_in.items()
         }
 

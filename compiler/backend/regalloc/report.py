@@ -2,6 +2,7 @@
 
 from math import inf
 
+from compiler.backend.mir import MInstr
 from compiler.backend.regalloc.intervals import Interval
 from compiler.backend.regalloc.problem import Problem
 from compiler.backend.riscv.isa import REGISTER_NAMES, ZERO
@@ -65,7 +66,7 @@ def _story(problem: Problem) -> Allocation:
         whole, cost = interval.whole, problem.splitter.cost(interval)
         return LiveInterval(
             [function.names[member] for member in whole.members],
-            problem.variable(whole),
+            _constant_text(whole.constant) if whole.constant else problem.variable(whole),
             interval.ranges,
             interval.points,
             index[whole],
@@ -84,6 +85,12 @@ def _story(problem: Problem) -> Allocation:
             for d in decisions
         ],
     )
+
+
+def _constant_text(instr: MInstr) -> str:
+    if instr.slot:
+        return f"&{instr.slot.holds[0]}"
+    return f"&{instr.symbol}" if instr.symbol else str(instr.imm)
 
 
 def _register_name(register: int) -> str:

@@ -1,10 +1,11 @@
 """The `asm` stage: from finished machine code to an object for the linker."""
 
 from compiler.backend.mir import MFunction, MInstr
-from compiler.backend.riscv.data import Data
+from compiler.backend.riscv.data import Data, section_of
 from compiler.backend.riscv.encode import Text
 from compiler.backend.riscv.expand import JUMP_REACH, expand_constants, relax_branches
 from compiler.context import Context
+from compiler.diagnostics import Diagnostic, SourceError
 from compiler.ir.nodes import Module
 from compiler.ir.values import Global
 from compiler.link.objects import ObjectCode, Safepoint
@@ -17,6 +18,7 @@ def assemble(
     pool: dict[int, Global] = {}
     for function in functions:
         expand_constants(function, pool)
+    _check_data_size(module, ctx.limits.heap_bytes)
     data = Data(module.layout, [*module.globals.values(), *pool.values()])
     _choose_calls(functions)
     text = Text()
@@ -32,6 +34,15 @@ def assemble(
         list(safepoints.values()),
     )
     return code, data.directives()
+
+
+def _check_data_size(module: Module, limit: int) -> None:
+    """All but the zeroed variables are written out byte by byte, so refuse before trying."""
+    stored = (v for v in module.globals.values() if v.init and section_of(v) != "bss")
+    size = sum(module.layout.size(variable.value_type) for variable in stored)
+    if size > limit:
+        message = f"the globals take {size:,} bytes, over the heap limit of {limit:,} (heap_bytes)"
+        raise SourceError(Diagnostic(message))
 
 
 def _choose_calls(functions: list[MFunction]) -> None:

@@ -34,7 +34,7 @@ class Data:
         by_section: dict[SectionName, list[Global]] = {"rodata": [], "data": [], "bss": []}
         for variable in variables:
             if variable.init is not None:
-                by_section[_section_of(variable)].append(variable)
+                by_section[section_of(variable)].append(variable)
         for self._section, members in by_section.items():
             if members:
                 self._add_section(members)
@@ -79,7 +79,8 @@ class Data:
         elif isinstance(value, ConstAddress) and value.symbol:
             self._add_address(value.symbol.name, value.offset)
         elif isinstance(value, ConstAddress):
-            self._add_integer(value.offset % (1 << 64), 8)
+            size = self.layout.pointer_bytes
+            self._add_integer(value.offset % (1 << 8 * size), size)
         elif isinstance(value, ConstAggregate) and isinstance(type_, VectorType):
             lanes = [lane.value for lane in value.elements if isinstance(lane, ConstInt)]
             packed = sum(lane << index * type_.element.bits for index, lane in enumerate(lanes))
@@ -99,10 +100,11 @@ class Data:
             self._items += [(".byte", str(byte)) for byte in data]
 
     def _add_address(self, symbol: str, offset: int) -> None:
-        here = len(self._bytes)
-        self.relocations.append(Relocation(self._section, here, "R_RISCV_64", symbol, offset))
-        self._bytes += bytes(8)
-        self._items.append((".dword", address_text(symbol, offset)))
+        here, size = len(self._bytes), self.layout.pointer_bytes
+        kind = f"R_RISCV_{8 * size}"
+        self.relocations.append(Relocation(self._section, here, kind, symbol, offset))
+        self._bytes += bytes(size)
+        self._items.append((_DIRECTIVES[size], address_text(symbol, offset)))
 
     def _pad_to(self, offset: int) -> None:
         if missing := offset - len(self._bytes):
@@ -118,7 +120,7 @@ class Data:
         self._items = []
 
 
-def _section_of(variable: Global) -> SectionName:
+def section_of(variable: Global) -> SectionName:
     if variable.constant:
         return "rodata"
     return "bss" if variable.init is zero(variable.value_type) else "data"

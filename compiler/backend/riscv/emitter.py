@@ -9,7 +9,6 @@ How a value sits in its 64-bit register:
 | `i32` | copies of bit 31, as the `w` instructions leave them; unsigned comparisons still work |
 """
 
-from itertools import islice
 from typing import NamedTuple
 
 from compiler.backend.mir import MBlock, MFunction, MInstr, Slot, Source
@@ -19,6 +18,7 @@ from compiler.ir.ops import Op
 from compiler.ir.types import I1, PTR, IntType
 from compiler.ir.values import ConstAddress, Constant, ConstInt, Symbol, Value
 
+MAX_USERS_SEARCHED = 32  # a question asked at each use must not walk thousands of them
 _SIGNED = (Op.SEXT, Op.ASHR, Op.SDIV, Op.SREM, Op.SWITCH)
 _MAX_SYMBOL_OFFSET = 1 << 24  # relocations reach 2 GiB; a wilder offset is added at run time
 
@@ -40,10 +40,9 @@ def number_of(value: ConstInt) -> int:
 
 def loads_signed(load: Instr) -> bool:
     """Whether a narrow load should sign-extend, because its users want that."""
-    first_users = islice(load.users, 4)
-    return bits_of(load) in (8, 16) and any(
-        user.op in _SIGNED or user.predicate[:1] == "s" for user in first_users
-    )
+    if bits_of(load) not in (8, 16) or len(load.users) > MAX_USERS_SEARCHED:
+        return False
+    return any(user.op in _SIGNED or user.predicate[:1] == "s" for user in load.users)
 
 
 def is_zero_extended(value: Value, depth: int = 3) -> bool:

@@ -85,7 +85,7 @@ def _lay_out(function: MFunction, saved: list[int], used: set[Slot]) -> None:
     inside = [
         *([Slot("outgoing", "arguments", function.outgoing_bytes)] * bool(function.outgoing_bytes)),
         *function.saved.values(),
-        *(slot for slot in slots if slot.kind == "spill"),
+        *(slot for slot in function.spill_slots if slot in used),
         *sorted((slot for slot in slots if slot.kind == "local"), key=lambda slot: slot.size),
     ]
     size = 0

@@ -3,11 +3,9 @@
 Loads and stores are never split for alignment: RV64 Linux carries out misaligned ones.
 """
 
-from itertools import islice
-
 from compiler.backend.mir import MInstr, Slot
 from compiler.backend.riscv.arithmetic import multiply
-from compiler.backend.riscv.emitter import Emitter, Place, bits_of, loads_signed
+from compiler.backend.riscv.emitter import MAX_USERS_SEARCHED, Emitter, Place, bits_of, loads_signed
 from compiler.backend.riscv.frame import lower_stack_pointer
 from compiler.backend.riscv.isa import FP, SCRATCH, SP, STACK_ALIGN, WORD, ZERO, fits_immediate
 from compiler.diagnostics import START, Diagnostic, SourceError
@@ -56,9 +54,9 @@ def select_alloca(e: Emitter, instr: Instr) -> int | None:
     if instr in e.places:
         return None
     if e.collects and holds_pointer(instr.element):
-        message = "the collector cannot find pointers in an `alloca` that is made at run time"
-        advice = "give it a fixed size, an alignment of at most 16 and a place in the entry block"
-        raise SourceError(Diagnostic(message, instr.span or START, help=advice))
+        # `gc-safepoints` has moved all other such allocas to the heap.
+        message = "the collector cannot find pointers in an `alloca` that is aligned above 16"
+        raise SourceError(Diagnostic(message, instr.span or START, help="write `align 16`"))
     count = e.unsigned(instr.args[0]) if instr.args else e.number(1)
     size = multiply(e, count, e.layout.size(instr.element))
     # Outgoing arguments stay at the bottom of the stack, below the new object.
@@ -88,7 +86,8 @@ def _is_only_accessed(address: Instr, depth: int = 2) -> bool:
 
 def _is_indexed_too(value: Value) -> bool:
     """Then its scaled form is probably at hand."""
-    return isinstance(value, Local) and any(user.op is Op.GEP for user in islice(value.users, 8))
+    users = value.users if isinstance(value, Local) else {}
+    return len(users) > MAX_USERS_SEARCHED or any(user.op is Op.GEP for user in users)
 
 
 def _peel_constant(index: Value) -> tuple[Value, int]:
