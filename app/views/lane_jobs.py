@@ -17,7 +17,8 @@ from compiler.swar.code_size import instruction_count
 from compiler.swar.isolate import NAME, computes_with_vectors, isolate
 from compiler.swar.steps import LaneSteps, lane_steps
 
-_INSTRUCTIONS_TO_TIME = 20_000_000
+# Several short runs, so that on a busy machine one of them is likely not to be interrupted.
+_INSTRUCTIONS_TO_TIME, _RUNS = 1_000_000, 5
 _BUFFER = "[512 x i8]"  # the longest vector
 
 
@@ -82,8 +83,9 @@ def measure_cost(subject: Subject, chosen: Chosen) -> LaneCost:
     def time(no_swar: bool) -> float | None:
         calls = _INSTRUCTIONS_TO_TIME // (instructions["x86_64"][no_swar] + 10)
         program = build(text + _timing_loop(len(function.params), calls), "x86_64", no_swar)
-        run = program.run(b"", RunOptions(engine="native"))
-        return run.seconds / calls if run.seconds and run.outcome == "exit" else None
+        runs = [program.run(b"", RunOptions(engine="native")) for _ in range(_RUNS)]
+        timed = [run.seconds / calls for run in runs if run.seconds and run.outcome == "exit"]
+        return min(timed, default=None)
 
     instructions = {
         str(target): (count(target, False), count(target, True)) for target in get_args(Target)

@@ -53,11 +53,11 @@ class Marks:
         values: list[Local] = [*self.function.params, *self.function.instrs()]
         for value in values:
             if isinstance(value.type, VectorType) and self.is_marked(value):
-                ctx.remark(value, f"marked: {self._describe(value.type)}")
+                ctx.remark(value, f"marked {value.ref}: {self._describe(value.type)}")
             elif isinstance(value.type, VectorType):
                 ctx.decline(value, f"not marked: SSE2 can hold this {value.type}")
             elif self.target.lacks_within(value.type):
-                ctx.remark(value, "marked: it contains a vector that the target lacks")
+                ctx.remark(value, f"marked {value.ref}: it contains a vector that the target lacks")
 
     def _makes_sse_mask(self, instr: Instr) -> bool:
         if not (isinstance(instr.type, VectorType) and instr.type.element is I1):
