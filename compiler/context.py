@@ -8,11 +8,11 @@ from functools import partial
 from time import perf_counter
 from typing import Literal
 
+from compiler.analysis.verifier import InvalidIRError, verify_function
 from compiler.diagnostics import Diagnostic, SourceError, Span, UsageError
 from compiler.ir.nodes import Block, Function, Local, Module
 from compiler.ir.printer import list_function, print_preamble
 from compiler.ir.values import Value
-from compiler.ir.verifier import InvalidIRError, verify_function
 from compiler.limits import DEFAULT_LIMITS, Limits
 from compiler.options import Options
 from compiler.trace.manifest import Failure, Phase, Remark

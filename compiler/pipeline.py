@@ -3,12 +3,12 @@
 from difflib import get_close_matches
 
 from compiler import backend, llvm
+from compiler.analysis.verifier import InvalidIRError, verify
 from compiler.context import Context, StageError
 from compiler.diagnostics import SourceError, UsageError
 from compiler.frontend import compile_rx
 from compiler.gc import insert_safepoints
 from compiler.ir.nodes import Module
-from compiler.ir.verifier import InvalidIRError, verify
 from compiler.irtext import invalid_input, read_module
 from compiler.legalize import legalize
 from compiler.limits import Limits

@@ -1,8 +1,8 @@
 """Reads LLVM IR text, as compilers write it and as people paste it."""
 
+from compiler.analysis.verifier import InvalidIRError, verify
 from compiler.diagnostics import START, Diagnostic, SourceError
 from compiler.ir.nodes import Module
-from compiler.ir.verifier import InvalidIRError, verify
 from compiler.irtext.mistakes import explain_mistakes
 from compiler.irtext.module import ModuleReader
 from compiler.limits import DEFAULT_LIMITS, Limits

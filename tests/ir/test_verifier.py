@@ -2,10 +2,10 @@
 
 import pytest
 
+from compiler.analysis.verifier import InvalidIRError, verify
 from compiler.ir.builder import Builder
 from compiler.ir.types import I64
 from compiler.ir.values import const
-from compiler.ir.verifier import InvalidIRError, verify
 from compiler.irtext import parse_ir
 
 LOOP = """

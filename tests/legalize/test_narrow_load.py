@@ -1,8 +1,8 @@
 import pytest
 
+from compiler.analysis.verifier import verify
 from compiler.context import Context
 from compiler.ir.printer import print_ir
-from compiler.ir.verifier import verify
 from compiler.irtext import parse_ir
 from compiler.options import Options
 from compiler.passes import narrow_load

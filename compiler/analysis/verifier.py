@@ -2,7 +2,7 @@
 
 - Every block ends in its only terminator and starts with its phis; nothing jumps to the entry.
 - A phi has one entry for each predecessor.
-- Operands have the types that their opcode needs (typing_rules.py).
+- Operands have the types that their opcode needs (ir/typing_rules.py).
 - A definition dominates its uses; a phi uses a value at the end of the matching predecessor.
 - Ids are unique, and use lists and predecessor counts agree with a recount.
 """
