@@ -36,8 +36,8 @@ def test_a_stored_database_opens_whole(tmp_path, number):
             assert "Kept é" in server.http.get(f"l/{link['id']}").text
             for state, numbers in link["views"]:
                 html = view(server.http, **state)
-                assert "Another version of the compiler" not in html, state
-                assert figures(html) >= set(numbers), state
+                assert "Another version of the compiler" not in html, state.get("tab")
+                assert figures(html) >= set(numbers), state.get("tab")
         assembly = {**expected["links"][0]["views"][0][0], "column": "x86_64"}
         assert ">call<" in server.http.post("page/parts/assembly-column", data=assembly).text
 
