@@ -24,6 +24,7 @@ from app.export import routes as export
 from app.links import routes as link_pages
 from app.links.library import Library
 from app.page import routes as page
+from app.page.refusals import handle_refusals
 from app.service.service import Service
 from app.settings import Settings
 from app.store.database import Database
@@ -35,7 +36,6 @@ from app.web.assets import assets
 from app.web.guard import Guard
 from app.web.network import network_addresses
 from app.web.parts import json_response
-from app.web.refusals import handle_refusals
 from app.web.visit import Visit
 from compiler.diagnostics import UsageError
 

@@ -8,7 +8,7 @@ from platformdirs import user_data_path
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from app.service.limits import LIMIT_NAMES, ServerLimits
+from app.limits import LIMIT_NAMES, ServerLimits
 from compiler.limits import MIB
 
 _LIMITS = ServerLimits()

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from app.limits import LIMIT_NAMES
 from app.service.compiled import Compiled
-from app.service.limits import LIMIT_NAMES
 from app.views.diff import DiffLine
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.options import Lane, Language, Options, RunOptions, Target

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from app.export.document import other_target, render_export
+from app.limits import ServerLimits
 from app.service.compiled import CompileRequest
-from app.service.limits import ServerLimits
 from app.service.subject import Subject
 from compiler.compilation import compile
 from compiler.options import Language, Options

@@ -7,11 +7,11 @@ import msgspec
 from msgspec.structs import replace
 
 from app.errors import InvalidError, JobFailedError, UnavailableError
+from app.limits import ServerLimits
 from app.service import protocol
 from app.service.client import current_client
 from app.service.compiled import Compiled, bundle
 from app.service.jobs import Job
-from app.service.limits import ServerLimits
 from app.service.pool import Pool, WorkerDiedError
 from app.service.queue import FairQueue
 from app.settings import Settings

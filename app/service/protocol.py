@@ -8,8 +8,8 @@ import struct
 import msgspec
 from msgspec import Struct
 
+from app.limits import ServerLimits
 from app.service.compiled import CompileRequest
-from app.service.limits import ServerLimits
 from compiler.trace.chunks import ChunkId
 from compiler.trace.manifest import Manifest, Stage
 

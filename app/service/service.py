@@ -16,13 +16,13 @@ import msgspec
 
 import compiler
 from app.errors import ForbiddenError, GoneError, InvalidError, NotFoundError, UnavailableError
+from app.limits import ServerLimits
 from app.service.cache import Cache
 from app.service.client import current_client
 from app.service.compiled import Compiled, CompileRequest, digest, unbundle
 from app.service.dispatch import Dispatcher
 from app.service.flights import Flight, Flights
 from app.service.jobs import Job, P, R
-from app.service.limits import ServerLimits
 from app.service.standard_jobs import (
     Explain,
     RunRequest,

@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from app.limits import ServerLimits
 from app.service.compiled import CompileRequest
-from app.service.limits import ServerLimits
 from compiler.compilation import Compilation, compile, resume
 from compiler.options import Options, Target
 from compiler.trace.manifest import Manifest, Trace

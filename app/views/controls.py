@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from app.service.limits import LIMIT_NAMES, ServerLimits
+from app.limits import LIMIT_NAMES, ServerLimits
 from app.views.state import LIMIT_PREFIX, spell
 from compiler.options import MAX_REGISTERS, MIN_REGISTERS, Options, RunOptions
 

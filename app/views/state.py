@@ -6,8 +6,8 @@ from typing import TypeVar
 import msgspec
 
 from app.examples import Example
+from app.limits import LIMIT_NAMES
 from app.service.compiled import CompileRequest
-from app.service.limits import LIMIT_NAMES
 from compiler.diagnostics import UsageError
 from compiler.options import Options, RunOptions
 

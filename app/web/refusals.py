@@ -1,12 +1,10 @@
-"""Refusals as responses: a page for someone who followed a link, JSON for everything else."""
+"""Refusals as JSON responses."""
 
-from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi import Response
+from fastapi.responses import JSONResponse
 from msgspec import Struct
 
-from app.errors import InvalidError, RefusalError, UnavailableError
-from app.views.templating import render
+from app.errors import RefusalError, UnavailableError
 
 
 class Refusal(Struct):
@@ -18,23 +16,8 @@ class Refusal(Struct):
 
 def refusal_response(error: RefusalError) -> Response:
     body = {"detail": error.message, "limit": error.limit}
-    return JSONResponse(body, error.status, _headers(error))
+    return JSONResponse(body, error.status, refusal_headers(error))
 
 
-def _headers(error: RefusalError) -> dict[str, str]:
+def refusal_headers(error: RefusalError) -> dict[str, str]:
     return {"Retry-After": str(error.retry_after)} if isinstance(error, UnavailableError) else {}
-
-
-def handle_refusals(app: FastAPI) -> None:
-    @app.exception_handler(RefusalError)
-    async def refused(request: Request, error: RefusalError) -> Response:
-        if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
-            base = f"{request.scope['root_path']}/"
-            html = render("refusal.html", base=base, error=error)
-            return HTMLResponse(html, error.status, _headers(error))
-        return refusal_response(error)
-
-    @app.exception_handler(RequestValidationError)
-    async def invalid(_: Request, error: RequestValidationError) -> Response:
-        problems = (f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors())
-        return refusal_response(InvalidError("; ".join(problems)))

@@ -10,6 +10,12 @@ WORD_PAIR = vector_type(I64, 2)  # an SSE register
 BYTE_WIDTHS = (8, 16, 32, 64)
 
 
+def _llvm_miscompiles(type_: VectorType) -> bool:
+    """LLVM 22 gets the lanes of `<24 x i5>`, `<6 x i12>` and their like wrong."""
+    width, count = type_.element.bits, type_.count
+    return width.bit_count() > 1 and count.bit_count() > 1 and width * count % 8 == 0
+
+
 class VectorTarget:
     def __init__(self, options: Options) -> None:
         self.has_sse = options.target == "x86_64"
@@ -20,7 +26,9 @@ class VectorTarget:
         if not isinstance(type_, VectorType):
             return False
         width = type_.element.bits
-        return not self.has_sse or width > WORD_BITS or not (self.no_swar or width in BYTE_WIDTHS)
+        if not self.has_sse or width > WORD_BITS:
+            return True
+        return _llvm_miscompiles(type_) if self.no_swar else width not in BYTE_WIDTHS
 
     def lacks_within(self, type_: Type) -> bool:
         if isinstance(type_, StructType):

@@ -302,7 +302,7 @@ def _byte_string(data):
     return "".join(f"\\{byte:02X}" for byte in data)
 
 
-def _functions(rng, number, case):
+def _functions(rng, number, case, stray_bits):
     """The operands are loaded, passed as arguments, or (the second one) a constant."""
     body, result = case.body, case.expected.type
     named = dict(zip("abc", case.operands, strict=False))
@@ -312,7 +312,7 @@ def _functions(rng, number, case):
     text = ""
     for name, data in named.items():
         stray = rng.getrandbits(8) << data.width * len(data.lanes) if data.is_vector else 0
-        stored = ((data.bits | stray) % 256**data.size).to_bytes(data.size, "little")
+        stored = ((data.bits | stray * stray_bits) % 256**data.size).to_bytes(data.size, "little")
         text += f'@{name}{number} = global [{data.size} x i8] c"{_byte_string(stored)}"\n'
     if rng.random() < 0.4:
         params = ", ".join(f"{data.type} %{name}" for name, data in named.items())
@@ -329,9 +329,12 @@ def _functions(rng, number, case):
 class Program:
     """Runs the cases and prints the buffer of their results, as 32-bit numbers."""
 
-    def __init__(self, rng, cases):
+    def __init__(self, rng, cases, stray_bits=True):
+        """Our loads ignore stray bits after a vector's last lane; LLVM's need not."""
         self.cases = cases
-        self.texts = [_functions(rng, number, case) for number, case in enumerate(cases)]
+        self.texts = [
+            _functions(rng, number, case, stray_bits) for number, case in enumerate(cases)
+        ]
         self.offsets, size = [], 1
         for case in cases:
             self.offsets.append(size)

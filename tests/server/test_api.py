@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 import compiler
-from app.service.limits import LIMIT_NAMES
+from app.limits import LIMIT_NAMES
 from compiler.limits import MIB
 from tests.server.support import ENDLESS, SUM
 

@@ -46,13 +46,16 @@ def test_operations_match_the_model(number, target):
     batch(number).run(target=target, opt=2 * (number % 2))
 
 
-def test_operations_without_swar():
+@pytest.mark.parametrize("target", TARGETS)
+def test_operations_without_swar(target):
     rng = Random(1)
     cases = [
         maker(rng, name, roll(rng, rng.choice([1, 3, 8, 12, 32, 64]), rng.randint(1, 5)))
         for maker, name in VECTOR_OPERATIONS
     ]
-    Program(rng, cases).run(no_swar=True, opt=0)
+    sums = [(maker, name) for maker, name in VECTOR_OPERATIONS if name == "add"]
+    cases += [m(rng, n, roll(rng, *shape)) for m, n in sums for shape in ((5, 24), (12, 6))]
+    Program(rng, cases, stray_bits=target == "riscv64").run(target=target, no_swar=True, opt=0)
 
 
 @pytest.mark.parametrize("target", TARGETS)
