@@ -64,6 +64,7 @@ def test_a_chain_longer_than_the_usual_recursion_limit():
     "text",
     [
         "let a = [0; 1000000000];",
+        "let a = &&[0; 1000000000];",
         "fn f(a: &[[i32; 65536]; 65536]) -> i32 { a[1][1] } ---",
         "struct S { a: [i32; 4000000000] } --- Vec::<S>::new();",
         "const A: [i32; 100000000] = [1; 100000000]; --- A[0];",

@@ -55,6 +55,13 @@ SHARED_WITH_RUST = [
         "let r = f(); g(); say(r[1]);",
         "5",
     ),
+    (
+        "fn f() -> &'static [&'static i32; 2] { &[&1, &2] } fn h() -> &'static i32 { &[5, 6][1] } "
+        "fn g() -> i32 { let a = [9; 30]; a[1] } --- let r = f(); let s = h(); g(); "
+        "say(*r[1] + *s);",
+        "8",
+    ),
+    ("let r = &mut [&1; 2]; r[0] = &4; say(*r[0] + *r[1]); say(*[&1; 2][0]);", "5 1"),
     ("let x = 1; { let x = x + 1; say(x); } say(x); let x = [x]; say(x[0]);", "2 1 1"),
     (
         "let mut i = 0; let n = loop { i += 1; if i < 3 { continue; } break i * 2; }; say(n);",
@@ -130,6 +137,13 @@ def test_rustc_prints_the_same(tmp_path):
     executable = rust.build([program(text) + SAY for text, _ in SHARED_WITH_RUST], tmp_path)
     for number, (text, expected) in enumerate(SHARED_WITH_RUST):
         assert rust.run(executable, number)[1].split() == expected.split(), text
+
+
+@pytest.mark.parametrize("use", ["v.len();", "v.push(1);", "print(s.as_str());", "*r = 1;"])
+def test_a_handle_or_reference_that_was_never_set_is_null(use):
+    result = interpreted(program(f"let mut v: Vec<i32>; let s: String; let r: &mut i32;\n{use}"))
+    assert (result.outcome, result.line) == ("fault", 3)
+    assert "null pointer" in result.message
 
 
 def test_input_and_status():

@@ -52,6 +52,7 @@ ACCEPTED = [
     "let a: Vec<Vec<i32>>= Vec::<Vec<i32>>::new(); let b: [i32; 0] = []; let c: &[u32; 0] = &[];",
     "let a = [Box::<i32>::new(1); 1]; /* a /* nested */ comment: é */ ;;",
     "let a: i32; a = 1;",
+    "let a = () == return;",
 ]
 
 # Rust rejects these.
@@ -133,6 +134,8 @@ REJECTED = [
     ("const A: i32 = 1; --- A = 2;", "invalid left-hand side"),
     ("const A: i32 = 1; --- let A = 2;", "names a constant"),
     ("const A: i32 = B; const B: i32 = A; ---", "cycle detected"),
+    ("const A: bool = true || A; ---", "cycle detected"),
+    ("let b = true; let a = [0; (true || b) as usize];", "`b` is a variable"),
     ("const A: [usize; A[0]] = [1]; ---", "cycle detected"),
     ("const A: i32 = 2147483647 + 1; ---", "overflows `i32`"),
     ("const A: u32 = 0 - 1; ---", "overflows `u32`"),

@@ -78,15 +78,18 @@ def from_lane(e: Emitter, vector: Lanes, lane: Value) -> Value:
 
 
 def _borrow(e: Emitter, expr: tree.Borrow, _: None) -> Value:
-    operand = expr.operand
-    has_address = operand.is_place or (isinstance(operand, tree.Path) and operand.target)
-    if not expr.mutable and not has_address:
-        # As in Rust, `&5` and `&[1, 2]` outlive the function.
-        value = e.unit.constant_value(operand)
-        if value is not None:
-            e.size(operand.type)
-            return e.unit.data(e.unit.constant(value, operand.type), "borrowed")
-    return e.place(operand, writing=expr.mutable)
+    # As in Rust, `&5`, `&[&1, &2]` and `&[1, 2][0]` outlive the function.
+    value = None if _has_address(expr.operand) else e.unit.constant_value(expr)
+    if value is None:
+        return e.place(expr.operand, writing=expr.mutable)
+    return e.unit.constant(value, expr.type)
+
+
+def _has_address(expr: Expr) -> bool:
+    """Whether it is a variable or a named constant, or is reached from one."""
+    while isinstance(expr, tree.Field | tree.Index | tree.Deref):
+        expr = expr.operand if isinstance(expr, tree.Deref) else expr.base
+    return isinstance(expr, tree.Path) and expr.target is not None
 
 
 RULES: Rules = {

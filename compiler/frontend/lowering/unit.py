@@ -4,7 +4,13 @@ from collections.abc import Callable, Hashable
 
 from compiler.diagnostics import Diagnostic, SourceError, Span
 from compiler.frontend import tree, types
-from compiler.frontend.semantics.evaluate import Constant, Evaluator, NotConstantError, Repeated
+from compiler.frontend.semantics.evaluate import (
+    Borrowed,
+    Constant,
+    Evaluator,
+    NotConstantError,
+    Repeated,
+)
 from compiler.frontend.semantics.program import Program
 from compiler.ir import types as ir
 from compiler.ir import values
@@ -109,6 +115,10 @@ class Unit:
             return values.const(self.int_type(type_), value)
         if isinstance(value, str):
             return self.text(value)
+        if isinstance(value, Borrowed):
+            assert isinstance(type_, types.Ref)
+            self.size(type_.inner, value.span)
+            return self.data(self.constant(value.referent, type_.inner), "borrowed")
         if not weight(value, type_):
             return values.zero(self.ir_type(type_))
         if isinstance(value, Repeated):
@@ -153,6 +163,9 @@ def weight(value: Constant, type_: types.Type) -> int:
     if isinstance(value, Repeated):
         assert isinstance(type_, types.Array)
         return type_.length * weight(value.element, type_.inner)
+    if isinstance(value, Borrowed):
+        assert isinstance(type_, types.Ref)
+        return 1 + weight(value.referent, type_.inner)
     if isinstance(value, tuple):
         weights = [weight(*part) for part in _parts(value, type_)]
         return sum(weights) + weights.count(0) if any(weights) else 0

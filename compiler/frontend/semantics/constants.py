@@ -42,8 +42,13 @@ def evaluate(program: Program, expr: tree.Expr, type_: Type, scope: Scope) -> "C
     checker.finish()
     if checker.has_failed or any(core(n.type) is ERROR for n in nodes if isinstance(n, tree.Expr)):
         return None
+    evaluator = Evaluator(lambda item: _value_of(program, item))
     try:
-        return Evaluator(lambda item: _value_of(program, item)).value(expr)
+        # `&&` and `||` may skip their right side, where a variable or a cycle is still an error.
+        for node in nodes:
+            if isinstance(node, tree.Path):
+                evaluator.value(node)
+        return evaluator.value(expr)
     except NotConstantError as error:
         if error.diagnostic:
             report.add(error.diagnostic)

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from compiler.diagnostics import Diagnostic
+from compiler.diagnostics import Diagnostic, Span
 from compiler.frontend import tree
 from compiler.frontend.types import BOOL, Array, Enum, Int, Record
 
@@ -17,8 +17,15 @@ class Repeated(Struct, frozen=True):
     element: "Constant"
 
 
+class Borrowed(Struct, frozen=True):
+    """`&referent`. A `const` may not hold one, but lowering keeps `&[&1, &2]` in static data."""
+
+    referent: "Constant"
+    span: Span
+
+
 # Integers, booleans, characters and variants are ints; structs and arrays are tuples.
-Constant: TypeAlias = "int | str | tuple[Constant, ...] | Repeated"
+Constant: TypeAlias = "int | str | tuple[Constant, ...] | Repeated | Borrowed"
 
 
 class NotConstantError(Exception):
@@ -93,6 +100,10 @@ class Evaluator:
                 if index >= length:
                     raise _refuse(expr, f"index {index} is out of bounds for length {length}")
                 return self._part(expr.base, index)
+            case tree.Borrow(mutable=False):
+                return Borrowed(self.value(expr.operand), expr.span)
+            case tree.Deref() if isinstance(pointer := self.value(expr.operand), Borrowed):
+                return pointer.referent
         raise _refuse(expr, "it is known only at run time")
 
     def _number(self, expr: tree.Expr) -> int:

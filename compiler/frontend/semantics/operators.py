@@ -113,6 +113,8 @@ def _comparison(cx: Checker, expr: tree.Binary) -> Type:
     cx.infer(expr.right, expr.left.type if isinstance(expr.left.type, Simd | Mask) else None)
     left, right = _without_never(cx, expr.left, expr.right)
     a, b = left.type, right.type
+    if NEVER in (a, b):  # beside `()`, which it stands for without a coercion
+        a = b = UNIT
     if isinstance(a, Ref) and isinstance(b, Ref) and b.mutable and not a.mutable:
         b = Ref(b.inner)
     if not unify(a, b):
