@@ -49,8 +49,8 @@ def label_row(block: BlockRows) -> Row:
 
 
 def lines_of(listing: Listing) -> list[Row]:
-    """A function's header, labels and instructions, all as rows."""
-    lines = [Row(HEADER_ID, listing.header)] if listing.header else []
+    """A function's header (without the directives above it), labels and instructions, as rows."""
+    lines = [Row(HEADER_ID, listing.header.rpartition("\n")[2])] if listing.header else []
     for block in listing.blocks:
         if block.label:
             lines.append(label_row(block))
