@@ -35,6 +35,7 @@ REGISTER_NAMES: dict[Target, Sequence[str]] = {
 
 _HEADER_WORDS, _ENTRY_WORDS = 3, 2
 _OUTERMOST = "rx.start"
+_LARGEST_FRAME = (1 << 31) - 1
 
 
 class Unwinding(NamedTuple):
@@ -58,6 +59,8 @@ def encode_table(safepoints: Sequence[tuple[int, Safepoint]], target: Target) ->
     """`safepoints` are the program's and the runtime's, sorted by absolute return address."""
     # Whatever may collect is reached from `main`, so a program with maps has one there.
     covered = any(safepoint.function == "main" for _, safepoint in safepoints)
+    # A frame that 32 bits cannot describe overflows the stack before it makes a call.
+    safepoints = [each for each in safepoints if each[1].frame_size <= _LARGEST_FRAME]
     index = [len(safepoints), covered, STACK_POINTER[target]]
     first_map = _HEADER_WORDS + _ENTRY_WORDS * len(safepoints)
     maps: list[int] = []

@@ -136,6 +136,8 @@ REJECTED = [
     ("const A: i32 = B; const B: i32 = A; ---", "cycle detected"),
     ("const A: bool = true || A; ---", "cycle detected"),
     ("let b = true; let a = [0; (true || b) as usize];", "`b` is a variable"),
+    ("fn f(a: [i32; n], n: usize) {} ---", "`n` is a variable"),
+    ("fn f(a: &[usize; a[0]]) {} ---", "`a` is a variable"),
     ("const A: [usize; A[0]] = [1]; ---", "cycle detected"),
     ("const A: i32 = 2147483647 + 1; ---", "overflows `i32`"),
     ("const A: u32 = 0 - 1; ---", "overflows `u32`"),

@@ -133,3 +133,17 @@ def test_a_long_runs_report_is_bounded():
     assert len(detail.reachable) <= 40
     assert sum(group.live_bytes for group in detail.groups) == detail.sample.after
     assert sum(g.live_bytes + g.garbage_bytes for g in detail.groups) == detail.sample.before
+
+
+def test_a_frame_too_large_for_a_map_overflows_the_stack():
+    source = """
+    fn main() {
+        let a = [1; 500000000];
+        let text = [getString(), getString()];
+        let b = [2; 500000000];
+        println(text[(a[0] - b[0] + 1) as usize].as_str());
+    }
+    """
+    result = build(source, opt=0).run(b"")
+    assert result.outcome == "fault"
+    assert "stack overflow" in result.message

@@ -78,7 +78,9 @@ class Unit:
             case types.Record():
                 fields = [self.ir_type(field) for field in type_.fields.values()]
                 structs = self.module.structs
-                name = f"{type_.name}.{len(structs)}" if type_.name in structs else type_.name
+                # The prefix tells alias analysis that an index stays inside its array field.
+                name = f"rx.{type_.name}"
+                name = f"{name}.{len(structs)}" if name in structs else name
                 structs[name] = ir.StructType(name, fields)
                 return structs[name]
         return ir.PTR

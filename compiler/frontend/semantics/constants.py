@@ -40,15 +40,16 @@ def evaluate(program: Program, expr: tree.Expr, type_: Type, scope: Scope) -> "C
     checker = Checker(program, scope, RULES)
     expr = checker.expect(expr, type_)
     checker.finish()
-    if checker.has_failed or any(core(n.type) is ERROR for n in nodes if isinstance(n, tree.Expr)):
+    if checker.has_failed:
         return None
     evaluator = Evaluator(lambda item: _value_of(program, item))
     try:
-        # `&&` and `||` may skip their right side, where a variable or a cycle is still an error.
+        # A variable or a cycle is an error even where `&&` skips it, or it has no type yet.
         for node in nodes:
             if isinstance(node, tree.Path):
                 evaluator.value(node)
-        return evaluator.value(expr)
+        is_typed = all(core(n.type) is not ERROR for n in nodes if isinstance(n, tree.Expr))
+        return evaluator.value(expr) if is_typed else None
     except NotConstantError as error:
         if error.diagnostic:
             report.add(error.diagnostic)
