@@ -1,8 +1,7 @@
 """A piece of memory as a base pointer plus a path, and when two pieces of one base are apart.
 
-Two things are taken for granted: an access lies inside its object, and an index into an array that
-is a field of a struct stays in that field. C reaches across a struct through bytes and past its
-last field, so byte arrays and last fields are not trusted.
+An access is taken to lie inside its object. Rx also keeps an index into an array field inside that
+field. LLVM IR does not, so only the structs that Rx makes, named `rx.*`, are trusted with that.
 """
 
 from math import gcd
@@ -11,7 +10,7 @@ from typing import NamedTuple
 from compiler.ir.layout import Layout
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
-from compiler.ir.types import I8, I32, I64, ArrayType, StructType, Type, member_type
+from compiler.ir.types import I32, I64, ArrayType, StructType, Type, member_type
 from compiler.ir.values import ConstAddress, ConstInt, Value
 
 ANY_SIZE = 1 << 62
@@ -77,13 +76,13 @@ class Location(NamedTuple):
 
 
 def path_of(pointer: Value, layout: Layout) -> Path:
-    chain = []
+    chain: list[Instr] = []
     while type(pointer) is Instr and pointer.op is Op.GEP and len(chain) < _LONGEST_CHAIN:
         chain.append(pointer)
         pointer = pointer.args[0]
     offset = 0
     if type(pointer) is ConstAddress and pointer.symbol:
-        pointer, offset = pointer.symbol, pointer.offset
+        offset, pointer = pointer.offset, pointer.symbol
     terms: list[tuple[Value, int]] = []
     field: Stripe | None = None
     entered: Stripe | None = None  # the field that the path is in, while no index has varied there
@@ -97,9 +96,9 @@ def path_of(pointer: Value, layout: Layout) -> Path:
             if position and type(type_) is StructType:
                 assert isinstance(index, ConstInt)
                 offset += layout.offset(type_, index.value)
-                is_last = index.value == len(type_.fields) - 1
+                is_trusted = is_rx_struct(type_)
                 type_ = type_.fields[index.value]
-                if not field and not is_last and _is_trusted(type_):
+                if not field and is_trusted and type(type_) is ArrayType:
                     period = gcd(*[stride for _, stride in terms])
                     entered = Stripe(offset, offset + layout.size(type_), period)
                 continue
@@ -116,12 +115,8 @@ def path_of(pointer: Value, layout: Layout) -> Path:
     return Path(pointer, tuple(terms), offset, field)
 
 
-def _is_trusted(field: Type) -> bool:
-    if not isinstance(field, ArrayType):
-        return False
-    while isinstance(field, ArrayType):
-        field = field.element
-    return field is not I8
+def is_rx_struct(type_: Type) -> bool:
+    return type(type_) is StructType and (type_.name or "").startswith("rx.")
 
 
 def split_constant(index: Value) -> tuple[Value, int]:

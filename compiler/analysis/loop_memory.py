@@ -68,22 +68,33 @@ class LoopMemory:
         return instr in self._certain
 
     def _find_certain(self) -> set[Instr]:
-        loop = self.loop
+        """All that can run before a block is listed before it, or is in a cycle that starts so."""
+        loop, tree = self.loop, self._tree
         inner = {child.header: child for child in loop.children}
         certain: set[Instr] = set()
         seen: set[Block] = set()
-        for block in loop.blocks:  # all that can run before a block is listed before it
+        for block in loop.blocks:
+            if block is not loop.header and any(
+                pred not in seen and not tree.dominates(block, pred) for pred in block.preds
+            ):
+                break  # a cycle with several ways in
             seen.add(block)
-            on_every_trip = all(self._tree.dominates(block, latch) for latch in loop.latches)
-            for instr in block.instrs:
-                if on_every_trip:
+            if all(tree.dominates(block, latch) for latch in loop.latches):
+                for instr in block.instrs:
                     certain.add(instr)
-                if instr.op is Op.CALL and instr.has_effect and not self.accesses[instr].target:
-                    return certain
-            if block in inner and not always_ends(block.function, inner[block].blocks):
+                    if self._interrupts(instr):
+                        break
+            passed = inner[block].blocks if block in inner else [block]
+            if not all(map(self._runs_through, passed)):
                 break
-            if any(succ not in loop.blocks for succ in block.succs):
-                break
-            if any(succ in seen and not self._tree.dominates(succ, block) for succ in block.succs):
+            if block in inner and not always_ends(block.function, passed):
                 break
         return certain
+
+    def _runs_through(self, block: Block) -> bool:
+        stays = all(succ in self.loop.blocks for succ in block.succs)
+        return stays and not any(map(self._interrupts, block.instrs))
+
+    def _interrupts(self, instr: Instr) -> bool:
+        """Whether it may print, fault or never return."""
+        return instr.op is Op.CALL and instr.has_effect and not self.accesses[instr].target

@@ -101,12 +101,11 @@ class LoopPhis:
             if distance is None:
                 continue
             other = self._ahead(bound)
-            if all(value is tested for value in self._next_values(phi)):
-                further = (0, 0)
-            else:
-                further = (step[0] - distance[1], step[1] - distance[0])
+            is_next = all(value is tested for value in self._next_values(phi))
+            further = (0, 0) if is_next else (step[0] - distance[1], step[1] - distance[0])
             first = (start[0] + distance[0], start[1] + distance[1])
-            passing = _passing(predicate, first, other, step, limits, type(bound) is ConstInt)
+            steady = type(bound) is ConstInt and (is_next or distance[0] == distance[1])
+            passing = _passing(predicate, first, other, step, limits, steady)
             if step[1] > 0:
                 interval = (start[0], max(start[1], passing[1] + further[1]))
             else:
@@ -154,10 +153,13 @@ class LoopPhis:
 
 
 def _passing(
-    predicate: str, first: Interval, bound: Interval, step: Interval, limits: Interval, fixed: bool
+    predicate: str, first: Interval, bound: Interval, step: Interval, limits: Interval, steady: bool
 ) -> Interval:
-    """The values that pass a test, for one that starts in `first` and moves by `step`."""
-    if predicate == "ne" and fixed:  # with steps of one, it cannot get past the bound
+    """The values that pass a test, for one that starts in `first`.
+
+    `steady` says that it moves by just `step`, and the bound not at all.
+    """
+    if predicate == "ne" and steady:  # with steps of one, it cannot get past the bound
         if within(step, (0, 1)) and first[1] <= bound[0]:
             predicate = "slt"
         elif within(step, (-1, 0)) and first[0] >= bound[1]:

@@ -29,12 +29,17 @@ class Purity:
         return all(map(self._comes_back, reverse_postorder(callee, aliasing.graph.callees)))
 
     def _comes_back(self, function: Function) -> bool:
-        """No fault, no recursion and no endless loop, leaving its callees aside."""
+        """No exit, fault, recursion or endless loop, leaving the defined callees aside."""
         if function not in self._returns:
             order = block_order(function)
             self._returns[function] = (
                 function not in self.aliasing.graph.recursive
-                and all(block.terminator.op is not Op.UNREACHABLE for block in order)
+                and not any(_stops(instr) for block in order for instr in block.instrs)
                 and always_ends(function, order)
             )
         return self._returns[function]
+
+
+def _stops(instr: Instr) -> bool:
+    callee = instr.callee
+    return "noreturn" in callee.attrs if callee else instr.op is Op.UNREACHABLE

@@ -6,10 +6,11 @@ return that. All arithmetic wraps, so no rule may assume that `x + 1 > x`.
 
 from collections.abc import Callable
 
+from compiler.analysis.locations import is_rx_struct
 from compiler.ir import arith
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import NEGATED, SWAPPED, Op
-from compiler.ir.types import I1, IntType, StructType, is_aggregate, member_type
+from compiler.ir.types import I1, IntType, is_aggregate, member_type
 from compiler.ir.values import (
     FALSE,
     NULL,
@@ -248,7 +249,7 @@ def _address(instr: Instr) -> Simpler:
             return None
     reached, in_struct = instr.element, False
     for _ in instr.args[2:]:
-        reached, in_struct = member_type(reached, 0), in_struct or isinstance(reached, StructType)
+        reached, in_struct = member_type(reached, 0), in_struct or is_rx_struct(reached)
     if in_struct and is_aggregate(reached):
         return None  # alias analysis learns from it which field later indices stay in
     return instr.args[0], "it adds nothing to its base"

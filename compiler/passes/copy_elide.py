@@ -132,7 +132,8 @@ class _Pair:
             return f"{other.ref} may change while {slot.ref} is still needed"
         outside = not is_local
         # A caller that looks only at what a function does must find no new write in it.
-        must_last = outside and not is_source
+        # Nor can we follow who reads a place after its address has moved on.
+        must_last = (outside or self.moves is not None) and not is_source
         if self._written_while_needed(here, there, outside and not is_result, outside, must_last):
             return f"{slot.ref} changes while {other.ref} is still needed"
         return None

@@ -238,9 +238,7 @@ class _Reducer:
         is_index = any(form.terms == {phi: 1} for form in pointer.forms)
         ways_in = self.before.block.preds
         guards = known_on_edge(next(iter(ways_in)), self.before.block) if len(ways_in) == 1 else []
-        is_guarded = (
-            abs(counter.step) == 1 and (predicate[:2] + "t", start, counter.bound) in guards
-        )
+        is_guarded = counter.ends and (predicate, start, counter.bound) in guards
         heads_for_bound = predicate[1] == ("l" if counter.step > 0 else "g")
         if (
             phi.type is not I32

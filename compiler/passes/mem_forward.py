@@ -182,7 +182,7 @@ class _Forwarder:
             if access.target and instr.intrinsic == "memset":
                 table[access.target.path.base] = _Entry(access.target, instr.args[2])
         elif instr.type is not VOID and instr.has_effect and not self.aliasing.talks(instr):
-            everywhere = Location(Path(instr), 0, access.reads)
+            everywhere = Location(Path(Value()), 0, access.reads)  # a base that no write has
             self._reuse(instr, tuple(instr.args), everywhere, table)
 
     def _load(self, load: Instr, location: Location, table: Table) -> None:
