@@ -19,6 +19,7 @@ from compiler.trace.rows import Origin, Row
 
 _T = TypeVar("_T")
 _MAX_ORIGINS = 6
+_LONGEST_NAME = 200  # LLVM refuses a local name of over 1,024 bytes
 
 
 class ParamAttrs(NamedTuple):
@@ -372,7 +373,7 @@ class Function(Symbol):
 
     def new_name(self, hint: str, id_: int) -> tuple[str, str]:
         """An unused name like `hint`, and its printed form."""
-        name = hint or f"v{id_}"
+        name = hint[:_LONGEST_NAME] or f"v{id_}"
         if name in self._names:
             stem, _, suffix = name.rpartition(".")
             name = f"{stem if stem and suffix.isdigit() else name}.{id_}"

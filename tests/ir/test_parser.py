@@ -86,6 +86,13 @@ def test_numbers_and_typed_pointers_are_renamed():
     assert_sound_text(text)
 
 
+def test_very_long_names_are_cut_and_stay_distinct():
+    a, b = ("%" + "x" * 2000 + end for end in "ab")
+    assert_sound_text(
+        print_ir(parse_ir(in_main(f"{a} = add i32 1, 2\n{b} = add i32 {a}, 3\nret i32 {b}")))
+    )
+
+
 def test_an_address_as_an_integer_becomes_an_instruction():
     text = "@g = global i32 0\n" + in_main(
         "br label %next\nnext:\n%a = phi i32 [ ptrtoint (ptr @g to i32), %0 ]\nret i32 %a"
