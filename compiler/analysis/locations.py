@@ -107,7 +107,7 @@ def path_of(pointer: Value, layout: Layout) -> Path:
             stride = layout.size(type_)
             if type(index) is ConstInt:
                 offset += index.signed * stride
-            elif stride:
+            else:
                 index, added = split_constant(index)
                 terms.append((index, stride))
                 offset += added * stride

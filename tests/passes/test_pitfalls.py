@@ -5,8 +5,6 @@ import pytest
 from compiler.passes import LEVELS
 from tests.passes.support import behaviour
 
-PRINT = "declare void @printlnInt(i32)\n"
-
 
 def check(source, passes, stdout, stdin=b"", status=0):
     for listed in ((), passes.split(), LEVELS[1], LEVELS[2]):
@@ -166,3 +164,28 @@ def test_an_index_in_pasted_ir_may_leave_its_field(name, index):
       ret i32 %result
     }}"""
     check(source, "mem-forward", "", b"2", 2)
+
+
+def test_loop_idiom_sees_an_index_that_moves_by_no_bytes():
+    source = """define i32 @main() {
+    entry:
+      %a = alloca [16 x i32]
+      br label %loop
+    loop:
+      %i = phi i32 [ 0, %entry ], [ %next, %latch ]
+      %odd = trunc i32 %i to i1
+      br i1 %odd, label %other, label %latch
+    other:
+      br label %latch
+    latch:
+      %row = phi i32 [ 0, %loop ], [ 1, %other ]
+      %at = getelementptr [0 x i32], ptr %a, i32 %row, i32 %i
+      store i32 0, ptr %at
+      %next = add i32 %i, 1
+      %more = icmp slt i32 %next, 16
+      br i1 %more, label %loop, label %out
+    out:
+      %first = load i32, ptr %a
+      ret i32 %first
+    }"""
+    check(source, "loop-idiom", "")
