@@ -33,6 +33,7 @@ class Splitter:
         self._pieces: dict[Interval, list[Interval]] = {}
         self._costs: dict[Interval, float] = {}
         self._weights: dict[Interval, float] = {}
+        self._crossing: dict[Interval, bool] = {}
         self._borders: dict[Loop[MBlock], tuple[Edges, Edges, int]] = {}
 
     def pieces(self, interval: Interval) -> list[Interval]:
@@ -169,8 +170,14 @@ class Splitter:
         total, pending = -self.upkeep(interval), [interval]
         while pending:
             for piece in self.pieces(pending.pop()):
-                if piece.loop and self.timeline.calls_within(piece.ranges):
+                if piece.loop and self._crosses_call(piece):
                     pending.append(piece)
                 else:
                     total += self.upkeep(piece)
         return total
+
+    def _crosses_call(self, piece: Interval) -> bool:
+        """Kept, as each level of a nest of loops asks again about all the levels inside it."""
+        if piece not in self._crossing:
+            self._crossing[piece] = bool(self.timeline.calls_within(piece.ranges))
+        return self._crossing[piece]
