@@ -3,8 +3,8 @@
 import pytest
 
 import compiler
-from compiler import CannotRunError, Op, Options, RunOptions, UsageError, const, plugins
-from compiler.passes import LEVELS, PASSES
+from compiler import CannotRunError, Op, Options, RunOptions, UsageError, const
+from tests.plugins import plugins_forgotten_afterwards
 from tests.support import ROOT
 
 SUM = """
@@ -79,12 +79,8 @@ def test_bad_calls_say_why(name, args, error, words):
 @pytest.fixture
 def register():
     """Registers a pass for one test."""
-    tables = (PASSES, LEVELS, plugins._summaries)
-    before = [dict(table) for table in tables]
-    yield compiler.register_pass("mine", after="mem2reg")
-    for table, content in zip(tables, before, strict=True):
-        table.clear()
-        table.update(content)
+    with plugins_forgotten_afterwards():
+        yield compiler.register_pass("mine", after="mem2reg")
 
 
 def multiplications(function):

@@ -13,8 +13,11 @@ from playwright.sync_api import expect, sync_playwright
 import hatch_build
 from app.server import create_app
 from app.settings import Settings
+from tests.plugins import plugins_forgotten_afterwards
 
-CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "chrome"])), None)
+# The headless shell comes first: it opens a context at a fraction of the full browser's cost.
+_NAMES = ["chromium-headless-shell", "chromium", "chromium-browser", "chrome"]
+CHROMIUM = next(filter(None, map(shutil.which, _NAMES)), None)
 LAPTOP = {"width": 1366, "height": 768}
 PHONE = {"width": 390, "height": 844}
 PATIENCE_MS = 90_000  # only a failing test waits this long
@@ -27,7 +30,7 @@ _SETTLED = """() => !("compiling" in document.body.dataset) && !("framing" in do
 def live_server(folder, **settings):
     """Yields the page's address. The bundle is rebuilt first if it is stale."""
     hatch_build.bundle()
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with plugins_forgotten_afterwards(), socket.create_server(("127.0.0.1", 0)) as listener:
         chosen = Settings(**{"database": f"sqlite:///{folder}/page.db", "workers": 2, **settings})
         config = uvicorn.Config(
             create_app(chosen), log_level="warning", timeout_graceful_shutdown=1

@@ -1,0 +1,17 @@
+from contextlib import contextmanager
+
+from compiler import plugins
+from compiler.passes import LEVELS, PASSES
+
+
+@contextmanager
+def plugins_forgotten_afterwards():
+    """A pass registered in the tests' own process would otherwise join every later -O2."""
+    tables = (PASSES, LEVELS, plugins._summaries, plugins._sources)
+    before = [dict(table) for table in tables]
+    try:
+        yield
+    finally:
+        for table, content in zip(tables, before, strict=True):
+            table.clear()
+            table.update(content)
