@@ -39,6 +39,7 @@ from app.web.parts import json_response
 from app.web.visit import Visit
 from compiler.diagnostics import UsageError
 
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # one diff makes thousands, which die without any help
 _SWEEP_SECONDS = 60
 _SHUTDOWN_SECONDS = 3
 _OPEN_FILES = 16_384  # each follower has a socket
@@ -117,6 +118,7 @@ def serve(
         app = create_app(settings)
         _allow_many_sockets()
         gc.freeze()  # what the imports made is never garbage, so no collection need walk it
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         config = uvicorn.Config(
             app,
             access_log=False,  # addresses hold links' ids and programs' input

@@ -97,5 +97,7 @@ def test_every_stage_is_explained_and_shown_by_an_example():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#\s]+)", BLOCK.sub("", page.read_text("utf-8")))
+    targets = re.findall(
+        r"\]\((?!https?:)([^)#\s]+)", re.sub(r"`[^`]*`", "", BLOCK.sub("", page.read_text("utf-8")))
+    )
     assert [target for target in targets if not (page.parent / target).exists()] == []

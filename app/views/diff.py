@@ -30,6 +30,8 @@ def pair_rows(trace: Trace, before: Stage | None, after: Stage, function: str) -
 @lru_cache(maxsize=16)
 def _pair_chunks(before: bytes | None, after: bytes | None) -> list[Pair]:
     old, new = (decode_listing(chunk) if chunk else None for chunk in (before, after))
+    if new and before == after:
+        return [Pair("same", row, row) for row in lines_of(new)]
     name = next((listing.name for listing in (old, new) if listing), "")
     return align_by_id(lines_of(old) if old else [], lines_of(new) if new else [], name)
 

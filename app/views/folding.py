@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-PAGE = 120  # lines in one answer: a few screens
+PAGE = 80  # lines in one answer: a few screens
 _CONTEXT = 3
 _SHORT = 70  # a listing no longer than this is never folded
 _SMALLEST_FOLD = 5
