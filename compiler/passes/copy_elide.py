@@ -10,10 +10,12 @@ from collections.abc import Callable, Iterable
 from compiler.analysis.aliasing import MEMORY_OPS, Access, Aliasing
 from compiler.analysis.dominators import dominators
 from compiler.analysis.extents import Extents
-from compiler.analysis.locations import ANY_SIZE, Location
+from compiler.analysis.heap import uses_collector
+from compiler.analysis.locations import ANY_SIZE, Location, is_rx_struct
 from compiler.context import Context
 from compiler.ir.nodes import Block, Instr, Module, Param
 from compiler.ir.ops import Op
+from compiler.ir.types import ArrayType, holds_pointer
 from compiler.ir.values import Constant, Value
 from compiler.passes.cfg_clean import remove_all_unreachable
 
@@ -74,6 +76,33 @@ def _is_whole_slot(slot: Instr, size: int, aliasing: Aliasing) -> bool:
     )
 
 
+def _hides_roots(slot: Instr, other: Value) -> bool:
+    """The collector finds pointers by type, and pasted IR may copy them to memory of any type."""
+    type_ = slot.element
+    if not holds_pointer(type_) or not uses_collector(slot.function.module):
+        return False
+    if type(other) is Instr and other.op is Op.ALLOCA:
+        return other.element is not type_
+    if type(other) is Param and (promised := other.attrs.sret or other.attrs.byval):
+        return promised is not type_
+    while type(type_) is ArrayType:
+        type_ = type_.element
+    return not is_rx_struct(type_)
+
+
+def _reaches_phi(slot: Instr) -> bool:
+    """Whether an address in the slot may be kept from one trip of a loop to the next."""
+    seen, stack = {slot}, [slot]
+    while stack:
+        for user in stack.pop().users:
+            if user.op is Op.PHI:
+                return True
+            if user.op in (Op.GEP, Op.SELECT) and user not in seen:
+                seen.add(user)
+                stack.append(user)
+    return False
+
+
 def _fixed_chain(address: Value) -> list[Instr] | None:
     """The instructions behind an address that is the same all through the function, last first."""
     chain = []
@@ -120,6 +149,8 @@ class _Pair:
         slot, other, here, there = self.slot, self.other, self.here, self.there
         if self.aliasing.escapes(slot) or here.objects & there.objects:
             return f"other pointers may reach {slot.ref}"
+        if _hides_roots(slot, other):
+            return f"the collector might not see pointers in {other.ref}"
         if type(self.moves) is Instr and not self._comes_first(self.moves):
             return f"{slot.ref} is used before the address {other.ref} is known"
         base = there.path.base
@@ -144,7 +175,7 @@ class _Pair:
         return all(
             user in later if user.block is block else self.tree.dominates(block, user.block)
             for user in self.slot.users
-        ) and all(user.op is not Op.PHI for user in self.slot.users)
+        ) and not _reaches_phi(self.slot)
 
     def _written_while_needed(
         self,
@@ -163,7 +194,8 @@ class _Pair:
             live = block in live_out
             for instr, access in reversed(events[filled_from:]):
                 reads = access.may_read(needed)
-                is_needed = live or reads or always
+                # A callee may have a slot of its own living in a place that it only seems to write.
+                is_needed = live or reads or always or access.may_write(needed)
                 if is_needed and instr is not self.copy and access.may_write(written):
                     return True
                 live = reads or (live and not (access.target and access.target.covers(needed)))

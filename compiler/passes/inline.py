@@ -51,6 +51,7 @@ def run(module: Module, ctx: Context) -> None:
     for caller in graph.bottom_up:
         size, version = bodies[caller].cost, caller.version
         forest = loops(caller)
+        relays: list[Instr] = []
         # The deepest calls get the budget first. Going backwards keeps the split-off tails short.
         calls = [(depths[caller] + forest.depth(c.block), c) for c in reversed(graph.calls[caller])]
         for depth, call in sorted(calls, key=lambda pair: -pair[0]):
@@ -71,7 +72,9 @@ def run(module: Module, ctx: Context) -> None:
                 budget -= growth
                 size += body.cost
                 sites[callee] -= 1
-                _inline(call, callee, f"inlined {callee.ref}: {weighed}", ctx)
+                _inline(call, callee, f"inlined {callee.ref}: {weighed}", relays, ctx)
+        for relay in reversed(relays):
+            relay.replace_with(relay.args[0])
         if caller.version != version:
             bodies[caller] = _measure(caller)
     _remove_uncalled(module, graph, ctx)
@@ -127,7 +130,8 @@ def _threshold(call: Instr, body: _Body, depth: int, only_call: bool) -> tuple[i
     return THRESHOLD + sum(bonuses.values()), f" ({listed})" if listed else ""
 
 
-def _inline(call: Instr, callee: Function, remark: str, ctx: Context) -> None:
+def _inline(call: Instr, callee: Function, remark: str, relays: list[Instr], ctx: Context) -> None:
+    """Adds to `relays` any phi that only passes the result on, for the caller to remove."""
     caller, head = call.function, call.block
     values: dict[Value, Value] = dict(zip(callee.params, call.args[1:], strict=True))
     slots = Builder.before(caller.entry.instrs[0], call)
@@ -150,6 +154,11 @@ def _inline(call: Instr, callee: Function, remark: str, ctx: Context) -> None:
         Builder(ret.block, ret).jump(tail)
         ret.erase()
     ctx.remark(call, remark, by=result)
+    if type(result) is Instr and result.op is Op.CALL and result in call.args:
+        # In `a.f().f()…` each link would otherwise hand the uses of all later ones to the next.
+        relays.append(Builder.before(call).phi(call.type))
+        relays[-1].add_incoming(result, returns[0].block)
+        result = relays[-1]
     if result:
         call.replace_uses(result)
     call.erase()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from compiler import Options, RunOptions, compile
 from compiler.passes import LEVELS
 from tests.passes.support import behaviour
 
@@ -189,3 +190,79 @@ def test_loop_idiom_sees_an_index_that_moves_by_no_bytes():
       ret i32 %first
     }"""
     check(source, "loop-idiom", "")
+
+
+def test_copy_elide_keeps_apart_what_one_call_writes():
+    source = """fn fill(p: &mut [i32; 40], q: &mut [i32; 40], i: usize) {
+        let mut t = [0; 40];
+        t[i] = 1;
+        q[i] = 9;
+        printlnInt(t[i]);
+        *p = t;
+    }
+    fn main() {
+        let mut x = [getInt(); 40];
+        let mut y = x;
+        fill(&mut x, &mut y, getInt() as usize);
+    }"""
+    check(source, "mem2reg copy-elide", "1\n", b"5 3")
+
+
+def test_copy_elide_sees_an_address_kept_from_the_last_trip():
+    source = """declare void @printlnInt(i32)
+    declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+    @rows = global [2 x [2 x i32]] [[2 x i32] [i32 1, i32 2], [2 x i32] [i32 3, i32 4]]
+    define i32 @main() {
+    entry:
+      %copy = alloca [2 x i32]
+      %seven = alloca i32
+      store i32 7, ptr %seven
+      br label %loop
+    loop:
+      %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+      %kept = phi ptr [ %seven, %entry ], [ %second, %loop ]
+      %row = getelementptr [2 x i32], ptr @rows, i32 %i
+      call void @llvm.memcpy.p0.p0.i64(ptr %copy, ptr %row, i64 8, i1 false)
+      %x = load i32, ptr %kept
+      call void @printlnInt(i32 %x)
+      %second = getelementptr i32, ptr %copy, i32 1
+      %next = add i32 %i, 1
+      %more = icmp slt i32 %next, 2
+      br i1 %more, label %loop, label %out
+    out:
+      ret i32 0
+    }"""
+    check(source, "copy-elide", "7\n4\n")
+
+
+@pytest.mark.parametrize("passes", [(), ("copy-elide",)])
+def test_copy_elide_keeps_pointers_where_the_collector_looks(passes):
+    source = """declare ptr @rx.alloc(ptr, i64)
+    declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+    define i32 @main() {
+      %holder = alloca { ptr }
+      %bytes = alloca [16 x i8], align 8
+      %object = call ptr @rx.alloc(ptr null, i64 4)
+      store i32 7, ptr %object
+      store ptr %object, ptr %holder
+      %another = call ptr @rx.alloc(ptr null, i64 4)
+      store i32 9, ptr %another
+      call void @llvm.memcpy.p0.p0.i64(ptr %bytes, ptr %holder, i64 8, i1 false)
+      %again = load ptr, ptr %bytes
+      %result = load i32, ptr %again
+      ret i32 %result
+    }"""
+    compilation = compile(source, Options(passes=passes, verify=True), trace=False).check()
+    assert compilation.run(b"", RunOptions(gc_stress=True)).exit_code == 7
+
+
+def test_inline_passes_a_receiver_down_a_chain():
+    source = """struct Sum { total: i32 }
+    impl Sum { fn add(&mut self, n: i32) -> &mut Sum { self.total = self.total * 10 + n; self } }
+    fn main() {
+        let mut sum = Sum { total: 0 };
+        let first = sum.add(1).add(2);
+        while first.add(3).add(4).total < 2000 {}
+        printlnInt(first.add(5).total);
+    }"""
+    check(source, "mem2reg inline", "1234345\n")
