@@ -62,7 +62,9 @@ def measure(name: str, options: Options) -> Cost:
     if not known.exists():
         with tempfile.NamedTemporaryFile() as file:
             Path(file.name).write_bytes(elf)
-            run = rvcost().run(file.name, stdin)
+            run = rvcost().run(file.name, stdin, seconds=1200)
+        if run.exit_code is None:
+            raise SystemExit(f"{name} ran out of time with {options}")
         if run.stdout.rstrip() != expected.replace(b"\r", b"").rstrip():
             raise SystemExit(f"{name} printed the wrong output with {options}")
         known.write_text(json.dumps([run.instructions, run.cycles]))

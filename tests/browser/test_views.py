@@ -4,6 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
+from app.views.folding import PAGE
+
 FEW = "mem2reg,dce,cfg-clean"  # nothing is inlined, so `collatz` lasts to the end
 
 
@@ -174,8 +176,8 @@ def test_a_long_function_comes_folded_and_a_page_at_a_time(explorer):
     view = explorer.open(source, passes="dce").view
     expect(view.locator(".pair")).to_have_count(5)
     view.get_by_role("button", name="399 unchanged lines").click()
-    expect(view.locator(".pair")).to_have_count(125)
-    for expected in (245, 365, 404):
+    expect(view.locator(".pair")).to_have_count(5 + PAGE)
+    for expected in (*range(5 + 2 * PAGE, 404, PAGE), 404):
         view.locator(".fold").evaluate("fold => fold.scrollIntoView()")
         expect(view.locator(".pair")).to_have_count(expected)
     assert numbers(view.locator(".after .n")) == list(range(400))
