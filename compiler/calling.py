@@ -34,7 +34,7 @@ def call(
     An argument is an integer in any base, or for a vector its lanes, or one number for all lanes.
     """
     manifest = trace.manifest
-    stages = [s for s in manifest.stages if s.form == "ir" and s.phase in ("frontend", "optimize")]
+    stages = manifest.portable_stages
     if manifest.lane == "llvm" or not manifest.ok or not stages:
         raise CannotRunError("only a program that our own lane has compiled can be called")
     if "main" in stages[-1].functions:

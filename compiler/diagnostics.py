@@ -1,5 +1,8 @@
 """Positions in the user's text, and what the compiler says about it."""
 
+from collections.abc import Iterable
+from difflib import get_close_matches
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -51,6 +54,13 @@ class Diagnostic(Struct, frozen=True):
         if self.help:
             parts.append(f" {gutter} = help: {self.help}")
         return "\n".join(parts)
+
+
+def did_you_mean(name: str, candidates: Iterable[str]) -> str:
+    """Advice on a misspelt name, or nothing. Matching is slow, so both sides are cut short."""
+    folded = {known.lower(): known for known in islice(candidates, 5000) if known != name}
+    close = get_close_matches(name.lower()[:64], folded, n=1, cutoff=0.66)
+    return f"did you mean `{folded[close[0]]}`?" if close else ""
 
 
 class SourceError(Exception):

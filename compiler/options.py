@@ -13,6 +13,7 @@ Syntax = Literal["intel", "att"]
 Engine = Literal["sim", "native", "interp"]
 
 MIN_REGISTERS, MAX_REGISTERS = 3, 32
+MAX_GC_LOOP_INTERVAL = 1 << 30
 
 
 class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -27,7 +28,7 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     syntax: Syntax = "intel"
     unchecked: bool = False
     no_swar: bool = False
-    gc_loop_interval: Annotated[int, Meta(ge=1, le=1 << 30)] = 64
+    gc_loop_interval: Annotated[int, Meta(ge=1, le=MAX_GC_LOOP_INTERVAL)] = 64
     show_runtime: bool = False
     verify: bool = False
 

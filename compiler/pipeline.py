@@ -1,11 +1,9 @@
 """The order of the phases, from text to relocatable code."""
 
-from difflib import get_close_matches
-
 from compiler import backend, llvm
 from compiler.analysis.verifier import InvalidIRError, verify
 from compiler.context import Context, StageError
-from compiler.diagnostics import SourceError, UsageError
+from compiler.diagnostics import SourceError, UsageError, did_you_mean
 from compiler.frontend import compile_rx
 from compiler.gc import insert_safepoints
 from compiler.ir.nodes import Module
@@ -28,8 +26,7 @@ def pass_names(options: Options, limits: Limits) -> tuple[str, ...]:
         raise UsageError(f"{len(names)} passes are more than the pass limit of {limits.passes}")
     for name in names:
         if name not in PASSES:
-            close = get_close_matches(name[:80], PASSES, 1)
-            hint = f"did you mean `{close[0]}`?" if close else f"there are: {', '.join(PASSES)}"
+            hint = did_you_mean(name, PASSES) or f"there are: {', '.join(PASSES)}"
             raise UsageError(f"there is no pass `{name}`; {hint}")
     return names
 

@@ -15,6 +15,7 @@ from compiler.diagnostics import UsageError
 from compiler.limits import Limits
 from compiler.options import (
     DEFAULT_OPTIONS,
+    MAX_GC_LOOP_INTERVAL,
     MAX_REGISTERS,
     MIN_REGISTERS,
     Allocator,
@@ -86,7 +87,7 @@ def _choose(
     unchecked: Annotated[bool, _flag("--unchecked", help="No bounds or division checks.")] = False,
     no_swar: Annotated[bool, _flag("--no-swar", help="Handle vectors lane by lane.")] = False,
     gc_loop_interval: Annotated[
-        int, _flag(min=1, max=1 << 30, help="Iterations between a loop's polls.")
+        int, _flag(min=1, max=MAX_GC_LOOP_INTERVAL, help="Iterations between a loop's polls.")
     ] = DEFAULT_OPTIONS.gc_loop_interval,
     show_runtime: Annotated[bool, _flag("--show-runtime", help="List the runtime too.")] = False,
     verify: Annotated[bool, _flag("--verify", help="Verify the code after every stage.")] = False,

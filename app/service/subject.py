@@ -56,4 +56,4 @@ def last_portable_stage(manifest: Manifest) -> str | None:
     """The last stage that does not depend on the target, if the compiler can go on from it."""
     if manifest.lane != "own" or not any(stage.phase == "swar" for stage in manifest.stages):
         return None
-    return [stage.key for stage in manifest.stages if stage.phase in ("frontend", "optimize")][-1]
+    return manifest.portable_stages[-1].key

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from app.limits import LIMIT_NAMES, ServerLimits
 from app.views.state import LIMIT_PREFIX, spell
-from compiler.options import MAX_REGISTERS, MIN_REGISTERS, Options, RunOptions
+from compiler.options import MAX_GC_LOOP_INTERVAL, MAX_REGISTERS, MIN_REGISTERS, Options, RunOptions
 
 
 class Control(NamedTuple):
@@ -84,7 +84,7 @@ COMPILE_CONTROLS = (
         "gc_loop_interval",
         "Loop poll interval",
         "Iterations between a loop’s polls for the collector.",
-        bounds=(1, 1 << 30),
+        bounds=(1, MAX_GC_LOOP_INTERVAL),
     ),
     Control("unchecked", "Unchecked", "Leave out bounds and division checks."),
     Control("no_swar", "No SWAR", "Handle vectors lane by lane."),

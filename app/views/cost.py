@@ -62,7 +62,7 @@ def stage_run(scene: Scene, stage: Stage) -> StageRun:
 
 def measured_stages(manifest: Manifest) -> list[Stage]:
     """The first IR, and each pass that changed it. Later phases are part of every point."""
-    early = [s for s in manifest.stages if s.form == "ir" and s.phase in ("frontend", "optimize")]
+    early = manifest.portable_stages
     return early[:1] + [stage for stage in early[1:] if stage.changed]
 
 

@@ -41,7 +41,7 @@ class Counting(Struct, frozen=True):
 @job("block-counts", runs=1)
 def count_blocks(subject: Subject, wanted: Counting) -> dict[str, Counts]:
     run, options = wanted.run, subject.options
-    if subject.trace.manifest.stage(run.stage).phase in ("frontend", "optimize"):
+    if subject.trace.manifest.stage(run.stage).portable:
         options = replace(options, target="riscv64")  # LLVM would rearrange the blocks
     compilation = compiler.resume(
         subject.trace, run.stage, options, limits=subject.limits, skip=run.skip

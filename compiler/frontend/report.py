@@ -1,7 +1,6 @@
 """Collects the errors of a front-end stage, so that one run shows several."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 from compiler.diagnostics import Diagnostic, SourceError, Span
 
@@ -32,12 +31,6 @@ class Report:
     def stop_on_errors(self) -> None:
         if self.errors:
             raise SourceError(*sorted(self.errors, key=lambda error: error.span[:2]))
-
-
-def did_you_mean(name: str, candidates: Iterable[str]) -> str:
-    folded = {candidate.lower(): candidate for candidate in candidates if candidate != name}
-    close = get_close_matches(name.lower()[:64], folded, n=1, cutoff=0.66)
-    return f"did you mean `{folded[close[0]]}`?" if close else ""
 
 
 def counted(count: int, noun: str) -> str:

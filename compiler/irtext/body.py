@@ -1,8 +1,6 @@
 """Reads a function's blocks, line by line."""
 
-from difflib import get_close_matches
-
-from compiler.diagnostics import Diagnostic, SourceError
+from compiler.diagnostics import Diagnostic, SourceError, did_you_mean
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import Op
@@ -92,8 +90,8 @@ class _BodyReader(OperandReader):
             return self.typed()
         op = Op.BY_NAME.get(word)
         if op is None:
-            if close := get_close_matches(word[:40], Op.BY_NAME, 1):
-                cursor.fail(f"`{word}` is not an instruction", help=f"did you mean `{close[0]}`?")
+            if advice := did_you_mean(word, Op.BY_NAME):
+                cursor.fail(f"`{word}` is not an instruction", help=advice)
             cursor.expected("an instruction or `}`")
         cursor.take()
         skip_flags(cursor)

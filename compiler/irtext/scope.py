@@ -1,7 +1,6 @@
 """The names inside one function, which may be used before they are defined."""
 
-from difflib import get_close_matches
-
+from compiler.diagnostics import did_you_mean
 from compiler.ir.nodes import Block, Function, Local
 from compiler.ir.types import Type
 from compiler.ir.values import Value
@@ -106,5 +105,4 @@ class Scope:
 
 
 def _suggestion(name: str, known: list[str]) -> str:
-    close = get_close_matches(name[:80], known[:5000], 1)
-    return f"did you mean %{close[0]}?" if close else ""
+    return did_you_mean(f"%{name}", (f"%{other}" for other in known))

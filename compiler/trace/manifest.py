@@ -47,6 +47,11 @@ class Stage(Struct, kw_only=True):
     attachments: dict[str, dict[str, ChunkId]] = {}  # by name, then by function
     next_ids: dict[str, int] = {}  # the id counters that moved at this stage, by function
 
+    @property
+    def portable(self) -> bool:
+        """Whether this is IR of which nothing has been lowered for a target yet."""
+        return self.form == "ir" and self.phase in ("frontend", "optimize")
+
 
 class Failure(Struct, frozen=True):
     """A stage that raised, or left invalid code."""
@@ -75,6 +80,10 @@ class Manifest(Struct, kw_only=True):
     def functions(self) -> list[str]:
         """Every function that some stage has, in order of appearance."""
         return list({name: None for stage in self.stages for name in stage.functions})
+
+    @property
+    def portable_stages(self) -> list[Stage]:
+        return [stage for stage in self.stages if stage.portable]
 
     def stage(self, key: str) -> Stage:
         for stage in self.stages:

@@ -115,8 +115,8 @@ def test_a_copied_function_gets_a_notice_for_each_thing_that_it_lacks():
 @pytest.mark.parametrize(
     ("text", "line", "words"),
     [
-        (in_main("%sum = add i32 1, 2\nret i32 %summ"), 3, "did you mean %sum?"),
-        (in_main("br label %exi\nexit:\nret i32 0"), 2, "did you mean %exit?"),
+        (in_main("%sum = add i32 1, 2\nret i32 %summ"), 3, "did you mean `%sum`?"),
+        (in_main("br label %exi\nexit:\nret i32 0"), 2, "did you mean `%exit`?"),
         (in_main("%a = addd i32 1, 2"), 2, "did you mean `add`?"),
         (in_main("%a = add i64 1, 2\nret i32 %a"), 3, "expected `i32`, but %a has the type `i64`"),
         (in_main("%a = add i32 1, 2\n%a = add i32 1, 2\nret i32 0"), 3, "defined twice"),

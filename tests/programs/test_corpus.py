@@ -56,7 +56,7 @@ def test_both_targets_on_every_machine(path, opt, tmp_path):
     )
     assert_output(path, done.returncode, done.stdout.decode())
 
-    optimised = [s for s in riscv.trace.manifest.stages if s.phase in ("frontend", "optimize")][-1]
+    optimised = riscv.trace.manifest.portable_stages[-1]
     x86 = resume(riscv.trace, optimised.key, Options(target="x86_64", verify=True), trace=False)
     assert_runs(path, x86, "sim")
     assert_runs(path, x86, "native")

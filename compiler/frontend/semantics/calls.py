@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from compiler.diagnostics import did_you_mean
 from compiler.frontend import tree
-from compiler.frontend.report import counted, did_you_mean
+from compiler.frontend.report import counted
 from compiler.frontend.semantics import builtins, vectors
 from compiler.frontend.semantics.checker import Checker, Rules, shown
 from compiler.frontend.semantics.places import is_lane, no_member, not_found, require_mutable

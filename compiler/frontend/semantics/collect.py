@@ -2,8 +2,9 @@
 
 from typing import TypeVar
 
+from compiler.diagnostics import did_you_mean
 from compiler.frontend import tree
-from compiler.frontend.report import did_you_mean, listed
+from compiler.frontend.report import listed
 from compiler.frontend.semantics.builtins import INTEGER_IO
 from compiler.frontend.semantics.program import Member, Program, Scope
 from compiler.frontend.types import DERIVES, ERROR, INTEGERS, Enum, Record, Type

@@ -1,7 +1,8 @@
 """Rules for literals, arrays and structs included."""
 
+from compiler.diagnostics import did_you_mean
 from compiler.frontend import tree, types
-from compiler.frontend.report import did_you_mean, listed
+from compiler.frontend.report import listed
 from compiler.frontend.semantics.checker import Checker, Rules
 from compiler.frontend.semantics.inference import known
 from compiler.frontend.semantics.resolve import (

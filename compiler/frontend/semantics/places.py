@@ -1,7 +1,8 @@
 """Rules for expressions that name memory, and for who may write to it."""
 
+from compiler.diagnostics import did_you_mean
 from compiler.frontend import tree
-from compiler.frontend.report import did_you_mean, listed
+from compiler.frontend.report import listed
 from compiler.frontend.semantics import builtins
 from compiler.frontend.semantics.checker import Checker, Rules, follow, shown
 from compiler.frontend.semantics.inference import is_integer, known

@@ -1,7 +1,8 @@
 """Second pass: turn written types into types, for fields, constants and signatures."""
 
+from compiler.diagnostics import did_you_mean
 from compiler.frontend import tree, types
-from compiler.frontend.report import counted, did_you_mean
+from compiler.frontend.report import counted
 from compiler.frontend.semantics.collect import define
 from compiler.frontend.semantics.program import Program, Scope
 from compiler.frontend.types import ERROR, STR, UNIT, USIZE, Record, Type
