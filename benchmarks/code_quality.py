@@ -8,54 +8,29 @@ Counts are exact, so they are cached by the executable's hash.
 """
 
 import argparse
-import csv
 import hashlib
-import importlib.util
 import json
 import tempfile
-from collections.abc import Iterable
 from functools import cache
 from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
-from typing import Any, NamedTuple, get_args
+from typing import get_args
 
+from benchmarks.corpus import Count, llvm_costs, programs, rvcost
+from benchmarks.tables import print_header, print_row
 from compiler.compilation import compile
 from compiler.options import Allocator, Options, PhiStyle
 from compiler.passes import LEVELS
 
-SHARED = Path(__file__).parent.parent.parent / "shared"
-PROGRAMS = SHARED / "corpus" / "programs"
 CACHE = Path(tempfile.gettempdir()) / "phiscope-rvcost"
 FEWEST_INSTRUCTIONS = 100_000  # shorter programs mostly measure printing
 MOST_LINES = 400
 
 
-class Cost(NamedTuple):
-    instructions: int
-    cycles: int
-
-
 @cache
-def llvm_costs() -> dict[str, Cost]:
-    with (SHARED / "corpus" / "llvm-cost.tsv").open() as file:
-        rows = csv.DictReader(file, delimiter="\t")
-        return {row["program"]: Cost(int(row["instructions"]), int(row["cycles"])) for row in rows}
-
-
-@cache
-def rvcost() -> Any:
-    spec = importlib.util.spec_from_file_location("rvcost", SHARED / "tools" / "rvcost.py")
-    assert spec
-    assert spec.loader
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-@cache
-def measure(name: str, options: Options) -> Cost:
-    source, stdin, expected = ((PROGRAMS / f"{name}.{x}").read_bytes() for x in ("rx", "in", "out"))
+def measure(name: str, options: Options) -> Count:
+    _, source, stdin, expected = programs()[name]
     elf = compile(source, options, trace=False).executable().elf
     CACHE.mkdir(exist_ok=True)
     known = CACHE / hashlib.sha256(elf + stdin).hexdigest()
@@ -68,33 +43,23 @@ def measure(name: str, options: Options) -> Cost:
         if run.stdout.rstrip() != expected.replace(b"\r", b"").rstrip():
             raise SystemExit(f"{name} printed the wrong output with {options}")
         known.write_text(json.dumps([run.instructions, run.cycles]))
-    return Cost(*json.loads(known.read_text()))
+    return Count(*json.loads(known.read_text()))
 
 
 def ratios(names: list[str], options: Options) -> list[float]:
     return [measure(name, options).cycles / llvm_costs()[name].cycles for name in names]
 
 
-def print_row(cells: Iterable[object]) -> None:
-    texts = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print(f"| {' | '.join(texts)} |", flush=True)
-
-
-def print_header(*titles: str) -> None:
-    print_row(titles)
-    print_row(["---", *["---:"] * (len(titles) - 1)])
-
-
-def programs(names: list[str]) -> None:
+def against_llvm(names: list[str]) -> None:
     print_header("Program", "LLVM's cycles", "Ours", "Cycles", "Instructions", "Cycles with checks")
     rows = []
     for name in names:
         llvm, ours = llvm_costs()[name], measure(name, Options(unchecked=True))
         checked = measure(name, Options()).cycles / llvm.cycles
         rows.append((ours.cycles / llvm.cycles, ours.instructions / llvm.instructions, checked))
-        print_row([name, f"{llvm.cycles:,}", f"{ours.cycles:,}", *rows[-1]])
+        print_row(name, f"{llvm.cycles:,}", f"{ours.cycles:,}", *rows[-1])
     means = [geometric_mean(column) for column in zip(*rows, strict=True)]
-    print_row(["**Geometric mean**", "", "", *means])
+    print_row("**Geometric mean**", "", "", *means)
     print(f"\nThe checks add {means[2] / means[0] - 1:.1%}.")
 
 
@@ -102,7 +67,7 @@ def backends(names: list[str]) -> None:
     print_header("Allocator", "Phi style", "Mean", "Worst")
     for allocator, phi in product(get_args(Allocator), get_args(PhiStyle)):
         found = ratios(names, Options(unchecked=True, regalloc=allocator, phi=phi))
-        print_row([f"`{allocator}`", f"`{phi}`", geometric_mean(found), max(found)])
+        print_row(f"`{allocator}`", f"`{phi}`", geometric_mean(found), max(found))
 
 
 def passes(names: list[str]) -> None:
@@ -112,13 +77,11 @@ def passes(names: list[str]) -> None:
         rest = tuple(name for name in LEVELS[2] if name != left_out)
         found = ratios(names, Options(unchecked=True, passes=rest))
         losses = [a / b for a, b in zip(found, whole, strict=True)]
-        print_row(
-            [f"`{left_out}`", f"{geometric_mean(losses) - 1:+.1%}", f"{max(losses) - 1:+.1%}"]
-        )
+        print_row(f"`{left_out}`", f"{geometric_mean(losses) - 1:+.1%}", f"{max(losses) - 1:+.1%}")
 
 
 def main() -> None:
-    tables = {table.__name__: table for table in (programs, backends, passes)}
+    tables = {"programs": against_llvm, "backends": backends, "passes": passes}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", nargs="?", choices=tables, default="programs")
     parser.add_argument("--only", default="", help="numbers of the programs to run")
@@ -130,7 +93,7 @@ def main() -> None:
     if args.only:
         names = [f"comprehensive{number}" for number in args.only.split(",")]
     elif args.table != "programs" and not args.all:
-        names = [n for n in names if (PROGRAMS / f"{n}.rx").read_bytes().count(b"\n") <= MOST_LINES]
+        names = [name for name in names if programs()[name].lines <= MOST_LINES]
     tables[args.table](names)
 
 

@@ -10,7 +10,9 @@ import httpx
 import psutil
 
 from app.examples import examples
-from benchmarks.serving import Server, Stopwatch, percentile
+from benchmarks.serving import Server
+from benchmarks.tables import milliseconds, print_header, print_row
+from benchmarks.timing import Stopwatch, percentile
 from compiler.limits import MIB
 
 STUDENTS, WITHIN_SECONDS, ENDLESS_RUNS = 60, 10, 8
@@ -95,12 +97,12 @@ def main() -> None:
                 sizes.append(f"{megabytes(server):.0f}")
             processes = server.descendants()
     errors = lesson.statuses.total() - lesson.statuses[200]
-    print("| Figure | Measured |\n|---|---:|")
-    print(f"| Errors in {lesson.statuses.total()} requests of {STUDENTS} students | {errors} |")
+    print_header("Figure", "Measured")
+    print_row(f"Errors in {lesson.statuses.total()} requests of {STUDENTS} students", errors)
     for what, times in (("A student's compile and run", lesson.waits), ("A link", lesson.pages)):
-        print(f"| {what}, 95th percentile | {percentile(times, 95) * 1000:.0f} ms |")
-    print(f"| Memory after each {batch} of {COMPILATIONS:,} programs | {', '.join(sizes)} MiB |")
-    print(f"| Processes left after stopping | {sum(p.is_running() for p in processes)} |")
+        print_row(f"{what}, 95th percentile", milliseconds(percentile(times, 95)))
+    print_row(f"Memory after each {batch} of {COMPILATIONS:,} programs", f"{', '.join(sizes)} MiB")
+    print_row("Processes left after stopping", sum(process.is_running() for process in processes))
 
 
 if __name__ == "__main__":

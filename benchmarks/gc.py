@@ -4,10 +4,11 @@ import os
 import subprocess
 import tempfile
 from pathlib import Path
-from time import perf_counter
 from typing import NamedTuple
 
 import compiler
+from benchmarks.tables import print_header, print_row
+from benchmarks.timing import Stopwatch
 from compiler.execute.result import RunResult
 from compiler.gc.polls import declare_poll
 from compiler.ir.nodes import Module
@@ -40,7 +41,7 @@ def finished(result: RunResult) -> RunResult:
 
 
 def run_process(program: Path, stdin: str) -> Process:
-    pipe, started = subprocess.PIPE, perf_counter()
+    pipe, watch = subprocess.PIPE, Stopwatch()
     with subprocess.Popen([program], stdin=pipe, stdout=pipe, stderr=pipe, text=True) as child:
         assert child.stdin and child.stdout and child.stderr
         child.stdin.write(stdin)
@@ -48,7 +49,7 @@ def run_process(program: Path, stdin: str) -> Process:
         output = child.stdout.read(), child.stderr.read()
         _, _, usage = os.wait4(child.pid, 0)
     cpu = usage.ru_utime + usage.ru_stime
-    return Process(perf_counter() - started, cpu, *output)
+    return Process(watch.seconds, cpu, *output)
 
 
 def mib(count: int | None) -> str:
@@ -59,12 +60,9 @@ def short_strings() -> None:
     options = RunOptions(engine="native", heap_limit=STRINGS_LIMIT)
     result = finished(build("strings.rx", NATIVE).run(b"%d" % STRINGS, options))
     assert result.stdout == f"{sum(len(str(n)) for n in range(STRINGS))}\n{STRINGS - 1}\n"
-    print("| Short strings | Heap limit | Peak heap | Collections | Time |")
-    print("|---:|---:|---:|---:|---:|")
-    print(
-        f"| {STRINGS:,} | {mib(STRINGS_LIMIT)} | {mib(result.gc.peak_heap_bytes)} "
-        f"| {result.gc.collections:,} | {result.seconds or 0:.2f} s |\n"
-    )
+    print_header("Short strings", "Heap limit", "Peak heap", "Collections", "Time")
+    heaps = map(mib, (STRINGS_LIMIT, result.gc.peak_heap_bytes))
+    print_row(f"{STRINGS:,}", *heaps, f"{result.gc.collections:,}", f"{result.seconds:.2f} s")
 
 
 def binary_trees(directory: Path) -> None:
@@ -82,19 +80,16 @@ def binary_trees(directory: Path) -> None:
     gc = finished(compilation.run(b"%d" % DEPTH, RunOptions(engine="native"))).gc
     collections, heap = map(int, peer.stderr.split())
     live = ((1 << DEPTH + 2) - 1) * NODE_BYTES  # the first tree, which is one level deeper
-    print(
-        f"| binary-trees {DEPTH} | Time | CPU | Ratio | Collections | Peak heap | Per live byte |"
+    print_header(
+        f"binary-trees {DEPTH}", "Time", "CPU", "Ratio", "Collections", "Peak heap", "Per live byte"
     )
-    print("|---|---:|---:|---:|---:|---:|---:|")
     for name, run, count, peak in [
         ("Rx, phiscope -O2", own, gc.collections, gc.peak_heap_bytes or 0),
         ("C, gcc -O2 and Boehm", peer, collections, heap),
     ]:
-        print(
-            f"| {name} | {run.seconds:.2f} s | {run.cpu_seconds:.2f} s "
-            f"| {run.seconds / peer.seconds:.2f}× | {count} | {mib(peak)} | {peak / live:.2f}× |"
-        )
-    print()
+        times = (f"{seconds:.2f} s" for seconds in (run.seconds, run.cpu_seconds))
+        ratio = f"{run.seconds / peer.seconds:.2f}×"
+        print_row(name, *times, ratio, count, mib(peak), f"{peak / live:.2f}×")
 
 
 def leave_polls_out(module: Module) -> None:
@@ -103,8 +98,7 @@ def leave_polls_out(module: Module) -> None:
 
 
 def polls() -> None:
-    print("| Hot loop | RV64 cycles without polls | Polls | Polls and collections |")
-    print("|---|---:|---:|---:|")
+    print_header("Hot loop", "RV64 cycles without polls", "Polls", "Polls and collections")
     for label, name, options in [
         ("The allocation is in the loop", "hot_loop.rx", Options()),
         ("It is in a function, inlined", "hot_calls.rx", Options()),
@@ -114,11 +108,9 @@ def polls() -> None:
         plain = compiler.resume(polled.trace, "legalize", edit=leave_polls_out).check()
         without, with_ = (finished(c.run(b"%d" % ITERATIONS)) for c in (plain, polled))
         assert without.cycles and with_.cycles and without.stdout == with_.stdout
-        print(
-            f"| {label} | {without.cycles:,} "
-            f"| {(own_cycles(with_) - own_cycles(without)) / without.cycles:.2%} "
-            f"| {with_.cycles / without.cycles - 1:.2%} |"
-        )
+        polling = (own_cycles(with_) - own_cycles(without)) / without.cycles
+        in_all = with_.cycles / without.cycles - 1
+        print_row(label, f"{without.cycles:,}", f"{polling:.2%}", f"{in_all:.2%}")
 
 
 def own_cycles(result: RunResult) -> int:

@@ -1,4 +1,4 @@
-"""What ten times the size costs, in four directions: `python -m benchmarks.scaling`."""
+"""What ten times the size costs, in several directions: `python -m benchmarks.scaling`."""
 
 import multiprocessing
 import resource
@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+from benchmarks.tables import print_header, print_row
 from compiler.compilation import compile
 from compiler.limits import MIB
 
@@ -56,11 +57,23 @@ def long_array(elements: int) -> str:
     return f"fn main() {{ {table}\n{use} }}"
 
 
+def long_sum(terms: int) -> str:
+    chain = " + ".join(f"(x ^ {n})" for n in range(terms))
+    return f"fn main() {{ let x: i32 = getInt(); printlnInt({chain}); }}"
+
+
+def long_choice(links: int) -> str:
+    chain = " else ".join(f"if x == {n} {{ printlnInt({n * n}); }}\n" for n in range(links))
+    return f"fn main() {{ let x: i32 = getInt();\n{chain} }}"
+
+
 CASES: dict[str, tuple[Callable[[int], str], int]] = {
     "lines": (many_lines, 10_000),
     "blocks in one function": (many_blocks, 5_000),
     "live values": (many_live_values, 2_000),
     "elements in an array literal": (long_array, 100_000),
+    "terms in one sum": (long_sum, 5_000),
+    "links of `else if`": (long_choice, 5_000),
 }
 
 
@@ -84,12 +97,12 @@ def measure(source: str) -> Cost:
 
 def main() -> None:
     compile(many_lines(40)).check()
-    print("| Size | A tenth | Whole | Time | Memory |\n|---|---:|---:|---:|---:|")
+    print_header("Size", "A tenth", "Whole", "Time", "Memory")
     for name, (make, size) in CASES.items():
         tenth, whole = measure(make(size // 10)), measure(make(size))
-        costs = " | ".join(f"{c.seconds:.2f} s, {c.megabytes:.0f} MiB" for c in (tenth, whole))
-        ratios = " | ".join(f"{b / a:.1f}×" for a, b in zip(tenth, whole, strict=True))
-        print(f"| {size:,} {name} | {costs} | {ratios} |", flush=True)
+        costs = (f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MiB" for cost in (tenth, whole))
+        ratios = (f"{large / small:.1f}×" for small, large in zip(tenth, whole, strict=True))
+        print_row(f"{size:,} {name}", *costs, *ratios)
 
 
 if __name__ == "__main__":

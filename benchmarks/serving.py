@@ -3,8 +3,6 @@
 import os
 import subprocess
 import sys
-import time
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
@@ -13,7 +11,6 @@ import httpx
 import psutil
 
 _ROOT = Path(__file__).parent.parent
-SHARED = _ROOT.parent / "shared"
 _PATIENCE_SECONDS = 120
 
 
@@ -82,24 +79,3 @@ class Server:
             with suppress(psutil.NoSuchProcess):
                 spent[process.pid] = sum(process.cpu_times()[:2])
         return spent
-
-
-def corpus() -> list[str]:
-    """The programs' texts, shortest first."""
-    texts = [path.read_text("utf-8") for path in sorted(SHARED.glob("corpus/programs/*.rx"))]
-    if not texts:
-        raise SystemExit("this benchmark needs ../shared/corpus")
-    return sorted(texts, key=lambda text: text.count("\n"))
-
-
-class Stopwatch:
-    def __init__(self) -> None:
-        self._started = time.perf_counter()
-
-    @property
-    def seconds(self) -> float:
-        return time.perf_counter() - self._started
-
-
-def percentile(values: Sequence[float], percent: int) -> float:
-    return sorted(values)[-(-len(values) * percent // 100) - 1]

@@ -9,7 +9,10 @@ from statistics import median
 from typing import Any
 from urllib.parse import urlsplit
 
-from benchmarks.serving import Server, Stopwatch, corpus, percentile
+from benchmarks.corpus import programs
+from benchmarks.serving import Server
+from benchmarks.tables import milliseconds, print_header, print_row
+from benchmarks.timing import Stopwatch, percentile
 
 FOLLOWERS, STEPS, LINKS = 500, 20, 5
 STEP = b"event: step\n"
@@ -71,7 +74,8 @@ def open_link(server: Server, link: str, state: dict[str, str]) -> float:
 def main() -> None:
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(4096, most_files), most_files))
-    source, compiles, links = corpus()[-1], [], []
+    *_, longest = programs().values()
+    source, compiles, links = longest.source, [], []
     with tempfile.TemporaryDirectory() as folder:
         with Server(Path(folder)) as server:
             for number in range(LINKS):
@@ -86,14 +90,14 @@ def main() -> None:
         with Server(Path(folder)) as server:  # its caches are empty
             opening = median(open_link(server, *link) for link in links)
 
-    lines, steps = source.count("\n"), len(delays) // FOLLOWERS
-    print("| Figure | Measured | Target |\n|---|---:|---:|")
-    step = f"A step reaches {FOLLOWERS} followers ({steps} steps of {size / 1000:.0f} kB)"
-    print(f"| {step}, 95th percentile | {percentile(delays, 95) * 1000:.0f} ms | 500 ms |")
-    link = f"A link to {lines:,} lines opens from the store, median of {LINKS}"
-    print(f"| {link} | {opening * 1000:.0f} ms | |")
+    print_header("Figure", "Measured", "Target")
+    steps = f"{len(delays) // FOLLOWERS} steps of {size / 1000:.0f} kB"
+    reach = f"A step reaches {FOLLOWERS} followers ({steps}), 95th percentile"
+    print_row(reach, milliseconds(percentile(delays, 95)), "500 ms")
+    link = f"A link to {longest.lines:,} lines opens from the store, median of {LINKS}"
+    print_row(link, milliseconds(opening), "")
     share = f"{opening / median(compiles):.1%}"
-    print(f"| The same, over its compile time of {median(compiles):.2f} s | {share} | 5% |")
+    print_row(f"The same, over its compile time of {median(compiles):.2f} s", share, "5%")
 
 
 if __name__ == "__main__":

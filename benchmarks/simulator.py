@@ -13,7 +13,8 @@ from functools import partial
 from statistics import geometric_mean
 from typing import TypeVar
 
-from benchmarks.code_quality import PROGRAMS, llvm_costs, rvcost
+from benchmarks.corpus import llvm_costs, programs, rvcost
+from benchmarks.tables import print_header, print_row
 from compiler.compilation import compile
 from compiler.options import Options
 
@@ -33,14 +34,18 @@ def timed(work: Callable[[], _T]) -> tuple[float, _T]:
     return min(times), result
 
 
+def rate(instructions: int, seconds: float) -> int:
+    return round(instructions / seconds / 1e6)
+
+
 def main() -> None:
-    lengths = {name: cost.instructions for name, cost in llvm_costs().items()}
-    names = sorted(lengths, key=lengths.__getitem__)
-    print("| Program | Instructions | `sim`, M/s | rvcost.py, M/s | Ratio | x86-64 `sim`, M/s |")
-    print("|---|--:|--:|--:|--:|--:|")
+    by_length = sorted(llvm_costs(), key=lambda name: llvm_costs()[name].instructions)
+    print_header(
+        "Program", "Instructions", "`sim`, M/s", "rvcost.py, M/s", "Ratio", "x86-64 `sim`, M/s"
+    )
     ratios = []
-    for name in names[-PROGRAM_COUNT:]:
-        source, stdin = ((PROGRAMS / name).with_suffix(end).read_bytes() for end in (".rx", ".in"))
+    for name in by_length[-PROGRAM_COUNT:]:
+        _, source, stdin, _ = programs()[name]
         riscv = compile(source, trace=False).check()
         x86 = compile(source, Options(target="x86_64"), trace=False).check()
         with tempfile.NamedTemporaryFile() as file:
@@ -50,14 +55,16 @@ def main() -> None:
         seconds, ours = timed(partial(riscv.run, stdin))
         assert (ours.instructions, ours.cycles) == (theirs.instructions, theirs.cycles), name
         x86_seconds, on_x86 = timed(partial(x86.run, stdin))
-        millions = theirs.instructions / 1e6
         ratios.append(their_seconds / seconds)
-        print(
-            f"| {name} | {theirs.instructions:,} | {millions / seconds:.0f} "
-            f"| {millions / their_seconds:.0f} | {ratios[-1]:.2f} "
-            f"| {(on_x86.instructions or 0) / 1e6 / x86_seconds:.0f} |"
+        print_row(
+            name,
+            f"{theirs.instructions:,}",
+            rate(theirs.instructions, seconds),
+            rate(theirs.instructions, their_seconds),
+            f"{ratios[-1]:.2f}",
+            rate(on_x86.instructions or 0, x86_seconds),
         )
-    print(f"| Geometric mean | | | | **{geometric_mean(ratios):.2f}** | |")
+    print_row("Geometric mean", "", "", "", f"**{geometric_mean(ratios):.2f}**", "")
 
 
 if __name__ == "__main__":

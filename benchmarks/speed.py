@@ -9,7 +9,10 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
 
-from benchmarks.serving import SHARED, Server, Stopwatch, corpus, percentile
+from benchmarks.corpus import SHARED, programs
+from benchmarks.serving import Server
+from benchmarks.tables import milliseconds, print_header, print_row
+from benchmarks.timing import Stopwatch, percentile
 
 PEER = (
     "rustc --edition 2021 --crate-type lib -Copt-level=2 -Cpanic=abort -Ccodegen-units=1 "
@@ -74,29 +77,29 @@ def step_times(server: Server, id_: str) -> list[float]:
 
 
 def main() -> None:
-    programs = corpus()
+    corpus = list(programs().values())
+    large = [program for program in corpus if program.lines >= LARGE]
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
         time_peer("fn main() {}", Path(folder))
         first_diff(server, "fn main() {}")
-        costs = [(time_ours(server, text), time_peer(text, Path(folder))) for text in programs]
-        large = [text for text in programs if text.count("\n") >= LARGE]
-        firsts = [first_diff(server, f"{text}\n// not cached") for text in large]
+        costs = [(time_ours(server, p.source), time_peer(p.source, Path(folder))) for p in corpus]
+        firsts = [first_diff(server, f"{program.source}\n// not cached") for program in large]
         steps = [seconds for _, id_ in firsts for seconds in step_times(server, id_)]
 
     ratios = [ours.seconds / peer.seconds for ours, peer in costs]
     processor = geometric_mean(a.processor_seconds / b.processor_seconds for a, b in costs)
-    print("| Figure | Measured | Target |\n|---|---:|---:|")
-    mean = f"geometric mean of {len(ratios)} programs"
-    print(f"| Compile time over rustc's, {mean} | {geometric_mean(ratios):.2f}× | 0.70× |")
-    print(f"| The same in processor time | {processor:.2f}× | |")
-    print(f"| The same for the worst program | {max(ratios):.2f}× | |")
-    for index in (0, len(programs) // 2, -1):
-        lines, (ours, peer) = programs[index].count("\n"), costs[index]
-        print(f"| {lines:,} lines: ours, rustc | {ours.seconds:.2f} s, {peer.seconds:.2f} s | |")
+    print_header("Figure", "Measured", "Target")
+    mean = f"Compile time over rustc's, geometric mean of {len(ratios)} programs"
+    print_row(mean, f"{geometric_mean(ratios):.2f}×", "0.70×")
+    print_row("The same in processor time", f"{processor:.2f}×", "")
+    print_row("The same for the worst program", f"{max(ratios):.2f}×", "")
+    for index in (0, len(corpus) // 2, -1):
+        times = ", ".join(f"{cost.seconds:.2f} s" for cost in costs[index])
+        print_row(f"{corpus[index].lines:,} lines: ours, rustc", times, "")
     worst = f"worst of {len(large)} programs of {LARGE:,} lines or more"
-    print(f"| First diff over the whole compile, {worst} | {max(firsts)[0]:.2f}× | 0.35× |")
-    step = f"95th percentile of {len(steps)} on those programs"
-    print(f"| A step to the next stage, {step} | {percentile(steps, 95) * 1000:.0f} ms | 50 ms |")
+    print_row(f"First diff over the whole compile, {worst}", f"{max(firsts)[0]:.2f}×", "0.35×")
+    step = f"A step to the next stage, 95th percentile of {len(steps)} on those programs"
+    print_row(step, milliseconds(percentile(steps, 95)), "50 ms")
 
 
 if __name__ == "__main__":
