@@ -6,6 +6,7 @@ safe, except in the few programs that are `risky`, where the fault itself is the
 """
 
 import random
+import re
 from dataclasses import dataclass
 
 from compiler.frontend.types import (
@@ -50,6 +51,7 @@ DIVISORS = (
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 # What a program has most of: "loops" walk long arrays, "copies" pass few aggregates around.
 FLAVOURS = ("mixed", "loops", "copies", "heap", "mixed", "simd", "loops", "heap", "copies", "loops")
+_LEAVES_SCOPE = re.compile(r"\b(break|continue)\b")
 STEPS = 1500  # about how many statements one function may execute, callees included
 
 
@@ -70,6 +72,16 @@ class Function:
     owner: Record | None = None  # of a method, whose first parameter is `self`
     is_recursive: bool = False  # its last parameter is the depth
     steps: int = 0
+
+
+@dataclass
+class Earlier:
+    """An expression that may be written again, for the passes that look for repeats."""
+
+    text: str
+    type: Type
+    steps: int  # of one evaluation
+    is_pure: bool
 
 
 def parts(type_):
@@ -94,6 +106,7 @@ class Expressions:
         self.variables: list[Variable] = []
         self.functions: list[Function] = []
         self.types: list[Type] = []
+        self.earlier: list[Earlier] = []  # in scope, as the variables are
         self.pure = 0  # while above zero, nothing with an effect is made
         self.repeats = 1  # how often the code being made will run
         self.steps = 0
@@ -205,10 +218,36 @@ class Expressions:
         return (self.chance(0.85) and self.place(type_, among=plain)) or self.literal(type_)
 
     def expression(self, type_, depth=2):
+        steps = self.steps
+        text = self._expression(type_, depth)
+        if depth > 0:
+            each = (self.steps - steps) // self.repeats
+            self.earlier.append(Earlier(text, type_, each, bool(self.pure)))
+        return text
+
+    def _repeat(self, type_):
+        fitting = [
+            earlier
+            for earlier in self.earlier
+            if earlier.type == type_
+            and (earlier.is_pure or not self.pure)
+            and self.steps + earlier.steps * self.repeats <= STEPS
+            and not _LEAVES_SCOPE.search(earlier.text)
+            and len(earlier.text) < 200
+        ]
+        if not fitting:
+            return None
+        chosen = self.pick(*fitting[-5:])
+        self.steps += chosen.steps * self.repeats
+        return chosen.text
+
+    def _expression(self, type_, depth):
         options = {lambda: self._read(type_): 6 if depth > 0 else 12}
+        options[lambda: self._repeat(type_)] = 5 if depth > 0 else 1
         if depth > 0:
             options[lambda: self._choice(type_, depth)] = 1
             options[lambda: self.call(type_, depth)] = 3
+            options[lambda: self.returned_place(type_)] = 3
             options[lambda: self.block_expression(type_, depth)] = 0.4
         if isinstance(type_, Int):
             options[lambda: self.leaf(type_) if self.chance(0.4) else self.literal(type_)] = 4
@@ -225,6 +264,11 @@ class Expressions:
     def _read(self, type_):
         place = self.place(type_)
         return f"{place}.clone()" if place and owns_heap(type_) else place
+
+    def returned_place(self, type_):
+        """What a call's result refers to, which is a part of one of its arguments."""
+        call = self.call(Ref(type_, True), 1)
+        return call and f"(*{call})"
 
     def _choice(self, type_, depth):
         condition = self.expression(BOOL, depth - 1)

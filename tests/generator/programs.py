@@ -90,18 +90,23 @@ class _Programs(Statements):
         if self.chance(0.12):
             params += [self.pick(I32, U32, BOOL) for _ in range(self.random.randint(6, 9))]
         result = self.any_type() if self.chance(0.8) else None
-        function = Function(self.fresh("f"), params, result)
-        self.result, self.steps, self.variables = result, 0, []
+        self.steps, self.variables, self.earlier, self.quiet = 0, [], [], self.chance(0.4)
         listed = [self._bind(type_, self.fresh("p")) for type_ in params]
+        self.lent = [v for v in self.variables if v.is_reference and v.writable]
+        lendable = [variable.type for variable in self.lent if not owns_heap(variable.type)]
+        if lendable and not self.portable and self.chance(0.4):
+            whole = self.pick(*lendable)
+            result = Ref(self.pick(whole, *parts(whole) * 2), True)
+        self.result, function = result, Function(self.fresh("f"), params, result)
         first = self.variables[0].type if params else None
         if isinstance(first, Record) and self.chance(0.6):
             function.owner, self.variables[0].name = first, "self"
             listed[0] = f"{str(params[0]).removesuffix(first.name) or 'mut '}self"
-        is_recursive = not function.owner and self.chance(0.2)
+        is_recursive = not function.owner and not isinstance(result, Ref) and self.chance(0.2)
         self.repeats = 4 if is_recursive else 1
         body = [*self.let(I32), *self.let(self.pick(*self.types[1:]))]
-        body += self.statements(self.random.randint(1, 3)) + self.show_one()
-        tail = [self.expression(result)] if result else []
+        body += self.statements(self.random.randint(not self.quiet, 3)) + self.show_one()
+        tail = [self.outcome(2)] if result else []
         if is_recursive:
             tail = self._recursion(function, tail)
             listed.append("depth: i32")
@@ -138,6 +143,7 @@ class _Programs(Statements):
 
     def _main(self):
         self.result, self.steps, self.repeats, self.variables = STOP, 0, 1, []
+        self.earlier, self.quiet = [], False
         body = []
         for name, type_ in (("x", I32), ("y", I32), ("z", U32)):
             body.append(f"let mut {name}: {type_} = getInt() as {type_};")
@@ -149,7 +155,10 @@ class _Programs(Statements):
             body += self._vary(variable)
         for function in self.functions[::-1]:
             call = self.call(function.result, 2, function)
-            if call and function.result:
+            if call and isinstance(function.result, Ref):
+                self.variables.append(Variable(self.fresh("r"), function.result.inner, True, True))
+                call = f"let {self.variables[-1].name}: {function.result} = {call}"
+            elif call and function.result:
                 self.variables.append(Variable(self.fresh("v"), function.result))
                 call = f"let mut {self.variables[-1].name}: {function.result} = {call}"
             body += [f"{call};"] if call else []

@@ -14,16 +14,19 @@ class Statements(Expressions):
     def __init__(self, seed, **options):
         super().__init__(seed, **options)
         self.result = None
+        self.lent: list[Variable] = []  # the function's `&mut` parameters
         self.loops: list[bool] = []  # whether each may `continue`: it has counted already
         self.depth = 0
+        self.quiet = False  # a function that does not print may be merged, moved or dropped
 
     @contextmanager
     def scope(self):
-        outer, self.variables = self.variables, list(self.variables)
+        outer = self.variables, self.earlier
+        self.variables, self.earlier = list(self.variables), list(self.earlier)
         self.depth += 1
         yield
         self.depth -= 1
-        self.variables = outer
+        self.variables, self.earlier = outer
 
     def any_type(self):
         is_integer = self.chance(0.2 if self.flavour == "copies" else 0.55)
@@ -44,6 +47,8 @@ class Statements(Expressions):
             return self.statements(self.random.randint(1, most))
 
     def show_one(self):
+        if self.quiet:
+            return []
         variable = self.pick(*self.variables[-3:])
         return self.show(self.place(variable.type, among=[variable]), variable.type)
 
@@ -58,7 +63,7 @@ class Statements(Expressions):
                 self._update: 6,
                 self._mutate_container: 4,
                 self._call: 3,
-                lambda: [f"printlnInt({self.expression(I32)});"]: 2,
+                lambda: [f"printlnInt({self.expression(I32)});"]: 2 * (not self.quiet),
                 self._if: 2.5 * nests,
                 self._loop: (12 if self.flavour == "loops" and not self.loops else 4) * nests,
                 self._guarded: 1.2 * nests,
@@ -91,12 +96,15 @@ class Statements(Expressions):
 
     def _assign(self):
         type_ = self.any_type()
-        place = self.place(type_, writing=True)
+        place = self._target(type_)
         return place and [f"{place} = {self.expression(type_)};"]
+
+    def _target(self, type_):
+        return (self.chance(0.4) and self.returned_place(type_)) or self.place(type_, writing=True)
 
     def _update(self):
         type_ = self.integer_type()
-        place = self.place(type_, writing=True)
+        place = self._target(type_)
         op = self.pick(*"+++--*^&|", "<<", ">>", "/", "%")
         if op in "/%":
             value = self.literal(type_, self.pick(2, 3, 8, 1000))
@@ -159,13 +167,21 @@ class Statements(Expressions):
         condition = self.expression(BOOL, 1)
         if self.loops and self.chance(0.8):
             jump = "continue;" if self.loops[-1] and self.chance(0.6) else "break;"
-        elif self.result is not STOP:
-            jump = f"return {self.expression(self.result, 1)};" if self.result else "return;"
         elif self.chance(0.1):
             jump = f"exit({self.random.randrange(100)});"
+        elif self.result is not STOP:
+            jump = f"return {self.outcome(1)};" if self.result else "return;"
         else:
             return None
         return braced(f"if ({condition})", [jump])
+
+    def outcome(self, depth):
+        """What the function returns. A reference leads into one of its parameters."""
+        if not isinstance(self.result, Ref):
+            return self.expression(self.result, depth)
+        first, second = (self.borrow(self.result, among=self.lent) for _ in range(2))
+        condition = self.expression(BOOL, depth - 1)
+        return self.pick(first, f"(if ({condition}) {{ {first} }} else {{ {second} }})")
 
     def _lengths(self):
         types, lengths = [variable.type for variable in self.variables], [2, 3]
@@ -184,6 +200,7 @@ class Statements(Expressions):
         name = self.fresh("i")
         shape = self._indexing if self.chance(0.6) else self._counting
         counters, start, test, step, steps_first = shape(name, trips)
+        decoy = self._decoy(name) if self.chance(0.2) else None
         self.repeats *= trips
         self.loops.append(steps_first)
         with self.scope():
@@ -192,13 +209,22 @@ class Statements(Expressions):
         self.loops.pop()
         self.repeats //= trips
         body = [step, *body] if steps_first else [*body, step]
-        if self.chance(0.75):
+        guarded = [f"if (!({test})) {{ break; }}", *body]
+        if decoy:
+            loop = braced(f"while ({decoy})", guarded)
+        elif self.chance(0.75):
             loop = braced(f"while ({test})", body)
         else:
-            loop = braced("loop", [f"if (!({test})) {{ break; }}", *body])
-        if self.chance(0.3):
+            loop = braced("loop", guarded)
+        if self.chance(0.3) and not self.quiet:
             loop.append(f"printlnInt({name} as i32);")
         return [*start, *loop]
+
+    def _decoy(self, name):
+        """A test of the counter that looks like the loop's bound, and may never fail."""
+        moved = name + self.pick("", f" + ({name} & 1)", " * 2", " - 1", " | 1")
+        bound = self.random.randrange(8)
+        return self.pick(f"({moved}) != {bound}", f"({moved}) < {bound}", f"({moved}) > {bound}")
 
     def _indexing(self, name, trips):
         """A `usize` below `trips`. Gives it, its set-up, test and step, and if that comes first."""
