@@ -7,12 +7,14 @@ from pathlib import Path
 
 from compiler.plugins import plugin_sources
 
+_SOURCES = ("py", "rx", "s")  # the compiler, the runtime and the start-up code
+
 
 @cache
 def _own_digest() -> bytes:
     digest = sha256(metadata.version("llvmlite").encode())
     root = Path(__file__).parent
-    for path in sorted([*root.rglob("*.py"), *root.rglob("*.rx")]):
+    for path in sorted(path for suffix in _SOURCES for path in root.rglob(f"*.{suffix}")):
         digest.update(path.relative_to(root).as_posix().encode() + b"\0" + path.read_bytes())
     return digest.digest()
 
