@@ -66,11 +66,21 @@ def _bits(type_: Type) -> int:
     return type_.bits if isinstance(type_, IntType) else 0
 
 
+def _word_count(type_: Type) -> int:
+    return -(-_bits(type_) // 32)
+
+
+def _lane(type_: Type) -> IntType:
+    lane = type_.element if isinstance(type_, VectorType) else type_
+    assert isinstance(lane, IntType)
+    return lane
+
+
 def _write_main(module: Module, callee: Function, arguments: Sequence[str]) -> None:
     """It prints the result's bits as 32-bit words, a line each, and exits with _RETURNED."""
     result = callee.signature.result
-    for type_ in (*callee.signature.params, *[result] * (result is not VOID)):
-        if not _bits(type_):
+    for type_ in (*callee.signature.params, result):
+        if type_ is not VOID and not _bits(type_):
             raise CannotRunError(
                 f"`{callee.name}` takes or gives a `{type_}`; only integers and vectors will do"
             )
@@ -83,7 +93,7 @@ def _write_main(module: Module, callee: Function, arguments: Sequence[str]) -> N
     value: Value = builder.call(callee, list(map(_argument, callee.params, arguments)))
     if result is not VOID:
         bits = _bits(result)
-        padded = int_type(-(-bits // 32) * 32)
+        padded = int_type(32 * _word_count(result))
         if isinstance(result, VectorType):
             value = builder.cast(Op.BITCAST, value, int_type(bits))
         if bits < padded.bits:
@@ -102,8 +112,7 @@ def _write_main(module: Module, callee: Function, arguments: Sequence[str]) -> N
 
 def _argument(param: Param, text: str) -> Constant:
     type_ = param.type
-    lane = type_.element if isinstance(type_, VectorType) else type_
-    assert isinstance(lane, IntType)
+    lane = _lane(type_)
     numbers = [_number(param, word, lane) for word in _NOTATION.sub(" ", text).split()]
     count = type_.count if isinstance(type_, VectorType) else 1
     if len(numbers) == 1:
@@ -127,22 +136,27 @@ def _number(param: Param, word: str, lane: IntType) -> int:
 
 
 def _with_readable_result(output: bytes, type_: Type) -> bytes:
-    head, *words, _ = output.rsplit(b"\n", -(-_bits(type_) // 32) + 1)
-    own = head[:-1]
+    """Turns the lines that our `main` printed into one."""
+    head, *words, _ = output.rsplit(b"\n", _word_count(type_) + 1)
     if not words or not all(re.fullmatch(rb"-?\d+", word) for word in words):
         return output  # the function itself exited, with that very status
+    own = head.removesuffix(b"0")
+    if own and not own.endswith(b"\n"):
+        own += b"\n"
     bits = sum(int(word) % (1 << 32) << 32 * i for i, word in enumerate(words))
-    lane = type_.element if isinstance(type_, VectorType) else type_
-    assert isinstance(lane, IntType)
+    return own + f"{_readable(bits, type_)}\n".encode()
+
+
+def _readable(bits: int, type_: Type) -> str:
+    """IR integers have no sign, so this gives both readings where they differ."""
+
+    def spell(numbers: list[int]) -> str:
+        listed = ", ".join(map(str, numbers))
+        return f"<{listed}>" if isinstance(type_, VectorType) else listed
+
+    lane = _lane(type_)
     lanes = [bits >> shift & lane.mask for shift in range(0, _bits(type_), lane.bits)]
-    unsigned, as_signed = (
-        ", ".join(map(str, values)).join("<>" if lane is not type_ else ("", ""))
-        for values in (lanes, [signed(value, lane.bits) for value in lanes])
-    )
-    # IR integers have no sign, so give both readings where they differ.
-    shown = (
-        unsigned
-        if unsigned == as_signed or lane.bits == 1
-        else f"{as_signed} (unsigned: {unsigned})"
-    )
-    return own + b"\n" * (own[-1:] not in b"\n") + shown.encode() + b"\n"
+    as_signed = [signed(value, lane.bits) for value in lanes]
+    if as_signed == lanes or lane.bits == 1:
+        return spell(lanes)
+    return f"{spell(as_signed)} (unsigned: {spell(lanes)})"
