@@ -1,15 +1,18 @@
 """Positions in the user's text, and what the compiler says about it."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import islice
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
+from rich.cells import cell_len
 
 Severity = Literal["error", "warning", "notice"]
 
 _EXCERPT_WIDTH = 120
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class Span(NamedTuple):
@@ -43,17 +46,26 @@ class Diagnostic(Struct, frozen=True):
         # A generated program may be one enormous line: show the part around the caret.
         skip = max(0, column - 1 - _EXCERPT_WIDTH // 2) if len(text) > _EXCERPT_WIDTH else 0
         shown = text[skip : skip + _EXCERPT_WIDTH]
-        indent = len(shown[: column - 1 - skip].expandtabs(4))
-        carets = "^" * max(1, len(shown[: end - skip].expandtabs(4)) - indent)
+        indent = _cells(shown[: column - 1 - skip])
+        carets = "^" * max(1, _cells(shown[: end - skip]) - indent)
         gutter = " " * len(str(line))
         parts = [
             f"{filename}:{line}:{column}: {self.severity}: {self.message}",
-            f" {line} | {shown.expandtabs(4)}",
+            f" {line} | {_for_terminal(shown)}",
             f" {gutter} | {' ' * indent}{carets} {self.label}".rstrip(),
         ]
         if self.help:
             parts.append(f" {gutter} = help: {self.help}")
         return "\n".join(parts)
+
+
+def _for_terminal(text: str) -> str:
+    """Control characters are shown rather than obeyed."""
+    return _CONTROLS.sub("\N{REPLACEMENT CHARACTER}", text.expandtabs(4))
+
+
+def _cells(text: str) -> int:
+    return cell_len(_for_terminal(text))
 
 
 def did_you_mean(name: str, candidates: Iterable[str]) -> str:

@@ -133,3 +133,19 @@ def test_bisect_blames_the_program_first():
     assert (verdict.culprit, verdict.line) == ("program", 3)
     assert "out-of-bounds" in verdict.message
     assert compiler.bisect(source, stdin=b"2").culprit == "nothing"
+
+
+@pytest.mark.parametrize(
+    ("before", "shown", "cells"),
+    [
+        ("/* 漢字 */", "/* 漢字 */", 10),
+        ("/* e\u0301 */", "/* e\u0301 */", 7),
+        ("/*\x1b*/", "/*\ufffd*/", 5),
+    ],
+)
+def test_the_caret_stands_under_the_fault_in_a_terminal(before, shown, cells):
+    source = f"{before}oops"
+    error = compiler.compile(source, language="rx").diagnostics[0]
+    _, line, carets, *_ = error.render(source, "a.rx").split("\n")
+    assert line == f" 1 | {shown}oops"
+    assert carets.startswith(f"   | {' ' * cells}^^^^")
