@@ -7,8 +7,11 @@ import argparse
 import sys
 import tempfile
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
+from subprocess import TimeoutExpired
 
+from tests.generator import csmith
 from tests.generator.programs import generate
 from tests.generator.rust import disagreements
 from tests.generator.shrink import shrink
@@ -48,6 +51,16 @@ def _against_rustc(seeds):
     return failures
 
 
+def _against_clang(seeds):
+    failures = 0
+    for seed in seeds:
+        with tempfile.TemporaryDirectory() as directory, suppress(TimeoutExpired):
+            if found := csmith.compare(seed, Path(directory), patience=1):
+                failures += 1
+                print(f"seed {seed}: {found}", flush=True)
+    return failures
+
+
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.generator", description=__doc__)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
@@ -55,13 +68,19 @@ def main():
     parser.add_argument("--failures", type=Path, default=Path("failures"), help="where to save")
     parser.add_argument("--shrink", type=int, default=3, help="how many failures of each kind")
     parser.add_argument("--rustc", action="store_true", help="compare the interpreter with rustc")
+    parser.add_argument("--csmith", action="store_true", help="compare random C with clang's build")
     parser.add_argument("--show", action="store_true", help="only print the first seed's program")
     args = parser.parse_args()
     if args.show:
         print(generate(args.first, portable=args.rustc), end="")
         return 0
     seeds = range(args.first, args.first + args.count)
-    failures = _against_rustc(seeds) if args.rustc else _fuzz(seeds, args.failures, args.shrink)
+    if args.rustc:
+        failures = _against_rustc(seeds)
+    elif args.csmith:
+        failures = _against_clang(seeds)
+    else:
+        failures = _fuzz(seeds, args.failures, args.shrink)
     print(f"{len(seeds)} programs, {failures} failed")
     return int(failures > 0)
 

@@ -7,6 +7,7 @@ from compiler.context import FunctionPass
 from compiler.ir.ops import Op
 from compiler.options import Options, RunOptions
 from compiler.passes import PASSES
+from tests.generator import csmith
 from tests.generator.programs import generate
 from tests.generator.rust import disagreements
 from tests.generator.shrink import shrink
@@ -37,6 +38,12 @@ def test_a_random_program_runs_as_it_does_unoptimised(seed):
 @needs("rustc")
 def test_rustc_agrees_with_the_interpreter(tmp_path):
     assert disagreements(range(40), tmp_path) == []
+
+
+@needs("csmith", "clang")
+@pytest.mark.parametrize("seed", range(1, 9))
+def test_random_c_runs_as_clang_builds_it(seed, tmp_path):
+    assert csmith.compare(seed, tmp_path, patience=60) is None
 
 
 def test_a_seed_always_gives_the_same_program():

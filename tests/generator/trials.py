@@ -48,9 +48,7 @@ def header(source, name):
 def behaviour(source, setup, limits=LIMITS):
     """Raises whatever stopped the compiler."""
     lower = setup.run.engine != "interp"
-    compilation = compiler.compile(
-        source, setup.options, language="rx", limits=limits, trace=False, lower=lower
-    )
+    compilation = compiler.compile(source, setup.options, limits=limits, trace=False, lower=lower)
     result = compilation.check().run(header(source, "input").encode(), setup.run)
     return Behaviour(result.outcome, result.exit_code, result.stdout, result.stderr)
 
