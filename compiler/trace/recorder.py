@@ -1,6 +1,7 @@
 """Turns the state after each stage into chunks and an entry in the manifest."""
 
 from collections.abc import Callable, Iterable
+from operator import eq
 from typing import NamedTuple
 
 from compiler.trace.chunks import ChunkId, pack
@@ -29,7 +30,12 @@ class Notes:
 class _Version(NamedTuple):
     listing: Listing
     chunk: ChunkId
-    lines: set[tuple[int, str]]
+    lines: dict[int, str]  # each row's text, by its id
+
+
+def _added_and_removed(old: dict[int, str], new: dict[int, str]) -> tuple[int, int]:
+    kept = sum(map(eq, map(old.get, new), new.values()))
+    return len(new) - kept, len(old) - kept
 
 
 class Recorder:
@@ -57,10 +63,9 @@ class Recorder:
             if old and (old.listing is listing or old.listing == listing):
                 after[listing.name] = old
                 continue
-            lines = {(row.id, row.text) for block in listing.blocks for row in block.rows}
+            lines = {row.id: row.text for block in listing.blocks for row in block.rows}
             after[listing.name] = _Version(listing, self.put(listing), lines)
-            kept = len(lines & old.lines) if old else 0
-            changed[listing.name] = (len(lines) - kept, len(old.lines) - kept if old else 0)
+            changed[listing.name] = _added_and_removed(old.lines if old else {}, lines)
         gone = [function for function in before if function not in after] if same_form else []
         changed.update({function: (0, len(before[function].lines)) for function in gone})
         if snapshot.preamble != self._preamble[0]:
