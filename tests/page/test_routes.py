@@ -1,39 +1,15 @@
 """The page's routes without a browser: every example, every stage, and hand-edited addresses."""
 
-import json
 import re
 
 import pytest
-from fastapi.testclient import TestClient
 
-import hatch_build
 from app.examples import examples
-from app.server import create_app
-from app.settings import Settings
 from app.views.registry import PARTS, TABS
 from app.views.state import opening_state
 from compiler.interpreter import interpret
 from compiler.irtext import parse_ir
-
-COLLATZ = examples()["collatz"].source
-
-
-@pytest.fixture(scope="module")
-def client(tmp_path_factory):
-    hatch_build.bundle()
-    database = f"sqlite:///{tmp_path_factory.mktemp('page')}/page.db"
-    settings = Settings(database=database, workers=2, allowed_hosts=("testserver",))
-    with TestClient(create_app(settings)) as running:
-        yield running
-
-
-def last_event(client, source, **state):
-    answer = client.post("/page/compile", data={"source": source, "verify": "1", **state})
-    return json.loads(answer.text.splitlines()[-1])
-
-
-def compiled(client, source, **state):
-    return {**state, "c": last_event(client, source, **state)["id"]}
+from tests.page.support import COLLATZ, compiled, last_event
 
 
 def stage_keys(client, state):
@@ -105,7 +81,7 @@ def test_a_refused_compilation_says_why(client, state, message):
 def test_no_address_breaks_a_tab_or_a_part(client, source):
     odd = "<script>@,-1:²"
     keys = "stage against function sel a compare metric column lines-from lines-to arguments"
-    base = compiled(client, source, passes="mem2reg")
+    base = compiled(client, source, passes="mem2reg", stdin="27")
     for state in (base, {**base, "ran": "1", **dict.fromkeys(keys.split(), odd)}):
         paths = ["frame", "functions", "locate", "outcome", *(f"parts/{name}" for name in PARTS)]
         answers = [client.post(f"/page/{path}", data=state) for path in paths]

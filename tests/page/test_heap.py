@@ -1,39 +1,24 @@
 """The Heap tab without a browser: what it says of unusual programs and hand-edited addresses."""
 
-import html
-import json
-import re
-from pathlib import Path
-
 import pytest
-from fastapi.testclient import TestClient
 
-import hatch_build
 from app.examples import examples
-from app.server import create_app
-from app.settings import Settings
 from app.views.state import opening_state
+from tests.page.support import compiled, text_of
+from tests.support import ROOT
 
 STRINGS = examples()["gc-strings"].source
-PROGRAMS = Path(__file__).parent / "programs"
+PROGRAMS = ROOT / "tests" / "gc" / "programs"
 
 
-@pytest.fixture(scope="module")
-def view(tmp_path_factory):
+@pytest.fixture
+def view(client):
     """The tab's text for a program and a state."""
-    hatch_build.bundle()
-    database = f"sqlite:///{tmp_path_factory.mktemp('heap')}/heap.db"
-    settings = Settings(database=database, workers=1, allowed_hosts=("testserver",))
-    with TestClient(create_app(settings)) as client:
 
-        def show(source, **state):
-            events = client.post("/page/compile", data={"source": source, "verify": "1", **state})
-            compilation = json.loads(events.text.splitlines()[-1])["id"]
-            answer = client.post("/page/view", data={**state, "tab": "heap", "c": compilation})
-            assert answer.status_code == 200
-            return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", answer.text)).split())
+    def show(source, **state):
+        return text_of(client, "view", {**compiled(client, source, **state), "tab": "heap"})
 
-        yield show
+    return show
 
 
 def test_the_interior_example_has_objects_that_only_a_pointer_into_them_keeps(view):
