@@ -1,6 +1,7 @@
 """Collects the errors of a front-end stage, so that one run shows several."""
 
 from collections.abc import Iterable
+from typing import NoReturn
 
 from compiler.diagnostics import Diagnostic, SourceError, Span
 
@@ -18,7 +19,7 @@ class Report:
         if all(known.span != error.span for known in self.errors):
             self.errors.append(error)
         if len(self.errors) >= MAX_ERRORS:
-            self.stop_on_errors()
+            self._stop()
 
     def error(self, span: Span, message: str, label: str = "", help: str = "") -> None:
         self.add(Diagnostic(message, span, label=label, help=help))
@@ -28,9 +29,17 @@ class Report:
         if self.edition == edition:
             self.error(span, f"edition {edition} does not allow {what}", help=help)
 
+    def too_deep(self, span: Span, limit: int) -> NoReturn:
+        advice = "name the inner parts with `let`, or move them into functions or structs"
+        self.error(span, f"nested too deeply: the nesting limit is {limit} levels", help=advice)
+        self._stop()
+
     def stop_on_errors(self) -> None:
         if self.errors:
-            raise SourceError(*sorted(self.errors, key=lambda error: error.span[:2]))
+            self._stop()
+
+    def _stop(self) -> NoReturn:
+        raise SourceError(*sorted(self.errors, key=lambda error: error.span[:2]))
 
 
 def counted(count: int, noun: str) -> str:

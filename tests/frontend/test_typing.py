@@ -158,6 +158,8 @@ REJECTED = [
     ("fn f(a: i32, a: i32) {} ---", "parameter `a` is defined more than once"),
     (S + "impl S { const get: i32 = 1; } ---", "associated name `get` is defined more than once"),
     ("impl i32 { } ---", "needs a struct or enum"),
+    (S + "impl S { use std::fmt; } ---", "holds only functions and constants"),
+    ("#![derive(Clone)] struct T; ---", "inner attribute"),
     ("fn f(&self) {} ---", "only a function in an `impl`"),
     (S + "impl S { fn f() { fn g() -> Self { loop {} } } } ---", "`Self` means something only"),
     ("struct A { b: [B; 0] } struct B { a: A } ---", "infinite size"),

@@ -2,13 +2,20 @@
 
 from compiler.diagnostics import START
 from compiler.frontend import tree
-from compiler.frontend.semantics import calls, control, literals, operators, places
+from compiler.frontend.semantics import calls, control, literals, names, operators, places
 from compiler.frontend.semantics.checker import Checker, Rules
 from compiler.frontend.semantics.inference import unify
 from compiler.frontend.semantics.program import Program
 from compiler.frontend.types import UNIT
 
-RULES: Rules = {**literals.RULES, **places.RULES, **operators.RULES, **calls.RULES, **control.RULES}
+RULES: Rules = {
+    **literals.RULES,
+    **names.RULES,
+    **places.RULES,
+    **operators.RULES,
+    **calls.RULES,
+    **control.RULES,
+}
 
 
 def check_bodies(program: Program) -> None:

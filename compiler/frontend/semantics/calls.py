@@ -6,10 +6,12 @@ from msgspec.structs import replace
 
 from compiler.diagnostics import did_you_mean
 from compiler.frontend import tree
+from compiler.frontend.absent import ABSENT_METHODS
 from compiler.frontend.report import counted
 from compiler.frontend.semantics import builtins, vectors
 from compiler.frontend.semantics.checker import Checker, Rules, shown
-from compiler.frontend.semantics.places import is_lane, no_member, not_found, require_mutable
+from compiler.frontend.semantics.names import no_member, not_found
+from compiler.frontend.semantics.places import is_lane, require_mutable
 from compiler.frontend.semantics.resolve import is_generic, resolve_type
 from compiler.frontend.syntax.outline import IO_ALIASES
 from compiler.frontend.tree import Builtin, Expr, FnItem
@@ -28,15 +30,6 @@ from compiler.frontend.types import (
 )
 
 Callee = FnItem | Builtin
-
-_NO_ITERATORS = "Rx has no iterators: index in a `while` loop"
-_ABSENT_METHODS = {
-    **dict.fromkeys(("iter", "iter_mut", "into_iter", "chars", "bytes", "map"), _NO_ITERATORS),
-    **{f"wrapping_{op}": "plain operators wrap already" for op in ("add", "sub", "mul", "neg")},
-    **dict.fromkeys(("abs", "min", "max", "pow"), "integers have only `to_string`: write a `fn`"),
-    "pop": "write `v.remove(v.len() - 1)`",
-    "push_str": "write `append`",
-}
 
 
 def _call(cx: Checker, call: tree.Call, expected: Type | None) -> Type:
@@ -161,7 +154,7 @@ def _no_method(cx: Checker, call: tree.MethodCall, type_: Type) -> None:
     elif name == "to_string" and type_ is STR:
         advice = "write `String::from(…)`"
     else:
-        advice = "" if members else _ABSENT_METHODS.get(name, "")
+        advice = "" if members else ABSENT_METHODS.get(name, "")
         advice = advice or did_you_mean(name, [*members, *builtins.names_of(type_)])
     message = f"no method named `{name}` found for {shown(call.receiver.type)}"
     cx.error(call.method.span, message, "method not found", advice)

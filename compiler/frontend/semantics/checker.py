@@ -21,7 +21,6 @@ from compiler.frontend.semantics.inference import (
 )
 from compiler.frontend.semantics.program import Program, Scope
 from compiler.frontend.semantics.resolve import require_sized
-from compiler.frontend.syntax.cursor import too_deep
 from compiler.frontend.tree import Expr
 from compiler.frontend.types import (
     BOOL,
@@ -96,8 +95,7 @@ class Checker:
         """For what is about to be stored or wrapped, and so needs a size and a real type."""
         type_ = self.infer(expr)
         if depth(type_) > self.program.limits.nesting:
-            self.report.add(too_deep(self.program.limits.nesting, expr.span))
-            self.report.stop_on_errors()
+            self.report.too_deep(expr.span, self.program.limits.nesting)
         expr.type = require_sized(self.program, type_, expr)
         return self.coerce(expr, fallback) if type_ is NEVER else expr
 

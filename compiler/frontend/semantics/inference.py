@@ -2,18 +2,7 @@
 
 from msgspec.structs import replace
 
-from compiler.frontend.types import (
-    ERROR,
-    I32,
-    NEVER,
-    Array,
-    Box,
-    Compound,
-    Int,
-    IntVar,
-    Ref,
-    Type,
-)
+from compiler.frontend.types import ERROR, I32, NEVER, Array, Box, Compound, Int, IntVar, Ref, Type
 
 _MOST_CANDIDATES = 64  # so many different types are a mistake, and not worth quadratic time
 

@@ -2,15 +2,11 @@
 
 from compiler.diagnostics import did_you_mean
 from compiler.frontend import tree, types
+from compiler.frontend.absent import INTEGER_ADVICE
 from compiler.frontend.report import listed
 from compiler.frontend.semantics.checker import Checker, Rules
 from compiler.frontend.semantics.inference import known
-from compiler.frontend.semantics.resolve import (
-    ABSENT_TYPES,
-    constant_argument,
-    fields_of,
-    resolve_type,
-)
+from compiler.frontend.semantics.resolve import constant_argument, fields_of, resolve_type
 from compiler.frontend.types import ERROR, I32, NEVER, UNIT, Array, Int, IntVar, Record, Type
 
 
@@ -21,7 +17,7 @@ def _integer(cx: Checker, literal: tree.IntLiteral, expected: Type | None) -> Ty
         type_ = types.INTEGERS.get(suffix) or dialect.get(suffix)
         if not type_:
             message = f"invalid suffix `{suffix}` for an integer"
-            return cx.error(literal.span, message, help=ABSENT_TYPES["u8"])
+            return cx.error(literal.span, message, help=INTEGER_ADVICE)
     elif type_ is ERROR:
         return ERROR
     elif not isinstance(type_, Int):

@@ -1,7 +1,6 @@
 """What must hold of a struct once its fields are known: a finite size, and derives that can be."""
 
 from compiler.frontend.semantics.program import Program
-from compiler.frontend.syntax.cursor import too_deep
 from compiler.frontend.types import DERIVES, Record, Type, implements, members
 
 
@@ -9,8 +8,7 @@ def check_records(program: Program) -> None:
     heights: dict[Type, int | None] = {}
     for record, item in program.records.items():
         if _height(program, record, heights) > program.limits.nesting:
-            program.report.add(too_deep(program.limits.nesting, item.name.span))
-            program.report.stop_on_errors()
+            program.report.too_deep(item.name.span, program.limits.nesting)
         for field in item.fields or ():
             type_ = record.fields[field.name.text]
             for trait in DERIVES:

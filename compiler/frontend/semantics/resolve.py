@@ -2,6 +2,7 @@
 
 from compiler.diagnostics import did_you_mean
 from compiler.frontend import tree, types
+from compiler.frontend.absent import ABSENT_TYPES
 from compiler.frontend.report import counted
 from compiler.frontend.semantics.collect import define
 from compiler.frontend.semantics.program import Program, Scope
@@ -16,17 +17,6 @@ _PLAIN: dict[str, Type] = {
 }
 _GENERIC = {"Box": "Box<T>", "Vec": "Vec<T>", "Simd": "Simd<L, N>", "Mask": "Mask<L, N>"}
 _EDITION_WITHOUT = {"Box": 2025, "Vec": 2025, "char": 2026, "str": 2026, "String": 2026}
-_INTEGER_ADVICE = "the integer types are `i32`, `u32`, `isize` and `usize`"
-ABSENT_TYPES = {
-    **{f"{sign}{bits}": _INTEGER_ADVICE for sign in "iu" for bits in (8, 16, 64, 128)},
-    **dict.fromkeys(("int", "long", "unsigned"), _INTEGER_ADVICE),
-    **dict.fromkeys(("f32", "f64", "float", "double"), "Rx has no floating-point numbers"),
-    **dict.fromkeys(("Option", "Result"), "use a struct with a `bool`, or a `Vec` of at most one"),
-    **dict.fromkeys(("HashMap", "HashSet", "BTreeMap", "VecDeque"), "build it from a `Vec`"),
-    **dict.fromkeys(("Rc", "RefCell", "Cell"), "a `Box` may be shared: moves are not checked"),
-    "std": "Rx has no modules or standard library, only its built-ins",
-    "void": "leave the result type out, or write `()`",
-}
 
 
 def resolve_items(program: Program) -> None:

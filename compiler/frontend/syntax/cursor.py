@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import NoReturn, TypeVar
 
-from compiler.diagnostics import Diagnostic, SourceError, Span
+from compiler.diagnostics import Diagnostic, Span
+from compiler.frontend.absent import BY_TOKEN, HABITS, absent
 from compiler.frontend.report import Report
-from compiler.frontend.syntax.absent import BY_TOKEN, HABITS, absent
 from compiler.frontend.syntax.lexer import KEYWORDS, Token
 from compiler.frontend.tree import Name
 
@@ -16,14 +16,6 @@ CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 class ParseError(Exception):
     """Unwinds to the enclosing statement or item. The error itself is already in the report."""
-
-
-def too_deep(limit: int, span: Span) -> Diagnostic:
-    return Diagnostic(
-        f"nested too deeply: the nesting limit is {limit} levels",
-        span,
-        help="name the inner parts with `let`, or move them into functions or structs",
-    )
 
 
 class Cursor:
@@ -84,7 +76,7 @@ class Cursor:
     def inside(self, level: str, parse: Callable[[], _T]) -> _T:
         """Parse one level further in. Each sort of level has the whole nesting limit to itself."""
         if len(self.levels) >= self.nesting and self.levels.count(level) >= self.nesting:
-            raise SourceError(too_deep(self.nesting, self.last))
+            self.report.too_deep(self.last, self.nesting)
         self.levels.append(level)
         try:
             return parse()

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 
 from compiler.diagnostics import Diagnostic
 from compiler.frontend import tree
-from compiler.frontend.syntax.absent import absent_macro
+from compiler.frontend.absent import absent_macro
 from compiler.frontend.syntax.cursor import Cursor
 from compiler.frontend.tree import Expr, TypeSyntax
 from compiler.frontend.types import DIALECT_INTEGERS, INTEGERS
@@ -28,9 +28,9 @@ _LEVELS = (
 _POWER = {op: power for power, level in enumerate(_LEVELS, 1) for op in level.split()}
 _ASSIGNMENT, _COMPARISON = _POWER["="], _POWER["=="]
 _PRIMITIVES = frozenset({*INTEGERS, *DIALECT_INTEGERS, "bool", "char"})
-_ENDS_JUMP = frozenset({";", "}", ")", "]", ",", "end", "as", "=>"})
-_ABSENT_OPERANDS = {"|": "closures", "||": "closures", "lifetime": "loop labels"}
-_ABSENT_TYPES = {
+_ENDS_OPERAND = frozenset({";", "}", ")", "]", ",", "end", "as"})
+_ABSENT_OPERAND_STARTERS = {"|": "closures", "||": "closures", "lifetime": "loop labels"}
+_ABSENT_TYPE_STARTERS = {
     "fn": "function values",
     "impl": "traits",
     "*": "raw pointers",
@@ -63,15 +63,17 @@ class ExpressionParser(Cursor, ABC):
                 if binds == _COMPARISON and compared:
                     advice = "write `a < b && b < c`; type arguments need `::`, as in `Vec::<T>`"
                     self.fail(Diagnostic("comparisons cannot be chained", op.span, help=advice))
-                if op.kind == "+" == self.token.kind or (op.kind == "-" and self._ends_decrement()):
+                if op.kind == self.token.kind and self._is_increment():
                     self.refuse("`++` or `--`", op.span.to(self.token.span))
                 right = self.expression(binds)
                 left = tree.Binary(self.since(start), op.kind, left, right)
             compared = binds == _COMPARISON
         return left
 
-    def _ends_decrement(self) -> bool:
-        return self.token.kind == "-" and self.peek().kind in _ENDS_JUMP
+    def _is_increment(self) -> bool:
+        """At the second of two like operators: `a++` or `a--`, but not `a - -b`."""
+        kind = self.token.kind
+        return kind == "+" or (kind == "-" and self.peek().kind in _ENDS_OPERAND)
 
     def nested(self, level: str, allows_struct: bool = True) -> Expr:
         outer, self.allows_struct = self.allows_struct, allows_struct
@@ -146,8 +148,8 @@ class ExpressionParser(Cursor, ABC):
                 return self._jump()
             case "_":
                 self.fail(Diagnostic("`_` is not a value", token.span))
-            case kind if kind in _ABSENT_OPERANDS:
-                self.refuse(_ABSENT_OPERANDS[kind])
+            case kind if kind in _ABSENT_OPERAND_STARTERS:
+                self.refuse(_ABSENT_OPERAND_STARTERS[kind])
         self.unexpected("an expression")
 
     def _parenthesized(self) -> Expr:
@@ -179,9 +181,8 @@ class ExpressionParser(Cursor, ABC):
             self.refuse("loop labels")
         if keyword.kind == "continue":
             return tree.Continue(keyword.span)
-        is_bare = self.token.kind in _ENDS_JUMP or (
-            self.token.kind == "{" and not self.allows_struct
-        )
+        kind = self.token.kind
+        is_bare = kind in _ENDS_OPERAND or (kind == "{" and not self.allows_struct)
         value = None if is_bare else self.nested("jump", self.allows_struct)
         node = tree.Break if keyword.kind == "break" else tree.Return
         return node(self.since(keyword.span), value)
@@ -233,8 +234,8 @@ class ExpressionParser(Cursor, ABC):
         token = self.token
         if token.kind in ("name", "Self"):
             return self._named_type()
-        if token.kind in _ABSENT_TYPES:
-            self.refuse(_ABSENT_TYPES[token.kind])
+        if token.kind in _ABSENT_TYPE_STARTERS:
+            self.refuse(_ABSENT_TYPE_STARTERS[token.kind])
         if self.accept_first("&"):
             self.accept("lifetime")
             mutable = self.accept("mut")

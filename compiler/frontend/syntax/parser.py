@@ -2,14 +2,15 @@
 
 from compiler.diagnostics import Diagnostic, Span
 from compiler.frontend import tree
+from compiler.frontend.absent import absent, absent_macro
 from compiler.frontend.report import Report
-from compiler.frontend.syntax.absent import absent, absent_macro
 from compiler.frontend.syntax.cursor import ParseError
 from compiler.frontend.syntax.lexer import Token
 from compiler.frontend.syntax.statements import ITEM_STARTERS, StatementParser
 
 _DIALECT_ATTRIBUTES = ("export", "import", "inline", "noinline", "cold")
 _PATH_SEGMENTS = ("name", "self", "Self", "super", "crate")
+_ONLY_MEMBERS = "an `impl` holds only functions and constants"
 _NO_GLOBALS = "outside functions there are only items: use a `const`, or move this into `main`"
 
 
@@ -71,6 +72,8 @@ class Parser(StatementParser):
                 return self._constant(attributes)
             case "static" if self.dialect:
                 return self._constant(attributes)
+            case "use" if self.levels[-1:] == ["impl"]:
+                self.fail(Diagnostic(_ONLY_MEMBERS, start))
             case "use":
                 self.report.not_in(2025, self.advance().span, "`use`")
                 self._use_tree()
@@ -92,10 +95,10 @@ class Parser(StatementParser):
         others: tree.Attributes = []
         while self.token.kind == "#":
             self.report.not_in(2025, self.advance().span, "attributes")
-            self.accept("!")
+            is_inner = self.accept("!")
             opener = self.expect("[", "comments start with `//`")
             name = self.name()
-            if name.text == "derive":
+            if name.text == "derive" and not is_inner:
                 derives += self.separated(self.expect("("), self.name)
             elif self.dialect and name.text in _DIALECT_ATTRIBUTES:
                 argument = ""
@@ -105,7 +108,8 @@ class Parser(StatementParser):
                 others.append((name.text, argument))
             else:
                 advice = "remove it: the only attribute is `#[derive(…)]`"
-                self.fail(Diagnostic(f"Rx has no attribute `{name.text}`", name.span, help=advice))
+                what = f"{'inner ' * is_inner}attribute `{name.text}`"
+                self.fail(Diagnostic(f"Rx has no {what}", name.span, help=advice))
             self.close(opener)
         return derives, others
 
@@ -132,8 +136,10 @@ class Parser(StatementParser):
         return tree.FnItem(span, name, symbol, receiver, params, returns, body, attributes)
 
     def _receiver(self) -> tuple[tree.Receiver, list[tree.Binding]]:
-        ahead = [token.kind for token in self.tokens[self.position : self.position + 4]]
-        if "self" not in ahead or not {"&", "lifetime", "mut"} >= {*ahead[: ahead.index("self")]}:
+        ahead = 0
+        while self.peek(ahead).kind in ("&", "lifetime", "mut"):
+            ahead += 1
+        if self.peek(ahead).kind != "self":
             return "", []
         start = self.token.span
         is_reference = self.accept("&")
@@ -251,7 +257,7 @@ class Parser(StatementParser):
             if isinstance(item, tree.FnItem | tree.ConstItem):
                 members.append(item)
             else:
-                self.report.error(item.name.span, "an `impl` holds only functions and constants")
+                self.report.error(item.name.span, _ONLY_MEMBERS)
         self.close(opener)
         return tree.ImplItem(self.since(start), tree.Name(owner.span, owner.name), members)
 

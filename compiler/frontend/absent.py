@@ -70,6 +70,34 @@ HABITS = {
     "class": "write a `struct`, and its methods in an `impl`",
 }
 
+# Names from Rust's library and from C, for when the program does not define them itself.
+INTEGER_ADVICE = "the integer types are `i32`, `u32`, `isize` and `usize`"
+ABSENT_TYPES = {
+    **{f"{sign}{bits}": INTEGER_ADVICE for sign in "iu" for bits in (8, 16, 64, 128)},
+    **dict.fromkeys(("int", "long", "unsigned"), INTEGER_ADVICE),
+    **dict.fromkeys(("f32", "f64", "float", "double"), "Rx has no floating-point numbers"),
+    **dict.fromkeys(("Option", "Result"), "use a struct with a `bool`, or a `Vec` of at most one"),
+    **dict.fromkeys(("HashMap", "HashSet", "BTreeMap", "VecDeque"), "build it from a `Vec`"),
+    **dict.fromkeys(("Rc", "RefCell", "Cell"), "a `Box` may be shared: moves are not checked"),
+    "std": "Rx has no modules or standard library, only its built-ins",
+    "void": "leave the result type out, or write `()`",
+}
+ABSENT_VALUES = {
+    **dict.fromkeys(("Some", "None", "Ok", "Err"), "Rx has no `Option` or `Result`"),
+    **dict.fromkeys(("null", "NULL", "nullptr"), "Rx has no null: use an empty `Vec` or an index"),
+    **dict.fromkeys(("printf", "puts"), 'print with `println("text")` and `printlnInt(n)`'),
+    "True": "write `true`",
+    "False": "write `false`",
+}
+_NO_ITERATORS = "Rx has no iterators: index in a `while` loop"
+ABSENT_METHODS = {
+    **dict.fromkeys(("iter", "iter_mut", "into_iter", "chars", "bytes", "map"), _NO_ITERATORS),
+    **{f"wrapping_{op}": "plain operators wrap already" for op in ("add", "sub", "mul", "neg")},
+    **dict.fromkeys(("abs", "min", "max", "pow"), "integers have only `to_string`: write a `fn`"),
+    "pop": "write `v.remove(v.len() - 1)`",
+    "push_str": "write `append`",
+}
+
 _PRINTING = 'call `print("text")`, `println("text")`, `printInt(n)` or `printlnInt(n)`'
 _CHECKING = "test with `if`, print a message and call `exit(1)`"
 _MACROS = {
