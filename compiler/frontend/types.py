@@ -36,10 +36,17 @@ class Int(Atom, frozen=True):
         return (value - self.low) % (1 << self.bits) + self.low
 
 
-class IntVar(Type, Struct, eq=False):
-    """The type of an unsuffixed literal: some integer, until unification sets `link`."""
+class Unknown(Type, Struct, eq=False):
+    """The element type of `[]`: any type, until unification sets `link`."""
 
     link: Type | None = None
+
+    def __str__(self) -> str:
+        return str(self.link or "_")
+
+
+class IntVar(Unknown):
+    """The type of an unsuffixed literal, which can only become an integer."""
 
     def __str__(self) -> str:
         return str(self.link or "{integer}")
@@ -134,6 +141,13 @@ LANES = {f"{s}{bits}": Int(f"{s}{bits}", bits, s == "i") for s in "ui" for bits 
 DERIVES = ("Copy", "Clone", "PartialEq", "Eq")
 
 
+def known(type_: Type) -> Type:
+    """What an unknown type has been unified with so far; any other type itself."""
+    while isinstance(type_, Unknown) and type_.link:
+        type_ = type_.link
+    return type_
+
+
 def implements(type_: Type, trait: str) -> bool:
     """Whether the type has one of `DERIVES`."""
     if isinstance(type_, Record):
@@ -143,7 +157,7 @@ def implements(type_: Type, trait: str) -> bool:
     if trait == "Copy" and (type_ is STRING or isinstance(type_, Box | Vec)):
         return False
     if isinstance(type_, Compound):
-        return implements(type_.inner, trait)
+        return implements(known(type_.inner), trait)
     return type_ is not STR or trait in ("PartialEq", "Eq")
 
 

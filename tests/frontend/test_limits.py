@@ -75,6 +75,17 @@ def test_a_value_too_large_is_an_error(text):
     assert "too large" in message
 
 
+def test_a_constant_is_weighed_without_being_spelled_out():
+    doublings = "".join(
+        f"struct S{i + 1} {{ a: S{i}, b: S{i} }} "
+        f"const C{i + 1}: S{i + 1} = S{i + 1} {{ a: C{i}, b: C{i} }};"
+        for i in range(28)
+    )
+    first = "struct S0 { n: i32 } const C0: S0 = S0 { n: 1 };"
+    [message] = messages(program(f"{first}{doublings} --- &C28;"))
+    assert "the limit is 1,048,576 values" in message
+
+
 def test_variables_that_cannot_fit_the_stack_are_a_warning():
     result = lowered(program("let a = [0; 20000000];"))
     [warning] = result.diagnostics

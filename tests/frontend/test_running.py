@@ -97,6 +97,13 @@ SHARED_WITH_RUST = [
         "1 1 1",
     ),
     (
+        "#[derive(Clone)] struct A { n: i32 } impl A { fn clone() -> i32 { 1 } } "
+        "#[derive(Clone)] struct B; impl B { fn clone(&mut self) -> B { say(2); B } } "
+        "struct C; impl C { fn clone(self) -> C { say(3); C } } --- "
+        "say(A { n: A::clone() }.clone().n); B.clone(); (&mut B).clone(); (&C).clone(); C.clone();",
+        "1 2 3",
+    ),
+    (
         "fn memcpy() -> i32 { 1 } struct rx; impl rx { fn alloc() -> i32 { 2 } } "
         "fn llvm() -> i32 { fn trap() -> i32 { 3 } trap() } fn printInt(n: i32) { print_i32(n*2) }"
         "--- { fn f() -> i32 { 4 } say(f()); } { fn f() -> i32 { 5 } say(f()); } "

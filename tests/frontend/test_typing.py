@@ -53,6 +53,9 @@ ACCEPTED = [
     "let a = [Box::<i32>::new(1); 1]; /* a /* nested */ comment: é */ ;;",
     "let a: i32; a = 1;",
     "let a = () == return;",
+    "let a = [1u32; 0]; let b = a == []; let c = [a, []]; let d = [[], c[0]];",
+    "let a: &&[i32; 0] = &&[]; let b: &[bool; 0] = &&[]; let c = if true { [] } else { [a; 0] };",
+    "let a = [[[1]; 0], []]; let b: &[u32; 0] = &[[], [2; 0]][0];",
 ]
 
 # Rust rejects these.
@@ -63,6 +66,7 @@ ONLY_RX_ACCEPTS = [
     "let a = [1]; let b = a[5] / 0;",
     "let a: [i32; 2]; a[0] = 1; a = [2, 3]; a[1] += 1;",
     "let a = -1 as u32; let b = a as usize < 3; let c = a as usize << 3;",
+    "let a = [] == [1; 0];",
     "let box = 1; let try = box;",
     "loop { while break {} }",
 ]
@@ -182,6 +186,11 @@ REJECTED = [
     ("#[derive(Clone)] fn f() {} ---", "only a struct or an enum"),
     ("struct T { s: String } --- [T { s: getString() }; 2];", "cannot repeat `T`"),
     ("let a = [];", "cannot tell the element type"),
+    ("let a = [[], []].len();", "cannot tell the element type"),
+    ("let a = [][0].x;", "cannot tell the element type"),
+    ("let a = [] == missing;", "cannot find value"),
+    ("let a = [] == [1];", "cannot compare `[_; 0]` with `[{integer}; 1]`"),
+    ("struct T; --- let a: [T; 0] = []; let b = [] == a;", "cannot compare `[T; 0]` with `==`"),
     (S + "--- if S { x: 1 }.x > 0 {}", "needs parentheses"),
     ("let a = _;", "`_` is not a value"),
     ("let a = 0b12;", "not a digit in base 2"),

@@ -2,7 +2,8 @@
 
 from compiler.frontend import tree
 from compiler.frontend.lowering.emitter import Emitter, Rules, i32
-from compiler.frontend.lowering.unit import is_aggregate, is_void, weight
+from compiler.frontend.lowering.unit import is_aggregate, is_void
+from compiler.frontend.semantics.evaluate import weight
 from compiler.frontend.types import Array, Record, Type
 from compiler.ir.types import I8, I32
 from compiler.ir.values import ConstInt, Value, const
@@ -31,7 +32,7 @@ def _array(e: Emitter, literal: tree.ArrayLiteral, destination: Value) -> None:
     if value is None:
         for index, element in enumerate(literal.elements):
             _part(e, literal, element, destination, index)
-    elif weight(value, literal.type):
+    elif weight(value):
         source = e.unit.data(e.unit.constant(value, literal.type), "array")
         e.copy(literal.type, source, destination)
     else:
@@ -57,7 +58,7 @@ def _repeat(e: Emitter, literal: tree.ArrayRepeat, destination: Value) -> None:
         e.discard(element)
     elif not is_aggregate(array.inner):
         fill(e, array, e.value(element), destination)
-    elif (value := e.unit.constant_value(element)) is not None and not weight(value, array.inner):
+    elif (value := e.unit.constant_value(element)) is not None and not weight(value):
         e.clear(array, destination)
     else:
         e.into(element, destination)

@@ -18,7 +18,7 @@ def place(e: Emitter, expr: Expr, writing: bool) -> Value:
         if target and target.is_static:
             return e.unit.statics[target]
         if target and not writing:  # to write to a constant is to write to a copy
-            return e.unit.named_data(target)
+            return e.unit.data(e.unit.initializer(target), target.name.text)
     elif isinstance(expr, tree.Deref):
         return e.value(expr.operand)
     elif isinstance(expr, tree.Field):

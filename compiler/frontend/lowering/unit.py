@@ -1,6 +1,7 @@
 """What the functions of one module share: IR types, constant data and declarations."""
 
 from collections.abc import Callable, Hashable
+from itertools import cycle
 
 from compiler.diagnostics import Diagnostic, SourceError, Span
 from compiler.frontend import tree, types
@@ -9,7 +10,9 @@ from compiler.frontend.semantics.evaluate import (
     Constant,
     Evaluator,
     NotConstantError,
+    Parts,
     Repeated,
+    weight,
 )
 from compiler.frontend.semantics.program import Program
 from compiler.ir import types as ir
@@ -42,7 +45,7 @@ class Unit:
         self.pending: list[Callable[[], None]] = []  # each writes the body of a helper
         self._evaluator = Evaluator(program.values.get)
         self._data: dict[values.Constant, Global] = {}
-        self._named: dict[tree.ConstItem, Global] = {}
+        self._spelled: dict[Constant, values.Constant] = {}
         self._fields: dict[types.Record, dict[str, int]] = {}
         empty = ir.struct_type([])
         self._types: dict[types.Type, ir.Type] = {
@@ -104,44 +107,44 @@ class Unit:
         attrs = ("noreturn", "cold") if name.startswith("rx.fault.") else ()
         return self.module.declare(name, ir.function_type(result, params), attrs)
 
-    def constant_value(self, expr: tree.Expr) -> "Constant | None":
+    def constant_value(self, expr: tree.Expr) -> Constant | None:
         """The value of an expression, if it is known now and small enough to spell out."""
         try:
             value = self._evaluator.value(expr)
         except NotConstantError:
             return None
-        return value if weight(value, expr.type) <= MAX_CONSTANT_VALUES else None
+        return value if weight(value) <= MAX_CONSTANT_VALUES else None
 
     def constant(self, value: Constant, type_: types.Type) -> values.Constant:
         if isinstance(value, int):
             return values.const(self.int_type(type_), value)
         if isinstance(value, str):
             return self.text(value)
+        if value not in self._spelled:
+            self._spelled[value] = self._spell(value, type_)
+        return self._spelled[value]
+
+    def _spell(self, value: Parts | Repeated | Borrowed, type_: types.Type) -> values.Constant:
         if isinstance(value, Borrowed):
             assert isinstance(type_, types.Ref)
             self.size(type_.inner, value.span)
             return self.data(self.constant(value.referent, type_.inner), "borrowed")
-        if not weight(value, type_):
+        if not value.weight:
             return values.zero(self.ir_type(type_))
         if isinstance(value, Repeated):
             assert isinstance(type_, types.Array)
             parts = [self.constant(value.element, type_.inner)] * type_.length
-        else:
-            parts = [self.constant(*part) for part in _parts(value, type_)]
+        else:  # an array's one member is the type of all its elements
+            parts = list(map(self.constant, value.parts, cycle(types.members(type_))))
         return values.const_aggregate(self.ir_type(type_), parts)
 
     def initializer(self, item: tree.ConstItem) -> values.Constant:
         value = self.program.values[item]
         self.size(item.type, item.name.span)
-        if weight(value, item.type) > MAX_CONSTANT_VALUES:
+        if weight(value) > MAX_CONSTANT_VALUES:
             message = f"this constant is too large: the limit is {MAX_CONSTANT_VALUES:,} values"
             raise SourceError(Diagnostic(message, item.name.span, help="fill a variable instead"))
         return self.constant(value, item.type)
-
-    def named_data(self, item: tree.ConstItem) -> Global:
-        if item not in self._named:
-            self._named[item] = self.data(self.initializer(item), item.name.text)
-        return self._named[item]
 
     def data(self, init: values.Constant, hint: str) -> Global:
         """A read-only global that holds `init`."""
@@ -158,23 +161,3 @@ class Unit:
         return self.data(
             values.const_aggregate(ir.struct_type(f.type for f in fields), fields), "str"
         )
-
-
-def weight(value: Constant, type_: types.Type) -> int:
-    """How many values it takes to spell a constant out. All zeros take none."""
-    if isinstance(value, Repeated):
-        assert isinstance(type_, types.Array)
-        return type_.length * weight(value.element, type_.inner)
-    if isinstance(value, Borrowed):
-        assert isinstance(type_, types.Ref)
-        return 1 + weight(value.referent, type_.inner)
-    if isinstance(value, tuple):
-        weights = [weight(*part) for part in _parts(value, type_)]
-        return sum(weights) + weights.count(0) if any(weights) else 0
-    return int(value != 0)
-
-
-def _parts(value: tuple[Constant, ...], type_: types.Type) -> list[tuple[Constant, types.Type]]:
-    if isinstance(type_, types.Array):
-        return [(element, type_.inner) for element in value]
-    return list(zip(value, types.members(type_), strict=True))

@@ -4,6 +4,7 @@ from compiler.frontend import tree
 from compiler.frontend.lowering.arithmetic import broadcast, is_signed
 from compiler.frontend.lowering.emitter import Emitter, i32
 from compiler.frontend.lowering.places import from_lane
+from compiler.frontend.semantics.evaluate import Parts
 from compiler.frontend.tree import Builtin, Expr
 from compiler.frontend.types import Array, Lanes, Mask, Simd
 from compiler.ir.ops import Op
@@ -58,8 +59,8 @@ def call(e: Emitter, method: Builtin, args: list[Expr], destination: Value | Non
 
 def _from_array(e: Emitter, type_: VectorType, array: Expr) -> Value:
     known = e.unit.constant_value(array)
-    if isinstance(known, tuple):
-        lanes = [const(type_.element, lane) for lane in known if isinstance(lane, int)]
+    if isinstance(known, Parts):
+        lanes = [const(type_.element, lane) for lane in known.parts if isinstance(lane, int)]
         return const_aggregate(type_, lanes)
     if isinstance(array, tree.ArrayRepeat):
         return broadcast(e, type_, e.value(array.element))

@@ -27,6 +27,7 @@ from compiler.frontend.types import (
     Simd,
     Type,
     core,
+    known,
 )
 
 Callee = FnItem | Builtin
@@ -34,12 +35,13 @@ Callee = FnItem | Builtin
 
 def _call(cx: Checker, call: tree.Call, expected: Type | None) -> Type:
     callee = call.callee
-    target = _callee(cx, call, callee, expected) if isinstance(callee, tree.Path) else None
-    if not isinstance(callee, tree.Path) and cx.infer(callee) is not ERROR:
-        cx.error(callee.span, f"expected a function, found {shown(callee.type)}")
+    if not isinstance(callee, tree.Path):
+        if cx.infer(callee) is not ERROR:
+            cx.error(callee.span, f"expected a function, found {shown(callee.type)}")
+        return _failed_call(cx, call.args)
+    target = _callee(cx, call, callee, expected)
     if target is None:
-        return _unknown(cx, call.args)
-    assert isinstance(callee, tree.Path)
+        return _failed_call(cx, call.args)
     call.target = target = _with_type_arguments(cx, target, callee, callee.arguments)
     return _arguments(cx, call, target, _params(target))
 
@@ -51,13 +53,11 @@ def _callee(cx: Checker, call: tree.Call, path: tree.Path, expected: Type | None
     found = cx.scope.variables.get(name) or cx.scope.find_value(name)
     if isinstance(found, FnItem):
         return found
-    builtin = builtins.FUNCTIONS.get(name)
-    if cx.program.dialect:
-        builtin = builtins.DIALECT_FUNCTIONS.get(name)
     if found:
         what = "a variable" if isinstance(found, tree.Binding) else "a constant"
         cx.error(path.span, f"expected a function, but `{name}` is {what}")
         return None
+    builtin = (builtins.DIALECT_FUNCTIONS if cx.program.dialect else builtins.FUNCTIONS).get(name)
     if builtin is None:
         not_found(cx, path, "function")
     elif name in IO_ALIASES:
@@ -84,19 +84,15 @@ def _associated(cx: Checker, path: tree.Path, owner: Type) -> Callee | None:
         message = f"`{owner}::{path.name}` is a variant without data, not a function"
         cx.error(path.span, message, help="remove the parentheses")
         return None
-    found = _function_of(cx, owner, path.name)
-    if found:
+    found = cx.program.members.get(owner, {}).get(path.name) or builtins.member(owner, path.name)
+    if isinstance(found, Callee):
         _check_edition(cx, found, path)
-    elif path.name in cx.program.members.get(owner, {}):
+        return found
+    if found:
         cx.error(path.span, f"expected a function, but `{owner}::{path.name}` is a constant")
     else:
         no_member(cx, path, owner)
-    return found
-
-
-def _function_of(cx: Checker, owner: Type, name: str) -> Callee | None:
-    member = cx.program.members.get(owner, {}).get(name)
-    return member if isinstance(member, FnItem) else builtins.member(owner, name)
+    return None
 
 
 def _check_edition(cx: Checker, target: Callee, at: tree.Node) -> None:
@@ -107,11 +103,11 @@ def _check_edition(cx: Checker, target: Callee, at: tree.Node) -> None:
 
 def _method_call(cx: Checker, call: tree.MethodCall, expected: Type | None) -> Type:
     if core(cx.infer(call.receiver)) is ERROR:
-        return _unknown(cx, call.args)
+        return _failed_call(cx, call.args)
     target, receiver = _find_method(cx, call.receiver, call.method.text)
     if target is None:
         _no_method(cx, call, receiver.type)
-        return _unknown(cx, call.args)
+        return _failed_call(cx, call.args)
     _check_edition(cx, target, call.method)
     if target.receiver == "&mut self":
         require_mutable(cx, receiver)
@@ -127,19 +123,28 @@ def _method_call(cx: Checker, call: tree.MethodCall, expected: Type | None) -> T
 
 
 def _find_method(cx: Checker, receiver: Expr, name: str) -> tuple[Callee | None, Expr]:
-    """The method, and the receiver dereferenced down to the type that has it."""
+    """The method, and the receiver dereferenced down to the type that has it.
+
+    As in Rust, at each layer a method that takes the receiver as it is comes before one that
+    borrows it. So `clone` on a `&T` is `T`'s if it has one, and otherwise copies the reference.
+    """
     while True:
         type_ = receiver.type
-        # As in Rust, a `&T` is itself cloned only when `T` has no method that takes it as it is.
-        defers = isinstance(type_, Ref) and _function_of(cx, type_.inner, name)
-        found = None if defers else _function_of(cx, type_, name)
-        if found and found.receiver:
+        if isinstance(type_, Ref):
+            methods = _methods(cx, known(type_.inner), name)
+            if found := methods.get("&mut self" if type_.mutable else "&self"):
+                return found, cx.dereferenced(receiver)
+        methods = _methods(cx, type_, name)
+        found = methods.get("self") or methods.get("&self") or methods.get("&mut self")
+        if found or not isinstance(type_, Ref | Box):
             return found, receiver
-        if not isinstance(type_, Ref | Box):
-            return None, receiver
         receiver = cx.dereferenced(receiver)
-        if defers and isinstance(receiver.type, Ref) and name == "clone":
-            return builtins.member(receiver.type, name), receiver
+
+
+def _methods(cx: Checker, owner: Type, name: str) -> dict[tree.Receiver, Callee]:
+    """By how they take `self`. The program's own hides a built-in only if it takes it alike."""
+    both = builtins.member(owner, name), cx.program.members.get(owner, {}).get(name)
+    return {found.receiver: found for found in both if isinstance(found, Callee)}
 
 
 def _no_method(cx: Checker, call: tree.MethodCall, type_: Type) -> None:
@@ -187,14 +192,14 @@ def _arguments(
         given = f"{len(call.args)} {'was' if len(call.args) == 1 else 'were'} given"
         message = f"`{name}` takes {counted(len(params), 'argument')}, but {given}"
         cx.error(call.span, message, help=f"it takes ({', '.join(map(str, params))})")
-        _unknown(cx, call.args)
+        _failed_call(cx, call.args)
     if isinstance(target, Builtin) and isinstance(target.owner, Simd):
         vectors.check_lane_literals(cx, target.owner, call.args)
     cx.effects += 1
     return target.result
 
 
-def _unknown(cx: Checker, args: list[Expr]) -> Type:
+def _failed_call(cx: Checker, args: list[Expr]) -> Type:
     for arg in args:
         cx.expect(arg, ERROR)
     return ERROR

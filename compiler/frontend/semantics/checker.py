@@ -12,13 +12,7 @@ from typing import Any, TypeVar
 
 from compiler.diagnostics import Span
 from compiler.frontend import tree
-from compiler.frontend.semantics.inference import (
-    common_type,
-    derefs_to_coerce,
-    is_integer,
-    known,
-    settled,
-)
+from compiler.frontend.semantics.inference import common_type, derefs_to_coerce, is_integer, settled
 from compiler.frontend.semantics.program import Program, Scope
 from compiler.frontend.semantics.resolve import require_sized
 from compiler.frontend.tree import Expr
@@ -36,8 +30,10 @@ from compiler.frontend.types import (
     Ref,
     Simd,
     Type,
+    Unknown,
     core,
     depth,
+    known,
 )
 
 _E = TypeVar("_E", bound=Expr)
@@ -67,7 +63,7 @@ class Checker:
         self.diverges = False  # what has been checked of this block never runs to its end
         self.effects = 0  # calls, assignments and jumps so far
         self.has_failed = False
-        self._open: list[Expr] = []  # to look at again when the integer types are known
+        self._open: list[Expr] = []  # to look at again when their types are known
 
     def error(self, span: Span, message: str, label: str = "", help: str = "") -> Type:
         self.has_failed = True
@@ -84,7 +80,7 @@ class Checker:
 
     def typed(self, expr: _E, type_: Type) -> _E:
         expr.type = type_
-        if isinstance(core(type_) if isinstance(type_, Compound) else type_, IntVar):
+        if isinstance(core(type_) if isinstance(type_, Compound) else type_, Unknown):
             self._open.append(expr)
         return expr
 
@@ -139,6 +135,15 @@ class Checker:
                 self.check_range(expr, expr.type)
             elif isinstance(expr, tree.Unary) and expr.op == "-":
                 self.check_negation(expr, expr.type)
+            elif isinstance(expr, tree.ArrayLiteral) and core(expr.type) is ERROR:
+                self.unknown_elements(expr)
+
+    def unknown_elements(self, array: Expr) -> Type:
+        """After another error this one is an echo: the failed part would have given the type."""
+        if self.has_failed:
+            return ERROR
+        advice = "write `let name: [T; 0] = [];`"
+        return self.error(array.span, "cannot tell the element type of `[]`", help=advice)
 
     def check_range(self, literal: tree.IntLiteral, type_: Type) -> None:
         if literal.negated and not self.check_negation(literal, type_):

@@ -25,7 +25,7 @@ def evaluate_constants(program: Program) -> None:
         _value_of(program, item)
 
 
-def evaluate(program: Program, expr: tree.Expr, type_: Type, scope: Scope) -> "Constant | None":
+def evaluate(program: Program, expr: tree.Expr, type_: Type, scope: Scope) -> Constant | None:
     report = program.report
     nodes = list(tree.walk(expr))
     for node in nodes:
@@ -56,7 +56,7 @@ def evaluate(program: Program, expr: tree.Expr, type_: Type, scope: Scope) -> "C
         return None
 
 
-def _value_of(program: Program, item: tree.ConstItem) -> "Constant | None":
+def _value_of(program: Program, item: tree.ConstItem) -> Constant | None:
     def compute() -> None:
         type_ = constant_type(program, item)
         value = evaluate(program, item.value, type_, program.scopes[item])

@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Callable
-from typing import TypeAlias
 
 from msgspec import Struct
 
@@ -10,22 +9,43 @@ from compiler.diagnostics import Diagnostic, Span
 from compiler.frontend import tree
 from compiler.frontend.types import BOOL, Array, Enum, Int, Record
 
+# Each `weight` says how many values it takes to spell the constant out. It is kept, not computed
+# when asked, because constants share their parts: 30 short lines can describe 2**30 values.
 
-class Repeated(Struct, frozen=True):
+
+class Parts(Struct, frozen=True, eq=False):
+    """The fields of a struct, or the elements of an array."""
+
+    parts: list["Constant"]
+    weight: int
+
+
+class Repeated(Struct, frozen=True, eq=False):
     """`[element; N]`, which may be far too long to spell out."""
 
     element: "Constant"
+    weight: int
 
 
-class Borrowed(Struct, frozen=True):
+class Borrowed(Struct, frozen=True, eq=False):
     """`&referent`. A `const` may not hold one, but lowering keeps `&[&1, &2]` in static data."""
 
     referent: "Constant"
     span: Span
+    weight: int
 
 
-# Integers, booleans, characters and variants are ints; structs and arrays are tuples.
-Constant: TypeAlias = "int | str | tuple[Constant, ...] | Repeated | Borrowed"
+Constant = int | str | Parts | Repeated | Borrowed  # booleans, characters and variants are ints
+
+
+def weight(value: Constant) -> int:
+    """Zeros weigh nothing, however many."""
+    return int(value != 0) if isinstance(value, int | str) else value.weight
+
+
+def _parts(values: list[Constant]) -> Parts:
+    weights = [weight(value) for value in values]
+    return Parts(values, sum(weights) + weights.count(0) if any(weights) else 0)
 
 
 class NotConstantError(Exception):
@@ -65,7 +85,7 @@ def _refuse(expr: tree.Expr, reason: str, help: str = "") -> NotConstantError:
 
 
 class Evaluator:
-    def __init__(self, value_of: Callable[[tree.ConstItem], "Constant | None"]) -> None:
+    def __init__(self, value_of: Callable[[tree.ConstItem], Constant | None]) -> None:
         self.value_of = value_of
 
     def value(self, expr: tree.Expr) -> Constant:
@@ -79,7 +99,7 @@ class Evaluator:
             case tree.StrLiteral():
                 return expr.value
             case tree.UnitLiteral():
-                return ()
+                return _parts([])
             case tree.Unary():
                 return self._unary(expr)
             case tree.Binary():
@@ -87,12 +107,13 @@ class Evaluator:
             case tree.Cast() if isinstance(expr.type, Int):
                 return expr.type.wrap(self._number(expr.operand))
             case tree.ArrayLiteral():
-                return tuple([self.value(element) for element in expr.elements])
-            case tree.ArrayRepeat():
-                return Repeated(self.value(expr.element))
+                return _parts([self.value(element) for element in expr.elements])
+            case tree.ArrayRepeat() if isinstance(expr.type, Array):
+                element = self.value(expr.element)
+                return Repeated(element, weight(element) * expr.type.length)
             case tree.StructLiteral() if isinstance(expr.type, Record):
                 given = {init.field.text: self.value(init.value) for init in expr.fields}
-                return tuple(given[name] for name in expr.type.fields)
+                return _parts([given[name] for name in expr.type.fields])
             case tree.Field() if isinstance(expr.base.type, Record):
                 return self._part(expr.base, list(expr.base.type.fields).index(expr.field.text))
             case tree.Index() if isinstance(expr.base.type, Array):
@@ -101,7 +122,8 @@ class Evaluator:
                     raise _refuse(expr, f"index {index} is out of bounds for length {length}")
                 return self._part(expr.base, index)
             case tree.Borrow(mutable=False):
-                return Borrowed(self.value(expr.operand), expr.span)
+                referent = self.value(expr.operand)
+                return Borrowed(referent, expr.span, 1 + weight(referent))
             case tree.Deref() if isinstance(pointer := self.value(expr.operand), Borrowed):
                 return pointer.referent
         raise _refuse(expr, "it is known only at run time")
@@ -114,12 +136,12 @@ class Evaluator:
 
     def _part(self, aggregate: tree.Expr, index: int) -> Constant:
         value = self.value(aggregate)
-        assert isinstance(value, tuple | Repeated)
-        return value.element if isinstance(value, Repeated) else value[index]
+        assert isinstance(value, Parts | Repeated)
+        return value.element if isinstance(value, Repeated) else value.parts[index]
 
     def _path(self, path: tree.Path) -> Constant:
         if path.target is None:
-            return path.type.variants[path.name] if isinstance(path.type, Enum) else ()
+            return path.type.variants[path.name] if isinstance(path.type, Enum) else _parts([])
         if isinstance(path.target, tree.Binding) or path.target.is_static:
             raise _refuse(path, f"`{path.name}` is a variable", "declare it with `const`")
         value = self.value_of(path.target)

@@ -1,25 +1,31 @@
-"""Unification and coercion of types. The only unknowns are the types of integer literals."""
+"""Unification and coercion of types. Only integer literals and `[]` bring unknowns."""
 
 from msgspec.structs import replace
 
-from compiler.frontend.types import ERROR, I32, NEVER, Array, Box, Compound, Int, IntVar, Ref, Type
+from compiler.frontend.types import (
+    ERROR,
+    I32,
+    NEVER,
+    Array,
+    Box,
+    Compound,
+    Int,
+    IntVar,
+    Ref,
+    Type,
+    Unknown,
+    known,
+)
 
 _MOST_CANDIDATES = 64  # so many different types are a mistake, and not worth quadratic time
 
 
-def known(type_: Type) -> Type:
-    """The type that a variable has been unified with so far."""
-    while type(type_) is IntVar and type_.link:
-        type_ = type_.link
-    return type_
-
-
 def settled(type_: Type) -> Type:
-    """The final type: a literal that nothing has constrained becomes `i32`."""
+    """The final type. If nothing has constrained it, a literal is `i32` and a `[]` an error."""
     type_ = known(type_)
-    if isinstance(type_, IntVar):
-        type_.link = I32
-        return I32
+    if isinstance(type_, Unknown):
+        type_.link = I32 if isinstance(type_, IntVar) else ERROR
+        return type_.link
     if isinstance(type_, Compound):
         inner = settled(type_.inner)
         return type_ if inner is type_.inner else replace(type_, inner=inner)
@@ -32,18 +38,17 @@ def is_integer(type_: Type) -> bool:
 
 def unify(a: Type, b: Type, *, bind: bool = True) -> bool:
     """Make two types equal if they can be. A failure changes nothing, nor does `bind=False`."""
-    while isinstance(a, Compound) and isinstance(b, Compound) and _same_layer(a, b):
-        a, b = a.inner, b.inner
     a, b = known(a), known(b)
     if a is b or a is ERROR or b is ERROR:
         return True
-    if isinstance(b, IntVar):
-        a, b = b, a
-    if not isinstance(a, IntVar):
-        return a == b
-    if bind and is_integer(b):
-        a.link = b
-    return is_integer(b)
+    if isinstance(a, Compound) and isinstance(b, Compound):
+        return _same_layer(a, b) and unify(a.inner, b.inner, bind=bind)
+    for unknown, other in ((b, a), (a, b)):
+        if type(unknown) is Unknown or (type(unknown) is IntVar and is_integer(other)):
+            if bind:
+                unknown.link = other
+            return True
+    return a == b
 
 
 def _same_layer(a: Compound, b: Compound) -> bool:

@@ -5,9 +5,20 @@ from compiler.frontend import tree, types
 from compiler.frontend.absent import INTEGER_ADVICE
 from compiler.frontend.report import listed
 from compiler.frontend.semantics.checker import Checker, Rules
-from compiler.frontend.semantics.inference import known
 from compiler.frontend.semantics.resolve import constant_argument, fields_of, resolve_type
-from compiler.frontend.types import ERROR, I32, NEVER, UNIT, Array, Int, IntVar, Record, Type
+from compiler.frontend.types import (
+    ERROR,
+    I32,
+    NEVER,
+    UNIT,
+    Array,
+    Int,
+    IntVar,
+    Record,
+    Type,
+    Unknown,
+    known,
+)
 
 
 def _integer(cx: Checker, literal: tree.IntLiteral, expected: Type | None) -> Type:
@@ -36,11 +47,8 @@ def _array(cx: Checker, expr: tree.ArrayLiteral, expected: Type | None) -> Type:
         for element in expr.elements:
             cx.infer(element)
         inner, expr.elements = cx.join(expr.elements)
-    elif expected is ERROR:
-        return ERROR
     else:
-        advice = "write `let name: [T; 0] = [];`"
-        return cx.error(expr.span, "cannot tell the element type of `[]`", help=advice)
+        inner = ERROR if expected is ERROR else Unknown()
     return ERROR if inner is ERROR else Array(UNIT if inner is NEVER else inner, len(expr.elements))
 
 

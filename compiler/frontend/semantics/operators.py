@@ -2,7 +2,7 @@
 
 from compiler.frontend import tree
 from compiler.frontend.semantics.checker import Checker, Rules, shown
-from compiler.frontend.semantics.inference import is_integer, known, unify
+from compiler.frontend.semantics.inference import is_integer, unify
 from compiler.frontend.semantics.places import require_mutable
 from compiler.frontend.semantics.resolve import require_sized, resolve_type
 from compiler.frontend.tree import Expr
@@ -26,6 +26,7 @@ from compiler.frontend.types import (
     Type,
     core,
     implements,
+    known,
 )
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
@@ -177,13 +178,17 @@ def _cast(cx: Checker, expr: tree.Cast, _: Type | None) -> Type:
         return target
     if cx.program.dialect and _is_address_cast(source, target):
         return target
-    advice = "`as` goes from an integer, `bool` or `char` to an integer"
-    if target is BOOL and is_integer(source):
-        advice = "compare it: `… != 0`"
-    elif isinstance(source, Enum):
-        advice = "write a function that compares the variants"
-    cx.error(expr.span, f"cannot cast {shown(source)} as `{target}`", help=advice)
+    message = f"cannot cast {shown(source)} as `{target}`"
+    cx.error(expr.span, message, help=_cast_advice(source, target))
     return target
+
+
+def _cast_advice(source: Type, target: Type) -> str:
+    if target is BOOL and is_integer(source):
+        return "compare it: `… != 0`"
+    if isinstance(source, Enum):
+        return "write a function that compares the variants"
+    return "`as` goes from an integer, `bool` or `char` to an integer"
 
 
 def _is_address_cast(source: Type, target: Type) -> bool:

@@ -5,7 +5,7 @@ from compiler.frontend import tree
 from compiler.frontend.report import listed
 from compiler.frontend.semantics import builtins
 from compiler.frontend.semantics.checker import Checker, Rules, follow, shown
-from compiler.frontend.semantics.inference import is_integer, known
+from compiler.frontend.semantics.inference import is_integer
 from compiler.frontend.semantics.resolve import fields_of
 from compiler.frontend.tree import Expr
 from compiler.frontend.types import (
@@ -21,7 +21,9 @@ from compiler.frontend.types import (
     Record,
     Ref,
     Type,
+    Unknown,
     Vec,
+    known,
 )
 
 
@@ -58,7 +60,8 @@ def _index(cx: Checker, expr: tree.Index, _: Type | None) -> Type:
         if isinstance(index, tree.IntLiteral) and index.value >= container.length:
             what = f"index {index.value}, which is out of bounds for length {container.length}"
             cx.report.not_in(2025, expr.span, what)
-        return container.inner
+        inner = known(container.inner)
+        return cx.unknown_elements(base) if type(inner) is Unknown else inner
     if isinstance(container, Vec):
         if base.access == "immutable":
             expr.access = "frozen"
@@ -84,8 +87,10 @@ def _deref(cx: Checker, expr: tree.Deref, _: Type | None) -> Type:
 def _borrow(cx: Checker, expr: tree.Borrow, expected: Type | None) -> Type:
     operand = expr.operand
     wanted = expected.inner if isinstance(expected, Ref) else UNIT
-    is_array = isinstance(operand, tree.ArrayLiteral | tree.ArrayRepeat)
-    passes_on = is_array and (cx.report.edition != 2026 or not tree.children(operand))
+    # The operand may still need dereferencing, so only an array must be what is wanted as it is.
+    passes_on = (
+        isinstance(operand, tree.ArrayLiteral | tree.ArrayRepeat) and cx.report.edition != 2026
+    )
     if cx.infer(operand, wanted if passes_on else None) is NEVER:
         expr.operand = operand = cx.coerce(operand, UNIT if wanted is STR else wanted)
     if is_lane(operand):
@@ -108,7 +113,7 @@ def require_mutable(cx: Checker, place: Expr, *, assigning: bool = False) -> Non
     root = place
     while isinstance(root, tree.Field | tree.Index | tree.Deref):
         root = root.operand if isinstance(root, tree.Deref) else root.base
-        pointer = known(root.type)
+        pointer = root.type
         if isinstance(pointer, Ref) and not pointer.mutable:
             is_self = isinstance(root, tree.Path) and root.name == "self"
             advice = "take `&mut self`" if is_self else f"use `&mut {pointer.inner}`"
