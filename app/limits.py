@@ -17,19 +17,21 @@ class ServerLimits(Limits, frozen=True, kw_only=True):
     compile_bytes: int = 1024 * MIB
 
     def lowered(self, wishes: Lowered) -> "ServerLimits":
-        values = {}
         for name, value in wishes.items():
-            if name not in LIMIT_NAMES:
-                raise InvalidError(f"There is no limit `{name}`: use {', '.join(LIMIT_NAMES)}.")
-            highest = getattr(self, name)
-            if not 0 < value <= highest:
-                raise InvalidError(
-                    f"The limit `{name}` can be lowered, never raised: "
-                    f"choose more than 0 and at most {highest:,}.",
-                    name,
-                )
-            values[name] = value if name.endswith("_seconds") else ceil(value)
-        return replace(self, **values)
+            self.check_lowers(name, value)
+        whole = {name: ceil(v) for name, v in wishes.items() if not name.endswith("_seconds")}
+        return replace(self, **{**wishes, **whole})
+
+    def check_lowers(self, name: str, value: float) -> None:
+        if name not in LIMIT_NAMES:
+            raise InvalidError(f"There is no limit `{name}`: use {', '.join(LIMIT_NAMES)}.")
+        highest = getattr(self, name)
+        if not 0 < value <= highest:
+            raise InvalidError(
+                f"The limit `{name}` can be lowered, never raised: "
+                f"choose more than 0 and at most {highest:,}.",
+                name,
+            )
 
     def check_size(self, name: str, what: str, text: str) -> None:
         size, highest = len(text.encode()), getattr(self, name)

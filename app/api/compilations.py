@@ -6,13 +6,12 @@ from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 from msgspec import convert
-from msgspec.structs import replace
 
 from app.api.models import CompilationBody, DiffBody, NewCompilation, NewRun, RemarkBody, StageBody
 from app.api.openapi import described
 from app.errors import InvalidError, NotFoundError
 from app.service.compiled import CompileRequest
-from app.service.standard_jobs import RunRequest, run_program
+from app.service.standard_jobs import RunRequest
 from app.views.diff import diff_lines
 from app.views.graphs.pictures import plain_svg
 from app.web.parts import json_response, read_json, service_of
@@ -102,16 +101,15 @@ async def create_run(request: Request, id: str) -> Response:
     compiled = await service.open(id)
     if not compiled.ok:
         raise InvalidError("This program did not compile, so it cannot run: see its diagnostics.")
+    attempt = secrets.token_hex(8)  # each request is one
     run = RunRequest(
         stdin=new.stdin or "",
         options=convert(new, RunOptions, from_attributes=True),
         target=new.target,
         limits=new.limits,
+        attempt=attempt if new.engine == "native" else "",
     )
-    earlier = await service.peek(compiled, run_program, run)
-    if new.engine == "native" or (earlier and earlier.outcome == "limit"):  # these depend on time
-        run = replace(run, attempt=secrets.token_hex(8))
-    return json_response(await service.run(compiled, run))
+    return json_response(await service.run(compiled, run, attempt))
 
 
 async def _graph(

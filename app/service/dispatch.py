@@ -1,7 +1,6 @@
 """Takes one compile or job through the queue and a worker, and says what went wrong with it."""
 
 from collections.abc import Callable
-from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -11,7 +10,7 @@ from app.limits import ServerLimits
 from app.service import protocol
 from app.service.client import current_client
 from app.service.compiled import Compiled, bundle
-from app.service.jobs import Job
+from app.service.jobs import Job, P, R
 from app.service.pool import Pool, WorkerDiedError
 from app.service.queue import FairQueue
 from app.settings import Settings
@@ -33,7 +32,7 @@ class Dispatcher:
         growth = _Growth(compiled, on_change)
         task = protocol.CompileTask(compiled.request, limits)
         async with (
-            self.queue.slot(current_client().id, on_wait=growth.wait),
+            self.queue.slot(current_client().id, compiled.id, on_wait=growth.wait),
             self.pool.worker(compiled.id, fresh=True) as worker,
         ):
             growth.wait(None)
@@ -52,21 +51,18 @@ class Dispatcher:
         return growth.fail(answer.message)
 
     async def job(
-        self, compiled: Compiled, limits: ServerLimits, job: Job[Any, Any], parameter: object
-    ) -> bytes:
+        self, key: str, compiled: Compiled, limits: ServerLimits, job: Job[P, R], parameter: P
+    ) -> protocol.Done:
         seconds = limits.compile_seconds + job.runs * (limits.run_seconds + _RUN_GRACE_SECONDS)
         async with (
-            self.queue.slot(current_client().id, background=job.background),
+            self.queue.slot(current_client().id, key, background=job.background),
             self.pool.worker(compiled.id) as worker,
         ):
-            task = protocol.JobTask(
-                job.function.__module__,
-                job.name,
-                msgspec.msgpack.encode(parameter),
-                None
-                if worker.loaded
-                else protocol.Load(compiled.request, limits, bundle(compiled.trace)),
-            )
+            load = None
+            if not worker.loaded:
+                load = protocol.Load(compiled.request, limits, bundle(compiled.trace))
+            encoded = msgspec.msgpack.encode(parameter)
+            task = protocol.JobTask(job.function.__module__, job.name, encoded, load)
             try:
                 answer = await worker.perform(task, seconds)
             except TimeoutError:
@@ -75,7 +71,7 @@ class Dispatcher:
             except WorkerDiedError:
                 raise UnavailableError(f"The worker died during `{job.name}`. Try again.") from None
         if isinstance(answer, protocol.Done):
-            return answer.result
+            return answer
         if answer.out_of_memory:
             raise JobFailedError(f"`{job.name}` {_out_of_memory(limits)}.", "compile_bytes")
         raise JobFailedError(

@@ -51,6 +51,7 @@ class Recorded(Struct, tag=True):
 
 class Done(Struct, tag=True):
     result: bytes = b""
+    provisional: bool = False  # it depends on the machine's load, so another try may differ
     worn: bool = False  # the worker has grown large, and should not be used again
 
 

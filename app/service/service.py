@@ -6,16 +6,14 @@ replica holds nothing but caches, and what a link has pinned is never computed a
 
 import asyncio
 import dataclasses
-import re
-import time
-from collections.abc import AsyncGenerator, Awaitable, Callable
+import sys
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import Any, TypeVar
 
 import msgspec
 
 import compiler
-from app.errors import ForbiddenError, GoneError, InvalidError, NotFoundError, UnavailableError
+from app.errors import ForbiddenError, GoneError, InvalidError
 from app.limits import ServerLimits
 from app.service.cache import Cache
 from app.service.client import current_client
@@ -23,6 +21,8 @@ from app.service.compiled import Compiled, CompileRequest, digest, unbundle
 from app.service.dispatch import Dispatcher
 from app.service.flights import Flight, Flights
 from app.service.jobs import Job, P, R
+from app.service.keeper import Keeper
+from app.service.protocol import Done
 from app.service.standard_jobs import (
     Explain,
     RunRequest,
@@ -31,14 +31,12 @@ from app.service.standard_jobs import (
     run_program,
 )
 from app.settings import Settings
-from app.store.results import Result, Results, StoredRequest
+from app.store.results import Result, Results
 from compiler.execute.result import RunResult
 from compiler.options import Target
+from compiler.source import clean_source
 from compiler.trace.manifest import Manifest, Trace
 
-_T = TypeVar("_T")
-
-_STORE_PATIENCE_SECONDS = 2
 _BYTES_PER_MANIFEST_ENTRY = 200
 
 
@@ -47,14 +45,11 @@ class Service:
         self.limits = settings.limits
         self.version = compiler.version()
         self.dispatcher = Dispatcher(settings)
-        self._store = store
-        self._requests: Cache[CompileRequest] = Cache(settings.cache_bytes // 8)
+        self._keeper = Keeper(store, settings.cache_bytes * 3 // 8)
         self._compiled: Cache[Compiled] = Cache(settings.cache_bytes // 2)
-        self._results: Cache[Result] = Cache(settings.cache_bytes // 4)
-        self._written: Cache[bool] = Cache(settings.cache_bytes // 64)
         self._compiling: Flights[Compiled] = Flights()
         self._loading: Flights[Compiled | CompileRequest] = Flights()
-        self._working: Flights[Result] = Flights()
+        self._working: Flights[Done] = Flights()
 
     async def compile(self, request: CompileRequest) -> Compiled:
         """A faulty program is no exception: see `ok` and the manifest's diagnostics."""
@@ -68,17 +63,16 @@ class Service:
         """
         limits = self._check(request)
         id_ = digest(self.version, request)
-        self._requests.put(id_, request, len(request.source))
-        stored = StoredRequest(id_, self.version, msgspec.json.encode(request))
         known = self._compiled.get(id_)
         if known and not known.interrupted:
-            await self._write_once(id_, lambda: self._store.remember(stored))
+            await self._keeper.keep_request(id_, self.version, request)
             yield _note(known)
             return
         self._check_may_compile()
         with self._compiling.join(id_, lambda f: self._compile(f, id_, request, limits)) as flight:
+            self._share_turn(id_)
             # Before its id is out, every replica must be able to answer for it.
-            await self._write_once(id_, lambda: self._store.remember(stored))
+            await self._keeper.keep_request(id_, self.version, request)
             while not flight.task.done():
                 changed = flight.changed
                 if flight.latest and not flight.latest.done:
@@ -104,39 +98,41 @@ class Service:
         """What was asked, of whichever version. It never compiles."""
         if compiled := self._compiled.get(id_):
             return compiled.request
-        if request := self._requests.get(id_):
-            return request
-        stored, _ = await self._read(id_)
+        stored = await self._keeper.find_request(id_)
         return msgspec.json.decode(stored.request, type=CompileRequest)
 
-    async def job(self, compiled: Compiled, job: Job[P, R], parameter: P) -> R:
+    async def job(self, compiled: Compiled, job: Job[P, R], parameter: P, attempt: str = "") -> R:
+        """Equal jobs share one result, unless it is provisional, as when a run met its time limit.
+
+        A quieter machine might do better, so such a result is only kept for its `attempt`.
+        """
         compiled = self.settle(compiled if compiled.done else await self.open(compiled.id))
-        key = _result_key(compiled, job, parameter)
-        result = await self._find(key)
+        key, attempt_key = _result_keys(compiled, job, parameter, attempt)
+        result = await self._keeper.find_result([key, attempt_key])
         if result is None:
-            if job.compiles:
-                self._check_current(compiled.version)
-            if job.compiles and key not in self._working:
-                self._check_may_compile()
-            with self._working.join(key, lambda _: self._work(key, compiled, job, parameter)) as f:
-                result = await f.result()
-        await self._hand_out(result)
+            done = await self._work(key, compiled, job, parameter)
+            result = Result(attempt_key if done.provisional else key, compiled.id, done.result)
+            self._keeper.keep_result(result)
+        await self._keeper.note_shown(result)
         return job.decode(result.data)
 
-    async def peek(self, compiled: Compiled, job: Job[P, R], parameter: P) -> R | None:
+    async def peek(
+        self, compiled: Compiled, job: Job[P, R], parameter: P, attempt: str = ""
+    ) -> R | None:
         """A job's result if it is there already."""
-        result = await self._find(_result_key(self.settle(compiled), job, parameter))
+        keys = _result_keys(self.settle(compiled), job, parameter, attempt)
+        result = await self._keeper.find_result(keys)
         if result is None:
             return None
-        await self._hand_out(result)
+        await self._keeper.note_shown(result)
         return job.decode(result.data)
 
-    async def run(self, compiled: Compiled, run: RunRequest) -> RunResult:
+    async def run(self, compiled: Compiled, run: RunRequest, attempt: str = "") -> RunResult:
         limits = self.limits_of(compiled.request).lowered(run.limits)
         limits.check_size("stdin_bytes", "Standard input", run.stdin)
         if run.options.heap_limit:
-            limits.lowered({"heap_bytes": run.options.heap_limit})
-        return await self.job(compiled, run_program, run)
+            limits.check_lowers("heap_bytes", run.options.heap_limit)
+        return await self.job(compiled, run_program, run, attempt)
 
     async def for_target(self, compiled: Compiled, target: Target) -> Trace:
         """A trace that ends in this target's `asm`. For the other target it may start late."""
@@ -164,7 +160,7 @@ class Service:
 
     def _check(self, request: CompileRequest) -> ServerLimits:
         limits = self.limits.lowered(request.limits)
-        limits.check_size("source_bytes", "The source", request.source)
+        limits.check_size("source_bytes", "The source", clean_source(request.source))
         passes = len(request.options.passes or ())
         if passes > limits.passes:
             message = f"The pipeline has {passes} passes; the limit `passes` is {limits.passes}."
@@ -182,6 +178,10 @@ class Service:
         if not current_client().may_compile:
             raise ForbiddenError("The presenter has not made this view. Fork to make it yourself.")
 
+    def _share_turn(self, key: str) -> None:
+        # Not at once: a flight that has only just been made is not in the queue yet.
+        asyncio.get_running_loop().call_soon(self.dispatcher.queue.share, current_client().id, key)
+
     async def _compile(
         self, flight: Flight[Compiled], id_: str, request: CompileRequest, limits: ServerLimits
     ) -> Compiled:
@@ -193,76 +193,45 @@ class Service:
 
     async def _load(self, id_: str) -> Compiled | CompileRequest:
         """The pinned compilation, or else the request to compile."""
-        try:
-            stored, trace = await self._read(id_)
-        except (NotFoundError, UnavailableError):
-            if request := self._requests.get(id_):
-                return request
-            raise
+        stored, trace = await self._keeper.find_pinned(id_)
         request = msgspec.json.decode(stored.request, type=CompileRequest)
         if trace is None:
             self._check_current(stored.version)
             return request
         return self._keep(Compiled(id_, request, stored.version, unbundle(trace), done=True))
 
-    async def _read(self, id_: str) -> tuple[StoredRequest, bytes | None]:
-        if re.fullmatch(r"[0-9a-f]{32}", id_):
-            stored, trace = await asyncio.to_thread(self._store.load, id_)
-            if stored:
-                return stored, trace
-        raise NotFoundError("There is no such compilation, or it has expired. Compile again.")
+    async def _work(self, key: str, compiled: Compiled, job: Job[P, R], parameter: P) -> Done:
+        if job.compiles:
+            self._check_current(compiled.version)
+        if (job.compiles or job.runs) and key not in self._working:
+            self._check_may_compile()
+        limits = self.limits_of(compiled.request)
+        with self._working.join(
+            key, lambda _: self.dispatcher.job(key, compiled, limits, job, parameter)
+        ) as flight:
+            self._share_turn(key)
+            return await flight.result()
 
     def _keep(self, compiled: Compiled) -> Compiled:
-        entries = sum(len(stage.functions) + 5 for stage in compiled.manifest.stages)
-        size = sum(map(len, compiled.trace.chunks.values())) + len(compiled.request.source)
-        self._compiled.put(compiled.id, compiled, size + entries * _BYTES_PER_MANIFEST_ENTRY)
+        self._compiled.put(compiled.id, compiled, _size_in_memory(compiled))
         return compiled
 
-    async def _find(self, key: str) -> Result | None:
-        if self._results.get(key) is None:
-            stored = await _if_possible(asyncio.to_thread(self._store.result, key))
-            if stored:
-                self._results.put(key, stored, len(stored.data))
-        return self._results.get(key)  # a worker may have finished it meanwhile
 
-    async def _work(
-        self, key: str, compiled: Compiled, job: Job[Any, Any], parameter: object
-    ) -> Result:
-        data = await self.dispatcher.job(compiled, self.limits_of(compiled.request), job, parameter)
-        result = Result(key, compiled.id, data)
-        self._results.put(key, result, len(data))
-        return result
-
-    async def _hand_out(self, result: Result) -> None:
-        """What a browser has seen stays in the store a while, so that any replica can pin it."""
-        client = current_client()
-        if client.usage:
-            client.usage.results[result.key] = result
-        elif client.browser:
-            await self._write_once(
-                client.id + result.key, lambda: self._store.keep_for_browser(client.id, result)
-            )
-
-    async def _write_once(self, key: str, write: Callable[[], bool]) -> None:
-        """Write at most once in ten minutes, which also renews the expiry."""
-        key = f"{key}{time.time() // 600}"
-        if not self._written.get(key) and await _if_possible(asyncio.to_thread(write)):
-            self._written.put(key, True, 0)
+def _size_in_memory(compiled: Compiled) -> int:
+    manifest = compiled.manifest
+    entries = sum(len(stage.functions) + 5 for stage in manifest.stages) + len(manifest.diagnostics)
+    texts = (compiled.request.source, *(each.message for each in manifest.diagnostics))
+    contents = sum(map(sys.getsizeof, (*texts, *compiled.trace.chunks.values())))
+    return contents + entries * _BYTES_PER_MANIFEST_ENTRY
 
 
-def _result_key(compiled: Compiled, job: Job[Any, Any], parameter: object) -> str:
-    return digest(compiled.id, job.name, parameter)
+def _result_keys(compiled: Compiled, job: Job[P, R], parameter: P, attempt: str) -> tuple[str, str]:
+    """For a final result, and for a provisional one."""
+    key = digest(compiled.id, job.name, parameter)
+    return key, digest(key, attempt)
 
 
 def _note(compiled: Compiled) -> Compiled:
     if usage := current_client().usage:
         usage.compilations[compiled.id] = compiled
     return compiled
-
-
-async def _if_possible(operation: Awaitable[_T]) -> _T | None:
-    """Compiling and running go on without the store; only sharing needs it."""
-    try:
-        return await asyncio.wait_for(operation, _STORE_PATIENCE_SECONDS)
-    except (UnavailableError, TimeoutError):
-        return None

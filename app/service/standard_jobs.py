@@ -17,7 +17,7 @@ class RunRequest(Struct, frozen=True, kw_only=True):
     options: RunOptions = RunOptions()
     target: Target | None = None  # None: the compilation's, or x86-64 for the native engine
     limits: dict[str, float] = {}  # those that the visitor lowered
-    attempt: str = ""  # equal requests share one result: change this to run again
+    attempt: str = ""  # a native run is timed afresh for each value of this
 
 
 class Explain(Struct, frozen=True):

@@ -9,8 +9,10 @@ import importlib
 import resource
 import socket
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from time import monotonic
 
 import msgspec
 from msgspec.structs import replace
@@ -22,6 +24,7 @@ from app.service.compiled import unbundle
 from app.service.jobs import JOBS
 from app.service.subject import Subject
 from compiler.diagnostics import CannotRunError, SourceError, UsageError
+from compiler.execute.result import RunResult
 from compiler.limits import MIB
 from compiler.trace.manifest import Trace
 
@@ -48,40 +51,46 @@ class Worker:
 
     def _perform(self, task: protocol.Task) -> protocol.Answer:
         try:
-            result = (
-                self._run_job(task) if isinstance(task, protocol.JobTask) else self._compile(task)
-            )
+            if isinstance(task, protocol.JobTask):
+                done = self._run_job(task)
+            else:
+                done = self._compile(task)
         except (CannotRunError, RefusalError, SourceError, UsageError) as error:
             return protocol.Failed(str(error), refused=True)
         except MemoryError:
-            _limit_memory(None)
             return protocol.Failed("", out_of_memory=True)
         except Exception as error:
             return protocol.Failed(f"{type(error).__name__}: {error}")
-        return protocol.Done(result, worn=_peak_memory() > _WORN_BYTES)
+        return replace(done, worn=_peak_memory() > _WORN_BYTES)
 
-    def _compile(self, task: protocol.CompileTask) -> bytes:
-        _limit_memory(task.limits.compile_bytes)
-        compilation = compiler.compile(
-            task.request.source,
-            task.request.options,
-            language=task.request.language,
-            limits=task.limits,
-            on_start=lambda key: self._send(protocol.Began(key)),
-            on_stage=self._send_news,
-        )
+    def _compile(self, task: protocol.CompileTask) -> protocol.Done:
+        with _memory_limit(task.limits.compile_bytes):
+            compilation = compiler.compile(
+                task.request.source,
+                task.request.options,
+                language=task.request.language,
+                limits=task.limits,
+                on_start=lambda key: self._send(protocol.Began(key)),
+                on_stage=self._send_news,
+            )
         self._send_news(compilation.trace)
         self._subject = Subject(task.request, task.limits, compilation.trace, compilation)
-        return b""
+        return protocol.Done()
 
-    def _run_job(self, task: protocol.JobTask) -> bytes:
+    def _run_job(self, task: protocol.JobTask) -> protocol.Done:
         if task.load:
-            _limit_memory(task.load.limits.compile_bytes)
             self._subject = Subject(task.load.request, task.load.limits, unbundle(task.load.trace))
         importlib.import_module(task.module)
-        job = JOBS[task.name]
+        job, limits = JOBS[task.name], self._subject.limits
         parameter = msgspec.msgpack.decode(task.parameter, type=job.parameter_type)
-        return job.encode(job.function(self._subject, parameter))
+        started = monotonic()
+        with _memory_limit(limits.compile_bytes):
+            result = job.function(self._subject, parameter)
+        if isinstance(result, RunResult):
+            provisional = _was_stopped(result)
+        else:  # it does not say how its runs ended, but only a slow job can have met the limit
+            provisional = job.runs > 0 and monotonic() - started >= limits.run_seconds
+        return protocol.Done(job.encode(result), provisional)
 
     def _send_news(self, trace: Trace) -> None:
         stages = trace.manifest.stages
@@ -98,15 +107,22 @@ class Worker:
         self._channel.sendall(protocol.frame(answer))
 
 
-def _limit_memory(more: int | None) -> None:
+def _was_stopped(run: RunResult) -> bool:
+    """By a limit, or from outside: the program's own faults have a line."""
+    return run.outcome == "limit" or (run.outcome == "fault" and run.line is None)
+
+
+@contextmanager
+def _memory_limit(more: int) -> Iterator[None]:
     """Allow `more` bytes beyond those mapped now. Only the soft limit: a run sets its own."""
-    _, hard = resource.getrlimit(resource.RLIMIT_AS)
+    before = resource.getrlimit(resource.RLIMIT_AS)
     with suppress(OSError, ValueError):  # macOS has neither /proc nor this limit
-        if more is None:
-            resource.setrlimit(resource.RLIMIT_AS, (hard, hard))
-        else:
-            mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-            resource.setrlimit(resource.RLIMIT_AS, (mapped + more, hard))
+        mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (mapped + more, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, before)
 
 
 def _peak_memory() -> int:

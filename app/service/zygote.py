@@ -24,7 +24,7 @@ import compiler
 from app.service.warming import rehearse, warm_up
 from app.service.worker import Worker
 
-_PR_SET_PDEATHSIG = 1
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _NICENESS = 5  # pages and links stay quick while every core compiles
 
 
@@ -58,7 +58,12 @@ class Zygote:
         return True
 
     def _start(self, channel: int, lifeline: int) -> None:
-        pid = os.fork()
+        try:
+            pid = os.fork()
+        except OSError:  # no room for a process: its task finds it dead, and the others go on
+            os.close(channel)
+            os.close(lifeline)
+            return
         if pid == 0:
             for descriptor in (self._control.detach(), lifeline, *self._workers):
                 os.close(descriptor)
@@ -73,7 +78,9 @@ class Zygote:
         pid = self._workers.pop(lifeline)
         with suppress(OSError):
             os.killpg(pid, signal.SIGKILL)
-        os.waitpid(pid, 0)
+        with suppress(ChildProcessError):
+            while True:  # the worker, and the children that it leaves to us
+                os.waitpid(-pid, 0)
         self._selector.unregister(lifeline)
         os.close(lifeline)
 
@@ -82,8 +89,7 @@ def _become_worker(channel: int) -> NoReturn:
     try:
         os.setpgid(0, 0)
         os.nice(_NICENESS)
-        if sys.platform == "linux":
-            ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         os.set_inheritable(channel, False)
         with socket.socket(fileno=channel) as connection, suppress(ConnectionError):
             connection.setblocking(True)
@@ -95,8 +101,15 @@ def _become_worker(channel: int) -> NoReturn:
         os._exit(0)
 
 
+def _prctl(option: int, value: int) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(option, value, 0, 0, 0)
+
+
 def main() -> None:
     gc.disable()
+    # A container may have no init, and a killed worker's children would stay there as zombies.
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)
     control, modules, plugins = msgspec.json.decode(
         sys.argv[1], type=tuple[int, list[str], list[str]]
     )

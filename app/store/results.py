@@ -36,10 +36,9 @@ class Results:
         self.database = database
         self._expiry_seconds = settings.source_expiry_hours * 3600
 
-    def remember(self, request: StoredRequest) -> bool:
+    def remember(self, request: StoredRequest) -> None:
         with self.database.writing() as connection:
             self._put_request(connection, request)
-        return True
 
     def load(self, id_: str) -> tuple[StoredRequest | None, bytes | None]:
         """A request, and its trace if that is pinned."""
@@ -58,11 +57,10 @@ class Results:
             row = connection.execute(query).first()
         return Result(key, row.compilation, row.data) if row else None
 
-    def keep_for_browser(self, browser: str, result: Result) -> bool:
+    def keep_for_browser(self, browser: str, result: Result) -> None:
         with self.database.writing() as connection:
             expires = time.time() + self._expiry_seconds
             self.hold(connection, f"browser:{browser}", Pins([], [result], []), expires)
-        return True
 
     def held(self, holder: str, ids: Collection[str]) -> list[str]:
         """The keys of what a holder keeps of these compilations."""

@@ -22,7 +22,7 @@ def order_of_service(queue, arrivals):
     served = []
 
     async def task(name):
-        async with queue.slot(name[0], background="*" in name):
+        async with queue.slot(name[0], name, background="*" in name):
             served.append(name)
             await settle()
 
@@ -47,7 +47,7 @@ def test_one_client_never_gets_the_last_slot_and_the_queue_is_bounded():
         queue, places = FairQueue(3, 4, 2), []
 
         async def forever(client):
-            async with queue.slot(client, on_wait=places.append if client == "c" else None):
+            async with queue.slot(client, "", on_wait=places.append if client == "c" else None):
                 await asyncio.Event().wait()
 
         tasks = [asyncio.create_task(forever(client)) for client in "aaaa"]
@@ -64,6 +64,30 @@ def test_one_client_never_gets_the_last_slot_and_the_queue_is_bounded():
             task.cancel()
         await settle()
         assert (queue.running, queue.waiting) == (0, 0)
+
+    asyncio.run(scenario())
+
+
+def test_shared_work_takes_the_first_turn_of_all_who_want_it():
+    async def scenario():
+        queue, served = FairQueue(2, 99, 99), []
+
+        async def task(key):
+            async with queue.slot("greedy", key):
+                served.append(key)
+                await asyncio.Event().wait()
+
+        tasks = [asyncio.create_task(task(key)) for key in ("loop", "more", "example", "last")]
+        await settle()
+        queue.share("student", "example")
+        await settle()
+        assert served == ["loop", "example"]
+        queue.share("student", "last")
+        assert (queue.waiting, queue.ahead_of("student")) == (2, 1)
+        for each in tasks:
+            each.cancel()
+        await settle()
+        assert (queue.running, queue.waiting, queue.ahead_of("student")) == (0, 0, None)
 
     asyncio.run(scenario())
 

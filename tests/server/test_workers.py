@@ -64,16 +64,36 @@ def test_stages_can_be_viewed_as_they_finish_and_hanging_up_cancels_the_rest(ser
     assert load(server) == (0, 0)
 
 
+def simulations(server):
+    (zygote,) = server.process.children()
+    return [child for worker in zygote.children() for child in worker.children()]
+
+
 def test_a_worker_that_is_killed_during_a_run_costs_that_request(server):
     path = f"api/v1/compilations/{server.post('compilations', source=ENDLESS)['id']}/runs"
-    (zygote,) = server.process.children()
     with ThreadPoolExecutor() as pool, server.client() as client:
         running = pool.submit(client.post, path, json={"stdin": "0"})
-        simulation = eventually(lambda: [c for w in zygote.children() for c in w.children()])[0]
+        (simulation,) = eventually(lambda: simulations(server))
         simulation.parent().kill()
         assert running.result().status_code == 503
-    eventually(lambda: is_gone(simulation))
+    eventually(lambda: not simulation.is_running())  # not even as a zombie
     assert server.http.post(path, json={"stdin": "1"}).json()["outcome"] == "exit"
+
+
+def test_a_run_that_was_killed_from_outside_is_not_kept(server):
+    path = f"api/v1/compilations/{server.post('compilations', source=ENDLESS)['id']}/runs"
+    with ThreadPoolExecutor() as pool, server.client() as client:
+        for _ in range(2):  # the second has a simulation of its own to kill
+            running = pool.submit(client.post, path, json={"stdin": "2"})
+            eventually(lambda: simulations(server))[0].kill()
+            assert "killed" in running.result().json()["message"]
+
+
+def test_a_worker_with_little_memory_still_takes_a_long_input(server):
+    id_ = server.post("compilations", source=SUM, limits={"compile_bytes": 2 * MIB})["id"]
+    for stdin in ("1", "2".ljust(MIB)):
+        answer = server.http.post(f"api/v1/compilations/{id_}/runs", json={"stdin": stdin})
+        assert answer.status_code == 200 or answer.json()["limit"] == "compile_bytes"
 
 
 def test_a_class_compiles_and_runs_while_one_client_hangs(server):
@@ -93,8 +113,13 @@ def test_a_class_compiles_and_runs_while_one_client_hangs(server):
             )
             stack.enter_context(request)
         assert load(server) == (2, 3)
+        # The class also wants a program that the greedy client has at the end of its line.
+        wanted = {"source": f"{SUM}// student 0"}
+        stack.enter_context(greedy.stream("POST", "page/compile", data=wanted))
+        assert greedy.get("page/queue").json() == {"ahead": 0}
         with ThreadPoolExecutor(60) as pool:
             assert list(pool.map(student, range(60))) == ["14\n"] * 60
+        assert load(server) == (2, 3)
     eventually(lambda: load(server) == (0, 0))
 
 
