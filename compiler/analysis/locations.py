@@ -2,8 +2,11 @@
 
 An access is taken to lie inside its object. Rx also keeps an index into an array field inside that
 field. LLVM IR does not, so only the structs that Rx makes, named `rx.*`, are trusted with that.
+It is true only of an access that runs: `s.a[i]` and `s.b[i - 4]` may be one sum, each with its own
+field, and whichever runs says nothing of where the other would be.
 """
 
+from collections.abc import Hashable
 from math import gcd
 from typing import NamedTuple
 
@@ -40,6 +43,10 @@ class Path(NamedTuple):
     offset: int = 0
     field: Stripe | None = None
 
+    def key(self, type_: Type) -> Hashable:
+        """Equal for two accesses of this type at one address."""
+        return self.base, self.terms, self.offset, type_
+
 
 class Location(NamedTuple):
     path: Path
@@ -64,9 +71,13 @@ class Location(NamedTuple):
         return (
             mine.base is theirs.base
             and mine.terms == theirs.terms
+            and mine.field in (None, theirs.field)
             and mine.offset <= theirs.offset
             and theirs.offset + other.size <= mine.offset + self.size < ANY_SIZE // 2
         )
+
+    def in_any_field(self) -> "Location":
+        return self._replace(path=self.path._replace(field=None))
 
     def _stripes(self) -> list[Stripe]:
         _, terms, offset, field = self.path

@@ -43,7 +43,7 @@ class LoopMemory:
             place = access.source or access.target
             if place and instr.op is not Op.CALL and instr.block in self.loop.blocks:
                 type_ = instr.type if instr.op is Op.LOAD else instr.args[0].type
-                groups.setdefault((*place.path[:3], type_), (place, []))[1].append(instr)
+                groups.setdefault((place.path, type_), (place, []))[1].append(instr)
         return [pair for pair in groups.values() if any(i.op is Op.STORE for i in pair[1])]
 
     def other_access(self, location: Location, group: list[Instr]) -> Instr | None:

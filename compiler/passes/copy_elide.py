@@ -6,6 +6,7 @@ wants it, and passes an argument by value without copying when nothing changes i
 """
 
 from collections.abc import Callable, Iterable
+from itertools import chain
 
 from compiler.analysis.aliasing import MEMORY_OPS, Access, Aliasing
 from compiler.analysis.dominators import dominators
@@ -105,15 +106,15 @@ def _reaches_phi(slot: Instr) -> bool:
 
 def _fixed_chain(address: Value) -> list[Instr] | None:
     """The instructions behind an address that is the same all through the function, last first."""
-    chain = []
+    steps = []
     while type(address) is Instr:
-        chain.append(address)
+        steps.append(address)
         if address.op is Op.ALLOCA and not address.args and address.block is address.function.entry:
             break
         if address.op is not Op.GEP or not all(isinstance(i, Constant) for i in address.args[1:]):
             return None
         address = address.args[0]
-    return chain
+    return steps
 
 
 def _hoist_address(address: Value) -> None:
@@ -151,14 +152,20 @@ class _Pair:
             return f"other pointers may reach {slot.ref}"
         if _hides_roots(slot, other):
             return f"the collector might not see pointers in {other.ref}"
-        if type(self.moves) is Instr and not self._comes_first(self.moves):
+        if type(self.moves) is Instr and (
+            not self._comes_before(self.moves, slot.users) or _reaches_phi(slot)
+        ):
             return f"{slot.ref} is used before the address {other.ref} is known"
         base = there.path.base
         is_local = type(base) is Instr and base.op is Op.ALLOCA
         is_result = type(base) is Param and bool(base.attrs.sret)
         is_source = self.copy.args[2] is slot
-        if is_source and extents.behind(there.path) < there.size:
-            return f"{other.ref} might not be valid yet where {slot.ref} is written"
+        is_valid = extents.behind(there.path) >= there.size
+        may_be_constant = there.objects & self.aliasing.constants and not is_result
+        if is_source and (not is_valid or may_be_constant):
+            return f"{other.ref} might not be writable yet where {slot.ref} is written"
+        if not is_valid and not self._is_only_read_after_copy():
+            return f"{other.ref} might not be valid yet where {slot.ref} is read"
         if self._written_while_needed(there, here, filled_before=False, read_after=False):
             return f"{other.ref} may change while {slot.ref} is still needed"
         outside = not is_local
@@ -169,13 +176,18 @@ class _Pair:
             return f"{slot.ref} changes while {other.ref} is still needed"
         return None
 
-    def _comes_first(self, address: Instr) -> bool:
-        block = address.block
-        later = set(block.instrs[block.instrs.index(address) :])
+    def _comes_before(self, first: Instr, others: Iterable[Instr]) -> bool:
+        block = first.block
+        later = set(block.instrs[block.instrs.index(first) :])
         return all(
-            user in later if user.block is block else self.tree.dominates(block, user.block)
-            for user in self.slot.users
-        ) and not _reaches_phi(self.slot)
+            other in later if other.block is block else self.tree.dominates(block, other.block)
+            for other in others
+        )
+
+    def _is_only_read_after_copy(self) -> bool:
+        """Reading a slot that holds nothing is harmless, but the other place need not exist."""
+        events = chain.from_iterable(self.events.values())
+        return self._comes_before(self.copy, (i for i, a in events if a.may_read(self.here)))
 
     def _written_while_needed(
         self,

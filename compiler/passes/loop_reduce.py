@@ -14,6 +14,7 @@ from compiler.analysis.dominators import dominators
 from compiler.analysis.heap import uses_collector
 from compiler.analysis.induction import Counter, counters, inductions, is_invariant
 from compiler.analysis.linear import Linear, constant_step, linear_form
+from compiler.analysis.locations import path_of
 from compiler.analysis.loops import Loop, loops
 from compiler.context import Context
 from compiler.ir.address import gep_terms
@@ -190,13 +191,18 @@ class _Reducer:
         following = builder.gep(I8, phi, [step], "at.next")
         phi.add_incoming(following, self.latch)
         self.ctx.remark(address, f"{address.ref} now steps {step.ref} bytes on each trip", by=phi)
+        layout = self.function.module.layout
+        field = path_of(address, layout).field
         for access, offset in uses:
-            if abs(distance := offset - leader.offset) < NEAR or self._on_every_trip(access):
-                old, new = access.args[-1], phi
-                if distance:
-                    new = Builder.before(access).gep(I8, phi, [const(I64, distance)])
-                access.set_arg(len(access.args) - 1, new)
-                self._erase_unused(old)
+            old, new, distance = access.args[-1], phi, offset - leader.offset
+            if abs(distance) >= NEAR and not self._on_every_trip(access):
+                continue
+            if distance:
+                new = Builder.before(access).gep(I8, phi, [const(I64, distance)])
+            elif field not in (None, path_of(old, layout).field):
+                continue  # the pointer's first value names a field that this access is not in
+            access.set_arg(len(access.args) - 1, new)
+            self._erase_unused(old)
         if isinstance(step, ConstInt) and step.value and self._on_every_trip(leader.access):
             return _Pointer(phi, following, step.signed, [form for form, _ in indices])
         return None

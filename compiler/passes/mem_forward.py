@@ -115,7 +115,8 @@ class _Forwarder:
                 index, added = split_constant(phi.incoming(pred))
                 offset += added * stride
             terms.append((index, stride))
-        if entry := self.tables[pred].get((path.base, tuple(terms), offset, type_)):
+        earlier = Path(path.base, tuple(terms), offset)
+        if entry := self.tables[pred].get(earlier.key(type_)):
             return entry.value
         defined = [i for i, _ in terms if type(i) is Instr and i.block is pred]
         if not depth or not defined or any(index.op is not Op.PHI for index in defined):
@@ -124,7 +125,6 @@ class _Forwarder:
         is_header = forest.innermost[pred].header is pred if pred in forest.innermost else True
         if is_header or any(instr.has_effect for instr in pred.instrs[:-1]):
             return None
-        earlier = Path(path.base, tuple(terms), offset)
         values = [self._known_on_edge(earlier, type_, p, pred, depth - 1) for p in pred.preds]
         return _Join(pred, [value for value in values if value]) if all(values) else None
 
@@ -170,7 +170,7 @@ class _Forwarder:
             self._load(instr, access.source, table)
         elif instr.op is Op.STORE and access.target:
             value, location = instr.args[0], access.target
-            key = (*location.path[:3], value.type)
+            key = location.path.key(value.type)
             if key in table and table[key].value is value:
                 self.ctx.remark(instr, f"removed the store: {instr.args[1].ref} holds {value.ref}")
                 self.dead.append(instr)
@@ -192,7 +192,7 @@ class _Forwarder:
             if value:
                 self._replace(load, value, "a memset has filled that place")
                 return
-        self._reuse(load, (*location.path[:3], load.type), location, table)
+        self._reuse(load, location.path.key(load.type), location, table)
 
     def _reuse(self, instr: Instr, key: Hashable, location: Location, table: Table) -> None:
         if key in table:
@@ -229,8 +229,11 @@ def _meet(block: Block, tables: list[Table]) -> Table:
             met[key] = entry
         elif type(key) is tuple:  # not a memset, whose entries may differ in size
             join = _Join(block, [each.value for each in entries])
+            place = entry.location
+            if any(each.location.path.field != place.path.field for each in entries):
+                place = place.in_any_field()
             if join.depth <= DEEPEST_JOIN:
-                met[key] = _Entry(entry.location, join)
+                met[key] = _Entry(place, join)
     return met
 
 

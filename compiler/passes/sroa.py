@@ -25,6 +25,7 @@ from compiler.ir.types import (
     IntType,
     StructType,
     Type,
+    VectorType,
     int_type,
     is_aggregate,
     member_count,
@@ -50,6 +51,10 @@ class _Access(NamedTuple):
     address: Value
     start: int
     end: int
+
+    @property
+    def is_copy_out(self) -> bool:
+        return self.instr.op is Op.CALL and self.instr.args[2] is self.address
 
 
 class _Piece(NamedTuple):
@@ -144,11 +149,10 @@ def _cut(slot: Instr, accesses: list[_Access], layout: Layout) -> list[_Piece]:
         if instr.op is not Op.CALL
     }
     bulk = [access for access in accesses if access.instr.op is Op.CALL]
-    for instr, address, start, end in bulk:
-        if instr.args[2] is address:
-            if end - start > MOST_COPIED_BYTES:
-                raise _UnsplittableError(f"{end - start} bytes of it are copied at once")
-            _cover(slot, start, end, pieces, layout)
+    for _, _, start, end in (access for access in bulk if access.is_copy_out):
+        if end - start > MOST_COPIED_BYTES:
+            raise _UnsplittableError(f"{end - start} bytes of it are copied at once")
+        _cover(slot, start, end, pieces, layout)
     if len(pieces) > MOST_PIECES:
         raise _UnsplittableError(f"it has more than {MOST_PIECES} pieces")
     ordered = sorted(pieces, key=lambda piece: piece.start)
@@ -156,14 +160,31 @@ def _cut(slot: Instr, accesses: list[_Access], layout: Layout) -> list[_Piece]:
         if second.start < first.end:
             both = f"{first.type.text} and as {second.type.text}"
             raise _UnsplittableError(f"byte {second.start} is accessed as {both}")
-    for instr, _, start, end in bulk:
-        for piece in ordered:
-            if piece.start < start < piece.end or piece.start < end < piece.end:
-                raise _UnsplittableError(f"a {instr.intrinsic} covers half of a {piece.type.text}")
-            filled = instr.intrinsic == "memset" and start <= piece.start < end
-            if filled and not repeated_byte(instr.args[2], piece.type):
-                raise _UnsplittableError(f"a memset gives its {piece.type.text} no known value")
+    for piece in ordered:
+        _check_bulk(piece, [a for a in bulk if a.start < piece.end and piece.start < a.end])
     return ordered
+
+
+def _check_bulk(piece: _Piece, bulk: list[_Access]) -> None:
+    """Refuse unless loads and stores of a piece can stand for the calls that touch it."""
+    name = piece.type.text
+    for instr, _, start, end in bulk:
+        if piece.start < start or end < piece.end:
+            raise _UnsplittableError(f"a {instr.intrinsic} covers half of a {name}")
+        if instr.intrinsic == "memset" and not repeated_byte(instr.args[2], piece.type):
+            raise _UnsplittableError(f"a memset gives its {name} no known value")
+    copies_out = sum(access.is_copy_out for access in bulk)
+    if 0 < copies_out < len(bulk) and _has_spare_bits(piece.type):
+        raise _UnsplittableError(f"a copy through its {name} would lose the spare bits")
+
+
+def _has_spare_bits(type_: Type) -> bool:
+    """Whether its bytes may hold more than its value. An `i1` in memory is 0 or 1."""
+    if isinstance(type_, VectorType):
+        return bool(type_.element.bits * type_.count % 8)
+    if isinstance(type_, IntType):
+        return bool(type_.bits % 8) and type_ is not I1
+    return is_aggregate(type_)
 
 
 def _cover(slot: Instr, start: int, end: int, pieces: dict[_Piece, None], layout: Layout) -> None:
@@ -171,7 +192,7 @@ def _cover(slot: Instr, start: int, end: int, pieces: dict[_Piece, None], layout
     free = set(range(start, end)).difference(*(range(p.start, p.end) for p in pieces))
     leaves = list(_leaves(slot.element, 0, start, end, layout))
     for leaf, following in zip(leaves, [*(leaf.start for leaf in leaves[1:]), end], strict=False):
-        if free.issuperset(range(leaf.start, leaf.end)):
+        if free.issuperset(range(leaf.start, leaf.end)) and not _has_spare_bits(leaf.type):
             pieces[leaf] = None
             free.difference_update(range(leaf.start, leaf.end))
         elif leaf.type is PTR and leaf not in pieces and uses_collector(slot.function.module):
@@ -220,7 +241,8 @@ def _redirect(access: _Access, covered: list[tuple[int, Instr]]) -> None:
         if offset != start:
             other = builder.gep(I8, other, [const(I64, offset - start)])
         # Nothing says how the other side is aligned, and x86 faults on a misaligned vector.
-        align = int(not isinstance(type_, IntType) or type_.bits > 64) if type_ is not PTR else 0
+        fits_word = type_ is PTR or (isinstance(type_, IntType) and type_.bits <= 64)
+        align = 0 if fits_word else 1
         if target is address:
             builder.store(builder.load(type_, other, align=align), scalar)
         else:

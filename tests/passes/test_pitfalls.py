@@ -266,3 +266,156 @@ def test_inline_passes_a_receiver_down_a_chain():
         printlnInt(first.add(5).total);
     }"""
     check(source, "mem2reg inline", "1234345\n")
+
+
+TWO_FIELDS = """struct S { a: [i32; 4], b: [i32; 4] }
+fn main() {
+    let mut s = S { a: [0; 4], b: [0; 4] };
+    let i = getInt() as usize;
+    let j = getInt() as usize;
+    BODY
+}"""
+
+
+@pytest.mark.parametrize(("place", "stdin"), [("s.a[i]", b"1 1"), ("s.b[i - 4]", b"5 1")])
+def test_mem_forward_joins_one_address_in_two_fields(place, stdin):
+    body = f"""if i < 4 {{ s.a[i] = 1; }} else {{ s.b[i - 4] = 2; }}
+        {place[:3]}[j] = 7;
+        printlnInt({place});"""
+    check(TWO_FIELDS.replace("BODY", body), "mem2reg constfold mem-forward", "7\n", stdin)
+
+
+def test_dse_does_not_trust_the_field_of_a_store_that_never_runs():
+    body = "s.b[i - 4] = 2; printlnInt(s.b[j]); s.a[i] = 1; printlnInt(s.a[j]);"
+    check(TWO_FIELDS.replace("BODY", body), "mem2reg constfold dse", "2\n", b"5 1", 101)
+
+
+def test_loop_reduce_keeps_one_address_in_two_fields_apart():
+    source = """declare i32 @getInt()
+    %rx.S = type { [4 x i32], [4 x i32] }
+    @s = global %rx.S zeroinitializer
+    define i32 @main() {
+    entry:
+      %i = call i32 @getInt()
+      %j = call i32 @getInt()
+      %low = icmp ult i32 %i, 4
+      %other = getelementptr %rx.S, ptr @s, i32 0, i32 1, i32 %j
+      br label %loop
+    loop:
+      %n = phi i32 [ 0, %entry ], [ %next, %latch ]
+      %moving = add i32 %n, %i
+      %less = add i32 %moving, -4
+      %a = getelementptr %rx.S, ptr @s, i32 0, i32 0, i32 %moving
+      %b = getelementptr %rx.S, ptr @s, i32 0, i32 1, i32 %less
+      store i32 1, ptr %other
+      br i1 %low, label %first, label %second
+    first:
+      store i32 2, ptr %a
+      br label %second
+    second:
+      br i1 %low, label %latch, label %third
+    third:
+      store i32 3, ptr %b
+      br label %latch
+    latch:
+      %seen = load i32, ptr %other
+      %next = add i32 %n, 1
+      %more = icmp slt i32 %next, 1
+      br i1 %more, label %loop, label %out
+    out:
+      ret i32 %seen
+    }"""
+    check(source, "loop-reduce unroll cfg-clean mem-forward", "", b"5 1", 3)
+
+
+def test_licm_keeps_one_address_in_two_fields_in_memory():
+    source = """declare i32 @getInt()
+    %rx.S = type { [4 x i32], [4 x i32] }
+    @s = global %rx.S zeroinitializer
+    define i32 @main() {
+    entry:
+      %i = call i32 @getInt()
+      %j = call i32 @getInt()
+      %low = icmp ult i32 %i, 4
+      %less = add i32 %i, -4
+      %a = getelementptr %rx.S, ptr @s, i32 0, i32 0, i32 %i
+      %b = getelementptr %rx.S, ptr @s, i32 0, i32 1, i32 %less
+      %other = getelementptr %rx.S, ptr @s, i32 0, i32 1, i32 %j
+      br label %loop
+    loop:
+      br i1 %low, label %first, label %latch
+    first:
+      store i32 2, ptr %a
+      br label %latch
+    latch:
+      store i32 3, ptr %b
+      %seen = load i32, ptr %other
+      br i1 %low, label %loop, label %out
+    out:
+      ret i32 %seen
+    }"""
+    check(source, "licm", "", b"5 1", 3)
+
+
+@pytest.mark.parametrize(
+    ("held", "loaded"),
+    [
+        ("[4 x i4]", None),
+        ("{ i13, i13 }", None),
+        ("<3 x i9>", None),
+        ("i32", "i29"),
+        ("i32", "{ i8, i16 }"),
+    ],
+)
+def test_sroa_copies_spare_bits(held, loaded):
+    source = f"""declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+    declare void @printlnInt(i32)
+    @from = global i32 -1
+    @to = global i32 0
+    define i32 @main() {{
+      %slot = alloca {held}
+      call void @llvm.memcpy.p0.p0.i64(ptr %slot, ptr @from, i64 4, i1 false)
+      {f"%part = load {loaded}, ptr %slot" if loaded else ""}
+      call void @llvm.memcpy.p0.p0.i64(ptr @to, ptr %slot, i64 4, i1 false)
+      %copied = load i32, ptr @to
+      call void @printlnInt(i32 %copied)
+      ret i32 0
+    }}"""
+    check(source, "sroa", "-1\n")
+
+
+@pytest.mark.parametrize(
+    ("argument", "early", "ends"),
+    [
+        ("null", "", "ptr %slot, ptr %p"),
+        ("@fixed", "store i32 1, ptr %at", "ptr %p, ptr %slot"),
+    ],
+    ids=["an unwritten slot is read", "the target is a constant"],
+)
+def test_copy_elide_leaves_alone_what_a_skipped_copy_would_touch(argument, early, ends):
+    source = f"""declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+    declare i32 @getInt()
+    declare void @exit(i32)
+    @fixed = constant [40 x i32] zeroinitializer
+    define internal void @f(ptr %p) noinline {{
+    entry:
+      %slot = alloca [40 x i32]
+      %i = call i32 @getInt()
+      %at = getelementptr i32, ptr %slot, i32 %i
+      {early}
+      %wanted = icmp eq i32 %i, 0
+      br i1 %wanted, label %copy, label %join
+    copy:
+      call void @llvm.memcpy.p0.p0.i64({ends}, i64 160, i1 false)
+      ret void
+    join:
+      %read = load i32, ptr %at
+      %status = select i1 %wanted, i32 %read, i32 5
+      call void @exit(i32 %status)
+      unreachable
+    }}
+    define i32 @main() {{
+      call void @f(ptr {argument})
+      ret i32 0
+    }}"""
+    check(source, "copy-elide", "", b"1", 5)
