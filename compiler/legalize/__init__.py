@@ -8,7 +8,7 @@ from compiler.analysis.heap import uses_collector
 from compiler.context import Context
 from compiler.ir.intrinsics import PURE
 from compiler.ir.nodes import Function, Instr, Module
-from compiler.ir.types import I1, I8, I16, I32, I64, PTR, VOID
+from compiler.ir.types import I1, I8, I16, I32, I64, PTR, VOID, Type
 from compiler.legalize.division import DivisionExpander, is_wide
 from compiler.legalize.formats import expand_formats
 from compiler.legalize.integers import IntegerSplitter, integer_parts
@@ -28,13 +28,15 @@ def legalize(module: Module, ctx: Context) -> None:
         is_riscv = ctx.options.target == "riscv64"
         _expand_intrinsics(module, ctx, is_riscv)
         unusual = [f for f in module.definitions() if not types_in(f) <= _ALWAYS_LEGAL]
-        for function in unusual:
-            if any(map(is_wide, types_in(function))):
-                DivisionExpander(function, ctx).run()
         if not unusual:
             return
+        dividers: dict[Type, Function] = {}
+        for function in unusual:
+            if any(map(is_wide, types_in(function))):
+                DivisionExpander(function, ctx, dividers).run()
         shapes = Shapes(module.layout, integer_parts if is_riscv else lambda _: None)
         split_module(module, shapes, lambda function: IntegerSplitter(function, ctx, shapes))
+        drop_unused_intrinsics(module)
         if not is_riscv and uses_collector(module):
             for function in module.definitions():
                 if any(map(is_oversized, types_in(function))):

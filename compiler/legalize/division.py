@@ -1,6 +1,7 @@
 """Division of integers wider than a word, by one generated function for each width."""
 
-from compiler.ir.nodes import Function, Instr, Module
+from compiler.context import Context
+from compiler.ir.nodes import Function, Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import IntType, Type, function_type
 from compiler.legalize.emitter import DIVISIONS, Emitter
@@ -14,13 +15,18 @@ def is_wide(type_: Type) -> bool:
 
 
 class DivisionExpander(Rewriter):
+    def __init__(self, function: Function, ctx: Context, dividers: dict[Type, Function]) -> None:
+        """`dividers` has those written so far, for all functions of the module."""
+        super().__init__(function, ctx)
+        self._dividers = dividers
+
     def rewrite(self, instr: Instr) -> bool:
         if instr.op not in DIVISIONS or not is_wide(instr.type):
             return False
         a, b = self.operands(instr)
         signed = instr.op in (Op.SDIV, Op.SREM)
         a_sign, b_sign = (sign_mask(word) if signed else word.like(0) for word in (a, b))
-        divider = _divider(self.function.module, instr.type)
+        divider = self._divider(instr.type)
         call = self.builder.call(divider, [negate_if(a_sign, a).value, negate_if(b_sign, b).value])
         result = negate_if(a_sign ^ b_sign, self.emit.word(call))
         if instr.op in (Op.UREM, Op.SREM):
@@ -29,12 +35,13 @@ class DivisionExpander(Rewriter):
         self.replace(instr, result.value)
         return True
 
-
-def _divider(module: Module, type_: Type) -> Function:
-    name, signature = f"rx.udiv.{type_}", function_type(type_, [type_, type_])
-    if name not in module.functions:
-        _write_divider(Function(module, name, signature, ["a", "b"], internal=True))
-    return module.functions[name]
+    def _divider(self, type_: Type) -> Function:
+        if type_ not in self._dividers:
+            module, signature = self.function.module, function_type(type_, [type_, type_])
+            name = module.unused_name(f"rx.udiv.{type_}")  # a pasted stage may have one already
+            self._dividers[type_] = Function(module, name, signature, ["a", "b"], internal=True)
+            _write_divider(self._dividers[type_])
+        return self._dividers[type_]
 
 
 def _write_divider(function: Function) -> None:

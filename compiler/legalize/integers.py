@@ -6,7 +6,7 @@ mind, so they are cleared, or filled with the sign, only for those that do.
 
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
-from compiler.ir.types import I32, I64, I128, IntType, Type
+from compiler.ir.types import I8, I32, I64, I128, VOID, IntType, Type
 from compiler.ir.values import Constant, ConstInt, Value, const
 from compiler.legalize import multiword
 from compiler.legalize.emitter import DIVISIONS, SHIFTS, bits_of
@@ -59,6 +59,13 @@ class IntegerSplitter(Splitter):
             only_drops = op is Op.TRUNC and self.shapes.splits(args[0].type)
             words = self.parts(args[0]) if only_drops else self._extended(args[0], signed)
             return self.define(instr, self._fit(words, instr.type, signed))
+        if instr.intrinsic:  # `memcpy` or its like, with a length of an odd width
+            target, source, length, volatile = (self._low_word(a, signed=False) for a in args[1:])
+            overloads = [value.type for value in (target, source, length) if value.type is not I8]
+            self.builder.intrinsic(
+                instr.intrinsic, VOID, [target, source, length, volatile], overloads
+            )
+            return True
         if op is Op.SWITCH and word_count(args[0].type) > 1:
             self._switch_on_case_number(instr)
         else:  # an index, a count, an address or a narrow switch: the low word says all

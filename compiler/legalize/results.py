@@ -10,6 +10,7 @@ from compiler.ir.types import (
     VOID,
     FunctionType,
     IntType,
+    StructType,
     Type,
     VectorType,
     function_type,
@@ -42,6 +43,8 @@ def give_main_a_status(module: Module, ctx: Context) -> None:
 
 def is_oversized(type_: Type) -> bool:
     """Whether it may not fit x86-64's result registers, which LLVM's statepoints require."""
+    if isinstance(type_, StructType):  # only pairs are left
+        return any(map(is_oversized, type_.fields))
     if isinstance(type_, VectorType):
         return type_.element.bits not in (8, 16, 32, 64) or type_.element.bits * type_.count != 128
     return isinstance(type_, IntType) and type_.bits > 128

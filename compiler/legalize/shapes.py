@@ -32,6 +32,11 @@ def _members(type_: Type) -> int:
     return type_.count * max(1, _members(type_.element)) if isinstance(type_, ArrayType) else 1
 
 
+def attrs_at(position: int, attrs: ParamAttrs) -> ParamAttrs:
+    """LLVM allows `sret` on the first two parameters only. Further back it is a plain pointer."""
+    return PLAIN if attrs.sret and position > 1 else attrs
+
+
 def _only_returns(pairs: set[Type], instrs: list[Instr]) -> bool:
     """Whether pairs are only built just before `ret`, and taken apart just after a call."""
     match instrs[-3:]:
@@ -131,6 +136,8 @@ class Shapes:
                 if len(types) == 1:
                     param.name, param.ref = old.name, old.ref
             params += became[old]
+        for position, param in enumerate(params):
+            param.attrs = attrs_at(position, param.attrs)
         if self.splits(result):
             function.result_attrs = PLAIN
         function.params = params

@@ -7,6 +7,7 @@ operations that compute with its own kind of value: wide integers, or vectors.
 from collections.abc import Callable
 
 from compiler.context import Context
+from compiler.ir.intrinsics import PURE
 from compiler.ir.nodes import PLAIN, Function, Instr, Local, Module, ParamAttrs
 from compiler.ir.ops import Op
 from compiler.ir.types import (
@@ -23,7 +24,7 @@ from compiler.ir.types import (
 from compiler.ir.values import Constant, ConstZero, Global, Value, const_member, zero
 from compiler.legalize.memory import Place
 from compiler.legalize.rewriter import Rewriter
-from compiler.legalize.shapes import Shapes
+from compiler.legalize.shapes import Shapes, attrs_at
 from compiler.legalize.words import Word
 
 
@@ -99,7 +100,7 @@ class Splitter(Rewriter):
         split = next(filter(self.shapes.splits, types), None)
         if split is None:
             return False
-        if instr.intrinsic:  # it stays, and the pair that it returns is taken apart at once
+        if instr.intrinsic in PURE:  # it stays, and the pair that it returns is taken apart at once
             return self.define(instr, self._results(self.builder.copy(instr, list(instr.args))))
         self._explain(instr, split)
         op, args = instr.op, instr.args
@@ -118,7 +119,7 @@ class Splitter(Rewriter):
             return self.define(instr, self._extract(instr))
         if op is Op.INSERTVALUE:
             return self.define(instr, self._insert(instr))
-        if op is Op.CALL:
+        if op is Op.CALL and not instr.intrinsic:
             return self.define(instr, self._call(instr))
         if op is Op.RET:
             self._return(args[0])
@@ -241,8 +242,11 @@ class Splitter(Rewriter):
         fixed = len(args)
         for index, (arg, own) in enumerate(zip(instr.args[1:], instr.attrs[1:], strict=True)):
             passed = self._pass(arg)
+            if self.shapes.splits(arg.type):
+                attrs += [PLAIN] * len(passed)
+            else:
+                attrs.append(attrs_at(len(args), own))
             args += passed
-            attrs += [PLAIN] * len(passed) if self.shapes.splits(arg.type) else [own]
             if index < len(instr.element.params):
                 fixed = len(args)
         params = [arg.type for arg in args[:fixed]]

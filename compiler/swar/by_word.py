@@ -62,7 +62,7 @@ class ByWord:
         self, formula: formulas.Formula, type_: VectorType, operands: list[Form], stride: int
     ) -> Form:
         words = [self.convert.words(operand, stride) for operand in operands]
-        results = self.convert.apply(formula, Packing(stride, type_.count), words)
+        results = self.convert.apply(formula, Packing(stride, type_.count), *words)
         return self.convert.from_words(type_, results, stride)
 
     def _lanewise(self, name: str, type_: VectorType, operands: list[Form]) -> Form:
@@ -81,8 +81,8 @@ class ByWord:
                 return self.convert.from_words(type_, kept)
             name, scalar = "lshr", scalar.like(divisor.bit_length() - 1)
         if scalar and name in formulas.BY_SCALAR and stride > 1:
-            words = [self.convert.words(operands[0]), [scalar] * len(packing.words)]
-            results = self.convert.apply(formulas.BY_SCALAR[name], packing, words)
+            words = self.convert.words(operands[0])
+            results = self.convert.apply(formulas.BY_SCALAR[name], packing, words, scalar=scalar)
             return self.convert.from_words(type_, results)
         return self._apply(formulas.FORMULAS[name], type_, operands, stride)
 
@@ -94,7 +94,7 @@ class ByWord:
         packing = Packing.of(type_)
         words = restride(self.convert.low_aligned(source), min(old, new), source.packing, packing)
         if op is Op.SEXT:
-            words = self.convert.apply(partial(formulas.extend_sign, old), packing, [words])
+            words = self.convert.apply(partial(formulas.extend_sign, old), packing, words)
         return self.convert.from_words(type_, words)
 
     def _reduce(self, name: str, vector: Form) -> Word:

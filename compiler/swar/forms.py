@@ -4,7 +4,6 @@ Most operations want packed words; some are cheaper on separate lanes. Each take
 the form that it wants and leaves its result as it comes, so nothing is converted without need.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import islice
@@ -14,7 +13,7 @@ from compiler.ir.types import I32, I64, IntType, VectorType
 from compiler.ir.values import ConstAggregate, Constant, Value, const, const_aggregate, zero
 from compiler.legalize.emitter import Emitter, bits_of, known
 from compiler.legalize.memory import Place, load_words, store_words
-from compiler.legalize.words import WORD_BITS, Word
+from compiler.legalize.words import WORD_BITS, Word, ones
 from compiler.swar.formulas import Formula
 from compiler.swar.moves import recut, restride
 from compiler.swar.packing import Packing
@@ -159,15 +158,23 @@ class Converter:
             return Form(type_, lanes=parts)
         return self.from_words(type_, self.split(parts))
 
-    def apply(self, formula: Formula, packing: Packing, operands: Sequence[Words]) -> Words:
-        """Run a formula on each register. Two words in one use the masks of the fuller word."""
+    def apply(
+        self, formula: Formula, packing: Packing, *operands: Words, scalar: Word | None = None
+    ) -> Words:
+        """Run a formula on each register, with `scalar` as a last operand that all words share.
+
+        Two words in one register use the masks of the fuller, so the other's padding is computed
+        too. It is cleared again, unless the formula makes zero of zeros.
+        """
+        if scalar:
+            operands = (*operands, [scalar] * len(packing.words))
+        zeros = [self.emit.number(0)] * len(operands)
         results, layouts = [], iter(packing.words)
         for registers in zip(*map(self.join, operands), strict=True):
             own = list(islice(layouts, 2 if registers[0].value.type is WORD_PAIR else 1))
             result = formula(own[0], *registers)
-            zeros = [self.emit.number(0)] * len(operands)
-            if own[0] != own[-1] and known(formula(own[0], *zeros).value) != 0:
-                result &= self._pair(*(self.emit.number(m.all) for m in own))  # clear the padding
+            if own[0] != own[-1] and (scalar or known(formula(own[0], *zeros).value) != 0):
+                result &= self._pair(*(self.emit.number(m.all) for m in own))
             results.append(result)
         return self.split(results)
 
@@ -213,7 +220,11 @@ class Converter:
             for index, lane in enumerate(self.lanes(form)):
                 place.plus(index * size // form.type.count).store(self.emit, lane)
             return
-        chunks = self.to_bits(form)
+        *chunks, last = self.to_bits(form)
+        bits = form.type.element.bits * form.type.count
+        if form.bits and bits % 8:  # the rest of the last byte came from memory too
+            last &= ones(bits % WORD_BITS)
+        chunks.append(last)
         for offset, pair in zip(in_pairs, self.join(chunks[: 2 * len(in_pairs)]), strict=True):
             place.plus(offset).store(self.emit, pair)
         rest = chunks[2 * len(in_pairs) :]

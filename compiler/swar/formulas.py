@@ -10,7 +10,8 @@ tests/swar/test_proofs.py runs these very functions on Z3 terms.
 from collections.abc import Callable
 from functools import partial
 
-from compiler.legalize.words import Word, ones
+from compiler.ir.ops import Op
+from compiler.legalize.words import WORD_BITS, Word, ones
 from compiler.swar.packing import Lanes
 
 Formula = Callable[..., Word]  # takes the Lanes, then a Word for each operand
@@ -168,6 +169,8 @@ def shift_by(name: str, m: Lanes, a: Word, amount: Word) -> Word:
     """By one amount for all lanes: shift the word, without the bits that would change lanes."""
     if m.width == 1:
         return a
+    if m.width == WORD_BITS:  # the mask below would need a shift by 64, which no machine does
+        return a.apply(Op.BY_NAME[name], amount)
     low = a.like(m.low)
     kept = ((low << (a.like(m.width) - amount)) - low).named("bits.that.stay")
     if name == "shl":

@@ -15,7 +15,7 @@ from compiler.interpreter.values import Datum, constant_value, operation
 from compiler.ir.nodes import Function, Instr, Local
 from compiler.ir.ops import Op
 from compiler.ir.printer import print_instr
-from compiler.ir.types import Type, VectorType
+from compiler.ir.types import Type, VectorType, is_aggregate
 from compiler.ir.values import Constant, Value
 from compiler.legalize.emitter import DIVISIONS, SHIFTS, bits_of, known
 from compiler.legalize.words import WORD_BITS
@@ -65,6 +65,8 @@ class LaneSteps(Struct):
 
 def lane_steps(instr: Instr, typed: list[str], seed: int, word: int) -> LaneSteps:
     """`typed` has each operand's lanes as text. One that is empty is rolled from `seed`."""
+    if is_aggregate(instr.type):
+        raise UsageError("this has two results, and the steps lead to one: see `swar-rewrite`")
     function = isolate(instr)
     code = [print_instr(member) for member in function.entry.instrs[:-1]]
     rng, texts = Random(seed), typed + [""] * len(function.params)

@@ -114,6 +114,34 @@ define void @main() {{
     assert (result.stdout.split(), result.exit_code) == (["13", "5", "64", "0"], 0)
 
 
+def test_an_odd_length_and_a_result_pointer_behind_a_wide_argument():
+    source = f"""{PRINT}
+@buffer = global [2 x i32] zeroinitializer
+define void @fill(i128 %length, ptr sret(i32) %out) noinline {{
+  call void @llvm.memset.p0.i128(ptr @buffer, i8 1, i128 %length, i1 false)
+  %short = trunc i128 %length to i3
+  %two = add i3 %short, 7
+  call void @llvm.memcpy.p0.p0.i3(ptr %out, ptr @buffer, i3 %two, i1 false)
+  ret void
+}}
+define i32 @main() {{
+  %out = getelementptr i32, ptr @buffer, i32 1
+  call void @fill(i128 3, ptr sret(i32) %out)
+  %copied = load i32, ptr %out
+  call void @printlnInt(i32 %copied)
+  ret i32 0
+}}"""
+    assert run(source)[1].stdout == f"{0x0101}\n"
+
+
+def test_a_legalised_division_can_be_pasted_beside_a_new_one():
+    divide = "define i128 @f(i128 %a) {\n  %q = udiv i128 %a, 7\n  ret i128 %q\n}\n"
+    legalised = compiler.compile(divide, Options(opt=0)).check().trace.text("legalize")
+    main = "define i32 @main() {\n %q = call i128 @g(i128 64)\n %r = trunc i128 %q to i32\n"
+    source = f"{legalised}\n{divide.replace('@f', '@g')}{main} ret i32 %r\n}}"
+    assert run(source)[1].exit_code == 9
+
+
 @pytest.mark.parametrize(("result", "value", "status"), [("void", "", 0), ("i8", "-2", 254)])
 def test_main_returns_a_status(result, value, status):
     source = f"define {result} @main() {{\n  ret {result} {value}\n}}\n"
@@ -154,7 +182,9 @@ def test_a_legal_module_is_left_alone():
     assert not any(stage.changed or stage.remarks for stage in stages)
 
 
-@pytest.mark.parametrize("type_", ["i256", "<5 x i7>", "{ ptr, i64, i64, i64 }"])
+@pytest.mark.parametrize(
+    "type_", ["i256", "<5 x i7>", "{ ptr, i64, i64, i64 }", "{ <3 x i16>, i1 }"]
+)
 def test_large_results_cross_a_safepoint(type_):
     """LLVM aborts on a statepoint whose result does not fit the registers."""
     base = compiler.compile('fn main() { let s = String::from("x"); println(s.as_str()); }')

@@ -23,6 +23,9 @@ class Z3Machine:
         return z3.BitVecVal(int(value), like.size())
 
     def binary(self, op, left, right):
+        """The emitter folds a constant shift by 64; machines take the amount's low six bits."""
+        if op.name in SHIFTS and not z3.is_bv_value(z3.simplify(right)):
+            right &= 63
         return MEANINGS[op.name](left, right)
 
     def name(self, value, name):
@@ -177,6 +180,17 @@ def test_shifts(width):
                 lambda a, meaning=meaning, by=by: meaning(a, by),
                 1,
             ), (name, by)
+
+
+@pytest.mark.parametrize("width", [3, 21, 32, 63, 64])
+def test_shifts_by_a_scalar_that_is_unknown(width):
+    m, by = full_word(width), z3.BitVec("by", 64)
+    a = unknown_word(m, "a")
+    for name in SHIFTS:
+        result = formulas.BY_SCALAR[name](m, a, Word(a.machine, by))
+        wanted = [MEANINGS[name](lane, z3.Extract(width - 1, 0, by)) for lane in lanes_of(m, a)]
+        assert holds(z3.Implies(z3.ULT(by, width), result.value == word_of(wanted).value)), name
+        assert holds(has_clear_padding(m, result)), name
 
 
 @pytest.mark.parametrize("width", WIDTHS)

@@ -157,6 +157,45 @@ def test_globals_and_aggregates_keep_llvms_layout(target):
     assert not re.search(r"x i[37]>", compilation.trace.text("swar-legalize"))
 
 
+def shifted_by_a_splat(op, count, width, amount):
+    """Exits with the `or` of all lanes of 77 shifted, or of zeros if the amount is too large."""
+    lane, vector = f"i{width}", f"<{count} x i{width}>"
+    return f"""@amount = global {lane} {amount}
+@lanes = global {vector} splat ({lane} 77)
+define i8 @main() {{
+  %amount = load {lane}, ptr @amount
+  %lanes = load {vector}, ptr @lanes
+  %one = insertelement {vector} poison, {lane} %amount, i32 0
+  %all = shufflevector {vector} %one, {vector} poison, <{count} x i32> zeroinitializer
+  %shifted = {op} {vector} %lanes, %all
+  %too.far = icmp uge {vector} %all, splat ({lane} {width})
+  %kept = select <{count} x i1> %too.far, {vector} zeroinitializer, {vector} %shifted
+  %any = call {lane} @llvm.vector.reduce.or.v{count}{lane}({vector} %kept)
+  %status = {"zext" if width < 8 else "trunc"} {lane} %any to i8
+  ret i8 %status
+}}"""
+
+
+@pytest.mark.parametrize("op", ["shl", "lshr", "ashr"])
+def test_whole_words_shift_by_zero(op):
+    assert build(shifted_by_a_splat(op, 8, 64, 0), opt=0).run().exit_code == 77
+
+
+def test_a_discarded_shift_leaves_nothing_in_the_padding():
+    assert build(shifted_by_a_splat("shl", 10, 7, 8), target="x86_64", opt=0).run().exit_code == 0
+
+
+def test_a_copy_clears_the_rest_of_the_last_byte():
+    source = """@byte = global i8 -1
+define i8 @main() {
+  %mask = load <3 x i1>, ptr @byte
+  store <3 x i1> %mask, ptr @byte
+  %byte = load i8, ptr @byte
+  ret i8 %byte
+}"""
+    assert build(source, opt=0).run().exit_code == 7
+
+
 def test_clean_ups_hoist_what_a_loop_does_not_change():
     source = """define <16 x i4> @f(<16 x i4> %step, i32 %n) {
 entry:

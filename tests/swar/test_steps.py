@@ -59,6 +59,13 @@ def test_bad_operands_are_named(op, text, message):
         lane_steps(binary(op, "<4 x i4>"), ["", text], 0, 0)
 
 
+def test_an_operation_with_two_results_is_refused():
+    body = "%r = call {0} @llvm.uadd.with.overflow.v4i4(<4 x i4> %a, <4 x i4> %a)"
+    pair = "{ <4 x i4>, <4 x i1> }"
+    with pytest.raises(UsageError, match="two results"):
+        lane_steps(last_instruction("<4 x i4> %a", body.format(pair), pair), [], 0, 0)
+
+
 def test_a_later_word_shows_its_own_lanes():
     shown = lane_steps(binary("xor", "<20 x i7>"), [], 0, 2)
     assert (shown.words, shown.steps[0].formula) == (3, "lanes 19 … 18")
