@@ -8,11 +8,9 @@ import socket
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
-from typing import Any
 
 import uvicorn
 from fastapi import APIRouter, FastAPI, Response
-from pydantic import ValidationError
 
 import compiler
 from app.api import compilations, links
@@ -26,9 +24,8 @@ from app.links.library import Library
 from app.page import routes as page
 from app.page.refusals import handle_refusals
 from app.service.service import Service
-from app.settings import Settings
+from app.settings import Settings, load_settings
 from app.store.database import Database
-from app.store.links import LinkStore
 from app.store.results import Results
 from app.store.sweep import sweep
 from app.web import status
@@ -112,7 +109,7 @@ def serve(
     plugins: Sequence[Path] = (),
 ) -> None:
     """What is not given comes from the environment, or is the default. Raises UsageError."""
-    settings = _settings(host=host, port=port, database=database, plugins=plugins or None)
+    settings = load_settings(host=host, port=port, database=database, plugins=plugins or None)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     with _listen(settings) as listener:
         app = create_app(settings)
@@ -129,22 +126,6 @@ def serve(
         _announce(settings, listener.getsockname()[1])
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
-
-
-def delete_link(link: str, database: str | None = None) -> bool:
-    """For the operator. `link` is an id or a whole URL; False if there is no such link."""
-    settings = _settings(database=database)
-    id_ = link.rpartition("/l/")[2].partition("?")[0].partition("/")[0]
-    with closing(Database(settings.database)) as opened:
-        return LinkStore(Results(opened, settings), settings.link_store_bytes).delete(id_)
-
-
-def _settings(**given: Any) -> Settings:
-    try:
-        return Settings(**{name: value for name, value in given.items() if value is not None})
-    except ValidationError as error:
-        problems = (f"the setting `{p['loc'][0]}`: {p['msg']}" for p in error.errors())
-        raise UsageError("; ".join(problems)) from None
 
 
 def _listen(settings: Settings) -> socket.socket:

@@ -2,13 +2,22 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
-from pydantic import Field, PositiveFloat, PositiveInt, field_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic import (
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from app.limits import LIMIT_NAMES, ServerLimits
+from compiler.diagnostics import UsageError
 from compiler.limits import MIB
 
 _LIMITS = ServerLimits()
@@ -29,8 +38,8 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
-    root_path: str = ""
     public_url: str = ""
+    root_path: str = ""
     allowed_hosts: Annotated[tuple[str, ...], NoDecode] = ()
     plugins: tuple[Path, ...] = ()
 
@@ -65,11 +74,31 @@ class Settings(BaseSettings):
     def _split_at_commas(cls, value: object) -> object:
         return value.replace(",", " ").split() if isinstance(value, str) else value
 
+    @field_validator("public_url")
+    @classmethod
+    def _whole_address(cls, value: str) -> str:
+        url = urlsplit(value)
+        if value and not (url.scheme in ("http", "https") and url.hostname):
+            raise ValueError("it must be a whole address, such as https://example.edu/phiscope")
+        return value.rstrip("/")
+
     @field_validator("root_path")
     @classmethod
-    def _one_leading_slash(cls, value: str) -> str:
-        return f"/{value.strip('/')}".rstrip("/")
+    def _one_leading_slash(cls, value: str, earlier: ValidationInfo) -> str:
+        path = value or urlsplit(earlier.data.get("public_url", "")).path
+        return f"/{path.strip('/')}".rstrip("/")
 
     @property
     def limits(self) -> ServerLimits:
         return ServerLimits(**{name: getattr(self, name) for name in LIMIT_NAMES})
+
+
+def load_settings(**given: Any) -> Settings:
+    """What is None or not given comes from the environment, or is the default."""
+    try:
+        return Settings(**{name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        problems = (f"the setting `{p['loc'][0]}`: {p['msg']}" for p in error.errors())
+        raise UsageError("; ".join(problems)) from None
+    except SettingsError:  # the only one that is read as JSON
+        raise UsageError('the setting `plugins` must be a JSON list, such as ["mine.py"]') from None

@@ -2,13 +2,14 @@
 
 import asyncio
 import secrets
-from typing import Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Request, Response
-from msgspec import convert
+from pydantic import AfterValidator
 
 from app.api.models import CompilationBody, DiffBody, NewCompilation, NewRun, RemarkBody, StageBody
 from app.api.openapi import described
+from app.api.options import options_from
 from app.errors import InvalidError, NotFoundError
 from app.service.compiled import CompileRequest
 from app.service.standard_jobs import RunRequest
@@ -17,12 +18,14 @@ from app.views.graphs.pictures import plain_svg
 from app.web.parts import json_response, read_json, service_of
 from compiler.diagnostics import UsageError
 from compiler.execute.result import RunResult
-from compiler.options import Options, RunOptions
 from compiler.trace.manifest import Manifest
 
 router = APIRouter(prefix="/compilations", tags=["compilations"])
 
 _SVG = "image/svg+xml"
+
+# `?function=` with nothing after it is as good as none.
+Name = Annotated[str | None, AfterValidator(lambda name: name or None)]
 
 
 @router.post("", **described(CompilationBody, 413, body=NewCompilation))
@@ -32,8 +35,8 @@ async def create_compilation(request: Request) -> Response:
     wanted = CompileRequest(
         source=new.source,
         language=new.language,
-        options=new.options or Options(),
-        limits=new.limits,
+        options=options_from(new.options),
+        limits=new.limits or {},
     )
     return json_response(CompilationBody.of(await service_of(request).compile(wanted)))
 
@@ -44,7 +47,7 @@ async def get_compilation(request: Request, id: str) -> Response:
 
 
 @router.get("/{id}/stages/{key}", **described(StageBody, 404, 410))
-async def get_stage(request: Request, id: str, key: str, function: str | None = None) -> Response:
+async def get_stage(request: Request, id: str, key: str, function: Name = None) -> Response:
     """One function after a stage, or without `function` the whole module."""
     trace = (await service_of(request).open(id)).trace
     _check_names(trace.manifest, key, function)
@@ -58,7 +61,7 @@ async def get_stage(request: Request, id: str, key: str, function: str | None = 
 
 @router.get("/{id}/stages/{key}/diff", **described(DiffBody, 404, 410))
 async def get_diff(
-    request: Request, id: str, key: str, function: str | None = None, against: str | None = None
+    request: Request, id: str, key: str, function: Name = None, against: Name = None
 ) -> Response:
     """Rows are matched by id. `against` defaults to the stage before.
 
@@ -82,13 +85,13 @@ async def get_diff(
 
 
 @router.get("/{id}/stages/{key}/cfg.svg", **described(_SVG, 404, 410))
-async def get_cfg(request: Request, id: str, key: str, function: str | None = None) -> Response:
+async def get_cfg(request: Request, id: str, key: str, function: Name = None) -> Response:
     """The control-flow graph of `function`; by default of `main`, or else of the first."""
     return await _graph(request, id, key, function, "cfg")
 
 
 @router.get("/{id}/stages/{key}/domtree.svg", **described(_SVG, 404, 410))
-async def get_domtree(request: Request, id: str, key: str, function: str | None = None) -> Response:
+async def get_domtree(request: Request, id: str, key: str, function: Name = None) -> Response:
     """The dominator tree of `function`; by default of `main`, or else of the first."""
     return await _graph(request, id, key, function, "domtree")
 
@@ -104,9 +107,9 @@ async def create_run(request: Request, id: str) -> Response:
     attempt = secrets.token_hex(8)  # each request is one
     run = RunRequest(
         stdin=new.stdin or "",
-        options=convert(new, RunOptions, from_attributes=True),
+        options=new.options,
         target=new.target,
-        limits=new.limits,
+        limits=new.limits or {},
         attempt=attempt if new.engine == "native" else "",
     )
     return json_response(await service.run(compiled, run, attempt))

@@ -21,7 +21,7 @@ class NewLink(Struct, forbid_unknown_fields=True):
     """`view` holds `stage`, `against`, `function`, `tab`, and any other key of the page's URL."""
 
     compilation: str
-    view: View = {}
+    view: View | None = None
     title: Title = ""
     description: Text = ""
 
@@ -55,8 +55,8 @@ class LinkBody(Struct):
 async def create_link(request: Request) -> Response:
     """Makes both targets' assembly and what the view shows, and keeps them for good."""
     new = await read_json(request, NewLink)
-    _check_view((await service_of(request).open(new.compilation)).manifest, new.view)
-    step = Step(compilation=new.compilation, view=new.view)
+    step = Step(compilation=new.compilation, view=new.view or {})
+    _check_view((await service_of(request).open(step.compilation)).manifest, step.view)
     id_, _ = await library_of(request).share(step, new.title, new.description)
     return json_response(Created(id_, link_url(request, id_)))
 
@@ -92,5 +92,5 @@ async def get_link(request: Request, id: str) -> Response:
 def _check_view(manifest: Manifest, view: View) -> None:
     keys = [stage.key for stage in manifest.stages]
     for field, known in (("stage", keys), ("against", keys), ("function", manifest.functions)):
-        if view.get(field) is not None and view[field] not in known:
+        if view.get(field) not in (None, "", *known):
             raise InvalidError(f"`view.{field}` names nothing that this compilation has.")

@@ -2,13 +2,14 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct
 
+from app.api.options import NewOptions
 from app.limits import LIMIT_NAMES
 from app.service.compiled import Compiled
 from app.views.diff import DiffLine
 from compiler.diagnostics import Diagnostic, Severity
-from compiler.options import Lane, Language, Options, RunOptions, Target
+from compiler.options import DEFAULT_RUN, Engine, Lane, Language, RunOptions, Target
 from compiler.trace.manifest import Failure, Phase, Remark
 
 LimitName = Literal[LIMIT_NAMES]  # type: ignore[valid-type]
@@ -20,16 +21,27 @@ class NewCompilation(Struct, forbid_unknown_fields=True):
 
     source: str
     language: Language | None = None
-    options: Options | None = None
-    limits: LoweredLimits = {}
+    options: NewOptions | None = None  # type: ignore[valid-type]
+    limits: LoweredLimits | None = None
 
 
-class NewRun(RunOptions, frozen=True, kw_only=True):
+class NewRun(Struct, forbid_unknown_fields=True):
     """`target` defaults to the compilation's, and is x86-64 on the native engine."""
 
     stdin: str | None = None
+    engine: Engine | None = None
+    gc_stress: bool | None = None
+    heap_limit: Annotated[int, Meta(ge=1)] | None = None
     target: Target | None = None
-    limits: LoweredLimits = field(default_factory=dict)
+    limits: LoweredLimits | None = None
+
+    @property
+    def options(self) -> RunOptions:
+        return RunOptions(
+            engine=self.engine or DEFAULT_RUN.engine,
+            gc_stress=bool(self.gc_stress),
+            heap_limit=self.heap_limit,
+        )
 
 
 class DiagnosticBody(Struct):

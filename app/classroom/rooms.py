@@ -13,9 +13,8 @@ from msgspec.structs import replace
 from app.classroom.frame import Frame, Panes, Scroll
 from app.classroom.hub import Hub
 from app.errors import ForbiddenError, NotFoundError
-from app.links.library import check_sizes
+from app.links.document import Shown
 from app.links.pinning import capture
-from app.links.routes import Shown
 from app.page.compiling import outcome
 from app.page.frame import render_frame
 from app.service.service import Service
@@ -95,10 +94,8 @@ class Rooms:
 
     async def _render(self, presented: Presented, *, counts: bool) -> tuple[bytes, Pins]:
         """The pins let followers look around, on any replica, with no compilation."""
-        step = presented.step()
-        check_sizes(self._service, step)
         look = partial(_frame, presented=presented, counts=counts)
-        frame, pins = await capture(self._service, self._results, step, look)
+        frame, pins = await capture(self._service, self._results, presented.step(), look)
         return frame.encode(), pins
 
 

@@ -10,7 +10,7 @@ from typer import Exit, Option
 
 import compiler
 from app.cli.flags import Choices, File, with_choices
-from app.cli.report import Source, read_file, read_source, require_success, say, write_file
+from app.cli.report import Source, read_input, read_source, require_success, say, write_file
 from compiler.diagnostics import UsageError
 from compiler.execute.result import RunResult
 from compiler.execute.supervisor import Streams
@@ -25,7 +25,7 @@ Emit = Literal["ir", "asm", "elf", "trace", "stackmaps"]
 _SHORT_SOURCE = 8192
 
 
-def _compile(source: Source, choices: Choices, **how: Any) -> "compiler.Compilation":
+def compile_source(source: Source, choices: Choices, **how: Any) -> "compiler.Compilation":
     return compiler.compile(
         source.text, choices.options, language=source.language, limits=choices.limits, **how
     )
@@ -39,7 +39,7 @@ def check(choices: Choices, file: File) -> None:
     front_only = source.language == "rx" and not choices.options.verify
     if front_only and not choices.options.passes:
         choices = choices._replace(options=replace(choices.options, opt=0))
-    require_success(_compile(source, choices, trace=False, lower=not front_only), source)
+    require_success(compile_source(source, choices, trace=False, lower=not front_only), source)
 
 
 @with_choices
@@ -62,7 +62,7 @@ def build(
         raise UsageError("an executable is not for a terminal: name a file with -o")
     source = read_source(file, choices.limits)
     all_stages = emit == "trace" or stop_after is not None
-    compilation = _compile(
+    compilation = compile_source(
         source, choices, trace=not linked, stop_after=stop_after, llvm_passes=all_stages
     )
     if emit == "trace":  # what came before a fault is worth having
@@ -122,15 +122,13 @@ def run(
         options = replace(options, target="x86_64")
     if arg and call is None:
         raise UsageError("--arg needs --call")
-    heap_bytes = max(
-        limits.heap_bytes, heap_limit or 0
-    )  # on their own machine, a user may raise it
+    heap_bytes = max(limits.heap_bytes, heap_limit or 0)  # one's own machine: it may be raised
     limits = replace(limits, run_seconds=timeout or limits.run_seconds, heap_bytes=heap_bytes)
     source = read_source(file, limits)
     # A short program is traced so that a loop deleted as useless can be reported.
     traced = call is not None or len(source.text) < _SHORT_SOURCE
     lower = engine != "interp" and call is None
-    compilation = _compile(
+    compilation = compile_source(
         source, Choices(options, limits, target_given), trace=traced, lower=lower, llvm_passes=False
     )
     require_success(compilation, source)
@@ -138,7 +136,7 @@ def run(
     if call is None:
         result = compilation.run(Streams(0, 1, 2), how)
     else:
-        stdin = b"" if sys.stdin.isatty() else read_file("-", limits.stdin_bytes + 1)
+        stdin = read_input(limits)
         result = compiler.call(compilation.trace, call, arg or [], stdin, how, limits)
         write_file(None, result.stdout_bytes)
         sys.stderr.buffer.write(result.stderr_bytes)

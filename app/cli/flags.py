@@ -57,9 +57,13 @@ def _limits() -> Limits:
         name: os.environ[variable] for name, variable in names.items() if variable in os.environ
     }
     try:
-        return msgspec.convert(given, Limits, strict=False)
+        limits = msgspec.convert(given, Limits, strict=False)
     except msgspec.ValidationError as error:
         raise UsageError(f"a PHISCOPE_ limit in the environment is wrong: {error}") from None
+    for name in given:
+        if not getattr(limits, name) > 0:
+            raise UsageError(f"{names[name]} must be more than 0")
+    return limits
 
 
 def _choose(

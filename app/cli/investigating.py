@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from typer import Exit
 
 import compiler
+from app.cli.compiling import compile_source
 from app.cli.flags import Choices, File, Plugins, load_plugins, with_choices
-from app.cli.report import BAD_PROGRAM, Source, read_file, read_source, show_diagnostics
+from app.cli.report import BAD_PROGRAM, Source, read_input, read_source, show_diagnostics
 from compiler.explain import STAGES, explain_stage
 from compiler.passes import LEVELS, PASSES
 
@@ -34,7 +35,7 @@ def bisect(choices: Choices, file: File) -> None:
     """Find the first stage that fails to verify or changes the output."""
     options, limits, _ = choices
     source = read_source(file, limits)
-    stdin = b"" if sys.stdin.isatty() else read_file("-", limits.stdin_bytes + 1)
+    stdin = read_input(limits)
     try:
         verdict = compiler.bisect(
             source.text, options, stdin, language=source.language, limits=limits
@@ -50,14 +51,8 @@ def bisect(choices: Choices, file: File) -> None:
 def _print_diff(verdict: "compiler.Verdict", source: Source, choices: Choices) -> None:
     if not (verdict.stage and verdict.against and verdict.function):
         return
-    options = replace(choices.options, verify=True)
-    trace = compiler.compile(
-        source.text,
-        options,
-        language=source.language,
-        limits=choices.limits,
-        stop_after=verdict.stage,
-    ).trace
+    verifying = choices._replace(options=replace(choices.options, verify=True))
+    trace = compile_source(source, verifying, stop_after=verdict.stage).trace
     if trace.manifest.stages[-1].key != verdict.stage:  # it raised, and left nothing to show
         return
     keys = (verdict.against, verdict.stage)

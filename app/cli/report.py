@@ -26,7 +26,7 @@ def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-def read_file(file: str, most: int) -> bytes:
+def _read(file: str, most: int) -> bytes:
     try:
         with open(sys.stdin.fileno() if file == "-" else file, "rb", closefd=file != "-") as stream:
             return stream.read(most)
@@ -35,9 +35,22 @@ def read_file(file: str, most: int) -> bytes:
 
 
 def read_source(file: str, limits: Limits) -> Source:
-    # UTF-32 with CRLF takes up to eight bytes for each one that the limit counts.
-    text = clean_source(read_file(file, 8 * limits.source_bytes + 16))
-    return Source("<stdin>" if file == "-" else file, text, detect_language(text, file))
+    name = "<stdin>" if file == "-" else file
+    most = 8 * limits.source_bytes + 16  # UTF-32 with CRLF has eight bytes for one that counts
+    data = _read(file, most + 1)
+    if len(data) > most:
+        say(f"{name}:1:1: error: the file is over the source limit of {limits.source_bytes} bytes")
+        raise typer.Exit(BAD_PROGRAM)
+    text = clean_source(data)
+    return Source(name, text, detect_language(text, file))
+
+
+def read_input(limits: Limits) -> bytes:
+    """All of standard input, unless that is a terminal."""
+    data = b"" if sys.stdin.isatty() else _read("-", limits.stdin_bytes + 1)
+    if len(data) > limits.stdin_bytes:
+        raise UsageError(f"the input is over the input limit of {limits.stdin_bytes} bytes")
+    return data
 
 
 def write_file(path: Path | None, data: bytes, executable: bool = False) -> None:

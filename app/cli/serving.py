@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-import compiler
+from app.cli.compiling import compile_source
 from app.cli.flags import Choices, File, Plugins, with_choices
 from app.cli.report import read_source, require_success, write_file
 from compiler.diagnostics import UsageError
@@ -46,23 +46,9 @@ def export(
     from app.export import export_html
 
     source = read_source(file, choices.limits)
-    require_success(
-        compiler.compile(
-            source.text,
-            choices.options,
-            language=source.language,
-            limits=choices.limits,
-            trace=False,
-        ),
-        source,
-    )
-    html = export_html(
-        source.text,
-        choices.options,
-        language=source.language,
-        functions=function or (),
-        title=Path(source.name).name,
-    )
+    compilation = compile_source(source, choices)
+    require_success(compilation, source)
+    html = export_html(source.text, compilation, function or (), Path(source.name).name)
     write_file(output, html.encode())
 
 
@@ -70,7 +56,8 @@ def delete_link(
     link: Annotated[str, Argument(help="Its id or its URL.")], database: Database = None
 ) -> None:
     """Delete a shared link for good."""
-    from app import server
+    from app.settings import load_settings
+    from app.store import links
 
-    if not server.delete_link(link, database):
+    if not links.delete_link(link, load_settings(database=database)):
         raise UsageError(f"there is no link {link}")

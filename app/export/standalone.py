@@ -2,24 +2,21 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from app.export.document import other_target, render_export
-from app.limits import ServerLimits
 from app.service.compiled import CompileRequest
-from app.service.subject import Subject
-from compiler.compilation import compile
-from compiler.options import Language, Options
+from compiler.compilation import Compilation, compile
 
 
 def export_html(
-    source: str,
-    options: Options,
-    *,
-    language: Language | None = None,
-    functions: Sequence[str] = (),
-    title: str = "",
+    source: str, compilation: Compilation, functions: Sequence[str] = (), title: str = ""
 ) -> str:
-    """Of these functions, or of all. Raises SourceError and UsageError."""
+    """Of these functions, or of all. Raises UsageError."""
+    options, language = compilation.options, compilation.trace.manifest.language
+    retargeted = replace(options, target=other_target(options))
+    other = compile(
+        source, retargeted, language=language, limits=compilation.limits, llvm_passes=False
+    )
     request = CompileRequest(source=source, language=language, options=options)
-    trace = compile(source, options, language=language).check().trace
-    other = Subject(request, ServerLimits(), trace).compilation(other_target(options)).trace
-    return render_export(request, trace, other, functions, title)
+    return render_export(request, compilation.trace, other.trace, functions, title)

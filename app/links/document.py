@@ -13,6 +13,8 @@ from app.store.links import StoredLink
 
 FORMAT = 1
 
+_NOT_THE_VIEW = ("c", "example", "step")
+
 Title = Annotated[str, Meta(max_length=200)]
 Text = Annotated[str, Meta(max_length=2000)]
 # The page's state: `stage`, `against`, `function`, `tab`, `sel`, `stdin` and so on.
@@ -33,6 +35,19 @@ class Link(Struct, frozen=True, kw_only=True):
     title: str
     description: str
     steps: list[Step]
+
+
+class Shown(Struct, kw_only=True):
+    """What a page shows: its state, with the compilation's id as `c`, and the editor's text."""
+
+    state: dict[str, str]
+    source: str
+    caption: Text = ""
+
+    def step(self) -> Step:
+        view = {key: value for key, value in self.state.items() if key not in _NOT_THE_VIEW}
+        compilation = self.state.get("c", "")
+        return Step(compilation=compilation, view=view, caption=self.caption, draft=self.source)
 
 
 def encode(link: Link) -> StoredLink:

@@ -4,11 +4,10 @@ import asyncio
 import time
 from collections.abc import Sequence
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from app.errors import InvalidError, NotFoundError, TooLargeError
+from app.errors import InvalidError, NotFoundError
 from app.links.document import Link, Step, Text, decode, encode
 from app.links.pinning import capture, complete
 from app.service.compiled import Compiled
@@ -20,9 +19,6 @@ from app.views.names import demangle
 from app.views.registry import chosen_tab
 from app.views.scene import Scene
 from compiler.source import clean_source
-
-_VIEW_BYTES = 1 << 16  # beside standard input
-_VIEW_DEPTH = 8
 
 
 class StepOfLink(Struct, forbid_unknown_fields=True):
@@ -43,12 +39,11 @@ class Library:
         self, step: Step, title: str = "", description: str = "", *, mark: bool = False
     ) -> tuple[str, Link]:
         """A `mark` is a step on its way into a lecture: it expires, and the lecture does not."""
-        check_sizes(self._service, step)
         seen, pins = await capture(self._service, self._results, step, complete)
-        step = replace(
+        step = replace(  # an interrupted compilation is pinned under an id of its own
             step,
             compilation=seen.compiled.id,
-            view=step.view | {key: seen.state[key] for key in ("a",) if key in seen.state},
+            view=step.view | ({"a": seen.state["a"]} if "a" in seen.state else {}),
             label=_label(seen),
             draft=None if step.draft == clean_source(seen.compiled.request.source) else step.draft,
         )
@@ -95,23 +90,6 @@ def step_of(link: Link, index: int) -> Step:
     if not 0 <= index < len(link.steps):
         raise InvalidError(f"That link has no step {index}: it has {len(link.steps)}, from 0.")
     return link.steps[index]
-
-
-def check_sizes(service: Service, step: Step) -> None:
-    limits = service.limits
-    limits.check_size("source_bytes", "The source", step.draft or "")
-    limits.check_size("stdin_bytes", "Standard input", str(step.view.get("stdin", "")))
-    if not _is_shallow(step.view, _VIEW_DEPTH):
-        raise InvalidError(f"A view may nest at most {_VIEW_DEPTH} deep.")
-    if len(msgspec.json.encode(step.view | {"stdin": ""})) > _VIEW_BYTES:
-        raise TooLargeError(f"A view may have at most {_VIEW_BYTES:,} bytes beside its input.")
-
-
-def _is_shallow(value: object, depth: int) -> bool:
-    if not isinstance(value, dict | list):
-        return True
-    items = value.values() if isinstance(value, dict) else value
-    return depth > 0 and all(_is_shallow(item, depth - 1) for item in items)
 
 
 def _label(scene: Scene) -> str:

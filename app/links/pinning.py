@@ -8,7 +8,7 @@ from typing import Any, TypeVar, get_args
 
 import msgspec
 
-from app.errors import GoneError, InvalidError
+from app.errors import GoneError, InvalidError, TooLargeError
 from app.links.document import Step
 from app.service.client import Usage, acting_for, current_client
 from app.service.compiled import Compiled, bundle
@@ -22,6 +22,8 @@ from compiler.options import Target
 _T = TypeVar("_T")
 
 _COMPILATION_KEYS = ("c", "a")  # the one on show, and the one that it is compared with
+_VIEW_BYTES = 1 << 16  # beside standard input
+_VIEW_DEPTH = 8
 
 
 def page_state(compiled: Compiled, view: Mapping[str, Any]) -> dict[str, str]:
@@ -38,6 +40,7 @@ async def capture(
     look: Callable[[Scene], Awaitable[_T]],
 ) -> tuple[_T, Pins]:
     """What `look` makes of a step, and pins for all it used and all that this browser was shown."""
+    _check_sizes(service, step)
     client, usage = current_client(), Usage()
     state = page_state(await service.open(step.compilation), step.view)
     shown = {key: service.settle(await service.open(state[key])) for key in _keys_in(state)}
@@ -67,6 +70,23 @@ async def complete_targets(service: Service, compiled: Compiled) -> None:
     for target in get_args(Target) if compiled.ok else ():
         with suppress(GoneError, InvalidError):  # the sender could not see it either
             await service.for_target(compiled, target)
+
+
+def _check_sizes(service: Service, step: Step) -> None:
+    limits = service.limits
+    limits.check_size("source_bytes", "The source", step.draft or "")
+    limits.check_size("stdin_bytes", "Standard input", str(step.view.get("stdin", "")))
+    if not _is_shallow(step.view, _VIEW_DEPTH):
+        raise InvalidError(f"A view may nest at most {_VIEW_DEPTH} deep.")
+    if len(msgspec.json.encode(step.view | {"stdin": ""})) > _VIEW_BYTES:
+        raise TooLargeError(f"A view may have at most {_VIEW_BYTES:,} bytes beside its input.")
+
+
+def _is_shallow(value: object, depth: int) -> bool:
+    if not isinstance(value, dict | list):
+        return True
+    items = value.values() if isinstance(value, dict) else value
+    return depth > 0 and all(_is_shallow(item, depth - 1) for item in items)
 
 
 def _keys_in(state: Mapping[str, str]) -> list[str]:

@@ -4,9 +4,8 @@ from typing import cast
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
-from msgspec import Struct
 
-from app.links.document import Link, Step, Text, Title
+from app.links.document import Link, Shown, Step, Text, Title
 from app.links.library import Library, step_of
 from app.links.pinning import page_state
 from app.page.shell import render_page
@@ -15,21 +14,6 @@ from app.web.parts import json_response, public_url, read_json, service_of
 from compiler.options import Language
 
 router = APIRouter(include_in_schema=False)
-
-_NOT_THE_VIEW = ("c", "example", "step")
-
-
-class Shown(Struct, kw_only=True):
-    """What a page shows: its state, with the compilation's id as `c`, and the editor's text."""
-
-    state: dict[str, str]
-    source: str
-    caption: Text = ""
-
-    def step(self) -> Step:
-        view = {key: value for key, value in self.state.items() if key not in _NOT_THE_VIEW}
-        compilation = self.state.get("c", "")
-        return Step(compilation=compilation, view=view, caption=self.caption, draft=self.source)
 
 
 class _Share(Shown, kw_only=True):

@@ -2,11 +2,14 @@
 
 import secrets
 import time
+from contextlib import closing
 from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, func, insert, select
 
 from app.errors import StoreFullError
+from app.settings import Settings
+from app.store.database import Database
 from app.store.results import Pins, Results
 from app.store.sweep import drop_unheld
 from app.store.tables import compilations, holds, links, results
@@ -58,6 +61,13 @@ class LinkStore:
             )
             drop_unheld(connection, compilations.c.id.in_(ids))
             return connection.execute(delete(links).where(links.c.id == id_)).rowcount > 0
+
+
+def delete_link(link: str, settings: Settings) -> bool:
+    """For the operator. `link` is an id or a whole URL; False if there is no such link."""
+    id_ = link.rpartition("/l/")[2].partition("?")[0].partition("/")[0]
+    with closing(Database(settings.database)) as database:
+        return LinkStore(Results(database, settings), settings.link_store_bytes).delete(id_)
 
 
 def _new_id() -> str:

@@ -37,7 +37,7 @@ def public_url(request: Request, path: str, *, for_others: bool = False) -> str:
     """`for_others`: if the visitor came by `localhost`, give the address on the network instead."""
     settings = settings_of(request)
     if settings.public_url:
-        return f"{settings.public_url.rstrip('/')}/{path}"
+        return f"{settings.public_url}/{path}"
     url = request.url
     if for_others and is_loopback(url.hostname or ""):
         url = url.replace(hostname=next(iter(network_addresses(settings.host)), url.hostname))

@@ -55,7 +55,6 @@ def test_an_error_has_position_line_and_caret():
     ("args", "words"),
     [
         (["--passes", "mem2rg"], "did you mean `mem2reg`?"),
-        (["--passes", "dce," * 201], "pass limit of 200"),
         (["--stop-after", "nothing"], "there is no stage `nothing`"),
         (["--emit", "elf", "--stop-after", "dce"], "cannot go with --stop-after"),
         (["-O3"], "-O"),
@@ -104,7 +103,15 @@ def test_a_program_without_main_runs_only_by_call(tmp_path):
     ] == (0, "17\n")
 
 
-def test_limits_come_from_the_environment(program):
-    status, _, errors = phiscope("check", program, PHISCOPE_SOURCE_BYTES="10")
-    assert status == 1
-    assert "source limit of 10 bytes" in errors
+@pytest.mark.parametrize(
+    ("limit", "status", "words"),
+    [
+        ("50", 1, "error: the source has 79 bytes, over the source limit of 50 bytes"),
+        ("5", 1, "error: the file is over the source limit of 5 bytes"),  # it is not read whole
+        ("0", 2, "PHISCOPE_SOURCE_BYTES must be more than 0"),
+    ],
+)
+def test_limits_come_from_the_environment(program, limit, status, words):
+    found, _, errors = phiscope("check", program, PHISCOPE_SOURCE_BYTES=limit)
+    assert found == status
+    assert words in errors

@@ -5,9 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 import compiler
-from app.limits import LIMIT_NAMES
-from compiler.limits import MIB
-from tests.server.support import ENDLESS, SUM
+from tests.server.support import SUM
 
 
 def get(server, path, **query):
@@ -33,6 +31,34 @@ def test_the_id_depends_on_source_and_options_alone(server, compiled):
     other = server.post("compilations", source=SUM, options={"opt": 0})
     assert same["id"] == compiled["id"] != other["id"]
     assert get(server, f"compilations/{other['id']}").json() == other
+
+
+@pytest.mark.parametrize(
+    ("spelled", "meant"),
+    [
+        ({"opt": "1", "edition": "2026"}, {"opt": 1, "edition": 2026}),
+        ({"opt": "O0"}, {"opt": 0}),
+        ({"opt": "-O0"}, {"opt": 0}),
+        ({"passes": "mem2reg, dce"}, {"passes": ["mem2reg", "dce"]}),
+        ({"passes": ""}, {"passes": []}),
+        ({"no-swar": True, "opt": 0}, {"no_swar": True, "opt": 0}),
+        ({"target": None, "opt": None, "verify": None}, None),
+    ],
+)
+def test_options_may_be_spelled_as_on_the_command_line(server, spelled, meant):
+    one, other = (server.post("compilations", source=SUM, options=o) for o in (spelled, meant))
+    assert one["id"] == other["id"]
+    assert (one["id"] == server.post("compilations", source=SUM)["id"]) == (meant is None)
+
+
+def test_null_or_empty_stands_for_absent(server, compiled):
+    path = f"compilations/{compiled['id']}"
+    assert server.post(f"{path}/runs", stdin=None, engine=None, limits=None)["engine"] == "sim"
+    for route in ("stages/dce", "stages/dce/diff", "stages/dce/cfg.svg"):
+        whole = get(server, f"{path}/{route}")
+        assert get(server, f"{path}/{route}", function="", against="").content == whole.content
+    for view in (None, {"stage": "dce", "against": "", "function": None}):
+        assert server.post("links", compilation=compiled["id"], view=view)["id"]
 
 
 def test_a_faulty_program_is_a_200_that_cannot_run(server):
@@ -140,57 +166,6 @@ def test_a_malformed_request_is_a_422_that_names_the_fault(server, body, named):
     response = server.http.post("api/v1/compilations", content=body)
     assert response.status_code == 422
     assert named in response.json()["detail"]
-
-
-def assert_refused(response, status, limit):
-    assert (response.status_code, response.json()["limit"]) == (status, limit)
-    assert limit in response.json()["detail"]
-
-
-def test_source_just_below_and_above_its_limit(server):
-    padded = SUM + "//" + "é" * ((MIB - len(SUM) - 2) // 2)
-    padded += "x" * (MIB - len(padded.encode()))
-    assert server.post("compilations", source=padded)["ok"]
-    assert_refused(post(server, "compilations", source=padded + "x"), 413, "source_bytes")
-    assert_refused(post(server, "compilations", source="x" * 13 * MIB), 413, "source_bytes")
-
-
-def test_input_just_below_and_above_its_limit(server, compiled):
-    path, stdin = f"compilations/{compiled['id']}/runs", "3".ljust(MIB)
-    assert server.post(path, stdin=stdin)["stdout"] == "14\n"
-    assert_refused(post(server, path, stdin=stdin + " "), 413, "stdin_bytes")
-
-
-def test_passes_just_below_and_above_their_limit(server):
-    assert server.post("compilations", source=SUM, options={"passes": ["dce"] * 200})["ok"]
-    refused = post(server, "compilations", source=SUM, options={"passes": ["dce"] * 201})
-    assert_refused(refused, 422, "passes")
-
-
-@pytest.mark.parametrize("name", LIMIT_NAMES)
-def test_no_limit_can_be_raised(server, compiled, name):
-    limits = {name: 1e12}
-    assert_refused(post(server, "compilations", source=SUM, limits=limits), 422, name)
-    assert_refused(post(server, f"compilations/{compiled['id']}/runs", limits=limits), 422, name)
-
-
-def test_the_heap_option_cannot_raise_the_heap_limit(server, compiled):
-    refused = post(server, f"compilations/{compiled['id']}/runs", heap_limit=256 * MIB + 1)
-    assert_refused(refused, 422, "heap_bytes")
-
-
-def test_limits_can_be_lowered(server, compiled):
-    deep = f"fn main() {{ exit({'(' * 20}0{')' * 20}); }}"
-    assert server.post("compilations", source=deep)["ok"]
-    refused = server.post("compilations", source=deep, limits={"nesting": 10})
-    assert "nest" in refused["diagnostics"][0]["message"]
-    path = f"compilations/{compiled['id']}/runs"
-    assert server.post(path, stdin="10", limits={"output_bytes": 4})["outcome"] == "exit"
-    assert server.post(path, stdin="10", limits={"output_bytes": 3})["outcome"] == "limit"
-    endless = server.post("compilations", source=ENDLESS, limits={"run_seconds": 0.2})
-    run = server.post(f"compilations/{endless['id']}/runs", stdin="0")
-    assert run["outcome"] == "limit"
-    assert "0.2" in run["message"]
 
 
 def test_openapi_describes_every_route_and_option(server):

@@ -9,14 +9,17 @@ from app.export import export_html
 from compiler import Options, UsageError, compile
 from tests.server.support import SUM
 
-OPTIONS = Options(opt=0, verify=True)
+
+@pytest.fixture(scope="module")
+def compilation():
+    return compile(SUM, Options(opt=0, verify=True))
 
 
-def test_it_has_every_stage_of_the_chosen_functions_and_needs_nothing_else():
-    html = export_html(SUM, OPTIONS, functions=["square"], title="sum.rx")
+def test_it_has_every_stage_of_the_chosen_functions_and_needs_nothing_else(compilation):
+    html = export_html(SUM, compilation, functions=["square"], title="sum.rx")
     (stages,) = json.loads(re.search(r'id="table"[^>]*>(.*?)</script>', html)[1])
     views = re.findall(r"<template>(.*?)</template>", html, re.S)
-    assert len(stages) == len(compile(SUM, OPTIONS).trace.manifest.stages)
+    assert len(stages) == len(compilation.trace.manifest.stages)
     assert all('class="row' in views[stage["diff"]] for stage in stages)
     assert all("<svg" in views[stages[-1][graph]] for graph in ("cfg", "dominators"))
     assert {">mulw<", ">imul<"} <= set(re.findall(r">\w+<", views[stages[0]["assembly"]]))
@@ -25,6 +28,6 @@ def test_it_has_every_stage_of_the_chosen_functions_and_needs_nothing_else():
     assert {each for each in references if not each.startswith("#")} == {"data:"}
 
 
-def test_an_unknown_function_is_named():
+def test_an_unknown_function_is_named(compilation):
     with pytest.raises(UsageError, match="no function `cube`; this program has: square, main"):
-        export_html(SUM, OPTIONS, functions=["cube"])
+        export_html(SUM, compilation, functions=["cube"])

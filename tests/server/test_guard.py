@@ -116,7 +116,7 @@ def test_the_log_holds_no_source(server):
 
 def test_behind_a_proxy_with_a_name_and_a_path_prefix(tmp_path):
     public = "https://uni.example/compilers/phiscope"
-    with Server(tmp_path, root_path="/compilers/phiscope", public_url=public) as server:
+    with Server(tmp_path, public_url=public) as server:
         assert compile_with(server, host="uni.example", origin="https://uni.example").is_success
         link = server.post("links", compilation=compile_with(server).json()["id"])
         assert link["url"] == f"{public}/l/{link['id']}"

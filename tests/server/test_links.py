@@ -4,7 +4,8 @@ import resource
 
 import pytest
 
-from app.server import delete_link
+from app.settings import Settings
+from app.store.links import delete_link
 from benchmarks.serving import Server
 from tests.server.support import FAULTS, SUM, misbehaving, view
 
@@ -68,9 +69,9 @@ def test_a_lecture_is_reordered_and_captioned_and_outlives_its_parts(server):
     lecture = server.post("lectures", steps=steps, title="Week 1")["id"]
     steps = [{"link": lecture, "step": 1}, {"link": lecture, "step": 0, "caption": "Back"}]
     copy = server.post("lectures", steps=steps)["id"]
-    database = str(server.log.with_name("store.db"))
+    settings = Settings(database=str(server.log.with_name("store.db")))
     assert all(
-        delete_link(link, database) for link in (first, f"{server.url}l/{second}?x", lecture)
+        delete_link(link, settings) for link in (first, f"{server.url}l/{second}?x", lecture)
     )
     assert server.http.get(f"l/{lecture}").status_code == 404
     copied = [(step["view"]["stage"], step["caption"]) for step in get_link(server, copy)["steps"]]

@@ -1,0 +1,40 @@
+"""The options of a new compilation, which may also be spelled as on the command line."""
+
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from compiler.options import Options
+
+_ALSO_AS_TEXT = {
+    "opt": Literal["0", "1", "2", "O0", "O1", "O2", "-O0", "-O1", "-O2"],
+    "passes": str,
+    "edition": Literal["2025", "2026"],
+}
+
+
+def _lenient_struct() -> type[Struct]:
+    """Every field of `Options` may be null, and may have `-` for `_` in its name."""
+    fields: list[tuple[str, Any, Any]] = []
+    for field in msgspec.structs.fields(Options):
+        type_ = field.type | _ALSO_AS_TEXT.get(field.name) | None
+        fields.append((field.name, type_, None))
+        if "_" in field.name:
+            as_flag = msgspec.field(default=None, name=field.name.replace("_", "-"))
+            fields.append((f"{field.name}_as_flag", type_, as_flag))
+    return msgspec.defstruct("NewOptions", fields, forbid_unknown_fields=True, omit_defaults=True)
+
+
+NewOptions = _lenient_struct()
+
+
+def options_from(new: Struct | None) -> Options:
+    given = {
+        name.replace("-", "_"): value for name, value in (msgspec.to_builtins(new) or {}).items()
+    }
+    if isinstance(given.get("opt"), str):
+        given["opt"] = given["opt"].lstrip("-O")
+    if isinstance(given.get("passes"), str):
+        given["passes"] = given["passes"].replace(",", " ").split()
+    return msgspec.convert(given, Options, strict=False)
