@@ -213,9 +213,5 @@ def list_function(function: Function) -> Listing:
     )
 
 
-def print_function(function: Function) -> str:
-    return list_function(function).text()
-
-
 def print_ir(module: Module) -> str:
     return module_text(print_preamble(module), map(list_function, module.definitions()))

@@ -1,12 +1,11 @@
 """Reads LLVM IR text, as compilers write it and as people paste it."""
 
 from compiler.analysis.verifier import InvalidIRError, verify
-from compiler.diagnostics import START, Diagnostic, SourceError
+from compiler.diagnostics import START, Diagnostic, SourceError, UnsupportedError
 from compiler.ir.nodes import Module
-from compiler.irtext.mistakes import explain_mistakes
+from compiler.irtext.mistakes import explained
 from compiler.irtext.module import ModuleReader
 from compiler.limits import DEFAULT_LIMITS, Limits
-from compiler.lookalikes import foreign_language
 from compiler.options import Target
 
 
@@ -17,12 +16,10 @@ def read_module(
     try:
         reader = ModuleReader(text, limits, target)
         return reader.read(), reader.notices
+    except UnsupportedError:
+        raise  # it may well be valid, and LLVM's lane will say
     except SourceError as error:
-        if mistakes := explain_mistakes(text, error):
-            raise SourceError(*mistakes) from None
-        if "define " not in text and (foreign := foreign_language(text)):
-            raise SourceError(foreign) from None
-        raise
+        raise explained(error, text) from None
 
 
 def invalid_input(error: InvalidIRError) -> Diagnostic:

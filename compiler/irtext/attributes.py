@@ -3,6 +3,7 @@
 import re
 
 from compiler.ir.nodes import PLAIN, ParamAttrs
+from compiler.ir.ops import Op
 from compiler.irtext.tokens import END, Cursor
 from compiler.irtext.types import TypeReader, starts_type
 
@@ -66,6 +67,12 @@ def read_prefix(cursor: Cursor, types: TypeReader) -> tuple[set[str], ParamAttrs
     return words, attrs
 
 
+def _ends_attributes(cursor: Cursor) -> bool:
+    token = cursor.peek()
+    is_instruction = token in Op.BY_NAME and cursor.peek(1) != "("
+    return is_instruction or token in ("{", ",", "[", "}") or token.endswith(":")
+
+
 class Annotations:
     """The module's attribute groups and metadata, found ahead since they stand at its end."""
 
@@ -87,10 +94,9 @@ class Annotations:
         """What follows a function's or a call's parentheses on the same line."""
         cursor = self.cursor
         start, words = cursor.position, []
-        while cursor.on_same_line() and (token := cursor.peek()) not in ("{", ",", "[", "}"):
-            if token[0] == "%" or token in ("ret", "br", "call", "store", "define", "declare"):
-                break
-            if token in ("prefix", "prologue", "personality"):
+        while cursor.statement_goes_on() and not _ends_attributes(cursor):
+            token = cursor.peek()
+            if token in ("prefix", "prologue"):
                 cursor.unsupported(f"a function with a `{token}`")
             if token[0] == "#" and token not in self._groups:
                 message = f"dropped the attribute group {token}, which is not defined here"

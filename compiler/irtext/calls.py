@@ -5,13 +5,12 @@ from compiler.ir.nodes import PLAIN, Function, ParamAttrs
 from compiler.ir.ops import Op
 from compiler.ir.types import PTR, VOID, FunctionType, function_type
 from compiler.ir.values import Value, zero
+from compiler.irtext.assembly import optimisation_barrier, read_constraints
 from compiler.irtext.attributes import read_param_attrs, read_prefix
 from compiler.irtext.constants import skip_flags
-from compiler.irtext.intrinsics import HINTS, call_intrinsic, optimisation_barrier
+from compiler.irtext.intrinsics import HINTS, call_intrinsic
 from compiler.irtext.operands import OperandReader
 from compiler.irtext.tokens import Cursor, bare_name
-
-ASSEMBLY_REFUSED = "assembly is not accepted in IR: it could read files as it is assembled"
 
 
 def read_call(reader: OperandReader) -> Value | None:
@@ -21,26 +20,20 @@ def read_call(reader: OperandReader) -> Value | None:
     if isinstance(types.pointee, FunctionType) and types.pointee.variadic:
         written = types.pointee  # `i32 (i8*, ...)* @printf`, before LLVM 3.7
     result = written.result if isinstance(written, FunctionType) else written
-    if isinstance(result, FunctionType):
-        cursor.fail("a function cannot return a function", reader.start)
     at, token = cursor.position, cursor.peek()
     symbol = bare_name(token[1:]) if token.startswith("@") else ""
+    if token == "asm":
+        constraints = read_constraints(cursor)
+        return optimisation_barrier(reader, constraints, result, _arguments(reader)[0])
     _skip_callee(cursor)
     if symbol.startswith(HINTS):
         cursor.skip_group()
         _skip_suffix(reader)
         return None if result is VOID else zero(result)
-    args, attrs = [], [result_attrs]
-    cursor.expect("(")
-    for _ in cursor.items(")"):
-        type_ = types.sized()
-        attrs.append(read_param_attrs(cursor, types))
-        args.append(reader.operand(type_))
-    _skip_suffix(reader)
-    if token == "asm":
-        return optimisation_barrier(reader.builder, result, args, reader.name)
+    args, arg_attrs = _arguments(reader)
     if symbol.startswith("llvm."):
-        return call_intrinsic(cursor, at, reader.builder, symbol, result, args, reader.name)
+        return call_intrinsic(reader, at, symbol, result, args)
+    attrs = [result_attrs, *arg_attrs]
     if not isinstance(written, FunctionType):
         written = function_type(result, (arg.type for arg in args))
     end, cursor.position = cursor.position, at
@@ -54,6 +47,17 @@ def read_call(reader: OperandReader) -> Value | None:
             message = f"{target.ref} is `{target.signature}`, but is called as `{written}`"
             cursor.notices.append(Diagnostic(message, cursor.span(at), "warning"))
     return reader.builder.call_pointer(target, written, args, attrs, reader.name)
+
+
+def _arguments(reader: OperandReader) -> tuple[list[Value], list[ParamAttrs]]:
+    args, attrs = [], []
+    reader.cursor.expect("(")
+    for _ in reader.cursor.items(")"):
+        type_ = reader.types.sized()
+        attrs.append(read_param_attrs(reader.cursor, reader.types))
+        args.append(reader.operand(type_))
+    _skip_suffix(reader)
+    return args, attrs
 
 
 def _fits(declared: FunctionType, written: FunctionType, args: list[Value]) -> bool:
@@ -70,14 +74,7 @@ def _take_declared_attrs(attrs: list[ParamAttrs], callee: Function) -> None:
 
 def _skip_callee(cursor: Cursor) -> None:
     at, token = cursor.position, cursor.take()
-    if token == "asm":
-        while cursor.peek() in ("sideeffect", "alignstack", "inteldialect", "unwind"):
-            cursor.take()
-        if cursor.take() != '""':
-            cursor.fail(f"inline {ASSEMBLY_REFUSED}", at)
-        cursor.expect(",")
-        cursor.take()
-    elif token in Op.BY_NAME:
+    if token in Op.BY_NAME:
         skip_flags(cursor)
         cursor.skip_group()
     elif token[0] not in "%@" and token not in ("null", "undef", "poison"):

@@ -117,7 +117,7 @@ class ConstantReader:
         if token.startswith('c"'):
             return const_bytes(unescape(token[1:]))
         if isinstance(type_, IntType) and _HEX.fullmatch(token):
-            return const(type_, int(token[1:], 16))
+            return const(type_, _hexadecimal(token))
         if token == "splat" and isinstance(type_, VectorType):
             cursor.expect("(")
             lane = self._lane(type_)
@@ -183,7 +183,7 @@ class ConstantReader:
             cursor.expect("to")
             target = self.types.sized()
             cursor.expect(")")
-            return _cast(op, value, target)
+            return _cast(op, value, target, 8 * self.types.layout.pointer_bytes)
         args = [self.typed() for _ in cursor.items(")")]
         if not (op.is_binary or op is Op.ICMP) or len(args) != 2:
             cursor.unsupported(f"this constant `{op}`", start)
@@ -214,7 +214,13 @@ class ConstantReader:
         return const_address(base if isinstance(base, Symbol) else None, offset)
 
 
-def _cast(op: Op, value: Constant, target: Type) -> Constant:
+def _hexadecimal(token: str) -> int:
+    """The highest bit that is set in an `s0x` number is its sign."""
+    value = int(token[1:], 16)
+    return arith.signed(value, value.bit_length()) if token[0] == "s" and value else value
+
+
+def _cast(op: Op, value: Constant, target: Type, pointer_bits: int) -> Constant:
     if op is Op.BITCAST and value.type is target:
         return value
     if isinstance(value, ConstInt):
@@ -226,5 +232,5 @@ def _cast(op: Op, value: Constant, target: Type) -> Constant:
         if value is NULL:
             return zero(target)
         if isinstance(value, ConstAddress) and value.symbol is None:
-            return const(target, value.offset)
+            return const(target, value.offset % (1 << pointer_bits))
     return Expression(op, target, [value])

@@ -1,4 +1,4 @@
-"""Reads what follows each opcode. Phis and calls have their own places."""
+"""Reads what follows each opcode. Phis are read in body.py, and calls in calls.py."""
 
 from collections.abc import Callable
 
@@ -9,7 +9,6 @@ from compiler.ir.types import (
     PTR,
     Type,
     VectorType,
-    array_type,
     is_aggregate,
     member_count,
     member_type,
@@ -62,7 +61,9 @@ def _alloca(r: OperandReader) -> Value:
     element = r.types.sized()
     count = r.typed() if r.more() else None
     if isinstance(count, ConstInt) and count.value < 1 << 32:
-        element, count = element if count.value == 1 else array_type(element, count.value), None
+        if count.value != 1:
+            element = r.types.array(element, count.value, r.start)
+        count = None
     instr = r.builder.alloca(element, r.name, _alignment(r.cursor))
     if count:
         instr.set_args([count])
@@ -146,7 +147,7 @@ def _shuffle(r: OperandReader) -> Value:
     count = cursor.integer()
     if count < 1:
         cursor.fail("a mask needs at least one lane", cursor.position - 1)
-    r.types.vector(type_.element, count, r.start)
+    cursor.check_vector_bits(count * type_.element.bits, r.start)
     for token in ("x", "i32", ">"):
         cursor.expect(token)
     mask = r.outer.constants.read(vector_type(I32, count))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from compiler.ir import intrinsics
-from compiler.ir.builder import Builder, intrinsic_name
+from compiler.ir.builder import intrinsic_name
 from compiler.ir.ops import Op
 from compiler.ir.types import (
     I1,
@@ -15,11 +15,13 @@ from compiler.ir.types import (
     IntType,
     Type,
     VectorType,
+    int_type,
     struct_type,
 )
 from compiler.ir.typing_rules import lane_type, mask_type
-from compiler.ir.values import FALSE, Constant, Global, Value, splat, zero
-from compiler.irtext.tokens import Cursor
+from compiler.ir.values import FALSE, Constant, Value, splat
+from compiler.irtext.operands import OperandReader
+from compiler.irtext.relative_tables import load_relative
 
 HINTS = (
     "llvm.lifetime.",
@@ -89,15 +91,9 @@ def is_todays_form(symbol: str, declared: FunctionType) -> bool:
 
 
 def call_intrinsic(
-    cursor: Cursor,
-    at: int,
-    builder: Builder,
-    symbol: str,
-    result: Type,
-    args: list[Value],
-    name: str,
+    reader: OperandReader, at: int, symbol: str, result: Type, args: list[Value]
 ) -> Value:
-    first = args[0].type if args else VOID
+    cursor, first = reader.cursor, args[0].type if args else VOID
     if symbol.startswith(_IDENTITIES) and first is result is not VOID:
         return args[0]
     if symbol.startswith("llvm.is.constant") and result is I1:
@@ -105,7 +101,9 @@ def call_intrinsic(
     if symbol.startswith("llvm.objectsize") and isinstance(result, IntType) and len(args) > 1:
         return splat(result, -1 if args[1] is FALSE else 0)  # "unknown"
     if symbol.startswith("llvm.load.relative") and len(args) == 2 and first is PTR is result:
-        return _load_relative(builder, args[0], args[1], name)
+        return load_relative(reader, *args)
+    if symbol.startswith("llvm.experimental.cttz.elts") and lane_type(first) is I1:
+        return _first_true_lane(reader, args[0], result)
     if symbol in ("llvm.debugtrap", "llvm.ubsantrap"):
         symbol, args = "llvm.trap", []
     base = intrinsics.intrinsic_of(symbol)
@@ -122,30 +120,18 @@ def call_intrinsic(
         cursor.fail(f"these are not the types of `@{symbol}`", at, help_)
     if base == "gcroot" and not isinstance(args[1], Constant):
         cursor.fail("the second operand of `@llvm.gcroot` must be a constant", at)
-    return builder.intrinsic(base, result, args, overloads, name)
+    return reader.builder.intrinsic(base, result, args, overloads, reader.name)
 
 
-def _load_relative(builder: Builder, table: Value, offset: Value, name: str) -> Value:
-    """The module's reader has made such a table one of plain pointers; its entries were 4 bytes."""
-    index = builder.binary(
-        Op.LSHR, offset, splat(offset.type if isinstance(offset.type, IntType) else I64, 2), "entry"
+def _first_true_lane(reader: OperandReader, mask: Value, result: Type) -> Value:
+    """Where a vectorised search stopped: the trailing zeros of its mask, read as an integer."""
+    if not isinstance(mask.type, VectorType) or not isinstance(result, IntType):
+        reader.cursor.fail("this intrinsic takes a vector and gives an integer", reader.start)
+    builder, bits = reader.builder, int_type(mask.type.count)
+    packed = builder.cast(Op.BITCAST, mask, bits, "lanes")
+    if bits is result:
+        return builder.intrinsic("cttz", bits, [packed, FALSE], name=reader.name)
+    count = builder.intrinsic("cttz", bits, [packed, FALSE], name="zeros")
+    return builder.cast(
+        Op.ZEXT if bits.bits < result.bits else Op.TRUNC, count, result, reader.name
     )
-    return builder.load(PTR, builder.gep(PTR, table, [index], "entry.at"), name)
-
-
-def optimisation_barrier(builder: Builder, result: Type, args: list[Value], name: str) -> Value:
-    """Empty inline assembly: its operands escape, and its result is the first one, unforeseen."""
-    module = builder.block.function.module
-    sinks = []
-    for arg in args:
-        sink = Global(module.unused_name("barrier"), arg.type, zero(arg.type))
-        sinks.append(module.add_global(sink))
-        builder.store(arg, sink).volatile = True
-    barrier = builder.intrinsic("sideeffect", VOID, [])
-    if result is VOID:
-        return barrier
-    if not args or args[0].type is not result:
-        return zero(result)
-    load = builder.load(result, sinks[0], name)
-    load.volatile = True
-    return load

@@ -1,15 +1,17 @@
-"""Recognises the shorthand that articles use for IR, and shows each line as LLVM wants it."""
+"""Better errors for what is not quite IR: C or Python, demangled names, shorthand in articles."""
 
 import re
 
 from compiler.diagnostics import Diagnostic, SourceError, Span
 from compiler.ir.ops import PREDICATES, Op
+from compiler.lookalikes import foreign_language
 
 _TYPE = r"(?:<\s*\d+\s*x\s*i\d+\s*>|i\d+|ptr|void)"
 _AT_DEFINE = re.compile(rf"@(define|declare)\s+(?:({_TYPE})\s+)?@?([-\w$.]+)\s*\(")
 _RETURN = re.compile(rf"\bret\s+({_TYPE})")
 _OPCODE = "|".join([rf"icmp\s+(?:{'|'.join(PREDICATES)})", *Op.BY_NAME])
-_TYPE_FIRST = re.compile(rf"(?:(?<==)|^)\s*({_TYPE})\s+({_OPCODE})\b(?:\s+\1)?")
+_TYPE_FIRST = re.compile(rf"(?:(?<==)|^)\s*({_TYPE})\s+({_OPCODE})\b(?![a-z ]*\()(?:\s+\1)?")
+_DEMANGLED = re.compile(r"\s*(?:define|declare)\b[^@]*(@\w+(?:::[^(]*|\([^()]*\)(?=\()))")
 _ELIDED = re.compile(r"<[^<>()]*(?:\.\.\.|…)[^<>()]*>|\[[^][()]*(?:\.\.\.|…)[^][()]*\]")
 _SHAPE = re.compile(r"[<\[]\s*(\d{1,4})\s*x\s*(i\d+)\s*[>\]]")
 _NUMBER = re.compile(r"(?<![\w%])(-?\d{1,40}|true|false)\b")
@@ -17,8 +19,10 @@ _LONGEST_LINE = 2000
 _MOST_REPORTS = 20
 
 
-def explain_mistakes(text: str, error: SourceError) -> list[Diagnostic]:
-    """Better diagnostics than `error`, if the text has such shorthand at all."""
+def explained(error: SourceError, text: str) -> SourceError:
+    """An error that names the real cause, if the text has such a mistake; else `error` itself."""
+    if foreign := foreign_language(text):
+        return SourceError(foreign)
     found: list[Diagnostic] = []
     offset = 0
     for number, line in enumerate(text.split("\n"), 1):
@@ -26,12 +30,17 @@ def explain_mistakes(text: str, error: SourceError) -> list[Diagnostic]:
         if len(code) <= _LONGEST_LINE and '"' not in code and len(found) < _MOST_REPORTS:
             found += _explain_line(code, number, text, offset)
         offset += len(line) + 1
-    if found and error.diagnostics[0].span.line < found[0].span.line:
-        return error.diagnostics + found
-    return found
+    if not found:
+        return error
+    comes_first = error.diagnostics[0].span.line < found[0].span.line
+    return SourceError(*(error.diagnostics if comes_first else ()), *found)
 
 
 def _explain_line(code: str, number: int, text: str, offset: int) -> list[Diagnostic]:
+    if match := _DEMANGLED.match(code):
+        span = Span(number, match.start(1) + 1, number, match.end(1) + 1)
+        help_ = "copy the IR again with demangling turned off"
+        return [Diagnostic("this name has been demangled, which IR cannot spell", span, help=help_)]
     problems = []
     fixed = code
     if match := _AT_DEFINE.search(code):

@@ -4,16 +4,17 @@ from collections.abc import Callable
 from functools import partial
 
 from compiler.ir.intrinsics import intrinsic_of
-from compiler.ir.nodes import Function, Module
+from compiler.ir.nodes import Function, Module, ParamAttrs
 from compiler.ir.ops import Op
-from compiler.ir.types import I8, I32, PTR, ArrayType, FunctionType, array_type, function_type
+from compiler.ir.types import I8, FunctionType, Type, function_type
 from compiler.ir.typing_rules import attrs_error
-from compiler.ir.values import Constant, Global, Symbol, const_aggregate
+from compiler.ir.values import Global, Symbol
+from compiler.irtext.assembly import ASSEMBLY_REFUSED
 from compiler.irtext.attributes import Annotations, read_alignment, read_param_attrs, read_prefix
 from compiler.irtext.body import read_body
-from compiler.irtext.calls import ASSEMBLY_REFUSED
 from compiler.irtext.constants import ConstantReader, Expression
 from compiler.irtext.intrinsics import is_todays_form
+from compiler.irtext.relative_tables import read_relative_table, starts_relative_table
 from compiler.irtext.scope import value_name
 from compiler.irtext.target import read_layout
 from compiler.irtext.tokens import END, Cursor, bare_name
@@ -35,13 +36,15 @@ class ModuleReader:
         self.module.structs = self.types.structs
         self.constants = ConstantReader(cursor, self.types, self.symbol)
         self.annotations = Annotations(cursor)
-        self._second_round: list[tuple[int, Callable[[], None]]] = []
+        # The second round: where each piece starts, and what reads it.
+        self._initialisers: list[tuple[int, Callable[[], None]]] = []
+        self._bodies: list[tuple[int, Callable[[], None]]] = []
 
     def read(self) -> Module:
         cursor = self.cursor
         while cursor.peek() != END:
             self._entity()
-        for position, finish in self._second_round:
+        for position, finish in self._initialisers + self._bodies:
             cursor.position = position
             finish()
         return self.module
@@ -81,10 +84,10 @@ class ModuleReader:
             self.types.read()
             cursor.position += 2
             cursor.skip_group()
-            cursor.skip_line()
-        elif token in _IGNORED or token[0] in "!$":
+            cursor.skip_statement()
+        elif token in _IGNORED or token[0] in "!$^":
             cursor.take()
-            cursor.skip_line()
+            cursor.skip_statement()
         elif token[0] == "%" or token in Op.BY_NAME:
             help_ = "put it between `define i32 @main() {` and `}`"
             cursor.fail("an instruction must stand inside a function", help=help_)
@@ -105,7 +108,7 @@ class ModuleReader:
             cursor.skip_group()
         constant = cursor.take() == "constant"
         if name in ("llvm.used", "llvm.compiler.used"):
-            cursor.skip_line()
+            cursor.skip_statement()
             return
         if name.startswith("llvm."):
             cursor.unsupported(f"`@{name}`", at)
@@ -114,9 +117,11 @@ class ModuleReader:
         variable = Global(name, type_, None, constant=constant, internal=internal)
         self.module.add_global(variable)
         if not words & {"external", "extern_weak"}:
-            self._second_round.append((cursor.position, partial(self._initialise, variable)))
+            if cursor.at_definition() or cursor.peek() == END:
+                cursor.fail("this global has no initial value", at, "add one: `zeroinitializer`")
+            self._initialisers.append((cursor.position, partial(self._initialise, variable)))
             cursor.skip_group()
-        while cursor.on_same_line() and cursor.peek() not in ("define", "declare"):
+        while cursor.statement_goes_on():
             if cursor.accept("align"):
                 variable.align = read_alignment(cursor)
             else:
@@ -127,33 +132,16 @@ class ModuleReader:
             self.cursor.fail(f"@{name} is defined twice", at)
 
     def _initialise(self, variable: Global) -> None:
-        cursor, type_ = self.cursor, variable.value_type
+        cursor = self.cursor
         at = cursor.position
-        if isinstance(type_, ArrayType) and type_.element is I32 and cursor.peek(2) == "trunc":
-            cursor.expect("[")
-            targets = [self._relative_target(variable) for _ in cursor.items("]")]
-            variable.value_type, variable.align = array_type(PTR, len(targets)), 0
-            variable.init = const_aggregate(variable.value_type, targets)
-            return
-        variable.init = self.constants.read(type_)
+        if starts_relative_table(cursor, variable):
+            read_relative_table(self.constants, variable)
+        else:
+            variable.init = self.constants.read(variable.value_type)
         if isinstance(variable.init, Expression):
             cursor.unsupported(f"`{variable.init.op}` on an address inside a constant", at)
-
-    def _relative_target(self, table: Global) -> Constant:
-        """Clang stores a switch's strings as distances from their table; we store the addresses."""
-        at, entry = self.cursor.position, self.constants.typed()
-        match entry:
-            case Expression(
-                args=[Expression(op=Op.SUB, args=[Expression() as to, Expression() as start])]
-            ):
-                target = to.args[0]
-                if (
-                    start.args == [table]
-                    and target.type is PTR
-                    and not isinstance(target, Expression)
-                ):
-                    return target
-        self.cursor.unsupported("arithmetic on an address inside a constant", at)
+        if cursor.statement_goes_on() and not cursor.peek().startswith((",", "#")):
+            cursor.expected("`,` or the end of the line")
 
     def _function(self) -> None:
         cursor = self.cursor
@@ -166,24 +154,14 @@ class ModuleReader:
         if name.startswith("llvm.") and defined:
             cursor.fail("a name that starts with `llvm.` cannot be defined", at)
         if name.startswith("llvm.") and not intrinsic_of(name):
-            cursor.skip_line()
+            cursor.skip_statement()
             return
-        types, attrs, variadic = [], [], False
-        written: list[str | None] = []
-        cursor.expect("(")
-        for _ in cursor.items(")"):
-            if cursor.accept("..."):
-                variadic = True
-                continue
-            types.append(self.types.sized())
-            attrs.append(read_param_attrs(cursor, self.types))
-            written.append(bare_name(cursor.take()[1:]) if cursor.peek()[:1] == "%" else None)
-        if problem := attrs_error(result, types, [result_attrs, *attrs]):
+        signature, attrs, written = self._parameters(result)
+        if problem := attrs_error(result, signature.params, [result_attrs, *attrs]):
             cursor.fail(problem, at)
         kept = self.annotations.function_attrs()
         # Such a body is only a copy, for inlining, of one in a library.
         has_body = defined and "available_externally" not in words
-        signature = function_type(result, types, variadic)
         if name.startswith("llvm."):  # an older spelling is declared afresh at its calls
             if is_todays_form(name, signature):
                 self.module.declare(name, signature)
@@ -204,10 +182,22 @@ class ModuleReader:
         )
         function.result_attrs = result_attrs
         if has_body:
-            self._second_round.append(
-                (cursor.position, partial(read_body, self, function, written))
-            )
+            self._bodies.append((cursor.position, partial(read_body, self, function, written)))
         if defined:
             if cursor.peek() != "{":
                 cursor.expected("`{`")
             cursor.skip_group()
+
+    def _parameters(self, result: Type) -> tuple[FunctionType, list[ParamAttrs], list[str | None]]:
+        """The signature, and each parameter's attributes and name."""
+        cursor = self.cursor
+        types, attrs, names, variadic = [], [], [], False
+        cursor.expect("(")
+        for _ in cursor.items(")"):
+            if cursor.accept("..."):
+                variadic = True
+                continue
+            types.append(self.types.sized())
+            attrs.append(read_param_attrs(cursor, self.types))
+            names.append(bare_name(cursor.take()[1:]) if cursor.peek()[:1] == "%" else None)
+        return function_type(result, types, variadic), attrs, names

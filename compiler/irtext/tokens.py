@@ -12,18 +12,21 @@ from compiler.lookalikes import stray_character
 
 _NAME = r'(?:[-\w$.]++|"[^"\n]*+")'
 _TOKEN = re.compile(
-    rf"""(?:[ \t\n\f\v]+|;[^\n]*|/\*[^*]{{0,4096}}\*/)*+(
+    rf"""(?:\s+|;[^\n]*|/\*(?s:.*?)\*/)*+(
         [%@]{_NAME}
       | (?<![-\w$.]){_NAME}:                 # a label
       | ^![\w.]+\ =\ [^\n;]*[)}}]$           # a whole line of metadata, which we never read
       | c?"[^"]*"
       | [!#$]{_NAME}
       | -?\d+\.\d*(?:[eE][-+]?\d+)?
+      | /\*(?s:.*)                           # a comment that never ends
       | \.\.\. | -?\w[\w.]* | . | \Z
     )""",
     re.VERBOSE | re.MULTILINE | re.ASCII,
 )
 _ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
+_ODD_CHARACTER = re.compile(r"[^\s!-~]", re.ASCII)
+_TOP_LEVEL_WORDS = ("define", "declare", "attributes", "module", "source_filename")
 _MAX_DIGITS = 1300  # enough for the widest integer
 
 END = ""
@@ -58,8 +61,8 @@ class Cursor:
         self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
         self.position = 0
         self._depth = 0
-        for at, token in enumerate(() if text.isascii() else self.tokens):
-            if len(token) == 1 and not token.isascii():
+        for at, token in enumerate(self.tokens if _ODD_CHARACTER.search(text) else ()):
+            if _ODD_CHARACTER.fullmatch(token):
                 raise SourceError(stray_character(token, self.span(at)))
 
     def peek(self, ahead: int = 0) -> str:
@@ -113,8 +116,19 @@ class Cursor:
         """Whether the next token stands on the line of the last one."""
         return self.peek() != END and self.line(self.position) == self.line(self.position - 1)
 
-    def skip_line(self) -> None:
-        while self.on_same_line():
+    def at_definition(self) -> bool:
+        """Whether the next token starts to define something: `@g =`, `%x =`, `declare`, …"""
+        token, after = self.peek(), self.peek(1)
+        if token.startswith(("@", "%", "$", "!")):
+            return after == "="
+        return token in _TOP_LEVEL_WORDS or after in ("triple", "datalayout")
+
+    def statement_goes_on(self) -> bool:
+        """What we pass over unread ends with its line, or where the line defines something else."""
+        return self.on_same_line() and not self.at_definition()
+
+    def skip_statement(self) -> None:
+        while self.statement_goes_on():
             self.skip_group()
 
     @contextmanager
@@ -127,6 +141,10 @@ class Cursor:
 
     def too_deep(self, at: int | None = None) -> NoReturn:
         self.fail(f"this is nested deeper than the nesting limit of {self.limits.nesting}", at)
+
+    def check_vector_bits(self, bits: int, at: int) -> None:
+        if bits > (limit := self.limits.vector_bits):
+            self.fail(f"this vector has {bits} bits, over the vector limit of {limit}", at)
 
     def line(self, position: int) -> int:
         return bisect_right(self._line_starts, self._starts[position])
@@ -147,7 +165,8 @@ class Cursor:
     def expected(self, wanted: str) -> NoReturn:
         if self.peek() == END:
             self.fail(f"expected {wanted}, but the text ends here", self.position - 1)
-        self.fail(f"expected {wanted}, found `{self.peek()[:40]}`")
+        found = self.peek()[:40].partition("\n")[0]
+        self.fail(f"expected {wanted}, found `{found}`")
 
     def unsupported(self, construct: str, at: int | None = None) -> NoReturn:
         message = f"{construct} is outside the IR that phiscope's own passes handle"

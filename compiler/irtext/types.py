@@ -1,6 +1,7 @@
 """Reads types. Every pointer becomes `ptr`, however it is written."""
 
 import re
+from typing import NamedTuple
 
 from compiler.ir.layout import Layout
 from compiler.ir.types import (
@@ -10,7 +11,6 @@ from compiler.ir.types import (
     IntType,
     StructType,
     Type,
-    VectorType,
     array_type,
     function_type,
     int_type,
@@ -21,9 +21,20 @@ from compiler.irtext.tokens import Cursor, bare_name
 
 MAX_INT_BITS = 4096  # so that the widest vector can be cast to an integer
 _MAX_SIZE = 1 << 47  # the address space of both targets
+_MAX_PARTS = 1 << 16  # named types can double a type at every line, and passes walk all of it
 _INTEGER = re.compile(r"i[1-9]\d{0,7}")
 _FLOATS = ("half", "bfloat", "float", "double", "fp128", "x86_fp80", "ppc_fp128")
 _EXOTIC = ("token", "metadata", "label", "x86_mmx", "x86_amx", "target")
+
+
+class _Extent(NamedTuple):
+    """Of a type with all its named parts written out."""
+
+    depth: int
+    parts: int
+
+
+_SCALAR = _Extent(0, 1)
 
 
 def starts_type(token: str) -> bool:
@@ -42,14 +53,15 @@ class TypeReader:
         # About the type just read: what `T*` pointed to, and whether its lanes were pointers.
         self.pointee: Type | None = None
         self.pointer_lanes = False
-        self._known: dict[str, Type] = {"ptr": PTR, "void": VOID}
-        self._depths: dict[Type, int] = {}
+        self._known: dict[str, Type] = {"ptr": PTR, "void": VOID}  # by token
+        self._named_types: dict[str, Type] = {}
+        self._extents: dict[Type, _Extent] = {}
         self._open: set[str] = set()
         tokens = cursor.tokens
         self._definitions: dict[str, int] = {}
         for at, token in enumerate(tokens):
             if token == "type" and tokens[at - 1] == "=" and tokens[at - 2][:1] == "%":
-                first = self._definitions.setdefault(tokens[at - 2], at + 1)
+                first = self._definitions.setdefault(bare_name(tokens[at - 2][1:]), at + 1)
                 if first != at + 1:
                     cursor.fail(f"the type {tokens[at - 2]} is defined twice", at - 2)
 
@@ -73,10 +85,8 @@ class TypeReader:
             self.cursor.fail(f"a value cannot have the type `{type_}`", start)
         return type_
 
-    def vector(self, lane: IntType, count: int, at: int) -> VectorType:
-        if (bits := count * lane.bits) > (limit := self.cursor.limits.vector_bits):
-            self.cursor.fail(f"this vector has {bits} bits, over the vector limit of {limit}", at)
-        return vector_type(lane, count)
+    def array(self, element: Type, count: int, at: int) -> Type:
+        return self._checked(array_type(element, count), [element], at)
 
     def _base(self) -> tuple[Type, bool]:
         cursor = self.cursor
@@ -105,12 +115,17 @@ class TypeReader:
                 return self._named(token, start), False
             count, element = self._count(), self.sized()
             cursor.expect("]")
-            return self._checked(array_type(element, count), [element], start), False
+            return self.array(element, count, start), False
 
     def _checked(self, aggregate: Type, members: list[Type], start: int) -> Type:
-        self._depths[aggregate] = 1 + max((self._depths.get(m, 0) for m in members), default=0)
-        if self._depths[aggregate] > self.cursor.limits.nesting:
+        inner = [self._extents.get(member, _SCALAR) for member in members]
+        depth = 1 + max((extent.depth for extent in inner), default=0)
+        parts = 1 + sum(extent.parts for extent in inner)
+        self._extents[aggregate] = _Extent(depth, parts)
+        if depth > self.cursor.limits.nesting:
             self.cursor.too_deep(start)
+        if parts > max(_MAX_PARTS, len(self.cursor.tokens)):
+            self.cursor.fail(f"written out, this type has over {_MAX_PARTS} parts", start)
         if self.layout.size(aggregate) >= _MAX_SIZE:
             self.cursor.fail("this type is too large for the address space", start)
         return aggregate
@@ -136,7 +151,8 @@ class TypeReader:
             cursor.fail("a vector needs at least one lane, and lanes that are integers", start)
         if lane.bits > 64:
             cursor.unsupported("a vector with lanes of over 64 bits", start)
-        return self.vector(lane, count, start), written is PTR
+        cursor.check_vector_bits(count * lane.bits, start)
+        return vector_type(lane, count), written is PTR
 
     def _fields(self) -> tuple[list[Type], bool]:
         packed = self.cursor.accept("<")
@@ -147,6 +163,8 @@ class TypeReader:
         return fields, packed
 
     def _function(self, result: Type) -> Type:
+        if isinstance(result, FunctionType):
+            self.cursor.fail("a function cannot return a function", self.cursor.position - 1)
         params, variadic = [], False
         with self.cursor.nested():
             for _ in self.cursor.items(")"):
@@ -158,27 +176,32 @@ class TypeReader:
 
     def _named(self, token: str, use: int) -> Type:
         """Reads the definition on first use, wherever it stands."""
-        cursor = self.cursor
-        missing = token not in self._definitions
+        cursor, name = self.cursor, bare_name(token[1:])
+        if name in self._named_types:
+            return self._named_types[name]
+        missing = name not in self._definitions
         if cursor.peek() in ("*", "(") and (missing or self._open):
             return struct_type(())  # only pointed to, perhaps from inside itself
-        if missing or token in self._open:
-            cursor.fail(
-                f"the type {token} {'is not defined' if missing else 'contains itself'}", use
-            )
-        resume, cursor.position = cursor.position, self._definitions[token]
-        self._open.add(token)
+        if missing:
+            help_ = f"paste its line too: `{token} = type {{ … }}`"
+            cursor.fail(f"the type {token} is not defined", use, help_)
+        if name in self._open:
+            cursor.fail(f"the type {token} contains itself", use)
+        resume, cursor.position = cursor.position, self._definitions[name]
+        self._open.add(name)
         if cursor.peek() in ("{", "opaque") or (cursor.peek(), cursor.peek(1)) == ("<", "{"):
             fields, packed = ([], False) if cursor.accept("opaque") else self._fields()
-            name = bare_name(token[1:])
-            name = f"type.{name}" if name.isdigit() or not name else name
-            while name in self.structs:
-                name += "_"
-            struct = self.structs[name] = StructType(name, fields, packed)
-            type_ = self._checked(struct, fields, use)
+            type_ = self._checked(self._new_struct(name, fields, packed), fields, use)
         else:
             type_ = self.sized()
-        self._open.remove(token)
-        self._known[token] = type_
+        self._open.remove(name)
+        self._named_types[name] = self._known[token] = type_
         cursor.position = resume
         return type_
+
+    def _new_struct(self, written: str, fields: list[Type], packed: bool) -> StructType:
+        name = f"type.{written}" if written.isdigit() or not written else written
+        while name in self.structs:
+            name += "_"
+        self.structs[name] = StructType(name, fields, packed)
+        return self.structs[name]

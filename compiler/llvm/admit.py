@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from compiler.context import Context
 from compiler.diagnostics import Diagnostic, SourceError
+from compiler.irtext.mistakes import explained
+from compiler.irtext.screening import screen
 from compiler.llvm import tasks
 from compiler.llvm.ir_dumps import DEFINITION
 from compiler.llvm.positions import diagnose, find
@@ -13,6 +15,7 @@ from compiler.llvm.syntax import NAME, STRING, call_arguments, make_local, subst
 
 # LLVM drops debug information of a version that it does not know; the numbers must be ours alone.
 _DEBUG_VERSION = re.compile(r'(?<="Debug Info Version", i32 )3')
+_OLD_INRANGE = r"(?<=, )inrange(?= i\d)"  # how clang before 19 points into a vtable
 _ASSEMBLY = re.compile(
     rf'(?P<hit> asm(?: (?:sideeffect|alignstack|inteldialect|unwind))* "[^"])|{STRING}'
 )
@@ -30,7 +33,11 @@ class Admitted(NamedTuple):
 
 
 def admit(source: str, ctx: Context) -> Admitted:
-    text = _reprint(source)
+    try:
+        screen(source, ctx.limits)
+        text = _reprint(source)
+    except SourceError as error:
+        raise explained(error, source) from None
     if any(match["hit"] for match in _ASSEMBLY.finditer(text)):
         raise SourceError(
             Diagnostic(
@@ -55,7 +62,8 @@ def _reprint(source: str) -> str:
         if "\0" in source:  # LLVM would take it for the end
             span = find(source, "\0")
             raise SourceError(Diagnostic("the text contains a NUL character", span))
-        (output,) = run(tasks.reprint(_DEBUG_VERSION.sub("0", source)))
+        text = substitute(_OLD_INRANGE, " " * len("inrange"), _DEBUG_VERSION.sub("0", source))
+        (output,) = run(tasks.reprint(text))
     except LlvmError as error:
         raise SourceError(diagnose(str(error), source)) from error
     return output.result.decode(errors="replace")

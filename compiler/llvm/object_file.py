@@ -20,6 +20,8 @@ _KINDS: dict[Target, dict[int, str]] = {
         26: "HI20",
         27: "LO12_I",
         28: "LO12_S",
+        35: "ADD32",
+        39: "SUB32",
         57: "32_PCREL",
     },
 }
@@ -119,11 +121,21 @@ class ObjectFile:
                 if header.info in self._places:
                     home, start = self._places[header.info]
                     kind = f"{_PREFIXES[target]}{_KINDS[target].get(number, f'({number})')}"
-                    self.code.relocations.append(
-                        Relocation(home, start + offset, kind, name, addend)
-                    )
+                    self._relocate(Relocation(home, start + offset, kind, name, addend))
                 elif self._names[header.info] == _STACK_MAPS and name in self.code.symbols:
                     self.stack_map_functions.append(self.code.symbols[name].offset + addend)
+
+    def _relocate(self, new: Relocation) -> None:
+        """On RISC-V a table's entry `target - table` comes as a sum and then a difference. The
+        entry lies at a known distance from its table, so one relative relocation says the same.
+        """
+        relocations, table = self.code.relocations, self.code.symbols.get(new.symbol)
+        if new.kind == "R_RISCV_SUB32" and table and table.section == new.section:
+            sum_ = relocations[-1]
+            sum_.kind = "R_RISCV_32_PCREL"
+            sum_.addend += new.offset - table.offset - new.addend
+        else:
+            relocations.append(new)
 
 
 def _home(header: _Header) -> SectionName:

@@ -10,7 +10,7 @@ _BRACKETS = re.compile(rf"{STRING}|[(\[{{<]|[)\]}}>]|,")
 _CALLEE = re.compile(rf"[@%]{NAME}\(")
 _HEAD = re.compile(
     rf"^(define|declare|@{NAME} =)"
-    r"( (?:external|weak|weak_odr|linkonce|linkonce_odr|extern_weak|available_externally))?"
+    r"( (?:external|extern_weak|(?:weak|linkonce)(?:_odr)?|available_externally))?+"
     r" (?!dso_local|internal|private|appending)",
     re.MULTILINE,
 )

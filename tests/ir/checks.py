@@ -14,3 +14,7 @@ def assert_sound_stages(trace):
     assert texts
     for text in texts:
         assert_sound_text(text)
+
+
+def in_main(body):
+    return f"define i32 @main() {{\n{body}\n}}\n"

@@ -1,10 +1,10 @@
 import pytest
 
-from compiler import Limits, Options, SourceError, compile
+from compiler import SourceError, compile
 from compiler.diagnostics import UnsupportedError
 from compiler.ir.printer import print_ir
 from compiler.irtext import parse_ir, read_module
-from tests.ir.checks import assert_sound_text
+from tests.ir.checks import assert_sound_text, in_main
 
 EVERYTHING = r"""
 %pair = type { i32, [2 x i8] }
@@ -45,10 +45,6 @@ done:
   ret i8 %result
 }
 """.lstrip()
-
-
-def in_main(body):
-    return f"define i32 @main() {{\n{body}\n}}\n"
 
 
 def error_of(text):
@@ -128,7 +124,6 @@ def test_a_copied_function_gets_a_notice_for_each_thing_that_it_lacks():
         (in_main("%a = call i32 @llvm.smax.i32(i32 1)\nret i32 0"), 2, "i32 (i32, i32)"),
         (in_main("store i32 1, ptr 0\nret i32 0"), 2, "write `null`"),
         (in_main('call void asm "nop", ""()\nret i32 0'), 2, "assembly is not accepted"),
-        (in_main("ret\u00a0i32 0"), 2, "no-break space"),
         ('module asm ".text"', 1, "assembly is not accepted"),
         ("declare i32 @f(ptr sret(i32))", 1, "`sret`"),
         ("declare void @f(ptr signext)", 1, "`signext`"),
@@ -136,6 +131,19 @@ def test_a_copied_function_gets_a_notice_for_each_thing_that_it_lacks():
         ("@a = global [2 x i8] [i8 1]", 1, "2 elements, but 1 are given"),
         ("%a = add i32 1, 2", 1, "inside a function"),
         ("define i32 @main() {\nret i32 0\n", 1, "never closed"),
+        ("@a = global ptr\n@b = global i32 0", 1, "no initial value"),
+        ("@a = global i32 1 2", 1, "found `2`"),
+        ("@a = global %struct.S zeroinitializer", 1, "paste its line too"),
+        ("@a = global i32 1\n/* and\nso on", 2, "found `/* and`"),
+        ("declare void @f(i32 ()()*)", 1, "cannot return a function"),
+        (in_main("%a = alloca [70368744177664 x i8], i32 9\nret i32 0"), 2, "too large"),
+        (in_main('%a = call i32 asm "", "=r,0"()\nret i32 0'), 2, "constraints do not fit"),
+        (
+            "%t0 = type {}\n"
+            + "".join(f"%t{n + 1} = type {{ %t{n}, [1 x %t{n}] }}\n" for n in range(99)),
+            16,
+            "over 65536 parts",
+        ),
     ],
 )
 def test_errors_name_their_cause_and_line(text, line, words):
@@ -164,24 +172,6 @@ def test_shorthand_from_articles_is_corrected(text, corrected):
 def test_what_is_outside_the_subset_says_so(body):
     with pytest.raises(UnsupportedError):
         parse_ir(in_main(f"{body}\nret i32 0"))
-
-
-@pytest.mark.parametrize(
-    ("make", "fits", "limit"),
-    [
-        (lambda n: f"@v = global <{n} x i1> zeroinitializer", 4096, "vector limit of 4096"),
-        (
-            lambda n: f"@v = global {'[1 x ' * n}i8{']' * n} zeroinitializer",
-            256,
-            "nesting limit of 256",
-        ),
-        (lambda n: ";" * n, 1 << 20, "source limit of 1048576"),
-    ],
-)
-def test_limits_hold_exactly(make, fits, limit):
-    assert compile(make(fits), Options(verify=True), language="llvm", limits=Limits()).ok
-    (error,) = compile(make(fits + 1), language="llvm").diagnostics
-    assert limit in error.message
 
 
 def test_input_that_fails_verification_keeps_its_stage_with_both_ends_marked():

@@ -237,7 +237,7 @@ def test_the_lane_allocates_but_never_collects():
 @pytest.mark.parametrize(
     ("body", "words", "position"),
     [
-        ("  %y = fadd float %x, %é\n  ret float %y", "expected value", (2, 23)),
+        ('  %"é" = fadd float %x, =\n  ret float %x', "expected value", (2, 25)),
         ("  %y = fadd float %x, %nothing\n  ret float %y", "undefined value", (2, 23)),
         ("  %a = fneg float %b\n  %b = fneg float %x\n  ret float %a", "dominate", (2, 3)),
     ],
