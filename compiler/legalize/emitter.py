@@ -42,6 +42,20 @@ def known(value: Value) -> int | None:
     return value.value if isinstance(value, ConstInt) else None
 
 
+def resized(builder: Builder, value: Value, bits: int, signed: bool = False) -> Value:
+    """Truncated or extended as asked. `Emitter.resize` does the same, and folds."""
+    old = bits_of(value.type)
+    if old == bits:
+        return value
+    return builder.cast(_resizing(old, bits, signed), value, with_bits(value.type, bits))
+
+
+def _resizing(old: int, new: int, signed: bool) -> Op:
+    if new < old:
+        return Op.TRUNC
+    return Op.SEXT if signed else Op.ZEXT
+
+
 class Emitter:
     def __init__(self, function: Function) -> None:
         self.function = function
@@ -127,7 +141,7 @@ class Emitter:
         old, type_ = bits_of(value.type), with_bits(value.type, bits)
         if old == bits:
             return word
-        op = Op.TRUNC if bits < old else Op.SEXT if signed else Op.ZEXT
+        op = _resizing(old, bits, signed)
         constant = known(value)
         if constant is not None:
             return self.number(arith.cast(op, constant, old, bits), type_)
@@ -139,8 +153,8 @@ class Emitter:
                 return self.resize(inner, bits)
             if inner.value.type is I64 and bits <= WORD_BITS:
                 return self.resize(self.extend_in_place(inner, old, signed), bits)
-        resized = self._make(op, type_, value)
-        return resized if op is Op.SEXT else self.assume(resized, self.possible(value))
+        result = self._make(op, type_, value)
+        return result if op is Op.SEXT else self.assume(result, self.possible(value))
 
     def extend_in_place(self, word: Word, bits: int, signed: bool) -> Word:
         """Make the bits above the low `bits` zero, or copies of the sign."""

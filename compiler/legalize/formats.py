@@ -1,56 +1,37 @@
 """Take `printf` and `scanf` apart at compile time, into one runtime call per piece of the format.
 
-So the runtime needs no variadic function, and a format that does not fit its arguments is an
-error with a line, not garbage at run time. A format that is not a constant, or that asks for
-floating point, is left alone with a warning: the program still has every view, but cannot run.
+So the runtime needs no variadic function, and a format that does not fit its arguments is found
+with its line, not as garbage at run time. A call that chooses among constant formats, which clang
+makes of two calls in an `if`, first becomes one call for each. A format that is not a constant, or
+that asks for floating point, is left alone with a warning: the program has every view, but cannot
+run.
 """
-
-import re
-from collections.abc import Iterator, Sequence
 
 from compiler.context import Context
 from compiler.diagnostics import START, Diagnostic
 from compiler.ir.address import gep_terms
 from compiler.ir.builder import Builder
+from compiler.ir.edit import split_block
+from compiler.ir.layout import Layout
 from compiler.ir.nodes import Instr, Module
 from compiler.ir.ops import Op
-from compiler.ir.types import I32, I64, PTR, VOID, IntType, Type, function_type, int_type
+from compiler.ir.types import PTR, IntType
 from compiler.ir.values import (
     NULL,
     ConstAddress,
+    ConstAggregate,
     ConstBytes,
     ConstZero,
     Global,
     Value,
-    const,
-    const_bytes,
+    const_address,
 )
+from compiler.legalize.emitter import resized
+from compiler.legalize.format_pieces import Printf, Scanf, UnsupportedFormatError
 
-# Each function's name, and how many arguments come before its format.
-_PRINTFS = {"printf": 0, "__printf_chk": 1, "fprintf": 1, "__fprintf_chk": 2}
-_SCANFS = {"scanf": 0, "__isoc99_scanf": 0, "__isoc23_scanf": 0}
-
-_LENGTH = rb"(?P<length>hh|h|ll|l|j|z|t|q)?"
-_PRINTF_PIECE = re.compile(
-    rb"(?P<text>(?:[^%]|%%)+)|%(?P<flags>[-+ #0']*)(?P<width>\*|\d*)(?:\.(?P<precision>\*|\d*))?"
-    + _LENGTH
-    + rb"(?P<letter>.?)",
-    re.DOTALL,
-)
-_SCANF_PIECE = re.compile(
-    rb"(?P<text>\s+|[^%])|%(?P<skip>\*)?(?P<width>\d*)"
-    + _LENGTH
-    + rb"(?P<letter>\[(?P<set>\^?+\]?+[^\]]*)\]|.?)",
-    re.DOTALL,
-)
-_FLAGS = {"-": 1, "+": 2, " ": 4, "#": 8, "0": 16}
-_BASES = {b"d": 10, b"u": 10, b"i": 0, b"o": 8, b"x": 16, b"X": 16, b"p": 16}
-_SPACES = b" \t\n\v\f\r"
-_NO_PRECISION = -1
-
-
-class _UnsupportedFormatError(Exception):
-    pass
+# Each function's name, and which of a call's operands is its format.
+_PRINTFS = {"printf": 1, "__printf_chk": 2, "fprintf": 2, "__fprintf_chk": 3}
+_SCANFS = {"scanf": 1, "__isoc99_scanf": 1, "__isoc23_scanf": 1}
 
 
 def expand_formats(module: Module, ctx: Context) -> None:
@@ -60,14 +41,11 @@ def expand_formats(module: Module, ctx: Context) -> None:
             continue
         still_used = False
         for function in module.definitions():
-            done = []
-            for call in function.instrs():
-                if declared not in call.args:
-                    continue
-                if call.op is Op.CALL and call.args[0] is declared and _expand(call, position, ctx):
-                    done.append(call)
-                else:
-                    still_used = True
+            users = [instr for instr in function.instrs() if declared in instr.args]
+            calls = [user for user in users if user.op is Op.CALL and user.args[0] is declared]
+            plain = [each for call in calls for each in _one_for_each_format(call, position, ctx)]
+            done = [call for call in plain if _expand(call, position, ctx)]
+            still_used |= len(calls) < len(users) or len(done) < len(plain)
             function.erase_all(done)
         mentions = (variable.init.ref for variable in module.globals.values() if variable.init)
         if not still_used and not any(declared.ref in text for text in mentions):
@@ -75,200 +53,112 @@ def expand_formats(module: Module, ctx: Context) -> None:
 
 
 def _expand(call: Instr, position: int, ctx: Context) -> bool:
-    name, arguments = call.args[0].ref[1:], call.args[1:]
-    expansion = (_Printf if name in _PRINTFS else _Scanf)(call, arguments[position + 1 :])
+    name = call.args[0].ref[1:]
+    expansion = (Printf if name in _PRINTFS else Scanf)(call, call.args[position + 1 :])
     try:
-        if len(arguments) <= position:
-            raise _UnsupportedFormatError("it has no format")
-        result = expansion.expand(_constant_string(arguments[position], expansion.module))
-    except _UnsupportedFormatError as error:
+        if len(call.args) <= position:
+            raise UnsupportedFormatError("it has no format")
+        format_ = _string_at(call.args[position], expansion.module.layout)
+        if format_ is None:
+            raise UnsupportedFormatError("its format is not a constant string")
+        result = expansion.expand(format_)
+    except UnsupportedFormatError as error:
         call.function.erase_all(expansion.made())
         message = f"this call to `{name}` cannot run: {error}"
         ctx.decline(call, message)
         ctx.diagnostics.append(Diagnostic(message, call.span or START, "warning"))
         return False
-    if call.type is I32:
-        call.replace_uses(result)
-    elif isinstance(call.type, IntType):
-        call.replace_uses(expansion.resized(result, call.type, signed=True))
+    if isinstance(call.type, IntType):
+        call.replace_uses(resized(expansion.builder, result, call.type.bits, signed=True))
     ctx.remark(call, f"`{name}` became one call for each piece of its constant format")
     return True
 
 
-def _constant_string(address: Value, module: Module) -> bytes:
-    offset = 0
+def _one_for_each_format(call: Instr, position: int, ctx: Context) -> list[Instr]:
+    """The calls that take this one's place. Comparing the format's address chooses among them."""
+    if len(call.args) <= position:
+        return [call]
+    function, chosen = call.function, call.args[position]
+    formats = _choices(chosen, function.module.layout)
+    if len(formats) == 1 and isinstance(chosen, Instr):
+        call.set_arg(position, formats[0])
+    if len(formats) < 2:
+        return [call]
+    ctx.remark(call, f"its format is one of {len(formats)} constants: each gets a call of its own")
+    builder = Builder(call.block, call)
+    after = split_block(call, "format.done")
+    blocks = []
+    for format_ in formats[:-1]:
+        other = function.add_block("format.other", after=builder.block)
+        blocks.append(function.add_block("format.this", after=builder.block))
+        builder.branch(builder.icmp("eq", chosen, format_), blocks[-1], other)
+        builder.move_to_end(other)
+    copies = []
+    for format_, block in zip(formats, [*blocks, builder.block], strict=True):
+        builder.move_to_end(block)
+        copies.append(builder.copy(call, list(call.args)))
+        copies[-1].set_arg(position, format_)
+        builder.jump(after)
+    if call.users:
+        result = builder.phi(call.type, call.name, after)
+        for copy in copies:
+            result.add_incoming(copy, copy.block)
+        call.replace_uses(result)
+    call.erase()
+    return copies
+
+
+def _choices(format_: Value, layout: Layout) -> list[Value]:
+    """The constant strings that reach it by selects, phis and tables; none if anything else can."""
+    found: dict[Value, None] = {}
+    seen: set[Value] = {NULL}  # what an unwritten variable holds, on a path that is never taken
+    stack = [format_]
+    while stack:
+        value = stack.pop()
+        if value in seen:
+            continue
+        seen.add(value)
+        if _string_at(value, layout) is not None:
+            variable, offset = _place(value, layout)
+            found[const_address(variable, offset or 0)] = None
+        elif alternatives := _alternatives(value, layout):
+            stack += reversed(alternatives)
+        else:
+            return []
+    return list(found)
+
+
+def _alternatives(value: Value, layout: Layout) -> list[Value]:
+    if not isinstance(value, Instr):
+        return []
+    if value.op is Op.PHI:
+        return value.args
+    if value.op is Op.SELECT:
+        return value.args[1:]
+    table = _place(value.args[0], layout)[0] if value.op is Op.LOAD else None
+    if not table or not table.init:
+        return []
+    entries = table.init.elements if isinstance(table.init, ConstAggregate) else [table.init]
+    return list(entries) if all(entry.type is PTR for entry in entries) else []
+
+
+def _string_at(address: Value, layout: Layout) -> bytes | None:
+    variable, offset = _place(address, layout)
+    if variable is None or offset is None:
+        return None
+    if isinstance(variable.init, ConstBytes):
+        return variable.init.data[offset:].partition(b"\0")[0]
+    return b"" if isinstance(variable.init, ConstZero) else None
+
+
+def _place(address: Value, layout: Layout) -> tuple[Global | None, int | None]:
+    """The constant variable that an address lies in, and where in it, as far as that is known."""
+    offset, is_known = 0, True
     while isinstance(address, Instr) and address.op is Op.GEP:
-        step, variable_terms = gep_terms(module.layout, address.element, address.args[1:])
-        if variable_terms:
-            break
-        address, offset = address.args[0], offset + step
+        step, variable_terms = gep_terms(layout, address.element, address.args[1:])
+        address, offset, is_known = address.args[0], offset + step, is_known and not variable_terms
     if isinstance(address, ConstAddress) and address.symbol:
         offset, address = offset + address.offset, address.symbol
     if isinstance(address, Global) and address.constant:
-        if isinstance(address.init, ConstBytes):
-            return address.init.data[offset:].partition(b"\0")[0]
-        if isinstance(address.init, ConstZero):
-            return b""
-    raise _UnsupportedFormatError("its format is not a constant string")
-
-
-class _Expansion:
-    """What both kinds share: the arguments still to be used, and the calls that are made."""
-
-    def __init__(self, call: Instr, arguments: Sequence[Value]) -> None:
-        self.call = call
-        self.module = call.function.module
-        self.builder = Builder.before(call)
-        self._arguments: Iterator[Value] = iter(arguments)
-        self._first_id = call.function.next_id
-
-    def made(self) -> list[Instr]:
-        return [instr for instr in self.call.block.instrs if instr.id >= self._first_id]
-
-    def emit(self, name: str, result: Type, *arguments: Value | int) -> Instr:
-        values = [const(I32, a) if isinstance(a, int) else a for a in arguments]
-        signature = function_type(result, (value.type for value in values))
-        return self.builder.call(self.module.declare(name, signature), values)
-
-    def data(self, content: bytes) -> Global:
-        init = const_bytes(content)
-        name = self.module.unused_name("format.piece")
-        return self.module.add_global(Global(name, init.type, init, constant=True))
-
-    def pointer(self, piece: re.Match[bytes]) -> Value:
-        value = self._next(piece)
-        if value.type is not PTR:
-            raise _UnsupportedFormatError(f"{_quoted(piece)} needs a pointer, not {value!r}")
-        return value
-
-    def integer(self, piece: re.Match[bytes], type_: IntType, signed: bool = True) -> Value:
-        value = self._next(piece)
-        if value.type is PTR:
-            value = self.builder.cast(Op.PTRTOINT, value, I64)
-        if not isinstance(value.type, IntType):
-            raise _UnsupportedFormatError(f"{_quoted(piece)} needs an integer, not {value!r}")
-        return self.resized(value, type_, signed and value.type.bits > 1)
-
-    def resized(self, value: Value, type_: IntType, signed: bool) -> Value:
-        assert isinstance(value.type, IntType)
-        if value.type is type_:
-            return value
-        op = Op.TRUNC if value.type.bits > type_.bits else Op.SEXT if signed else Op.ZEXT
-        return self.builder.cast(op, value, type_)
-
-    def _next(self, piece: re.Match[bytes]) -> Value:
-        value = next(self._arguments, None)
-        if value is None:
-            raise _UnsupportedFormatError(f"no argument is left for {_quoted(piece)}")
-        return value
-
-
-def _quoted(piece: re.Match[bytes]) -> str:
-    return f"`{piece[0].decode(errors='replace')}`"
-
-
-def _unsupported(piece: re.Match[bytes]) -> _UnsupportedFormatError:
-    return _UnsupportedFormatError(
-        f"{_quoted(piece)} is not supported: formats may hold integers, characters and strings"
-    )
-
-
-def _integer_type(piece: re.Match[bytes]) -> IntType:
-    if piece["letter"] == b"p":
-        return I64
-    return int_type({None: 32, b"hh": 8, b"h": 16}.get(piece["length"], 64))
-
-
-def _count(digits: bytes) -> int:
-    if len(digits) > 9:
-        raise _UnsupportedFormatError("a width or precision is too large")
-    return int(digits or b"0")
-
-
-class _Printf(_Expansion):
-    def expand(self, format_: bytes) -> Value:
-        to_file = "fprintf" in self.call.args[0].ref
-        if to_file:
-            self.emit("rx.printf.stream", VOID, self.call.args[1])
-        counts = [self._piece(piece) for piece in _PRINTF_PIECE.finditer(format_)]
-        if to_file:
-            self.emit("rx.printf.stream", VOID, NULL)
-        total: Value = counts[0] if counts else const(I32, 0)
-        for count in counts[1:] if self.call.users else ():
-            total = self.builder.binary(Op.ADD, total, count, "printed")
-        return total
-
-    def _piece(self, piece: re.Match[bytes]) -> Instr:
-        if piece["text"]:
-            text = piece["text"].replace(b"%%", b"%")
-            if len(text) == 1:
-                return self.emit("rx.printf.char", I32, text[0], 0, 0)
-            return self.emit("rx.printf.text", I32, self.data(text), 0, 0, len(text))
-        letter = piece["letter"]
-        flags = sum(bit for flag, bit in _FLAGS.items() if ord(flag) in piece["flags"])
-        width = self._number(piece, "width")
-        has_precision = piece["precision"] is not None
-        precision = self._number(piece, "precision") if has_precision else _NO_PRECISION
-        if letter in _BASES:
-            signed = letter in b"di"
-            value = self.resized(self.integer(piece, _integer_type(piece), signed), I64, signed)
-            code = ord("d") if signed else letter[0]
-            return self.emit("rx.printf.int", I32, value, code, flags, width, precision)
-        if letter == b"c" and not piece["length"]:
-            return self.emit("rx.printf.char", I32, self.integer(piece, I32), flags, width)
-        if letter == b"s" and not piece["length"]:
-            return self.emit("rx.printf.text", I32, self.pointer(piece), flags, width, precision)
-        raise _unsupported(piece)
-
-    def _number(self, piece: re.Match[bytes], group: str) -> Value | int:
-        return self.integer(piece, I32) if piece[group] == b"*" else _count(piece[group])
-
-
-class _Scanf(_Expansion):
-    def expand(self, format_: bytes) -> Value:
-        self.emit("rx.scanf.begin", VOID)
-        for piece in _SCANF_PIECE.finditer(format_):
-            self._piece(piece)
-        return self.emit("rx.scanf.end", I32)
-
-    def _piece(self, piece: re.Match[bytes]) -> None:
-        if text := piece["text"]:
-            self._literal(b" " if text.isspace() else text)
-            return
-        letter, width = piece["letter"], _count(piece["width"])
-        if letter == b"%":
-            self._literal(b" %")
-            return
-        is_text = letter in (b"c", b"s") or piece["set"] is not None
-        if piece["length"] if is_text else letter not in (*_BASES, b"n"):
-            raise _unsupported(piece)
-        target = NULL if piece["skip"] else self.pointer(piece)
-        size = _integer_type(piece).bits // 8
-        if letter == b"n":
-            self.emit("rx.scanf.count", VOID, target, size)
-        elif letter == b"c":
-            self.emit("rx.scanf.text", VOID, target, NULL, width or 1)
-        elif letter == b"s":
-            self._literal(b" ")
-            self.emit("rx.scanf.text", VOID, target, self.data(_byte_set(b"^" + _SPACES)), width)
-        elif is_text:
-            self.emit("rx.scanf.text", VOID, target, self.data(_byte_set(piece["set"])), width)
-        else:
-            self.emit("rx.scanf.int", VOID, target, size, _BASES[letter], width)
-
-    def _literal(self, text: bytes) -> None:
-        for byte in text:
-            self.emit("rx.scanf.literal", VOID, byte)
-
-
-def _byte_set(spec: bytes) -> bytes:
-    """What stands between the brackets of `%[…]`, as a bit for each byte."""
-    listed = spec.removeprefix(b"^")
-    bits = 0
-    for index, byte in enumerate(listed):
-        between = byte == ord("-") and 0 < index < len(listed) - 1
-        if between and listed[index - 1] <= listed[index + 1]:
-            bits |= (2 << listed[index + 1]) - (1 << listed[index - 1])
-        else:
-            bits |= 1 << byte
-    return (bits ^ ((1 << 256) - 1 if listed != spec else 0)).to_bytes(32, "little")
+        return address, offset if is_known else None
+    return None, None
