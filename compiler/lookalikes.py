@@ -23,19 +23,19 @@ _LOOKALIKES = {
 }
 _PLAIN = {odd: plain for plain, odds in _LOOKALIKES.items() for odd in odds}
 
+# How a line of another language starts.
 _SIGNS = {
     "C or C++": re.compile(
-        r"""^[ \t]*(?:\#[ \t]*(?:include[ \t]*[<"]|define[ \t]+\w)|using[ ]namespace\b|typedef[ ]"""
+        r"""[ \t]*(?:\#[ \t]*(?:include[ \t]*[<"]|define[ \t]+\w)|using[ ]namespace\b|typedef[ ]"""
         r"|(?:static[ ])?(?:int|void|long|char|unsigned|bool|double|float|size_t|u?int\d+_t)"
-        r"[ *]+\w+[ ]?\()",
-        re.MULTILINE,
+        r"[ *]+\w+[ ]?\()"
     ),
     "Python": re.compile(
-        r"^[ \t]*(?:def[ ]\w+\(.*:|import[ ][\w., ]+|from[ ][\w.]+[ ]import[ ].*|class[ ]\w.*:"
-        r"|for[ ][\w, ]+[ ]in[ ].*:|(?:if|while)[ ].*:|print\(.*\))[ \t]*$",
-        re.MULTILINE,
+        r"[ \t]*(?:def[ ]\w+\(.*:|import[ ][\w., ]+|from[ ][\w.]+[ ]import[ ].*|class[ ]\w.*:"
+        r"|for[ ][\w, ]+[ ]in[ ].*:|(?:if|while)[ ].*:|print\(.*\))[ \t]*$"
     ),
 }
+_LONGEST_LINE = 200  # the signs take quadratic time on a line that nearly matches
 _OUR_FUNCTION = re.compile(r"\bfn[ ]+\w+[ ]*[(<]|^[ \t]*define[ ].*@", re.MULTILINE)
 _ACCEPTED = "phiscope accepts Rx, a subset of Rust that starts at `fn main() { … }`, and LLVM IR"
 
@@ -65,10 +65,11 @@ def foreign_language(source: str) -> Diagnostic | None:
     """For text that did not parse: says so if it is C or Python, and what we accept."""
     if _OUR_FUNCTION.search(source):
         return None
+    lines = source.split("\n")
     for language, sign in _SIGNS.items():
-        if found := sign.search(source):
-            line = source.count("\n", 0, found.start()) + 1
-            span = Span(line, 1, line, len(found[0]) + 1)
-            advice = "" if language == "Python" else "paste the output of `clang -S -emit-llvm`"
-            return Diagnostic(f"this looks like {language}: {_ACCEPTED}", span, help=advice)
+        for number, line in enumerate(lines, 1):
+            if found := sign.match(line[:_LONGEST_LINE]):
+                span = Span(number, 1, number, found.end() + 1)
+                advice = "" if language == "Python" else "paste the output of `clang -S -emit-llvm`"
+                return Diagnostic(f"this looks like {language}: {_ACCEPTED}", span, help=advice)
     return None

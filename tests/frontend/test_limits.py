@@ -93,6 +93,19 @@ def test_variables_that_cannot_fit_the_stack_are_a_warning():
     assert "the stack limit is 67,108,864" in warning.message
 
 
+def test_the_source_limit_counts_bytes():
+    source = "fn main() {} // é".ljust((1 << 20) - 1)
+    assert messages(source) == []
+    assert "over the source limit of 1048576 bytes" in messages(f"{source} ")[0]
+
+
+@pytest.mark.parametrize(
+    "line", ["for " + f"{'a' * 50} in " * 19_000, f"import {' ' * 10**6}!"], ids=["for", "import"]
+)
+def test_an_enormous_line_that_is_nearly_python_gets_an_answer(line):
+    assert messages(line)
+
+
 def test_a_vector_has_at_most_4096_bits():
     assert messages("fn f(v: Simd<u4, 1024>) {}") == []
     assert "the vector limit is 4096" in messages("fn f(v: Simd<u4, 1025>) {}")[0]
