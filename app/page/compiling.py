@@ -12,7 +12,7 @@ from app.service.service import Service
 from app.views.render import has_chosen_stage
 from app.views.scene import Scene
 from app.views.state import State, compile_request
-from app.views.templating import render
+from app.views.templating import counted, render
 from compiler.diagnostics import UsageError
 
 _MOST_PROBLEMS = 100
@@ -66,7 +66,7 @@ def outcome(compiled: Compiled) -> dict[str, object]:
 def _summary(compiled: Compiled) -> str:
     manifest = compiled.manifest
     counts = Counter(d.severity for d in manifest.diagnostics if d.severity != "notice")
-    told = [f"{count} {severity}{'s' * (count > 1)}" for severity, count in sorted(counts.items())]
+    told = [counted(count, severity) for severity, count in sorted(counts.items())]
     if manifest.failure:
         told.insert(0, f"{manifest.failure.stage} failed")
     elif compiled.ok:

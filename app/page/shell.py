@@ -4,7 +4,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from app.examples import examples
-from app.views import controls
+from app.views.controls import COMPILE_CONTROLS, QUICK_CONTROLS, limit_controls
 from app.views.state import State
 from app.views.templating import render
 from app.web.parts import service_of, settings_of
@@ -20,7 +20,7 @@ def render_page(
     `more` reaches the templates in templates/slots/, and its `title` names the page.
     """
     service = service_of(request)
-    limits = controls.limit_controls(service.limits)
+    limits = limit_controls(service.limits)
     boot = {
         "state": dict(state),
         "source": source,
@@ -34,7 +34,8 @@ def render_page(
         base=f"{settings_of(request).root_path}/",
         nonce=request.state.nonce,
         boot=boot,
-        controls=controls,
+        quick_controls=QUICK_CONTROLS,
+        compile_controls=COMPILE_CONTROLS,
         limits=limits,
         passes=sorted(PASSES),
         examples=list(examples().values()),

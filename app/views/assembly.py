@@ -1,8 +1,7 @@
 """The Assembly tab: the function's final code for both targets, next to each other."""
 
-from typing import get_args
-
 from app.views.markup import lines_of
+from app.views.names import TARGET_NAMES as TARGET_NAMES
 from app.views.names import demangle
 from app.views.registry import Context, part, tab
 from app.views.scene import NothingToShowError, Scene, read_listing
@@ -10,12 +9,10 @@ from app.views.sheets import Notes, listing_sheet
 from compiler.options import Target
 from compiler.trace.manifest import Manifest, Stage, Trace
 
-TARGET_NAMES: dict[Target, str] = {"riscv64": "RISC-V 64", "x86_64": "x86-64"}
-
 
 @tab("assembly", "Assembly", order=30)
 async def assembly(scene: Scene) -> Context:
-    _, stage = await final_stage(scene, scene.manifest.options.target)
+    _, stage = await _final_stage(scene, scene.manifest.options.target)
     if scene.function not in stage.functions:
         raise scene.missing(stage)
     columns = {}
@@ -23,17 +20,17 @@ async def assembly(scene: Scene) -> Context:
         # The other target is compiled on demand, so the page fetches it by itself.
         later = scene.live and target != scene.manifest.options.target
         columns[target] = None if later else await _column(scene, target)
-    return {"columns": columns, "names": TARGET_NAMES}
+    return {"columns": columns}
 
 
 @part("assembly-column")
 async def column(scene: Scene) -> Context:
-    return {"column": await _column(scene, _target(scene))}
+    return {"column": await _column(scene, scene.choice("column", TARGET_NAMES))}
 
 
 @part("assembly-lines", template="lines")
 async def more_lines(scene: Scene) -> Context:
-    return await _column(scene, _target(scene))
+    return await _column(scene, scene.choice("column", TARGET_NAMES))
 
 
 def code_stage(manifest: Manifest, function: str) -> Stage | None:
@@ -43,7 +40,7 @@ def code_stage(manifest: Manifest, function: str) -> Stage | None:
     return next(reversed(having or stages), None)
 
 
-async def final_stage(scene: Scene, target: Target) -> tuple[Trace, Stage]:
+async def _final_stage(scene: Scene, target: Target) -> tuple[Trace, Stage]:
     trace = await scene.service.for_target(scene.compiled, target)
     manifest = trace.manifest
     if stage := code_stage(manifest, scene.function):
@@ -54,22 +51,15 @@ async def final_stage(scene: Scene, target: Target) -> tuple[Trace, Stage]:
     raise NothingToShowError(f"There is no {TARGET_NAMES[target]} code: {'; '.join(errors[:1])}")
 
 
-def _target(scene: Scene) -> Target:
-    targets: tuple[Target, ...] = get_args(Target)
-    return next((t for t in targets if t == scene.state.get("column")), targets[0])
-
-
 async def _column(scene: Scene, target: Target) -> Context:
-    trace, stage = await final_stage(scene, target)
+    trace, stage = await _final_stage(scene, target)
     listing = read_listing(trace, stage, scene.function)
     if listing is None:
         name = demangle(scene.function)
         raise NothingToShowError(f"`{name}` has no code of its own on {TARGET_NAMES[target]}.")
-    notes = Notes()
+    lines = lines_of(listing)
     return {
-        "sheet": listing_sheet(
-            scene, "assembly-lines", lines_of(listing), target, notes, column=target
-        ),
+        "sheet": listing_sheet(scene, "assembly-lines", lines, target, Notes(), column=target),
         "target": target,
         "name": TARGET_NAMES[target],
         "size": sum(bool(row.opcode) and not row.text.startswith(".") for row in listing.rows()),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from starlette.responses import Response
 
-from app.views.assembly import TARGET_NAMES
+from app.views.assembly import code_stage
 from app.views.graphs import counts
 from app.views.graphs.changes import mark_changes
 from app.views.graphs.diagram import Marks
@@ -14,10 +14,12 @@ from app.views.graphs.pictures import Panel, download, draw, graph_of, has_graph
 from app.views.graphs.shapes import flow_diagram
 from app.views.heat import block_counts, run_profile
 from app.views.markup import Syntax
+from app.views.names import TARGET_NAMES
 from app.views.registry import Context, part, tab
 from app.views.scene import Scene, read_listing
 from compiler.options import Target
-from compiler.trace.manifest import Stage
+from compiler.trace.manifest import Stage, Trace
+from compiler.trace.rows import Listing
 
 
 @dataclass
@@ -44,7 +46,6 @@ async def cfg(scene: Scene) -> Context:
         "pictures": [await draw(scene, panel, lambda block: {"cfg.at": block}) for panel in panels],
         "graph": graph,
         "outline": outline(graph),
-        "targets": TARGET_NAMES if scene.stage.form == "asm" else {},
         "other": other,
         "comparable": not other and _earlier(scene) is not None,
     }
@@ -57,9 +58,9 @@ async def cfg_file(scene: Scene) -> Response:
 
 def _other_target(scene: Scene) -> Target | None:
     """At the last stage, the graph of the other target's assembly is one click away."""
-    wanted = (target for target in TARGET_NAMES if target == scene.state.get("cfg.target"))
-    target = next(wanted, None) if scene.stage.form == "asm" else None
-    return None if target == scene.manifest.options.target else target
+    own = scene.manifest.options.target
+    target = scene.choice("cfg.target", TARGET_NAMES, own)
+    return target if target != own and scene.stage.form == "asm" else None
 
 
 def _earlier(scene: Scene) -> Stage | None:
@@ -71,9 +72,8 @@ def _earlier(scene: Scene) -> Stage | None:
 
 async def _panels(scene: Scene) -> tuple[FlowGraph, list[Panel]]:
     if target := _other_target(scene):
-        listing = (await scene.service.for_target(scene.compiled, target)).listing(
-            "asm", scene.function
-        )
+        trace = await scene.service.for_target(scene.compiled, target)
+        listing = _final_code(trace, scene.function)
         if listing is None:
             raise scene.missing(scene.stage)
         side = _Side(TARGET_NAMES[target], FlowGraph(listing), target, Marks())
@@ -93,21 +93,23 @@ async def _panels(scene: Scene) -> tuple[FlowGraph, list[Panel]]:
     return now.graph, [side.panel(scene, focus) for side in sides]
 
 
+def _final_code(trace: Trace, function: str) -> Listing | None:
+    stage = code_stage(trace.manifest, function)
+    return read_listing(trace, stage, function) if stage else None
+
+
 def _side(scene: Scene, stage: Stage) -> _Side:
     return _Side(stage.key, graph_of(scene, stage), scene.syntax(stage), Marks())
 
 
 def _mark_faults(scene: Scene, side: _Side) -> int | None:
     """Marks what the verifier objects to, and returns the first block with any of it."""
-    failure = scene.manifest.failure or scene.manifest.invalid_input
-    if not failure or (failure.stage, failure.function) != (scene.stage.key, scene.function):
-        return None
-    faulty = []
+    offending, faulty = scene.offending, []
     for id_, block in side.graph.blocks.items():
-        rows = [row for row in block.rows if row.id in failure.ids]
+        rows = [row for row in block.rows if row.id in offending]
         for row in rows:
             side.marks.styles[row.id].append("offending")
-        if rows or id_ in failure.ids:
+        if rows or id_ in offending:
             side.marks.mark(id_, "offending", "does not verify")
             faulty.append(id_)
     return next(iter(faulty), None)
@@ -119,11 +121,9 @@ async def _shade(scene: Scene, side: _Side) -> None:
         return
     graph, known = side.graph, {}
     blocks = {block: found.get(block, 0) for block in graph.blocks}
-    profile = (await run_profile(scene, scene.manifest.options.target)).functions.get(
-        scene.function
-    )
-    listing = read_listing(scene.trace, scene.manifest.stages[-1], scene.function)
-    if profile and listing:
+    profile = await run_profile(scene, scene.manifest.options.target)
+    share, listing = profile.functions.get(scene.function), _final_code(scene.trace, scene.function)
+    if share and listing:
         code = FlowGraph(listing)
-        known = counts.carry_back(graph, blocks, code, counts.assembly_edges(code, profile))
+        known = counts.carry_back(graph, blocks, code, counts.assembly_edges(code, share))
     counts.shade(side.marks, blocks, counts.solve_edges(graph, blocks, known))

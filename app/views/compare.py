@@ -10,7 +10,7 @@ from app.views.assembly import code_stage
 from app.views.markup import lines_of
 from app.views.names import demangle
 from app.views.registry import Context, part, tab
-from app.views.run import run_of
+from app.views.running import run_of
 from app.views.scene import NothingToShowError, Scene, read_listing
 from app.views.sheets import Notes, diff_sheet
 from app.views.state import state_of
@@ -35,16 +35,16 @@ def first_difference(a: str, b: str) -> Difference | None:
 async def compare(scene: Scene) -> Context:
     if "a" not in scene.state:
         return {"sides": None}
-    a = await _pinned(scene)
+    a, mode = await _pinned(scene), scene.choice("compare", MODES)
     context: dict[str, object] = {
         "sides": [_describe(a, scene), _describe(scene, a)],
         "same_source": a.compiled.request.source == scene.compiled.request.source,
         "modes": MODES,
-        "mode": _mode(scene),
+        "mode": mode,
         "trouble": "",
     }
     try:
-        return {**context, **await (_runs if _mode(scene) == "cost" else _code)(a, scene)}
+        return {**context, **await (_runs if mode == "cost" else _code)(a, scene)}
     except (NothingToShowError, InvalidError) as error:
         return {**context, "trouble": str(error)}
 
@@ -52,11 +52,6 @@ async def compare(scene: Scene) -> Context:
 @part("compare-lines", template="lines")
 async def more_lines(scene: Scene) -> Context:
     return await _code(await _pinned(scene), scene)
-
-
-def _mode(scene: Scene) -> str:
-    mode = scene.state.get("compare", "")
-    return mode if mode in MODES else "ir"
 
 
 async def _pinned(scene: Scene) -> Scene:
@@ -90,7 +85,7 @@ def _stage(side: Scene, mode: str) -> Stage | None:
 
 
 async def _code(a: Scene, b: Scene) -> Context:
-    mode = _mode(b)
+    mode = b.choice("compare", MODES)
     old, new = _stage(a, mode), _stage(b, mode)
     if old is None or new is None:
         raise NothingToShowError(f"{'B' if old else 'A'} did not compile that far.")

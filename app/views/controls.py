@@ -1,8 +1,10 @@
 """The control for each compile and run option. A control's key is its option's field name."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from app.limits import LIMIT_NAMES, ServerLimits
+from app.views.names import TARGET_NAMES
 from app.views.state import LIMIT_PREFIX, spell
 from compiler.options import MAX_GC_LOOP_INTERVAL, MAX_REGISTERS, MIN_REGISTERS, Options, RunOptions
 
@@ -13,7 +15,7 @@ class Control(NamedTuple):
     key: str
     label: str
     hint: str
-    choices: dict[str, str] | None = None
+    choices: Mapping[Any, str] | None = None
     bounds: tuple[int, int] | None = None
     placeholder: str = ""
 
@@ -22,23 +24,20 @@ class Control(NamedTuple):
         return spell(getattr(Options(), self.key, getattr(RunOptions(), self.key, None)))
 
 
-TARGET = Control(
-    "target",
-    "Target",
-    "The machine whose back end the pipeline shows.",
-    {"riscv64": "RISC-V 64", "x86_64": "x86-64"},
-)
-LEVEL = Control(
-    "opt",
-    "Optimisation",
-    "Chooses the passes; Edit in the pipeline changes them.",
-    {"0": "-O0", "1": "-O1", "2": "-O2"},
-)
-LANE = Control(
-    "lane",
-    "Compiler",
-    "Our passes, or LLVM’s own -O2 on the same input.",
-    {"own": "phiscope", "llvm": "LLVM"},
+QUICK_CONTROLS = (
+    Control("target", "Target", "The machine whose back end the pipeline shows.", TARGET_NAMES),
+    Control(
+        "opt",
+        "Optimisation",
+        "Chooses the passes; Edit in the pipeline changes them.",
+        {"0": "-O0", "1": "-O1", "2": "-O2"},
+    ),
+    Control(
+        "lane",
+        "Compiler",
+        "Our passes, or LLVM’s own -O2 on the same input.",
+        {"own": "phiscope", "llvm": "LLVM"},
+    ),
 )
 
 COMPILE_CONTROLS = (
@@ -108,6 +107,8 @@ RUN_CONTROLS = (
     ),
     Control("gc_stress", "GC stress", "Collect at every safepoint."),
 )
+
+CONTROLS = {each.key: each for each in (*QUICK_CONTROLS, *COMPILE_CONTROLS, *RUN_CONTROLS)}
 
 
 def limit_controls(limits: ServerLimits) -> list[Control]:

@@ -17,10 +17,9 @@ import compiler
 from app.service.jobs import job
 from app.service.subject import Subject
 from app.views.registry import Context, part, tab
-from app.views.run import has_main, require_program
+from app.views.running import StageRun, has_main, require_program, stage_run
 from app.views.scene import NothingToShowError, Scene
 from compiler.backend import OPTIONAL_STAGES
-from compiler.options import RunOptions
 from compiler.trace.manifest import Manifest, Stage
 
 METRICS = {
@@ -34,15 +33,6 @@ _AT_ONCE = 2
 _BARE_BACK_END = "isel"
 
 
-class StageRun(Struct, frozen=True):
-    """The program as a stage left it, and what to run it with."""
-
-    stage: str
-    stdin: str
-    options: RunOptions
-    skip: tuple[str, ...] = ()  # stages of the back end
-
-
 class Point(Struct):
     figures: dict[str, int | None]  # by the keys of METRICS
     trouble: str  # why the run did not reach its exit
@@ -53,11 +43,6 @@ class Bar(NamedTuple):
     stage: Stage
     point: Point | None  # None until it is measured
     before: Point | None  # None for the first of a group
-
-
-def stage_run(scene: Scene, stage: Stage) -> StageRun:
-    run = scene.run_request
-    return StageRun(stage.key, run.stdin, replace(run.options, engine="sim"))
 
 
 def measured_stages(manifest: Manifest) -> list[Stage]:
@@ -133,8 +118,7 @@ async def _chart(scene: Scene, seconds: float) -> Context:
     metrics = dict(METRICS)
     if scene.manifest.options.target != "riscv64":
         del metrics["cycles"]
-    metric = scene.state.get("metric", "")
-    metric = metric if metric in metrics else next(iter(metrics))
+    metric = scene.choice("metric", metrics)
     padded = [None, *points, *[None] * len(plan)]
     return {
         "bars": [

@@ -142,7 +142,7 @@ def _sheet(
 
 
 def _notes(scene: Scene, pairs: list[Pair]) -> tuple[Notes, list[Remark]]:
-    stage, failure = scene.stage, scene.manifest.failure or scene.manifest.invalid_input
+    stage = scene.stage
     remarks = scene.trace.remarks(stage.key, scene.function)
     shown = {row.id for _, *rows in pairs for row in rows if row} if remarks else set()
     by_row, general = defaultdict(list), []
@@ -151,5 +151,4 @@ def _notes(scene: Scene, pairs: list[Pair]) -> tuple[Notes, list[Remark]]:
             by_row[remark.id].append(remark)
         elif remark.message != stage.removed.get(scene.function):
             general.append(remark)
-    at_fault = failure and (failure.stage, failure.function) == (stage.key, scene.function)
-    return Notes(dict(by_row), offending=failure.ids if failure and at_fault else ()), general
+    return Notes(dict(by_row), scene.offending), general

@@ -1,8 +1,5 @@
 """The Heap tab: what the collector did in a run, and the stack maps that it went by."""
 
-import sys
-from typing import get_args
-
 from msgspec.structs import replace
 
 from app.heap.chart import byte_size, heap_chart
@@ -10,15 +7,14 @@ from app.heap.frames import MappedFrame
 from app.heap.graph import HEIGHT, WIDTH, object_graph, quoted
 from app.heap.jobs import BATCH, MapsOf, Watch, stack_maps, watch_heap
 from app.views.markup import lines_of
-from app.views.names import demangle
+from app.views.names import TARGET_NAMES, demangle
 from app.views.registry import Context, tab
-from app.views.scene import NothingToShowError, Scene
-from compiler.options import Target
+from app.views.scene import NothingToShowError, Scene, offers_to_show
 from compiler.trace.manifest import Stage
 from compiler.trace.rows import Listing, Row
 
+_MODES = {"collections": "Collections", "safepoints": "Safepoints"}
 _WHOLE_LISTING = 400  # rows; of a longer one, only those near the chosen safepoint are shown
-_OFFERS = 4
 
 
 def _safepoint_stage(scene: Scene) -> Stage | None:
@@ -41,9 +37,9 @@ async def heap(scene: Scene) -> Context:
             "Nothing here is collected: that takes a program that compiles and uses "
             "`String`, `Box` or `Vec`, or in IR `@rx.alloc`."
         )
-    if scene.state.get("heap") == "safepoints":
-        return {"mode": "safepoints", **await _safepoints(scene, stage)}
-    return {"mode": "collections", **await _collections(scene)}
+    mode = scene.choice("heap", _MODES)
+    shown = await (_safepoints(scene, stage) if mode == "safepoints" else _collections(scene))
+    return {"modes": _MODES, "mode": mode, **shown}
 
 
 async def _collections(scene: Scene) -> Context:
@@ -58,7 +54,7 @@ async def _collections(scene: Scene) -> Context:
             batch=(number - 1) // BATCH,
         )
 
-    number = min(max(1, scene.number("collection", 1)), sys.maxsize)
+    number = max(1, scene.number("collection", 1))
     run = await scene.job(watch_heap, watch(number))
     if run.report and number > run.report.collections:
         number = max(1, run.report.collections)
@@ -78,8 +74,7 @@ async def _collections(scene: Scene) -> Context:
 
 
 async def _safepoints(scene: Scene, stage: Stage) -> Context:
-    shown = scene.state.get("listing", "ir")
-    target = next((t for t in get_args(Target) if t == shown), scene.manifest.options.target)
+    target = scene.choice("listing", TARGET_NAMES, scene.manifest.options.target)
     mapped = await scene.job(stack_maps, MapsOf(scene.function, target))
     if mapped is None:
         raise _no_safepoints(scene, stage)
@@ -89,11 +84,12 @@ async def _safepoints(scene: Scene, stage: Stage) -> Context:
     calls = _ir_calls(ir, assembly, frames)
     wanted = scene.number("heap.call", -1)
     index = calls.index(wanted) if wanted in calls else _most_telling(frames)
-    in_ir = shown != target
+    in_ir = scene.state.get("listing") != target
     rows = calls if in_ir else [frame.row for frame in frames]
     lines = lines_of(ir if in_ir else assembly)
     return {
         "target": target,
+        "listings": {"ir": "IR", **TARGET_NAMES},
         "shown": "ir" if in_ir else target,
         "lines": [_without_map(row) for row in _around(lines, rows[index])],
         "all_lines": len(lines),
@@ -108,8 +104,7 @@ def _no_safepoints(scene: Scene, stage: Stage) -> NothingToShowError:
     if scene.function not in stage.functions:
         return scene.missing(stage)
     remarks = scene.trace.remarks(stage.key)
-    others = list({r.function: None for r in remarks if r.kind == "note"})[:_OFFERS]
-    offers = {f"Show {demangle(name)}": {"function": name} for name in others}
+    offers = offers_to_show(dict.fromkeys(r.function for r in remarks if r.kind == "note"))
     return NothingToShowError(
         f"`{demangle(scene.function)}` cannot reach an allocation, so it has no safepoints.",
         offers | {"Show the collections": {"heap": ""}},

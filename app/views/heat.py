@@ -13,10 +13,9 @@ from starlette.responses import Response
 import compiler
 from app.service.jobs import job
 from app.service.subject import Subject
-from app.views.assembly import TARGET_NAMES
-from app.views.cost import StageRun, stage_run
+from app.views.names import TARGET_NAMES
 from app.views.registry import part
-from app.views.run import has_main
+from app.views.running import StageRun, has_main, stage_run
 from app.views.scene import Scene, read_listing
 from app.web.parts import json_response
 from compiler.backend import OPTIONAL_STAGES

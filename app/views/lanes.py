@@ -4,11 +4,10 @@ import re
 from typing import NamedTuple
 
 from app.service.subject import last_portable_stage
-from app.views.assembly import TARGET_NAMES
 from app.views.lane_jobs import Chosen, StepsRequest, find_steps, measure_cost
 from app.views.names import demangle
 from app.views.registry import Context, part, tab
-from app.views.scene import NothingToShowError, Scene, read_listing
+from app.views.scene import NothingToShowError, Scene, offers_to_show, read_listing
 from compiler.swar.steps import LaneSteps, Step
 from compiler.trace.manifest import Stage
 from compiler.trace.rows import Row
@@ -29,11 +28,11 @@ class Group(NamedTuple):
     is_padding: bool
 
 
-def has_vectors(scene: Scene) -> bool:
+def _has_vectors(scene: Scene) -> bool:
     return any(s.name == "swar-find" and s.remarks for s in scene.manifest.stages)
 
 
-@tab("lanes", "Lanes", order=60, when=has_vectors)
+@tab("lanes", "Lanes", order=60, when=_has_vectors)
 async def lanes(scene: Scene) -> Context:
     rows = _instructions(scene)
     row = _chosen(scene, rows)
@@ -51,14 +50,13 @@ async def lanes(scene: Scene) -> Context:
         "table": _table(answer.steps) if answer.steps else [],
         # Measuring takes a moment, so the page fetches it by itself.
         "cost": None if scene.live else await scene.job(measure_cost, chosen),
-        "names": TARGET_NAMES,
     }
 
 
 @part("lanes-cost")
 async def cost(scene: Scene) -> Context:
     chosen = Chosen(scene.function, scene.number("lanes.row"))
-    return {"cost": await scene.job(measure_cost, chosen), "names": TARGET_NAMES}
+    return {"cost": await scene.job(measure_cost, chosen)}
 
 
 def _vector_rows(scene: Scene, stage: Stage, function: str) -> list[Row]:
@@ -82,7 +80,7 @@ def _instructions(scene: Scene) -> list[Row]:
     where = f"`{demangle(scene.function)}`" if others else "This program"
     raise NothingToShowError(
         f"{where} has no instruction that computes with vectors after optimisation.",
-        {f"Show {demangle(function)}": {"function": function} for function in others[:4]},
+        offers_to_show(others),
     )
 
 

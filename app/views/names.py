@@ -1,9 +1,13 @@
-"""Function names as people wrote them: C++ and Rust symbols are demangled."""
+"""Names as people read them: of targets, and of functions, whose symbols are demangled."""
 
 import re
 from functools import lru_cache
 
 import pycxxfilt
+
+from compiler.options import Target
+
+TARGET_NAMES: dict[Target, str] = {"riscv64": "RISC-V 64", "x86_64": "x86-64"}
 
 _PREFIXES = ("_Z", "__Z", "_R", "?")
 

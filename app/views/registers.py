@@ -12,12 +12,9 @@ from app.service.subject import Subject, last_portable_stage
 from app.views.allocation.bars import Window, by_register, by_value
 from app.views.allocation.interference import interference_graph
 from app.views.allocation.replay import Replay, label_of, names_of
-from app.views.controls import COMPILE_CONTROLS
-from app.views.cost import StageRun, stage_run
-from app.views.names import demangle
 from app.views.registry import Context, part, tab
-from app.views.run import has_main
-from app.views.scene import NothingToShowError, Scene
+from app.views.running import StageRun, has_main, stage_run
+from app.views.scene import NothingToShowError, Scene, offers_to_show
 from compiler.diagnostics import CannotRunError
 from compiler.options import Allocator
 from compiler.trace.allocation import ALLOCATION, FRAME, SPILLS, Allocation, Frame, Spills
@@ -25,7 +22,6 @@ from compiler.trace.manifest import Manifest
 from compiler.trace.rows import Listing
 
 MODES = {"bars": "Intervals", "graph": "Interference", "frame": "Frame", "table": "Allocators"}
-_CONTROLS = {control.key: control for control in COMPILE_CONTROLS}
 _LINES_AT_ONCE = 80
 _MOST_LISTED = 200
 
@@ -55,9 +51,8 @@ async def registers(scene: Scene) -> Context:
     if not any(stage.key == "frame" for stage in manifest.stages):
         raise NothingToShowError("The compilation stopped before it had allocated registers.")
     listing = scene.listing(manifest.stage("phi-elim"))
-    mode = scene.state.get("show", "")
-    mode = mode if mode in MODES else "bars"
-    common = {"mode": mode, "modes": MODES, "controls": _CONTROLS}
+    mode = scene.choice("show", MODES)
+    common = {"mode": mode, "modes": MODES}
     if mode == "frame":
         frame = scene.trace.attachment("frame", FRAME, scene.function, Frame)
         return {**common, "frame": frame, "most": _MOST_LISTED}
@@ -72,9 +67,11 @@ async def _allocation(scene: Scene, listing: Listing, mode: str) -> Context:
     if not allocation or not allocation.steps:
         sizes = scene.manifest.stage("isel").changed
         largest = max(trace.manifest.stage("regalloc").functions, key=lambda name: sizes[name])
-        offers = {f"Show {demangle(largest)}": {"function": largest}}
-        message = "No value of this function needs a register to be chosen for it."
-        raise NothingToShowError(message, offers if largest != scene.function else None)
+        # Not raised, since the toolbar must stay: the frame and the table are still worth seeing.
+        return {
+            "message": "No value of this function needs a register to be chosen for it.",
+            "offers": offers_to_show({largest} - {scene.function}),
+        }
     last, intervals = len(allocation.steps), allocation.intervals
     replay = Replay(allocation, max(0, min(scene.number("registers.step", last), last)))
     picked = scene.number("registers.value", -1)
@@ -130,4 +127,4 @@ async def _outcomes(scene: Scene) -> Context:
         raise NothingToShowError("This compilation did not use our own allocators.")
     run, names = stage_run(scene, scene.manifest.stage(key)), get_args(Allocator)
     outcomes = await asyncio.gather(*(scene.job(try_allocator, Trial(name, run)) for name in names))
-    return {"outcomes": dict(zip(names, outcomes, strict=True)), "controls": _CONTROLS}
+    return {"outcomes": dict(zip(names, outcomes, strict=True))}

@@ -1,8 +1,9 @@
 """What a tab is given: a compilation, and the stage and function that the page's state chooses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import TypeVar
 from urllib.parse import urlencode
 
@@ -22,16 +23,25 @@ from compiler.trace.rows import Listing
 
 _P = TypeVar("_P")
 _R = TypeVar("_R")
+_Word = TypeVar("_Word", bound=str)
+
+Offers = dict[str, dict[str, str]]  # a button's label, and the change of state that it makes
 
 _TABS_OF_FINAL_CODE = ("assembly", "registers", "heap")  # whatever the chosen stage is
+_MOST_OFFERS = 4
+_LARGEST_NUMBER = 2**63 - 1  # that can be sent to a worker
 
 
 class NothingToShowError(Exception):
-    """The tab shows this message instead, with a button for each offer: a label and new state."""
+    """The tab shows this message instead, with a button for each offer."""
 
-    def __init__(self, message: str, offers: dict[str, dict[str, str]] | None = None) -> None:
+    def __init__(self, message: str, offers: Offers | None = None) -> None:
         super().__init__(message)
         self.offers = offers or {}
+
+
+def offers_to_show(functions: Iterable[str]) -> Offers:
+    return {f"Show {demangle(f)}": {"function": f} for f in islice(functions, _MOST_OFFERS)}
 
 
 def comparable(before: Stage, after: Stage) -> bool:
@@ -125,9 +135,21 @@ class Scene:
     def number(self, key: str, default: int = 0) -> int:
         """A key of the state that should hold an integer, as a hand-edited URL may not."""
         try:
-            return int(self.state.get(key, ""))
+            return max(-_LARGEST_NUMBER, min(int(self.state.get(key, "")), _LARGEST_NUMBER))
         except ValueError:
             return default
+
+    def choice(self, key: str, values: Collection[_Word], default: _Word | None = None) -> _Word:
+        """A key that should hold one of `values`. The default is the first of them."""
+        chosen = (value for value in values if value == self.state.get(key))
+        return next(chosen, default or next(iter(values)))
+
+    @property
+    def offending(self) -> tuple[int, ...]:
+        """The rows and blocks on show that the verifier objects to."""
+        failure = self.manifest.failure or self.manifest.invalid_input
+        here = failure and (failure.stage, failure.function) == (self.stage.key, self.function)
+        return failure.ids if failure and here else ()
 
     def listing(self, stage: Stage | None = None) -> Listing:
         """The function after a stage, the chosen one by default."""
@@ -139,13 +161,18 @@ class Scene:
     def missing(self, stage: Stage) -> NothingToShowError:
         if not self.function:
             return NothingToShowError("This program defines no function.")
-        offers = {f"Show {demangle(f)}": {"function": f} for f in [*stage.functions][-1:]}
-        if "main" in stage.functions:
-            offers = {"Show main": {"function": "main"}}
-        if removal := self._removal(self.function):
-            offers[f"Go to {removal.key}"] = {"stage": removal.key, "tab": "diff"}
-        reason = self.absence(self.function)
-        return NothingToShowError(f"`{demangle(self.function)}` was {reason}.", offers)
+        name = f"`{demangle(self.function)}`"
+        offers = offers_to_show(["main"] if "main" in stage.functions else [*stage.functions][-1:])
+        if elsewhere := self._removal(self.function):
+            message = f"{name} was {elsewhere.removed[self.function]}."
+        else:  # such as a function of the runtime, which only the last stage lists
+            message = f"{name} is not part of `{stage.key}`."
+            elsewhere = next(
+                (s for s in self.manifest.stages if self.function in s.functions), None
+            )
+        if elsewhere:
+            offers[f"Go to {elsewhere.key}"] = {"stage": elsewhere.key, "tab": "diff"}
+        return NothingToShowError(message, offers)
 
     def absence(self, function: str) -> str:
         """Why a stage lacks a function; it completes "It was …"."""

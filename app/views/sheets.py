@@ -78,7 +78,6 @@ class Notes:
     """What is shown with rows, by their ids."""
 
     remarks: dict[int, list[Remark]] = field(default_factory=dict)
-    badges: dict[int, str] = field(default_factory=dict)
     offending: Collection[int] = ()
 
     def beside(self, *ids: int) -> str:
@@ -95,7 +94,7 @@ class Notes:
         classes: str = "",
         marked: frozenset[int] = _NOT_MARKED,
     ) -> str:
-        badge = self.badges.get(row.id, "")
+        badge = ""
         if row.id in self.offending:
             classes, badge = f"{classes} offending", "does not verify"
         return str(row_html(row, function, syntax, classes, marked, badge))

@@ -13,7 +13,7 @@ from app.views.graphs.walk_sccp import SccpWalk
 from app.views.graphs.walkthrough import Frame, Walkthrough
 from app.views.names import demangle
 from app.views.registry import Context, part, tab
-from app.views.scene import NothingToShowError, Scene
+from app.views.scene import NothingToShowError, Scene, offers_to_show
 from compiler.trace.pass_steps import MEM2REG_STEPS, SCCP_STEPS, LatticeStep, SlotSteps
 
 _T = TypeVar("_T")
@@ -91,8 +91,7 @@ async def _attachment(scene: Scene, name: str, type_: type[_T]) -> _T:
     trace = await scene.service.explain(scene.compiled, function, key)
     if found := trace.attachment(key, name, function, type_):
         return found
-    others = [name for name in scene.stage.changed if name != function][:3]
-    offers = {f"Show {demangle(other)}": {"function": other} for other in others}
+    offers = offers_to_show(other for other in scene.stage.changed if other != function)
     offers["Step through liveness"] = {"steps.liveness": "1"}
     raise NothingToShowError(f"`{key}` had nothing to do in `{demangle(function)}`.", offers)
 
@@ -101,9 +100,8 @@ def _frame(scene: Scene, walk: _Walk) -> tuple[int, Frame, Panel]:
     last = len(walk.walkthrough) - 1
     number = min(max(scene.number("steps.step"), 0), last)
     frame = walk.walkthrough.frame(number)
-    focus = (
-        scene.number("steps.at") if scene.number("steps.at") in walk.graph.blocks else frame.focus
-    )
+    centre = scene.number("steps.at")
+    focus = centre if centre in walk.graph.blocks else frame.focus
     diagram = flow_diagram(walk.graph, frame.marks, focus)
     diagram.make_room_for(flow_diagram(walk.graph, walk.walkthrough.frame(last).marks, focus))
     return number, frame, Panel(walk.heading, diagram, scene.syntax(), focus)

@@ -9,8 +9,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from app.resources import STATIC, TEMPLATES
-from app.views.markup import highlight, label_row, row_html, selectable
-from app.views.names import demangle
+from app.views.controls import CONTROLS
+from app.views.markup import highlight, row_html, selectable
+from app.views.names import TARGET_NAMES, demangle
 
 _CODE = re.compile(r"`([^`]+)`")
 
@@ -27,6 +28,10 @@ def prose(text: str) -> Markup:
 
 def number(value: float | None) -> str:
     return "–" if value is None else f"{value:,.0f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:
@@ -64,10 +69,11 @@ environment = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-environment.filters.update({f.__name__: f for f in (change, demangle, duration, number, prose)})
-environment.globals.update(
-    {f.__name__: f for f in (asset, highlight, label_row, row_html, selectable, sets, slot)}
-)
+_FILTERS = (change, counted, demangle, duration, number, prose)
+_FUNCTIONS = (asset, highlight, row_html, selectable, sets, slot)
+environment.filters.update({each.__name__: each for each in _FILTERS})
+environment.globals.update({each.__name__: each for each in _FUNCTIONS})
+environment.globals.update(controls=CONTROLS, target_names=TARGET_NAMES)
 
 
 def render(template: str, /, **context: object) -> str:

@@ -96,7 +96,7 @@ def test_stepping_through_mem2reg_sccp_and_liveness(explorer):
     caption, slider = view.get_by_role("status"), view.get_by_label("Step", exact=True)
     expect(caption).to_contain_text("%n is stored in entry, else and then")
     while "Place a phi" not in caption.text_content():
-        view.get_by_role("button", name="Next step").click()
+        view.get_by_role("button", name="Next").click()
         explorer.settle()
     expect(block(view, "if.end").locator(".line.plus")).to_contain_text("= phi …")
     expect(block(view, "if.end").locator(".tag")).to_have_text("frontier")

@@ -71,7 +71,7 @@ def test_a_strings_text_is_shown_as_text(view):
         (STRINGS.replace("kept[7]", "kept[9]"), {}, "index 9 is out of bounds"),
         ("fn main() { println(getString().as_str()); }", {}, "No collection ran"),
         ("fn name() -> String { getString() }", {}, "no main function"),
-        ("fn name() -> String { getString() }", {"heap": "safepoints"}, "The frame on RV64"),
+        ("fn name() -> String { getString() }", {"heap": "safepoints"}, "The frame on RISC-V"),
         (
             f"fn pure() {{}}\n{STRINGS}",
             {"heap": "safepoints", "function": "pure", "opt": "0"},

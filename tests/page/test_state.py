@@ -9,16 +9,16 @@ from compiler.diagnostics import UsageError
 from compiler.options import Options, RunOptions
 from compiler.trace.rows import Row
 
-QUICK = (controls.TARGET, controls.LEVEL, controls.LANE)
+COMPILING = (*controls.QUICK_CONTROLS, *controls.COMPILE_CONTROLS)
 
 
 def test_every_option_has_a_control():
-    compiling = {control.key for control in (*QUICK, *controls.COMPILE_CONTROLS)}
+    compiling = {control.key for control in COMPILING}
     assert compiling | {"passes"} == {*Options.__struct_fields__, "language"}
     assert {control.key for control in controls.RUN_CONTROLS} == set(RunOptions.__struct_fields__)
 
 
-@pytest.mark.parametrize("control", [*QUICK, *controls.COMPILE_CONTROLS], ids=lambda c: c.key)
+@pytest.mark.parametrize("control", COMPILING, ids=lambda c: c.key)
 def test_every_value_of_a_control_survives_the_url(control):
     for value in map(str, control.choices or control.bounds or ["1"]):
         request = compile_request({control.key: value})

@@ -56,7 +56,7 @@ class Replay:
         return steps[self.count - 1] if 0 < self.count < len(steps) else None
 
     def colour(self, index: int) -> int:
-        """One of the page's six series, or 0 without a register."""
+        """One of the page's first five series, or 0 without a register."""
         register = self.register.get(index)
         return self.allocation.registers.index(register) % 5 + 1 if register else 0
 

@@ -16,7 +16,7 @@ _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 _SIGNS = {"plus": "+", "minus": "−", "edited": "~", "current": "▸", "offending": "!"}
 _TAG_CHARACTER = 6
 
-# A file has no style sheet, so that it looks the same in every program. The page has graph.css.
+# A file has no style sheet, so that it looks the same in every program. The page has graphs.css.
 _INK = {"o": "#7230b8", "k": "#7230b8", "t": "#0b6672", "n": "#9a4307", "g": "#1c55b8"}
 _PAINT = {
     **{kind: f'fill="{colour}"' for kind, colour in _INK.items()},
