@@ -98,7 +98,7 @@ async def _points(scene: Scene, plan: list[StageRun], seconds: float) -> list[Po
     """Those that are known, and then those that can be started within `seconds`."""
     points: list[Point] = []
     for wanted in plan:
-        known = await scene.service.peek(scene.compiled, measure, wanted)
+        known = await scene.service.peek(scene.compiled, measure, wanted, scene.attempt)
         if known is None:
             break
         points.append(known)

@@ -14,6 +14,7 @@ from compiler.trace.manifest import Stage
 from compiler.trace.rows import Listing, Row
 
 _MODES = {"collections": "Collections", "safepoints": "Safepoints"}
+_LISTINGS = dict([("ir", "IR"), *TARGET_NAMES.items()])
 _WHOLE_LISTING = 400  # rows; of a longer one, only those near the chosen safepoint are shown
 
 
@@ -89,7 +90,7 @@ async def _safepoints(scene: Scene, stage: Stage) -> Context:
     lines = lines_of(ir if in_ir else assembly)
     return {
         "target": target,
-        "listings": {"ir": "IR", **TARGET_NAMES},
+        "listings": _LISTINGS,
         "shown": "ir" if in_ir else target,
         "lines": [_without_map(row) for row in _around(lines, rows[index])],
         "all_lines": len(lines),

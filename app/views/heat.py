@@ -135,14 +135,14 @@ async def heat(scene: Scene) -> Response:
 
 
 def _has_run(scene: Scene) -> bool:
-    return bool(scene.state.get("ran")) and scene.compiled.ok and has_main(scene.manifest)
+    return bool(scene.attempt) and scene.compiled.ok and has_main(scene.manifest)
 
 
 async def run_profile(scene: Scene, target: Target) -> Profile:
     run = scene.run_request
     other = None if target == scene.manifest.options.target else target
     simulated = replace(run, options=replace(run.options, engine="sim"), attempt="", target=other)
-    return (await scene.service.run(scene.compiled, simulated)).profile or Profile()
+    return (await scene.run(simulated)).profile or Profile()
 
 
 async def _executed(scene: Scene, target: Target) -> Counts:

@@ -17,7 +17,7 @@ _HOTTEST = 8
 async def run(scene: Scene) -> Context:
     require_program(scene)
     result, refusal = None, ""
-    if scene.state.get("ran"):
+    if scene.attempt:
         try:
             result = await run_of(scene)
         except (InvalidError, TooLargeError) as error:

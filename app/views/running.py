@@ -51,7 +51,7 @@ def require_program(scene: Scene) -> None:
 async def run_of(scene: Scene) -> RunResult:
     """From `main`, or without one from the chosen function."""
     if has_main(scene.manifest):
-        return await scene.service.run(scene.compiled, scene.run_request)
+        return await scene.run(scene.run_request)
     arguments = scene.state.get("arguments", "")
     return await scene.job(call_function, Call(scene.function, arguments, scene.run_request))
 

@@ -16,6 +16,7 @@ from app.views.markup import Syntax, syntax_of
 from app.views.names import demangle
 from app.views.selection import Selection
 from app.views.state import State, options_in
+from compiler.execute.result import RunResult
 from compiler.options import RunOptions
 from compiler.trace.chunks import unpack
 from compiler.trace.manifest import Manifest, Stage, Trace
@@ -167,9 +168,8 @@ class Scene:
             message = f"{name} was {elsewhere.removed[self.function]}."
         else:  # such as a function of the runtime, which only the last stage lists
             message = f"{name} is not part of `{stage.key}`."
-            elsewhere = next(
-                (s for s in self.manifest.stages if self.function in s.functions), None
-            )
+            having = (s for s in self.manifest.stages if self.function in s.functions)
+            elsewhere = next(having, None)
         if elsewhere:
             offers[f"Go to {elsewhere.key}"] = {"stage": elsewhere.key, "tab": "diff"}
         return NothingToShowError(message, offers)
@@ -192,14 +192,22 @@ class Scene:
         return f"page/parts/{part}?{urlencode({**here, **kept, **more})}"
 
     async def job(self, job: Job[_P, _R], parameter: _P) -> _R:
-        return await self.service.job(self.compiled, job, parameter)
+        return await self.service.job(self.compiled, job, parameter, self.attempt)
+
+    async def run(self, request: RunRequest) -> RunResult:
+        return await self.service.run(self.compiled, request, self.attempt)
+
+    @property
+    def attempt(self) -> str:
+        """Which press of Run this is; empty before the first. A time-out holds for one only."""
+        return self.state.get("ran", "")
 
     @property
     def run_request(self) -> RunRequest:
         """The run that the Run tab shows."""
         options = options_in(self.state, RunOptions)
         # A simulation always gives the same figures; a native run is timed afresh at each press.
-        attempt = self.state.get("ran", "") if options.engine == "native" else ""
+        attempt = self.attempt if options.engine == "native" else ""
         stdin = self.state.get("stdin", "")
         limits = self.service.limits_of(self.compiled.request)
         limits.check_size("stdin_bytes", "Standard input", stdin)

@@ -2,6 +2,7 @@
 
 import { focusEditor } from "./editor.js";
 import { showPane } from "./panes.js";
+import { run } from "./run.js";
 import { state, update } from "./state.js";
 import { stepStage } from "./workspace.js";
 
@@ -13,12 +14,6 @@ function stepTab(direction) {
   const next = all.at((all.findIndex((tab) => tab.ariaSelected === "true") + direction) % all.length);
   next?.click();
   return next;
-}
-
-function run() {
-  showPane("view");
-  if (byId("run-form")) byId("run-form").requestSubmit();
-  else update({ tab: "run", ran: "1" });
 }
 
 function focusView() {
