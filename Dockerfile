@@ -1,13 +1,15 @@
-FROM python:3.11-slim AS build
+FROM python:3.11-slim-bookworm AS build
 WORKDIR /src
 COPY . .
 # The build hook bundles the page with Node from a wheel, so neither stage needs npm.
 RUN python -m venv /opt/phiscope \
  && /opt/phiscope/bin/pip install --no-cache-dir -c constraints.txt .
 
-FROM python:3.11-slim
+FROM python:3.11-slim-bookworm
+# The sandbox needs libseccomp. Graphviz's wheel expects the system to have the others.
 RUN apt-get update \
- && apt-get install -y --no-install-recommends libseccomp2 \
+ && apt-get install -y --no-install-recommends \
+    libseccomp2 libexpat1 libglib2.0-0 libx11-6 libxext6 libxrender1 \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --create-home --uid 10001 phiscope \
  && install -d -o phiscope /data
@@ -17,6 +19,8 @@ ENV PATH=/opt/phiscope/bin:$PATH \
     PHISCOPE_PORT=8000 \
     PHISCOPE_DATABASE=sqlite:////data/phiscope.db
 USER phiscope
+# A library that is missing should fail the build, not the start.
+RUN python -c "import app.server"
 # Compile the runtime for both targets now, so that the first visitor does not wait for it.
 RUN for target in riscv64 x86_64; do echo 'fn main() {}' | phiscope run - --target $target || exit; done
 VOLUME /data

@@ -26,7 +26,6 @@ services:
     environment:
       PHISCOPE_DATABASE: postgresql://phiscope:${POSTGRES_PASSWORD:?choose a password}@database/phiscope
       PHISCOPE_PUBLIC_URL: ${PHISCOPE_PUBLIC_URL:-}
-      PHISCOPE_ROOT_PATH: ${PHISCOPE_ROOT_PATH:-}
       PHISCOPE_WORKERS: ${PHISCOPE_WORKERS:-3}
       FORWARDED_ALLOW_IPS: "*" # only the proxy can reach a replica
     init: true

@@ -12,7 +12,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.errors import TooLargeError
+from app.errors import TooLargeError, UnavailableError
 from app.service.client import Client, acting_for
 from app.settings import Settings
 from app.web.refusals import refusal_response
@@ -64,13 +64,14 @@ class Visit:
         self, scope: Scope, body: bytes, receive: Receive, send: Send
     ) -> None:
         unread: list[Message] = [{"type": "http.request", "body": body}]
-        answered = False
+        began = answered = False
 
         async def replay() -> Message:
             return unread.pop() if unread else await asyncio.shield(hang_up)
 
         async def watch(message: Message) -> None:
-            nonlocal answered
+            nonlocal began, answered
+            began = True
             answered = message["type"] == "http.response.body" and not message.get("more_body")
             await send(message)
 
@@ -80,6 +81,11 @@ class Visit:
             await asyncio.wait([route, hang_up], return_when=asyncio.FIRST_COMPLETED)
             if answered or route.done():
                 await route
+        except asyncio.CancelledError:  # the server is stopping, and has waited long enough
+            route.cancel()
+            if not began:
+                stopping = UnavailableError("The server is stopping. Try again in a few seconds.")
+                await refusal_response(stopping)(scope, replay, send)
         finally:
             hang_up.cancel()
             route.cancel()

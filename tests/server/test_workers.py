@@ -143,3 +143,15 @@ def test_waiting_is_shown_the_queue_is_bounded_and_no_process_is_left(tmp_path):
             assert len(processes) >= 2
             server.process.kill()
             eventually(lambda: all(map(is_gone, processes)))
+
+
+def test_stopping_the_server_turns_a_run_away_and_leaves_no_process(tmp_path):
+    with Server(tmp_path, run_seconds=600) as server, ThreadPoolExecutor() as pool:
+        path = f"api/v1/compilations/{server.post('compilations', source=ENDLESS)['id']}/runs"
+        running = pool.submit(server.http.post, path, json={"stdin": "0"})
+        eventually(lambda: simulations(server))
+        processes = server.descendants()
+        server.process.terminate()
+        assert (running.result().status_code, running.result().headers["Retry-After"]) == (503, "5")
+    eventually(lambda: all(map(is_gone, processes)))
+    assert "Traceback" not in server.log.read_text()
