@@ -9,7 +9,8 @@ from compiler.context import Context
 from compiler.ir.intrinsics import PURE
 from compiler.ir.nodes import Function, Instr, Module
 from compiler.ir.types import I1, I8, I16, I32, I64, PTR, VOID, Type
-from compiler.legalize.division import DivisionExpander, is_wide
+from compiler.legalize.division import DivisionExpander
+from compiler.legalize.emitter import is_wide
 from compiler.legalize.formats import expand_formats
 from compiler.legalize.integers import IntegerSplitter, integer_parts
 from compiler.legalize.intrinsics import IntrinsicExpander

@@ -3,15 +3,11 @@
 from compiler.context import Context
 from compiler.ir.nodes import Function, Instr
 from compiler.ir.ops import Op
-from compiler.ir.types import IntType, Type, function_type
-from compiler.legalize.emitter import DIVISIONS, Emitter
+from compiler.ir.types import Type, function_type
+from compiler.legalize.emitter import DIVISIONS, Emitter, is_wide
 from compiler.legalize.intrinsics import leading_zeros, negate_if, sign_mask
 from compiler.legalize.rewriter import Rewriter
 from compiler.legalize.words import WORD_BITS
-
-
-def is_wide(type_: Type) -> bool:
-    return isinstance(type_, IntType) and type_.bits > WORD_BITS
 
 
 class DivisionExpander(Rewriter):

@@ -30,6 +30,10 @@ def bits_of(type_: Type) -> int:
     return element.bits
 
 
+def is_wide(type_: Type) -> bool:
+    return isinstance(type_, IntType) and type_.bits > WORD_BITS
+
+
 def with_bits(type_: Type, bits: int) -> Type:
     element = int_type(bits)
     return vector_type(element, type_.count) if isinstance(type_, VectorType) else element

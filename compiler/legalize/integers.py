@@ -9,24 +9,18 @@ from compiler.ir.ops import Op
 from compiler.ir.types import I8, I32, I64, I128, VOID, IntType, Type
 from compiler.ir.values import Constant, ConstInt, Value, const
 from compiler.legalize import multiword
-from compiler.legalize.emitter import DIVISIONS, SHIFTS, bits_of
+from compiler.legalize.emitter import DIVISIONS, SHIFTS, bits_of, is_wide
 from compiler.legalize.memory import Place, load_words, store_words
-from compiler.legalize.multiword import Words
 from compiler.legalize.shapes import Parts
 from compiler.legalize.splitter import Splitter
-from compiler.legalize.words import WORD_BITS, Word
+from compiler.legalize.words import BYTE_WIDTHS, WORD_BITS, Words, word_count
 
-NATIVE_WIDTHS = (1, 8, 16, 32, 64)
 _CARRYING = {Op.ADD: multiword.add, Op.SUB: multiword.subtract, Op.MUL: multiword.multiply}
 
 
-def word_count(type_: Type) -> int:
-    return -(-bits_of(type_) // WORD_BITS)
-
-
 def integer_parts(type_: Type) -> Parts | None:
-    if isinstance(type_, IntType) and type_.bits not in NATIVE_WIDTHS:
-        return (I64,) * word_count(type_)
+    if isinstance(type_, IntType) and type_.bits not in (1, *BYTE_WIDTHS):
+        return (I64,) * word_count(type_.bits)
     return None
 
 
@@ -66,7 +60,7 @@ class IntegerSplitter(Splitter):
                 instr.intrinsic, VOID, [target, source, length, volatile], overloads
             )
             return True
-        if op is Op.SWITCH and word_count(args[0].type) > 1:
+        if op is Op.SWITCH and is_wide(args[0].type):
             self._switch_on_case_number(instr)
         else:  # an index, a count, an address or a narrow switch: the low word says all
             instr.set_args([self._low_word(arg, signed=op is Op.GEP) for arg in args])
@@ -100,11 +94,11 @@ class IntegerSplitter(Splitter):
     def _low_word(self, value: Value, signed: bool) -> Value:
         return self._extended(value, signed)[0].value if self.shapes.splits(value.type) else value
 
-    def _fit(self, words: Words, type_: Type, signed: bool) -> list[Word]:
+    def _fit(self, words: Words, type_: Type, signed: bool) -> Words:
         if not self.shapes.splits(type_):
             return [self.emit.resize(words[0], bits_of(type_))]
         fill = words[-1].ashr(WORD_BITS - 1) if signed else self.emit.number(0)
-        count = word_count(type_)
+        count = word_count(bits_of(type_))
         return (words + [fill] * count)[:count]
 
     def _switch_on_case_number(self, switch: Instr) -> None:
@@ -122,4 +116,4 @@ def _is_signed_word(value: Value) -> bool:
         return False
     if isinstance(value, ConstInt):
         return -(1 << 63) <= value.signed < 1 << 63
-    return isinstance(value, Instr) and value.op is Op.SEXT and word_count(value.args[0].type) == 1
+    return isinstance(value, Instr) and value.op is Op.SEXT and not is_wide(value.args[0].type)

@@ -8,7 +8,7 @@ from compiler.ir.ops import Op
 from compiler.ir.types import I8, I64, Type, int_type
 from compiler.ir.values import Value, const
 from compiler.legalize.emitter import Emitter
-from compiler.legalize.words import WORD_BITS, Word
+from compiler.legalize.words import WORD_BITS, Word, Words
 
 
 class Place(NamedTuple):
@@ -53,7 +53,7 @@ def _pieces(size: int) -> list[tuple[int, int]]:
     return [(0, first), (size - second, second)]
 
 
-def load_words(emit: Emitter, place: Place, size: int) -> list[Word]:
+def load_words(emit: Emitter, place: Place, size: int) -> Words:
     words = []
     for start in range(0, size, 8):
         word = emit.number(0)
@@ -64,7 +64,7 @@ def load_words(emit: Emitter, place: Place, size: int) -> list[Word]:
     return words
 
 
-def store_words(emit: Emitter, place: Place, size: int, words: list[Word]) -> None:
+def store_words(emit: Emitter, place: Place, size: int, words: Words) -> None:
     for start, word in zip(range(0, size, 8), words, strict=True):
         for offset, length in _pieces(min(8, size - start)):
             place.plus(start + offset).store(emit, emit.resize(word >> 8 * offset, 8 * length))

@@ -7,10 +7,8 @@ from operator import or_
 from compiler.ir.ops import Op
 from compiler.ir.types import I1, I64, I128
 from compiler.ir.values import const
-from compiler.legalize.emitter import Emitter, known
-from compiler.legalize.words import WORD_BITS, Word
-
-Words = list[Word]
+from compiler.legalize.emitter import Emitter, known, resized
+from compiler.legalize.words import WORD_BITS, Word, Words
 
 
 def add(emit: Emitter, left: Words, right: Words) -> Words:
@@ -40,13 +38,10 @@ def high_product(emit: Emitter, a: Word, b: Word, signed: bool = False) -> Word:
     if known(a.value) is not None or known(b.value) == 0:
         product = emit.resize(a, 128, signed) * emit.resize(b, 128, signed)
         return emit.resize(product >> WORD_BITS, WORD_BITS)
-    builder, extend = emit.builder, Op.SEXT if signed else Op.ZEXT
-    x, y = [
-        builder.cast(extend, word.value, I128)
-        if known(word.value) is None
-        else emit.resize(word, 128, signed).value
-        for word in (a, b)
-    ]
+    builder = emit.builder  # the emitter would fold the extensions into what came before
+    x = resized(builder, a.value, 128, signed)
+    is_constant = known(b.value) is not None
+    y = emit.resize(b, 128, signed).value if is_constant else resized(builder, b.value, 128, signed)
     upper = builder.binary(Op.LSHR, builder.binary(Op.MUL, x, y), const(I128, WORD_BITS))
     return emit.word(builder.cast(Op.TRUNC, upper, I64))
 

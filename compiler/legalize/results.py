@@ -17,6 +17,7 @@ from compiler.ir.types import (
 )
 from compiler.ir.values import Value, zero
 from compiler.legalize.rewriter import Rewriter
+from compiler.legalize.words import BYTE_WIDTHS
 
 
 def give_main_a_status(module: Module, ctx: Context) -> None:
@@ -46,7 +47,7 @@ def is_oversized(type_: Type) -> bool:
     if isinstance(type_, StructType):  # only pairs are left
         return any(map(is_oversized, type_.fields))
     if isinstance(type_, VectorType):
-        return type_.element.bits not in (8, 16, 32, 64) or type_.element.bits * type_.count != 128
+        return type_.element.bits not in BYTE_WIDTHS or type_.element.bits * type_.count != 128
     return isinstance(type_, IntType) and type_.bits > 128
 
 

@@ -2,12 +2,12 @@
 
 from compiler.analysis.cfg import block_order
 from compiler.context import Context
-from compiler.ir.nodes import Function, Instr, Module
+from compiler.ir.nodes import Block, Function, Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import PTR, Type
 from compiler.ir.values import Value
 from compiler.legalize.emitter import Emitter
-from compiler.legalize.words import Word
+from compiler.legalize.words import Words
 
 
 def types_in(function: Function) -> set[Type]:
@@ -16,6 +16,11 @@ def types_in(function: Function) -> set[Type]:
     types = {arg.type for instr in instrs for arg in instr.args}
     types.update([instr.type for instr in instrs], function.signature.params)
     return types | {function.signature.result}
+
+
+def operands_of(instr: Instr) -> list[Value]:
+    """Its arguments, without the function that a call names."""
+    return instr.args[1:] if instr.op is Op.CALL else instr.args
 
 
 def drop_unused_intrinsics(module: Module) -> None:
@@ -69,8 +74,8 @@ class Rewriter:
             instr.unlink()
         self._sweep([instr for block in order for instr in block.instrs], feeders)
 
-    def operands(self, instr: Instr) -> list[Word]:
-        return [self.emit.word(arg) for arg in instr.args[instr.op is Op.CALL :]]
+    def operands(self, instr: Instr) -> Words:
+        return [self.emit.word(arg) for arg in operands_of(instr)]
 
     def replace(self, instr: Instr, value: Value) -> None:
         self.name_after(instr, value)
@@ -94,11 +99,11 @@ class Rewriter:
 
     def _sweep(self, instrs: list[Instr], feeders: set[Value]) -> None:
         """Delete what was emitted in vain, and what only a replaced instruction needed."""
-        unused = []
+        touched: dict[Block, None] = {}
         for instr in reversed(instrs):
             is_ours = instr.id >= self.emit.first_id or instr in feeders
             if is_ours and not instr.users and not instr.has_effect:
                 instr.unlink()
-                unused.append(instr.block)
-        for block in dict.fromkeys(unused):
+                touched[instr.block] = None
+        for block in touched:
             block.instrs = [instr for instr in block.instrs if not instr.erased]

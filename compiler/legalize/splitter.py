@@ -4,7 +4,7 @@ That is through phis, selects, aggregates, memory, arguments and results. A subc
 operations that compute with its own kind of value: wide integers, or vectors.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from compiler.context import Context
 from compiler.ir.intrinsics import PURE
@@ -25,7 +25,7 @@ from compiler.ir.values import Constant, ConstZero, Global, Value, const_member,
 from compiler.legalize.memory import Place
 from compiler.legalize.rewriter import Rewriter
 from compiler.legalize.shapes import Shapes, attrs_at
-from compiler.legalize.words import Word
+from compiler.legalize.words import Words
 
 
 def split_module(
@@ -44,25 +44,25 @@ class Splitter(Rewriter):
     def __init__(self, function: Function, ctx: Context, shapes: Shapes) -> None:
         super().__init__(function, ctx)
         self.shapes = shapes
-        self._parts: dict[Value, list[Word]] = {}
-        self._phis: list[tuple[Instr, list[Word]]] = []
+        self._parts: dict[Value, Words] = {}
+        self._phis: list[tuple[Instr, Words]] = []
         self._bulky_phis: list[Instr] = []
 
-    def split_constant(self, constant: Constant) -> list[Word]:
+    def split_constant(self, constant: Constant) -> Words:
         """This and the next three are about the subclass's own types, never aggregates."""
         raise NotImplementedError
 
-    def load_parts(self, type_: Type, place: Place) -> list[Word]:
+    def load_parts(self, type_: Type, place: Place) -> Words:
         raise NotImplementedError
 
-    def store_parts(self, type_: Type, place: Place, parts: list[Word]) -> None:
+    def store_parts(self, type_: Type, place: Place, parts: Words) -> None:
         raise NotImplementedError
 
     def compute(self, instr: Instr) -> bool:
         """`rewrite`, for an instruction that does more than move its operands."""
         raise NotImplementedError
 
-    def parts(self, value: Value) -> list[Word]:
+    def parts(self, value: Value) -> Words:
         type_ = value.type
         if not self.shapes.splits(type_):
             return [self.emit.word(value)]
@@ -71,12 +71,14 @@ class Splitter(Rewriter):
         if not is_aggregate(type_):
             return self.split_constant(value)
         if self.shapes.is_bulky(type_):
-            return self._parts.get(value) or self._parts.setdefault(value, self._in_data(value))
+            if value not in self._parts:
+                self._parts[value] = self._in_data(value)
+            return self._parts[value]
         members = (const_member(value, index) for index in range(member_count(type_)))
         return [part for member in members for part in self.parts(member)]
 
-    def define(self, instr: Instr, parts: list[Word]) -> bool:
-        """Let `parts` stand for the instruction's value from now on."""
+    def define(self, instr: Instr, parts: Words) -> bool:
+        """Let `parts` stand for the instruction's value. True, as `rewrite` answers then."""
         if self.shapes.splits(instr.type):
             self._parts[instr] = parts
             for index, part in enumerate(parts):
@@ -152,7 +154,7 @@ class Splitter(Rewriter):
 
     # Memory
 
-    def _load(self, type_: Type, place: Place) -> list[Word]:
+    def _load(self, type_: Type, place: Place) -> Words:
         if not self.shapes.splits(type_):
             return [place.load(self.emit, type_)]
         if not is_aggregate(type_):
@@ -164,7 +166,7 @@ class Splitter(Rewriter):
             parts += self._load(*self._member(type_, place, [index]))
         return parts
 
-    def _store(self, type_: Type, place: Place, parts: list[Word]) -> None:
+    def _store(self, type_: Type, place: Place, parts: Words) -> None:
         if not self.shapes.splits(type_):
             place.store(self.emit, parts[0])
         elif not is_aggregate(type_):
@@ -182,7 +184,7 @@ class Splitter(Rewriter):
         else:
             self._store(value.type, place, self.parts(value))
 
-    def _member(self, type_: Type, place: Place, path: list[int]) -> tuple[Type, Place]:
+    def _member(self, type_: Type, place: Place, path: Sequence[int]) -> tuple[Type, Place]:
         for index in path:
             place = place.plus(self.layout.offset(type_, index))
             type_ = member_type(type_, index)
@@ -193,24 +195,24 @@ class Splitter(Rewriter):
 
     # Aggregates
 
-    def _extract(self, instr: Instr) -> list[Word]:
+    def _extract(self, instr: Instr) -> Words:
         type_, parts = instr.args[0].type, self.parts(instr.args[0])
         if not self.shapes.is_bulky(type_):
             return parts[self.shapes.member_range(type_, instr.indices)]
         whole = self._place(type_, parts[0].value)
-        return self._load(*self._member(type_, whole, list(instr.indices)))
+        return self._load(*self._member(type_, whole, instr.indices))
 
-    def _insert(self, instr: Instr) -> list[Word]:
+    def _insert(self, instr: Instr) -> Words:
         type_, parts = instr.type, list(self.parts(instr.args[0]))
         if not self.shapes.is_bulky(type_):
             parts[self.shapes.member_range(type_, instr.indices)] = self.parts(instr.args[1])
             return parts
         parts = self._copy(type_, parts[0].value)
-        _, place = self._member(type_, self._place(type_, parts[0].value), list(instr.indices))
+        _, place = self._member(type_, self._place(type_, parts[0].value), instr.indices)
         self._store_value(instr.args[1], place)
         return parts
 
-    def _copy(self, type_: Type, source: Value) -> list[Word]:
+    def _copy(self, type_: Type, source: Value) -> Words:
         copy = self.slot(type_, "copy")
         self.builder.memcpy(copy, source, self.layout.size(type_))
         return [self.emit.word(copy)]
@@ -224,14 +226,14 @@ class Splitter(Rewriter):
             self._parts[phi] = self._copy(phi.type, self._parts[phi][0].value)
         self._bulky_phis = []
 
-    def _in_data(self, constant: Constant) -> list[Word]:
+    def _in_data(self, constant: Constant) -> Words:
         module = self.function.module
         variable = Global(module.unused_name("rx.value"), constant.type, constant, constant=True)
         return [self.emit.word(module.add_global(variable))]
 
     # Calls
 
-    def _call(self, instr: Instr) -> list[Word]:
+    def _call(self, instr: Instr) -> Words:
         assert isinstance(instr.element, FunctionType)
         args: list[Value] = []
         attrs = [PLAIN if self.shapes.splits(instr.type) else instr.attrs[0]]
@@ -254,7 +256,7 @@ class Splitter(Rewriter):
         call = self.builder.call_pointer(instr.args[0], signature, args, attrs)
         return self._read_record(instr.type, args[0]) if record else self._results(call)
 
-    def _results(self, call: Instr) -> list[Word]:
+    def _results(self, call: Instr) -> Words:
         if not is_aggregate(call.type):
             return [] if call.type is VOID else [self.emit.word(call)]
         indices = range(member_count(call.type))
@@ -286,7 +288,7 @@ class Splitter(Rewriter):
         whole = self._place(record, address)
         return [self._member(record, whole, [index]) for index in range(member_count(record))]
 
-    def _read_record(self, type_: Type, address: Value) -> list[Word]:
+    def _read_record(self, type_: Type, address: Value) -> Words:
         if self.shapes.is_bulky(type_):
             return [self.emit.word(address)]
         return [place.load(self.emit, part) for part, place in self._record_places(type_, address)]

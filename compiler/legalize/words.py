@@ -11,10 +11,15 @@ from typing import Any, Protocol
 from compiler.ir.ops import Op
 
 WORD_BITS = 64
+BYTE_WIDTHS = (8, 16, 32, 64)  # those that machines load, store and compute in
 
 
 def ones(bits: int) -> int:
     return (1 << bits) - 1
+
+
+def word_count(bits: int) -> int:
+    return -(-bits // WORD_BITS)
 
 
 class Mask(int):
@@ -88,6 +93,9 @@ class Word:
 
     def ashr(self, other: Word | int) -> Word:
         return self.apply(Op.ASHR, other)
+
+
+Words = list[Word]
 
 
 def reverse_fields(word: Word, size: int, count: int) -> Word:

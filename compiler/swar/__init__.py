@@ -1,7 +1,8 @@
 """SIMD within a register: vectors that the target lacks become words that hold many lanes.
 
 find.py marks them, rewrite.py turns their operations into those of formulas.py, and retype.py and
-storage.py change the types that are left. docs/swar.md shows an example at each stage.
+storage.py change the types that are left. docs/swar.md shows an example at each stage, and says
+what each file holds.
 """
 
 from collections.abc import Callable
@@ -28,7 +29,7 @@ def lower_vectors(module: Module, ctx: Context) -> None:
         types = {function: types_in(function) for function in module.functions.values()}
         affected = [f for f in module.definitions() if any(map(target.lacks_within, types[f]))]
         for function in module.definitions():
-            if function in affected or any(isinstance(t, VectorType) for t in types[function]):
+            if any(isinstance(t, VectorType) or target.lacks_within(t) for t in types[function]):
                 Marks(function, target).report(ctx)
 
     with ctx.ir_stage("swar-rewrite", "swar", module):

@@ -7,10 +7,9 @@ from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import VectorType
 from compiler.legalize.emitter import bits_of, known
-from compiler.legalize.words import WORD_BITS, Word
-from compiler.swar.by_word import REDUCE, Operand, operation
-from compiler.swar.forms import Converter, Form
-from compiler.swar.target import BYTE_WIDTHS
+from compiler.legalize.words import WORD_BITS, Word, Words
+from compiler.swar.find import REDUCE, operation
+from compiler.swar.forms import Converter, Form, Operand
 
 _SIGNED = ("sdiv", "srem", "ashr")
 
@@ -52,14 +51,14 @@ class ByLane:
         is_splat = len({lane.value for lane in lanes}) == 1
         return Form(instr.type, lanes=lanes, splat=lanes[0] if is_splat else None)
 
-    def _reduce(self, name: str, lanes: list[Word]) -> Word:
+    def _reduce(self, name: str, lanes: Words) -> Word:
         """A running minimum or maximum is a whole word, so that it is extended only once."""
         width = bits_of(lanes[0].value.type)
         if name not in Op.BY_NAME:
             lanes = [self.emit.resize(lane, WORD_BITS, name[0] == "s") for lane in lanes]
         return self.emit.resize(reduce(partial(self._scalar, name), lanes), width)
 
-    def _insert(self, lanes: list[Word], new: Word, index: Word) -> list[Word]:
+    def _insert(self, lanes: Words, new: Word, index: Word) -> Words:
         constant = known(index.value)
         if constant is not None:
             return [new if number == constant else old for number, old in enumerate(lanes)]
@@ -70,7 +69,7 @@ class ByLane:
 
     def _scalar(self, name: str, first: Word, *others: Word) -> Word:
         width = bits_of(first.value.type)
-        if name in _SIGNED and width in BYTE_WIDTHS[:2]:  # cutting the lane out extends it too
+        if name in _SIGNED and width in (8, 16):  # cutting the lane out extends it too
             a, b = (self.emit.resize(word, WORD_BITS, signed=True) for word in (first, *others))
             return self.emit.resize(a.apply(Op.BY_NAME[name], b), width)
         if name in Op.BY_NAME:

@@ -5,27 +5,22 @@ from operator import and_, or_, xor
 
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
-from compiler.ir.types import IntType, VectorType
+from compiler.ir.types import VectorType
 from compiler.legalize.emitter import known
 from compiler.legalize.words import WORD_BITS, Mask, Word, ones
 from compiler.swar import formulas
-from compiler.swar.forms import Converter, Form
+from compiler.swar.find import REDUCE, operation
+from compiler.swar.forms import Converter, Form, Operand
 from compiler.swar.moves import restride, route
 from compiler.swar.packing import Packing
 from compiler.swar.reductions import reduce_words
-
-Operand = Form | Word
-REDUCE = "vector.reduce."
-
-
-def operation(instr: Instr) -> str:
-    return instr.intrinsic or instr.op.name
 
 
 class ByWord:
     def __init__(self, converter: Converter) -> None:
         self.convert = converter
         self.emit = converter.emit
+        self.registers = converter.registers
 
     def lower(self, instr: Instr, operands: list[Operand]) -> Operand:
         op, name, type_ = instr.op, operation(instr), instr.type
@@ -37,8 +32,6 @@ class ByWord:
             return self._extract(vectors[0], scalars[0])
         if op is Op.INSERTELEMENT:
             return self._insert(vectors[0], *scalars)
-        if op is Op.BITCAST:
-            return self.bitcast(instr, operands[0])
         assert isinstance(type_, VectorType)
         if op is Op.SHUFFLEVECTOR:
             return self._shuffle(type_, instr.indices, *vectors)
@@ -51,18 +44,11 @@ class ByWord:
             return self._apply(formulas.select, type_, vectors, type_.element.bits)
         return self._lanewise(name, type_, vectors)
 
-    def bitcast(self, instr: Instr, source: Operand) -> Operand:
-        bits = self.convert.to_bits(source)
-        if isinstance(instr.type, IntType):
-            return self.convert.integer_from_bits(instr.type, bits)
-        assert isinstance(instr.type, VectorType)
-        return self.convert.from_bits(instr.type, bits)
-
     def _apply(
         self, formula: formulas.Formula, type_: VectorType, operands: list[Form], stride: int
     ) -> Form:
         words = [self.convert.words(operand, stride) for operand in operands]
-        results = self.convert.apply(formula, Packing(stride, type_.count), *words)
+        results = self.registers.apply(formula, Packing(stride, type_.count), *words)
         return self.convert.from_words(type_, results, stride)
 
     def _lanewise(self, name: str, type_: VectorType, operands: list[Form]) -> Form:
@@ -71,18 +57,19 @@ class ByWord:
             stride = max(operand.stride for operand in operands)
         if name == "mul" and operands[0].splat:
             operands = operands[::-1]
-        scalar = operands[-1].splat and self.emit.resize(operands[-1].splat, WORD_BITS)
+        splat = operands[-1].splat
+        scalar = self.emit.resize(splat, WORD_BITS) if splat else None
         packing = Packing.of(type_)
-        divisor = scalar and known(scalar.value)
-        if scalar and divisor and divisor.bit_count() == 1 and name in ("udiv", "urem"):
+        divisor = known(scalar.value) if scalar and name in ("udiv", "urem") else None
+        if divisor and divisor.bit_count() == 1:
             if name == "urem":
                 pairs = zip(self.convert.words(operands[0]), packing.words, strict=True)
                 kept = [word & m.each(divisor - 1, "bits below the divisor") for word, m in pairs]
                 return self.convert.from_words(type_, kept)
-            name, scalar = "lshr", scalar.like(divisor.bit_length() - 1)
+            name, scalar = "lshr", self.emit.number(divisor.bit_length() - 1)
         if scalar and name in formulas.BY_SCALAR and stride > 1:
             words = self.convert.words(operands[0])
-            results = self.convert.apply(formulas.BY_SCALAR[name], packing, words, scalar=scalar)
+            results = self.registers.apply(formulas.BY_SCALAR[name], packing, words, scalar=scalar)
             return self.convert.from_words(type_, results)
         return self._apply(formulas.FORMULAS[name], type_, operands, stride)
 
@@ -94,23 +81,28 @@ class ByWord:
         packing = Packing.of(type_)
         words = restride(self.convert.low_aligned(source), min(old, new), source.packing, packing)
         if op is Op.SEXT:
-            words = self.convert.apply(partial(formulas.extend_sign, old), packing, words)
+            words = self.registers.apply(partial(formulas.extend_sign, old), packing, words)
         return self.convert.from_words(type_, words)
 
     def _reduce(self, name: str, vector: Form) -> Word:
         width = vector.type.element.bits
-        if width == 1 and name not in ("add", "xor"):  # "any" or "all", on flags as they lie
-            flags = self.convert.words(vector, vector.stride)
-            if name in ("or", "umax", "smin"):
-                return self.emit.compare("ne", reduce(or_, flags), 0)
-            by_mask: dict[int, Word] = {}
-            for word, m in zip(flags, vector.packing.words, strict=True):
-                by_mask[m.high] = word & by_mask.get(m.high, word)
-            return reduce(and_, [self.emit.compare("eq", w, high) for high, w in by_mask.items()])
+        if width == 1 and name in ("or", "umax", "smin"):  # signed, a set bit is -1
+            return self.emit.compare(
+                "ne", reduce(or_, self.convert.words(vector, vector.stride)), 0
+            )
+        if width == 1 and name in ("and", "umin", "smax", "mul"):
+            return self._all(vector)
         words = self.convert.words(vector)
         if width == 1 and self.convert.target.has_sse:  # x86-64 has a parity flag
             return self.emit.resize(self.emit.intrinsic("ctpop", reduce(xor, words)), 1)
         return self.emit.resize(reduce_words(name, Packing.of(vector.type), words), width)
+
+    def _all(self, mask: Form) -> Word:
+        """On the flags as they lie. Words that are equally full share one comparison."""
+        common: dict[int, Word] = {}
+        for word, m in zip(self.convert.words(mask, mask.stride), mask.packing.words, strict=True):
+            common[m.high] = word & common.get(m.high, word)
+        return reduce(and_, [self.emit.compare("eq", word, full) for full, word in common.items()])
 
     def _shuffle(self, type_: VectorType, picks: tuple[int, ...], left: Form, right: Form) -> Form:
         packing, count = Packing.of(type_), left.type.count

@@ -5,11 +5,12 @@ from compiler.ir.ops import Op
 from compiler.ir.types import VectorType
 from compiler.ir.values import Constant, Value
 from compiler.legalize.emitter import known
-from compiler.legalize.words import Word
-from compiler.swar.by_word import REDUCE, Operand, operation
-from compiler.swar.forms import Form
+from compiler.legalize.rewriter import operands_of
+from compiler.legalize.words import BYTE_WIDTHS, Words
+from compiler.swar.find import REDUCE, operation
+from compiler.swar.forms import Form, Operand
 from compiler.swar.packing import Packing
-from compiler.swar.target import BYTE_WIDTHS, WORD_PAIR, VectorTarget
+from compiler.swar.target import WORD_PAIR, VectorTarget
 
 _LARGEST_IMMEDIATE = 2047
 _PAIR_PRODUCT = 6  # SSE2 makes a 64-bit product from three 32-bit ones
@@ -28,7 +29,7 @@ def lane_cost(instr: Instr, operands: list[Operand]) -> int:
     """Taking the lanes out, the work, and packing the result."""
     vectors = [
         (form, isinstance(arg, Constant))
-        for form, arg in zip(operands, instr.args[instr.op is Op.CALL :], strict=True)
+        for form, arg in zip(operands, operands_of(instr), strict=True)
         if isinstance(form, Form)
     ]
     each = _COSTS.get(operation(instr).removeprefix(REDUCE), 1)
@@ -45,7 +46,7 @@ def lane_cost(instr: Instr, operands: list[Operand]) -> int:
     return (each + min(3, Packing.of(instr.type).per_word)) * instr.type.count
 
 
-def new_steps(results: list[Word], first_id: int) -> list[Instr]:
+def new_steps(results: Words, first_id: int) -> list[Instr]:
     """The instructions from `first_id` on that the results depend on."""
     stack: list[Value] = [word.value for word in results]
     steps: dict[Instr, None] = {}

@@ -11,7 +11,7 @@ from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import VectorType
 from compiler.legalize.emitter import known
-from compiler.legalize.words import WORD_BITS, ones
+from compiler.legalize.words import WORD_BITS, ones, word_count
 from compiler.swar.forms import Converter, Form
 from compiler.swar.moves import slide_bits
 
@@ -29,7 +29,7 @@ def slide_densely(convert: Converter, instr: Instr, operands: list[Form]) -> For
     slides = _slides(instr, type_, operands)
     if not 0 < len(slides) <= _MOST_SLIDES or any(user.op is not Op.STORE for user in instr.users):
         return None
-    bits = [convert.emit.number(0)] * -(-type_.count * type_.element.bits // WORD_BITS)
+    bits = [convert.emit.number(0)] * word_count(type_.count * type_.element.bits)
     for (operand, distance), mask in slides.items():
         source = operands[operand].bits
         if source is None:

@@ -13,9 +13,14 @@ from compiler.ir.values import Constant, Value
 from compiler.swar.packing import Packing
 from compiler.swar.target import VectorTarget
 
+REDUCE = "vector.reduce."
 _CARRIERS = (Op.PHI, Op.CALL, Op.RET, Op.EXTRACTVALUE, Op.INSERTVALUE)
 _MASK_LOGIC = (Op.AND, Op.OR, Op.XOR)
 _MASK_USES = (Op.SELECT, Op.ZEXT, Op.SEXT)
+
+
+def operation(instr: Instr) -> str:
+    return instr.intrinsic or instr.op.name
 
 
 def only_carries(instr: Instr) -> bool:

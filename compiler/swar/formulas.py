@@ -79,9 +79,8 @@ def compare(predicate: str, m: Lanes, a: Word, b: Word) -> Word:
     if predicate in ("eq", "ne"):
         flags = differs(m, a, b)
     else:
-        flags = at_least(
-            m, *((b, a) if predicate[1:] in ("le", "gt") else (a, b)), "s" in predicate
-        )
+        first, second = (b, a) if predicate[1:] in ("le", "gt") else (a, b)
+        flags = at_least(m, first, second, signed=predicate[0] == "s")
     return flags ^ m.high if predicate[-2:] in ("eq", "lt", "gt") else flags
 
 
@@ -219,9 +218,12 @@ def divide(name: str, m: Lanes, a: Word, b: Word) -> Word:
     if m.width == 1:  # the divisor can only be 1
         return a.like(0) if wants_rest else a
     if name[0] == "u":
-        return _divide_unsigned(m, a, b)[wants_rest]
-    magnitude = _divide_unsigned(m, absolute(m, a), absolute(m, b))[wants_rest]
-    return negate_where(m, (a if wants_rest else a ^ b) & m.high, magnitude)
+        quotient, rest = _divide_unsigned(m, a, b)
+        return rest if wants_rest else quotient
+    quotient, rest = _divide_unsigned(m, absolute(m, a), absolute(m, b))
+    if wants_rest:
+        return negate_where(m, a & m.high, rest)
+    return negate_where(m, (a ^ b) & m.high, quotient)
 
 
 def _family(formula: Formula, *names: str) -> dict[str, Formula]:

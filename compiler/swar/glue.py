@@ -6,16 +6,16 @@ types too, and then the glue has nothing left to do. Only around SSE2's own vect
 """
 
 from dataclasses import dataclass, field
-from itertools import islice
 
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
-from compiler.ir.types import I32, I64, Type, VectorType, int_type, vector_type
-from compiler.ir.values import Value, const, zero
-from compiler.legalize.emitter import bits_of
+from compiler.ir.types import I64, Type, VectorType, int_type, vector_type
+from compiler.ir.values import Value, const
+from compiler.legalize.emitter import bits_of, resized
 from compiler.legalize.words import WORD_BITS
 from compiler.swar.packing import Packing
+from compiler.swar.registers import elements_of, vector_of
 from compiler.swar.target import WORD_PAIR, VectorTarget
 
 
@@ -32,44 +32,40 @@ def take_apart(builder: Builder, target: VectorTarget, vector: Value) -> list[Va
     type_ = vector.type
     assert isinstance(type_, VectorType)
     if target.scalarises(type_):
-        return _elements(builder, vector)
+        return elements_of(builder, vector)
     sizes = Packing.of(type_).sizes
-    registers = target.registers(len(sizes))
     whole = builder.cast(Op.BITCAST, vector, _flat_type(sizes))
-    if registers == (whole.type,):
+    if whole.type is I64 or (whole.type is WORD_PAIR and target.has_sse):
         return [whole]
     if isinstance(whole.type, VectorType):
-        words = _elements(builder, whole)
+        words = elements_of(builder, whole)
     else:
         words, start = [], 0
         for size in sizes:
-            piece = _resize(builder, _shift(builder, Op.LSHR, whole, start), size)
-            words.append(_resize(builder, piece, WORD_BITS))
+            piece = resized(builder, _shift(builder, Op.LSHR, whole, start), size)
+            words.append(resized(builder, piece, WORD_BITS))
             start += size
-    rest = iter(words)
-    return [
-        _vector_of(builder, WORD_PAIR, list(islice(rest, 2))) if part is WORD_PAIR else next(rest)
-        for part in registers
-    ]
+    groups = target.by_register(words)
+    return [vector_of(builder, WORD_PAIR, own) if len(own) == 2 else own[0] for own in groups]
 
 
 def put_together(
     builder: Builder, target: VectorTarget, type_: VectorType, parts: list[Value]
 ) -> Value:
     if target.scalarises(type_):
-        return _vector_of(builder, type_, parts)
+        return vector_of(builder, type_, parts)
     sizes = Packing.of(type_).sizes
     flat = _flat_type(sizes)
     if parts[0].type is flat:
         return builder.cast(Op.BITCAST, parts[0], type_)
-    words = [
-        w for part in parts for w in ([part] if part.type is I64 else _elements(builder, part))
-    ]
+    words = []
+    for part in parts:
+        words += elements_of(builder, part) if part.type is WORD_PAIR else [part]
     if isinstance(flat, VectorType):
-        return builder.cast(Op.BITCAST, _vector_of(builder, flat, words), type_)
-    whole, start = _resize(builder, words[0], sum(sizes)), sizes[0]
+        return builder.cast(Op.BITCAST, vector_of(builder, flat, words), type_)
+    whole, start = resized(builder, words[0], sum(sizes)), sizes[0]
     for word, size in zip(words[1:], sizes[1:], strict=True):
-        piece = _shift(builder, Op.SHL, _resize(builder, word, sum(sizes)), start)
+        piece = _shift(builder, Op.SHL, resized(builder, word, sum(sizes)), start)
         whole, start = builder.binary(Op.OR, whole, piece), start + size
     return builder.cast(Op.BITCAST, whole, type_)
 
@@ -79,25 +75,6 @@ def _flat_type(sizes: list[int]) -> Type:
     if len(sizes) > 1 and sum(sizes) == WORD_BITS * len(sizes):
         return vector_type(I64, len(sizes))
     return int_type(sum(sizes))
-
-
-def _elements(builder: Builder, vector: Value) -> list[Value]:
-    assert isinstance(vector.type, VectorType)
-    return [builder.extract_element(vector, const(I32, i)) for i in range(vector.type.count)]
-
-
-def _vector_of(builder: Builder, type_: VectorType, elements: list[Value]) -> Value:
-    vector: Value = zero(type_)
-    for index, element in enumerate(elements):
-        vector = builder.insert_element(vector, element, const(I32, index))
-    return vector
-
-
-def _resize(builder: Builder, value: Value, bits: int) -> Value:
-    old = bits_of(value.type)
-    if old == bits:
-        return value
-    return builder.cast(Op.ZEXT if bits > old else Op.TRUNC, value, int_type(bits))
 
 
 def _shift(builder: Builder, op: Op, value: Value, distance: int) -> Value:

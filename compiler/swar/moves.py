@@ -6,14 +6,14 @@ from functools import partial, reduce
 from itertools import pairwise
 from operator import or_
 
-from compiler.legalize.words import WORD_BITS, Mask, Word, ones, reverse_fields
+from compiler.legalize.words import WORD_BITS, Mask, Word, Words, ones, reverse_fields
 from compiler.swar.packing import Packing
 
 Position = tuple[int, int]  # a word's index and a bit in it
 Moves = list[tuple[int, int]]  # from a bit of one word to a bit of another, by rising destination
 
 
-def recut(words: Sequence[Word], sizes: Sequence[int], new_sizes: Sequence[int]) -> list[Word]:
+def recut(words: Words, sizes: Sequence[int], new_sizes: Sequence[int]) -> Words:
     """Read the words as one string of bits, and cut it anew. Beyond its end it is zero."""
     result, index, used = [], 0, 0
     for size in new_sizes:
@@ -28,7 +28,7 @@ def recut(words: Sequence[Word], sizes: Sequence[int], new_sizes: Sequence[int])
     return result
 
 
-def slide_bits(chunks: Sequence[Word], distance: int, mask: int, length: int) -> list[Word]:
+def slide_bits(chunks: Words, distance: int, mask: int, length: int) -> Words:
     """`length` words of `(bits << distance) & mask`, the bits being 64 to a chunk."""
     result = []
     for start in range(0, length * WORD_BITS, WORD_BITS):
@@ -42,14 +42,12 @@ def slide_bits(chunks: Sequence[Word], distance: int, mask: int, length: int) ->
     return result
 
 
-def restride(words: Sequence[Word], bits: int, old: Packing, new: Packing) -> list[Word]:
+def restride(words: Words, bits: int, old: Packing, new: Packing) -> Words:
     """Lay the low `bits` of each lane out at another stride."""
     return route(words, bits, map(old.position, range(old.length)), new)
 
 
-def route(
-    words: Sequence[Word], bits: int, sources: Iterable[Position], packing: Packing
-) -> list[Word]:
+def route(words: Words, bits: int, sources: Iterable[Position], packing: Packing) -> Words:
     """A vector whose lanes are the `bits` bits at each of `sources`."""
     between: dict[tuple[int, int], Moves] = defaultdict(list)
     for lane, (source, source_bit) in enumerate(sources):

@@ -1,11 +1,11 @@
 """`llvm.vector.reduce.*`: combine the words, then the two halves of the word, and so on."""
 
-from compiler.legalize.words import Word, ones
+from compiler.legalize.words import Word, Words, ones
 from compiler.swar.formulas import FORMULAS
 from compiler.swar.packing import Lanes, Packing
 
 
-def reduce_words(name: str, packing: Packing, words: list[Word]) -> Word:
+def reduce_words(name: str, packing: Packing, words: Words) -> Word:
     """The answer is in the lowest lane; the bits above it may hold anything."""
     m, word = packing.words[0], words[0]
     for lanes, other in zip(packing.words[1:], words[1:], strict=True):

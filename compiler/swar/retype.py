@@ -7,8 +7,10 @@ from compiler.ir.values import Constant, Value
 from compiler.legalize.memory import Place
 from compiler.legalize.shapes import Shapes
 from compiler.legalize.splitter import Splitter
+from compiler.legalize.words import Words
+from compiler.swar.access import load_vector, store_vector
 from compiler.swar.find import only_carries
-from compiler.swar.forms import Converter, Words
+from compiler.swar.forms import Converter
 from compiler.swar.glue import Glue
 from compiler.swar.target import VectorTarget
 
@@ -42,8 +44,8 @@ class VectorSplitter(Splitter):
 
     def load_parts(self, type_: Type, place: Place) -> Words:
         assert isinstance(type_, VectorType)
-        return self.convert.parts(self.convert.load(type_, place))
+        return self.convert.parts(load_vector(self.convert, type_, place))
 
     def store_parts(self, type_: Type, place: Place, parts: Words) -> None:
         assert isinstance(type_, VectorType)
-        self.convert.store(self.convert.from_parts(type_, parts), place)
+        store_vector(self.convert, self.convert.from_parts(type_, parts), place)

@@ -15,19 +15,20 @@ from compiler.ir.values import Constant, Value
 from compiler.legalize.emitter import bits_of, known
 from compiler.legalize.intrinsics import IntrinsicExpander
 from compiler.legalize.memory import Place
-from compiler.legalize.rewriter import Rewriter
-from compiler.legalize.words import WORD_BITS, Word
+from compiler.legalize.rewriter import Rewriter, operands_of
+from compiler.legalize.words import BYTE_WIDTHS, WORD_BITS, Word
+from compiler.swar.access import load_vector, store_vector
 from compiler.swar.by_lane import ByLane
-from compiler.swar.by_word import REDUCE, ByWord, Operand
+from compiler.swar.by_word import ByWord
 from compiler.swar.costs import lane_cost, new_steps, word_cost
 from compiler.swar.dense import slide_densely
-from compiler.swar.find import Marks
-from compiler.swar.forms import Converter, Form
+from compiler.swar.find import REDUCE, Marks
+from compiler.swar.forms import Converter, Form, Operand
 from compiler.swar.formulas import FORMULAS
 from compiler.swar.glue import Glue, put_together, take_apart
 from compiler.swar.packing import Packing
 from compiler.swar.schedule import Scheduler
-from compiler.swar.target import BYTE_WIDTHS, VectorTarget
+from compiler.swar.target import VectorTarget
 
 
 def rewrite_function(function: Function, ctx: Context, target: VectorTarget) -> "VectorRewriter":
@@ -72,15 +73,14 @@ class VectorRewriter(Rewriter):
     def rewrite(self, instr: Instr) -> bool:
         if not self.marks.must_rewrite(instr):
             return instr in self._counted
-        args = instr.args[instr.op is Op.CALL :]
-        operands = [self._operand(arg) for arg in args]
+        operands = [self._operand(arg) for arg in operands_of(instr)]
         if instr.op is Op.STORE:
             assert isinstance(operands[0], Form)
-            self.convert.store(operands[0], Place.of(instr, self.layout))
+            store_vector(self.convert, operands[0], Place.of(instr, self.layout))
             self._remark_on_memory(instr, operands[0].type)
         elif instr.op is Op.LOAD:
             assert isinstance(instr.type, VectorType)
-            self._define(instr, self.convert.load(instr.type, Place.of(instr, self.layout)))
+            self._define(instr, load_vector(self.convert, instr.type, Place.of(instr, self.layout)))
             self._remark_on_memory(instr, instr.type)
         else:
             self._define(instr, self._lower(instr, operands))
@@ -93,7 +93,7 @@ class VectorRewriter(Rewriter):
             if isinstance(first, Form) and first.stride > first.type.element.bits:
                 self._count_flags(instr, first)
             self.ctx.remark(instr, "the same bits, cut into words anew")
-            return by_word.bitcast(instr, first)
+            return self.convert.bitcast(first, instr.type)
         index = known(instr.args[-1])
         if instr.op is Op.EXTRACTELEMENT and isinstance(first, Form) and index is not None:
             self.ctx.remark(instr, "a constant index says where the lane lies")
@@ -115,7 +115,11 @@ class VectorRewriter(Rewriter):
 
         first_id = self.function.next_id
         result = by_word.lower(instr, operands)
-        made = [result] if isinstance(result, Word) else self.convert.join(result.words or [])
+        made = (
+            [result]
+            if isinstance(result, Word)
+            else self.convert.registers.join(result.words or [])
+        )
         steps = new_steps(made, first_id)
         cost, other = word_cost(steps, self.target), lane_cost(instr, operands)
         if cost > other:
@@ -139,10 +143,10 @@ class VectorRewriter(Rewriter):
     def _insert_in_memory(self, vector: Operand, lane: Operand, index: Operand) -> Form:
         assert isinstance(vector, Form) and isinstance(lane, Word) and isinstance(index, Word)
         slot = self.slot(array_type(I64, len(vector.packing.words)), "lanes")
-        self.convert.store(vector, Place(slot, 8))
+        store_vector(self.convert, vector, Place(slot, 8))
         inside = self.emit.resize(index, WORD_BITS) & (vector.type.count - 1)
         self.builder.store(lane.value, self.builder.gep(vector.type.element, slot, [inside.value]))
-        return self.convert.load(vector.type, Place(slot, 8))
+        return load_vector(self.convert, vector.type, Place(slot, 8))
 
     def _remark_on_memory(self, instr: Instr, type_: VectorType) -> None:
         size = self.layout.store_size(type_)
@@ -176,7 +180,7 @@ class VectorRewriter(Rewriter):
             self.replace(instr, result.value)
             return
         self.forms[instr] = result
-        for index, register in enumerate(self.convert.join(result.words or [])):
+        for index, register in enumerate(self.convert.registers.join(result.words or [])):
             self.name_after(instr, register.value, f".w{index}")
         # A user that is not rewritten, such as a phi or a call, still needs the whole vector.
         users = [user for user in instr.users if not self.marks.must_rewrite(user)]

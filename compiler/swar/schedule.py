@@ -26,9 +26,8 @@ class Scheduler:
             if instr.id >= self._first_id and not instr.has_effect and instr.op is not Op.ALLOCA:
                 self._waiting[instr] = None
                 is_load = instr.op is Op.LOAD
-                if (is_load and instr.type in (I8, I16, I32)) or not from_lane.isdisjoint(
-                    instr.args
-                ):
+                loads_lane = is_load and instr.type in (I8, I16, I32)
+                if loads_lane or any(arg in from_lane for arg in instr.args):
                     from_lane.add(instr)
                 if is_load or instr in from_lane:
                     self._urgent[instr] = None

@@ -15,20 +15,30 @@ from compiler.interpreter.values import Datum, constant_value, operation
 from compiler.ir.nodes import Function, Instr, Local
 from compiler.ir.ops import Op
 from compiler.ir.printer import print_instr
-from compiler.ir.types import Type, VectorType, is_aggregate
+from compiler.ir.types import VectorType, is_aggregate
 from compiler.ir.values import Constant, Value
-from compiler.legalize.emitter import DIVISIONS, SHIFTS, bits_of, known
+from compiler.legalize.emitter import SHIFTS, bits_of, known
+from compiler.legalize.rewriter import operands_of
 from compiler.legalize.words import WORD_BITS
 from compiler.options import Options
 from compiler.swar.isolate import isolate
+from compiler.swar.operands import operand_lanes
 from compiler.swar.packing import Lanes, Packing
 from compiler.swar.rewrite import VectorRewriter, rewrite_function
 from compiler.swar.target import VectorTarget
 from compiler.trace.manifest import Manifest
 from compiler.trace.recorder import Recorder
 
-_SYMBOLS = {"add": "+", "sub": "−", "mul": "×", "and": "&", "or": "|", "xor": "^"}
-_SYMBOLS |= {"shl": "<<", "lshr": ">>"}
+_SYMBOLS = {
+    "add": "+",
+    "sub": "−",
+    "mul": "×",
+    "and": "&",
+    "or": "|",
+    "xor": "^",
+    "shl": "<<",
+    "lshr": ">>",
+}
 MOST_STEPS = 400
 
 
@@ -73,9 +83,7 @@ def lane_steps(instr: Instr, typed: list[str], seed: int, word: int) -> LaneStep
     values: dict[Value, Datum] = {}
     operands = []
     for param, text in zip(function.params, texts, strict=False):
-        allowed = _allowed(param)
-        rolled = [rng.randrange(allowed.start, allowed.stop) for _ in range(_length(param.type))]
-        lanes = _parse(param, text, allowed) if text.strip() else rolled
+        lanes = operand_lanes(param, text, rng)
         operands.append(Vector(param.name, param.type.text, lanes))
         values[param] = tuple(lanes) if isinstance(param.type, VectorType) else lanes[0]
 
@@ -112,52 +120,11 @@ def lane_steps(instr: Instr, typed: list[str], seed: int, word: int) -> LaneStep
     )
 
 
-def _length(type_: Type) -> int:
-    return type_.count if isinstance(type_, VectorType) else 1
-
-
-def _allowed(value: Local) -> range:
-    """The values of a lane for which everything that uses it is defined."""
-    low, high = 0, 1 << bits_of(value.type)
-    for user in value.users:
-        is_last = user.args[-1] is value
-        if is_last and user.op in SHIFTS:
-            high = min(high, bits_of(user.type))
-        elif is_last and user.op in DIVISIONS:
-            low = 1
-        elif is_last and user.op in (Op.EXTRACTELEMENT, Op.INSERTELEMENT):
-            high = min(high, _length(user.args[0].type))
-        elif user.op in (Op.INSERTELEMENT, Op.SHUFFLEVECTOR):  # on its way to being a splat
-            later = _allowed(user)
-            low, high = max(low, later.start), min(high, later.stop)
-    return range(low, max(high, low + 1))
-
-
-def _parse(param: Local, text: str, allowed: range) -> list[int]:
-    """Fewer numbers than lanes are repeated."""
-    width, count, lanes = bits_of(param.type), _length(param.type), []
-    for item in re.findall(r"[^\s,;<>\[\]]+", text.replace("−", "-")):
-        try:
-            number = int(item, 10 if item.lstrip("+-").isdigit() else 0)
-        except ValueError:
-            hint = "write lanes like `3, -1, 0xf, 0b101`"
-            raise UsageError(f"`{param.ref}`: `{item[:20]}` is not a number; {hint}") from None
-        if not -(1 << width - 1) <= number < 1 << width:
-            raise UsageError(f"`{param.ref}`: {item[:20]} does not fit in i{width}")
-        if number % (1 << width) not in allowed:
-            bounds = f"from {allowed.start} to {allowed.stop - 1}"
-            raise UsageError(f"`{param.ref}`: this operation is defined {bounds}, not for {item}")
-        lanes.append(number % (1 << width))
-    if not 0 < len(lanes) <= count:
-        raise UsageError(f"`{param.ref}` takes at most {count} values, and you gave {len(lanes)}")
-    return (lanes * count)[:count]
-
-
 def _evaluate(function: Function, values: dict[Value, Datum]) -> Datum:
     """Adds every instruction's value to `values`, and returns the function's."""
     layout = function.module.layout
     for instr in function.entry.instrs:
-        args = instr.args[instr.op is Op.CALL :]
+        args = operands_of(instr)
         values.update({a: constant_value(a, id, layout) for a in args if isinstance(a, Constant)})
         if instr.op is not Op.RET:
             try:
@@ -223,7 +190,7 @@ class _Narrator:
         is_plain = re.fullmatch(r"v\d+|.*\.w\d+", given)
         name = f"t{number}" if is_plain else given.replace(".", "_")
         self._names[instr] = f"{name}{number}" if name in self._names.values() else name
-        args = [self._name(arg) for arg in instr.args[instr.op is Op.CALL :]]
+        args = [self._name(arg) for arg in operands_of(instr)]
         if instr.op in SHIFTS and known(instr.args[1]) is not None:
             args[1] = instr.args[1].ref
         if symbol := _SYMBOLS.get(instr.op.name):

@@ -1,13 +1,15 @@
 """Which vector types a target lacks, and what it holds them in."""
 
+from typing import TypeVar
+
 from compiler.ir.types import I64, ArrayType, StructType, Type, VectorType, vector_type
 from compiler.legalize.shapes import Parts
-from compiler.legalize.words import WORD_BITS
+from compiler.legalize.words import BYTE_WIDTHS, WORD_BITS
 from compiler.options import Options
 from compiler.swar.packing import Packing
 
 WORD_PAIR = vector_type(I64, 2)  # an SSE register
-BYTE_WIDTHS = (8, 16, 32, 64)
+_T = TypeVar("_T")
 
 
 def _llvm_miscompiles(type_: VectorType) -> bool:
@@ -33,23 +35,23 @@ class VectorTarget:
     def lacks_within(self, type_: Type) -> bool:
         if isinstance(type_, StructType):
             return any(map(self.lacks_within, dict.fromkeys(type_.fields)))
-        return (
-            self.lacks_within(type_.element) if isinstance(type_, ArrayType) else self.lacks(type_)
-        )
+        if isinstance(type_, ArrayType):
+            return self.lacks_within(type_.element)
+        return self.lacks(type_)
 
     def scalarises(self, type_: VectorType) -> bool:
         """Whether each lane is a value of its own. Only an exact product has lanes over 64 bits."""
         return self.no_swar or type_.element.bits > WORD_BITS
 
-    def registers(self, words: int) -> Parts:
+    def by_register(self, words: list[_T]) -> list[list[_T]]:
         """On x86-64 two words share an SSE register; one left over is cheaper in a general one."""
-        if not self.has_sse:
-            return (I64,) * words
-        return (WORD_PAIR,) * (words // 2) + (I64,) * (words % 2)
+        size = 2 if self.has_sse else 1
+        return [words[start : start + size] for start in range(0, len(words), size)]
 
     def parts(self, type_: Type) -> Parts | None:
         if not (isinstance(type_, VectorType) and self.lacks(type_)):
             return None
         if self.scalarises(type_):
             return (type_.element,) * type_.count
-        return self.registers(len(Packing.of(type_).words))
+        groups = self.by_register(Packing.of(type_).words)
+        return tuple(WORD_PAIR if len(group) == 2 else I64 for group in groups)
