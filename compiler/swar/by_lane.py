@@ -9,7 +9,7 @@ from compiler.ir.types import VectorType
 from compiler.legalize.emitter import bits_of, known
 from compiler.legalize.words import WORD_BITS, Word, Words
 from compiler.swar.find import REDUCE, operation
-from compiler.swar.forms import Converter, Form, Operand
+from compiler.swar.forms import Converter, Form, Operand, scalars_among, vectors_among
 
 _SIGNED = ("sdiv", "srem", "ashr")
 
@@ -21,11 +21,11 @@ class ByLane:
 
     def lower(self, instr: Instr, operands: list[Operand]) -> Operand:
         op, name = instr.op, operation(instr)
-        forms = [operand for operand in operands if isinstance(operand, Form)]
+        forms = vectors_among(operands)
         if op is Op.SHUFFLEVECTOR:  # cutting a lane from its word is as cheap as loading it
             forms = [replace(form, lanes=None) if form.bits else form for form in forms]
         vectors = [self.convert.lanes(form) for form in forms]
-        scalars = [operand for operand in operands if isinstance(operand, Word)]
+        scalars = scalars_among(operands)
         if name.startswith(REDUCE):
             return self._reduce(name.removeprefix(REDUCE), vectors[0])
         if op is Op.EXTRACTELEMENT:

@@ -10,10 +10,16 @@ from compiler.legalize.emitter import known
 from compiler.legalize.words import WORD_BITS, Mask, Word, ones
 from compiler.swar import formulas
 from compiler.swar.find import REDUCE, operation
-from compiler.swar.forms import Converter, Form, Operand
+from compiler.swar.forms import Converter, Form, Operand, scalars_among, vectors_among
 from compiler.swar.moves import restride, route
 from compiler.swar.packing import Packing
 from compiler.swar.reductions import reduce_words
+
+
+def power_of_two_divisor(name: str, divisor: Form) -> int | None:
+    """The divisor, if this is an unsigned division by one power of two in every lane."""
+    value = known(divisor.splat.value) if divisor.splat and name in ("udiv", "urem") else None
+    return value if value and value.bit_count() == 1 else None
 
 
 class ByWord:
@@ -24,8 +30,8 @@ class ByWord:
 
     def lower(self, instr: Instr, operands: list[Operand]) -> Operand:
         op, name, type_ = instr.op, operation(instr), instr.type
-        vectors = [operand for operand in operands if isinstance(operand, Form)]
-        scalars = [operand for operand in operands if isinstance(operand, Word)]
+        vectors = vectors_among(operands)
+        scalars = scalars_among(operands)
         if name.startswith(REDUCE):
             return self._reduce(name.removeprefix(REDUCE), vectors[0])
         if op is Op.EXTRACTELEMENT:
@@ -60,8 +66,7 @@ class ByWord:
         splat = operands[-1].splat
         scalar = self.emit.resize(splat, WORD_BITS) if splat else None
         packing = Packing.of(type_)
-        divisor = known(scalar.value) if scalar and name in ("udiv", "urem") else None
-        if divisor and divisor.bit_count() == 1:
+        if divisor := power_of_two_divisor(name, operands[-1]):
             if name == "urem":
                 pairs = zip(self.convert.words(operands[0]), packing.words, strict=True)
                 kept = [word & m.each(divisor - 1, "bits below the divisor") for word, m in pairs]

@@ -4,15 +4,17 @@ from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import VectorType
 from compiler.ir.values import Constant, Value
-from compiler.legalize.emitter import known
+from compiler.legalize.emitter import DIVISIONS, Emitter, known
 from compiler.legalize.rewriter import operands_of
-from compiler.legalize.words import BYTE_WIDTHS, Words
+from compiler.legalize.words import BYTE_WIDTHS, Words, ones
+from compiler.swar.by_word import power_of_two_divisor
 from compiler.swar.find import REDUCE, operation
-from compiler.swar.forms import Form, Operand
+from compiler.swar.forms import Form, Operand, vectors_among
 from compiler.swar.packing import Packing
 from compiler.swar.target import WORD_PAIR, VectorTarget
 
 _LARGEST_IMMEDIATE = 2047
+_MOST_ROUNDS = 16  # at several instructions each, and for at most three lanes to a word
 _PAIR_PRODUCT = 6  # SSE2 makes a 64-bit product from three 32-bit ones
 # Machine instructions for one lane, where that is more than one.
 _COSTS = {
@@ -44,6 +46,19 @@ def lane_cost(instr: Instr, operands: list[Operand]) -> int:
     if is_only_stored and instr.type.element.bits in BYTE_WIDTHS:
         return (each + 1) * instr.type.count
     return (each + min(3, Packing.of(instr.type).per_word)) * instr.type.count
+
+
+def is_plainly_slower(emit: Emitter, instr: Instr, operands: list[Operand]) -> bool:
+    """Whether it is a long multiplication or division with too many rounds to be worth counting."""
+    name = operation(instr).removeprefix(REDUCE)
+    vectors = vectors_among(operands)
+    last, width = vectors[-1], vectors[-1].type.element.bits
+    if instr.op in DIVISIONS:
+        return width > _MOST_ROUNDS and not power_of_two_divisor(name, last)
+    if name != "mul" or any(vector.splat for vector in vectors):
+        return False
+    factor_bits = emit.possible(last.words[0].value) & ones(width) if last.words else ones(width)
+    return factor_bits.bit_count() > _MOST_ROUNDS
 
 
 def new_steps(results: Words, first_id: int) -> list[Instr]:

@@ -44,6 +44,14 @@ class Form:
 Operand = Form | Word
 
 
+def vectors_among(operands: list[Operand]) -> list[Form]:
+    return [operand for operand in operands if isinstance(operand, Form)]
+
+
+def scalars_among(operands: list[Operand]) -> Words:
+    return [operand for operand in operands if isinstance(operand, Word)]
+
+
 class Converter:
     def __init__(self, emit: Emitter, target: VectorTarget) -> None:
         self.emit = emit

@@ -4,11 +4,11 @@ The word sequence is emitted and counted. If taking the lanes one by one is chea
 emitted too, and the sequence that nothing uses is swept away.
 """
 
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 
 from compiler.context import Context
-from compiler.ir.nodes import Function, Instr, Local
+from compiler.ir.nodes import Block, Function, Instr, Local
 from compiler.ir.ops import Op
 from compiler.ir.types import I64, IntType, Type, VectorType, array_type
 from compiler.ir.values import Constant, Value
@@ -16,14 +16,14 @@ from compiler.legalize.emitter import bits_of, known
 from compiler.legalize.intrinsics import IntrinsicExpander
 from compiler.legalize.memory import Place
 from compiler.legalize.rewriter import Rewriter, operands_of
-from compiler.legalize.words import BYTE_WIDTHS, WORD_BITS, Word
+from compiler.legalize.words import BYTE_WIDTHS, WORD_BITS, Word, Words
 from compiler.swar.access import load_vector, store_vector
 from compiler.swar.by_lane import ByLane
 from compiler.swar.by_word import ByWord
-from compiler.swar.costs import lane_cost, new_steps, word_cost
+from compiler.swar.costs import is_plainly_slower, lane_cost, new_steps, word_cost
 from compiler.swar.dense import slide_densely
 from compiler.swar.find import REDUCE, Marks
-from compiler.swar.forms import Converter, Form, Operand
+from compiler.swar.forms import Converter, Form, Operand, vectors_among
 from compiler.swar.formulas import FORMULAS
 from compiler.swar.glue import Glue, put_together, take_apart
 from compiler.swar.packing import Packing
@@ -66,9 +66,11 @@ class VectorRewriter(Rewriter):
         self.marks = Marks(function, target)
         self.glue = Glue()
         self.convert = Converter(self.emit, target)
+        self.by_word = ByWord(self.convert)
+        self.by_lane = ByLane(self.convert)
         self.forms: dict[Value, Form] = {}
         self._counted: set[Instr] = set()
-        self._taken_apart: dict[tuple[Value, object], Form] = {}
+        self._taken_apart: dict[tuple[Value, Block], Form] = {}
 
     def rewrite(self, instr: Instr) -> bool:
         if not self.marks.must_rewrite(instr):
@@ -87,47 +89,48 @@ class VectorRewriter(Rewriter):
         return True
 
     def _lower(self, instr: Instr, operands: list[Operand]) -> Operand:
-        by_word, by_lane = ByWord(self.convert), ByLane(self.convert)
-        first = operands[0]
+        """By the first method that applies."""
+        remark, first = partial(self.ctx.remark, instr), operands[0]
         if instr.op is Op.BITCAST:
             if isinstance(first, Form) and first.stride > first.type.element.bits:
                 self._count_flags(instr, first)
-            self.ctx.remark(instr, "the same bits, cut into words anew")
+            remark("the same bits, cut into words anew")
             return self.convert.bitcast(first, instr.type)
         index = known(instr.args[-1])
         if instr.op is Op.EXTRACTELEMENT and isinstance(first, Form) and index is not None:
-            self.ctx.remark(instr, "a constant index says where the lane lies")
+            remark("a constant index says where the lane lies")
             return self.convert.lane(first, index % first.type.count)
-        types = [v.type for v in (instr, *instr.args) if isinstance(v.type, VectorType)]
-        if any(map(self.target.scalarises, types)):
+        if any(map(self.target.scalarises, _vector_types(instr))):
             why = "SWAR is switched off" if self.target.no_swar else "a lane is wider than a word"
-            self.ctx.remark(instr, f"lane by lane: {why}")
-            return by_lane.lower(instr, operands)
-
+            remark(f"lane by lane: {why}")
+            return self.by_lane.lower(instr, operands)
         if instr.op is Op.INSERTELEMENT and index is None and _has_addressable_lanes(instr.type):
-            self.ctx.remark(instr, "through the stack: an address is cheaper than choosing a word")
+            remark("through the stack: an address is cheaper than choosing a word")
             return self._insert_in_memory(*operands)
-
-        vectors = [operand for operand in operands if isinstance(operand, Form)]
-        if slid := slide_densely(self.convert, instr, vectors):
-            self.ctx.remark(instr, "it only slides bits, so they are not repacked into words")
+        if slid := slide_densely(self.convert, instr, vectors_among(operands)):
+            remark("it only slides bits, so they are not repacked into words")
             return slid
+        if is_plainly_slower(self.emit, instr, operands):
+            remark("lane by lane, which is cheaper here: packed words would take a round per bit")
+            return self.by_lane.lower(instr, operands)
+        return self._the_cheaper_way(instr, operands)
 
+    def _the_cheaper_way(self, instr: Instr, operands: list[Operand]) -> Operand:
         first_id = self.function.next_id
-        result = by_word.lower(instr, operands)
-        made = (
-            [result]
-            if isinstance(result, Word)
-            else self.convert.registers.join(result.words or [])
-        )
+        result = self.by_word.lower(instr, operands)
+        made = [result] if isinstance(result, Word) else self._registers_of(result)
         steps = new_steps(made, first_id)
         cost, other = word_cost(steps, self.target), lane_cost(instr, operands)
         if cost > other:
             why = f"about {other} instructions, against {cost} on packed words"
             self.ctx.remark(instr, f"lane by lane, which is cheaper here: {why}")
-            return by_lane.lower(instr, operands)
-        self.ctx.remark(instr, _describe(instr, len(steps), types[0].count, other))
+            return self.by_lane.lower(instr, operands)
+        self.ctx.remark(instr, _describe(instr, len(steps), other))
         return result
+
+    def _registers_of(self, form: Form) -> Words:
+        """Empty, if it is at hand only as lanes."""
+        return self.convert.registers.join(form.words or [])
 
     def _count_flags(self, bitcast: Instr, mask: Form) -> None:
         """A mask has as many ones packed as not, so a `ctpop` of its bits can skip the packing."""
@@ -180,7 +183,7 @@ class VectorRewriter(Rewriter):
             self.replace(instr, result.value)
             return
         self.forms[instr] = result
-        for index, register in enumerate(self.convert.registers.join(result.words or [])):
+        for index, register in enumerate(self._registers_of(result)):
             self.name_after(instr, register.value, f".w{index}")
         # A user that is not rewritten, such as a phi or a call, still needs the whole vector.
         users = [user for user in instr.users if not self.marks.must_rewrite(user)]
@@ -204,7 +207,13 @@ def _has_addressable_lanes(type_: Type) -> bool:
     return is_long and type_.element.bits in BYTE_WIDTHS and type_.count.bit_count() == 1
 
 
-def _describe(instr: Instr, steps: int, lanes: int, by_lane: int) -> str:
+def _vector_types(instr: Instr) -> list[VectorType]:
+    """The result's first."""
+    return [value.type for value in (instr, *instr.args) if isinstance(value.type, VectorType)]
+
+
+def _describe(instr: Instr, steps: int, by_lane: int) -> str:
+    lanes = _vector_types(instr)[0].count
     if instr.op is Op.SHUFFLEVECTOR and steps > 2 * lanes:
         return "lane by lane, within the words: the shuffle is irregular"
     operations = "1 word operation" if steps == 1 else f"{steps} word operations"

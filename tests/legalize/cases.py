@@ -6,7 +6,6 @@ catches a load that reads too much; results land between guard bytes, which catc
 """
 
 import re
-from functools import reduce
 from typing import NamedTuple
 
 import compiler
@@ -80,7 +79,7 @@ def _right_operand(rng, name, a):
     """One for which the operation is defined."""
     w, b = a.width, roll(rng, a.width, len(a.lanes)).lanes
     if name in ("shl", "lshr", "ashr"):
-        b = [rng.randrange(w) for _ in b]
+        b = [rng.choice([0, w - 1, rng.randrange(w), rng.randrange(w)]) for _ in b]
     if name[1:] in ("div", "rem"):
         b = [lane or 1 for lane in b]
     return a.like(b)
@@ -199,7 +198,7 @@ def use_mask(rng, use, a):
         body += f"%r = bitcast {mask} %k to {expected.type}"
     else:
         name = rng.choice(model.REDUCTIONS)
-        expected = scalar(1, _reduced(name, a.like(flags, 1)))
+        expected = scalar(1, model.reduced(name, 1, flags))
         body += f"%r = call i1 @llvm.vector.reduce.{name}.v{len(flags)}i1({mask} %k)"
     return Case(body, [a, b, c], expected)
 
@@ -224,11 +223,6 @@ def bitcast(rng, _, a):
     return Case(f"%r = bitcast {a.type} %a to {result.type}", [a], result)
 
 
-def _reduced(name, a):
-    combine = model.BINARY.get(name) or model.INTRINSICS[name]
-    return reduce(lambda x, y: combine(a.width, x, y) % (1 << a.width), a.lanes)
-
-
 def reduction(rng, name, a):
     if name in ("mul", "and", "or"):  # random lanes would nearly always give 0, or all ones
         rare = [
@@ -239,7 +233,7 @@ def reduction(rng, name, a):
         )
         a = a.like(rare if name == "or" else dense)
     body = f"%r = {call(f'vector.reduce.{name}', f'i{a.width}', a)}"
-    return Case(body, [a], scalar(a.width, _reduced(name, a)))
+    return Case(body, [a], scalar(a.width, model.reduced(name, a.width, a.lanes)))
 
 
 def element(rng, name, a):

@@ -1,6 +1,7 @@
 """What each integer operation means, in plain Python that shares nothing with the compiler."""
 
 import operator
+from functools import reduce
 
 
 def signed(x, w):
@@ -63,6 +64,11 @@ def compare(predicate, w, a, b):
     if predicate[0] == "s":
         a, b = signed(a, w), signed(b, w)
     return int(getattr(operator, predicate[-2:])(a, b))
+
+
+def reduced(name, w, lanes):
+    combine = BINARY.get(name) or INTRINSICS[name]
+    return reduce(lambda x, y: combine(w, x, y) % (1 << w), lanes)
 
 
 def overflows(name, w, a, b):

@@ -77,6 +77,13 @@ def test_a_remark_explains_lane_by_lane_code():
     )
 
 
+@pytest.mark.parametrize("op", ["mul", "sdiv"])
+def test_wide_lanes_are_not_even_tried_on_words(op):
+    compilation = build(binary(op, "<4 x i64>"))
+    assert "a round per bit" in messages(compilation, "swar-rewrite")
+    assert compilation.module.functions["f"].next_id < 200
+
+
 def test_no_swar_is_scalar_code_on_riscv_and_llvms_on_x86():
     source = binary("add", "<6 x i4>")
     assert opcodes(build(source, no_swar=True), "swar-legalize").count("add") == 6
