@@ -16,7 +16,7 @@ from app.export.source import source_lines
 from app.resources import STATIC, TEMPLATES
 from app.service.compiled import Compiled, CompileRequest
 from app.service.service import Service
-from app.views.assembly import TARGET_NAMES
+from app.views.assembly import code_stage
 from app.views.diff import diff
 from app.views.graphs.diagram import Diagram, Marks
 from app.views.graphs.flow import FlowGraph
@@ -25,6 +25,7 @@ from app.views.graphs.pictures import has_graph
 from app.views.graphs.shapes import flow_diagram, tree_diagram
 from app.views.graphs.svg import page_svg
 from app.views.markup import lines_of
+from app.views.names import TARGET_NAMES
 from app.views.scene import NothingToShowError, Scene, read_listing
 from app.views.templating import environment, render
 from compiler.diagnostics import UsageError
@@ -128,8 +129,8 @@ class _Views:
         for target, name in TARGET_NAMES.items():
             own = target == self._compiled.manifest.options.target
             trace = self._compiled.trace if own else self._other
-            last = [s for s in trace.manifest.stages[-1:] if s.form == "asm"] if trace else []
-            listing = read_listing(trace, last[0], function) if trace and last else None
+            stage = code_stage(trace.manifest, function) if trace else None
+            listing = read_listing(trace, stage, function) if trace and stage else None
             columns.append((target, name, lines_of(listing) if listing else []))
         return self._add("assembly", function, columns)
 

@@ -18,6 +18,7 @@ from app.store.results import Pins, Results
 from app.views.names import demangle
 from app.views.registry import chosen_tab
 from app.views.scene import Scene
+from app.views.templating import counted
 from compiler.source import clean_source
 
 
@@ -71,7 +72,7 @@ class Library:
         keys: list[str] = []
         for id_ in links:
             keys += await asyncio.to_thread(self._results.held, f"link:{id_}", ids)
-        count = f"{len(steps)} step{'s' * (len(steps) > 1)}"
+        count = counted(len(steps), "step")
         lecture = Link(
             title=title.strip() or "Lecture",
             description=description.strip() or f"A lecture in {count}, replayed by the arrow keys.",
@@ -105,7 +106,7 @@ def _describe(compiled: Compiled) -> str:
     lines = len(compiled.request.source.splitlines())
     language = "Rx" if manifest.language == "rx" else "LLVM IR"
     target = "RISC-V" if manifest.options.target == "riscv64" else "x86-64"
-    program = f"{lines:,} line{'s' * (lines != 1)} of {language}"
+    program = f"{counted(lines, 'line')} of {language}"
     if not manifest.ok:
         return f"{program}, and what the compiler has against them."
     return f"{program} on the way to {target}, in {len(manifest.stages)} stages to step through."

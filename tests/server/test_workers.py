@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.serving import Server
 from compiler.limits import MIB
-from tests.server.support import ENDLESS, FAULTS, SUM, eventually, is_gone, misbehaving
+from tests.server.support import ENDLESS, FAULTS, SUM, eventually, is_gone, misbehaving, view
 
 
 def load(server):
@@ -87,6 +87,18 @@ def test_a_run_that_was_killed_from_outside_is_not_kept(server):
             running = pool.submit(client.post, path, json={"stdin": "2"})
             eventually(lambda: simulations(server))[0].kill()
             assert "killed" in running.result().json()["message"]
+
+
+@pytest.mark.parametrize("tab", ["run", "cfg"])  # the graph's counts come from a run of its own
+def test_a_run_that_met_the_time_limit_is_kept_only_for_that_press_of_run(server, tab):
+    id_ = server.post("compilations", source=ENDLESS, limits={"run_seconds": 0.1})["id"]
+    state = {"c": id_, "stage": "lower", "tab": tab, "stdin": "0"}
+    seen = view(server.http, **state, ran="1")
+    server.post("links", compilation=id_, view={**state, "ran": "1"})
+    with server.client() as follower:  # it is shown what is there, and can have nothing run
+        follower.headers["Referer"] = f"{server.url}r/ROOM"
+        assert view(follower, **state, ran="1") == seen
+        assert "Fork" in view(follower, **state, ran="2")
 
 
 def test_a_worker_with_little_memory_still_takes_a_long_input(server):
