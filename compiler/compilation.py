@@ -103,25 +103,11 @@ class Compilation:
                 f"the input has {len(stdin)} bytes, over the input limit of {limit} bytes"
             )
         if options.engine == "interp":
-            return self._interpret(stdin, options)
+            return interpret(self.optimized_module(), stdin, self.limits, options)
         if options.engine == "native" and self.options.target != "x86_64":
             self.check()
             return self._again(replace(self.options, target="x86_64"), True).run(stdin, options)
         return execute(self.executable(), stdin, options, self.limits)
-
-    def _interpret(self, stdin: bytes | Streams, options: RunOptions) -> RunResult:
-        module = self.optimized_module()
-        heap = min(options.heap_limit or self.limits.heap_bytes, self.limits.heap_bytes)
-        limits = replace(self.limits, heap_bytes=heap)
-        if isinstance(stdin, bytes):
-            return interpret(module, stdin, limits)
-        source, out, err = stdin
-        with open(source, "rb", closefd=False) as file:
-            result = interpret(module, file, limits)
-        for descriptor, data in ((out, result.stdout_bytes), (err, result.stderr_bytes)):
-            with open(descriptor, "wb", closefd=False) as sink:
-                sink.write(data)
-        return result
 
     def _lower(self, ctx: Context, after: Phase = "optimize") -> None:
         assert self.module

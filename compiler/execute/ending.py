@@ -1,4 +1,4 @@
-"""How a run ended, in plain words. Both engines describe an accident in the same terms."""
+"""How a run ended, in plain words. All engines describe an accident in the same terms."""
 
 from typing import Literal
 
@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from compiler.execute.result import FAULT_STATUS, GcFigures, Outcome, RunResult
 from compiler.execute.supervisor import LimitName, Transcript
+from compiler.ir.arith import signed
 from compiler.limits import MIB, Limits
 from compiler.link.executable import Executable
 from compiler.link.host import Host
@@ -65,7 +66,7 @@ def conclude(
     return result.set_output(bytes(transcript.stdout), bytes(transcript.stderr))
 
 
-def size_text(size: int) -> str:
+def _size_text(size: int) -> str:
     return f"{size // MIB} MiB" if size and size % MIB == 0 else f"{size:,} bytes"
 
 
@@ -76,9 +77,23 @@ def limit_message(limit: LimitName, limits: Limits, place: str = "") -> str:
             f"{limits.run_seconds:g} s (run_seconds). Is there an endless loop?"
         )
     if limit == "output_bytes":
-        size = size_text(limits.output_bytes)
+        size = _size_text(limits.output_bytes)
         return f"stopped: the program printed more than the output limit of {size} (output_bytes)"
-    return f"the input is longer than the limit of {size_text(limits.stdin_bytes)} (stdin_bytes)"
+    return f"the input is longer than the limit of {_size_text(limits.stdin_bytes)} (stdin_bytes)"
+
+
+def globals_message(global_bytes: int, limits: Limits) -> str:
+    return (
+        f"the program's globals take {_size_text(global_bytes)}, more than the limit of "
+        f"{_size_text(limits.heap_bytes)} for heap and globals together (heap_bytes)"
+    )
+
+
+def overflow_message(stack_bytes: int, place: str = "") -> str:
+    return (
+        f"stack overflow{place}: the program used all {_size_text(stack_bytes)} of its "
+        "stack (stack_bytes). Is there an endless recursion?"
+    )
 
 
 def _describe(accident: Accident, executable: Executable, host: Host | None, place: str) -> str:
@@ -86,11 +101,8 @@ def _describe(accident: Accident, executable: Executable, host: Host | None, pla
     if not place and text.address <= accident.pc < text.address + text.size:
         place = " in the runtime"
     match accident.cause:
-        case "memory" if host and _overflowed(accident, host):
-            return (
-                f"stack overflow{place}: the program used all {size_text(host.stack_bytes)} of its "
-                "stack (stack_bytes). Is there an endless recursion?"
-            )
+        case "memory" | "protection" if host and _overflowed(accident, host):
+            return overflow_message(host.stack_bytes, place)
         case "memory":
             return _bad_address(accident, executable, place)
         case "protection":
@@ -107,8 +119,9 @@ def _describe(accident: Accident, executable: Executable, host: Host | None, pla
 
 
 def _overflowed(accident: Accident, host: Host) -> bool:
+    """A huge frame takes the stack pointer far past the end, even below zero."""
     bottom = host.stack_top - host.stack_bytes
-    return min(bottom, accident.sp) - _GUARD_BYTES <= accident.address < bottom
+    return signed(accident.sp, 64) < bottom or bottom - _GUARD_BYTES <= accident.address < bottom
 
 
 def _bad_address(accident: Accident, executable: Executable, place: str) -> str:

@@ -1,6 +1,6 @@
 """Chooses an engine, and falls back to the simulator where native code cannot be confined."""
 
-from compiler.execute.ending import limit_message, size_text
+from compiler.execute.ending import globals_message, limit_message
 from compiler.execute.native import NoSandboxError, run_native
 from compiler.execute.result import FAULT_STATUS, RunResult
 from compiler.execute.sim import simulate
@@ -24,12 +24,11 @@ def execute(
         return RunResult(
             outcome="limit", exit_code=FAULT_STATUS, engine=options.engine, message=refusal
         )
-    room = limits.heap_bytes - executable.global_bytes
     host = Host(
         gc_stress=options.gc_stress,
-        heap_limit=min(options.heap_limit or room, room),
+        heap_limit=heap_limit(options, limits, executable.global_bytes),
         watched=watcher is not None,
-        stack_bytes=limits.stack_bytes - limits.stack_bytes % 16,
+        stack_bytes=max(limits.stack_bytes // 16, 1) * 16,
     )
     notices = []
     if options.engine == "native" and not watcher:
@@ -42,12 +41,15 @@ def execute(
     return result
 
 
+def heap_limit(options: RunOptions, limits: Limits, global_bytes: int) -> int:
+    """What the globals leave, or less if the options ask for that."""
+    room = limits.heap_bytes - global_bytes
+    return min(options.heap_limit or room, room)
+
+
 def _refusal(executable: Executable, stdin: bytes | Streams, limits: Limits) -> str:
     if isinstance(stdin, bytes) and len(stdin) > limits.stdin_bytes:
         return limit_message("stdin_bytes", limits)
     if executable.global_bytes > limits.heap_bytes:
-        return (
-            f"the program's globals take {size_text(executable.global_bytes)}, more than the limit "
-            f"of {size_text(limits.heap_bytes)} for heap and globals together (heap_bytes)"
-        )
+        return globals_message(executable.global_bytes, limits)
     return ""

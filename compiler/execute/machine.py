@@ -3,6 +3,7 @@
 import ctypes
 import errno
 import os
+import select
 import struct
 from collections.abc import Callable
 from typing import Any
@@ -24,6 +25,7 @@ _MMAP_BASE = 0x6000_0000_0000
 _NEVER = 1  # the address at which to stop: were it 0, a call through null would look like an exit
 _LONGEST_TRANSFER = 1 << 16  # as with a pipe, a read or a write may be short
 _MOST_MAPPINGS = 512
+_PATIENCE_MILLISECONDS = 50  # how often a wait for input looks whether it should stop
 _WORD = (1 << 64) - 1
 
 
@@ -157,6 +159,12 @@ class SimulatedMachine:
         return None
 
     def _read_input(self, address: int, size: int) -> int:
+        keyboard = select.poll()
+        keyboard.register(0, select.POLLIN)
+        while not keyboard.poll(_PATIENCE_MILLISECONDS):
+            if self._stop_requested:
+                self._crash("stopped")
+                return -errno.EINTR
         data = os.read(0, min(size, _LONGEST_TRANSFER))
         try:
             self._cpu.mem_write(address, data)

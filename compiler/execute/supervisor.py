@@ -9,7 +9,6 @@ import select
 import signal
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
 from time import monotonic
 from typing import Literal, NamedTuple
 
@@ -32,37 +31,57 @@ class Streams(NamedTuple):
     stderr: int
 
 
-@dataclass
 class Transcript:
-    """All that passed between a child and us."""
+    """All that passed between a program and us, and the first limit that it met."""
 
-    limits: Limits
-    echo: Streams | None
-    stdin: bytearray
-    stdout: bytearray = field(default_factory=bytearray)
-    stderr: bytearray = field(default_factory=bytearray)
-    report: bytearray = field(default_factory=bytearray)
-    exceeded: LimitName | None = None
-    status: int = 0  # the child's, or minus the signal that ended it
+    def __init__(self, stdin: bytes | Streams, limits: Limits) -> None:
+        self.limits = limits
+        self._echo = stdin if isinstance(stdin, Streams) else None
+        self.source = self._echo.stdin if self._echo else None  # while more input may come
+        self.stdin = bytearray(b"" if isinstance(stdin, Streams) else stdin)
+        self.stdout, self.stderr, self.report = bytearray(), bytearray(), bytearray()
+        self.exceeded: LimitName | None = None
+        self.status = 0  # the child's, or minus the signal that ended it
+        self._started = monotonic()
 
     def exceed(self, limit: LimitName) -> None:
         self.exceeded = self.exceeded or limit
+
+    def seconds_left(self) -> float | None:
+        """None without a time limit. Asking after the limit marks it as exceeded."""
+        if self.limits.run_seconds is None:
+            return None
+        left = self._started + self.limits.run_seconds - monotonic()
+        if left <= 0:
+            self.exceed("run_seconds")
+        return max(left, 0)
+
+    def read_source(self) -> None:
+        assert self.source is not None
+        try:
+            data = os.read(self.source, _CHUNK)
+        except OSError:  # closed, or not readable: that is the end of input
+            data = b""
+        self.stdin += data
+        if not data:
+            self.source = None
+        elif len(self.stdin) > self.limits.stdin_bytes:
+            self.exceed("stdin_bytes")
 
     def output(self, descriptor: int, data: bytes) -> None:
         room = self.limits.output_bytes - len(self.stdout) - len(self.stderr)
         if len(data) > room:
             self.exceed("output_bytes")
         (self.stdout if descriptor == 1 else self.stderr).extend(data[:room])
-        if self.echo:
-            write_all(self.echo[descriptor], data[:room])
+        if self._echo:
+            write_all(self._echo[descriptor], data[:room])
 
 
 def supervise(
     work: Callable[[], object], stdin: bytes | Streams, limits: Limits, extra: Sequence[int] = ()
 ) -> Transcript:
     """Run `work` in a child. `extra` descriptors become its 4 and up."""
-    streams = stdin if isinstance(stdin, Streams) else None
-    transcript = Transcript(limits, streams, bytearray(b"" if streams else stdin))
+    transcript = Transcript(stdin, limits)
     with ExitStack() as stack:
         pipes = [
             (stack.enter_context(open(r, "rb", 0)), stack.enter_context(open(w, "wb", 0)))
@@ -87,7 +106,6 @@ class _Feeder:
         self._transcript = transcript
         self._pipe: int | None = pipe
         self._close = close
-        self._source = transcript.echo.stdin if transcript.echo else None
         self._sent = 0
 
     def wants(self) -> tuple[int, int] | None:
@@ -96,8 +114,8 @@ class _Feeder:
             return None
         if self._sent < len(self._transcript.stdin):
             return self._pipe, select.POLLOUT
-        if self._source is not None:
-            return self._source, select.POLLIN
+        if self._transcript.source is not None:
+            return self._transcript.source, select.POLLIN
         self._finish()
         return None
 
@@ -108,16 +126,8 @@ class _Feeder:
                 self._sent += os.write(self._pipe, stdin[self._sent : self._sent + _CHUNK])
             except BrokenPipeError:
                 self._finish()
-        elif self._source is not None:
-            try:
-                data = os.read(self._source, _CHUNK)
-            except OSError:  # closed, or not readable: that is the end of input
-                data = b""
-            stdin += data
-            if not data:
-                self._source = None
-            elif len(stdin) > self._transcript.limits.stdin_bytes:
-                self._transcript.exceed("stdin_bytes")
+        else:
+            self._transcript.read_source()
 
     def _finish(self) -> None:
         self._close()
@@ -125,15 +135,11 @@ class _Feeder:
 
 
 def _tend(child: Child, transcript: Transcript, feeder: _Feeder, outputs: dict[int, int]) -> None:
-    seconds = transcript.limits.run_seconds
-    deadline = None if seconds is None else monotonic() + seconds
     stopped_at = None
     while outputs:
-        now = monotonic()
-        if deadline is not None and now >= deadline:
-            transcript.exceed("run_seconds")
-        wait = None if deadline is None else deadline - now
+        wait = transcript.seconds_left()
         if transcript.exceeded:
+            now = monotonic()
             stopped_at = stopped_at or now
             child.send(signal.SIGALRM if now - stopped_at < _GRACE_SECONDS else signal.SIGKILL)
             wait = _REMINDER_SECONDS

@@ -1,16 +1,18 @@
 """Runs the IR itself: slowly, watching for undefined behaviour, as the other engines' reference."""
 
-import io
 import sys
 import traceback
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from compiler.execute.result import FAULT_STATUS, RunResult
+from compiler.execute.supervisor import Streams, Transcript
 from compiler.interpreter.console import Console
 from compiler.interpreter.machine import Machine
-from compiler.interpreter.stops import ExitError, FaultError, LimitError, UndefinedError
+from compiler.interpreter.stops import ExitError, FaultError, LimitError, StopError, UndefinedError
+from compiler.interpreter.translate import LEAST_FRAME_BYTES
 from compiler.ir.nodes import Instr, Module
 from compiler.limits import DEFAULT_LIMITS, Limits
+from compiler.options import DEFAULT_RUN, RunOptions
 
 UNWRITTEN = "a read of memory that was never written"
 
@@ -27,39 +29,47 @@ class Observation(NamedTuple):
 
 
 def interpret(
-    module: Module, stdin: bytes | BinaryIO = b"", limits: Limits = DEFAULT_LIMITS
+    module: Module,
+    stdin: bytes | Streams = b"",
+    limits: Limits = DEFAULT_LIMITS,
+    options: RunOptions = DEFAULT_RUN,
 ) -> RunResult:
-    return observe(module, stdin, limits).result
+    return observe(module, stdin, limits, options=options).result
 
 
 def observe(
-    module: Module, stdin: bytes | BinaryIO, limits: Limits, max_steps: int | None = None
+    module: Module,
+    stdin: bytes | Streams,
+    limits: Limits,
+    max_steps: int | None = None,
+    options: RunOptions = DEFAULT_RUN,
 ) -> Observation:
     """Unwritten memory reads as zero and is only noted: optimised code may load it harmlessly."""
-    console = Console(io.BytesIO(stdin) if isinstance(stdin, bytes) else stdin, limits.output_bytes)
-    machine = Machine(module, console, limits, max_steps)
+    transcript = Transcript(stdin, limits)
+    machine = Machine(module, Console(transcript), options, limits, max_steps)
     result = RunResult(outcome="exit", exit_code=FAULT_STATUS, engine="interp")
     undefined = None
     try:
         result.exit_code = _run(machine, limits) & 0xFF
-    except (FaultError, LimitError) as stop:
+    except StopError as stop:
         result.outcome = "limit" if isinstance(stop, LimitError) else "fault"
-        result.line = getattr(stop, "line", None) or _line_of_stop(machine, stop)
+        result.line = stop.line or _line_of_stop(machine, stop)
         result.message = f"line {result.line}: {stop}" if result.line else str(stop)
         if isinstance(stop, FaultError):
-            console.stderr += f"fault: {result.message}\n".encode()
+            transcript.output(2, f"fault: {result.message}\n".encode())
         if isinstance(stop, UndefinedError):
             undefined = Misbehaviour(str(stop), result.line)
     if machine.first_unwritten_read:
         undefined = Misbehaviour(UNWRITTEN, _line(machine.first_unwritten_read))
         result.notices = [f"line {undefined.line}: {UNWRITTEN}" if undefined.line else UNWRITTEN]
-    result.set_output(bytes(console.stdout), bytes(console.stderr))
+    result.set_output(bytes(transcript.stdout), bytes(transcript.stderr))
     return Observation(result, machine.steps, undefined)
 
 
 def _run(machine: Machine, limits: Limits) -> int:
+    """The machine counts the stack itself, so Python must allow as many frames as may fit."""
     depth = sys.getrecursionlimit()
-    sys.setrecursionlimit(depth + limits.stack_bytes // 128)  # the machine counts the stack itself
+    sys.setrecursionlimit(depth + limits.stack_bytes // LEAST_FRAME_BYTES)
     try:
         return machine.run_main()
     except ExitError as exit_:

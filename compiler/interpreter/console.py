@@ -1,7 +1,9 @@
 """The program's three standard streams."""
 
-from typing import BinaryIO
+import select
 
+from compiler.execute.ending import limit_message
+from compiler.execute.supervisor import Transcript
 from compiler.interpreter.stops import LimitError
 
 WHITESPACE = b" \t\n\v\f\r"
@@ -11,24 +13,33 @@ EOF = -1
 class Console:
     """Input is read only when the program asks, so a terminal is not waited for in vain."""
 
-    def __init__(self, stdin: BinaryIO, output_limit: int) -> None:
-        self.stdout = bytearray()
-        self.stderr = bytearray()
+    def __init__(self, transcript: Transcript) -> None:
         self.consumed = 0
-        self._stdin = stdin
-        self._limit = output_limit
-        self._ahead: int | None = None
+        self._transcript = transcript
+
+    def check_limits(self) -> None:
+        """Those on time, input and output."""
+        transcript = self._transcript
+        transcript.seconds_left()
+        if transcript.exceeded:
+            raise LimitError(limit_message(transcript.exceeded, transcript.limits))
 
     def peek(self) -> int:
-        if self._ahead is None:
-            byte = self._stdin.read(1)
-            self._ahead = byte[0] if byte else EOF
-        return self._ahead
+        transcript = self._transcript
+        while self.consumed == len(transcript.stdin):
+            if transcript.source is None:
+                return EOF
+            source = select.poll()
+            source.register(transcript.source, select.POLLIN)
+            wait = transcript.seconds_left()
+            if source.poll(None if wait is None else wait * 1000):
+                transcript.read_source()
+            self.check_limits()
+        return transcript.stdin[self.consumed]
 
     def take(self) -> int:
         byte = self.peek()
         if byte != EOF:
-            self._ahead = None
             self.consumed += 1
         return byte
 
@@ -44,15 +55,10 @@ class Console:
         return text.removesuffix(b"\r")
 
     def write(self, data: bytes, to_stderr: bool = False) -> int:
-        stream = self.stderr if to_stderr else self.stdout
-        stream += data
-        if len(stream) > self._limit:
-            del stream[self._limit :]
-            raise LimitError(
-                f"the program printed more than the output limit of {self._limit} bytes"
-            )
+        self._transcript.output(2 if to_stderr else 1, data)
+        self.check_limits()
         return len(data)
 
     def padding(self, fill: bytes, count: int) -> bytes:
         """No more of it than would pass the limit."""
-        return fill * min(count, self._limit + 1)
+        return fill * min(count, self._transcript.limits.output_bytes + 1)

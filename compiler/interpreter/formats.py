@@ -15,6 +15,7 @@ _PRINT = re.compile(rb"%([-+ #0]*)(\*|\d{0,9})(?:\.(\*|\d{0,9}))?(hh|ll|[hljzt]|
 _SCAN = re.compile(rb"%(\*?)(\d{0,9})(hh|ll|[hljzt]|)(\[\^?\]?[^]]*\]|.?)|.", re.S)
 _BASES = {b"d": 10, b"u": 10, b"i": 0, b"o": 8, b"x": 16, b"X": 16}
 _DIGITS = {8: b"01234567", 10: b"0123456789", 16: b"0123456789abcdefABCDEF"}
+_MOST_DIGITS = 4000  # Python refuses to convert many more
 _ALL_BYTES = bytes(range(256))
 
 
@@ -95,7 +96,9 @@ class Printer:
         return self._padded(bytes([byte & 0xFF]), flags, width)
 
     def integer(self, value: int, code: int, flags: int, width: int, precision: int) -> int:
-        letter, prefix, precision = chr(code), "", signed(precision, 32)
+        letter, prefix, precision = chr(code & 0xFF), "", signed(precision, 32)
+        if letter not in "duoxXp":
+            raise _unknown(f"%{letter}".encode())
         if letter == "p":
             return self._padded(b"%#x" % value if value else b"(nil)", flags, width)
         if letter == "d":
@@ -188,15 +191,17 @@ class Scanner:
             return
         if byte == ord(" "):
             self.console.take_while(WHITESPACE)
-        elif not self.console.take_while(bytes([byte]), 1):
+        elif not self.console.take_while(bytes([byte & 0xFF]), 1):
             self._fail()
 
     def integer(self, target: int, size: int, base: int, width: int) -> None:
+        if base not in _BASES.values() or size > 8:
+            raise UndefinedError(f"an integer of {size} bytes cannot be read in base {base}")
         if self._failed:
             return
         console = self.console
         console.take_while(WHITESPACE)
-        end = console.consumed + (width or 4000)
+        end = console.consumed + min(width or _MOST_DIGITS, _MOST_DIGITS)
 
         def take(wanted: bytes, most: int) -> bytes:
             return console.take_while(wanted, min(most, end - console.consumed))

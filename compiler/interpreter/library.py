@@ -14,9 +14,9 @@ _OBJECT_OVERHEAD = 128  # keeps Python's own cost for each object within the lim
 
 
 class Heap:
-    def __init__(self, memory: Memory, limit: int) -> None:
+    def __init__(self, memory: Memory) -> None:
         self.memory = memory
-        self.limit = limit
+        self.limit = 0  # known once the globals are placed
         self._used = 0
 
     def allocate(self, size: int, kind: str, zeroed: bool) -> int:
@@ -28,6 +28,11 @@ class Heap:
 
     def release(self, address: int) -> None:
         self._used -= self.memory.release(address) + _OBJECT_OVERHEAD
+
+
+def _i32(value: int) -> int:
+    """A wrong declaration may pass more bits."""
+    return signed(value & 0xFFFFFFFF, 32)
 
 
 def _exit(status: int) -> NoReturn:
@@ -54,8 +59,8 @@ class RxLibrary:
     def exports(self) -> dict[str, Builtin]:
         write, memory = self.console.write, self.memory
         integer_io: dict[tuple[str, str], Builtin] = {
-            ("printInt", "print_i32"): lambda n: write(b"%d" % signed(n, 32)),
-            ("printlnInt", "println_i32"): lambda n: write(b"%d\n" % signed(n, 32)),
+            ("printInt", "print_i32"): lambda n: write(b"%d" % _i32(n)),
+            ("printlnInt", "println_i32"): lambda n: write(b"%d\n" % _i32(n)),
             ("getInt", "get_i32"): self.get_int,
         }
         return {name: builtin for names, builtin in integer_io.items() for name in names} | {

@@ -1,26 +1,32 @@
 """The state of an interpreted program: its memory, stack, functions and limits."""
 
 import inspect
-import time
 import traceback
 from collections.abc import Iterable
+from itertools import chain, repeat
 from types import FrameType
 from typing import Any, NoReturn
 
 from compiler.diagnostics import CannotRunError
+from compiler.execute.ending import globals_message, overflow_message
+from compiler.execute.engines import heap_limit
 from compiler.interpreter.console import Console
 from compiler.interpreter.formats import Printer, Scanner
 from compiler.interpreter.libc import STREAMS, CLibrary
 from compiler.interpreter.library import Builtin, Heap, RxLibrary
 from compiler.interpreter.memory import Memory
+from compiler.interpreter.signatures import fits_builtin, fits_definition
 from compiler.interpreter.stops import FaultError, LimitError, UndefinedError
 from compiler.interpreter.translate import Translator
-from compiler.interpreter.values import Datum, constant_value, encode
+from compiler.interpreter.values import Datum, constant_value, decode, encode, is_scalar
 from compiler.ir.nodes import Function, Instr, Module
+from compiler.ir.types import FunctionType
 from compiler.ir.values import Constant, ConstZero, Global, Symbol
 from compiler.limits import Limits
+from compiler.options import RunOptions
 
 _STEPS_BETWEEN_CHECKS = 50_000
+_PROGRAM_NAME = b"program\0"
 _VARIABLES = STREAMS | {"rx.gc.pending": 0}
 
 
@@ -32,27 +38,26 @@ def _unreachable() -> NoReturn:
     raise UndefinedError("the program reached `unreachable`")
 
 
-def _takes(builtin: Builtin, count: int) -> bool:
-    try:
-        inspect.signature(builtin).bind(*[0] * count)
-    except TypeError:
-        return False
-    return True
-
-
 class Machine:
     def __init__(
-        self, module: Module, console: Console, limits: Limits, max_steps: int | None
+        self,
+        module: Module,
+        console: Console,
+        options: RunOptions,
+        limits: Limits,
+        max_steps: int | None,
     ) -> None:
         self.layout = module.layout
         self.first_unwritten_read: Instr | None = None
         self._module = module
+        self._console = console
+        self._options = options
         self._limits = limits
         self._max_steps = max_steps
-        self._deadline = limits.run_seconds and time.monotonic() + limits.run_seconds
         word = self.layout.pointer_bytes
         self._memory = memory = Memory(word, self._note_unwritten)
-        self._heap = Heap(memory, limits.heap_bytes)
+        self._heap = Heap(memory)
+        self._global_bytes = 0
         self._stack: list[int] = []
         self._stack_bytes = 0
         self._builtins = (
@@ -88,7 +93,7 @@ class Machine:
         }
         self._addresses: dict[Symbol, int] = {}
         self._functions: dict[int, Function] = {}
-        self._callees: dict[tuple[int, int], Builtin] = {}
+        self._callees: dict[tuple[int, FunctionType], Builtin] = {}
         self._uninitialised: list[Global] = []
         self._untranslated: list[Function] = []
         self._missing: list[str] = []
@@ -107,11 +112,21 @@ class Machine:
         self._load_all_reachable()
         if self._missing:
             raise CannotRunError.without_symbols(self._missing)
-        word = self.layout.pointer_bytes
-        argv = self._memory.allocate(2 * word, "variable", zeroed=True)
-        self._memory.store(argv, word, self._memory.allocate(1, "variable", zeroed=True))
-        status = self._names[name](1, argv, *[0] * len(main.params))
+        self._heap.limit = heap_limit(self._options, self._limits, self._global_bytes)
+        status = self._names[name](*self._arguments(main))
         return status if isinstance(status, int) else 0
+
+    def _arguments(self, main: Function) -> list[Datum]:
+        """`argc`, `argv` and then zeros, for as many parameters as `main` has."""
+        memory, word = self._memory, self.layout.pointer_bytes
+        argv = memory.allocate(2 * word, "variable", zeroed=True)
+        memory.store(argv, word, memory.allocate(len(_PROGRAM_NAME), "variable"))
+        memory.write(memory.load(argv, word), _PROGRAM_NAME)
+        given = chain((1, argv), repeat(0))
+        return [
+            decode(type_, bits if is_scalar(type_) else 0, self.layout)
+            for type_, bits in zip(main.signature.params, given, strict=False)
+        ]
 
     def _load_all_reachable(self) -> None:
         while self._untranslated or self._uninitialised:
@@ -164,9 +179,10 @@ class Machine:
 
     def _place_global(self, variable: Global) -> int:
         size = self.layout.size(variable.value_type)
-        address = self._heap.allocate(max(size, 0 if variable.init else 8), "global", zeroed=True)
-        if not address:
-            raise LimitError(f"the globals pass the heap limit of {self._heap.limit} bytes")
+        self._global_bytes += size if variable.init else 0
+        if self._global_bytes > self._limits.heap_bytes:
+            raise LimitError(globals_message(self._global_bytes, self._limits))
+        address = self._memory.allocate(size if variable.init else 8, "global", zeroed=True)
         if variable.init:
             self._uninitialised.append(variable)
         elif variable.name in _VARIABLES:
@@ -185,30 +201,31 @@ class Machine:
 
     # What the translated code calls
 
-    def _callee_at(self, address: int, arg_count: int) -> Builtin:
-        callee = self._callees.get((address, arg_count))
+    def _callee_at(self, address: int, call: FunctionType) -> Builtin:
+        callee = self._callees.get((address, call))
         if callee is None:
-            function = self._functions.get(address)
-            if function is None:
-                raise UndefinedError("a call through a pointer that is no function's address")
-            if function.blocks:
-                callee = self._names[self.callable_name(function)]
-            else:
-                callee = (
-                    self._intrinsics.get(function.intrinsic or "") or self._builtins[function.name]
-                )
-            if not _takes(callee, arg_count):
-                raise UndefinedError(f"{function.ref} cannot be called with {arg_count} arguments")
-            self._callees[address, arg_count] = callee
+            callee = self._callees[address, call] = self._find_callee(address, call)
+        return callee
+
+    def _find_callee(self, address: int, call: FunctionType) -> Builtin:
+        function = self._functions.get(address)
+        if function is None:
+            raise UndefinedError("a call through a pointer that is no function's address")
+        callee: Builtin
+        if function.blocks:
+            callee = self._names[self.callable_name(function)]
+            fits = fits_definition(call, function.signature, self.layout)
+        else:
+            callee = self._intrinsics.get(function.intrinsic or "") or self._builtins[function.name]
+            fits = fits_builtin(call, callee)
+        if not fits:
+            raise UndefinedError(f"{function.ref} cannot be called as `{call}`")
         return callee
 
     def _enter(self, size: int) -> int:
         self._stack_bytes += size
         if self._stack_bytes > self._limits.stack_bytes:
-            limit = self._limits.stack_bytes
-            raise FaultError(
-                f"stack overflow: the program needs more than the stack limit of {limit} bytes"
-            )
+            raise FaultError(overflow_message(self._limits.stack_bytes))
         return len(self._stack)
 
     def _alloca(self, size: int) -> int:
@@ -222,10 +239,7 @@ class Machine:
         self._stack_bytes -= size
 
     def _check_limits(self) -> None:
-        if self._deadline and time.monotonic() > self._deadline:
-            raise LimitError(
-                f"the program ran past the time limit of {self._limits.run_seconds:g} s"
-            )
+        self._console.check_limits()
         if self._max_steps and self.steps > self._max_steps:
             raise LimitError(f"the program ran past the limit of {self._max_steps} steps")
         self._names["next_check"] = self.steps + _STEPS_BETWEEN_CHECKS

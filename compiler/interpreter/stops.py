@@ -6,17 +6,21 @@ class ExitError(Exception):
         self.status = status
 
 
-class FaultError(Exception):
-    """A check of the program's own failed, or it aborted."""
+class StopError(Exception):
+    """Without a `line`, it is that of the instruction that was running."""
 
     def __init__(self, message: str, line: int | None = None) -> None:
         super().__init__(message)
         self.line = line
 
 
+class LimitError(StopError):
+    """The program needs more time, memory, input or output than it may have."""
+
+
+class FaultError(StopError):
+    """A check of the program's own failed, or it aborted."""
+
+
 class UndefinedError(FaultError):
     """The program did something that has no meaning, which a compiled program might not notice."""
-
-
-class LimitError(Exception):
-    pass

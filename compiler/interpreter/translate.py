@@ -9,14 +9,17 @@ from collections.abc import Callable
 from functools import partial
 from typing import Protocol
 
-from compiler.interpreter.values import Datum, bits_of, decode, encode, operation
+from compiler.interpreter.values import Datum, bits_of, decode, encode, is_scalar, operation
 from compiler.ir import intrinsics
 from compiler.ir.address import gep_terms
 from compiler.ir.layout import Layout
 from compiler.ir.nodes import Block, Function, Instr, Local
 from compiler.ir.ops import Op
-from compiler.ir.types import PTR, VOID, IntType, Type
+from compiler.ir.types import PTR, VOID, Type, function_type
 from compiler.ir.values import Constant, ConstInt, Value
+
+# Generous, so that endless recursion ends before Python's own frames fill the memory.
+LEAST_FRAME_BYTES = 128
 
 _WRAPPING = {Op.ADD: "+", Op.SUB: "-", Op.MUL: "*"}
 _EXACT = {Op.AND: "&", Op.OR: "|", Op.XOR: "^", Op.UDIV: "//", Op.UREM: "%"}
@@ -34,16 +37,12 @@ class Environment(Protocol):
     def callable_name(self, function: Function) -> str: ...
 
 
-def _is_scalar(type_: Type) -> bool:
-    return type_ is PTR or isinstance(type_, IntType)
-
-
 def _is_plain_slot(instr: Instr) -> bool:
     """An alloca that is only ever loaded and stored whole can be a Python variable."""
     return (
         instr.op is Op.ALLOCA
         and not instr.args
-        and _is_scalar(instr.element)
+        and is_scalar(instr.element)
         and all(
             (user.op is Op.LOAD and user.type is instr.element)
             or (
@@ -75,8 +74,9 @@ class Translator:
         self.instrs: list[Instr | None] = []  # the instruction behind each line
         self._numbers = {block: number for number, block in enumerate(function.blocks)}
         self._slots: set[Value] = {i for i in function.instrs() if _is_plain_slot(i)}
-        # Generous, so that endless recursion ends before Python's own frames fill the memory.
-        self._frame_bytes = 128 + 2 * sum(len(block.instrs) for block in function.blocks)
+        self._frame_bytes = LEAST_FRAME_BYTES + 2 * sum(
+            len(block.instrs) for block in function.blocks
+        )
 
     def translate(self, name: str) -> str:
         params = self.function.params
@@ -176,7 +176,7 @@ class Translator:
         text = self._name(value)
         if address in self._slots:
             return f"{self._name(address)} = {text}"
-        if not _is_scalar(value.type):
+        if not is_scalar(value.type):
             text = self._apply(partial(encode, value.type, layout=self.layout), text)
         return f"store({self._name(address)}, {self.layout.store_size(value.type)}, {text})"
 
@@ -192,7 +192,7 @@ class Translator:
             return f"({args[0]} + {offset}{scaled}) & {self._mask(PTR)}"
         if op is Op.CALL:
             return self._call(instr, args)
-        inline = self._inline(instr, args) if _is_scalar(instr.args[0].type) else None
+        inline = self._inline(instr, args) if is_scalar(instr.args[0].type) else None
         return inline or self._apply(operation(instr, self.layout), *args)
 
     def _load(self, instr: Instr, address: str) -> str:
@@ -200,7 +200,7 @@ class Translator:
         text = f"load({address}, {size})"
         if _is_unobserved(instr):
             text = f"int.from_bytes(read({address}, {size}), 'little')"
-        if not _is_scalar(instr.type):
+        if not is_scalar(instr.type):
             return self._apply(partial(decode, instr.type, layout=self.layout), text)
         return f"{text} & {self._mask(instr.type)}"
 
@@ -227,7 +227,8 @@ class Translator:
             return self._apply(operation(instr, self.layout), *args[1:])
         if callee and callee.blocks:
             return f"{self.environment.callable_name(callee)}({listed})"
-        target = f"callee_at({args[0]}, {len(args) - 1})"
-        if instr.type is VOID or not _is_scalar(instr.type):
+        called_as = function_type(instr.type, (arg.type for arg in instr.args[1:]))
+        target = f"callee_at({args[0]}, {self.environment.bind(called_as)})"
+        if not is_scalar(instr.type):
             return f"{target}({listed})"
         return f"({target}({listed}) or 0) & {self._mask(instr.type)}"

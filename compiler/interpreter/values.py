@@ -9,6 +9,7 @@ from compiler.ir.layout import Layout
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import (
+    PTR,
     IntType,
     StructType,
     Type,
@@ -31,6 +32,10 @@ from compiler.ir.values import (
 
 Datum = Any
 Operation = Callable[..., Datum]
+
+
+def is_scalar(type_: Type) -> bool:
+    return type_ is PTR or isinstance(type_, IntType)
 
 
 def bits_of(type_: Type, layout: Layout) -> int:

@@ -41,7 +41,7 @@ _PROGRAM = (
 )
 _LAUNCH = ("execveat", "sigaltstack", "rt_sigaction", "brk", "munmap")
 _COMPUTE = (
-    *("read", "write", "writev", "lseek", "fstat", "close", "exit", "exit_group"),
+    *("read", "write", "writev", "lseek", "fstat", "close", "poll", "ppoll", "exit", "exit_group"),
     *("brk", "mmap", "munmap", "mremap", "mprotect", "madvise", "futex", "sched_yield"),
     *("rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "clock_gettime", "getpid", "gettid"),
 )

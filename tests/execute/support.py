@@ -17,6 +17,7 @@ ENGINES = [
     pytest.param("x86_64", "sim", id="x86_64"),
     pytest.param("x86_64", "native", id="native", marks=needs_native),
 ]
+WITH_INTERP = [*ENGINES, pytest.param("riscv64", "interp", id="interp")]
 
 
 def build(source, target="riscv64", limits=None, **options):

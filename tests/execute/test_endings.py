@@ -4,9 +4,10 @@ import msgspec
 import pytest
 
 from compiler.execute.result import RunResult
-from tests.execute.support import ENGINES, after_printing, run
+from tests.execute.support import ENGINES, WITH_INTERP, after_printing, run
 
 each_engine = pytest.mark.parametrize(("target", "engine"), ENGINES)
+with_interp = pytest.mark.parametrize(("target", "engine"), WITH_INTERP)
 
 ACCIDENTS = {
     "wild": (
@@ -42,7 +43,7 @@ def test_x86_traps_on_division_by_zero(target, engine):
     assert result.message.startswith("division trap in `main` at line 8")
 
 
-@each_engine
+@with_interp
 def test_a_checked_fault_differs_from_exit_101(target, engine):
     source = "fn main() {\n printlnInt(1);\n let n: i32 = getInt();\n exit(101 / n);\n}"
     fault, exited = (run(source, target, engine, stdin) for stdin in (b"0", b"1"))
@@ -51,7 +52,7 @@ def test_a_checked_fault_differs_from_exit_101(target, engine):
     assert (exited.outcome, exited.exit_code, exited.message) == ("exit", 101, "")
 
 
-@each_engine
+@with_interp
 def test_an_endless_loop_meets_the_time_limit(target, engine):
     source = after_printing(
         "br label %loop\nloop:\nstore volatile i32 1, ptr @cell\nbr label %loop"
@@ -81,13 +82,20 @@ def test_the_stack_limit(target, engine):
     assert "1 MiB" in above.message
 
 
-@each_engine
-def test_one_frame_larger_than_the_stack(target, engine):
-    body = "%big = alloca [90000000 x i8]\nstore volatile i8 1, ptr %big\nret i32 0"
+@with_interp
+@pytest.mark.parametrize("size", [90_000_000, 3 << 30, 1 << 46])
+def test_one_frame_larger_than_the_stack(size, target, engine):
+    body = f"%big = alloca [{size} x i8]\nstore volatile i8 1, ptr %big\nret i32 0"
     assert "stack overflow" in run(after_printing(body), target, engine, opt=0).message
 
 
-@each_engine
+@with_interp
+def test_a_stack_too_small_for_anything(target, engine):
+    result = run(DEEP, target, engine, b"1", {"stack_bytes": 1}, opt=0)
+    assert "stack overflow" in result.message
+
+
+@with_interp
 def test_the_output_limit(target, engine):
     source = "fn main() { let mut n: i32 = getInt(); while n != 0 { printInt(1); n -= 1; } }"
     limits = {"output_bytes": 5000}
@@ -100,7 +108,7 @@ def test_the_output_limit(target, engine):
         assert "output limit of 5,000 bytes" in result.message
 
 
-@each_engine
+@with_interp
 def test_globals_count_against_the_heap_limit(target, engine):
     def with_globals(size):
         source = f"""@a = global [{size} x i8] zeroinitializer
@@ -116,7 +124,7 @@ def test_globals_count_against_the_heap_limit(target, engine):
     assert "limit of 1 MiB for heap and globals" in refused.message
 
 
-@each_engine
+@with_interp
 def test_bytes_that_are_not_text_survive_json(target, engine):
     source = """declare i32 @putchar(i32)
     define i32 @main() {

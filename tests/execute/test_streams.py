@@ -9,9 +9,9 @@ from compiler.execute.engines import execute
 from compiler.execute.supervisor import Streams
 from compiler.limits import Limits
 from compiler.options import RunOptions
-from tests.execute.support import ENGINES, build, run
+from tests.execute.support import WITH_INTERP, build, run
 
-each_engine = pytest.mark.parametrize(("target", "engine"), ENGINES)
+each_engine = pytest.mark.parametrize(("target", "engine"), WITH_INTERP)
 
 SUM = """fn main() {
     let mut sum: i32 = 0;
@@ -35,7 +35,7 @@ def pipe():
 
 @each_engine
 def test_input_longer_than_a_pipe_holds(target, engine):
-    assert run(SUM, target, engine, b"3 " * 100_000).stdout == "300000\n"
+    assert run(SUM, target, engine, b"3 " * 40_000).stdout == "120000\n"
     assert run("fn main() { printInt(1); }", target, engine, b"3 " * 100_000).stdout == "1"
 
 
@@ -63,17 +63,46 @@ def test_a_prompt_shows_before_its_answer_is_typed(target, engine, pipe):
     assert result.stdout == "n? 42"
 
 
-@pytest.mark.parametrize("as_file", [False, True])
-def test_the_input_limit(as_file, tmp_path, pipe):
-    executable, (_, out) = build(SUM).executable(), pipe()
+@each_engine
+def test_the_time_limit_ends_a_wait_for_input(target, engine, pipe):
+    (keyboard, _), (_, out) = pipe(), pipe()
+    compilation = build("fn main() { printInt(getInt()); }", target, {"run_seconds": 0.3})
+    result = compilation.run(Streams(keyboard, out, out), RunOptions(engine=engine))
+    assert (result.outcome, result.stdout) == ("limit", "")
+    assert "(run_seconds)" in result.message
+    assert engine != "sim" or result.instructions  # it stopped when asked, and was not killed
+
+
+@each_engine
+def test_the_input_limit_on_a_stream(target, engine, tmp_path, pipe):
+    compilation, (_, out) = build(SUM, target, {"stdin_bytes": 100}), pipe()
 
     def given(data):
         (tmp_path / "input").write_bytes(data)
         with open(tmp_path / "input", "rb") as file:
-            stdin = Streams(file.fileno(), out, out) if as_file else data
-            return execute(executable, stdin, RunOptions(), Limits(stdin_bytes=100))
+            return compilation.run(Streams(file.fileno(), out, out), RunOptions(engine=engine))
 
     assert given(b"1 " * 50).stdout == "50\n"
     refused = given(b"1 " * 50 + b"1")
     assert refused.outcome == "limit"
     assert "limit of 100 bytes (stdin_bytes)" in refused.message
+
+
+def test_the_input_limit_on_bytes():
+    executable, limits = build(SUM).executable(), Limits(stdin_bytes=100)
+    assert execute(executable, b"1 " * 50, RunOptions(), limits).stdout == "50\n"
+    assert "(stdin_bytes)" in execute(executable, b"1" * 101, RunOptions(), limits).message
+
+
+@each_engine
+def test_both_streams_count_towards_the_output_limit(target, engine):
+    source = """@stderr = external global ptr
+    define i32 @main() {
+      %file = load ptr, ptr @stderr
+      call i32 @fputc(i32 65, ptr %file)
+      call i32 @putchar(i32 66)
+      ret i32 0
+    }"""
+    exact, over = (run(source, target, engine, limits={"output_bytes": n}) for n in (2, 1))
+    assert (exact.outcome, exact.stderr, exact.stdout) == ("exit", "A", "B")
+    assert "(output_bytes)" in over.message

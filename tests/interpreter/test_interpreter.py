@@ -3,12 +3,18 @@ import pytest
 from compiler import CannotRunError, Limits, Options, RunOptions, compile
 from compiler.interpreter import interpret
 from compiler.irtext import parse_ir
+from tests.ir.checks import in_main
 
-DECLARATIONS = "declare ptr @malloc(i64)\ndeclare void @free(ptr)\ndeclare void @printlnInt(i32)\n"
+FUNCTIONS = """
+declare ptr @malloc(i64)
+declare void @free(ptr)
+declare void @printlnInt(i32)
+define i32 @same(i32 %x) { ret i32 %x }
+"""
 
 
-def run(body, more="", **limits):
-    text = f"define i32 @main() {{\n{body}\n}}\n{DECLARATIONS}{more}"
+def run(body, **limits):
+    text = in_main(body) + FUNCTIONS
     return interpret(parse_ir(text), b"", Limits(**limits))
 
 
@@ -44,6 +50,12 @@ def run(body, more="", **limits):
         ),
         ("%v = sdiv i32 1, 0", 2, "division by zero"),
         ("call void null()", 2, "no function's address"),
+        ("call void @printlnInt()", 2, "cannot be called as `void ()`"),
+        ("call void @printlnInt({ i32 } undef)", 2, "cannot be called as"),
+        ("%pair = call { i32, i32 } @malloc(i64 1)", 2, "cannot be called as"),
+        ("%v = call <2 x i8> @same(i32 1)", 2, "cannot be called as"),
+        ("%v = call i32 @same(i64 -1)", 2, "cannot be called as `i32 (i64)`"),
+        ("%v = call i32 @rx.printf.int(i64 1, i32 102, i32 0, i32 0, i32 0)", 2, "`%f`"),
     ],
 )
 def test_undefined_behaviour_is_a_fault_at_its_line(body, line, words):
@@ -59,6 +71,32 @@ def test_unwritten_memory_is_reported_and_reads_as_zero(slot):
         0,
         ["line 3: a read of memory that was never written"],
     )
+
+
+def test_a_call_may_be_as_lax_as_old_c():
+    result = run("call void @printlnInt(i64 -1)\n%v = call i32 @same(i8 5, ptr null)\nret i32 %v")
+    assert (result.stdout, result.exit_code) == ("-1\n", 5)
+
+
+@pytest.mark.parametrize("engine", ["interp", "sim"])
+def test_main_gets_the_programs_name(engine):
+    text = """define i32 @main(i32 %argc, ptr %argv) {
+      %name = load ptr, ptr %argv
+      call i32 @puts(ptr %name)
+      ret i32 %argc
+    }"""
+    result = compile(text).run(b"", RunOptions(engine=engine))
+    assert (result.stdout, result.exit_code) == ("program\n", 1)
+
+
+def test_a_lower_heap_limit_leaves_the_globals_out():
+    body = "store ptr @g, ptr @g\n%p = call ptr @malloc(i64 {})\nstore i8 1, ptr %p\nret i32 0"
+
+    def outcome(size):
+        module = parse_ir("@g = global [9999 x ptr] zeroinitializer\n" + in_main(body.format(size)))
+        return interpret(module, options=RunOptions(heap_limit=1000)).outcome
+
+    assert (outcome(800), outcome(1001)) == ("exit", "fault")
 
 
 def test_phis_act_at_once():
