@@ -9,13 +9,22 @@ _COLD, _LEAVES_LOOP, _EQUAL = 1 / 4096, 1 / 12, 3 / 8
 _MAX_FREQUENCY = 1e30
 
 
+def loop_nests(function: MFunction) -> dict[Loop[MBlock] | None, tuple[Loop[MBlock], ...]]:
+    """For each loop, those around it from the outermost in, and then itself."""
+    nests: dict[Loop[MBlock] | None, tuple[Loop[MBlock], ...]] = {None: ()}
+    for loop in reversed(function.loops.loops):
+        nests[loop] = (*nests[loop.parent], loop)
+    return nests
+
+
 def order_blocks(function: MFunction) -> None:
     """Reverse postorder, but with each loop's blocks together and dead ends last."""
     order, innermost = function.dominators.order, function.loops.innermost
     number = {block: index for index, block in enumerate(order)}
-    headers: dict[Loop[MBlock] | None, tuple[int, ...]] = {None: ()}
-    for loop in reversed(function.loops.loops):
-        headers[loop] = (*headers[loop.parent], number[loop.header])
+    headers = {
+        loop: [number[around.header] for around in nest]
+        for loop, nest in loop_nests(function).items()
+    }
 
     def place(block: MBlock) -> tuple[int, ...]:
         if not block.succs and block.preds:

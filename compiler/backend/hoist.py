@@ -11,6 +11,8 @@ from compiler.context import Context
 
 Key = tuple[object, ...]
 
+_REACH = 1000  # instructions; a value kept for longer than this to save one is not worth a register
+
 
 def hoist(function: MFunction, ctx: Context) -> None:
     _Hoister(function, ctx).run()
@@ -33,10 +35,10 @@ class _Hoister:
                 self.calling.add(loop)
                 loop = loop.parent
         self.home: dict[int, MBlock] = {}  # where each virtual register is defined
-        self.known: dict[Key, tuple[int, int]] = {}  # a register, and the calls seen before it
+        self.known: dict[Key, tuple[int, int]] = {}  # a register, and its instruction's position
         self.hoisted: dict[tuple[MBlock, Key], int] = {}
         self.same: dict[int, int] = {}
-        self.calls_seen = 0
+        self.position = self.last_call = 0
 
     def run(self) -> None:
         function = self.function
@@ -47,6 +49,7 @@ class _Hoister:
                 self.home[phi.defs[0]] = block
             kept = []
             for instr in block.instrs:
+                self.position += 1
                 rename_uses(instr, self.same)
                 if instr.defs and instr.defs[0] >= FIRST_VIRTUAL:
                     self.home[instr.defs[0]] = block
@@ -54,7 +57,7 @@ class _Hoister:
                     if movable and self._take_away(instr, block):
                         continue
                 elif instr.op == "call":
-                    self.calls_seen += 1
+                    self.last_call = self.position
                 kept.append(instr)
             block.instrs = kept
         function.finish_renaming(self.same)
@@ -72,9 +75,10 @@ class _Hoister:
                 self._remark(instr, "moved out of the loop, in which it never changes")
                 return True
         else:
-            known, calls_before = self.known.get(key, (result, -1))
-            if calls_before != self.calls_seen or not self._is_at_hand(known, block, loop):
-                self.known[key] = result, self.calls_seen
+            known, position = self.known.get(key, (result, 0))
+            is_recent = position > max(self.last_call, self.position - _REACH)
+            if not (is_recent and self._is_at_hand(known, block, loop)):
+                self.known[key] = result, self.position
                 return False
         self.same[result] = known
         self._remark(instr, f"{self.function.names[known]} already holds this value")

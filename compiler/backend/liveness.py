@@ -1,35 +1,8 @@
 """Which virtual registers are live at the borders of each block, after phis are gone."""
 
-from collections.abc import Iterator
-
-from compiler.backend.mir import MBlock, MFunction
+from compiler.analysis.bitsets import members, solve_backward
+from compiler.backend.mir import MFunction
 from compiler.backend.riscv.isa import FIRST_VIRTUAL
-
-
-def members(bits: int) -> Iterator[int]:
-    while bits:
-        top = bits.bit_length() - 1
-        yield top
-        bits ^= 1 << top
-
-
-def solve_backward(
-    blocks: list[MBlock], reads: dict[MBlock, int], writes: dict[MBlock, int]
-) -> tuple[dict[MBlock, int], dict[MBlock, int]]:
-    """Live-in and live-out bitsets, from what each block reads before it writes, and writes."""
-    live_in, live_out = dict(reads), dict.fromkeys(blocks, 0)
-    changed = True
-    while changed:
-        changed = False
-        for block in reversed(blocks):
-            out = 0
-            for succ in block.succs:
-                out |= live_in[succ]
-            if out != live_out[block]:
-                live_out[block] = out
-                live_in[block] = reads[block] | out & ~writes[block]
-                changed = True
-    return live_in, live_out
 
 
 class Liveness:

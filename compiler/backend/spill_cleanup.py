@@ -6,7 +6,7 @@ holds, some store what the slot holds already, and some store what nothing will 
 
 from collections.abc import Callable
 
-from compiler.backend.liveness import members, solve_backward
+from compiler.analysis.bitsets import members, solve_backward
 from compiler.backend.mir import MBlock, MFunction, MInstr, Slot
 from compiler.context import Context
 

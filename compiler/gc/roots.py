@@ -6,9 +6,9 @@ for good once its address has gone where we cannot follow.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import NamedTuple
 
+from compiler.analysis.bitsets import members, solve_backward
 from compiler.analysis.cfg import block_order
 from compiler.analysis.heap import Collecting
 from compiler.gc.slots import Part, SlotEffects
@@ -54,19 +54,33 @@ class RootLiveness:
         }
         self._at_calls = {call: 0 for call in function.instrs() if collecting.may_collect(call)}
         self._revivals: list[tuple[Instr, Instr]] = []  # a write, and the dead slot that it revives
+        self._deaths: list[tuple[Instr, int]] = []  # a read, and the parts that are dead after it
         self._solve()
 
     def at_calls(self) -> dict[Instr, Roots]:
-        count = len(self._slots.parts)
         found = {}
         for call, roots in self._at_calls.items():
-            values = dict.fromkeys(self._values[i] for i in _set_bits(roots >> count))
+            values = dict.fromkeys(self._values_in(roots))
             # A field's address adds nothing while its object's own is a root.
             needed = [
                 value for value in values if _base(value) is value or _base(value) not in values
             ]
             found[call] = Roots(needed, self._slots_in(roots))
         return found
+
+    def crowd(self, most: int) -> Roots | None:
+        """All that is live at the calls which have more than `most` roots."""
+        crowded = 0
+        for roots in self._at_calls.values():
+            if roots.bit_count() > most:
+                crowded |= roots
+        values, slots = self._values_in(crowded), self._slots_in(crowded)
+        return Roots(values, slots) if len(values) + len(slots) > most else None
+
+    def last_reads(self) -> list[tuple[Instr, Part]]:
+        """Each read after which nothing needs what that part holds."""
+        parts = self._slots.parts
+        return [(instr, parts[i]) for instr, dead in self._deaths for i in members(dead)]
 
     def stale_parts(self) -> list[tuple[Instr, list[Part]]]:
         """Where a slot comes to life with parts unwritten, which a collection would then scan."""
@@ -89,12 +103,15 @@ class RootLiveness:
                 done = 0 if instr in self._at_calls else effects.overwrites[instr]
                 parts = whole & incomplete & ~done
             if parts:
-                stale.append((instr, [effects.parts[index] for index in _set_bits(parts)]))
+                stale.append((instr, [effects.parts[index] for index in members(parts)]))
         return stale
+
+    def _values_in(self, roots: int) -> list[Local]:
+        return [self._values[i] for i in members(roots >> len(self._slots.parts))]
 
     def _slots_in(self, roots: int) -> list[Instr]:
         parts = self._slots.parts
-        return list({parts[i].slot: None for i in _set_bits(roots & (1 << len(parts)) - 1)})
+        return list({parts[i].slot: None for i in members(roots & (1 << len(parts)) - 1)})
 
     def _defined(self, instr: Instr) -> int:
         return self._value_bit.get(instr, 0) | self._slots.overwrites.get(instr, 0)
@@ -103,7 +120,8 @@ class RootLiveness:
         used = self._slots.reads.get(instr, 0)
         if instr.op is not Op.PHI:  # a phi's operands are used on its edges
             for arg in instr.args:
-                used |= self._value_bit.get(arg, 0)
+                if arg in self._value_bit:
+                    used |= self._value_bit[arg]
         return used
 
     def _solve(self) -> None:
@@ -112,41 +130,34 @@ class RootLiveness:
             live = live_out[block]
             for instr in reversed(block.instrs):
                 written, after = effects.overwrites.get(instr, 0), live
+                read = effects.reads.get(instr, 0)
+                if read and (dead := read & ~after & ~effects.escaping):
+                    self._deaths.append((instr, dead))
                 live &= ~self._defined(instr)
                 if instr in self._at_calls:
                     # The callee keeps its own arguments alive, but not the slots they point at.
                     after |= written
-                    in_use = effects.reads.get(instr, 0) | written
-                    self._at_calls[instr] = live | in_use | escaped[instr]
+                    self._at_calls[instr] = live | read | written | escaped[instr]
                 live |= self._used(instr)
                 for slot in self._slots_in(written & after) if written else ():
                     if not live & effects.of_slot[slot]:
                         self._revivals.append((instr, slot))
 
     def _live_out(self) -> dict[Block, int]:
-        live_out = dict.fromkeys(self._order, 0)
-        effects: dict[Block, tuple[int, int]] = {}
+        for_phis: dict[Block, int] = defaultdict(int)
         for block in self._order:
-            used = defined = 0
-            for instr in reversed(block.instrs):
-                used = used & ~self._defined(instr) | self._used(instr)
-                defined |= self._defined(instr)
-            effects[block] = used, defined
             for phi in block.phis():
                 for value, pred in zip(phi.args, phi.blocks, strict=True):
-                    if pred in live_out:
-                        live_out[pred] |= self._value_bit.get(value, 0)
-        changed = True
-        while changed:
-            changed = False
-            for block in reversed(self._order):
-                used, defined = effects[block]
-                live_in = used | live_out[block] & ~defined
-                for pred in block.preds:
-                    if pred in live_out and live_in & ~live_out[pred]:
-                        live_out[pred] |= live_in
-                        changed = True
-        return live_out
+                    for_phis[pred] |= self._value_bit.get(value, 0)
+        reads, writes = {}, {}
+        for block in self._order:
+            used, defined = for_phis[block], 0
+            for instr in reversed(block.instrs):
+                own = self._defined(instr)
+                used, defined = used & ~own | self._used(instr), defined | own
+            reads[block], writes[block] = used, defined
+        live_out = solve_backward(self._order, reads, writes)[1]
+        return {block: live | for_phis[block] for block, live in live_out.items()}
 
     def _escaped_at_calls(self) -> dict[Instr, int]:
         """A forward analysis: the slots whose address may have got away by each call."""
@@ -166,10 +177,3 @@ class RootLiveness:
                         at_start[succ] |= escaped
                         changed = True
         return at_calls
-
-
-def _set_bits(bits: int) -> Iterator[int]:
-    while bits:
-        lowest = bits & -bits
-        yield lowest.bit_length() - 1
-        bits ^= lowest

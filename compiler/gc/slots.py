@@ -11,10 +11,11 @@ from compiler.analysis.address_flow import AddressFlow, follow_address
 from compiler.analysis.heap import Collecting, pointer_runs
 from compiler.ir import intrinsics
 from compiler.ir.address import gep_terms
+from compiler.ir.builder import Builder
 from compiler.ir.nodes import Function, Instr, Local
 from compiler.ir.ops import Op
-from compiler.ir.types import holds_pointer
-from compiler.ir.values import ConstInt, Value
+from compiler.ir.types import I8, I64, holds_pointer
+from compiler.ir.values import NULL, ConstInt, Value, const
 
 _MOST_PARTS = 16
 
@@ -23,6 +24,14 @@ class Part(NamedTuple):
     slot: Instr
     start: int
     end: int
+
+
+def zero_part(builder: Builder, part: Part) -> Instr:
+    slot, start, end = part
+    address = builder.gep(I8, slot, [const(I64, start)]) if start else slot
+    if end - start == slot.function.module.layout.pointer_bytes:
+        return builder.store(NULL, address, align=1 if start % 8 else 0)
+    return builder.memset(address, const(I8, 0), end - start)
 
 
 class SlotEffects:

@@ -87,12 +87,11 @@ def _check_symbols(program: ObjectCode, exported: list[str]) -> None:
 
 
 def _safepoints(objects: list[_Placed]) -> list[tuple[int, Safepoint]]:
-    found = [
+    return [
         (placed.bases.get("text", 0) + safepoint.offset, safepoint)
         for placed in objects
-        for safepoint in placed.code.safepoints
+        for safepoint in sorted(placed.code.safepoints, key=lambda safepoint: safepoint.offset)
     ]
-    return sorted(found, key=lambda pair: pair[0])
 
 
 def _lay_out(objects: list[_Placed], reserved: int) -> tuple[bytearray, Segments]:

@@ -34,7 +34,6 @@ REGISTER_NAMES: dict[Target, Sequence[str]] = {
 }
 
 _HEADER_WORDS, _ENTRY_WORDS = 3, 2
-_OUTERMOST = "rx.start"
 _LARGEST_FRAME = (1 << 31) - 1
 
 
@@ -56,7 +55,9 @@ def unwinding(safepoint: Safepoint, target: Target) -> Unwinding:
 
 
 def encode_table(safepoints: Sequence[tuple[int, Safepoint]], target: Target) -> bytes:
-    """`safepoints` are the program's and the runtime's, sorted by absolute return address."""
+    """`safepoints` are the runtime's and then the program's, by absolute return address."""
+    # The walk ends in the runtime's `rx.start`. A program may have a function of that name too.
+    outermost = next((each for _, each in safepoints if each.function == "rx.start"), None)
     # Whatever may collect is reached from `main`, so a program with maps has one there.
     covered = any(safepoint.function == "main" for _, safepoint in safepoints)
     # A frame that 32 bits cannot describe overflows the stack before it makes a call.
@@ -66,7 +67,7 @@ def encode_table(safepoints: Sequence[tuple[int, Safepoint]], target: Target) ->
     maps: list[int] = []
     starts: dict[tuple[int, ...], int] = {}  # equal maps are stored once
     for address, safepoint in safepoints:
-        words = _map_words(safepoint, target)
+        words = _map_words(safepoint, target, is_outermost=safepoint is outermost)
         if words not in starts:
             starts[words] = 4 * (first_map + len(maps))
             maps += words
@@ -74,11 +75,9 @@ def encode_table(safepoints: Sequence[tuple[int, Safepoint]], target: Target) ->
     return struct.pack(f"<{len(index) + len(maps)}i", *index, *maps)
 
 
-def _map_words(safepoint: Safepoint, target: Target) -> tuple[int, ...]:
+def _map_words(safepoint: Safepoint, target: Target, is_outermost: bool) -> tuple[int, ...]:
     base, size, return_address, saved = unwinding(safepoint, target)
-    if safepoint.function == _OUTERMOST:
-        size = 0
-    words = [base, size, return_address, len(saved), len(safepoint.roots)]
+    words = [base, 0 if is_outermost else size, return_address, len(saved), len(safepoint.roots)]
     for register, offset in saved.items():
         words += [register, offset]
     for root in safepoint.roots:

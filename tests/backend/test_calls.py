@@ -102,6 +102,22 @@ def test_run_time_and_over_aligned_allocas(regalloc):
     assert output(compilation) == "0\n0\n0\n141\n0\n5\n" * 2
 
 
+def test_a_copy_by_value_is_as_aligned_as_it_says():
+    call = "call void @f(ptr byval([4 x i64]) align 64 @four)\n"
+    source = f"""@four = global [4 x i64] [i64 1, i64 2, i64 3, i64 4], align 64
+define void @f(ptr byval([4 x i64]) align 64 %copy) {{
+  %address = ptrtoint ptr %copy to i32
+  %low = and i32 %address, 63
+  %end = getelementptr i64, ptr %copy, i32 3
+  %last = load i32, ptr %end
+  %sum = add i32 %low, %last
+  call void @printlnInt(i32 %sum)
+  ret void
+}}
+define i32 @main() {{\n{call * 3}ret i32 0\n}}"""
+    assert output(build(PRINT + source)) == "4\n" * 3
+
+
 def test_arguments_beyond_a_twelve_bit_offset():
     count = 300
     params = ", ".join(f"i32 %p{i}" for i in range(count))

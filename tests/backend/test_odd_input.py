@@ -68,7 +68,7 @@ define ptr @f(ptr %p) {
 
 
 OVER_ALIGNED = """declare void @rx.gc.collect()
-define ptr @f() {
+define ptr @f(i32 %n) {
   %root = alloca ptr, align 64
   call void @rx.gc.collect()
   %kept = load ptr, ptr %root
@@ -81,6 +81,7 @@ define ptr @f() {
     [
         ("@x = constant [1000000000000 x i8] zeroinitializer", "heap limit"),
         (OVER_ALIGNED, "aligned above 16"),
+        (OVER_ALIGNED.replace("alloca ptr,", "alloca <{ i8, ptr }>, i32 %n,"), "packed"),
     ],
 )
 def test_refusals(source, reason):

@@ -101,3 +101,15 @@ def test_a_struct_does_not_keep_the_last_iterations_strings(configuration):
     report = watch(build(source, **configuration))
     assert live_on_line(report, 6) == []
     assert live_on_line(report, 8) == ["-3", "3", "30"]
+
+
+def test_a_crowd_of_handles_is_one_root_whose_dead_entries_are_freed(configuration):
+    made = " ".join(f"let s{n} = {n}.to_string();" for n in range(120))
+    shown = [f"println(s{n}.as_str());" for n in range(120)]
+    source = f"""fn main() {{ {made} {" ".join(shown[:118])}
+        println(String::from("probe").as_str());
+        {" ".join(shown[118:])}
+    }}"""
+    compilation = build(source, **configuration)
+    assert max(len(safepoint.roots) for safepoint in compilation.code.safepoints) <= 2
+    assert live_on_line(watch(compilation, detailed=range(119, 122)), 2) == ["118", "119"]

@@ -42,6 +42,14 @@ def test_with_few_registers_and_copied_phis(name):
     assert printed(result) == expected(name)
 
 
+@pytest.mark.parametrize("configuration", CORNERS[:3], ids=named)
+@pytest.mark.parametrize("name", ["interior.rx", "ir_roots.ll", "stack_aggregates.rx"])
+def test_with_all_roots_gathered_into_arrays(name, configuration, monkeypatch):
+    monkeypatch.setattr("compiler.gc.crowds.MOST_ROOTS", 1)
+    result = build(source(name), **configuration).run(STDIN, STRESS)
+    assert printed(result) == expected(name)
+
+
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_natively_with_and_without_stress(name):
     compilation = build(source(name), target="x86_64")

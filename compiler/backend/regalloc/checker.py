@@ -9,8 +9,9 @@ collect, a pointer that no root lists is forgotten, so that its next use fails.
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
+from compiler.analysis.bitsets import members
 from compiler.analysis.cfg import reverse_postorder
-from compiler.backend.liveness import Liveness, members
+from compiler.backend.liveness import Liveness
 from compiler.backend.mir import MBlock, MFunction, MInstr, Slot
 from compiler.backend.riscv.isa import FIRST_VIRTUAL, FP, REGISTER_NAMES, SCRATCH, SP, ZERO
 

@@ -15,7 +15,7 @@ from itertools import groupby
 from math import inf
 
 from compiler.analysis.loops import Loop
-from compiler.backend.flow import entry_edges, exit_edges
+from compiler.backend.flow import entry_edges, exit_edges, loop_nests
 from compiler.backend.mir import MBlock
 from compiler.backend.regalloc.intervals import Interval, Timeline, clip, covers
 from compiler.backend.riscv.constants import cycles_to_build
@@ -30,6 +30,7 @@ class Splitter:
     def __init__(self, timeline: Timeline) -> None:
         self.timeline = timeline
         self._innermost = timeline.function.loops.innermost
+        self._nests = loop_nests(timeline.function)
         self._pieces: dict[Interval, list[Interval]] = {}
         self._costs: dict[Interval, float] = {}
         self._weights: dict[Interval, float] = {}
@@ -73,23 +74,18 @@ class Splitter:
         return [self._piece(interval, list(run), None) for _, run in runs]
 
     def _grouping(self, interval: Interval, scope: Loop[MBlock] | None) -> Callable[[int], object]:
-        timeline = self.timeline
+        """Points go together by the loop right inside `scope`, or else by block and call."""
+        timeline, depth = self.timeline, scope.depth if scope else 0
 
         def group(point: int) -> object:
             block = timeline.block_at[point >> 1]
-            loop = self._innermost.get(block)
-            while loop and loop is not scope and loop.parent is not scope:
-                loop = loop.parent
+            nest = self._nests[self._innermost.get(block)]
             # A constant that the loop itself defines has nothing to carry in.
-            if (
-                loop
-                and loop is not scope
-                and (
-                    not interval.whole.constant
-                    or covers(interval.ranges, timeline.start[loop.header])
-                )
+            if len(nest) > depth and (
+                not interval.whole.constant
+                or covers(interval.ranges, timeline.start[nest[depth].header])
             ):
-                return loop
+                return nest[depth]
             return block, bisect_right(timeline.calls, point)
 
         return group

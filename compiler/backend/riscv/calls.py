@@ -5,7 +5,7 @@ two results in a0 and a1. A `byval` argument is the address of a copy that the c
 from collections.abc import Sequence
 
 from compiler.backend.mir import CallSite, Slot
-from compiler.backend.riscv.emitter import Emitter, Place, bits_of
+from compiler.backend.riscv.emitter import Emitter, Operand, Place, bits_of
 from compiler.backend.riscv.isa import ARGUMENTS, RA, SP, STACK_ALIGN, WORD
 from compiler.backend.riscv.memory import MAX_INLINE_BYTES, access, copy_bytes, fill_bytes
 from compiler.ir.layout import align_up
@@ -14,7 +14,7 @@ from compiler.ir.ops import Op
 from compiler.ir.types import VOID, StructType
 from compiler.ir.values import Constant, ConstInt, Value, const_member
 
-Argument = tuple[Value | Place | int, ParamAttrs]  # an int is the register that holds it
+Argument = tuple[Operand, ParamAttrs]
 
 
 def outgoing_bytes(calls: list[Instr]) -> int:
@@ -77,7 +77,7 @@ def emit_return(e: Emitter, value: Value | None) -> None:
 
 
 def _pass_arguments(e: Emitter, arguments: Sequence[Argument]) -> tuple[int, ...]:
-    def read(value: Value | Place | int, attrs: ParamAttrs) -> int:
+    def read(value: Operand, attrs: ParamAttrs) -> int:
         if isinstance(value, Value):
             return _extended(e, value, attrs)
         return value if isinstance(value, int) else e.address_of(value)
@@ -96,13 +96,17 @@ def _call_runtime(e: Emitter, symbol: str, arguments: Sequence[Argument]) -> Non
     call.symbol, call.call = symbol, CallSite()
 
 
-def _copy_by_value(e: Emitter, source: Value, attrs: ParamAttrs, site: CallSite) -> Place:
+def _copy_by_value(e: Emitter, source: Value, attrs: ParamAttrs) -> Operand:
+    """The copy is no root: a callee that may collect first moves it into its own frame."""
     assert attrs.byval
     size, name = e.layout.size(attrs.byval), f"{source.ref}.copy"
-    slot = Slot("local", name, size, STACK_ALIGN, element=attrs.byval, holds=[name])
+    align = attrs.align or e.layout.align(attrs.byval)
+    slack = max(0, align - STACK_ALIGN)
+    slot = Slot("local", name, size + slack, STACK_ALIGN, holds=[name])
     e.function.slots.append(slot)
-    site.locals.append(slot)
-    copy = Place(slot, 0)
+    copy: Operand = Place(slot, 0)
+    if slack:
+        copy = e.op("and", e.address_of(Place(slot, slack)), e.number(-align))
     if size <= MAX_INLINE_BYTES["memcpy"]:
         copy_bytes(e, copy, source, size, overlap=False)
     else:
@@ -123,7 +127,7 @@ def emit_call(e: Emitter, instr: Instr, site: CallSite) -> int | None:
     target = instr.args[0]
     result_attrs, *argument_attrs = _attrs_of(instr)
     arguments: list[Argument] = [
-        (_copy_by_value(e, value, attrs, site) if attrs.byval else value, attrs)
+        (_copy_by_value(e, value, attrs) if attrs.byval else value, attrs)
         for value, attrs in zip(instr.args[1:], argument_attrs, strict=True)
     ]
     uses = _pass_arguments(e, arguments)

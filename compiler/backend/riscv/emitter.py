@@ -30,6 +30,9 @@ class Place(NamedTuple):
     offset: int
 
 
+Operand = Value | Place | int  # an int is the register that holds it
+
+
 def bits_of(value: Value) -> int:
     return value.type.bits if isinstance(value.type, IntType) else 64
 

@@ -5,7 +5,14 @@ Loads and stores are never split for alignment: RV64 Linux carries out misaligne
 
 from compiler.backend.mir import MInstr, Slot
 from compiler.backend.riscv.arithmetic import multiply
-from compiler.backend.riscv.emitter import MAX_USERS_SEARCHED, Emitter, Place, bits_of, loads_signed
+from compiler.backend.riscv.emitter import (
+    MAX_USERS_SEARCHED,
+    Emitter,
+    Operand,
+    Place,
+    bits_of,
+    loads_signed,
+)
 from compiler.backend.riscv.frame import lower_stack_pointer
 from compiler.backend.riscv.isa import FP, SCRATCH, SP, STACK_ALIGN, WORD, ZERO, fits_immediate
 from compiler.diagnostics import START, Diagnostic, SourceError
@@ -91,7 +98,7 @@ def _is_indexed_too(value: Value) -> bool:
 
 
 def _peel_constant(index: Value) -> tuple[Value, int]:
-    """`a[i + 1]` is 4 bytes after `a[i]`. Had the sum wrapped, it would lie outside any object."""
+    """`a[i + 1]` is 4 bytes after `a[i]`: had the sum wrapped, it would be 2 GiB away from `a`."""
     if isinstance(index, Instr) and index.op in (Op.ADD, Op.SUB) and bits_of(index) >= 32:
         value, amount = index.args
         if isinstance(amount, ConstInt) and (
@@ -148,13 +155,12 @@ def _is_near(e: Emitter, place: Place, extra: int) -> bool:
     return isinstance(place.base, Slot) and place.offset + extra < e.near.get(place.base, _WINDOW)
 
 
-def access(e: Emitter, op: str, address: Value | Place, offset: int, value: int | None) -> MInstr:
+def access(e: Emitter, op: str, address: Operand, offset: int, value: int | None) -> MInstr:
     """Emit a store of `value`, or without one a load."""
-    place = address if isinstance(address, Place) else e.place_of(address)
+    place = (e.place_of(address) or e.read(address)) if isinstance(address, Value) else address
     slot, symbol = None, ""
-    if place is None:
-        assert isinstance(address, Value)
-        base = e.read(address)
+    if isinstance(place, int):
+        base = place
     else:
         scalar = not offset  # the pieces of a copy share one base instead
         near, offset = _is_near(e, place, offset), place.offset + offset
@@ -198,7 +204,7 @@ def _pieces(size: int) -> list[tuple[int, int]]:
     return pieces
 
 
-def copy_bytes(e: Emitter, target: Value | Place, source: Value, size: int, overlap: bool) -> None:
+def copy_bytes(e: Emitter, target: Operand, source: Value, size: int, overlap: bool) -> None:
     pieces = _pieces(size)
     for batch in [pieces] if overlap else [[piece] for piece in pieces]:
         loaded = [access(e, _LOAD[width], source, offset, None) for offset, width in batch]

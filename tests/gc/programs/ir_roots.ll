@@ -62,6 +62,43 @@ define void @sized_at_run_time(i32 %count) noinline {
   ret void
 }
 
+; Clang asks for this alignment, which is more than the heap's, and x86-64's moves rely on it.
+define void @aligned_at_run_time(ptr byval(%Holder) %holder, i32 %count) noinline {
+  %cells = alloca ptr, i32 %count, align 16
+  store volatile <2 x i64> zeroinitializer, ptr %cells, align 16
+  %last = getelementptr ptr, ptr %cells, i32 2
+  %new = call ptr @cons(i32 42, ptr null)
+  store volatile ptr %new, ptr %last
+  call void @churn()
+  %address = ptrtoint ptr %cells to i32
+  %low = and i32 %address, 15
+  call void @printlnInt(i32 %low)
+  %kept = load volatile ptr, ptr %last
+  call void @show(ptr %kept)
+  %field = getelementptr %Holder, ptr %holder, i32 0, i32 1
+  %passed = load ptr, ptr %field
+  call void @show(ptr %passed)
+  ret void
+}
+
+; Once the call has begun, only the callee's copy of the argument leads to the cell.
+define void @pass_from_the_heap(i32 %count) noinline {
+  %new = call ptr @cons(i32 43, ptr null)
+  %bytes = call ptr @rx.alloc(ptr null, i64 24)
+  %field = getelementptr %Holder, ptr %bytes, i32 0, i32 1
+  store ptr %new, ptr %field
+  call void @aligned_at_run_time(ptr byval(%Holder) %bytes, i32 %count)
+  ret void
+}
+
+; The stack walk must not take this for the runtime's outermost frame.
+define void @rx.start() noinline {
+  %new = call ptr @cons(i32 44, ptr null)
+  call void @churn()
+  call void @show(ptr %new)
+  ret void
+}
+
 define void @forced() noinline gc "shadow-stack" {
   %slot = alloca ptr
   call void @llvm.gcroot(ptr %slot, ptr null)
@@ -114,6 +151,8 @@ define i32 @main() {
   call void @by_value(ptr byval(%Holder) %holder)
   %count = load volatile i32, ptr @count
   call void @sized_at_run_time(i32 %count)
+  call void @pass_from_the_heap(i32 %count)
+  call void @rx.start()
   call void @forced()
 
   %both = call { ptr, ptr } @pair()
