@@ -1,17 +1,19 @@
 """All around the open tab: the pipeline, the function picker, the tab bar and notices."""
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import groupby
+from itertools import takewhile
 from typing import NamedTuple
 
 from markupsafe import Markup
 
 from app.views.registry import chosen_tab, offered_tabs
 from app.views.scene import Scene, read_listing
+from app.views.summaries import summary
 from app.views.templating import render
 from compiler.trace.chunks import unpack
-from compiler.trace.manifest import Manifest, Phase, Remark
+from compiler.trace.manifest import Manifest, Phase, Remark, Stage
 
 _PHASES: dict[Phase, str] = {
     "frontend": "Front end",
@@ -30,9 +32,10 @@ class _Entry(NamedTuple):
     change: tuple[int, int] | None  # to the chosen function
     functions_changed: int
     findings: int  # of a stage that changes no code: its remarks on the chosen function
-    new_form: bool  # it changes every row, so it shows its size instead
+    size: int | None  # in rows, at a stage that starts a new form, where a change says little
     failed: bool
     current: bool
+    opens_diff: bool  # since the open tab would look the same at that stage
 
 
 def render_frame(scene: Scene) -> str:
@@ -49,30 +52,41 @@ def render_frame(scene: Scene) -> str:
 
 
 def _phases(scene: Scene) -> list[tuple[str, Markup]]:
+    """A phase that comes back, as the collector's does for its stack maps, gets no new heading."""
+    lines: dict[Phase, list[str]] = {}
+    for stage, entry in zip(scene.manifest.stages, _entries(scene), strict=True):
+        lines.setdefault(stage.phase, [])
+        next(reversed(lines.values())).append(_entry_html(entry))
+    return [(_PHASES[phase], Markup("".join(html))) for phase, html in lines.items()]
+
+
+def _entries(scene: Scene) -> Iterator[_Entry]:
     stages, failure = scene.manifest.stages, scene.manifest.failure
-    lines = zip([None, *stages], stages, scene.hosts if stages else [], strict=False)
-    phases = []
-    for phase, run in groupby(lines, lambda line: line[1].phase):
-        entries = [
-            _Entry(
-                stage.key,
-                stage.seconds,
-                stage.changed.get(function),
-                len(stage.changed),
-                _findings(scene.trace.chunks[stage.remarks])[function]
-                if stage.remarks and not stage.changed
-                else 0,
-                new_form=previous is None or previous.form != stage.form,
-                failed=failure is not None and failure.stage == stage.key,
-                current=stage is scene.stage,
-            )
-            for previous, stage, function in run
-        ]
-        phases.append((_PHASES[phase], Markup("".join(map(_entry_html, entries)))))
-    return phases
+    for index, stage in enumerate(stages):
+        function = scene.hosts[index]
+        new_form = index == 0 or stages[index - 1].form != stage.form
+        reports = None if stage.changed else stage.remarks
+        yield _Entry(
+            stage.key,
+            stage.seconds,
+            stage.changed.get(function),
+            len(stage.changed),
+            findings=_findings(scene.trace, reports)[function] if reports else 0,
+            size=_size(stages[: index + 1], function) if new_form else None,
+            failed=failure is not None and failure.stage == stage.key,
+            current=stage is scene.stage,
+            opens_diff=scene.ignores_stage,
+        )
 
 
-@lru_cache(maxsize=256)
+def _size(stages: list[Stage], function: str) -> int | None:
+    """The function's rows after the last of these stages: all that were added and not removed."""
+    having = takewhile(lambda stage: function in stage.functions, reversed(stages))
+    changes = [stage.changed.get(function, (0, 0)) for stage in having]
+    return sum(added - removed for added, removed in changes) if changes else None
+
+
+@summary
 def _findings(remarks: bytes) -> Counter[str]:
     return Counter(r.function for r in unpack(remarks, list[Remark]) if r.kind != "declined")
 

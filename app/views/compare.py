@@ -1,6 +1,7 @@
 """The Compare tab: a pinned compilation, A, against the one in the editor, B."""
 
 import asyncio
+from io import BytesIO
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -26,9 +27,16 @@ class Difference(NamedTuple):
     b: str | None
 
 
-def first_difference(a: str, b: str) -> Difference | None:
-    pairs = enumerate(zip_longest(a.splitlines(True), b.splitlines(True)), 1)
-    return next((Difference(line, x, y) for line, (x, y) in pairs if x != y), None)
+def first_difference(a: bytes, b: bytes) -> Difference | None:
+    """By bytes, since two different ones that are not UTF-8 would read the same."""
+    for number, (x, y) in enumerate(zip_longest(BytesIO(a), BytesIO(b)), 1):
+        if x != y:
+            return Difference(number, _readable(x), _readable(y))
+    return None
+
+
+def _readable(line: bytes | None) -> str | None:
+    return None if line is None else line.decode(errors="backslashreplace")
 
 
 @tab("compare", "Compare", order=90)
@@ -115,4 +123,5 @@ async def _runs(a: Scene, b: Scene) -> Context:
             results.append(await run_of(side))
         except InvalidError as error:
             raise NothingToShowError(f"{name} cannot run: {error}") from None
-    return {"results": results, "difference": first_difference(*(r.stdout for r in results))}
+    difference = first_difference(*(result.stdout_bytes for result in results))
+    return {"results": results, "difference": difference}

@@ -37,6 +37,7 @@ class Point(Struct):
     figures: dict[str, int | None]  # by the keys of METRICS
     trouble: str  # why the run did not reach its exit
     behaviour: str  # a hash of the output and the status
+    stopped: bool = False  # by a limit
 
 
 class Bar(NamedTuple):
@@ -70,7 +71,8 @@ def measure(subject: Subject, wanted: StageRun) -> Point:
     result = compilation.run(wanted.stdin.encode(), wanted.options)
     figures = (result.cycles, result.instructions, result.memory_accesses, result.code_bytes)
     behaviour = sha256(b"%d %b" % (result.exit_code, result.stdout_bytes)).hexdigest()[:16]
-    return Point(dict(zip(METRICS, figures, strict=True)), result.message, behaviour)
+    stopped = result.outcome == "limit"
+    return Point(dict(zip(METRICS, figures, strict=True)), result.message, behaviour, stopped)
 
 
 @tab("cost", "Cost", order=45)
@@ -104,11 +106,21 @@ async def _points(scene: Scene, plan: list[StageRun], seconds: float) -> list[Po
         points.append(known)
     deadline = monotonic() + seconds
     while seconds and len(points) < len(plan):
+        if points and points[0].stopped:
+            await _require_an_end(scene, plan[-1])
         batch = plan[len(points) : len(points) + _AT_ONCE]
         points += await asyncio.gather(*(scene.job(measure, wanted) for wanted in batch))
         if monotonic() > deadline:
             break
     return points
+
+
+async def _require_an_end(scene: Scene, best: StageRun) -> None:
+    """Of a program that never ends, each bar would take the whole time limit and say nothing."""
+    point = await scene.job(measure, best)
+    if point.stopped:
+        message = f"Even fully optimised, the program does not finish: {point.trouble}"
+        raise NothingToShowError(message, {"Change the input": {"tab": "run"}})
 
 
 async def _chart(scene: Scene, seconds: float) -> Context:

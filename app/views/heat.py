@@ -19,7 +19,7 @@ from app.views.running import StageRun, has_main, stage_run
 from app.views.scene import Scene, read_listing
 from app.web.parts import json_response
 from compiler.backend import OPTIONAL_STAGES
-from compiler.execute.result import Profile
+from compiler.execute.result import Profile, RunResult
 from compiler.options import Target
 from compiler.trace.manifest import Stage
 from compiler.trace.rows import Listing
@@ -104,6 +104,8 @@ async def block_counts(scene: Scene, stage: Stage | None = None) -> Counts | Non
         return _carry_back(listing, listing, await _executed(scene, manifest.options.target))
     if manifest.lane != "own" or (stage.form, manifest.options.target) == ("machine", "x86_64"):
         return None
+    if (await _simulation(scene, manifest.options.target)).outcome == "limit":
+        return None  # a second run would wait as long, and be stopped somewhere else
     return (await scene.job(count_blocks, _counting(scene, stage))).get(scene.function, {})
 
 
@@ -139,10 +141,14 @@ def _has_run(scene: Scene) -> bool:
 
 
 async def run_profile(scene: Scene, target: Target) -> Profile:
+    return (await _simulation(scene, target)).profile or Profile()
+
+
+async def _simulation(scene: Scene, target: Target) -> RunResult:
     run = scene.run_request
     other = None if target == scene.manifest.options.target else target
     simulated = replace(run, options=replace(run.options, engine="sim"), attempt="", target=other)
-    return (await scene.run(simulated)).profile or Profile()
+    return await scene.run(simulated)
 
 
 async def _executed(scene: Scene, target: Target) -> Counts:

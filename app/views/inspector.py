@@ -12,7 +12,7 @@ from compiler.trace.rows import Row
 
 @part("history")
 async def inspector(scene: Scene) -> Context:
-    selection = Selection.parse(scene.state.get("sel", ""))
+    selection = Selection.parse(scene.state.get("sel", ""), scene.chosen_function)
     function, ids = scene.chosen_function, _selected_ids(scene, selection)
     events = await asyncio.to_thread(history, scene.trace, function, ids, scene.stage.key)
     if not events:

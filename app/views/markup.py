@@ -17,6 +17,7 @@ Token = tuple[str, str]  # a class of static/src/styles/code.css or "", and the 
 
 HEADER_ID = -1
 _LONGEST_ROW = 2000  # a switch or a constant can fill megabytes
+_LONGEST_KEPT = 400  # characters: the caches count entries, so each must be small
 
 _NAME = r'(?:"[^"]*"|[-\w.$]+)'
 _REST = r"|(?P<word>[\w.$]+)|\s+|."
@@ -80,16 +81,19 @@ def tokens(row: Row, syntax: Syntax) -> Iterator[Token]:
 
 def highlight(row: Row, syntax: Syntax, marked: Collection[int] = ()) -> Markup:
     """`marked` holds the positions of the tokens that a diff found changed."""
-    parts = list(map(_token_html, tokens(row, syntax)))
+    to_html = _token_html if len(row.text) > _LONGEST_KEPT else _kept_token_html
+    parts = list(map(to_html, tokens(row, syntax)))
     for position in marked:
         parts[position] = f"<mark>{parts[position]}</mark>"
     return Markup("".join(parts).replace("</mark><mark>", ""))
 
 
-@lru_cache(maxsize=16384)
 def _token_html(token: Token) -> str:
     kind, text = token
     return f"<i class={kind}>{escape(text)}</i>" if kind else escape(text)
+
+
+_kept_token_html = lru_cache(maxsize=16384)(_token_html)
 
 
 def selectable(item: Row | BlockRows, function: str, *, by_span: bool = False) -> Markup:
@@ -108,21 +112,29 @@ def selectable(item: Row | BlockRows, function: str, *, by_span: bool = False) -
     return Markup(text)
 
 
-@lru_cache(maxsize=8192)
 def row_html(
     row: Row,
     function: str,
     syntax: Syntax,
     classes: str = "",
     marked: frozenset[int] = frozenset(),
-    badge: str = "",
     inert: bool = False,
 ) -> Markup:
     """One line of a listing. Put it in an element of class `code` with `data-syntax`."""
+    size = sum([len(row.text), len(function), *(len(name) for name, _ in row.origins)])
+    to_html = _row_html if size > _LONGEST_KEPT else _kept_row_html
+    return to_html(row, function, syntax, classes, marked, inert)
+
+
+def _row_html(
+    row: Row, function: str, syntax: Syntax, classes: str, marked: frozenset[int], inert: bool
+) -> Markup:
     shape = "header" if row.id == HEADER_ID else "label" if is_label(row) else ""
     classes = " ".join(filter(None, ["row", shape, classes]))
     attributes = "" if inert else selectable(row, function, by_span=syntax == "tree")
-    note = f"<span class=badge>{escape(badge)}</span>" if badge else ""
-    return Markup(
-        f'<div class="{classes}"{attributes}>{highlight(row, syntax, marked)}{note}</div>'
-    )
+    badge = "<span class=badge>does not verify</span>" if "offending" in classes else ""
+    text = highlight(row, syntax, marked)
+    return Markup(f'<div class="{classes}"{attributes}>{text}{badge}</div>')
+
+
+_kept_row_html = lru_cache(maxsize=8192)(_row_html)

@@ -30,13 +30,17 @@ _RUST_ESCAPES = {
 }
 
 
-@lru_cache(maxsize=4096)
 def demangle(symbol: str) -> str:
     """The symbol itself, unless it is a mangled name."""
     if not symbol.startswith(_PREFIXES):  # `f` alone would be read as the type `float`
         return symbol
     if len(symbol) > _LONGEST_SYMBOL or len(_REFERENCE.findall(symbol)) > _MOST_REFERENCES:
         return symbol
+    return _demangled(symbol)
+
+
+@lru_cache(maxsize=4096)
+def _demangled(symbol: str) -> str:
     try:
         name = pycxxfilt.demangle(symbol) or symbol
     except ValueError:

@@ -28,7 +28,7 @@ _Word = TypeVar("_Word", bound=str)
 
 Offers = dict[str, dict[str, str]]  # a button's label, and the change of state that it makes
 
-_TABS_OF_FINAL_CODE = ("assembly", "registers", "heap")  # whatever the chosen stage is
+_TABS_OF_FINAL_CODE = ("assembly", "run", "registers", "lanes", "heap")
 _MOST_OFFERS = 4
 _LARGEST_NUMBER = 2**63 - 1  # that can be sent to a worker
 
@@ -119,19 +119,24 @@ class Scene:
         return hosts(self.trace, self.chosen_function)
 
     @property
+    def ignores_stage(self) -> bool:
+        """Whether the open tab shows what all the passes led to, whichever stage is chosen."""
+        return self.state.get("tab") in _TABS_OF_FINAL_CODE
+
+    @property
     def function(self) -> str:
         """The one on show: once the chosen function is inlined away, the page follows its code."""
         if self.state.get("whole"):  # an export is of the functions that were asked for
             return self.chosen_function
-        return self.hosts[-1 if self.state.get("tab") in _TABS_OF_FINAL_CODE else self.position]
+        return self.hosts[-1 if self.ignores_stage else self.position]
 
     @cached_property
     def selection(self) -> Selection:
-        selection = Selection.parse(self.state.get("sel", ""))
-        # Ids count per function, but a place in the source is the same in an inlined copy.
-        return (
-            selection if self.function == self.chosen_function else Selection(line=selection.line)
-        )
+        selection = Selection.parse(self.state.get("sel", ""), self.function)
+        if self.function == self.chosen_function:
+            return selection
+        # Its ids are the chosen function's, but a place in the source is the same in a copy.
+        return Selection(self.function, line=selection.line)
 
     def number(self, key: str, default: int = 0) -> int:
         """A key of the state that should hold an integer, as a hand-edited URL may not."""

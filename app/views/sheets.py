@@ -94,10 +94,8 @@ class Notes:
         classes: str = "",
         marked: frozenset[int] = _NOT_MARKED,
     ) -> str:
-        badge = ""
-        if row.id in self.offending:
-            classes, badge = f"{classes} offending", "does not verify"
-        return str(row_html(row, function, syntax, classes, marked, badge))
+        classes += " offending" * (row.id in self.offending)
+        return str(row_html(row, function, syntax, classes, marked))
 
 
 def listing_sheet(

@@ -66,3 +66,12 @@ def test_a_phone_shows_one_pane_at_a_time(visitor):
     expect(explorer.view.locator(".row", has_text="alloca").first).to_be_in_viewport()
     page.get_by_role("button", name="Source", exact=True).tap()
     expect(page.locator(".cm-line", has_text="fn collatz")).to_be_in_viewport()
+
+    explorer.set(passes="mem2rag")
+    page.get_by_role("button", name="View", exact=True).tap()
+    expect(page.locator("#status")).to_be_in_viewport()
+    expect(page.locator("#editor")).to_be_hidden()
+    page.get_by_role("button", name="Options").tap()
+    page.locator("#options [data-state=opt]").select_option("1")
+    expect(page.locator("#status")).to_be_hidden()
+    assert "passes" not in explorer.state

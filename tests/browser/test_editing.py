@@ -11,7 +11,7 @@ SEVEN = "fn seven() -> i32 { 7 }\nfn main() { printlnInt(seven()); }\n"
 
 def test_an_error_is_marked_at_its_column_and_the_last_good_result_stays(explorer):
     page = explorer.open(SEVEN, function="seven", stage="lower").page
-    explorer.paste("fn main() { /* é 😀😀 */ printlnInt(sevn); }")
+    explorer.paste("fn main() {\t/* é 😀😀 */\tprintlnInt(sevn); }")
     expect(page.locator(".cm-lintRange-error")).to_have_text("sevn")
     expect(page.locator("#problems")).to_contain_text("1:35")
     expect(page.locator("#stale")).to_be_visible()
@@ -90,7 +90,36 @@ def test_a_busy_or_newer_server_loses_no_text(explorer):
         explorer.function("more")
     assert "fn+more" in again.value.post_data
     expect(explorer.view).to_contain_text("@more(")
-    explorer.errors[:] = [e for e in explorer.errors if "503" not in e and "410" not in e]
+
+    page.route("**/page/parts/assembly-column*", lambda route: route.abort(), times=1)
+    explorer.set(tab="assembly", function="main")
+    expect(explorer.view.get_by_role("alert")).to_contain_text("The server does not answer")
+    page.get_by_role("button", name="Try again").click()
+    expect(explorer.view.locator("[data-syntax=x86_64]")).to_contain_text("ret")
+    explorer.errors[:] = [e for e in explorer.errors if "Failed to load resource" not in e]
+
+
+def test_no_text_is_lost_to_a_slow_run_or_a_refusal(explorer):
+    page, held = explorer.open(tab="run", passes="mem2reg").page, []
+    page.route("**/page/view", lambda route: held.append(route), times=1)
+    with page.expect_request("**/page/view"):
+        page.locator("#run").click()
+    page.locator("#stdin").press("Home")
+    page.keyboard.type("1")
+    held[0].continue_()
+    expect(page.locator("#stdout")).to_have_text("111")
+    page.keyboard.type("0")
+    expect(page.locator("#stdin")).to_have_value("1027")
+
+    explorer.set(**{"limit-source_bytes": 30})
+    explorer.paste(SEVEN)
+    explorer.paste(f"{SEVEN}// refused, as too long")
+    expect(page.locator("#status")).to_contain_text("source_bytes")
+    explorer.press("x")
+    page.locator("#gallery [data-example=collatz]").click()
+    expect(page.locator(".cm-content")).to_contain_text("fn collatz")
+    page.go_back()
+    expect(page.locator(".cm-content")).to_contain_text("refused, as too long")
 
 
 SLOW_AND_BROKEN = """

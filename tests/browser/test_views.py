@@ -196,3 +196,6 @@ def test_the_page_follows_a_function_into_the_one_that_inlined_it(explorer):
     expect(page.locator("#function")).to_have_text("collatz")
     explorer.tab("Assembly")
     expect(view.locator("[data-syntax=riscv64] .is-related", has_text="divuw")).to_be_visible()
+    expect(page.locator("#context h2")).to_have_text("all passes")
+    explorer.stage("lower")  # which this tab could not show
+    expect(view.locator(".row", has_text="alloca").first).to_be_visible()

@@ -85,7 +85,6 @@ def test_a_symbol_whose_name_would_be_enormous_stays_as_it_is():
 
 def test_names_stay_text_in_a_row():
     name = "%\"<b x='1'>\""
-    html = row_html(Row(1, f"{name} = add i32 1, 2", "add", (name,)), "f", "ir", badge="<u>")
+    html = row_html(Row(1, f"{name} = add i32 1, 2", "add", (name,)), "f", "ir")
     assert "<b" not in html
-    assert "<u>" not in html
     assert html.count("&lt;b x=") == 2

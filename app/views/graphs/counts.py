@@ -83,6 +83,6 @@ def shade(marks: Marks, blocks: Mapping[int, int], edges: Mapping[Link, int]) ->
 
 def _compact(count: int) -> str:
     for suffix, size in (("G", 10**9), ("M", 10**6)):
-        if count >= size:
+        if count >= size * 0.9995:  # which rounds to 1
             return f"{count / size:.3g}{suffix}"
     return f"{count:,}"

@@ -66,7 +66,7 @@ class FlowGraph:
             return own
         blocks = self.listing.blocks
         exact = (block.id for block in blocks for row in block.rows if row.id == own)
-        made = (b.id for b in blocks if any(id_ in selection.ids for _, id_ in b.origins))
+        made = (block.id for block in blocks if selection.is_origin_of(block))
         related = (block.id for block in blocks if any(map(selection.covers, block.rows)))
         return next((id_ for found in (exact, made, related) for id_ in found), None)
 

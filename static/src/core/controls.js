@@ -2,8 +2,9 @@
 //   data-set='{"tab": "run"}'   on anything clickable
 //   data-state="regalloc"       on an input or select; data-default is what an absent key means
 //   <form data-state-form>      sets the key of each named field on submit
-//   data-state-typed            on such a field: keeps its text in the state, and redraws nothing
+//   data-state-typed            on a named field: keeps its text in the state, and redraws nothing
 
+import { byId } from "./dom.js";
 import { afterSwap } from "./mount.js";
 import { state, subscribe, update } from "./state.js";
 
@@ -38,7 +39,7 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("click", ({ target }) => {
   const opener = target.closest("[data-open]");
-  if (opener) document.getElementById(opener.dataset.open).showModal();
+  if (opener) byId(opener.dataset.open).showModal();
   if (target.matches("dialog")) target.close(); // its backdrop
   target.closest("[data-close]")?.closest("dialog").close();
 });
@@ -66,5 +67,14 @@ function showState() {
   }
 }
 
+/** The server sends back the text that it was asked with, and the user may have typed on since. */
+function showTyped() {
+  for (const field of document.querySelectorAll("[data-state-typed]")) {
+    const text = state[field.name] ?? "";
+    if (field.value !== text) field.value = text;
+  }
+}
+
 subscribe(showState);
 afterSwap(showState);
+afterSwap(showTyped);

@@ -9,6 +9,7 @@ import { search, searchKeymap } from "@codemirror/search";
 import { Annotation, Compartment, EditorState, StateEffect, StateField } from "@codemirror/state";
 import { Decoration, EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
 import { boot } from "./boot.js";
+import { byId } from "./dom.js";
 import { highlighting, languages } from "./languages.js";
 
 /** Dispatches "edit" (by the user), and "cursor" and "hover" with a line number as `detail`. */
@@ -40,7 +41,7 @@ function report(change) {
 }
 
 const view = new EditorView({
-  parent: document.getElementById("editor"),
+  parent: byId("editor"),
   extensions: [
     EditorView.cspNonce.of(document.querySelector("script[nonce]")?.nonce ?? ""),
     EditorView.contentAttributes.of({ "aria-label": "Source program", tabindex: "0" }),
@@ -67,7 +68,7 @@ const view = new EditorView({
     ]),
     EditorView.updateListener.of(report),
     EditorView.domEventHandlers({
-      drop: (event) => event.dataTransfer.files.length > 0, // files.js replaces the whole text
+      drop: (event) => event.dataTransfer.files.length > 0, // sources.js replaces the whole text
       mouseleave: () => emit("hover", null),
       mousemove({ clientY }) {
         const block = view.lineBlockAtHeight(clientY - view.documentTop);

@@ -1,5 +1,6 @@
 // After a run, execution counts shade the source and every row of the open tab.
 
+import { byId } from "./dom.js";
 import { shadeSource } from "./editor.js";
 import { afterSwap } from "./mount.js";
 import { ask, latest } from "./net.js";
@@ -8,7 +9,7 @@ import { state, subscribe } from "./state.js";
 const LEVELS = 5;
 const KEYS = ["c", "ran", "stdin", "stage", "function", "tab", "gc_stress", "heap_limit"];
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
-const view = document.getElementById("view");
+const view = byId("view");
 
 let rows = {}; // by id space ("" is the compilation's own), then by id
 
@@ -38,7 +39,7 @@ function shadeRows() {
 export function showHeat({ lines = {}, rows: counts = {} }) {
   const highest = highestOf(lines);
   shadeSource(Object.entries(lines).map(([line, count]) => [Number(line), attributes(count, highest)]));
-  document.getElementById("heat-legend").hidden = !Object.keys(lines).length;
+  byId("heat-legend").hidden = !Object.keys(lines).length;
   rows = counts;
   shadeRows();
 }

@@ -1,10 +1,11 @@
 // The panel under the tab that tells the selected value's history.
 
+import { byId } from "./dom.js";
 import { swap } from "./mount.js";
 import { ask, latest } from "./net.js";
 import { state, subscribe } from "./state.js";
 
-const panel = document.getElementById("inspector");
+const panel = byId("inspector");
 
 export async function showHistory(html) {
   panel.hidden = !html.trim();

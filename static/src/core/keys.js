@@ -1,12 +1,12 @@
 // The keyboard. templates/page/keys.html lists these keys for the user.
 
+import { byId } from "./dom.js";
 import { focusEditor } from "./editor.js";
 import { showPane } from "./panes.js";
 import { run } from "./run.js";
 import { state, update } from "./state.js";
 import { stepStage } from "./workspace.js";
 
-const byId = (id) => document.getElementById(id);
 const tabs = () => [...document.querySelectorAll("#tabs [role=tab]")];
 
 function stepTab(direction) {

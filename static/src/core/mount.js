@@ -1,8 +1,9 @@
 // Swapping fragments in, and starting a tab's script on what arrives.
 
 import htmx from "htmx.org";
-import { patientFetch } from "./net.js";
+import { patientFetch, reason } from "./net.js";
 import { state } from "./state.js";
+import { NO_ANSWER, trouble } from "./status.js";
 
 Object.assign(htmx.config, {
   history: false, // state.js owns the URL
@@ -48,8 +49,16 @@ export function mountAll() {
 
 document.addEventListener("htmx:after:swap", mountAll);
 
+/** Always answers with something that can stand where the fragment would. */
+async function fetchFragment(url, options) {
+  const response = await patientFetch(url, options).catch(() => null);
+  options.signal?.throwIfAborted();
+  return response?.ok ? response : new Response(trouble(response ? await reason(response) : NO_ANSWER).outerHTML);
+}
+
 document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
-  ctx.fetch = patientFetch;
+  ctx.fetch = fetchFragment;
+  ctx.request.headers.Accept = "*/*"; // a refusal for "text/html" is a whole page
   if (ctx.request.method !== "POST" || !ctx.request.action.startsWith("page/")) return;
   for (const [key, value] of Object.entries(state)) ctx.request.body.has(key) || ctx.request.body.set(key, value);
 });

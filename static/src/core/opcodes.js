@@ -1,7 +1,9 @@
 // Hovering an opcode says what it means.
 
+import { byId, element } from "./dom.js";
+
 const DELAY_MS = 350;
-const tip = document.getElementById("tip");
+const tip = byId("tip");
 let timer;
 
 async function explain(token) {
@@ -11,7 +13,7 @@ async function explain(token) {
   const meaning = response?.ok && (await response.text());
   if (!meaning || !token.matches(":hover")) return;
   tip.innerHTML = meaning;
-  tip.prepend(Object.assign(document.createElement("code"), { textContent: token.textContent }), " ");
+  tip.prepend(element("code", {}, token.textContent), " ");
   tip.hidden = false;
   const { left, top, bottom } = token.getBoundingClientRect();
   const below = bottom + 6 + tip.offsetHeight < innerHeight;

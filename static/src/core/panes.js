@@ -1,37 +1,25 @@
 // Dragging or arrow keys resize the panes. A phone shows one at a time.
 
+import { byId } from "./dom.js";
+import { stored } from "./storage.js";
+
 const STEP = 24;
-const layout = document.getElementById("layout");
+const layout = byId("layout");
 
 function resize(handle, width) {
   const [least, most] = ["aria-valuemin", "aria-valuemax"].map((name) => Number(handle.getAttribute(name)));
   const clamped = Math.round(Math.max(least, Math.min(width, most, innerWidth * 0.6)));
   layout.style.setProperty(`--${handle.dataset.resizes}-width`, `${clamped}px`);
   handle.setAttribute("aria-valuenow", clamped);
-  remember(handle, clamped);
+  storedWidth(handle).set(clamped);
 }
 
-const storageKey = (handle) => `phiscope.width.${handle.dataset.resizes}`;
-
-function remember(handle, width) {
-  try {
-    localStorage.setItem(storageKey(handle), width);
-  } catch {
-    // Without storage the width lasts for this visit.
-  }
-}
-
-function recall(handle) {
-  try {
-    return Number(localStorage.getItem(storageKey(handle)));
-  } catch {
-    return 0;
-  }
-}
+const storedWidth = (handle) => stored("localStorage", `width.${handle.dataset.resizes}`);
 
 for (const handle of layout.querySelectorAll("[data-resizes]")) {
-  const pane = document.getElementById(`${handle.dataset.resizes}-pane`);
-  if (recall(handle) && handle.offsetWidth) resize(handle, recall(handle));
+  const pane = byId(`${handle.dataset.resizes}-pane`);
+  const width = storedWidth(handle).get();
+  if (width && handle.offsetWidth) resize(handle, width);
   handle.addEventListener("pointerdown", (event) => {
     event.preventDefault();
     handle.setPointerCapture(event.pointerId);
@@ -45,7 +33,7 @@ for (const handle of layout.querySelectorAll("[data-resizes]")) {
   });
   handle.addEventListener("dblclick", () => {
     layout.style.removeProperty(`--${handle.dataset.resizes}-width`);
-    remember(handle, 0);
+    storedWidth(handle).remove();
   });
 }
 

@@ -1,12 +1,13 @@
 // The editor of the optimisation passes. In `state.passes`, a leading "-" switches a pass off.
 
 import { boot } from "./boot.js";
+import { byId } from "./dom.js";
 import { state, subscribe, update } from "./state.js";
 
-const editor = document.getElementById("pass-editor");
-const list = document.getElementById("pass-list");
-const typed = document.getElementById("pass-text");
-const toggle = document.getElementById("edit-passes");
+const editor = byId("pass-editor");
+const list = byId("pass-list");
+const typed = byId("pass-text");
+const toggle = byId("edit-passes");
 
 const split = (text) => text.split(/[\s,]+/).filter((name) => name && name !== "-");
 const level = () => boot.levels[state.opt ?? "2"] ?? [];
@@ -19,7 +20,7 @@ function apply(passes) {
 
 function draw() {
   const passes = current();
-  const template = document.getElementById("pass-row").content.firstElementChild;
+  const template = byId("pass-row").content.firstElementChild;
   list.replaceChildren(
     ...passes.map((pass, index) => {
       const row = template.cloneNode(true);
@@ -85,7 +86,7 @@ typed.addEventListener("keydown", (event) => {
   apply(split(typed.value));
 });
 
-document.getElementById("pass-add").addEventListener("change", ({ target }) => {
+byId("pass-add").addEventListener("change", ({ target }) => {
   apply([...current(), target.value]);
   target.value = "";
   list.lastElementChild.scrollIntoView({ block: "nearest" });
@@ -93,13 +94,13 @@ document.getElementById("pass-add").addEventListener("change", ({ target }) => {
 
 toggle.addEventListener("click", () => {
   editor.hidden = !editor.hidden;
-  document.getElementById("stages").hidden = !editor.hidden;
+  byId("stages").hidden = !editor.hidden;
   toggle.setAttribute("aria-expanded", !editor.hidden);
   toggle.textContent = editor.hidden ? "Edit" : "Done";
   draw();
 });
 
 subscribe((changed) => {
-  document.getElementById("passes-edited").hidden = !state.passes;
+  byId("passes-edited").hidden = !state.passes;
   if (!editor.hidden && (changed.has("passes") || changed.has("opt"))) draw();
 });

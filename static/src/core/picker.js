@@ -1,11 +1,12 @@
 // The searchable list of functions.
 
+import { byId } from "./dom.js";
 import { swap } from "./mount.js";
 import { ask, latest } from "./net.js";
 
-const picker = document.getElementById("picker");
+const picker = byId("picker");
 const field = picker.querySelector("input");
-const list = document.getElementById("picker-list");
+const list = byId("picker-list");
 
 const matches = () => [...list.querySelectorAll("[role=option]:not([hidden])")];
 const active = () => list.querySelector("[aria-selected=true]");
@@ -26,7 +27,7 @@ function filter() {
   const found = matches();
   const exact = found.find((option) => option.dataset.words.split(" ")[0] === terms[0]);
   activate(field.value ? (exact ?? found[0]) : (list.querySelector(".current") ?? found[0]));
-  document.getElementById("picker-none").hidden = found.length > 0;
+  byId("picker-none").hidden = found.length > 0;
 }
 
 let loading;

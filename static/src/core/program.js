@@ -2,12 +2,13 @@
 // `state.c` names the last compilation that could be shown, so a typo never blanks the views.
 
 import { boot } from "./boot.js";
+import { byId } from "./dom.js";
 import { leaveDraft, openingDraft, saveDraft } from "./draft.js";
 import { editorEvents, getSource, goTo, showDiagnostics, showLanguage, showSource } from "./editor.js";
 import { swap } from "./mount.js";
 import { ask, jsonLines, latest, reason } from "./net.js";
 import { attach, onTravel, reset, state, subscribe, update } from "./state.js";
-import { showStatus } from "./status.js";
+import { NO_ANSWER, showStatus } from "./status.js";
 
 const TYPING_PAUSE_MS = 300;
 const QUICK_COMPILE_MS = 200; // a compilation this quick is shown whole, so nothing flickers
@@ -22,6 +23,7 @@ let edited = false; // whether the text is the user's own, rather than an exampl
 const run = latest(async (signal) => {
   const source = getSource();
   const started = performance.now();
+  attach({ source, compiled: false, edited }); // so that Back finds it, whatever the answer is
   showStatus("busy", "Compiling…");
   const onWait = (seconds) => showStatus("waiting", `The server is busy. Trying again in ${seconds} s; your text is safe.`);
   const response = await ask("compile", { source }, { signal, onWait });
@@ -30,7 +32,7 @@ const run = latest(async (signal) => {
     if (event.kind === "waiting") showStatus("waiting", event.message);
     if (event.kind === "progress") progress(event, performance.now() - started);
     if (event.kind === "refused") return fail(event.message);
-    if (event.kind === "finished") return finish(event, source);
+    if (event.kind === "finished") return finish(event);
   }
   disconnected();
 }, disconnected);
@@ -50,7 +52,7 @@ function compileLater(delay) {
 }
 
 function disconnected() {
-  showStatus("waiting", "The server does not answer. Trying again; your text is safe.");
+  showStatus("waiting", `${NO_ANSWER} Trying again; your text is safe.`);
   compileLater(RECONNECT_MS);
 }
 
@@ -76,7 +78,7 @@ function progress({ id, stage, ready }, elapsed) {
 export function showOutcome({ ok, language, diagnostics, problems, message }) {
   showLanguage(language);
   showDiagnostics(diagnostics);
-  swap(document.getElementById("problems"), problems);
+  swap(byId("problems"), problems);
   showStatus(ok ? "ok" : "error", message);
 }
 
@@ -85,11 +87,11 @@ const loadOutcome = latest(async (signal) => {
   if (response.ok) showOutcome(await response.json());
 });
 
-function finish(outcome, source) {
+function finish(outcome) {
   const { id, viewable } = outcome;
   showOutcome(outcome);
   if (viewable || !state.c) update({ c: id }, { replace: true, cause: "page" });
-  attach({ source, compiled: viewable, edited });
+  attach({ compiled: viewable });
   programEvents.dispatchEvent(new Event("finished"));
   settle(state.c !== id);
 }
@@ -111,7 +113,7 @@ export function setSource(source, next = {}, { replace = false, own = false, cau
 function showCompiled({ quietly = false } = {}) {
   run.cancel();
   clearTimeout(timer);
-  document.getElementById("problems").replaceChildren();
+  byId("problems").replaceChildren();
   showStatus("ok", "Compiled");
   settle(false);
   if (!quietly) queueMicrotask(loadOutcome); // on Back, the state changes a moment later
@@ -128,7 +130,7 @@ export function startProgram() {
   showSource(source);
   attach({ source, compiled: known, edited });
   reset(opening, { replace: true, cause: "page" });
-  if (source !== boot.source) document.getElementById("expired")?.remove();
+  if (source !== boot.source) byId("expired")?.remove();
   if (known) showCompiled();
   else compile();
 }
@@ -157,7 +159,7 @@ onTravel((entry) => {
   else compileLater(0);
 });
 
-document.getElementById("problems").addEventListener("click", ({ target }) => {
+byId("problems").addEventListener("click", ({ target }) => {
   const place = target.closest("[data-go]")?.dataset.go;
   if (place) goTo(place.split(":").map(Number));
 });

@@ -6,6 +6,7 @@
 // Under data-space="x86_64" ids are that listing's own, and only data-from relates them to others.
 // `state.sel` is "IDS@SPAN@VALUE" with the element's own id first (app/views/selection.py).
 
+import { byId } from "./dom.js";
 import { editorEvents, markSource } from "./editor.js";
 import { afterSwap } from "./mount.js";
 import { ask, latest } from "./net.js";
@@ -13,7 +14,7 @@ import { state, subscribe, update } from "./state.js";
 import { loadView, shown } from "./workspace.js";
 
 const SELECTABLE = "[data-id], [data-span]";
-const view = document.getElementById("view");
+const view = byId("view");
 const lit = { selected: [], hovered: [] };
 
 function ownId(element) {

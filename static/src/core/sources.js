@@ -1,11 +1,12 @@
 // Other ways for a program to reach the editor: a file, an example, or a stage's IR.
 
 import { boot } from "./boot.js";
+import { byId } from "./dom.js";
 import { ask, patientFetch, reason } from "./net.js";
 import { showPane } from "./panes.js";
 import { setSource } from "./program.js";
 import { state } from "./state.js";
-import { toast } from "./status.js";
+import { NO_ANSWER, toast } from "./status.js";
 import { shown } from "./workspace.js";
 
 const keep = (keys) => Object.fromEntries(keys.map((key) => [key, state[key]]));
@@ -14,12 +15,13 @@ const keep = (keys) => Object.fromEntries(keys.map((key) => [key, state[key]]));
 async function receive(request, use) {
   const response = await request.catch(() => null);
   if (response?.ok) use(await response.json());
-  else toast(response ? await reason(response) : "The server does not answer.");
+  else toast(response ? await reason(response) : NO_ANSWER);
 }
 
 function openFile(file) {
+  // In UTF-32 a character takes four bytes; the server applies the limit itself.
   if (file.size > boot.sourceBytes * 4) {
-    return toast(`${file.name} is over the limit on source of ${boot.sourceBytes.toLocaleString("en")} bytes.`);
+    return toast(`${file.name} is too large: the limit \`source_bytes\` is ${boot.sourceBytes.toLocaleString("en")}.`);
   }
   // The server decodes it, so that a file means the same here as on the command line.
   const request = patientFetch("page/decode", { method: "POST", body: file });
@@ -27,7 +29,7 @@ function openFile(file) {
   return receive(request, ({ source }) => setSource(source, options, { own: true }));
 }
 
-document.getElementById("file").addEventListener("change", async ({ target }) => {
+byId("file").addEventListener("change", async ({ target }) => {
   if (target.files.length) await openFile(target.files[0]);
   target.value = "";
 });

@@ -1,18 +1,30 @@
-// The line under the editor that says what the page is doing, and toasts for what went wrong.
+// What the page says of itself: the line under the editor, toasts, and what could not be loaded.
+
+import { byId, element } from "./dom.js";
+
+export const NO_ANSWER = "The server does not answer.";
+const TOAST_MS = 6000;
+
+/** What stands between backticks is set as code. */
+const prose = (text) => text.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
 
 /** `kind` is "busy", "ok", "error" or "waiting". */
 export function showStatus(kind, text) {
-  const status = document.getElementById("status");
+  const status = byId("status");
   status.dataset.kind = kind;
-  const code = (textContent) => Object.assign(document.createElement("code"), { textContent });
-  status.replaceChildren(...text.split("`").map((part, index) => (index % 2 ? code(part) : part)));
+  status.replaceChildren(...prose(text));
+}
+
+/** Stands in for a tab, or a part of one, that could not be loaded. */
+export function trouble(text) {
+  const retry = element("button", { className: "button retry" }, "Try again");
+  return element("div", { className: "empty", role: "alert" }, element("p", {}, ...prose(text)), retry);
 }
 
 let timer;
 
 export function toast(text) {
-  const element = document.getElementById("toast");
-  element.textContent = text;
+  byId("toast").replaceChildren(...prose(text));
   clearTimeout(timer);
-  timer = setTimeout(() => (element.textContent = ""), 6000);
+  timer = setTimeout(() => byId("toast").replaceChildren(), TOAST_MS);
 }

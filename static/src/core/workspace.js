@@ -1,6 +1,7 @@
 // Keeps the frame (pipeline, picker, tabs) and the open tab in step with the state.
 
 import { boot } from "./boot.js";
+import { byId, element } from "./dom.js";
 import { scrollSource, showLanguage } from "./editor.js";
 import { showHeat } from "./heat.js";
 import { showHistory } from "./inspector.js";
@@ -8,28 +9,28 @@ import { swap } from "./mount.js";
 import { ask, latest, reason } from "./net.js";
 import { programEvents } from "./program.js";
 import { state, subscribe, update } from "./state.js";
+import { NO_ANSWER, trouble } from "./status.js";
 
 const GONE = [404, 410]; // a compilation that expired, or that another version made
 const FRAME_KEYS = ["c", "stage", "against", "function", "tab", "a"];
 const PROGRESS_PAUSE_MS = 150;
 
-const view = document.getElementById("view");
+const view = byId("view");
 let shownPlace;
 let recompiled;
 let revealedStage;
 let followFunction = false; // whether the editor should scroll to the function that the frame names
 
 /** The stage, function and tab on show, which the server chooses where the state is silent. */
-export const shown = () => document.getElementById("shown").dataset;
+export const shown = () => byId("shown").dataset;
 
-function showMessage(text) {
-  const message = Object.assign(document.createElement("p"), { className: "empty", textContent: text });
-  view.replaceChildren(message);
+function showTrouble(text) {
+  view.replaceChildren(trouble(text));
   view.removeAttribute("aria-busy");
 }
 
 async function showFrame(html) {
-  await swap(document.getElementById("shown"), html, "outerHTML");
+  await swap(byId("shown"), html, "outerHTML");
   showLanguage(shown().language);
   if (followFunction && shown().line) scrollSource(Number(shown().line));
   followFunction = false;
@@ -63,14 +64,15 @@ const loadFrame = latest(async (signal) => {
 export const loadView = latest(
   async (signal) => {
     view.setAttribute("aria-busy", "true");
-    const onWait = (seconds) => showMessage(`The server is busy. Trying again in ${seconds} s.`);
+    const onWait = (seconds) =>
+      view.replaceChildren(element("p", { className: "empty" }, `The server is busy. Trying again in ${seconds} s.`));
     const response = await ask("view", {}, { signal, onWait });
     if (GONE.includes(response.status) && recompiled !== state.c) return recompile();
     recompiled = null;
-    if (!response.headers.get("Content-Type")?.includes("html")) return showMessage(await reason(response));
+    if (!response.headers.get("Content-Type")?.includes("html")) return showTrouble(await reason(response));
     await showView(await response.text());
   },
-  () => showMessage("The server does not answer. Choose a stage or a tab to try again."),
+  () => showTrouble(NO_ANSWER),
 );
 
 function recompile() {
@@ -84,12 +86,14 @@ function rememberPlace() {
   const scrollers = () => [view, ...view.querySelectorAll("[data-scroll]")];
   const offsets = place === shownPlace ? scrollers().map((e) => [e.scrollLeft, e.scrollTop]) : [[0, 0]];
   const focused = view.contains(document.activeElement) ? document.activeElement : null;
+  const caret = focused?.matches("[data-state-typed]") && [focused.selectionStart, focused.selectionEnd];
   shownPlace = place;
   return () => {
     scrollers().forEach((element, index) => offsets[index] && element.scrollTo(...offsets[index]));
     if (!focused) return;
-    const heir = document.getElementById(focused.id) ?? view.querySelector(".code[tabindex]") ?? view;
+    const heir = byId(focused.id) ?? view.querySelector(".code[tabindex]") ?? view;
     heir.focus({ preventScroll: true });
+    if (caret) heir.setSelectionRange?.(...caret);
   };
 }
 
@@ -144,10 +148,11 @@ export function stepStage(direction, { onlyChanged = false } = {}) {
   if (direction < 0) stages.reverse();
   const later = stages.slice(stages.findIndex((stage) => stage.hasAttribute("aria-current")) + 1);
   const next = later.find((stage) => !onlyChanged || stage.classList.contains("changed"));
-  if (next) update({ stage: next.dataset.stage });
+  if (next) update(JSON.parse(next.dataset.set));
 }
 
 document.addEventListener("click", ({ target }) => {
   const direction = target.closest("[data-step]")?.dataset.step;
   if (direction) stepStage(Number(direction));
+  if (target.closest(".retry")) for (const load of [loadFrame, loadView]) load();
 });

@@ -1,13 +1,15 @@
 // "Find the pass that broke it": asks for the search, says what it found, and opens that diff.
 
+import { byId, element } from "../core/dom.js";
 import { swap } from "../core/mount.js";
 import { ask, latest, reason } from "../core/net.js";
 import { subscribe, update } from "../core/state.js";
+import { NO_ANSWER } from "../core/status.js";
 
-const finding = document.getElementById("finding");
+const finding = byId("finding");
 
 function say(text) {
-  finding.replaceChildren(Object.assign(document.createElement("p"), { className: "notice", textContent: text }));
+  finding.replaceChildren(element("p", { className: "notice" }, text));
 }
 
 const search = latest(
@@ -19,7 +21,7 @@ const search = latest(
     const place = finding.querySelector("[data-set]");
     if (place) update(JSON.parse(place.dataset.set));
   },
-  () => say("The server does not answer."),
+  () => say(NO_ANSWER),
 );
 
 function dismiss() {

@@ -1,5 +1,6 @@
 // Pan and zoom for a graph: by dragging, the wheel, two fingers, the buttons or the keys.
 
+import { element } from "../core/dom.js";
 import { onMount } from "../core/mount.js";
 import { state } from "../core/state.js";
 
@@ -173,6 +174,6 @@ document.addEventListener("click", async (event) => {
   const name = /filename="(.*)"/.exec(response.headers.get("Content-Disposition"))?.[1];
   if (!name) return;
   const href = URL.createObjectURL(await response.blob());
-  Object.assign(document.createElement("a"), { href, download: name }).click();
+  element("a", { href, download: name }).click();
   URL.revokeObjectURL(href);
 });

@@ -1,0 +1,73 @@
+"""What the pipeline and the tabs say, without a browser."""
+
+import re
+
+import pytest
+
+import compiler
+from app.views.compare import first_difference
+from app.views.selection import Selection
+from compiler.options import Options
+from compiler.trace.rows import Row
+from tests.page.support import COLLATZ, compiled, text_of
+
+VECTORS = """define <4 x i8> @f(<4 x i8> %v) {
+  %s = add <4 x i8> %v, %v
+  ret <4 x i8> %s
+}"""
+
+
+@pytest.mark.parametrize("target", ["riscv64", "x86_64"])
+def test_a_stage_that_starts_a_form_gives_the_functions_size(client, target):
+    state = compiled(client, COLLATZ, function="collatz", passes="mem2reg", target=target)
+    pipeline = text_of(client, "frame", state)
+    trace = compiler.compile(COLLATZ, Options(passes=("mem2reg",), target=target)).trace
+    for key in ("tokens", "ast", "lower", "asm"):
+        assert f" {key} {len(trace.listing(key, 'collatz').rows())} " in pipeline
+    assert pipeline.count("Back end") == pipeline.count("Collector") == 1
+
+
+def test_a_selection_does_not_take_another_functions_ids_for_its_own():
+    selection = Selection.parse("7@@", "main")
+    assert selection.covers(Row(20, "", origins=(("main", 7),)))
+    assert not selection.covers(Row(20, "", origins=(("inlined", 7),)))
+
+
+def test_an_endless_program_is_not_run_for_every_pass(client):
+    """Collatz never ends from 0, which is what an empty input reads as."""
+    state = compiled(client, COLLATZ, ran="1", **{"limit-run_seconds": "0.2"})
+    while "after each pass" in (chart := text_of(client, "parts/cost-chart", state)):
+        assert re.search(r"after each pass: 2 of", chart)
+    assert "Even fully optimised, the program does not finish" in chart
+    heat = client.post("/page/parts/heat", data=state).json()
+    assert heat["lines"]
+    assert heat["rows"] == {}
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "difference"),
+    [
+        (b"1\n2\n", b"1\n2\n", None),
+        (b"1\n2\n", b"1\n", (2, "2\n", None)),
+        (b"1\r\x0c\n2", b"1\r\x0c\n2\n", (2, "2", "2\n")),
+        (b"\xfe", b"\xff", (1, "\\xfe", "\\xff")),
+    ],
+)
+def test_outputs_are_compared_by_their_bytes(a, b, difference):
+    assert first_difference(a, b) == difference
+
+
+@pytest.mark.parametrize("key", ["lanes.seed", "lanes.word", "lanes.row"])
+def test_a_number_too_large_for_a_worker_breaks_nothing(client, key):
+    state = compiled(client, VECTORS, tab="lanes", **{key: "9" * 30})
+    assert "Word sequence" in text_of(client, "view", state)
+
+
+def test_the_frame_can_be_reached_when_no_value_needs_a_register(client):
+    state = compiled(client, "fn main() { printlnInt(1); printlnInt(2); }", tab="registers")
+    assert re.search("Frame Allocators .* No value", text_of(client, "view", state))
+
+
+def test_a_function_of_the_runtime_leads_to_the_stage_that_lists_it(client):
+    state = compiled(client, COLLATZ, show_runtime="1", function="getInt", stage="mem2reg")
+    assert re.search("not part of mem2reg .* Go to runtime", text_of(client, "view", state))
