@@ -24,9 +24,10 @@ from compiler.swar.target import VectorTarget
 
 
 def lower_vectors(module: Module, ctx: Context) -> None:
-    target = VectorTarget(ctx.options)
     with ctx.ir_stage("swar-find", "swar", module):
         types = {function: types_in(function) for function in module.functions.values()}
+        all_types = set().union(*types.values())
+        target = VectorTarget(ctx.options, all_types)
         affected = [f for f in module.definitions() if any(map(target.lacks_within, types[f]))]
         for function in module.definitions():
             if any(isinstance(t, VectorType) or target.lacks_within(t) for t in types[function]):
@@ -36,7 +37,7 @@ def lower_vectors(module: Module, ctx: Context) -> None:
         glue = {function: rewrite_function(function, ctx, target).glue for function in affected}
 
     with ctx.ir_stage("swar-legalize", "swar", module):
-        if any(target.lacks_within(type_) for type_ in set().union(*types.values())):
+        if any(map(target.lacks_within, all_types)):
             shapes = Shapes(module.layout, target.parts)
             split_module(
                 module,

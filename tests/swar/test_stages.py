@@ -91,6 +91,19 @@ def test_no_swar_is_scalar_code_on_riscv_and_llvms_on_x86():
     assert trace.text("legalize") == trace.text("input")
 
 
+def test_no_swar_keeps_llvm_from_recutting_a_constant():
+    source = """define i8 @main() {
+  %bits = bitcast <4 x i3> <i3 1, i3 2, i3 3, i3 4> to i12
+  %recut = bitcast i12 %bits to <3 x i4>
+  %more = add <3 x i4> %recut, splat (i4 1)
+  %lane = extractelement <3 x i4> %more, i32 1
+  %status = zext i4 %lane to i8
+  ret i8 %status
+}"""
+    result = build(source, no_swar=True, target="x86_64", opt=0).run()
+    assert result.exit_code == (0o4321 >> 4 & 15) + 1
+
+
 @pytest.mark.parametrize("op", ["udiv", "srem"])
 def test_padding_lanes_are_never_divided(op):
     assert opcodes(build(binary(op, "<3 x i16>")), "legalize").count(op) == 3
