@@ -31,6 +31,7 @@ def compile_rx(source: str, ctx: Context, *, dialect: bool = False) -> Module:
 
 def _run_stages(source: str, ctx: Context, dialect: bool) -> Module:
     report, module = Report(ctx.options.edition), Module()
+    # A stage calls its lambda when its body is done, to record what the body made.
     with ctx.stage("tokens", "frontend", lambda: token_snapshot(tokens, owners)):
         tokens = tokenize(source, report)
         owners = owners_of(tokens)

@@ -338,6 +338,15 @@ def children(node: Node) -> list[Node]:
     return found
 
 
+def steps_to_root(place: Expr) -> list[Expr]:
+    """For `(*a).b[0]`: itself, `(*a).b`, `*a` and `a`."""
+    steps = [place]
+    while isinstance(place, Field | Index | Deref):
+        place = place.operand if isinstance(place, Deref) else place.base
+        steps.append(place)
+    return steps
+
+
 def walk(root: Node) -> Iterator[Node]:
     stack = [root]
     while stack:

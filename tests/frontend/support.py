@@ -1,4 +1,5 @@
 import compiler
+from compiler.limits import DEFAULT_LIMITS
 from compiler.options import Options, RunOptions
 
 
@@ -8,7 +9,7 @@ def program(text):
     return f"{items}\nfn main() {{ {body} }}"
 
 
-def lowered(source, *, limits=compiler.Limits(), trace=False, **options):  # noqa: B008
+def lowered(source, *, limits=DEFAULT_LIMITS, trace=False, **options):
     options = Options(opt=0, verify=True, **options)
     result = compiler.compile(
         source, options, language="rx", limits=limits, trace=trace, lower=False

@@ -1,4 +1,4 @@
-"""What lowered programs do. Expected outputs are worked out by hand, and rustc confirms many."""
+"""What lowered programs do. rustc confirms the outputs of those that mean the same in Rust."""
 
 import pytest
 
@@ -103,6 +103,12 @@ SHARED_WITH_RUST = [
         "say(A { n: A::clone() }.clone().n); B.clone(); (&mut B).clone(); (&C).clone(); C.clone();",
         "1 2 3",
     ),
+    (
+        "let mut v = Vec::<()>::new(); while v.len() < 20 { v.push(()); } v.remove(3); "
+        "let r = &v; say(Vec::<()>::len(r) as i32 + (v == v.clone()) as i32);",
+        "20",
+    ),
+    ("let a = [[7; 0], []]; say((a[0] == []) as i32 + [a[1], []].len() as i32);", "3"),
     (
         "fn memcpy() -> i32 { 1 } struct rx; impl rx { fn alloc() -> i32 { 2 } } "
         "fn llvm() -> i32 { fn trap() -> i32 { 3 } trap() } fn printInt(n: i32) { print_i32(n*2) }"

@@ -8,7 +8,7 @@ from compiler.frontend import tree, types
 from compiler.frontend.lowering import derived, heap, vectors
 from compiler.frontend.lowering.arithmetic import is_signed
 from compiler.frontend.lowering.emitter import Emitter, Rules, i32
-from compiler.frontend.lowering.unit import is_aggregate, is_void
+from compiler.frontend.lowering.unit import is_aggregate, is_scalar, is_void
 from compiler.frontend.tree import Builtin, Expr
 from compiler.ir.ops import Op
 from compiler.ir.types import I32, I64, PTR, VOID
@@ -30,7 +30,7 @@ def _call(e: Emitter, call: tree.Call | tree.MethodCall, destination: Value | No
         else:
             values.append(e.operand(arg))
     result = e.b.call(e.unit.functions[target], values)
-    return None if is_aggregate(call.type) or is_void(call.type) else result
+    return result if is_scalar(call.type) else None
 
 
 def _function(e: Emitter, function: Builtin, args: list[Expr]) -> Value | None:

@@ -6,7 +6,7 @@ A value that comes from several branches goes through a slot: making phis is `me
 from compiler.frontend import tree
 from compiler.frontend.lowering.emitter import Emitter, LoopTargets, Rules, i32
 from compiler.frontend.lowering.operators import branch
-from compiler.frontend.lowering.unit import is_aggregate, is_void
+from compiler.frontend.lowering.unit import is_aggregate, is_scalar
 from compiler.frontend.tree import Expr
 from compiler.ir.nodes import Block
 from compiler.ir.values import Value, zero
@@ -39,13 +39,11 @@ def _let(e: Emitter, let: tree.Let) -> None:
 
 
 def _result_slot(e: Emitter, expr: Expr, destination: Value | None) -> Value | None:
-    if is_aggregate(expr.type) or is_void(expr.type):
-        return destination
-    return e.slot(expr.type, "result")
+    return e.slot(expr.type, "result") if is_scalar(expr.type) else destination
 
 
 def _result(e: Emitter, expr: Expr, slot: Value | None) -> Value | None:
-    return None if slot is None or is_aggregate(expr.type) else e.read(expr.type, slot, None)
+    return e.load(expr.type, slot) if slot and is_scalar(expr.type) else None
 
 
 def _if(e: Emitter, expr: tree.If, destination: Value | None) -> Value | None:
@@ -121,7 +119,7 @@ def _return(e: Emitter, jump: tree.Return, _: Value | None) -> None:
 
 
 def return_from(e: Emitter, value: Expr | None) -> None:
-    if value and not is_void(value.type) and not e.result_slot:
+    if value and is_scalar(value.type):
         e.b.ret(e.value(value))
         return
     if value:

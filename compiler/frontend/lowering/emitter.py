@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from compiler.analysis.cfg import block_succs, reverse_postorder
 from compiler.frontend import tree
-from compiler.frontend.lowering.unit import Unit, is_aggregate, is_void
+from compiler.frontend.lowering.unit import Unit, is_aggregate, is_scalar, is_void
 from compiler.frontend.tree import Expr
 from compiler.frontend.types import Type
 from compiler.ir import types as ir
@@ -117,9 +117,7 @@ class Emitter:
 
     def operand(self, expr: Expr) -> Value:
         """A scalar's value, or the address of a private copy of anything else."""
-        if is_aggregate(expr.type) or is_void(expr.type):
-            return self.temporary(expr, "arg")
-        return self.value(expr)
+        return self.value(expr) if is_scalar(expr.type) else self.temporary(expr, "arg")
 
     # Memory
 
@@ -161,13 +159,13 @@ class Emitter:
 
     def put(self, type_: Type, operand: Value, destination: Value) -> None:
         """Write what `operand` returned."""
-        if is_aggregate(type_) or is_void(type_):
-            self.read(type_, operand, destination)
-        else:
+        if is_scalar(type_):
             self.store(operand, destination)
+        else:
+            self.copy(type_, operand, destination)
 
     def clear(self, type_: Type, address: Value) -> None:
-        if not is_aggregate(type_) and not is_void(type_):
+        if is_scalar(type_):
             self.store(zero(self.unit.ir_type(type_)), address)
         elif size := self.size(type_):
             self.b.memset(address, const(ir.I8, 0), size)

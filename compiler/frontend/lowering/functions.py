@@ -5,7 +5,7 @@ from compiler.diagnostics import Diagnostic, Span
 from compiler.frontend import tree
 from compiler.frontend.lowering import calls, control, literals, operators, places
 from compiler.frontend.lowering.emitter import Emitter, Rules
-from compiler.frontend.lowering.unit import Unit, is_aggregate, is_void
+from compiler.frontend.lowering.unit import Unit, is_aggregate, is_scalar, is_void
 from compiler.frontend.semantics.program import Program
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import PLAIN, Function, Module, ParamAttrs
@@ -56,7 +56,7 @@ def _declare(unit: Unit, item: tree.FnItem) -> Function:
     result = unit.ir_type(item.result)
     if is_aggregate(item.result):
         params.insert(0, (PTR, "result", ParamAttrs(sret=result)))
-    if is_aggregate(item.result) or is_void(item.result):
+    if not is_scalar(item.result):
         result = I32 if item is program.main else VOID
     symbols = _symbols(item.attributes)
     is_library = program.main is None and not program.dialect

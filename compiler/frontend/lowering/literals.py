@@ -2,7 +2,7 @@
 
 from compiler.frontend import tree
 from compiler.frontend.lowering.emitter import Emitter, Rules, i32
-from compiler.frontend.lowering.unit import is_aggregate, is_void
+from compiler.frontend.lowering.unit import is_aggregate, is_scalar
 from compiler.frontend.semantics.evaluate import weight
 from compiler.frontend.types import Array, Record, Type
 from compiler.ir.types import I8, I32
@@ -27,6 +27,7 @@ def _struct(e: Emitter, literal: tree.StructLiteral, destination: Value) -> None
 
 def _array(e: Emitter, literal: tree.ArrayLiteral, destination: Value) -> None:
     is_long = e.size(literal.type) > _STORED_ELEMENTS * I32.bits // 8
+    # A `[x; N]` inside is shorter as a loop than as data.
     is_flat = not any(isinstance(element, tree.ArrayRepeat) for element in literal.elements)
     value = e.unit.constant_value(literal) if is_long and is_flat else None
     if value is None:
@@ -43,11 +44,10 @@ def _part(
     e: Emitter, whole: tree.Expr, part: tree.Expr, base: Value, index: int, name: str = ""
 ) -> None:
     e.open_literals += 1
-    if is_aggregate(part.type) or is_void(part.type):
-        e.into(part, e.member(whole.type, base, i32(index), name))
+    if is_scalar(part.type):
+        e.store(e.value(part), e.member(whole.type, base, i32(index), name))
     else:
-        value = e.value(part)
-        e.store(value, e.member(whole.type, base, i32(index), name))
+        e.into(part, e.member(whole.type, base, i32(index), name))
     e.open_literals -= 1
 
 

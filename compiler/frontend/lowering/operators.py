@@ -6,7 +6,7 @@ from compiler.frontend.lowering.arithmetic import arithmetic, is_signed
 from compiler.frontend.lowering.emitter import Emitter, Rules, lane_of
 from compiler.frontend.lowering.literals import fill
 from compiler.frontend.lowering.places import checked_index, from_lane
-from compiler.frontend.lowering.unit import is_aggregate, is_void
+from compiler.frontend.lowering.unit import is_aggregate, is_scalar
 from compiler.frontend.tree import Expr
 from compiler.frontend.types import BOOL, CHAR, STR, Array, Enum, Int, Lanes, Ref
 from compiler.ir.nodes import Block
@@ -67,10 +67,10 @@ def _comparison(e: Emitter, expr: tree.Binary) -> Value:
     if isinstance(type_, Int | Enum) or type_ is BOOL or type_ is CHAR:
         sign = "" if predicate in ("eq", "ne") else "s" if is_signed(type_) else "u"
         return e.b.icmp(sign + predicate, e.value(expr.left), e.value(expr.right))
-    if is_aggregate(type_) or is_void(type_) or type_ is STR:
-        same = derived.equal_at(e, type_, e.place(expr.left), e.place(expr.right))
-    else:
+    if is_scalar(type_) and type_ is not STR:
         same = derived.equal(e, type_, e.value(expr.left), e.value(expr.right))
+    else:
+        same = derived.equal_at(e, type_, e.place(expr.left), e.place(expr.right))
     return same if predicate == "eq" else e.b.binary(Op.XOR, same, TRUE)
 
 
@@ -93,7 +93,7 @@ def _cast(e: Emitter, expr: tree.Cast, _: None) -> Value:
 def _assign(e: Emitter, expr: tree.Assign, _: None) -> None:
     """The right side runs first."""
     target, type_ = expr.target, expr.target.type
-    if is_aggregate(type_) or is_void(type_):
+    if not is_scalar(type_):
         _assign_aggregate(e, target, expr.value)
         return
     value = e.value(expr.value)

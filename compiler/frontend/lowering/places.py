@@ -87,9 +87,8 @@ def _borrow(e: Emitter, expr: tree.Borrow, _: None) -> Value:
 
 def _has_address(expr: Expr) -> bool:
     """Whether it is a variable or a named constant, or is reached from one."""
-    while isinstance(expr, tree.Field | tree.Index | tree.Deref):
-        expr = expr.operand if isinstance(expr, tree.Deref) else expr.base
-    return isinstance(expr, tree.Path) and expr.target is not None
+    root = tree.steps_to_root(expr)[-1]
+    return isinstance(root, tree.Path) and root.target is not None
 
 
 RULES: Rules = {

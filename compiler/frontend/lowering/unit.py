@@ -34,6 +34,11 @@ def is_void(type_: types.Type) -> bool:
     return type_ is types.UNIT or type_ is types.NEVER
 
 
+def is_scalar(type_: types.Type) -> bool:
+    """Whether it lives in one SSA value, as numbers, pointers and vectors do."""
+    return not is_aggregate(type_) and not is_void(type_)
+
+
 class Unit:
     def __init__(self, program: Program, module: Module, checked: bool) -> None:
         self.program = program

@@ -29,7 +29,7 @@ from compiler.frontend.types import (
     known,
 )
 
-COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+_COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _BITWISE = ("&", "|", "^", "!")
 _SHIFTS = ("<<", ">>")
 
@@ -77,7 +77,7 @@ def _unary(cx: Checker, expr: tree.Unary, expected: Type | None) -> Type:
 
 
 def _binary(cx: Checker, expr: tree.Binary, _: Type | None) -> Type:
-    if expr.op in COMPARISONS:
+    if expr.op in _COMPARISONS:
         return _comparison(cx, expr)
     if expr.op in ("&&", "||"):
         expr.left = cx.expect(expr.left, BOOL)

@@ -26,6 +26,8 @@ from compiler.frontend.types import (
     known,
 )
 
+_SPELLED_STEPS = 12  # a message does not quote a longer place
+
 
 def _auto_deref(cx: Checker, base: Expr) -> Expr:
     cx.infer(base)
@@ -108,36 +110,32 @@ def is_lane(expr: Expr) -> bool:
 def require_mutable(cx: Checker, place: Expr, *, assigning: bool = False) -> None:
     if place.access == "mutable" or (assigning and place.access == "late"):
         return
-    subject = _spelled(place)
+    steps = tree.steps_to_root(place)
+    subject = _spelled(steps)
     action = f"cannot assign to {subject}" if assigning else f"cannot borrow {subject} as mutable"
-    root = place
-    while isinstance(root, tree.Field | tree.Index | tree.Deref):
-        root = root.operand if isinstance(root, tree.Deref) else root.base
-        pointer = root.type
-        if isinstance(pointer, Ref) and not pointer.mutable:
-            is_self = isinstance(root, tree.Path) and root.name == "self"
-            advice = "take `&mut self`" if is_self else f"use `&mut {pointer.inner}`"
+    for step in steps[1:]:
+        if isinstance(step.type, Ref) and not step.type.mutable:
+            is_self = isinstance(step, tree.Path) and step.name == "self"
+            advice = "take `&mut self`" if is_self else f"use `&mut {step.type.inner}`"
             cx.error(place.span, f"{action}, which is behind a `&` reference", help=advice)
             return
-    name = root.name if isinstance(root, tree.Path) else "it"
+    name = steps[-1].name if isinstance(steps[-1], tree.Path) else "it"
     message = f"{action}, as `{name}` is not declared as mutable"
     cx.error(place.span, message, "not mutable", f"declare it as `mut {name}`")
 
 
-def _spelled(place: Expr) -> str:
-    suffix = ""
-    while not isinstance(place, tree.Path) and len(suffix) < 60:
-        if isinstance(place, tree.Field):
-            suffix, place = f".{place.field.text}{suffix}", place.base
-        elif isinstance(place, tree.Index):
-            place, suffix = place.base, f"[_]{suffix}"
-        elif isinstance(place, tree.Deref) and (suffix or isinstance(place.operand, tree.Path)):
-            place = place.operand
-            if not suffix and isinstance(place, tree.Path):
-                return f"`*{place.name}`"
-        else:
-            break
-    return f"`{place.name}{suffix}`" if isinstance(place, tree.Path) else "this place"
+def _spelled(steps: list[Expr]) -> str:
+    *outer, root = steps
+    if not isinstance(root, tree.Path) or len(outer) > _SPELLED_STEPS:
+        return "this place"
+    stars, path = "", root.name
+    for step in reversed(outer):
+        if isinstance(step, tree.Deref):
+            stars += "*"
+        else:  # a field or an index dereferences by itself
+            stars = ""
+            path += f".{step.field.text}" if isinstance(step, tree.Field) else "[_]"
+    return f"`{stars}{path}`"
 
 
 RULES: Rules = {
