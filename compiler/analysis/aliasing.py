@@ -9,6 +9,8 @@ Summaries go up the call graph (what a function reads, writes and lets escape), 
 parameters may be goes down.
 """
 
+from collections import OrderedDict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
@@ -68,6 +70,19 @@ MEMORY_OPS = frozenset({Op.LOAD, Op.STORE, Op.CALL})
 _EVERYTHING = -1
 
 
+def _until_stable(
+    update: Callable[[Function], bool],
+    order: Iterable[Function],
+    affected: Callable[[Function], list[Function]],
+) -> None:
+    """Update each function, and again whenever one that affects it changes, as in recursion."""
+    pending = OrderedDict.fromkeys(order)
+    while pending:
+        function, _ = pending.popitem(last=False)
+        if update(function):
+            pending.update(dict.fromkeys(affected(function)))
+
+
 class Aliasing:
     """Facts about a whole module. They stay true while passes only delete and move code."""
 
@@ -84,12 +99,8 @@ class Aliasing:
         self._params = 0
         for function in graph.bottom_up:
             self._scan(function)
-            self._add_callees(function)
-        cyclic = bool(graph.recursive)
-        while cyclic and sum(map(self._add_callees, graph.bottom_up)):
-            pass
-        while sum(map(self._bind_params, reversed(graph.bottom_up))) and cyclic:
-            pass
+        _until_stable(self._add_callees, graph.bottom_up, graph.callers)
+        _until_stable(self._bind_params, reversed(graph.bottom_up), graph.callees)
 
     def roots(self, pointer: Value) -> int:
         """The slots, globals and parameters that a pointer is computed from, or UNKNOWN."""

@@ -62,18 +62,25 @@ class CallGraph:
     def callees(self, function: Function) -> list[Function]:
         return [callee for call in self.calls[function] if (callee := call.callee)]
 
+    def callers(self, function: Function) -> list[Function]:
+        return [site.function for site in self.sites[function]]
+
+    def reached_from(self, roots: list[Function]) -> list[Function]:
+        """The roots and all that they call, callers first except round a cycle."""
+        above_all: Function | None = None
+        order = reverse_postorder(above_all, lambda f: self.callees(f) if f else roots)
+        return [function for function in order if function]
+
     def _components(self) -> tuple[list[Function], set[Function]]:
         """Callees before their callers, and the functions on cycles, by Kosaraju's method."""
-        root: Function | None = None
-        order = reverse_postorder(root, lambda f: self.callees(f) if f else self.functions)
         top_down: dict[Function, None] = {}
         recursive: set[Function] = set()
 
         def callers(function: Function) -> list[Function]:
-            return [s.function for s in self.sites[function] if s.function not in top_down]
+            return [caller for caller in self.callers(function) if caller not in top_down]
 
-        for function in order:
-            if function and function not in top_down:
+        for function in self.reached_from(self.functions):
+            if function not in top_down:
                 component = reverse_postorder(function, callers)
                 if function in callers(function) or len(component) > 1:
                     recursive.update(component)

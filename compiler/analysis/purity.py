@@ -26,18 +26,22 @@ class Purity:
         aliasing = self.aliasing
         if aliasing.talks(instr) or aliasing.access(instr).writes & needed:
             return False
-        return all(map(self._comes_back, reverse_postorder(callee, aliasing.graph.callees)))
+        return self._comes_back(callee)
 
-    def _comes_back(self, function: Function) -> bool:
-        """No exit, fault, recursion or endless loop, leaving the defined callees aside."""
-        if function not in self._returns:
-            order = block_order(function)
-            self._returns[function] = (
-                function not in self.aliasing.graph.recursive
-                and not any(_stops(instr) for block in order for instr in block.instrs)
-                and always_ends(function, order)
-            )
-        return self._returns[function]
+    def _comes_back(self, root: Function) -> bool:
+        """No exit, fault, recursion or endless loop, in it or in anything that it calls."""
+        graph, known = self.aliasing.graph, self._returns
+        callers_first = reverse_postorder(root, lambda f: () if f in known else graph.callees(f))
+        for function in reversed(callers_first):
+            if function not in known:
+                order = block_order(function)
+                known[function] = (
+                    function not in graph.recursive
+                    and all(known[callee] for callee in graph.callees(function))
+                    and not any(_stops(instr) for block in order for instr in block.instrs)
+                    and always_ends(function, order)
+                )
+        return known[root]
 
 
 def _stops(instr: Instr) -> bool:

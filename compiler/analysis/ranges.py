@@ -60,6 +60,7 @@ class Ranges:
         self._current = dict(params)
         self._undo: list[tuple[int, Value, Interval]] = []
         self._arriving: dict[Value, Interval] = {}  # for a phi, its edges so far
+        self._incoming: dict[Instr, dict[Block, Value]] = {}  # a phi may have thousands of edges
         self._walk()
 
     def _of(self, value: Value) -> Interval:
@@ -112,7 +113,9 @@ class Ranges:
     def _arrive(self, pred: Block, block: Block) -> None:
         for phi in block.phis():
             if is_number(phi):
-                interval = self._of(phi.incoming(pred))
+                if phi not in self._incoming:
+                    self._incoming[phi] = dict(zip(phi.blocks, phi.args, strict=True))
+                interval = self._of(self._incoming[phi][pred])
                 self._arriving[phi] = union(interval, self._arriving.get(phi, interval))
 
     def _evaluate_block(self, block: Block) -> None:

@@ -8,7 +8,7 @@ from compiler.analysis.cfg import block_order
 from compiler.analysis.ranges import DIVISIONS
 from compiler.context import Context
 from compiler.ir.nodes import Function, Instr
-from compiler.ir.values import ConstInt
+from compiler.ir.values import ConstInt, Value
 from compiler.passes.algebra import simplify
 from compiler.passes.cfg_clean import fold_branch, remove_unreachable
 
@@ -28,6 +28,13 @@ def run(function: Function, ctx: Context) -> None:
     for block in settled:
         fold_branch(block, ctx)
     remove_unreachable(function, ctx)
+
+
+def replace_by_constants(function: Function, constants: dict[Instr, Value]) -> None:
+    """Erase these instructions. Each user changes once, though it be a phi of thousands of them."""
+    for user in {user: None for instr in constants for user in instr.users}:
+        user.set_args([constants.get(a, a) if type(a) is Instr else a for a in user.args])
+    function.erase_all(constants)
 
 
 def _is_zero(division: Instr) -> bool:

@@ -8,7 +8,7 @@ what there is to gain. Callees go first, so a body is copied with its own calls 
 from typing import NamedTuple
 
 from compiler.analysis.calls import CallGraph
-from compiler.analysis.cfg import block_order, reverse_postorder
+from compiler.analysis.cfg import block_order
 from compiler.analysis.loops import loops
 from compiler.context import Context
 from compiler.ir.builder import Builder
@@ -28,6 +28,8 @@ BONUS_PER_CONSTANT = 5
 BONUS_PER_SLOT = 15  # an argument that points at a slot which sroa can then take apart
 SMALL_SLOT_BYTES = 128
 GROWTH_SHARE, GROWTH_FLOOR = 0.5, 400
+# Up a chain of only calls nothing grows, but each link copies all those below it once more.
+COPYING_SHARE, COPYING_FLOOR, SHORT_BODY = 2, 20_000, 20
 LARGEST_CALLER = 3000
 LARGEST_FRAME, LARGEST_FRAME_IN_RECURSION = 1 << 16, 256
 
@@ -36,6 +38,7 @@ _FREE = frozenset({Op.PHI, Op.ALLOCA, Op.BR, Op.RET})
 
 class _Body(NamedTuple):
     cost: int
+    length: int  # all its instructions, the free ones too
     frame: int
     pure: bool
     obstacle: str | None
@@ -44,45 +47,78 @@ class _Body(NamedTuple):
 def run(module: Module, ctx: Context) -> None:
     remove_all_unreachable(module, ctx)
     graph = CallGraph(module)
-    depths = graph.depths
-    bodies = {function: _measure(function) for function in graph.functions}
-    budget = GROWTH_FLOOR + int(GROWTH_SHARE * sum(body.cost for body in bodies.values()))
-    sites = {function: len(calls) for function, calls in graph.sites.items()}
+    inliner = _Inliner(graph, ctx)
     for caller in graph.bottom_up:
-        size, version = bodies[caller].cost, caller.version
-        forest = loops(caller)
-        relays: list[Instr] = []
-        # The deepest calls get the budget first. Going backwards keeps the split-off tails short.
-        calls = [(depths[caller] + forest.depth(c.block), c) for c in reversed(graph.calls[caller])]
-        for depth, call in sorted(calls, key=lambda pair: -pair[0]):
-            callee = call.callee
-            assert callee
-            body = bodies[callee]
-            only_call = sites[callee] == 1 and graph.is_closed(callee)
-            threshold, gains = _threshold(call, body, depth, only_call)
-            growth = 0 if only_call else max(0, body.cost - THRESHOLD)
-            weighed = f"cost {body.cost}, threshold {threshold}{gains}"
-            if reason := _obstacle(caller, callee, body, graph):
-                ctx.decline(call, f"kept the call of {callee.ref}: {reason}")
-            elif body.cost > threshold and "alwaysinline" not in callee.attrs:
-                ctx.decline(call, f"kept the call of {callee.ref}: {weighed}")
-            elif growth > budget or (body.cost > THRESHOLD and size > LARGEST_CALLER):
-                ctx.decline(call, f"kept the call of {callee.ref}: the budget for growth is spent")
-            else:
-                budget -= growth
-                size += body.cost
-                sites[callee] -= 1
-                _inline(call, callee, f"inlined {callee.ref}: {weighed}", relays, ctx)
-        for relay in reversed(relays):
-            relay.replace_with(relay.args[0])
-        if caller.version != version:
-            bodies[caller] = _measure(caller)
+        inliner.inline_into(caller)
     _remove_uncalled(module, graph, ctx)
 
 
+class _Inliner:
+    def __init__(self, graph: CallGraph, ctx: Context) -> None:
+        self.graph, self.ctx = graph, ctx
+        self.depths = graph.depths
+        self.bodies = {function: _measure(function) for function in graph.functions}
+        self.sites = {function: len(calls) for function, calls in graph.sites.items()}
+        bodies = self.bodies.values()
+        self.growth_left = GROWTH_FLOOR + int(GROWTH_SHARE * sum(body.cost for body in bodies))
+        self.copying_left = COPYING_FLOOR + COPYING_SHARE * sum(body.length for body in bodies)
+
+    def inline_into(self, caller: Function) -> None:
+        size, forest = self.bodies[caller].cost, loops(caller)
+        relays: list[Instr] = []
+        inlined: list[Instr] = []
+        depths = {c: self.depths[caller] + forest.depth(c.block) for c in self.graph.calls[caller]}
+        # The deepest calls get the budget first. Going backwards keeps the split-off tails short.
+        for call in sorted(reversed(depths), key=lambda call: -depths[call]):
+            callee = call.callee
+            assert callee
+            if why := self._approve(call, callee, depths[call], size):
+                size += self.bodies[callee].cost
+                result = _inline(call, callee)
+                self.ctx.remark(call, f"inlined {callee.ref}: {why}", by=result)
+                if type(result) is Instr and result.op is Op.CALL and result in call.args:
+                    # In `a.f().f()…` each link would hand the uses of all later ones to the next.
+                    result = Builder.before(call).cast(Op.BITCAST, result, call.type)
+                    relays.append(result)
+                if result:
+                    call.replace_uses(result)
+                inlined.append(call)
+        caller.erase_all(inlined)
+        for relay in reversed(relays):
+            relay.replace_uses(relay.args[0])
+        caller.erase_all(relays)
+        if inlined:
+            self.bodies[caller] = _measure(caller)
+
+    def _approve(self, call: Instr, callee: Function, depth: int, caller_size: int) -> str | None:
+        """Why the call is to be inlined, which is charged to the budgets. None if it stays."""
+        body = self.bodies[callee]
+        only_call = self.sites[callee] == 1 and self.graph.is_closed(callee)
+        threshold, gains = _threshold(call, body, depth, only_call)
+        weighed = f"cost {body.cost}, threshold {threshold}{gains}"
+        growth = 0 if only_call else max(0, body.cost - THRESHOLD)
+        copying = max(0, body.length - SHORT_BODY)
+        if obstacle := _obstacle(call.function, callee, body, self.graph):
+            refusal = obstacle
+        elif body.cost > threshold and "alwaysinline" not in callee.attrs:
+            refusal = weighed
+        elif growth > self.growth_left or (body.cost > THRESHOLD and caller_size > LARGEST_CALLER):
+            refusal = "the budget for growth is spent"
+        elif copying > self.copying_left:
+            refusal = "the budget for copying is spent"
+        else:
+            self.growth_left -= growth
+            self.copying_left -= copying
+            self.sites[callee] -= 1
+            return weighed
+        self.ctx.decline(call, f"kept the call of {callee.ref}: {refusal}")
+        return None
+
+
 def _measure(function: Function) -> _Body:
-    cost, frame, pure, obstacle = 0, 0, True, None
+    cost, length, frame, pure, obstacle = 0, 0, 0, True, None
     for block in block_order(function):
+        length += len(block.instrs)
         if block.instrs[-1].op is not Op.UNREACHABLE or block is function.entry:
             cost += sum([instr.op not in _FREE for instr in block.instrs])
         for instr in block.instrs:
@@ -96,7 +132,7 @@ def _measure(function: Function) -> _Body:
                 pure = pure and block.instrs[-1].op is Op.UNREACHABLE
                 if instr.intrinsic == "gcroot":
                     obstacle = "its gcroot slots last only as long as its frame"
-    return _Body(cost, frame, pure, obstacle)
+    return _Body(cost, length, frame, pure, obstacle)
 
 
 def _obstacle(caller: Function, callee: Function, body: _Body, graph: CallGraph) -> str | None:
@@ -130,21 +166,18 @@ def _threshold(call: Instr, body: _Body, depth: int, only_call: bool) -> tuple[i
     return THRESHOLD + sum(bonuses.values()), f" ({listed})" if listed else ""
 
 
-def _inline(call: Instr, callee: Function, remark: str, relays: list[Instr], ctx: Context) -> None:
-    """Adds to `relays` any phi that only passes the result on, for the caller to remove."""
-    caller, head = call.function, call.block
-    values: dict[Value, Value] = dict(zip(callee.params, call.args[1:], strict=True))
-    slots = Builder.before(caller.entry.instrs[0], call)
-    for param in callee.params:
-        if copied := param.attrs.byval:
-            slot = slots.alloca(copied, param.name, param.attrs.align)
-            Builder.before(call).memcpy(slot, values[param], caller.module.layout.size(copied))
-            values[param] = slot
-    slots = Builder.before(caller.entry.instrs[0])
-    for instr in callee.entry.instrs:
-        if instr.op is Op.ALLOCA:
-            values[instr] = slots.copy(instr, [])
-    copies = copy_blocks(block_order(callee), caller, values)
+def _inline(call: Instr, callee: Function) -> Value | None:
+    """Put a copy of the body in front of the call. Returns what stands for the call's result."""
+    values = _bind(call, callee)
+    *body, last = callee.entry.instrs
+    if last.op is Op.RET:  # straight-line code needs no blocks of its own
+        builder = Builder.before(call)
+        for instr in body:
+            if instr not in values:
+                values[instr] = builder.copy(instr, [values.get(arg, arg) for arg in instr.args])
+        return values.get(last.args[0], last.args[0]) if last.args else None
+    head = call.block
+    copies = copy_blocks(block_order(callee), call.function, values)
     tail = split_block(call, f"{callee.name}.done")
     place_after(head, [copies[block] for block in callee.blocks if block in copies])
     Builder(head, call).jump(copies[callee.entry])
@@ -153,15 +186,24 @@ def _inline(call: Instr, callee: Function, remark: str, relays: list[Instr], ctx
     for ret in returns:
         Builder(ret.block, ret).jump(tail)
         ret.erase()
-    ctx.remark(call, remark, by=result)
-    if type(result) is Instr and result.op is Op.CALL and result in call.args:
-        # In `a.f().f()…` each link would otherwise hand the uses of all later ones to the next.
-        relays.append(Builder.before(call).phi(call.type))
-        relays[-1].add_incoming(result, returns[0].block)
-        result = relays[-1]
-    if result:
-        call.replace_uses(result)
-    call.erase()
+    return result
+
+
+def _bind(call: Instr, callee: Function) -> dict[Value, Value]:
+    """What the callee's parameters and stack slots are in the caller, which gains the slots."""
+    caller = call.function
+    values: dict[Value, Value] = dict(zip(callee.params, call.args[1:], strict=True))
+    for param in callee.params:
+        if copied := param.attrs.byval:
+            at_entry = Builder.before(caller.entry.instrs[0], call)
+            slot = at_entry.alloca(copied, param.name, param.attrs.align)
+            Builder.before(call).memcpy(slot, values[param], caller.module.layout.size(copied))
+            values[param] = slot
+    at_entry = Builder.before(caller.entry.instrs[0])
+    for instr in callee.entry.instrs:
+        if instr.op is Op.ALLOCA:
+            values[instr] = at_entry.copy(instr, [])
+    return values
 
 
 def _join_results(call: Instr, returns: list[Instr]) -> Value | None:
@@ -178,8 +220,7 @@ def _join_results(call: Instr, returns: list[Instr]) -> Value | None:
 def _remove_uncalled(module: Module, before: CallGraph, ctx: Context) -> None:
     graph = CallGraph(module)
     roots = [function for function in graph.functions if not graph.is_closed(function)]
-    start: Function | None = None
-    called = set(reverse_postorder(start, lambda f: graph.callees(f) if f else roots))
+    called = set(graph.reached_from(roots))
     for function in graph.functions:
         if function not in called:
             callers = {s.function.ref: None for s in before.sites[function] if s.erased}

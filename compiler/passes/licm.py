@@ -25,6 +25,7 @@ from compiler.passes import mem2reg
 from compiler.passes.loop_form import preheader, with_preheaders
 
 REGISTERS, REGISTERS_ACROSS_CALLS = 20, 11  # of RV64's 27 and 12; temporaries need the rest
+OVERDRAFT = 4  # a place in a register saves a load and a store, which is worth a few spills
 MOST_EXITS = 12
 
 _STAYS = frozenset({Op.PHI, Op.ALLOCA, Op.STORE, Op.BR, Op.SWITCH, Op.RET, Op.UNREACHABLE})
@@ -162,10 +163,10 @@ class _Mover:
 
     def _promotion_obstacle(self, location: Location, group: list[Instr]) -> str | None:
         memory = self.memory
+        if self.spare < -OVERDRAFT:
+            return "the loop has no register to spare"
         if other := memory.other_access(location, group):
             return f"{_name(other)} may touch it too"
-        if self.spare < -4:
-            return "the loop has no register to spare"
         if len(self.ways_out) > MOST_EXITS:
             return "each of the loop's many exits would need a store"
         certain = {instr.op for instr in group if memory.always_runs(instr)}

@@ -10,8 +10,8 @@ from compiler.analysis.ranges import Ranges, module_ranges
 from compiler.context import Context
 from compiler.ir.nodes import Instr, Module
 from compiler.ir.ops import Op
-from compiler.ir.types import I1, int_type
-from compiler.ir.values import ConstInt, Value, const
+from compiler.ir.types import I1
+from compiler.ir.values import ConstInt, Value, const, splat
 from compiler.passes import constfold
 from compiler.passes.cfg_clean import remove_all_unreachable
 
@@ -25,23 +25,27 @@ def run(module: Module, ctx: Context) -> None:
 def _apply(ranges: Ranges, ctx: Context) -> None:
     function = ranges.function
     dead = []
-
-    def replace(instr: Instr, value: Value, why: str) -> None:
-        ctx.remark(instr, f"{instr.ref} is {value.ref}: {why}", by=value)
-        instr.replace_uses(value)
-        dead.append(instr)
-
-    for instr, (left, right) in [(i, o) for i, o in ranges.operands.items() if i.op is not Op.CALL]:
-        if left and right and (value := _simpler(instr, left, right)):
-            replace(instr, value, _describe(instr, left, right))
-        elif left and right and instr.op is Op.ICMP and _is_check(instr):
+    for instr, intervals in ranges.operands.items():
+        if instr.op is Op.CALL:
+            continue
+        left, right = intervals
+        if not left or not right:  # pointers, vectors or conditions
+            continue
+        if simpler := _simpler(instr, left, right):
+            why = _describe(instr, left, right)
+            ctx.remark(instr, f"{instr.ref} is {simpler.ref}: {why}", by=simpler)
+            instr.replace_uses(simpler)
+            dead.append(instr)
+        elif instr.op is Op.ICMP and _is_check(instr):
             ctx.decline(instr, f"kept the check {instr.ref}: {_describe(instr, left, right)}")
-    replaced = set(dead)
+    function.erase_all(dead)
+    constants: dict[Instr, Value] = {}
     for value, (low, high) in ranges.defined.items():
-        if low == high and type(value) is Instr and value not in replaced:
-            replace(value, const(int_type(bits_of(value)), low), "its interval has no other value")
-    if dead:
-        function.erase_all(dead)
+        if low == high and type(value) is Instr and not value.erased:
+            constants[value] = only = splat(value.type, low)
+            ctx.remark(value, f"{value.ref} is {only.ref}: its interval has no other value")
+    constfold.replace_by_constants(function, constants)
+    if dead or constants:
         constfold.run(function, ctx)  # what the answers feed, branches above all
 
 

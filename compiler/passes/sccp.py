@@ -11,6 +11,7 @@ from compiler.ir.ops import Op
 from compiler.ir.types import VOID
 from compiler.ir.values import Constant, ConstInt, Value
 from compiler.passes.cfg_clean import fold_branch, remove_unreachable, taken_target
+from compiler.passes.constfold import replace_by_constants
 from compiler.passes.folding import evaluate
 from compiler.trace.pass_steps import SCCP_STEPS, LatticeStep
 
@@ -24,11 +25,10 @@ def run(function: Function, ctx: Context) -> None:
     solver.solve()
     if solver.steps is not None:
         ctx.attach(SCCP_STEPS, function.name, solver.steps)
-    found = [(i, state) for i, state in solver.states.items() if state is not VARYING]
-    for instr, constant in found:
+    found = {instr: state for instr, state in solver.states.items() if state is not VARYING}
+    for instr, constant in found.items():
         ctx.remark(instr, f"{instr.ref} is {constant.ref} on every path that can run")
-        instr.replace_uses(constant)
-    function.erase_all(instr for instr, _ in found)
+    replace_by_constants(function, found)
     for block in solver.taken_from:
         fold_branch(block, ctx)
         for phi in block.phis():

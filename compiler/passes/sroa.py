@@ -68,7 +68,9 @@ def run(function: Function, ctx: Context) -> None:
     slots = [i for i in function.instrs() if i.op is Op.ALLOCA and not i.args]
     while slots := [slot for slot in slots if not slot.erased]:
         refusals: dict[Instr, str] = {}
-        scalars = [scalar for slot in slots for scalar in _split(slot, refusals, ctx)]
+        dead: list[Instr] = []
+        scalars = [scalar for slot in slots for scalar in _split(slot, refusals, dead, ctx)]
+        function.erase_all(dead)
         holds_addresses = any(scalar.element is PTR for scalar in scalars)
         mem2reg.promote(function, scalars, ctx)
         if not holds_addresses:  # otherwise an address that was stored may now be used directly
@@ -77,7 +79,8 @@ def run(function: Function, ctx: Context) -> None:
             break
 
 
-def _split(slot: Instr, refusals: dict[Instr, str], ctx: Context) -> list[Instr]:
+def _split(slot: Instr, refusals: dict[Instr, str], dead: list[Instr], ctx: Context) -> list[Instr]:
+    """Returns the scalar slots. Adds to `dead` what they replace, for the caller to erase."""
     if not mem2reg.obstacle(slot):
         return [slot]
     layout = slot.function.module.layout
@@ -97,7 +100,10 @@ def _split(slot: Instr, refusals: dict[Instr, str], ctx: Context) -> list[Instr]
     for access in accesses:
         covered = slice(bisect_left(starts, access.start), bisect_left(starts, access.end))
         _redirect(access, list(zip(starts[covered], scalars[covered], strict=True)))
-    slot.function.erase_all([a.instr for a in accesses if a.instr.op is Op.CALL] + addresses)
+        if access.instr.op is Op.CALL:
+            access.instr.set_args([])  # so that the slot at its other end no longer sees it
+            dead.append(access.instr)
+    dead += addresses
     return scalars
 
 

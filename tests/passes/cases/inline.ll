@@ -78,8 +78,8 @@ entry:
 fine:
   br label %clamp.done
 clamp.done:
-  %a.27 = phi i32 [ %x, %fine ], [ 0, %entry ]
-  store i32 %a.27, ptr %slot
+  %a.22 = phi i32 [ %x, %fine ], [ 0, %entry ]
+  store i32 %a.22, ptr %slot
   call void @llvm.memcpy.p0.p0.i64(ptr %own, ptr %slot, i64 4, i1 false)
   store i32 99, ptr %own
   %b = load i32, ptr %slot
