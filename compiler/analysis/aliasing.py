@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from compiler.analysis.calls import CallGraph, symbols_in
 from compiler.analysis.effects import external_effect
-from compiler.analysis.locations import ANY_SIZE, Location, path_of
+from compiler.analysis.locations import ANY_SIZE, Location, accessed_type, path_of
 from compiler.ir import intrinsics
 from compiler.ir.nodes import Function, Instr, Module, Param
 from compiler.ir.ops import Op
@@ -144,11 +144,10 @@ class Aliasing:
             return self._call_access(instr)
         if instr.volatile:
             return Access(_EVERYTHING, _EVERYTHING)
+        place = self.location(instr.args[-1], self.layout.store_size(accessed_type(instr)))
         if instr.op is Op.LOAD:
-            source = self.location(instr.args[0], self.layout.store_size(instr.type))
-            return Access(source.objects, 0, source)
-        target = self.location(instr.args[1], self.layout.store_size(instr.args[0].type))
-        return Access(0, target.objects, None, target)
+            return Access(place.objects, 0, place)
+        return Access(0, place.objects, None, place)
 
     def may_touch(self, instr: Instr, objects: int) -> bool:
         """A quick first look, which does not follow paths."""
@@ -197,8 +196,10 @@ class Aliasing:
         for variable in module.globals.values():
             bit = self.roots(variable)
             self._globals |= bit
-            self.constants |= bit * variable.constant
-            self._escaped |= bit * (not variable.internal)
+            if variable.constant:
+                self.constants |= bit
+            if not variable.internal:
+                self._escaped |= bit
             if variable.init:
                 self._escape(variable.init)
 
@@ -254,8 +255,8 @@ class Aliasing:
         callee = call.callee
         args = call.args[1:]
         if callee and callee in self._summaries:
-            kept = [param.type is PTR and not self.escapes(param) for param in callee.params]
-            args = [arg for arg, safe in zip_longest(args, kept) if not safe]
+            contained = [param.type is PTR and not self.escapes(param) for param in callee.params]
+            args = [arg for arg, is_safe in zip_longest(args, contained) if not is_safe]
         elif call.intrinsic in intrinsics.MEMORY or not external_effect(call).writes:
             return
         for arg in args:
@@ -283,7 +284,7 @@ class Aliasing:
         reached = UNKNOWN | self._globals  # it might call back into this module, or collect
         for arg in call.args[1:]:
             reached |= roots(arg) if arg.type is PTR else 0
-        return reached, reached * effect.writes
+        return reached, reached if effect.writes else 0
 
     def _bind_params(self, function: Function) -> bool:
         """Learn what the pointer parameters may be from the calls. Whether that is anything new."""

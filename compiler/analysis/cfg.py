@@ -1,10 +1,11 @@
-"""Orders of a control-flow graph: any graph, given by its entry and a successor function."""
+"""The order of a control-flow graph's blocks (or any graph's nodes), and its fault blocks."""
 
 from collections.abc import Callable, Hashable, Iterable
 from operator import attrgetter
 from typing import TypeVar
 
 from compiler.ir.nodes import Block, Function
+from compiler.ir.ops import Op
 
 Node = TypeVar("Node", bound=Hashable)
 
@@ -36,3 +37,12 @@ def _block_order(function: Function) -> list[Block]:
 def block_order(function: Function) -> list[Block]:
     """The function's reachable blocks in reverse postorder. The list is shared: do not edit it."""
     return function.cfg_analysis(_block_order)
+
+
+def is_fault(block: Block) -> bool:
+    """Whether the block only reports a failed check and stops the program."""
+    instrs = block.instrs
+    if instrs[-1].op is not Op.UNREACHABLE or len(instrs) < 2:
+        return False
+    callee = instrs[-2].callee
+    return bool(callee and "cold" in callee.attrs) and all(i.op is Op.PHI for i in instrs[:-2])

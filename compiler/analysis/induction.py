@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from compiler.analysis.dominators import dominators
-from compiler.analysis.loops import Loop, loops
+from compiler.analysis.loops import Loop, exits, is_invariant, loops
 from compiler.ir import arith
 from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import NEGATED, SWAPPED, Op
@@ -44,9 +44,9 @@ class Counter(NamedTuple):
         distance = (bound.value - first) * (1 if step > 0 else -1) & type_.mask
         if self.predicate == "ne":
             return None if distance % abs(step) else distance // abs(step) + 1
-        if not self._heads_for_bound():
+        if not self.heads_for_bound:
             return None
-        passes = (distance - self.predicate.endswith("t")) // abs(step) + 1
+        passes = (distance - self._is_strict) // abs(step) + 1
         last = (first + passes * step) & type_.mask
         wraps = arith.compare(self.predicate, last, bound.value, type_.bits)
         return None if wraps else passes + 1
@@ -54,33 +54,16 @@ class Counter(NamedTuple):
     @property
     def ends(self) -> bool:
         """Whether it must stop. `i <= n` need not: `n` may be the largest value."""
-        if abs(self.step) == 1 and (
-            self.predicate == "ne" or (self._heads_for_bound() and self.predicate.endswith("t"))
-        ):
-            return True
-        return self.trips is not None
+        stops_at_bound = self.predicate == "ne" or (self.heads_for_bound and self._is_strict)
+        return (stops_at_bound and abs(self.step) == 1) or self.trips is not None
 
-    def _heads_for_bound(self) -> bool:
+    @property
+    def _is_strict(self) -> bool:
+        return self.predicate.endswith(("lt", "gt"))
+
+    @property
+    def heads_for_bound(self) -> bool:
         return self.predicate[1] == ("l" if self.step > 0 else "g")
-
-
-def is_invariant(value: Value, loop: Loop[Block]) -> bool:
-    return type(value) is not Instr or value.block not in loop.blocks
-
-
-def exits(loop: Loop[Block]) -> list[tuple[Block, Block]]:
-    """The edges that leave the loop."""
-    inside = loop.blocks
-    return [(block, succ) for block in inside for succ in block.succs if succ not in inside]
-
-
-def is_fault(block: Block) -> bool:
-    """Whether the block only reports a failed check and stops the program."""
-    instrs = block.instrs
-    if instrs[-1].op is not Op.UNREACHABLE or len(instrs) < 2:
-        return False
-    callee = instrs[-2].callee
-    return bool(callee and "cold" in callee.attrs) and all(i.op is Op.PHI for i in instrs[:-2])
 
 
 def inductions(loop: Loop[Block]) -> dict[Value, Induction]:

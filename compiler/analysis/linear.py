@@ -3,8 +3,8 @@
 from collections.abc import Container
 from typing import NamedTuple
 
-from compiler.analysis.induction import Induction, is_invariant
-from compiler.analysis.loops import Loop
+from compiler.analysis.induction import Induction
+from compiler.analysis.loops import Loop, is_invariant
 from compiler.ir.arith import signed
 from compiler.ir.nodes import Block, Instr
 from compiler.ir.ops import Op

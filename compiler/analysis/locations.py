@@ -17,7 +17,7 @@ from compiler.ir.types import I32, I64, ArrayType, StructType, Type, member_type
 from compiler.ir.values import ConstAddress, ConstInt, Value
 
 ANY_SIZE = 1 << 62
-_LONGEST_CHAIN = 8
+LONGEST_CHAIN = 8  # of `getelementptr`s that are followed to a base
 
 
 class Stripe(NamedTuple):
@@ -88,7 +88,7 @@ class Location(NamedTuple):
 
 def path_of(pointer: Value, layout: Layout) -> Path:
     chain: list[Instr] = []
-    while type(pointer) is Instr and pointer.op is Op.GEP and len(chain) < _LONGEST_CHAIN:
+    while type(pointer) is Instr and pointer.op is Op.GEP and len(chain) < LONGEST_CHAIN:
         chain.append(pointer)
         pointer = pointer.args[0]
     offset = 0
@@ -124,6 +124,18 @@ def path_of(pointer: Value, layout: Layout) -> Path:
                 offset += added * stride
                 field = field or entered
     return Path(pointer, tuple(terms), offset, field)
+
+
+def accessed_type(access: Instr) -> Type:
+    """What a load or a store moves. Its address is its last operand."""
+    return access.type if access.op is Op.LOAD else access.args[0].type
+
+
+def describe_access(access: Instr) -> str:
+    """A load, store or call in words, for a remark."""
+    if access.op is Op.CALL:
+        return f"the call of {access.args[0].ref}"
+    return f"the {'load of' if access.op is Op.LOAD else 'store to'} {access.args[-1].ref}"
 
 
 def is_rx_struct(type_: Type) -> bool:

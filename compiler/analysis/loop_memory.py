@@ -1,14 +1,13 @@
 """What a loop reads and writes, and which of its instructions the first trip is sure to run."""
 
-from collections.abc import Hashable
-
 from compiler.analysis.aliasing import MEMORY_OPS, Access, Aliasing
 from compiler.analysis.dominators import dominators
 from compiler.analysis.induction import always_ends
-from compiler.analysis.locations import Location
+from compiler.analysis.locations import Location, accessed_type
 from compiler.analysis.loops import Loop
 from compiler.ir.nodes import Block, Instr
 from compiler.ir.ops import Op
+from compiler.ir.types import Type
 
 _MOST_COMPARED = 200  # with more accesses than this, only whole objects are told apart
 
@@ -38,13 +37,16 @@ class LoopMemory:
 
     def stored_places(self) -> list[tuple[Location, list[Instr]]]:
         """Each place that is stored to, with all its loads and stores of that type."""
-        groups: dict[Hashable, tuple[Location, list[Instr]]] = {}
+        groups: dict[tuple[Location, Type], list[Instr]] = {}
         for instr, access in self.accesses.items():
             place = access.source or access.target
             if place and instr.op is not Op.CALL and instr.block in self.loop.blocks:
-                type_ = instr.type if instr.op is Op.LOAD else instr.args[0].type
-                groups.setdefault((place.path, type_), (place, []))[1].append(instr)
-        return [pair for pair in groups.values() if any(i.op is Op.STORE for i in pair[1])]
+                groups.setdefault((place, accessed_type(instr)), []).append(instr)
+        return [
+            (place, group)
+            for (place, _), group in groups.items()
+            if any(instr.op is Op.STORE for instr in group)
+        ]
 
     def other_access(self, location: Location, group: list[Instr]) -> Instr | None:
         """Something in the loop, outside the group, that may touch this place."""
@@ -68,7 +70,10 @@ class LoopMemory:
         return instr in self._certain
 
     def _find_certain(self) -> set[Instr]:
-        """All that can run before a block is listed before it, or is in a cycle that starts so."""
+        """Walk the loop in reverse postorder until the first trip might leave, stop or spin.
+
+        Whatever can run before a block is listed before it, or is in an inner loop whose header is.
+        """
         loop, tree = self.loop, self._tree
         inner = {child.header: child for child in loop.children}
         certain: set[Instr] = set()

@@ -6,7 +6,8 @@ from typing import Generic
 
 from compiler.analysis.cfg import Node
 from compiler.analysis.dominators import DominatorTree, dominators
-from compiler.ir.nodes import Block, Function
+from compiler.ir.nodes import Block, Function, Instr
+from compiler.ir.values import Value
 
 
 class Loop(Generic[Node]):
@@ -72,3 +73,18 @@ def _loops(function: Function) -> LoopForest[Block]:
 
 def loops(function: Function) -> LoopForest[Block]:
     return function.cfg_analysis(_loops)
+
+
+def entries(loop: Loop[Block]) -> list[Block]:
+    """The blocks outside the loop that jump to its header."""
+    return [pred for pred in loop.header.preds if pred not in loop.blocks]
+
+
+def is_invariant(value: Value, loop: Loop[Block]) -> bool:
+    return type(value) is not Instr or value.block not in loop.blocks
+
+
+def exits(loop: Loop[Block]) -> list[tuple[Block, Block]]:
+    """The edges that leave the loop."""
+    inside = loop.blocks
+    return [(block, succ) for block in inside for succ in block.succs if succ not in inside]

@@ -13,6 +13,7 @@ from compiler.analysis.conditions import Comparison, known_on_edge
 from compiler.analysis.dominators import dominators
 from compiler.analysis.intervals import (
     COMPUTED,
+    DIVISIONS,
     Interval,
     bits_of,
     evaluate,
@@ -28,7 +29,6 @@ from compiler.ir.nodes import Block, Function, Instr, Module
 from compiler.ir.ops import SWAPPED, Op
 from compiler.ir.values import ConstInt, Value
 
-DIVISIONS = frozenset({Op.SDIV, Op.UDIV, Op.SREM, Op.UREM})
 _RECORDED = DIVISIONS | {Op.ICMP, Op.CALL, Op.AND}
 
 
@@ -53,7 +53,7 @@ class Ranges:
     def __init__(self, function: Function, params: dict[Value, Interval]) -> None:
         self.function = function
         self.defined: dict[Value, Interval] = dict(params)  # missing: any value of the type
-        # For comparisons, divisions and calls: their operands, as narrowed where they stand.
+        # For comparisons, divisions, masks and calls: their operands, as narrowed where they stand.
         self.operands: dict[Instr, list[Interval | None]] = {}
         self._tree = dominators(function)
         self._forest = loops(function)

@@ -69,6 +69,14 @@ def only_value(phi: Instr) -> Value | None:
     return found
 
 
+def is_only_tested_for_zero(instr: Instr) -> bool:
+    none = zero(instr.type)
+    return all(
+        user.op is Op.ICMP and user.predicate in ("eq", "ne") and user.args[1] is none
+        for user in instr.users
+    )
+
+
 def _uniform(value: Value) -> ConstInt | None:
     """An integer constant, or the one that fills a vector."""
     if type(value) is ConstInt:
@@ -152,9 +160,8 @@ def _compare(instr: Instr) -> Simpler:
     left, right = instr.args
     predicate = instr.predicate
     if left is right:
-        return splat(
-            instr.type, predicate.endswith(("eq", "le", "ge"))
-        ), "it compares a value with itself"
+        holds = predicate.endswith(("eq", "le", "ge"))
+        return splat(instr.type, holds), "it compares a value with itself"
     if isinstance(left, Constant) and not isinstance(right, Constant):
         swapped = rewrite(instr, Op.ICMP, right, left, predicate=SWAPPED[predicate])
         return swapped, "constants go on the right"

@@ -16,9 +16,7 @@ from compiler.passes.algebra import only_value
 def run(function: Function, ctx: Context) -> None:
     again = True
     while again:
-        for block in function.blocks:
-            fold_branch(block, ctx)
-        remove_unreachable(function, ctx)
+        fold_branches(function, ctx)
         again = False
         blocks, gone = block_order(function)[1:], []
         for block in blocks:
@@ -55,6 +53,13 @@ def fold_branch(block: Block, ctx: Context) -> None:
     elif len(succs := block.succs) == 1:
         ctx.remark(terminator, f"now a jump: every way leads to {succs[0].ref}")
         make_jump(block, succs[0])
+
+
+def fold_branches(function: Function, ctx: Context) -> None:
+    """Turn every settled branch into a jump, and remove the blocks that this cuts off."""
+    for block in block_order(function):
+        fold_branch(block, ctx)
+    remove_unreachable(function, ctx)
 
 
 def remove_unreachable(function: Function, ctx: Context) -> None:

@@ -5,29 +5,25 @@ through a loop's phi, as sccp can.
 """
 
 from compiler.analysis.cfg import block_order
-from compiler.analysis.ranges import DIVISIONS
+from compiler.analysis.intervals import DIVISIONS
 from compiler.context import Context
 from compiler.ir.nodes import Function, Instr
 from compiler.ir.values import ConstInt, Value
 from compiler.passes.algebra import simplify
-from compiler.passes.cfg_clean import fold_branch, remove_unreachable
+from compiler.passes.cfg_clean import fold_branches, remove_unreachable
 
 
 def run(function: Function, ctx: Context) -> None:
     remove_unreachable(function, ctx)
-    dead, settled = [], []
+    dead = []
     for block in block_order(function):
         for instr in block.instrs:
             if fold(instr, ctx):
                 dead.append(instr)
             elif instr.op in DIVISIONS and _is_zero(instr):
                 ctx.decline(instr, f"left {instr.ref} alone: it divides by zero")
-        if block.instrs[-1].args:
-            settled.append(block)
     function.erase_all(dead)
-    for block in settled:
-        fold_branch(block, ctx)
-    remove_unreachable(function, ctx)
+    fold_branches(function, ctx)
 
 
 def replace_by_constants(function: Function, constants: dict[Instr, Value]) -> None:

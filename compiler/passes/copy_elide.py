@@ -18,6 +18,7 @@ from compiler.ir.nodes import Block, Instr, Module, Param
 from compiler.ir.ops import Op
 from compiler.ir.types import ArrayType, holds_pointer
 from compiler.ir.values import Constant, Value
+from compiler.passes.algebra import made_by
 from compiler.passes.cfg_clean import remove_all_unreachable
 
 MOST_ATTEMPTS = 60  # in one function: each looks at all of it
@@ -51,7 +52,8 @@ def _elide(copy: Instr, aliasing: Aliasing, extents: Extents, ctx: Context) -> N
         copy.erase()
         return
     refusal = None
-    for slot, other in (copy.args[1:3], copy.args[2:0:-1]):
+    to, from_ = copy.args[1:3]
+    for slot, other in ((to, from_), (from_, to)):
         if type(slot) is not Instr or not _is_whole_slot(slot, target.size, aliasing):
             continue
         refusal = _Pair(copy, slot, other, target.size, aliasing).obstacle(extents)
@@ -157,7 +159,7 @@ class _Pair:
         ):
             return f"{slot.ref} is used before the address {other.ref} is known"
         base = there.path.base
-        is_local = type(base) is Instr and base.op is Op.ALLOCA
+        outside = not made_by(base, Op.ALLOCA)
         is_result = type(base) is Param and bool(base.attrs.sret)
         is_source = self.copy.args[2] is slot
         is_valid = extents.behind(there.path) >= there.size
@@ -168,11 +170,16 @@ class _Pair:
             return f"{other.ref} might not be valid yet where {slot.ref} is read"
         if self._written_while_needed(there, here, filled_before=False, read_after=False):
             return f"{other.ref} may change while {slot.ref} is still needed"
-        outside = not is_local
         # A caller that looks only at what a function does must find no new write in it.
         # Nor can we follow who reads a place after its address has moved on.
         must_last = (outside or self.moves is not None) and not is_source
-        if self._written_while_needed(here, there, outside and not is_result, outside, must_last):
+        if self._written_while_needed(
+            here,
+            there,
+            filled_before=outside and not is_result,
+            read_after=outside,
+            always=must_last,
+        ):
             return f"{slot.ref} changes while {other.ref} is still needed"
         return None
 
@@ -193,16 +200,21 @@ class _Pair:
         self,
         written: Location,
         needed: Location,
+        *,
         filled_before: bool,
         read_after: bool,
         always: bool = False,
     ) -> bool:
-        """`needed` is needed where something may have filled it and something may yet read it."""
+        """`needed` is needed where something may have filled it and something may yet read it.
+
+        The flags say that it was filled before the function began, that it is read after the
+        return, and that once filled it is needed whether we see a reader or not.
+        """
         filled = self._filled(needed, filled_before)
         live_out = self._live_out(needed, read_after)
         for block, events in self.events.items():
-            first = next((at for at, (_, a) in enumerate(events) if a.may_write(needed)), None)
-            filled_from = 0 if block in filled else len(events) if first is None else first
+            writes = (at for at, (_, access) in enumerate(events) if access.may_write(needed))
+            filled_from = 0 if block in filled else next(writes, len(events))
             live = block in live_out
             for instr, access in reversed(events[filled_from:]):
                 reads = access.may_read(needed)

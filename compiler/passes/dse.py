@@ -7,7 +7,7 @@ A call goes too if all it does is write dead objects and give a result that noth
 
 from compiler.analysis.aliasing import MEMORY_OPS, Access, Aliasing
 from compiler.analysis.cfg import block_order
-from compiler.analysis.locations import Location
+from compiler.analysis.locations import Location, describe_access
 from compiler.analysis.purity import Purity
 from compiler.context import Context
 from compiler.ir.nodes import Block, Function, Instr, Module
@@ -71,8 +71,8 @@ def _why_dead(
     if None in readers:
         return "every path writes there again before reading"
     if readers and (reader := readers[0]):
-        name = reader.ref if reader.op is Op.LOAD else reader.args[reader.op is Op.STORE].ref
-        ctx.decline(writer, f"kept, although it is overwritten later: {name} may read it first")
+        why = f"{describe_access(reader)} may read it first"
+        ctx.decline(writer, f"kept, although it is overwritten later: {why}")
     return None
 
 

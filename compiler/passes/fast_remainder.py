@@ -6,29 +6,29 @@ branch skips the division. It takes a tenth of the time, and pays even where tha
 """
 
 from compiler.analysis.dominators import dominators
-from compiler.analysis.induction import counters, inductions, is_invariant
+from compiler.analysis.induction import counters, inductions
 from compiler.analysis.intervals import bits_of, is_number
 from compiler.analysis.linear import linear_form
-from compiler.analysis.loops import Loop, loops
+from compiler.analysis.loops import Loop, entries, is_invariant, loops
 from compiler.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.edit import split_block
 from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import Op
 from compiler.ir.values import ConstInt, Value, splat, zero
-from compiler.passes.algebra import made_by
+from compiler.passes.algebra import is_only_tested_for_zero, made_by
 from compiler.passes.cfg_clean import remove_unreachable
-from compiler.passes.loop_form import at_latch, entries
+from compiler.passes.loop_form import at_latch
 
 LARGEST_STEP = 4
 SMALLEST_CONSTANT = 7  # a smaller ring wraps too often to beat strength-reduce's multiplication
 
 
 def run(function: Function, ctx: Context) -> None:
-    if not any(instr.op in (Op.SREM, Op.UREM) for instr in function.instrs()):
-        return
     remove_unreachable(function, ctx)
     remainders = [i for i in function.instrs() if i.op in (Op.SREM, Op.UREM) and is_number(i)]
+    if not remainders:
+        return
     forest = loops(function)
     counting = {phi for loop in forest.loops for phi in inductions(loop)}
     for remainder in remainders:
@@ -50,7 +50,7 @@ def _count_round(remainder: Instr, loop: Loop[Block], ctx: Context) -> None:
     (first, step), latch, type_ = steps, loop.latches[0], remainder.type
     if isinstance(size, ConstInt):
         always = dominators(remainder.function).dominates(remainder.block, latch)
-        is_cheap = size.value.bit_count() == 1 or _is_only_compared_with_zero(remainder)
+        is_cheap = size.value.bit_count() == 1 or is_only_tested_for_zero(remainder)
         if not always or is_cheap or not 2 < size.signed < 1 << (size.type.bits - 2):
             return
         first, step = first % size.value, step % size.value
@@ -89,11 +89,6 @@ def _rising(value: Value, loop: Loop[Block]) -> tuple[int, int] | None:
     return None
 
 
-def _is_only_compared_with_zero(remainder: Instr) -> bool:
-    none = zero(remainder.type)
-    return all(user.op is Op.ICMP and user.args[1] is none for user in remainder.users)
-
-
 def _steps_round(remainder: Instr, counting: set[Value]) -> bool:
     stepped, size = made_by(remainder.args[0], Op.ADD), remainder.args[1]
     if not stepped or not isinstance(step := stepped.args[1], ConstInt):
@@ -107,7 +102,7 @@ def _steps_round(remainder: Instr, counting: set[Value]) -> bool:
         is_mask = size.value.bit_count() == 1
         if size.signed < SMALLEST_CONSTANT or is_mask or position in counting:
             return False
-    return not _is_only_compared_with_zero(remainder)
+    return not is_only_tested_for_zero(remainder)
 
 
 def _guard(remainder: Instr, ctx: Context) -> None:

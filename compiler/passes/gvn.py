@@ -15,7 +15,7 @@ from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import NEGATED, Op
 from compiler.ir.types import I1
 from compiler.ir.values import FALSE, TRUE, Constant, Value
-from compiler.passes.cfg_clean import fold_branch, remove_unreachable
+from compiler.passes.cfg_clean import fold_branches, remove_unreachable
 from compiler.passes.constfold import fold
 from compiler.passes.numbering import comparison_key, value_key
 
@@ -60,9 +60,7 @@ def run(function: Function, ctx: Context) -> None:
             instr.replace_uses(value)
             dead.append(instr)
     function.erase_all(dead)
-    for block in tree.order:
-        fold_branch(block, ctx)
-    remove_unreachable(function, ctx)
+    fold_branches(function, ctx)
 
 
 def _learn_from_edge(block: Block, facts: Facts, tree: DominatorTree[Block]) -> None:

@@ -67,9 +67,10 @@ class _Inliner:
         size, forest = self.bodies[caller].cost, loops(caller)
         relays: list[Instr] = []
         inlined: list[Instr] = []
-        depths = {c: self.depths[caller] + forest.depth(c.block) for c in self.graph.calls[caller]}
+        calls = self.graph.calls[caller][::-1]
+        depths = {call: self.depths[caller] + forest.depth(call.block) for call in calls}
         # The deepest calls get the budget first. Going backwards keeps the split-off tails short.
-        for call in sorted(reversed(depths), key=lambda call: -depths[call]):
+        for call in sorted(calls, key=lambda call: -depths[call]):
             callee = call.callee
             assert callee
             if why := self._approve(call, callee, depths[call], size):

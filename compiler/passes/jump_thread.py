@@ -48,7 +48,7 @@ def _plan(block: Block, position: dict[Block, int], ctx: Context) -> dict[int, l
     if not (1 < len(block.preds) <= MOST_PREDECESSORS and len(terminator.blocks) > 1):
         return {}
     size = len(block.instrs) - len(block.phis()) - 1
-    if size > 4 * LARGEST_COPY:
+    if size > 4 * LARGEST_COPY:  # not even worth a remark
         return {}
     plan: dict[int, list[Block]] = {}
     selector = terminator.args[0]

@@ -8,13 +8,13 @@ Each such value takes a register for the whole loop, so cheap ones stay when reg
 from collections.abc import Collection
 
 from compiler.analysis.aliasing import Aliasing
+from compiler.analysis.cfg import is_fault
 from compiler.analysis.extents import Extents
 from compiler.analysis.heap import uses_collector
-from compiler.analysis.induction import exits, is_fault
-from compiler.analysis.locations import Location
+from compiler.analysis.intervals import DIVISIONS
+from compiler.analysis.locations import Location, describe_access
 from compiler.analysis.loop_memory import LoopMemory
-from compiler.analysis.loops import Loop
-from compiler.analysis.ranges import DIVISIONS
+from compiler.analysis.loops import Loop, exits
 from compiler.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.edit import split_edge
@@ -27,6 +27,7 @@ from compiler.passes.loop_form import preheader, with_preheaders
 REGISTERS, REGISTERS_ACROSS_CALLS = 20, 11  # of RV64's 27 and 12; temporaries need the rest
 OVERDRAFT = 4  # a place in a register saves a load and a store, which is worth a few spills
 MOST_EXITS = 12
+_MANY_USERS = 8
 
 _STAYS = frozenset({Op.PHI, Op.ALLOCA, Op.STORE, Op.BR, Op.SWITCH, Op.RET, Op.UNREACHABLE})
 _DEAR = DIVISIONS | {Op.MUL, Op.LOAD, Op.CALL}
@@ -64,7 +65,8 @@ class _Mover:
 
     def hoist(self) -> None:
         inside, invariant = self.loop.blocks, self.invariant
-        found, held = [], set[Value](self.loop.header.phis())
+        found = []
+        held: set[Value] = set(self.loop.header.phis())  # what takes a register already
         for block in inside:
             for instr in block.instrs:
                 varies = instr.op in _STAYS
@@ -86,10 +88,11 @@ class _Mover:
                 self._hoist_if_room(instr)
 
     def _hoist_if_room(self, instr: Instr) -> None:
+        """It needs no new register if it takes over from an operand that only it used inside."""
         inside = self.loop.blocks
         frees = any(
             isinstance(arg, Local)
-            and len(arg.users) < 8
+            and len(arg.users) < _MANY_USERS
             and all(user is instr or user.block not in inside for user in arg.users)
             for arg in instr.args
         )
@@ -113,10 +116,8 @@ class _Mover:
                 stack += waiting
             else:
                 instr.move_before(self.anchor)
-                loop = self.loop.header.ref
-                self.ctx.remark(
-                    instr, f"hoisted {instr.ref}: it is the same on every trip of {loop}"
-                )
+                why = f"it is the same on every trip of {self.loop.header.ref}"
+                self.ctx.remark(instr, f"hoisted {instr.ref}: {why}")
 
     def _obstacle(self, instr: Instr) -> str | None:
         """Why an instruction whose operands do not change must stay."""
@@ -126,7 +127,7 @@ class _Mover:
             if access.writes or not instr.ref or (op is Op.CALL and memory.aliasing.talks(instr)):
                 return "it has effects"
             if writer := memory.writer_of(access):
-                return f"{_name(writer)} may change what it reads"
+                return f"{describe_access(writer)} may change what it reads"
             if access.source and self._is_valid(access.source):
                 return None
         elif op in DIVISIONS:
@@ -166,7 +167,7 @@ class _Mover:
         if self.spare < -OVERDRAFT:
             return "the loop has no register to spare"
         if other := memory.other_access(location, group):
-            return f"{_name(other)} may touch it too"
+            return f"{describe_access(other)} may touch it too"
         if len(self.ways_out) > MOST_EXITS:
             return "each of the loop's many exits would need a store"
         certain = {instr.op for instr in group if memory.always_runs(instr)}
@@ -201,9 +202,3 @@ def _is_free(instr: Instr) -> bool:
     if instr.op is Op.ICMP:
         return all(user.op is Op.BR or user.op is Op.SELECT for user in instr.users)
     return instr.op is Op.SEXT
-
-
-def _name(access: Instr) -> str:
-    if access.op is Op.CALL:
-        return f"the call of {access.args[0].ref}"
-    return f"the {access.op.name} {'of' if access.op is Op.LOAD else 'to'} {access.args[-1].ref}"

@@ -5,8 +5,9 @@ constant, and so is the last value of every other variable that moves by a const
 """
 
 from compiler.analysis.aliasing import MEMORY_OPS
-from compiler.analysis.induction import always_ends, counters, exits, inductions, is_fault
-from compiler.analysis.loops import Loop, loops
+from compiler.analysis.cfg import is_fault
+from compiler.analysis.induction import always_ends, counters, inductions
+from compiler.analysis.loops import Loop, exits, loops
 from compiler.analysis.purity import Purity
 from compiler.context import Context
 from compiler.ir.nodes import Block, Function, Instr, Module

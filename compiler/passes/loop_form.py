@@ -1,6 +1,6 @@
 """The shape that loop passes count on: one way in, through a block that does nothing else."""
 
-from compiler.analysis.loops import Loop, LoopForest, loops
+from compiler.analysis.loops import Loop, LoopForest, entries, loops
 from compiler.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Block, Function, Instr, origins_of
@@ -12,10 +12,6 @@ from compiler.passes.cfg_clean import remove_unreachable
 from compiler.passes.cloning import place_after
 
 
-def entries(loop: Loop[Block]) -> list[Block]:
-    return [pred for pred in loop.header.preds if pred not in loop.blocks]
-
-
 def preheader(loop: Loop[Block]) -> Block:
     """For a loop that `with_preheaders` has given."""
     return entries(loop)[0]
@@ -24,9 +20,8 @@ def preheader(loop: Loop[Block]) -> Block:
 def with_preheaders(function: Function, ctx: Context) -> LoopForest[Block]:
     """The function's loops, each entered only from a block that always goes on to it."""
     remove_unreachable(function, ctx)
-    for loop in reversed(
-        loops(function).loops
-    ):  # outer first: an inner one's new block is no entry
+    # Outer loops first, or they would take an inner one's new block for an entry.
+    for loop in reversed(loops(function).loops):
         if block := _add_preheader(loop):
             ctx.remark(
                 block, f"added {block.ref}, which runs once before the loop {loop.header.ref}"
@@ -58,8 +53,8 @@ def _add_preheader(loop: Loop[Block]) -> Block | None:
 
 def at_latch(latch: Block, source: Instr) -> Builder:
     """For a variable's next value: at the end, but leaving a comparison next to its branch."""
-    test = latch.instrs[-2:][0]
-    return Builder.before(test if test.op is Op.ICMP else latch.terminator, source)
+    ends_in_test = len(latch.instrs) > 1 and latch.instrs[-2].op is Op.ICMP
+    return Builder.before(latch.instrs[-2] if ends_in_test else latch.terminator, source)
 
 
 class BeforeLoop:

@@ -6,11 +6,11 @@ nothing else is left in it.
 
 from compiler.analysis.aliasing import Access, Aliasing
 from compiler.analysis.dominators import dominators
-from compiler.analysis.induction import counters, exits, inductions, is_invariant
+from compiler.analysis.induction import counters, inductions
 from compiler.analysis.linear import constant_step, linear_form
 from compiler.analysis.locations import Location
 from compiler.analysis.loop_memory import LoopMemory
-from compiler.analysis.loops import Loop, loops
+from compiler.analysis.loops import Loop, exits, is_invariant, loops
 from compiler.context import Context
 from compiler.ir.nodes import Block, Instr, Module
 from compiler.ir.ops import Op

@@ -12,10 +12,10 @@ from typing import NamedTuple
 from compiler.analysis.conditions import known_on_edge
 from compiler.analysis.dominators import dominators
 from compiler.analysis.heap import uses_collector
-from compiler.analysis.induction import Counter, counters, inductions, is_invariant
+from compiler.analysis.induction import Counter, counters, inductions
 from compiler.analysis.linear import Linear, constant_step, linear_form
-from compiler.analysis.locations import path_of
-from compiler.analysis.loops import Loop, loops
+from compiler.analysis.locations import LONGEST_CHAIN, path_of
+from compiler.analysis.loops import Loop, is_invariant, loops
 from compiler.context import Context
 from compiler.ir.address import gep_terms
 from compiler.ir.builder import Builder
@@ -152,7 +152,7 @@ class _Reducer:
         """An invariant base, linear indices with their strides, and constant bytes."""
         indices: list[tuple[Linear, int]] = []
         offset = 0
-        for _ in range(8):
+        for _ in range(LONGEST_CHAIN):
             if is_invariant(address, self.loop):
                 moves = any(v in self.inductions for form, _ in indices for v in form.terms)
                 return (address, indices, offset) if moves else None
@@ -169,6 +169,7 @@ class _Reducer:
         return None
 
     def _is_worthwhile(self, indices: list[tuple[Linear, int]], uses: list[_Use]) -> bool:
+        """An access that some trips skip does not keep its index from wrapping; few trips do."""
         if any(self._on_every_trip(use.access) for use in uses):
             return True
         trips = min((trips for counter in self.counters if (trips := counter.trips)), default=_FAR)
@@ -208,6 +209,7 @@ class _Reducer:
         return None
 
     def _replace_test(self, counter: Counter, pointer: _Pointer) -> bool:
+        """End the loop by the pointer, if the counter serves for nothing else. Whether it did."""
         phi, _, _, following = counter.induction
         test = counter.block.terminator.args[0]
         assert isinstance(test, Instr)
@@ -245,13 +247,12 @@ class _Reducer:
         ways_in = self.before.block.preds
         guards = known_on_edge(next(iter(ways_in)), self.before.block) if len(ways_in) == 1 else []
         is_guarded = counter.ends and (predicate, start, counter.bound) in guards
-        heads_for_bound = predicate[1] == ("l" if counter.step > 0 else "g")
         if (
             phi.type is not I32
             or pointer.step % counter.step
             or abs(counter.step) > NEAR
             or not 0 < bytes_per_count < 1 << 24
-            or not heads_for_bound
+            or not counter.heads_for_bound
             or not (is_small or ((is_index or is_guarded) and predicate[0] == "s"))
             or predicate.startswith("ug")
         ):

@@ -4,15 +4,15 @@ Each trip then ends in one branch instead of a jump and a branch. More important
 the loop runs its body at least once, so licm may move loads out of it.
 """
 
-from compiler.analysis.induction import counters, is_fault
-from compiler.analysis.loops import Loop, loops
+from compiler.analysis.cfg import is_fault
+from compiler.analysis.induction import counters
+from compiler.analysis.loops import Loop, entries, loops
 from compiler.context import Context
 from compiler.ir.edit import split_edge
 from compiler.ir.nodes import Block, Function
 from compiler.ir.ops import Op
 from compiler.passes.cfg_clean import remove_unreachable
 from compiler.passes.cloning import SsaRepair
-from compiler.passes.loop_form import entries
 
 LARGEST_TEST = 16
 

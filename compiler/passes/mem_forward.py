@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 from compiler.analysis.aliasing import MEMORY_OPS, Access, Aliasing
 from compiler.analysis.cfg import block_order
-from compiler.analysis.induction import is_invariant
-from compiler.analysis.locations import Location, Path, path_of, split_constant
-from compiler.analysis.loops import Loop, loops
+from compiler.analysis.locations import Location, Path, describe_access, path_of, split_constant
+from compiler.analysis.loops import Loop, is_invariant, loops
 from compiler.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Block, Function, Instr, Module
@@ -46,6 +45,7 @@ class _Entry(NamedTuple):
     value: Value | _Join
 
 
+# A key is a path's, a reading call's operands, or the base that a `memset` has filled.
 Table = dict[Hashable, _Entry]
 
 
@@ -69,7 +69,7 @@ class _Forwarder:
     def run(self) -> None:
         for block in block_order(self.function):
             if block.instrs[-1].op is Op.UNREACHABLE and len(block.instrs) <= 2:
-                continue
+                continue  # one of the many failed checks, with nothing to forward to
             self.tables[block] = table = self._table_at_start(block)
             for instr in [instr for instr in block.instrs if instr.op in MEMORY_OPS]:
                 self._visit(instr, table)
@@ -121,9 +121,8 @@ class _Forwarder:
         defined = [i for i, _ in terms if type(i) is Instr and i.block is pred]
         if not depth or not defined or any(index.op is not Op.PHI for index in defined):
             return None
-        forest = loops(self.function)
-        is_header = forest.innermost[pred].header is pred if pred in forest.innermost else True
-        if is_header or any(instr.has_effect for instr in pred.instrs[:-1]):
+        loop = loops(self.function).innermost.get(pred)
+        if not loop or loop.header is pred or any(instr.has_effect for instr in pred.instrs[:-1]):
             return None
         values = [self._known_on_edge(earlier, type_, p, pred, depth - 1) for p in pred.preds]
         return _Join(pred, [value for value in values if value]) if all(values) else None
@@ -157,8 +156,13 @@ class _Forwarder:
                 self._forget(instr, access, table)
 
     def _forget(self, writer: Instr, access: Access, table: Table) -> None:
-        written = access.writes
-        for key in [k for k, e in table.items() if e[0][2] & written and access.may_write(e[0])]:
+        written = access.writes  # the test of whole objects is quick, and settles most entries
+        lost = [
+            key
+            for key, entry in table.items()
+            if entry.location.objects & written and access.may_write(entry.location)
+        ]
+        for key in lost:
             del table[key]
             self.lost_to[key] = writer
 
@@ -202,9 +206,8 @@ class _Forwarder:
             return
         table[key] = _Entry(location, instr)
         if writer := self.lost_to.pop(key, None):
-            how = "a store to" if writer.op is Op.STORE else "a call of"
-            name = writer.args[writer.op is Op.STORE].ref
-            self.ctx.decline(instr, f"kept {instr.ref}: {how} {name} may have changed it")
+            why = f"{describe_access(writer)} may have changed it"
+            self.ctx.decline(instr, f"kept {instr.ref}: {why}")
 
     def _replace(self, instr: Instr, value: Value, why: str) -> None:
         self.ctx.remark(instr, f"{instr.ref} is {value.ref}: {why}", by=value)

@@ -4,7 +4,7 @@ In `while i < 10 { a[i] … i += 1 }` the index lies in 0..9, so its check again
 can never fail. A check that has passed also narrows its index for the checks after it.
 """
 
-from compiler.analysis.induction import is_fault
+from compiler.analysis.cfg import is_fault
 from compiler.analysis.intervals import Interval, bits_of, decide, full
 from compiler.analysis.ranges import Ranges, module_ranges
 from compiler.context import Context

@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from compiler.analysis.heap import uses_collector
+from compiler.analysis.locations import accessed_type
 from compiler.context import Context
 from compiler.ir.address import gep_terms
 from compiler.ir.builder import Builder
@@ -133,7 +134,7 @@ def _size(user: Instr, address: Value, layout: Layout) -> int:
     if user.op is Op.LOAD or (user.op is Op.STORE and user.args[0] is not address):
         if user.volatile:
             raise _UnsplittableError("an access to it is volatile")
-        return layout.store_size(_accessed_type(user))
+        return layout.store_size(accessed_type(user))
     if user.intrinsic in ("memcpy", "memmove", "memset"):
         _, target, source, size, volatile = user.args
         if isinstance(size, ConstInt) and volatile is FALSE and target is not source:
@@ -143,14 +144,10 @@ def _size(user: Instr, address: Value, layout: Layout) -> int:
     raise _UnsplittableError(f"its address is used as a value by a {user.op.name}")
 
 
-def _accessed_type(instr: Instr) -> Type:
-    return instr.type if instr.op is Op.LOAD else instr.args[0].type
-
-
 def _cut(slot: Instr, accesses: list[_Access], layout: Layout) -> list[_Piece]:
     """What is loaded or stored is a piece. What is copied out must be pieces all over."""
     pieces = {
-        _Piece(start, end, _accessed_type(instr)): None
+        _Piece(start, end, accessed_type(instr)): None
         for instr, _, start, end in accesses
         if instr.op is not Op.CALL
     }

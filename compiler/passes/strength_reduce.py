@@ -6,15 +6,15 @@ A division takes five times as long as a multiplication, so `x / d` for a consta
 """
 
 from compiler.analysis.dominators import dominators
-from compiler.analysis.intervals import Interval, bits_of, is_number, unsigned
-from compiler.analysis.ranges import DIVISIONS, Ranges, module_ranges
+from compiler.analysis.intervals import DIVISIONS, Interval, bits_of, is_number, unsigned
+from compiler.analysis.ranges import Ranges, module_ranges
 from compiler.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import I64, I128, int_type
 from compiler.ir.values import ConstInt, Value, const, zero
-from compiler.passes.algebra import rewrite
+from compiler.passes.algebra import is_only_tested_for_zero, rewrite
 from compiler.passes.cfg_clean import remove_all_unreachable
 
 _QUOTIENT_OF = {Op.SREM: Op.SDIV, Op.UREM: Op.UDIV}
@@ -55,14 +55,10 @@ def _reduce_divisions(ranges: Ranges, ctx: Context) -> None:
 def _share(remainder: Instr, quotient: Instr, ctx: Context) -> None:
     """One of the two runs only after the other, and they fault alike, so one division will do."""
     tree, block = dominators(remainder.function), remainder.block
-    if block is quotient.block:
-        is_first = block.instrs.index(remainder) < block.instrs.index(quotient)
-    else:
-        is_first = tree.dominates(block, quotient.block)
-    if is_first and block is quotient.block:
-        quotient.move_before(remainder)
-    elif is_first or not tree.dominates(quotient.block, block):
+    if not tree.dominates(quotient.block, block):
         return
+    if block is quotient.block and block.instrs.index(remainder) < block.instrs.index(quotient):
+        quotient.move_before(remainder)
     product = Builder.before(remainder).binary(Op.MUL, quotient, remainder.args[1])
     ctx.remark(remainder, f"the remainder follows from the quotient {quotient.ref}")
     rewrite(remainder, Op.SUB, remainder.args[0], product)
@@ -102,7 +98,8 @@ class _Division:
             ctx.decline(instr, f"kept the division: {why}")
             return
         is_remainder = instr.op in _QUOTIENT_OF
-        if is_remainder and self._only_tested() and (is_power or size & 1 or self.bits <= 32):
+        has_test = is_power or size & 1 or self.bits <= 32
+        if is_remainder and has_test and is_only_tested_for_zero(instr):
             ctx.remark(instr, f"only whether {size} divides {self.x.ref} matters, which is cheaper")
             self._test_divisibility()
             return
@@ -174,13 +171,6 @@ class _Division:
         if shift == 64:
             return result
         return self.emit(Op.ASHR if is_negative else Op.LSHR, result, shift - 64)
-
-    def _only_tested(self) -> bool:
-        none = zero(self.instr.type)
-        return all(
-            user.op is Op.ICMP and user.predicate in ("eq", "ne") and user.args[1] is none
-            for user in self.instr.users
-        )
 
     def _test_divisibility(self) -> None:
         """Map the multiples of the divisor, and nothing else, to the values up to `most`."""

@@ -17,6 +17,7 @@ from compiler.ir.values import Value, const, zero
 from compiler.passes.cfg_clean import remove_unreachable
 
 _IDENTITIES = {Op.ADD: 0, Op.MUL: 1}
+_MOST_HOPS = 3  # the result may reach the return through blocks that only hand it on
 
 
 class _TailCall(NamedTuple):
@@ -36,7 +37,9 @@ def run(function: Function, ctx: Context) -> None:
     obstacle = "more is done after it"
     if any(i.op is Op.ALLOCA for i in instrs) or any(p.attrs.byval for p in function.params):
         tails, obstacle = [], "each call needs stack slots of its own"
-    elif function.signature.variadic or not _has_base_case(function, tails):
+    elif function.signature.variadic:
+        tails, obstacle = [], "it is variadic"
+    elif not _has_base_case(function, tails):
         tails, obstacle = [], "the recursion has no end"
     for call in calls:
         if not call.erased and all(tail.call is not call for tail in tails):
@@ -52,23 +55,23 @@ def _has_base_case(function: Function, tails: list[_TailCall]) -> bool:
     return any(not block.succs and block not in recursing for block in reached)
 
 
+def _accumulates(instr: Instr, call: Instr) -> bool:
+    """Whether it adds to or multiplies the call's result, and neither is used anywhere else."""
+    return (
+        instr.op in _IDENTITIES
+        and isinstance(instr.type, IntType)
+        and instr.args.count(call) == len(call.users) == len(instr.users) == 1
+    )
+
+
 def _as_tail_call(call: Instr) -> _TailCall | None:
     block = call.block
     *between, last = block.instrs[block.instrs.index(call) + 1 :]
-    combine = next(iter(call.users)) if len(call.users) == 1 else None
-    if not (
-        combine in between
-        and combine
-        and combine.op in _IDENTITIES
-        and isinstance(combine.type, IntType)
-        and combine.args.count(call) == 1
-        and len(combine.users) == 1
-    ):
-        combine = None
+    combine = next((instr for instr in between if _accumulates(instr, call)), None)
     if any(i.op.may_fault or (call in i.args and i is not combine) for i in between):
         return None
     result: Value = combine or call
-    for _ in range(3):  # it may reach the return through blocks that only hand it on
+    for _ in range(_MOST_HOPS):
         if last.op is Op.RET:
             return _TailCall(call, combine) if last.args in ([], [result]) else None
         if last.op is not Op.BR or last.args:

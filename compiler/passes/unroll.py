@@ -6,11 +6,12 @@ cost of counting and branching.
 """
 
 from itertools import pairwise
+from typing import NamedTuple
 
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.dominators import dominators
-from compiler.analysis.induction import Counter, counters, exits
-from compiler.analysis.loops import Loop, loops
+from compiler.analysis.induction import Counter, counters
+from compiler.analysis.loops import Loop, exits, loops
 from compiler.context import Context
 from compiler.ir.edit import make_jump
 from compiler.ir.nodes import Block, Function, Instr, Module
@@ -25,6 +26,13 @@ LARGEST_REPEATED, FEWEST_REPEATED_TRIPS = 40, 200
 GROWTH_SHARE, GROWTH_FLOOR = 0.4, 600
 _ASSUMED_TRIPS = 10  # of a loop around this one
 _FREE = frozenset({Op.PHI, Op.BR, Op.GEP})
+
+
+class _Body(NamedTuple):
+    """What stands for the loop's blocks and values in one copy of it."""
+
+    blocks: dict[Block, Block]
+    values: dict[Value, Value]
 
 
 def run(module: Module, ctx: Context) -> None:
@@ -105,14 +113,12 @@ class _Unroller:
 def _unroll(loop: Loop[Block], counter: Counter, times: int, repair: SsaRepair) -> None:
     """The loop itself becomes the first body, and each body's back edge goes to the next."""
     header, latch = loop.header, loop.latches[0]
-    complete = times == counter.trips
+    way_out = int(counter.block.terminator.blocks[0] in loop.blocks)  # which target of the test
     ways_out = exits(loop)
-    bodies: list[tuple[dict[Block, Block], dict[Value, Value]]] = [
-        ({b: b for b in loop.blocks}, {})
-    ]
+    bodies = [_Body({block: block for block in loop.blocks}, {})]
     for _ in range(times - 1):
         values: dict[Value, Value] = {}
-        bodies.append((copy_blocks(loop.blocks, header.function, values), values))
+        bodies.append(_Body(copy_blocks(loop.blocks, header.function, values), values))
     place_after(latch, [copy for blocks, _ in bodies[1:] for copy in blocks.values()])
     _connect_exits(loop, ways_out, bodies[1:], repair)
     carried = {phi: phi.incoming(latch) for phi in header.phis()}
@@ -126,17 +132,18 @@ def _unroll(loop: Loop[Block], counter: Counter, times: int, repair: SsaRepair) 
             if receiver is not phi:
                 receiver.remove_incoming(next_blocks[latch])
             receiver.add_incoming(values.get(value, value), blocks[latch])
-    stays = counter.block.terminator.blocks[0] not in [outside for _, outside in ways_out]
-    for number, (blocks, _) in enumerate(bodies, 1):
-        test = blocks[counter.block]
-        if number < times or complete:
-            make_jump(test, test.terminator.blocks[(number < times) != stays])
+    # The count says how each test turns out, but for the last one of a loop that still goes round.
+    *passing, last = [blocks[counter.block] for blocks, _ in bodies]
+    for test in passing:
+        make_jump(test, test.terminator.blocks[1 - way_out])
+    if times == counter.trips:
+        make_jump(last, last.terminator.blocks[way_out])
 
 
 def _connect_exits(
     loop: Loop[Block],
     ways_out: list[tuple[Block, Block]],
-    copies: list[tuple[dict[Block, Block], dict[Value, Value]]],
+    copies: list[_Body],
     repair: SsaRepair,
 ) -> None:
     """Tell what lies after the loop about the copies of its exits and of its values."""

@@ -1,6 +1,6 @@
 ; passes: mem-forward
 ; done: nothing since may have written that place
-; declined: a store to %b may have changed it
+; declined: the store to %b may have changed it
 ; call: @f(i32 1, i1 true)
 ; call: @f(i32 0, i1 false)
 %rx.S = type { [4 x i32], i32 }
