@@ -83,6 +83,7 @@ class Rewriter:
 
     def name_after(self, instr: Instr, value: Value, suffix: str = "") -> None:
         """Let a new value carry the names of the instruction that it was made for."""
+        # The builder gives one tuple of origins to all that it makes for one instruction.
         if isinstance(value, Instr) and value.origins is self.builder.origins:
             value.variable = instr.variable
             if suffix:

@@ -19,6 +19,7 @@ from compiler.ir.types import (
 )
 from compiler.ir.values import Constant
 from compiler.legalize.rewriter import types_in
+from compiler.legalize.words import word_count
 
 Parts = tuple[Type, ...]
 
@@ -27,6 +28,7 @@ _MOST_MEMBERS = 64
 
 
 def _members(type_: Type) -> int:
+    """How many scalars and vectors it holds, at any depth."""
     if isinstance(type_, StructType):
         return sum(map(_members, type_.fields))
     return type_.count * max(1, _members(type_.element)) if isinstance(type_, ArrayType) else 1
@@ -39,20 +41,17 @@ def attrs_at(position: int, attrs: ParamAttrs) -> ParamAttrs:
 
 def _only_returns(pairs: set[Type], instrs: list[Instr]) -> bool:
     """Whether pairs are only built just before `ret`, and taken apart just after a call."""
-    match instrs[-3:]:
-        case [
-            Instr(op=Op.INSERTVALUE, args=[Constant(), _]) as first,
-            second,
-            Instr(op=Op.RET) as ret,
-        ]:
-            if second.op is Op.INSERTVALUE and second.args[0] is first and ret.args == [second]:
-                instrs = instrs[:-3]
-    call = None
+    if [instr.op for instr in instrs[-3:]] == [Op.INSERTVALUE, Op.INSERTVALUE, Op.RET]:
+        first, second, ret = instrs[-3:]
+        if isinstance(first.args[0], Constant) and second.args[0] is first and ret.args == [second]:
+            instrs = instrs[:-3]
+    call = None  # the one whose result is being taken apart
     for instr in instrs:
-        if instr.op is not Op.EXTRACTVALUE or instr.args[0] is not call:
-            call = instr if instr.op is Op.CALL else None
-            if any(value.type in pairs for value in (instr, *instr.args) if value is not call):
-                return False
+        if instr.op is Op.EXTRACTVALUE and instr.args[0] is call:
+            continue
+        call = instr if instr.op is Op.CALL else None
+        if any(value.type in pairs for value in (instr, *instr.args) if value is not call):
+            return False
     return True
 
 
@@ -96,7 +95,7 @@ class Shapes:
         if self.is_bulky(type_):
             return type_
         parts = self.parts(type_)
-        if sum(-(-self._layout.size(part) // 8) for part in parts) <= _REGISTER_WORDS:
+        if sum(word_count(8 * self._layout.size(part)) for part in parts) <= _REGISTER_WORDS:
             return None
         return array_type(parts[0], len(parts)) if len(set(parts)) == 1 else struct_type(parts)
 

@@ -29,19 +29,15 @@ _COSTS = {
 
 def lane_cost(instr: Instr, operands: list[Operand]) -> int:
     """Taking the lanes out, the work, and packing the result."""
-    vectors = [
-        (form, isinstance(arg, Constant))
-        for form, arg in zip(operands, operands_of(instr), strict=True)
-        if isinstance(form, Form)
-    ]
     each = _COSTS.get(operation(instr).removeprefix(REDUCE), 1)
     if instr.op is Op.INSERTELEMENT and isinstance(instr.args[2], Constant):
         each = 0
-    for form, is_constant in vectors[: 1 if instr.op is Op.SHUFFLEVECTOR else None]:
-        if form.words and not (is_constant or form.splat):
+    sources = operands[:1] if instr.op is Op.SHUFFLEVECTOR else operands  # each lane has only one
+    for form, arg in zip(sources, operands_of(instr), strict=False):
+        if isinstance(form, Form) and form.words and not (form.splat or isinstance(arg, Constant)):
             each += 1 if form.lanes else min(2, form.packing.per_word)
     if not isinstance(instr.type, VectorType):
-        return each * vectors[0][0].type.count
+        return each * vectors_among(operands)[0].type.count
     is_only_stored = all(user.op is Op.STORE for user in instr.users)
     if is_only_stored and instr.type.element.bits in BYTE_WIDTHS:
         return (each + 1) * instr.type.count

@@ -42,12 +42,13 @@ class Storage:
                 if param.attrs != (attrs := self.attrs(param.attrs)):
                     param.attrs = attrs
                     function.touch()
-            kinds = {(instr.element, instr.attrs): instr for instr in function.instrs()}
-            if any(map(self.is_named_by, kinds.values())):
+            one_of_each = {(instr.element, instr.attrs): instr for instr in function.instrs()}
+            if any(map(self.is_named_by, one_of_each.values())):
                 _StorageRewriter(function, ctx, self).run()
         module.structs = {name: s for name, s in module.structs.items() if not self.changes(s)}
 
     def is_named_by(self, instr: Instr) -> bool:
+        """Whether a type that changes is what it allocates, steps over, or passes by pointer."""
         return self.changes(instr.element) or any(a != self.attrs(a) for a in instr.attrs)
 
     def type(self, type_: Type) -> Type:
