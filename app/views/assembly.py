@@ -1,8 +1,7 @@
 """The Assembly tab: the function's final code for both targets, next to each other."""
 
 from app.views.markup import lines_of
-from app.views.names import TARGET_NAMES as TARGET_NAMES
-from app.views.names import demangle
+from app.views.names import TARGET_NAMES, demangle
 from app.views.registry import Context, part, tab
 from app.views.scene import NothingToShowError, Scene, read_listing
 from app.views.sheets import Notes, listing_sheet

@@ -135,6 +135,8 @@ def _future(reader: _Reader, first: int, function: str, id_: int) -> Iterator[Ev
             event = reader.event(index, function, "removed", before.row)
             if reason := event.stage.removed.get(function):
                 event.remarks.append(f"its function was {reason}")
+            elif before.row.opcode == "alloca" and event.stage.form == "machine":
+                event.remarks.append("it takes no instruction: it is now a place in the frame")
             yield event
             return
         verb, owner, row = heir

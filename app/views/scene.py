@@ -121,7 +121,10 @@ class Scene:
     @property
     def ignores_stage(self) -> bool:
         """Whether the open tab shows what all the passes led to, whichever stage is chosen."""
-        return self.state.get("tab") in _TABS_OF_FINAL_CODE
+        tab = self.state.get("tab")
+        if tab == "compare":
+            return self.state.get("compare") != "stage"
+        return tab in _TABS_OF_FINAL_CODE
 
     @property
     def function(self) -> str:

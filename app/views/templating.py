@@ -42,11 +42,11 @@ def duration(seconds: float) -> str:
 
 
 def change(now: float | None, before: float | None) -> str:
-    """As a signed percentage; a difference too small for that, as itself."""
-    if now is None or not before or now == before:
+    """As a signed percentage; a difference too small for that, or one from zero, as itself."""
+    if now is None or before is None or now == before:
         return ""
-    percent = abs(now / before - 1) * 100
-    size = f"{percent:,.1f}%" if percent >= 0.05 else f"{abs(now - before):,.6g}"
+    percent = abs(now / before - 1) * 100 if before else 0
+    size = f"{percent:,.1f}%" if percent >= 0.05 else f"{abs(now - before):,.10g}"
     return ("+" if now > before else "−") + size
 
 

@@ -7,6 +7,7 @@ import pytest
 import compiler
 from app.views.compare import first_difference
 from app.views.selection import Selection
+from app.views.templating import change
 from compiler.options import Options
 from compiler.trace.rows import Row
 from tests.page.support import COLLATZ, compiled, text_of
@@ -71,3 +72,24 @@ def test_the_frame_can_be_reached_when_no_value_needs_a_register(client):
 def test_a_function_of_the_runtime_leads_to_the_stage_that_lists_it(client):
     state = compiled(client, COLLATZ, show_runtime="1", function="getInt", stage="mem2reg")
     assert re.search("not part of mem2reg .* Go to runtime", text_of(client, "view", state))
+
+
+def test_compare_follows_a_function_that_was_inlined(client):
+    state = compiled(client, COLLATZ, tab="compare", function="collatz", stage="mem2reg")
+    state["a"] = state["c"]
+    assert "@main" in text_of(client, "view", state)
+    assert "@collatz" in text_of(client, "view", {**state, "compare": "stage"})
+
+
+@pytest.mark.parametrize(
+    ("now", "before", "shown"),
+    [
+        (50, 200, "−75.0%"),
+        (5014, 5013, "+1"),
+        (1234567, 0, "+1,234,567"),
+        (0, 0, ""),
+        (1, None, ""),
+    ],
+)
+def test_a_change_is_a_percentage_where_it_can_be(now, before, shown):
+    assert change(now, before) == shown
