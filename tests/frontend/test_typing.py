@@ -197,6 +197,7 @@ REJECTED = [
     ("let a = [];", "cannot tell the element type"),
     ("let a = [[], []].len();", "cannot tell the element type"),
     ("let a = [][0].x;", "cannot tell the element type"),
+    ("let a = [[], [1; missing]];", "cannot find value"),
     ("let a = [] == missing;", "cannot find value"),
     ("let a = [] == [1];", "cannot compare `[_; 0]` with `[{integer}; 1]`"),
     ("struct T; --- let a: [T; 0] = []; let b = [] == a;", "cannot compare `[T; 0]` with `==`"),

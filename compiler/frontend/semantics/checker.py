@@ -139,8 +139,8 @@ class Checker:
                 self.unknown_elements(expr)
 
     def unknown_elements(self, array: Expr) -> Type:
-        """After another error this one is an echo: the failed part would have given the type."""
-        if self.has_failed:
+        """After another error this is likely an echo: that part would have given the type."""
+        if self.report.errors:
             return ERROR
         advice = "write `let name: [T; 0] = [];`"
         return self.error(array.span, "cannot tell the element type of `[]`", help=advice)
