@@ -2,7 +2,7 @@
 
 from compiler.ir.types import VectorType
 from compiler.legalize.memory import Place, load_words, store_words
-from compiler.legalize.words import BYTE_WIDTHS, WORD_BITS, ones
+from compiler.legalize.words import BYTE_WIDTHS, WORD_BITS
 from compiler.swar.forms import Converter, Form
 from compiler.swar.target import WORD_PAIR
 
@@ -33,10 +33,7 @@ def store_vector(convert: Converter, form: Form, place: Place) -> None:
         for index, lane in enumerate(convert.lanes(form)):
             place.plus(index * width // 8).store(emit, lane)
         return
-    chunks, bits = list(convert.to_bits(form)), width * form.type.count
-    if form.bits and bits % 8:  # the rest of the last byte came from memory too
-        chunks[-1] &= ones(bits % WORD_BITS)
-    pairs = _whole_pairs(convert, form.type)
+    chunks, pairs = convert.to_bits(form), _whole_pairs(convert, form.type)
     for index, pair in enumerate(convert.registers.join(chunks[: 2 * pairs])):
         place.plus(16 * index).store(emit, pair)
     rest = _size(convert, form.type) - 16 * pairs

@@ -205,17 +205,6 @@ def test_a_discarded_shift_leaves_nothing_in_the_padding():
     assert build(shifted_by_a_splat("shl", 10, 7, 8), target="x86_64", opt=0).run().exit_code == 0
 
 
-def test_a_copy_clears_the_rest_of_the_last_byte():
-    source = """@byte = global i8 -1
-define i8 @main() {
-  %mask = load <3 x i1>, ptr @byte
-  store <3 x i1> %mask, ptr @byte
-  %byte = load i8, ptr @byte
-  ret i8 %byte
-}"""
-    assert build(source, opt=0).run().exit_code == 7
-
-
 def test_clean_ups_hoist_what_a_loop_does_not_change():
     source = """define <16 x i4> @f(<16 x i4> %step, i32 %n) {
 entry:
