@@ -16,7 +16,6 @@ from compiler.passes import LEVELS, PASSES
 from compiler.plugins import is_plugin
 from compiler.swar import lower_vectors
 from compiler.trace.manifest import Phase
-from compiler.trace.recorder import Recorder
 
 
 def pass_names(options: Options, limits: Limits) -> tuple[str, ...]:
@@ -64,12 +63,3 @@ def generate(module: Module, ctx: Context, after: Phase = "optimize") -> ObjectC
     code_generator = backend if ctx.options.target == "riscv64" else llvm
     code: ObjectCode = code_generator.generate(module, ctx)
     return code
-
-
-def build_runtime(source: str, options: Options, recorder: Recorder | None = None) -> ObjectCode:
-    ctx = Context(options, recorder=recorder)
-    module = compile_rx(source, ctx, dialect=True)
-    for name in LEVELS[options.opt]:
-        if not is_plugin(name):  # a broken plugin must not break the runtime too
-            ctx.run_pass(PASSES[name], module)
-    return generate(module, ctx)

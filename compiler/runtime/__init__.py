@@ -1,5 +1,46 @@
 """The code that every program is linked with: Rx source, compiled once for each target and kept."""
 
-from compiler.runtime.build import runtime_object, runtime_source
+from functools import cache
+from pathlib import Path
 
-__all__ = ["runtime_object", "runtime_source"]
+from compiler.context import Context
+from compiler.disk_cache import kept_on_disk
+from compiler.frontend import compile_rx
+from compiler.link.objects import ObjectCode
+from compiler.options import Options, Syntax, Target
+from compiler.passes import LEVELS, PASSES
+from compiler.pipeline import generate
+from compiler.plugins import is_plugin
+from compiler.trace.manifest import Manifest
+from compiler.trace.recorder import Recorder
+from compiler.trace.rows import Listing
+
+
+def runtime_source() -> str:
+    """The runtime is one program, whose files share a scope."""
+    paths = sorted(Path(__file__).parent.glob("*.rx"))
+    return "\n".join(path.read_text("utf-8") for path in paths)
+
+
+@cache
+def runtime_object(target: Target) -> ObjectCode:
+    options = Options(target=target, unchecked=True)
+    return kept_on_disk(f"runtime-{target}", ObjectCode, lambda: _build(Context(options)))
+
+
+def runtime_assembly(target: Target, syntax: Syntax) -> list[Listing]:
+    def record() -> list[Listing]:
+        options = Options(target=target, syntax=syntax, unchecked=True)
+        recorder = Recorder(Manifest(language="rx", options=options))
+        _build(Context(options, recorder=recorder))
+        return recorder.trace.listings("asm")
+
+    return kept_on_disk(f"runtime-{target}-{syntax}", list[Listing], record)
+
+
+def _build(ctx: Context) -> ObjectCode:
+    module = compile_rx(runtime_source(), ctx, dialect=True)
+    for name in LEVELS[2]:
+        if not is_plugin(name):  # a broken plugin must not break the runtime too
+            ctx.run_pass(PASSES[name], module)
+    return generate(module, ctx)

@@ -1,4 +1,4 @@
-"""Compiles the runtime, and keeps the result in memory and on disk.
+"""Keeps what one version of the compiler always makes the same, such as the runtime, on disk.
 
 The disk is only ever a shortcut: a cache that is missing, damaged or cannot be written costs one
 more compilation. Processes that race each write a file of their own and rename it into place.
@@ -7,41 +7,34 @@ more compilation. Processes that race each write a file of their own and rename 
 import os
 import tempfile
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 from platformdirs import user_cache_path
 
 from compiler.fingerprint import version
-from compiler.link.objects import ObjectCode
-from compiler.options import Options, Target
-from compiler.pipeline import build_runtime
 
-_KEPT_FILES = 64  # of other versions and targets
+_T = TypeVar("_T")
 
-
-def runtime_source() -> str:
-    """The runtime is one program, whose files share a scope."""
-    paths = sorted(Path(__file__).parent.glob("*.rx"))
-    return "\n".join(path.read_text("utf-8") for path in paths)
+_KEPT_FILES = 64  # most are of other versions
 
 
-@cache
-def runtime_object(target: Target) -> ObjectCode:
-    name = f"runtime-{target}-{version()}"
+def kept_on_disk(name: str, type_: type[_T], make: Callable[[], _T]) -> _T:
+    name = f"{name}-{version()}.cache"
     directories = _cache_directories()
     for directory in directories:
         with suppress(OSError, zlib.error, msgspec.DecodeError):
             data = zlib.decompress((directory / name).read_bytes())
-            return msgspec.msgpack.decode(data, type=ObjectCode)
-    code = build_runtime(runtime_source(), Options(target=target, unchecked=True))
+            return msgspec.msgpack.decode(data, type=type_)
+    value = make()
     for directory in directories:
         with suppress(OSError):
-            _store(directory, name, zlib.compress(msgspec.msgpack.encode(code)))
+            _store(directory, name, zlib.compress(msgspec.msgpack.encode(value)))
             break
-    return code
+    return value
 
 
 def _cache_directories() -> list[Path]:
@@ -61,10 +54,10 @@ def _cache_directories() -> list[Path]:
 
 def _store(directory: Path, name: str, data: bytes) -> None:
     directory.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=directory, prefix="runtime-", delete=False) as file:
+    with tempfile.NamedTemporaryFile(dir=directory, suffix=".cache", delete=False) as file:
         file.write(data)
     os.replace(file.name, directory / name)
     with suppress(OSError):  # another process may be tidying too
-        by_age = sorted(directory.glob("runtime-*"), key=lambda path: path.stat().st_mtime)
+        by_age = sorted(directory.glob("*.cache"), key=lambda path: path.stat().st_mtime)
         for path in by_age[:-_KEPT_FILES]:
             path.unlink()
