@@ -7,7 +7,6 @@ from compiler.diagnostics import Span
 from compiler.ir.nodes import PLAIN, Block, Function, Instr, ParamAttrs, origins_of
 from compiler.ir.ops import Op
 from compiler.ir.types import (
-    I1,
     I64,
     PTR,
     VOID,
@@ -18,6 +17,7 @@ from compiler.ir.types import (
     member_type,
     vector_type,
 )
+from compiler.ir.typing_rules import mask_type
 from compiler.ir.values import FALSE, ConstInt, Value, const
 from compiler.trace.rows import Origin
 
@@ -80,15 +80,11 @@ class Builder:
 
     def copy(self, model: Instr, args: list[Value], blocks: Iterable[Block] = ()) -> Instr:
         """An instruction like `model`, and made from it, with other operands and blocks."""
-        name = "" if model.name[1:].isdigit() and model.name[0] == "v" else model.name
-        instr = self.emit(model.op, model.type, args, name)
+        nameless = model.name[1:].isdigit() and model.name[0] == "v"
+        instr = self.emit(model.op, model.type, args, "" if nameless else model.name)
         instr.span, instr.origins, instr.variable = model.span, origins_of(model), model.variable
-        instr.predicate, instr.element, instr.indices = (
-            model.predicate,
-            model.element,
-            model.indices,
-        )
-        instr.attrs, instr.align, instr.volatile = model.attrs, model.align, model.volatile
+        instr.predicate, instr.indices, instr.attrs = model.predicate, model.indices, model.attrs
+        instr.element, instr.align, instr.volatile = model.element, model.align, model.volatile
         if blocks:
             instr.set_blocks(blocks)
         return instr
@@ -97,8 +93,7 @@ class Builder:
         return self.emit(op, left.type, [left, right], name)
 
     def icmp(self, predicate: str, left: Value, right: Value, name: str = "") -> Instr:
-        type_ = vector_type(I1, left.type.count) if isinstance(left.type, VectorType) else I1
-        instr = self.emit(Op.ICMP, type_, [left, right], name)
+        instr = self.emit(Op.ICMP, mask_type(left.type), [left, right], name)
         instr.predicate = predicate
         return instr
 

@@ -94,19 +94,19 @@ _define("other", "icmp select alloca load store getelementptr call phi extractva
 _define("other", "extractelement insertelement shufflevector")
 _define("terminator", "br switch ret unreachable")
 
-PREDICATES = ("eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge")
-# The predicate that gives the opposite answer, and the one for exchanged operands.
-NEGATED = dict(
-    zip(
-        PREDICATES,
-        ("ne", "eq", "uge", "ugt", "ule", "ult", "sge", "sgt", "sle", "slt"),
-        strict=True,
-    )
+# Each predicate, the one that gives the opposite answer, and the one for exchanged operands.
+_COMPARISONS = (
+    ("eq", "ne", "eq"),
+    ("ne", "eq", "ne"),
+    ("ult", "uge", "ugt"),
+    ("ule", "ugt", "uge"),
+    ("ugt", "ule", "ult"),
+    ("uge", "ult", "ule"),
+    ("slt", "sge", "sgt"),
+    ("sle", "sgt", "sge"),
+    ("sgt", "sle", "slt"),
+    ("sge", "slt", "sle"),
 )
-SWAPPED = dict(
-    zip(
-        PREDICATES,
-        ("eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"),
-        strict=True,
-    )
-)
+PREDICATES = tuple(predicate for predicate, _, _ in _COMPARISONS)
+NEGATED = {predicate: negated for predicate, negated, _ in _COMPARISONS}
+SWAPPED = {predicate: swapped for predicate, _, swapped in _COMPARISONS}

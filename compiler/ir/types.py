@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 from functools import cache
-from typing import Any, TypeVar
-from weakref import WeakValueDictionary
+
+from compiler.ir.interning import intern
 
 _PLAIN_NAME = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*")
 
@@ -82,38 +82,25 @@ class FunctionType(Type):
         self.variadic = variadic
 
 
-_T = TypeVar("_T", bound=Type)
-# Weak, so that a long-lived worker forgets the types of programs that are gone.
-_interned: WeakValueDictionary[tuple[Any, ...], Any] = WeakValueDictionary()
-
-
-def _intern(kind: type[_T], *parts: Any) -> _T:
-    key = (kind, *parts)
-    found: _T | None = _interned.get(key)
-    if found is None:
-        found = _interned[key] = kind(*parts)
-    return found
-
-
 @cache
 def int_type(bits: int) -> IntType:
     return IntType(bits)
 
 
 def array_type(element: Type, count: int) -> ArrayType:
-    return _intern(ArrayType, element, count)
+    return intern(ArrayType, element, count)
 
 
 def vector_type(element: IntType, count: int) -> VectorType:
-    return _intern(VectorType, element, count)
+    return intern(VectorType, element, count)
 
 
 def struct_type(fields: Iterable[Type], packed: bool = False) -> StructType:
-    return _intern(StructType, None, tuple(fields), packed)
+    return intern(StructType, None, tuple(fields), packed)
 
 
 def function_type(result: Type, params: Iterable[Type], variadic: bool = False) -> FunctionType:
-    return _intern(FunctionType, result, tuple(params), variadic)
+    return intern(FunctionType, result, tuple(params), variadic)
 
 
 VOID, PTR = Type("void"), Type("ptr")

@@ -1,9 +1,9 @@
 """Values, and the constants among them. Equal constants are one object, so `is` compares them."""
 
 from collections.abc import Iterable
-from typing import Any
 from weakref import WeakValueDictionary
 
+from compiler.ir.interning import intern
 from compiler.ir.types import (
     I1,
     I8,
@@ -137,30 +137,23 @@ class ConstAddress(Constant):
             self.ref = f"getelementptr (i8, ptr {symbol.ref}, i64 {offset})"
 
 
-_interned: WeakValueDictionary[tuple[Any, ...], Any] = WeakValueDictionary()
+# Integers have a table of their own, which saves `const` a call on every use.
+_integers: WeakValueDictionary[tuple[IntType, int], ConstInt] = WeakValueDictionary()
 
 
 def const(type_: IntType, value: int) -> ConstInt:
     """`value` wraps to the type's width."""
     key = (type_, value & type_.mask)
-    found: ConstInt | None = _interned.get(key)
+    found = _integers.get(key)
     if found is None:
-        found = _interned[key] = ConstInt(*key)
-    return found
-
-
-def _intern(kind: type[Constant], *parts: Any) -> Constant:
-    key = (kind, *parts)
-    found: Constant | None = _interned.get(key)
-    if found is None:
-        found = _interned[key] = kind(*parts)
+        found = _integers[key] = ConstInt(*key)
     return found
 
 
 def zero(type_: Type) -> Constant:
     if isinstance(type_, IntType | VectorType):
         return splat(type_, 0)
-    return _intern(ConstZero, type_)
+    return intern(ConstZero, type_)
 
 
 def splat(type_: Type, value: int) -> Constant:
@@ -168,23 +161,23 @@ def splat(type_: Type, value: int) -> Constant:
     if isinstance(type_, IntType):
         return const(type_, value)
     assert isinstance(type_, VectorType), type_
-    return _intern(ConstAggregate, type_, (const(type_.element, value),) * type_.count)
+    return intern(ConstAggregate, type_, (const(type_.element, value),) * type_.count)
 
 
 def const_bytes(data: bytes) -> Constant:
-    return _intern(ConstBytes, data)
+    return intern(ConstBytes, data)
 
 
 def const_aggregate(type_: Type, elements: Iterable[Constant]) -> Constant:
     listed = tuple(elements)
     if all(element is zero(element.type) for element in listed):
         return zero(type_)
-    return _intern(ConstAggregate, type_, listed)
+    return intern(ConstAggregate, type_, listed)
 
 
 def const_address(symbol: Symbol | None, offset: int) -> Constant:
     offset = (offset + (1 << 63)) % (1 << 64) - (1 << 63)
-    return _intern(ConstAddress, symbol, offset) if offset else symbol or NULL
+    return intern(ConstAddress, symbol, offset) if offset else symbol or NULL
 
 
 def const_member(aggregate: Constant, index: int) -> Constant:

@@ -69,6 +69,8 @@ class ModuleReader:
         name = bare_name(self.cursor.take()[1:])
         if not name or "\0" in name:
             self.cursor.fail("a name cannot be empty or hold a NUL", self.cursor.position - 1)
+        if name.startswith(".L"):  # the assembler keeps such names for its own labels
+            return f"_{name}"
         return f"unnamed.{name}" if name.isdigit() else name
 
     def _entity(self) -> None:

@@ -6,7 +6,7 @@ from compiler.ir.layout import Layout
 from compiler.irtext.tokens import Cursor
 from compiler.options import Target
 
-_NARROW = re.compile(r"riscv32|i\d86|arm(?!64)|thumb|wasm32|mipsel|xtensa|hexagon")
+NARROW_TRIPLES = r"riscv32|i\d86|arm(?!64)|thumb|wasm32|mipsel|xtensa|hexagon"  # 32-bit pointers
 
 
 def _setting(cursor: Cursor, name: str) -> tuple[str, int] | None:
@@ -24,7 +24,7 @@ def read_layout(cursor: Cursor, target: Target) -> Layout:
         name, at = triple
         if not (name.startswith(target) and "linux" in name):
             cursor.notice("triple", f"replaced the triple `{name}` with {target} Linux", at)
-        if _NARROW.match(name):
+        if re.match(NARROW_TRIPLES, name):
             layout = Layout(4, i64_align=4 if name[0] == "i" else 8)
     if written and written[0]:
         text, at = written

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from compiler.context import Context
 from compiler.diagnostics import Diagnostic, SourceError
+from compiler.irtext.assembly import ASSEMBLY_REFUSED
 from compiler.irtext.mistakes import explained
 from compiler.irtext.screening import screen
+from compiler.irtext.target import NARROW_TRIPLES
 from compiler.llvm import tasks
 from compiler.llvm.ir_dumps import DEFINITION
 from compiler.llvm.positions import diagnose, find
@@ -22,9 +24,7 @@ _ASSEMBLY = re.compile(
 _PROCESSOR = r' "(?:target-cpu|target-features|tune-cpu|probe-stack)"="[^"]*"'
 _NEEDS_A_C_LIBRARY = r" (?:ssp|sspstrong|sspreq|nonlazybind)(?![\w(])"
 _NARROW_POINTERS = re.compile(r'^target datalayout = "(?:E|.*-p0?:(?!64))', re.MULTILINE)
-_NARROW_TRIPLE = re.compile(
-    r'^target triple = "(?:riscv32|i[3-6]86|wasm32|armv|thumb)', re.MULTILINE
-)
+_NARROW_TRIPLE = re.compile(rf'^target triple = "(?:{NARROW_TRIPLES})', re.MULTILINE)
 
 
 class Admitted(NamedTuple):
@@ -39,13 +39,7 @@ def admit(source: str, ctx: Context) -> Admitted:
     except SourceError as error:
         raise explained(error, source) from None
     if any(match["hit"] for match in _ASSEMBLY.finditer(text)):
-        raise SourceError(
-            Diagnostic(
-                "assembly inside IR is not accepted",
-                find(source, r'\basm\b[\sa-z]*"[^"]'),
-                help="it could read the server's files; only an empty template is allowed",
-            )
-        )
+        raise SourceError(Diagnostic(ASSEMBLY_REFUSED, find(source, r'\basm\b[\sa-z]*"[^"]')))
     foreign = _NARROW_POINTERS.search(text) or _NARROW_TRIPLE.search(text)
     unrunnable = (
         "the program cannot run in LLVM's lane: it was written for 32-bit pointers or another"
@@ -58,11 +52,10 @@ def admit(source: str, ctx: Context) -> Admitted:
 
 
 def _reprint(source: str) -> str:
+    if "\0" in source:  # LLVM would take it for the end, even in a comment
+        raise SourceError(Diagnostic("the text contains a NUL character", find(source, "\0")))
+    text = substitute(_OLD_INRANGE, " " * len("inrange"), _DEBUG_VERSION.sub("0", source))
     try:
-        if "\0" in source:  # LLVM would take it for the end
-            span = find(source, "\0")
-            raise SourceError(Diagnostic("the text contains a NUL character", span))
-        text = substitute(_OLD_INRANGE, " " * len("inrange"), _DEBUG_VERSION.sub("0", source))
         (output,) = run(tasks.reprint(text))
     except LlvmError as error:
         raise SourceError(diagnose(str(error), source)) from error

@@ -1,7 +1,8 @@
 """Lets C programs print in LLVM's lane, although the runtime has no variadic function.
 
-Each `printf` or `scanf` with a constant format becomes a call of a small function that holds just
-that call. Those functions lie inside our subset, so our own pass can take their formats apart.
+Each `printf` or `scanf` with a constant format, or a choice of such, becomes a call of a small
+function that holds just that call. Those functions lie inside our subset, so our own pass can take
+their formats apart.
 """
 
 import re
@@ -23,46 +24,84 @@ _CONSTANT = re.compile(
     rf'^(@{NAME}) = .*?constant (\[\d+ x i8\] (?:c"[^"]*"|zeroinitializer))', re.MULTILINE
 )
 _ARGUMENT = re.compile(rf"(i\d+|ptr) (?:[a-z_]+(?:\([^)]*\)| \d+)? )*([@%]{NAME}|-?\w+|.*\))")
+_CHOICE = re.compile(rf"(%{NAME}) = (?:select i1 [^,]*, (?=ptr)|phi ptr )(.*)")
+_ALTERNATIVE = re.compile(rf"(?:^ptr |, ptr |\[ )([@%]{NAME}|\w+)")
+
+
+class _Strings:
+    """The module's constant strings, and the values that can only be one of them."""
+
+    def __init__(self, preamble: str, lines: list[str], sources: Sources) -> None:
+        self.texts: dict[str, str] = dict(_CONSTANT.findall(preamble))
+        self._alternatives: dict[tuple[str, str], list[str]] = {}
+        for number, line in enumerate(lines):
+            if (choice := _CHOICE.match(line)) and (source := sources[number]):
+                self._alternatives[source.function, choice[1]] = _ALTERNATIVE.findall(choice[2])
+
+    def choices(self, function: str, value: str) -> list[str]:
+        """The strings that reach `value` by selects and phis; none if anything else can."""
+        reached = [value]
+        for each in reached:
+            alternatives = self._alternatives.get((function, each), [])
+            if not alternatives and each not in self.texts:
+                return []
+            reached += [new for new in dict.fromkeys(alternatives) if new not in reached]
+        return [each for each in reached if each in self.texts]
 
 
 def wrap_formats(preamble: str, lines: list[str], sources: Sources, ctx: Context) -> str:
     """Rewrites the calls among `lines`, and returns the functions that they now call."""
-    strings = dict(_CONSTANT.findall(preamble))
+    strings = _Strings(preamble, lines, sources)
     added: dict[str, None] = {}
     for number, line in enumerate(lines):
-        call = _CALL.match(line)
-        if not call or not re.search(rf"(?m)^declare .*@{call[2]}\(", preamble):
+        call, source = _CALL.match(line), sources[number]
+        if not call or not source or not re.search(rf"(?m)^declare .*@{call[2]}\(", preamble):
             continue
-        arguments = [_ARGUMENT.fullmatch(argument) for argument in call_arguments(line)]
-        typed = [(argument[1], argument[2]) for argument in arguments if argument]
-        name = f"{call[2]}.line.{number}"
-        source = sources[number]
+        matches = [_ARGUMENT.fullmatch(argument) for argument in call_arguments(line)]
+        arguments = [(match[1], match[2]) for match in matches if match]
+        choices = [strings.choices(source.function, value) for _, value in arguments]
+        position = next((index for index, found in enumerate(choices) if found), None)
+        if position is None or not all(matches):
+            continue
+        name, formats = f"{call[2]}.line.{number}", choices[position]
+        types, texts = [type_ for type_, _ in arguments], [strings.texts[each] for each in formats]
         trial = Context(ctx.options, ctx.limits)
-        wrapper = _wrapper(name, call[2], typed, strings, trial) if all(arguments) else None
-        span = source.row.span if source and source.row.span else START
-        ctx.diagnostics += [replace(diagnostic, span=span) for diagnostic in trial.diagnostics]
+        wrapper = _expanded(_wrapper(name, call[2], types, position, texts), call[2], trial)
+        ctx.diagnostics += [replace(d, span=source.row.span or START) for d in trial.diagnostics]
         if wrapper:
-            listed = ", ".join(f"{type_} {value}" for type_, value in typed)
+            arguments += [("ptr", format_) for format_ in formats[1:]]
+            listed = ", ".join(f"{type_} {value}" for type_, value in arguments)
             lines[number] = f"{call[1] or ''}call i32 @{name}({listed})"
             added |= dict.fromkeys(_pieces(wrapper, name, preamble))
     return make_local("\n".join([*added, ""]))
 
 
-def _wrapper(
-    name: str, callee: str, arguments: list[tuple[str, str]], strings: dict[str, str], ctx: Context
-) -> str | None:
-    parameters = [f"{type_} %argument.{index}" for index, (type_, _) in enumerate(arguments)]
-    position = next((i for i, (_, value) in enumerate(arguments) if value in strings), None)
-    if position is None:
-        return None
-    passed = [*parameters[:position], "ptr @format", *parameters[position + 1 :]]
-    text = f"""
-        @format = internal constant {strings[arguments[position][1]]}
+def _wrapper(name: str, callee: str, types: list[str], position: int, formats: list[str]) -> str:
+    """It has its own copy of each format. To tell which one it was given, it takes the addresses
+    of all but the first after the call's arguments.
+    """
+    parameters = [f"{type_} %argument.{index}" for index, type_ in enumerate(types)]
+    copies = [f"@format.{index} = internal constant {text}" for index, text in enumerate(formats)]
+    chosen, originals, body = "@format.0", [], []
+    for index in range(1, len(formats)):
+        originals.append(f"ptr %original.{index}")
+        body += [
+            f"%is.{index} = icmp eq ptr %argument.{position}, %original.{index}",
+            f"%chosen.{index} = select i1 %is.{index}, ptr @format.{index}, ptr {chosen}",
+        ]
+        chosen = f"%chosen.{index}"
+    passed = [*parameters[:position], f"ptr {chosen}", *parameters[position + 1 :]]
+    return f"""
+        {" ".join(copies)}
         declare i32 @{callee}(...)
-        define internal i32 @{name}({", ".join(parameters)}) alwaysinline {{
+        define internal i32 @{name}({", ".join(parameters + originals)}) alwaysinline {{
+          {" ".join(body)}
           %result = call i32 (...) @{callee}({", ".join(passed)})
           ret i32 %result
         }}"""
+
+
+def _expanded(text: str, callee: str, ctx: Context) -> str | None:
     try:
         module = parse_ir(text)
         expand_formats(module, ctx)

@@ -2,10 +2,11 @@
 
 import re
 
+from compiler.irtext.tokens import unescape
+
 STRING = r'"[^"]*"'
 NAME = rf"(?:[-\w$.]+|{STRING})"
 
-_ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|\\)")
 _BRACKETS = re.compile(rf"{STRING}|[(\[{{<]|[)\]}}>]|,")
 _CALLEE = re.compile(rf"[@%]{NAME}\(")
 _HEAD = re.compile(
@@ -18,12 +19,7 @@ _HEAD = re.compile(
 
 def unquote(name: str) -> str:
     """The name that `foo` or `"a\\22b"` spells."""
-    if not name.startswith('"'):
-        return name
-    raw = _ESCAPE.sub(
-        lambda m: b"\\" if m[1] == b"\\" else bytes.fromhex(m[1].decode()), name[1:-1].encode()
-    )
-    return raw.decode(errors="replace")
+    return unescape(name).decode(errors="replace") if name.startswith('"') else name
 
 
 def substitute(pattern: str, replacement: str, text: str) -> str:

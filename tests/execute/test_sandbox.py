@@ -1,7 +1,7 @@
 """A native program gets its pipes, memory and the clock, and nothing else.
 
-No text that we accept can make a system call, so these programs are written as bytes. All that
-they aim at is in the test's own folder.
+IR has no way to say a system call, so these programs are written as bytes. All that they aim at is
+in the test's own folder.
 """
 
 import os
@@ -11,6 +11,7 @@ import subprocess
 import pytest
 
 from compiler.execute.engines import execute
+from compiler.ir.types import escape
 from compiler.isolation import seccomp
 from compiler.limits import Limits
 from compiler.link.linker import link
@@ -30,7 +31,7 @@ _MOVE_TO = [
     b"\x49\xb8",
     b"\x49\xb9",
 ]
-SYSCALL, INT_80, RET = b"\x0f\x05", b"\xcd\x80", b"\xc3"
+SYSCALL, INT_80, RET, MOVE_EAX = b"\x0f\x05", b"\xcd\x80", b"\xc3", b"\xb8"
 READ, WRITE, OPEN, MMAP, MPROTECT, SIGACTION, GETPID, SOCKET = 0, 1, 2, 9, 10, 13, 39, 41
 FORK, EXECVE, CREAT, UNLINK, PRCTL, EXECVEAT = 57, 59, 85, 87, 157, 322
 PATH = object()
@@ -78,6 +79,29 @@ def test_a_file_cannot_be_made_though_outside_the_sandbox_it_is(engine, tmp_path
     (tmp_path / "a.out").chmod(0o700)
     subprocess.run([tmp_path / "a.out"], timeout=60)
     assert (tmp_path / "made").exists()
+
+
+@pytest.mark.parametrize("engine", ["native", "sim"])
+@pytest.mark.parametrize(
+    ("definition", "ending"),
+    [
+        ('@code = constant {}, section ".text"', "invalid jump"),
+        ("define i32 @code(ptr, i32) prologue {} {{ unreachable }}", f"allowed (number {CREAT})"),
+    ],
+    ids=["section", "prologue"],
+)
+def test_nor_by_machine_code_inside_ir(definition, ending, engine, tmp_path):
+    def array(data):
+        return f'[{len(data)} x i8] c"{escape(data)}"'
+
+    source = f"""{definition.format(array(MOVE_EAX + struct.pack("<i", CREAT) + SYSCALL + RET))}
+    @path = constant {array(bytes(tmp_path / "made") + bytes(1))}
+    define i32 @main() {{
+      %status = call i32 @code(ptr @path, i32 384)
+      ret i32 %status
+    }}"""
+    assert ending in run(build(source, "x86_64", lane="llvm", opt=0).executable(), engine).message
+    assert os.listdir(tmp_path) == []
 
 
 FORBIDDEN = {

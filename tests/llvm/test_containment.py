@@ -79,6 +79,19 @@ def test_names_and_sections_are_never_read_as_directives(lane, target, secret):
     assert compilation.run().exit_code == 5
 
 
+def test_a_function_may_have_the_name_of_an_assemblers_label():
+    text = "define i32 @.LBB0_1() noinline { ret i32 5 }\n" + MAIN.format("call i32 @.LBB0_1()")
+    assert compile_ir(text, "own", "x86_64").check().run().outcome == "exit"
+
+
+@each_way
+@pytest.mark.parametrize("name", ["rx.syscall", "rx.host", "_start", "environ", "getenv", "fopen"])
+def test_no_name_leads_to_the_system(name, lane, target):
+    text = f"declare void @{name}()\n" + MAIN.format(f"  call void @{name}()")
+    with pytest.raises(compiler.CannotRunError, match=f"`{name}`"):
+        compile_ir(text, lane, target).check().run()
+
+
 @needs_native
 def test_llvms_process_can_neither_open_a_file_nor_use_one_of_ours(secret):
     with pytest.raises(LlvmError, match="Operation not permitted"):

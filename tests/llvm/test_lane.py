@@ -158,6 +158,28 @@ def test_clang_output_with_floats_takes_the_lane_by_itself(flags, target):
     assert (result.stdout, result.exit_code) == (C_OUTPUT, 3)
 
 
+def test_a_format_may_be_chosen_as_the_program_runs():
+    source = r"""@a = constant [4 x i8] c"a%d\00"
+    @b = constant [4 x i8] c"b%x\00"
+    @c = constant [2 x i8] c"c\00"
+    declare i32 @printf(ptr, ...)
+    define i32 @main() {
+      br label %loop
+    loop:
+      %n = phi i32 [ 9, %0 ], [ %next, %loop ]
+      %format = phi ptr [ @c, %0 ], [ %either, %loop ]
+      call i32 (ptr, ...) @printf(ptr %format, i32 %n)
+      %odd = trunc i32 %n to i1
+      %either = select i1 %odd, ptr @a, ptr @b
+      %next = add i32 %n, 1
+      %more = icmp ult i32 %n, 12
+      br i1 %more, label %loop, label %done
+    done:
+      ret i32 0
+    }"""
+    assert compile_ir(source, lane="llvm").check().run().stdout == "ca10bba12"
+
+
 @needs("clang")
 def test_a_32_bit_module_has_every_view_and_is_never_run():
     compilation = compile_ir(clang("--target=riscv32", "-O1"), "riscv64").check()

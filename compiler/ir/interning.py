@@ -1,0 +1,17 @@
+"""Makes equal types, and equal constants, one object."""
+
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+_T = TypeVar("_T")
+# Weak, so that a long-lived worker forgets the programs that are gone.
+_interned: WeakValueDictionary[tuple[Any, ...], Any] = WeakValueDictionary()
+
+
+def intern(kind: type[_T], *parts: Any) -> _T:
+    """The one `kind(*parts)`."""
+    key = (kind, *parts)
+    found: _T | None = _interned.get(key)
+    if found is None:
+        found = _interned[key] = kind(*parts)
+    return found
