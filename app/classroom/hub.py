@@ -95,9 +95,9 @@ class Hub:
                 async with asyncio.timeout(_PULSE_SECONDS):
                     await self._look.wait()
             self._look.clear()
-            with suppress(UnavailableError):
-                await self._report_followers()
-                await self._catch_up()
+            for chore in (self._report_followers, self._catch_up):
+                with suppress(UnavailableError):  # a store that is full can still be read
+                    await chore()
 
     async def _report_followers(self) -> None:
         counts = {code: it.followers for code, it in self._channels.items() if it.followers}

@@ -70,19 +70,20 @@ class Rooms:
 
     def listen(self, code: str, role: Role) -> AsyncIterator[bytes]:
         """A room that does not exist has ended."""
-        if not code.isalnum():
-            raise _no_room()
+        _check_code(code)
         self.hub.check_room_for_one_more()
         return self.hub.listen(code, steps=role != "presenter", counted=role == "follower")
 
     async def current(self, code: str) -> Frame:
-        stored = await asyncio.to_thread(self._store.frame, code) if code.isalnum() else None
+        _check_code(code)
+        stored = await asyncio.to_thread(self._store.frame, code)
         if stored is None:
             raise _no_room()
         return Frame.decode(stored.frame)
 
     async def _check_secret(self, code: str, secret: str) -> None:
-        known = await asyncio.to_thread(self._store.secret_hash, code) if code.isalnum() else None
+        _check_code(code)
+        known = await asyncio.to_thread(self._store.secret_hash, code)
         if known is None:
             raise _no_room()
         if not secrets.compare_digest(known, _hash(secret)):
@@ -123,6 +124,12 @@ async def _frame(scene: Scene, presented: Presented, *, counts: bool) -> Frame:
 
 def _hash(secret: str) -> str:
     return sha256(secret.encode()).hexdigest()
+
+
+def _check_code(code: str) -> None:
+    """Before the store sees it: PostgreSQL refuses a NUL, and a key that is very long."""
+    if len(code) != _CODE_LENGTH or not code.isalnum():
+        raise _no_room()
 
 
 def _no_room() -> NotFoundError:

@@ -45,7 +45,7 @@ class Subject:
     def _build(self, options: Options) -> Compilation:
         if options == self.options:
             # Going on from a stage may give other code than the trace shows, and counts are by row.
-            return self.compile(llvm_passes=False)
+            return self.compile(replace(options, show_runtime=False), llvm_passes=False)
         key = last_portable_stage(self.trace.manifest)
         return (
             resume(self.trace, key, options, limits=self.limits) if key else self.compile(options)

@@ -7,9 +7,11 @@ from msgspec import Struct
 
 from app.errors import UnavailableError
 from app.service.cache import Cache
-from app.service.compiled import digest
+from app.service.compiled import CompileRequest, digest
 from app.service.flights import Flights
+from app.service.keeper import Keeper
 from app.service.queue import FairQueue
+from compiler import Options
 
 
 async def settle():
@@ -126,6 +128,26 @@ def test_the_cache_forgets_what_was_used_longest_ago():
     cache.put("d", "d", 10_000)
     assert [cache.get(key) for key in "abcd"] == ["a", None, "c", "d"]
     assert cache.size <= 35_000
+
+
+def test_a_request_counts_against_the_cache_with_all_its_fields():
+    class LostStore:
+        def remember(self, _):
+            raise UnavailableError("lost")
+
+        load = remember
+
+    async def scenario():
+        keeper = Keeper(LostStore(), 100_000)
+        request = CompileRequest(source="", options=Options(passes=("x" * 10_000,)))
+        ids = [digest(number) for number in range(20)]
+        for id_ in ids:
+            await keeper.keep_request(id_, "version", request)
+        assert (await keeper.find_request(ids[-1])).id == ids[-1]
+        with pytest.raises(UnavailableError):
+            await keeper.find_request(ids[0])
+
+    asyncio.run(scenario())
 
 
 def test_a_new_field_with_a_default_leaves_pinned_keys_as_they_were():

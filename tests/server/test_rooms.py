@@ -75,6 +75,11 @@ def test_only_the_secret_drives_a_room_and_nobody_else_is_shown_it(server, prese
     assert presenter.show(server, stage="asm").status_code == 404
 
 
+@pytest.mark.parametrize("code", ["AB%00DEF", "A" * 5000], ids=["NUL", "long"])
+def test_what_cannot_be_a_code_is_not_listened_to(server, code):
+    assert server.http.get(f"rooms/{code}/events").status_code == 404
+
+
 def test_the_qr_code_is_of_the_rooms_address(server, presenter):
     assert presenter.room["url"] == f"{server.url}r/{presenter.code}"
     expected = io.BytesIO()

@@ -158,8 +158,9 @@ def test_waiting_is_shown_the_queue_is_bounded_and_no_process_is_left(tmp_path):
 
 
 def test_stopping_the_server_turns_a_run_away_and_leaves_no_process(tmp_path):
-    with Server(tmp_path, run_seconds=600) as server, ThreadPoolExecutor() as pool:
+    with Server(tmp_path, run_seconds=600, cache_bytes=1) as server, ThreadPoolExecutor() as pool:
         path = f"api/v1/compilations/{server.post('compilations', source=ENDLESS)['id']}/runs"
+        server.post("compilations", source=SUM)  # the other leaves the cache, and is compiled again
         running = pool.submit(server.http.post, path, json={"stdin": "0"})
         eventually(lambda: simulations(server))
         processes = server.descendants()

@@ -1,5 +1,6 @@
 // What sharing, lectures and rooms have in common.
 
+import { byId } from "../core/dom.js";
 import { getSource } from "../core/editor.js";
 import { reason } from "../core/net.js";
 import { state } from "../core/state.js";
@@ -7,7 +8,6 @@ import { shown } from "../core/workspace.js";
 
 const POLL_MS = 30;
 
-export const byId = (id) => document.getElementById(id);
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
@@ -46,22 +46,6 @@ export async function report(element, busy, task) {
   } catch (error) {
     say("error", error.message);
   }
-}
-
-/** A value in "localStorage" or "sessionStorage". Where those are forbidden, it is just not kept. */
-export function stored(storage, name) {
-  const key = `phiscope.${name}:${new URL(document.baseURI).pathname}`;
-  const attempt = (action) => {
-    try {
-      return action(window[storage]);
-    } catch {
-      return null;
-    }
-  };
-  return {
-    get: () => attempt((store) => JSON.parse(store.getItem(key))),
-    set: (value) => attempt((store) => store.setItem(key, JSON.stringify(value))),
-  };
 }
 
 async function copy(field) {

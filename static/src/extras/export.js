@@ -1,18 +1,17 @@
 // The Export dialog: choose functions, and download the file.
 
+import { byId, element } from "../core/dom.js";
 import { state } from "../core/state.js";
 import { shown } from "../core/workspace.js";
-import { byId, compiled, link, report, send } from "./common.js";
+import { compiled, link, report, send } from "./common.js";
 
 const form = byId("export-form");
 const status = byId("export-status");
 
 function choice([name, label]) {
-  const box = Object.assign(document.createElement("input"), { type: "checkbox", name: "function", value: name });
+  const box = element("input", { type: "checkbox", name: "function", value: name });
   box.checked = name === shown().function;
-  const item = Object.assign(document.createElement("label"), { className: "mono clipped", title: label });
-  item.append(box, label);
-  return item;
+  return element("label", { className: "mono clipped", title: label }, box, label);
 }
 
 byId("export").addEventListener("click", () =>
@@ -35,7 +34,7 @@ form.addEventListener("submit", (event) => {
     const response = await send("POST", `page/export/${state.c}`, { functions, title: link?.title ?? "" });
     const href = URL.createObjectURL(await response.blob());
     const download = `${state.example ?? "phiscope"}.html`;
-    Object.assign(document.createElement("a"), { href, download }).click();
+    element("a", { href, download }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
     return `Saved as ${download}.`;
   });

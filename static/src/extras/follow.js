@@ -1,11 +1,12 @@
 // A follower's or a projector's end of a room: the playground, driven by the presenter's steps.
 
+import { byId } from "../core/dom.js";
 import { leaveDraft } from "../core/draft.js";
 import { getSource, setReadOnly, showSource } from "../core/editor.js";
 import { compile, setSource, showOutcome } from "../core/program.js";
 import { reset, state, subscribe } from "../core/state.js";
 import { showRendered } from "../core/workspace.js";
-import { byId, count } from "./common.js";
+import { count } from "./common.js";
 import { listen, scrollers, scrollRoom } from "./room-stream.js";
 
 const STATUS = {

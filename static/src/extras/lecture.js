@@ -1,10 +1,12 @@
 // The steps of a lecture: marking, editing, saving and replaying them.
 // Each step is {link, step, label, caption}: it points into a link, which holds its results.
 
+import { byId } from "../core/dom.js";
 import { setSource } from "../core/program.js";
 import { state, subscribe } from "../core/state.js";
 import { toast } from "../core/status.js";
-import { byId, compiled, count, link, report, send, showing, stored } from "./common.js";
+import { stored } from "../core/storage.js";
+import { compiled, count, link, report, send, showing } from "./common.js";
 import { enterStep } from "./link.js";
 
 const inTab = stored("sessionStorage", "lecture");

@@ -1,9 +1,10 @@
 // A page that was opened by a link: its title, and the offer to recompile an old one.
 
+import { byId } from "../core/dom.js";
 import { getSource } from "../core/editor.js";
 import { compile, setSource } from "../core/program.js";
 import { state, subscribe } from "../core/state.js";
-import { byId, link } from "./common.js";
+import { link } from "./common.js";
 
 let pinned; // the compilation that the link shows
 

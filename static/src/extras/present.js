@@ -1,10 +1,12 @@
 // The presenter's end of a room. Its secret lives in this browser's storage, and never on screen.
 
+import { byId, element } from "../core/dom.js";
 import { editorEvents } from "../core/editor.js";
 import { programEvents } from "../core/program.js";
 import { state, subscribe } from "../core/state.js";
 import { toast } from "../core/status.js";
-import { byId, compiled, count, isDrawing, link, pause, report, send, showing, stored } from "./common.js";
+import { stored } from "../core/storage.js";
+import { compiled, count, isDrawing, link, pause, report, send, showing } from "./common.js";
 import { caption, lectureEvents } from "./lecture.js";
 import { listen, scrollers, scrollRoom } from "./room-stream.js";
 
@@ -86,7 +88,7 @@ function enter(entered) {
     audience(followers) {
       byId("audience").textContent = count(followers, "follower");
       const qr = { src: `rooms/${room.code}/qr.svg`, alt: "QR code of the room’s address" };
-      if (!byId("room-qr").firstChild) byId("room-qr").append(Object.assign(new Image(), qr));
+      if (!byId("room-qr").firstChild) byId("room-qr").append(element("img", qr));
     },
     open: () => showStatus("live", "Live"),
     lost: () => showStatus("lost", "Reconnecting…"),
@@ -99,8 +101,8 @@ function enter(entered) {
 function leave() {
   stopListening();
   room = null;
-  inTab.set(null);
-  latest.set(null);
+  inTab.remove();
+  latest.remove();
   byId("room-qr").replaceChildren();
   setLargeType(false);
   showRoom();

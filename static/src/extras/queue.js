@@ -1,6 +1,7 @@
 // Says so when a view is slow because it waits its turn in the server's queue.
 
-import { byId, count } from "./common.js";
+import { byId } from "../core/dom.js";
+import { count } from "./common.js";
 
 const LOOK_MS = 1000;
 

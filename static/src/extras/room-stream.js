@@ -1,5 +1,7 @@
 // A room's server-sent events, kept up through dropped connections (app/classroom/hub.py).
 
+import { byId } from "../core/dom.js";
+
 const RETRY_MS = 1500;
 const SILENCE_MS = 40_000; // the server pings every 15 s
 
@@ -49,7 +51,7 @@ export function listen(code, role, handlers) {
 
 export const scrollers = () => ({
   source: document.querySelector("#editor .cm-scroller"),
-  view: document.getElementById("view"),
+  view: byId("view"),
 });
 
 export const scrollRoom = (element) => Math.max(1, element.scrollHeight - element.clientHeight);

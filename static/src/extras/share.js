@@ -1,6 +1,7 @@
 // The Share dialog. Opening it makes the link.
 
-import { byId, compiled, report, send, showing } from "./common.js";
+import { byId, element } from "../core/dom.js";
+import { compiled, report, send, showing } from "./common.js";
 
 const form = byId("share-form");
 let shared; // what the link on show was made from
@@ -25,9 +26,7 @@ function share(words = {}) {
 }
 
 function embedding(url, title) {
-  const frame = document.createElement("iframe");
-  Object.assign(frame, { src: `${url}/embed`, title, width: "100%", height: "480", loading: "lazy" });
-  return frame.outerHTML;
+  return element("iframe", { src: `${url}/embed`, title, width: "100%", height: "480", loading: "lazy" }).outerHTML;
 }
 
 byId("share").addEventListener("click", () => share());
