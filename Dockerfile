@@ -20,7 +20,7 @@ ENV PATH=/opt/phiscope/bin:$PATH \
     PHISCOPE_DATABASE=sqlite:////data/phiscope.db
 USER phiscope
 # A library that is missing should fail the build, not the start.
-RUN python -c "import app.server"
+RUN python -c "import pygraphviz, app.server"
 # Compile the runtime for both targets now, so that the first visitor does not wait for it.
 RUN for target in riscv64 x86_64; do echo 'fn main() {}' | phiscope run - --target $target || exit; done
 VOLUME /data
