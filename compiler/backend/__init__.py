@@ -38,14 +38,14 @@ def generate(module: Module, ctx: Context) -> ObjectCode:
         for checker in checkers:
             checker.check()
 
-    def run(key: str, transform: Callable[[MFunction, Context], None], check: bool = False) -> None:
+    def run(key: str, transform: Callable[[MFunction], None], check: bool = False) -> None:
         if key in ctx.skip:
             return
         with ctx.stage(
             key.partition(".")[0], "backend", snapshot, check_allocation if check else None
         ):
             for function in functions:
-                transform(function, ctx)
+                transform(function)
 
     with ctx.stage("isel", "backend", snapshot):
         collecting = Collecting(module)
@@ -69,7 +69,7 @@ def generate(module: Module, ctx: Context) -> ObjectCode:
     safepoints: dict[MInstr, Safepoint] = {}
     with ctx.stage("gc-stackmaps", "gc", snapshot):
         for function in functions if collecting else ():
-            safepoints |= map_stack(function, module.layout, ctx)
+            safepoints |= map_stack(function, module.layout)
 
     def assembly() -> Snapshot:
         return Snapshot("asm", directives, [list_function(f, True) for f in functions])

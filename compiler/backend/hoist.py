@@ -7,15 +7,14 @@ to overdo: an allocator that runs short of registers builds them again where the
 from compiler.analysis.loops import Loop
 from compiler.backend.mir import MBlock, MFunction, MInstr, rename_uses
 from compiler.backend.riscv.isa import ARITHMETIC, FIRST_VIRTUAL
-from compiler.context import Context
 
 Key = tuple[object, ...]
 
 _REACH = 1000  # instructions; a value kept for longer than this to save one is not worth a register
 
 
-def hoist(function: MFunction, ctx: Context) -> None:
-    _Hoister(function, ctx).run()
+def hoist(function: MFunction) -> None:
+    _Hoister(function).run()
 
 
 def _calls(block: MBlock) -> bool:
@@ -23,9 +22,8 @@ def _calls(block: MBlock) -> bool:
 
 
 class _Hoister:
-    def __init__(self, function: MFunction, ctx: Context) -> None:
+    def __init__(self, function: MFunction) -> None:
         self.function = function
-        self.ctx = ctx
         self.tree = function.dominators
         self.innermost = function.loops.innermost
         self.calling: set[Loop[MBlock]] = set()
@@ -72,7 +70,7 @@ class _Hoister:
             if known == result:
                 target.insert_before_exit([instr])
                 self.home[result] = target
-                self._remark(instr, "moved out of the loop, in which it never changes")
+                self.function.remark(instr, "moved out of the loop, in which it never changes")
                 return True
         else:
             known, position = self.known.get(key, (result, 0))
@@ -81,7 +79,7 @@ class _Hoister:
                 self.known[key] = result, self.position
                 return False
         self.same[result] = known
-        self._remark(instr, f"{self.function.names[known]} already holds this value")
+        self.function.remark(instr, f"{self.function.names[known]} already holds this value")
         return True
 
     def _is_at_hand(self, register: int, block: MBlock, loop: Loop[MBlock] | None) -> bool:
@@ -106,6 +104,3 @@ class _Hoister:
                 best, least = before, before.frequency
             loop = loop.parent
         return best
-
-    def _remark(self, instr: MInstr, message: str) -> None:
-        self.ctx.remark_row(self.function.name, instr.id, message, instr.source.span)

@@ -6,23 +6,22 @@ costs no more here than one not taken, so a block with a branch is served by eit
 
 from compiler.backend.mir import MBlock, MFunction
 from compiler.backend.riscv.isa import OPPOSITE
-from compiler.context import Context
 
 _MAX_COPIED = 7
 
 
-def lay_out_blocks(function: MFunction, ctx: Context) -> None:
+def lay_out_blocks(function: MFunction) -> None:
     _skip_empty_blocks(function)
     chains = _chains(function)
     chains.sort(key=lambda chain: chain[0].cold and chain[0] is not function.blocks[0])
     function.blocks = [block for chain in chains for block in chain]
     for chain in chains:
-        if ctx.options.opt:
-            _copy_short_target(function, chain[-1], ctx)
+        if function.ctx.options.opt:
+            _copy_short_target(function, chain[-1])
         _branch_to_likelier(chain[-1])
         if chain[0].cold and chain is not chains[0]:
             message = "rarely runs, so it stands at the end of the function"
-            ctx.remark_row(function.name, chain[0].id, message, chain[0].source.span)
+            function.remark(chain[0], message)
 
 
 def _skip_empty_blocks(function: MFunction) -> None:
@@ -70,7 +69,7 @@ def _chains(function: MFunction) -> list[list[MBlock]]:
     return chains
 
 
-def _copy_short_target(function: MFunction, block: MBlock, ctx: Context) -> None:
+def _copy_short_target(function: MFunction, block: MBlock) -> None:
     """In a loop, a jump to a few instructions and a branch is replaced by a copy of them."""
     jump = block.instrs[-1]
     target = jump.target
@@ -80,7 +79,7 @@ def _copy_short_target(function: MFunction, block: MBlock, ctx: Context) -> None
         block.instrs[-1:] = [function.clone(instr, instr.defs) for instr in target.instrs]
         block.succs, block.taken = list(target.succs), target.taken
         message = "replaced by a copy of the short block that it jumped to"
-        ctx.remark_row(function.name, jump.id, message, jump.source.span)
+        function.remark(jump, message)
 
 
 def _branch_to_likelier(block: MBlock) -> None:

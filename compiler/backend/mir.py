@@ -7,8 +7,9 @@ a conditional branch stands right before a `j`.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from compiler.analysis.dominators import DominatorTree
 from compiler.analysis.loops import LoopForest
@@ -20,6 +21,7 @@ from compiler.backend.riscv.isa import (
     REGISTER_NAMES,
     SP,
 )
+from compiler.context import Context
 from compiler.diagnostics import Span
 from compiler.ir.nodes import Function
 from compiler.ir.types import Type
@@ -177,12 +179,14 @@ class MBlock:
 
 
 class MFunction:
-    def __init__(self, function: Function, number: int) -> None:
+    def __init__(self, function: Function, number: int, ctx: Context) -> None:
+        self.ctx = ctx
         self.name = function.name
         self.number = number  # keeps its labels apart from other functions'
         self.exported = not function.internal
         self.span = function.span
         self.new_id = function.new_id
+        self._new_name = function.new_name
         self.blocks: list[MBlock] = []
         self.names = list(REGISTER_NAMES)  # how each register is printed
         self.variables: dict[int, str] = {}  # the source's name for what a register holds
@@ -202,6 +206,16 @@ class MFunction:
     def spill_slots(self) -> list[Slot]:
         return [slot for slot in self.slots if slot.kind == "spill"]
 
+    def blocks_and_next(self) -> Iterator[tuple[MBlock, MBlock | None]]:
+        return zip(self.blocks, [*self.blocks[1:], None], strict=True)
+
+    def remark(
+        self, at: MInstr | MBlock | None, message: str, kind: Literal["done", "note"] = "done"
+    ) -> None:
+        """Say what was done to an instruction, a block or the whole function, and why."""
+        id_, span = (at.id, at.source.span) if at else (None, self.span)
+        self.ctx.remark_row(self.name, id_, message, span, kind)
+
     def new_register(self) -> int:
         self.names.append(f"%{len(self.names)}")
         return len(self.names) - 1
@@ -216,9 +230,12 @@ class MFunction:
             self.pointers.add(register)
         return register
 
-    def new_block(self, name: str, source: Source) -> MBlock:
+    def unplaced_block(self, name: str, source: Source) -> MBlock:
         id_ = self.new_id()
-        block = MBlock(id_, f"{name}.{id_}", source)
+        return MBlock(id_, self._new_name(f"{name}.{id_}", id_)[0], source)
+
+    def new_block(self, name: str, source: Source) -> MBlock:
+        block = self.unplaced_block(name, source)
         self.blocks.append(block)
         self.edges_changed()
         return block
@@ -245,7 +262,7 @@ class MFunction:
         self, block: MBlock, target: MBlock, source: Source, op: str = "j", *uses: int
     ) -> None:
         """Append a jump or a conditional branch to `block`, and the edge that it makes."""
-        instr = MInstr(self.new_id(), source, op, (), uses)
+        instr = self.instr(source, op, (), uses)
         instr.target = target
         block.instrs.append(instr)
         block.succs.append(target)

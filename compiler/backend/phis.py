@@ -11,17 +11,16 @@ from collections import Counter
 
 from compiler.backend.flow import order_blocks
 from compiler.backend.mir import MBlock, MFunction, MInstr
-from compiler.context import Context
 
 
-def eliminate_phis(function: MFunction, ctx: Context) -> None:
+def eliminate_phis(function: MFunction) -> None:
     joins = [block for block in function.blocks if block.phis]
     if not joins:
         return
     constants, count = _take_constants(function, joins), len(function.blocks)
-    place = _copy_in_predecessors if ctx.options.phi == "copies" else _copy_on_edges
+    place = _copy_in_predecessors if function.ctx.options.phi == "copies" else _copy_on_edges
     for block in joins:
-        place(function, block, constants, ctx)
+        place(function, block, constants)
         block.phis = []
     if len(function.blocks) > count:
         order_blocks(function)
@@ -52,39 +51,34 @@ def _copy(
     return function.instr(phi.source, "mv", (target,), (value,))
 
 
-def _copy_in_predecessors(
-    function: MFunction, block: MBlock, constants: dict[int, MInstr], ctx: Context
-) -> None:
+def _copy_in_predecessors(function: MFunction, block: MBlock, constants: dict[int, MInstr]) -> None:
     for phi in block.phis:
         carrier = function.register_like(phi.defs[0], "in")
         for pred, value in zip(block.preds, phi.uses, strict=True):
             pred.insert_before_exit([_copy(function, phi, carrier, value, constants)])
         phi.become("mv", (carrier,))
         message = f"each predecessor now leaves the value in {function.names[carrier]}"
-        ctx.remark_row(function.name, phi.id, message, phi.source.span)
+        function.remark(phi, message)
     block.instrs[:0] = block.phis
 
 
-def _copy_on_edges(
-    function: MFunction, block: MBlock, constants: dict[int, MInstr], ctx: Context
-) -> None:
+def _copy_on_edges(function: MFunction, block: MBlock, constants: dict[int, MInstr]) -> None:
     for index, pred in enumerate(block.preds):
         moves = {phi.defs[0]: (phi, phi.uses[index]) for phi in block.phis}
-        copies = _sequence(function, moves, constants, ctx)
+        copies = _sequence(function, moves, constants)
         if copies and len(pred.succs) > 1:
             pred = function.split_edge(pred, block, index)
             message = "split the edge, so that the copies run only when it is taken"
-            ctx.remark_row(function.name, pred.id, message, pred.source.span)
+            function.remark(pred, message)
         pred.insert_before_exit(copies)
     for phi in block.phis:
-        ctx.remark_row(function.name, phi.id, "became a copy on each edge", phi.source.span)
+        function.remark(phi, "became a copy on each edge")
 
 
 def _sequence(
     function: MFunction,
     moves: dict[int, tuple[MInstr, int]],
     constants: dict[int, MInstr],
-    ctx: Context,
 ) -> list[MInstr]:
     """Order a parallel copy: write a register only when no other move still reads it."""
     moves = {target: move for target, move in moves.items() if target != move[1]}
@@ -99,7 +93,7 @@ def _sequence(
             set_aside[target] = spare = function.register_like(target, f"old{len(function.names)}")
             copies.append(_copy(function, phi, spare, target, constants))
             message = "the phis exchange values, so a temporary breaks the cycle"
-            ctx.remark_row(function.name, copies[-1].id, message, phi.source.span)
+            function.remark(copies[-1], message)
             ready.append(target)
         target = ready.pop()
         phi, value = moves.pop(target)

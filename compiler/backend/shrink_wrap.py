@@ -10,7 +10,6 @@ from itertools import compress
 from compiler.backend.flow import order_blocks
 from compiler.backend.mir import MBlock, MFunction, MInstr, rename_uses
 from compiler.backend.riscv.isa import FIRST_VIRTUAL, SP
-from compiler.context import Context
 
 _MAX_COPIED = 8
 
@@ -37,12 +36,12 @@ def frame_region(function: MFunction, users: list[MBlock]) -> list[MBlock]:
     return [head, *(b for b in function.blocks if b is not head and tree.dominates(head, b))]
 
 
-def split_at_prologue(function: MFunction, ctx: Context) -> None:
+def split_at_prologue(function: MFunction) -> None:
     callers = [block for block in function.blocks if any(map(_needs_frame, block.instrs))]
     if not callers or function.base != SP:
         return
     if callers[0] is not function.blocks[0]:
-        _set_apart(function, callers, ctx)
+        _set_apart(function, callers)
     region = frame_region(function, callers)
     head = region[0]
     if head is function.blocks[0] or head.frequency > 0.99:
@@ -62,10 +61,10 @@ def split_at_prologue(function: MFunction, ctx: Context) -> None:
                 if use in earlier and use not in renamed:
                     renamed[use] = function.register_like(use, "kept")
             rename_uses(instr, renamed)
-    head.instrs[:0] = [_carry(function, earlier[old], new, ctx) for old, new in renamed.items()]
+    head.instrs[:0] = [_carry(function, earlier[old], new) for old, new in renamed.items()]
 
 
-def _set_apart(function: MFunction, callers: list[MBlock], ctx: Context) -> None:
+def _set_apart(function: MFunction, callers: list[MBlock]) -> None:
     """Give the code around the calls a single way in, and its own copy of each short way out."""
     tree, innermost = function.dominators, function.loops.innermost
     head = callers[0]
@@ -83,7 +82,7 @@ def _set_apart(function: MFunction, callers: list[MBlock], ctx: Context) -> None
     for block in ways_out:
         copy = _copy_exit(function, block, [tree.dominates(head, pred) for pred in block.preds])
         message = "copied, so that the paths without calls return without an epilogue"
-        ctx.remark_row(function.name, copy.id, message, copy.source.span)
+        function.remark(copy, message)
     if head in innermost and len(ways_in) == 1 and len(ways_in[0].succs) > 1:
         function.split_edge(ways_in[0], head, head.preds.index(ways_in[0]))
         for phi in head.phis:
@@ -129,11 +128,11 @@ def _needs_frame(instr: MInstr) -> bool:
     return bool(instr.slot or (instr.op == "call" and instr.call and instr.call.returns))
 
 
-def _carry(function: MFunction, definition: MInstr, register: int, ctx: Context) -> MInstr:
+def _carry(function: MFunction, definition: MInstr, register: int) -> MInstr:
     if definition.constant:
         return function.clone(definition, (register,))
     copy = function.instr(definition.source, "mv", (register,), definition.defs)
     function.boundary_copies.add(copy)
     message = "only from here on does the value have to survive calls"
-    ctx.remark_row(function.name, copy.id, message, copy.source.span)
+    function.remark(copy, message)
     return copy

@@ -4,35 +4,27 @@ An allocator places each load and store on its own. Seen together, some reload w
 holds, some store what the slot holds already, and some store what nothing will read.
 """
 
-from collections.abc import Callable
-
 from compiler.analysis.bitsets import members, solve_backward
 from compiler.backend.mir import MBlock, MFunction, MInstr, Slot
-from compiler.context import Context
 
 Mirrors = dict[int, Slot]  # registers that hold the same as a slot
-Remark = Callable[[MInstr, str], None]
 
 
-def clean_spills(function: MFunction, ctx: Context) -> None:
+def clean_spills(function: MFunction) -> None:
     slots = function.spill_slots
     if not slots:
         return
-
-    def remark(instr: MInstr, message: str) -> None:
-        ctx.remark_row(function.name, instr.id, message, instr.source.span)
-
     at_end: dict[MBlock, Mirrors] = {}
     for block in function.dominators.order:
         known = [at_end.get(pred, {}).items() for pred in block.preds] or [{}.items()]
         mirrors = {r: slot for r, slot in known[0] if all((r, slot) in k for k in known)}
-        block.instrs = _without_repeats(block.instrs, mirrors, remark)
-        block.instrs = _without_unused_reloads(block.instrs, remark)
+        block.instrs = _without_repeats(function, block.instrs, mirrors)
+        block.instrs = _without_unused_reloads(function, block.instrs)
         at_end[block] = mirrors
-    _remove_unread_stores(function, {slot: 1 << i for i, slot in enumerate(slots)}, remark)
+    _remove_unread_stores(function, {slot: 1 << i for i, slot in enumerate(slots)})
 
 
-def _without_repeats(instrs: list[MInstr], mirrors: Mirrors, remark: Remark) -> list[MInstr]:
+def _without_repeats(function: MFunction, instrs: list[MInstr], mirrors: Mirrors) -> list[MInstr]:
     kept = []
     for instr in instrs:
         slot = instr.spill_slot
@@ -44,18 +36,20 @@ def _without_repeats(instrs: list[MInstr], mirrors: Mirrors, remark: Remark) -> 
                 mirrors[instr.defs[0]] = copied
         elif instr.op == "sd":
             if mirrors.get(instr.uses[1]) is slot:
-                remark(instr, "removed: the slot holds this value already")
+                function.remark(instr, "removed: the slot holds this value already")
                 continue
             for register in [register for register, held in mirrors.items() if held is slot]:
                 del mirrors[register]
             mirrors[instr.uses[1]] = slot
         elif mirrors.get(instr.defs[0]) is slot:
-            remark(instr, "removed: the register still holds this value")
+            function.remark(instr, "removed: the register still holds this value")
             continue
         else:
             holder = next((register for register, held in mirrors.items() if held is slot), None)
             if holder is not None:
-                remark(instr, "a move is quicker than a load, and another register has the value")
+                function.remark(
+                    instr, "a move is quicker than a load, and another register has the value"
+                )
                 instr.slot = None
                 instr.become("mv", (holder,))
             mirrors[instr.defs[0]] = slot
@@ -63,11 +57,11 @@ def _without_repeats(instrs: list[MInstr], mirrors: Mirrors, remark: Remark) -> 
     return kept
 
 
-def _without_unused_reloads(instrs: list[MInstr], remark: Remark) -> list[MInstr]:
+def _without_unused_reloads(function: MFunction, instrs: list[MInstr]) -> list[MInstr]:
     kept, overwritten = [], 0
     for instr in reversed(instrs):
         if instr.op == "ld" and instr.spill_slot and overwritten >> instr.defs[0] & 1:
-            remark(instr, "removed: the register is overwritten before anything reads it")
+            function.remark(instr, "removed: the register is overwritten before anything reads it")
             continue
         kept.append(instr)
         if instr.call:
@@ -79,7 +73,7 @@ def _without_unused_reloads(instrs: list[MInstr], remark: Remark) -> list[MInstr
     return kept[::-1]
 
 
-def _remove_unread_stores(function: MFunction, bits: dict[Slot, int], remark: Remark) -> None:
+def _remove_unread_stores(function: MFunction, bits: dict[Slot, int]) -> None:
     def effect(instr: MInstr) -> tuple[int, int]:
         """The slots that it reads, and writes. The collector reads the roots."""
         if instr.call:
@@ -100,7 +94,9 @@ def _remove_unread_stores(function: MFunction, bits: dict[Slot, int], remark: Re
         unread = set()
         for instr, read, written in reversed(effects[block]):
             if written & ~live:
-                remark(instr, "removed: the slot is overwritten or dead before anything reads it")
+                function.remark(
+                    instr, "removed: the slot is overwritten or dead before anything reads it"
+                )
                 unread.add(instr)
             live = live & ~written | read
         if unread:

@@ -2,14 +2,14 @@
 
 from compiler.analysis.heap import pointer_runs
 from compiler.backend.mir import CallSite, MFunction, MInstr, Slot
-from compiler.backend.riscv.isa import RA, REGISTER_NAMES
-from compiler.context import Context
+from compiler.backend.riscv.isa import RA
 from compiler.ir.layout import Layout
 from compiler.link.objects import Root, Safepoint
+from compiler.link.stackmaps import describe_roots
 
 
-def map_stack(function: MFunction, layout: Layout, ctx: Context) -> dict[MInstr, Safepoint]:
-    """The assembler fills in each safepoint's offset. DWARF numbers registers as the ISA does."""
+def map_stack(function: MFunction, layout: Layout) -> dict[MInstr, Safepoint]:
+    """The assembler fills in each safepoint's offset."""
     maps = {}
     for block in function.blocks:
         for instr in block.instrs:
@@ -27,9 +27,9 @@ def map_stack(function: MFunction, layout: Layout, ctx: Context) -> dict[MInstr,
                     line=span.line if span else 0,
                     base=function.base,
                 )
-                listed = ", ".join(map(_describe, roots)) or "no roots"
+                listed = describe_roots(roots, "riscv64")
                 instr.comment, instr.row = f"safepoint: {listed}", None
-                ctx.remark_row(function.name, instr.id, instr.comment, span, "note")
+                function.remark(instr, instr.comment, "note")
     return maps
 
 
@@ -47,9 +47,3 @@ def _roots(function: MFunction, site: CallSite, layout: Layout) -> list[Root]:
             for offset, number, step in pointer_runs(layout, slot.element)
         ]
     return roots
-
-
-def _describe(root: Root) -> str:
-    register = REGISTER_NAMES[root.register]
-    place = register if root.kind == "register" else f"{root.offset}({register})"
-    return f"{root.name} in {place}" + (f" ({root.count} pointers)" if root.count > 1 else "")

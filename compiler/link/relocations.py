@@ -16,25 +16,25 @@ def _bits(value: int, high: int, low: int, to: int) -> int:
     return (value >> low & (1 << high - low + 1) - 1) << to
 
 
-def _upper(value: int) -> int:
+def u_immediate(value: int) -> int:
     """The lower twelve bits are added as a signed number, so round to the nearest."""
     return _bits(value + 0x800, 31, 12, 12)
 
 
-def _i_type(value: int) -> int:
-    return _bits(value, 11, 0, 20)
+def i_immediate(value: int) -> int:
+    return (value & 0xFFF) << 20
 
 
-def _s_type(value: int) -> int:
+def s_immediate(value: int) -> int:
     return _bits(value, 11, 5, 25) | _bits(value, 4, 0, 7)
 
 
-def _b_type(value: int) -> int:
+def b_immediate(value: int) -> int:
     sign = _bits(value, 12, 12, 31)
     return sign | _bits(value, 10, 5, 25) | _bits(value, 4, 1, 8) | _bits(value, 11, 11, 7)
 
 
-def _j_type(value: int) -> int:
+def j_immediate(value: int) -> int:
     sign = _bits(value, 20, 20, 31)
     return sign | _bits(value, 10, 1, 21) | _bits(value, 11, 11, 20) | _bits(value, 19, 12, 12)
 
@@ -44,7 +44,7 @@ def _datum(size: int, *, relative: bool = False) -> Kind:
     return Kind(size, relative, 32 if size == 4 else 65, lambda value: value & mask, mask)
 
 
-_CALL = Kind(8, True, 32, lambda v: _upper(v) | _i_type(v) << 32, 0xFFF00000_FFFFF000)
+_CALL = Kind(8, True, 32, lambda v: u_immediate(v) | i_immediate(v) << 32, 0xFFF00000_FFFFF000)
 
 KINDS = {
     "R_X86_64_64": _datum(8),
@@ -58,11 +58,11 @@ KINDS = {
     "R_RISCV_32_PCREL": _datum(4, relative=True),
     "R_RISCV_CALL": _CALL,
     "R_RISCV_CALL_PLT": _CALL,
-    "R_RISCV_JAL": Kind(4, True, 21, _j_type, 0xFFFFF000),
-    "R_RISCV_BRANCH": Kind(4, True, 13, _b_type, 0xFE000F80),
-    "R_RISCV_HI20": Kind(4, False, 32, _upper, 0xFFFFF000),
-    "R_RISCV_LO12_I": Kind(4, False, 32, _i_type, 0xFFF00000),
-    "R_RISCV_LO12_S": Kind(4, False, 32, _s_type, 0xFE000F80),
+    "R_RISCV_JAL": Kind(4, True, 21, j_immediate, 0xFFFFF000),
+    "R_RISCV_BRANCH": Kind(4, True, 13, b_immediate, 0xFE000F80),
+    "R_RISCV_HI20": Kind(4, False, 32, u_immediate, 0xFFFFF000),
+    "R_RISCV_LO12_I": Kind(4, False, 32, i_immediate, 0xFFF00000),
+    "R_RISCV_LO12_S": Kind(4, False, 32, s_immediate, 0xFE000F80),
 }
 
 

@@ -19,19 +19,19 @@ from compiler.options import Target
 
 _RBP = 6
 STACK_POINTER: dict[Target, int] = {"riscv64": 2, "x86_64": 7}
-# By DWARF number.
-REGISTER_NAMES: dict[Target, Sequence[str]] = {
+# fmt: off
+REGISTER_NAMES: dict[Target, Sequence[str]] = {  # by DWARF number
     "riscv64": (
-        *("zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1"),
-        *(f"a{n}" for n in range(8)),
-        *(f"s{n}" for n in range(2, 12)),
-        *(f"t{n}" for n in range(3, 7)),
+        "zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1", "a0", "a1", "a2", "a3", "a4",
+        "a5", "a6", "a7", "s2", "s3", "s4", "s5", "s6", "s7", "s8", "s9", "s10", "s11", "t3", "t4",
+        "t5", "t6",
     ),
     "x86_64": (
-        *("rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp"),
-        *(f"r{n}" for n in range(8, 16)),
+        "rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp", "r8", "r9", "r10", "r11", "r12",
+        "r13", "r14", "r15",
     ),
 }
+# fmt: on
 
 _HEADER_WORDS, _ENTRY_WORDS = 3, 2
 _LARGEST_FRAME = (1 << 31) - 1
@@ -102,6 +102,10 @@ def root_place(root: Root, target: Target) -> str:
         return REGISTER_NAMES[target][root.register]
     first = place(root.register, root.offset, target)
     return first if root.count == 1 else f"{first} x{root.count} step {root.stride}"
+
+
+def describe_roots(roots: Sequence[Root], target: Target) -> str:
+    return ", ".join(f"{root.name} in {root_place(root, target)}" for root in roots) or "no roots"
 
 
 def format_stackmaps(executable: Executable) -> str:

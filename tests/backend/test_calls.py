@@ -157,6 +157,12 @@ def test_a_frame_that_steps_over_the_guard_is_a_stack_overflow(size):
     assert "stack" in result.message
 
 
+@pytest.mark.parametrize("count", [-1, 1 << 61])
+def test_a_slot_whose_size_passes_64_bits_is_a_stack_overflow(count):
+    source = frame_of(8).replace("alloca [8 x i8]", f"alloca i64, i64 {count}")
+    assert "stack" in build(source, trace=False).run().message
+
+
 def test_a_huge_run_time_alloca_is_a_stack_overflow():
     source = PRINT + RUN_TIME_ALLOCAS.replace("i32 100000", "i32 2000000000")
     assert "stack" in build(source, trace=False).run().message
@@ -203,6 +209,17 @@ def test_our_code_calls_and_is_called_by_clangs(tmp_path):
     run_tool("clang", "--target=riscv64", *flags, "-O2", "-c", tmp_path / "theirs.c", "-o", theirs)
     run_tool("riscv64-linux-gnu-ld", ours, theirs, "-o", program)
     assert subprocess.run(["qemu-riscv64", program], timeout=60).returncode == 1
+
+
+def test_an_i32_in_a_pair_from_another_compiler_is_extended():
+    source = """declare { i64, i32 } @theirs()
+define i64 @f() {
+  %pair = call { i64, i32 } @theirs()
+  %narrow = extractvalue { i64, i32 } %pair, 1
+  %wide = sext i32 %narrow to i64
+  ret i64 %wide
+}"""
+    assert "sext.w a0, a1" in lines(build(source), "f")
 
 
 def test_a_leaf_has_no_frame_even_with_a_fault_path():

@@ -8,7 +8,8 @@ from elftools.elf.elffile import ELFFile
 
 from compiler.backend.riscv.isa import BRANCHES, IMMEDIATE_OPS, LOADS, REGISTER_OPS, STORES
 from compiler.backend.riscv.printer import symbol_text
-from tests.backend.random_ir import PREDICATES, program
+from compiler.ir.ops import PREDICATES, Op
+from tests.backend.pressure_ir import program
 from tests.backend.support import PRINT, build, messages, opcodes, output, run_tool
 from tests.support import needs
 
@@ -52,21 +53,7 @@ def assert_gnu_agrees(compilation, tmp_path):
 
 @binutils
 def test_the_whole_instruction_set(tmp_path):
-    operations = [
-        "add",
-        "sub",
-        "mul",
-        "and",
-        "or",
-        "xor",
-        "shl",
-        "lshr",
-        "ashr",
-        "sdiv",
-        "srem",
-        "udiv",
-        "urem",
-    ]
+    operations = [op.name for op in Op.BY_NAME.values() if op.is_binary]
     operations += [f"icmp {predicate}" for predicate in PREDICATES]
     body = "".join(
         f"%r{n} = {op} {t} %{t}, {right}\nstore {'i1' if 'icmp' in op else t} %r{n}, ptr %p\n"
@@ -98,20 +85,8 @@ def test_constants_of_every_shape(tmp_path):
 
 @binutils
 def test_any_name_and_any_data(tmp_path):
-    names = [
-        "a0",
-        "sp",
-        "x5",
-        "1st",
-        ".text",
-        ".L0.entry",
-        "a b",
-        r"\22\0A.incbin",
-        "é",
-        "$",
-        "a0$",
-        ".",
-    ]
+    names = ["a0", "sp", "x5", "1st", ".text", ".L0.entry", "a b", r"\22\0A.incbin", "é"]
+    names += ["$", "a0$", "."]
     functions = "".join(
         f'define i32 @"{name}"() {{\n"{name}":\nret i32 {n}\n}}\n' for n, name in enumerate(names)
     )
@@ -135,6 +110,17 @@ def test_any_name_and_any_data(tmp_path):
     )
     assert output(compilation).split() == [*map(str, range(len(names))), "-2"]
     assert_gnu_agrees(compilation, tmp_path)
+
+
+def test_a_new_block_never_takes_the_label_of_one_in_the_input():
+    for number in range(5, 20):
+        source = f"""define i32 @f(i1 %c, i32 %x) {{
+select.{number}:
+  %y = select i1 %c, i32 %x, i32 5
+  ret i32 %y
+}}"""
+        labels = [block.label for block in build(source).trace.listing("isel", "f").blocks]
+        assert len(set(labels)) == len(labels) == 4
 
 
 def long_loop(count):

@@ -6,7 +6,7 @@ import pytest
 
 import compiler
 from compiler.backend import OPTIONAL_STAGES
-from tests.backend.random_ir import program
+from tests.backend.pressure_ir import program
 from tests.backend.support import (
     ALLOCATORS,
     PHI_STYLES,
@@ -17,6 +17,7 @@ from tests.backend.support import (
     output,
     under_qemu,
 )
+from tests.passes.random_ir import generate
 from tests.support import needs
 
 
@@ -28,6 +29,13 @@ def test_random_programs(regalloc, phi, registers):
     for opt in (0, 2):
         source = program(rng.randrange(10**6), functions=3, size=16)
         agrees_with_interpreter(source, regalloc=regalloc, phi=phi, registers=registers, opt=opt)
+
+
+@pytest.mark.parametrize("regalloc", ALLOCATORS)
+@pytest.mark.parametrize("phi", PHI_STYLES)
+def test_random_control_flow(regalloc, phi):
+    source = generate(f"{regalloc} {phi}")
+    agrees_with_interpreter(source, passes=("mem2reg",), regalloc=regalloc, phi=phi, registers=4)
 
 
 def test_each_optional_stage_can_be_left_out():

@@ -4,7 +4,7 @@ import pytest
 
 from compiler.backend.riscv.rules import ON_REAL_REGISTERS, ON_VIRTUAL_REGISTERS
 from compiler.trace.allocation import ALLOCATION, HOMES, SPILLS, Allocation, Homes, Spills
-from tests.backend.random_ir import program
+from tests.backend.pressure_ir import program
 from tests.backend.support import ALLOCATORS, build, lines, messages, opcodes
 
 SSA = ("mem2reg", "cfg-clean")

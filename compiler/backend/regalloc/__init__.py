@@ -37,11 +37,11 @@ def allocate_registers(functions: list[MFunction], ctx: Context) -> None:
             if not site.collects:  # the collector finds roots only in callee-saved registers
                 site.clobbers = clobbers.get(instr.symbol, CALLER_SAVED_MASK)
             changed |= site.clobbers if site.returns else 0
-        problem = Problem(function, ctx.options.registers, ctx.explains(name))
+        problem = Problem(function)
         ALLOCATORS[ctx.options.regalloc](problem)
         Rewriter(problem).run()
         if ctx.recorder:
-            report(problem, ctx)
+            report(problem)
         clobbers[name] = (changed | _written(function)) & CALLER_SAVED_MASK
 
 

@@ -104,7 +104,7 @@ class _Round:
         self.hard: set[Interval] = set()
         self.cheapest: list[tuple[float, int, Interval]] = []
         self.number = {node: number for number, node in enumerate(graph)}
-        self.costs: dict[Interval, float] = {}
+        self.costs: dict[Interval, float] = {}  # of the groups of several
         self.stack: list[Interval] = []
         for node in graph:
             self._classify(node)
@@ -149,12 +149,7 @@ class _Round:
         return len(self.neighbours[node]) >= self.allowed[node].bit_count()
 
     def _cost(self, node: Interval) -> float:
-        if node not in self.costs:
-            costs = [
-                cost for cost in map(self.problem.splitter.cost, self.group[node]) if cost < inf
-            ]
-            self.costs[node] = sum(costs) if costs else inf
-        return self.costs[node]
+        return self.costs[node] if node in self.costs else self.problem.splitter.cost(node)
 
     def _classify(self, node: Interval) -> None:
         self.easy.pop(node, None)
@@ -225,6 +220,7 @@ class _Round:
         self.hard -= {gone, kept}
         self.merged_into[gone] = kept
         self.allowed[kept] &= self.allowed[gone]
+        # A group can be spilled as long as any of its members can.
         costs = [cost for cost in (self._cost(gone), self._cost(kept)) if cost < inf]
         self.costs[kept] = sum(costs) if costs else inf
         self.group[kept] += self.group.pop(gone)

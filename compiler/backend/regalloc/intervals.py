@@ -12,7 +12,7 @@ from itertools import accumulate
 
 from compiler.analysis.loops import Loop
 from compiler.backend.liveness import Liveness
-from compiler.backend.mir import MBlock, MFunction, MInstr, Slot
+from compiler.backend.mir import CallSite, MBlock, MFunction, MInstr, Slot
 from compiler.backend.riscv.isa import ARGUMENTS, CALLER_SAVED_MASK, FIRST_VIRTUAL
 
 Ranges = list[int]
@@ -103,7 +103,7 @@ class Timeline:
                 self.interval_of[register] = interval
         self.copies: list[int] = []  # the indices of those between two virtual registers
         self.calls: list[int] = []  # the positions at which they overwrite registers
-        self._clobbers: list[int] = []
+        self.sites: list[CallSite] = []  # of the same calls
         self._survey()
         frequencies = (self.block_at[position >> 1].frequency for position in self.calls)
         self._calls_before = list(accumulate(frequencies, initial=0.0))
@@ -151,7 +151,7 @@ class Timeline:
                     self.copies.append(index)
             elif instr.call:
                 self.calls.append(2 * index + 1)
-                self._clobbers.append(instr.call.clobbers)
+                self.sites.append(instr.call)
             elif instr.defs and instr.defs[0] >= FIRST_VIRTUAL and instr.constant:
                 interval = self.interval_of[instr.defs[0]]
                 interval.constant = instr
@@ -179,7 +179,7 @@ class Timeline:
         mask = 0
         for run in runs:
             for call in run:
-                mask |= self._clobbers[call]
+                mask |= self.sites[call].clobbers
                 if mask == CALLER_SAVED_MASK:
                     return mask
         return mask

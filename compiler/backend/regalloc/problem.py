@@ -33,14 +33,14 @@ class Decision(NamedTuple):
 
 
 class Problem:
-    def __init__(self, function: MFunction, register_count: int | None, explain: bool) -> None:
+    def __init__(self, function: MFunction) -> None:
         self.function = function
         self.timeline = Timeline(function)
         self.splitter = Splitter(self.timeline)
-        allowed = set(_KEPT_FIRST[:register_count]) - {function.base}
+        allowed = set(_KEPT_FIRST[: function.ctx.options.registers]) - {function.base}
         self.registers = tuple(register for register in _PREFERRED if register in allowed)
         self.mask = mask_of(self.registers)
-        self.explain = explain  # whether to keep `decisions`
+        self.explain = function.ctx.explains(function.name)  # whether to keep `decisions`
         self.decisions: list[Decision] = []
         self.spilled: dict[Interval, dict[Interval, None]] = {}  # each whole's current pieces
         self.parent: dict[Interval, Interval] = {}

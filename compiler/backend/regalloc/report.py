@@ -6,21 +6,20 @@ from compiler.backend.mir import MInstr
 from compiler.backend.regalloc.intervals import Interval
 from compiler.backend.regalloc.problem import Problem
 from compiler.backend.riscv.isa import REGISTER_NAMES, ZERO
-from compiler.context import Context
 from compiler.trace import allocation
 from compiler.trace.allocation import Allocation, Homes, LiveInterval, Spills, Step
 
 
-def report(problem: Problem, ctx: Context) -> None:
-    function = problem.function
+def report(problem: Problem) -> None:
+    function, ctx = problem.function, problem.function.ctx
     for whole in problem.spilled:
         fate = f"spilled to {whole.slot.name}" if whole.slot else "built again where it is used"
         first = problem.timeline.instrs[whole.ranges[0] >> 1]
         message = f"{problem.name(whole)} is {fate}: {whole.reason}"
-        ctx.remark_row(function.name, first.id, message, first.source.span)
+        function.remark(first, message)
     spills = _count_spills(problem)
     summary = f"registers used: {spills.registers}; values spilled: {spills.values}"
-    ctx.remark_row(function.name, None, summary, function.span, "note")
+    function.remark(None, summary, "note")
     ctx.attach(allocation.SPILLS, function.name, spills)
     ctx.attach(allocation.HOMES, function.name, _homes(problem))
     if problem.explain:
@@ -29,7 +28,7 @@ def report(problem: Problem, ctx: Context) -> None:
 
 def _count_spills(problem: Problem) -> Spills:
     instrs = [instr for block in problem.function.blocks for instr in block.instrs]
-    accesses = [instr.op for instr in instrs if instr.slot and instr.slot.kind == "spill"]
+    accesses = [instr.op for instr in instrs if instr.spill_slot]
     return Spills(
         values=sum(bool(whole.slot) for whole in problem.timeline.whole_intervals()),
         stores=accesses.count("sd"),

@@ -43,7 +43,7 @@ class Rewriter:
                     timeline.calls[call] >> 1
                     for run in timeline.calls_within(interval.ranges)
                     for call in run
-                    if timeline.clobbered([range(call, call + 1)]) >> interval.register & 1
+                    if timeline.sites[call].clobbers >> interval.register & 1
                 ]
                 if calls:
                     self.shielded[interval] = calls
@@ -113,8 +113,8 @@ class Rewriter:
             name = function.variables.get(pointer) or self.problem.variable(whole)
             for run in [] if whole.constant else timeline.calls_within(timeline.ranges[pointer]):
                 for call in run:
-                    site = timeline.instrs[timeline.calls[call] >> 1].call
-                    if site and site.collects:
+                    site = timeline.sites[call]
+                    if site.collects:
                         home = in_register.get((whole, call)) or whole.slot
                         assert home
                         site.roots.append((home, name or function.names[pointer]))

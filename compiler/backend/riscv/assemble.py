@@ -23,7 +23,7 @@ def assemble(
     _choose_calls(functions)
     text = Text()
     for function in functions:
-        relax_branches(function, ctx)
+        relax_branches(function)
         text.add(function, safepoints)
     code = ObjectCode(
         "riscv64",

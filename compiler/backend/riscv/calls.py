@@ -11,7 +11,7 @@ from compiler.backend.riscv.memory import MAX_INLINE_BYTES, access, copy_bytes, 
 from compiler.ir.layout import align_up
 from compiler.ir.nodes import PLAIN, Function, Instr, ParamAttrs
 from compiler.ir.ops import Op
-from compiler.ir.types import VOID, StructType
+from compiler.ir.types import I1, I32, VOID, StructType, Type
 from compiler.ir.values import Constant, ConstInt, Value, const_member
 
 Argument = tuple[Operand, ParamAttrs]
@@ -22,11 +22,11 @@ def outgoing_bytes(calls: list[Instr]) -> int:
     return align_up(max(0, most - len(ARGUMENTS)) * WORD, STACK_ALIGN)
 
 
-def _normalise(e: Emitter, register: int, bits: int, attrs: ParamAttrs) -> int:
+def _normalise(e: Emitter, register: int, type_: Type, attrs: ParamAttrs) -> int:
     """Other compilers extend a narrow value only where an attribute says so."""
-    if bits == 32 and attrs.extend != "signext":
+    if type_ is I32 and attrs.extend != "signext":
         return e.op("addiw", register)
-    if bits == 1 and attrs.extend != "zeroext":
+    if type_ is I1 and attrs.extend != "zeroext":
         return e.op("andi", register, imm=1)
     return register
 
@@ -49,9 +49,11 @@ def receive_parameters(e: Emitter) -> None:
             slot.holds.append(param.variable or param.ref)
             e.function.slots.append(slot)
             arrived.append((access(e, "ld", Place(slot, 0), 0, None).defs[0], e.source))
-    for (_, param), (register, e.source) in zip(used, arrived, strict=True):
+    # Only now, so that the argument registers are free for the extensions.
+    for (_, param), (register, source) in zip(used, arrived, strict=True):
+        e.source = source
         if not e.ir.internal or param.attrs.extend == "signext":
-            register = _normalise(e, register, bits_of(param), param.attrs)
+            register = _normalise(e, register, param.type, param.attrs)
         e.bind(param, register)
 
 
@@ -138,15 +140,14 @@ def emit_call(e: Emitter, instr: Instr, site: CallSite) -> int | None:
     count = len(types) if instr.users and instr.type is not VOID else 0
     call = e.emit("call", ARGUMENTS[:count], uses)
     call.symbol, call.call = target.name if isinstance(target, Function) else "", site
-    results = tuple(e.op("mv", register) for register in call.defs)
+    results = [e.op("mv", register) for register in call.defs]
+    if not (instr.callee and instr.callee.blocks) or result_attrs.extend == "signext":
+        arrived = zip(results, types, strict=False)
+        results = [_normalise(e, register, type_, result_attrs) for register, type_ in arrived]
     if isinstance(instr.type, StructType):
         e.pairs[instr] = results
         return None
-    if not results:
-        return None
-    if instr.callee and instr.callee.blocks and result_attrs.extend != "signext":
-        return results[0]
-    return _normalise(e, results[0], bits_of(instr), result_attrs)
+    return results[0] if results else None
 
 
 def can_be_tail_call(e: Emitter, call: Instr, result: Value | None) -> bool:

@@ -24,12 +24,14 @@ def _from_the_top(value: int) -> list[Step]:
         return [("addi", value)]
     high, low = split_immediate(value)
     if fits_word(value):
-        return [("lui", high >> 12 & 0xFFFFF)] + [("addiw", low)] * bool(low)
+        upper = ("lui", high >> 12 & 0xFFFFF)
+        return [upper, ("addiw", low)] if low else [upper]
     high = signed(high & _MASK_64, 64)
     shift = trailing_zeros(high)
     if not fits_immediate(high >> shift) and fits_word(high >> shift << 12):
         shift -= 12  # `lui` supplies twelve of the zeros
-    return [*_from_the_top(high >> shift), ("slli", shift)] + [("addi", low)] * bool(low)
+    steps = [*_from_the_top(high >> shift), ("slli", shift)]
+    return [*steps, ("addi", low)] if low else steps
 
 
 @lru_cache(maxsize=1024)

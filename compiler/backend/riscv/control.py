@@ -1,6 +1,6 @@
 """Instruction selection for branches, switches and selects."""
 
-from compiler.backend.mir import MBlock, MInstr
+from compiler.backend.mir import MBlock
 from compiler.backend.riscv.emitter import Emitter, bits_of, number_of
 from compiler.backend.riscv.isa import ZERO, fits_immediate
 from compiler.ir.nodes import Block, Instr
@@ -116,11 +116,12 @@ def select_choice(e: Emitter, instr: Instr) -> int:
     arms, join = (e.new_block("select.true"), e.new_block("select.false")), e.new_block("select")
     emit_branch(e, instr.block, condition, *arms)
     inputs = []
-    for e.block, value in zip(arms, (if_true, if_false), strict=True):
+    for arm, value in zip(arms, (if_true, if_false), strict=True):
+        e.block = arm
         inputs.append(e.read(value))
         e.jump(join)
     result = e.function.new_register()
-    join.phis.append(MInstr(e.ir.new_id(), e.source, "phi", (result,), tuple(inputs)))
+    join.phis.append(e.function.instr(e.source, "phi", (result,), tuple(inputs)))
     e.block = join
     return result
 

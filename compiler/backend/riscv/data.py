@@ -35,15 +35,15 @@ class Data:
         for variable in variables:
             if variable.init is not None:
                 by_section[section_of(variable)].append(variable)
-        for self._section, members in by_section.items():
+        for section, members in by_section.items():
             if members:
-                self._add_section(members)
+                self._add_section(section, members)
 
     def directives(self) -> str:
         return "\n".join([*self._lines, "  .text", "  .option norelax", ""])
 
-    def _add_section(self, variables: list[Global]) -> None:
-        self._bytes = bytearray()
+    def _add_section(self, section: SectionName, variables: list[Global]) -> None:
+        self._section, self._bytes = section, bytearray()
         self._lines.append(f"  .section .{self._section}")
         end, strictest = 0, 1
         for variable in variables:
@@ -55,10 +55,11 @@ class Data:
             self.symbols[variable.name] = Definition(
                 self._section, offset, size, not variable.internal
             )
-            self._lines += [f"  .globl {name}"] * (not variable.internal)
+            if not variable.internal:
+                self._lines.append(f"  .globl {name}")
             self._lines += [f"  .balign {align}", f"{name}:"]
             if self._section == "bss":
-                self._lines += [f"  .zero {size}"] * bool(size)
+                self._lines += [f"  .zero {size}"] if size else []
                 continue
             self._bytes += bytes(offset - len(self._bytes))
             self._add(variable.init)

@@ -48,7 +48,7 @@ def loads_signed(load: Instr) -> bool:
     return any(user.op in _SIGNED or user.predicate[:1] == "s" for user in load.users)
 
 
-def is_zero_extended(value: Value, depth: int = 3) -> bool:
+def _is_zero_extended(value: Value, depth: int = 3) -> bool:
     """Whether the register's bits above the value's own are known to be zero."""
     bits = bits_of(value)
     if bits in (1, 64):
@@ -67,8 +67,8 @@ def is_zero_extended(value: Value, depth: int = 3) -> bool:
     if op is Op.LSHR:
         return isinstance(args[1], ConstInt) and 0 < args[1].value < 32
     if op is Op.AND:
-        return any(is_zero_extended(arg, depth - 1) for arg in args)
-    return op in (Op.OR, Op.XOR) and all(is_zero_extended(arg, depth - 1) for arg in args)
+        return any(_is_zero_extended(arg, depth - 1) for arg in args)
+    return op in (Op.OR, Op.XOR) and all(_is_zero_extended(arg, depth - 1) for arg in args)
 
 
 def _is_sign_extended(narrow: Value) -> bool:
@@ -78,17 +78,17 @@ def _is_sign_extended(narrow: Value) -> bool:
 
 
 class Emitter:
-    def __init__(self, function: Function, number: int, collects: bool) -> None:
+    def __init__(self, function: Function, machine: MFunction, collects: bool) -> None:
         self.ir = function
         self.layout = function.module.layout
-        self.function = MFunction(function, number)
+        self.function = machine
         self.collects = collects
         self.source = Source(function.span)
         self.block = MBlock(function.entry.id, function.entry.name, self.source)
         self.blocks: dict[Block, MBlock] = {}
         self.registers: dict[Value, int] = {}
         self.places: dict[Value, Place] = {}
-        self.pairs: dict[Value, tuple[int, ...]] = {}  # what a call returned in a0 and a1
+        self.pairs: dict[Value, list[int]] = {}  # what a call returned in a0 and a1
         self.near: dict[Slot, int] = {}  # how far into a slot a 12-bit offset will probably reach
         self.phi_inputs: dict[Instr, list[int]] = {}
         self._named: set[int] = set()
@@ -187,7 +187,7 @@ class Emitter:
         if isinstance(value, ConstInt) and bits < 64:
             return self.number(value.value)
         register = self.read(value)
-        if is_zero_extended(value):
+        if _is_zero_extended(value):
             return register
         if bits == 8:
             return self.op("andi", register, imm=0xFF)

@@ -16,6 +16,13 @@ from compiler.backend.riscv.isa import (
     split_immediate,
 )
 from compiler.link.objects import CodeRow, Definition, Relocation, Safepoint, Section
+from compiler.link.relocations import (
+    b_immediate,
+    i_immediate,
+    j_immediate,
+    s_immediate,
+    u_immediate,
+)
 
 _LUI, _AUIPC, _JAL, _JALR, _UNIMP = 0x37, 0x17, 0x6F, 0x67, 0xC0001073
 _I_TYPE = IMMEDIATE_OPS | LOADS
@@ -30,27 +37,12 @@ _RELOCATIONS = {
 
 def _i_type(bits: int, rd: int, rs1: int, imm: int) -> int:
     assert -2048 <= imm < 2048, imm
-    return bits | rd << 7 | rs1 << 15 | (imm & 0xFFF) << 20
-
-
-def _s_type(bits: int, rs1: int, rs2: int, imm: int) -> int:
-    assert -2048 <= imm < 2048, imm
-    return bits | (imm & 0x1F) << 7 | rs1 << 15 | rs2 << 20 | (imm >> 5 & 0x7F) << 25
-
-
-def _b_type(bits: int, rs1: int, rs2: int, imm: int) -> int:
-    low, high = imm & 0x1E | imm >> 11 & 1, imm >> 5 & 0x3F | (imm >> 12 & 1) << 6
-    return bits | low << 7 | rs1 << 15 | rs2 << 20 | high << 25
-
-
-def _j_type(rd: int, imm: int) -> int:
-    scattered = imm >> 12 & 0xFF | (imm >> 11 & 1) << 8 | (imm >> 1 & 0x3FF) << 9
-    return _JAL | rd << 7 | scattered << 12 | (imm >> 20 & 1) << 31
+    return bits | rd << 7 | rs1 << 15 | i_immediate(imm)
 
 
 def _far(rd: int, through: int, distance: int) -> list[int]:
-    high, low = split_immediate(distance)
-    return [_AUIPC | through << 7 | high & 0xFFFFF000, _i_type(_JALR, rd, through, low)]
+    low = split_immediate(distance)[1]
+    return [_AUIPC | through << 7 | u_immediate(distance), _i_type(_JALR, rd, through, low)]
 
 
 def encode(instr: MInstr, distance: int) -> list[int]:
@@ -62,15 +54,16 @@ def encode(instr: MInstr, distance: int) -> list[int]:
     if op in REGISTER_OPS:
         return [REGISTER_OPS[op] | defs[0] << 7 | uses[0] << 15 | uses[1] << 20]
     if op in BRANCHES:
-        return [_b_type(BRANCHES[op], uses[0], uses[1], distance)]
+        return [BRANCHES[op] | uses[0] << 15 | uses[1] << 20 | b_immediate(distance)]
     if op in STORES:
-        return [_s_type(STORES[op], uses[0], uses[1], imm)]
+        assert -2048 <= imm < 2048, imm
+        return [STORES[op] | uses[0] << 15 | uses[1] << 20 | s_immediate(imm)]
     if op in ("mv", "li"):
         return [_i_type(IMMEDIATE_OPS["addi"], defs[0], uses[0] if uses else ZERO, imm)]
     if op == "lui":
         return [_LUI | defs[0] << 7 | imm << 12]
     if op in ("j", "jal"):
-        return [_j_type(RA if op == "jal" else ZERO, distance)]
+        return [_JAL | (RA if op == "jal" else ZERO) << 7 | j_immediate(distance)]
     if op == "jump":
         return _far(ZERO, SCRATCH, distance)
     if op == "call":
@@ -100,7 +93,7 @@ class Text:
                     self.relocations.append(Relocation("text", here, kind, instr.symbol, instr.imm))
                 span, size = instr.source.span, 4 * len(words)
                 self.rows.append(
-                    CodeRow(here, size, function.name, instr.id, span[0] if span else 0)
+                    CodeRow(here, size, function.name, instr.id, span.line if span else 0)
                 )
                 here += size
                 if instr in safepoints:

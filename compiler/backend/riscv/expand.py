@@ -12,7 +12,6 @@ from compiler.backend.riscv.constants import (
     steps_to_build,
 )
 from compiler.backend.riscv.isa import BRANCHES, OPPOSITE, SCRATCH, fits_immediate
-from compiler.context import Context
 from compiler.ir.types import I64
 from compiler.ir.values import Global, const
 
@@ -73,13 +72,13 @@ def block_offsets(function: MFunction) -> tuple[dict[MBlock, int], int]:
     return offsets, offset
 
 
-def relax_branches(function: MFunction, ctx: Context) -> None:
+def relax_branches(function: MFunction) -> None:
     changed = sum(len(block.instrs) for block in function.blocks) * 8 >= BRANCH_REACH
     while changed:
         changed = False
         offsets, end = block_offsets(function)
         blocks = []
-        for block, following in zip(function.blocks, [*function.blocks[1:], None], strict=True):
+        for block, following in function.blocks_and_next():
             blocks.append(block)
             position = offsets[following] if following else end
             for instr in block.instrs[:-3:-1]:
@@ -89,10 +88,9 @@ def relax_branches(function: MFunction, ctx: Context) -> None:
                     continue
                 if not -reach <= offsets[instr.target] - position < reach:
                     blocks += _lengthen(function, block, instr, following)
-                    message = (
-                        f"its target is over {reach >> 10} KiB away, so it takes a longer form"
-                    )
-                    ctx.remark_row(function.name, instr.id, message, instr.source.span)
+                    far = f"its target is over {reach >> 10} KiB away"
+                    message = f"{far}, so it takes a longer form"
+                    function.remark(instr, message)
                     changed = True
         function.blocks = blocks
 
@@ -106,8 +104,7 @@ def _lengthen(
         return []
     added = []
     if instr is not block.instrs[-1]:
-        id_ = function.new_id()
-        following = MBlock(id_, f"near.{id_}", instr.source)
+        following = function.unplaced_block("near", instr.source)
         following.instrs.append(block.instrs.pop())
         added.append(following)
     jump = function.instr(instr.source, "j")

@@ -22,7 +22,6 @@ from compiler.backend.riscv.isa import (
     split_immediate,
 )
 from compiler.backend.shrink_wrap import frame_region
-from compiler.context import Context
 from compiler.ir.layout import align_up
 from compiler.trace.allocation import FRAME, Frame, FrameSlot
 
@@ -32,31 +31,30 @@ _LONGEST_STEP = 2032  # the largest immediate that keeps `sp` aligned
 _FRAME_REGISTERS = frozenset({SP, RA, *CALLEE_SAVED})
 
 
-def build_frame(function: MFunction, ctx: Context) -> None:
-    def remark(message: str) -> None:
-        ctx.remark_row(function.name, None, message, function.span)
-
+def build_frame(function: MFunction) -> None:
     users, saved, slots = _survey(function)
     if not users:
-        remark("needs no frame: it makes no call that returns and keeps nothing on the stack")
+        function.remark(
+            None, "needs no frame: it makes no call that returns and keeps nothing on the stack"
+        )
         return
     _lay_out(function, saved, slots)
     described = [FrameSlot(s.kind, s.name, s.offset, s.size, s.holds) for s in function.slots]
-    ctx.attach(
+    function.ctx.attach(
         FRAME, function.name, Frame(function.frame_size, REGISTER_NAMES[function.base], described)
     )
     names = ", ".join(REGISTER_NAMES[register] for register in saved) or "no registers"
-    remark(f"the frame takes {function.frame_size} bytes and saves {names}")
+    function.remark(None, f"the frame takes {function.frame_size} bytes and saves {names}")
     region = function.blocks if function.base == FP else frame_region(function, users)
     if region[0] is not function.blocks[0]:
         message = "the prologue moved here: paths that avoid this block need no frame"
-        ctx.remark_row(function.name, region[0].id, message, region[0].source.span)
+        function.remark(region[0], message)
     for block in region:
         if block.instrs[-1].op in ("ret", "tail"):
             block.instrs[-1:-1] = _epilogue(function, block.instrs[-1].source)
     _add_prologue(function, region[0])
     for block in function.blocks:
-        _resolve_offsets(function, block, ctx)
+        _resolve_offsets(function, block)
 
 
 def _survey(function: MFunction) -> tuple[list[MBlock], list[int], set[Slot]]:
@@ -82,8 +80,9 @@ def _lay_out(function: MFunction, saved: list[int], used: set[Slot]) -> None:
         name = REGISTER_NAMES[register]
         function.saved[register] = Slot("saved", name, WORD, holds=[name])
     slots = [slot for slot in function.slots if slot in used]
+    outgoing = function.outgoing_bytes
     inside = [
-        *([Slot("outgoing", "arguments", function.outgoing_bytes)] * bool(function.outgoing_bytes)),
+        *([Slot("outgoing", "arguments", outgoing)] if outgoing else []),
         *function.saved.values(),
         *(slot for slot in function.spill_slots if slot in used),
         *sorted((slot for slot in slots if slot.kind == "local"), key=lambda slot: slot.size),
@@ -113,21 +112,31 @@ def _move_stack_pointer(function: MFunction, source: Source, amount: int) -> lis
 
 def _add_prologue(function: MFunction, block: MBlock) -> None:
     source, size = Source(function.span), function.frame_size
-    body, succs = block.instrs, block.succs
+    body = block.instrs
     if size <= _MAX_UNPROBED_BYTES:
         block.instrs = _move_stack_pointer(function, source, -size)
     else:
-        block.instrs, block.succs = [function.instr(source, "li", (SCRATCH,), (), -size)], []
-        block.instrs.append(function.instr(source, "add", (SCRATCH,), (SP, SCRATCH)))
-        first, block = block, lower_stack_pointer(function, block, source)
-        block.succs, block.taken, first.taken = succs, first.taken, 1.0
-        for succ in succs:
-            succ.preds[succ.preds.index(first)] = block
+        block = _probe_frame(function, block, source)
     for register, slot in function.saved.items():
         block.instrs.append(function.instr(source, "sd", (), (SP, register), slot.offset))
     if function.base == FP:
         block.instrs.append(function.instr(source, "mv", (FP,), (SP,)))
     block.instrs += body
+
+
+def _probe_frame(function: MFunction, block: MBlock, source: Source) -> MBlock:
+    """Make `block` walk down a large frame. The block that is returned takes over its edges."""
+    succs, taken = block.succs, block.taken
+    block.succs, block.taken = [], 1.0
+    block.instrs = [
+        function.instr(source, "li", (SCRATCH,), (), -function.frame_size),
+        function.instr(source, "add", (SCRATCH,), (SP, SCRATCH)),
+    ]
+    rest = lower_stack_pointer(function, block, source)
+    rest.succs, rest.taken = succs, taken
+    for succ in succs:
+        succ.preds[succ.preds.index(block)] = rest
+    return rest
 
 
 def _epilogue(function: MFunction, source: Source) -> list[MInstr]:
@@ -155,7 +164,7 @@ def lower_stack_pointer(function: MFunction, block: MBlock, source: Source) -> M
     return done
 
 
-def _resolve_offsets(function: MFunction, block: MBlock, ctx: Context) -> None:
+def _resolve_offsets(function: MFunction, block: MBlock) -> None:
     """An offset beyond 12 bits goes through SCRATCH, which its neighbours then use too."""
     code: list[MInstr] = []
     anchor: tuple[int, int] | None = None  # SCRATCH holds this register plus this offset
@@ -169,7 +178,7 @@ def _resolve_offsets(function: MFunction, block: MBlock, ctx: Context) -> None:
                 base = instr.uses[0]
                 if anchor and anchor[0] == base and fits_immediate(offset - anchor[1]):
                     message = "reuses the far frame address that is still in t6"
-                    ctx.remark_row(function.name, instr.id, message, instr.source.span)
+                    function.remark(instr, message)
                 else:
                     anchor = base, _reach(function, instr, code)
                 instr.become(op, (SCRATCH, *instr.uses[1:]), offset - anchor[1])

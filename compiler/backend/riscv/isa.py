@@ -4,13 +4,9 @@ Besides the real instructions, machine code uses `phi`, `mv`, `li` (any constant
 address), `j`, `call`, `tail`, `ret` and `unimp`.
 """
 
-# fmt: off
-REGISTER_NAMES = (
-    "zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1", "a0", "a1", "a2", "a3", "a4",
-    "a5", "a6", "a7", "s2", "s3", "s4", "s5", "s6", "s7", "s8", "s9", "s10", "s11", "t3", "t4",
-    "t5", "t6",
-)
-# fmt: on
+from compiler.link import stackmaps
+
+REGISTER_NAMES = stackmaps.REGISTER_NAMES["riscv64"]  # DWARF numbers them as the ISA does
 FIRST_VIRTUAL = len(REGISTER_NAMES)
 
 

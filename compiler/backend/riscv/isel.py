@@ -42,12 +42,11 @@ class _Selector:
     def __init__(
         self, function: Function, number: int, collecting: Collecting, ctx: Context
     ) -> None:
-        self.ctx = ctx
         self.collecting = collecting
         self.order = block_order(function)
         collects = function in collecting.functions
-        self.e = e = Emitter(function, number, collects)
-        self.roots = live_roots(function, collecting) if collects else {}
+        self.e = e = Emitter(function, MFunction(function, number, ctx), collects)
+        self.roots = live_roots(function, collecting)
         instrs = [instr for block in self.order for instr in block.instrs]
         allocas = [instr for instr in instrs if instr.op is Op.ALLOCA]
         e.function.outgoing_bytes = calls.outgoing_bytes([i for i in instrs if i.op is Op.CALL])
@@ -103,7 +102,7 @@ class _Selector:
         if tail:
             calls.emit_tail_call(e, tail)
             message = "a tail call: the callee returns straight to our caller"
-            self.ctx.remark_row(e.ir.name, e.block.instrs[-1].id, message, tail.span)
+            e.function.remark(e.block.instrs[-1], message)
         elif returns:
             calls.emit_return(e, result)
         elif last.op is Op.SWITCH:

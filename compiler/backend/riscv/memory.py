@@ -29,6 +29,7 @@ _LOAD = {1: "lbu", 2: "lhu", 4: "lw", 8: "ld"}
 _STORE = {1: "sb", 2: "sh", 4: "sw", 8: "sd"}
 _BELOW_LOCALS = 320  # a guess at the bytes of saved registers and spills
 _WINDOW = 2048  # far addresses that lie in one window share a base register
+_BEYOND_ANY_STACK = 1 << 40  # a slot of this size overflows as surely, and its offsets cannot wrap
 
 
 def _alignment(e: Emitter, alloca: Instr) -> int:
@@ -46,6 +47,7 @@ def plan_locals(e: Emitter, allocas: list[Instr]) -> None:
             function.base = FP
             continue
         size = e.layout.size(alloca.element) * (count.value if isinstance(count, ConstInt) else 1)
+        size = min(size, _BEYOND_ANY_STACK)
         slot = Slot("local", alloca.ref, size, max(align, WORD if size >= WORD else 1))
         slot.element, slot.holds = alloca.element, [alloca.variable or alloca.ref]
         e.places[alloca] = Place(slot, 0)
@@ -61,7 +63,7 @@ def select_alloca(e: Emitter, instr: Instr) -> int | None:
     if instr in e.places:
         return None
     if e.collects and holds_pointer(instr.element):
-        # `gc-safepoints` has moved all other such allocas to the heap.
+        # `gc-safepoints` has moved those without a fixed place to the heap.
         message = "the collector cannot find pointers in an `alloca` that is aligned above 16"
         raise SourceError(Diagnostic(message, instr.span or START, help="write `align 16`"))
     count = e.unsigned(instr.args[0]) if instr.args else e.number(1)
@@ -111,44 +113,51 @@ def _peel_constant(index: Value) -> tuple[Value, int]:
 def select_address(e: Emitter, instr: Instr) -> int | None:
     base = instr.args[0]
     offset, terms = gep_terms(e.layout, instr.element, instr.args[1:])
-    offset = signed(offset % (1 << 64), 64)
+    offset = _wrapped(offset)
     place = e.place_of(base)
     if not terms:
         if place is None:
             return e.add(e.read(base), offset)
-        e.places[instr] = Place(place.base, signed((place.offset + offset) % (1 << 64), 64))
+        e.places[instr] = Place(place.base, _wrapped(place.offset + offset))
         return None
     if e.collects and place is None:
         # A partial sum could point outside the object, so the pointer is added last.
         first, *rest = [multiply(e, e.signed(index), stride) for index, stride in terms]
-        for term in rest:
-            first = e.op("add", first, term)
-        return e.op("add", e.read(base), e.add(first, offset))
+        distance = _sum(e, first, rest)
+        return e.op("add", e.read(base), e.add(distance, offset))
     accessed, scaled = _is_only_accessed(instr), []
     for index, stride in terms:
         value, extra = _peel_constant(index) if accessed else (index, 0)
         if fits_immediate(extra * stride):
             index, offset = value, offset + extra * stride
         scaled.append(multiply(e, e.signed(index), stride))
-    slot = None
     if place is None:
-        address = e.read(base)
-    elif accessed and isinstance(place.base, Slot) and _is_near(e, place, offset):
+        return e.add(_sum(e, e.read(base), scaled), offset)
+    if accessed:
+        return _index_for_access(e, place, scaled, offset)
+    return _sum(e, e.address_of(Place(place.base, place.offset + offset)), scaled)
+
+
+def _index_for_access(e: Emitter, place: Place, scaled: list[int], offset: int) -> int:
+    """As much of the constant as fits is added last, so that `peephole` can fold it away."""
+    whole = place.offset + offset
+    if isinstance(place.base, Slot) and _is_near(e, place, offset):
         # The stack pointer serves as the base, and the slot's offset goes into each access.
-        address, slot, offset = e.function.base, place.base, place.offset + offset
-    elif accessed and fits_immediate(place.offset + offset):
-        address, offset = e.address_of(Place(place.base, 0)), place.offset + offset
-    elif accessed and fits_immediate(offset):
-        address = e.address_of(place)
-    else:
-        address, offset = e.address_of(Place(place.base, place.offset + offset)), 0
-    for term in scaled:
-        address = e.op("add", address, term)
-    if slot is None:
-        return e.add(address, offset)
-    address = e.op("addi", address, imm=offset)
-    e.block.instrs[-1].slot = slot
-    return address
+        address = e.op("addi", _sum(e, e.function.base, scaled), imm=whole)
+        e.block.instrs[-1].slot = place.base
+        return address
+    last = whole if fits_immediate(whole) else offset if fits_immediate(offset) else 0
+    return e.add(_sum(e, e.address_of(Place(place.base, whole - last)), scaled), last)
+
+
+def _sum(e: Emitter, total: int, terms: list[int]) -> int:
+    for term in terms:
+        total = e.op("add", total, term)
+    return total
+
+
+def _wrapped(offset: int) -> int:
+    return signed(offset % (1 << 64), 64)
 
 
 def _is_near(e: Emitter, place: Place, extra: int) -> bool:

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from compiler.backend.mir import MBlock, MFunction, MInstr, rename_uses
 from compiler.backend.riscv.isa import ARITHMETIC, FIRST_VIRTUAL, LOADS, ZERO
 from compiler.backend.riscv.rules import DELETED, ON_REAL_REGISTERS, ON_VIRTUAL_REGISTERS, Rule
-from compiler.context import Context
 
 _REMOVABLE = frozenset({*ARITHMETIC, *LOADS, "mv", "phi"})
 
@@ -23,10 +22,9 @@ _EARLY, _LATE = _by_opcode(ON_VIRTUAL_REGISTERS), _by_opcode(ON_REAL_REGISTERS)
 
 
 class _Rewriter:
-    def __init__(self, function: MFunction, table: dict[str, list[Rule]], ctx: Context) -> None:
+    def __init__(self, function: MFunction, table: dict[str, list[Rule]]) -> None:
         self.function = function
         self.table = table
-        self.ctx = ctx
         self.definition: dict[int, MInstr] = {}
         self.block = function.blocks[0]
         self.next_block: MBlock | None = None
@@ -52,19 +50,18 @@ class _Rewriter:
             else:
                 return
             if rule is not last:
-                message = f"{rule.name}: {rule.why}"
-                self.ctx.remark_row(self.function.name, instr.id, message, instr.source.span)
+                self.function.remark(instr, f"{rule.name}: {rule.why}")
             last = rule
 
 
-def combine(function: MFunction, ctx: Context) -> None:
+def combine(function: MFunction) -> None:
     """Definitions come before uses in this order, so a rule sees operands already simplified."""
-    code = _Rewriter(function, _EARLY, ctx)
+    code = _Rewriter(function, _EARLY)
     same: dict[int, int] = {}
     pointers = function.pointers
-    for code.block in function.blocks:
-        code.output = []
-        for instr in code.block.instrs:
+    for block in function.blocks:
+        code.block, code.output = block, []
+        for instr in block.instrs:
             if same:
                 rename_uses(instr, same)
             if instr.op in _EARLY:
@@ -77,12 +74,12 @@ def combine(function: MFunction, ctx: Context) -> None:
                 ):
                     same[result] = value
             code.output.append(instr)
-        code.block.instrs = code.output
+        block.instrs = code.output
     function.finish_renaming(same)
-    remove_unused(function)
+    _remove_unused(function)
 
 
-def remove_unused(function: MFunction) -> None:
+def _remove_unused(function: MFunction) -> None:
     readers = Counter(
         [use for block in function.blocks for i in block.phis + block.instrs for use in i.uses]
     )
@@ -108,11 +105,11 @@ def remove_unused(function: MFunction) -> None:
             block.phis = sweep(block.phis)
 
 
-def tidy(function: MFunction, ctx: Context) -> None:
-    code = _Rewriter(function, _LATE, ctx)
-    blocks = function.blocks
-    for code.block, code.next_block in zip(blocks, [*blocks[1:], None], strict=True):
-        for instr in code.block.instrs:
+def tidy(function: MFunction) -> None:
+    code = _Rewriter(function, _LATE)
+    for block, following in function.blocks_and_next():
+        code.block, code.next_block = block, following
+        for instr in block.instrs:
             if instr.op in _LATE:
                 code.simplify(instr)
-        code.block.instrs = [instr for instr in code.block.instrs if instr.op != DELETED]
+        block.instrs = [instr for instr in block.instrs if instr.op != DELETED]

@@ -141,8 +141,7 @@ def _list_block(function: MFunction, block: MBlock, following: MBlock | None) ->
 
 def list_function(function: MFunction, directives: bool = False) -> Listing:
     blocks = [
-        _list_block(function, block, following)
-        for block, following in zip(function.blocks, [*function.blocks[1:], None], strict=True)
+        _list_block(function, block, following) for block, following in function.blocks_and_next()
     ]
     name = symbol_text(function.name)
     header = f"  .globl {name}\n{name}:" if directives and function.exported else f"{name}:"

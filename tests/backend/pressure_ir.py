@@ -1,11 +1,16 @@
-"""Random, well-defined IR that leans on the back end: every width, many live values, odd edges."""
+"""Random IR that leans on selection and allocation, without the help of any pass.
+
+It is in SSA form already, with many live values, every native width, constants at the edges of
+immediates, arguments on the stack and far slots. Its control flow is only nested loops and choices:
+tests/passes/random_ir.py has the other shapes, and keeps its few values in memory.
+"""
 
 import random
 
+from compiler.ir.ops import PREDICATES
 from tests.backend.support import PRINT
 
 WIDTHS = (1, 8, 16, 32, 32, 32, 64, 64)
-PREDICATES = ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"]
 EDGES = (0, 1, -1, 2, 3, 7, 24, -8, 255, 2047, 2048, -2048, -2049, 2**31 - 1, -(2**31), 2**32 - 1)
 
 
