@@ -1,11 +1,19 @@
 """Asks Graphviz where a diagram's boxes and arrows go. It is given sizes only, never any text."""
 
 from msgspec import Struct
-from pygraphviz import AGraph
 
 from app.service.jobs import job
 from app.service.subject import Subject
 from app.views.graphs.diagram import LABEL_CHARACTER, Diagram
+from compiler.diagnostics import UsageError
+
+# Here rather than at first use, so that workers are forked with it loaded.
+try:
+    from pygraphviz import AGraph
+
+    _LOAD_ERROR = ""
+except ImportError as error:  # its wheel needs system libraries; all but the graphs works without
+    _LOAD_ERROR = str(error)
 
 Point = tuple[float, float]
 Rectangle = tuple[float, float, float, float]  # left, top, right, bottom
@@ -51,6 +59,12 @@ def layout_job(_subject: Subject, sketched: Sketch) -> Geometry:
 
 
 def lay_out(sketched: Sketch) -> Geometry:
+    if _LOAD_ERROR:
+        raise UsageError(
+            f"Graphs cannot be drawn, since Graphviz did not load: `{_LOAD_ERROR}`. On Debian or "
+            "Ubuntu, install `libexpat1 libglib2.0-0 libx11-6 libxext6 libxrender1` and start "
+            "phiscope again."
+        )
     graph, clusters = _graph(sketched)
     graph.layout("dot")
     _, _, width, height = _numbers(graph.graph_attr["bb"])
@@ -87,7 +101,7 @@ def _ends(source: int, target: int, back: bool) -> tuple[int, int]:
     return (target, source) if back else (source, target)
 
 
-def _graph(sketched: Sketch) -> tuple[AGraph, list[AGraph]]:
+def _graph(sketched: Sketch) -> "tuple[AGraph, list[AGraph]]":
     labelled = any(length for _, _, length, _ in sketched.arrows)
     graph = AGraph(directed=True, strict=False, nodesep=0.3, ranksep=0.3 if labelled else 0.36)
     if len(sketched.boxes) >= _QUICK_FROM:
