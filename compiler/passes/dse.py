@@ -6,6 +6,7 @@ A call goes too if all it does is write dead objects and give a result that noth
 """
 
 from compiler.analysis.aliasing import MEMORY_OPS, Access, Aliasing
+from compiler.analysis.bitsets import solve_backward
 from compiler.analysis.cfg import block_order
 from compiler.analysis.locations import Location, describe_access
 from compiler.analysis.purity import Purity
@@ -89,24 +90,15 @@ def _wholly_written(access: Access, aliasing: Aliasing) -> int:
 def _live_objects(function: Function, accesses: Accesses, aliasing: Aliasing) -> dict[Block, int]:
     """The objects that may be read after the end of each block."""
     own = sum(aliasing.roots(i) for i in function.entry.instrs if i.op is Op.ALLOCA)
-    live_out = {block: ~own if block.terminator.op is Op.RET else 0 for block in accesses}
-    transfers = {}
+    at_return = {block: ~own for block in accesses if block.terminator.op is Op.RET}
+    reads, kills = {}, {}
     for block, listed in accesses.items():
-        read = killed = 0
+        read, killed = at_return.get(block, 0), 0
         for _, access in listed:
             written = _wholly_written(access, aliasing)
             read, killed = read & ~written | access.reads, killed | written
-        transfers[block] = (read, killed)
-    changed = True
-    while changed:
-        changed = False
-        for block, (read, killed) in transfers.items():
-            live_in = live_out[block] & ~killed | read
-            for pred in block.preds:
-                if live_in & ~live_out[pred]:
-                    live_out[pred] |= live_in
-                    changed = True
-    return live_out
+        reads[block], kills[block] = read, killed
+    return solve_backward(block_order(function), reads, kills)[1] | at_return
 
 
 def _overwritten_at_end(

@@ -6,6 +6,7 @@ iterated dominance frontier of their stores. A walk down the dominator tree then
 the definition on top of its slot's stack.
 """
 
+from compiler.analysis.bitsets import solve_backward
 from compiler.analysis.dominators import DominatorTree, dominators
 from compiler.context import Context
 from compiler.ir.builder import Builder
@@ -144,25 +145,14 @@ def _forward_in_order(slot: Instr, accesses: list[Instr], ctx: Context) -> None:
 
 def _live_in(tree: DominatorTree[Block], slots: dict[Instr, list[Instr]]) -> dict[Block, int]:
     """For each block, a bit for each slot that may be read before it is written again."""
-    live = dict.fromkeys(tree.order, 0)
-    touched = dict(live)
+    reads, writes = dict.fromkeys(tree.order, 0), dict.fromkeys(tree.order, 0)
     for position, accesses in enumerate(slots.values()):
         bit, previous = 1 << position, None
         for access in accesses:
-            if access.block is not previous:
+            if access.block is not previous:  # the first access in a block decides
                 previous = access.block
-                touched[previous] |= bit
-                if access.op is Op.LOAD:
-                    live[previous] |= bit
-    changed = True
-    while changed:
-        changed = False
-        for block in reversed(tree.order):
-            for pred in tree.preds[block]:
-                if gained := live[block] & ~(touched[pred] | live[pred]):
-                    live[pred] |= gained
-                    changed = True
-    return live
+                (reads if access.op is Op.LOAD else writes)[previous] |= bit
+    return solve_backward(tree.order, reads, writes)[0]
 
 
 def _place_phis(

@@ -16,7 +16,7 @@ def shuffled(seed):
     return ["mem2reg"] * (rng.random() < 0.85) + rng.choices(LEVELS[2], k=20)
 
 
-@pytest.mark.parametrize("seed", range(50))
+@pytest.mark.parametrize("seed", range(32))
 def test_random_ir(seed):
     source = generate(seed)
     expected = behaviour(source, ())

@@ -84,3 +84,30 @@ def test_code_that_never_runs_may_be_its_own_operand(name):
       ret i32 %r
     }"""
     assert behaviour(source, [name])[:2] == ("exit", 5)
+
+
+def chain(links, body):
+    functions = [f"fn f{n}(x: i32, go: bool) {{ {body.format(n - 1)} }}" for n in range(1, links)]
+    ends = "fn f0(x: i32, go: bool) { printlnInt(x); }"
+    return f"{ends} {' '.join(functions)} fn main() {{ f{links - 1}(getInt(), getInt() > 0); }}"
+
+
+def test_a_chain_of_straight_calls_is_inlined_without_a_new_block():
+    (main,) = optimized(chain(50, "f{}(x, go);"), ["mem2reg", "inline"]).module.definitions()
+    assert len(main.blocks) == 1
+
+
+def test_inline_stops_copying_a_body_that_is_long_but_costs_nothing():
+    source = chain(150, "if go {{ f{}(x, go); }}")
+    compilation = optimized(source, ["mem2reg", "inline"])
+    assert any("budget for copying" in r.message for r in compilation.trace.remarks("inline"))
+    assert behaviour(source, ["mem2reg", "inline"], b"7 1")[2] == "7\n"
+
+
+def test_effects_go_all_the_way_round_a_cycle_of_calls():
+    functions = "".join(
+        f"fn f{n}(p: &mut i32, x: i32) {{ if x > 0 {{ f{(n + 1) % 6}(p, x - 1); }} {write} }}"
+        for n, write in enumerate(["", "", "", "*p += 1;", "", ""])
+    )
+    source = f"{functions} fn main() {{ let mut y = 0; f0(&mut y, 12); printlnInt(y); }}"
+    assert behaviour(source, ["mem2reg", "mem-forward", "dse"])[2] == "2\n"
