@@ -85,6 +85,11 @@ def test_a_busy_or_newer_server_loses_no_text(explorer):
     expect(page.locator("#status")).to_contain_text("Compiled")
     explorer.settle()
 
+    page.route("**/page/compile", lambda route: route.fulfill(status=502), times=1)
+    page.keyboard.type(" ")
+    expect(page.locator("#status")).to_contain_text("does not answer. Trying again")
+    explorer.settle()
+
     page.route("**/page/view", lambda route: route.fulfill(status=410), times=1)
     with page.expect_request("**/page/compile") as again:
         explorer.function("more")

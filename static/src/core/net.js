@@ -3,13 +3,15 @@
 import { state } from "./state.js";
 
 const LONGEST_RETRY_SECONDS = 30;
+const NO_SERVER = [502, 503, 504]; // from a proxy; our own 503 has Retry-After
 
 /** Like fetch, but while the answer is 503 it calls `onWait(seconds)` and tries again, unless the wait is long. */
 export async function patientFetch(url, { onWait, ...options } = {}) {
   for (;;) {
     const response = await fetch(url, options);
     const seconds = Number(response.headers.get("Retry-After"));
-    if (response.status !== 503 || !seconds || seconds > LONGEST_RETRY_SECONDS) return response;
+    if (NO_SERVER.includes(response.status) && !seconds) throw new TypeError("A network error behind the proxy");
+    if (response.status !== 503 || seconds > LONGEST_RETRY_SECONDS) return response;
     onWait?.(seconds);
     // The jitter keeps a whole class from coming back in the same instant.
     await new Promise((resolve) => setTimeout(resolve, (seconds + Math.random()) * 1000));
