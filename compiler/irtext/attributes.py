@@ -8,6 +8,8 @@ from compiler.irtext.tokens import END, Cursor
 from compiler.irtext.types import TypeReader, starts_type
 
 _KEPT = {"noinline", "alwaysinline", "noreturn", "cold"}
+_PROCESSOR = {'"target-cpu"', '"target-features"'}
+_NOTED = {*_KEPT, *_PROCESSOR, "optnone"}
 _PARAMETER_WORDS = """
     align alignstack allocalign allocptr byref byval captures dead_on_return dead_on_unwind
     dereferenceable dereferenceable_or_null elementtype immarg initializes inreg nest noalias
@@ -78,7 +80,7 @@ class Annotations:
 
     def __init__(self, cursor: Cursor) -> None:
         self.cursor = cursor
-        self._groups: dict[str, list[str]] = {}
+        self._groups: dict[str, set[str]] = {}
         self._metadata: set[str] = set()
         tokens = cursor.tokens
         for at, token in enumerate(tokens):
@@ -86,14 +88,14 @@ class Annotations:
                 end = at + 1
                 while tokens[end] not in ("}", "attributes", END):
                     end += 1
-                self._groups[tokens[at + 1]] = tokens[at + 4 : end]
+                self._groups[tokens[at + 1]] = _NOTED.intersection(tokens[at + 4 : end])
             elif token.startswith("!") and (" = " in token or tokens[at + 1] == "="):
                 self._metadata.add(token.partition(" ")[0])
 
     def function_attrs(self) -> set[str]:
         """What follows a function's or a call's parentheses on the same line."""
         cursor = self.cursor
-        start, words = cursor.position, []
+        start, words = cursor.position, set()
         while cursor.statement_goes_on() and not _ends_attributes(cursor):
             token = cursor.peek()
             if token in ("prefix", "prologue"):
@@ -102,14 +104,14 @@ class Annotations:
                 message = f"dropped the attribute group {token}, which is not defined here"
                 cursor.notice("groups", message, cursor.position)
             self._check_metadata()
-            words += self._groups.get(token, [token])
+            words |= self._groups.get(token, {token})
             cursor.skip_group()
-        kept = _KEPT.intersection(words)
+        kept = _KEPT & words
         if "optnone" in words:
             message = "dropped `optnone` and its `noinline`, so that the passes can work"
             cursor.notice("optnone", message, start)
             kept.discard("noinline")
-        if '"target-cpu"' in words or '"target-features"' in words:
+        if words & _PROCESSOR:
             cursor.notice("cpu", "replaced the CPU attributes with the chosen target's", start)
         if "noinline" in kept:
             kept.discard("alwaysinline")

@@ -6,11 +6,12 @@ from compiler.irtext.tokens import Cursor
 from compiler.limits import Limits
 
 _VECTOR = re.compile(r"< (\d{1,20}) x (?:i(\d{1,20})|(\w+))")
+_MAX_ALIGN = 1 << 16
 _LANE_BITS = {"half": 16, "bfloat": 16, "float": 32}  # the others have at least 64
 
 
 def screen(text: str, limits: Limits) -> None:
-    """Raises SourceError for a stray character, too deep a nest or too wide a vector."""
+    """Refuses a stray character, and nesting, a vector or an alignment too large."""
     cursor = Cursor(text, limits)
     depths = [0]
     shuffle_line = 0
@@ -25,6 +26,8 @@ def screen(text: str, limits: Limits) -> None:
                 _check_vector(cursor, at, in_shuffle=cursor.line(at) == shuffle_line)
         elif token in (")", "]", "}", ">") and len(depths) > 1:
             depths.pop()
+        elif token == "align" and len(depths) == 1:
+            _check_alignment(cursor, at + 1)
 
 
 def _is_a_level(cursor: Cursor, at: int) -> bool:
@@ -40,3 +43,10 @@ def _check_vector(cursor: Cursor, at: int, *, in_shuffle: bool) -> None:
         count, lane_bits = int(vector[1]), int(vector[2] or _LANE_BITS.get(vector[3], 64))
         may_be_mask = in_shuffle and vector[2] == "32"  # it has an i32 for each lane, however small
         cursor.check_vector_bits(count if may_be_mask else count * lane_bits, at)
+
+
+def _check_alignment(cursor: Cursor, at: int) -> None:
+    """Of a global or a function: LLVM would write out all the padding."""
+    written = cursor.tokens[at]
+    if written.isdigit() and int(written[:20]) > _MAX_ALIGN:
+        cursor.fail(f"this alignment is over the limit of {_MAX_ALIGN} bytes", at)

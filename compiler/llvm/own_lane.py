@@ -3,7 +3,8 @@
 from compiler.context import Context, StageError
 from compiler.ir.nodes import Module
 from compiler.ir.printer import print_preamble
-from compiler.link.objects import ObjectCode, Root
+from compiler.link.objects import ObjectCode
+from compiler.link.stackmaps import root_place
 from compiler.llvm.codegen import generate_code, record_machine_passes, recording
 from compiler.llvm.libcalls import COPIES, Libcalls
 from compiler.llvm.origins import Sources
@@ -34,7 +35,8 @@ def generate(module: Module, ctx: Context) -> ObjectCode:
     with recording(ctx, "gc-stackmaps", "gc", passes[-1][1] if passes else final):
         for call, safepoint in statepoints.convert(generated.file):
             code.safepoints.append(safepoint)
-            roots = ", ".join(map(_describe, safepoint.roots)) or "no roots"
+            places = [f"`{root.name}` at {root_place(root, 'x86_64')}" for root in safepoint.roots]
+            roots = ", ".join(places) or "no roots"
             ctx.remark_row(call.function.name, call.id, f"stack map: {roots}", call.span, "note")
     with recording(ctx, "asm", "backend", generated.assembly):
         libcalls.restore(code)
@@ -55,9 +57,3 @@ def _text(module: Module, sources: Sources, statepoints: Statepoints) -> str:
 
     preamble = with_target(make_local(print_preamble(module)), target_lines("x86_64"))
     return preamble + sources.text(header, instruction)
-
-
-def _describe(root: Root) -> str:
-    place = f"[{'rbp' if root.register == 6 else 'rsp'}{root.offset:+}]"
-    more = f" and {root.count - 1} more, {root.stride} bytes apart" * (root.count > 1)
-    return f"`{root.name}` at {place}{more}"

@@ -15,7 +15,7 @@ from typing import IO, NamedTuple
 import llvmlite.binding as llvm
 
 from compiler.isolation import seccomp
-from compiler.isolation.child import Child, lower_limit, write_all
+from compiler.isolation.child import RAISED, Child, lower_limit, write_all
 from compiler.limits import MIB
 
 _FILE_BYTES = 320 * MIB  # an object may hold all the globals that a program is allowed
@@ -70,10 +70,19 @@ def _collect(child: Child, result: IO[bytes], log: IO[bytes]) -> Output:
     status = child.wait()
     log.seek(0)
     text = log.read().decode(errors="replace")
+    if _ran_out_of_memory(status, text):
+        raise MemoryError  # the child has our limit, so this is as if we had met it
     if status:
         raise LlvmError(_last_words(text) or f"LLVM crashed (status {status})")
     result.seek(0)
     return Output(result.read(), text)
+
+
+def _ran_out_of_memory(status: int, log: str) -> bool:
+    last_lines = log[-200:].splitlines()
+    if status == RAISED:
+        return last_lines[-1:] == ["MemoryError"]
+    return status < 0 and any(line.endswith(("out of memory", "bad_alloc")) for line in last_lines)
 
 
 def _last_words(log: str) -> str:

@@ -151,3 +151,15 @@ def test_what_is_not_ir_is_named(text, words, position, lane):
 def test_a_constant_on_several_lines_is_not_taken_for_shorthand(lane):
     table = "@t = global [1 x ptr] [\n  ptr getelementptr (i8, ptr @t, i64 1)]\n"
     assert error_of(table + in_main("ret i32 %nothing"), lane).span.line == 4
+
+
+def test_a_large_alignment_holds_and_a_larger_one_is_refused(lane):
+    text = "@a = global i8 1\n@b = global i8 2, align 65536\n@p = global ptr @b\n" + in_main(
+        "%p = load volatile i32, ptr @p\n%low = and i32 %p, 65535\n%any = icmp ne i32 %low, 0\n"
+        "%status = zext i1 %any to i32\nret i32 %status"
+    )
+    assert compile_ir(text, lane).check().run().exit_code == 0
+    assert (
+        "limit of 65536"
+        in compile_ir(text.replace("65536", "131072"), lane).diagnostics[-1].message
+    )

@@ -103,3 +103,13 @@ def test_llvms_process_can_neither_open_a_file_nor_use_one_of_ours(secret):
 def test_a_crash_of_llvms_process_is_an_error_of_ours():
     with pytest.raises(LlvmError, match="crashed"):
         run(Task(os.abort))
+
+
+def test_llvms_lack_of_memory_is_ours():
+    def abort():
+        os.write(2, b"LLVM ERROR: out of memory\nAllocation failed\n")
+        os.abort()
+
+    for work in (abort, lambda: bytes(1 << 60)):
+        with pytest.raises(MemoryError):
+            run(Task(work))
