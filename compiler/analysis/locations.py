@@ -13,7 +13,18 @@ from typing import NamedTuple
 from compiler.ir.layout import Layout
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
-from compiler.ir.types import I32, I64, ArrayType, StructType, Type, member_type
+from compiler.ir.types import (
+    I1,
+    I32,
+    I64,
+    ArrayType,
+    IntType,
+    StructType,
+    Type,
+    VectorType,
+    is_aggregate,
+    member_type,
+)
 from compiler.ir.values import ConstAddress, ConstInt, Value
 
 ANY_SIZE = 1 << 62
@@ -129,6 +140,15 @@ def path_of(pointer: Value, layout: Layout) -> Path:
 def accessed_type(access: Instr) -> Type:
     """What a load or a store moves. Its address is its last operand."""
     return access.type if access.op is Op.LOAD else access.args[0].type
+
+
+def has_spare_bits(type_: Type) -> bool:
+    """Whether its bytes may hold more than its value. An `i1` in memory is 0 or 1."""
+    if isinstance(type_, VectorType):
+        return bool(type_.element.bits * type_.count % 8)
+    if isinstance(type_, IntType):
+        return bool(type_.bits % 8) and type_ is not I1
+    return is_aggregate(type_)
 
 
 def describe_access(access: Instr) -> str:

@@ -12,7 +12,7 @@ from compiler.analysis.cfg import is_fault
 from compiler.analysis.extents import Extents
 from compiler.analysis.heap import uses_collector
 from compiler.analysis.intervals import DIVISIONS
-from compiler.analysis.locations import Location, describe_access
+from compiler.analysis.locations import Location, accessed_type, describe_access, has_spare_bits
 from compiler.analysis.loop_memory import LoopMemory
 from compiler.analysis.loops import Loop, exits
 from compiler.context import Context
@@ -171,8 +171,12 @@ class _Mover:
         if len(self.ways_out) > MOST_EXITS:
             return "each of the loop's many exits would need a store"
         certain = {instr.op for instr in group if memory.always_runs(instr)}
+        if Op.STORE in certain:
+            return None
+        if has_spare_bits(accessed_type(group[0])):
+            return "a trip might not store it, and writing it back would lose its spare bits"
         is_writable = not location.objects & memory.aliasing.constants
-        if Op.STORE in certain or (is_writable and (certain or self._is_valid(location))):
+        if is_writable and (certain or self._is_valid(location)):
             return None
         return "a trip might not touch it, and then it need not even exist"
 

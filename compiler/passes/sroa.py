@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from compiler.analysis.heap import uses_collector
-from compiler.analysis.locations import accessed_type
+from compiler.analysis.locations import accessed_type, has_spare_bits
 from compiler.context import Context
 from compiler.ir.address import gep_terms
 from compiler.ir.builder import Builder
@@ -26,7 +26,6 @@ from compiler.ir.types import (
     IntType,
     StructType,
     Type,
-    VectorType,
     int_type,
     is_aggregate,
     member_count,
@@ -177,17 +176,8 @@ def _check_bulk(piece: _Piece, bulk: list[_Access]) -> None:
         if instr.intrinsic == "memset" and not repeated_byte(instr.args[2], piece.type):
             raise _UnsplittableError(f"a memset gives its {name} no known value")
     copies_out = sum(access.is_copy_out for access in bulk)
-    if 0 < copies_out < len(bulk) and _has_spare_bits(piece.type):
+    if 0 < copies_out < len(bulk) and has_spare_bits(piece.type):
         raise _UnsplittableError(f"a copy through its {name} would lose the spare bits")
-
-
-def _has_spare_bits(type_: Type) -> bool:
-    """Whether its bytes may hold more than its value. An `i1` in memory is 0 or 1."""
-    if isinstance(type_, VectorType):
-        return bool(type_.element.bits * type_.count % 8)
-    if isinstance(type_, IntType):
-        return bool(type_.bits % 8) and type_ is not I1
-    return is_aggregate(type_)
 
 
 def _cover(slot: Instr, start: int, end: int, pieces: dict[_Piece, None], layout: Layout) -> None:
@@ -195,7 +185,7 @@ def _cover(slot: Instr, start: int, end: int, pieces: dict[_Piece, None], layout
     free = set(range(start, end)).difference(*(range(p.start, p.end) for p in pieces))
     leaves = list(_leaves(slot.element, 0, start, end, layout))
     for leaf, following in zip(leaves, [*(leaf.start for leaf in leaves[1:]), end], strict=False):
-        if free.issuperset(range(leaf.start, leaf.end)) and not _has_spare_bits(leaf.type):
+        if free.issuperset(range(leaf.start, leaf.end)) and not has_spare_bits(leaf.type):
             pieces[leaf] = None
             free.difference_update(range(leaf.start, leaf.end))
         elif leaf.type is PTR and leaf not in pieces and uses_collector(slot.function.module):

@@ -419,3 +419,26 @@ def test_copy_elide_leaves_alone_what_a_skipped_copy_would_touch(argument, early
       ret i32 0
     }}"""
     check(source, "copy-elide", "", b"1", 5)
+
+
+@pytest.mark.parametrize(("stored", "value"), [("i29", "1"), ("{ i8, i16 }", "zeroinitializer")])
+def test_licm_writes_back_no_spare_bits_that_the_loop_left_alone(stored, value):
+    source = f"""declare i32 @getInt()
+    declare void @printlnInt(i32)
+    @word = internal global i32 -1
+    define i32 @main() {{
+    entry:
+      br label %loop
+    loop:
+      %n = call i32 @getInt()
+      %wanted = icmp eq i32 %n, 1
+      br i1 %wanted, label %write, label %out
+    write:
+      store {stored} {value}, ptr @word
+      br label %loop
+    out:
+      %whole = load i32, ptr @word
+      call void @printlnInt(i32 %whole)
+      ret i32 0
+    }}"""
+    check(source, "licm", "-1\n", b"0")

@@ -4,7 +4,7 @@ import pytest
 
 from compiler.ir.ops import Op
 from compiler.ir.types import PTR
-from compiler.passes import LEVELS
+from compiler.passes import LEVELS, inline
 from tests.passes.support import behaviour, optimized
 
 
@@ -97,8 +97,9 @@ def test_a_chain_of_straight_calls_is_inlined_without_a_new_block():
     assert len(main.blocks) == 1
 
 
-def test_inline_stops_copying_a_body_that_is_long_but_costs_nothing():
-    source = chain(150, "if go {{ f{}(x, go); }}")
+def test_inline_stops_copying_a_body_that_is_long_but_costs_nothing(monkeypatch):
+    monkeypatch.setattr(inline, "COPYING_FLOOR", 0)
+    source = chain(30, "if go {{ f{}(x, go); }}")
     compilation = optimized(source, ["mem2reg", "inline"])
     assert any("budget for copying" in r.message for r in compilation.trace.remarks("inline"))
     assert behaviour(source, ["mem2reg", "inline"], b"7 1")[2] == "7\n"
