@@ -121,7 +121,11 @@ class _Views:
         return self._graphs[chunk]
 
     def _picture(self, scene: Scene, graph: FlowGraph, diagram: Diagram) -> int:
-        svg = page_svg(diagram, lay_out(sketch(diagram)), scene.syntax(), lambda _: "")
+        try:
+            geometry = lay_out(sketch(diagram))
+        except UsageError as error:  # Graphviz cannot be loaded, but the rest is worth having
+            return self._add("message", str(error))
+        svg = page_svg(diagram, geometry, scene.syntax(), lambda _: "")
         return self._add("picture", svg, graph, scene.syntax())
 
     def _assembly(self, function: str) -> int:

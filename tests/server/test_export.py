@@ -28,6 +28,13 @@ def test_it_has_every_stage_of_the_chosen_functions_and_needs_nothing_else(compi
     assert {each for each in references if not each.startswith("#")} == {"data:"}
 
 
+def test_without_graphviz_only_the_graphs_are_missing(compilation, monkeypatch):
+    monkeypatch.setattr("app.views.graphs.layout._LOAD_ERROR", "no libX11")
+    html = export_html(SUM, compilation, functions=["square"])
+    assert "no libX11" in html
+    assert ">mulw<" in html
+
+
 def test_an_unknown_function_is_named(compilation):
     with pytest.raises(UsageError, match="no function `cube`; this program has: square, main"):
         export_html(SUM, compilation, functions=["cube"])
