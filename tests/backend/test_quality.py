@@ -5,7 +5,7 @@ import pytest
 from compiler.backend.riscv.rules import ON_REAL_REGISTERS, ON_VIRTUAL_REGISTERS
 from compiler.trace.allocation import ALLOCATION, HOMES, SPILLS, Allocation, Homes, Spills
 from tests.backend.pressure_ir import program
-from tests.backend.support import ALLOCATORS, build, lines, messages, opcodes
+from tests.backend.support import ALLOCATORS, build, lines, messages, opcodes, output
 
 SSA = ("mem2reg", "cfg-clean")
 
@@ -108,6 +108,18 @@ def test_values_step_aside_in_loops_that_do_not_use_them(regalloc):
     hot = hottest_rows(compilation, "f")
     assert hot and not any("sp)" in text for text in hot)
     assert "is spilled to spill0" in messages(compilation, "regalloc")
+
+
+def test_colouring_does_not_take_a_round_for_each_level_of_a_deep_nest():
+    depth = 40
+    opened = "".join(f"let mut i{k} = 0; while i{k} < n {{ sum += i{k} + 1; " for k in range(depth))
+    closed = "".join(f"i{k} += 1; }} " for k in reversed(range(depth)))
+    source = f"""fn f(n: i32) -> i32 {{ let mut sum = 0; {opened}{closed} sum }}
+    fn main() {{ printlnInt(f(1)); }}"""
+    compilation = build(source, passes=SSA, regalloc="graph-coloring", registers=4, explain=["f"])
+    steps = compilation.trace.attachment("regalloc", ALLOCATION, "f", Allocation).steps
+    assert sum(step.action == "restart" for step in steps) < 20
+    assert output(compilation) == f"{depth}\n"
 
 
 def test_a_constant_is_rebuilt_and_not_spilled():

@@ -10,6 +10,7 @@ Real registers are not nodes here: each node has a mask of the registers that it
 """
 
 from heapq import heappop, heappush
+from itertools import count
 from math import inf
 
 from compiler.backend.regalloc.intervals import NO_REGISTER, Interval, overlap
@@ -17,13 +18,14 @@ from compiler.backend.regalloc.problem import Problem
 from compiler.backend.riscv.isa import CALLEE_SAVED_MASK
 
 _MAX_LIVE = 96  # far beyond the register file; more would only make the graph quadratic
+_PATIENT_ROUNDS = 12  # a split opens one level of loops, so a deep nest would take a round for each
 
 Graph = dict[Interval, dict[Interval, None]]
 Copy = tuple[Interval, Interval]
 
 
 def allocate(problem: Problem) -> None:
-    while True:
+    for round_ in count():
         graph, crowded = _interference(problem)
         if crowded:
             for interval in crowded:
@@ -35,7 +37,9 @@ def allocate(problem: Problem) -> None:
         if not failed:
             return
         for group in failed:
-            _spill(problem, group)
+            pieces = _spill(problem, group)
+            if round_ >= _PATIENT_ROUNDS:
+                _split_to_innermost_loops(problem, pieces)
         problem.note("restart", failed[0][0], "the pieces make a new graph, coloured from scratch")
         for interval in graph:
             interval.register = NO_REGISTER
@@ -67,7 +71,7 @@ def _interference(problem: Problem) -> tuple[Graph, list[Interval]]:
     return graph, list(crowded)
 
 
-def _spill(problem: Problem, group: list[Interval]) -> None:
+def _spill(problem: Problem, group: list[Interval]) -> list[Interval]:
     """Values that were coalesced share a slot, so that their copies stay gone."""
     timeline, intervals = problem.timeline, group[:1]
     for interval in group[1:]:
@@ -76,12 +80,22 @@ def _spill(problem: Problem, group: list[Interval]) -> None:
             intervals[-1] = timeline.join(last, interval)
         else:
             intervals.append(interval)
+    pieces = []
     for interval in intervals:
         if len(interval.members) > 1:
             timeline.drop_inner_copies(interval)
             problem.splitter.forget(interval)
         if problem.splitter.cost(interval) < inf:
-            problem.split(interval, "its neighbours took every register that it could have")
+            reason = "its neighbours took every register that it could have"
+            pieces += problem.split(interval, reason)
+    return pieces
+
+
+def _split_to_innermost_loops(problem: Problem, pieces: list[Interval]) -> None:
+    while pieces:
+        piece = pieces.pop()
+        if piece.loop and piece.loop.children and problem.splitter.cost(piece) < inf:
+            pieces += problem.split(piece, "many rounds have failed, so it leaves all outer loops")
 
 
 class _Round:
