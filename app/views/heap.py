@@ -2,10 +2,10 @@
 
 from msgspec.structs import replace
 
-from app.heap.chart import byte_size, heap_chart
-from app.heap.frames import MappedFrame
-from app.heap.graph import HEIGHT, WIDTH, object_graph, quoted
-from app.heap.jobs import BATCH, MapsOf, Watch, stack_maps, watch_heap
+from app.views.collector.chart import byte_size, heap_chart
+from app.views.collector.frames import MappedFrame
+from app.views.collector.graph import HEIGHT, WIDTH, object_graph, quoted
+from app.views.collector.jobs import BATCH, MapsOf, Watch, stack_maps, watch_heap
 from app.views.markup import lines_of
 from app.views.names import TARGET_NAMES, demangle
 from app.views.registry import Context, tab

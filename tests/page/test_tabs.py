@@ -35,8 +35,10 @@ def test_a_selection_does_not_take_another_functions_ids_for_its_own():
 
 
 def test_an_endless_program_is_not_run_for_every_pass(client):
-    """Collatz never ends from 0, which is what an empty input reads as."""
-    state = compiled(client, COLLATZ, ran="1", **{"limit-run_seconds": "0.2"})
+    """This Collatz never ends from 0, which is what an empty input reads as."""
+    state = compiled(
+        client, COLLATZ.replace("n > 1", "n != 1"), ran="1", **{"limit-run_seconds": "0.2"}
+    )
     while "after each pass" in (chart := text_of(client, "parts/cost-chart", state)):
         assert re.search(r"after each pass: 2 of", chart)
     assert "Even fully optimised, the program does not finish" in chart

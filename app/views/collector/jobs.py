@@ -5,9 +5,9 @@ from contextlib import suppress
 from msgspec import Struct
 
 from app.errors import InvalidError
-from app.heap.frames import MappedFrame, mapped_frame
 from app.service.jobs import job
 from app.service.subject import Subject
+from app.views.collector.frames import MappedFrame, mapped_frame
 from compiler.diagnostics import CannotRunError
 from compiler.execute.engines import execute
 from compiler.execute.heap import HeapReport, HeapWatcher, heap_report
