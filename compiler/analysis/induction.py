@@ -1,10 +1,10 @@
 """Induction variables, which move by a fixed step each time round a loop, and trip counts."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from compiler.analysis.dominators import dominators
-from compiler.analysis.loops import Loop, exits, is_invariant, loops
+from compiler.analysis.loops import Loop, is_invariant, loops, on_every_trip
 from compiler.ir import arith
 from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import NEGATED, SWAPPED, Op
@@ -83,18 +83,22 @@ def inductions(loop: Loop[Block]) -> dict[Value, Induction]:
 
 
 def counters(loop: Loop[Block]) -> list[Counter]:
+    """In the order in which a trip meets their tests."""
+    return list(_counters_from_last(loop))[::-1]
+
+
+def _counters_from_last(loop: Loop[Block]) -> Iterator[Counter]:
     by_value = inductions(loop)
     if not by_value:
-        return []
+        return
     by_value |= {induction.next: induction for induction in by_value.values()}
-    tree = dominators(loop.header.function)
-    found = []
-    for block, outside in exits(loop):
+    for block in on_every_trip(loop, dominators(loop.header.function)):
         branch = block.terminator
-        test = branch.args[0] if branch.op is Op.BR else None
+        stays = [target in loop.blocks for target in branch.blocks]
+        test = branch.args[0] if branch.op is Op.BR and not all(stays) else None
         if type(test) is not Instr or test.op is not Op.ICMP:
             continue
-        predicate = NEGATED[test.predicate] if branch.blocks[0] is outside else test.predicate
+        predicate = test.predicate if stays[0] else NEGATED[test.predicate]
         tested, bound = test.args
         if bound in by_value:
             tested, bound, predicate = bound, tested, SWAPPED[predicate]
@@ -105,10 +109,8 @@ def counters(loop: Loop[Block]) -> list[Counter]:
             and isinstance(step := induction.step, ConstInt)
             and step.value
             and is_invariant(bound, loop)
-            and all(tree.dominates(block, latch) for latch in loop.latches)
         ):
-            found.append(Counter(induction, step.signed, tested, predicate, bound, block))
-    return found
+            yield Counter(induction, step.signed, tested, predicate, bound, block)
 
 
 def always_ends(function: Function, blocks: Collection[Block]) -> bool:
@@ -120,7 +122,7 @@ def always_ends(function: Function, blocks: Collection[Block]) -> bool:
         for succ in block.succs:
             if succ in seen and not (
                 tree.dominates(succ, block)
-                and any(counter.ends for counter in counters(forest.innermost[succ]))
+                and any(counter.ends for counter in _counters_from_last(forest.innermost[succ]))
             ):
                 return False
     return True

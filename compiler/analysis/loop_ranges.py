@@ -19,7 +19,7 @@ from compiler.analysis.intervals import (
     union,
     within,
 )
-from compiler.analysis.loops import Loop
+from compiler.analysis.loops import Loop, on_every_trip
 from compiler.ir.nodes import Block, Instr
 from compiler.ir.ops import SWAPPED, Op
 from compiler.ir.values import ConstInt, Value
@@ -169,12 +169,9 @@ def _passing(
 
 def _tests_on_every_trip(loop: Loop[Block], tree: DominatorTree[Block]) -> list[Comparison]:
     """What holds whenever a back edge is taken, each comparison both ways round."""
-    block = loop.latches[0]
-    known = known_on_edge(block, loop.header) if len(loop.latches) == 1 else []
-    while block is not loop.header:
-        parent = tree.idom[block]
-        if len(block.preds) == 1 and all(tree.dominates(block, latch) for latch in loop.latches):
-            known += known_on_edge(parent, block)
-        block = parent
+    known = known_on_edge(loop.latches[0], loop.header) if len(loop.latches) == 1 else []
+    for block in on_every_trip(loop, tree):
+        if len(block.preds) == 1:
+            known += known_on_edge(tree.idom[block], block)
     known = known[:_MOST_TESTS]
     return known + [(SWAPPED[p], right, left) for p, left, right in known if type(right) is Instr]

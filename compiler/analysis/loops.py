@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Generic
 
 from compiler.analysis.cfg import Node
@@ -78,6 +79,17 @@ def loops(function: Function) -> LoopForest[Block]:
 def entries(loop: Loop[Block]) -> list[Block]:
     """The blocks outside the loop that jump to its header."""
     return [pred for pred in loop.header.preds if pred not in loop.blocks]
+
+
+def on_every_trip(loop: Loop[Block], tree: DominatorTree[Block]) -> Iterator[Block]:
+    """The blocks that dominate all the back edges, from the last up to the header."""
+    block = loop.latches[0]
+    while not all(tree.dominates(block, latch) for latch in loop.latches):
+        block = tree.idom[block]
+    while block is not loop.header:
+        yield block
+        block = tree.idom[block]
+    yield block
 
 
 def is_invariant(value: Value, loop: Loop[Block]) -> bool:
