@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from compiler.bisection import Verdict, bisect
     from compiler.calling import call
     from compiler.compilation import Compilation, compile, resume
-    from compiler.context import Context, StageError
+    from compiler.context import Context
     from compiler.diagnostics import CannotRunError, Diagnostic, SourceError, UsageError
+    from compiler.driver import StageError
     from compiler.execute.result import RunResult
     from compiler.fingerprint import version
     from compiler.ir.builder import Builder
@@ -33,8 +34,9 @@ _HOMES = {
     "bisection": "Verdict bisect",
     "calling": "call",
     "compilation": "Compilation compile resume",
-    "context": "Context StageError",
+    "context": "Context",
     "diagnostics": "CannotRunError Diagnostic SourceError UsageError",
+    "driver": "StageError",
     "execute.result": "RunResult",
     "fingerprint": "version",
     "ir.builder": "Builder",

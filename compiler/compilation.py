@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from compiler import llvm, pipeline
-from compiler.context import Context, StageError, StopRequestedError
+from compiler.context import Context
 from compiler.diagnostics import (
     CannotRunError,
     Diagnostic,
@@ -16,6 +16,7 @@ from compiler.diagnostics import (
     UnsupportedError,
     UsageError,
 )
+from compiler.driver import StageError, StopRequestedError
 from compiler.execute.engines import execute
 from compiler.execute.result import RunResult
 from compiler.execute.supervisor import Streams
@@ -169,9 +170,14 @@ def compile(
     manifest = Manifest(language=language, options=options, lane=options.lane)
     recorder = Recorder(manifest, on_stage) if trace else None
     ctx = Context(
-        options, limits, recorder, stop_after=stop_after, explain=explain, on_start=on_start
+        options,
+        limits,
+        recorder,
+        stop_after=stop_after,
+        explain=explain,
+        on_start=on_start,
+        llvm_passes=llvm_passes,
     )
-    ctx.llvm_passes = trace and llvm_passes
     result = Compilation(manifest, limits, again)
     with result._driving(ctx):
         check_size(text, limits)
@@ -235,9 +241,14 @@ def resume(
     manifest = Manifest(language=recorded.manifest.language, options=options)
     recorder = Recorder(manifest, on_stage) if trace else None
     ctx = Context(
-        options, limits, recorder, stop_after=stop_after, explain=explain, on_start=on_start
+        options,
+        limits,
+        recorder,
+        stop_after=stop_after,
+        explain=explain,
+        on_start=on_start,
+        skip=skip,
     )
-    ctx.skip = skip
     earlier = recorded.manifest.stages[: recorded.manifest.stages.index(start)]
     ctx.count_stages(stage.name for stage in earlier)
     result = Compilation(manifest, limits, again)

@@ -1,22 +1,21 @@
-"""What a stage sees of the compilation, and the driver that times, verifies and records it."""
+"""What a pass sees of the compilation, and how passes are run over the IR."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
-from time import perf_counter
 from typing import Literal
 
-from compiler.analysis.verifier import InvalidIRError, verify_function
-from compiler.diagnostics import Diagnostic, SourceError, Span, UsageError
+from compiler.analysis.verifier import verify_function
+from compiler.diagnostics import Diagnostic, Span
+from compiler.driver import Driver
 from compiler.ir.nodes import Block, Function, Local, Module
 from compiler.ir.printer import list_function, print_preamble
 from compiler.ir.values import Value
 from compiler.limits import DEFAULT_LIMITS, Limits
 from compiler.options import Options
 from compiler.trace.manifest import Failure, Phase, Remark
-from compiler.trace.recorder import Notes, Recorder, Snapshot
+from compiler.trace.recorder import Recorder, Snapshot
 from compiler.trace.rows import Listing
 
 
@@ -37,20 +36,9 @@ class ModulePass:
 Pass = FunctionPass | ModulePass
 
 
-class StageError(Exception):
-    """A stage raised, or left code that does not verify."""
-
-    def __init__(self, failure: Failure) -> None:
-        super().__init__(f"`{failure.stage}` failed: {failure.message}")
-        self.failure = failure
-
-
-class StopRequestedError(Exception):
-    """The stage that the caller wanted to stop after has finished."""
-
-
-class Context:
-    """Without a recorder nothing is kept, which is how a program is compiled just to run it."""
+class Context(Driver):
+    """`llvm_passes` records LLVM's machine passes as stages, which triples its time. `skip` has
+    the keys of optional back-end stages to leave out."""
 
     def __init__(
         self,
@@ -61,24 +49,21 @@ class Context:
         stop_after: str | None = None,
         explain: Collection[str] = (),
         on_start: Callable[[str], None] | None = None,
+        llvm_passes: bool = False,
+        skip: Collection[str] = (),
     ) -> None:
-        self.options = options
+        super().__init__(options, recorder, stop_after, on_start)
         self.limits = limits
-        self.recorder = recorder
+        self.llvm_passes = llvm_passes
+        self.skip = skip
         self.diagnostics: list[Diagnostic] = []
         self.module: Module | None = None  # the IR that the latest IR stage worked on
         self.invalid_input: Failure | None = None
-        # Whether LLVM's machine passes are recorded as stages, which triples its time.
-        self.llvm_passes = False
-        self.skip: Collection[str] = ()  # keys of optional back-end stages to leave out
-        self._on_start = on_start
-        self.notes = Notes()
-        self._stop_after = stop_after
         self._explain = explain
-        self._runs: Counter[str] = Counter()
+        self._next_ids: dict[str, int] = {}
+        # These three go by the function's version at the time.
         self._settled: dict[tuple[str, Function], int] = {}
         self._listings: dict[Function, tuple[int, Listing]] = {}
-        self._next_ids: dict[str, int] = {}
         self._verified: dict[Function, int] = {}
 
     def remark(self, at: Local | Block | Function, message: str, by: Value | None = None) -> None:
@@ -128,59 +113,6 @@ class Context:
         """Keep plain data (msgspec structs, lists, dicts) with the running stage."""
         self.notes.attachments.setdefault(name, {})[function] = data
 
-    @contextmanager
-    def stage(
-        self,
-        name: str,
-        phase: Phase,
-        snapshot: Callable[[], Snapshot],
-        verify: Callable[[], object] | None = None,
-        *,
-        distrust: bool = False,
-    ) -> Iterator[None]:
-        """Run the body as one stage: recorded first, then verified, so that a fault can be seen.
-
-        What we `distrust`, such as pasted IR and plugins, is verified even without the option.
-        """
-        key = self._key(name, self._runs[name] + 1)
-        if self._on_start:
-            self._on_start(key)
-        self.notes = Notes()
-        started = perf_counter()
-        try:
-            yield
-            self._runs[name] += 1
-            seconds = perf_counter() - started
-            if self.recorder:
-                self.recorder.record(key, name, phase, seconds, snapshot(), self.notes)
-            if verify and (distrust or self.options.verify):
-                verify()
-        except (SourceError, MemoryError):
-            raise
-        except InvalidIRError as error:
-            raise StageError(Failure(key, str(error), error.function, error.ids)) from error
-        except Exception as error:
-            raise StageError(Failure(key, f"{type(error).__name__}: {error}")) from error
-        if key == self._stop_after:
-            raise StopRequestedError
-
-    @staticmethod
-    def _key(name: str, run: int) -> str:
-        return name if run == 1 else f"{name}.{run}"
-
-    def count_stages(self, names: Iterable[str]) -> None:
-        """Number the coming stages as if these had run."""
-        self._runs.update(names)
-
-    def check_stop_was_reached(self) -> None:
-        if self._stop_after is not None:
-            keys = [
-                self._key(name, run + 1) for name, runs in self._runs.items() for run in range(runs)
-            ]
-            raise UsageError(
-                f"there is no stage `{self._stop_after}`; there are: {', '.join(keys)}"
-            )
-
     def ir_stage(
         self, name: str, phase: Phase, module: Module, *, distrust: bool = False
     ) -> AbstractContextManager[None]:
@@ -212,9 +144,8 @@ class Context:
                 known = self._listings[function] = (function.version, list_function(function))
             listings.append(known[1])
             if self._next_ids.get(function.name) != function.next_id:
-                self._next_ids[function.name] = self.notes.next_ids[function.name] = (
-                    function.next_id
-                )
+                self._next_ids[function.name] = function.next_id
+                self.notes.next_ids[function.name] = function.next_id
         return Snapshot("ir", print_preamble(module), listings)
 
     def _verify(self, module: Module) -> None:

@@ -2,8 +2,9 @@
 
 from compiler import backend, llvm
 from compiler.analysis.verifier import InvalidIRError, verify
-from compiler.context import Context, StageError
+from compiler.context import Context
 from compiler.diagnostics import SourceError, UsageError, did_you_mean
+from compiler.driver import StageError
 from compiler.frontend import compile_rx
 from compiler.gc import insert_safepoints
 from compiler.ir.nodes import Module

@@ -5,7 +5,7 @@ import socket
 from contextlib import suppress
 
 from compiler.compilation import compile
-from compiler.context import StopRequestedError
+from compiler.driver import StopRequestedError
 from compiler.options import Options
 
 _PROGRAM = """

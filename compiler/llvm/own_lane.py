@@ -1,6 +1,7 @@
 """x86-64 code for our final IR: LLVM's code generator alone, so that our passes are measured."""
 
-from compiler.context import Context, StageError
+from compiler.context import Context
+from compiler.driver import StageError
 from compiler.ir.nodes import Module
 from compiler.ir.printer import print_preamble
 from compiler.link.objects import ObjectCode
