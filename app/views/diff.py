@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -11,6 +10,7 @@ from app.examples import example_showing
 from app.views.align import Kind, Pair, align_by_id, changed_tokens
 from app.views.markup import lines_of, syntax_of, tokens
 from app.views.names import demangle
+from app.views.recent import keep_recent
 from app.views.registry import Context, part, tab
 from app.views.scene import Scene, comparable, decode_listing
 from app.views.sheets import Notes, Sheet, diff_sheet, listing_sheet
@@ -27,7 +27,7 @@ def pair_rows(trace: Trace, before: Stage | None, after: Stage, function: str) -
     return _pair_chunks(trace.chunks[old] if old else None, trace.chunks[new] if new else None)
 
 
-@lru_cache(maxsize=16)
+@keep_recent
 def _pair_chunks(before: bytes | None, after: bytes | None) -> list[Pair]:
     old, new = (decode_listing(chunk) if chunk else None for chunk in (before, after))
     if new and before == after:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import islice
 from typing import TypeVar
 from urllib.parse import urlencode
@@ -14,6 +14,7 @@ from app.service.standard_jobs import RunRequest
 from app.views.inlined import hosts
 from app.views.markup import Syntax, syntax_of
 from app.views.names import demangle
+from app.views.recent import keep_recent
 from app.views.selection import Selection
 from app.views.state import State, options_in
 from compiler.execute.result import RunResult
@@ -56,7 +57,7 @@ def read_listing(trace: Trace, stage: Stage, function: str) -> Listing | None:
     return decode_listing(trace.chunks[chunk]) if chunk else None
 
 
-@lru_cache(maxsize=24)
+@keep_recent
 def decode_listing(chunk: bytes) -> Listing:
     return unpack(chunk, Listing)
 
