@@ -6,6 +6,7 @@ anywhere else.
 
 import os
 import resource
+import signal
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -79,6 +80,8 @@ def _collect(child: Child, result: IO[bytes], log: IO[bytes]) -> Output:
 
 
 def _ran_out_of_memory(status: int, log: str) -> bool:
+    if status == -signal.SIGKILL:  # how the kernel ends a process when the machine runs out
+        return True
     last_lines = log[-200:].splitlines()
     if status == RAISED:
         return last_lines[-1:] == ["MemoryError"]

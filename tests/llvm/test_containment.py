@@ -1,11 +1,13 @@
 """IR cannot reach a file or the environment. The files here are the test's own."""
 
 import os
+import signal
 
 import msgspec
 import pytest
 
 import compiler
+from compiler.isolation import seccomp
 from compiler.llvm.process import LlvmError, Task, run
 from compiler.options import Options
 from compiler.trace.chunks import unpack
@@ -103,6 +105,12 @@ def test_llvms_process_can_neither_open_a_file_nor_use_one_of_ours(secret):
 def test_a_crash_of_llvms_process_is_an_error_of_ours():
     with pytest.raises(LlvmError, match="crashed"):
         run(Task(os.abort))
+
+
+def test_a_child_that_the_kernel_kills_lacked_memory(monkeypatch):
+    monkeypatch.setattr(seccomp, "compute_filter", lambda: None)  # so that it can play the kernel
+    with pytest.raises(MemoryError):
+        run(Task(lambda: signal.raise_signal(signal.SIGKILL)))
 
 
 def test_llvms_lack_of_memory_is_ours():
