@@ -11,7 +11,7 @@ from typer import Exit, Option
 import compiler
 from app.cli.flags import Choices, File, with_choices
 from app.cli.report import Source, read_input, read_source, require_success, say, write_file
-from compiler.diagnostics import UsageError
+from compiler.diagnostics import CannotRunError, UsageError
 from compiler.execute.result import RunResult
 from compiler.execute.supervisor import Streams
 from compiler.link.stackmaps import format_stackmaps
@@ -71,10 +71,18 @@ def build(
     if emit == "elf":
         write_file(output, compilation.executable().elf, executable=True)
     elif emit == "stackmaps":
-        write_file(output, format_stackmaps(compilation.executable()).encode())
+        write_file(output, _stackmaps(compilation).encode())
     elif emit != "trace":
         keys = [stage.key for stage in compilation.trace.manifest.stages if stage.form == emit]
         write_file(output, compilation.trace.text(stop_after or keys[-1]).encode())
+
+
+def _stackmaps(compilation: "compiler.Compilation") -> str:
+    try:
+        return format_stackmaps(compilation.executable())
+    except CannotRunError:  # it has its maps even if it cannot be linked
+        assert compilation.code
+        return format_stackmaps(compilation.code)
 
 
 def _trace_json(trace: Trace) -> bytes:

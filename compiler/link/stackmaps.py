@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from compiler.link.executable import Executable
-from compiler.link.objects import Root, Safepoint
+from compiler.link.objects import ObjectCode, Root, Safepoint
 from compiler.options import Target
 
 _RBP = 6
@@ -108,12 +108,14 @@ def describe_roots(roots: Sequence[Root], target: Target) -> str:
     return ", ".join(f"{root.name} in {root_place(root, target)}" for root in roots) or "no roots"
 
 
-def format_stackmaps(executable: Executable) -> str:
-    """The program's own maps, for people."""
-    target, lines = executable.target, []
-    for address, safepoint in executable.safepoints:
-        if not executable.row_at(address - 1):
-            continue
+def format_stackmaps(program: Executable | ObjectCode) -> str:
+    """The program's own maps, for people. Before linking, addresses count from its first code."""
+    if isinstance(program, Executable):
+        located = [(at, each) for at, each in program.safepoints if program.row_at(at - 1)]
+    else:
+        located = [(each.offset, each) for each in program.safepoints]
+    target, lines = program.target, []
+    for address, safepoint in located:
         where = f", line {safepoint.line}" if safepoint.line else ""
         lines.append(
             f"{address:#x}  {safepoint.function}{where}: {safepoint.frame_size}-byte frame"

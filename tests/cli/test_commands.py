@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 
 import pytest
@@ -115,3 +116,14 @@ def test_limits_come_from_the_environment(program, limit, status, words):
     found, _, errors = phiscope("check", program, PHISCOPE_SOURCE_BYTES=limit)
     assert found == status
     assert words in errors
+
+
+@pytest.mark.parametrize("target", ["riscv64", "x86_64"])
+def test_stack_maps_need_no_main(target):
+    source = b"fn both(a: Box<i32>) -> i32 { let b = Box::<i32>::new(1); keep(b); *a }"
+    source += b"fn keep(b: Box<i32>) { println((*b).to_string().as_str()); }"
+    status, out, err = phiscope(
+        "build", "-", "--emit", "stackmaps", "-O0", "--target", target, stdin=source
+    )
+    assert (status, err) == (0, "")
+    assert re.search(r"^0x\w+  both, line 1: .*\n    root ", out, re.MULTILINE)
