@@ -39,7 +39,7 @@ def call(
         raise CannotRunError("only a program that our own lane has compiled can be called")
     if "main" in stages[-1].functions:
         raise CannotRunError(
-            "this program has a `main`, which the optimiser took as its only entry"
+            "the optimiser took `main` as this program's only entry: remove it to call a function"
         )
     result_types: list[Type] = []
 

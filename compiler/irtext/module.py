@@ -6,7 +6,7 @@ from functools import partial
 from compiler.ir.intrinsics import intrinsic_of
 from compiler.ir.nodes import Function, Module, ParamAttrs
 from compiler.ir.ops import Op
-from compiler.ir.types import I8, FunctionType, Type, function_type
+from compiler.ir.types import I8, PTR, VOID, FunctionType, IntType, Type, function_type
 from compiler.ir.typing_rules import attrs_error
 from compiler.ir.values import Global, Symbol
 from compiler.irtext.assembly import ASSEMBLY_REFUSED
@@ -24,6 +24,10 @@ from compiler.options import Target
 
 _INTERNAL = {"internal", "private"}
 _IGNORED = ("source_filename", "target", "attributes", "uselistorder")
+
+
+def _can_be_a_status(type_: Type) -> bool:
+    return type_ in (VOID, PTR) or (isinstance(type_, IntType) and type_.bits <= 128)
 
 
 class ModuleReader:
@@ -158,6 +162,9 @@ class ModuleReader:
         if name.startswith("llvm.") and not intrinsic_of(name):
             cursor.skip_statement()
             return
+        if name == "main" and defined and not _can_be_a_status(result):
+            message = f"`@main` gives the exit status, so it cannot return `{result}`"
+            cursor.fail(message, at, help="return an `i32`, or give the function another name")
         signature, attrs, written = self._parameters(result)
         if problem := attrs_error(result, signature.params, [result_attrs, *attrs]):
             cursor.fail(problem, at)

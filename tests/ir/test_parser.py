@@ -116,6 +116,8 @@ def test_a_copied_function_gets_a_notice_for_each_thing_that_it_lacks():
         (in_main("%a = addd i32 1, 2"), 2, "did you mean `add`?"),
         (in_main("%a = add i64 1, 2\nret i32 %a"), 3, "expected `i32`, but %a has the type `i64`"),
         (in_main("%a = add i32 1, 2\n%a = add i32 1, 2\nret i32 0"), 3, "defined twice"),
+        ("define [9 x i64] @main() { ret [9 x i64] undef }", 1, "gives the exit status"),
+        ("define <40 x i5> @main() { ret <40 x i5> undef }", 1, "gives the exit status"),
         (in_main("ret i64 0"), 2, "returns i32, not i64"),
         (in_main("%a = add i32 1, 2"), 2, "does not end in a terminator"),
         (in_main("%a = add i32 %b, 2\n%b = add i32 1, 2\nret i32 0"), 2, "does not dominate"),
