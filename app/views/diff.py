@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from app.examples import example_showing
+from app.views.accounts import account_of
 from app.views.align import Kind, Pair, align_by_id, changed_tokens
 from app.views.markup import lines_of, syntax_of, tokens
 from app.views.names import demangle
@@ -14,7 +15,6 @@ from app.views.recent import keep_recent
 from app.views.registry import Context, part, tab
 from app.views.scene import Scene, comparable, decode_listing
 from app.views.sheets import Notes, Sheet, diff_sheet, listing_sheet
-from compiler.explain import LLVM_PASS, explain_stage
 from compiler.trace.manifest import Remark, Stage, Trace
 from compiler.trace.rows import Row
 
@@ -94,7 +94,7 @@ async def diff(scene: Scene) -> Context:
         "general": general[:_MOST_GENERAL_REMARKS],
         "verdict": verdicts[outcome],
         "others": [*stage.changed] if outcome == "same" and scene.against is previous else [],
-        "account": re.split(r"(?<=[.:]) (?=[A-Z])", _account(scene), maxsplit=1),
+        "account": re.split(r"(?<=[.:]) (?=[A-Z])", account_of(stage, scene.manifest), maxsplit=1),
         "example": example if example and example.name != scene.state.get("example") else None,
         "comparable": comparable,
         "preamble": bool(scene.trace.preamble(stage.key)),
@@ -114,13 +114,6 @@ async def preamble(scene: Scene) -> Context:
     lines = scene.trace.preamble(scene.stage.key).splitlines()
     rows = [Row(-1, line) for line in lines]
     return {"sheet": listing_sheet(scene, "preamble", rows, scene.syntax(), Notes())}
-
-
-def _account(scene: Scene) -> str:
-    """What the stage does. LLVM has passes named as ours are, but they are not ours."""
-    stage = scene.stage
-    theirs = scene.manifest.lane == "llvm" and stage.phase == "optimize"
-    return LLVM_PASS if theirs else explain_stage(stage.name) or LLVM_PASS
 
 
 def _sheet(
