@@ -4,9 +4,11 @@ import os
 import signal
 import sys
 import traceback
+from typing import Annotated
 
 import typer
 
+import compiler
 from app.cli import compiling, investigating, serving
 from app.cli.report import BAD_PROGRAM, BAD_USAGE, OUR_BUG, say
 from compiler.diagnostics import CannotRunError, SourceError, UsageError
@@ -29,6 +31,28 @@ for command in (
     serving.delete_link,
 ):
     cli.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"phiscope, compiler version {compiler.version()}")
+        raise typer.Exit
+
+
+@cli.callback()
+def _before_any_command(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version",
+            metavar="",
+            callback=_show_version,
+            is_eager=True,
+            help="Show the compiler's version and exit.",
+        ),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -106,7 +106,9 @@ def run(
     stats: Annotated[
         Path | None, Option(metavar="OUT.json", help="Write the run's figures here.")
     ] = None,
-    gc_stress: Annotated[bool, Option("--gc-stress", help="Collect at every safepoint.")] = False,
+    gc_stress: Annotated[
+        bool, Option("--gc-stress", metavar="", help="Collect at every safepoint.")
+    ] = False,
     heap_limit: Annotated[
         int | None, Option(min=1, metavar="BYTES", help="Bound the heap.")
     ] = None,
@@ -117,7 +119,8 @@ def run(
         str | None, Option(metavar="FUNCTION", help="Without main, the function to run.")
     ] = None,
     arg: Annotated[
-        list[str] | None, Option(help="An argument for --call: a number, or lanes.")
+        list[str] | None,
+        Option(metavar="VALUE", help="An argument for --call: a number, or lanes."),
     ] = None,
 ) -> None:
     """Compile and run, passing on standard input, the output and the status."""

@@ -31,12 +31,22 @@ File = Annotated[
 ]
 Plugins = Annotated[
     list[Path] | None,
-    Option("--plugin", exists=True, dir_okay=False, help="A Python file that registers passes."),
+    Option(
+        "--plugin",
+        metavar="FILE.py",
+        exists=True,
+        dir_okay=False,
+        help="A Python file that registers passes.",
+    ),
 ]
 
 
 def _flag(*names: str, help: str, **more: Any) -> Any:
     return Option(*names, help=help, rich_help_panel="Compilation", **more)
+
+
+def _switch(name: str, help: str) -> Any:
+    return _flag(name, help=help, metavar="")  # or the help says `<bool>`, as if it took a value
 
 
 class Choices(NamedTuple):
@@ -71,7 +81,7 @@ def _choose(
         Target | None, _flag(help="The machine to compile for.", show_default="riscv64")
     ] = None,
     opt: Annotated[
-        int, _flag("-O", min=0, max=2, help="The optimisation level.")
+        int, _flag("-O", metavar="LEVEL", min=0, max=2, help="The optimisation level.")
     ] = DEFAULT_OPTIONS.opt,
     passes: Annotated[
         str | None, _flag(metavar="A,B,C", help="Passes to run instead of the level's.")
@@ -80,21 +90,28 @@ def _choose(
         Allocator, _flag(help="The RV64 register allocator.")
     ] = DEFAULT_OPTIONS.regalloc,
     registers: Annotated[
-        int | None, _flag(min=MIN_REGISTERS, max=MAX_REGISTERS, help="Allocate only so many.")
+        int | None,
+        _flag(
+            metavar="N", min=MIN_REGISTERS, max=MAX_REGISTERS, help="Use only so many registers."
+        ),
     ] = None,
     phi: Annotated[PhiStyle, _flag(help="How RV64 phis become copies.")] = DEFAULT_OPTIONS.phi,
     lane: Annotated[Lane, _flag(help="Whose passes and code generator.")] = DEFAULT_OPTIONS.lane,
     edition: Annotated[
-        int | None, _flag(min=2025, max=2026, help="Reject what this edition of Rx lacks.")
+        int | None,
+        _flag(metavar="YEAR", min=2025, max=2026, help="Reject what this edition of Rx lacks."),
     ] = None,
     syntax: Annotated[Syntax, _flag(help="The x86-64 assembly syntax.")] = DEFAULT_OPTIONS.syntax,
-    unchecked: Annotated[bool, _flag("--unchecked", help="No bounds or division checks.")] = False,
-    no_swar: Annotated[bool, _flag("--no-swar", help="Handle vectors lane by lane.")] = False,
+    unchecked: Annotated[bool, _switch("--unchecked", "No bounds or division checks.")] = False,
+    no_swar: Annotated[bool, _switch("--no-swar", "Handle vectors lane by lane.")] = False,
     gc_loop_interval: Annotated[
-        int, _flag(min=1, max=MAX_GC_LOOP_INTERVAL, help="Iterations between a loop's polls.")
+        int,
+        _flag(
+            metavar="N", min=1, max=MAX_GC_LOOP_INTERVAL, help="Iterations between a loop's polls."
+        ),
     ] = DEFAULT_OPTIONS.gc_loop_interval,
-    show_runtime: Annotated[bool, _flag("--show-runtime", help="List the runtime too.")] = False,
-    verify: Annotated[bool, _flag("--verify", help="Verify the code after every stage.")] = False,
+    show_runtime: Annotated[bool, _switch("--show-runtime", "List the runtime too.")] = False,
+    verify: Annotated[bool, _switch("--verify", "Verify the code after every stage.")] = False,
     plugin: Plugins = None,
 ) -> Choices:
     fields = {

@@ -1,5 +1,6 @@
 """serve, export and delete-link. They import the web application late, to spare the others."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -36,15 +37,18 @@ def export(
     choices: Choices,
     file: File,
     output: Annotated[
-        Path | None, Option("-o", "--output", help="Instead of standard output.")
+        Path | None,
+        Option("-o", "--output", metavar="OUT.html", help="Instead of standard output."),
     ] = None,
     function: Annotated[
-        list[str] | None, Option(help="A function to include.", show_default="all")
+        list[str] | None, Option(metavar="NAME", help="A function to include.", show_default="all")
     ] = None,
 ) -> None:
     """Write one HTML file that shows every stage and works offline."""
     from app.export import export_html
 
+    if output is None and sys.stdout.isatty():
+        raise UsageError("an export is not for a terminal: name a file with -o")
     source = read_source(file, choices.limits)
     compilation = compile_source(source, choices)
     require_success(compilation, source)

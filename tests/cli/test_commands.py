@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+import compiler
 from tests.cli.support import phiscope
 
 DOUBLE = "fn main() {\n    let n: i32 = getInt();\n    printlnInt(100 / n);\n    exit(n);\n}\n"
@@ -127,3 +128,7 @@ def test_stack_maps_need_no_main(target):
     )
     assert (status, err) == (0, "")
     assert re.search(r"^0x\w+  both, line 1: .*\n    root ", out, re.MULTILINE)
+
+
+def test_the_version_is_the_librarys():
+    assert phiscope("--version") == (0, f"phiscope, compiler version {compiler.version()}\n", "")
