@@ -3,8 +3,9 @@
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
+from starlette.exceptions import HTTPException
 
-from app.errors import InvalidError, RefusalError
+from app.errors import InvalidError, NotFoundError, RefusalError
 from app.views.templating import render
 from app.web.refusals import refusal_headers, refusal_response
 
@@ -17,6 +18,10 @@ def handle_refusals(app: FastAPI) -> None:
             html = render("refusal.html", base=base, error=error)
             return HTMLResponse(html, error.status, refusal_headers(error))
         return refusal_response(error)
+
+    @app.exception_handler(NotFoundError.status)
+    async def no_route(request: Request, _: HTTPException) -> Response:
+        return await refused(request, NotFoundError("There is nothing at this address."))
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> Response:

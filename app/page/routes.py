@@ -38,7 +38,7 @@ ServiceIn = Annotated[Service, Depends(_service)]
 StateIn = Annotated[State, Depends(_state)]
 
 
-@router.get("/")
+@router.api_route("/", methods=["GET", "HEAD"])
 async def page(request: Request, service: ServiceIn, state: StateIn) -> Response:
     expired = False
     if "c" in state:

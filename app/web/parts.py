@@ -8,6 +8,7 @@ from fastapi import Request, Response
 from app.errors import InvalidError
 from app.service.service import Service
 from app.settings import Settings
+from app.web.hints import with_choices
 from app.web.network import is_loopback, network_addresses
 
 _T = TypeVar("_T")
@@ -26,7 +27,8 @@ async def read_json(request: Request, type_: type[_T]) -> _T:
     try:
         return msgspec.json.decode(await request.body() or b"{}", type=type_)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise InvalidError(f"The request is not valid: {error}.") from None
+        complaint = with_choices(str(error), type_)
+        raise InvalidError(f"The request is not valid: {complaint}.") from None
 
 
 def json_response(value: object) -> Response:

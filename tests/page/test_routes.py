@@ -35,6 +35,7 @@ def test_every_stage_has_a_diff_an_account_and_a_history(client, options):
     for key in stage_keys(client, state):
         view = client.post("/page/view", data={**state, "stage": key}).text
         assert re.search(r'class="gist">\w', view), key
+        assert 'class="gist">One of LLVM' not in view, key
         assert 'class="row' in view, key
         if key in ("lower", "asm"):
             row = re.findall(r"data-id=(\d+)", view)[-1]
@@ -102,3 +103,10 @@ def test_an_address_whose_program_is_forgotten_says_so(client):
     page = client.get("/", params={"c": "0" * 32, "stage": "gvn"})
     assert "has expired" in page.text
     assert "fn collatz" in page.text
+
+
+def test_a_wrong_address_gets_a_page_or_a_refusal(client):
+    page = client.get("/nowhere", headers={"Accept": "text/html"})
+    assert (page.status_code, "<h1>Not found</h1>" in page.text) == (404, True)
+    assert client.get("/api/v1/nowhere").json().keys() == {"detail", "limit"}
+    assert client.head("/").status_code == 200
