@@ -97,7 +97,9 @@ def _label(scene: Scene) -> str:
     if not scene.manifest.stages or not scene.function:
         return "A program in phiscope"
     tab = chosen_tab(scene)
-    place = f"{demangle(scene.function)[:120]} after {scene.stage.key}"
+    place = demangle(scene.function)[:120]
+    if not scene.ignores_stage:
+        place += f" after {scene.stage.key}"
     return place if tab.name == "diff" else f"{tab.title}: {place}"
 
 

@@ -62,6 +62,7 @@ def _phases(scene: Scene) -> list[tuple[str, Markup]]:
 
 def _entries(scene: Scene) -> Iterator[_Entry]:
     stages, failure = scene.manifest.stages, scene.manifest.failure
+    on_tree = chosen_tab(scene).name == "tree"
     for index, stage in enumerate(stages):
         function = scene.hosts[index]
         new_form = index == 0 or stages[index - 1].form != stage.form
@@ -75,7 +76,7 @@ def _entries(scene: Scene) -> Iterator[_Entry]:
             size=_size(stages[: index + 1], function) if new_form else None,
             failed=failure is not None and failure.stage == stage.key,
             current=stage is scene.stage,
-            opens_diff=scene.ignores_stage,
+            opens_diff=scene.ignores_stage or (on_tree and stage.form != "tree"),
         )
 
 

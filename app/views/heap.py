@@ -30,7 +30,7 @@ async def heap(scene: Scene) -> Context:
         raise NothingToShowError(
             "In LLVM's lane a program allocates but never collects: "
             "LLVM's passes do not keep our rules for roots.",
-            {"Use our own lane": {"lane": "own"}},
+            scene.offer_of_our_lane("Use our own lane"),
         )
     stage = _safepoint_stage(scene)
     if stage is None or not scene.manifest.ok:

@@ -47,7 +47,7 @@ async def registers(scene: Scene) -> Context:
     manifest = scene.manifest
     if not _is_ours(manifest):
         message = "LLVM allocates these registers. Our own allocators work on RISC-V."
-        raise NothingToShowError(message, {"Use ours": {"target": "riscv64", "lane": "own"}})
+        raise NothingToShowError(message, scene.offer_of_our_lane("Use ours", target="riscv64"))
     if not any(stage.key == "frame" for stage in manifest.stages):
         raise NothingToShowError("The compilation stopped before it had allocated registers.")
     listing = scene.listing(manifest.stage("phi-elim"))

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from app.errors import InvalidError, TooLargeError
+from app.errors import ForbiddenError, InvalidError, TooLargeError
 from app.views.controls import RUN_CONTROLS
 from app.views.registry import Context, tab
 from app.views.running import has_main, require_program, run_of
@@ -20,7 +20,7 @@ async def run(scene: Scene) -> Context:
     if scene.attempt:
         try:
             result = await run_of(scene)
-        except (InvalidError, TooLargeError) as error:
+        except (ForbiddenError, InvalidError, TooLargeError) as error:
             refusal = error.message  # the form stays, so that the cause can be put right
     functions = result.profile.functions if result and result.profile else {}
     hottest = sorted(functions.items(), key=lambda item: -item[1].instructions)[:_HOTTEST]

@@ -183,6 +183,11 @@ class Scene:
             offers[f"Go to {elsewhere.key}"] = {"stage": elsewhere.key, "tab": "diff"}
         return NothingToShowError(message, offers)
 
+    def offer_of_our_lane(self, label: str, **more: str) -> Offers:
+        """None for IR that took LLVM's lane by itself, since it would take it again."""
+        forced = self.manifest.lane != self.compiled.request.options.lane
+        return {} if forced else {label: {"lane": "own", **more}}
+
     def absence(self, function: str) -> str:
         """Why a stage lacks a function; it completes "It was …"."""
         removal = self._removal(function)

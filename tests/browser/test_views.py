@@ -105,6 +105,12 @@ def test_any_two_stages_and_a_stage_as_input_against_its_source(explorer):
     expect(view).to_contain_text("The outputs first differ at line 1")
     expect(page.locator("#difference .row")).to_have_text(["111", "116"])
 
+    expect(page.locator("#context h2")).to_have_text("all passes")
+    page.get_by_role("button", name="This stage").click()
+    explorer.settle()
+    explorer.stage("input")
+    assert (explorer.state["tab"], explorer.state["stage"]) == ("compare", "input")
+
 
 def test_without_main_run_calls_the_chosen_function(explorer):
     source = """define <4 x i8> @scale(<4 x i8> %v, i8 %k) {

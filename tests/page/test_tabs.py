@@ -95,3 +95,37 @@ def test_compare_follows_a_function_that_was_inlined(client):
 )
 def test_a_change_is_a_percentage_where_it_can_be(now, before, shown):
     assert change(now, before) == shown
+
+
+FLOATS = """target triple = "x86_64-apple-macosx"
+define double @f(double %x) noinline optnone {
+  ret double %x
+}"""
+
+
+@pytest.mark.parametrize("tab", ["registers", "heap"])
+def test_our_lane_is_offered_only_to_a_program_that_can_take_it(client, tab):
+    assert "Use our" in text_of(client, "view", compiled(client, VECTORS, lane="llvm", tab=tab))
+    assert "Use our" not in text_of(client, "view", compiled(client, FLOATS, tab=tab))
+
+
+def test_notices_fold_under_the_first(client):
+    frame = text_of(client, "frame", compiled(client, FLOATS))
+    assert re.search(r"LLVM's lane and 2 more notices The triple", frame)
+
+
+def test_a_call_links_only_to_functions_that_the_program_has(client):
+    view = text_of(
+        client, "view", compiled(client, VECTORS, tab="run", ran="1", arguments="<1,2,3,4>")
+    )
+    assert "the call and its printing" in view
+    assert "main" not in view.partition("Function")[2]
+
+
+def test_a_stage_without_a_tree_leaves_the_tree_tab(client):
+    frame = client.post("/page/frame", data=compiled(client, COLLATZ, tab="tree", stage="ast")).text
+    changes = dict(
+        re.findall(r'data-stage="([\w-]+)" (data-set=\S+ [^>]*?) (?:tabindex|aria)', frame)
+    )
+    assert "diff" in changes["mem2reg"]
+    assert "diff" not in changes["typed-ast"]

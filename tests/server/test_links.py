@@ -26,6 +26,8 @@ def test_a_link_gives_back_what_was_shared(server):
     page = server.http.get(link["url"]).text
     assert '<meta property="og:title" content="main after dce">' in page
     assert '<meta property="og:description" content="15 lines of Rx' in page
+    final = server.post("links", compilation=id_, view={"stage": "dce", "tab": "assembly"})
+    assert get_link(server, final["id"])["title"] == "Assembly: main"
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import { state, subscribe, update } from "./state.js";
 import { NO_ANSWER, trouble } from "./status.js";
 
 const GONE = [404, 410]; // a compilation that expired, or that another version made
-const FRAME_KEYS = ["c", "stage", "against", "function", "tab", "a"];
+const FRAME_KEYS = ["c", "stage", "against", "function", "tab", "a", "compare"];
 const PROGRESS_PAUSE_MS = 150;
 
 const view = byId("view");
