@@ -16,8 +16,8 @@ from compiler.analysis.locations import ANY_SIZE, Location, is_rx_struct
 from compiler.context import Context
 from compiler.ir.nodes import Block, Instr, Module, Param
 from compiler.ir.ops import Op
-from compiler.ir.types import ArrayType, holds_pointer
-from compiler.ir.values import Constant, Value
+from compiler.ir.types import ArrayType, holds_pointer, member_count, member_type
+from compiler.ir.values import Constant, ConstInt, Value
 from compiler.passes.algebra import made_by
 from compiler.passes.cfg_clean import remove_all_unreachable
 
@@ -119,6 +119,16 @@ def _fixed_chain(address: Value) -> list[Instr] | None:
     return steps
 
 
+def _leaves_its_array(step: Instr) -> bool:
+    """As `a[4]` may in code that never runs. What lies there need not be of the element's type."""
+    type_ = step.element
+    for index in step.args[2:]:
+        if not isinstance(index, ConstInt) or index.value >= member_count(type_):
+            return True
+        type_ = member_type(type_, index.value)
+    return False
+
+
 def _hoist_address(address: Value) -> None:
     for instr in _fixed_chain(address) or ():
         first = instr.function.entry.instrs[0]
@@ -162,7 +172,8 @@ class _Pair:
         outside = not made_by(base, Op.ALLOCA)
         is_result = type(base) is Param and bool(base.attrs.sret)
         is_source = self.copy.args[2] is slot
-        is_valid = extents.behind(there.path) >= there.size
+        strays = any(map(_leaves_its_array, _fixed_chain(other) or ()))
+        is_valid = extents.behind(there.path) >= there.size and not strays
         may_be_constant = there.objects & self.aliasing.constants and not is_result
         if is_source and (not is_valid or may_be_constant):
             return f"{other.ref} might not be writable yet where {slot.ref} is written"
@@ -171,12 +182,12 @@ class _Pair:
         if self._written_while_needed(there, here, filled_before=False, read_after=False):
             return f"{other.ref} may change while {slot.ref} is still needed"
         # A caller that looks only at what a function does must find no new write in it.
-        # Nor can we follow who reads a place after its address has moved on.
-        must_last = (outside or self.moves is not None) and not is_source
+        # Nor may anything be written to a place that might not exist, or whose address moves on.
+        must_last = (outside or self.moves is not None or not is_valid) and not is_source
         if self._written_while_needed(
             here,
             there,
-            filled_before=outside and not is_result,
+            filled_before=(outside and not is_result) or not is_valid,
             read_after=outside,
             always=must_last,
         ):

@@ -20,6 +20,7 @@ from compiler.ir.builder import Builder
 from compiler.ir.edit import split_edge
 from compiler.ir.nodes import Block, Function, Instr, Local, Module
 from compiler.ir.ops import Op
+from compiler.ir.types import I1
 from compiler.ir.values import Constant, ConstInt, Symbol, Value
 from compiler.passes import mem2reg
 from compiler.passes.loop_form import preheader, with_preheaders
@@ -28,6 +29,7 @@ REGISTERS, REGISTERS_ACROSS_CALLS = 20, 11  # of RV64's 27 and 12; temporaries n
 OVERDRAFT = 4  # a place in a register saves a load and a store, which is worth a few spills
 MOST_EXITS = 12
 _MANY_USERS = 8
+_WORD_BYTES = 8
 
 _STAYS = frozenset({Op.PHI, Op.ALLOCA, Op.STORE, Op.BR, Op.SWITCH, Op.RET, Op.UNREACHABLE})
 _DEAR = DIVISIONS | {Op.MUL, Op.LOAD, Op.CALL}
@@ -115,6 +117,9 @@ class _Mover:
             ]:
                 stack += waiting
             else:
+                if instr.op is Op.LOAD:
+                    instr.align = self._early_align(instr)
+                    instr.touch()
                 instr.move_before(self.anchor)
                 why = f"it is the same on every trip of {self.loop.header.ref}"
                 self.ctx.remark(instr, f"hoisted {instr.ref}: {why}")
@@ -140,6 +145,11 @@ class _Mover:
 
     def _is_valid(self, location: Location) -> bool:
         return self.extents.behind(location.path) >= location.size
+
+    def _early_align(self, access: Instr) -> int:
+        """Only an access that runs vouches for its alignment. x86 faults on a misaligned vector."""
+        promised = access.align or self.memory.aliasing.layout.align(accessed_type(access))
+        return access.align if promised <= _WORD_BYTES or self.memory.always_runs(access) else 1
 
     def promote(self, promoted: set[Instr]) -> list[Instr]:
         """Redirect the accesses of each fitting place to a new slot, for mem2reg to finish."""
@@ -173,7 +183,9 @@ class _Mover:
         certain = {instr.op for instr in group if memory.always_runs(instr)}
         if Op.STORE in certain:
             return None
-        if has_spare_bits(accessed_type(group[0])):
+        type_ = accessed_type(group[0])
+        # Only an access that runs shows that a byte holds an `i1`.
+        if has_spare_bits(type_) or (type_ is I1 and not certain):
             return "a trip might not store it, and writing it back would lose its spare bits"
         is_writable = not location.objects & memory.aliasing.constants
         if is_writable and (certain or self._is_valid(location)):
@@ -185,15 +197,15 @@ class _Mover:
         name = address.name if isinstance(address, Local | Symbol) else "place"
         first = store.function.entry.instrs[0]
         slot = Builder.before(first, store).alloca(value.type, f"{name}.kept")
-        builder = Builder.before(self.anchor, store)
-        builder.store(builder.load(value.type, address, align=store.align), slot)
+        builder, align = Builder.before(self.anchor, store), self._early_align(store)
+        builder.store(builder.load(value.type, address, align=align), slot)
         for inside, outside in exits(self.loop):
             if self.memory.may_be_read_from(outside, location):
                 landing = (
                     outside if len(outside.preds) == 1 else split_edge(inside, outside, "exit")
                 )
                 builder = Builder.before(landing.instrs[len(landing.phis())], store)
-                builder.store(builder.load(value.type, slot), address, store.align)
+                builder.store(builder.load(value.type, slot), address, align)
         for access in group:
             access.set_arg(len(access.args) - 1, slot)
         return slot

@@ -163,11 +163,12 @@ def _cut(slot: Instr, accesses: list[_Access], layout: Layout) -> list[_Piece]:
             both = f"{first.type.text} and as {second.type.text}"
             raise _UnsplittableError(f"byte {second.start} is accessed as {both}")
     for piece in ordered:
-        _check_bulk(piece, [a for a in bulk if a.start < piece.end and piece.start < a.end])
+        touching = [a for a in bulk if a.start < piece.end and piece.start < a.end]
+        _check_bulk(slot, piece, touching, layout)
     return ordered
 
 
-def _check_bulk(piece: _Piece, bulk: list[_Access]) -> None:
+def _check_bulk(slot: Instr, piece: _Piece, bulk: list[_Access], layout: Layout) -> None:
     """Refuse unless loads and stores of a piece can stand for the calls that touch it."""
     name = piece.type.text
     for instr, _, start, end in bulk:
@@ -176,8 +177,14 @@ def _check_bulk(piece: _Piece, bulk: list[_Access]) -> None:
         if instr.intrinsic == "memset" and not repeated_byte(instr.args[2], piece.type):
             raise _UnsplittableError(f"a memset gives its {name} no known value")
     copies_out = sum(access.is_copy_out for access in bulk)
-    if 0 < copies_out < len(bulk) and has_spare_bits(piece.type):
+    if 0 < copies_out < len(bulk) and not _keeps_all_bits(slot, piece, layout):
         raise _UnsplittableError(f"a copy through its {name} would lose the spare bits")
+
+
+def _keeps_all_bits(slot: Instr, piece: _Piece, layout: Layout) -> bool:
+    if piece.type is I1:  # an access may never run, so only the slot's type shows that it is one
+        return piece in _leaves(slot.element, 0, piece.start, piece.end, layout)
+    return not has_spare_bits(piece.type)
 
 
 def _cover(slot: Instr, start: int, end: int, pieces: dict[_Piece, None], layout: Layout) -> None:

@@ -1,5 +1,6 @@
 from compiler import Options, compile
 from compiler.interpreter import interpret
+from compiler.passes import LEVELS
 
 
 def optimized(source, passes, **options):
@@ -8,7 +9,14 @@ def optimized(source, passes, **options):
     ).check()
 
 
-def behaviour(source, passes, stdin=b""):
-    module = compile(source, Options(passes=tuple(passes), verify=True), lower=False, trace=False)
+def behaviour(source, passes, stdin=b"", unchecked=False):
+    options = Options(passes=tuple(passes), verify=True, unchecked=unchecked)
+    module = compile(source, options, lower=False, trace=False)
     result = interpret(module.check().module, stdin, module.limits)
     return result.outcome, result.exit_code, result.stdout, result.stderr
+
+
+def check(source, passes, stdout, stdin=b"", status=0, unchecked=False):
+    """That it behaves so without passes, with those named, and at each level."""
+    for listed in ((), passes.split(), LEVELS[1], LEVELS[2]):
+        assert behaviour(source, listed, stdin, unchecked)[1:3] == (status, stdout), listed
