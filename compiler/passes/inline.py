@@ -8,7 +8,7 @@ what there is to gain. Callees go first, so a body is copied with its own calls 
 from typing import NamedTuple
 
 from compiler.analysis.calls import CallGraph
-from compiler.analysis.cfg import block_order
+from compiler.analysis.cfg import block_order, reverse_postorder
 from compiler.analysis.loops import loops
 from compiler.context import Context
 from compiler.ir.builder import Builder
@@ -31,7 +31,8 @@ GROWTH_SHARE, GROWTH_FLOOR = 0.5, 400
 # Up a chain of only calls nothing grows, but each link copies all those below it once more.
 COPYING_SHARE, COPYING_FLOOR, SHORT_BODY = 2, 20_000, 20
 LARGEST_CALLER = 3000
-LARGEST_FRAME, LARGEST_FRAME_IN_RECURSION = 1 << 16, 256
+# Inlined slots stay taken all through the caller, so these bound their sum.
+FRAME_GROWTH, FRAME_GROWTH_IN_RECURSION = 1 << 16, 256
 
 _FREE = frozenset({Op.PHI, Op.ALLOCA, Op.BR, Op.RET})
 
@@ -62,6 +63,11 @@ class _Inliner:
         bodies = self.bodies.values()
         self.growth_left = GROWTH_FLOOR + int(GROWTH_SHARE * sum(body.cost for body in bodies))
         self.copying_left = COPYING_FLOOR + COPYING_SHARE * sum(body.length for body in bodies)
+        recursing = _may_recurse(graph)
+        self.stack_left = {
+            function: FRAME_GROWTH_IN_RECURSION if function in recursing else FRAME_GROWTH
+            for function in graph.functions
+        }
 
     def inline_into(self, caller: Function) -> None:
         size, forest = self.bodies[caller].cost, loops(caller)
@@ -93,14 +99,16 @@ class _Inliner:
 
     def _approve(self, call: Instr, callee: Function, depth: int, caller_size: int) -> str | None:
         """Why the call is to be inlined, which is charged to the budgets. None if it stays."""
-        body = self.bodies[callee]
+        caller, body = call.function, self.bodies[callee]
         only_call = self.sites[callee] == 1 and self.graph.is_closed(callee)
         threshold, gains = _threshold(call, body, depth, only_call)
         weighed = f"cost {body.cost}, threshold {threshold}{gains}"
         growth = 0 if only_call else max(0, body.cost - THRESHOLD)
         copying = max(0, body.length - SHORT_BODY)
-        if obstacle := _obstacle(call.function, callee, body, self.graph):
+        if obstacle := _obstacle(callee, body, self.graph):
             refusal = obstacle
+        elif body.frame > self.stack_left[caller]:
+            refusal = f"its {body.frame} bytes of stack would stay taken all through {caller.ref}"
         elif body.cost > threshold and "alwaysinline" not in callee.attrs:
             refusal = weighed
         elif growth > self.growth_left or (body.cost > THRESHOLD and caller_size > LARGEST_CALLER):
@@ -110,10 +118,23 @@ class _Inliner:
         else:
             self.growth_left -= growth
             self.copying_left -= copying
+            self.stack_left[caller] -= body.frame
             self.sites[callee] -= 1
             return weighed
         self.ctx.decline(call, f"kept the call of {callee.ref}: {refusal}")
         return None
+
+
+def _may_recurse(graph: CallGraph) -> set[Function]:
+    """A call through a pointer may lead back to any function under way, though hardly to `main`."""
+    indirect = [
+        function
+        for function in graph.functions
+        if any(instr.op is Op.CALL and not instr.callee for instr in function.instrs())
+    ]
+    below_all: Function | None = None
+    under_way = reverse_postorder(below_all, lambda f: graph.callers(f) if f else indirect)
+    return graph.recursive | {f for f in under_way if f and f.name != "main"}
 
 
 def _measure(function: Function) -> _Body:
@@ -136,7 +157,7 @@ def _measure(function: Function) -> _Body:
     return _Body(cost, length, frame, pure, obstacle)
 
 
-def _obstacle(caller: Function, callee: Function, body: _Body, graph: CallGraph) -> str | None:
+def _obstacle(callee: Function, body: _Body, graph: CallGraph) -> str | None:
     if callee.name == "main":
         return "it is the program's entry"
     if "noinline" in callee.attrs:
@@ -145,8 +166,6 @@ def _obstacle(caller: Function, callee: Function, body: _Body, graph: CallGraph)
         return "it is recursive"
     if callee.signature.variadic:
         return "it is variadic"
-    if body.frame > (LARGEST_FRAME_IN_RECURSION if caller in graph.recursive else LARGEST_FRAME):
-        return f"its {body.frame} bytes of stack would stay taken all through {caller.ref}"
     return body.obstacle
 
 

@@ -47,7 +47,7 @@ class _Pointer(NamedTuple):
     phi: Instr
     next: Instr
     step: int
-    forms: list[Linear]
+    forms: list[Linear]  # the indices that move it, and so stay small
 
 
 def run(function: Function, ctx: Context) -> None:
@@ -205,7 +205,7 @@ class _Reducer:
             access.set_arg(len(access.args) - 1, new)
             self._erase_unused(old)
         if isinstance(step, ConstInt) and step.value and self._on_every_trip(leader.access):
-            return _Pointer(phi, following, step.signed, [form for form, _ in indices])
+            return _Pointer(phi, following, step.signed, [form for form, by in indices if by])
         return None
 
     def _replace_test(self, counter: Counter, pointer: _Pointer) -> bool:
