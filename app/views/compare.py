@@ -83,8 +83,10 @@ def _describe(side: Scene, other: Scene) -> list[str]:
     return words
 
 
-def _stage(side: Scene, mode: str) -> Stage | None:
-    stages = side.manifest.stages
+def compared_stage(side: Scene) -> Stage | None:
+    mode, stages = side.choice("compare", MODES), side.manifest.stages
+    if mode == "cost":
+        return None
     if mode == "stage":
         return side.stage if stages else None
     if mode == "asm":
@@ -94,7 +96,7 @@ def _stage(side: Scene, mode: str) -> Stage | None:
 
 async def _code(a: Scene, b: Scene) -> Context:
     mode = b.choice("compare", MODES)
-    old, new = _stage(a, mode), _stage(b, mode)
+    old, new = compared_stage(a), compared_stage(b)
     if old is None or new is None:
         raise NothingToShowError(f"{'B' if old else 'A'} did not compile that far.")
     before, after = (read_listing(s.trace, at, b.function) for s, at in ((a, old), (b, new)))

@@ -5,16 +5,19 @@ through the back end, without the stages that merge or copy blocks, and run.
 """
 
 from collections import Counter, defaultdict
+from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
 from starlette.responses import Response
 
 import compiler
+from app.errors import ForbiddenError, GoneError
 from app.service.jobs import job
 from app.service.subject import Subject
+from app.views.compare import compared_stage
 from app.views.names import TARGET_NAMES
-from app.views.registry import part
+from app.views.registry import chosen_tab, part
 from app.views.running import StageRun, has_main, stage_run
 from app.views.scene import Scene, read_listing
 from app.web.parts import json_response
@@ -123,17 +126,35 @@ def _counting(scene: Scene, stage: Stage) -> Counting:
 async def heat(scene: Scene) -> Response:
     if not _has_run(scene):
         return json_response(Heat())
-    own = scene.manifest.options.target
-    found = Heat((await run_profile(scene, own)).lines)
-    if scene.state.get("tab") == "assembly":
-        for target in TARGET_NAMES:
-            found.rows["" if target == own else target] = await _executed(scene, target)
-    elif scene.stage.form == "asm":
-        found.rows[""] = await _executed(scene, own)
-    elif counts := await block_counts(scene):
-        blocks = scene.listing().blocks
-        found.rows[""] = {row.id: counts.get(b.id, 0) for b in blocks for row in b.rows}
+    found = Heat((await run_profile(scene, scene.manifest.options.target)).lines)
+    with suppress(ForbiddenError, GoneError):  # a room or an old link may hold only the run
+        found.rows = await _row_counts(scene)
     return json_response(found)
+
+
+async def _row_counts(scene: Scene) -> dict[str, Counts]:
+    own = scene.manifest.options.target
+    if chosen_tab(scene).name == "assembly":
+        return {"" if t == own else t: await _executed(scene, t) for t in TARGET_NAMES}
+    stage = _listed_stage(scene)
+    if stage and stage.form == "asm":
+        return {"": await _executed(scene, own)}
+    if stage and (counts := await block_counts(scene, stage)):
+        blocks = scene.listing(stage).blocks
+        return {"": {row.id: counts.get(b.id, 0) for b in blocks for row in b.rows}}
+    return {}
+
+
+def _listed_stage(scene: Scene) -> Stage | None:
+    """Whose rows the open tab lists. A row keeps its id when it moves, but not its count."""
+    match chosen_tab(scene).name:
+        case "diff":
+            return scene.stage
+        case "compare" if "a" in scene.state:
+            return compared_stage(scene)
+        case "registers":
+            return next((s for s in scene.manifest.stages if s.key == "phi-elim"), None)
+    return None
 
 
 def _has_run(scene: Scene) -> bool:

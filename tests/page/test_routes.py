@@ -56,6 +56,27 @@ def test_counts_at_a_stage_are_that_stages_own(client, target, stages):
         assert set(heat["rows"][""].values()) == {1, 41, 70, 111, 112}, key
 
 
+def test_counts_are_of_the_rows_on_show_whichever_stage_is_chosen(client):
+    source = """fn main() {
+        let k = getInt();
+        let mut i = 0;
+        while i < 9 { printlnInt(i ^ (k * k)); i += 1; }
+    }"""
+    state = compiled(client, source, passes="mem2reg,licm", stage="mem2reg", ran="1")
+    state["a"] = state["c"]
+
+    def count_of_the_product(**shown):
+        view = client.post("/page/view", data=state | shown).text
+        row = re.findall(r"data-id=(\d+)[^>]*>(?:(?!</div>).)*>mulw?<", view)[-1]
+        return client.post("/page/parts/heat", data=state | shown).json()["rows"][""][row]
+
+    assert count_of_the_product(tab="diff", whole="1") == 9
+    assert count_of_the_product(tab="compare", compare="stage") == 9
+    assert count_of_the_product(tab="compare") == 1
+    assert count_of_the_product(tab="compare", compare="asm") == 1
+    assert count_of_the_product(tab="registers") == 1
+
+
 def test_a_stage_opened_as_input_is_the_same_program(client):
     state = compiled(client, COLLATZ, stage="inline")
     source = client.post("/page/stage-text", data=state).json()["source"]

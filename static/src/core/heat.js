@@ -7,7 +7,7 @@ import { ask, latest } from "./net.js";
 import { state, subscribe } from "./state.js";
 
 const LEVELS = 5;
-const KEYS = ["c", "ran", "stdin", "stage", "function", "tab", "gc_stress", "heap_limit"];
+const KEYS = ["c", "ran", "stdin", "stage", "function", "tab", "a", "compare", "gc_stress", "heap_limit"];
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const view = byId("view");
 
