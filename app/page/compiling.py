@@ -71,5 +71,7 @@ def _summary(compiled: Compiled) -> str:
         told.insert(0, f"{manifest.failure.stage} failed")
     elif compiled.ok:
         milliseconds = 1000 * sum(stage.seconds for stage in manifest.stages)
-        told.insert(0, f"Compiled: {len(manifest.stages)} stages in {milliseconds:,.0f} ms")
+        # LLVM's passes are not timed one by one.
+        timed = f", {milliseconds:,.0f} ms in passes" if manifest.lane == "own" else ""
+        told.insert(0, f"Compiled: {len(manifest.stages)} stages{timed}")
     return ", ".join(told)

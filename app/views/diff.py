@@ -7,7 +7,6 @@ from typing import Literal
 from msgspec import Struct
 
 from app.examples import example_showing
-from app.views.accounts import account_of
 from app.views.align import Kind, Pair, align_by_id, changed_tokens
 from app.views.markup import lines_of, syntax_of, tokens
 from app.views.names import demangle
@@ -15,6 +14,7 @@ from app.views.recent import keep_recent
 from app.views.registry import Context, part, tab
 from app.views.scene import Scene, comparable, decode_listing
 from app.views.sheets import Notes, Sheet, diff_sheet, listing_sheet
+from compiler.explain import account_of
 from compiler.trace.manifest import Remark, Stage, Trace
 from compiler.trace.rows import Row
 

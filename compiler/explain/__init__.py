@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from compiler.plugins import plugin_summary
+from compiler.trace.manifest import Manifest, Stage
 
 OpcodeKind = Literal["ir", "riscv64", "x86_64"]
 
@@ -19,16 +20,26 @@ def _load(name: str) -> dict[str, dict[str, str]]:
 
 STAGES = _load("stages.toml")  # by phase, then by name
 OPCODES = _load("opcodes.toml")
-LLVM_PASS = (
+_LLVM_STAGES = _load("llvm-passes.toml")
+_LLVM_PASS = (
     "One of LLVM's own passes. It is listed only where it changed the code, and gives no remarks."
 )
 
 
 def explain_stage(name: str) -> str | None:
-    """The first sentence can stand alone. None for a pass of LLVM's: see LLVM_PASS."""
+    """The first sentence can stand alone. None for a stage that is not ours."""
     return next(
         (stages[name] for stages in STAGES.values() if name in stages), plugin_summary(name)
     )
+
+
+def account_of(stage: Stage, manifest: Manifest) -> str:
+    """Of a stage of ours or of LLVM's, whose passes may have the same names."""
+    theirs = manifest.lane == "llvm" and stage.phase == "optimize"
+    ours = None if theirs else explain_stage(stage.name)
+    if gist := _LLVM_STAGES["theirs"].get(stage.name):
+        return ours or f"{gist} {_LLVM_PASS}"
+    return ours or _LLVM_STAGES["ours"].get(stage.name, _LLVM_PASS)
 
 
 def explain_opcode(opcode: str, kind: OpcodeKind) -> str | None:
