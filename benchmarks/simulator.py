@@ -6,7 +6,6 @@ Times are CPU seconds for a whole run, ours with its child process and its per-r
 two must also agree on every count.
 """
 
-import os
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -15,22 +14,23 @@ from typing import TypeVar
 
 from benchmarks.corpus import llvm_costs, programs, rvcost
 from benchmarks.tables import print_header, print_row
+from benchmarks.timing import processor_seconds
 from compiler.compilation import compile
 from compiler.options import Options
 
 _T = TypeVar("_T")
 
 PROGRAM_COUNT = 5  # the longest-running
-REPEATS = 2
+REPEATS = 5
 
 
 def timed(work: Callable[[], _T]) -> tuple[float, _T]:
     """The best of the repeats."""
     times = []
     for _ in range(REPEATS):
-        before = sum(os.times()[:4])
+        before = processor_seconds()
         result = work()
-        times.append(sum(os.times()[:4]) - before)
+        times.append(processor_seconds() - before)
     return min(times), result
 
 

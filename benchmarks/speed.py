@@ -2,7 +2,6 @@
 
 import json
 import re
-import resource
 import subprocess
 import tempfile
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import NamedTuple
 from benchmarks.corpus import SHARED, programs
 from benchmarks.serving import Server
 from benchmarks.tables import milliseconds, print_header, print_row
-from benchmarks.timing import Stopwatch, percentile
+from benchmarks.timing import Stopwatch, percentile, processor_seconds
 
 PEER = (
     "rustc --edition 2021 --crate-type lib -Copt-level=2 -Cpanic=abort -Ccodegen-units=1 "
@@ -30,10 +29,9 @@ def time_peer(source: str, folder: Path) -> Cost:
     rust = re.sub(r"^[ \t]*(?=struct |enum )", "#[derive(Clone, Copy)] ", source, flags=re.M)
     (folder / "peer.rs").write_text(rust + (SHARED / "tools" / "extern_prelude.rs").read_text())
     with (folder / "passes.txt").open("w") as passes:
-        before, watch = resource.getrusage(resource.RUSAGE_CHILDREN), Stopwatch()
+        before, watch = processor_seconds(), Stopwatch()
         subprocess.run([*PEER.split(), "peer.rs"], cwd=folder, stderr=passes, check=True)
-        seconds, after = watch.seconds, resource.getrusage(resource.RUSAGE_CHILDREN)
-    return Cost(seconds, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+        return Cost(watch.seconds, processor_seconds() - before)
 
 
 def time_ours(server: Server, source: str) -> Cost:

@@ -3,11 +3,12 @@
 The program is examples/swar-benchmark.ll, at three lane widths.
 """
 
-from time import perf_counter
 from typing import NamedTuple
 
 import compiler
 from app.resources import EXAMPLES
+from benchmarks.tables import print_header, print_row
+from benchmarks.timing import Stopwatch
 from compiler.ir.arith import signed
 from compiler.options import Options, RunOptions
 from compiler.swar.code_size import instruction_count
@@ -39,9 +40,9 @@ def measure(width: int, no_swar: bool) -> Figures:
     source, options = benchmark_source(width, ITERATIONS), Options(target="x86_64", no_swar=no_swar)
     compile_seconds = []
     for _ in range(3):
-        started = perf_counter()
+        watch = Stopwatch()
         compilation = compiler.compile(source, options, trace=False).check()
-        compile_seconds.append(perf_counter() - started)
+        compile_seconds.append(watch.seconds)
     runs = [compilation.run(b"", RunOptions(engine="native")) for _ in range(2)]
     if any(run.stdout != expected_output(width, ITERATIONS) or not run.seconds for run in runs):
         raise SystemExit(f"i{width} did not run natively to the right result: {runs[0]}")
@@ -55,13 +56,11 @@ def measure(width: int, no_swar: bool) -> Figures:
 
 
 def main() -> None:
-    print(
-        "| Type | Run, ms | Speed-up | Target | Compile, ms | Code, bytes | `@add`, instructions |"
-    )
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    measured = ("Compile, ms", "Code, bytes", "`@add`, instructions")
+    print_header("Type", "Run, ms", "Speed-up", "Target", *measured)
     for width, target in TARGET_SPEED_UPS.items():
         ours, llvms = measure(width, no_swar=False), measure(width, no_swar=True)
-        cells = [
+        print_row(
             f"`<{128 // width} x i{width}>`",
             f"{ours.seconds * 1e3:,.1f} / {llvms.seconds * 1e3:,.0f}",
             f"{llvms.seconds / ours.seconds:.0f}×",
@@ -69,8 +68,7 @@ def main() -> None:
             f"{ours.compile_seconds * 1e3:,.0f} / {llvms.compile_seconds * 1e3:,.0f}",
             f"{ours.code_bytes:,} / {llvms.code_bytes:,}",
             f"{ours.instructions:,} / {llvms.instructions:,}",
-        ]
-        print(f"| {' | '.join(cells)} |", flush=True)
+        )
     print("\nEach pair is with SWAR / with `--no-swar`.")
 
 

@@ -1,5 +1,6 @@
-"""Wall-clock times and their summaries."""
+"""Clocks, and summaries of what they measured."""
 
+import resource
 import time
 from collections.abc import Sequence
 
@@ -11,6 +12,12 @@ class Stopwatch:
     @property
     def seconds(self) -> float:
         return time.perf_counter() - self._started
+
+
+def processor_seconds() -> float:
+    """Of this process and its ended children. `os.times` counts only in steps of 10 ms."""
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
 
 
 def percentile(values: Sequence[float], percent: int) -> float:
