@@ -9,13 +9,13 @@ A hook in Python would be twenty times slower, so it is compiled.
 import ctypes
 from collections.abc import Iterator
 from itertools import accumulate, groupby
-from typing import NamedTuple
 
 from msgspec import Struct
 
 from compiler.execute.cost import CLASSES, Cost, decode
 from compiler.execute.result import FunctionProfile, Profile
 from compiler.link.executable import Executable
+from compiler.link.objects import CodeRow
 from compiler.llvm.jit import machine_code
 
 _HOOK = """
@@ -63,13 +63,6 @@ class Counts(Struct):
     profile: Profile
 
 
-class _Executed(NamedTuple):
-    address: int
-    cost: Cost
-    times: int
-    taken: int  # if it is a branch
-
-
 class Counter:
     """The hook's tables for one executable."""
 
@@ -93,45 +86,51 @@ class Counter:
             self._table[2 * (pc - self._base)] -= 1
             self._table[2 * (self.last_run.stop - self._base)] += 1
 
-    def _executed(self) -> Iterator[_Executed]:
+    def _executed(self) -> Iterator[tuple[int, Cost, int, int]]:
+        """Each instruction that ran, in order: its address, cost, count and taken branches."""
         executable, table = self._executable, self._table
+        step = 4 if executable.target == "riscv64" else 1  # where an instruction may start
         code = executable.contents(executable.text)
-        counts = list(accumulate(table[: 2 * len(code) : 2]))
+        counts = list(accumulate(table[: 2 * len(code) : 2 * step]))
         start = 0
         for ran, stretch in groupby(counts, bool):
-            end = start + len(list(stretch))
+            end = start + step * len(list(stretch))
             for offset, size, cost in decode(executable.target, code[start:end]) if ran else ():
                 at = start + offset
-                taken = counts[at] - table[2 * (at + size) + 1]
-                yield _Executed(self._base + at, cost, counts[at], taken)
+                count = counts[at // step]
+                taken = count - table[2 * (at + size) + 1] if cost.kind == "branch" else 0
+                yield self._base + at, cost, count, taken
             start = end
 
     def counts(self) -> Counts:
         weighted = self._executable.target == "riscv64"
         classes, profile = dict.fromkeys(CLASSES, 0), Profile()
         cycles = accesses = 0
-        for executed in self._executed():
-            classes[executed.cost.kind] += executed.times
-            cycles += executed.times * executed.cost.cycles
-            accesses += executed.times * executed.cost.accesses
-            self._attribute(executed, profile, weighted)
+        rows = iter(self._executable.rows)  # in order too, so that no search is needed
+        row = next(rows, None)
+        for address, cost, count, taken in self._executed():
+            classes[cost.kind] += count
+            cycles += count * cost.cycles
+            accesses += count * cost.accesses
+            while row and row.offset + row.size <= address:
+                row = next(rows, None)
+            if row and row.offset <= address:
+                _attribute(profile, row, count, count * cost.cycles if weighted else None, taken)
+            else:
+                profile.runtime_instructions += count
         total = sum(classes.values())
         return Counts(total, cycles if weighted else None, classes, accesses, profile)
 
-    def _attribute(self, executed: _Executed, profile: Profile, weighted: bool) -> None:
-        address, cost, count, taken = executed
-        row = self._executable.row_at(address)
-        if not row:
-            profile.runtime_instructions += count
-            return
-        function = profile.functions.get(row.function)
-        if not function:
-            function = profile.functions[row.function] = FunctionProfile()
-        function.instructions += count
-        if weighted:
-            function.cycles = (function.cycles or 0) + count * cost.cycles
-        function.rows.setdefault(row.row, count)  # a row may be several instructions
-        if cost.kind == "branch" and taken:
-            function.taken[row.row] = taken
-        if row.line:
-            profile.lines[row.line] = profile.lines.get(row.line, 0) + count
+
+def _attribute(profile: Profile, row: CodeRow, count: int, cycles: int | None, taken: int) -> None:
+    function = profile.functions.get(row.function)
+    if not function:
+        function = profile.functions[row.function] = FunctionProfile()
+    function.instructions += count
+    if cycles is not None:
+        function.cycles = (function.cycles or 0) + cycles
+    function.rows.setdefault(row.row, count)  # a row may be several instructions
+    if taken:
+        function.taken[row.row] = taken
+    if row.line:
+        profile.lines[row.line] = profile.lines.get(row.line, 0) + count
