@@ -81,6 +81,7 @@ class Earlier:
     text: str
     type: Type
     steps: int  # of one evaluation
+    size: int  # in expressions, since the length of the text differs in Rust's spelling
     is_pure: bool
 
 
@@ -111,6 +112,7 @@ class Expressions:
         self.repeats = 1  # how often the code being made will run
         self.steps = 0
         self.names = 0
+        self.size = 0  # how many expressions have been written
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -218,11 +220,12 @@ class Expressions:
         return (self.chance(0.85) and self.place(type_, among=plain)) or self.literal(type_)
 
     def expression(self, type_, depth=2):
-        steps = self.steps
+        steps, size = self.steps, self.size
+        self.size += 1
         text = self._expression(type_, depth)
         if depth > 0:
             each = (self.steps - steps) // self.repeats
-            self.earlier.append(Earlier(text, type_, each, bool(self.pure)))
+            self.earlier.append(Earlier(text, type_, each, self.size - size, bool(self.pure)))
         return text
 
     def _repeat(self, type_):
@@ -233,12 +236,13 @@ class Expressions:
             and (earlier.is_pure or not self.pure)
             and self.steps + earlier.steps * self.repeats <= STEPS
             and not _LEAVES_SCOPE.search(earlier.text)
-            and len(earlier.text) < 200
+            and earlier.size < 16
         ]
         if not fitting:
             return None
         chosen = self.pick(*fitting[-5:])
         self.steps += chosen.steps * self.repeats
+        self.size += chosen.size
         return chosen.text
 
     def _expression(self, type_, depth):

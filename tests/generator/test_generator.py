@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,13 @@ def test_rustc_agrees_with_the_interpreter(tmp_path):
 @pytest.mark.parametrize("seed", range(1, 9))
 def test_random_c_runs_as_clang_builds_it(seed, tmp_path):
     assert csmith.compare(seed, tmp_path, patience=60) is None
+
+
+def test_both_spellings_of_a_seed_are_one_program():
+    variables = re.compile(r"\bv\d+").findall
+    for seed in (*range(100), 5019, 5186, 5236, 5467):
+        rx, rust = (generate(seed, portable=True, as_rust=as_rust) for as_rust in (False, True))
+        assert variables(rx) == variables(rust), seed
 
 
 def test_a_seed_always_gives_the_same_program():
