@@ -13,6 +13,12 @@ def block(within, name):
     return within.locator(".block", has=title)
 
 
+def painted_box(locator):
+    """A graph answers a change of size only as the next frame is painted."""
+    locator.page.evaluate("new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))")
+    return locator.bounding_box()
+
+
 def test_the_cfg_its_changes_live_values_counts_and_files(explorer):
     page, view = explorer.open(passes=FEW, tab="cfg").page, explorer.view
     expect(block(view, "while.test")).to_contain_text("phi i32")
@@ -58,7 +64,7 @@ def test_the_cfg_its_changes_live_values_counts_and_files(explorer):
 def test_pan_and_zoom_by_mouse_and_keys(explorer):
     page, view = explorer.open(passes=FEW, tab="cfg").page, explorer.view
     entry = block(view, "entry").locator(".body")
-    start = entry.bounding_box()
+    start = painted_box(entry)
     page.mouse.move(start["x"] + 20, start["y"] + 8)
     page.mouse.down()
     page.mouse.move(start["x"] - 60, start["y"] + 58, steps=4)
@@ -75,6 +81,28 @@ def test_pan_and_zoom_by_mouse_and_keys(explorer):
     assert entry.bounding_box()["width"] > zoomed * 1.1
     canvas.press("0")
     assert entry.bounding_box() == start
+
+
+def test_a_graph_fits_the_room_that_is_left_until_it_is_touched(explorer):
+    page, view = explorer.open(passes=FEW, tab="cfg").page, explorer.view
+    entry = block(view, "entry").locator(".body")
+    fitted = painted_box(entry)
+
+    held = []
+    page.route("**/page/frame*", lambda route: held.append(route))
+    page.goto(f"{explorer.url}?passes={FEW}&tab=cfg")
+    expect(view.locator(".movable")).to_be_visible()
+    assert entry.bounding_box()["height"] > fitted["height"], "the row of tabs is still to come"
+    for route in held:
+        route.continue_()
+    page.unroute("**/page/frame*")
+    explorer.settle()
+    assert painted_box(entry) == fitted
+
+    block(view, "if.end").locator(".line", has_text="add i32").locator(".o").click()
+    expect(page.locator("#inspector .history")).to_be_visible()
+    explorer.settle()
+    assert painted_box(entry) == fitted
 
 
 def test_choosing_a_block_shows_what_it_dominates_and_its_frontier(explorer):

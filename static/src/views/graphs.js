@@ -19,6 +19,7 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 class Viewport {
   constructor(canvas) {
     this.canvas = canvas;
+    this.touched = false;
     const svg = canvas.querySelector("svg");
     this.scene = svg.querySelector(".scene");
     this.width = svg.viewBox.baseVal.width;
@@ -144,20 +145,27 @@ onMount(".canvas", (canvas) => {
   const viewport = new Viewport(canvas);
   const { shape, focus } = canvas.dataset;
   const block = focus ? canvas.querySelector(`.block[data-id="${focus}"]`) : null;
-  const before = places.get(canvas.id);
   followPointers(canvas, viewport);
   followControls(canvas, viewport);
 
-  // On a phone the pane may be hidden, and so without a size, when the tab is drawn.
-  let width = 0;
+  // Other parts of the page can arrive later and take some of the height. The picture makes room
+  // for them until it is touched: from then on it must not move under the pointer.
+  for (const type of ["pointerdown", "wheel", "keydown"]) {
+    canvas.parentElement.addEventListener(type, () => (viewport.touched = true), { capture: true, passive: true });
+  }
+  const stillSuits = (last) =>
+    last?.shape === shape && last.width === canvas.clientWidth && (last.viewport.touched || last.height === canvas.clientHeight);
+
   const place = () => {
-    if (!canvas.clientWidth || canvas.clientWidth === width) return;
-    const sameAsBefore = !width && before?.shape === shape && before.width === canvas.clientWidth;
-    width = canvas.clientWidth;
-    places.set(canvas.id, { shape, width, focus, viewport });
-    if (!sameAsBefore) return viewport.open(block);
-    viewport.move(before.viewport.x, before.viewport.y, before.viewport.scale);
-    if (block && focus !== before.focus) viewport.reveal(block, { glide: true });
+    if (!canvas.clientWidth) return; // on a phone the pane may be hidden when the tab is drawn
+    const last = places.get(canvas.id);
+    const stays = stillSuits(last);
+    places.set(canvas.id, { shape, width: canvas.clientWidth, height: canvas.clientHeight, focus, viewport });
+    if (!stays) return viewport.open(block);
+    if (last.viewport === viewport) return;
+    viewport.touched = last.viewport.touched;
+    viewport.move(last.viewport.x, last.viewport.y, last.viewport.scale);
+    if (block && focus !== last.focus) viewport.reveal(block, { glide: true });
   };
   place();
   const observer = new ResizeObserver(place);
