@@ -87,7 +87,7 @@ class Counter:
             self._table[2 * (self.last_run.stop - self._base)] += 1
 
     def _executed(self) -> Iterator[tuple[int, Cost, int, int]]:
-        """Each instruction that ran, in order: its address, cost, count and taken branches."""
+        """Each instruction that ran: its address, cost, count and taken branches."""
         executable, table = self._executable, self._table
         step = 4 if executable.target == "riscv64" else 1  # where an instruction may start
         code = executable.contents(executable.text)
@@ -106,15 +106,11 @@ class Counter:
         weighted = self._executable.target == "riscv64"
         classes, profile = dict.fromkeys(CLASSES, 0), Profile()
         cycles = accesses = 0
-        rows = iter(self._executable.rows)  # in order too, so that no search is needed
-        row = next(rows, None)
         for address, cost, count, taken in self._executed():
             classes[cost.kind] += count
             cycles += count * cost.cycles
             accesses += count * cost.accesses
-            while row and row.offset + row.size <= address:
-                row = next(rows, None)
-            if row and row.offset <= address:
+            if row := self._executable.row_at(address):
                 _attribute(profile, row, count, count * cost.cycles if weighted else None, taken)
             else:
                 profile.runtime_instructions += count
