@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable
 
 import compiler
+from benchmarks.tables import print_header, print_row
 from compiler.ir.intrinsics import REDUCTIONS
 from compiler.ir.ops import PREDICATES, Op
 from compiler.options import Lane, Options, Target
@@ -90,8 +91,7 @@ def main() -> int:
     worse = 0
     for target in TARGETS:
         columns = [measure(width, target) for width in WIDTHS]
-        print(f"\n| {target}: ours / LLVM's | " + " | ".join(f"i{w}" for w in WIDTHS) + " |")
-        print("|---|" + "--:|" * len(WIDTHS))
+        print_header(f"{target}: ours / LLVM's", *(f"i{width}" for width in WIDTHS))
         for name in columns[-1]:
             cells = []
             for column in columns:
@@ -99,7 +99,7 @@ def main() -> int:
                 worse += ours > theirs
                 mark = "**" if ours > theirs else ""
                 cells.append(f"{mark}{ours} / {theirs}{mark}" if ours else "")
-            print(f"| {name} | {' | '.join(cells)} |")
+            print_row(name, *cells)
     print(f"\nCells in which we take more instructions than LLVM: {worse}")
     return int(worse > 0)
 
