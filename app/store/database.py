@@ -19,6 +19,7 @@ from compiler.diagnostics import UsageError
 _log = logging.getLogger("phiscope")
 
 _LOCK = 0x70686973  # any number that all replicas agree on
+_OLDEST_SQLITE = (3, 35)  # for RETURNING
 _FULL = ("database or disk is full", "No space left on device", "disk I/O error")
 
 
@@ -31,9 +32,11 @@ class Database:
         """`address` is a sqlite:// or postgresql:// URL, or the path of a SQLite file."""
         self.engine = _connect(address if "://" in address else f"sqlite:///{address}")
         self.is_postgresql = self.engine.dialect.name == "postgresql"
-        self._file: int | None = None  # SQLite's, by its inode
+        self._files: _SqliteFiles | None = None
         try:
             self._migrate()
+            if not self.is_postgresql:
+                self._files = _SqliteFiles(self.engine)
         except (UnavailableError, OSError) as error:
             reason = getattr(error.__cause__, "orig", error)
             raise DatabaseError(f"cannot open the database {self.engine.url}: {reason}") from error
@@ -60,6 +63,8 @@ class Database:
 
         Any commit survives the death of the process; a `durable` one survives a power cut too.
         """
+        if self._files:
+            self._files.check()
         with self.reading() as connection:
             if self.is_postgresql:
                 lock = "pg_advisory_xact_lock" if alone else "pg_advisory_xact_lock_shared"
@@ -70,11 +75,10 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
             connection.commit()
-        if durable and not self.is_postgresql and self._file != (found := self._find_file()):
-            if self._file:  # SQLite would go on writing into a file that has been deleted
-                _log.error("the database's file was deleted or replaced: restart the server")
-                raise _unavailable("database has been lost")
-            self._file = found
+            if durable and self._files:
+                self._files.check()
+                # Into the main file too, so that a log that is deleted later takes nothing along.
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(FULL)")
 
     def insert(self, table: Table) -> postgresql.Insert | sqlite.Insert:
         """An INSERT that can say what to do on a conflict."""
@@ -82,10 +86,8 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
-
-    def _find_file(self) -> int | None:
-        path = Path(str(self.engine.url.database))
-        return path.stat().st_ino if path.exists() else None
+        if self._files:
+            self._files.close()
 
     def _migrate(self) -> None:
         config = Config()
@@ -97,6 +99,38 @@ class Database:
         ):
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
+
+
+class _SqliteFiles:
+    """SQLite goes on writing into a file that has been deleted, and says that all is well."""
+
+    def __init__(self, engine: Engine) -> None:
+        # The last connection to close removes the log, so one stays open. No other file can then
+        # take these inodes either.
+        self._anchor = engine.raw_connection()
+        self._anchor.detach()
+        main = Path(str(engine.url.database)).resolve()
+        paths = [Path(f"{main}{suffix}") for suffix in ("", "-wal", "-shm")]
+        self._inodes = {path: _inode(path) for path in paths}
+        self._lost = False
+
+    def check(self) -> None:
+        for path, inode in self._inodes.items():
+            if not self._lost and _inode(path) != inode:
+                self._lost = True
+                _log.error("the database's %s was deleted or replaced: restart the server", path)
+        if self._lost:
+            raise _unavailable("database has lost a file")
+
+    def close(self) -> None:
+        self._anchor.close()
+
+
+def _inode(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return None
 
 
 def _unavailable(problem: str) -> UnavailableError:
@@ -125,10 +159,23 @@ def _connect(address: str) -> Engine:
             hide_parameters=True,
             pool_pre_ping=True,
             pool_timeout=10,
-            connect_args={"connect_timeout": 5, "tcp_user_timeout": 15_000},
+            # No prepared statements: a pooler may give each transaction another session.
+            connect_args={
+                "connect_timeout": 5,
+                "tcp_user_timeout": 15_000,
+                "prepare_threshold": None,
+            },
         )
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
         raise DatabaseError("the database must be postgresql://…, sqlite:///FILE or a file's path")
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        found, oldest = (
+            ".".join(map(str, v)) for v in (sqlite3.sqlite_version_info, _OLDEST_SQLITE)
+        )
+        raise DatabaseError(
+            f"this Python has SQLite {found}, and the store needs {oldest} or later: "
+            "use a newer Python, or PostgreSQL"
+        )
     engine = create_engine(url, hide_parameters=True, pool_timeout=10, connect_args={"timeout": 10})
     event.listen(engine, "connect", _prepare_sqlite)
     return engine

@@ -123,6 +123,25 @@ class Postgres:
             connection.execute(f"CREATE DATABASE {name}")
         return self._url(name)
 
+    @contextmanager
+    def behind_pgbouncer(self, url):
+        """The same database through one session, which is lent for a transaction at a time."""
+        program = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+        if not program:
+            pytest.skip("not installed: pgbouncer")
+        settings = self.folder / "pgbouncer.ini"
+        settings.write_text(
+            f"[databases]\n* = host={self.folder} user=test\n"
+            f"[pgbouncer]\nunix_socket_dir = {self.folder}\nlisten_port = 6432\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 1\n"
+        )
+        with subprocess.Popen([program, "-q", settings], user=self._user) as pooler:
+            try:
+                eventually((self.folder / ".s.PGSQL.6432").exists)
+                yield f"{url}&port=6432"
+            finally:
+                pooler.kill()
+
     def _url(self, name):
         return f"postgresql://test@/{name}?host={self.folder}"
 

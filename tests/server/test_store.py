@@ -87,13 +87,57 @@ def test_an_address_that_cannot_be_used_is_named_without_its_password(bad):
     assert "hush" not in str(raised.value)
 
 
-def test_no_link_is_acknowledged_into_a_file_that_was_deleted(tmp_path):
+@pytest.mark.parametrize("suffix", ["", "-wal", "-shm"])
+def test_no_link_is_acknowledged_into_a_file_that_was_deleted(tmp_path, suffix, caplog):
     with closing(Database(str(tmp_path / "store.db"))) as database:
         links = LinkStore(Results(database, Settings()), 10_000)
         links.add(LINK, pins("a"))
-        (tmp_path / "store.db").unlink()
+        (tmp_path / f"store.db{suffix}").unlink()
         with pytest.raises(UnavailableError, match="database"):
             links.add(LINK, pins("b"))
+    assert f"store.db{suffix} was deleted" in caplog.text
+
+
+def test_an_acknowledged_link_is_in_the_main_file_and_needs_no_log(tmp_path):
+    with closing(Database(str(tmp_path / "store.db"))) as database:
+        link = LinkStore(Results(database, Settings()), 10_000).add(LINK, pins("a"))
+        # In another process: closing the file here would drop SQLite's locks on it.
+        subprocess.run(["cp", "store.db", "left.db"], cwd=tmp_path, check=True)
+    with closing(Database(str(tmp_path / "left.db"))) as database:
+        results = Results(database, Settings())
+        assert LinkStore(results, 10_000).get(link) == LINK
+        assert has(results, "a")
+
+
+def test_the_log_is_not_taken_for_deleted_when_connections_come_and_go(tmp_path):
+    (tmp_path / "alias.db").symlink_to(tmp_path / "store.db")
+    with closing(Database(str(tmp_path / "alias.db"))) as database:
+        links = LinkStore(Results(database, Settings()), 10_000)
+        database.engine.dispose()
+        Database(str(tmp_path / "store.db")).close()
+        assert links.get(links.add(LINK, pins("a"))) == LINK
+
+
+def test_an_old_sqlite_is_refused_at_the_start(tmp_path, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
+    with pytest.raises(DatabaseError, match=r"SQLite 3\.34\.1, and the store needs 3\.35"):
+        Database(str(tmp_path / "store.db"))
+
+
+def test_replicas_share_the_sessions_of_pgbouncer_in_transaction_mode(postgres):
+    with (
+        postgres.behind_pgbouncer(postgres.new_database()) as address,
+        closing(Database(address)) as one,
+        closing(Database(address)) as other,
+    ):
+        stores = [Results(database, Settings()) for database in (one, other)]
+        RoomStore(stores[0], 1).add("ROOM", "hash", b"first", pins("a"))
+        for step in range(2, 30):  # psycopg would prepare a statement at its sixth use
+            writer, reader = stores[step % 2], stores[1 - step % 2]
+            link = LinkStore(writer, 100_000).add(LINK, pins(f"c{step}"))
+            assert LinkStore(reader, 100_000).get(link) == LINK
+            assert RoomStore(writer, 1).advance("ROOM", b"next", pins("a")) == step
+            sweep(reader.database, Settings())
 
 
 def test_what_is_pinned_never_changes(results):
