@@ -28,7 +28,7 @@ def _default_database() -> str:
 
 
 def _default_workers() -> int:
-    """One more than the cores, so that a client who keeps all it may have busy leaves one free."""
+    """One more than the cores, since the oldest task keeps its slot however long it takes."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, 16) + 1
 

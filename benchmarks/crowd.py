@@ -1,10 +1,19 @@
-"""A class at once, and memory over 2,000 compilations: `python -m benchmarks.crowd`."""
+"""A class at once, and memory over 2,000 compilations: `python -m benchmarks.crowd`.
+
+With `--lessons` it leaves out the memory, which takes minutes.
+"""
 
 import asyncio
+import itertools
+import json
+import secrets
+import sys
 import tempfile
 from collections import Counter
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import httpx
 import psutil
@@ -16,9 +25,49 @@ from benchmarks.timing import Stopwatch, percentile
 from compiler.limits import MIB
 
 STUDENTS, WITHIN_SECONDS, ENDLESS_RUNS = 60, 10, 8
+ENDLESS_COMPILATIONS = 4  # that each of four clients keeps going
+# What each of them sends with a request: its cookie, none, or a new one every time.
+COOKIES: list[Callable[[], str]] = [
+    lambda: "a" * 32,
+    lambda: "",
+    lambda: secrets.token_hex(16),
+    lambda: secrets.token_hex(16),
+]
+PLUGINS = json.dumps([str(Path(__file__).with_name("endless_pass.py"))])
 COMPILATIONS, SAMPLES, AT_ONCE = 2000, 4, 4
 SMALL_CACHE = 8 * MIB  # full after a few hundred programs, so that the rest must be flat
 ENDLESS = "fn main() { let mut i: i32 = getInt(); while i != 1 { i += 2; } }"
+
+
+Nuisance = Coroutine[Any, Any, None]
+
+
+def endless_runs(server: Server) -> list[Nuisance]:
+    id_ = server.post("compilations", source=ENDLESS)["id"]
+    inputs = itertools.count(0, 2)
+
+    async def loop() -> None:
+        async with server.async_client() as client:
+            client.cookies["phiscope"] = COOKIES[0]()
+            for number in inputs:
+                await client.post(f"api/v1/compilations/{id_}/runs", json={"stdin": str(number)})
+
+    return [loop() for _ in range(ENDLESS_RUNS)]
+
+
+def endless_compilations(server: Server) -> list[Nuisance]:
+    salts = itertools.count()
+
+    async def loop(cookie: Callable[[], str]) -> None:
+        async with server.async_client() as client:
+            client.timeout = httpx.Timeout(None)
+            for salt in salts:
+                body = {"source": f"define i32 @endless() {{\n  ret i32 {salt}\n}}\n"}
+                headers = {"Cookie": f"phiscope={cookie()}"}
+                answer = await client.post("api/v1/compilations", json=body, headers=headers)
+                assert "`compile_seconds`" in answer.text, answer.text
+
+    return [loop(cookie) for cookie in COOKIES for _ in range(ENDLESS_COMPILATIONS)]
 
 
 class Lesson:
@@ -29,22 +78,17 @@ class Lesson:
         self.waits: list[float] = []
         self.pages: list[float] = []
 
-    async def hold(self) -> None:
+    async def hold(self, make_nuisances: Callable[[Server], Sequence[Nuisance]]) -> None:
+        """The nuisances begin with the class, when the server knows least about them."""
         server = self._server
-        endless = server.post("compilations", source=ENDLESS)["id"]
-        link = server.post("links", compilation=endless, view={"stage": "lower"})["id"]
-        async with server.async_client() as greedy, server.async_client() as reader:
-            await greedy.get("healthz")
-            chores = [self._loop(greedy, endless, 2 * n) for n in range(ENDLESS_RUNS)]
-            tasks = [asyncio.create_task(chore) for chore in (*chores, self._read(reader, link))]
+        shown = server.post("compilations", source=ENDLESS)["id"]
+        link = server.post("links", compilation=shown, view={"stage": "lower"})["id"]
+        async with server.async_client() as reader, asyncio.TaskGroup() as group:
+            chores = (*make_nuisances(server), self._read(reader, link))
+            tasks = [group.create_task(chore) for chore in chores]
             await asyncio.gather(*map(self._student, range(STUDENTS)))
             for task in tasks:
                 task.cancel()
-            await asyncio.wait(tasks)
-
-    async def _loop(self, browser: httpx.AsyncClient, id_: str, first: int) -> None:
-        for number in range(first, 1000, 2 * ENDLESS_RUNS):
-            await browser.post(f"api/v1/compilations/{id_}/runs", json={"stdin": str(number)})
 
     async def _read(self, browser: httpx.AsyncClient, link: str) -> None:
         for _ in range(1000):
@@ -85,24 +129,39 @@ def megabytes(server: Server) -> float:
     return total / MIB
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        with Server(Path(folder)) as server:
-            lesson = Lesson(server)
-            asyncio.run(lesson.hold())
-        with Server(Path(folder), cache_bytes=SMALL_CACHE) as server:
-            batch, sizes = COMPILATIONS // SAMPLES, []
-            for start in range(0, COMPILATIONS, batch):
-                asyncio.run(compile_many(server, range(start, start + batch)))
-                sizes.append(f"{megabytes(server):.0f}")
-            processes = server.descendants()
-    errors = lesson.statuses.total() - lesson.statuses[200]
+def print_lessons(folder: Path) -> None:
+    lessons = []
+    for nuisances in (endless_runs, endless_compilations):
+        (folder / nuisances.__name__).mkdir()
+        with Server(folder / nuisances.__name__, plugins=PLUGINS) as server:
+            lessons.append(Lesson(server))
+            asyncio.run(lessons[-1].hold(nuisances))
+    print_header("Figure", "Beside endless runs", "Beside endless compilations")
+    print_row("Errors", *(each.statuses.total() - each.statuses[200] for each in lessons))
+    for what, times in (
+        ("A student's compile and run", [each.waits for each in lessons]),
+        ("A link", [each.pages for each in lessons]),
+    ):
+        print_row(f"{what}, 95th percentile", *(milliseconds(percentile(t, 95)) for t in times))
+
+
+def print_memory(folder: Path) -> None:
+    with Server(folder, cache_bytes=SMALL_CACHE) as server:
+        batch, sizes = COMPILATIONS // SAMPLES, []
+        for start in range(0, COMPILATIONS, batch):
+            asyncio.run(compile_many(server, range(start, start + batch)))
+            sizes.append(f"{megabytes(server):.0f}")
+        processes = server.descendants()
     print_header("Figure", "Measured")
-    print_row(f"Errors in {lesson.statuses.total()} requests of {STUDENTS} students", errors)
-    for what, times in (("A student's compile and run", lesson.waits), ("A link", lesson.pages)):
-        print_row(f"{what}, 95th percentile", milliseconds(percentile(times, 95)))
     print_row(f"Memory after each {batch} of {COMPILATIONS:,} programs", f"{', '.join(sizes)} MiB")
     print_row("Processes left after stopping", sum(process.is_running() for process in processes))
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        print_lessons(Path(folder))
+        if "--lessons" not in sys.argv:
+            print_memory(Path(folder))
 
 
 if __name__ == "__main__":

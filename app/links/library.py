@@ -40,6 +40,7 @@ class Library:
         self, step: Step, title: str = "", description: str = "", *, mark: bool = False
     ) -> tuple[str, Link]:
         """A `mark` is a step on its way into a lecture: it expires, and the lecture does not."""
+        step = await self._tried_again(step)
         seen, pins = await capture(self._service, self._results, step, complete)
         step = replace(  # an interrupted compilation is pinned under an id of its own
             step,
@@ -86,6 +87,13 @@ class Library:
             raise NotFoundError("There is no such link. It may be mistyped, or have been deleted.")
         return decode(stored)
 
+    async def _tried_again(self, step: Step) -> Step:
+        """A link lasts, so it must not keep a compilation that only bad luck stopped."""
+        shown, view = await self._service.open_for_good(step.compilation), step.view
+        if isinstance(other := view.get("a"), str) and other:
+            view = view | {"a": (await self._service.open_for_good(other)).id}
+        return replace(step, compilation=shown.id, view=view)
+
 
 def step_of(link: Link, index: int) -> Step:
     if not 0 <= index < len(link.steps):
@@ -109,6 +117,8 @@ def _describe(compiled: Compiled) -> str:
     language = "Rx" if manifest.language == "rx" else "LLVM IR"
     target = "RISC-V" if manifest.options.target == "riscv64" else "x86-64"
     program = f"{counted(lines, 'line')} of {language}"
+    if manifest.failure:
+        return f"{program}, on which the compiler fails in {manifest.failure.stage}."
     if not manifest.ok:
         return f"{program}, and what the compiler has against them."
     return f"{program} on the way to {target}, in {len(manifest.stages)} stages to step through."

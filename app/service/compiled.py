@@ -8,7 +8,9 @@ from msgspec import Struct
 
 from compiler.options import Language, Options
 from compiler.trace.chunks import ChunkId, pack, unpack
-from compiler.trace.manifest import Manifest, Trace
+from compiler.trace.manifest import Failure, Manifest, Trace
+
+BEFORE_STAGES = "start"  # what is blamed for a failure that comes before the first stage
 
 
 class CompileRequest(Struct, frozen=True, kw_only=True):
@@ -28,7 +30,9 @@ class Compiled:
     trace: Trace  # it grows until `done`
     done: bool = False
     ahead: int | None = None  # while it waits in the queue, how many tasks go first
-    interrupted: bool = False  # the worker died or met a limit, so another try may get further
+    # Why a failure or a limit stopped it, if one did: another try may get further.
+    interruption: Failure | None = None
+    reproduced: bool = False  # the try before this one was stopped in the same way
 
     @property
     def manifest(self) -> Manifest:
@@ -37,6 +41,13 @@ class Compiled:
     @property
     def ok(self) -> bool:
         return self.manifest.ok
+
+    def repeats(self, earlier: "Compiled | None") -> bool:
+        """Whether both tries were stopped alike, by something that the program may have caused."""
+        stop = self.interruption
+        if stop is None or earlier is None or stop != earlier.interruption:
+            return False
+        return stop.stage != BEFORE_STAGES and "[Errno" not in stop.message  # as OSError words it
 
 
 class _Bundle(Struct):

@@ -9,10 +9,10 @@ from app.errors import InvalidError, JobFailedError, UnavailableError
 from app.limits import ServerLimits
 from app.service import protocol
 from app.service.client import current_client
-from app.service.compiled import Compiled, bundle
+from app.service.compiled import BEFORE_STAGES, Compiled, bundle
 from app.service.jobs import Job, P, R
 from app.service.pool import Pool, WorkerDiedError
-from app.service.queue import FairQueue
+from app.service.queue import FairQueue, Pausable
 from app.settings import Settings
 from compiler.diagnostics import Diagnostic
 from compiler.trace.manifest import Failure
@@ -31,19 +31,23 @@ class Dispatcher:
         """Fill in `compiled`. Whatever stops the worker, the stages that it sent are kept."""
         growth = _Growth(compiled, on_change)
         task = protocol.CompileTask(compiled.request, limits)
-        async with (
-            self.queue.slot(current_client().id, compiled.id, on_wait=growth.wait),
-            self.pool.worker(compiled.id, fresh=True) as worker,
-        ):
-            growth.wait(None)
-            try:
-                answer = await worker.perform(task, limits.compile_seconds, growth.add)
-            except TimeoutError:
-                return growth.stop_at_limit(_out_of_time(limits.compile_seconds))
-            except WorkerDiedError:
-                return growth.fail("its worker process died")
+
+        async def work(attach: Callable[[Pausable], None]) -> protocol.Done | protocol.Failed:
+            async with self.pool.worker(compiled.id, fresh=True) as worker:
+                attach(worker)
+                growth.begin()
+                return await worker.perform(task, limits.compile_seconds, growth.add)
+
+        try:
+            answer = await self.queue.run(
+                current_client().id, compiled.id, work, on_wait=growth.wait
+            )
+        except TimeoutError:
+            return growth.stop_at_limit(_out_of_time(limits.compile_seconds))
+        except WorkerDiedError:
+            return growth.fail("its worker process died")
         if isinstance(answer, protocol.Done):
-            return None
+            return growth.finish()
         if answer.refused:
             raise InvalidError(answer.message)
         if answer.out_of_memory:
@@ -54,22 +58,24 @@ class Dispatcher:
         self, key: str, compiled: Compiled, limits: ServerLimits, job: Job[P, R], parameter: P
     ) -> protocol.Done:
         seconds = limits.compile_seconds + job.runs * (limits.run_seconds + _RUN_GRACE_SECONDS)
-        async with (
-            self.queue.slot(current_client().id, key, background=job.background),
-            self.pool.worker(compiled.id) as worker,
-        ):
-            load = None
-            if not worker.loaded:
-                load = protocol.Load(compiled.request, limits, bundle(compiled.trace))
-            encoded = msgspec.msgpack.encode(parameter)
-            task = protocol.JobTask(job.function.__module__, job.name, encoded, load)
-            try:
-                answer = await worker.perform(task, seconds)
-            except TimeoutError:
-                reason = _out_of_time(limits.compile_seconds)
-                raise JobFailedError(f"`{job.name}` {reason}.", "compile_seconds") from None
-            except WorkerDiedError:
-                raise UnavailableError(f"The worker died during `{job.name}`. Try again.") from None
+
+        async def work(attach: Callable[[Pausable], None]) -> protocol.Done | protocol.Failed:
+            async with self.pool.worker(compiled.id) as worker:
+                attach(worker)
+                load = None
+                if not worker.loaded:
+                    load = protocol.Load(compiled.request, limits, bundle(compiled.trace))
+                encoded = msgspec.msgpack.encode(parameter)
+                task = protocol.JobTask(job.function.__module__, job.name, encoded, load)
+                return await worker.perform(task, seconds)
+
+        try:
+            answer = await self.queue.run(current_client().id, key, work, background=job.background)
+        except TimeoutError:
+            reason = _out_of_time(limits.compile_seconds)
+            raise JobFailedError(f"`{job.name}` {reason}.", "compile_seconds") from None
+        except WorkerDiedError:
+            raise UnavailableError(f"The worker died during `{job.name}`. Try again.") from None
         if isinstance(answer, protocol.Done):
             return answer
         if answer.out_of_memory:
@@ -88,7 +94,12 @@ class _Growth:
         self._compiled, self._on_change = compiled, on_change
         self._chunks: dict[str, bytes] = {}
         compiled.trace.chunks = self._chunks
-        self._running = "start"
+        self._running = BEFORE_STAGES
+        self._latest = compiled.manifest  # of this attempt
+        self._shown = 0  # the stages that an earlier attempt has shown
+
+    def begin(self) -> None:
+        self._running, self._shown = BEFORE_STAGES, len(self._compiled.manifest.stages)
 
     def wait(self, ahead: int | None) -> None:
         if ahead != self._compiled.ahead:
@@ -99,19 +110,25 @@ class _Growth:
         if isinstance(news, protocol.Began):
             self._running = news.key
             return
-        trace = self._compiled.trace
         self._chunks.update(news.chunks)
-        trace.manifest = replace(news.head, stages=trace.manifest.stages[: news.kept] + news.stages)
-        self._on_change()
+        self._latest = replace(news.head, stages=self._latest.stages[: news.kept] + news.stages)
+        if len(self._latest.stages) >= self._shown:  # someone may be looking at those
+            self._compiled.trace.manifest = self._latest
+            self._on_change()
+
+    def finish(self) -> None:
+        self._compiled.trace.manifest = self._latest
+        self._compiled.interruption = self._latest.failure
 
     def stop_at_limit(self, reason: str) -> None:
-        self._compiled.interrupted = True
+        self._compiled.interruption = Failure(self._running, reason)
         message = f"the compilation {reason}, and was stopped in `{self._running}`"
         self._compiled.manifest.diagnostics.append(Diagnostic(message))
 
     def fail(self, reason: str) -> None:
-        self._compiled.interrupted = True
-        self._compiled.manifest.failure = Failure(self._running, reason)
+        self._compiled.interruption = self._compiled.manifest.failure = Failure(
+            self._running, reason
+        )
 
 
 def _out_of_time(seconds: float) -> str:

@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+from collections import deque
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -31,6 +32,9 @@ class WorkerHandle:
     ) -> None:
         self._reader, self._writer, self._lifeline = reader, writer, lifeline
         self.loaded = False  # it holds a compilation, and is fit for another task on it
+        self._paused = False
+        self._deadline: asyncio.Timeout | None = None  # of the task in hand
+        self._seconds_left = 0.0  # while it is paused
 
     @property
     def alive(self) -> bool:
@@ -42,14 +46,36 @@ class WorkerHandle:
         seconds: float,
         on_news: Callable[[protocol.Began | protocol.Recorded], None] = lambda _: None,
     ) -> protocol.Done | protocol.Failed:
-        """Raises TimeoutError or WorkerDiedError."""
+        """Raises TimeoutError or WorkerDiedError. A pause does not count towards `seconds`."""
         self.loaded = False
         self._writer.write(protocol.frame(task))
-        async with asyncio.timeout(seconds):
-            while isinstance(answer := await self._read(), protocol.Began | protocol.Recorded):
-                on_news(answer)
+        self._seconds_left = seconds
+        try:
+            async with asyncio.timeout(None if self._paused else seconds) as self._deadline:
+                while isinstance(answer := await self._read(), protocol.Began | protocol.Recorded):
+                    on_news(answer)
+        finally:
+            self._deadline = None
         self.loaded = isinstance(answer, protocol.Done) and not answer.worn
         return answer
+
+    def pause(self) -> None:
+        self._set_paused(True)
+
+    def resume(self) -> None:
+        self._set_paused(False)
+
+    def _set_paused(self, paused: bool) -> None:
+        if paused == self._paused:
+            return
+        self._paused = paused
+        with suppress(OSError):  # the task finds it dead
+            self._lifeline.send(protocol.PAUSE if paused else protocol.RESUME)
+        if self._deadline and not self._deadline.expired():
+            now = asyncio.get_running_loop().time()
+            if paused:
+                self._seconds_left = (self._deadline.when() or now) - now
+            self._deadline.reschedule(None if paused else now + self._seconds_left)
 
     async def _read(self) -> protocol.Answer:
         try:
@@ -75,6 +101,7 @@ class Pool:
         self._plugins = [str(plugin.resolve()) for plugin in plugins]
         self._idle: list[tuple[str, WorkerHandle]] = []  # with their compilations, oldest first
         self._spares: list[WorkerHandle] = []  # new, and rehearsing for their first task
+        self._in_transit: deque[tuple[socket.socket, ...]] = deque()  # sent to the zygote
         self._busy = 0
         self._starting = asyncio.Lock()
         self._start_zygote()
@@ -92,6 +119,7 @@ class Pool:
         finally:
             self._busy -= 1
             if worker.loaded:
+                worker.resume()  # its answer may have crossed with a pause
                 self._idle.append((compilation, worker))
                 if len(self._idle) > self._idle_limit:
                     self._idle.pop(0)[1].end()
@@ -105,7 +133,7 @@ class Pool:
     def close(self) -> None:
         for worker in (*self._spares, *(worker for _, worker in self._idle)):
             worker.end()
-        self._control.close()
+        self._close_control()
         if not self._warm:
             self._zygote.kill()
         with suppress(subprocess.TimeoutExpired):
@@ -129,22 +157,43 @@ class Pool:
         await self._ready()
         channel, far_channel = socket.socketpair()
         lifeline, far_lifeline = socket.socketpair()
+        self._hand_over(far_channel, far_lifeline)
         try:
-            with far_channel, far_lifeline, suppress(OSError):  # the task then finds it dead
-                socket.send_fds(
-                    self._control, [b"!"], [far_channel.fileno(), far_lifeline.fileno()]
-                )
             return WorkerHandle(*await asyncio.open_connection(sock=channel), lifeline)
         except BaseException:
             channel.close()
             lifeline.close()
             raise
 
+    def _hand_over(self, *sockets: socket.socket) -> None:
+        """They stay open here until the zygote has them: macOS loses one that is closed sooner."""
+        try:
+            socket.send_fds(self._control, [b"!"], [each.fileno() for each in sockets])
+        except OSError:  # the task then finds its worker dead
+            _close(sockets)
+        else:
+            self._in_transit.append(sockets)
+            asyncio.get_running_loop().add_reader(self._control, self._take_receipt)
+
+    def _take_receipt(self) -> None:
+        """The zygote has the oldest sockets, or has died and will never have them."""
+        with suppress(ConnectionError):
+            self._control.recv(1)
+        _close(self._in_transit.popleft())
+        if not self._in_transit:
+            asyncio.get_running_loop().remove_reader(self._control)
+
+    def _close_control(self) -> None:
+        asyncio.get_running_loop().remove_reader(self._control)
+        while self._in_transit:
+            _close(self._in_transit.pop())
+        self._control.close()
+
     async def _ready(self) -> None:
         """Wait for the zygote to have warmed up, and replace it if it has died."""
         async with self._starting:
             if self._zygote.poll() is not None:
-                self._control.close()
+                self._close_control()
                 self._start_zygote()
             if not self._warm:
                 self._warm = bool(await asyncio.get_running_loop().sock_recv(self._control, 1))
@@ -167,3 +216,8 @@ class Pool:
                 pass_fds=[far.fileno()],
                 start_new_session=True,
             )
+
+
+def _close(sockets: Sequence[socket.socket]) -> None:
+    for each in sockets:
+        each.close()

@@ -14,6 +14,7 @@ from compiler.trace.chunks import ChunkId
 from compiler.trace.manifest import Manifest, Stage
 
 LENGTH = struct.Struct("<I")
+PAUSE, RESUME = b"p", b"r"  # to the zygote, on a worker's lifeline
 
 
 class CompileTask(Struct, tag=True):

@@ -13,7 +13,7 @@ from contextlib import aclosing
 import msgspec
 
 import compiler
-from app.errors import ForbiddenError, GoneError, InvalidError
+from app.errors import ForbiddenError, GoneError, InvalidError, UnavailableError
 from app.limits import ServerLimits
 from app.service.cache import Cache
 from app.service.client import current_client
@@ -64,7 +64,7 @@ class Service:
         limits = self._check(request)
         id_ = digest(self.version, request)
         known = self._compiled.get(id_)
-        if known and not known.interrupted:
+        if known and not known.interruption:
             await self._keeper.keep_request(id_, self.version, request)
             yield _note(known)
             return
@@ -93,6 +93,21 @@ class Service:
                 return await self.compile(loaded)
             found = loaded
         return _note(found)
+
+    async def open_for_good(self, id_: str) -> Compiled:
+        """For a link. A try that was stopped may be bad luck, so it counts only if it repeats."""
+        compiled = await self.open(id_)
+        if compiled.ok or compiled.reproduced or compiled.version != self.version:
+            return compiled
+        if not compiled.interruption and id_ == digest(self.version, compiled.request):
+            return compiled  # the program has errors
+        again = await self.compile(compiled.request)
+        if not again.interruption or again.reproduced:
+            return again
+        raise UnavailableError(
+            f"No link was made, since the compilation was stopped in `{again.interruption.stage}` "
+            f"and another try may get further: {again.interruption.message}."
+        )
 
     async def request_of(self, id_: str) -> CompileRequest:
         """What was asked, of whichever version. It never compiles."""
@@ -148,10 +163,10 @@ class Service:
 
     def settle(self, compiled: Compiled) -> Compiled:
         """What an interrupted compile left gets an id of its own, apart from the next try."""
-        if not compiled.interrupted:
+        if not compiled.interruption:
             return compiled
         id_ = digest(compiled.id, compiled.manifest)
-        return self._keep(dataclasses.replace(compiled, id=id_, interrupted=False))
+        return self._keep(dataclasses.replace(compiled, id=id_, interruption=None))
 
     def limits_of(self, request: CompileRequest) -> ServerLimits:
         """The server's limits may have been lowered since a stored request was checked."""
@@ -189,6 +204,7 @@ class Service:
         compiled = Compiled(id_, request, self.version, Trace(manifest, {}))
         await self.dispatcher.compile(compiled, limits, lambda: flight.report(compiled))
         compiled.done = True
+        compiled.reproduced = compiled.repeats(self._compiled.get(id_))
         return self._keep(compiled)
 
     async def _load(self, id_: str) -> Compiled | CompileRequest:

@@ -12,7 +12,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from time import monotonic
 
 import msgspec
 from msgspec.structs import replace
@@ -25,6 +24,7 @@ from app.service.jobs import JOBS
 from app.service.subject import Subject
 from compiler.diagnostics import CannotRunError, SourceError, UsageError
 from compiler.execute.result import RunResult
+from compiler.isolation import clock
 from compiler.limits import MIB
 from compiler.trace.manifest import Trace
 
@@ -83,13 +83,13 @@ class Worker:
         importlib.import_module(task.module)
         job, limits = JOBS[task.name], self._subject.limits
         parameter = msgspec.msgpack.decode(task.parameter, type=job.parameter_type)
-        started = monotonic()
+        started = clock.now()
         with _memory_limit(limits.compile_bytes):
             result = job.function(self._subject, parameter)
         if isinstance(result, RunResult):
             provisional = _was_stopped(result)
         else:  # it does not say how its runs ended, but only a slow job can have met the limit
-            provisional = job.runs > 0 and monotonic() - started >= limits.run_seconds
+            provisional = job.runs > 0 and clock.now() - started >= limits.run_seconds
         return protocol.Done(job.encode(result), provisional)
 
     def _send_news(self, trace: Trace) -> None:

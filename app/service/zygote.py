@@ -2,7 +2,7 @@
 
 For each worker the web process sends two sockets: the worker's channel, and a lifeline that stays
 here. When a lifeline closes, for whatever reason, the worker and its children are killed. So not
-even `kill -9` of the server leaves a process behind.
+even `kill -9` of the server leaves a process behind. A byte on the lifeline pauses or resumes them.
 """
 
 import ctypes
@@ -16,22 +16,51 @@ import sys
 import traceback
 from contextlib import suppress
 from pathlib import Path
+from time import monotonic
 from typing import NoReturn
 
 import msgspec
 
 import compiler
+from app.service import protocol
 from app.service.warming import rehearse, warm_up
 from app.service.worker import Worker
+from compiler.isolation import clock
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _NICENESS = 5  # pages and links stay quick while every core compiles
 
 
+class _Group:
+    """A worker and its children."""
+
+    def __init__(self, pid: int, pauses: clock.PauseCounter) -> None:
+        self._pid, self._pauses = pid, pauses
+        self._paused_at = 0.0
+
+    def pause(self) -> None:
+        self._send(signal.SIGSTOP)
+        self._paused_at = monotonic()
+
+    def resume(self) -> None:
+        self._pauses.add(monotonic() - self._paused_at)
+        self._send(signal.SIGCONT)
+
+    def kill(self) -> None:
+        self._send(signal.SIGKILL)
+        with suppress(ChildProcessError):
+            while True:  # the worker, and the children that it leaves to us
+                os.waitpid(-self._pid, 0)
+
+    def _send(self, number: signal.Signals) -> None:
+        with suppress(OSError):
+            os.killpg(self._pid, number)
+
+
 class Zygote:
     def __init__(self, control: socket.socket) -> None:
         self._control = control
-        self._workers: dict[int, int] = {}  # process ids, by lifeline
+        self._workers: dict[int, _Group] = {}  # by lifeline
         self._selector = selectors.PollSelector()
         self._selector.register(control, selectors.EVENT_READ)
 
@@ -49,16 +78,27 @@ class Zygote:
     def _step(self) -> bool:
         for key, _ in self._selector.select():
             if key.fd in self._workers:
-                self._end(key.fd)
+                self._obey(key.fd)
                 continue
             message, descriptors, _, _ = socket.recv_fds(self._control, 1, 2)
             if not message:
                 return False
+            self._control.send(b"!")  # the web process may close its copies now
             self._start(*descriptors)
         return True
 
+    def _obey(self, lifeline: int) -> None:
+        match os.read(lifeline, 1):
+            case protocol.PAUSE:
+                self._workers[lifeline].pause()
+            case protocol.RESUME:
+                self._workers[lifeline].resume()
+            case _:
+                self._end(lifeline)
+
     def _start(self, channel: int, lifeline: int) -> None:
         try:
+            pauses = clock.PauseCounter()
             pid = os.fork()
         except OSError:  # no room for a process: its task finds it dead, and the others go on
             os.close(channel)
@@ -67,20 +107,16 @@ class Zygote:
         if pid == 0:
             for descriptor in (self._control.detach(), lifeline, *self._workers):
                 os.close(descriptor)
+            clock.count_pauses_in(pauses)
             _become_worker(channel)
         with suppress(OSError):  # both sides do it, so that neither can be late
             os.setpgid(pid, pid)
         os.close(channel)
-        self._workers[lifeline] = pid
+        self._workers[lifeline] = _Group(pid, pauses)
         self._selector.register(lifeline, selectors.EVENT_READ)
 
     def _end(self, lifeline: int) -> None:
-        pid = self._workers.pop(lifeline)
-        with suppress(OSError):
-            os.killpg(pid, signal.SIGKILL)
-        with suppress(ChildProcessError):
-            while True:  # the worker, and the children that it leaves to us
-                os.waitpid(-pid, 0)
+        self._workers.pop(lifeline).kill()
         self._selector.unregister(lifeline)
         os.close(lifeline)
 

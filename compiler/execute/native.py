@@ -11,16 +11,16 @@ import platform
 import resource
 import signal
 import struct
-from io import FileIO
 from math import ceil
 from statistics import median
-from time import monotonic
+from typing import IO
 
 from compiler.execute.ending import Accident, Cause, conclude
 from compiler.execute.result import RunResult, Timing
 from compiler.execute.supervisor import Streams, Transcript, supervise
-from compiler.isolation import seccomp
-from compiler.isolation.child import libc, lower_limit, write_all
+from compiler.isolation import clock, seccomp
+from compiler.isolation.child import libc, lower_limit
+from compiler.isolation.memory_file import memory_file
 from compiler.limits import Limits
 from compiler.link.executable import Executable
 from compiler.link.host import HOST_BYTES, SETUP_BYTES, SIGNAL_STACK_BYTES, Host
@@ -61,19 +61,24 @@ def run_native(
         raise NoSandboxError("libseccomp, which the sandbox needs, is not installed")
     patches = {"rx.host": host._replace(reports=1).pack(), "rx.setup": _setup(executable, second)}
     memory = executable.data.address + executable.data.size + host.mappable_bytes
-    with _memory_file(executable.patched(patches)) as file:
+    with _program_file(executable.patched(patches)) as file:
 
         def once(stdin: bytes | Streams) -> tuple[Transcript, RunResult]:
+            paused = clock.paused_seconds()
             transcript = supervise(
                 lambda: _launch(first, memory, limits), stdin, limits, [file.fileno()]
             )
-            return transcript, _conclude(executable, transcript)
+            result = _conclude(executable, transcript)
+            paused = clock.paused_seconds() - paused
+            if result.seconds and result.seconds > paused:  # the program's own clock went on
+                result.seconds = round(result.seconds - paused, 9)
+            return transcript, result
 
-        started = monotonic()
+        started = clock.now()
         transcript, result = once(stdin)
         times = [] if result.seconds is None else [result.seconds]
         while result.outcome == "exit" and 0 < len(times) < MAX_REPEATS:
-            if (monotonic() - started) * (1 + 1 / len(times)) > _REPEAT_SECONDS:
+            if (clock.now() - started) * (1 + 1 / len(times)) > _REPEAT_SECONDS:
                 break
             _, again = once(bytes(transcript.stdin))
             if again.seconds is None or again.stdout != result.stdout:
@@ -85,13 +90,11 @@ def run_native(
     return result
 
 
-def _memory_file(contents: bytes) -> FileIO:
+def _program_file(contents: bytes) -> IO[bytes]:
     try:
-        descriptor = os.memfd_create("program")
+        return memory_file("program", contents)
     except OSError as error:
         raise NoSandboxError(f"the kernel refused a memory file ({error.strerror})") from error
-    write_all(descriptor, contents)
-    return FileIO(descriptor)
 
 
 def _launch(launch_filter: bytes, memory: int, limits: Limits) -> None:

@@ -67,9 +67,9 @@ def _run(
     machine.on_block(loaded.address, counter.state_address)
     for address, callback in watcher.breakpoints().items() if watcher else ():
         machine.on_reaching(address, callback)
-    _on_alarm(machine.stop)
-    if confinement:
-        seccomp.installer(confinement)()
+    confine = seccomp.installer(confinement) if confinement else lambda: False
+    _on_alarm(machine.stop, confine)
+    confine()
     ending = machine.run()
     if isinstance(ending, Accident):
         counter.cut_short(ending.pc)
@@ -80,13 +80,20 @@ def _run(
     write_all(3, msgspec.msgpack.encode(report))
 
 
-def _on_alarm(action: Callable[[], None]) -> None:
-    """Python runs no signal handler while Unicorn has the main thread, so another thread waits."""
+def _on_alarm(action: Callable[[], None], confine: Callable[[], object]) -> None:
+    """Python runs no signal handler while Unicorn has the main thread, so another thread waits.
+
+    It shares the program's memory, so it is confined before this returns.
+    """
+    confined = threading.Event()
 
     def wait() -> None:
+        confine()
+        confined.set()
         while True:
             signal.sigwait([signal.SIGALRM])
             action()
 
     threading.stack_size(1 << 18)
     threading.Thread(target=wait, daemon=True).start()
+    confined.wait()

@@ -9,9 +9,9 @@ import select
 import signal
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from time import monotonic
 from typing import Literal, NamedTuple
 
+from compiler.isolation import clock
 from compiler.isolation.child import Child, write_all
 from compiler.limits import Limits
 
@@ -42,7 +42,7 @@ class Transcript:
         self.stdout, self.stderr, self.report = bytearray(), bytearray(), bytearray()
         self.exceeded: LimitName | None = None
         self.status = 0  # the child's, or minus the signal that ended it
-        self._started = monotonic()
+        self._started = clock.now()
 
     def exceed(self, limit: LimitName) -> None:
         self.exceeded = self.exceeded or limit
@@ -51,7 +51,7 @@ class Transcript:
         """None without a time limit. Asking after the limit marks it as exceeded."""
         if self.limits.run_seconds is None:
             return None
-        left = self._started + self.limits.run_seconds - monotonic()
+        left = self._started + self.limits.run_seconds - clock.now()
         if left <= 0:
             self.exceed("run_seconds")
         return max(left, 0)
@@ -139,7 +139,7 @@ def _tend(child: Child, transcript: Transcript, feeder: _Feeder, outputs: dict[i
     while outputs:
         wait = transcript.seconds_left()
         if transcript.exceeded:
-            now = monotonic()
+            now = clock.now()
             stopped_at = stopped_at or now
             child.send(signal.SIGALRM if now - stopped_at < _GRACE_SECONDS else signal.SIGKILL)
             wait = _REMINDER_SECONDS

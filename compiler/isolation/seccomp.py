@@ -3,9 +3,9 @@
 import ctypes
 import errno
 import mmap
+import os
 import struct
 import sys
-import tempfile
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
@@ -44,6 +44,8 @@ _COMPUTE = (
     *("read", "write", "writev", "lseek", "fstat", "close", "poll", "ppoll", "exit", "exit_group"),
     *("brk", "mmap", "munmap", "mremap", "mprotect", "madvise", "futex", "sched_yield"),
     *("rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "clock_gettime", "getpid", "gettid"),
+    "rt_sigtimedwait",  # the simulator's alarm thread waits in it
+    "restart_syscall",  # how the kernel goes on with a wait after the process was paused
 )
 
 
@@ -78,10 +80,12 @@ def _compile(rules: Iterable[Allow], *, trap: bool) -> bytes | None:
     for name, conditions in rules:
         tests = [pyseccomp.Arg(i, pyseccomp.MASKED_EQ, mask, v) for i, mask, v in conditions]
         rule_set.add_rule(pyseccomp.ALLOW, name, *tests)
-    with tempfile.TemporaryFile() as file:
-        rule_set.export_bpf(file)
-        file.seek(0)
-        return file.read()
+    # A pipe needs no room on a disk, and holds far more than these few hundred bytes.
+    reading, writing = os.pipe()
+    with open(reading, "rb") as code:
+        with open(writing, "wb") as file:
+            rule_set.export_bpf(file)
+        return code.read()
 
 
 def filter_header(code: bytes, address: int) -> bytes:
@@ -90,7 +94,10 @@ def filter_header(code: bytes, address: int) -> bytes:
 
 
 def installer(code: bytes) -> Callable[[], bool]:
-    """A function that installs the filter, needing no memory, and says if the kernel took it."""
+    """A function that installs the filter, needing no memory, and says if the kernel took it.
+
+    It confines only the thread that calls it.
+    """
     buffer = ctypes.create_string_buffer(code, len(code))
     prctl = libc.prctl
     zero = ctypes.c_ulong(0)

@@ -4,10 +4,8 @@ LLVM aborts the process on some IR, and its options are process-wide, so users' 
 anywhere else.
 """
 
-import os
 import resource
 import signal
-import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -17,6 +15,7 @@ import llvmlite.binding as llvm
 
 from compiler.isolation import seccomp
 from compiler.isolation.child import RAISED, Child, lower_limit, write_all
+from compiler.isolation.memory_file import scratch_file
 from compiler.limits import MIB
 
 _FILE_BYTES = 320 * MIB  # an object may hold all the globals that a program is allowed
@@ -43,17 +42,11 @@ def run(*tasks: Task) -> list[Output]:
     with ExitStack() as stack:
         started = []
         for task in tasks:
-            result, log = (stack.enter_context(_scratch_file()) for _ in range(2))
+            result, log = (stack.enter_context(scratch_file("llvm")) for _ in range(2))
             descriptors = [result.fileno(), result.fileno(), log.fileno()]
             child = Child(partial(_work, task, confinement), descriptors)
             started.append((stack.enter_context(child), result, log))
         return [_collect(*each) for each in started]
-
-
-def _scratch_file() -> IO[bytes]:
-    if hasattr(os, "memfd_create"):
-        return open(os.memfd_create("llvm"), "w+b")
-    return tempfile.TemporaryFile()
 
 
 def _work(task: Task, confinement: bytes | None) -> None:

@@ -5,14 +5,18 @@ in the test's own folder.
 """
 
 import os
+import re
 import struct
 import subprocess
+from pathlib import Path
 
+import psutil
 import pytest
 
 from compiler.execute.engines import execute
+from compiler.execute.supervisor import Streams
 from compiler.ir.types import escape
-from compiler.isolation import seccomp
+from compiler.isolation import memory_file, seccomp
 from compiler.limits import Limits
 from compiler.link.linker import link
 from compiler.link.objects import Definition, ObjectCode, Relocation, Section
@@ -180,6 +184,47 @@ def test_without_seccomp_nothing_runs_natively(name, value, reason, monkeypatch,
     assert result.engine == "sim"
     assert reason in result.notices[0]
     assert os.listdir(tmp_path) == []
+
+
+def test_a_native_run_needs_neither_a_temporary_folder_nor_pythons_memfd(monkeypatch, tmp_path):
+    monkeypatch.delattr(os, "memfd_create", raising=False)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    for cached in (seccomp.launch_filter, seccomp.program_filter, seccomp.compute_filter):
+        cached.cache_clear()
+    program = build("fn main() { printInt(5); }", "x86_64")
+    result = program.run(b"", RunOptions(engine="native"))
+    assert (result.engine, result.stdout) == ("native", "5")
+
+
+def test_a_kernel_without_memory_files_falls_back_to_the_simulator(monkeypatch):
+    monkeypatch.setitem(memory_file._MEMFD_CREATE, "x86_64", 9999)  # no such call
+    program = build("fn main() { printInt(6); }", "x86_64")
+    result = program.run(b"", RunOptions(engine="native"))
+    assert (result.engine, result.stdout) == ("sim", "6")
+    assert "memory file" in result.notices[0]
+
+
+def test_every_thread_of_the_simulator_is_confined():
+    def filters(status):
+        return int(re.search(r"Seccomp_filters:\s*(\d+)", status.read_text())[1])
+
+    class Onlooker(Streams):
+        """Looks at the simulator when the program's output comes, while it waits for input."""
+
+        def __getitem__(self, descriptor):
+            for child in set(psutil.Process().children()) - others:
+                seen.extend(map(filters, Path(f"/proc/{child.pid}/task").glob("*/status")))
+            os.write(typing, b"1\n")
+            return super().__getitem__(descriptor)
+
+    executable = build("fn main() { printInt(1); getInt(); }").executable()
+    others, seen = set(psutil.Process().children()), []
+    stdin, typing = os.pipe()
+    with open(stdin), open(typing), open(os.devnull, "w") as nowhere:
+        streams = Onlooker(stdin, nowhere.fileno(), nowhere.fileno())
+        execute(executable, streams, RunOptions(engine="sim"), Limits(run_seconds=60))
+    assert len(seen) >= 2
+    assert set(seen) == {filters(Path("/proc/self/status")) + 1}
 
 
 def test_riscv_code_falls_back_to_the_simulator():

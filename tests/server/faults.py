@@ -15,6 +15,13 @@ def run(function, ctx):
     if function.name == "hang":
         Path("/proc/self/comm").write_text("hanging")  # so that a test can find it
         time.sleep(600)
+    if function.name == "slow":
+        Path("/proc/self/comm").write_text("slow")
+        for _ in range(20):  # a pause does not bring the end nearer
+            time.sleep(0.05)
+        Path("/proc/self/comm").write_text("python")
+    if function.name == "full":
+        Path("/dev/full").write_text("x")
     if function.name == "hog":
         bytearray(1 << 31)
     if function.name == "throw":

@@ -1,13 +1,15 @@
 """Links and lectures: what they keep, and what they survive."""
 
 import resource
+from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from app.settings import Settings
 from app.store.links import delete_link
 from benchmarks.serving import Server
-from tests.server.support import FAULTS, SUM, misbehaving, view
+from tests.server.support import FAULTS, SUM, eventually, listening, misbehaving, view
 
 
 def get_link(server, id_):
@@ -59,6 +61,46 @@ def test_a_link_to_a_crash_does_not_stand_in_for_the_next_try(server):
     pinned = get_link(server, link["id"])["compilation"]
     assert pinned != crashed["id"]
     assert server.http.get(f"api/v1/compilations/{pinned}").json()["failure"]["stage"] == "faults"
+
+
+def killed_compilation(server, salt):
+    """The id of a good program whose worker was killed from outside."""
+    with ThreadPoolExecutor() as pool:
+        answer = pool.submit(server.post, "compilations", source=misbehaving("slow", salt))
+        eventually(lambda: [p for p in server.descendants() if is_slow(p)])[0].kill()
+    assert "died" in answer.result()["diagnostics"][-1]["message"]
+    return answer.result()["id"]
+
+
+def is_slow(process):
+    return process.name() == "slow" and process.status() != psutil.STATUS_ZOMBIE
+
+
+def test_a_link_does_not_keep_a_compilation_whose_worker_was_killed(server, compiled):
+    def is_whole(id_):
+        return server.http.get(f"api/v1/compilations/{id_}").json()["ok"]
+
+    link = server.post("links", compilation=killed_compilation(server, 1), view={})
+    assert is_whole(get_link(server, link["id"])["compilation"])
+
+    compared = {"tab": "compare", "a": killed_compilation(server, 2)}
+    link = server.post("links", compilation=compiled["id"], view=compared)
+    assert is_whole(get_link(server, link["id"])["view"]["a"])
+
+    # A room shows what the presenter saw, under an id of its own, and a follower shares that.
+    shown = {"source": "", "state": {"c": killed_compilation(server, 3)}}
+    with listening(server, server.http.post("rooms", json=shown).json()["code"]) as follower:
+        followed = follower.until("step")["state"]["c"]
+    assert not is_whole(followed)
+    link = server.post("links", compilation=followed, view={})
+    assert is_whole(get_link(server, link["id"])["compilation"])
+
+
+def test_no_link_is_made_while_the_machine_is_at_fault(server):
+    failed = server.post("compilations", source=misbehaving("full"))
+    refused = server.http.post("api/v1/links", json={"compilation": failed["id"]})
+    assert refused.status_code == 503
+    assert "No space left" in refused.json()["detail"]
 
 
 def test_a_lecture_is_reordered_and_captioned_and_outlives_its_parts(server):

@@ -24,9 +24,11 @@ def order_of_service(queue, arrivals):
     served = []
 
     async def task(name):
-        async with queue.slot(name[0], name, background="*" in name):
+        async def work(_attach):
             served.append(name)
             await settle()
+
+        await queue.run(name[0], name, work, background="*" in name)
 
     async def everyone():
         await asyncio.gather(*map(task, arrivals.split()))
@@ -44,54 +46,162 @@ def test_a_clients_background_tasks_go_last():
     assert order_of_service(FairQueue(1, 99, 99), "a1* a2* a3* a4") == "a1* a4 a2* a3*"
 
 
-def test_one_client_never_gets_the_last_slot_and_the_queue_is_bounded():
+class SkippingLoop(asyncio.SelectorEventLoop):
+    """Its clock skips to the next timer, so that minutes of scheduling take no time."""
+
+    def __init__(self):
+        super().__init__()
+        self._now, select = 0.0, self._selector.select
+
+        def skip(seconds):
+            assert seconds is not None, "everything waits for ever"
+            self._now += seconds
+            return select(0)
+
+        self._selector.select = skip
+
+    def time(self):
+        return self._now
+
+
+def simulate(scenario):
+    with asyncio.Runner(loop_factory=SkippingLoop) as runner:
+        return runner.run(scenario())
+
+
+class Machine:
+    """Workers that need so many seconds, and get none while they are paused."""
+
+    TICK = 0.05
+
+    def __init__(self, queue):
+        self.queue, self.workers = queue, []
+        self.most_alive = self.most_running = 0
+
+    async def run(self, client, seconds, key="", on_wait=None):
+        """The seconds from asking to the answer."""
+
+        async def work(attach):
+            worker = Worker(key)
+            self.workers.append(worker)
+            try:
+                attach(worker)
+                while worker.seconds < seconds:
+                    await asyncio.sleep(self.TICK)
+                    worker.seconds += 0 if worker.paused else self.TICK
+                    self.most_alive = max(self.most_alive, len(self.workers))
+                    self.most_running = max(self.most_running, len(self.running))
+            finally:
+                self.workers.remove(worker)
+
+        asked = asyncio.get_running_loop().time()
+        await self.queue.run(client, key, work, on_wait=on_wait)
+        return asyncio.get_running_loop().time() - asked
+
+    def start(self, *arguments, **keywords):
+        return asyncio.create_task(self.run(*arguments, **keywords))
+
+    @property
+    def running(self):
+        return [worker.key for worker in self.workers if not worker.paused]
+
+
+class Worker:
+    def __init__(self, key):
+        self.key, self.seconds, self.paused = key, 0, False
+
+    def pause(self):
+        self.paused = True
+
+    def resume(self):
+        self.paused = False
+
+
+@pytest.mark.parametrize("slots", [1, 2, 3])
+@pytest.mark.parametrize("senders", ["abcd" * 4, "abcdefghijklmnop", "s" * 16])
+def test_short_work_does_not_wait_behind_long_work_whoever_sends_it(slots, senders):
     async def scenario():
-        queue, places = FairQueue(3, 4, 2), []
+        machine = Machine(FairQueue(slots, 99, 99))
+        long = [machine.start(sender, 30) for sender in senders]
+        await asyncio.sleep(5)
+        for _ in range(40):
+            assert await machine.run("s", 0.1) < 0.5
+            await asyncio.sleep(1)
+        assert await machine.run("s", 1) < 1.5
+        assert max(await asyncio.gather(*long)) < 1.6 * 16 * 30 / slots
+        assert (machine.most_running, machine.most_alive) == (slots, 2 * slots)
 
-        async def forever(client):
-            async with queue.slot(client, "", on_wait=places.append if client == "c" else None):
-                await asyncio.Event().wait()
+    simulate(scenario)
 
-        tasks = [asyncio.create_task(forever(client)) for client in "aaaa"]
+
+def test_long_work_finishes_in_a_flood_of_short_work():
+    async def scenario():
+        machine = Machine(FairQueue(2, 999, 999))
+
+        async def flood():
+            for number in range(10_000):
+                await machine.run(f"stranger {number}", 0.1)
+
+        floods = [asyncio.create_task(flood()) for _ in range(8)]
+        await asyncio.sleep(1)
+        assert max(await asyncio.gather(machine.run("a", 5), machine.run("b", 5))) < 12
+        assert not any(each.done() for each in floods)
+
+    simulate(scenario)
+
+
+def test_one_clients_flood_of_short_work_leaves_room_for_anothers_longer_work():
+    async def scenario():
+        machine = Machine(FairQueue(3, 999, 999))
+        others = [machine.start("oldest", 30), *(machine.start("a", 0.1) for _ in range(100))]
         await settle()
-        assert (queue.running, queue.waiting) == (2, 2)
+        assert await machine.run("b", 1.5) < 2
+        assert not others[-1].done()
+
+    simulate(scenario)
+
+
+def test_the_queue_is_bounded_and_tells_places():
+    async def scenario():
+        machine, places = Machine(FairQueue(3, 4, 2)), []
+        queue = machine.queue
+        tasks = [machine.start("a", 30) for _ in range(5)]
+        await settle()
+        assert (queue.running, queue.waiting) == (3, 2)
         with pytest.raises(UnavailableError, match="`queue_per_client`"):
-            await forever("a")
-        tasks += [asyncio.create_task(forever(client)) for client in "bcd"]
+            await machine.run("a", 30)
+        tasks += [machine.start("b", 30), machine.start("c", 30, on_wait=places.append)]
         await settle()
-        assert (queue.running, queue.waiting, queue.ahead_of("b"), places[-1]) == (3, 4, None, 1)
+        assert (queue.running, queue.waiting, queue.ahead_of("b"), places) == (3, 4, None, [0])
         with pytest.raises(UnavailableError, match="`queue`"):
-            await forever("e")
+            await machine.run("d", 30)
+        await asyncio.sleep(0.3)
+        assert places[-1] is None
         for task in tasks:
             task.cancel()
         await settle()
-        assert (queue.running, queue.waiting) == (0, 0)
+        assert (queue.running, queue.waiting, machine.workers) == (0, 0, [])
 
-    asyncio.run(scenario())
+    simulate(scenario)
 
 
 def test_shared_work_takes_the_first_turn_of_all_who_want_it():
     async def scenario():
-        queue, served = FairQueue(2, 99, 99), []
-
-        async def task(key):
-            async with queue.slot("greedy", key):
-                served.append(key)
-                await asyncio.Event().wait()
-
-        tasks = [asyncio.create_task(task(key)) for key in ("loop", "more", "example", "last")]
+        machine = Machine(FairQueue(3, 99, 99))
+        tasks = [machine.start("greedy", 30, key) for key in ("a", "b", "c", "d", "example")]
         await settle()
-        queue.share("student", "example")
+        assert machine.running == ["a", "b", "c"]
+        machine.queue.share("student", "example")
         await settle()
-        assert served == ["loop", "example"]
-        queue.share("student", "last")
-        assert (queue.waiting, queue.ahead_of("student")) == (2, 1)
+        assert machine.running == ["a", "b", "example"]
+        machine.queue.share("student", "d")
+        assert machine.queue.ahead_of("student") == 1
         for each in tasks:
             each.cancel()
         await settle()
-        assert (queue.running, queue.waiting, queue.ahead_of("student")) == (0, 0, None)
+        assert (machine.queue.running, machine.queue.ahead_of("student")) == (0, None)
 
-    asyncio.run(scenario())
+    simulate(scenario)
 
 
 def test_identical_work_is_done_once_and_dropped_with_its_last_passenger():

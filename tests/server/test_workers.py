@@ -1,13 +1,21 @@
 """What a worker's crash, hang or appetite costs, and what a crowd gets."""
 
+import asyncio
 import json
+import socket
+import struct
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from urllib.parse import urlsplit
 
+import psutil
 import pytest
 
+from app.service.pool import Pool
 from benchmarks.serving import Server
 from compiler.limits import MIB
+from tests.execute.support import needs_native
 from tests.server.support import ENDLESS, FAULTS, SUM, eventually, is_gone, misbehaving, view
 
 
@@ -108,7 +116,7 @@ def test_a_worker_with_little_memory_still_takes_a_long_input(server):
         assert answer.status_code == 200 or answer.json()["limit"] == "compile_bytes"
 
 
-def test_a_class_compiles_and_runs_while_one_client_hangs(server):
+def test_a_class_compiles_and_runs_while_others_hang(server):
     def student(number):
         with server.client() as browser:
             browser.get("healthz")
@@ -124,15 +132,132 @@ def test_a_class_compiles_and_runs_while_one_client_hangs(server):
                 "POST", "page/compile", data={"source": misbehaving("hang", salt)}
             )
             stack.enter_context(request)
-        assert load(server) == (2, 3)
+        for salt in range(5, 8):
+            stack.enter_context(compiling(server, misbehaving("hang", salt)))
+        assert load(server) == (3, 5)
+        assert greedy.get("page/queue").json()["ahead"] is not None
         # The class also wants a program that the greedy client has at the end of its line.
         wanted = {"source": f"{SUM}// student 0"}
         stack.enter_context(greedy.stream("POST", "page/compile", data=wanted))
-        assert greedy.get("page/queue").json() == {"ahead": 0}
         with ThreadPoolExecutor(60) as pool:
             assert list(pool.map(student, range(60))) == ["14\n"] * 60
-        assert load(server) == (2, 3)
+        assert load(server) == (3, 5)
+        eventually(lambda: len(named(server, "hanging")) <= 6)
     eventually(lambda: load(server) == (0, 0))
+
+
+def named(server, name):
+    return [process for process in server.descendants() if process.name() == name]
+
+
+@pytest.fixture(scope="module")
+def narrow(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("narrow"), plugins=FAULTS, workers=1) as running:
+        yield running
+    assert "Traceback" not in running.log.read_text()
+
+
+def stopped(processes):
+    return [process for process in processes if process.status() == psutil.STATUS_STOPPED]
+
+
+def test_a_compilation_that_was_paused_or_begun_again_is_whole(narrow):
+    def stages(salt):
+        with narrow.client() as client:
+            body = {"source": misbehaving("slow", salt)}
+            answer = client.post("api/v1/compilations", json=body).json()
+        return answer["ok"], [stage["key"] for stage in answer["stages"]]
+
+    alone = stages(0)
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(stages, (1, 2, 3))) == [alone] * 3
+    assert alone[0]
+
+
+def test_a_pause_does_not_count_towards_the_time_limit_of_a_compilation(narrow):
+    body = {"source": misbehaving("hang"), "limits": {"compile_seconds": 3}}
+    with ThreadPoolExecutor() as pool, narrow.client() as client:
+        answer = pool.submit(client.post, "api/v1/compilations", json=body)
+        (worker,) = eventually(lambda: named(narrow, "hanging"))
+        with compiling(narrow, misbehaving("hang", 1)):
+            eventually(lambda: stopped([worker]))
+            time.sleep(3.2)  # they take turns, so each has had less than its limit
+            assert not answer.done()
+        assert "`compile_seconds`" in answer.result().json()["diagnostics"][0]["message"]
+
+
+@pytest.mark.parametrize("engine", ["sim", pytest.param("native", marks=needs_native)])
+def test_a_pause_counts_neither_towards_the_limit_of_a_run_nor_in_its_time(narrow, engine):
+    id_ = narrow.post("compilations", source=ENDLESS, limits={"run_seconds": 1.5})["id"]
+    body = {"stdin": "0", "engine": engine}
+    with ThreadPoolExecutor() as pool, narrow.client() as client:
+        narrow.post(f"compilations/{id_}/runs", stdin="1", engine=engine)
+        answer = pool.submit(client.post, f"api/v1/compilations/{id_}/runs", json=body)
+        (run,) = eventually(lambda: simulations(narrow))
+        time.sleep(0.5)  # now the newcomer looks the shorter, until it has had two seconds
+        with compiling(narrow, misbehaving("hang")):
+            eventually(lambda: stopped([run]))
+            time.sleep(1.5)
+        resumed = time.monotonic()
+        result = answer.result().json()
+    assert "run_seconds" in result["message"]
+    assert time.monotonic() - resumed > 0.2
+    assert engine == "sim" or result["seconds"] < 2.5
+
+
+def test_a_workers_sockets_stay_open_until_the_zygote_has_them():
+    async def scenario():
+        pool, us = Pool(1, []), psutil.Process()
+        try:
+            await pool._ready()
+            zygote = psutil.Process(pool._zygote.pid)
+            for go_on in (zygote.resume, zygote.kill):
+                zygote.suspend()
+                before = us.num_fds()
+                worker = await pool._fork()
+                await asyncio.sleep(0.1)
+                assert us.num_fds() == before + 4
+                go_on()
+                async with asyncio.timeout(60):
+                    while us.num_fds() > before + 2:
+                        await asyncio.sleep(0.01)
+                worker.end()
+                await asyncio.sleep(0.01)
+        finally:
+            pool.close()
+
+    asyncio.run(scenario())
+
+
+@pytest.mark.parametrize("reset", [False, True])
+def test_a_client_that_hangs_up_leaves_nothing_in_the_log(narrow, reset):
+    id_ = narrow.post("compilations", source=SUM)["id"]
+    room = narrow.http.post("rooms", json={"source": SUM, "state": {"c": id_}}).json()["code"]
+    requests = [
+        ("GET /", ""),
+        (f"GET /rooms/{room}/events", ""),
+        ("POST /page/view", f"c={id_}&tab=cfg"),
+        ("POST /page/compile", "source=fn+main(){}//SALT"),
+        ("POST /page/compile", "source=fn+main(){}"),
+        ("POST /page/share", json.dumps({"source": SUM, "state": {"c": id_}})),
+        ("POST /rooms", json.dumps({"source": SUM, "state": {"c": id_}})),
+        ("POST /api/v1/compilations", json.dumps({"source": f"{SUM}//SALT"})),
+        (f"POST /api/v1/compilations/{id_}/runs", json.dumps({"stdin": "3 SALT"})),
+    ]
+    url = urlsplit(narrow.url)
+    for line, text in requests:
+        for missing, seconds in ((1, 0.002), (0, 0), (0, 0.001), (0, 0.005), (0, 0.03)):
+            body = text.replace("SALT", f"{reset}{seconds}")
+            head = f"{line} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body) + missing}"
+            with socket.create_connection((url.hostname, url.port)) as connection:
+                connection.setsockopt(
+                    socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", reset, 0)
+                )
+                connection.sendall(f"{head}\r\n\r\n{body}".encode())
+                time.sleep(seconds)
+    assert narrow.post("compilations", source=f"{SUM}// {reset}")["ok"]
+    eventually(lambda: load(narrow) == (0, 0))
+    assert "Traceback" not in narrow.log.read_text()
 
 
 def test_waiting_is_shown_the_queue_is_bounded_and_no_process_is_left(tmp_path):
@@ -145,7 +270,7 @@ def test_waiting_is_shown_the_queue_is_bounded_and_no_process_is_left(tmp_path):
         with compiling(server, misbehaving("hang")) as first, ExitStack() as stack:
             until_stage(first, "mem2reg")
             second = stack.enter_context(compiling(server, misbehaving("hang", 1)))
-            assert next(second)["kind"] == "waiting"
+            assert any(event["kind"] == "waiting" for event in second)
             refused = server.http.post("api/v1/compilations", json={"source": ENDLESS})
             assert (refused.status_code, refused.json()["limit"]) == (503, "queue")
             assert int(refused.headers["Retry-After"]) > 0
