@@ -83,7 +83,7 @@ async def download(scene: Scene, panels: list[Panel]) -> Response:
         text = to_dot(panel.diagram)
     else:
         geometry = await scene.job(layout_job, sketch(panel.diagram))
-        text = file_svg(panel.diagram, geometry, panel.syntax)
+        text = file_svg(panel.diagram, geometry, panel.syntax, scene.selection)
     name = re.sub(r"[^A-Za-z0-9]+", "-", f"{panel.diagram.title[:80]} {panel.heading}").strip("-")
     headers = {"Content-Disposition": f'attachment; filename="{name.lower()}.{kind}"'}
     return Response(text, media_type=_MEDIA_TYPES[kind], headers=headers)

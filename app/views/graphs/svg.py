@@ -10,29 +10,14 @@ from msgspec.structs import replace
 
 from app.views.graphs.diagram import HEAD, LINE, PADDING, Arrow, Box, Diagram, Line
 from app.views.graphs.layout import Geometry, Point, Route
+from app.views.graphs.paint import paint
 from app.views.markup import Syntax, selectable, tokens
+from app.views.selection import Selection
+from compiler.trace.rows import BlockRows, Row
 
 _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 _SIGNS = {"plus": "+", "minus": "−", "edited": "~", "current": "▸", "offending": "!"}
 _TAG_CHARACTER = 6
-
-# A file has no style sheet, so that it looks the same in every program. The page has graphs.css.
-_INK = {"o": "#7230b8", "k": "#7230b8", "t": "#0b6672", "n": "#9a4307", "g": "#1c55b8"}
-_PAINT = {
-    **{kind: f'fill="{colour}"' for kind, colour in _INK.items()},
-    **dict.fromkeys(("c", "aside", "note", "gap", "label"), 'fill="#5b5f70"'),
-    "l": 'fill="#9c2a6b"',
-    "paper": 'fill="#ffffff"',
-    "loop": 'fill="#4f46c8" fill-opacity=".05" stroke="#4f46c8" stroke-opacity=".3"',
-    "body": 'fill="#ffffff"',
-    "head": 'fill="#ededf2"',
-    "outline": 'fill="none" stroke="#8b8e9e"',
-    "band": 'fill="none"',
-    "name": 'font-weight="600"',
-    "wire": 'fill="none" stroke="#5b5f70"',
-    "tip": 'fill="#5b5f70"',
-    "pill": 'fill="#ffffff" stroke="#8b8e9e"',
-}
 
 
 def _text(text: str) -> str:
@@ -46,8 +31,11 @@ def page_svg(
     return Markup(_Drawing(diagram, geometry, syntax, stub).svg())
 
 
-def file_svg(diagram: Diagram, geometry: Geometry, syntax: Syntax) -> str:
-    return _Drawing(diagram, geometry, syntax, None).svg()
+def file_svg(
+    diagram: Diagram, geometry: Geometry, syntax: Syntax, selection: Selection | None = None
+) -> str:
+    """With the selection painted in, which on the page is the script's work."""
+    return _Drawing(diagram, geometry, syntax, None, selection).svg()
 
 
 class _Drawing:
@@ -57,14 +45,31 @@ class _Drawing:
         geometry: Geometry,
         syntax: Syntax,
         stub: Callable[[int], str] | None,
+        selection: Selection | None = None,
     ) -> None:
         self._diagram, self._geometry, self._syntax = diagram, geometry, syntax
-        self._stub = stub
+        self._stub, self._selection = stub, selection
         self._on_page = stub is not None
+        self._groups: tuple[str, ...] = ()  # the classes of those around what is being drawn
 
-    def _is(self, kind: str) -> str:
-        paint = "" if self._on_page else _PAINT.get(kind, "")
-        return f'class="{kind}" {paint}'.rstrip()
+    def _is(self, kind: str, classes: str = "") -> str:
+        painted = {} if self._on_page else paint(kind, self._groups)
+        return f'class="{classes or kind}"' + "".join(f' {k}="{v}"' for k, v in painted.items())
+
+    def _open(self, kind: str, style: str, item: Row | BlockRows | None = None) -> str:
+        """The class of a group, which colours all that is drawn until `_close`."""
+        classes = f"{kind} {style}"
+        if item and self._selection:
+            if self._selection.ids[:1] == (item.id,):
+                classes += " is-selected"
+            elif self._selection.covers(item):
+                classes += " is-related"
+        self._groups += (classes,)
+        return self._is(kind, classes)
+
+    def _close(self) -> str:
+        self._groups = self._groups[:-1]
+        return "</g>"
 
     def svg(self) -> str:
         diagram, geometry = self._diagram, self._geometry
@@ -77,7 +82,7 @@ class _Drawing:
         ]
         if not self._on_page:
             parts.append(f"<title>{_text(diagram.title)}</title><rect {self._is('paper')} {size}/>")
-        parts.append('<g class="scene">')
+        parts.append(f"<g {self._is('scene')}>")
         for left, top, right, bottom in geometry.groups:
             parts.append(self._rectangle("loop", left, top, right - left, bottom - top, 10))
         parts += map(self._arrow, diagram.arrows, geometry.routes)
@@ -93,17 +98,20 @@ class _Drawing:
 
     def _arrow(self, arrow: Arrow, route: Route) -> str:
         start, *rest = (f"{x:g},{y:g}" for x, y in route.points)
-        dashes = ' stroke-dasharray="5 3"' * ("back" in arrow.style)
+        group = self._open("edge", arrow.style)
+        wire = self._is("wire")
+        if "back" in arrow.style and "dasharray" not in wire:
+            wire += ' stroke-dasharray="5 3"'
         label = ""
         if route.label:
             x, y = route.label
             place = f'x="{x:g}" y="{y + 3:g}" text-anchor="middle" font-size="10.5"'
             label = f"<text {self._is('label')} {place}>{_text(arrow.label)}</text>"
         return (
-            f'<g class="edge {arrow.style}" data-link="{arrow.source} {arrow.target}">'
-            f'<path {self._is("wire")}{dashes} d="M{start}C{" ".join(rest)}"/>'
+            f'<g {group} data-link="{arrow.source} {arrow.target}">'
+            f'<path {wire} d="M{start}C{" ".join(rest)}"/>'
             f'<polygon {self._is("tip")} points="{_arrowhead(route.points[-1], route.tip)}"/>'
-            f"{label}</g>"
+            f"{label}{self._close()}"
         )
 
     def _box(self, box: Box, corner: Point) -> Iterator[str]:
@@ -114,7 +122,7 @@ class _Drawing:
         elif self._stub and box.leads_to is not None:
             attributes = f" {self._stub(box.leads_to)}"
         place = f'transform="translate({corner[0]:g} {corner[1]:g})"'
-        yield f'<g class="block {box.style}" {place}{attributes}>'
+        yield f"<g {self._open('block', box.style, box.block)} {place}{attributes}>"
         yield self._rectangle("body", 0, 0, width, height, 6)
         if box.lines:
             top = f"M0 {HEAD}V6q0-6 6-6H{width - 6:g}q6 0 6 6V{HEAD}z"
@@ -133,7 +141,7 @@ class _Drawing:
             yield self._rectangle("pill", width - length + 6, y, length, 14, 7)
             place = f'x="{width:g}" y="{y + 10:g}" text-anchor="end" font-size="10"'
             yield f"<text {self._is('tag')} {place}>{_text(box.tag)}</text>"
-        yield "</g>"
+        yield self._close()
 
     def _at_right(self, kind: str, text: str, width: float, y: float) -> str:
         place = f'x="{width - PADDING + 4:g}" y="{y:g}" text-anchor="end"'
@@ -141,23 +149,27 @@ class _Drawing:
 
     def _line(self, line: Line, top: float, width: float) -> str:
         row, baseline = line.row, top + 12.5
+        group = self._open("line", line.style, row)
         attributes, spans, tip = "", _text(line.text), ""
         if row:
             attributes = selectable(row, self._diagram.function) if self._on_page else ""
-            spans = "".join(
-                f"<tspan {self._is(kind)}>{_text(text)}</tspan>" if kind else _text(text)
-                for kind, text in tokens(replace(row, text=line.text), self._syntax)
-            )
+            shown = tokens(replace(row, text=line.text), self._syntax)
+            spans = "".join(self._token(kind, text) for kind, text in shown)
             tip = f"<title>{_text(row.text[:500])}</title>" * line.text.endswith("…")
         sign = next((_SIGNS[word] for word in line.style.split() if word in _SIGNS), "")
         return (
-            f'<g class="line {line.style}"{attributes}>{tip}'
+            f"<g {group}{attributes}>{tip}"
             + self._rectangle("band", 0, top, width, LINE)
             + f'<text class="sign" x="3" y="{baseline:g}">{sign}</text>' * bool(sign)
             + f'<text x="{PADDING}" y="{baseline:g}" xml:space="preserve">{spans}</text>'
             + self._at_right("note", line.note, width, baseline) * bool(line.note.strip())
-            + "</g>"
+            + self._close()
         )
+
+    def _token(self, kind: str, text: str) -> str:
+        if kind == "v" and self._selection and text == self._selection.value:
+            kind = "value-selected"
+        return f"<tspan {self._is(kind)}>{_text(text)}</tspan>" if kind else _text(text)
 
 
 def _arrowhead(base: Point, tip: Point) -> str:

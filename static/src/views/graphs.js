@@ -1,8 +1,6 @@
 // Pan and zoom for a graph: by dragging, the wheel, two fingers, the buttons or the keys.
 
-import { element } from "../core/dom.js";
 import { onMount } from "../core/mount.js";
-import { state } from "../core/state.js";
 
 const ZOOM_STEP = 1.3;
 const PAN_STEP = 60;
@@ -171,17 +169,4 @@ onMount(".canvas", (canvas) => {
   const observer = new ResizeObserver(place);
   observer.observe(canvas);
   return () => observer.disconnect();
-});
-
-// A run's counts depend on its input, which can be too long for a link's address.
-document.addEventListener("click", async (event) => {
-  const link = event.target.closest("[data-graph-file]");
-  if (!link || !state.ran) return;
-  event.preventDefault();
-  const response = await fetch(link.href, { method: "POST", body: new URLSearchParams(state) });
-  const name = /filename="(.*)"/.exec(response.headers.get("Content-Disposition"))?.[1];
-  if (!name) return;
-  const href = URL.createObjectURL(await response.blob());
-  element("a", { href, download: name }).click();
-  URL.revokeObjectURL(href);
 });
