@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from app.export.document import other_target, render_export
-from app.service.compiled import CompileRequest
+from app.export.document import Choice, other_target, render_head
+from app.export.plan import plan_export
+from app.export.views import render_part
+from app.service.compiled import Compiled, CompileRequest
 from compiler.compilation import Compilation, compile
 
 
@@ -13,10 +15,13 @@ def export_html(
     source: str, compilation: Compilation, functions: Sequence[str] = (), title: str = ""
 ) -> str:
     """Of these functions, or of all. Raises UsageError."""
+    parts = plan_export(compilation.trace, functions).parts
     options, language = compilation.options, compilation.trace.manifest.language
     retargeted = replace(options, target=other_target(options))
     other = compile(
         source, retargeted, language=language, limits=compilation.limits, llvm_passes=False
     )
     request = CompileRequest(source=source, language=language, options=options)
-    return render_export(request, compilation.trace, other.trace, functions, title)
+    compiled = Compiled("", request, "", compilation.trace, done=True)
+    head = render_head(compiled, other.trace, Choice(list(functions), title))
+    return "".join([head, *(render_part(compiled, cells) for cells in parts)])

@@ -14,6 +14,7 @@ from app.views.scene import Scene
 from app.views.state import State, compile_request
 from app.views.templating import counted, render
 from compiler.diagnostics import UsageError
+from compiler.trace.manifest import Manifest
 
 _MOST_PROBLEMS = 100
 
@@ -47,6 +48,11 @@ def _event(scene: Scene) -> dict[str, object]:
     return {"kind": "progress", "id": compiled.id, "stage": stage, "ready": has_chosen_stage(scene)}
 
 
+def is_viewable(manifest: Manifest) -> bool:
+    """Tokens alone are not worth losing the last good result for; IR that does not verify is."""
+    return bool(manifest.failure) or any(stage.form == "ir" for stage in manifest.stages)
+
+
 def outcome(compiled: Compiled) -> dict[str, object]:
     manifest = compiled.manifest
     problems = [d for d in manifest.diagnostics if d.severity != "notice"][:_MOST_PROBLEMS]
@@ -54,8 +60,7 @@ def outcome(compiled: Compiled) -> dict[str, object]:
         "kind": "finished",
         "id": compiled.id,
         "ok": compiled.ok,
-        # Tokens alone are not worth losing the last good result for; IR that does not verify is.
-        "viewable": bool(manifest.failure) or any(s.form == "ir" for s in manifest.stages),
+        "viewable": is_viewable(manifest),
         "language": manifest.language,
         "diagnostics": problems,
         "problems": render("page/problems.html", problems=problems),

@@ -1,17 +1,21 @@
 // Puts one of the file's views on show. The choice is kept after the # of the address.
 
+const MOST_UNPACKED = 8;
+const DAMAGED = '<p class="empty" role="alert">This view cannot be read: the file is cut short or damaged.</p>';
+
 const byId = (id) => document.getElementById(id);
-const table = JSON.parse(byId("table").textContent); // by function, then by stage
+const { functions, opening } = JSON.parse(byId("table").textContent);
+const parts = document.querySelectorAll("script.part");
 const stages = [...document.querySelectorAll("[data-stage]")];
 const tabs = [...document.querySelectorAll("[data-tab]")];
 const [picker, view] = [byId("function"), byId("view")];
 
-const wanted = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+const wanted = { ...opening, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
 if ([...picker.options].some(({ value }) => value === wanted.function)) picker.value = wanted.function;
 let tab = tabs.some(({ dataset }) => dataset.tab === wanted.tab) ? wanted.tab : "diff";
 let at = [
   stages.findIndex(({ dataset }) => dataset.stage === wanted.stage),
-  stages.findIndex(({ dataset }, i) => dataset.phase === "optimize" && table[picker.selectedIndex]?.[i].size),
+  stages.findIndex(({ dataset }, i) => dataset.phase === "optimize" && functions[picker.selectedIndex]?.stages[i][2]),
   0,
 ].find((index) => index >= 0);
 
@@ -20,28 +24,54 @@ function sizeOf([added, removed]) {
   return [added ? part("added-text", `+${added} `) : "", removed ? part("removed-text", `−${removed}`) : ""];
 }
 
-function show() {
-  const entries = table[picker.selectedIndex];
-  if (!entries) return;
+const unpacked = new Map(); // the parts that were used last
+
+async function unpack(part) {
+  const bytes = Uint8Array.from(atob(parts[part].textContent), (character) => character.charCodeAt(0));
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+/** The HTML of a tab, from one cell of one part (app/export/views.py). */
+async function htmlOf([part, cell], name) {
+  if (!unpacked.has(part)) unpacked.set(part, unpack(part));
+  const { views, cells } = await unpacked.get(part);
+  if (unpacked.size > MOST_UNPACKED) unpacked.delete(unpacked.keys().next().value);
+  return (name === "diff" ? ["account", name] : [name]).map((key) => views[cells[cell][key]] ?? "").join("");
+}
+
+let turn = 0;
+
+async function show() {
+  const chosen = functions[picker.selectedIndex];
+  if (!chosen) return;
   stages.forEach((stage, index) => {
-    const { size } = entries[index];
+    const [, , size] = chosen.stages[index];
     stage.classList.toggle("changed", Boolean(size));
     stage.ariaCurrent = index === at ? "step" : null;
     stage.lastElementChild.replaceChildren(...sizeOf(size ?? []));
   });
   for (const button of tabs) button.ariaSelected = button.dataset.tab === tab;
   const { stage } = stages[at].dataset;
-  byId("stage").textContent = stage;
-  const parts = (tab === "diff" ? ["account", tab] : [tab]).map((name) => byId("views").children[entries[at][name]]);
-  view.replaceChildren(...parts.filter(Boolean).map(({ content }) => content.cloneNode(true)));
-  view.scrollTop = 0;
-  view.querySelector(".pair:not(.same)")?.scrollIntoView({ block: "nearest" });
+  const final = tab === "assembly";
+  const [, move] = chosen.moves.findLast(([from]) => final || from <= at) ?? [];
+  byId("stage").textContent = final ? "all passes" : stage;
+  Object.assign(byId("following"), { textContent: move ?? "", title: move ?? "", hidden: !move });
   stages[at].scrollIntoView({ block: "nearest" });
   history.replaceState(null, "", `#${new URLSearchParams({ function: picker.value, stage, tab })}`);
+
+  const mine = ++turn;
+  view.ariaBusy = true;
+  const html = await htmlOf(final ? chosen.assembly : chosen.stages[at], tab).catch(() => DAMAGED);
+  if (mine !== turn) return;
+  view.innerHTML = html;
+  view.ariaBusy = null;
+  view.scrollTop = 0;
+  view.querySelector(".pair:not(.same)")?.scrollIntoView({ block: "nearest" });
 }
 
 function step(direction) {
   at = Math.max(0, Math.min(at + direction, stages.length - 1));
+  if (tab === "assembly") tab = "diff"; // the assembly is the same at every stage
   show();
 }
 
@@ -57,10 +87,11 @@ document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (!button) return;
   if (button.dataset.showPane) return showPane(button.dataset.showPane);
-  if (button.dataset.stage) at = stages.indexOf(button);
-  tab = button.dataset.tab ?? tab;
   showPane("view");
-  step(Number(button.dataset.step ?? 0));
+  if (button.dataset.step) return step(Number(button.dataset.step));
+  if (button.dataset.stage) return step(stages.indexOf(button) - at);
+  tab = button.dataset.tab;
+  show();
 });
 
 document.addEventListener("keydown", (event) => {

@@ -1,5 +1,6 @@
-"""A live server and a Chromium to drive it, for the tests and for the screenshot command."""
+"""A live server and a browser to drive it, for the tests and for the screenshot command."""
 
+import os
 import shutil
 import socket
 import threading
@@ -18,9 +19,26 @@ from tests.plugins import plugins_forgotten_afterwards
 # The headless shell comes first: it opens a context at a fraction of the full browser's cost.
 _NAMES = ["chromium-headless-shell", "chromium", "chromium-browser", "chrome"]
 CHROMIUM = next(filter(None, map(shutil.which, _NAMES)), None)
+FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 LAPTOP = {"width": 1366, "height": 768}
 PHONE = {"width": 390, "height": 844}
-PATIENCE_MS = 90_000  # only a failing test waits this long
+PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 90_000))  # only a failing test waits this long
+
+# Firefox is to reach the test's server, which has a numeric address, and nothing else.
+_QUIET_FIREFOX = {
+    "app.normandy.enabled": False,
+    "browser.region.network.url": "",
+    "browser.region.update.enabled": False,
+    "browser.topsites.contile.enabled": False,
+    "dom.push.connection.enabled": False,
+    "extensions.blocklist.enabled": False,
+    "extensions.systemAddon.update.enabled": False,
+    "network.captive-portal-service.enabled": False,
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,
+    "network.trr.mode": 5,
+    "services.settings.server": "data:,#remote-settings-dummy/v1",
+}
 
 _SETTLED = """() => !("compiling" in document.body.dataset) && !("framing" in document.body.dataset)
     && !document.querySelector("#view[aria-busy]")"""
@@ -49,12 +67,31 @@ def live_server(folder, **settings):
 
 
 @contextmanager
-def chromium():
+def driver():
+    """Playwright, of which a thread can have only one."""
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+        yield playwright
+
+
+def launch_chromium(playwright):
+    return playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+
+
+def launch_firefox(playwright):
+    """The system's own, over WebDriver BiDi; Playwright's usual protocol needs a patched build."""
+    return playwright.firefox.launch(
+        channel="moz-firefox",
+        executable_path=FIREFOX,
+        firefox_user_prefs=_QUIET_FIREFOX,
+        env={**os.environ, "MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"},  # or it ignores that server
+    )
+
+
+@contextmanager
+def chromium():
+    with driver() as playwright, launch_chromium(playwright) as browser:
         yield browser
-        browser.close()
 
 
 class Explorer:

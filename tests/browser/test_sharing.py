@@ -1,4 +1,4 @@
-"""Share, lectures, embeds and the exported file, in Chromium."""
+"""Share, lectures and embeds."""
 
 import re
 
@@ -96,7 +96,7 @@ def test_a_lecture_is_marked_captioned_reordered_and_replayed(visitor):
     expect(stage).to_have_text("lower")
 
 
-def test_an_export_opens_from_disk_with_the_server_stopped(visitor, tmp_path):
+def test_a_full_store_refuses_a_link_and_keeps_the_text(visitor, tmp_path):
     with live_server(tmp_path, link_store_bytes=1) as url:
         explorer = visitor(url).open(SUM, function="main")
         page = explorer.page
@@ -105,30 +105,3 @@ def test_an_export_opens_from_disk_with_the_server_stopped(visitor, tmp_path):
         assert "503" in explorer.errors.pop()
         explorer.press("Escape")
         expect(editor(explorer)).to_contain_text("fn square")
-
-        page.get_by_role("button", name="Export").click()
-        page.get_by_role("checkbox", name="square").check()
-        with page.expect_download() as download:
-            page.get_by_role("button", name="Download").click()
-        download.value.save_as(tmp_path / "export.html")
-        page.goto("about:blank")
-
-    explorer.context.set_offline(True)
-    page.goto((tmp_path / "export.html").as_uri())
-    view = explorer.view
-    expect(page.locator("#source")).to_contain_text("sum += square(i);")
-    page.locator('[data-stage="mem2reg"]').click()
-    expect(view.locator(".row.plus").first).to_contain_text("phi")
-    assert explorer.serious_violations() == []
-    page.keyboard.press("k")
-    expect(page.locator("#stage")).not_to_have_text("mem2reg")
-    for tab in ("CFG", "Dominators"):
-        page.get_by_role("tab", name=tab).click()
-        expect(view.locator("svg")).to_contain_text("entry")
-    page.get_by_role("tab", name="Assembly").click()
-    expect(view.get_by_label("RISC-V 64")).to_contain_text("getInt")
-    expect(view.get_by_label("x86-64")).to_contain_text("getInt")
-    page.get_by_label("Function", exact=True).select_option("square")
-    page.locator('[data-stage="lower"]').click()
-    page.get_by_role("tab", name="Diff").click()
-    expect(view).to_contain_text("mul i32")

@@ -8,6 +8,7 @@ import pytest
 import app.views.render  # noqa: F401  (it registers the tabs)
 from app.views.registry import TABS
 from benchmarks.serving import Server
+from tests.server.exported import views_in
 from tests.server.support import SUM, view
 
 MARKUP = "<x-evil onload='1'></script>"
@@ -97,7 +98,7 @@ def test_names_strings_output_and_titles_stay_text(server):
     pages.append(server.http.post("page/frame", data={"c": id_, **state}).text)
     export = server.http.post(f"page/export/{id_}", json={"functions": [MARKUP], "title": MARKUP})
     assert export.status_code == 200
-    pages.append(export.text)
+    pages += [export.text, *{html for tabs in views_in(export.text)[0] for html in tabs.values()}]
     for path in (f"l/{link}", f"l/{link}/embed", f"l/{lecture}", f"r/{room['code']}", "r/<x-evil>"):
         pages.append(server.http.get(path).text)
     for graph in ("cfg", "domtree"):
