@@ -29,6 +29,7 @@ def test_agrees_with_the_systems_library(path, tmp_path):
         ("assert(argc == 5);", "assertion `argc == 5` failed at <stdin>:5"),
         ("free(&argc);", "not a block from malloc"),
         ("char *p = malloc(9000); free(p); free(p);", "not a block from malloc"),
+        ("char *p = malloc(9), *q = malloc(9); free(p); free(p);", "not a block from malloc"),
     ],
 )
 def test_ways_to_stop_are_faults_that_keep_the_output(body, message):
