@@ -41,6 +41,8 @@ class SimulatedMachine:
         self._mappings = 0
         self._next_mapping = _MMAP_BASE
         self._load(host)
+        for register, value in processor.initial.items():
+            cpu.reg_write(register, value)
         cpu.hook_add(unicorn.UC_HOOK_INTR, self._exception)
         cpu.hook_add(unicorn.UC_HOOK_MEM_INVALID, self._bad_access)
         if executable.target == "x86_64":

@@ -24,6 +24,7 @@ class Processor(NamedTuple):
     syscall_result: int
     syscalls: dict[int, str]
     exceptions: dict[int, Cause]  # any other is a trap
+    initial: dict[int, int]  # the registers that Linux does not start a process with at zero
 
 
 def _x86(names: str) -> tuple[int, ...]:
@@ -46,6 +47,7 @@ PROCESSORS: dict[Target, Processor] = {
         syscall_result=rv.UC_RISCV_REG_A0,
         syscalls={63: "read", 64: "write", 93: "exit", 94: "exit", 222: "mmap"},
         exceptions=dict.fromkeys((0, 1, 4, 5, 6, 7, 12, 13, 15), "protection"),
+        initial={},
     ),
     "x86_64": Processor(
         unicorn.UC_ARCH_X86,
@@ -59,5 +61,7 @@ PROCESSORS: dict[Target, Processor] = {
         syscall_result=x86.UC_X86_REG_RAX,
         syscalls={0: "read", 1: "write", 60: "exit", 231: "exit", 9: "mmap"},
         exceptions={0: "division", 13: "protection", 14: "protection", 0x80: "syscall"},
+        # Full precision, rounding to nearest, every exception masked, and an empty x87 stack.
+        initial=dict(zip(_x86("fpcw fptag mxcsr"), (0x037F, 0xFFFF, 0x1F80), strict=True)),
     ),
 }
