@@ -264,6 +264,7 @@ class FnItem(Item):
     returns: TypeSyntax | None
     body: Expr | None  # an imported function has none
     attributes: Attributes
+    generics: Span | None  # of its lifetime parameters and `where` bounds, which mean nothing else
     result: Type = ERROR
 
 

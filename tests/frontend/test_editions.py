@@ -90,3 +90,10 @@ def test_2026_accepts(text):
 def test_only_an_edition_demands_main(edition):
     assert messages("fn f() {}") == []
     assert "without `main`" in messages("fn f() {}", edition=edition)[0]
+
+
+@pytest.mark.parametrize("header", ["main<'a>()", "main() where i32: 'static"])
+def test_2026_wants_a_main_without_generics(header):
+    assert messages(f"fn {header} {{}}") == []
+    assert "on `main`" in messages(f"fn {header} {{}}", edition=2026)[0]
+    assert messages(f"fn not_{header} {{}} fn main<>() {{}}", edition=2026) == []

@@ -36,6 +36,9 @@ def check_bodies(program: Program) -> None:
 
 
 def _check_main(cx: Checker, main: tree.FnItem) -> None:
+    if main.generics:
+        what = "lifetime parameters or a `where` clause on `main`"
+        cx.report.not_in(2026, main.generics, what, "write `fn main() { … }`")
     if main.params:
         cx.error(main.params[0].span, "`main` takes no parameters", help="read with `getInt()`")
     if main.returns and not unify(main.result, UNIT):

@@ -117,14 +117,14 @@ class Parser(StatementParser):
         symbol = self.owners[self.position]
         start = self.advance().span
         name = self.name()
-        self._lifetime_parameters()
+        lifetimes = self._lifetime_parameters()
         opener = self.expect("(")
         receiver, params = self._receiver()
         if params and not self.accept(",") and self.token.kind != ")":
             self.unclosed(opener, "`,` or `)`")
         params += self.separated(opener, self._parameter)
         returns = self.type() if self.accept("->") else None
-        self._where_clause()
+        bounds = self._where_clause()
         body = None
         if "import" in dict(attributes):
             self.expect(";")
@@ -133,7 +133,9 @@ class Parser(StatementParser):
         else:
             body = self.block()
         span = self.since(start)
-        return tree.FnItem(span, name, symbol, receiver, params, returns, body, attributes)
+        return tree.FnItem(
+            span, name, symbol, receiver, params, returns, body, attributes, lifetimes or bounds
+        )
 
     def _receiver(self) -> tuple[tree.Receiver, list[tree.Binding]]:
         ahead = 0
@@ -164,9 +166,11 @@ class Parser(StatementParser):
         binding.annotation = self.type()
         return binding
 
-    def _lifetime_parameters(self) -> None:
-        if not self.accept("<"):
-            return
+    def _lifetime_parameters(self) -> Span | None:
+        """Where they stand, if there are any."""
+        start = self.token.span
+        if not self.accept("<") or self.accept(">"):
+            return None
         while not self.accept(">"):
             if not self.accept("lifetime"):
                 self.refuse("user generics")
@@ -174,6 +178,7 @@ class Parser(StatementParser):
                 self._lifetime_bounds()
             if not self.accept(",") and self.token.kind != ">":
                 self.unexpected("`,` or `>`")
+        return self.since(start)
 
     def _lifetime_bounds(self) -> None:
         while self.accept("lifetime") and self.accept("+"):
@@ -181,17 +186,21 @@ class Parser(StatementParser):
         if self.token.kind == "name":
             self.refuse("traits")
 
-    def _where_clause(self) -> None:
+    def _where_clause(self) -> Span | None:
+        """Where it stands, if it bounds anything."""
+        start = self.token.span
         if not self.accept("where"):
-            return
-        self.report.not_in(2025, self.last, "`where`")
+            return None
+        self.report.not_in(2025, start, "`where`")
+        is_empty = self.token.kind in ("{", ";")
         while self.token.kind not in ("{", ";"):
             if not self.accept("lifetime"):
                 self.type()
             self.expect(":")
             self._lifetime_bounds()
             if not self.accept(","):
-                return
+                break
+        return None if is_empty else self.since(start)
 
     def _struct(self, start: Span, derives: list[tree.Name]) -> tree.StructItem:
         self.advance()
