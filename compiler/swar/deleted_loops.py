@@ -1,20 +1,62 @@
 """A benchmark whose result nobody uses measures nothing: the optimiser deletes it. Run says so."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
+from compiler.analysis.dominators import DominatorTree
+from compiler.analysis.loops import LoopForest
 from compiler.trace.manifest import Trace
+from compiler.trace.rows import BlockRows, Listing, Origin
 
 _REMARK = "deleted the whole loop"
+_RX_HEADERS = ("while.test", "loop")
 
 
 def deleted_loop_notices(trace: Trace) -> list[str]:
     """One sentence for each loop of the source that was deleted because it had no effect."""
-    notices: dict[object, str] = {}
-    for stage in trace.manifest.stages:
+    deleted = list(_deleted_loops(trace))
+    lines = _written_loops(trace) if deleted else {}
+    notices: dict[int, str] = {}
+    for key, function, header in deleted:
+        origins = ((function, header.id), *header.origins)
+        if line := next((lines[origin] for origin in origins if origin in lines), None):
+            notices.setdefault(
+                line,  # inlining makes copies of one loop
+                f"The whole loop at line {line} in `{function}` was deleted by `{key}`, because "
+                "the program does the same without it. To measure it, print a result of it that "
+                "depends on the input.",
+            )
+    return list(notices.values())
+
+
+def _deleted_loops(trace: Trace) -> Iterator[tuple[str, str, BlockRows]]:
+    """The stage, the function and the header of each."""
+    for before, stage in pairwise(trace.manifest.stages):
+        headers: dict[str, set[int | None]] = {}
         for remark in trace.remarks(stage.key) if stage.phase == "optimize" else ():
             if remark.message.startswith(_REMARK):
-                line = f" at line {remark.span.line}" if remark.span else ""
-                notices.setdefault(
-                    line or remark.function,  # inlining makes copies of one loop
-                    f"The whole loop{line} in `{remark.function}` was deleted by `{stage.key}`, "
-                    "because nothing uses its result. To measure it, print the result.",
-                )
-    return list(notices.values())
+                headers.setdefault(remark.function, set()).add(remark.id)
+        for function, ids in headers.items():
+            listing = trace.listing(before.key, function)
+            blocks = listing.blocks if listing else []
+            yield from ((stage.key, function, block) for block in blocks if block.id in ids)
+
+
+def _written_loops(trace: Trace) -> dict[Origin, int]:
+    """For each block of a loop that the author wrote, the loop's line.
+
+    The compiler makes loops too: to compare, clone or fill an array, and of a tail recursion.
+    """
+    is_rx = trace.manifest.language == "rx"
+    return {
+        (listing.name, block): header.span.line
+        for listing in trace.listings("lower" if is_rx else "input")
+        for block, header in _innermost_headers(listing).items()
+        if header.span and (not is_rx or header.label.startswith(_RX_HEADERS))
+    }
+
+
+def _innermost_headers(listing: Listing) -> dict[int, BlockRows]:
+    blocks = {block.id: block for block in listing.blocks}
+    tree = DominatorTree(listing.blocks[0].id, lambda id_: [e.target for e in blocks[id_].edges])
+    return {id_: blocks[loop.header] for id_, loop in LoopForest(tree).innermost.items()}
