@@ -1,14 +1,16 @@
-"""What ten times the size costs, in several directions: `python -m benchmarks.scaling`."""
+"""What ten times the size costs, in several directions: `python -m benchmarks.scaling [WORD]`."""
 
 import multiprocessing
 import resource
-import time
+import sys
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from benchmarks.tables import print_header, print_row
 from compiler.compilation import compile
 from compiler.limits import MIB
+from compiler.options import Options
 
 
 def many_lines(lines: int) -> str:
@@ -67,14 +69,51 @@ def long_choice(links: int) -> str:
     return f"fn main() {{ let x: i32 = getInt();\n{chain} }}"
 
 
-CASES: dict[str, tuple[Callable[[int], str], int]] = {
-    "lines": (many_lines, 10_000),
-    "blocks in one function": (many_blocks, 5_000),
-    "live values": (many_live_values, 2_000),
-    "elements in an array literal": (long_array, 100_000),
-    "terms in one sum": (long_sum, 5_000),
-    "links of `else if`": (long_choice, 5_000),
-}
+def nested_loops(depth: int) -> str:
+    heads = "".join(f"let mut i{n}: i32 = 0; while i{n} < n {{ s += i{n};\n" for n in range(depth))
+    tails = "".join(f"i{n} += 1; }}\n" for n in reversed(range(depth)))
+    start = "let n: i32 = getInt(); let mut s: i32 = 0;"
+    return f"fn main() {{ {start}\n{heads}{tails}printlnInt(s); }}"
+
+
+def call_chain(length: int) -> str:
+    link = "fn f{n}(a: i32) -> i32 {{ if a > {n} {{ printlnInt(a); }} f{last}(a * 3 + {n}) }}\n"
+    links = "".join(link.format(n=n, last=n - 1) for n in range(1, length))
+    main = f"fn main() {{ printlnInt(f{length - 1}(getInt())); }}"
+    return f"fn f0(a: i32) -> i32 {{ a + 1 }}\n{links}{main}"
+
+
+def wide_operation(op: str, bits: int) -> str:
+    return f"""define void @f(ptr %p, ptr %q) {{
+      %a = load i{bits}, ptr %p
+      %b = load i{bits}, ptr %q
+      %result = {op} i{bits} %a, %b
+      store i{bits} %result, ptr %p
+      ret void
+    }}"""
+
+
+class Case(NamedTuple):
+    name: str
+    make: Callable[[int], str]
+    size: int
+    options: Options = Options()
+
+
+CASES = [
+    Case("lines", many_lines, 10_000),
+    Case("blocks in one function", many_blocks, 5_000),
+    Case("live values", many_live_values, 2_000),
+    Case("elements in an array literal", long_array, 100_000),
+    Case("terms in one sum", long_sum, 5_000),
+    Case("links of `else if`", long_choice, 5_000),
+    Case("nested loops", nested_loops, 240),
+    Case("functions in a chain of calls", call_chain, 200),
+    Case("of those in LLVM's lane", call_chain, 200, Options(lane="llvm")),
+    Case("bits in a product", partial(wide_operation, "mul"), 4_000),
+    Case("bits in a remainder", partial(wide_operation, "srem"), 4_000),
+    Case("bits in a shift", partial(wide_operation, "shl"), 4_000),
+]
 
 
 class Cost(NamedTuple):
@@ -82,27 +121,34 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def _compile(source: str) -> Cost:
-    before, started = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
-    compile(source).check()
-    grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
-    return Cost(time.process_time() - started, grown * 1024 / MIB)
+def _used() -> Cost:
+    """So far. The time includes that of the processes in which LLVM ran."""
+    own, children = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    seconds = sum(each.ru_utime + each.ru_stime for each in (own, children))
+    return Cost(seconds, own.ru_maxrss * 1024 / MIB)
 
 
-def measure(source: str) -> Cost:
+def _compile(source: str, options: Options) -> Cost:
+    before = _used()
+    compile(source, options).check()
+    return Cost(*(now - then for now, then in zip(_used(), before, strict=True)))
+
+
+def measure(source: str, options: Options) -> Cost:
     """Processor time and growth of the peak memory, in a fresh fork as on the server."""
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        return pool.apply(_compile, (source,))
+        return pool.apply(_compile, (source, options))
 
 
 def main() -> None:
     compile(many_lines(40)).check()
     print_header("Size", "A tenth", "Whole", "Time", "Memory")
-    for name, (make, size) in CASES.items():
-        tenth, whole = measure(make(size // 10)), measure(make(size))
-        costs = (f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MiB" for cost in (tenth, whole))
-        ratios = (f"{large / small:.1f}×" for small, large in zip(tenth, whole, strict=True))
-        print_row(f"{size:,} {name}", *costs, *ratios)
+    for name, make, size, options in CASES:
+        if all(word in name for word in sys.argv[1:]):
+            tenth, whole = measure(make(size // 10), options), measure(make(size), options)
+            costs = (f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MiB" for cost in (tenth, whole))
+            ratios = (f"{large / small:.1f}×" for small, large in zip(tenth, whole, strict=True))
+            print_row(f"{size:,} {name}", *costs, *ratios)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from compiler.legalize.emitter import is_wide
 from compiler.legalize.formats import expand_formats
 from compiler.legalize.integers import IntegerSplitter, integer_parts
 from compiler.legalize.intrinsics import IntrinsicExpander
+from compiler.legalize.multiplication import expand_products
 from compiler.legalize.results import ResultsThroughMemory, give_main_a_status, is_oversized
 from compiler.legalize.rewriter import drop_unused_intrinsics, types_in
 from compiler.legalize.shapes import Shapes
@@ -35,7 +36,8 @@ def legalize(module: Module, ctx: Context) -> None:
         for function in unusual:
             if any(map(is_wide, types_in(function))):
                 DivisionExpander(function, ctx, dividers).run()
-        shapes = Shapes(module.layout, integer_parts if is_riscv else lambda _: None)
+        expand_products(module, ctx)
+        shapes = Shapes(module.layout, integer_parts if is_riscv else lambda _: None, psabi=True)
         split_module(module, shapes, lambda function: IntegerSplitter(function, ctx, shapes))
         drop_unused_intrinsics(module)
         if not is_riscv and uses_collector(module):

@@ -4,16 +4,16 @@ The bits of the top word above the integer's width may hold anything. Most opera
 mind, so they are cleared, or filled with the sign, only for those that do.
 """
 
-from compiler.ir.nodes import Instr
+from compiler.ir.nodes import Instr, ParamAttrs
 from compiler.ir.ops import Op
-from compiler.ir.types import I8, I32, I64, I128, VOID, IntType, Type
+from compiler.ir.types import I8, I32, I64, I128, VOID, IntType, Type, array_type
 from compiler.ir.values import Constant, ConstInt, Value, const
 from compiler.legalize import multiword
-from compiler.legalize.emitter import DIVISIONS, SHIFTS, bits_of, is_wide
+from compiler.legalize.emitter import DIVISIONS, SHIFTS, bits_of, is_wide, known
 from compiler.legalize.memory import Place, load_words, store_words
 from compiler.legalize.shapes import Parts
 from compiler.legalize.splitter import Splitter
-from compiler.legalize.words import BYTE_WIDTHS, WORD_BITS, Words, word_count
+from compiler.legalize.words import BYTE_WIDTHS, INLINE_WORDS, WORD_BITS, Words, word_count
 
 _CARRYING = {Op.ADD: multiword.add, Op.SUB: multiword.subtract, Op.MUL: multiword.multiply}
 
@@ -37,6 +37,11 @@ class IntegerSplitter(Splitter):
         if bits_of(type_) % 8:
             parts = self._extend_top(parts, type_, signed=False)
         store_words(self.emit, place, self.layout.store_size(type_), parts)
+
+    def passed_parts(self, value: Value, attrs: ParamAttrs) -> Words:
+        if attrs.extend and self.shapes.splits(value.type):
+            return self._extended(value, signed=attrs.extend == "signext")
+        return self.parts(value)
 
     def compute(self, instr: Instr) -> bool:
         op, args = instr.op, instr.args
@@ -72,7 +77,11 @@ class IntegerSplitter(Splitter):
             return [a.apply(op, b)]
         if op in SHIFTS:
             words = self.parts(left) if op is Op.SHL else self._extended(left, op is Op.ASHR)
-            return multiword.shift(self.emit, op, words, self._extended(right, False)[0])
+            amount = self._extended(right, False)[0]
+            if len(words) <= INLINE_WORDS or known(amount.value) is not None:
+                return multiword.shift(self.emit, op, words, amount)
+            buffer = self.slot(array_type(I64, 2 * len(words)), "shifted")
+            return multiword.shift_through_memory(self.emit, op, words, amount, buffer)
         lefts, rights = self.parts(left), self.parts(right)
         if op is Op.MUL and _is_signed_word(left) and _is_signed_word(right):
             a, b = lefts[0], rights[0]

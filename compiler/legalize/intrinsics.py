@@ -11,7 +11,7 @@ from compiler.ir.types import IntType, VectorType
 from compiler.ir.values import Value, zero
 from compiler.legalize.emitter import Emitter, bits_of
 from compiler.legalize.rewriter import Rewriter
-from compiler.legalize.words import WORD_BITS, Word, ones, reverse_fields
+from compiler.legalize.words import INLINE_WORDS, WORD_BITS, Word, ones, reverse_fields
 
 _KEEPS_FIRST = {"smin": "slt", "smax": "sgt", "umin": "ult", "umax": "ugt"}
 
@@ -56,9 +56,23 @@ def _count_in_word(word: Word, bits: int) -> Word:
 
 def leading_zeros(emit: Emitter, word: Word) -> Word:
     """Copy the highest one into every lower bit; the zeros that remain are the leading ones."""
+    if isinstance(word.value.type, IntType) and width(word) > INLINE_WORDS * WORD_BITS:
+        return _leading_zeros_of_top_word(emit, word)
     for power in range((width(word) - 1).bit_length()):
         word |= word >> (1 << power)
     return count_ones(emit, ~word)
+
+
+def _leading_zeros_of_top_word(emit: Emitter, word: Word) -> Word:
+    """Those of the highest word that is not zero, and all the bits above it."""
+    bits = width(word)
+    top, above = emit.number(0), emit.number(bits - WORD_BITS)
+    for start in range(0, bits, WORD_BITS):
+        part = emit.resize(word >> start, WORD_BITS)
+        has_ones = emit.compare("ne", part, 0)
+        top = emit.select(has_ones, part, top)
+        above = emit.select(has_ones, above.like(bits - start - WORD_BITS), above)
+    return emit.resize(above + leading_zeros(emit, top), bits)
 
 
 def _funnel_shift(name: str, high: Word, low: Word, amount: Word) -> Word:

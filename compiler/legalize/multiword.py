@@ -6,8 +6,9 @@ from operator import or_
 
 from compiler.ir.ops import Op
 from compiler.ir.types import I1, I64, I128
-from compiler.ir.values import const
+from compiler.ir.values import Value, const
 from compiler.legalize.emitter import Emitter, known, resized
+from compiler.legalize.memory import Place, load_words, store_words
 from compiler.legalize.words import WORD_BITS, Word, Words
 
 
@@ -61,20 +62,46 @@ def shift(emit: Emitter, op: Op, words: Words, amount: Word) -> Words:
     """First by the amount's low six bits, then by 1, 2, 4, … whole words as its others say."""
     if len(words) == 1:
         return [words[0].apply(op, amount)]
-    fill = words[-1].ashr(WORD_BITS - 1) if op is Op.ASHR else emit.number(0)
+    fill, result = _fill(emit, op, words), _shift_bits(op, words, amount)
+    # In this order, words always move towards the front of the list.
+    order = -1 if op is Op.SHL else 1
+    result = result[::order]
+    for step in (1 << power for power in range((len(words) - 1).bit_length())):
+        wanted = emit.compare("ne", amount & (step * WORD_BITS), 0)
+        if known(wanted.value) != 0:
+            moved = result[step:] + [fill] * step
+            result = [emit.select(wanted, new, old) for new, old in zip(moved, result, strict=True)]
+    return result[::order]
+
+
+def shift_through_memory(emit: Emitter, op: Op, words: Words, amount: Word, buffer: Value) -> Words:
+    """Store the words beside as many of filling, and load them again from further along."""
+    count, fill = len(words), [_fill(emit, op, words)] * len(words)
+    stored = fill + words if op is Op.SHL else words + fill
+    store_words(emit, Place(buffer, 8), 16 * count, stored)
+    whole = amount >> 6
+    whole = emit.select(emit.compare("ult", whole, count), whole, whole.like(count))
+    start = whole.like(count) - whole if op is Op.SHL else whole
+    moved = load_words(emit, Place(emit.builder.gep(I64, buffer, [start.value]), 8), 8 * count)
+    return _shift_bits(op, moved, amount)
+
+
+def _fill(emit: Emitter, op: Op, words: Words) -> Word:
+    return words[-1].ashr(WORD_BITS - 1) if op is Op.ASHR else emit.number(0)
+
+
+def _shift_bits(op: Op, words: Words, amount: Word) -> Words:
+    """By the amount's low six bits."""
     bits = amount & (WORD_BITS - 1)
-    # In this order, bits always move towards the front of the list.
-    source = words[::-1] if op is Op.SHL else words
-    away, back = (Op.SHL, Op.LSHR) if op is Op.SHL else (Op.LSHR, Op.SHL)
+    if known(bits.value) == 0:
+        return words
+    order, away, back = (-1, Op.SHL, Op.LSHR) if op is Op.SHL else (1, Op.LSHR, Op.SHL)
+    source = words[::order]
     result = [
         word.apply(away, bits) | _spill(neighbour, back, bits)
         for word, neighbour in pairwise(source)
-    ] + [source[-1].apply(op, bits)]
-    for step in (1 << power for power in range((len(words) - 1).bit_length())):
-        wanted = emit.compare("ne", amount & (step * WORD_BITS), 0)
-        moved = result[step:] + [fill] * step
-        result = [emit.select(wanted, new, old) for new, old in zip(moved, result, strict=True)]
-    return result[::-1] if op is Op.SHL else result
+    ]
+    return [*result, source[-1].apply(op, bits)][::order]
 
 
 def _spill(neighbour: Word, op: Op, bits: Word) -> Word:

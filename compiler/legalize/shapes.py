@@ -6,6 +6,7 @@ from compiler.ir.layout import Layout
 from compiler.ir.nodes import PLAIN, Function, Instr, Param, ParamAttrs
 from compiler.ir.ops import Op
 from compiler.ir.types import (
+    I64,
     PTR,
     VOID,
     ArrayType,
@@ -24,6 +25,7 @@ from compiler.legalize.words import word_count
 Parts = tuple[Type, ...]
 
 _REGISTER_WORDS = 2
+_ARGUMENT_REGISTERS = 8  # of RV64
 _MOST_MEMBERS = 64
 
 
@@ -59,9 +61,13 @@ class Shapes:
     """An aggregate's parts are those of its members. `split` gives those of other types, or None.
 
     A bulky aggregate is not taken apart: its one part is the address of a copy on the stack.
+    With `psabi`, values cross calls as the platform's ABI says. Vectors have a form of our own.
     """
 
-    def __init__(self, layout: Layout, split: Callable[[Type], Parts | None]) -> None:
+    def __init__(
+        self, layout: Layout, split: Callable[[Type], Parts | None], *, psabi: bool = False
+    ) -> None:
+        self._psabi = psabi
         self._layout = layout
         self._split = split
         self._known: dict[Type, Parts | None] = {}
@@ -97,7 +103,22 @@ class Shapes:
         parts = self.parts(type_)
         if sum(word_count(8 * self._layout.size(part)) for part in parts) <= _REGISTER_WORDS:
             return None
+        if self._psabi:
+            return type_
         return array_type(parts[0], len(parts)) if len(set(parts)) == 1 else struct_type(parts)
+
+    def needs_padding(self, type_: Type, position: int, *, variadic: bool = False) -> bool:
+        """Whether an argument that would start at this word must start at the next one.
+
+        RISC-V aligns an `i128` to 16 bytes on the stack, and to an even register if it is variadic.
+        """
+        return (
+            self._psabi
+            and position % 2 == 1
+            and (variadic or position > _ARGUMENT_REGISTERS)
+            and self.parts(type_) == (I64, I64)
+            and self._layout.align(type_) == 16
+        )
 
     def result(self, type_: Type) -> Type:
         """What a function returns in place of `type_`."""
@@ -125,6 +146,8 @@ class Shapes:
             if not self.splits(old.type):
                 params.append(old)
                 continue
+            if self.needs_padding(old.type, len(params)):
+                params.append(Param(function, I64, f"{old.name}.padding", PLAIN))
             types = (PTR,) if self.record(old.type) else self.parts(old.type)
             became[old] = [
                 Param(function, part, f"{old.name}.p{index}", PLAIN)

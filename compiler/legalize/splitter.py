@@ -12,6 +12,7 @@ from compiler.ir.nodes import PLAIN, Function, Instr, Local, Module, ParamAttrs
 from compiler.ir.ops import Op
 from compiler.ir.types import (
     I8,
+    I64,
     PTR,
     VOID,
     FunctionType,
@@ -47,6 +48,7 @@ class Splitter(Rewriter):
         self._parts: dict[Value, Words] = {}
         self._phis: list[tuple[Instr, Words]] = []
         self._bulky_phis: list[Instr] = []
+        self._result_attrs = function.result_attrs  # the new signature may not keep them
 
     def split_constant(self, constant: Constant) -> Words:
         """This and the next three are about the subclass's own types, never aggregates."""
@@ -61,6 +63,10 @@ class Splitter(Rewriter):
     def compute(self, instr: Instr) -> bool:
         """`rewrite`, for an instruction that does more than move its operands."""
         raise NotImplementedError
+
+    def passed_parts(self, value: Value, attrs: ParamAttrs) -> Words:
+        """Its parts as an argument or a result in registers."""
+        return self.parts(value)
 
     def parts(self, value: Value) -> Words:
         type_ = value.type
@@ -241,15 +247,17 @@ class Splitter(Rewriter):
         if record:
             args.append(self.slot(record, "result"))
             attrs.append(ParamAttrs(sret=record))
-        fixed = len(args)
+        fixed, named = len(args), len(instr.element.params)
         for index, (arg, own) in enumerate(zip(instr.args[1:], instr.attrs[1:], strict=True)):
-            passed = self._pass(arg)
+            passed = self._pass(arg, own)
+            if self.shapes.needs_padding(arg.type, len(args), variadic=index >= named):
+                passed.insert(0, zero(I64))
             if self.shapes.splits(arg.type):
                 attrs += [PLAIN] * len(passed)
             else:
                 attrs.append(attrs_at(len(args), own))
             args += passed
-            if index < len(instr.element.params):
+            if index < named:
                 fixed = len(args)
         params = [arg.type for arg in args[:fixed]]
         signature = function_type(self.shapes.result(instr.type), params, instr.element.variadic)
@@ -262,10 +270,10 @@ class Splitter(Rewriter):
         indices = range(member_count(call.type))
         return [self.emit.word(self.builder.extract_value(call, [index])) for index in indices]
 
-    def _pass(self, arg: Value) -> list[Value]:
+    def _pass(self, arg: Value, attrs: ParamAttrs) -> list[Value]:
         record = self.shapes.record(arg.type)
         if not record or self.shapes.is_bulky(arg.type):
-            return [part.value for part in self.parts(arg)]
+            return [part.value for part in self.passed_parts(arg, attrs)]
         slot = self.slot(record, "argument")
         self._write_record(arg, slot)
         return [slot]
@@ -274,7 +282,7 @@ class Splitter(Rewriter):
         result: Value | None = None
         if self.shapes.record(value.type):
             self._write_record(value, self.function.params[0])
-        elif len(parts := self.parts(value)) == 1:
+        elif len(parts := self.passed_parts(value, self._result_attrs)) == 1:
             result = parts[0].value
         else:
             for index, part in enumerate(parts):
@@ -291,10 +299,12 @@ class Splitter(Rewriter):
     def _read_record(self, type_: Type, address: Value) -> Words:
         if self.shapes.is_bulky(type_):
             return [self.emit.word(address)]
+        if self.shapes.record(type_) is type_:
+            return self._load(type_, self._place(type_, address))
         return [place.load(self.emit, part) for part, place in self._record_places(type_, address)]
 
     def _write_record(self, value: Value, address: Value) -> None:
-        if self.shapes.is_bulky(value.type):
+        if self.shapes.record(value.type) is value.type:
             self._store_value(value, self._place(value.type, address))
             return
         places = self._record_places(value.type, address)

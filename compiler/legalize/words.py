@@ -12,6 +12,7 @@ from compiler.ir.ops import Op
 
 WORD_BITS = 64
 BYTE_WIDTHS = (8, 16, 32, 64)  # those that machines load, store and compute in
+INLINE_WORDS = 4  # beyond this many, products and shifts go through memory to stay short
 
 
 def ones(bits: int) -> int:

@@ -4,6 +4,8 @@ from random import Random
 
 import pytest
 
+from benchmarks.scaling import wide_operation
+from compiler import compile
 from tests.legalize.cases import SCALAR_OPERATIONS, Program, roll
 
 WIDTHS = {
@@ -32,3 +34,22 @@ def test_wide_division(target):
     divisions = [(m, name) for m, name in SCALAR_OPERATIONS if name[1:] in ("div", "rem")]
     cases = [maker(rng, name, roll(rng, 128, None)) for maker, name in divisions * 6]
     Program(rng, cases).run(target=target, opt=0)
+
+
+@pytest.mark.parametrize("target", ["riscv64", "x86_64"])
+def test_what_goes_through_memory_when_very_wide(target):
+    rng = Random(1)
+    names = ("mul", "shl", "lshr", "ashr", "udiv", "srem", "ctlz", "fshl", "smul")
+    chosen = [(maker, name) for maker, name in SCALAR_OPERATIONS if name in names]
+    assert {name for _, name in chosen} == set(names)
+    cases = [m(rng, name, roll(rng, bits, None)) for m, name in chosen for bits in (257, 448)]
+    Program(rng, cases).run(target=target, opt=0)
+
+
+@pytest.mark.parametrize("op", ["mul", "shl", "srem"])
+def test_code_grows_in_step_with_the_width(op):
+    def instructions(bits):
+        module = compile(wide_operation(op, bits), stop_after="legalize", trace=False).module
+        return sum(len(function.instrs()) for function in module.definitions())
+
+    assert instructions(4000) <= 10 * instructions(400)
