@@ -1,6 +1,7 @@
 """Sets as ints, with a bit for each member, and liveness on any graph in terms of them."""
 
 from collections.abc import Iterator, Sequence
+from heapq import heappop, heappush
 from typing import Protocol, Self, TypeVar
 
 
@@ -25,15 +26,31 @@ def solve_backward(
 ) -> tuple[dict[_Block, int], dict[_Block, int]]:
     """Live-in and live-out sets, from what each block reads before it writes, and writes."""
     live_in, live_out = dict(reads), dict.fromkeys(blocks, 0)
-    changed = True
-    while changed:
-        changed = False
-        for block in reversed(blocks):
-            out = 0
-            for succ in block.succs:
-                out |= live_in[succ]
-            if out != live_out[block]:
-                live_out[block] = out
-                live_in[block] = reads[block] | out & ~writes[block]
-                changed = True
+    position = {block: index for index, block in enumerate(blocks)}
+    preds: dict[_Block, list[int]] = {block: [] for block in blocks}
+    back_edges = []
+
+    def update(block: _Block) -> bool:
+        out = 0
+        for succ in block.succs:
+            out |= live_in[succ]
+        before, live_out[block] = live_in[block], out
+        live_in[block] = reads[block] | out & ~writes[block]
+        return live_in[block] != before
+
+    for block, index in reversed(position.items()):
+        update(block)
+        for succ in block.succs:
+            preds[succ].append(index)
+            if position[succ] <= index:
+                back_edges.append((position[succ], index))
+    # Only the back edges are left to follow. An outer loop's goes first, as what is live around it
+    # is live in the loops inside too: sweeping all blocks again would take a sweep for each level.
+    for _, latch in sorted(back_edges):
+        waiting = [-latch]  # a heap, with the last block on top
+        while waiting:
+            block = blocks[-heappop(waiting)]
+            if update(block):
+                for pred in preds[block]:
+                    heappush(waiting, -pred)
     return live_in, live_out

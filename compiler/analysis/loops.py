@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Generic
+from collections.abc import Collection, Iterator
+from typing import Any, Generic
 
 from compiler.analysis.cfg import Node
 from compiler.analysis.dominators import DominatorTree, dominators
 from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.values import Value
+
+_TALLEST_NEST = 8
 
 
 class Loop(Generic[Node]):
@@ -17,10 +19,36 @@ class Loop(Generic[Node]):
     def __init__(self, header: Node, latches: list[Node]) -> None:
         self.header = header
         self.latches = latches  # the sources of the back edges
-        self.blocks: dict[Node, None] = {}
+        self.blocks: Collection[Node] = ()
         self.parent: Loop[Node] | None = None
         self.children: list[Loop[Node]] = []
         self.depth = 1
+        self.height = 1  # of the nest that it is the outermost loop of
+
+    @property
+    def is_too_tall(self) -> bool:
+        """Whether work that visits all its blocks should pass it over.
+
+        A block belongs to every loop around it, so such work on each level of a deep nest takes
+        quadratic time. The inner levels are where a program spends its own.
+        """
+        return self.height > _TALLEST_NEST
+
+
+class _NestBlocks(Collection[Node]):
+    """The blocks of a loop that is too tall, found when asked for and not stored."""
+
+    def __init__(self, order: list[Node], numbers: dict[Node, int], subtree: range) -> None:
+        self._order, self._numbers, self._subtree = order, numbers, subtree
+
+    def __contains__(self, node: Any) -> bool:
+        return self._numbers.get(node, -1) in self._subtree
+
+    def __iter__(self) -> Iterator[Node]:
+        return filter(self.__contains__, self._order)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
 
 class LoopForest(Generic[Node]):
@@ -29,6 +57,7 @@ class LoopForest(Generic[Node]):
     def __init__(self, tree: DominatorTree[Node]) -> None:
         self.loops: list[Loop[Node]] = []
         self.innermost: dict[Node, Loop[Node]] = {}
+        self._further_out: dict[Loop[Node], Loop[Node]] = {}  # shortcuts past the parents
         seen: set[Node] = set()
         for header in reversed(tree.order):
             seen.add(header)
@@ -38,11 +67,36 @@ class LoopForest(Generic[Node]):
         for loop in reversed(self.loops):
             if loop.parent:
                 loop.depth = loop.parent.depth + 1
-        for node in tree.order:
+        self._fill_blocks(tree.order)
+
+    def _fill_blocks(self, order: list[Node]) -> None:
+        listed: dict[Loop[Node], dict[Node, None]] = {}
+        numbers: dict[Node, int] = {}  # for each block, its loop's place in a walk of the forest
+        subtrees = self._subtrees() if any(loop.is_too_tall for loop in self.loops) else {}
+        for loop in self.loops:
+            if loop.is_too_tall:
+                loop.blocks = _NestBlocks(order, numbers, subtrees[loop])
+            else:
+                loop.blocks = listed[loop] = {}
+        for node in order:
             around = self.innermost.get(node)
-            while around:
-                around.blocks[node] = None
+            if around and subtrees:
+                numbers[node] = subtrees[around].start
+            while around and around in listed:
+                listed[around][node] = None
                 around = around.parent
+
+    def _subtrees(self) -> dict[Loop[Node], range]:
+        """The places in a preorder walk of each loop and those inside it."""
+        preorder, stack = [], [loop for loop in self.loops if not loop.parent]
+        while stack:
+            preorder.append(stack.pop())
+            stack += reversed(preorder[-1].children)
+        ranges: dict[Loop[Node], range] = {}
+        for start, loop in reversed(list(enumerate(preorder))):
+            stop = ranges[loop.children[-1]].stop if loop.children else start + 1
+            ranges[loop] = range(start, stop)
+        return ranges
 
     def _discover(self, loop: Loop[Node], tree: DominatorTree[Node]) -> None:
         """Walk back from the latches to the header, adopting the loops that are met."""
@@ -56,11 +110,15 @@ class LoopForest(Generic[Node]):
                 self.innermost[node] = loop
                 stack += tree.preds[node]
                 continue
+            first = inner
             while inner.parent:
-                inner = inner.parent
+                inner = self._further_out.get(inner, inner.parent)
+            if first is not loop:
+                self._further_out[first] = loop
             if inner is not loop:
                 inner.parent = loop
                 loop.children.append(inner)
+                loop.height = max(loop.height, inner.height + 1)
                 stack += tree.preds[inner.header]
 
     def depth(self, node: Node) -> int:

@@ -9,22 +9,13 @@ _COLD, _LEAVES_LOOP, _EQUAL = 1 / 4096, 1 / 12, 3 / 8
 _MAX_FREQUENCY = 1e30
 
 
-def loop_nests(function: MFunction) -> dict[Loop[MBlock] | None, tuple[Loop[MBlock], ...]]:
-    """For each loop, those around it from the outermost in, and then itself."""
-    nests: dict[Loop[MBlock] | None, tuple[Loop[MBlock], ...]] = {None: ()}
-    for loop in reversed(function.loops.loops):
-        nests[loop] = (*nests[loop.parent], loop)
-    return nests
-
-
 def order_blocks(function: MFunction) -> None:
     """Reverse postorder, but with each loop's blocks together and dead ends last."""
     order, innermost = function.dominators.order, function.loops.innermost
     number = {block: index for index, block in enumerate(order)}
-    headers = {
-        loop: [number[around.header] for around in nest]
-        for loop, nest in loop_nests(function).items()
-    }
+    headers: dict[Loop[MBlock] | None, tuple[int, ...]] = {None: ()}  # from the outermost in
+    for loop in reversed(function.loops.loops):
+        headers[loop] = (*headers[loop.parent], number[loop.header])
 
     def place(block: MBlock) -> tuple[int, ...]:
         if not block.succs and block.preds:
@@ -45,6 +36,9 @@ def estimate_frequencies(function: MFunction) -> None:
             block.taken = _chance_taken(function, block)
     trips: dict[MBlock, float] = {}
     for loop in function.loops.loops:
+        if loop.is_too_tall:
+            trips[loop.header] = 1 / _LEAVES_LOOP
+            continue
         _spread(loop.blocks, trips)
         again = sum(latch.edge_frequency(loop.header) for latch in loop.latches)
         trips[loop.header] = 1 / max(1 - again, 1 / 64)

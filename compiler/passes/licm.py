@@ -46,6 +46,10 @@ def run(module: Module, ctx: Context, only: Collection[Function] | None = None) 
     for function, forest in forests.items():
         movers = []
         for loop in forest.loops:  # inner first, so that a value can go on outwards
+            if loop.is_too_tall:
+                why = f"it is the outermost of {loop.height} nested loops"
+                ctx.decline(loop.header, f"nothing moves out of {loop.header.ref}: {why}")
+                continue
             movers.append(_Mover(loop, LoopMemory(loop, aliasing), extents, collected, ctx))
             movers[-1].hoist()
         # Outer first: a place then stays in its register through the inner loops too.

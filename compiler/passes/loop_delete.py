@@ -27,11 +27,12 @@ def run(module: Module, ctx: Context) -> None:
 
 
 def _delete_some(function: Function, purity: Purity, ctx: Context) -> bool:
-    for loop in loops(function).loops:
+    candidates = [loop for loop in loops(function).loops if not loop.is_too_tall]
+    for loop in candidates:
         _fold_last_values(loop, ctx)
     dead: dict[Loop[Block], Block] = {}
     gone: set[Block] = set()
-    for loop in reversed(loops(function).loops):
+    for loop in reversed(candidates):
         if loop.header not in gone and (after := _only_way_on(loop, purity, ctx)):
             dead[loop] = after
             gone.update(loop.blocks)

@@ -54,7 +54,7 @@ def run(function: Function, ctx: Context) -> None:
     if not loops(function).loops:
         return
     for loop in with_preheaders(function, ctx).loops:
-        if len(loop.latches) == 1:
+        if len(loop.latches) == 1 and not loop.is_too_tall:
             _Reducer(loop, ctx).run()
 
 

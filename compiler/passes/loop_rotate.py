@@ -45,6 +45,9 @@ def _should_rotate(loop: Loop[Block], ctx: Context) -> bool:
     size = len(header.instrs) - len(header.phis())
     if header.terminator.op is not Op.BR or not _leaves(header, loop):
         ctx.decline(header, f"left the loop {header.ref} alone: it does not start with its test")
+    elif loop.is_too_tall:
+        why = f"it is the outermost of {loop.height} nested loops"
+        ctx.decline(header, f"left the loop {header.ref} alone: {why}")
     elif size > LARGEST_TEST or any(instr.op is Op.ALLOCA for instr in header.instrs):
         ctx.decline(header, f"left the loop {header.ref} alone: its test is too large to copy")
     else:

@@ -15,7 +15,7 @@ from itertools import groupby
 from math import inf
 
 from compiler.analysis.loops import Loop
-from compiler.backend.flow import entry_edges, exit_edges, loop_nests
+from compiler.backend.flow import entry_edges, exit_edges
 from compiler.backend.mir import MBlock
 from compiler.backend.regalloc.intervals import Interval, Timeline, clip, covers
 from compiler.backend.riscv.constants import cycles_to_build
@@ -30,7 +30,9 @@ class Splitter:
     def __init__(self, timeline: Timeline) -> None:
         self.timeline = timeline
         self._innermost = timeline.function.loops.innermost
-        self._nests = loop_nests(timeline.function)
+        self._nests: dict[Loop[MBlock] | None, tuple[Loop[MBlock], ...]] = {None: ()}
+        for loop in reversed(timeline.function.loops.loops):  # those that can be a piece
+            self._nests[loop] = () if loop.is_too_tall else (*self._nests[loop.parent], loop)
         self._pieces: dict[Interval, list[Interval]] = {}
         self._costs: dict[Interval, float] = {}
         self._weights: dict[Interval, float] = {}
@@ -75,7 +77,7 @@ class Splitter:
 
     def _grouping(self, interval: Interval, scope: Loop[MBlock] | None) -> Callable[[int], object]:
         """Points go together by the loop right inside `scope`, or else by block and call."""
-        timeline, depth = self.timeline, scope.depth if scope else 0
+        timeline, depth = self.timeline, len(self._nests[scope])
 
         def group(point: int) -> object:
             block = timeline.block_at[point >> 1]
