@@ -152,13 +152,15 @@ def compile(
     explain: Collection[str] = (),
     on_start: Callable[[str], None] | None = None,
     on_stage: Callable[[Trace], None] | None = None,
+    on_work: Callable[[str], None] | None = None,
 ) -> Compilation:
     """Compile Rx or LLVM IR. A fault in the text is a diagnostic; only bad options raise.
 
     `trace=False` records nothing, and `lower=False` stops after the optimiser. `llvm_passes=False`
     leaves LLVM's machine passes out of the trace. `explain` names the functions whose algorithms
     are recorded step by step. `on_start` hears each stage's key before it runs, and `on_stage`
-    gets the trace after it.
+    gets the trace after it. LLVM does the work of many stages at once, ahead of them all:
+    `on_work` hears `llvm-optimizer` or `llvm-codegen` before that.
     """
     text = clean_source(source)
     language = language or detect_language(text)
@@ -176,6 +178,7 @@ def compile(
         stop_after=stop_after,
         explain=explain,
         on_start=on_start,
+        on_work=on_work,
         llvm_passes=llvm_passes,
     )
     result = Compilation(manifest, limits, again)

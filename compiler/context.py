@@ -49,10 +49,11 @@ class Context(Driver):
         stop_after: str | None = None,
         explain: Collection[str] = (),
         on_start: Callable[[str], None] | None = None,
+        on_work: Callable[[str], None] | None = None,
         llvm_passes: bool = False,
         skip: Collection[str] = (),
     ) -> None:
-        super().__init__(options, recorder, stop_after, on_start)
+        super().__init__(options, recorder, stop_after, on_start, on_work)
         self.limits = limits
         self.llvm_passes = llvm_passes
         self.skip = skip

@@ -37,12 +37,14 @@ class Driver:
         recorder: Recorder | None,
         stop_after: str | None,
         on_start: Callable[[str], None] | None,
+        on_work: Callable[[str], None] | None,
     ) -> None:
         self.options = options
         self.recorder = recorder
         self.notes = Notes()
         self._stop_after = stop_after
         self._on_start = on_start
+        self._on_work = on_work
         self._runs: Counter[str] = Counter()
 
     @contextmanager
@@ -80,6 +82,11 @@ class Driver:
             raise StageError(Failure(key, f"{type(error).__name__}: {error}")) from error
         if key == self._stop_after:
             raise StopRequestedError
+
+    def begin_work(self, name: str) -> None:
+        """Announce long work outside any stage, so that the last stage is not blamed for it."""
+        if self._on_work:
+            self._on_work(name)
 
     def count_stages(self, names: Iterable[str]) -> None:
         """Number the coming stages as if these had run."""

@@ -31,6 +31,7 @@ def generate_code(
 ) -> Generated:
     """LLVM cannot give the assembly and its bytes from one run, so it runs twice, side by side."""
     dumps = bool(ctx.recorder) and ctx.llvm_passes
+    ctx.begin_work("llvm-codegen")
     printed, encoded = run(
         tasks.emit_assembly(text, ctx.options, flags),
         tasks.emit_object(

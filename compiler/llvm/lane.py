@@ -32,7 +32,8 @@ def compile_lane(source: str | Module, ctx: Context) -> ObjectCode:
     if any(f"@{name}(" in given.snapshot.preamble for name in ALLOCATES):
         ctx.diagnostics.append(Diagnostic(_NEVER_COLLECTS, severity="notice"))
     try:
-        flags = optimiser_flags(given.sources.rows()) if ctx.recorder else []
+        flags = optimiser_flags(given.sources.latest) if ctx.recorder else []
+        ctx.begin_work("llvm-optimizer")
         (optimized,) = run(tasks.optimize(given.text, ctx.options, flags))
         text = optimized.result.decode(errors="replace")
         if ctx.recorder:
