@@ -12,6 +12,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 from msgspec.structs import replace
@@ -45,8 +46,7 @@ class Worker:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         gc.enable()
         incoming = self._channel.makefile("rb")
-        while length := incoming.read(protocol.LENGTH.size):
-            task = protocol.TASKS.decode(incoming.read(*protocol.LENGTH.unpack(length)))
+        while task := _read_task(incoming):
             self._send(self._perform(task))
 
     def _perform(self, task: protocol.Task) -> protocol.Answer:
@@ -105,6 +105,16 @@ class Worker:
 
     def _send(self, answer: protocol.Answer) -> None:
         self._channel.sendall(protocol.frame(answer))
+
+
+def _read_task(incoming: BinaryIO) -> protocol.Task | None:
+    """None once the web process has hung up, which it may do in the middle of a task."""
+    header = incoming.read(protocol.LENGTH.size)
+    if len(header) < protocol.LENGTH.size:
+        return None
+    (length,) = protocol.LENGTH.unpack(header)
+    body = incoming.read(length)
+    return protocol.TASKS.decode(body) if len(body) == length else None
 
 
 def _was_stopped(run: RunResult) -> bool:

@@ -8,6 +8,7 @@ import asyncio
 import re
 import secrets
 
+from sse_starlette.sse import SendTimeoutError
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -81,6 +82,8 @@ class Visit:
             await asyncio.wait([route, hang_up], return_when=asyncio.FIRST_COMPLETED)
             if answered or route.done():
                 await route
+        except SendTimeoutError:  # a follower's phone has gone away without hanging up
+            pass
         except asyncio.CancelledError:  # the server is stopping, and has waited long enough
             route.cancel()
             if not began:

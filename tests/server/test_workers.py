@@ -1,6 +1,7 @@
 """What a worker's crash, hang or appetite costs, and what a crowd gets."""
 
 import asyncio
+import io
 import json
 import socket
 import struct
@@ -11,8 +12,15 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
+from sse_starlette import EventSourceResponse
 
+from app.limits import ServerLimits
+from app.service import protocol
+from app.service.compiled import CompileRequest
 from app.service.pool import Pool
+from app.service.worker import _read_task
+from app.settings import Settings
+from app.web.visit import Visit
 from benchmarks.serving import Server
 from compiler.limits import MIB
 from tests.execute.support import needs_native
@@ -229,6 +237,33 @@ def test_a_workers_sockets_stay_open_until_the_zygote_has_them():
     asyncio.run(scenario())
 
 
+@pytest.mark.parametrize("sent", [0, 2, 4, 20])
+def test_a_worker_leaves_quietly_if_its_task_is_cut_off(sent):
+    task = protocol.frame(protocol.CompileTask(CompileRequest(source=SUM), ServerLimits()))
+    assert _read_task(io.BytesIO(task[:sent])) is None
+    assert _read_task(io.BytesIO(task)).request.source == SUM
+
+
+def test_a_follower_who_takes_nothing_is_dropped_quietly():
+    async def scenario():
+        unread, sent = [{"type": "http.request"}], []
+
+        async def receive():
+            return unread.pop() if unread else await asyncio.Future()
+
+        async def send(message):
+            sent.append(message["type"])
+            if "body" in message:
+                await asyncio.Future()
+
+        events = EventSourceResponse(["step"], send_timeout=0.01)
+        scope = {"type": "http", "method": "GET", "path": "/", "headers": []}
+        await Visit(events, Settings())(scope, receive, send)
+        return sent
+
+    assert asyncio.run(scenario()) == ["http.response.start", "http.response.body"]
+
+
 @pytest.mark.parametrize("reset", [False, True])
 def test_a_client_that_hangs_up_leaves_nothing_in_the_log(narrow, reset):
     id_ = narrow.post("compilations", source=SUM)["id"]
@@ -243,6 +278,8 @@ def test_a_client_that_hangs_up_leaves_nothing_in_the_log(narrow, reset):
         ("POST /rooms", json.dumps({"source": SUM, "state": {"c": id_}})),
         ("POST /api/v1/compilations", json.dumps({"source": f"{SUM}//SALT"})),
         (f"POST /api/v1/compilations/{id_}/runs", json.dumps({"stdin": "3 SALT"})),
+        # More than a socket holds, so that the worker has only a part of its task.
+        ("POST /api/v1/compilations", json.dumps({"source": f"{SUM}//SALT".ljust(900_000)})),
     ]
     url = urlsplit(narrow.url)
     for line, text in requests:
