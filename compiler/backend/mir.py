@@ -184,6 +184,7 @@ class MFunction:
         self.name = function.name
         self.number = number  # keeps its labels apart from other functions'
         self.exported = not function.internal
+        self.weak = function.weak
         self.span = function.span
         self.new_id = function.new_id
         self._new_name = function.new_name

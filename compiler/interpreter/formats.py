@@ -9,6 +9,7 @@ from compiler.interpreter.library import Builtin
 from compiler.interpreter.memory import Memory
 from compiler.interpreter.stops import UndefinedError
 from compiler.ir.arith import signed
+from compiler.ir.layout import Layout
 
 _LEFT, _PLUS, _SPACE, _ALTERNATE, _ZERO = 1, 2, 4, 8, 16
 _PRINT = re.compile(rb"%([-+ #0]*)(\*|\d{0,9})(?:\.(\*|\d{0,9}))?(hh|ll|[hljzt]|)(.?)|[^%]+", re.S)
@@ -19,8 +20,9 @@ _MOST_DIGITS = 4000  # Python refuses to convert many more
 _ALL_BYTES = bytes(range(256))
 
 
-def _integer_bytes(length: bytes, pointer_bytes: int) -> int:
-    return {b"hh": 1, b"h": 2, b"": 4, b"ll": 8, b"j": 8}.get(length, pointer_bytes)
+def _integer_bytes(length: bytes, layout: Layout) -> int:
+    sizes = {b"hh": 1, b"h": 2, b"": 4, b"l": layout.long_bytes, b"ll": 8, b"j": 8}
+    return sizes.get(length, layout.pointer_bytes)
 
 
 def _next(args: Iterator[int]) -> int:
@@ -36,10 +38,10 @@ def _unknown(conversion: bytes) -> UndefinedError:
 
 
 class Printer:
-    def __init__(self, memory: Memory, console: Console, pointer_bytes: int) -> None:
+    def __init__(self, memory: Memory, console: Console, layout: Layout) -> None:
         self.memory = memory
         self.console = console
-        self.pointer_bytes = pointer_bytes
+        self.layout = layout
         self._file = 0
 
     def exports(self) -> dict[str, Builtin]:
@@ -77,7 +79,7 @@ class Printer:
             return self.char(_next(args), flags, width)
         if letter not in (*_BASES, b"p"):
             raise _unknown(match[0])
-        bits = 8 * _integer_bytes(b"z" if letter == b"p" else length, self.pointer_bytes)
+        bits = 8 * _integer_bytes(b"z" if letter == b"p" else length, self.layout)
         value = _next(args) % (1 << bits)
         if letter in b"di":
             letter, value = b"d", signed(value, bits) % (1 << 64)
@@ -123,10 +125,10 @@ def _byte_set(conversion: bytes) -> bytes:
 
 
 class Scanner:
-    def __init__(self, memory: Memory, console: Console, pointer_bytes: int) -> None:
+    def __init__(self, memory: Memory, console: Console, layout: Layout) -> None:
         self.memory = memory
         self.console = console
-        self.pointer_bytes = pointer_bytes
+        self.layout = layout
         self.begin()
 
     def exports(self) -> dict[str, Builtin]:
@@ -151,7 +153,7 @@ class Scanner:
                     self.literal(match[0][0])
                 continue
             target, width = 0 if skip else _next(args), int(wide or 0)
-            size = _integer_bytes(length, self.pointer_bytes)
+            size = _integer_bytes(length, self.layout)
             if letter in _BASES:
                 self.integer(target, size, _BASES[letter], width)
             elif letter == b"n":

@@ -63,9 +63,10 @@ class Machine:
         self._builtins = (
             RxLibrary(self._heap, console, word).exports()
             | CLibrary(self._heap, console).exports()
-            | Printer(memory, console, word).exports()
-            | Scanner(memory, console, word).exports()
+            | Printer(memory, console, self.layout).exports()
+            | Scanner(memory, console, self.layout).exports()
         )
+        self._absent = set(module.weak_declarations()).difference(self._builtins, _VARIABLES)
         self._intrinsics: dict[str, Builtin] = {
             "memcpy": lambda target, source, size, _: memory.copy(target, source, size),
             "memmove": lambda target, source, size, _: memory.copy(target, source, size),
@@ -117,12 +118,12 @@ class Machine:
         return status if isinstance(status, int) else 0
 
     def _arguments(self, main: Function) -> list[Datum]:
-        """`argc`, `argv` and then zeros, for as many parameters as `main` has."""
+        """`argc`, `argv`, an empty `envp` and then zeros, for as many parameters as `main` has."""
         memory, word = self._memory, self.layout.pointer_bytes
-        argv = memory.allocate(2 * word, "variable", zeroed=True)
+        argv = memory.allocate(3 * word, "variable", zeroed=True)
         memory.store(argv, word, memory.allocate(len(_PROGRAM_NAME), "variable"))
         memory.write(memory.load(argv, word), _PROGRAM_NAME)
-        given = chain((1, argv), repeat(0))
+        given = chain((1, argv, argv + 2 * word), repeat(0))
         return [
             decode(type_, bits if is_scalar(type_) else 0, self.layout)
             for type_, bits in zip(main.signature.params, given, strict=False)
@@ -162,7 +163,9 @@ class Machine:
 
     def _address_of(self, symbol: Symbol) -> int:
         if symbol not in self._addresses:
-            if isinstance(symbol, Global):
+            if symbol.name in self._absent:
+                self._addresses[symbol] = 0
+            elif isinstance(symbol, Global):
                 self._addresses[symbol] = self._place_global(symbol)
             elif isinstance(symbol, Function):
                 self._addresses[symbol] = self._place_function(symbol)

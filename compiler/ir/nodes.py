@@ -128,10 +128,14 @@ class Instr(Local):
 
     @property
     def callee(self) -> Function | None:
-        """The function that a direct call names."""
+        """The function that a direct call is sure to reach, which a weak one is not."""
         if self.op is Op.CALL:
             target = self.args[0]
-            if isinstance(target, Function) and target.signature is self.element:
+            if (
+                isinstance(target, Function)
+                and target.signature is self.element
+                and not target.weak
+            ):
                 return target
         return None
 
@@ -446,6 +450,11 @@ class Module:
 
     def definitions(self) -> list[Function]:
         return [function for function in self.functions.values() if function.blocks]
+
+    def weak_declarations(self) -> list[str]:
+        symbols: list[Symbol] = [f for f in self.functions.values() if not f.blocks]
+        symbols += [variable for variable in self.globals.values() if variable.init is None]
+        return [symbol.name for symbol in symbols if symbol.weak]
 
     def declare(self, name: str, signature: FunctionType, attrs: Iterable[str] = ()) -> Function:
         """The function of this name, declared now if the module lacks it."""

@@ -6,7 +6,7 @@ from compiler.ir.layout import Layout
 from compiler.ir.nodes import PLAIN, Block, Function, Instr, Local, Module, ParamAttrs
 from compiler.ir.ops import Op
 from compiler.ir.types import VOID, FunctionType
-from compiler.ir.values import Global, Value
+from compiler.ir.values import Global, Symbol, Value
 from compiler.trace.rows import BlockRows, Edge, Listing, Row, module_text
 
 
@@ -120,6 +120,13 @@ def print_instr(instr: Instr) -> str:
     return f"{instr.ref} = {op.name} {_OPERANDS[op](instr)}"
 
 
+def _linkage(symbol: Symbol, defined: bool) -> str:
+    """With a space after it, if there is any."""
+    if symbol.weak:
+        return "weak " if defined else "extern_weak "
+    return "internal " if defined and symbol.internal else ""
+
+
 def print_header(function: Function) -> str:
     """`define i32 @f(i32 %x)` or `declare i32 @f(i32)`, with the attributes."""
     defined = bool(function.blocks)
@@ -127,7 +134,7 @@ def print_header(function: Function) -> str:
         f"{param.type.text}{_attrs(param.attrs)}{f' {param.ref}' if defined else ''}"
         for param in function.params
     ] + ["..."] * function.signature.variadic
-    keyword = ("define internal" if function.internal else "define") if defined else "declare"
+    keyword = f"{'define' if defined else 'declare'} {_linkage(function, defined)}".rstrip()
     result = f"{_attrs(function.result_attrs)} {function.signature.result.text}"
     attrs = "".join(f" {attr}" for attr in sorted(function.attrs))
     if "llvm.gcroot" in function.module.functions and any(
@@ -140,15 +147,19 @@ def print_header(function: Function) -> str:
 def print_global(variable: Global) -> str:
     kind = "constant" if variable.constant else "global"
     if variable.init is None:
-        body = f"external {kind} {variable.value_type.text}"
+        body = f"{_linkage(variable, False) or 'external '}{kind} {variable.value_type.text}"
     else:
-        body = f"{'internal ' if variable.internal else ''}{kind} {_typed(variable.init)}"
+        body = f"{_linkage(variable, True)}{kind} {_typed(variable.init)}"
     return f"{variable.ref} = {body}{_align(variable.align)}"
 
 
-def _narrow_layout(layout: Layout) -> str:
-    alignments = f"i64:{8 * layout.i64_align}-i128:{8 * layout.i128_align}"
-    return f'target datalayout = "e-p:32:32-{alignments}"'
+def _foreign_layout(layout: Layout) -> list[str]:
+    if layout.pointer_bytes == 4:
+        alignments = f"i64:{8 * layout.i64_align}-i128:{8 * layout.i128_align}"
+        return [f'target datalayout = "e-p:32:32-{alignments}"']
+    if layout.long_bytes == 4:
+        return ['target triple = "x86_64-pc-windows-gnu" ; only says that `%ld` has 32 bits']
+    return []
 
 
 def print_preamble(module: Module) -> str:
@@ -157,7 +168,7 @@ def print_preamble(module: Module) -> str:
     declared = [function for function in module.functions.values() if not function.blocks]
     declared.sort(key=lambda function: function.name if function.intrinsic else "")
     groups = [
-        [_narrow_layout(module.layout)] if module.layout.pointer_bytes == 4 else [],
+        _foreign_layout(module.layout),
         [f"{struct.text} = type {struct.body()}" for struct in module.structs.values()],
         [print_global(variable) for variable in module.globals.values()],
         [print_header(function) for function in declared],

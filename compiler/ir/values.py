@@ -89,15 +89,20 @@ class ConstAggregate(Constant):
 
 
 class Symbol(Constant):
-    """A function or a global variable; as a value, its address."""
+    """A function or a global variable; as a value, its address.
 
-    __slots__ = ("internal", "name")
+    A `weak` definition may be replaced by another object's. A weak declaration may stay undefined,
+    and its address is then null.
+    """
+
+    __slots__ = ("internal", "name", "weak")
 
     def __init__(self, name: str, internal: bool) -> None:
         self.type = PTR
         self.name = name
         self.ref = f"@{spell(name)}"
         self.internal = internal
+        self.weak = False
 
 
 class Global(Symbol):

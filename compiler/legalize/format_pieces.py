@@ -70,6 +70,12 @@ class _Expansion:
             raise UnsupportedFormatError(f"{_quoted(piece)} needs an integer, not {value!r}")
         return resized(self.builder, value, type_.bits, signed and value.type.bits > 1)
 
+    def integer_type(self, piece: re.Match[bytes]) -> IntType:
+        if piece["letter"] == b"p":
+            return I64
+        sizes = {None: 4, b"hh": 1, b"h": 2, b"l": self.module.layout.long_bytes}
+        return int_type(8 * sizes.get(piece["length"], 8))
+
     def _next(self, piece: re.Match[bytes]) -> Value:
         value = next(self._arguments, None)
         if value is None:
@@ -85,12 +91,6 @@ def _unsupported(piece: re.Match[bytes]) -> UnsupportedFormatError:
     return UnsupportedFormatError(
         f"{_quoted(piece)} is not supported: formats may hold integers, characters and strings"
     )
-
-
-def _integer_type(piece: re.Match[bytes]) -> IntType:
-    if piece["letter"] == b"p":
-        return I64
-    return int_type({None: 32, b"hh": 8, b"h": 16}.get(piece["length"], 64))
 
 
 def _count(digits: bytes) -> int:
@@ -125,7 +125,7 @@ class Printf(_Expansion):
         precision = self._number(piece, "precision") if has_precision else _NO_PRECISION
         if letter in _BASES:
             signed = letter in b"di"
-            narrow = self.integer(piece, _integer_type(piece), signed)
+            narrow = self.integer(piece, self.integer_type(piece), signed)
             value = resized(self.builder, narrow, I64.bits, signed)
             code = ord("d") if signed else letter[0]
             return self.emit("rx.printf.int", I32, value, code, flags, width, precision)
@@ -159,7 +159,7 @@ class Scanf(_Expansion):
         if not (is_integer or (is_text and not piece["length"])):  # `%ls` is for wide characters
             raise _unsupported(piece)
         target = NULL if piece["skip"] else self.pointer(piece)
-        size = _integer_type(piece).bits // 8
+        size = self.integer_type(piece).bits // 8
         if letter == b"n":
             self.emit("rx.scanf.count", VOID, target, size)
         elif letter == b"c":

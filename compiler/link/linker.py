@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from compiler.diagnostics import CannotRunError
+from compiler.ir.layout import align_up
 from compiler.link import relocations
 from compiler.link.elf import HEADER_BYTES, Segments, write_elf
 from compiler.link.executable import IMAGE_BASE, PAGE, Executable, Segment
@@ -17,6 +18,7 @@ from compiler.link.stackmaps import encode_table
 from compiler.link.startup import startup_object
 
 _ADDRESS_LIMIT = (1 << 31) - PAGE  # both targets' code holds addresses in 32 signed bits
+_WORD = 8
 
 
 class _Placed:
@@ -44,13 +46,23 @@ def link(program: ObjectCode, runtime: ObjectCode) -> Executable:
     ]
     # The table's size does not depend on the addresses in it, which depend on its size.
     table_bytes = len(encode_table(_safepoints(objects), program.target))
-    image, segments = _lay_out(objects, HEADER_BYTES + table_bytes)
+    constructors = align_up(HEADER_BYTES + table_bytes, _WORD)
+    destructors = constructors + _WORD * (len(program.constructors) + 1)
+    image, segments = _lay_out(objects, destructors + _WORD * (len(program.destructors) + 1))
     safepoints = _safepoints(objects)
     image[HEADER_BYTES : HEADER_BYTES + table_bytes] = encode_table(safepoints, program.target)
 
     symbols = own.addresses()
-    private = {"rx.stackmaps": IMAGE_BASE + HEADER_BYTES} | start.addresses() | library.addresses()
-    _relocate(image, own, {name: private[name] for name in exported} | symbols)
+    tables = {
+        "rx.stackmaps": IMAGE_BASE + HEADER_BYTES,
+        "rx.constructors": IMAGE_BASE + constructors,
+        "rx.destructors": IMAGE_BASE + destructors,
+    }
+    private = tables | start.addresses() | library.addresses()
+    outside = dict.fromkeys(program.weak, 0) | {name: private[name] for name in exported}
+    _relocate(image, own, outside | symbols)
+    _write_call_table(image, constructors, own, program.constructors)
+    _write_call_table(image, destructors, own, program.destructors)
     for placed in (start, library):
         _relocate(image, placed, {"main": symbols["main"]} | private)
 
@@ -82,8 +94,17 @@ def _check_symbols(program: ObjectCode, exported: list[str]) -> None:
     main = program.symbols.get("main")
     if not main or main.section != "text":
         raise CannotRunError.without_main()
-    if missing := wanted.difference(program.symbols, exported):
+    if missing := wanted.difference(program.symbols, exported, program.weak):
         raise CannotRunError.without_symbols(list(missing))
+
+
+def _write_call_table(
+    image: bytearray, at: int, placed: _Placed, slots: list[tuple[SectionName, int]]
+) -> None:
+    """The addresses that these slots hold. A null ends the table, so empty slots are left out."""
+    starts = [placed.bases[section] + offset - IMAGE_BASE for section, offset in slots]
+    table = b"".join(word for start in starts if any(word := image[start : start + _WORD]))
+    image[at : at + len(table)] = table
 
 
 def _safepoints(objects: list[_Placed]) -> list[tuple[int, Safepoint]]:

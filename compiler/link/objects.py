@@ -84,3 +84,7 @@ class ObjectCode(Struct):
     rows: list[CodeRow] = []
     safepoints: list[Safepoint] = []
     unrunnable: str = ""  # why this code can be read but must not be run
+    weak: list[str] = []  # undefined symbols that are null if the runtime lacks them too
+    # Where the addresses lie of the functions to call before and after `main`, in that order.
+    constructors: list[tuple[SectionName, int]] = []
+    destructors: list[tuple[SectionName, int]] = []

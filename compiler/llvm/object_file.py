@@ -1,5 +1,6 @@
 """Reads the ELF object that LLVM emits into our linker's four sections."""
 
+import re
 import struct
 from typing import NamedTuple
 
@@ -28,7 +29,9 @@ _KINDS: dict[Target, dict[int, str]] = {
 _PREFIXES = {"x86_64": "R_X86_64_", "riscv64": "R_RISCV_"}
 _STACK_MAPS = ".llvm_stackmaps"
 _DROPPED = (".eh_frame", ".gcc_except_table", _STACK_MAPS)  # nothing here unwinds
-_THREAD_LOCAL, _INIT_ARRAY, _FINI_ARRAY = 0x400, 14, 15
+_THREAD_LOCAL, _WEAK, _INDIRECT_FUNCTION = 0x400, 2, 10
+_CALL_TABLE = re.compile(r"\.(preinit_array|init_array|fini_array|ctors|dtors)(?:\.(\d{1,9}))?")
+_LAST_PRIORITY = 65535
 
 
 class _Header(NamedTuple):
@@ -61,6 +64,7 @@ class ObjectFile:
         self.stack_maps = b""
         self.stack_map_functions: list[int] = []
         self._merge_sections()
+        self._list_constructors()
         self._read_relocations(self._read_symbols())
 
     def _contents(self, header: _Header) -> bytes:
@@ -79,8 +83,8 @@ class ObjectFile:
                 continue
             if header.flags & _THREAD_LOCAL:
                 self.code.unrunnable = "the runtime does not support thread-local variables"
-            if header.kind in (_INIT_ARRAY, _FINI_ARRAY) or name.startswith((".ctors", ".dtors")):
-                self.code.unrunnable = "the runtime does not call global constructors"
+            if name in (".init", ".fini"):
+                self.code.unrunnable = f"the runtime does not run the section `{name}`"
             home = _home(header)
             section = self.code.sections.setdefault(home, Section(b"", 0, 1))
             start = section.size + -section.size % max(header.align, 1)
@@ -93,6 +97,25 @@ class ObjectFile:
         for home, piece in pieces.items():
             self.code.sections[home].data = bytes(piece)
 
+    def _list_constructors(self) -> None:
+        """In GNU ld's order: by priority, and `.ctors` and `.dtors` each from their end."""
+        tables = []
+        for index, (home, start) in self._places.items():
+            table = _CALL_TABLE.fullmatch(self._names[index])
+            if not table or home == "bss":
+                continue
+            slots = [(home, start + at) for at in range(0, self._headers[index].size - 7, 8)]
+            priority = int(table[2]) if table[2] else _LAST_PRIORITY + 1
+            if table[1] in ("ctors", "dtors"):
+                slots.reverse()
+                priority = _LAST_PRIORITY - priority if table[2] else priority
+            tables.append((-1 if table[1] == "preinit_array" else priority, table[1], slots))
+        for _, kind, slots in sorted(tables):
+            if kind in ("fini_array", "dtors"):
+                self.code.destructors[:0] = reversed(slots)
+            else:
+                self.code.constructors += slots
+
     def _read_symbols(self) -> list[str]:
         """The symbols' names, by number. Sections and labels get ones that no program can spell:
         LLVM calls every label of a RISC-V jump table `.L0 `.
@@ -101,9 +124,13 @@ class ObjectFile:
         names: list[str] = []
         for at, info, _, index, value, size in elf.SYMBOL.iter_unpack(self._contents(table)):
             exported, kind = info >> 4 != 0, info & 15
-            named = exported or kind in (elf.FUNCTION, elf.OBJECT)
+            named = exported or kind in (elf.FUNCTION, elf.OBJECT, _INDIRECT_FUNCTION)
             name = self._string(table.link, at) if named else f"\0{len(names)}"
             names.append(name)
+            if kind == _INDIRECT_FUNCTION:
+                self.code.unrunnable = f"the runtime does not resolve the `ifunc` `{name}`"
+            if index == 0 and info >> 4 == _WEAK:
+                self.code.weak.append(name)
             if index in self._places:
                 home, start = self._places[index]
                 is_function = kind == elf.FUNCTION

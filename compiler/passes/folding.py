@@ -193,7 +193,9 @@ def _reduce(name: str, lanes: list[int], bits: int) -> int:
 
 def _load(instr: Instr, address: Constant) -> Constant | None:
     symbol, offset = split_address(address)
-    if isinstance(symbol, Global) and symbol.constant and symbol.init and not instr.volatile:
+    if instr.volatile or not isinstance(symbol, Global) or symbol.weak:
+        return None
+    if symbol.constant and symbol.init:
         return constant_at(instr.function.module.layout, symbol.init, offset, instr.type)
     return None
 

@@ -222,23 +222,9 @@ def test_run_names_the_symbols_that_it_lacks():
     )
 
 
-@pytest.mark.parametrize(
-    ("line", "reason"),
-    [
-        ("@t = thread_local global i32 1", "thread-local"),
-        (
-            "@llvm.global_ctors = appending global [1 x { i32, ptr, ptr }]"
-            " [{ i32, ptr, ptr } { i32 1, ptr @first, ptr null }]",
-            "constructors",
-        ),
-    ],
-)
-def test_what_the_runtime_would_get_wrong_is_not_run(line, reason):
-    source = f"""{line}
-    declare void @printlnInt(i32)
-    define void @first() {{\n call void @printlnInt(i32 1)\n ret void\n }}
-    define i32 @main() {{\n ret i32 0\n }}"""
-    with pytest.raises(CannotRunError, match=reason):
+def test_a_thread_local_variable_is_not_run():
+    source = "@t = thread_local global i32 1\ndefine i32 @main() {\n ret i32 0\n }"
+    with pytest.raises(CannotRunError, match="thread-local"):
         compile_ir(source, lane="llvm").check().run()
 
 

@@ -20,7 +20,8 @@ def assemble(
         expand_constants(function, pool)
     _check_data_size(module, ctx.limits.heap_bytes)
     data = Data(module.layout, [*module.globals.values(), *pool.values()])
-    _choose_calls(functions)
+    weak = module.weak_declarations()
+    _choose_calls(functions, set(weak))
     text = Text()
     for function in functions:
         relax_branches(function)
@@ -32,8 +33,9 @@ def assemble(
         text.relocations + data.relocations,
         text.rows,
         list(safepoints.values()),
+        weak=weak,
     )
-    return code, data.directives()
+    return code, data.directives(weak)
 
 
 def _check_data_size(module: Module, limit: int) -> None:
@@ -45,17 +47,18 @@ def _check_data_size(module: Module, limit: int) -> None:
         raise SourceError(Diagnostic(message))
 
 
-def _choose_calls(functions: list[MFunction]) -> None:
+def _choose_calls(functions: list[MFunction], weak: set[str]) -> None:
     """One `jal` serves where the callee is sure to be within its reach.
 
     The linker puts the runtime next to the program, and half of the reach is left for it. The
-    runtime, which has no `main`, cannot know how large the program is.
+    runtime, which has no `main`, cannot know how large the program is. A `weak` callee may be at 0.
     """
     instrs = [instr for function in functions for b in function.blocks for instr in b.instrs]
     is_small = 8 * len(instrs) < JUMP_REACH // 2  # even if relaxation doubles the code
     defined = {function.name for function in functions}
     for instr in instrs:
         if instr.call and instr.symbol:
-            near = is_small and (instr.symbol in defined or "main" in defined)
+            in_runtime = "main" in defined and instr.symbol not in weak
+            near = is_small and (instr.symbol in defined or in_runtime)
             forms = ("jump", "j") if instr.op == "tail" else ("call", "jal")
             instr.become(forms[near], instr.uses)

@@ -39,8 +39,9 @@ class Data:
             if members:
                 self._add_section(section, members)
 
-    def directives(self) -> str:
-        return "\n".join([*self._lines, "  .text", "  .option norelax", ""])
+    def directives(self, weak: list[str]) -> str:
+        declared = [f"  .weak {symbol_text(name)}" for name in weak]
+        return "\n".join([*declared, *self._lines, "  .text", "  .option norelax", ""])
 
     def _add_section(self, section: SectionName, variables: list[Global]) -> None:
         self._section, self._bytes = section, bytearray()
@@ -56,7 +57,7 @@ class Data:
                 self._section, offset, size, not variable.internal
             )
             if not variable.internal:
-                self._lines.append(f"  .globl {name}")
+                self._lines.append(f"  {'.weak' if variable.weak else '.globl'} {name}")
             self._lines += [f"  .balign {align}", f"{name}:"]
             if self._section == "bss":
                 self._lines += [f"  .zero {size}"] if size else []

@@ -144,5 +144,6 @@ def list_function(function: MFunction, directives: bool = False) -> Listing:
         _list_block(function, block, following) for block, following in function.blocks_and_next()
     ]
     name = symbol_text(function.name)
-    header = f"  .globl {name}\n{name}:" if directives and function.exported else f"{name}:"
+    binding = ".weak" if function.weak else ".globl"
+    header = f"  {binding} {name}\n{name}:" if directives and function.exported else f"{name}:"
     return Listing(function.name, header, blocks, span=function.span)

@@ -35,6 +35,10 @@ rx.syscall:
     ecall                           # 73 00 00 00
     ret                             # 67 80 00 00
 
+# rx.call(a, b, c, function)
+rx.call:
+    jr a3                           # 67 80 06 00
+
 # rx.capture(words): the caller's return address and registers, by DWARF number, for the walker.
 rx.capture:
     sd ra, 0(a0)                    # 23 30 15 00

@@ -99,6 +99,10 @@ rx.signal:
     mov eax, 60                     # b8 3c 00 00 00
     syscall                         # 0f 05
 
+# rx.call(a, b, c, function)
+rx.call:
+    jmp rcx                         # ff e1
+
 # rx.capture(words): the caller's return address and frame, by DWARF number, for the stack walker.
 rx.capture:
     mov rax, [rsp]                  # 48 8b 04 24
