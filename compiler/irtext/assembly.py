@@ -34,7 +34,8 @@ def optimisation_barrier(
     returned = [index for index, each in enumerate(outputs) if "*" not in each]
     stored = [index for index, each in enumerate(outputs) if "*" in each]
     inputs = constraints[len(outputs) :]
-    types = result.fields if isinstance(result, StructType) else () if result is VOID else (result,)
+    several = result if isinstance(result, StructType) and len(returned) > 1 else None
+    types = several.fields if several else () if result is VOID else (result,)
     # The operands are the addresses of the stored outputs, then the inputs.
     addresses = args[: len(stored)]
     fits = len(args) == len(stored) + len(inputs) and len(types) == len(returned)
@@ -56,8 +57,8 @@ def optimisation_barrier(
     ]
     if any(value.type is not type_ for value, type_ in zip(values, types, strict=True)):
         reader.cursor.unsupported("an output that is tied to another type", reader.start)
-    if isinstance(result, StructType):
-        return _gather(builder, result, values, reader.name)
+    if several:
+        return _gather(builder, several, values, reader.name)
     return values[0] if values else barrier
 
 

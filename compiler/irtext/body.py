@@ -11,16 +11,11 @@ from compiler.irtext.constants import Expression, skip_flags
 from compiler.irtext.instructions import read_instruction
 from compiler.irtext.operands import ModuleScope, OperandReader
 from compiler.irtext.scope import Scope, value_name
-from compiler.irtext.tokens import bare_name
-
-_FOREIGN_WORDS = """
-    fadd fsub fmul fdiv frem fneg fcmp fptrunc fpext fptoui fptosi uitofp sitofp addrspacecast
-    ptrtoaddr invoke callbr resume indirectbr landingpad catchswitch catchpad catchret cleanuppad
-    cleanupret atomicrmw cmpxchg fence va_arg"""
-_FOREIGN = frozenset(_FOREIGN_WORDS.split())
+from compiler.irtext.tokens import Name, read_name
+from compiler.irtext.vocabulary import CALL_MARKERS, FOREIGN_INSTRUCTIONS
 
 
-def read_body(outer: ModuleScope, function: Function, params: list[str | None]) -> None:
+def read_body(outer: ModuleScope, function: Function, params: list[Name | None]) -> None:
     scope = Scope(outer.cursor, function)
     for written, param in zip(params, function.params, strict=True):
         scope.define(written, param, outer.cursor.position)
@@ -32,7 +27,7 @@ def _start_block(scope: Scope) -> Block:
     cursor = scope.cursor
     at = cursor.position
     return scope.place_block(
-        bare_name(cursor.take()[:-1]) if cursor.peek()[-1:] == ":" else None, at
+        read_name(cursor.take()[:-1]) if cursor.peek()[-1:] == ":" else None, at
     )
 
 
@@ -62,15 +57,17 @@ class _BodyReader(OperandReader):
         self.start = start = cursor.position
         written = None
         if cursor.peek().startswith("%"):
-            written = bare_name(cursor.take()[1:])
+            written = read_name(cursor.take()[1:])
             cursor.expect("=")
         self.name = "unused" if written is None else value_name(written)
         instrs = self.builder.block.instrs
-        count = len(instrs)
+        count, first_id = len(instrs), self.scope.function.next_id
         value = self._instruction()
         self.outer.annotations.skip_metadata()
         span = cursor.span(start, cursor.position - 1)
         for instr in instrs[count:]:
+            if instr.id < first_id:  # pushed along by a new slot at the block's start
+                continue
             instr.span = span
             if problem := type_error(instr):
                 raise SourceError(Diagnostic(problem, span))
@@ -81,10 +78,9 @@ class _BodyReader(OperandReader):
 
     def _instruction(self) -> Value | None:
         cursor = self.cursor
-        if cursor.peek() in ("tail", "musttail", "notail"):
-            cursor.take()
+        self.marker = cursor.take() if cursor.peek() in CALL_MARKERS else ""
         word = cursor.peek()
-        if word in _FOREIGN:
+        if word in FOREIGN_INSTRUCTIONS:
             cursor.unsupported(f"the instruction `{word}`")
         if cursor.accept("freeze"):
             return self.typed()

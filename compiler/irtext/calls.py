@@ -1,6 +1,7 @@
 """Reads a call. The callee comes first but is understood last, when its type is known."""
 
 from compiler.diagnostics import Diagnostic
+from compiler.ir.builder import Builder
 from compiler.ir.nodes import PLAIN, Function, ParamAttrs
 from compiler.ir.ops import Op
 from compiler.ir.types import PTR, VOID, FunctionType, function_type
@@ -11,11 +12,15 @@ from compiler.irtext.constants import skip_flags
 from compiler.irtext.intrinsics import HINTS, call_intrinsic
 from compiler.irtext.operands import OperandReader
 from compiler.irtext.tokens import Cursor, bare_name
+from compiler.irtext.vocabulary import ACTIVE_BUNDLES
+
+# Under these, `tail` is a guarantee too. 10 and 11 are Haskell's and Erlang's.
+_TAIL_CONVENTIONS = {"tailcc", "swifttailcc", "ghccc", "cc10", "cc11"}
 
 
 def read_call(reader: OperandReader) -> Value | None:
     cursor, types = reader.cursor, reader.types
-    _, result_attrs = read_prefix(cursor, types)
+    words, result_attrs = read_prefix(cursor, types)
     written = types.read()
     if isinstance(types.pointee, FunctionType) and types.pointee.variadic:
         written = types.pointee  # `i32 (i8*, ...)* @printf`, before LLVM 3.7
@@ -42,17 +47,22 @@ def read_call(reader: OperandReader) -> Value | None:
     if isinstance(target, Function):
         if _fits(target.signature, written, args):
             written = target.signature
-            _take_declared_attrs(attrs, target)
+            _take_declared_attrs(reader, attrs, args, target)
         elif symbol:
             message = f"{target.ref} is `{target.signature}`, but is called as `{written}`"
             cursor.notices.append(Diagnostic(message, cursor.span(at), "warning"))
-    return reader.builder.call_pointer(target, written, args, attrs, reader.name)
+    call = reader.builder.call_pointer(target, written, args, attrs, reader.name)
+    if reader.marker == "musttail" or (reader.marker == "tail" and words & _TAIL_CONVENTIONS):
+        reader.outer.tail_calls.append(call)
+    return call
 
 
 def _arguments(reader: OperandReader) -> tuple[list[Value], list[ParamAttrs]]:
     args, attrs = [], []
     reader.cursor.expect("(")
     for _ in reader.cursor.items(")"):
+        if reader.cursor.peek() == "..." and reader.marker == "musttail":
+            reader.cursor.unsupported("a `musttail` call that passes `...` on")
         type_ = reader.types.sized()
         attrs.append(read_param_attrs(reader.cursor, reader.types))
         args.append(reader.operand(type_))
@@ -66,10 +76,28 @@ def _fits(declared: FunctionType, written: FunctionType, args: list[Value]) -> b
     return declared.result is written.result and declared.params == tuple(a.type for a in fixed)
 
 
-def _take_declared_attrs(attrs: list[ParamAttrs], callee: Function) -> None:
+def _take_declared_attrs(
+    reader: OperandReader, attrs: list[ParamAttrs], args: list[Value], callee: Function
+) -> None:
+    """Where a call and its callee disagree, the callee says how each argument is passed."""
     for index, declared in enumerate([callee.result_attrs, *(p.attrs for p in callee.params)]):
+        own = attrs[index]
+        is_lone = own.byval and not declared.byval and args[index - 1].type is PTR
+        if is_lone and reader.outer.annotations.defines(callee.ref):
+            args[index - 1], attrs[index] = _copy(reader, args[index - 1], own), PLAIN
         if declared != PLAIN:
             attrs[index] = declared
+
+
+def _copy(reader: OperandReader, address: Value, attrs: ParamAttrs) -> Value:
+    """The copy that `byval` promises, for a callee that expects a plain pointer."""
+    assert attrs.byval
+    entry = reader.builder.block.function.entry
+    at_entry = Builder.before(entry.instrs[0]) if entry.instrs else Builder(entry)
+    at_entry.span, at_entry.origins = reader.cursor.span(reader.start), ()
+    slot = at_entry.alloca(attrs.byval, "copy", attrs.align)
+    reader.builder.memcpy(slot, address, reader.types.layout.size(attrs.byval))
+    return slot
 
 
 def _skip_callee(cursor: Cursor) -> None:
@@ -83,6 +111,11 @@ def _skip_callee(cursor: Cursor) -> None:
 
 
 def _skip_suffix(reader: OperandReader) -> None:
+    cursor = reader.cursor
     reader.outer.annotations.function_attrs()
-    if reader.cursor.peek() == "[":  # operand bundles
-        reader.cursor.skip_group()
+    if cursor.peek() == "[":  # operand bundles
+        start = cursor.position
+        cursor.skip_group()
+        for at in range(start, cursor.position):
+            if cursor.tokens[at] in ACTIVE_BUNDLES:
+                cursor.unsupported(f"the operand bundle `{cursor.tokens[at]}`", at)

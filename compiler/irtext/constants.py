@@ -36,6 +36,7 @@ from compiler.irtext.types import TypeReader
 
 # Promises whose breach would be poison. We have none, so they say nothing.
 _FLAGS = ("nsw", "nuw", "nusw", "exact", "disjoint", "inbounds", "nneg", "samesign")
+_FOREIGN_CASTS = ("addrspacecast", "ptrtoaddr")
 _HEX = re.compile(r"[us]0x[0-9a-fA-F]{1,64}")
 _CLOSERS = {"[": "]", "<": ">", "{": "}"}
 
@@ -68,15 +69,11 @@ def read_predicate(cursor: Cursor) -> str:
 
 def read_element_and_pointer(cursor: Cursor, types: TypeReader) -> tuple[Type, Type]:
     """`T, ptr` in a load or getelementptr, which before LLVM 3.7 was written `T*`."""
-    start = cursor.position
     first = types.sized()
     if types.pointee and cursor.peek() != ",":
         return types.pointee, first
     cursor.expect(",")
-    pointer = types.sized()
-    if types.pointer_lanes:
-        cursor.unsupported("a vector of addresses", start)
-    return first, pointer
+    return first, types.sized()
 
 
 class ConstantReader:
@@ -102,10 +99,13 @@ class ConstantReader:
             return self._integer(type_)
         if token.startswith("@"):
             return self._symbol()
+        if token in ("<", "splat") and type_ in self.types.pointer_lanes:
+            with cursor.nested():
+                return self._pointers(type_)
         if token in _CLOSERS or (token in Op.BY_NAME and cursor.on_same_line()):
             with cursor.nested():
                 return self._aggregate(type_) if token in _CLOSERS else self._expression()
-        if token in ("blockaddress", "dso_local_equivalent", "no_cfi", "addrspacecast"):
+        if token in ("blockaddress", "dso_local_equivalent", "no_cfi", "ptrauth", *_FOREIGN_CASTS):
             cursor.unsupported(f"`{token}`")
         cursor.take()
         if token in ("undef", "poison", "zeroinitializer"):
@@ -138,13 +138,26 @@ class ConstantReader:
     def _lane(self, vector: VectorType) -> ConstInt:
         start = self.cursor.position
         lane = self.typed()
-        if lane is NULL:
-            return const(vector.element, 0)
         if not isinstance(lane, ConstInt):
             self.cursor.unsupported("an address in a vector constant", start)
         if lane.type is not vector.element:
             self.cursor.fail(f"expected a lane of `{vector.element}`, found `{lane.type}`", start)
         return lane
+
+    def _pointers(self, type_: Type) -> Constant:
+        cursor, count = self.cursor, self.types.pointer_lanes[type_]
+        start = cursor.position
+        if cursor.take() == "splat":
+            cursor.expect("(")
+            lanes = [self.typed()] * count
+            cursor.expect(")")
+        else:
+            lanes = [self.typed() for _ in cursor.items(">")]
+        if [lane.type for lane in lanes] != [PTR] * count:
+            cursor.fail(f"this vector needs {count} pointers", start)
+        if any(isinstance(lane, Expression) for lane in lanes):
+            cursor.unsupported("arithmetic on an address inside a constant", start)
+        return const_aggregate(type_, [*lanes, zero(member_type(type_, count))])
 
     def _aggregate(self, type_: Type) -> Constant:
         cursor = self.cursor
@@ -183,6 +196,8 @@ class ConstantReader:
             cursor.expect("to")
             target = self.types.sized()
             cursor.expect(")")
+            if value.type is not target and self.types.pointer_lanes.keys() & {value.type, target}:
+                cursor.unsupported("a constant cast of a vector of addresses", start)
             return _cast(op, value, target, 8 * self.types.layout.pointer_bytes)
         args = [self.typed() for _ in cursor.items(")")]
         if not (op.is_binary or op is Op.ICMP) or len(args) != 2:
@@ -204,6 +219,8 @@ class ConstantReader:
             skip_flags(cursor)
             indices.append(self.typed())
         cursor.expect(")")
+        if any(self.types.lane_count(operand.type) for operand in (base, *indices)):
+            cursor.unsupported("a constant `getelementptr` on vectors", start)
         if problem := gep_error(element, base, indices):
             cursor.fail(problem, start)
         offset, terms = gep_terms(self.types.layout, element, indices)

@@ -1,8 +1,9 @@
 """Reads what follows each opcode. Phis are read in body.py, and calls in calls.py."""
 
 from collections.abc import Callable
+from functools import partial
 
-from compiler.ir.nodes import Block
+from compiler.ir.nodes import Block, Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import (
     I32,
@@ -14,11 +15,14 @@ from compiler.ir.types import (
     member_type,
     vector_type,
 )
+from compiler.ir.typing_rules import lane_type
 from compiler.ir.values import ConstAggregate, ConstInt, Value
+from compiler.irtext import pointer_vectors
 from compiler.irtext.attributes import read_alignment
 from compiler.irtext.calls import read_call
 from compiler.irtext.constants import read_element_and_pointer, read_predicate
 from compiler.irtext.operands import OperandReader
+from compiler.irtext.pointer_vectors import gather, lane_by_lane, lanes_of
 from compiler.irtext.tokens import Cursor
 
 _ORDERINGS = ("unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst")
@@ -52,12 +56,31 @@ def _cast(r: OperandReader, op: Op) -> Value:
     target = r.types.sized()
     if value.type is target and op not in (Op.ZEXT, Op.SEXT, Op.TRUNC):
         return value  # between two kinds of pointer, which are one kind here
-    if isinstance(target, VectorType) and op in (Op.PTRTOINT, Op.INTTOPTR):
-        r.cursor.unsupported("a vector of addresses", r.start)
+    lanes = r.types.lane_count(target)
+    if op in (Op.PTRTOINT, Op.INTTOPTR) and lanes and lanes == r.types.lane_count(value.type):
+        wanted = PTR if target in r.types.pointer_lanes else lane_type(target)
+        return lane_by_lane(r, lambda lane: r.builder.cast(op, lane, wanted), value)
     return r.builder.cast(op, value, target, r.name)
 
 
+def _compare(r: OperandReader) -> Value:
+    predicate, (left, right) = read_predicate(r.cursor), r.pair()
+    if left.type in r.types.pointer_lanes:
+        return lane_by_lane(r, partial(r.builder.icmp, predicate), left, right)
+    return r.builder.icmp(predicate, left, right, r.name)
+
+
+def _select(r: OperandReader) -> Value:
+    condition, if_true, if_false = r.typed(), r.next_typed(), r.next_typed()
+    if if_true.type in r.types.pointer_lanes and isinstance(condition.type, VectorType):
+        return lane_by_lane(r, r.builder.select, condition, if_true, if_false)
+    return r.builder.select(condition, if_true, if_false, r.name)
+
+
 def _alloca(r: OperandReader) -> Value:
+    if r.cursor.peek() == "inalloca":
+        r.cursor.unsupported("`inalloca`")
+    r.cursor.accept("swifterror")
     element = r.types.sized()
     count = r.typed() if r.more() else None
     if isinstance(count, ConstInt) and count.value < 1 << 32:
@@ -67,22 +90,32 @@ def _alloca(r: OperandReader) -> Value:
     instr = r.builder.alloca(element, r.name, _alignment(r.cursor))
     if count:
         instr.set_args([count])
+    if (r.cursor.peek(), r.cursor.peek(1)) == (",", "addrspace"):
+        r.cursor.unsupported("an address space")
     return instr
 
 
 def _load(r: OperandReader) -> Value:
     volatile = _volatile(r.cursor)
     type_, pointer = read_element_and_pointer(r.cursor, r.types)
-    instr = r.builder.load(type_, r.operand(pointer), r.name, _alignment(r.cursor))
-    instr.volatile = volatile
-    return instr
+    address, align = r.operand(pointer), _alignment(r.cursor)
+    if pointer_vectors.is_padded(r, type_):
+        return gather(r, _marked(pointer_vectors.load_lanes(r, type_, address), volatile))
+    return _marked([r.builder.load(type_, address, r.name, align)], volatile)[0]
 
 
 def _store(r: OperandReader) -> Value:
     volatile = _volatile(r.cursor)
-    instr = r.builder.store(r.typed(), r.next_typed(), _alignment(r.cursor))
-    instr.volatile = volatile
-    return instr
+    value, address, align = r.typed(), r.next_typed(), _alignment(r.cursor)
+    if pointer_vectors.is_padded(r, value.type):
+        return _marked(pointer_vectors.store_lanes(r, value, address), volatile)[0]
+    return _marked([r.builder.store(value, address, align)], volatile)[0]
+
+
+def _marked(accesses: list[Instr], volatile: bool) -> list[Instr]:
+    for access in accesses:
+        access.volatile = volatile
+    return accesses
 
 
 def _gep(r: OperandReader) -> Value:
@@ -90,8 +123,8 @@ def _gep(r: OperandReader) -> Value:
     base, indices = r.operand(pointer), []
     while r.more():
         indices.append(r.typed())
-    if any(isinstance(index.type, VectorType) for index in indices):
-        r.cursor.unsupported("a vector of addresses", r.start)
+    if indices and any(r.types.lane_count(operand.type) for operand in (base, *indices)):
+        return lane_by_lane(r, lambda at, *steps: r.builder.gep(element, at, steps), base, *indices)
     return r.builder.gep(element, base, indices, r.name) if indices else base
 
 
@@ -116,45 +149,50 @@ def _insert_value(r: OperandReader) -> Value:
     return r.builder.insert_value(aggregate, value, _path(r, aggregate.type), r.name)
 
 
-def _vector(r: OperandReader) -> tuple[Value, VectorType, bool]:
+def _vector(r: OperandReader) -> Value:
     at, type_ = r.cursor.position, r.types.sized()
-    pointer_lanes = r.types.pointer_lanes
-    if not isinstance(type_, VectorType):
+    if not r.types.lane_count(type_):
         r.cursor.fail(f"expected a vector, found `{type_}`", at)
-    return r.operand(type_), type_, pointer_lanes
+    return r.operand(type_)
 
 
 def _extract_element(r: OperandReader) -> Value:
-    vector, _, pointer_lanes = _vector(r)
-    lane = r.builder.extract_element(vector, r.next_typed(), "word" if pointer_lanes else r.name)
-    return r.builder.cast(Op.INTTOPTR, lane, PTR, r.name) if pointer_lanes else lane
+    vector, index = _vector(r), r.next_typed()
+    if vector.type in r.types.pointer_lanes:
+        return pointer_vectors.extract_pointer(r, vector, index)
+    return r.builder.extract_element(vector, index, r.name)
 
 
 def _insert_element(r: OperandReader) -> Value:
-    vector, type_, pointer_lanes = _vector(r)
-    lane = r.next_typed()
-    if pointer_lanes:
-        lane = r.builder.cast(Op.PTRTOINT, lane, type_.element, "word")
-    return r.builder.insert_element(vector, lane, r.next_typed(), r.name)
+    vector, lane, index = _vector(r), r.next_typed(), r.next_typed()
+    if vector.type in r.types.pointer_lanes:
+        return pointer_vectors.insert_pointer(r, vector, lane, index)
+    return r.builder.insert_element(vector, lane, index, r.name)
 
 
 def _shuffle(r: OperandReader) -> Value:
     """The mask is read apart from other types: its 32-bit lanes may pass the limit on vectors."""
     cursor = r.cursor
-    (left, type_, _), right = _vector(r), r.next_typed()
+    left, right = _vector(r), r.next_typed()
     for token in (",", "<"):
         cursor.expect(token)
     count = cursor.integer()
     if count < 1:
         cursor.fail("a mask needs at least one lane", cursor.position - 1)
-    cursor.check_vector_bits(count * type_.element.bits, r.start)
+    lane_bits = left.type.element.bits if isinstance(left.type, VectorType) else 32
+    cursor.check_vector_bits(count * lane_bits, r.start)
     for token in ("x", "i32", ">"):
         cursor.expect(token)
     mask = r.outer.constants.read(vector_type(I32, count))
     if not isinstance(mask, ConstAggregate):
         cursor.fail("a mask must be a constant", r.start)
     lanes = [lane.value for lane in mask.elements if isinstance(lane, ConstInt)]
-    return r.builder.shuffle(left, right, lanes, r.name)
+    if isinstance(left.type, VectorType):
+        return r.builder.shuffle(left, right, lanes, r.name)
+    pointers = lanes_of(r, left) + lanes_of(r, right)
+    if right.type is not left.type or max(lanes) >= len(pointers):
+        cursor.fail("the mask must choose among the lanes of two like vectors", r.start)
+    return gather(r, [pointers[lane] for lane in lanes])
 
 
 def _branch(r: OperandReader) -> Value:
@@ -183,8 +221,8 @@ def _return(r: OperandReader) -> Value:
 
 
 _READERS: dict[Op, Callable[[OperandReader], Value | None]] = {
-    Op.ICMP: lambda r: r.builder.icmp(read_predicate(r.cursor), *r.pair(), r.name),
-    Op.SELECT: lambda r: r.builder.select(r.typed(), r.next_typed(), r.next_typed(), r.name),
+    Op.ICMP: _compare,
+    Op.SELECT: _select,
     Op.ALLOCA: _alloca,
     Op.LOAD: _load,
     Op.STORE: _store,

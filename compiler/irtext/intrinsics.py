@@ -19,7 +19,7 @@ from compiler.ir.types import (
     struct_type,
 )
 from compiler.ir.typing_rules import lane_type, mask_type
-from compiler.ir.values import FALSE, Constant, Value, splat
+from compiler.ir.values import FALSE, TRUE, Constant, Value, splat
 from compiler.irtext.operands import OperandReader
 from compiler.irtext.relative_tables import load_relative
 
@@ -111,7 +111,7 @@ def call_intrinsic(
         cursor.unsupported(f"the intrinsic `@{symbol}`", at)
 
     if base in intrinsics.MEMORY:
-        args = [*args[:3], FALSE]  # without the old alignment operand, and never volatile
+        args = [*args[:3], TRUE if args[3:] and args[-1] is TRUE else FALSE]  # no old alignment
     elif base in ("abs", "ctlz", "cttz"):
         args = [*args[:1], FALSE]  # no input makes them poison
     signature, overloads = _todays_form(base, result, [arg.type for arg in args])

@@ -1,28 +1,39 @@
 """Reads a module in two rounds: first what each symbol is, then the initialisers and bodies."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
+from itertools import chain
 
 from compiler.ir.intrinsics import intrinsic_of
-from compiler.ir.nodes import Function, Module, ParamAttrs
+from compiler.ir.nodes import Function, Instr, Module, ParamAttrs
 from compiler.ir.ops import Op
 from compiler.ir.types import I8, PTR, VOID, FunctionType, IntType, Type, function_type
 from compiler.ir.typing_rules import attrs_error
 from compiler.ir.values import Global, Symbol
+from compiler.irtext import linkage, vocabulary
 from compiler.irtext.assembly import ASSEMBLY_REFUSED
-from compiler.irtext.attributes import Annotations, read_alignment, read_param_attrs, read_prefix
+from compiler.irtext.attributes import (
+    Annotations,
+    check_word,
+    read_alignment,
+    read_param_attrs,
+    read_prefix,
+)
 from compiler.irtext.body import read_body
 from compiler.irtext.constants import ConstantReader, Expression
 from compiler.irtext.intrinsics import is_todays_form
 from compiler.irtext.relative_tables import read_relative_table, starts_relative_table
 from compiler.irtext.scope import value_name
-from compiler.irtext.target import read_layout
-from compiler.irtext.tokens import END, Cursor, bare_name
+from compiler.irtext.tail_calls import turn_cycles_into_loops
+from compiler.irtext.target import has_short_wchar, read_layout
+from compiler.irtext.tokens import END, Cursor, Name, read_name
 from compiler.irtext.types import TypeReader
 from compiler.limits import Limits
 from compiler.options import Target
 
-_INTERNAL = {"internal", "private"}
+_BEFORE_GLOBAL = vocabulary.LINKING | linkage.HONOURED
+_AFTER_GLOBAL = vocabulary.GLOBAL_PROPERTIES | {"section"}
+_FUNCTION_ALIGN = 4  # what both code generators give
 _IGNORED = ("source_filename", "target", "attributes", "uselistorder")
 
 
@@ -40,17 +51,24 @@ class ModuleReader:
         self.module.structs = self.types.structs
         self.constants = ConstantReader(cursor, self.types, self.symbol)
         self.annotations = Annotations(cursor)
+        self.tail_calls: list[Instr] = []
+        self._renamed = linkage.assembler_names(cursor)
+        self._strictly_aligned: set[Symbol] = set()
         # The second round: where each piece starts, and what reads it.
         self._initialisers: list[tuple[int, Callable[[], None]]] = []
         self._bodies: list[tuple[int, Callable[[], None]]] = []
+        self._copies: dict[
+            Symbol, tuple[int, Callable[[], None]]
+        ] = {}  # read only if they are used
 
     def read(self) -> Module:
         cursor = self.cursor
         while cursor.peek() != END:
             self._entity()
-        for position, finish in self._initialisers + self._bodies:
+        for position, finish in chain(self._initialisers, self._bodies):  # the bodies may grow
             cursor.position = position
             finish()
+        self.notices += turn_cycles_into_loops(self.module, self.tail_calls)
         return self.module
 
     def symbol(self, called_as: FunctionType | None = None) -> Symbol:
@@ -58,6 +76,13 @@ class ModuleReader:
         at, name = self.cursor.position, self._symbol_name()
         module = self.module
         found = module.functions.get(name) or module.globals.get(name)
+        if found in self._strictly_aligned and not called_as:
+            self.cursor.unsupported("the address of a function with an `align`", at)
+        if name == "wcslen" and self._wcslen_is_foreign:
+            self.cursor.unsupported("`wcslen` of 16-bit characters", at)
+        if found in self._copies:
+            found.internal = True
+            self._bodies.append(self._copies.pop(found))
         if found:
             return found
         if name.startswith("llvm."):
@@ -67,15 +92,18 @@ class ModuleReader:
             return Function(module, name, called_as)
         return module.add_global(Global(name, I8, None, internal=False))
 
+    @cached_property
+    def _wcslen_is_foreign(self) -> bool:
+        return not self.annotations.defines("@wcslen") and has_short_wchar(self.cursor)
+
     def _symbol_name(self) -> str:
         if not self.cursor.peek().startswith("@"):
             self.cursor.expected("a name that starts with `@`")
-        name = bare_name(self.cursor.take()[1:])
+        written = read_name(self.cursor.take()[1:])
+        name = self._renamed.get(written, str(written))
         if not name or "\0" in name:
             self.cursor.fail("a name cannot be empty or hold a NUL", self.cursor.position - 1)
-        if name.startswith(".L"):  # the assembler keeps such names for its own labels
-            return f"_{name}"
-        return f"unnamed.{name}" if name.isdigit() else name
+        return name
 
     def _entity(self) -> None:
         cursor = self.cursor
@@ -104,14 +132,16 @@ class ModuleReader:
         cursor = self.cursor
         at, name = cursor.position, self._symbol_name()
         cursor.expect("=")
-        words = set()
+        words = {}
         while cursor.peek() not in ("global", "constant"):
-            if cursor.peek() in ("alias", "ifunc", "addrspace"):
+            if cursor.peek() in ("alias", "ifunc"):
                 cursor.unsupported(f"a global with `{cursor.peek()}`")
             if not cursor.on_same_line():
                 cursor.fail("expected `global` or `constant` on this line", at)
-            words.add(cursor.peek())
+            words[cursor.peek()] = cursor.position
             cursor.skip_group()
+        for position in words.values():
+            check_word(cursor, position, _BEFORE_GLOBAL)
         constant = cursor.take() == "constant"
         if name in ("llvm.used", "llvm.compiler.used"):
             cursor.skip_statement()
@@ -119,10 +149,11 @@ class ModuleReader:
         if name.startswith("llvm."):
             cursor.unsupported(f"`@{name}`", at)
         self._check_new(name, at)
-        type_, internal = self.types.sized(), bool(words & _INTERNAL)
+        type_, internal = self.types.sized(), bool(words.keys() & linkage.INTERNAL)
         variable = Global(name, type_, None, constant=constant, internal=internal)
+        variable.weak = not internal and bool(words.keys() & linkage.WEAK)
         self.module.add_global(variable)
-        if not words & {"external", "extern_weak"}:
+        if not words.keys() & {"external", "extern_weak"}:
             if cursor.at_definition() or cursor.peek() == END:
                 cursor.fail("this global has no initial value", at, "add one: `zeroinitializer`")
             self._initialisers.append((cursor.position, partial(self._initialise, variable)))
@@ -130,8 +161,10 @@ class ModuleReader:
         while cursor.statement_goes_on():
             if cursor.accept("align"):
                 variable.align = read_alignment(cursor)
-            else:
-                cursor.skip_group()
+                continue
+            if cursor.tokens[cursor.position - 1] == ",":  # else it is part of a constant
+                check_word(cursor, cursor.position, _AFTER_GLOBAL)
+            cursor.skip_group()
 
     def _check_new(self, name: str, at: int) -> None:
         if name in self.module.globals or name in self.module.functions:
@@ -168,9 +201,7 @@ class ModuleReader:
         signature, attrs, written = self._parameters(result)
         if problem := attrs_error(result, signature.params, [result_attrs, *attrs]):
             cursor.fail(problem, at)
-        kept = self.annotations.function_attrs()
-        # Such a body is only a copy, for inlining, of one in a library.
-        has_body = defined and "available_externally" not in words
+        kept, align = self.annotations.function_attrs()
         if name.startswith("llvm."):  # an older spelling is declared afresh at its calls
             if is_todays_form(name, signature):
                 self.module.declare(name, signature)
@@ -183,21 +214,27 @@ class ModuleReader:
             self.module,
             name,
             signature,
-            [value_name(param or str(index)) for index, param in enumerate(written)],
+            [value_name(param or index) for index, param in enumerate(written)],
             attrs,
-            internal=has_body and bool(words & _INTERNAL),
+            internal=defined and bool(words & linkage.INTERNAL),
             attrs=kept,
             span=cursor.span(start, cursor.position - 1),
         )
         function.result_attrs = result_attrs
-        if has_body:
-            self._bodies.append((cursor.position, partial(read_body, self, function, written)))
+        function.weak = not function.internal and bool(words & linkage.WEAK)
+        if align > _FUNCTION_ALIGN:
+            self._strictly_aligned.add(function)
         if defined:
+            body = (cursor.position, partial(read_body, self, function, written))
+            if linkage.COPY not in words:
+                self._bodies.append(body)
+            elif name not in linkage.IN_THE_RUNTIME:
+                self._copies[function] = body
             if cursor.peek() != "{":
                 cursor.expected("`{`")
             cursor.skip_group()
 
-    def _parameters(self, result: Type) -> tuple[FunctionType, list[ParamAttrs], list[str | None]]:
+    def _parameters(self, result: Type) -> tuple[FunctionType, list[ParamAttrs], list[Name | None]]:
         """The signature, and each parameter's attributes and name."""
         cursor = self.cursor
         types, attrs, names, variadic = [], [], [], False
@@ -208,5 +245,5 @@ class ModuleReader:
                 continue
             types.append(self.types.sized())
             attrs.append(read_param_attrs(cursor, self.types))
-            names.append(bare_name(cursor.take()[1:]) if cursor.peek()[:1] == "%" else None)
+            names.append(read_name(cursor.take()[1:]) if cursor.peek()[:1] == "%" else None)
         return function_type(result, types, variadic), attrs, names

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from compiler.ir.builder import Builder
-from compiler.ir.nodes import Block
+from compiler.ir.nodes import Block, Instr
 from compiler.ir.types import FunctionType, Type
 from compiler.ir.values import Symbol, Value
 from compiler.irtext.attributes import Annotations
@@ -20,6 +20,7 @@ class ModuleScope(Protocol):
     types: TypeReader
     constants: ConstantReader
     annotations: Annotations
+    tail_calls: list[Instr]  # those that must not grow the stack
 
     def symbol(self, called_as: FunctionType | None = None) -> Symbol: ...
 
@@ -33,6 +34,7 @@ class OperandReader:
         self.builder = builder
         self.name = ""  # of the instruction being read
         self.start = 0  # its first token
+        self.marker = ""  # its `tail`, `musttail` or `notail`
 
     def operand(self, type_: Type) -> Value:
         if self.cursor.peek().startswith("%"):
@@ -62,7 +64,7 @@ class OperandReader:
     def more(self) -> bool:
         """Whether another operand follows, rather than metadata or an alignment."""
         after = self.cursor.peek(1)
-        return after[:1] != "!" and after != "align" and self.cursor.accept(",")
+        return after[:1] != "!" and after not in ("align", "addrspace") and self.cursor.accept(",")
 
     def label(self) -> Block:
         self.cursor.expect("label")

@@ -4,7 +4,7 @@ from compiler.diagnostics import did_you_mean
 from compiler.ir.nodes import Block, Function, Local
 from compiler.ir.types import Type
 from compiler.ir.values import Value
-from compiler.irtext.tokens import Cursor, bare_name
+from compiler.irtext.tokens import Cursor, Name, read_name
 
 
 class _Forward(Local):
@@ -22,32 +22,32 @@ class _Forward(Local):
         self.value: Value | None = None
 
 
-def value_name(written: str) -> str:
+def value_name(written: Name) -> str:
     """Numbered values must count upwards in LLVM's text, so we name them instead."""
-    return f"v{written}" if written.isdigit() else written
+    return f"v{written}" if isinstance(written, int) else written
 
 
 class Scope:
     def __init__(self, cursor: Cursor, function: Function) -> None:
         self.cursor = cursor
         self.function = function
-        self._values: dict[str, Value] = {}
-        self._forward: dict[str, _Forward] = {}
-        self._blocks: dict[str, Block] = {}
-        self._unplaced: dict[str, int] = {}  # blocks named so far only as targets
+        self._values: dict[Name, Value] = {}
+        self._forward: dict[Name, _Forward] = {}
+        self._blocks: dict[Name, Block] = {}
+        self._unplaced: dict[Name, int] = {}  # blocks named so far only as targets
         self._placed: list[Block] = []
         self._next_number = 0
 
-    def _claim(self, written: str | None, at: int) -> str:
+    def _claim(self, written: Name | None, at: int) -> Name:
         """What has no name gets the next number."""
-        name = str(self._next_number) if written is None else written
-        if name.isascii() and name.isdigit() and len(name) < 10:
-            self._next_number = int(name) + 1
+        name = self._next_number if written is None else written
+        if isinstance(name, int):
+            self._next_number = name + 1
         if name in self._values or (name in self._blocks and name not in self._unplaced):
             self.cursor.fail(f"%{name} is defined twice; in SSA form each name is set once", at)
         return name
 
-    def define(self, written: str | None, value: Value, at: int) -> None:
+    def define(self, written: Name | None, value: Value, at: int) -> None:
         name = self._claim(written, at)
         self._values[name] = value
         if forward := self._forward.pop(name, None):
@@ -59,7 +59,7 @@ class Scope:
 
     def value(self, type_: Type) -> Value:
         at, token = self.cursor.position, self.cursor.take()
-        name = bare_name(token[1:])
+        name = read_name(token[1:])
         found = self._values.get(name) or self._forward.get(name)
         if found is None:
             found = self._forward[name] = _Forward(self.function, type_, token, at)
@@ -75,18 +75,20 @@ class Scope:
     def target(self) -> Block:
         if not self.cursor.peek().startswith("%"):
             self.cursor.expected("a block's name, such as `%exit`")
-        at, name = self.cursor.position, bare_name(self.cursor.take()[1:])
+        at, name = self.cursor.position, read_name(self.cursor.take()[1:])
         if name not in self._blocks:
             self._unplaced[name] = at
         return self._block(name)
 
-    def _block(self, name: str) -> Block:
+    def _block(self, name: Name) -> Block:
         if name not in self._blocks:
             numbered = f"bb{name}" if self._placed else "entry"
-            self._blocks[name] = self.function.add_block(numbered if name.isdigit() else name)
+            self._blocks[name] = self.function.add_block(
+                numbered if isinstance(name, int) else name
+            )
         return self._blocks[name]
 
-    def place_block(self, written: str | None, at: int) -> Block:
+    def place_block(self, written: Name | None, at: int) -> Block:
         name = self._claim(written, at)
         self._unplaced.pop(name, None)
         block = self._block(name)
@@ -104,5 +106,5 @@ class Scope:
         self.function.set_block_order(self._placed)
 
 
-def _suggestion(name: str, known: list[str]) -> str:
+def _suggestion(name: Name, known: list[Name]) -> str:
     return did_you_mean(f"%{name}", (f"%{other}" for other in known))

@@ -3,16 +3,14 @@
 import re
 
 from compiler.irtext.tokens import Cursor
-from compiler.limits import Limits
 
 _VECTOR = re.compile(r"< (\d{1,20}) x (?:i(\d{1,20})|(\w+))")
 _MAX_ALIGN = 1 << 16
 _LANE_BITS = {"half": 16, "bfloat": 16, "float": 32}  # the others have at least 64
 
 
-def screen(text: str, limits: Limits) -> None:
+def screen(cursor: Cursor) -> None:
     """Refuses a stray character, and nesting, a vector or an alignment too large."""
-    cursor = Cursor(text, limits)
     depths = [0]
     shuffle_line = 0
     for at, token in enumerate(cursor.tokens):
@@ -20,7 +18,7 @@ def screen(text: str, limits: Limits) -> None:
             shuffle_line = cursor.line(at)
         elif token in ("(", "[", "{", "<"):
             depths.append(depths[-1] + _is_a_level(cursor, at))
-            if depths[-1] > limits.nesting:
+            if depths[-1] > cursor.limits.nesting:
                 cursor.too_deep(at)
             if token == "<":
                 _check_vector(cursor, at, in_shuffle=cursor.line(at) == shuffle_line)

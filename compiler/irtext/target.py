@@ -7,6 +7,14 @@ from compiler.irtext.tokens import Cursor
 from compiler.options import Target
 
 NARROW_TRIPLES = r"riscv32|i\d86|arm(?!64)|thumb|wasm32|mipsel|xtensa|hexagon"  # 32-bit pointers
+WINDOWS_TRIPLES = r"[^\"]*(?:windows(?!-cygnus)|mingw|win32|uefi)"  # a 32-bit `long`
+
+
+def has_short_wchar(cursor: Cursor) -> bool:
+    """The runtime's `wcslen` counts characters of 32 bits."""
+    triple = _setting(cursor, "triple")
+    flagged = any('"wchar_size", i32 2' in token for token in cursor.tokens)
+    return flagged or bool(triple and re.match(WINDOWS_TRIPLES, triple[0]))
 
 
 def _setting(cursor: Cursor, name: str) -> tuple[str, int] | None:
@@ -29,6 +37,8 @@ def read_layout(cursor: Cursor, target: Target) -> Layout:
     if written and written[0]:
         text, at = written
         layout = _parse_layout(cursor, text, at)
+    if triple and re.match(WINDOWS_TRIPLES, triple[0]):
+        layout.long_bytes = 4
     if layout.pointer_bytes == 4:
         message = "this module has 32-bit pointers: it has every view, but runs only on `interp`"
         cursor.notice("pointers", message, at)

@@ -30,6 +30,12 @@ _TOP_LEVEL_WORDS = ("define", "declare", "attributes", "module", "source_filenam
 _MAX_DIGITS = 1300  # enough for the widest integer
 
 END = ""
+Name = str | int  # `%"1"` has a name, and `%1` only a number
+
+
+def outside_the_subset(construct: str, span: Span) -> UnsupportedError:
+    message = f"{construct} is outside the IR that phiscope's own passes handle"
+    return UnsupportedError(Diagnostic(message, span))
 
 
 def unescape(quoted: str) -> bytes:
@@ -44,6 +50,11 @@ def bare_name(spelled: str) -> str:
     if spelled.startswith('"'):
         return unescape(spelled).decode(errors="backslashreplace").removeprefix("\x01")
     return spelled
+
+
+def read_name(spelled: str) -> Name:
+    is_number = spelled.isascii() and spelled.isdigit() and len(spelled) < 20
+    return int(spelled) if is_number else bare_name(spelled)
 
 
 class Cursor:
@@ -146,6 +157,10 @@ class Cursor:
         if bits > (limit := self.limits.vector_bits):
             self.fail(f"this vector has {bits} bits, over the vector limit of {limit}", at)
 
+    def offsets(self, position: int) -> tuple[int, int]:
+        """Where a token starts and ends in the text."""
+        return self._starts[position], self._starts[position] + len(self.tokens[position])
+
     def line(self, position: int) -> int:
         return bisect_right(self._line_starts, self._starts[position])
 
@@ -169,8 +184,7 @@ class Cursor:
         self.fail(f"expected {wanted}, found `{found}`")
 
     def unsupported(self, construct: str, at: int | None = None) -> NoReturn:
-        message = f"{construct} is outside the IR that phiscope's own passes handle"
-        raise UnsupportedError(Diagnostic(message, self._span_at(at)))
+        raise outside_the_subset(construct, self._span_at(at))
 
     def notice(self, topic: str, message: str, at: int) -> None:
         """Say once for each topic what was done to the input."""

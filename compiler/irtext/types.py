@@ -11,13 +11,14 @@ from compiler.ir.types import (
     IntType,
     StructType,
     Type,
+    VectorType,
     array_type,
     function_type,
     int_type,
     struct_type,
     vector_type,
 )
-from compiler.irtext.tokens import Cursor, bare_name
+from compiler.irtext.tokens import Cursor, Name, read_name
 
 MAX_INT_BITS = 4096  # so that the widest vector can be cast to an integer
 _MAX_SIZE = 1 << 47  # the address space of both targets
@@ -50,31 +51,31 @@ class TypeReader:
         self.cursor = cursor
         self.layout = layout
         self.structs: dict[str, StructType] = {}  # each after those that it contains
-        # About the type just read: what `T*` pointed to, and whether its lanes were pointers.
-        self.pointee: Type | None = None
-        self.pointer_lanes = False
+        self.pointee: Type | None = None  # of the type just read, if it was written `T*`
+        self.pointer_lanes: dict[Type, int] = {}  # of each struct that stands for a vector
+        self._pointer_vectors: dict[int, StructType] = {}
         self._known: dict[str, Type] = {"ptr": PTR, "void": VOID}  # by token
-        self._named_types: dict[str, Type] = {}
+        self._named_types: dict[Name, Type] = {}
         self._extents: dict[Type, _Extent] = {}
-        self._open: set[str] = set()
+        self._open: set[Name] = set()
         tokens = cursor.tokens
-        self._definitions: dict[str, int] = {}
+        self._definitions: dict[Name, int] = {}
         for at, token in enumerate(tokens):
             if token == "type" and tokens[at - 1] == "=" and tokens[at - 2][:1] == "%":
-                first = self._definitions.setdefault(bare_name(tokens[at - 2][1:]), at + 1)
+                first = self._definitions.setdefault(read_name(tokens[at - 2][1:]), at + 1)
                 if first != at + 1:
                     cursor.fail(f"the type {tokens[at - 2]} is defined twice", at - 2)
 
     def read(self) -> Type:
         cursor = self.cursor
-        type_, pointer_lanes = self._base()
+        type_ = self._base()
         pointee = None
         while (token := cursor.peek()) in ("*", "(", "addrspace"):
             if token == "addrspace":
                 cursor.unsupported("an address space")
             cursor.position += 1
             type_, pointee = (PTR, type_) if token == "*" else (self._function(type_), None)
-        self.pointee, self.pointer_lanes = pointee, pointer_lanes and not pointee
+        self.pointee = pointee
         return type_
 
     def sized(self) -> Type:
@@ -88,12 +89,26 @@ class TypeReader:
     def array(self, element: Type, count: int, at: int) -> Type:
         return self._checked(array_type(element, count), [element], at)
 
-    def _base(self) -> tuple[Type, bool]:
+    def pointer_vector(self, count: int, at: int) -> StructType:
+        """What stands for `<count x ptr>`. Its empty last field gives it the vector's layout."""
+        if count not in self._pointer_vectors:
+            word = int_type(8 * self.layout.pointer_bytes)
+            self.cursor.check_vector_bits(count * word.bits, at)
+            fields = [*[PTR] * count, array_type(vector_type(word, count), 0)]
+            self._pointer_vectors[count] = self._new_struct(f"ptr.x{count}", fields, False)
+            self.pointer_lanes[self._pointer_vectors[count]] = count
+        return self._pointer_vectors[count]
+
+    def lane_count(self, type_: Type) -> int:
+        """0 unless it was written as a vector."""
+        return type_.count if isinstance(type_, VectorType) else self.pointer_lanes.get(type_, 0)
+
+    def _base(self) -> Type:
         cursor = self.cursor
         start, token = cursor.position, cursor.peek()
         if known := self._known.get(token):
             cursor.position += 1
-            return known, False
+            return known
         if not starts_type(token):
             cursor.expected("a type")
         if token in _FLOATS:
@@ -110,12 +125,12 @@ class TypeReader:
                 return self._vector()
             if token in ("{", "<"):
                 fields, packed = self._fields()
-                return self._checked(struct_type(fields, packed), fields, start), False
+                return self._checked(struct_type(fields, packed), fields, start)
             if cursor.take() != "[":
-                return self._named(token, start), False
+                return self._named(token, start)
             count, element = self._count(), self.sized()
             cursor.expect("]")
-            return self.array(element, count, start), False
+            return self.array(element, count, start)
 
     def _checked(self, aggregate: Type, members: list[Type], start: int) -> Type:
         inner = [self._extents.get(member, _SCALAR) for member in members]
@@ -137,22 +152,22 @@ class TypeReader:
         self.cursor.expect("x")
         return count
 
-    def _vector(self) -> tuple[Type, bool]:
-        """Clang's vectoriser moves pairs of pointers as vectors; they become vectors of words."""
+    def _vector(self) -> Type:
         cursor = self.cursor
         start = cursor.position
         cursor.expect("<")
         if cursor.peek() == "vscale":
             cursor.unsupported("a scalable vector")
-        count, written = self._count(), self.sized()
+        count, lane = self._count(), self.sized()
         cursor.expect(">")
-        lane = int_type(8 * self.layout.pointer_bytes) if written is PTR else written
+        if lane is PTR and count:
+            return self.pointer_vector(count, start)
         if not isinstance(lane, IntType) or count == 0:
             cursor.fail("a vector needs at least one lane, and lanes that are integers", start)
         if lane.bits > 64:
             cursor.unsupported("a vector with lanes of over 64 bits", start)
         cursor.check_vector_bits(count * lane.bits, start)
-        return vector_type(lane, count), written is PTR
+        return vector_type(lane, count)
 
     def _fields(self) -> tuple[list[Type], bool]:
         packed = self.cursor.accept("<")
@@ -176,11 +191,11 @@ class TypeReader:
 
     def _named(self, token: str, use: int) -> Type:
         """Reads the definition on first use, wherever it stands."""
-        cursor, name = self.cursor, bare_name(token[1:])
+        cursor, name = self.cursor, read_name(token[1:])
         if name in self._named_types:
             return self._named_types[name]
         missing = name not in self._definitions
-        if cursor.peek() in ("*", "(") and (missing or self._open):
+        if cursor.peek() in ("*", "(", "addrspace") and (missing or self._open):
             return struct_type(())  # only pointed to, perhaps from inside itself
         if missing:
             help_ = f"paste its line too: `{token} = type {{ … }}`"
@@ -199,8 +214,8 @@ class TypeReader:
         cursor.position = resume
         return type_
 
-    def _new_struct(self, written: str, fields: list[Type], packed: bool) -> StructType:
-        name = f"type.{written}" if written.isdigit() or not written else written
+    def _new_struct(self, written: Name, fields: list[Type], packed: bool) -> StructType:
+        name = f"type.{written}" if isinstance(written, int) or not written else written
         while name in self.structs:
             name += "_"
         self.structs[name] = StructType(name, fields, packed)

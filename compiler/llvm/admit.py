@@ -1,19 +1,25 @@
 """Makes pasted IR fit for LLVM's lane: valid, free of assembly, and aimed at one of our targets."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from compiler.context import Context
 from compiler.diagnostics import Diagnostic, SourceError
+from compiler.irtext import linkage, vocabulary
 from compiler.irtext.assembly import ASSEMBLY_REFUSED
 from compiler.irtext.mistakes import explained
+from compiler.irtext.repair import rename_labels, repair
 from compiler.irtext.screening import screen
-from compiler.irtext.target import NARROW_TRIPLES
+from compiler.irtext.target import WINDOWS_TRIPLES, has_short_wchar
+from compiler.irtext.tokens import Cursor
 from compiler.llvm import tasks
 from compiler.llvm.ir_dumps import DEFINITION
+from compiler.llvm.portability import obstacle, triple_of
 from compiler.llvm.positions import diagnose, find
 from compiler.llvm.process import LlvmError, run
 from compiler.llvm.syntax import NAME, STRING, call_arguments, make_local, substitute, with_target
+from compiler.options import Target
 
 # LLVM drops debug information of a version that it does not know; the numbers must be ours alone.
 _DEBUG_VERSION = re.compile(r'(?<="Debug Info Version", i32 )3')
@@ -23,40 +29,62 @@ _ASSEMBLY = re.compile(
 )
 _PROCESSOR = r' "(?:target-cpu|target-features|tune-cpu|probe-stack)"="[^"]*"'
 _NEEDS_A_C_LIBRARY = r" (?:ssp|sspstrong|sspreq|nonlazybind)(?![\w(])"
-_NARROW_POINTERS = re.compile(r'^target datalayout = "(?:E|.*-p0?:(?!64))', re.MULTILINE)
-_NARROW_TRIPLE = re.compile(rf'^target triple = "(?:{NARROW_TRIPLES})', re.MULTILINE)
+_COPY = re.compile(rf"(?m)^(?:define |@({NAME}) = )(?={linkage.COPY} (?:[^@\n]*@({NAME})\()?)\w+")
+
+# The calling conventions that each code generator lacks. C's serves a whole program as well.
+_OF_OTHER_PROCESSORS = r"(?:arm|aarch64|m68k)_\w+|spir_func|ptx_device"
+_LACKING_CONVENTIONS: dict[Target, str] = {
+    "x86_64": rf"{_OF_OTHER_PROCESSORS}|riscv_v\w+(?:\(\d+\))?",
+    "riscv64": "|".join([*sorted(vocabulary.OTHER_CONVENTIONS), "coldcc", r"cc ?\d+"]),
+}
 
 
 class Admitted(NamedTuple):
     text: str  # in LLVM's own spelling, every value and block named
+    source: str  # the user's, with the names that `text` has
     unrunnable: str
+    long_bytes: int  # of C's `long`, where the text was made
 
 
 def admit(source: str, ctx: Context) -> Admitted:
     try:
-        screen(source, ctx.limits)
-        text = _reprint(source)
+        cursor = Cursor(source, ctx.limits)
+        screen(cursor)
+        source = rename_labels(source, cursor)
+        text = _read(source, ctx)
     except SourceError as error:
         raise explained(error, source) from None
     if any(match["hit"] for match in _ASSEMBLY.finditer(text)):
         raise SourceError(Diagnostic(ASSEMBLY_REFUSED, find(source, r'\basm\b[\sa-z]*"[^"]')))
-    foreign = _NARROW_POINTERS.search(text) or _NARROW_TRIPLE.search(text)
-    unrunnable = (
-        "the program cannot run in LLVM's lane: it was written for 32-bit pointers or another"
-        " byte order, and both targets are 64-bit and little-endian"
-    )
+    unrunnable = obstacle(text, ctx.options.target, has_short_wchar(cursor))
+    long_bytes = 4 if re.match(WINDOWS_TRIPLES, triple_of(text)) else 8
     text = _retarget(text, source, ctx)
     text = re.sub(r"(?m)^(?:![a-zA-Z_.\\$-].*|source_filename .*)\n", "", text)
-    text = make_local(_plain_sections(text))
-    return Admitted(_name_everything(_normal_main(text)), unrunnable if foreign else "")
+    text = make_local(_keep_copies(_plain_sections(text)))
+    return Admitted(_name_everything(_normal_main(text)), source, unrunnable, long_bytes)
 
 
-def _reprint(source: str) -> str:
+def _read(source: str, ctx: Context) -> str:
     if "\0" in source:  # LLVM would take it for the end, even in a comment
         raise SourceError(Diagnostic("the text contains a NUL character", find(source, "\0")))
+    try:
+        return _reprint(source, incomplete=False)
+    except SourceError as error:
+        try:
+            repaired = repair(source, ctx.limits)
+        except SourceError:
+            raise error from None
+        if repaired == (source, []):
+            raise
+    text = _reprint(repaired.text, incomplete=True)
+    ctx.diagnostics += repaired.notices
+    return text
+
+
+def _reprint(source: str, *, incomplete: bool) -> str:
     text = substitute(_OLD_INRANGE, " " * len("inrange"), _DEBUG_VERSION.sub("0", source))
     try:
-        (output,) = run(tasks.reprint(text))
+        (output,) = run(tasks.reprint(text, incomplete=incomplete))
     except LlvmError as error:
         raise SourceError(diagnose(str(error), source)) from error
     return output.result.decode(errors="replace")
@@ -67,13 +95,19 @@ def _retarget(text: str, source: str, ctx: Context) -> str:
         ctx.diagnostics.append(Diagnostic(message, find(source, pattern), "notice"))
 
     ours = tasks.MACHINES[ctx.options.target].triple
-    triple = re.search(r'(?m)^target triple = "(.+)"', text)
-    if triple and triple[1].replace("-pc-", "-unknown-") != ours:
-        notice(f"the triple `{triple[1]}` was replaced by `{ours}`", "target triple")
+    triple = triple_of(text)
+    if triple and triple.replace("-pc-", "-unknown-") != ours:
+        notice(f"the triple `{triple}` was replaced by `{ours}`", "target triple")
     if re.search(_PROCESSOR, text):
         notice("the attributes that choose a processor were dropped", _PROCESSOR)
     if re.search(r"(?m)^attributes .* optnone", text):
         notice("`optnone`, and the `noinline` that comes with it, were dropped", r"\boptnone\b")
+    lacking = rf" (?:{_LACKING_CONVENTIONS[ctx.options.target]})(?= )"
+    hits = (match["hit"] for match in re.finditer(rf"(?P<hit>{lacking})|{STRING}", text))
+    if convention := next(filter(None, hits), "").strip():
+        message = f"the calling convention `{convention}`, which {ctx.options.target} lacks,"
+        notice(f"{message} was replaced by C's", re.escape(convention))
+        text = substitute(lacking, "", text)
     text = re.sub(r"(?m)^(?:attributes #|; Function Attrs:).*", _tidy_attributes, text)
     return with_target(text, tasks.target_lines(ctx.options.target))
 
@@ -95,9 +129,31 @@ def _plain_sections(text: str) -> str:
     text = substitute(r"(?<== )common ", "weak ", text)
     return re.sub(
         rf"(?<= section )({STRING})|{STRING}",
-        lambda match: match[0].replace("\\", "_") if match[1] else match[0],
+        lambda match: _elf_section(match[0]) if match[1] else match[0],
         text,
     )
+
+
+def _elf_section(quoted: str) -> str:
+    if re.fullmatch(vocabulary.FOREIGN_CONSTRUCTORS, quoted[1:-1]):
+        return '".init_array"'
+    if re.fullmatch(vocabulary.FOREIGN_DESTRUCTORS, quoted[1:-1]):
+        return '".fini_array"'
+    return quoted.replace("\\", "_")
+
+
+def _keep_copies(text: str) -> str:
+    """LLVM emits no `available_externally` body, but a whole program has no other to link with."""
+    if not re.search(r"(?m)^define [^@\n]*@main\(", text):
+        return text
+    mentions = Counter(re.findall(rf"@({NAME})", text) if linkage.COPY in text else ())
+
+    def keep(head: re.Match[str]) -> str:
+        name = head[1] or head[2]
+        needed = mentions[name] > 1 and name not in linkage.IN_THE_RUNTIME
+        return head[0].removesuffix(linkage.COPY) + "linkonce_odr" if needed else head[0]
+
+    return _COPY.sub(keep, text)
 
 
 def _normal_main(text: str) -> str:

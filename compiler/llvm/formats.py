@@ -49,7 +49,9 @@ class _Strings:
         return [each for each in reached if each in self.texts]
 
 
-def wrap_formats(preamble: str, lines: list[str], sources: Sources, ctx: Context) -> str:
+def wrap_formats(
+    preamble: str, lines: list[str], sources: Sources, long_bytes: int, ctx: Context
+) -> str:
     """Rewrites the calls among `lines`, and returns the functions that they now call."""
     strings = _Strings(preamble, lines, sources)
     added: dict[str, None] = {}
@@ -66,7 +68,8 @@ def wrap_formats(preamble: str, lines: list[str], sources: Sources, ctx: Context
         name, formats = f"{call[2]}.line.{number}", choices[position]
         types, texts = [type_ for type_, _ in arguments], [strings.texts[each] for each in formats]
         trial = Context(ctx.options, ctx.limits)
-        wrapper = _expanded(_wrapper(name, call[2], types, position, texts), call[2], trial)
+        whole = _wrapper(name, call[2], types, position, texts)
+        wrapper = _expanded(whole, call[2], long_bytes, trial)
         ctx.diagnostics += [replace(d, span=source.row.span or START) for d in trial.diagnostics]
         if wrapper:
             arguments += [("ptr", format_) for format_ in formats[1:]]
@@ -101,10 +104,12 @@ def _wrapper(name: str, callee: str, types: list[str], position: int, formats: l
         }}"""
 
 
-def _expanded(text: str, callee: str, ctx: Context) -> str | None:
+def _expanded(text: str, callee: str, long_bytes: int, ctx: Context) -> str | None:
     try:
         module = parse_ir(text)
+        ours, module.layout.long_bytes = module.layout.long_bytes, long_bytes
         expand_formats(module, ctx)
+        module.layout.long_bytes = ours  # no format is left to need it
     except SourceError as error:
         ctx.diagnostics += [replace(each, severity="warning") for each in error.diagnostics]
         return None

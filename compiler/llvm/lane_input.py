@@ -39,7 +39,7 @@ def from_module(module: Module, ctx: Context) -> LaneInput:
 
 
 def from_text(source: str, ctx: Context) -> LaneInput:
-    text, unrunnable = admit(source, ctx)
+    text, source, unrunnable, long_bytes = admit(source, ctx)
     positions = Positions(source)
     listings, headers, whole_lines = [], {}, [""]
     for name, definition in ir_dumps.split_functions(text):
@@ -50,7 +50,7 @@ def from_text(source: str, ctx: Context) -> LaneInput:
         whole_lines += [line.strip() for line in lines if line.startswith("  ")]
     sources = Sources(listings)
     rest = ir_dumps.DEFINITION.sub("", text)
-    wrappers = wrap_formats(rest, whole_lines, sources, ctx)
+    wrappers = wrap_formats(rest, whole_lines, sources, long_bytes, ctx)
     # The rows hide metadata and attributes, but LLVM's passes should have them.
     functions = sources.text(
         lambda listing: headers[listing.name], lambda _listing, _row, number: whole_lines[number]

@@ -58,9 +58,9 @@ def _parse(text: str) -> Any:
     return module
 
 
-def reprint(text: str) -> Task:
-    """Parse and verify, then print in LLVM's one spelling."""
-    return Task(lambda: str(_parse(text)).encode())
+def reprint(text: str, *, incomplete: bool = False) -> Task:
+    """Parse and verify, then print in LLVM's one spelling. `incomplete` text gets declarations."""
+    return Task(lambda: str(_parse(text)).encode(), ["-allow-incomplete-ir"] * incomplete)
 
 
 def verify_text(text: str) -> str | None:

@@ -15,7 +15,7 @@ with atheris.instrument_imports(include=["compiler.irtext", "compiler.ir"]):
     from compiler.ir.printer import print_ir
     from compiler.irtext import parse_ir
     from compiler.irtext.screening import screen
-
+from compiler.irtext.tokens import Cursor
 from compiler.limits import DEFAULT_LIMITS
 from compiler.source import clean_source
 from tests.ir.test_parser import EVERYTHING
@@ -66,7 +66,7 @@ def mutate(data, max_size, seed):
 def check(data):
     source = clean_source(data)
     with suppress(SourceError):
-        screen(source, DEFAULT_LIMITS)
+        screen(Cursor(source, DEFAULT_LIMITS))
     try:
         text = print_ir(parse_ir(source))
     except SourceError as error:
