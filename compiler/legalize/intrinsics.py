@@ -20,6 +20,11 @@ def width(word: Word) -> int:
     return bits_of(word.value.type)
 
 
+def _is_very_wide(word: Word) -> bool:
+    """Whether formulas whose every step spans all its bits would grow too long."""
+    return isinstance(word.value.type, IntType) and width(word) > INLINE_WORDS * WORD_BITS
+
+
 def sign_mask(word: Word) -> Word:
     return word.ashr(width(word) - 1)
 
@@ -56,7 +61,7 @@ def _count_in_word(word: Word, bits: int) -> Word:
 
 def leading_zeros(emit: Emitter, word: Word) -> Word:
     """Copy the highest one into every lower bit; the zeros that remain are the leading ones."""
-    if isinstance(word.value.type, IntType) and width(word) > INLINE_WORDS * WORD_BITS:
+    if _is_very_wide(word):
         return _leading_zeros_of_top_word(emit, word)
     for power in range((width(word) - 1).bit_length()):
         word |= word >> (1 << power)
@@ -73,6 +78,19 @@ def _leading_zeros_of_top_word(emit: Emitter, word: Word) -> Word:
         top = emit.select(has_ones, part, top)
         above = emit.select(has_ones, above.like(bits - start - WORD_BITS), above)
     return emit.resize(above + leading_zeros(emit, top), bits)
+
+
+def _reversed(emit: Emitter, word: Word, size: int) -> Word:
+    """With its fields of `size` bits in the opposite order."""
+    bits = width(word)
+    if not _is_very_wide(word):
+        return reverse_fields(word, size, bits // size)
+    result = word.like(0)
+    for start in range(0, bits, WORD_BITS):
+        length = min(WORD_BITS, bits - start)
+        part = reverse_fields(emit.resize(word >> start, WORD_BITS), size, length // size)
+        result |= emit.resize(part, bits) << (bits - start - length)
+    return result
 
 
 def _funnel_shift(name: str, high: Word, low: Word, amount: Word) -> Word:
@@ -115,8 +133,8 @@ _OF_ONE_OPERAND: dict[str, Callable[[Emitter, Word], Word]] = {
     "ctpop": count_ones,
     "ctlz": leading_zeros,
     "cttz": lambda emit, a: count_ones(emit, ~a & (a - 1)),
-    "bswap": lambda _, a: reverse_fields(a, 8, width(a) // 8),
-    "bitreverse": lambda _, a: reverse_fields(a, 1, width(a)),
+    "bswap": lambda emit, a: _reversed(emit, a, 8),
+    "bitreverse": lambda emit, a: _reversed(emit, a, 1),
 }
 
 

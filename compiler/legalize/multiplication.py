@@ -6,7 +6,7 @@ Written out, a product of n words takes n² instructions.
 from compiler.context import Context
 from compiler.ir.nodes import Function, Instr, Module
 from compiler.ir.ops import Op
-from compiler.ir.types import I64, PTR, VOID, IntType, function_type, int_type
+from compiler.ir.types import I64, PTR, VOID, IntType, array_type, function_type, int_type
 from compiler.ir.values import const
 from compiler.legalize.emitter import Emitter, bits_of, resized
 from compiler.legalize.multiword import high_product
@@ -32,20 +32,25 @@ class _ProductExpander(Rewriter):
     def __init__(self, function: Function, ctx: Context, multiplier: Function) -> None:
         super().__init__(function, ctx)
         self._multiplier = multiplier
+        self._buffers: dict[int, list[Instr]] = {}  # by their words; all products share them
 
     def rewrite(self, instr: Instr) -> bool:
         if not _is_long_product(instr):
             return False
         builder, count = self.builder, word_count(bits_of(instr.type))
         whole = int_type(count * WORD_BITS)
-        product, *factors = (self.slot(whole, name) for name in ("product", "left", "right"))
-        builder.store(const(whole, 0), product)
+        if count not in self._buffers:
+            names = ("product", "left", "right")
+            self._buffers[count] = [self.slot(array_type(I64, count), name) for name in names]
+        product, *factors = self._buffers[count]
+        builder.store(const(whole, 0), product, align=8)
         for value, slot in zip(instr.args, factors, strict=True):
-            builder.store(resized(builder, value, whole.bits), slot)
+            builder.store(resized(builder, value, whole.bits), slot, align=8)
         call = builder.call(self._multiplier, [product, *factors, const(I64, count)])
         why = f"a product of {count} words is too long to write out"
         self.ctx.remark(instr, f"{why}: calls {self._multiplier.ref}", call)
-        self.replace(instr, resized(builder, builder.load(whole, product), bits_of(instr.type)))
+        result = builder.load(whole, product, align=8)
+        self.replace(instr, resized(builder, result, bits_of(instr.type)))
         return True
 
 

@@ -40,9 +40,10 @@ def test_wide_division(target):
 def test_what_goes_through_memory_when_very_wide(target):
     rng = Random(1)
     names = ("mul", "shl", "lshr", "ashr", "udiv", "srem", "ctlz", "fshl", "smul")
+    names += ("bswap", "bitreverse")
     chosen = [(maker, name) for maker, name in SCALAR_OPERATIONS if name in names]
     assert {name for _, name in chosen} == set(names)
-    cases = [m(rng, name, roll(rng, bits, None)) for m, name in chosen for bits in (257, 448)]
+    cases = [m(rng, name, roll(rng, bits, None)) for m, name in chosen for bits in (272, 449)]
     Program(rng, cases).run(target=target, opt=0)
 
 
