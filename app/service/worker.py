@@ -71,6 +71,7 @@ class Worker:
                 language=task.request.language,
                 limits=task.limits,
                 on_start=lambda key: self._send(protocol.Began(key)),
+                on_work=lambda name: self._send(protocol.Began(name)),
                 on_stage=self._send_news,
             )
         self._send_news(compilation.trace)
