@@ -12,6 +12,8 @@ from app.service.subject import Subject, last_portable_stage
 from app.views.allocation.bars import Window, by_register, by_value
 from app.views.allocation.interference import interference_graph
 from app.views.allocation.replay import Replay, label_of, names_of
+from app.views.allocation.slots import kept_slots
+from app.views.graphs.walkthrough import listed
 from app.views.registry import Context, part, tab
 from app.views.running import StageRun, has_main, stage_run
 from app.views.scene import NothingToShowError, Scene, offers_to_show
@@ -73,7 +75,8 @@ async def _allocation(scene: Scene, listing: Listing, mode: str) -> Context:
             "offers": offers_to_show({largest} - {scene.function}),
         }
     last, intervals = len(allocation.steps), allocation.intervals
-    replay = Replay(allocation, max(0, min(scene.number("registers.step", last), last)))
+    count = max(0, min(scene.number("registers.step", last), last))
+    replay = Replay(allocation, count, kept_slots(scene.trace, scene.function))
     picked = scene.number("registers.value", -1)
     chosen = picked if 0 <= picked < len(intervals) else None
     focus = replay.step.interval if chosen is None and replay.step else chosen
@@ -86,6 +89,7 @@ async def _allocation(scene: Scene, listing: Listing, mode: str) -> Context:
         "most": _MOST_LISTED,
         "names_of": names_of,
         "label_of": label_of,
+        "listed": listed,
     }
     if mode == "graph":
         return {**context, "graph": interference_graph(replay, listing, focus)}

@@ -12,7 +12,7 @@ Stretch = tuple[float, float]  # top and bottom
 class Bar(NamedTuple):
     whole: int
     stretches: list[Stretch]
-    kind: str  # "register", "stack", "rebuilt", "waiting" or "hole"
+    kind: str  # "register", "stack", "unspilled", "rebuilt", "waiting" or "hole"
     colour: int = 0
     text: str = ""
     tip: str = ""
@@ -78,11 +78,15 @@ def _bar(replay: Replay, index: int, window: Window, text: str) -> Bar:
 
 def _in_memory(replay: Replay, whole: int, window: Window, text: str = "") -> Bar:
     interval = replay.intervals[whole]
-    where = f"in {interval.slot}" if interval.slot else "built where it is used"
+    if interval.slot:
+        kind = "unspilled" if interval.slot in replay.removed_slots else "stack"
+        where = f"in {replay.slot_of(interval)}".replace("`", "")
+    else:
+        kind, where = "rebuilt", "built where it is used"
     return Bar(
         whole,
         window.stretches(interval.ranges),
-        "stack" if interval.slot else "rebuilt",
+        kind,
         text=text,
         tip=f"{names_of(interval)} {where}: {replay.reason[whole]}",
         is_current=replay.step is not None and replay.step.interval == whole,

@@ -17,7 +17,7 @@ def label_of(interval: LiveInterval) -> str:
 class Replay:
     """Intervals are known by their index in `allocation.intervals`."""
 
-    def __init__(self, allocation: Allocation, count: int) -> None:
+    def __init__(self, allocation: Allocation, count: int, kept_slots: set[str]) -> None:
         self.allocation = allocation
         self.intervals = intervals = allocation.intervals
         self.count = count
@@ -34,6 +34,9 @@ class Replay:
             if index not in self.split
             and (interval.parent == index or interval.parent in self.split)
         ]
+        # Those that the allocator has given out by now, but that never reach the frame.
+        slots = dict.fromkeys(intervals[index].slot for index in sorted(self.split))
+        self.removed_slots = [slot for slot in slots if slot and slot not in kept_slots]
 
     def _apply(self, step: Step) -> None:
         if step.action == "assign":
@@ -60,6 +63,10 @@ class Replay:
         register = self.register.get(index)
         return self.allocation.registers.index(register) % 5 + 1 if register else 0
 
+    def slot_of(self, interval: LiveInterval) -> str:
+        later = " (`spill-cleanup` removes it)" * (interval.slot in self.removed_slots)
+        return f"`{interval.slot}`{later}"
+
     def caption(self) -> str:
         if not self.count:
             return "Nothing is decided yet. Each value needs a register wherever it is live."
@@ -68,7 +75,7 @@ class Replay:
         name = f"`{names_of(interval)}`"
         subject = name if interval.whole == step.interval else f"A piece of {name}"
         fate = (
-            f"is spilled to `{interval.slot}`"
+            f"is spilled to {self.slot_of(interval)}"
             if interval.slot
             else "will be built where it is used"
         )
