@@ -39,11 +39,13 @@ class Dumped(NamedTuple):
 
 _PARAMS = ""  # the label under which the parameters are matched like any block
 NUMBERED = re.compile(r"%(\d+)(?![\w.$-])")
+# Neither a number, which LLVM gives out anew, nor a physical register, which many lines write.
+_NAMED = re.compile(r"%(?!\d+$)")
 
 _LIKENESSES: tuple[Callable[[Line], Hashable], ...] = (
     lambda line: (line.source, line.text),
     lambda line: (line.source, NUMBERED.sub("", line.text)),
-    lambda line: line.defs if line.defs and not NUMBERED.search(line.defs[0]) else None,
+    lambda line: line.defs if line.defs and _NAMED.match(line.defs[0]) else None,
     lambda line: (line.source, line.opcode) if line.source else None,
     lambda line: line.source or None,
 )
