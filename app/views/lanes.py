@@ -8,9 +8,11 @@ from app.views.lane_jobs import Chosen, StepsRequest, find_steps, measure_cost
 from app.views.names import demangle
 from app.views.registry import Context, part, tab
 from app.views.scene import NothingToShowError, Scene, offers_to_show, read_listing
-from compiler.swar.steps import LaneSteps, Step
+from app.views.summaries import summary
+from compiler.swar.steps import LaneSteps, Step, Vector
+from compiler.trace.chunks import unpack
 from compiler.trace.manifest import Stage
-from compiler.trace.rows import Row
+from compiler.trace.rows import Listing, Row
 
 _VECTOR = re.compile(r"<\d+ x i\d+>")
 _ONLY_CARRIES = re.compile(
@@ -18,6 +20,13 @@ _ONLY_CARRIES = re.compile(
 )
 _OPERAND_KEYS = [f"lanes.{name}" for name in "abcde"]
 _MOVES = ("insertelement", "extractelement", "shufflevector", "bitcast")
+_READINGS = {"unsigned": "Unsigned", "signed": "Signed"}
+_SIGNED_OPERATION = re.compile(
+    r"= (sext|sdiv|srem|ashr|icmp s)|@llvm\.(vector\.reduce\.)?(sm(in|ax)|s(add|sub)|abs)"
+)
+_SIGNED_TYPE = re.compile(r" : (Simd<)?i\d")  # in a row of the typed tree
+_NAME = re.compile(r"%[\w.$-]+")
+_ESTIMATE = re.compile(r"(;[^;]* would take|:) about \d+.*")  # the pass's own, in its remark
 
 
 class Group(NamedTuple):
@@ -29,23 +38,50 @@ class Group(NamedTuple):
 
 
 def _has_vectors(scene: Scene) -> bool:
-    return any(s.name == "swar-find" and s.remarks for s in scene.manifest.stages)
+    found = next((s for s in scene.manifest.stages if s.name == "swar-find"), None)
+    return found is not None and (bool(found.remarks) or _had_vectors(scene))
+
+
+def _had_vectors(scene: Scene) -> bool:
+    """Whether the program computed with vectors before it was optimised."""
+    first = next(stage for stage in scene.manifest.stages if stage.form == "ir")
+    return any(_computes_with_vectors(scene.trace, chunk) for chunk in first.functions.values())
+
+
+@summary
+def _computes_with_vectors(chunk: bytes) -> bool:
+    return any(map(_is_vector_operation, unpack(chunk, Listing).rows()))
+
+
+def _is_vector_operation(row: Row) -> bool:
+    return bool(row.defs and _VECTOR.search(row.text) and not _ONLY_CARRIES.search(row.text))
 
 
 @tab("lanes", "Lanes", order=60, when=_has_vectors)
 async def lanes(scene: Scene) -> Context:
     rows = _instructions(scene)
     row = _chosen(scene, rows)
-    typed = [scene.state.get(key, "") for key in _OPERAND_KEYS]
+    # Operands hold for the operation that they were typed for, whatever its values are called now.
+    operation = f"{scene.function}{_NAME.sub('', row.text)}"
+    is_same = scene.state.get("lanes.for", operation) == operation
+    typed = [scene.state.get(key, "") if is_same else "" for key in _OPERAND_KEYS]
     chosen = Chosen(scene.function, row.id)
     request = StepsRequest(chosen, typed, scene.number("lanes.seed"), scene.number("lanes.word"))
     answer = await scene.job(find_steps, request)
+    guess = "signed" if _looks_signed(scene, row, typed) else "unsigned"
+    reading = scene.choice("lanes.reading", _READINGS, guess) if is_same else guess
     return {
         "rows": rows,
         "row": row,
         "shown": answer.steps,
         "problem": answer.problem,
         "keys": _OPERAND_KEYS,
+        "typed": dict(zip(_OPERAND_KEYS, typed, strict=True)),
+        "operation": operation,
+        "readings": _READINGS,
+        "reading": reading,
+        "spell": _signed if reading == "signed" else _unsigned,
+        "remarks": [_ESTIMATE.sub("", r) for r in answer.steps.remarks] if answer.steps else [],
         "cleared": dict.fromkeys(_OPERAND_KEYS),
         "table": _table(answer.steps) if answer.steps else [],
         # Measuring takes a moment, so the page fetches it by itself.
@@ -61,10 +97,7 @@ async def cost(scene: Scene) -> Context:
 
 def _vector_rows(scene: Scene, stage: Stage, function: str) -> list[Row]:
     listing = read_listing(scene.trace, stage, function)
-    rows = listing.rows() if listing else []
-    return [
-        r for r in rows if r.defs and _VECTOR.search(r.text) and not _ONLY_CARRIES.search(r.text)
-    ]
+    return [*filter(_is_vector_operation, listing.rows())] if listing else []
 
 
 def _instructions(scene: Scene) -> list[Row]:
@@ -78,10 +111,12 @@ def _instructions(scene: Scene) -> list[Row]:
     marked = dict.fromkeys(remark.function for remark in scene.trace.remarks("swar-find"))
     others = [function for function in marked if _vector_rows(scene, stage, function)]
     where = f"`{demangle(scene.function)}`" if others else "This program"
-    raise NothingToShowError(
-        f"{where} has no instruction that computes with vectors after optimisation.",
-        offers_to_show(others),
-    )
+    message = f"{where} has no instruction that computes with vectors after optimisation."
+    offers, options = offers_to_show(others), scene.manifest.options
+    if (options.opt or options.passes) and _had_vectors(scene):
+        message += " An operation on constants is worked out while compiling, but not at -O0."
+        offers["Compile at -O0"] = {"opt": "0", "passes": ""}
+    raise NothingToShowError(message, offers)
 
 
 def _chosen(scene: Scene, rows: list[Row]) -> Row:
@@ -94,6 +129,30 @@ def _chosen(scene: Scene, rows: list[Row]) -> Row:
         *rows,
     )
     return candidates[0]
+
+
+def _looks_signed(scene: Scene, row: Row, typed: list[str]) -> bool:
+    """IR's lanes have no sign, but the operation may, or the operands, or the source's type."""
+    if _SIGNED_OPERATION.search(row.text) or any("-" in text or "−" in text for text in typed):
+        return True
+    tree = next((stage for stage in scene.manifest.stages if stage.name == "typed-ast"), None)
+    for function in dict.fromkeys([scene.function, *(name for name, _ in row.origins)]):
+        listing = tree and read_listing(scene.trace, tree, function)
+        for node in listing.rows() if listing else ():
+            if node.span == row.span and _SIGNED_TYPE.search(node.text):
+                return "zext" not in row.text
+    return False
+
+
+def _unsigned(vector: Vector) -> str:
+    return " ".join(map(str, vector.lanes))
+
+
+def _signed(vector: Vector) -> str:
+    """A lane of one bit is a truth value, and stays 0 or 1."""
+    bits = int(vector.type.rstrip(">").rpartition("i")[2])
+    half = 1 << bits - 1 if bits > 1 else 2
+    return " ".join(str(lane - 2 * half if lane >= half else lane) for lane in vector.lanes)
 
 
 def _table(shown: LaneSteps) -> list[tuple[Step, list[Group]]]:

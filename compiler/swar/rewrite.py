@@ -217,4 +217,5 @@ def _describe(instr: Instr, steps: int, by_lane: int) -> str:
     if instr.op is Op.SHUFFLEVECTOR and steps > 2 * lanes:
         return "lane by lane, within the words: the shuffle is irregular"
     operations = "1 word operation" if steps == 1 else f"{steps} word operations"
-    return f"{operations} for all {lanes} lanes; lane by lane would take about {by_lane}"
+    other_way = f"unpacking, working lane by lane and repacking would take about {by_lane}"
+    return f"{operations} for all {lanes} lanes; {other_way}"
