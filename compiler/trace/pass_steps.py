@@ -20,7 +20,7 @@ class FrontierStep(Struct, frozen=True):
     block: int
     frontier: list[int]
     placed: list[int]  # the frontier's blocks that get a phi now
-    dead: list[int]  # those that get none, because nothing reads the slot from there on
+    dead: list[int]  # those that get none, because the slot is not live there
     worklist: list[int]  # what is left afterwards
 
 

@@ -14,11 +14,27 @@ _MOST_LINES, _MOST_LINES_IN_A_BLOCK = 2500, 80
 _MOST_GROUPED = 120  # boxes; drawing loops as frames is the dearest part of a layout
 # More edges than this into one block cross the whole picture and make its layout crawl.
 _CROWDED_EXIT, _CROWDED = 6, 24
+_MOST_WRAPS, _LONGEST_PIECE, _INDENT = 24, 2 * _LONGEST_LINE, "    "
+_BREAK = re.compile(r"(?<=,) (?![^\s\[\]]+ \])")
 _ALIGNMENT = re.compile(r", align \d+$")
 
 
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def wrapped(line: Line) -> list[Line]:
+    """A long line breaks after a comma, but not inside a phi's entry."""
+    texts = [""]
+    for piece in _BREAK.split(line.text) if len(line.text) > _LONGEST_LINE else [line.text]:
+        if texts[-1] and len(texts[-1]) + 1 + len(piece) > _LONGEST_LINE:
+            texts.append(_INDENT + piece)
+        else:
+            texts[-1] += f" {piece}" if texts[-1] else piece
+    if len(texts) > _MOST_WRAPS:
+        texts[_MOST_WRAPS - 1 :] = [f"{_INDENT}{len(texts) - _MOST_WRAPS + 1:,} more lines …"]
+    first, *rest = (shorten(text, _LONGEST_PIECE) for text in texts)
+    return [line._replace(text=first), *(line._replace(text=text, note="") for text in rest)]
 
 
 def flow_diagram(
@@ -91,7 +107,7 @@ class _Builder:
         block = graph.blocks[id_]
         reachable = id_ in graph.tree
         aside = ["loop" * graph.is_loop_header(id_), "unreachable" * (not reachable)]
-        phi = [marks.phis[id_]] if id_ in marks.phis else []
+        phi = wrapped(marks.phis[id_]) if id_ in marks.phis else []
         lines = [*marks.live_in(id_), *phi, *self._lines(block.rows), *marks.live_out(id_)]
         return Box(
             id_,
@@ -116,8 +132,8 @@ class _Builder:
             if index > last + 1:
                 yield Line(f"⋯ {index - last - 1:,} more", "gap")
             row, last = rows[index], index
-            text = shorten(_ALIGNMENT.sub("", row.text), _LONGEST_LINE)
-            yield Line(text, marks.style(row.id), row, marks.notes.get(row.id, ""))
+            text = _ALIGNMENT.sub("", row.text)
+            yield from wrapped(Line(text, marks.style(row.id), row, marks.notes.get(row.id, "")))
 
     def edge(self, source: int, target: int, labels: list[str]) -> None:
         graph, link = self._graph, (source, target)

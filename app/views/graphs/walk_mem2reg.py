@@ -70,7 +70,7 @@ class Mem2regWalk:
                 marks.notes[step.instr] = shorten(f"{verb} {step.value}", 24)
         for block, found in entries.items():
             text = f"{self._phi_names.get(block, '')} = phi {', '.join(found) or '…'}"
-            marks.phis[block] = Line(shorten(text, 68), "plus")
+            marks.phis[block] = Line(text, "plus")
         return marks
 
     def _placing(self, step: FrontierStep, marks: Marks) -> Frame:
@@ -85,7 +85,10 @@ class Mem2regWalk:
         if step.placed:
             caption += f" Place a phi in {listed(names(step.placed))}; a phi is a definition too."
         if step.dead:
-            caption += f" From {listed(names(step.dead))} on nothing reads the slot: no phi there."
+            caption += (
+                f" The slot is not live at {listed(names(step.dead))}: every path from there"
+                " overwrites it before reading it, or never reads it. So no phi goes there."
+            )
         if step.frontier and not step.placed and not step.dead:
             caption += " That has been dealt with already."
         return Frame(caption, marks, step.block, {"Worklist": names(step.worklist)})
@@ -104,4 +107,8 @@ class Mem2regWalk:
             "edge": f"{block} jumps to a block with a phi: on this edge the phi takes {value}.",
             "leave": f"All that {block} dominates is done: pop what it pushed.",
         }[step.action]
-        return Frame(caption, marks, step.block, {"Stack, top last": step.stack})
+        # The pass starts every stack with a zero, for a path that reaches a load without a store.
+        if len(step.stack) == 1 and step.action in ("load", "edge"):
+            caption += f" Nothing is stored on this path, so any value will do: we use {value}."
+        stack = ["(uninitialised)", *step.stack[1:]]
+        return Frame(caption, marks, step.block, {"Stack, top last": stack})
