@@ -42,6 +42,8 @@ class Graph:
     arrows: list[Arrow]
     width: int
     height: int
+    roots: int  # that are drawn
+    all_roots: int  # that were recorded and point into the heap
 
 
 def object_graph(collection: Collection) -> Graph:
@@ -74,7 +76,9 @@ def object_graph(collection: Collection) -> Graph:
     for root in roots:
         rows = _place(root, 0, rows)
     arrows = [_arrow(*link) for link in links]
-    return Graph(nodes, arrows, max((n.x for n in nodes), default=0) + _COLUMN, rows * _ROW)
+    width = max((node.x for node in nodes), default=0) + _COLUMN
+    all_roots = sum(root.target is not None for root, _ in owned)
+    return Graph(nodes, arrows, width, rows * _ROW, len(roots), all_roots)
 
 
 def _shortened(text: str) -> str:
