@@ -1,10 +1,8 @@
 """Where a function's code went when the function was inlined away."""
 
-from collections import Counter
-
 from app.views.summaries import summary
 from compiler.trace.chunks import unpack
-from compiler.trace.manifest import Trace
+from compiler.trace.manifest import Stage, Trace
 from compiler.trace.rows import Listing
 
 
@@ -14,14 +12,24 @@ def hosts(trace: Trace, function: str) -> list[str]:
     for stage in trace.manifest.stages:
         names.append(function)  # the stage that removes it still shows it, going
         if function in stage.removed:
-            chunks = {f: stage.functions[f] for f in stage.changed if f in stage.functions}
-            shares = {f: _sources(trace, chunk)[function] for f, chunk in chunks.items()}
+            # LLVM deletes a function at a later stage than the one that changed its callers.
+            callers = [f for f in stage.changed if f in stage.functions] or stage.functions
+            shares = {f: len(source_lines(trace, stage, f, function)) for f in callers}
             if any(shares.values()):
                 function = max(shares, key=shares.__getitem__)
     return names
 
 
+def source_lines(trace: Trace, stage: Stage, host: str, function: str) -> list[int]:
+    """For each row of `host` that was made from `function`, its line in the source, or 0."""
+    chunk = stage.functions.get(host)
+    return _lines_by_origin(trace, chunk).get(function, []) if chunk else []
+
+
 @summary
-def _sources(chunk: bytes) -> Counter[str]:
-    """How many origins of a listing's rows lie in each function."""
-    return Counter(name for row in unpack(chunk, Listing).rows() for name, _ in row.origins)
+def _lines_by_origin(chunk: bytes) -> dict[str, list[int]]:
+    lines: dict[str, list[int]] = {}
+    for row in unpack(chunk, Listing).rows():
+        for name in dict.fromkeys(name for name, _ in row.origins):
+            lines.setdefault(name, []).append(row.span.line if row.span else 0)
+    return lines

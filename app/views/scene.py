@@ -11,11 +11,12 @@ from app.service.compiled import Compiled
 from app.service.jobs import Job
 from app.service.service import Service
 from app.service.standard_jobs import RunRequest
-from app.views.inlined import hosts
+from app.views.inlined import hosts, source_lines
 from app.views.markup import Syntax, syntax_of
 from app.views.names import demangle
 from app.views.recent import keep_recent
 from app.views.selection import Selection
+from app.views.stages import counterpart
 from app.views.state import State, options_in
 from compiler.execute.result import RunResult
 from compiler.options import RunOptions
@@ -68,6 +69,7 @@ class Scene:
     compiled: Compiled
     state: State
     live: bool = False  # the page is asking, so what is slow may be left for it to fetch later
+    pinned: Manifest | None = None  # of the compilation that Compare sets against this one
 
     @property
     def trace(self) -> Trace:
@@ -84,6 +86,8 @@ class Scene:
         if not stages:
             raise NothingToShowError("Nothing has compiled yet. The source pane says why.")
         wanted = self.state.get("stage", "")
+        if (index := self.position_in_pinned) is not None and self.pinned:
+            return counterpart(self.pinned.stages, index, stages)
         tests: tuple[Callable[[Stage], object], ...] = (
             lambda s: s.key == wanted,
             lambda s: s.name == wanted.partition(".")[0],
@@ -92,6 +96,14 @@ class Scene:
             lambda s: s.form == "ir",
         )
         return next((i for test in tests for i, s in enumerate(stages) if test(s)), len(stages) - 1)
+
+    @property
+    def position_in_pinned(self) -> int | None:
+        """Of the chosen stage, if only the pinned compilation has it."""
+        wanted = self.state.get("stage")
+        if not self.pinned or any(stage.key == wanted for stage in self.manifest.stages):
+            return None
+        return next((i for i, s in enumerate(self.pinned.stages) if s.key == wanted), None)
 
     @property
     def stage(self) -> Stage:
@@ -132,7 +144,11 @@ class Scene:
         """The one on show: once the chosen function is inlined away, the page follows its code."""
         if self.state.get("whole"):  # an export is of the functions that were asked for
             return self.chosen_function
-        return self.hosts[-1 if self.ignores_stage else self.position]
+        return self.hosts[self.position_on_show]
+
+    @property
+    def position_on_show(self) -> int:
+        return -1 if self.ignores_stage else self.position
 
     @cached_property
     def selection(self) -> Selection:
@@ -183,15 +199,26 @@ class Scene:
             offers[f"Go to {elsewhere.key}"] = {"stage": elsewhere.key, "tab": "diff"}
         return NothingToShowError(message, offers)
 
+    @property
+    def lane_is_forced(self) -> bool:
+        """Whether this is IR that took LLVM's lane by itself."""
+        return self.manifest.lane != self.compiled.request.options.lane
+
     def offer_of_our_lane(self, label: str, **more: str) -> Offers:
-        """None for IR that took LLVM's lane by itself, since it would take it again."""
-        forced = self.manifest.lane != self.compiled.request.options.lane
-        return {} if forced else {label: {"lane": "own", **more}}
+        return {} if self.lane_is_forced else {label: {"lane": "own", **more}}
 
     def absence(self, function: str) -> str:
         """Why a stage lacks a function; it completes "It was …"."""
         removal = self._removal(function)
         return removal.removed[function] if removal else "not part of this stage"
+
+    def inlined_line(self, function: str) -> int | None:
+        """If the function is inlined away by now, the first source line that still has code."""
+        stage = self.manifest.stages[self.position_on_show]
+        if function in stage.functions:
+            return None
+        host = hosts(self.trace, function)[self.position_on_show]
+        return next(filter(None, source_lines(self.trace, stage, host, function)), None)
 
     def _removal(self, function: str) -> Stage | None:
         return next((s for s in self.manifest.stages if function in s.removed), None)

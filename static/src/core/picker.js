@@ -19,13 +19,16 @@ function activate(option) {
   else field.removeAttribute("aria-activedescendant");
 }
 
+/** The source writes `Tree::insert`, and its symbol is `Tree.insert`. */
+const plain = (name) => name.toLowerCase().replace(/:+/g, ".");
+
 function filter() {
-  const terms = field.value.toLowerCase().split(/\s+/);
+  const terms = plain(field.value).split(/\s+/);
   for (const option of list.querySelectorAll("[role=option]")) {
-    option.hidden = !terms.every((term) => option.dataset.words.includes(term));
+    option.hidden = !terms.every((term) => plain(option.dataset.words).includes(term));
   }
   const found = matches();
-  const exact = found.find((option) => option.dataset.words.split(" ")[0] === terms[0]);
+  const exact = found.find((option) => plain(option.dataset.words).split(" ")[0] === terms[0]);
   activate(field.value ? (exact ?? found[0]) : (list.querySelector(".current") ?? found[0]));
   byId("picker-none").hidden = found.length > 0;
 }
