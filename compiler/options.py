@@ -41,3 +41,12 @@ class RunOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 DEFAULT_OPTIONS = Options()
 DEFAULT_RUN = RunOptions()
+
+_OF_OUR_BACK_END = ("regalloc", "registers", "phi")
+_OF_OUR_LANE = ("passes", *_OF_OUR_BACK_END, "no_swar", "gc_loop_interval")
+
+
+def ignored_options(options: Options, lane: Lane) -> list[str]:
+    """Those that were chosen for a stage of ours where LLVM does the work instead."""
+    ours = _OF_OUR_LANE if lane == "llvm" else _OF_OUR_BACK_END * (options.target == "x86_64")
+    return [name for name in ours if getattr(options, name) != getattr(DEFAULT_OPTIONS, name)]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from app.views.chosen_options import chosen_options
 from app.views.registry import chosen_tab, offered_tabs
 from app.views.scene import Scene, read_listing
 from app.views.summaries import summary
@@ -48,6 +49,7 @@ def render_frame(scene: Scene) -> str:
         tab=chosen_tab(scene),
         line=_first_line(scene) if stages else None,
         notices=_notices(scene.manifest),
+        chosen=chosen_options(scene),
     )
 
 
@@ -101,7 +103,7 @@ def _entry_html(entry: _Entry) -> str:
 def _first_line(scene: Scene) -> int | None:
     """Where the function starts in the source."""
     if scene.function != scene.chosen_function:
-        return None
+        return scene.inlined_line(scene.chosen_function)
     listing = read_listing(scene.trace, scene.stage, scene.function)
     return listing.span.line if listing and listing.span else None
 

@@ -8,13 +8,14 @@ from typing import NamedTuple
 from app.errors import GoneError, InvalidError, NotFoundError
 from app.views.align import align_by_text
 from app.views.assembly import code_stage
+from app.views.chosen_options import differences
 from app.views.markup import lines_of
 from app.views.names import demangle
 from app.views.registry import Context, part, tab
-from app.views.running import run_of
+from app.views.running import has_main, run_of
 from app.views.scene import NothingToShowError, Scene, read_listing
 from app.views.sheets import Notes, diff_sheet
-from app.views.state import state_of
+from app.views.stages import counterpart
 from compiler.execute.result import RunResult
 from compiler.trace.manifest import Stage
 
@@ -45,7 +46,7 @@ async def compare(scene: Scene) -> Context:
         return {"sides": None}
     a, mode = await _pinned(scene), scene.choice("compare", MODES)
     context: dict[str, object] = {
-        "sides": [_describe(a, scene), _describe(scene, a)],
+        "sides": [differences(a.manifest, scene.manifest), differences(scene.manifest, a.manifest)],
         "same_source": a.compiled.request.source == scene.compiled.request.source,
         "modes": MODES,
         "mode": mode,
@@ -64,23 +65,14 @@ async def more_lines(scene: Scene) -> Context:
 
 async def _pinned(scene: Scene) -> Scene:
     try:
-        return Scene(scene.service, await scene.service.open(scene.state.get("a", "")), scene.state)
+        compiled = await scene.service.open(scene.state.get("a", ""))
     except (NotFoundError, GoneError):
         offers = {"Pin this one as A": {"a": scene.compiled.id}}
         raise NothingToShowError("The compilation pinned as A has expired.", offers) from None
-
-
-def _describe(side: Scene, other: Scene) -> list[str]:
-    """What sets one side apart from the other."""
-    mine, theirs = (state_of(s.manifest.options) for s in (side, other))
-    words: list[str] = (
-        [] if side.manifest.language == other.manifest.language else [side.manifest.language]
-    )
-    for key in sorted(mine.keys() | theirs.keys()):
-        if mine.get(key) != theirs.get(key):
-            value = getattr(side.manifest.options, key)
-            words.append(f"{key}={mine.get(key, 'default' if value is None else value)}")
-    return words
+    state, stages = dict(scene.state), compiled.manifest.stages
+    if stages and scene.manifest.stages and scene.position_in_pinned is None:
+        state["stage"] = stages[counterpart(scene.manifest.stages, scene.position, stages)].key
+    return Scene(scene.service, compiled, state)
 
 
 def compared_stage(side: Scene) -> Stage | None:
@@ -110,6 +102,7 @@ async def _code(a: Scene, b: Scene) -> Context:
             b, "compare-lines", pairs, syntaxes, Notes(), foreign=True, compare=mode
         ),
         "stages": (old, new),
+        "stage_of_a": b.position_in_pinned is not None,
         "sizes": [len(listing.rows()) if listing else None for listing in (before, after)],
         "lacking": a if before is None else b if after is None else None,
         "equal": all(pair.kind == "same" for pair in pairs),
@@ -126,4 +119,10 @@ async def _runs(a: Scene, b: Scene) -> Context:
         except InvalidError as error:
             raise NothingToShowError(f"{name} cannot run: {error}") from None
     difference = first_difference(*(result.stdout_bytes for result in results))
-    return {"results": results, "difference": difference}
+    called = not all(has_main(side.manifest) for side in (a, b))
+    return {
+        "results": results,
+        "difference": difference,
+        "stdin": b.run_request.stdin,
+        "arguments": b.state.get("arguments", "") if called else None,
+    }

@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 from collections.abc import Awaitable
+from contextlib import suppress
 
 from starlette.responses import Response
 
@@ -22,7 +23,11 @@ for _module in pkgutil.iter_modules(app.views.__path__, "app.views."):
 async def open_scene(
     service: Service, state: State, *, live: bool = False, partial: bool = False
 ) -> Scene:
-    return Scene(service, await service.open(state.get("c", ""), partial=partial), state, live)
+    compiled, pinned = await service.open(state.get("c", ""), partial=partial), None
+    if state.get("tab") == "compare" and "a" in state:
+        with suppress(GoneError, NotFoundError):  # the tab says so
+            pinned = (await service.open(state["a"])).manifest
+    return Scene(service, compiled, state, live, pinned)
 
 
 async def render_view(service: Service, state: State, *, live: bool = False) -> str:

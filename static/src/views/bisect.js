@@ -34,4 +34,8 @@ document.addEventListener("click", ({ target }) => {
   if (target.closest("#finding [data-dismiss]")) dismiss();
 });
 
-subscribe((changed) => (changed.has("c") || changed.has("stdin")) && dismiss());
+subscribe((changed) => {
+  // Above another tab, such as Compare, an all-clear would seem to be about what that tab shows.
+  const leavesAllClear = changed.has("tab") && finding.querySelector(".good");
+  if (leavesAllClear || changed.has("c") || changed.has("stdin")) dismiss();
+});
