@@ -27,7 +27,14 @@ from compiler.limits import DEFAULT_LIMITS, Limits
 from compiler.link.executable import Executable
 from compiler.link.linker import link
 from compiler.link.objects import ObjectCode
-from compiler.options import DEFAULT_OPTIONS, DEFAULT_RUN, Language, Options, RunOptions
+from compiler.options import (
+    DEFAULT_OPTIONS,
+    DEFAULT_RUN,
+    Language,
+    Options,
+    RunOptions,
+    ignored_options,
+)
 from compiler.runtime import runtime_object
 from compiler.show_runtime import record_runtime
 from compiler.source import check_size, clean_source, detect_language
@@ -187,6 +194,7 @@ def compile(
         if language == "rx" or options.lane == "own":
             result.module = _read_or_change_lane(text, manifest, ctx)
         if manifest.lane == "llvm":
+            ctx.diagnostics += _ignored_in_llvms_lane(options)
             if lower:
                 result.code = llvm.compile_lane(result.module or text, ctx)
         elif result.module:
@@ -209,6 +217,12 @@ def _read_or_change_lane(text: str, manifest: Manifest, ctx: Context) -> Module 
         ctx.diagnostics.append(Diagnostic(message, reason.span, "notice"))
         manifest.lane = "llvm"
         return None
+
+
+def _ignored_in_llvms_lane(options: Options) -> list[Diagnostic]:
+    message = "the option `{}` is ignored: LLVM's lane has LLVM's own passes and back end"
+    names = ignored_options(options, "llvm")
+    return [Diagnostic(message.format(name.replace("_", "-")), severity="notice") for name in names]
 
 
 def resume(

@@ -129,7 +129,7 @@ def test_stepping_through_mem2reg_sccp_and_liveness(explorer):
     expect(block(view, "if.end").locator(".line.plus")).to_contain_text("= phi …")
     expect(block(view, "if.end").locator(".tag")).to_have_text("frontier")
     explorer.set(**{"steps.step": 12})
-    expect(caption).to_contain_text(re.compile(r"Stack, top last\s+0\s+%start"))
+    expect(caption).to_contain_text(re.compile(r"Stack, top last\s+\(uninitialised\)\s+%start"))
     assert explorer.serious_violations() == []
 
     view.get_by_role("button", name="sccp").click()

@@ -43,5 +43,5 @@ def test_an_addition_step_by_step(explorer):
     expect(view.get_by_role("alert")).to_have_count(0)
     view.locator("#lanes-row").select_option(index=1)
     expect(view.locator(".lane-step", has_text="at_least =")).to_have_count(1)
-    a, b = (map(int, field.input_value().split()) for field in view.locator("input").all())
+    a, b = (map(int, field.input_value().split()) for field in view.get_by_role("textbox").all())
     expect(result).to_have_text(" ".join(map(str, map(min, a, b))))

@@ -82,3 +82,16 @@ def test_a_strings_text_is_shown_as_text(view):
 )
 def test_it_says_what_there_is_to_say(view, source, state, says):
     assert says in view(source, **state)
+
+
+def test_the_picture_says_how_many_roots_it_leaves_out(view):
+    source = """fn hold(n: i32) -> i32 {
+        let a = Box::<i32>::new(n);
+        if n == 0 { return *a; }
+        let below = hold(n - 1);
+        below + *a
+    }
+    fn main() { printlnInt(hold(34)); }"""
+    deep = view(source, gc_stress="1", opt="1", collection="999")
+    assert "From the roots the first 24 of 3" in deep
+    assert "the first" not in view(source, gc_stress="1", opt="1", collection="3")
