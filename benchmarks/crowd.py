@@ -25,14 +25,7 @@ from benchmarks.timing import Stopwatch, percentile
 from compiler.limits import MIB
 
 STUDENTS, WITHIN_SECONDS, ENDLESS_RUNS = 60, 10, 8
-ENDLESS_COMPILATIONS = 4  # that each of four clients keeps going
-# What each of them sends with a request: its cookie, none, or a new one every time.
-COOKIES: list[Callable[[], str]] = [
-    lambda: "a" * 32,
-    lambda: "",
-    lambda: secrets.token_hex(16),
-    lambda: secrets.token_hex(16),
-]
+HOGS, ENDLESS_COMPILATIONS = 4, 4  # each of these clients keeps so many going
 PLUGINS = json.dumps([str(Path(__file__).with_name("endless_pass.py"))])
 COMPILATIONS, SAMPLES, AT_ONCE = 2000, 4, 4
 SMALL_CACHE = 8 * MIB  # full after a few hundred programs, so that the rest must be flat
@@ -44,11 +37,11 @@ Nuisance = Coroutine[Any, Any, None]
 
 def endless_runs(server: Server) -> list[Nuisance]:
     id_ = server.post("compilations", source=ENDLESS)["id"]
-    inputs = itertools.count(0, 2)
+    inputs, cookie = itertools.count(0, 2), secrets.token_hex(16)
 
     async def loop() -> None:
         async with server.async_client() as client:
-            client.cookies["phiscope"] = COOKIES[0]()
+            client.cookies["phiscope"] = cookie
             for number in inputs:
                 await client.post(f"api/v1/compilations/{id_}/runs", json={"stdin": str(number)})
 
@@ -56,18 +49,19 @@ def endless_runs(server: Server) -> list[Nuisance]:
 
 
 def endless_compilations(server: Server) -> list[Nuisance]:
+    """Each request has a new cookie, so that the server cannot tell whose it is."""
     salts = itertools.count()
 
-    async def loop(cookie: Callable[[], str]) -> None:
+    async def loop() -> None:
         async with server.async_client() as client:
             client.timeout = httpx.Timeout(None)
             for salt in salts:
                 body = {"source": f"define i32 @endless() {{\n  ret i32 {salt}\n}}\n"}
-                headers = {"Cookie": f"phiscope={cookie()}"}
+                headers = {"Cookie": f"phiscope={secrets.token_hex(16)}"}
                 answer = await client.post("api/v1/compilations", json=body, headers=headers)
                 assert "`compile_seconds`" in answer.text, answer.text
 
-    return [loop(cookie) for cookie in COOKIES for _ in range(ENDLESS_COMPILATIONS)]
+    return [loop() for _ in range(HOGS * ENDLESS_COMPILATIONS)]
 
 
 class Lesson:

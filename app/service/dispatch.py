@@ -10,8 +10,9 @@ from app.limits import ServerLimits
 from app.service import protocol
 from app.service.client import current_client
 from app.service.compiled import BEFORE_STAGES, Compiled, bundle
+from app.service.handle import WorkerDiedError
 from app.service.jobs import Job, P, R
-from app.service.pool import Pool, WorkerDiedError
+from app.service.pool import Pool
 from app.service.queue import FairQueue, Pausable
 from app.settings import Settings
 from compiler.diagnostics import Diagnostic
@@ -22,7 +23,9 @@ _RUN_GRACE_SECONDS = 2  # a run ends itself at its limit, and then has a result 
 
 class Dispatcher:
     def __init__(self, settings: Settings) -> None:
-        self.queue = FairQueue(settings.workers, settings.queue, settings.queue_per_client)
+        self.queue = FairQueue(
+            settings.workers, settings.queue, settings.queue_per_client, settings.compile_bytes
+        )
         self.pool = Pool(2 * settings.workers, settings.plugins)
 
     async def compile(

@@ -1,4 +1,4 @@
-"""The web process's end of the workers: start one, give it a task, keep it or end it."""
+"""The web process's end of the workers: start one, lend it out, keep it or end it."""
 
 import asyncio
 import os
@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
@@ -14,81 +14,11 @@ import msgspec
 
 from app.errors import UnavailableError
 from app.service import protocol
+from app.service.handle import WorkerHandle
 from app.service.jobs import JOBS
-from compiler.limits import MIB
 
-_LARGEST_ANSWER = 512 * MIB
 # Visitors' programs are handled where no database password is.
 _INHERITED = ("PATH", "HOME", "LANG", "TMPDIR", "XDG_CACHE_HOME", "LD_LIBRARY_PATH")
-
-
-class WorkerDiedError(Exception):
-    pass
-
-
-class WorkerHandle:
-    def __init__(
-        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, lifeline: socket.socket
-    ) -> None:
-        self._reader, self._writer, self._lifeline = reader, writer, lifeline
-        self.loaded = False  # it holds a compilation, and is fit for another task on it
-        self._paused = False
-        self._deadline: asyncio.Timeout | None = None  # of the task in hand
-        self._seconds_left = 0.0  # while it is paused
-
-    @property
-    def alive(self) -> bool:
-        return not self._reader.at_eof()
-
-    async def perform(
-        self,
-        task: protocol.Task,
-        seconds: float,
-        on_news: Callable[[protocol.Began | protocol.Recorded], None] = lambda _: None,
-    ) -> protocol.Done | protocol.Failed:
-        """Raises TimeoutError or WorkerDiedError. A pause does not count towards `seconds`."""
-        self.loaded = False
-        self._writer.write(protocol.frame(task))
-        self._seconds_left = seconds
-        try:
-            async with asyncio.timeout(None if self._paused else seconds) as self._deadline:
-                while isinstance(answer := await self._read(), protocol.Began | protocol.Recorded):
-                    on_news(answer)
-        finally:
-            self._deadline = None
-        self.loaded = isinstance(answer, protocol.Done) and not answer.worn
-        return answer
-
-    def pause(self) -> None:
-        self._set_paused(True)
-
-    def resume(self) -> None:
-        self._set_paused(False)
-
-    def _set_paused(self, paused: bool) -> None:
-        if paused == self._paused:
-            return
-        self._paused = paused
-        with suppress(OSError):  # the task finds it dead
-            self._lifeline.send(protocol.PAUSE if paused else protocol.RESUME)
-        if self._deadline and not self._deadline.expired():
-            now = asyncio.get_running_loop().time()
-            if paused:
-                self._seconds_left = (self._deadline.when() or now) - now
-            self._deadline.reschedule(None if paused else now + self._seconds_left)
-
-    async def _read(self) -> protocol.Answer:
-        try:
-            (length,) = protocol.LENGTH.unpack(await self._reader.readexactly(protocol.LENGTH.size))
-            if length > _LARGEST_ANSWER:
-                raise WorkerDiedError
-            return protocol.ANSWERS.decode(await self._reader.readexactly(length))
-        except (asyncio.IncompleteReadError, ConnectionError, msgspec.DecodeError) as error:
-            raise WorkerDiedError from error
-
-    def end(self) -> None:
-        self._lifeline.close()
-        self._writer.transport.abort()
 
 
 class Pool:
@@ -101,7 +31,7 @@ class Pool:
         self._plugins = [str(plugin.resolve()) for plugin in plugins]
         self._idle: list[tuple[str, WorkerHandle]] = []  # with their compilations, oldest first
         self._spares: list[WorkerHandle] = []  # new, and rehearsing for their first task
-        self._in_transit: deque[tuple[socket.socket, ...]] = deque()  # sent to the zygote
+        self._in_transit: deque[tuple[WorkerHandle, Sequence[socket.socket]]] = deque()
         self._busy = 0
         self._starting = asyncio.Lock()
         self._start_zygote()
@@ -157,36 +87,40 @@ class Pool:
         await self._ready()
         channel, far_channel = socket.socketpair()
         lifeline, far_lifeline = socket.socketpair()
-        self._hand_over(far_channel, far_lifeline)
         try:
-            return WorkerHandle(*await asyncio.open_connection(sock=channel), lifeline)
+            worker = WorkerHandle(*await asyncio.open_connection(sock=channel), lifeline)
         except BaseException:
-            channel.close()
-            lifeline.close()
+            _close([channel, far_channel, lifeline, far_lifeline])
             raise
+        self._hand_over(worker, [far_channel, far_lifeline])
+        return worker
 
-    def _hand_over(self, *sockets: socket.socket) -> None:
+    def _hand_over(self, worker: WorkerHandle, sockets: Sequence[socket.socket]) -> None:
         """They stay open here until the zygote has them: macOS loses one that is closed sooner."""
         try:
+            if not self._warm:  # the zygote has died and been replaced this very moment
+                raise ConnectionResetError
             socket.send_fds(self._control, [b"!"], [each.fileno() for each in sockets])
         except OSError:  # the task then finds its worker dead
             _close(sockets)
         else:
-            self._in_transit.append(sockets)
+            self._in_transit.append((worker, sockets))
             asyncio.get_running_loop().add_reader(self._control, self._take_receipt)
 
     def _take_receipt(self) -> None:
         """The zygote has the oldest sockets, or has died and will never have them."""
+        worker, sockets = self._in_transit.popleft()
         with suppress(ConnectionError):
-            self._control.recv(1)
-        _close(self._in_transit.popleft())
+            if receipt := self._control.recv(protocol.RECEIPT.size):
+                (worker.pid,) = protocol.RECEIPT.unpack(receipt)
+        _close(sockets)
         if not self._in_transit:
             asyncio.get_running_loop().remove_reader(self._control)
 
     def _close_control(self) -> None:
         asyncio.get_running_loop().remove_reader(self._control)
         while self._in_transit:
-            _close(self._in_transit.pop())
+            _close(self._in_transit.pop()[1])
         self._control.close()
 
     async def _ready(self) -> None:

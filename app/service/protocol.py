@@ -14,6 +14,7 @@ from compiler.trace.chunks import ChunkId
 from compiler.trace.manifest import Manifest, Stage
 
 LENGTH = struct.Struct("<I")
+RECEIPT = struct.Struct("<i")  # from the zygote, for a new worker's sockets: its process id, or 0
 PAUSE, RESUME = b"p", b"r"  # to the zygote, on a worker's lifeline
 
 

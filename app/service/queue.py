@@ -2,10 +2,11 @@
 
 Nobody knows how long a task will take, and a client can pose as many. So this is a multilevel
 feedback queue: a task sinks a level as it uses up time, and is paused while tasks above it need its
-slot. A client's second task counts as one level lower, its third as two, and so on.
+slot. A client's second task counts as one level lower and its third as lower than any first task,
+so that a flood of short work leaves room for others too.
 
-Two rules bound what that costs. The oldest task is never paused, so every task finishes. And only
-as many tasks may be paused as may run: the others give up their worker, and later begin again.
+Two rules bound what that costs. The oldest task is never paused, so every task finishes. And paused
+tasks may hold only so much memory: the others give up their worker, and later begin again.
 """
 
 import asyncio
@@ -17,12 +18,13 @@ from app.errors import UnavailableError
 
 _T = TypeVar("_T")
 
-LEVEL_SECONDS = (0.25, 2.0, 8.0)  # a task sinks when it has run for each of these
+LEVEL_SECONDS = (0.15, 0.6, 2.5, 10)  # a task sinks when it has run for each of these
 
 
 class Pausable(Protocol):
     def pause(self) -> None: ...
     def resume(self) -> None: ...
+    def paused_bytes(self) -> int: ...
 
 
 # Work names its worker, once it has one, to the function that it is given.
@@ -37,10 +39,10 @@ class _Task(Generic[_T]):
         work: Work[_T],
         background: bool,
         on_wait: OnWait | None,
-        on_sinking: Callable[[], None],
+        on_change: Callable[[], None],
     ) -> None:
         self.key, self.background, self.on_wait = key, background, on_wait
-        self._work, self._on_sinking = work, on_sinking
+        self._work, self._on_change = work, on_change
         self.clients: list[str] = []  # who want it
         self.level = 0  # kept when it begins again
         self.running = False
@@ -53,24 +55,24 @@ class _Task(Generic[_T]):
         self._timer: asyncio.TimerHandle | None = None
 
     @property
-    def seconds(self) -> float:
-        return self._seconds + (0 if self._since is None else self._loop.time() - self._since)
+    def worker(self) -> Pausable | None:
+        """That of an attempt that is done is back in the pool, and may be another task's."""
+        return self._worker if self.attempt and not self.attempt.done() else None
 
     def run(self) -> None:
         self.running = True
         if self.attempt is None:
             self.attempt = asyncio.create_task(self._work(self._attach))
             self.attempt.add_done_callback(self._finish)
-        elif self._worker and not self.attempt.done():
-            self._worker.resume()
+        elif self.worker:
+            self.worker.resume()
             self._start_clock()
 
     def pause(self) -> None:
         self.running = False
         self._stop_clock()
-        # The worker of an attempt that is done is back in the pool, and may be another task's.
-        if self._worker and self.attempt and not self.attempt.done():
-            self._worker.pause()
+        if self.worker:
+            self.worker.pause()
 
     def abandon_attempt(self) -> None:
         self._stop_clock()
@@ -84,6 +86,7 @@ class _Task(Generic[_T]):
             self._start_clock()
         else:
             worker.pause()
+            self._on_change()
 
     def _start_clock(self) -> None:
         self._since = self._loop.time()
@@ -92,7 +95,8 @@ class _Task(Generic[_T]):
             self._timer = self._loop.call_later(left, self._sink)
 
     def _stop_clock(self) -> None:
-        self._seconds, self._since = self.seconds, None
+        if self._since is not None:
+            self._seconds, self._since = self._seconds + self._loop.time() - self._since, None
         if self._timer:
             self._timer.cancel()
 
@@ -100,7 +104,7 @@ class _Task(Generic[_T]):
         self._stop_clock()
         self.level += 1
         self._start_clock()
-        self._on_sinking()
+        self._on_change()
 
     def _finish(self, attempt: "asyncio.Task[_T]") -> None:
         if attempt.cancelled():
@@ -111,8 +115,9 @@ class _Task(Generic[_T]):
 
 
 class FairQueue:
-    def __init__(self, slots: int, bound: int, bound_per_client: int) -> None:
+    def __init__(self, slots: int, bound: int, bound_per_client: int, paused_bytes: int) -> None:
         self._slots, self._bound, self._bound_per_client = slots, bound, bound_per_client
+        self._paused_bytes = paused_bytes
         self._tasks: list[_Task[Any]] = []  # oldest first
         self._waiting: list[_Task[Any]] = []  # the next to run first, paused ones among them
         self._turns: dict[str, None] = {}  # clients, the one whose turn was longest ago first
@@ -190,15 +195,14 @@ class FairQueue:
         self._turns = {client: None for client in self._turns if client in present}
         # A single slot cannot be spared for the oldest.
         oldest = self._tasks[: 1 if self._slots > 1 else 0]
-        order = oldest + self._by_rank(self._tasks[len(oldest) :])
+        order = oldest + self._by_rank(self._tasks[len(oldest) :], oldest)
         chosen, self._waiting = order[: self._slots], order[self._slots :]
         for place, task in enumerate(self._waiting):
             if task.running:
                 task.pause()
             if task.on_wait:
                 task.on_wait(place)
-        for task in [task for task in self._waiting if task.attempt][self._slots :]:
-            task.abandon_attempt()
+        self._bound_memory()
         for task in chosen:
             if not task.running:
                 task.run()
@@ -206,22 +210,30 @@ class FairQueue:
                 if task.on_wait:
                     task.on_wait(None)
 
-    def _by_rank(self, tasks: list[_Task[Any]]) -> list[_Task[Any]]:
+    def _bound_memory(self) -> None:
+        room = self._paused_bytes
+        for task in self._waiting:
+            size = task.worker.paused_bytes() if task.worker else 0
+            if size > room:
+                task.abandon_attempt()
+            else:
+                room -= size
+
+    def _by_rank(self, tasks: list[_Task[Any]], first: list[_Task[Any]]) -> list[_Task[Any]]:
         turns = {client: turn for turn, client in enumerate(self._turns)}
-        counts: Counter[str] = Counter()
+        places = {task: (task.level, _within_level(task, n)) for n, task in enumerate(tasks)}
+        counts = Counter(task.clients[0] for task in first if task.level == 0)
         ranks = {}
-        for task in sorted(tasks, key=lambda task: (*_promise(task), task.background)):
+        for task in sorted(tasks, key=lambda task: (places[task], task.background)):
             earlier, turn = min((counts[client], turns[client]) for client in task.clients)
             counts.update(task.clients)
-            ranks[task] = (task.level + earlier, earlier, _promise(task), turn)
+            ranks[task] = (min(task.level, 2) + earlier, earlier, places[task], turn)
         return sorted(ranks, key=ranks.__getitem__)
 
 
-def _promise(task: _Task[Any]) -> tuple[int, bool, float]:
-    """Least for the task that is likely to finish first.
-
-    Within a level, one that has begun goes on. Of those, one that has only just sunk may be nearly
-    done, except on the last level, where the one that has run longest is nearest to its limit.
-    """
-    last = task.level == len(LEVEL_SECONDS)
-    return task.level, task.attempt is None, -task.seconds if last else task.seconds
+def _within_level(task: _Task[Any], arrival: int) -> int:
+    if task.level == 0:
+        return task.attempt is None  # one that has begun goes on; the others wait for their turn
+    if task.level == len(LEVEL_SECONDS):
+        return arrival
+    return -arrival  # the newest first, or it would wait for a whole backlog of long work to sink

@@ -83,8 +83,7 @@ class Zygote:
             message, descriptors, _, _ = socket.recv_fds(self._control, 1, 2)
             if not message:
                 return False
-            self._control.send(b"!")  # the web process may close its copies now
-            self._start(*descriptors)
+            self._control.sendall(protocol.RECEIPT.pack(self._start(*descriptors)))
         return True
 
     def _obey(self, lifeline: int) -> None:
@@ -96,14 +95,14 @@ class Zygote:
             case _:
                 self._end(lifeline)
 
-    def _start(self, channel: int, lifeline: int) -> None:
+    def _start(self, channel: int, lifeline: int) -> int:
         try:
             pauses = clock.PauseCounter()
             pid = os.fork()
         except OSError:  # no room for a process: its task finds it dead, and the others go on
             os.close(channel)
             os.close(lifeline)
-            return
+            return 0
         if pid == 0:
             for descriptor in (self._control.detach(), lifeline, *self._workers):
                 os.close(descriptor)
@@ -114,6 +113,7 @@ class Zygote:
         os.close(channel)
         self._workers[lifeline] = _Group(pid, pauses)
         self._selector.register(lifeline, selectors.EVENT_READ)
+        return pid
 
     def _end(self, lifeline: int) -> None:
         self._workers.pop(lifeline).kill()

@@ -15,9 +15,10 @@ def run(function, ctx):
     if function.name == "hang":
         Path("/proc/self/comm").write_text("hanging")  # so that a test can find it
         time.sleep(600)
-    if function.name == "slow":
+    if function.name in ("slow", "heavy"):
+        _ballast = b"x" * (295 << 20 if function.name == "heavy" else 0)
         Path("/proc/self/comm").write_text("slow")
-        for _ in range(20):  # a pause does not bring the end nearer
+        for _ in range(30):  # a pause does not bring the end nearer
             time.sleep(0.05)
         Path("/proc/self/comm").write_text("python")
     if function.name == "full":

@@ -39,11 +39,16 @@ def order_of_service(queue, arrivals):
 
 
 def test_clients_take_turns():
-    assert order_of_service(FairQueue(1, 99, 99), "a1 a2 a3 a4 b1 b2 c1") == "a1 a2 b1 c1 a3 b2 a4"
+    assert (
+        order_of_service(FairQueue(1, 99, 99, paused_bytes=5), "a1 a2 a3 a4 b1 b2 c1")
+        == "a1 a2 b1 c1 a3 b2 a4"
+    )
 
 
 def test_a_clients_background_tasks_go_last():
-    assert order_of_service(FairQueue(1, 99, 99), "a1* a2* a3* a4") == "a1* a4 a2* a3*"
+    assert (
+        order_of_service(FairQueue(1, 99, 99, paused_bytes=5), "a1* a2* a3* a4") == "a1* a4 a2* a3*"
+    )
 
 
 class SkippingLoop(asyncio.SelectorEventLoop):
@@ -116,12 +121,15 @@ class Worker:
     def resume(self):
         self.paused = False
 
+    def paused_bytes(self):
+        return 1
+
 
 @pytest.mark.parametrize("slots", [1, 2, 3])
 @pytest.mark.parametrize("senders", ["abcd" * 4, "abcdefghijklmnop", "s" * 16])
 def test_short_work_does_not_wait_behind_long_work_whoever_sends_it(slots, senders):
     async def scenario():
-        machine = Machine(FairQueue(slots, 99, 99))
+        machine = Machine(FairQueue(slots, 99, 99, paused_bytes=5))
         long = [machine.start(sender, 30) for sender in senders]
         await asyncio.sleep(5)
         for _ in range(40):
@@ -129,14 +137,28 @@ def test_short_work_does_not_wait_behind_long_work_whoever_sends_it(slots, sende
             await asyncio.sleep(1)
         assert await machine.run("s", 1) < 1.5
         assert max(await asyncio.gather(*long)) < 1.6 * 16 * 30 / slots
-        assert (machine.most_running, machine.most_alive) == (slots, 2 * slots)
+        assert (machine.most_running, machine.most_alive) == (slots, slots + 5)
+
+    simulate(scenario)
+
+
+@pytest.mark.parametrize("seconds", [0.1, 0.25])
+def test_a_class_is_served_while_a_burst_of_long_work_is_still_sinking(seconds):
+    async def scenario():
+        machine = Machine(FairQueue(3, 99, 99, paused_bytes=32))
+        long, students = [machine.start(f"stranger {n}", 30) for n in range(16)], []
+        for number in range(60):
+            students.append(machine.start(f"student {number}", seconds))
+            await asyncio.sleep(10 / 60)
+        assert sorted(await asyncio.gather(*students))[56] < (3 if seconds < 0.15 else 10)
+        assert not any(each.done() for each in long)
 
     simulate(scenario)
 
 
 def test_long_work_finishes_in_a_flood_of_short_work():
     async def scenario():
-        machine = Machine(FairQueue(2, 999, 999))
+        machine = Machine(FairQueue(2, 999, 999, paused_bytes=5))
 
         async def flood():
             for number in range(10_000):
@@ -152,8 +174,8 @@ def test_long_work_finishes_in_a_flood_of_short_work():
 
 def test_one_clients_flood_of_short_work_leaves_room_for_anothers_longer_work():
     async def scenario():
-        machine = Machine(FairQueue(3, 999, 999))
-        others = [machine.start("oldest", 30), *(machine.start("a", 0.1) for _ in range(100))]
+        machine = Machine(FairQueue(3, 999, 999, paused_bytes=5))
+        others = [machine.start("a", 0.1) for _ in range(100)]
         await settle()
         assert await machine.run("b", 1.5) < 2
         assert not others[-1].done()
@@ -163,20 +185,20 @@ def test_one_clients_flood_of_short_work_leaves_room_for_anothers_longer_work():
 
 def test_the_queue_is_bounded_and_tells_places():
     async def scenario():
-        machine, places = Machine(FairQueue(3, 4, 2)), []
+        machine, places = Machine(FairQueue(3, 4, 2, paused_bytes=5)), []
         queue = machine.queue
         tasks = [machine.start("a", 30) for _ in range(5)]
         await settle()
         assert (queue.running, queue.waiting) == (3, 2)
         with pytest.raises(UnavailableError, match="`queue_per_client`"):
             await machine.run("a", 30)
-        tasks += [machine.start("b", 30), machine.start("c", 30, on_wait=places.append)]
+        tasks += [machine.start("b", 30), machine.start("b", 30, on_wait=places.append)]
         await settle()
-        assert (queue.running, queue.waiting, queue.ahead_of("b"), places) == (3, 4, None, [0])
+        assert (queue.running, queue.waiting, queue.ahead_of("b"), places) == (3, 4, 0, [0])
         with pytest.raises(UnavailableError, match="`queue`"):
             await machine.run("d", 30)
-        await asyncio.sleep(0.3)
-        assert places[-1] is None
+        await asyncio.sleep(0.5)
+        assert None in places
         for task in tasks:
             task.cancel()
         await settle()
@@ -187,7 +209,7 @@ def test_the_queue_is_bounded_and_tells_places():
 
 def test_shared_work_takes_the_first_turn_of_all_who_want_it():
     async def scenario():
-        machine = Machine(FairQueue(3, 99, 99))
+        machine = Machine(FairQueue(3, 99, 99, paused_bytes=5))
         tasks = [machine.start("greedy", 30, key) for key in ("a", "b", "c", "d", "example")]
         await settle()
         assert machine.running == ["a", "b", "c"]
@@ -195,7 +217,7 @@ def test_shared_work_takes_the_first_turn_of_all_who_want_it():
         await settle()
         assert machine.running == ["a", "b", "example"]
         machine.queue.share("student", "d")
-        assert machine.queue.ahead_of("student") == 1
+        assert machine.queue.ahead_of("student") == 0
         for each in tasks:
             each.cancel()
         await settle()

@@ -150,7 +150,6 @@ def test_a_class_compiles_and_runs_while_others_hang(server):
         with ThreadPoolExecutor(60) as pool:
             assert list(pool.map(student, range(60))) == ["14\n"] * 60
         assert load(server) == (3, 5)
-        eventually(lambda: len(named(server, "hanging")) <= 6)
     eventually(lambda: load(server) == (0, 0))
 
 
@@ -160,7 +159,8 @@ def named(server, name):
 
 @pytest.fixture(scope="module")
 def narrow(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("narrow"), plugins=FAULTS, workers=1) as running:
+    settings = {"plugins": FAULTS, "workers": 1, "compile_bytes": 320 * MIB}
+    with Server(tmp_path_factory.mktemp("narrow"), **settings) as running:
         yield running
     assert "Traceback" not in running.log.read_text()
 
@@ -169,16 +169,21 @@ def stopped(processes):
     return [process for process in processes if process.status() == psutil.STATUS_STOPPED]
 
 
-def test_a_compilation_that_was_paused_or_begun_again_is_whole(narrow):
+def test_work_that_is_too_large_to_pause_begins_again_and_is_whole(narrow):
     def stages(salt):
         with narrow.client() as client:
-            body = {"source": misbehaving("slow", salt)}
+            body = {"source": misbehaving("heavy", salt)}
             answer = client.post("api/v1/compilations", json=body).json()
         return answer["ok"], [stage["key"] for stage in answer["stages"]]
 
     alone = stages(0)
     with ThreadPoolExecutor() as pool:
-        assert list(pool.map(stages, (1, 2, 3))) == [alone] * 3
+        answer = pool.submit(stages, 1)
+        (first,) = eventually(lambda: named(narrow, "slow"))
+        assert narrow.post("compilations", source=f"{SUM}// short")["ok"]
+        eventually(lambda: [worker for worker in named(narrow, "slow") if worker != first])
+        assert is_gone(first)
+        assert answer.result() == alone
     assert alone[0]
 
 
@@ -202,7 +207,7 @@ def test_a_pause_counts_neither_towards_the_limit_of_a_run_nor_in_its_time(narro
         narrow.post(f"compilations/{id_}/runs", stdin="1", engine=engine)
         answer = pool.submit(client.post, f"api/v1/compilations/{id_}/runs", json=body)
         (run,) = eventually(lambda: simulations(narrow))
-        time.sleep(0.5)  # now the newcomer looks the shorter, until it has had two seconds
+        time.sleep(0.7)  # it sinks, so that the newcomer goes first for over two seconds
         with compiling(narrow, misbehaving("hang")):
             eventually(lambda: stopped([run]))
             time.sleep(1.5)
