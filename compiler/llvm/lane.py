@@ -10,6 +10,7 @@ from compiler.llvm.codegen import generate_code, record_machine_passes, recordin
 from compiler.llvm.dump_flags import optimiser_flags
 from compiler.llvm.identities import Identities
 from compiler.llvm.lane_input import LaneInput
+from compiler.llvm.origins import shorten_inlining
 from compiler.llvm.process import LlvmError, run
 from compiler.llvm.timeline import Step, steps
 from compiler.trace.manifest import Phase
@@ -38,7 +39,7 @@ def compile_lane(source: str | Module, ctx: Context) -> ObjectCode:
         text = optimized.result.decode(errors="replace")
         if ctx.recorder:
             _Optimiser(given, ctx).record(optimized.log, text)
-        generated = generate_code(text, given.sources, ctx)
+        generated = generate_code(shorten_inlining(text), given.sources, ctx)
     except LlvmError as error:
         reason = " ".join(str(error).split()).removeprefix("error: <unknown>:0: ")[:300]
         message = f"LLVM cannot compile this for {ctx.options.target}"

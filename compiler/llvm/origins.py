@@ -4,6 +4,7 @@ Each instruction goes in with a line number of its own. LLVM keeps it on whateve
 instruction, and prints it in dumps and in `.loc` directives, from which we know the row again.
 """
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from compiler.trace.rows import Listing, Origin, Row
 
 FILE = "row"  # what LLVM prints before the number
 _FIRST_NODE = 10_000_000  # clear of the metadata that the module has already
+_DEEPEST_INLINING = 8
+_INLINED = re.compile(r"^(!\d+)( = (?:distinct )?!DILocation\(.*inlinedAt: )(!\d+)", re.MULTILINE)
 
 
 class Source(NamedTuple):
@@ -99,3 +102,19 @@ class Sources:
             f"!llvm.module.flags = !{{{flag}}}",
         ]
         return "\n".join([*lines, *nodes, ""])
+
+
+def shorten_inlining(module: str) -> str:
+    """Make what was inlined through very many calls look as if the outermost had inlined it.
+
+    We read only a location's own line, but LLVM's dumps spell out every call that led to it.
+    """
+    call_of = {match[1]: match[3] for match in _INLINED.finditer(module)}
+
+    def shortened(match: re.Match[str]) -> str:
+        call, depth = match[3], 1
+        while call in call_of:
+            call, depth = call_of[call], depth + 1
+        return f"{match[1]}{match[2]}{call}" if depth > _DEEPEST_INLINING else match[0]
+
+    return _INLINED.sub(shortened, module)

@@ -32,3 +32,9 @@ def test_a_chain_of_calls_counts_as_large_as_inlining_makes_it():
     assert shows_every_pass(call_chain(15))
     assert not shows_every_pass(call_chain(60))
     assert shows_every_pass(call_chain(60).replace("} f", "} // f").replace(") }\n", "\na }\n"))
+
+
+def test_deeply_inlined_code_still_knows_its_line():
+    compilation = compile(call_chain(14), Options(lane="llvm")).check()
+    calls = [r for r in compilation.trace.listing("asm", "main").rows() if "rintln" in r.text]
+    assert {row.span.line for row in calls} == set(range(2, 16))

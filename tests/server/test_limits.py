@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pytest
 
 from app.limits import LIMIT_NAMES
+from benchmarks.scaling import call_chain
 from compiler.limits import MIB
 from tests.cli.support import phiscope
 from tests.server.support import ENDLESS, SUM
@@ -153,3 +154,9 @@ def test_limits_can_be_lowered(server, compiled):
     run = server.post(f"compilations/{endless['id']}/runs", stdin="0")
     assert run["outcome"] == "limit"
     assert "0.2" in run["message"]
+
+
+def test_a_time_limit_that_is_met_inside_llvm_says_so(server):
+    request = {"options": {"lane": "llvm"}, "limits": {"compile_seconds": 3}}
+    stopped = server.post("compilations", source=call_chain(400), **request)
+    assert stopped["diagnostics"][0]["message"].endswith("was stopped in `llvm-optimizer`")
