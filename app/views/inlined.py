@@ -1,9 +1,13 @@
 """Where a function's code went when the function was inlined away."""
 
+from weakref import WeakKeyDictionary
+
 from app.views.summaries import summary
 from compiler.trace.chunks import unpack
 from compiler.trace.manifest import Stage, Trace
 from compiler.trace.rows import Listing
+
+_HEIRS: WeakKeyDictionary[Trace, dict[str, dict[str, str]]] = WeakKeyDictionary()  # by stage
 
 
 def hosts(trace: Trace, function: str) -> list[str]:
@@ -12,12 +16,24 @@ def hosts(trace: Trace, function: str) -> list[str]:
     for stage in trace.manifest.stages:
         names.append(function)  # the stage that removes it still shows it, going
         if function in stage.removed:
-            # LLVM deletes a function at a later stage than the one that changed its callers.
-            callers = [f for f in stage.changed if f in stage.functions] or stage.functions
-            shares = {f: len(source_lines(trace, stage, f, function)) for f in callers}
-            if any(shares.values()):
-                function = max(shares, key=shares.__getitem__)
+            function = _heirs(trace, stage).get(function, function)
     return names
+
+
+def _heirs(trace: Trace, stage: Stage) -> dict[str, str]:
+    """For each function that the stage removed, the one that has most of its code."""
+    known = _HEIRS.setdefault(trace, {})
+    if stage.key not in known:
+        # LLVM deletes a function at a later stage than the one that changed its callers.
+        callers = [name for name in stage.changed if name in stage.functions] or stage.functions
+        shares = [
+            (len(lines), function, caller)
+            for caller in callers
+            for function, lines in _lines_by_origin(trace, stage.functions[caller]).items()
+        ]
+        shares.sort(key=lambda share: -share[0])
+        known[stage.key] = {function: caller for _, function, caller in reversed(shares)}
+    return known[stage.key]
 
 
 def source_lines(trace: Trace, stage: Stage, host: str, function: str) -> list[int]:

@@ -15,6 +15,7 @@ from compiler.trace.manifest import Stage
 from compiler.trace.rows import Listing, Row
 
 _VECTOR = re.compile(r"<\d+ x i\d+>")
+_MENTIONS_VECTORS = re.compile(r"Simd|<\s*\d+\s+x\s")
 _ONLY_CARRIES = re.compile(
     r"= (load|phi|alloca|getelementptr|\w+value|select i1|call(?!.*@llvm\.))"
 )
@@ -44,6 +45,8 @@ def _has_vectors(scene: Scene) -> bool:
 
 def _had_vectors(scene: Scene) -> bool:
     """Whether the program computed with vectors before it was optimised."""
+    if not _MENTIONS_VECTORS.search(scene.compiled.request.source):  # most need not be read
+        return False
     first = next(stage for stage in scene.manifest.stages if stage.form == "ir")
     return any(_computes_with_vectors(scene.trace, chunk) for chunk in first.functions.values())
 

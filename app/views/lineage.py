@@ -135,14 +135,15 @@ class Lineage:
             [row for row in self.rows(at, function) if row.opcode not in _TAKE_NO_CODE]
             for at in (index - 1, index)
         )
-        sources = [[row.origins[:1] for row in rows] for rows in (olds, news)]
+        before, after = ([row.origins[:1] for row in rows] for rows in (olds, news))
         if self.stages[index - 1].form == "machine":  # printing keeps the order
-            for _, old_start, old_end, start, end in SequenceMatcher(None, *sources).get_opcodes():
+            matcher = SequenceMatcher(None, before, after)
+            for _, old_start, old_end, start, end in matcher.get_opcodes():
                 if old_end - old_start == end - start:
                     yield from zip(olds[old_start:old_end], news[start:end], strict=True)
         else:
-            sharing, by_source = Counter(sources[0]), dict(zip(sources[0], olds, strict=True))
-            for source, new in zip(sources[1], news, strict=True):
+            sharing, by_source = Counter(before), dict(zip(before, olds, strict=True))
+            for source, new in zip(after, news, strict=True):
                 if source and sharing[source] == 1:
                     yield by_source[source], new
 

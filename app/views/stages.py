@@ -10,8 +10,9 @@ def counterpart(stages: list[Stage], index: int, others: list[Stage]) -> int:
 
     Keys will not do: without the first `sccp`, the second one is called `sccp` and not `sccp.2`.
     """
-    names = ([stage.name for stage in each] for each in (stages, others))
-    for tag, start, end, low, high in SequenceMatcher(None, *names, autojunk=False).get_opcodes():
+    mine, theirs = ([stage.name for stage in each] for each in (stages, others))
+    matcher = SequenceMatcher(None, mine, theirs, autojunk=False)
+    for tag, start, end, low, high in matcher.get_opcodes():
         if start <= index < end:
             if tag == "equal":
                 return low + index - start

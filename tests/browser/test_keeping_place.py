@@ -23,7 +23,8 @@ def test_intervals_keeps_its_scrolling_and_the_spill_list_its_focus(explorer):
     chart = explorer.view.locator("#intervals")
     scrolled = chart.evaluate("chart => (chart.scrollTop = 1e6, chart.scrollTop)")
     assert scrolled > 50
-    chart.locator(".heads").get_by_role("button", name="c", exact=True).click()
+    head = chart.locator(".heads").get_by_role("button", name="c", exact=True).bounding_box()
+    explorer.page.mouse.click(head["x"] + 5, head["y"] + 5)  # a locator's click would scroll
     expect(explorer.view.locator("#allocation-value")).to_be_visible()
     assert chart.evaluate("chart => chart.scrollTop") == scrolled
 

@@ -92,6 +92,6 @@ def test_the_picture_says_how_many_roots_it_leaves_out(view):
         below + *a
     }
     fn main() { printlnInt(hold(34)); }"""
-    deep = view(source, gc_stress="1", opt="1", collection="999")
+    deep = view(source, gc_stress="1", opt="1", collection="35")
     assert "From the roots the first 24 of 3" in deep
     assert "the first" not in view(source, gc_stress="1", opt="1", collection="3")
