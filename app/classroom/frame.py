@@ -11,7 +11,7 @@ from app.store.rooms import StoredFrame
 
 
 class Scroll(Struct, frozen=True):
-    """How far down the presenter has scrolled each pane, from 0 to 1."""
+    """How far down each pane is, from 0 to 1, in a step whose state has no `place`."""
 
     source: float = 0
     view: float = 0
@@ -35,6 +35,7 @@ class Frame(Struct, kw_only=True):
     state: dict[str, str]
     caption: str = ""
     scroll: Scroll = Scroll()
+    faulty: bool = False  # the source has errors, so the panes are of an earlier text
 
     def encode(self) -> bytes:
         return zlib.compress(msgspec.json.encode(self), 1)

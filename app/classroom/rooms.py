@@ -119,6 +119,7 @@ async def _frame(scene: Scene, presented: Presented, *, counts: bool) -> Frame:
         state=dict(state),
         caption=presented.caption,
         scroll=presented.scroll,
+        faulty=presented.faulty,
     )
 
 

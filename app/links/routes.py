@@ -10,6 +10,7 @@ from app.links.library import Library, step_of
 from app.links.pinning import page_state
 from app.page.shell import render_page
 from app.service.service import Service
+from app.views.state import spell
 from app.web.parts import json_response, public_url, read_json, service_of
 from compiler.options import Language
 
@@ -87,10 +88,16 @@ async def _page(
         "index": index,
         "outdated": opened.outdated,
         "unfinished": opened.unfinished,
-        "steps": [{"caption": s.caption, "label": s.label} for s in link.steps],
+        "steps": [{"caption": s.caption, "label": s.label, "at": _spot(s)} for s in link.steps],
     }
     title = f"{link.title} · phiscope"
     return render_page(request, state, opened.source, opened.language, title=title, link=facts)
+
+
+def _spot(step: Step) -> dict[str, str]:
+    """What the step's caption speaks of (static/src/extras/lecture.js)."""
+    spot = {key: spell(step.view.get(key)) for key in ("stage", "against", "function", "tab")}
+    return spot | {"c": step.compilation}
 
 
 async def _open(service: Service, step: Step) -> _Opened:

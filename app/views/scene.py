@@ -151,12 +151,13 @@ class Scene:
         return -1 if self.ignores_stage else self.position
 
     @cached_property
+    def selected(self) -> Selection:
+        """As it was made, perhaps in another function than the one on show."""
+        return Selection.parse(self.state.get("sel", ""), self.chosen_function, self.compiled.id)
+
+    @cached_property
     def selection(self) -> Selection:
-        selection = Selection.parse(self.state.get("sel", ""), self.function)
-        if self.function == self.chosen_function:
-            return selection
-        # Its ids are the chosen function's, but a place in the source is the same in a copy.
-        return Selection(self.function, line=selection.line)
+        return self.selected.seen_in(self.function)
 
     def number(self, key: str, default: int = 0) -> int:
         """A key of the state that should hold an integer, as a hand-edited URL may not."""

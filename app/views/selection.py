@@ -1,7 +1,13 @@
-"""What the user has selected, as static/src/core/selection.js writes it: `IDS@SPAN@VALUE`."""
+"""What the user has selected, as static/src/core/selection.js writes it.
+
+That is `COMPILATION/FUNCTION/IDS@SPAN@VALUE`, with the start of the compilation's id and the
+function's name percent-encoded. Without those two, as in links of format 1, the ids are of the
+compilation and the function that the state chooses.
+"""
 
 from contextlib import suppress
 from typing import NamedTuple, Self
+from urllib.parse import unquote
 
 from compiler.trace.rows import BlockRows, Row
 
@@ -13,10 +19,19 @@ class Selection(NamedTuple):
     value: str = ""  # as the listing spells it
 
     @classmethod
-    def parse(cls, text: str, function: str) -> Self:
-        ids, span, value = [*text.split("@", 2), "", ""][:3]
+    def parse(cls, text: str, function: str, compilation: str = "") -> Self:
+        head, span, value = [*text.split("@", 2), "", ""][:3]
         line = next(iter(_numbers(span.split(":"))), None)
-        return cls(function, _numbers(ids.split(",")), line, value)
+        if head.count("/") == 2:
+            start, name, head = head.split("/")
+            if compilation and not compilation.startswith(start):
+                return cls(function, line=line)
+            function = unquote(name)
+        return cls(function, _numbers(head.split(",")), line, value)
+
+    def seen_in(self, function: str) -> "Selection":
+        """In another function the ids mean nothing, but a copy keeps its place in the source."""
+        return self if function == self.function else Selection(function, line=self.line)
 
     def is_origin_of(self, item: Row | BlockRows) -> bool:
         return any(name == self.function and id_ in self.ids for name, id_ in item.origins)

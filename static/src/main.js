@@ -7,6 +7,7 @@ import "./core/keys.js";
 import "./core/opcodes.js";
 import "./core/passes.js";
 import "./core/picker.js";
+import "./core/recent.js";
 import "./core/selection.js";
 import "./core/sources.js";
 import { mountAll } from "./core/mount.js";

@@ -57,14 +57,19 @@ def expect_text(followers, selector, text):
         expect(follower.page.locator(selector)).to_contain_text(text)
 
 
-def test_a_presenter_drives_two_followers(visitor, server):
-    teacher = visitor().open(SUM, stage="lower", function="main")
+def start_room(teacher):
     teacher.page.get_by_role("button", name="Present").click()
     teacher.page.get_by_role("button", name="Start a room").click()
     expect(teacher.page.get_by_alt_text("QR code")).to_be_visible()
     code = teacher.page.locator("#room-code").inner_text()
-    secret = teacher.page.evaluate("JSON.parse(sessionStorage['phiscope.room:/']).secret")
     teacher.press("Escape")
+    return code
+
+
+def test_a_presenter_drives_two_followers(visitor, server):
+    teacher = visitor().open(SUM, stage="lower", function="main")
+    code = start_room(teacher)
+    secret = teacher.page.evaluate("JSON.parse(sessionStorage['phiscope.room:/']).secret")
 
     wire, asked = Wire(server), []
     both = laptop, phone = visitor(), visitor(viewport=PHONE)

@@ -2,7 +2,6 @@
 //   data-set='{"tab": "run"}'   on anything clickable
 //   data-state="regalloc"       on an input or select; data-default is what an absent key means
 //   <form data-state-form>      sets the key of each named field on submit
-//   data-state-typed            on a named field: keeps its text in the state, and redraws nothing
 
 import { byId } from "./dom.js";
 import { afterSwap } from "./mount.js";
@@ -44,10 +43,6 @@ document.addEventListener("click", ({ target }) => {
   target.closest("[data-close]")?.closest("dialog").close();
 });
 
-document.addEventListener("input", ({ target }) => {
-  if ("stateTyped" in target.dataset) update({ [target.name]: target.value }, { replace: true, cause: "typing" });
-});
-
 // A popover opens under its button.
 document.addEventListener(
   "beforetoggle",
@@ -67,14 +62,5 @@ function showState() {
   }
 }
 
-/** The server sends back the text that it was asked with, and the user may have typed on since. */
-function showTyped() {
-  for (const field of document.querySelectorAll("[data-state-typed]")) {
-    const text = state[field.name] ?? "";
-    if (field.value !== text) field.value = text;
-  }
-}
-
 subscribe(showState);
 afterSwap(showState);
-afterSwap(showTyped);

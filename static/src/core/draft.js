@@ -1,21 +1,90 @@
-// The user's text outlives a reload (this tab's draft) and a closed browser (the latest draft).
+// The user's own programs. A tab keeps the latest text of each for Back and reload, and the
+// browser keeps the last twenty as Recent. A draft is
+//   id       its name in this tab's history entries
+//   slot     its name in Recent
+//   edited   whether the source is the user's, rather than only the input or the wish to keep it
+//   source, state, and the time when either text last changed
 
-import { stored } from "./storage.js";
+import { typedInput } from "./run.js";
+import { toast } from "./status.js";
+import { newId, shelf, stored, wasReloaded } from "./storage.js";
 
-const inTab = stored("sessionStorage", "draft");
-const latest = stored("localStorage", "draft");
+const MOST = 20;
+const TRIFLE = 20; // characters: less is not worth a place of its own
 
-export function saveDraft(source, state) {
-  inTab.set({ source, state });
-  latest.set({ source, state });
+const inMemory = new Map();
+const inTab = shelf("sessionStorage", "program");
+const recent = shelf("localStorage", "program");
+let warned = false;
+
+const newestFirst = (kept) => kept.entries().sort(([, a], [, b]) => b.time - a.time);
+const sameText = (a, b) =>
+  a.source === b.source && JSON.stringify(typedInput(a.state)) === JSON.stringify(typedInput(b.state));
+
+export const recentDrafts = () => newestFirst(recent).map(([, draft]) => draft);
+export const forgetDraft = ({ slot }) => recent.at(slot).remove();
+export const findDraft = (id) => inMemory.get(id) ?? inTab.at(id).get();
+
+/** The oldest make room, unless even that is not enough. */
+function put(kept, id, draft) {
+  if (kept.at(id).get() && kept.at(id).set(draft)) return true;
+  const others = newestFirst(kept).filter(([other]) => other !== id);
+  const dropped = [];
+  while (others.length >= MOST || !kept.at(id).set(draft)) {
+    if (!others.length) {
+      for (const [other, value] of dropped) kept.at(other).set(value);
+      return false;
+    }
+    dropped.push(others.pop());
+    kept.at(dropped.at(-1)[0]).remove();
+  }
+  return true;
 }
 
-/** A reload of this tab now shows something that is not the user's own work. */
-export const leaveDraft = inTab.remove;
+/** Whether one change took most of a text away, as pasting another program over it does. */
+function displaces(old, text) {
+  const shorter = Math.min(old.length, text.length);
+  let [head, tail] = [0, 0];
+  while (head < shorter && old[head] === text[head]) head++;
+  while (head + tail < shorter && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
+  return old.length - head - tail > Math.max(TRIFLE, old.length / 2);
+}
 
-/** The draft that this visit should open on, if any: an address that names a program wins. */
+/** A draft stays in its slot unless that would cost the text there, which another tab may have written. */
+function slotFor(before, draft) {
+  const there = before.slot && recent.at(before.slot).get();
+  if (there && sameText(there, before) && !displaces(there.source, draft.source)) return before.slot;
+  return recentDrafts().find((other) => sameText(other, draft))?.slot ?? newId();
+}
+
+/** Returns the draft as it is now kept. */
+export function saveDraft(before, source, state) {
+  const draft = { ...before, source, state: { ...state } };
+  if (!before.time || !sameText(before, draft)) draft.time = Date.now();
+  draft.slot = slotFor(before, draft);
+  inMemory.set(draft.id, draft);
+  put(inTab, draft.id, draft);
+  if (!source.trim()) forgetDraft(draft);
+  else if (!put(recent, draft.slot, draft) && !warned) {
+    warned = true;
+    toast("This browser has no room to keep your program. Share makes a link that lasts.");
+  }
+  return draft;
+}
+
+/** Format 1 kept one draft for the browser and one for the tab. */
+function adopt(storage) {
+  const place = stored(storage, "draft");
+  const old = place.get();
+  if (!old) return null;
+  const draft = saveDraft({ id: newId(), edited: true }, old.source, old.state);
+  if (recent.at(draft.slot).get()) place.remove();
+  return draft;
+}
+
+/** The draft that a visit opens on when its history entry names none: an address that names a program wins. */
 export function openingDraft(isBareAddress) {
-  const reloaded = performance.getEntriesByType("navigation")[0]?.type === "reload";
-  if (reloaded) return inTab.get();
-  return isBareAddress ? latest.get() : null;
+  const [ofTab, ofBrowser] = ["sessionStorage", "localStorage"].map(adopt);
+  if (wasReloaded) return ofTab;
+  return isBareAddress ? (ofBrowser ?? recentDrafts().find(({ edited }) => edited)) : null;
 }

@@ -2,11 +2,11 @@
 // A span is [line, column, endLine, endColumn], from 1, with columns in code points.
 
 import { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
-import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
+import { defaultKeymap, history, historyKeymap, indentWithTab, isolateHistory } from "@codemirror/commands";
 import { bracketMatching, indentOnInput, indentUnit } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
 import { search, searchKeymap } from "@codemirror/search";
-import { Annotation, Compartment, EditorState, StateEffect, StateField } from "@codemirror/state";
+import { Annotation, Compartment, EditorState, StateEffect, StateField, Transaction } from "@codemirror/state";
 import { Decoration, EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
 import { boot } from "./boot.js";
 import { byId } from "./dom.js";
@@ -82,14 +82,14 @@ const view = new EditorView({
 export const getSource = () => view.state.doc.toString();
 export const focusEditor = () => view.focus();
 
-/** Replace the text without announcing an edit. Undo brings the old text back. */
-export function showSource(text) {
+/** Replace the text without announcing an edit. If it is `undoable`, Undo brings the old text back. */
+export function showSource(text, { undoable = true } = {}) {
   if (text === getSource()) return;
   view.dispatch({
     changes: { from: 0, to: view.state.doc.length, insert: text },
     selection: { anchor: 0 },
     scrollIntoView: true,
-    annotations: byPage.of(true),
+    annotations: [byPage.of(true), Transaction.addToHistory.of(undoable), isolateHistory.of("full")],
   });
   showDiagnostics([]);
 }

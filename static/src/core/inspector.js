@@ -3,6 +3,7 @@
 import { byId } from "./dom.js";
 import { swap } from "./mount.js";
 import { ask, latest } from "./net.js";
+import { revealSelection } from "./place.js";
 import { state, subscribe } from "./state.js";
 
 const panel = byId("inspector");
@@ -11,7 +12,7 @@ export async function showHistory(html) {
   panel.hidden = !html.trim();
   if (panel.hidden) return;
   await swap(panel, html);
-  document.querySelector("#view .row.is-selected")?.scrollIntoView({ block: "nearest" });
+  revealSelection("nearest");
 }
 
 const load = latest(async (signal) => {

@@ -1,29 +1,36 @@
 // The program in the editor: compiling it as it is typed, and replacing it.
 // `state.c` names the last compilation that could be shown, so a typo never blanks the views.
+// A history entry names its program, so Back changes the view and finds that program's latest text.
 
 import { boot } from "./boot.js";
 import { byId } from "./dom.js";
-import { leaveDraft, openingDraft, saveDraft } from "./draft.js";
+import { findDraft, openingDraft, saveDraft } from "./draft.js";
 import { editorEvents, getSource, goTo, showDiagnostics, showLanguage, showSource } from "./editor.js";
 import { swap } from "./mount.js";
 import { ask, jsonLines, latest, reason } from "./net.js";
-import { attach, onTravel, reset, state, subscribe, update } from "./state.js";
-import { NO_ANSWER, showStatus } from "./status.js";
+import { holdPlace } from "./place.js";
+import { typedInput, withInput } from "./run.js";
+import { attach, reset, state, subscribe, update } from "./state.js";
+import { NO_ANSWER, showStatus, toast } from "./status.js";
+import { newId } from "./storage.js";
 
 const TYPING_PAUSE_MS = 300;
 const QUICK_COMPILE_MS = 200; // a compilation this quick is shown whole, so nothing flickers
 const RECONNECT_MS = 3000;
+const HOME = new URL(document.baseURI).pathname;
 
-/** Dispatches "progress" when `state.c` has more stages, and "finished". */
+/** Dispatches "progress" when `state.c` has more stages, "finished", and "replaced" by another program. */
 export const programEvents = new EventTarget();
 
 let timer;
-let edited = false; // whether the text is the user's own, rather than an example's or a link's
+let program = {}; // a draft (draft.js) if it is the user's `own`; an example or a link has only an id
+
+export const currentSlot = () => program.slot;
 
 const run = latest(async (signal) => {
   const source = getSource();
   const started = performance.now();
-  attach({ source, compiled: false, edited }); // so that Back finds it, whatever the answer is
+  attach({ source, compiled: false });
   showStatus("busy", "Compiling…");
   const onWait = (seconds) => showStatus("waiting", `The server is busy. Trying again in ${seconds} s; your text is safe.`);
   const response = await ask("compile", { source }, { signal, onWait });
@@ -61,7 +68,8 @@ function fail(message) {
   settle(true);
 }
 
-function settle(stale) {
+/** If `stale`, the views are of an earlier text than the editor's. */
+export function settle(stale) {
   document.body.toggleAttribute("data-stale", stale);
   delete document.body.dataset.compiling;
 }
@@ -96,18 +104,55 @@ function finish(outcome) {
   settle(state.c !== id);
 }
 
+function keep() {
+  if (program.own) program = saveDraft(program, getSource(), state);
+}
+
+/** The user's own program leaves the address of a link or a room, which would open on theirs. */
+function record(source, compiled, { push = false } = {}) {
+  const { id, own, edited } = program;
+  attach({ program: id, edited, source, compiled }, { push, path: own && push ? HOME : undefined });
+}
+
+/** `compiled` says that `next.c` is the compilation of `source`. */
+function show(chosen, source, { place, ...next }, { compiled, push = false, cause = "page" }) {
+  keep();
+  const replaced = chosen.id !== program.id;
+  if (replaced && program.edited && source !== getSource()) toast("Your program is kept under Recent.");
+  const undoable = Boolean(program.id) && cause !== "live";
+  program = chosen;
+  record(source, compiled, { push });
+  showSource(source, { undoable });
+  reset(next, { replace: true, cause });
+  keep();
+  if (cause !== "live") holdPlace(place);
+  if (replaced) programEvents.dispatchEvent(new Event("replaced"));
+  if (compiled) showCompiled({ quietly: cause === "live" });
+  else compile();
+}
+
 /**
  * Put another program in the editor, in the state `next`; Back returns to this one.
- * With `next.c` it is taken as compiled already.
+ * With `next.c` it is taken as compiled already. With a draft as `own`, it is kept as the user's.
  */
-export function setSource(source, next = {}, { replace = false, own = false, cause = "page" } = {}) {
-  attach({ source, compiled: Boolean(next.c), edited: (edited = own) }, { push: !replace });
-  showSource(source);
-  reset(next, { replace: true, cause });
-  if (own) saveDraft(source, state);
-  else leaveDraft();
-  if (next.c) showCompiled({ quietly: cause === "live" });
-  else compile();
+export function setSource(source, next = {}, { replace = false, own = null, cause = "page" } = {}) {
+  const chosen = { ...own, own: Boolean(own), id: newId() };
+  show(chosen, source, next, { compiled: Boolean(next.c), push: !replace, cause });
+}
+
+/** A half-typed loop may never end, so only a visible Run tab follows the typing. */
+const afterEdit = ({ tab, ran }) => ({ sel: null, example: null, ran: tab === "run" ? ran : null });
+
+/** Show a history entry's view of its program, with the text and input as the user last had them. */
+function resume({ state: left, attached }, { trusted, cause }) {
+  keep();
+  const draft = findDraft(attached.program);
+  const chosen = draft ?? { id: attached.program ?? newId(), own: attached.edited, edited: attached.edited };
+  const source = draft?.source ?? attached.source;
+  const same = source === attached.source;
+  let next = draft ? withInput(left, typedInput(draft.state)) : left;
+  if (!same) next = { ...next, ...afterEdit(next), c: draft.state.c };
+  show(chosen, source, next, { compiled: trusted && same && attached.compiled, cause });
 }
 
 function showCompiled({ quietly = false } = {}) {
@@ -116,48 +161,44 @@ function showCompiled({ quietly = false } = {}) {
   byId("problems").replaceChildren();
   showStatus("ok", "Compiled");
   settle(false);
-  if (!quietly) queueMicrotask(loadOutcome); // on Back, the state changes a moment later
+  if (!quietly) loadOutcome();
 }
 
 export function startProgram() {
-  const bare = !location.search && location.pathname === new URL(document.baseURI).pathname;
-  const draft = openingDraft(bare);
   const entry = history.state; // after a reload, or Back from another site
-  const source = draft?.source ?? entry?.attached.source ?? boot.source;
-  const opening = { ...(entry?.state ?? draft?.state ?? boot.state) };
-  const known = source === boot.source && opening.c && opening.c === boot.state.c;
-  edited = Boolean(draft ?? entry?.attached.edited);
-  showSource(source);
-  attach({ source, compiled: known, edited });
-  reset(opening, { replace: true, cause: "page" });
-  if (source !== boot.source) byId("expired")?.remove();
-  if (known) showCompiled();
-  else compile();
+  const draft = openingDraft(!location.search && location.pathname === HOME);
+  if (entry && (entry.attached.program || !draft)) {
+    // The server may have forgotten the compilation since.
+    const trusted = entry.attached.source === boot.source && entry.state.c === boot.state.c;
+    resume(entry, { trusted, cause: "page" });
+  } else if (draft) {
+    show({ ...draft, own: true, id: newId() }, draft.source, draft.state, { compiled: false });
+  } else {
+    setSource(boot.source, boot.state, { replace: true });
+  }
+  if (getSource() !== boot.source) byId("expired")?.remove();
 }
 
 editorEvents.addEventListener("edit", () => {
-  const source = getSource();
   // The first edit of an example leaves the example behind for Back.
-  if (!edited) attach({ source, compiled: false, edited: (edited = true) }, { push: true });
-  // A half-typed loop may never end, so only a visible Run tab follows the typing.
-  update({ sel: null, example: null, ran: state.tab === "run" ? state.ran : null }, { replace: true });
-  saveDraft(source, state);
+  if (!program.edited) {
+    program = { ...program, id: newId(), own: true, edited: true };
+    record(getSource(), false, { push: true });
+  }
+  update(afterEdit(state), { replace: true });
+  keep();
   compileLater(TYPING_PAUSE_MS);
 });
 
 subscribe((changed, cause) => {
-  if (edited) saveDraft(getSource(), state);
+  if (cause === "typing") program.own = true;
+  keep();
   const outdated = boot.compileKeys.some((key) => changed.has(key)) || (changed.has("c") && !state.c);
   if (cause === "user" && outdated) compile();
 });
 
-onTravel((entry) => {
-  edited = entry.edited;
-  showSource(entry.source);
-  if (!edited) leaveDraft();
-  if (entry.compiled) showCompiled();
-  else compileLater(0);
-});
+addEventListener("popstate", ({ state: entry }) => entry && resume(entry, { trusted: true, cause: "history" }));
+addEventListener("pagehide", keep); // another tab may have gone on with the same draft
 
 byId("problems").addEventListener("click", ({ target }) => {
   const place = target.closest("[data-go]")?.dataset.go;

@@ -4,16 +4,19 @@
 //   data-span="4:9:4:14"  its place in the source
 //   data-def="%x"         the values that it defines; a `.v` element inside it names a value
 // Under data-space="x86_64" ids are that listing's own, and only data-from relates them to others.
-// `state.sel` is "IDS@SPAN@VALUE" with the element's own id first (app/views/selection.py).
+// `state.sel` is "OWNER/IDS@SPAN@VALUE" with the element's own id first (app/views/selection.py).
+// Ids count per function and compilation, which OWNER names; anywhere else only SPAN holds.
 
 import { byId } from "./dom.js";
 import { editorEvents, markSource } from "./editor.js";
 import { afterSwap } from "./mount.js";
 import { ask, latest } from "./net.js";
-import { state, subscribe, update } from "./state.js";
-import { loadView, shown } from "./workspace.js";
+import { revealSelection } from "./place.js";
+import { constrain, state, subscribe, update } from "./state.js";
+import { chosenFunction, loadView, shown } from "./workspace.js";
 
 const SELECTABLE = "[data-id], [data-span]";
+const OWNER_DIGITS = 8; // of a compilation's id
 const view = byId("view");
 const lit = { selected: [], hovered: [] };
 
@@ -39,13 +42,33 @@ function describe(target) {
 }
 
 function parse(text = "") {
-  const [ids = "", span = "", ...value] = text.split("@");
+  const [head, span = "", ...value] = text.split("@");
+  const ids = head.split("/").at(-1);
   return {
+    owner: head.slice(0, head.length - ids.length),
     own: ids.split(",")[0],
     ids: new Set(ids.split(",").filter(Boolean)),
     span: span ? span.split(":").map(Number) : null,
     value: value.join("@"),
   };
+}
+
+const ownerName = (name) => `${state.c?.slice(0, OWNER_DIGITS)}/${encodeURIComponent(name ?? "")}/`;
+
+/** A control names a row by its ids alone, and so does a link of format 1. */
+function owned(text, name) {
+  const { owner, ids } = parse(text ?? "");
+  return owner || !ids.size || !state.c ? text : ownerName(name) + text;
+}
+
+constrain((next, patch) => {
+  if (patch.sel) return { ...next, sel: owned(patch.sel, patch.function ?? shown().function) };
+  const leaves = "c" in patch && patch.c !== state.c;
+  return leaves ? { ...next, sel: owned(next.sel, chosenFunction()) } : next;
+});
+
+function isOfAnother({ owner }) {
+  return owner ? owner !== ownerName(shown().function) : "following" in shown();
 }
 
 const notAfter = (line, column, otherLine, otherColumn) =>
@@ -72,8 +95,7 @@ function light(kind, text) {
   lit[kind] = [];
   if (!text) return;
   const selection = parse(text);
-  // The selection's ids are of a function that has been inlined into this one.
-  if (kind === "selected" && "following" in shown()) Object.assign(selection, { ids: new Set(), value: "" });
+  if (kind === "selected" && isOfAnother(selection)) Object.assign(selection, { ids: new Set(), value: "" });
   for (const element of view.querySelectorAll(SELECTABLE)) {
     const found = relation(element, selection);
     if (found) lit[kind].push([element, kind === "selected" && found !== "self" ? "is-related" : `is-${kind}`]);
@@ -94,24 +116,8 @@ function hover(text, { inSource = false } = {}) {
 
 /** Select what `element` stands for, as a click on it would. */
 export function select(element) {
-  if ("following" in shown()) {
-    delete shown().following;
-    update({ function: shown().function, sel: null }, { replace: true, cause: "typing" });
-  }
+  if ("following" in shown()) update({ function: shown().function, sel: null }, { replace: true });
   update({ sel: describe(element) }, { replace: true });
-}
-
-/** Scroll to the selection unless some of it is in sight. False if the tab has none of it. */
-function reveal() {
-  const own = view.querySelectorAll(".is-selected");
-  const rows = [...(own.length ? own : view.querySelectorAll(".is-related"))].filter((e) => e instanceof HTMLElement);
-  const frame = view.getBoundingClientRect();
-  const inSight = (row) => {
-    const { top, bottom } = row.getBoundingClientRect();
-    return top >= frame.top && bottom <= frame.bottom;
-  };
-  if (!rows.some(inSight)) rows[0]?.scrollIntoView({ block: "center" });
-  return lit.selected.length > 0;
 }
 
 /** The line's code may be folded away, or in another function. */
@@ -129,7 +135,7 @@ view.addEventListener("mouseleave", () => hover(""));
 view.addEventListener("click", ({ target }) => {
   if (target.closest("a, input, select, textarea, summary") || !getSelection().isCollapsed) return;
   const text = describe(target);
-  if (text === state.sel) update({ sel: null }, { replace: true });
+  if (owned(text, shown().function) === state.sel) update({ sel: null }, { replace: true });
   else if (text) select(target);
 });
 
@@ -155,12 +161,13 @@ editorEvents.addEventListener("cursor", ({ detail: line }) => {
   // The editor is in the middle of an update, and must not be given another.
   queueMicrotask(() => {
     update({ sel: text }, { replace: true });
-    if (!reveal()) locate(line);
+    revealSelection();
+    if (!lit.selected.length) locate(line);
   });
 });
 
 subscribe((changed, cause) => {
-  // Ids count per function, so in another function they would name strangers.
+  // Choosing another function puts a value's history away.
   const moved = cause === "user" && changed.has("function") && !changed.has("sel");
   if (moved && parse(state.sel).ids.size) return update({ sel: null }, { replace: true });
   if (!changed.has("sel")) return;
@@ -170,4 +177,4 @@ subscribe((changed, cause) => {
 });
 
 afterSwap(() => light("selected", state.sel));
-view.addEventListener("viewshown", reveal);
+view.addEventListener("viewshown", () => revealSelection());

@@ -5,10 +5,12 @@ import { byId } from "./dom.js";
 import { ask, patientFetch, reason } from "./net.js";
 import { showPane } from "./panes.js";
 import { setSource } from "./program.js";
+import { typedInput } from "./run.js";
 import { state } from "./state.js";
 import { NO_ANSWER, toast } from "./status.js";
 import { shown } from "./workspace.js";
 
+const own = { edited: true };
 const keep = (keys) => Object.fromEntries(keys.map((key) => [key, state[key]]));
 
 /** Call `use` with the JSON that a request answers, or say why there is none. */
@@ -25,8 +27,8 @@ function openFile(file) {
   }
   // The server decodes it, so that a file means the same here as on the command line.
   const request = patientFetch("page/decode", { method: "POST", body: file });
-  const options = keep([...boot.compileKeys.filter((key) => key !== "language"), "a"]);
-  return receive(request, ({ source }) => setSource(source, options, { own: true }));
+  const options = keep([...boot.compileKeys.filter((key) => key !== "language"), "a", "compare"]);
+  return receive(request, ({ source }) => setSource(source, { ...options, ...typedInput() }, { own }));
 }
 
 byId("file").addEventListener("change", async ({ target }) => {
@@ -62,6 +64,6 @@ document.addEventListener("click", (event) => {
 
 document.addEventListener("click", ({ target }) => {
   if (!target.closest("[data-open-stage]")) return;
-  const next = { ...keep([...boot.compileKeys, "a", "stdin"]), language: null, stage: "input", function: shown().function };
-  receive(ask("stage-text"), ({ source }) => setSource(source, next, { own: true }));
+  const next = { ...keep([...boot.compileKeys, "a"]), ...typedInput(), language: null, stage: "input", function: shown().function };
+  receive(ask("stage-text"), ({ source }) => setSource(source, next, { own }));
 });

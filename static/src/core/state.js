@@ -5,6 +5,7 @@ const LONGEST_URL_VALUE = 2000; // a longer one, such as a big input, stays in t
 
 export const state = {};
 const listeners = [];
+const rules = [];
 const attached = {};
 
 /**
@@ -15,35 +16,40 @@ export function subscribe(listener) {
   listeners.push(listener);
 }
 
+/** Have `rule(next, patch)` return each state that `update` is about to make, put right. */
+export function constrain(rule) {
+  rules.push(rule);
+}
+
+/** The object that a key holds as JSON, as it may not in a hand-edited address. */
+export function parsed(text) {
+  try {
+    return JSON.parse(text ?? "{}") ?? {};
+  } catch {
+    return {};
+  }
+}
+
 /** Change some keys; null or "" removes one. With `replace`, Back skips the change. */
 export function update(patch, { replace = false, cause = "user" } = {}) {
   const moves = ["stage", "function"].some((key) => key in patch && patch[key] !== state[key]);
   const kept = Object.entries(state).filter(([key]) => !(moves && key.includes(".")));
-  reset({ ...Object.fromEntries(kept), ...patch }, { replace, cause });
+  const next = rules.reduce((sofar, rule) => rule(sofar, patch), { ...Object.fromEntries(kept), ...patch });
+  reset(next, { replace, cause });
 }
 
 /** Replace the whole state. */
 export function reset(next, { replace = false, cause = "user" } = {}) {
   const changed = assign(next);
   if (!changed.size) return;
-  if (cause !== "history") record(replace);
+  record(replace);
   for (const listener of listeners) listener(changed, cause);
 }
 
 /** Keep data that no URL can hold with the current history entry, and with later ones. */
-export function attach(data, { push = false } = {}) {
+export function attach(data, { push = false, path } = {}) {
   Object.assign(attached, data);
-  record(!push);
-}
-
-/** Call `listener(attachedData)` on Back and Forward, before the state changes. */
-export function onTravel(listener) {
-  addEventListener("popstate", ({ state: entry }) => {
-    if (!entry) return;
-    Object.assign(attached, entry.attached);
-    listener(entry.attached);
-    reset(entry.state, { cause: "history" });
-  });
+  record(!push, path);
 }
 
 function assign(next) {
@@ -58,9 +64,9 @@ function assign(next) {
   return changed;
 }
 
-function record(replace) {
+function record(replace, path = location.pathname) {
   const short = Object.entries(state).filter(([, value]) => value.length <= LONGEST_URL_VALUE);
-  const url = `${location.pathname}?${new URLSearchParams(short)}`;
+  const url = `${path}?${new URLSearchParams(short)}`;
   try {
     history[replace ? "replaceState" : "pushState"]({ state: { ...state }, attached }, "", url);
   } catch {

@@ -5,6 +5,8 @@ import { byId, element } from "./dom.js";
 export const NO_ANSWER = "The server does not answer.";
 const TOAST_MS = 6000;
 
+export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
 /** What stands between backticks is set as code. */
 const prose = (text) => text.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
 

@@ -7,12 +7,13 @@ import { showHeat } from "./heat.js";
 import { showHistory } from "./inspector.js";
 import { swap } from "./mount.js";
 import { ask, latest, reason } from "./net.js";
+import { isPlaceHeld } from "./place.js";
 import { programEvents } from "./program.js";
 import { state, subscribe, update } from "./state.js";
 import { NO_ANSWER, trouble } from "./status.js";
 
 const GONE = [404, 410]; // a compilation that expired, or that another version made
-const FRAME_KEYS = ["c", "stage", "against", "function", "tab", "a", "compare"];
+const FRAME_KEYS = ["c", "stage", "against", "function", "tab", "a", "compare", "engine", "gc_stress", "heap_limit"];
 const PROGRESS_PAUSE_MS = 150;
 
 const view = byId("view");
@@ -24,6 +25,9 @@ let followFunction = false; // whether the editor should scroll to the function 
 /** The stage, function and tab on show, which the server chooses where the state is silent. */
 export const shown = () => byId("shown").dataset;
 
+/** The function that the user chose. Once it is inlined away, another is on show. */
+export const chosenFunction = () => ("following" in shown() ? state.function : shown().function);
+
 function showTrouble(text) {
   view.replaceChildren(trouble(text));
   view.removeAttribute("aria-busy");
@@ -32,7 +36,7 @@ function showTrouble(text) {
 async function showFrame(html) {
   await swap(byId("shown"), html, "outerHTML");
   showLanguage(shown().language);
-  if (followFunction && shown().line) scrollSource(Number(shown().line));
+  if (followFunction && shown().line && !isPlaceHeld()) scrollSource(Number(shown().line));
   followFunction = false;
   revealCurrent();
 }
@@ -86,7 +90,7 @@ function rememberPlace() {
   const scrollers = () => [view, ...view.querySelectorAll("[data-scroll]")];
   const offsets = place === shownPlace ? scrollers().map((e) => [e.scrollLeft, e.scrollTop]) : [[0, 0]];
   const focused = view.contains(document.activeElement) ? document.activeElement : null;
-  const caret = focused?.matches("[data-state-typed]") && [focused.selectionStart, focused.selectionEnd];
+  const caret = focused?.matches("#stdin, #arguments") && [focused.selectionStart, focused.selectionEnd];
   shownPlace = place;
   return () => {
     scrollers().forEach((element, index) => offsets[index] && element.scrollTo(...offsets[index]));

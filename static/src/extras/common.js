@@ -3,21 +3,22 @@
 import { byId } from "../core/dom.js";
 import { getSource } from "../core/editor.js";
 import { reason } from "../core/net.js";
+import { readPlace } from "../core/place.js";
 import { state } from "../core/state.js";
-import { shown } from "../core/workspace.js";
+import { chosenFunction, shown } from "../core/workspace.js";
 
 const POLL_MS = 30;
 
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+export { count } from "../core/status.js";
 
 /** The link that the page was opened by, if any (app/links/routes.py). */
 export const link = JSON.parse(byId("link-facts")?.textContent ?? "null");
 
 /** What is on show. The server's choices are written out, since a later version may choose otherwise. */
 export function showing() {
-  const { stage, function: name, tab } = shown();
-  const chosen = Object.entries({ stage, function: name, tab }).filter(([, value]) => value);
+  const { stage, tab } = shown();
+  const chosen = Object.entries({ stage, function: chosenFunction(), tab, place: readPlace() }).filter(([, value]) => value);
   return { source: getSource().toWellFormed?.() ?? getSource(), state: { ...state, ...Object.fromEntries(chosen) } };
 }
 
@@ -27,6 +28,9 @@ export const isDrawing = () => "framing" in document.body.dataset || byId("view"
 export async function compiled() {
   while ("compiling" in document.body.dataset || "framing" in document.body.dataset) await pause(POLL_MS);
 }
+
+/** Whether the presenter's steps drive this page. */
+export const isFollowing = () => Boolean(document.querySelector("#follow-bar:not([data-status=forked])"));
 
 /** The response to a JSON request. A refusal is thrown, in words for the user. */
 export async function send(method, path, body, { secret, signal } = {}) {

@@ -1,13 +1,13 @@
 // A follower's or a projector's end of a room: the playground, driven by the presenter's steps.
 
 import { byId } from "../core/dom.js";
-import { leaveDraft } from "../core/draft.js";
-import { getSource, setReadOnly, showSource } from "../core/editor.js";
-import { compile, setSource, showOutcome } from "../core/program.js";
-import { reset, state, subscribe } from "../core/state.js";
+import { getSource, setReadOnly } from "../core/editor.js";
+import { holdPlace } from "../core/place.js";
+import { compile, setSource, settle, showOutcome } from "../core/program.js";
+import { state, subscribe } from "../core/state.js";
 import { showRendered } from "../core/workspace.js";
 import { count } from "./common.js";
-import { listen, scrollers, scrollRoom } from "./room-stream.js";
+import { listen } from "./room-stream.js";
 
 const STATUS = {
   live: "Live",
@@ -36,23 +36,25 @@ function setConnection(next) {
   showStatus();
 }
 
+/** A step of format 1 has only how far down the two panes are. */
+const placeOf = ({ source, view }) => JSON.stringify({ at: { source: [null, source], view: [null, view] } });
+
 async function apply() {
   if (away || latest.step === applied.step) return;
   const { source, panes, step } = latest;
+  const { place = placeOf(step.scroll), ...next } = step.state;
   const before = applied;
-  applied = { source, panes, step };
-  showSource(source);
-  reset(step.state, { replace: true, cause: "live" });
+  applied = { source, panes, step, place, state: JSON.stringify(next) };
   Object.assign(byId("follow-caption"), { textContent: step.caption, hidden: !step.caption });
-  if (panes !== before.panes || JSON.stringify(step.state) !== JSON.stringify(before.step.state)) {
-    await showRendered(panes);
+  const redraws = panes !== before.panes || applied.state !== before.state;
+  if (redraws || source !== before.source) {
+    setSource(source, next, { replace: true, cause: "live" });
     showOutcome(panes.outcome);
   }
-  // A follower's own scrolling lasts until the presenter scrolls.
-  for (const [name, pane] of Object.entries(scrollers())) {
-    const place = step.scroll[name];
-    if (place !== (before.step?.scroll[name] ?? 0)) pane.scrollTop = place * scrollRoom(pane);
-  }
+  settle(step.faulty);
+  if (redraws) await showRendered(panes);
+  // A follower's own scrolling lasts until the presenter moves.
+  if (place !== before.place || applied.state !== before.state) holdPlace(place);
 }
 
 const catchUp = () => (applying = applying.then(apply, apply));
@@ -63,17 +65,15 @@ function fork(stopListening) {
   setConnection("forked");
   byId("fork").hidden = byId("follow-caption").hidden = true;
   byId("rejoin").hidden = false;
-  history.pushState(null, "", document.baseURI);
   addEventListener("popstate", () => location.pathname !== new URL(document.baseURI).pathname && location.reload());
   setReadOnly(false);
-  setSource(getSource(), { ...state }, { own: true, replace: true });
+  setSource(getSource(), { ...state }, { own: {} });
   compile();
 }
 
 function follow({ code, role }) {
   // A reload lands on the room's current step, not on this tab's past.
   history.replaceState(null, "", location.pathname);
-  leaveDraft();
   setReadOnly(true);
   document.documentElement.toggleAttribute("data-projector", role === "projector");
   const stopListening = listen(code, role, {
@@ -89,7 +89,7 @@ function follow({ code, role }) {
     ended: () => (stopListening(), setConnection("ended")),
   });
   subscribe((_, cause) => {
-    if (cause !== "user" && cause !== "history") return;
+    if (cause === "live" || cause === "page") return;
     away = true;
     showStatus();
   });

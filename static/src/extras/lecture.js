@@ -1,47 +1,54 @@
-// The steps of a lecture: marking, editing, saving and replaying them.
-// Each step is {link, step, label, caption}: it points into a link, which holds its results.
+// Marking, editing, saving and replaying the steps of a lecture, which script.js keeps.
 
-import { byId } from "../core/dom.js";
+import { byId, element } from "../core/dom.js";
+import { afterSwap } from "../core/mount.js";
 import { setSource } from "../core/program.js";
 import { state, subscribe } from "../core/state.js";
 import { toast } from "../core/status.js";
-import { stored } from "../core/storage.js";
-import { compiled, count, link, report, send, showing } from "./common.js";
+import { chosenFunction, shown } from "../core/workspace.js";
+import { compiled, count, isFollowing, link, report, send, showing } from "./common.js";
 import { enterStep } from "./link.js";
+import { change, discardChanges, hasChanges, lecture, markSaved, onOutsideChange, otherChanges, remember } from "./script.js";
 
-const inTab = stored("sessionStorage", "lecture");
-const ownWork = stored("localStorage", "lecture");
+const SPOT = ["c", "stage", "against", "function", "tab"]; // what a caption speaks of
+
 const list = byId("lecture-steps");
 const form = byId("lecture-form");
-const following = () => document.querySelector("#follow-bar:not([data-status=forked])");
-
-/** `origin` is the link that the steps came from, for as long as they are that link's. */
-const lecture = opening();
-let latestTurn = 0;
+let turning = null; // the turn that is still loading
 
 /** Dispatches "change" when the caption may have. */
 export const lectureEvents = new EventTarget();
-export const caption = () => lecture.steps[lecture.index]?.caption ?? "";
 
-function opening() {
-  const empty = { title: "", steps: [], index: -1 };
-  const kept = inTab.get();
-  if (!link) return following() ? empty : (kept ?? { ...(ownWork.get() ?? empty), index: -1 });
-  if (kept?.opened === link.id && !kept.origin) return kept;
-  if (link.steps.length === 1 && !link.steps[0].caption) return link.embedded ? empty : { ...(ownWork.get() ?? empty), index: -1 };
-  const steps = link.steps.map((step, index) => ({ ...step, link: link.id, step: index }));
-  return { title: link.title, steps, index: link.index, origin: link.id, opened: link.id };
+const spotOf = (view) => Object.fromEntries(SPOT.map((key) => [key, view[key] ?? ""]));
+const chosen = (key) => (key === "function" ? chosenFunction() : shown()[key]);
+const isAt = (key, value) => (state[key] ?? "") === value || chosen(key) === value;
+const isShown = ({ at }) => !at || SPOT.every((key) => isAt(key, at[key]));
+
+/** None once the user has left the script. */
+function currentStep() {
+  const step = lecture.steps[lecture.index];
+  return step && isShown(step) ? step : null;
 }
+
+export const caption = () => currentStep()?.caption ?? "";
 
 function showBar() {
   const { steps, index } = lecture;
+  const text = caption() || (currentStep()?.label ?? "");
   byId("lecture-bar").hidden = !steps.length;
   byId("lecture-place").textContent = index < 0 ? count(steps.length, "step") : `${index + 1} of ${steps.length}`;
-  byId("lecture-caption").textContent = caption() || (steps[index]?.label ?? "");
+  if (byId("lecture-caption").textContent !== text) byId("lecture-caption").textContent = text; // it is read aloud
+  byId("return-to-step").hidden = index < 0 || Boolean(currentStep());
   document.querySelector('[data-turn="-1"]').disabled = index <= 0;
   document.querySelector('[data-turn="1"]').disabled = index >= steps.length - 1;
-  if (!link?.embedded) inTab.set(lecture);
   lectureEvents.dispatchEvent(new Event("change"));
+}
+
+function showChanges() {
+  const links = otherChanges().map(([id, { title }]) => element("a", { href: `l/${id}` }, title || "Lecture"));
+  byId("unsaved-lectures").lastElementChild.replaceChildren(...links.flatMap((a) => [", ", a]).slice(1));
+  byId("unsaved-lectures").hidden = !links.length;
+  byId("lecture-changed").hidden = !hasChanges();
 }
 
 function showList() {
@@ -58,47 +65,63 @@ function showList() {
   form.hidden = byId("clear-lecture").hidden = !items.length;
 }
 
-function edited() {
-  delete lecture.origin;
-  if (!lecture.opened) ownWork.set(lecture);
-  byId("lecture-result").hidden = true;
+function showAll() {
+  form.elements.title.value = lecture.title;
+  showList();
+  showChanges();
   showBar();
 }
 
-function rearrange(change) {
-  const current = lecture.steps[lecture.index];
-  change(lecture.steps);
-  lecture.index = lecture.steps.indexOf(current);
-  edited();
+function edit(action) {
+  change(action);
+  byId("lecture-result").hidden = true;
+  byId("lecture-changed").hidden = !hasChanges();
+  showBar();
+}
+
+function rearrange(action) {
+  edit(() => {
+    const current = lecture.steps[lecture.index];
+    action(lecture.steps);
+    lecture.index = lecture.steps.indexOf(current);
+  });
   showList();
 }
 
+/** The lecture moves on only once the step has loaded. */
 async function turnTo(index) {
   const step = lecture.steps[index];
   if (!step) return;
-  const turn = ++latestTurn;
-  lecture.index = index;
+  const mine = (turning = { index });
   try {
     const opened = await (await send("GET", `l/${step.link}/steps/${step.step}`)).json();
-    if (turn !== latestTurn) return;
+    if (mine !== turning) return;
+    lecture.index = index;
+    step.at = spotOf(opened.state);
+    remember();
     setSource(opened.source, { ...opened.state, step: lecture.origin && index + 1 }, { replace: link?.embedded });
     enterStep(opened);
   } catch (error) {
+    if (mine !== turning) return;
     toast(error.message);
   }
+  turning = null;
   showBar();
 }
+
+const turn = (direction) => turnTo((turning ?? lecture).index + direction);
 
 function mark() {
   return report(byId("lecture-status"), "Keeping this view’s results…", async () => {
     await compiled();
-    const response = await send("POST", "page/share", { ...showing(), mark: true }).catch((error) => {
+    const view = showing();
+    const response = await send("POST", "page/share", { ...view, mark: true }).catch((error) => {
       toast(error.message);
       throw error;
     });
     const { id, title } = await response.json();
-    lecture.index = lecture.steps.push({ link: id, step: 0, label: title, caption: "" }) - 1;
-    edited();
+    const step = { link: id, step: 0, label: title, caption: "", at: spotOf(view.state) };
+    edit(() => (lecture.index = lecture.steps.push(step) - 1));
     showList();
   });
 }
@@ -121,26 +144,26 @@ list.addEventListener("click", ({ target }) => {
 });
 
 list.addEventListener("input", ({ target }) => {
-  lecture.steps[[...list.children].indexOf(target.closest("li"))].caption = target.value;
-  edited();
+  edit(() => (lecture.steps[[...list.children].indexOf(target.closest("li"))].caption = target.value));
 });
 
-form.addEventListener("input", () => {
-  lecture.title = form.elements.title.value;
-  edited();
-});
+form.addEventListener("input", () => edit(() => (lecture.title = form.elements.title.value)));
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   report(byId("lecture-status"), "Saving…", async () => {
     const steps = lecture.steps.map(({ link, step, caption }) => ({ link, step, caption }));
-    const { id, url } = await (await send("POST", "api/v1/lectures", { title: lecture.title, steps })).json();
-    // Marks expire; from now on the steps rest on the lecture, which does not.
-    lecture.steps.forEach((step, index) => Object.assign(step, { link: id, step: index }));
-    edited();
+    const { title } = lecture;
+    const { id, url } = await (await send("POST", "api/v1/lectures", { title, steps })).json();
+    markSaved(id, title, steps);
+    showChanges();
     byId("lecture-url").value = url;
     byId("lecture-result").hidden = false;
   });
+});
+
+byId("discard-changes").addEventListener("click", () => {
+  if (confirm("Discard your changes, and open the lecture as it was saved?")) discardChanges();
 });
 
 byId("clear-lecture").addEventListener("click", () => {
@@ -150,26 +173,51 @@ byId("clear-lecture").addEventListener("click", () => {
 document.addEventListener("click", ({ target }) => {
   if (target.closest("[data-mark]")) mark();
   const direction = target.closest("[data-turn]")?.dataset.turn;
-  if (direction) turnTo(lecture.index + Number(direction));
+  if (direction) turn(Number(direction));
 });
 
-// On the window, so that whatever else uses these keys has had them first. Clickers send Page Down.
-addEventListener("keydown", (event) => {
-  const taken = event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey;
-  if (taken || following() || event.target.closest("input, textarea, select, .cm-editor, .splitter, dialog")) return;
-  const direction = { ArrowLeft: -1, PageUp: -1, ArrowRight: 1, PageDown: 1 }[event.key];
+const TURNS = { ArrowLeft: -1, PageUp: -1, ArrowRight: 1, PageDown: 1 }; // clickers send Page Down
+
+function onKey(event) {
+  if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey || isFollowing()) return;
   if (event.key === "m" && !link?.embedded) mark();
-  if (!direction || !lecture.steps.length) return;
+  if (!TURNS[event.key] || !lecture.steps.length) return;
   event.preventDefault();
-  turnTo(lecture.index + direction);
+  event.stopPropagation();
+  turn(TURNS[event.key]);
+}
+
+// These use the arrows too, but only for someone who came to them by the keyboard.
+const CLICKED = ":is(#tabs [role=tab], .canvas, [type=radio], [type=checkbox]):not([popover] *)";
+let byPointer = false;
+
+addEventListener("pointerdown", () => (byPointer = true), { capture: true });
+addEventListener(
+  "keydown",
+  (event) => {
+    if (event.key === "Tab") byPointer = false;
+    if (byPointer && TURNS[event.key] && event.target.matches(CLICKED) && !event.target.closest("dialog")) onKey(event);
+  },
+  { capture: true },
+);
+
+// On the window, so that whatever else uses these keys has had them first.
+addEventListener("keydown", (event) => {
+  if (!event.target.closest("input, textarea, select, .cm-editor, .splitter, dialog")) onKey(event);
 });
 
 subscribe((changed, cause) => {
-  if (cause !== "history" || !changed.has("step") || !lecture.origin) return;
-  lecture.index = Number(state.step ?? 1) - 1;
+  if (cause === "history" && lecture.origin && changed.has("step")) {
+    lecture.index = Number(state.step ?? 1) - 1;
+  } else if (cause === "history" && !currentStep()) {
+    const found = lecture.steps.findIndex((step) => step.at && isShown(step));
+    if (found >= 0) lecture.index = found;
+  }
+  if (cause === "history") remember();
   showBar();
 });
 
-form.elements.title.value = lecture.title;
-showList();
-showBar();
+afterSwap(showBar); // the frame says what is on show where the state is silent
+onOutsideChange(showAll);
+byId("present").addEventListener("click", showChanges);
+showAll();

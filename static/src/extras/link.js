@@ -2,7 +2,7 @@
 
 import { byId } from "../core/dom.js";
 import { getSource } from "../core/editor.js";
-import { compile, setSource } from "../core/program.js";
+import { compile, setSource, settle } from "../core/program.js";
 import { state, subscribe } from "../core/state.js";
 import { link } from "./common.js";
 
@@ -11,11 +11,12 @@ let pinned; // the compilation that the link shows
 /** Call once the page shows a step of a link (app/links/routes.py says what it has). */
 export function enterStep({ outdated, unfinished }) {
   pinned = state.c;
+  // The sender's text had errors, beside the last result that compiled.
+  if (unfinished) settle(true);
+  if (unfinished && !outdated) compile();
   if (!byId("link-bar")) return;
   byId("link-bar").hidden = false;
   byId("outdated").hidden = !outdated;
-  // The sender's text had errors, beside the last result that compiled.
-  if (unfinished && !outdated) setTimeout(compile);
 }
 
 if (byId("link-bar")) {

@@ -2,13 +2,14 @@
 
 import { byId, element } from "../core/dom.js";
 import { editorEvents } from "../core/editor.js";
+import { placeEvents } from "../core/place.js";
 import { programEvents } from "../core/program.js";
 import { state, subscribe } from "../core/state.js";
 import { toast } from "../core/status.js";
-import { stored } from "../core/storage.js";
+import { newId, stored } from "../core/storage.js";
 import { compiled, count, isDrawing, link, pause, report, send, showing } from "./common.js";
 import { caption, lectureEvents } from "./lecture.js";
-import { listen, scrollers, scrollRoom } from "./room-stream.js";
+import { listen } from "./room-stream.js";
 
 const GATHER_MS = 30;
 const BETWEEN_STEPS_MS = 120;
@@ -16,17 +17,17 @@ const PATIENCE_MS = 600;
 const RETRY_MS = 2000;
 
 const inTab = stored("sessionStorage", "room"); // only this tab drives the room, also after a reload
-const latest = stored("localStorage", "room"); // another tab can take over if this one is closed
+const latest = stored("localStorage", "room"); // its `driver` changes when another tab takes over
+const largeType = stored("sessionStorage", "large-type");
 
 let room, stopListening, sent;
 let changed = false;
 let sending = false;
 
 function currentStep() {
-  const places = Object.entries(scrollers()).map(([name, pane]) => [name, pane.scrollTop / scrollRoom(pane)]);
   const { dataset } = document.body;
   const faulty = "stale" in dataset && !("compiling" in dataset);
-  return { ...showing(), faulty, caption: caption(), scroll: Object.fromEntries(places) };
+  return { ...showing(), faulty, caption: caption() };
 }
 
 function showStatus(status, text) {
@@ -37,7 +38,8 @@ function showStatus(status, text) {
 /** A step that is slow to render, such as a whole cost chart, gives way to a newer one. */
 async function sendUnlessOvertaken(step) {
   const overtaken = new AbortController();
-  const isOld = () => JSON.stringify(currentStep().state) !== JSON.stringify(step.state);
+  const begun = JSON.stringify(state);
+  const isOld = () => JSON.stringify(state) !== begun;
   const watch = setInterval(() => isOld() && overtaken.abort(), PATIENCE_MS);
   sent = null;
   try {
@@ -74,7 +76,7 @@ async function publish() {
 }
 
 function enter(entered) {
-  room = entered;
+  room = { ...entered, driver: newId() };
   sent = null;
   inTab.set(room);
   latest.set(room);
@@ -94,15 +96,32 @@ function enter(entered) {
     lost: () => showStatus("lost", "Reconnecting…"),
     ended: () => (leave(), toast("The room has ended.")),
   });
+  setLargeType(Boolean(largeType.get()));
   showRoom();
   publish();
 }
 
+function isTakenOver({ code, driver }) {
+  const newest = latest.get();
+  return newest?.code === code && newest.driver !== driver;
+}
+
+function handOver() {
+  if (!room || !isTakenOver(room)) return;
+  stopDriving();
+  toast("Another tab drives the room now. Present offers to resume here.");
+}
+
 function leave() {
+  if (!room) return;
+  if (latest.get()?.code === room.code) latest.remove();
+  stopDriving();
+}
+
+function stopDriving() {
   stopListening();
   room = null;
   inTab.remove();
-  latest.remove();
   byId("room-qr").replaceChildren();
   setLargeType(false);
   showRoom();
@@ -119,6 +138,7 @@ function showRoom() {
 function setLargeType(on) {
   document.documentElement.toggleAttribute("data-projector", on);
   byId("large-type").ariaPressed = on;
+  largeType.set(on);
 }
 
 function setUp() {
@@ -140,9 +160,11 @@ function setUp() {
   editorEvents.addEventListener("edit", publish);
   programEvents.addEventListener("finished", publish);
   lectureEvents.addEventListener("change", publish);
-  for (const pane of Object.values(scrollers())) pane.addEventListener("scroll", publish, { passive: true });
-  if (inTab.get()) enter(inTab.get());
+  placeEvents.addEventListener("move", publish);
+  latest.watch(handOver);
+  const driven = inTab.get();
+  if (driven && !isTakenOver(driven) && !byId("follow-bar")) enter(driven);
   else showRoom();
 }
 
-if (byId("present-bar") && !link?.embedded) setUp();
+if (!link?.embedded) setUp();

@@ -1,7 +1,5 @@
 // A room's server-sent events, kept up through dropped connections (app/classroom/hub.py).
 
-import { byId } from "../core/dom.js";
-
 const RETRY_MS = 1500;
 const SILENCE_MS = 40_000; // the server pings every 15 s
 
@@ -48,10 +46,3 @@ export function listen(code, role, handlers) {
   connect();
   return () => (stopped.abort(), close());
 }
-
-export const scrollers = () => ({
-  source: document.querySelector("#editor .cm-scroller"),
-  view: byId("view"),
-});
-
-export const scrollRoom = (element) => Math.max(1, element.scrollHeight - element.clientHeight);

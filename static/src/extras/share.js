@@ -1,12 +1,14 @@
 // The Share dialog. Opening it makes the link.
 
 import { byId, element } from "../core/dom.js";
+import { programEvents } from "../core/program.js";
 import { compiled, report, send, showing } from "./common.js";
 
 const form = byId("share-form");
 let shared; // what the link on show was made from
+let words = {}; // the title and description that the user has typed for this program
 
-function share(words = {}) {
+function share() {
   return report(byId("share-status"), "Keeping this view’s results…", async () => {
     await compiled();
     const wish = { ...showing(), ...words };
@@ -33,5 +35,8 @@ byId("share").addEventListener("click", () => share());
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  share(Object.fromEntries(new FormData(form)));
+  share();
 });
+
+form.addEventListener("input", ({ target }) => (words[target.name] = target.value));
+programEvents.addEventListener("replaced", () => (words = {}));

@@ -1,6 +1,7 @@
 // Pan and zoom for a graph: by dragging, the wheel, two fingers, the buttons or the keys.
 
 import { onMount } from "../core/mount.js";
+import { steer } from "../core/place.js";
 
 const ZOOM_STEP = 1.3;
 const PAN_STEP = 60;
@@ -43,6 +44,25 @@ class Viewport {
     this.scale = scale;
     this.canvas.classList.toggle("gliding", glide);
     this.scene.style.transform = `translate(${this.x}px, ${this.y}px) scale(${scale})`;
+    this.canvas.dispatchEvent(new Event("scroll"));
+  }
+
+  /** The picture's point in the middle, the scale and the canvas's size; nothing until the user moves it. */
+  read() {
+    if (!this.touched || this.scene.style.transform === this.opened) return [];
+    const { clientWidth, clientHeight } = this.canvas;
+    const middle = [(clientWidth / 2 - this.x) / this.scale, (clientHeight / 2 - this.y) / this.scale];
+    const sizes = [this.scale, clientWidth, clientHeight].map((size) => size / this.unit);
+    return [...middle, ...sizes].map((number) => Number(number.toFixed(4)));
+  }
+
+  /** A smaller canvas shows as much of the picture, as long as that can be read. */
+  write([x, y, theirs, width, height]) {
+    const { clientWidth, clientHeight } = this.canvas;
+    const asMuch = theirs * Math.min(this.unit, clientWidth / width, clientHeight / height);
+    const scale = Math.max(asMuch, Math.min(theirs, READABLE) * this.unit);
+    this.touched = true;
+    this.move(clientWidth / 2 - x * scale, clientHeight / 2 - y * scale, scale);
   }
 
   zoom(factor, x = this.canvas.clientWidth / 2, y = this.canvas.clientHeight / 2) {
@@ -62,6 +82,7 @@ class Viewport {
     const partly = Math.min(widthFits >= readable ? widthFits : Infinity, OPENING * this.unit);
     this.fit(this.fitting >= readable ? this.fitting : partly);
     this.reveal(block ?? this.scene.querySelector(".block"));
+    this.opened = this.scene.style.transform;
   }
 
   /** Along each axis on which the block is cut off, centre it, as far as the picture's edge allows. */
@@ -145,6 +166,7 @@ onMount(".canvas", (canvas) => {
   const block = focus ? canvas.querySelector(`.block[data-id="${focus}"]`) : null;
   followPointers(canvas, viewport);
   followControls(canvas, viewport);
+  steer(canvas, viewport);
 
   // Other parts of the page can arrive later and take some of the height. The picture makes room
   // for them until it is touched: from then on it must not move under the pointer.
@@ -162,6 +184,7 @@ onMount(".canvas", (canvas) => {
     if (!stays) return viewport.open(block);
     if (last.viewport === viewport) return;
     viewport.touched = last.viewport.touched;
+    viewport.opened = last.viewport.opened;
     viewport.move(last.viewport.x, last.viewport.y, last.viewport.scale);
     if (block && focus !== last.focus) viewport.reveal(block, { glide: true });
   };

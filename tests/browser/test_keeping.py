@@ -1,0 +1,171 @@
+"""No action loses a program, an input or a lecture's steps."""
+
+import copy
+import json
+
+from playwright.sync_api import expect
+
+from tests.browser.support import PHONE
+from tests.browser.test_classroom import start_room
+from tests.browser.test_sharing import editor, share, visit
+from tests.server.support import SUM
+
+SEVEN = "fn seven() -> i32 { 7 }\nfn main() { printlnInt(seven()); }\n"
+
+
+def second_tab(explorer, url=None):
+    other = copy.copy(explorer)
+    other.page = explorer.context.new_page()
+    other.view = other.page.locator("#view")
+    other.page.on("pageerror", lambda error: explorer.errors.append(str(error)))
+    return visit(other, url or explorer.url)
+
+
+def append(explorer, text):
+    editor(explorer).press("Control+End")
+    explorer.page.keyboard.type(text)
+
+
+def recent(explorer):
+    explorer.page.get_by_role("button", name="Recent", exact=True).click()
+    titles = explorer.page.locator("[data-program] .mono").all_inner_texts()
+    explorer.press("Escape")
+    return titles
+
+
+def mark(explorer, stage):
+    explorer.stage(stage)
+    with explorer.page.expect_response("**/page/share"):
+        explorer.press("m")
+    expect(explorer.page.locator("#lecture-caption")).to_contain_text(f"after {stage}")
+
+
+def steps(explorer):
+    return explorer.page.locator("#lecture-steps [data-do=show]")
+
+
+def test_back_changes_the_view_and_keeps_the_text_and_the_input(explorer):
+    page = explorer.open(SEVEN, stage="lower").page
+    append(explorer, "fn typo() { 1 +")
+    explorer.tab("Run")
+    page.locator("#stdin").fill("12")
+    explorer.paste(SEVEN.replace("7", "8"))
+    append(explorer, "// the last keys")
+    page.go_back()
+    explorer.settle()
+    expect(page.get_by_role("tab", name="Diff")).to_have_attribute("aria-selected", "true")
+    expect(editor(explorer)).to_contain_text("// the last keys")
+    explorer.function("seven")
+    expect(explorer.view).to_contain_text("ret i32 8")
+    assert explorer.state["stdin"] == "12"
+
+    append(explorer, ", and more")
+    page.goto(f"{explorer.url}r")
+    page.go_back()
+    expect(editor(explorer)).to_contain_text("// the last keys, and more")
+    page.reload()
+    editor(explorer).press("Control+z")
+    expect(editor(explorer)).to_contain_text("fn seven")
+
+
+def test_recent_has_each_program_that_was_replaced_in_any_tab(explorer, tmp_path):
+    page = explorer.open(SEVEN).page
+    explorer.paste(SUM)
+    explorer.run("3")
+    other = second_tab(explorer)
+    append(other, "fn there() {}")
+    append(explorer, "fn here() {}")
+    file = tmp_path / "opened.rx"
+    file.write_text("fn opened() {}\nfn main() {}\n")
+    page.locator("#file").set_input_files(file)
+    expect(editor(explorer)).to_contain_text("fn opened")
+    assert explorer.state["stdin"] == "3"
+    assert recent(other) == [
+        "opened, main",
+        "square, main, here",
+        "square, main, there",
+        "seven, main",
+    ]
+
+    page.get_by_role("button", name="Recent", exact=True).click()
+    assert explorer.serious_violations("#recent-list") == []
+    page.get_by_role("button", name="seven, main").click()
+    explorer.settle()
+    expect(editor(second_tab(explorer))).to_contain_text("fn seven")
+
+
+def test_the_drafts_of_format_1_open_and_the_oldest_of_twenty_makes_room(visitor):
+    explorer = visitor(viewport=PHONE)
+    page = explorer.page
+    page.goto(f"{explorer.url}r")
+    kept = {
+        f"program.{n}": {"slot": str(n), "source": f"fn f{n}() {{}}", "state": {}, "time": n}
+        for n in range(1, 21)
+    }
+    kept["draft"] = {"source": SUM, "state": {"tab": "run", "stdin": "3", "ran": "1"}}
+    for name, value in kept.items():
+        page.evaluate("([k, v]) => localStorage[k] = v", [f"phiscope.{name}:/", json.dumps(value)])
+    for _ in range(2):
+        visit(explorer, explorer.url)
+        expect(page.locator("#stdout")).to_have_text("14")
+    page.get_by_role("button", name="Source").click()
+    assert recent(explorer) == ["square, main", *(f"f{n}" for n in range(20, 1, -1))]
+
+
+def test_a_fork_leaves_the_followers_own_work_and_can_present(visitor):
+    teacher, student = visitor().open(SUM), visitor().open(SEVEN, function="main")
+    mark(student, "lower")
+    visit(student, f"{teacher.url}r/{start_room(teacher)}")
+    expect(student.page.locator("#lecture-bar")).to_be_hidden()
+    student.page.get_by_role("button", name="Fork").click()
+    editor(student).press("Control+z")
+    student.settle()
+    expect(editor(student)).to_contain_text("fn square")
+    assert recent(student) == ["square, main", "seven, main"]
+    mark(student, "mem2reg")
+    expect(steps(student)).to_have_count(2)
+
+    visit(teacher, f"{teacher.url}r/{start_room(student)}")
+    expect(teacher.page.locator("#context h2")).to_have_text("mem2reg")
+    expect(editor(second_tab(student))).to_contain_text("fn seven")
+
+
+def test_steps_survive_two_tabs_a_lecture_and_a_closed_tab(explorer):
+    page = explorer.open(SUM, function="main").page
+    other = second_tab(explorer)
+    mark(explorer, "lower")
+    mark(other, "mem2reg")
+    mark(explorer, "asm")
+    labels = [f"main after {stage}" for stage in ("lower", "mem2reg", "asm")]
+    expect(steps(other)).to_have_text(labels)
+    page.get_by_role("button", name="Present").click()
+    page.get_by_role("button", name="Save as a link").click()
+    expect(page.locator("#lecture-url")).to_be_visible()
+    lecture = page.input_value("#lecture-url")
+    page.get_by_role("button", name="Remove", exact=True).first.click()
+
+    visit(other, lecture).page.get_by_role("button", name="Steps", exact=True).click()
+    other.page.get_by_label("Caption of step 1").fill("Not saved yet")
+    mark(visit(other, other.url), "dce")
+    expect(steps(explorer)).to_have_text([*labels[1:], "main after dce"])
+    other.page.close()
+
+    visit(explorer, explorer.url).page.get_by_role("button", name="Present").click()
+    page.locator("#unsaved-lectures a").click()
+    expect(page.locator("#lecture-caption")).to_have_text("Not saved yet")
+    page.get_by_role("button", name="Steps", exact=True).click()
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Discard the changes").click()
+    expect(page.locator("#lecture-caption")).to_have_text(labels[0])
+
+
+def test_share_keeps_a_typed_title(explorer):
+    page = explorer.open(SUM).page
+    share(explorer)
+    page.get_by_text("Title and description").click()
+    page.get_by_role("textbox", name="Title", exact=True).fill("Week 3")
+    explorer.press("Escape")
+    explorer.stage("lower")
+    with page.expect_response("**/page/share") as answer:
+        share(explorer)
+    assert answer.value.json()["title"] == "Week 3"
