@@ -16,7 +16,7 @@ from app.service.compiled import Compiled, bundle, unbundle
 from app.service.jobs import job
 from app.service.service import Service
 from app.service.subject import Subject
-from app.views.names import demangle
+from app.views.names import distinct_names
 from app.web.parts import json_response, read_json, service_of
 from compiler.diagnostics import UsageError
 
@@ -41,7 +41,8 @@ def _compiled(subject: Subject) -> Compiled:
 @router.get("/page/export/{id}/functions")
 async def functions(request: Request, id: str) -> Response:
     names = (await _open(service_of(request), id)).manifest.functions
-    return json_response([(name, demangle(name)) for name in names])
+    shown = distinct_names(names)
+    return json_response([(name, shown[name]) for name in names])
 
 
 @router.post("/page/export/{id}")

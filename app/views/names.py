@@ -1,6 +1,8 @@
 """Names as people read them: of targets, and of functions, whose symbols are demangled."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import lru_cache
 
 import pycxxfilt
@@ -37,6 +39,19 @@ def demangle(symbol: str) -> str:
     if len(symbol) > _LONGEST_SYMBOL or len(_REFERENCE.findall(symbol)) > _MOST_REFERENCES:
         return symbol
     return _demangled(symbol)
+
+
+def distinct_names(symbols: Iterable[str]) -> dict[str, str]:
+    """Each symbol's name. Those that read alike are numbered, as a Rust generic's instances are,
+    and the variants of a C++ constructor."""
+    alike = defaultdict(list)
+    for symbol in sorted(set(symbols)):
+        alike[demangle(symbol)].append(symbol)
+    return {
+        symbol: f"{name} #{number}" if len(group) > 1 else name
+        for name, group in alike.items()
+        for number, symbol in enumerate(group, 1)
+    }
 
 
 @lru_cache(maxsize=4096)

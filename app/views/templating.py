@@ -4,14 +4,16 @@ import json
 import re
 from functools import cache
 from html import escape
+from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 from markupsafe import Markup
 
 from app.resources import STATIC, TEMPLATES
 from app.views.controls import CONTROLS
 from app.views.markup import highlight, row_html, selectable
-from app.views.names import TARGET_NAMES, demangle
+from app.views.names import TARGET_NAMES, demangle, distinct_names
 
 _CODE = re.compile(r"`([^`]+)`")
 
@@ -62,6 +64,13 @@ def slot(name: str) -> list[str]:
     return [path.relative_to(TEMPLATES).as_posix() for path in paths]
 
 
+@pass_context
+def function_name(context: Context, symbol: str) -> str:
+    """Demangled, and told apart from the compilation's other functions of that name."""
+    name: str = context.get("function_names", dict)().get(symbol) or demangle(symbol)
+    return name
+
+
 environment = Environment(
     loader=FileSystemLoader(TEMPLATES),
     autoescape=True,
@@ -69,12 +78,18 @@ environment = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_FILTERS = (change, counted, demangle, duration, number, prose)
+_FILTERS = (change, counted, duration, number, prose)
 _FUNCTIONS = (asset, highlight, row_html, selectable, sets, slot)
 environment.filters.update({each.__name__: each for each in _FILTERS})
+environment.filters["demangle"] = function_name
 environment.globals.update({each.__name__: each for each in _FUNCTIONS})
 environment.globals.update(controls=CONTROLS, target_names=TARGET_NAMES)
 
 
-def render(template: str, /, **context: object) -> str:
-    return environment.get_template(template).render(context)
+def render(template: str, /, **context: Any) -> str:
+    @cache
+    def function_names() -> dict[str, str]:
+        manifest = context["scene"].manifest if "scene" in context else context.get("manifest")
+        return distinct_names(manifest.functions if manifest else ())
+
+    return environment.get_template(template).render(context, function_names=function_names)

@@ -9,7 +9,8 @@ from app.views.registry import PARTS, TABS
 from app.views.state import opening_state
 from compiler.interpreter import interpret
 from compiler.irtext import parse_ir
-from tests.page.support import COLLATZ, compiled, last_event
+from tests.page.support import COLLATZ, compiled, last_event, text_of
+from tests.support import ROOT
 
 
 def stage_keys(client, state):
@@ -131,3 +132,12 @@ def test_a_wrong_address_gets_a_page_or_a_refusal(client):
     assert (page.status_code, "<h1>Not found</h1>" in page.text) == (404, True)
     assert client.get("/api/v1/nowhere").json().keys() == {"detail", "limit"}
     assert client.head("/").status_code == 200
+
+
+def test_instances_of_one_generic_function_have_names_of_their_own(client):
+    source = (ROOT / "tests/ir/cases/generic_instances.ll").read_text("utf-8")
+    state = compiled(client, source, function="_ZN4a_rs2id17hadc135cb3834d784E")
+    listed = text_of(client, "functions", state)
+    assert re.findall(r"a_rs::id(?: #\d)?", listed) == ["a_rs::id #1", "a_rs::id #2"]
+    assert "a_rs::größe #" not in listed
+    assert "a_rs::id #2" in text_of(client, "frame", state)
