@@ -15,7 +15,7 @@ from compiler.interpreter.formats import Printer, Scanner
 from compiler.interpreter.libc import STREAMS, CLibrary
 from compiler.interpreter.library import Builtin, Heap, RxLibrary
 from compiler.interpreter.memory import Memory
-from compiler.interpreter.signatures import fits_builtin, fits_definition
+from compiler.interpreter.signatures import byval_positions, fits_builtin, fits_definition
 from compiler.interpreter.stops import FaultError, LimitError, UndefinedError
 from compiler.interpreter.translate import Translator
 from compiler.interpreter.values import Datum, constant_value, decode, encode, is_scalar
@@ -94,7 +94,7 @@ class Machine:
         }
         self._addresses: dict[Symbol, int] = {}
         self._functions: dict[int, Function] = {}
-        self._callees: dict[tuple[int, FunctionType], Builtin] = {}
+        self._callees: dict[tuple[int, FunctionType, tuple[int, ...]], Builtin] = {}
         self._uninitialised: list[Global] = []
         self._untranslated: list[Function] = []
         self._missing: list[str] = []
@@ -204,13 +204,14 @@ class Machine:
 
     # What the translated code calls
 
-    def _callee_at(self, address: int, call: FunctionType) -> Builtin:
-        callee = self._callees.get((address, call))
+    def _callee_at(self, address: int, call: FunctionType, copied: tuple[int, ...]) -> Builtin:
+        key = (address, call, copied)
+        callee = self._callees.get(key)
         if callee is None:
-            callee = self._callees[address, call] = self._find_callee(address, call)
+            callee = self._callees[key] = self._find_callee(*key)
         return callee
 
-    def _find_callee(self, address: int, call: FunctionType) -> Builtin:
+    def _find_callee(self, address: int, call: FunctionType, copied: tuple[int, ...]) -> Builtin:
         function = self._functions.get(address)
         if function is None:
             raise UndefinedError("a call through a pointer that is no function's address")
@@ -218,6 +219,9 @@ class Machine:
         if function.blocks:
             callee = self._names[self.callable_name(function)]
             fits = fits_definition(call, function.signature, self.layout)
+            fixed = tuple(position for position in copied if position < len(function.params))
+            if fixed != byval_positions(param.attrs for param in function.params):
+                raise UndefinedError(f"this call and {function.ref} disagree on what is `byval`")
         else:
             callee = self._intrinsics.get(function.intrinsic or "") or self._builtins[function.name]
             fits = fits_builtin(call, callee)

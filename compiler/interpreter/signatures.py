@@ -1,10 +1,12 @@
 """Whether a call fits its callee. Through a pointer or a wrong declaration, it may not."""
 
 import inspect
+from collections.abc import Iterable
 
 from compiler.interpreter.library import Builtin
 from compiler.interpreter.values import bits_of, is_scalar
 from compiler.ir.layout import Layout
+from compiler.ir.nodes import ParamAttrs
 from compiler.ir.types import VOID, FunctionType, Type
 
 
@@ -19,6 +21,11 @@ def fits_definition(call: FunctionType, defined: FunctionType, layout: Layout) -
     result_fits = call.result in (VOID, defined.result) or _words(call.result, defined.result)
     enough = len(call.params) >= len(defined.params)
     return result_fits and enough and all(map(fits, call.params, defined.params))
+
+
+def byval_positions(attrs: Iterable[ParamAttrs]) -> tuple[int, ...]:
+    """A call and its callee must agree on these: x86-64 passes the bytes, not their address."""
+    return tuple(position for position, each in enumerate(attrs) if each.byval)
 
 
 def fits_builtin(call: FunctionType, builtin: Builtin) -> bool:

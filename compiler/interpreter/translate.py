@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Protocol
 
+from compiler.interpreter.signatures import byval_positions
 from compiler.interpreter.values import Datum, bits_of, decode, encode, is_scalar, operation
 from compiler.ir import intrinsics
 from compiler.ir.address import gep_terms
@@ -228,7 +229,8 @@ class Translator:
         if callee and callee.blocks:
             return f"{self.environment.callable_name(callee)}({listed})"
         called_as = function_type(instr.type, (arg.type for arg in instr.args[1:]))
-        target = f"callee_at({args[0]}, {self.environment.bind(called_as)})"
+        copied = byval_positions(instr.attrs[1:])
+        target = f"callee_at({args[0]}, {self.environment.bind(called_as)}, {copied})"
         if not is_scalar(instr.type):
             return f"{target}({listed})"
         return f"({target}({listed}) or 0) & {self._mask(instr.type)}"

@@ -60,6 +60,8 @@ def _cast(r: OperandReader, op: Op) -> Value:
     if op in (Op.PTRTOINT, Op.INTTOPTR) and lanes and lanes == r.types.lane_count(value.type):
         wanted = PTR if target in r.types.pointer_lanes else lane_type(target)
         return lane_by_lane(r, lambda lane: r.builder.cast(op, lane, wanted), value)
+    if op is Op.BITCAST and r.types.pointer_lanes.keys() & {value.type, target}:
+        r.cursor.unsupported("a `bitcast` of a vector of addresses", r.start)
     return r.builder.cast(op, value, target, r.name)
 
 

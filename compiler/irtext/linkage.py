@@ -1,11 +1,15 @@
 """What a symbol's linkage and name mean in a program that is linked with the runtime alone."""
 
+from collections.abc import Iterable
+
 from compiler.irtext.tokens import Cursor, Name, read_name
 
 INTERNAL = frozenset({"internal", "private", "linker_private", "linker_private_weak"})
 WEAK = frozenset({"weak", "linkonce", "extern_weak"})  # the `_odr` kinds promise equal bodies
 COPY = "available_externally"  # a copy, for inlining, of a definition that belongs elsewhere
 HONOURED = INTERNAL | WEAK | {COPY}
+# Other linkers define these at the ends of a section. Ours cannot, and null would be wrong.
+SECTION_BOUNDS = ("__start_", "__stop_", "__init_array_", "__fini_array_", "__preinit_array_")
 
 _C_LIBRARY = """
     abort bcmp calloc exit fflush fgetc fprintf fputc fputs free fwrite getc getchar malloc memchr
@@ -14,6 +18,10 @@ _C_LIBRARY = """
     builtin_memcpy builtin_memset"""
 # A copy of one of these gives way to the runtime's. Any other is the only body that there is.
 IN_THE_RUNTIME = frozenset(_C_LIBRARY.split())
+
+
+def is_weak(name: str, words: Iterable[str]) -> bool:
+    return not WEAK.isdisjoint(words) and not name.startswith(SECTION_BOUNDS)
 
 
 def assembler_names(cursor: Cursor) -> dict[Name, str]:

@@ -22,6 +22,7 @@ from compiler.irtext.attributes import (
 from compiler.irtext.body import read_body
 from compiler.irtext.constants import ConstantReader, Expression
 from compiler.irtext.intrinsics import is_todays_form
+from compiler.irtext.pointer_vectors import fit_stack_maps
 from compiler.irtext.relative_tables import read_relative_table, starts_relative_table
 from compiler.irtext.scope import value_name
 from compiler.irtext.tail_calls import turn_cycles_into_loops
@@ -68,6 +69,7 @@ class ModuleReader:
         for position, finish in chain(self._initialisers, self._bodies):  # the bodies may grow
             cursor.position = position
             finish()
+        fit_stack_maps(self.module, self.types.pointer_lanes)
         self.notices += turn_cycles_into_loops(self.module, self.tail_calls)
         return self.module
 
@@ -151,7 +153,7 @@ class ModuleReader:
         self._check_new(name, at)
         type_, internal = self.types.sized(), bool(words.keys() & linkage.INTERNAL)
         variable = Global(name, type_, None, constant=constant, internal=internal)
-        variable.weak = not internal and bool(words.keys() & linkage.WEAK)
+        variable.weak = not internal and linkage.is_weak(name, words)
         self.module.add_global(variable)
         if not words.keys() & {"external", "extern_weak"}:
             if cursor.at_definition() or cursor.peek() == END:
@@ -221,7 +223,7 @@ class ModuleReader:
             span=cursor.span(start, cursor.position - 1),
         )
         function.result_attrs = result_attrs
-        function.weak = not function.internal and bool(words & linkage.WEAK)
+        function.weak = not function.internal and linkage.is_weak(name, words)
         if align > _FUNCTION_ALIGN:
             self._strictly_aligned.add(function)
         if defined:

@@ -4,12 +4,26 @@ The collector finds pointers by their type, and our vectors hold only integers. 
 read as a struct of pointers (types.py), and what is done to it is done to each lane in turn.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
 
-from compiler.ir.nodes import Instr
-from compiler.ir.types import I64, PTR, IntType, Type, VectorType, vector_type
+from compiler.analysis.heap import uses_collector
+from compiler.ir.nodes import Instr, Module
+from compiler.ir.ops import Op
+from compiler.ir.types import (
+    I64,
+    PTR,
+    ArrayType,
+    IntType,
+    StructType,
+    Type,
+    VectorType,
+    vector_type,
+)
 from compiler.ir.values import FALSE, Constant, ConstInt, Value, const, const_member, zero
 from compiler.irtext.operands import OperandReader
+
+_STACK_ALIGN = 16
 
 
 def lanes_of(r: OperandReader, vector: Value) -> list[Value]:
@@ -68,6 +82,22 @@ def insert_pointer(r: OperandReader, vector: Value, pointer: Value, index: Value
         return r.builder.insert_value(vector, pointer, [index.value], r.name)
     lanes = enumerate(lanes_of(r, vector))
     return gather(r, [r.builder.select(_is_lane(r, index, n), pointer, old) for n, old in lanes])
+
+
+def fit_stack_maps(module: Module, vectors: Collection[Type]) -> None:
+    """A wide vector asks for more alignment than a slot that a stack map names can have, and more
+    than any instruction of ours needs."""
+
+    @cache
+    def holds_one(type_: Type) -> bool:
+        if isinstance(type_, StructType):
+            return type_ in vectors or any(map(holds_one, type_.fields))
+        return isinstance(type_, ArrayType) and holds_one(type_.element)
+
+    for function in module.definitions() if vectors and uses_collector(module) else ():
+        for slot in function.instrs():
+            if slot.op is Op.ALLOCA and holds_one(slot.element):
+                slot.align = min(slot.align or module.layout.align(slot.element), _STACK_ALIGN)
 
 
 def is_padded(r: OperandReader, type_: Type) -> bool:

@@ -1,7 +1,6 @@
 """Makes pasted IR fit for LLVM's lane: valid, free of assembly, and aimed at one of our targets."""
 
 import re
-from collections import Counter
 from typing import NamedTuple
 
 from compiler.context import Context
@@ -18,7 +17,15 @@ from compiler.llvm.ir_dumps import DEFINITION
 from compiler.llvm.portability import obstacle, triple_of
 from compiler.llvm.positions import diagnose, find
 from compiler.llvm.process import LlvmError, run
-from compiler.llvm.syntax import NAME, STRING, call_arguments, make_local, substitute, with_target
+from compiler.llvm.syntax import (
+    NAME,
+    STRING,
+    call_arguments,
+    count_mentions,
+    make_local,
+    substitute,
+    with_target,
+)
 from compiler.options import Target
 
 # LLVM drops debug information of a version that it does not know; the numbers must be ours alone.
@@ -144,9 +151,9 @@ def _elf_section(quoted: str) -> str:
 
 def _keep_copies(text: str) -> str:
     """LLVM emits no `available_externally` body, but a whole program has no other to link with."""
-    if not re.search(r"(?m)^define [^@\n]*@main\(", text):
+    if linkage.COPY not in text or not re.search(r"(?m)^define [^@\n]*@main\(", text):
         return text
-    mentions = Counter(re.findall(rf"@({NAME})", text) if linkage.COPY in text else ())
+    mentions = count_mentions(text)
 
     def keep(head: re.Match[str]) -> str:
         name = head[1] or head[2]

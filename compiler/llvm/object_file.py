@@ -4,6 +4,7 @@ import re
 import struct
 from typing import NamedTuple
 
+from compiler.irtext.linkage import SECTION_BOUNDS
 from compiler.link import elf
 from compiler.link.objects import Definition, ObjectCode, Relocation, Section, SectionName
 from compiler.options import Target
@@ -129,7 +130,7 @@ class ObjectFile:
             names.append(name)
             if kind == _INDIRECT_FUNCTION:
                 self.code.unrunnable = f"the runtime does not resolve the `ifunc` `{name}`"
-            if index == 0 and info >> 4 == _WEAK:
+            if index == 0 and info >> 4 == _WEAK and not name.startswith(SECTION_BOUNDS):
                 self.code.weak.append(name)
             if index in self._places:
                 home, start = self._places[index]

@@ -4,14 +4,16 @@ import re
 
 from compiler.irtext.target import NARROW_TRIPLES
 from compiler.llvm.ir_dumps import DEFINITION
-from compiler.llvm.syntax import NAME, call_arguments
+from compiler.llvm.syntax import NAME, call_arguments, count_mentions
 from compiler.options import Target
 
 _NARROW_POINTERS = re.compile(r'^target datalayout = "(?:E|.*-p0?:(?!64))', re.MULTILINE)
 _VA_START = re.compile(rf"@llvm\.va_start[.\w]*\(ptr [^%\n]*(%{NAME})?")
 _SYSTEM_V = re.compile(r"(?:x86_64|amd64)(?!.*(?:windows|mingw|cygwin|win32|uefi))")
 _ARM = re.compile(r"(?:aarch64|arm64)(?!.*(?:apple|darwin|windows|mingw))")
-_DIRECT_CALL = re.compile(rf"(?m)^.* (?:call|invoke) [^@\n]*@({NAME})\(.* byval\(.*")
+_DIRECT_CALL = re.compile(
+    rf"(?m)^  (?:%{NAME} = )?(?:\w*tail )?(?:call|invoke) [^@\n]*@({NAME})\(.* byval\(.*"
+)
 
 
 def triple_of(text: str) -> str:
@@ -35,14 +37,17 @@ def obstacle(text: str, target: Target, short_wchar: bool) -> str:
 def _foreign_va_list(text: str, triple: str, target: Target) -> str:
     """`va_start` fills in the target's `va_list`, but a front end has made room for its own, and
     has mostly written out how to read that one."""
-    for definition in DEFINITION.finditer(text) if "@llvm.va_start" in text else ():
+    if "@llvm.va_start" not in text:
+        return ""
+    mentions, has_va_arg = count_mentions(text), " = va_arg " in text
+    for definition in DEFINITION.finditer(text):
         name, start = definition[1], _VA_START.search(definition[0])
-        if not start:
+        if not start or mentions[name] == 1 or " win64cc " in definition[0]:  # that has its own
             continue
         home = _va_list_home(definition[0], start[1], triple)
         # The `va_arg` instruction reads any target's list, given the room: RISC-V's is one pointer.
-        adapts = " = va_arg " in text and (target == "riscv64" or home != "riscv64")
-        if home in (target, None) or adapts or text.count(f"@{name}") == 1:
+        adapts = has_va_arg and (target == "riscv64" or home != "riscv64")
+        if home in (target, None) or adapts:
             continue
         made_for = f"`{triple}`" if triple else "another platform"
         advice = f"choose the target {home}" if home else "compile it for riscv64 or x86_64 Linux"

@@ -1,6 +1,7 @@
 """Just enough of the spelling of LLVM IR to take LLVM's own printing apart, line by line."""
 
 import re
+from collections import Counter
 
 from compiler.irtext.tokens import unescape
 
@@ -27,6 +28,11 @@ def substitute(pattern: str, replacement: str, text: str) -> str:
     return re.sub(
         rf"(?P<hit>{pattern})|{STRING}", lambda m: m[0] if m["hit"] is None else replacement, text
     )
+
+
+def count_mentions(text: str) -> Counter[str]:
+    """Of each symbol, as it is spelled. One that is only defined has 1."""
+    return Counter(re.findall(rf"@({NAME})", text))
 
 
 def make_local(text: str) -> str:

@@ -198,6 +198,21 @@ def test_pointers_in_vectors_are_roots_through_every_operation(lane):
     assert outcomes(LANES, lane, stress=True) == {(121, "")}
 
 
+def test_a_wide_vector_of_pointers_in_a_stack_slot_is_a_root():
+    text = in_main("""
+      %slot = alloca <4 x ptr>, align 32
+      %p = call ptr @rx.alloc(ptr null, i64 8)
+      store i32 7, ptr %p
+      %v = insertelement <4 x ptr> poison, ptr %p, i32 3
+      store volatile <4 x ptr> %v, ptr %slot
+      call void @rx.gc.collect()
+      %w = load volatile <4 x ptr>, ptr %slot
+      %q = extractelement <4 x ptr> %w, i32 3
+      %r = load i32, ptr %q
+      ret i32 %r""")
+    assert outcomes(text, "own", stress=True) == {(7, "")}
+
+
 # Constructors
 
 
@@ -269,6 +284,14 @@ def test_byval_on_the_call_alone_makes_a_copy():
     assert outcomes(BYVAL, "llvm", targets=["riscv64"]) == {(8, "")}
 
 
+def test_the_interpreter_faults_on_such_a_call_through_a_pointer():
+    text = BYVAL.replace("%a = call i32 @spoil", "%f = load volatile ptr, ptr @f\n%a = call i32 %f")
+    result = build(f"@f = global ptr @spoil\n{text}").run(b"", RunOptions(engine="interp"))
+    assert "@spoil disagree on what is `byval`" in result.message
+
+
+SECTION_START = '@a = global i32 7, section "mine"\n@__start_mine = extern_weak global i32\n'
+SECTION_START += in_main("%r = load i32, ptr @__start_mine\nret i32 %r")
 RETURNS = in_main("%r = call i32 @f()\nret i32 %r")
 
 
@@ -288,8 +311,10 @@ RETURNS = in_main("%r = call i32 @f()\nret i32 %r")
             "own",
             "16-bit characters",
         ),
+        (SECTION_START, "own", "`__start_mine`"),
+        (SECTION_START, "llvm", "`__start_mine`"),
     ],
-    ids=["byval", "ifunc", "init", "wcslen"],
+    ids=["byval", "ifunc", "init", "wcslen", "bounds", "bounds in LLVM"],
 )
 def test_what_would_run_wrongly_is_refused_by_name(text, lane, words):
     with pytest.raises(CannotRunError, match=words):
