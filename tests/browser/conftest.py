@@ -1,19 +1,51 @@
+import os
+
 import pytest
 
-from tests.browser.support import CHROMIUM, Explorer, chromium, live_server
+from tests.browser import support
+from tests.browser.support import Explorer, live_server
+
+_BROWSERS = {
+    "chromium": (support.CHROMIUM, support.launch_chromium),
+    "firefox": (support.FIREFOX, support.launch_firefox),
+}
+
+
+def pytest_generate_tests(metafunc):
+    """`BROWSERS=firefox` runs every test in Firefox, not only those that are marked."""
+    if "browser" in metafunc.fixturenames:
+        marked = metafunc.definition.get_closest_marker("firefox")
+        names = os.environ.get("BROWSERS", "chromium,firefox" if marked else "chromium")
+        metafunc.parametrize("browser", names.split(","), indirect=True)
 
 
 # Playwright holds this thread's event loop, so it must be gone before other folders' tests run.
 @pytest.fixture(scope="package")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("not installed: chromium")
-    with chromium() as running:
-        yield running
+def launch():
+    """Gives a browser by its name, and starts each only once."""
+    running = {}
+
+    def launched(name):
+        program, start = _BROWSERS[name]
+        if not program:
+            pytest.skip(f"not installed: {name}")
+        if name not in running:
+            running[name] = start(playwright)
+        return running[name]
+
+    with support.driver() as playwright:
+        yield launched
+        for each in running.values():
+            each.close()
+
+
+@pytest.fixture
+def browser(request, launch):
+    return launch(request.param)
 
 
 @pytest.fixture(scope="package")
-def server(browser, tmp_path_factory):
+def server(tmp_path_factory):
     with live_server(tmp_path_factory.mktemp("server")) as url:
         yield url
 

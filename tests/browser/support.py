@@ -6,6 +6,7 @@ import socket
 import threading
 import time
 from contextlib import contextmanager
+from copy import copy
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import uvicorn
@@ -101,9 +102,18 @@ class Explorer:
         self.url = url
         self.context = browser.new_context(**{"viewport": LAPTOP, **context})
         self.context.set_default_timeout(PATIENCE_MS)
+        self.errors = []
+        self._open_page()
+
+    def second_tab(self):
+        """A blank one in the same browser, with the same storage."""
+        other = copy(self)
+        other._open_page()
+        return other
+
+    def _open_page(self):
         self.page = page = self.context.new_page()
         self.view = page.locator("#view")
-        self.errors = []
         page.on("console", lambda m: self.errors.append(m.text) if m.type == "error" else None)
         page.on("pageerror", lambda error: self.errors.append(str(error)))
 
@@ -126,7 +136,9 @@ class Explorer:
             """(editor, text) => {
                 const clipboardData = new DataTransfer();
                 clipboardData.setData("text/plain", text);
-                editor.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true}));
+                // Firefox's ClipboardEvent takes no data from a script.
+                const paste = new Event("paste", {bubbles: true, cancelable: true});
+                editor.dispatchEvent(Object.assign(paste, {clipboardData}));
                 editor.blur();
             }""",
             source,
