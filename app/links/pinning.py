@@ -14,7 +14,7 @@ from app.service.client import Usage, acting_for, current_client
 from app.service.compiled import Compiled, bundle
 from app.service.service import Service
 from app.store.results import Pins, Result, Results, StoredRequest
-from app.views.render import render_part, render_view
+from app.views.render import open_scene, render_part, render_view
 from app.views.scene import Scene
 from app.views.state import spell, state_of_request
 from compiler.options import Target
@@ -46,7 +46,7 @@ async def capture(
     shown = {key: service.settle(await service.open(state[key])) for key in _keys_in(state)}
     state |= {key: compiled.id for key, compiled in shown.items()}
     with acting_for(replace(client, usage=usage)):
-        seen = await look(Scene(service, shown["c"], state))
+        seen = await look(await open_scene(service, state))
     requests, results = [], list(usage.results.values())
     for id_, compiled in (usage.compilations | {c.id: c for c in shown.values()}).items():
         requests.append(StoredRequest(id_, compiled.version, msgspec.json.encode(compiled.request)))

@@ -129,3 +129,12 @@ def test_two_replicas_share_links_compilations_and_rooms(tmp_path, postgres):
         assert one.post("links", compilation=typed)["id"]
     assert "Traceback" not in one.log.read_text()
     assert "no database" not in one.log.read_text()
+
+
+def test_a_follower_is_at_a_stage_that_only_the_pinned_side_has(server, presenter):
+    pinned = presenter.id
+    presenter.id = server.post("compilations", source=SUM, options={"passes": ["mem2reg"]})["id"]
+    with listening(server, presenter.code) as follower:
+        presenter.show(server, stage="sccp", tab="compare", compare="stage", a=pinned)
+        follower.until("step", at("sccp"))
+        assert ">sccp</h2>" in follower.latest["panes"]["frame"]
