@@ -1,4 +1,6 @@
 import os
+import time
+from contextlib import suppress
 
 import pytest
 
@@ -19,9 +21,33 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("browser", names.split(","), indirect=True)
 
 
+@pytest.fixture(scope="package")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture
+def save(downloads):
+    """Clicks, and gives the text that is saved. Playwright hears of no such download in Firefox."""
+
+    def saved_by(button):
+        before, deadline = set(downloads.iterdir()), time.monotonic() + support.PATIENCE_MS / 1000
+        button.click()
+        while time.monotonic() < deadline:
+            new = list(set(downloads.iterdir()) - before)
+            if len(new) == 1 and new[0].suffix not in (".part", ".crdownload"):
+                with suppress(FileNotFoundError):
+                    if text := new[0].read_text("utf-8"):
+                        return text
+            button.page.wait_for_timeout(50)
+        pytest.fail("nothing was saved")
+
+    return saved_by
+
+
 # Playwright holds this thread's event loop, so it must be gone before other folders' tests run.
 @pytest.fixture(scope="package")
-def launch():
+def launch(downloads):
     """Gives a browser by its name, and starts each only once."""
     running = {}
 
@@ -30,7 +56,7 @@ def launch():
         if not program:
             pytest.skip(f"not installed: {name}")
         if name not in running:
-            running[name] = start(playwright)
+            running[name] = start(playwright, downloads_path=downloads)
         return running[name]
 
     with support.driver() as playwright:

@@ -75,17 +75,18 @@ def driver():
         yield playwright
 
 
-def launch_chromium(playwright):
-    return playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+def launch_chromium(playwright, **options):
+    return playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"], **options)
 
 
-def launch_firefox(playwright):
+def launch_firefox(playwright, **options):
     """The system's own, over WebDriver BiDi; Playwright's usual protocol needs a patched build."""
     return playwright.firefox.launch(
         channel="moz-firefox",
         executable_path=FIREFOX,
         firefox_user_prefs=_QUIET_FIREFOX,
         env={**os.environ, "MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"},  # or it ignores that server
+        **options,
     )
 
 

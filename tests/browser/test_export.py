@@ -8,24 +8,23 @@ from tests.server.support import SUM
 FEW = "mem2reg,sccp,cfg-clean"
 
 
-def export(explorer, path, *more_functions):
+def export(explorer, save, path, *more_functions):
     """Opens the file with the network gone."""
     page = explorer.page
     page.get_by_role("button", name="Export").click()
     expect(page.get_by_role("checkbox", checked=True)).to_have_count(1)
     for name in more_functions:
         page.get_by_role("checkbox", name=name).check()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download").click()
-    download.value.save_as(path)
+    path.write_text(save(page.get_by_role("button", name="Download")), "utf-8")
     page.goto("about:blank")
     explorer.context.set_offline(True)
     page.goto(path.as_uri())
 
 
-def test_an_export_opens_from_disk(explorer, tmp_path):
+@pytest.mark.firefox
+def test_an_export_opens_from_disk(explorer, save, tmp_path):
     page = explorer.open(SUM, function="main").page
-    export(explorer, tmp_path / "export.html", "square")
+    export(explorer, save, tmp_path / "export.html", "square")
     view = explorer.view
     expect(page.locator("#source")).to_contain_text("sum += square(i);")
     page.locator('[data-stage="mem2reg"]').click()
@@ -45,10 +44,10 @@ def test_an_export_opens_from_disk(explorer, tmp_path):
     expect(view).to_contain_text("mul i32")
 
 
-def test_an_export_opens_on_the_view_on_show_and_follows_inlined_code(explorer, tmp_path):
+def test_an_export_opens_on_the_view_on_show_and_follows_inlined_code(explorer, save, tmp_path):
     page, view = explorer.open(stage="loop-rotate").page, explorer.view
     rows = view.locator(".row.plus").all_text_contents()
-    export(explorer, tmp_path / "export.html")
+    export(explorer, save, tmp_path / "export.html")
     expect(page.get_by_label("Function", exact=True)).to_have_value("collatz")
     expect(view.locator(".row.plus")).to_have_text(rows)
     expect(page.locator("#following")).to_have_text("collatz was inlined into @main")
@@ -92,16 +91,15 @@ PAINTS = """svg => {
 }"""
 
 
-def test_a_saved_graph_is_painted_as_on_the_page(visitor, tmp_path):
+def test_a_saved_graph_is_painted_as_on_the_page(visitor, save, tmp_path):
     explorer, reader = visitor().open(passes=FEW, tab="cfg"), visitor().page
-    page, view = explorer.page, explorer.view
+    view = explorer.view
 
     def compare(highlight):
         expect(view.locator(highlight).first).to_be_attached()
         for number, figure in enumerate(view.locator("figure").all()):
-            with page.expect_download() as download:
-                figure.get_by_role("link", name="SVG").click()
-            download.value.save_as(file := tmp_path / f"{number}.svg")
+            file = tmp_path / f"{number}.svg"
+            file.write_text(save(figure.get_by_role("link", name="SVG")), "utf-8")
             reader.goto(file.as_uri())
             saved = reader.evaluate(f"({PAINTS})(document.documentElement)")
             shown = figure.locator("svg.graph").evaluate(PAINTS)

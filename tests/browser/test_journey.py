@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import corpus_programs, needs_shared, normal_output
@@ -26,6 +27,7 @@ declare void @printlnInt(i32)
 
 
 @needs_shared
+@pytest.mark.firefox
 def test_the_longest_corpus_program_from_paste_to_cost(explorer):
     program = max(corpus_programs(), key=lambda path: path.read_text().count("\n"))
     source = program.read_text()
@@ -60,6 +62,7 @@ def test_the_longest_corpus_program_from_paste_to_cost(explorer):
     assert f"{sum(int(count.replace(',', '')) for count in classes):,}" == total
 
 
+@pytest.mark.firefox
 def test_a_piece_of_ir_with_a_mangled_name(explorer):
     page, view = explorer.open(MANGLED, passes="mem2reg").page, explorer.view
     expect(page.locator("#language")).to_have_text("LLVM IR")

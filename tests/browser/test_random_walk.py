@@ -56,10 +56,11 @@ def text_of(explorer):
     return "\n".join(explorer.page.locator(".cm-line").all_text_contents())
 
 
-def _difference(part, *sights):
-    texts = list(map(str, sights))
-    start = max(0, len(os.path.commonprefix(texts)) - 30)
-    return "\n    ".join([part, *(text[start : start + 200] for text in texts)])
+def _difference(part, sent, read):
+    sent, read = str(sent), str(read)
+    first = next((i for i in range(len(sent)) if sent[i] != read[i : i + 1]), 0)
+    excerpt = slice(max(0, first - 30), first + 170)
+    return f"{part}\n    {sent[excerpt]}\n    {read[excerpt]}"
 
 
 def expect_same_sight(sender, reader, who):
