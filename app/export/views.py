@@ -39,7 +39,11 @@ def scene_of(compiled: Compiled, cell: Cell) -> Scene:
 def render_part(compiled: Compiled, cells: Sequence[Cell]) -> str:
     """The tabs that depend on the stage, for each of these cells."""
     part = _Part()
-    return part.packed([part.stage_tabs(scene_of(compiled, cell)) for cell in cells])
+
+    async def tabs() -> list[dict[str, int]]:
+        return [await part.stage_tabs(scene_of(compiled, cell)) for cell in cells]
+
+    return part.packed(asyncio.run(tabs()))
 
 
 def render_assembly(traces: Sequence[Trace], functions: Iterable[str]) -> str:
@@ -62,8 +66,8 @@ class _Part:
         text = b64encode(gzip.compress(data, 6, mtime=0)).decode()
         return f'<script class="part" type="text/plain">{text}</script>\n'
 
-    def stage_tabs(self, scene: Scene) -> dict[str, int]:
-        return {**self._diff(scene), **self._draw(scene)}
+    async def stage_tabs(self, scene: Scene) -> dict[str, int]:
+        return {**await self._diff(scene), **self._draw(scene)}
 
     def assembly(self, traces: Sequence[Trace], function: str) -> int:
         columns = []
@@ -79,9 +83,9 @@ class _Part:
         html = str(getattr(self._macros, macro)(*arguments))
         return self._views.setdefault(html, len(self._views))
 
-    def _diff(self, scene: Scene) -> dict[str, int]:
+    async def _diff(self, scene: Scene) -> dict[str, int]:
         try:
-            shown = asyncio.run(diff(scene))
+            shown = await diff(scene)
         except NothingToShowError as error:
             return {"diff": self._add("message", str(error))}
         return {

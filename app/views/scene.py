@@ -142,8 +142,6 @@ class Scene:
     @property
     def function(self) -> str:
         """The one on show: once the chosen function is inlined away, the page follows its code."""
-        if self.state.get("whole"):  # an export is of the functions that were asked for
-            return self.chosen_function
         return self.hosts[self.position_on_show]
 
     @property

@@ -4,15 +4,12 @@ import { byId, element } from "../core/dom.js";
 import { fetchFile, saveFile } from "../core/files.js";
 import { state } from "../core/state.js";
 import { toast } from "../core/status.js";
-import { shown } from "../core/workspace.js";
+import { chosenFunction, shown } from "../core/workspace.js";
 import { compiled, link, report, send } from "./common.js";
 
 const form = byId("export-form");
 const status = byId("export-status");
 let exporting = false;
-
-/** The user's choice, even where the page shows the function that it was inlined into. */
-const chosenFunction = () => ("following" in shown() && state.function) || shown().function;
 
 function choice([name, label]) {
   const box = element("input", { type: "checkbox", name: "function", value: name });
