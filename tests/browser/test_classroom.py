@@ -1,10 +1,11 @@
-"""A presenter, two followers and a projector, in Chromium."""
+"""A presenter, two followers and a projector."""
 
 import socket
 import threading
 from contextlib import suppress
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.support import PHONE
@@ -66,6 +67,7 @@ def start_room(teacher):
     return code
 
 
+@pytest.mark.firefox
 def test_a_presenter_drives_two_followers(visitor, server):
     teacher = visitor().open(SUM, stage="lower", function="main")
     code = start_room(teacher)

@@ -2,6 +2,7 @@
 
 import codecs
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.support import live_server
@@ -9,6 +10,7 @@ from tests.browser.support import live_server
 SEVEN = "fn seven() -> i32 { 7 }\nfn main() { printlnInt(seven()); }\n"
 
 
+@pytest.mark.firefox
 def test_an_error_is_marked_at_its_column_and_the_last_good_result_stays(explorer):
     page = explorer.open(SEVEN, function="seven", stage="lower").page
     explorer.paste("fn main() {\t/* é 😀😀 */\tprintlnInt(sevn); }")
@@ -30,6 +32,7 @@ def test_an_error_is_marked_at_its_column_and_the_last_good_result_stays(explore
     expect(page.locator(".cm-content")).to_contain_text("printlnInt(41)")
 
 
+@pytest.mark.firefox
 def test_back_undoes_each_control_and_the_address_opens_elsewhere(explorer, visitor):
     page = explorer.open().page
     explorer.paste(SEVEN)

@@ -3,6 +3,7 @@
 import re
 from xml.etree import ElementTree
 
+import pytest
 from playwright.sync_api import expect
 
 FEW = "mem2reg,sccp,cfg-clean"  # nothing is inlined, so `collatz` lasts to the end
@@ -61,6 +62,7 @@ def test_the_cfg_its_changes_live_values_counts_and_files(explorer):
     expect(view.locator(".edge.back")).not_to_have_count(0)
 
 
+@pytest.mark.firefox
 def test_pan_and_zoom_by_mouse_and_keys(explorer):
     page, view = explorer.open(passes=FEW, tab="cfg").page, explorer.view
     entry = block(view, "entry").locator(".body")

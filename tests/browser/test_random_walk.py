@@ -1,8 +1,8 @@
 """A seeded user who edits, clicks, goes Back, reloads and opens tabs at random, while presenting.
 
 The model knows only what the user typed and saw. It demands that every program can be had again,
-from an editor or from Recent, and that a follower and a link's reader see what the sender sees.
-`SEEDS=100-150` takes other walks, and `STEPS=80` longer ones.
+from an editor or from Recent, that no marked step is lost, and that a follower and a link's reader
+see what the sender sees. `SEEDS=100-150` takes other walks, and `STEPS=80` longer ones.
 """
 
 import os
@@ -94,12 +94,14 @@ class Walk:
         self.tab = self.presenter = self.tabs[0]
         self.follower, self.reader = visitor(), visitor()
         self.work = set()  # the latest text of each program that the user has written
+        self.marked = 0  # steps of the lecture, which is never saved
         self.serial = 10  # makes each edit unlike any other
 
         self.page.get_by_role("button", name="Present").click()
         self.page.get_by_role("button", name="Start a room").click()
         expect(self.page.locator("#room-url")).to_be_visible()
-        self.follower.page.goto(self.page.input_value("#room-url"))
+        self.room = self.page.input_value("#room-url")
+        self.follower.page.goto(self.room)
         self.explorer.press("Escape")
 
     @property
@@ -136,8 +138,8 @@ class Walk:
         self.tab.outdated.discard(after)
         self.work = self.work - {before} | {after}
 
-    def _type(self, keys="", erase=0):
-        """At the end of the text."""
+    def _type(self, keys="", erase=0, is_copy=False):
+        """At the end of the text. Editing a copy leaves the original to be kept as well."""
         before = text_of(self.explorer)
         self.page.locator(".cm-content").press("ControlOrMeta+End")
         for _ in range(erase):
@@ -145,7 +147,7 @@ class Walk:
         self.page.keyboard.type(keys)
         after = before[: len(before) - erase] + keys
         expect(self.page.locator(".cm-line")).to_have_text(after.split("\n"))
-        self._edited(before, after)
+        self._edited(None if is_copy else before, after)
 
     def _replaced(self, act):
         """Wait until `act` has fetched another program."""
@@ -275,6 +277,21 @@ class Walk:
             self.tab = self.presenter
             self.page.bring_to_front()
 
+    def mark_a_step(self):
+        self.page.locator("#view").press("m")
+        self.marked += 1
+        expect(self.page.locator("#lecture-place")).to_have_text(f"{self.marked} of {self.marked}")
+
+    def fork_in_another_tab(self):
+        here, self.tab = self.tab, Tab(self.explorer.second_tab())
+        self.page.goto(self.room)
+        expect_same_sight(self.presenter.explorer, self.explorer, "a follower in the same browser")
+        self.page.get_by_role("button", name="Fork").click()
+        self._type(f"/*{self._new_number()}*/", is_copy=True)
+        self.page.close()
+        self.tab = here
+        self.page.bring_to_front()
+
     def share(self):
         self.page.get_by_role("button", name="Share").click()
         expect(self.page.locator("#share-status")).to_have_attribute("data-kind", "done")
@@ -288,6 +305,7 @@ class Walk:
         visit = self.explorer.second_tab()
         visit.page.goto(visit.url)
         visit.settle()
+        expect(visit.page.locator("#lecture-steps li")).to_have_count(self.marked)
         texts = {text_of(each) for each in (visit, *(tab.explorer for tab in self.tabs))}
         programs = self._recent(visit)
         assert len(programs) < MOST_RECENT, "too long a walk: the oldest may rightly be gone"
@@ -318,6 +336,8 @@ ACTIONS = {
     Walk.reload: 2,
     Walk.change_tabs: 3,
     Walk.close_the_tab: 1,
+    Walk.mark_a_step: 2,
+    Walk.fork_in_another_tab: 1,
     Walk.share: 3,
 }
 

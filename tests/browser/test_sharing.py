@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.support import live_server
@@ -25,6 +26,7 @@ def editor(explorer):
     return explorer.page.locator(".cm-content")
 
 
+@pytest.mark.firefox
 def test_a_link_opens_what_the_sender_saw_and_editing_leaves_it_so(visitor):
     sender = visitor().open(SUM, regalloc="spill-all")
     sender.run("10")
@@ -67,6 +69,7 @@ def test_a_link_to_an_error_shows_the_error(visitor):
     assert reader.state["c"] == last_good
 
 
+@pytest.mark.firefox
 def test_a_lecture_is_marked_captioned_reordered_and_replayed(visitor):
     teacher = visitor().open(SUM, function="main")
     page = teacher.page
