@@ -159,6 +159,30 @@ def test_steps_survive_two_tabs_a_lecture_and_a_closed_tab(explorer):
     expect(page.locator("#lecture-caption")).to_have_text(labels[0])
 
 
+def test_steps_that_format_1_kept_in_a_tab_alone_join_the_others(explorer):
+    page = explorer.page
+    page.goto(f"{explorer.url}r")
+    for storage, names in (("localStorage", "ab"), ("sessionStorage", "ac")):
+        marked = [{"link": name, "step": 0, "label": name, "caption": ""} for name in names]
+        lecture = json.dumps({"title": "Week 1", "steps": marked, "index": 1})
+        page.evaluate(f"text => {storage}['phiscope.lecture:/'] = text", lecture)
+    expect(steps(visit(explorer, explorer.url))).to_have_text(["a", "b", "c"])
+
+
+def test_a_paste_that_fills_the_storage_costs_no_other_program(explorer):
+    explorer.open(SEVEN).paste(SUM)
+    fill = """() => {
+        for (let size = 1 << 22, n = 0; size > 100; )
+            try { localStorage[n++] = "x".repeat(size) } catch { size >>= 1 }
+    }"""
+    explorer.page.evaluate(fill)
+    explorer.paste("// more than all the others together\n" * 200)
+    expect(explorer.page.locator("#toast")).to_contain_text("no room to keep your program")
+    assert recent(explorer) == ["square, main", "seven, main"]
+    explorer.page.reload()
+    expect(editor(explorer)).to_contain_text("more than all the others")
+
+
 def test_share_keeps_a_typed_title(explorer):
     page = explorer.open(SUM).page
     share(explorer)

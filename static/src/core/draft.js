@@ -5,6 +5,7 @@
 //   edited   whether the source is the user's, rather than only the input or the wish to keep it
 //   source, state, and the time when either text last changed
 
+import { boot } from "./boot.js";
 import { typedInput } from "./run.js";
 import { toast } from "./status.js";
 import { newId, shelf, stored, wasReloaded } from "./storage.js";
@@ -25,13 +26,13 @@ export const recentDrafts = () => newestFirst(recent).map(([, draft]) => draft);
 export const forgetDraft = ({ slot }) => recent.at(slot).remove();
 export const findDraft = (id) => inMemory.get(id) ?? inTab.at(id).get();
 
-/** The oldest make room, unless even that is not enough. */
+/** The oldest make room, unless even that is not enough, or the text is too long to be a program. */
 function put(kept, id, draft) {
   if (kept.at(id).get() && kept.at(id).set(draft)) return true;
   const others = newestFirst(kept).filter(([other]) => other !== id);
   const dropped = [];
   while (others.length >= MOST || !kept.at(id).set(draft)) {
-    if (!others.length) {
+    if (!others.length || (others.length < MOST && draft.source.length > boot.sourceBytes)) {
       for (const [other, value] of dropped) kept.at(other).set(value);
       return false;
     }

@@ -5,6 +5,7 @@ import { forgetDraft, recentDrafts } from "./draft.js";
 import { showPane } from "./panes.js";
 import { currentSlot, setSource } from "./program.js";
 import { typedInput } from "./run.js";
+import { state } from "./state.js";
 import { count } from "./status.js";
 
 const DEFINITION = /^\s*(?:fn\s+|define\b[^@\n]*@)([\w.$]+)/gm;
@@ -20,10 +21,10 @@ function title(source) {
 }
 
 function item(draft) {
-  const { source, state, slot, time } = draft;
+  const { source, slot, time } = draft;
   const row = byId("recent-row").content.firstElementChild.cloneNode(true);
   const [open, remove] = row.querySelectorAll("button");
-  const input = typedInput(state).stdin.trim().slice(0, LONGEST);
+  const input = typedInput(draft.state).stdin.trim().slice(0, LONGEST);
   const facts = [when.format(time), count(source.trimEnd().split("\n").length, "line"), input && `input ${input}`];
   open.dataset.program = slot;
   open.append(
@@ -34,7 +35,8 @@ function item(draft) {
   open.addEventListener("click", () => {
     menu.hidePopover();
     // The server may have forgotten its compilation, which may also be of an earlier text.
-    if (slot !== currentSlot()) setSource(source, { ...state, c: null, step: null }, { own: { ...draft, time: Date.now() } });
+    const next = { ...draft.state, c: null, step: null, a: state.a ?? draft.state.a };
+    if (slot !== currentSlot()) setSource(source, next, { own: { ...draft, time: Date.now() } });
     showPane("source");
   });
   remove.addEventListener("click", () => {
