@@ -22,6 +22,7 @@ from compiler.options import Target
 _T = TypeVar("_T")
 
 _COMPILATION_KEYS = ("c", "a")  # the one on show, and the one that it is compared with
+_INPUT_KEYS = ("stdin", "typed")  # what was run, and what has been typed since
 _VIEW_BYTES = 1 << 16  # beside standard input
 _VIEW_DEPTH = 8
 
@@ -75,10 +76,11 @@ async def complete_targets(service: Service, compiled: Compiled) -> None:
 def _check_sizes(service: Service, step: Step) -> None:
     limits = service.limits
     limits.check_size("source_bytes", "The source", step.draft or "")
-    limits.check_size("stdin_bytes", "Standard input", str(step.view.get("stdin", "")))
+    for key in _INPUT_KEYS:
+        limits.check_size("stdin_bytes", "Standard input", str(step.view.get(key, "")))
     if not _is_shallow(step.view, _VIEW_DEPTH):
         raise InvalidError(f"A view may nest at most {_VIEW_DEPTH} deep.")
-    if len(msgspec.json.encode(step.view | {"stdin": ""})) > _VIEW_BYTES:
+    if len(msgspec.json.encode(step.view | dict.fromkeys(_INPUT_KEYS, ""))) > _VIEW_BYTES:
         raise TooLargeError(f"A view may have at most {_VIEW_BYTES:,} bytes beside its input.")
 
 

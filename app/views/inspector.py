@@ -12,8 +12,8 @@ from compiler.trace.rows import Row
 
 @part("history")
 async def inspector(scene: Scene) -> Context:
-    selection = Selection.parse(scene.state.get("sel", ""), scene.chosen_function)
-    function, ids = scene.chosen_function, _selected_ids(scene, selection)
+    selection = scene.selected
+    function, ids = selection.function, _selected_ids(scene, selection)
     events = await asyncio.to_thread(history, scene.trace, function, ids, scene.stage.key)
     if not events:
         return {"events": []}
@@ -33,7 +33,7 @@ async def inspector(scene: Scene) -> Context:
 def _selected_ids(scene: Scene, selection: Selection) -> tuple[int, ...]:
     """A click on a use means its definition, which may be a parameter or folded out of sight."""
     for stage in filter(None, [scene.stage, scene.against]):
-        listing = read_listing(scene.trace, stage, scene.chosen_function)
+        listing = read_listing(scene.trace, stage, selection.function)
         if listing and selection.value.startswith("%"):
             rows = [*listing.params, *listing.rows()]
             definitions = [row.id for row in rows if selection.value in row.defs]

@@ -19,12 +19,12 @@ class Selection(NamedTuple):
     value: str = ""  # as the listing spells it
 
     @classmethod
-    def parse(cls, text: str, function: str, compilation: str = "") -> Self:
+    def parse(cls, text: str, function: str, compilation: str) -> Self:
         head, span, value = [*text.split("@", 2), "", ""][:3]
         line = next(iter(_numbers(span.split(":"))), None)
         if head.count("/") == 2:
             start, name, head = head.split("/")
-            if compilation and not compilation.startswith(start):
+            if not compilation.startswith(start):
                 return cls(function, line=line)
             function = unquote(name)
         return cls(function, _numbers(head.split(",")), line, value)
@@ -36,7 +36,7 @@ class Selection(NamedTuple):
     def is_origin_of(self, item: Row | BlockRows) -> bool:
         return any(name == self.function and id_ in self.ids for name, id_ in item.origins)
 
-    def covers(self, row: Row) -> bool:
+    def covers(self, row: Row | BlockRows) -> bool:
         if self.ids:
             return row.id in self.ids or self.is_origin_of(row)
         return row.span is not None and row.span.line == self.line

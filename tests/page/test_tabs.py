@@ -38,7 +38,7 @@ def test_a_selection_keeps_only_its_line_in_another_function_or_compilation():
 
 
 def test_a_selection_does_not_take_another_functions_ids_for_its_own():
-    selection = Selection.parse("7@@", "main")
+    selection = Selection.parse("7@@", "main", "c0ffee")
     assert selection.covers(Row(20, "", origins=(("main", 7),)))
     assert not selection.covers(Row(20, "", origins=(("inlined", 7),)))
 

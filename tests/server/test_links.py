@@ -48,6 +48,11 @@ def test_a_view_that_cannot_be_opened_is_refused(server, compiled, shown, status
     assert server.http.post("api/v1/links", json=body).status_code == status
 
 
+def test_an_input_that_is_not_run_yet_may_be_as_long_as_one_that_was(server, compiled):
+    shown = {"source": SUM, "state": {"c": compiled["id"], "typed": "1" * 70_000}}
+    assert server.http.post("page/share", json=shown).status_code == 200
+
+
 def test_a_link_keeps_an_unfinished_edit_beside_the_last_result(server, compiled):
     shown = {"source": SUM + "fn half(", "state": {"c": compiled["id"], "stage": "dce"}}
     id_ = server.http.post("page/share", json=shown).json()["id"]

@@ -116,7 +116,6 @@ function hover(text, { inSource = false } = {}) {
 
 /** Select what `element` stands for, as a click on it would. */
 export function select(element) {
-  if ("following" in shown()) update({ function: shown().function, sel: null }, { replace: true });
   update({ sel: describe(element) }, { replace: true });
 }
 
