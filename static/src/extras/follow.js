@@ -2,6 +2,7 @@
 
 import { byId } from "../core/dom.js";
 import { getSource, setReadOnly } from "../core/editor.js";
+import { afterSwap } from "../core/mount.js";
 import { holdPlace } from "../core/place.js";
 import { compile, setSource, settle, showOutcome } from "../core/program.js";
 import { state, subscribe } from "../core/state.js";
@@ -29,6 +30,11 @@ function showStatus() {
   bar.dataset.status = status;
   byId("follow-status").textContent = STATUS[status];
   byId("go-live").hidden = status !== "away";
+}
+
+/** Another option would need the compiler. */
+function lockOptions() {
+  for (const button of document.querySelectorAll("#chosen-options button")) button.disabled = connection !== "forked";
 }
 
 function setConnection(next) {
@@ -67,6 +73,7 @@ function fork(stopListening) {
   byId("rejoin").hidden = false;
   addEventListener("popstate", () => location.pathname !== new URL(document.baseURI).pathname && location.reload());
   setReadOnly(false);
+  lockOptions();
   setSource(getSource(), { ...state }, { own: {} });
   compile();
 }
@@ -75,6 +82,7 @@ function follow({ code, role }) {
   // A reload lands on the room's current step, not on this tab's past.
   history.replaceState(null, "", location.pathname);
   setReadOnly(true);
+  afterSwap(lockOptions);
   document.documentElement.toggleAttribute("data-projector", role === "projector");
   const stopListening = listen(code, role, {
     source: (source) => (latest.source = source),
