@@ -36,7 +36,9 @@ def export(server: Server, path: Path) -> Export:
         watch = Stopwatch()
         answer = server.http.post(url, params={"part": len(times)}, json={"functions": []})
         times.append(watch.seconds)
-        size += len(answer.raise_for_status().content)
+        if not answer.is_success:
+            raise SystemExit(f"{path.stem}, part {len(times) - 1}: {answer.text}")
+        size += len(answer.content)
         count = int(answer.headers["Export-Parts"])
     return Export(size, path.stem, source.count("\n"), count, sum(times), max(times))
 

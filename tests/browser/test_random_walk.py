@@ -149,11 +149,6 @@ class Walk:
         expect(self.page.locator(".cm-line")).to_have_text(after.split("\n"))
         self._edited(None if is_copy else before, after)
 
-    def _replaced(self, act):
-        """Wait until `act` has fetched another program."""
-        with self.page.expect_response("**/page/compile"):
-            act()
-
     def write(self):
         if text_of(self.explorer).endswith(TYPO):
             self._type(erase=len(TYPO))
@@ -166,17 +161,14 @@ class Walk:
 
     def paste_over(self):
         text = PROGRAM.format(self._new_number())
-        before = text_of(self.explorer)
         self.explorer.paste(text)
-        if "fn scale" in before:  # so alike that it may count as an edit
-            self.tab.reopened.add(before)
-            self.work.discard(before)
         self.work.add(text)
 
     def open_a_file(self):
         text = PROGRAM.format(self._new_number())
         file = {"name": "program.rx", "mimeType": "text/plain", "buffer": text.encode()}
-        self._replaced(lambda: self.page.locator("#file").set_input_files(file))
+        self.page.locator("#file").set_input_files(file)
+        expect(self.page.locator(".cm-line")).to_have_text(text.split("\n"))
         self.work.add(text)
 
     def open_an_example(self):
@@ -266,6 +258,9 @@ class Walk:
             self.tabs.append(Tab(self.explorer.second_tab()))
             self.tab = self.tabs[-1]
             self.page.goto(address)
+            self.explorer.settle()
+            if address != self.explorer.url:  # as with a link, Back returns to what it names
+                self.tab.reopened.add(text_of(self.explorer))
         else:
             self.tab = self.tabs[self._pick(range(len(self.tabs)))]
         self.page.bring_to_front()

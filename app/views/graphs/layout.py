@@ -21,7 +21,6 @@ Rectangle = tuple[float, float, float, float]  # left, top, right, bottom
 _INCH = 72
 _MARGIN = 16
 _QUICK_FROM = 100  # boxes: from here on Graphviz settles for a less tidy picture
-_DENSE = 1.5  # arrows for each box; the corpus's large functions have about 1.2
 
 
 class Sketch(Struct, frozen=True):
@@ -106,10 +105,8 @@ def _graph(sketched: Sketch) -> "tuple[AGraph, list[AGraph]]":
     labelled = any(length for _, _, length, _ in sketched.arrows)
     graph = AGraph(directed=True, strict=False, nodesep=0.3, ranksep=0.3 if labelled else 0.36)
     if len(sketched.boxes) >= _QUICK_FROM:
-        # Placing the boxes is dear only in a dense graph. Cutting it short leaves long arrows
-        # crooked, and routing those can take ten times as long as the whole layout otherwise does.
-        dense = len(sketched.arrows) > _DENSE * len(sketched.boxes)
-        graph.graph_attr.update(nslimit=2 if dense else 20, nslimit1=2, mclimit=0.3)
+        # A lower nslimit leaves long arrows crooked, and routing those takes ten times as long.
+        graph.graph_attr.update(nslimit=20, nslimit1=2, mclimit=0.3)
     graph.node_attr.update(shape="box", fixedsize="true", label="")
     graph.edge_attr.update(fontname="Courier", fontsize=LABEL_CHARACTER / 0.6, arrowsize=0.7)
     for key, width, height in sketched.boxes:
