@@ -61,12 +61,15 @@ def test_a_link_opens_what_the_sender_saw_and_editing_leaves_it_so(visitor):
 
 
 def test_a_link_to_an_error_shows_the_error(visitor):
-    sender = visitor().open(SUM)
+    sender = visitor().open(SUM, opt=0)
     sender.paste(SUM.replace("sum += square(i)", "sum += sqare(i)"))
+    sender.page.get_by_role("radio", name="-O2").check()
+    sender.settle()
     last_good = sender.state["c"]
     reader = visit(sender, share(sender))
     expect(reader.page.locator("#problems")).to_contain_text("sqare")
     assert reader.state["c"] == last_good
+    expect(reader.page.get_by_role("radio", name="-O2")).to_be_checked()
 
 
 @pytest.mark.firefox

@@ -1,5 +1,6 @@
 // What sharing, lectures and rooms have in common.
 
+import { boot } from "../core/boot.js";
 import { byId } from "../core/dom.js";
 import { getSource } from "../core/editor.js";
 import { reason } from "../core/net.js";
@@ -19,7 +20,9 @@ export const link = JSON.parse(byId("link-facts")?.textContent ?? "null");
 export function showing() {
   const { stage, tab } = shown();
   const chosen = Object.entries({ stage, function: chosenFunction(), tab, place: readPlace() }).filter(([, value]) => value);
-  return { source: getSource().toWellFormed?.() ?? getSource(), state: { ...state, ...Object.fromEntries(chosen) } };
+  // An option that the state lacks is taken from `state.c`, which may be older than the options on show.
+  const defaults = "stale" in document.body.dataset ? Object.fromEntries(boot.compileKeys.map((key) => [key, ""])) : {};
+  return { source: getSource().toWellFormed?.() ?? getSource(), state: { ...defaults, ...state, ...Object.fromEntries(chosen) } };
 }
 
 export const isDrawing = () => "framing" in document.body.dataset || byId("view").hasAttribute("aria-busy");
