@@ -104,8 +104,27 @@ def _funnel_shift(name: str, high: Word, low: Word, amount: Word) -> Word:
     return high << 1 << rest | low >> amount
 
 
+def _product_in_its_own_width(emit: Emitter, a: Word, b: Word, signed: bool) -> tuple[Word, Word]:
+    """With whether it overflows, where twice the width could be more than the IR allows."""
+    bits = width(a)
+    if signed:
+        a_sign, b_sign = sign_mask(a), sign_mask(b)
+        sizes, sign = (negate_if(a_sign, a), negate_if(b_sign, b)), a_sign ^ b_sign
+        size, overflow = _product_in_its_own_width(emit, *sizes, signed=False)
+        largest = sign.like(ones(bits - 1)) - sign  # one more if the product is negative
+        return negate_if(sign, size), overflow | emit.compare("ugt", size, largest)
+    # With too few leading zeros it must overflow. With more, half the product fits.
+    too_long = emit.compare("ult", leading_zeros(emit, a) + leading_zeros(emit, b), bits - 1)
+    half = (a >> 1) * b
+    rest = emit.select(emit.compare("ne", a & 1, 0), b, b.like(0))
+    result = (half << 1) + rest
+    return result, too_long | emit.compare("slt", half, 0) | emit.compare("ult", result, rest)
+
+
 def _with_overflow(emit: Emitter, name: str, a: Word, b: Word) -> tuple[Word, Word]:
     signed, operation = name[0] == "s", name[1:4]
+    if operation == "mul" and _is_very_wide(a):
+        return _product_in_its_own_width(emit, a, b, signed)
     if operation == "mul":
         bits = width(a)
         wide = max(2 * bits, WORD_BITS) if isinstance(a.value.type, IntType) else 2 * bits
