@@ -13,7 +13,7 @@ _LONGEST_LINE, _LONGEST_TITLE, _LONGEST_LABEL = 68, 32, 18
 _MOST_LINES, _MOST_LINES_IN_A_BLOCK = 2500, 80
 _MOST_GROUPED = 120  # boxes; drawing loops as frames is the dearest part of a layout
 # More edges than this into one block cross the whole picture and make its layout crawl.
-_CROWDED_EXIT, _CROWDED = 6, 24
+_CROWDED_EXIT, _CROWDED = 6, 10
 _MOST_WRAPS, _LONGEST_PIECE, _INDENT = 24, 2 * _LONGEST_LINE, "    "
 _BREAK = re.compile(r"(?<=,) (?![^\s\[\]]+ \])")
 _ALIGNMENT = re.compile(r", align \d+$")
