@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from time import perf_counter
 
 from compiler.analysis.verifier import InvalidIRError
 from compiler.diagnostics import SourceError, UsageError
+from compiler.isolation import clock
 from compiler.options import Options
 from compiler.trace.manifest import Failure, Phase
 from compiler.trace.recorder import Notes, Recorder, Snapshot
@@ -65,11 +65,11 @@ class Driver:
         if self._on_start:
             self._on_start(key)
         self.notes = Notes()
-        started = perf_counter()
+        started = clock.now()
         try:
             yield
             self._runs[name] += 1
-            seconds = perf_counter() - started
+            seconds = clock.now() - started
             if self.recorder:
                 self.recorder.record(key, name, phase, seconds, snapshot(), self.notes)
             if verify and (distrust or self.options.verify):

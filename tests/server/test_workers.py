@@ -199,6 +199,20 @@ def test_a_pause_does_not_count_towards_the_time_limit_of_a_compilation(narrow):
         assert "`compile_seconds`" in answer.result().json()["diagnostics"][0]["message"]
 
 
+def test_a_pause_does_not_count_in_the_time_of_a_stage(narrow):
+    with ThreadPoolExecutor() as pool, narrow.client() as client:
+        started = time.monotonic()
+        body = {"source": misbehaving("slow", 7)}
+        answer = pool.submit(client.post, "api/v1/compilations", json=body)
+        (worker,) = eventually(lambda: named(narrow, "slow"))
+        time.sleep(0.7)  # it sinks, so that the newcomer goes first for over two seconds
+        with compiling(narrow, misbehaving("hang", 2)):
+            eventually(lambda: stopped([worker]))
+            time.sleep(1.5)
+        stages = answer.result().json()["stages"]
+    assert sum(stage["seconds"] for stage in stages) < time.monotonic() - started - 1
+
+
 @pytest.mark.parametrize("engine", ["sim", pytest.param("native", marks=needs_native)])
 def test_a_pause_counts_neither_towards_the_limit_of_a_run_nor_in_its_time(narrow, engine):
     id_ = narrow.post("compilations", source=ENDLESS, limits={"run_seconds": 1.5})["id"]
