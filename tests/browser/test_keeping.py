@@ -11,6 +11,10 @@ from tests.browser.test_sharing import editor, share, visit
 from tests.server.support import SUM
 
 SEVEN = "fn seven() -> i32 { 7 }\nfn main() { printlnInt(seven()); }\n"
+FILL_STORAGE = """() => {
+    for (let size = 1 << 22, n = 0; size > 100; )
+        try { localStorage[n++] = "x".repeat(size) } catch { size >>= 1 }
+}"""
 
 
 def second_tab(explorer, url=None):
@@ -174,16 +178,65 @@ def test_steps_that_format_1_kept_in_a_tab_alone_join_the_others(explorer):
 
 def test_a_paste_that_fills_the_storage_costs_no_other_program(explorer):
     explorer.open(SEVEN).paste(SUM)
-    fill = """() => {
-        for (let size = 1 << 22, n = 0; size > 100; )
-            try { localStorage[n++] = "x".repeat(size) } catch { size >>= 1 }
-    }"""
-    explorer.page.evaluate(fill)
+    explorer.page.evaluate(FILL_STORAGE)
     explorer.paste("// more than all the others together\n" * 200)
     expect(explorer.page.locator("#toast")).to_contain_text("no room to keep your program")
     assert recent(explorer) == ["square, main", "seven, main"]
     explorer.page.reload()
     expect(editor(explorer)).to_contain_text("more than all the others")
+
+
+def store_programs(explorer, sources):
+    """In Recent, the oldest first."""
+    explorer.page.goto(f"{explorer.url}r")
+    for n, source in enumerate(sources, 1):
+        draft = {"slot": str(n), "edited": True, "source": source, "state": {}, "time": n}
+        key = f"phiscope.program.{n}:/"
+        explorer.page.evaluate("([k, v]) => localStorage[k] = v", [key, json.dumps(draft)])
+
+
+def test_inputs_for_examples_make_room_before_the_users_own_programs(explorer):
+    store_programs(explorer, [f"fn f{n}() {{}}" for n in range(19)])
+    for example in ("fields", "division"):
+        explorer.open(example=example, tab="run").page.locator("#stdin").fill("1 2")
+    newest, *others = recent(explorer)
+    assert "parts" in newest
+    assert others == [f"f{n}" for n in range(18, -1, -1)]
+
+
+def test_a_link_to_ones_own_program_leaves_it_ones_own(explorer):
+    url = share(explorer.open(SEVEN, tab="run"))
+    field = visit(explorer, url).page.locator("#stdin")
+    field.fill("1")
+    field.fill("")
+    expect(editor(second_tab(explorer))).to_contain_text("fn seven")
+
+
+def test_a_large_program_that_makes_room_takes_no_small_one_along(explorer):
+    store_programs(explorer, ["fn small() {}", "fn large() {}" + " " * 20_000])
+    explorer.open().page.evaluate(FILL_STORAGE)
+    explorer.paste(SEVEN + "// more than the small one\n" * 200)
+    assert recent(explorer) == ["seven, main", "small"]
+
+
+def test_a_reload_keeps_the_edits_beside_an_input_that_no_storage_can_hold(explorer):
+    explorer.open(SEVEN).page.evaluate(FILL_STORAGE.replace("localStorage", "sessionStorage"))
+    explorer.tab("Run")
+    explorer.page.locator("#stdin").fill("1 " * 500)
+    append(explorer, "// later")
+    explorer.settle()
+    explorer.page.reload()
+    expect(editor(explorer)).to_contain_text("// later")
+    expect(explorer.page.locator("#stdin")).to_have_value("1 " * 500)
+
+
+def test_recent_opens_what_another_tab_made_of_this_tabs_program(explorer):
+    page = explorer.open(SEVEN).page
+    append(second_tab(explorer), "fn there() {}")
+    assert recent(explorer) == ["seven, main, there", "seven, main"]
+    page.get_by_role("button", name="Recent", exact=True).click()
+    page.get_by_role("button", name="seven, main, there").click()
+    expect(editor(explorer)).to_contain_text("fn there")
 
 
 def test_share_keeps_a_typed_title(explorer):

@@ -26,20 +26,22 @@ export const recentDrafts = () => newestFirst(recent).map(([, draft]) => draft);
 export const forgetDraft = ({ slot }) => recent.at(slot).remove();
 export const findDraft = (id) => inMemory.get(id) ?? inTab.at(id).get();
 
-/** The oldest make room, unless even that is not enough, or the text is too long to be a program. */
+/**
+ * Others make room: those that the user did not write, then the oldest. They come back if they still
+ * fit. A text that is too long to be a program gets only the room that is free.
+ */
 function put(kept, id, draft) {
   if (kept.at(id).get() && kept.at(id).set(draft)) return true;
   const others = newestFirst(kept).filter(([other]) => other !== id);
-  const dropped = [];
-  while (others.length >= MOST || !kept.at(id).set(draft)) {
-    if (!others.length || (others.length < MOST && draft.source.length > boot.sourceBytes)) {
-      for (const [other, value] of dropped) kept.at(other).set(value);
-      return false;
-    }
-    dropped.push(others.pop());
-    kept.at(dropped.at(-1)[0]).remove();
+  others.sort(([, a], [, b]) => !a.edited - !b.edited);
+  let left = others.length;
+  let fits = false;
+  while (!(fits = left < MOST && kept.at(id).set(draft))) {
+    if (!left || (left < MOST && draft.source.length > boot.sourceBytes)) break;
+    kept.at(others[--left][0]).remove();
   }
-  return true;
+  for (const [other, value] of others.slice(left, fits ? MOST - 1 : undefined)) kept.at(other).set(value);
+  return Boolean(fits);
 }
 
 /** Whether one change took most of a text away, as pasting another program over it does. */
@@ -64,9 +66,11 @@ export function saveDraft(before, source, state) {
   if (!before.time || !sameText(before, draft)) draft.time = Date.now();
   draft.slot = slotFor(before, draft);
   inMemory.set(draft.id, draft);
-  put(inTab, draft.id, draft);
+  // A reload would take an older copy for the latest, while the history entry has newer text.
+  if (!put(inTab, draft.id, draft)) inTab.at(draft.id).remove();
+  const edited = draft.edited || recent.at(draft.slot).get()?.edited; // a link to it does not disown it
   if (!source.trim()) forgetDraft(draft);
-  else if (!put(recent, draft.slot, draft) && !warned) {
+  else if (!put(recent, draft.slot, { ...draft, edited }) && !warned) {
     warned = true;
     toast("This browser has no room to keep your program. Share makes a link that lasts.");
   }

@@ -104,7 +104,8 @@ function finish(outcome) {
   settle(state.c !== id);
 }
 
-function keep() {
+/** Save the program, if it is the user's. */
+export function keep() {
   if (program.own) program = saveDraft(program, getSource(), state);
 }
 

@@ -3,7 +3,7 @@
 import { byId, element } from "./dom.js";
 import { forgetDraft, recentDrafts } from "./draft.js";
 import { showPane } from "./panes.js";
-import { currentSlot, setSource } from "./program.js";
+import { currentSlot, keep, setSource } from "./program.js";
 import { typedInput } from "./run.js";
 import { state } from "./state.js";
 import { count } from "./status.js";
@@ -49,6 +49,7 @@ function item(draft) {
 }
 
 function draw() {
+  keep(); // another tab may have put its own version in this one's slot
   menu.querySelector("ul").replaceChildren(...recentDrafts().map(item));
 }
 
