@@ -185,6 +185,7 @@ class MFunction:
         self.number = number  # keeps its labels apart from other functions'
         self.exported = not function.internal
         self.weak = function.weak
+        self.align = function.align
         self.span = function.span
         self.new_id = function.new_id
         self._new_name = function.new_name

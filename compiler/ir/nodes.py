@@ -320,6 +320,7 @@ class Function(Symbol):
     __slots__ = (
         "_analyses",
         "_names",
+        "align",
         "attrs",
         "blocks",
         "cfg_version",
@@ -349,6 +350,7 @@ class Function(Symbol):
         self.module = module
         self.signature = signature
         self.attrs = frozenset(attrs)
+        self.align = 0  # of its address, if more than the target gives anyway
         self.result_attrs = PLAIN
         self.span = span
         self.intrinsic = intrinsics.intrinsic_of(name)

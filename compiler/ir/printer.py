@@ -137,6 +137,8 @@ def print_header(function: Function) -> str:
     keyword = f"{'define' if defined else 'declare'} {_linkage(function, defined)}".rstrip()
     result = f"{_attrs(function.result_attrs)} {function.signature.result.text}"
     attrs = "".join(f" {attr}" for attr in sorted(function.attrs))
+    if function.align:
+        attrs += f" align {function.align}"
     if "llvm.gcroot" in function.module.functions and any(
         instr.intrinsic == "gcroot" for instr in function.instrs()
     ):

@@ -165,19 +165,22 @@ class Annotations:
         return FunctionAttrs(kept, words.get("align", 0))
 
     def _attribute(self) -> int:
-        """Pass one attribute if it is harmless. Returns its number, if it has one."""
+        """Pass one attribute if it is harmless. Returns the alignment, if it is one."""
         cursor = self.cursor
         at, token = cursor.position, cursor.peek()
         check_word(cursor, at, _KNOWN)
         cursor.skip_group()
+        if token == "align":
+            cursor.accept("=")
+            return read_alignment(cursor)
         value = ""
-        if cursor.accept("=") or token in ("align", "section", "partition", "gc"):
+        if cursor.accept("=") or token in ("section", "partition", "gc"):
             value = cursor.take()
         # The C library's own profiling hooks do nothing that the program could see.
         calls_hook = token in vocabulary.HOOK_ATTRIBUTES and self.defines(f"@{value[1:-1]}")
         if calls_hook or token in vocabulary.ACTIVE_ATTRIBUTES:
             cursor.unsupported(f"the attribute `{token}`", at)
-        return int(value[:20]) if value.isdigit() else 0
+        return 0
 
     def _group(self, name: str) -> dict[str, int]:
         cursor = self.cursor

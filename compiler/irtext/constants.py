@@ -1,7 +1,7 @@
 """Reads constants. `undef` and `poison` are zero, and address arithmetic is folded."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from compiler.ir import arith
 from compiler.ir.address import gep_terms
@@ -24,6 +24,7 @@ from compiler.ir.values import (
     Constant,
     ConstInt,
     Symbol,
+    Value,
     const,
     const_address,
     const_aggregate,
@@ -74,6 +75,24 @@ def read_element_and_pointer(cursor: Cursor, types: TypeReader) -> tuple[Type, T
         return types.pointee, first
     cursor.expect(",")
     return first, types.sized()
+
+
+def address_steps(
+    types: TypeReader, element: Type, indices: Sequence[Value]
+) -> list[tuple[Type, Sequence[Value]]]:
+    """The `getelementptr`s that stand for a written one. A lane of a vector of pointers takes a
+    step of its own: any integer may choose it, which is not so for a struct's field."""
+    inner = element
+    for index in indices[1:-1]:
+        if isinstance(inner, ArrayType):
+            inner = inner.element
+        elif isinstance(inner, StructType) and isinstance(index, ConstInt):
+            inner = inner.fields[index.value] if index.value < len(inner.fields) else PTR
+        else:
+            inner = PTR  # the verifier says what is wrong
+    if len(indices) > 1 and inner in types.pointer_lanes:
+        return [(element, indices[:-1]), (PTR, indices[-1:])]
+    return [(element, indices)]
 
 
 class ConstantReader:
@@ -221,9 +240,13 @@ class ConstantReader:
         cursor.expect(")")
         if any(self.types.lane_count(operand.type) for operand in (base, *indices)):
             cursor.unsupported("a constant `getelementptr` on vectors", start)
-        if problem := gep_error(element, base, indices):
-            cursor.fail(problem, start)
-        offset, terms = gep_terms(self.types.layout, element, indices)
+        offset, terms = 0, []
+        for type_, path in address_steps(self.types, element, indices):
+            if problem := gep_error(type_, base, path):
+                cursor.fail(problem, start)
+            bytes_, variable = gep_terms(self.types.layout, type_, path)
+            offset += bytes_
+            terms += variable
         if terms or isinstance(base, Expression):
             cursor.unsupported("this constant `getelementptr`", start)
         if isinstance(base, ConstAddress):

@@ -20,7 +20,7 @@ from compiler.ir.values import ConstAggregate, ConstInt, Value
 from compiler.irtext import pointer_vectors
 from compiler.irtext.attributes import read_alignment
 from compiler.irtext.calls import read_call
-from compiler.irtext.constants import read_element_and_pointer, read_predicate
+from compiler.irtext.constants import address_steps, read_element_and_pointer, read_predicate
 from compiler.irtext.operands import OperandReader
 from compiler.irtext.pointer_vectors import gather, lane_by_lane, lanes_of
 from compiler.irtext.tokens import Cursor
@@ -125,9 +125,18 @@ def _gep(r: OperandReader) -> Value:
     base, indices = r.operand(pointer), []
     while r.more():
         indices.append(r.typed())
-    if indices and any(r.types.lane_count(operand.type) for operand in (base, *indices)):
-        return lane_by_lane(r, lambda at, *steps: r.builder.gep(element, at, steps), base, *indices)
-    return r.builder.gep(element, base, indices, r.name) if indices else base
+    if not indices:
+        return base
+
+    def address(at: Value, *written: Value, name: str = "") -> Value:
+        *first, (type_, last) = address_steps(r.types, element, written)
+        for outer, path in first:
+            at = r.builder.gep(outer, at, path, "vector.at")
+        return r.builder.gep(type_, at, last, name)
+
+    if any(r.types.lane_count(operand.type) for operand in (base, *indices)):
+        return lane_by_lane(r, address, base, *indices)
+    return address(base, *indices, name=r.name)
 
 
 def _path(r: OperandReader, type_: Type) -> list[int]:

@@ -1,5 +1,6 @@
 """What a symbol's linkage and name mean in a program that is linked with the runtime alone."""
 
+import re
 from collections.abc import Iterable
 
 from compiler.irtext.tokens import Cursor, Name, read_name
@@ -8,8 +9,10 @@ INTERNAL = frozenset({"internal", "private", "linker_private", "linker_private_w
 WEAK = frozenset({"weak", "linkonce", "extern_weak"})  # the `_odr` kinds promise equal bodies
 COPY = "available_externally"  # a copy, for inlining, of a definition that belongs elsewhere
 HONOURED = INTERNAL | WEAK | {COPY}
-# Other linkers define these at the ends of a section. Ours cannot, and null would be wrong.
-SECTION_BOUNDS = ("__start_", "__stop_", "__init_array_", "__fini_array_", "__preinit_array_")
+# Other linkers define these at the ends of a section.
+_SECTION_BOUNDS = ("__start_", "__stop_", "__init_array_", "__fini_array_", "__preinit_array_")
+# Calls of these are expanded where they stand, so they exist but have no address.
+_FORMATTED = re.compile(r"f?printf|__f?printf_chk|(?:__isoc(?:99|23)_)?scanf")
 
 _C_LIBRARY = """
     abort bcmp calloc exit fflush fgetc fprintf fputc fputs free fwrite getc getchar malloc memchr
@@ -20,8 +23,13 @@ _C_LIBRARY = """
 IN_THE_RUNTIME = frozenset(_C_LIBRARY.split())
 
 
+def may_be_null(name: str) -> bool:
+    """Whether null is the right address for a weak symbol that our linker cannot find."""
+    return not (name.startswith(_SECTION_BOUNDS) or _FORMATTED.fullmatch(name))
+
+
 def is_weak(name: str, words: Iterable[str]) -> bool:
-    return not WEAK.isdisjoint(words) and not name.startswith(SECTION_BOUNDS)
+    return not WEAK.isdisjoint(words) and may_be_null(name)
 
 
 def assembler_names(cursor: Cursor) -> dict[Name, str]:

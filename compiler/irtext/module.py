@@ -54,13 +54,10 @@ class ModuleReader:
         self.annotations = Annotations(cursor)
         self.tail_calls: list[Instr] = []
         self._renamed = linkage.assembler_names(cursor)
-        self._strictly_aligned: set[Symbol] = set()
         # The second round: where each piece starts, and what reads it.
         self._initialisers: list[tuple[int, Callable[[], None]]] = []
         self._bodies: list[tuple[int, Callable[[], None]]] = []
-        self._copies: dict[
-            Symbol, tuple[int, Callable[[], None]]
-        ] = {}  # read only if they are used
+        self._copies: dict[Symbol, tuple[int, Callable[[], None]]] = {}  # read only if used
 
     def read(self) -> Module:
         cursor = self.cursor
@@ -78,8 +75,6 @@ class ModuleReader:
         at, name = self.cursor.position, self._symbol_name()
         module = self.module
         found = module.functions.get(name) or module.globals.get(name)
-        if found in self._strictly_aligned and not called_as:
-            self.cursor.unsupported("the address of a function with an `align`", at)
         if name == "wcslen" and self._wcslen_is_foreign:
             self.cursor.unsupported("`wcslen` of 16-bit characters", at)
         if found in self._copies:
@@ -224,9 +219,8 @@ class ModuleReader:
         )
         function.result_attrs = result_attrs
         function.weak = not function.internal and linkage.is_weak(name, words)
-        if align > _FUNCTION_ALIGN:
-            self._strictly_aligned.add(function)
         if defined:
+            function.align = align if align > _FUNCTION_ALIGN else 0
             body = (cursor.position, partial(read_body, self, function, written))
             if linkage.COPY not in words:
                 self._bodies.append(body)

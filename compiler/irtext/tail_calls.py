@@ -21,7 +21,7 @@ from compiler.analysis.cfg import reverse_postorder
 from compiler.analysis.verifier import InvalidIRError, verify
 from compiler.diagnostics import START, Diagnostic
 from compiler.ir.builder import Builder
-from compiler.ir.nodes import Block, Function, Instr, Module
+from compiler.ir.nodes import Block, Function, Instr, Module, ParamAttrs
 from compiler.ir.ops import Op
 from compiler.ir.types import I32, PTR, VOID, FunctionType, Type, function_type
 from compiler.ir.values import Value, const, zero
@@ -114,8 +114,8 @@ class _Loop:
     def __init__(self, members: list[Function], calls: dict[Instr, None]) -> None:
         first, self._calls = members[0], calls
         for member in members:
-            if member.signature.variadic or any(param.attrs.byval for param in member.params):
-                construct = "a cycle of `musttail` calls with `byval` or `...`"
+            if member.signature.variadic:
+                construct = "a cycle of `musttail` calls with `...`"
                 raise outside_the_subset(construct, member.span or START)
         slots = list(dict.fromkeys(s for f in members for s in _slots(f.signature.params)))
         self.function = function = Function(
@@ -154,6 +154,8 @@ class _Loop:
             param: start.load(param.type, self._places[slot], param.name)
             for param, slot in zip(member.params, slots, strict=True)
         }
+        for param in member.params:
+            values[param] = self._by_value(start, values[param], param.attrs)
         builders = {block: self._new_block(block.name, block) for block in member.blocks}
         start.jump(builders[member.entry].block)
         copies, grows_the_stack = [], False
@@ -172,6 +174,15 @@ class _Loop:
             if instr in self._calls:
                 self._jump_instead(copy, grows_the_stack)
 
+    def _by_value(self, builder: Builder, value: Value, attrs: ParamAttrs) -> Value:
+        """A `byval` argument is copied before the jump and again after it, or one parameter's new
+        bytes could overwrite the old ones that the next is to get."""
+        if not attrs.byval:
+            return value
+        copy = self._entry.alloca(attrs.byval, "copy", attrs.align)
+        builder.memcpy(copy, value, self.function.module.layout.size(attrs.byval))
+        return copy
+
     def _jump_instead(self, call: Instr, grows_the_stack: bool) -> None:
         target, (pointer, *args) = _target(call), call.args
         if target not in self._targets:
@@ -179,8 +190,9 @@ class _Loop:
         builder = Builder(call.block)
         builder.span = call.span
         self.function.erase_all(call.block.instrs[-2:])
-        for arg, slot in zip(args, _slots([arg.type for arg in args]), strict=True):
-            builder.store(arg, self._places[slot])
+        slots = _slots([arg.type for arg in args])
+        for arg, attrs, slot in zip(args, call.attrs[1:], slots, strict=True):
+            builder.store(self._by_value(builder, arg, attrs), self._places[slot])
         if grows_the_stack:
             self._stack_mark = self._stack_mark or self._entry.intrinsic(
                 "stacksave", PTR, [], [PTR], "stack"

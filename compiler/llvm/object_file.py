@@ -4,7 +4,7 @@ import re
 import struct
 from typing import NamedTuple
 
-from compiler.irtext.linkage import SECTION_BOUNDS
+from compiler.irtext.linkage import may_be_null
 from compiler.link import elf
 from compiler.link.objects import Definition, ObjectCode, Relocation, Section, SectionName
 from compiler.options import Target
@@ -130,7 +130,7 @@ class ObjectFile:
             names.append(name)
             if kind == _INDIRECT_FUNCTION:
                 self.code.unrunnable = f"the runtime does not resolve the `ifunc` `{name}`"
-            if index == 0 and info >> 4 == _WEAK and not name.startswith(SECTION_BOUNDS):
+            if index == 0 and info >> 4 == _WEAK and may_be_null(name):
                 self.code.weak.append(name)
             if index in self._places:
                 home, start = self._places[index]

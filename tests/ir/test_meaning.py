@@ -135,6 +135,32 @@ def test_the_interpreter_takes_no_stack_for_them_either():
     assert result.exit_code == 2
 
 
+def test_a_cycle_of_tail_calls_may_swap_byval_arguments():
+    text = """
+    define i32 @f(ptr byval(i32) %a, ptr byval(i32) %b, i32 %n) {
+      %old = load i32, ptr %a
+      %new = add i32 %old, %n
+      store i32 %new, ptr %a
+      %done = icmp eq i32 %n, 0
+      br i1 %done, label %end, label %go
+    go:
+      %m = sub i32 %n, 1
+      %r = musttail call i32 @f(ptr byval(i32) %b, ptr byval(i32) %a, i32 %m)
+      ret i32 %r
+    end:
+      ret i32 %new
+    }
+    @x = global i32 10
+    @y = global i32 20
+    """ + in_main("""
+      %r = call i32 @f(ptr byval(i32) @x, ptr byval(i32) @y, i32 5)
+      %y = load i32, ptr @y
+      %sum = add i32 %r, %y
+      ret i32 %sum""")
+    assert build(text).trace.manifest.lane == "own"
+    assert outcomes(text, "own") == {(20 + 4 + 2 + 20, "")}
+
+
 def test_a_tail_call_on_no_cycle_stays_a_call():
     text = case("musttail").replace("musttail call i64 @even", "call i64 @even")
     assert list(parse_ir(text).functions) == ["even", "odd", "main"]
@@ -196,6 +222,23 @@ define void @fill() noinline {
 def test_pointers_in_vectors_are_roots_through_every_operation(lane):
     assert build(LANES, lane=lane).trace.manifest.lane == lane
     assert outcomes(LANES, lane, stress=True) == {(121, "")}
+
+
+def test_any_integer_may_choose_a_lane_of_pointers_in_memory():
+    text = """
+    @a = global i32 40
+    @b = global i32 2
+    @v = global {i8, [1 x <2 x ptr>]} {i8 0, [1 x <2 x ptr>] [<2 x ptr> <ptr @a, ptr @b>]}
+    define i32 @main(i32 %one) {
+      %at = getelementptr {i8, [1 x <2 x ptr>]}, ptr @v, i64 0, i32 1, i64 0, i32 %one
+      %b = load ptr, ptr %at
+      %a = load ptr, ptr getelementptr (<2 x ptr>, ptr @v, i64 0, i64 2)
+      %x = load i32, ptr %a
+      %y = load i32, ptr %b
+      %r = add i32 %x, %y
+      ret i32 %r
+    }"""
+    assert outcomes(text, "own") == outcomes(text, "llvm") == {(42, "")}
 
 
 def test_a_wide_vector_of_pointers_in_a_stack_slot_is_a_root():
@@ -369,6 +412,41 @@ def test_a_weak_declaration_or_a_copy_gives_way_to_the_runtime(lane):
     assert outcomes(text, lane) == {(0, "ab")}
 
 
+def test_a_weak_printf_is_not_taken_for_absent():
+    text = "declare extern_weak i32 @printf(ptr, ...)\n@p = global ptr @printf\n"
+    text += in_main("%r = load volatile i32, ptr @p\nret i32 %r")
+    for lane in ("own", "llvm"):
+        with pytest.raises(CannotRunError, match="`printf`"):
+            build(text, lane=lane).run()
+
+
+def test_a_function_keeps_its_alignment_in_our_lane():
+    text = """
+    @own = thread_local global i32 7
+    @table = global [2 x ptr] [ptr @f, ptr @g]
+    define i32 @before() { ret i32 0 }
+    define i32 @f() align 64 { ret i32 0 }
+    define internal i32 @g() #0 { %r = load i32, ptr @own ret i32 %r }
+    attributes #0 = { align=1024 }
+    """ + in_main("""
+      %f = load volatile i32, ptr @table
+      %at = getelementptr ptr, ptr @table, i64 1
+      %g = load volatile i32, ptr %at
+      %callee = load volatile ptr, ptr %at
+      %seven = call i32 %callee()
+      %f.low = urem i32 %f, 64
+      %g.low = urem i32 %g, 1024
+      %low = or i32 %f.low, %g.low
+      %aligned = icmp eq i32 %low, 0
+      %r = select i1 %aligned, i32 %seven, i32 1
+      ret i32 %r""")
+    assert outcomes(text, "own") == {(7, "")}
+    trace = build(text, trace=True).trace
+    assert ".balign 64" in trace.text("asm")
+    assert_sound_stages(trace)
+    assert build(text, trace=True, target="x86_64").run().exit_code == 7
+
+
 def test_the_readers_list_of_the_runtimes_functions_is_complete():
     symbols = runtime_object("riscv64").symbols.items()
     functions = {name for name, symbol in symbols if symbol.exported and symbol.is_function}
@@ -401,7 +479,6 @@ def test_a_function_that_calls_setjmp_is_not_inlined():
         ("define void @f() { call void @f() fence seq_cst ret void }", "`fence`"),
         ('define void @f() { call void @f() [ "ptrauth"(i32 0, i64 0) ] ret void }', "ptrauth"),
         ('define void @f() "instrument-function-entry"="f" { ret void }', "instrument"),
-        ("define void @f() align 64 { ret void }\n@p = global ptr @f", "`align`"),
         ("define void @f(...) { musttail call void (...) @f(...) ret void }", "`musttail`"),
         ("@g = newer global i8 0", "`newer`"),
         ("@g = global i8 0, newer", "`newer`"),

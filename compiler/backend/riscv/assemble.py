@@ -54,7 +54,8 @@ def _choose_calls(functions: list[MFunction], weak: set[str]) -> None:
     runtime, which has no `main`, cannot know how large the program is. A `weak` callee may be at 0.
     """
     instrs = [instr for function in functions for b in function.blocks for instr in b.instrs]
-    is_small = 8 * len(instrs) < JUMP_REACH // 2  # even if relaxation doubles the code
+    padding = sum(function.align for function in functions)
+    is_small = 8 * len(instrs) + padding < JUMP_REACH // 2  # even if relaxation doubles the code
     defined = {function.name for function in functions}
     for instr in instrs:
         if instr.call and instr.symbol:

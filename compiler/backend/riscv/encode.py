@@ -26,6 +26,7 @@ from compiler.link.relocations import (
 
 _LUI, _AUIPC, _JAL, _JALR, _UNIMP = 0x37, 0x17, 0x6F, 0x67, 0xC0001073
 _I_TYPE = IMMEDIATE_OPS | LOADS
+_NOP = 0x13
 _RELOCATIONS = {
     **dict.fromkeys(_I_TYPE, "R_RISCV_LO12_I"),
     **dict.fromkeys(STORES, "R_RISCV_LO12_S"),
@@ -79,8 +80,12 @@ class Text:
         self.symbols: dict[str, Definition] = {}
         self.relocations: list[Relocation] = []
         self.rows: list[CodeRow] = []
+        self._align = 4
 
     def add(self, function: MFunction, safepoints: dict[MInstr, Safepoint]) -> None:
+        if function.align:
+            self._align = max(self._align, function.align)
+            self.words += [_NOP] * (-len(self.words) % (function.align // 4))
         start = here = 4 * len(self.words)
         offsets, size = block_offsets(function)
         self.symbols[function.name] = Definition("text", start, size, function.exported, True)
@@ -100,4 +105,4 @@ class Text:
                     safepoints[instr].offset = here
 
     def section(self) -> Section:
-        return Section(pack(f"<{len(self.words)}I", *self.words), 4 * len(self.words), 4)
+        return Section(pack(f"<{len(self.words)}I", *self.words), 4 * len(self.words), self._align)

@@ -146,4 +146,6 @@ def list_function(function: MFunction, directives: bool = False) -> Listing:
     name = symbol_text(function.name)
     binding = ".weak" if function.weak else ".globl"
     header = f"  {binding} {name}\n{name}:" if directives and function.exported else f"{name}:"
+    if directives and function.align:
+        header = f"  .balign {function.align}\n{header}"
     return Listing(function.name, header, blocks, span=function.span)
