@@ -1,33 +1,76 @@
 """The panel under the open tab, which tells the selected value's history."""
 
 import asyncio
+from functools import partial
 
-from app.views.history import history
+from msgspec.structs import replace
+
+from app.service.subject import last_portable_stage
+from app.views.history import Event, history
+from app.views.lineage import value_of
+from app.views.markup import syntax_of
 from app.views.registry import Context, part
 from app.views.scene import Scene, read_listing
 from app.views.selection import Selection
 from compiler.explain import explain_opcode
-from compiler.trace.rows import Row
+from compiler.options import Target
+from compiler.trace.manifest import Trace
 
 
 @part("history")
 async def inspector(scene: Scene) -> Context:
     selection = scene.selected
-    function, ids = selection.function, _selected_ids(scene, selection)
-    events = await asyncio.to_thread(history, scene.trace, function, ids, scene.stage.key)
+    function, trace, near = selection.function, scene.trace, scene.stage.key
+    if selection.foreign:
+        target, id_ = selection.foreign
+        trace, near = await _whole_trace(scene, target), "asm"
+        ids: tuple[int, ...] = (id_,)
+    else:
+        ids = _selected_ids(scene, selection)
+    events = await asyncio.to_thread(history, trace, function, ids, near)
     if not events:
         return {"events": []}
     own = [event for event in events if event.function == function and event.row.id in ids]
     shown = own[-1] if own else events[0]
-    row, syntax = shown.row, scene.syntax(shown.stage)
+    target = trace.manifest.options.target
+    row, syntax = shown.row, syntax_of(shown.stage.form, target)
+    name = selection.value or next(iter(row.defs), row.text.split()[0].rstrip(":"))
     return {
         "events": events,
-        "name": selection.value or next(iter(row.defs), row.text.split()[0].rstrip(":")),
+        "name": name,
+        "name_here": _name_here(scene, events, name),
+        "other_target": selection.foreign and target,
         "variable": next((event.row.variable for event in events if event.row.variable), ""),
         "opcode": row.opcode,
         "meaning": None if syntax == "tree" else explain_opcode(row.opcode, syntax),
-        "selection_of": _selection_of,
+        "syntax_at": lambda stage: syntax_of(stage.form, target),
+        "way_to": partial(_way_to, scene, target),
     }
+
+
+async def _whole_trace(scene: Scene, target: Target) -> Trace:
+    """The other target's trace starts where the optimiser ends; ours has the stages before."""
+    trace = await scene.service.for_target(scene.compiled, target)
+    key = last_portable_stage(scene.manifest)
+    if key is None or target == scene.manifest.options.target:
+        return trace
+    shared = scene.manifest.stages[: scene.manifest.stages.index(scene.manifest.stage(key)) + 1]
+    manifest = replace(trace.manifest, stages=[*shared, *trace.manifest.stages[1:]])
+    return Trace(manifest, {**scene.trace.chunks, **trace.chunks})
+
+
+def _name_here(scene: Scene, events: list[Event], name: str) -> str | None:
+    """If the stage on show spells the value otherwise: its old name may be another value's now."""
+    if scene.ignores_stage or scene.stage.form != "ir":
+        return None
+    passed = scene.manifest.stages[: scene.position + 1]
+    last = next((e for e in reversed(events) if any(e.stage is s for s in passed)), None)
+    if not last or last.function != scene.function:
+        return None
+    listing = read_listing(scene.trace, scene.stage, scene.function)
+    rows = [*listing.params, *listing.rows()] if listing else []
+    names = (value_of(row) for row in rows if row.id == last.row.id)
+    return next((found for found in names if found != name), None)
 
 
 def _selected_ids(scene: Scene, selection: Selection) -> tuple[int, ...]:
@@ -42,5 +85,12 @@ def _selected_ids(scene: Scene, selection: Selection) -> tuple[int, ...]:
     return selection.ids
 
 
-def _selection_of(row: Row) -> str:
-    return f"{row.id}@{':'.join(map(str, row.span or ()))}@"
+def _way_to(scene: Scene, target: Target, event: Event) -> dict[str, str | None]:
+    """The change of state that opens an event's stage."""
+    span = ":".join(map(str, event.row.span or ()))
+    tab = "diff" if scene.ignores_stage else scene.state.get("tab")
+    way = {"stage": event.stage.key, "function": event.function, "against": None, "tab": tab}
+    if any(event.stage is stage for stage in scene.manifest.stages):
+        return way | {"sel": f"{event.row.id}@{span}@"}
+    # That is another compilation, in which only the place in the source holds.
+    return way | {"target": target, "sel": f"@{span}@" if span else None}

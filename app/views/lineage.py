@@ -167,9 +167,12 @@ def _same_value(one: Row, other: Row) -> bool:
 
 
 def _made_from(function: str, row: Row, rows: list[Row]) -> Row | None:
-    """Of the several instructions that compute a value, the last defines it."""
+    """Of the several instructions that compute a value, the last defines it. A return, store or
+    branch is the first that defines nothing: those before it only prepare its operands."""
     made = [other for other in rows if (function, row.id) in other.origins]
-    return next((r for r in reversed(made) if r.defs and row.defs), next(iter(made), None))
+    if row.defs:
+        return next((r for r in reversed(made) if r.defs), next(iter(made), None))
+    return next((r for r in made if not r.defs), next(reversed(made), None))
 
 
 def _named_copy(function: str, row: Row, host: list[Place]) -> Row | None:

@@ -6,9 +6,10 @@ compilation and the function that the state chooses.
 """
 
 from contextlib import suppress
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, get_args
 from urllib.parse import unquote
 
+from compiler.options import Target
 from compiler.trace.rows import BlockRows, Row
 
 
@@ -17,6 +18,7 @@ class Selection(NamedTuple):
     ids: tuple[int, ...] = ()  # the row or block, then what it was made from
     line: int | None = None  # in the source
     value: str = ""  # as the listing spells it
+    foreign: tuple[Target, int] | None = None  # a row of the other target's code, with its own ids
 
     @classmethod
     def parse(cls, text: str, function: str, compilation: str) -> Self:
@@ -27,7 +29,8 @@ class Selection(NamedTuple):
             if not compilation.startswith(start):
                 return cls(function, line=line)
             function = unquote(name)
-        return cls(function, _numbers(head.split(",")), line, value)
+        ids = head.split(",")
+        return cls(function, _numbers(ids), line, value, _foreign(ids[0]))
 
     def seen_in(self, function: str) -> "Selection":
         """In another function the ids mean nothing, but a copy keeps its place in the source."""
@@ -40,6 +43,12 @@ class Selection(NamedTuple):
         if self.ids:
             return row.id in self.ids or self.is_origin_of(row)
         return row.span is not None and row.span.line == self.line
+
+
+def _foreign(word: str) -> tuple[Target, int] | None:
+    space, _, number = word.partition(":")
+    ids = _numbers([number])
+    return next(((target, ids[0]) for target in get_args(Target) if target == space and ids), None)
 
 
 def _numbers(words: list[str]) -> tuple[int, ...]:

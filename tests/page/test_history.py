@@ -1,11 +1,15 @@
 """A value's history follows it, or says that it cannot; it never calls a live value removed."""
 
+import html
+import json
+import re
+
 import pytest
 
 import compiler
 from app.views.history import history
 from compiler.options import Options
-from tests.page.support import COLLATZ
+from tests.page.support import COLLATZ, compiled, text_of
 
 LANES = [Options(), Options(target="x86_64"), Options(lane="llvm")]
 
@@ -77,3 +81,44 @@ def test_a_constant_argument_and_a_dead_value_end_as_what_they_are():
     assert "`41`" in found["%k"][-1].remarks[0]
     dead = next(events for events in found.values() if events[0].row.opcode == "mul")
     assert (dead[-1].stage.key, dead[-1].verb) == ("dce", "removed")
+
+
+def test_a_return_a_store_and_a_call_do_not_end_with_the_copies_that_prepare_them():
+    source = "fn f(p: &mut i32, x: i32) -> i32 { *p = 5; printInt(x); getInt() } fn main() {}"
+    trace = compiler.compile(source, Options(passes=("mem2reg",))).check().trace
+    rows = [row for row in trace.listing("mem2reg", "f").rows() if not row.defs]
+    ends = [history(trace, "f", (row.id,), "mem2reg")[-1] for row in rows]
+    assert [end.row.text.split()[0] for end in ends] == ["sw", "jal", "ret"]
+    assert "removed" not in [end.verb for end in ends]
+
+
+def column_rows(client, state, target):
+    """The id and text of each line in one column of Assembly."""
+    page = client.post("/page/parts/assembly-column", data={**state, "column": target}).text
+    rows = re.findall(r"data-id=(\d+)[^>]*>(.*?)</div>", page)
+    return {id_: " ".join(re.sub(r"<[^>]*>", "", text).split()) for id_, text in rows}
+
+
+@pytest.mark.parametrize(
+    ("target", "other", "opcode"), [("riscv64", "x86_64", "shr"), ("x86_64", "riscv64", "srliw")]
+)
+def test_a_row_of_the_other_target_has_its_own_history(client, target, other, opcode):
+    state = compiled(client, COLLATZ, target=target, tab="assembly")
+    id_ = next(n for n, text in column_rows(client, state, other).items() if opcode in text)
+    state["sel"] = f"{other}:{id_}@@"
+    text = text_of(client, "parts/history", state)
+    assert re.search(rf"lower born %\w+ = udiv .* strength-reduce .* {opcode} ", text)
+    assert ("shr eax" in text, "srliw" in text) == (other == "x86_64", other == "riscv64")
+    page = client.post("/page/parts/history", data=state).text
+    ways = [json.loads(html.unescape(way)) for _, way in re.findall(r"data-set=(.)(.*?)\1", page)]
+    assert (ways[1].get("target"), ways[-1]["target"]) == (None, other)
+
+
+def test_the_history_gives_the_name_that_the_stage_on_show_uses(client):
+    trace, found = lives(COLLATZ, Options())
+    born = next(events[0].row for events in found.values() if events[0].row.opcode == "udiv")
+    copy = next(row for row in trace.listing("loop-rotate", "main").rows() if row.opcode == "udiv")
+    state = compiled(client, COLLATZ, function="collatz", sel=f"{born.id}@@{born.defs[0]}")
+    later = text_of(client, "parts/history", state | {"stage": "loop-rotate"})
+    assert f"History of {born.defs[0]} Here it is {copy.defs[0]}" in later
+    assert "Here it is" not in text_of(client, "parts/history", state | {"stage": "mem2reg"})
