@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from tests.browser.test_fidelity import follower_of, reader_of
+
 SOURCE = """struct P { x: u32 }
 fn main() {
     let mut p = P { x: 1 };
@@ -46,3 +48,22 @@ def test_a_long_tree_loads_as_it_is_scrolled(explorer):
     explorer.view.locator(".tree-node").last.scroll_into_view_if_needed()
     explorer.view.evaluate("view => view.scrollTo(0, view.scrollHeight)")
     expect(explorer.view.locator(".tree-node").last).to_have_text("IntLiteral 77")
+
+
+def test_folds_and_opened_lists_reach_followers_and_readers(visitor):
+    sender = visitor().open(SOURCE, stage="typed-ast", tab="tree")
+    follower, shown = follower_of(sender, visitor), ".tree-node:visible"
+    whole = sender.view.locator(shown).count()
+    sender.view.get_by_role("button", name="Collapse all").click()
+    sender.view.locator(".tree-node", has_text="Let").first.get_by_role("button").click()
+    sender.view.locator(shown).last.click()
+    folded = sender.view.locator(shown).all_text_contents()
+    assert 6 < len(folded) < whole
+    for each in (follower, reader_of(sender, visitor)):
+        expect(each.view.locator(shown)).to_have_text(folded)
+    sender.view.get_by_role("button", name="Expand all").click()
+    expect(follower.view.locator(shown)).to_have_count(whole)
+
+    sender.set(tab="diff", stage="lower")
+    sender.view.get_by_text("Outside functions").click()
+    expect(follower.view.locator(".preamble .code")).to_contain_text("declare")

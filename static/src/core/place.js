@@ -2,6 +2,7 @@
 // the address, so it joins the state, as `place`, only when that is sent to someone else:
 //   at        by element, how far it is scrolled on each axis, from 0 to 1; null where it cannot scroll
 //   folds     the folds of a listing that were opened
+//   toggles   by kind, which of the things that fold in place are open
 //   selected  whether the selection is in sight, as it must then be on a smaller screen too
 
 import { byId } from "./dom.js";
@@ -12,6 +13,14 @@ const view = byId("view");
 const steered = new WeakMap();
 const moved = new Set();
 const unfolded = new Set();
+const toggles = {
+  details: {
+    read: () => [...view.querySelectorAll("details[open]")].map(nameOf).join(),
+    write(open) {
+      for (const details of view.querySelectorAll("details")) details.open = open.split(",").includes(nameOf(details));
+    },
+  },
+};
 let held = null;
 
 /** Dispatches "move". */
@@ -21,6 +30,12 @@ export const placeEvents = new EventTarget();
  * `mover.read()` gives a list of numbers, which `mover.write` takes. */
 export function steer(element, mover) {
   steered.set(element, mover);
+}
+
+/** For things that a tab's script folds, after which it dispatches "toggle" within the view.
+ * `folder.read()` gives a string, empty for the tab as it is first drawn, which `folder.write` takes. */
+export function shareToggles(kind, folder) {
+  toggles[kind] = folder;
 }
 
 function scrolling(element) {
@@ -55,7 +70,7 @@ function named(name) {
 
 function foldName(fold) {
   const query = new URLSearchParams(fold.getAttribute("hx-get")?.split("?")[1]);
-  return ["column", "lines-from", "lines-to"].map((key) => query.get(key)).join();
+  return ["column", "lines-from", "lines-to", "start"].map((key) => query.get(key)).join();
 }
 
 function selectedRows() {
@@ -86,6 +101,7 @@ export function readPlace() {
   return JSON.stringify({
     at: Object.fromEntries(at.filter(([, where]) => where.some((part) => part !== null)).sort()),
     folds: [...unfolded],
+    toggles: Object.fromEntries(Object.entries(toggles).map(([kind, { read }]) => [kind, read() || undefined])),
     selected: !view.clientHeight || selectedRows().some(inSight),
   });
 }
@@ -103,6 +119,7 @@ function returnToPlace() {
   for (const fold of view.querySelectorAll(".fold")) {
     if (held.folds?.includes?.(foldName(fold)) && !unfolded.has(foldName(fold))) fold.click();
   }
+  for (const [kind, { write }] of Object.entries(toggles)) write(String(held.toggles?.[kind] ?? ""));
   for (const [name, where] of Object.entries(held.at ?? {})) {
     const element = named(name);
     if (element?.clientHeight && Array.isArray(where)) handle(element).write(where);
@@ -133,6 +150,7 @@ document.addEventListener("htmx:config:request", ({ target }) => {
 
 const quietly = { capture: true, passive: true };
 view.addEventListener("scroll", ({ target }) => (moved.add(target), announce()), quietly);
+view.addEventListener("toggle", announce, quietly);
 byId("editor").addEventListener("scroll", announce, quietly);
 
 for (const type of ["pointerdown", "wheel", "keydown"]) {

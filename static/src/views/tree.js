@@ -1,6 +1,7 @@
 // Folds the syntax tree. Its rows are flat: a node's descendants are the deeper rows after it.
 
 import { afterSwap, onMount } from "../core/mount.js";
+import { shareToggles } from "../core/place.js";
 import { select } from "../core/selection.js";
 import { subscribe } from "../core/state.js";
 
@@ -21,6 +22,11 @@ function hideFolded() {
   }
 }
 
+function refold() {
+  hideFolded();
+  document.querySelector(".syntax-tree").dispatchEvent(new Event("toggle"));
+}
+
 function parentOf(node) {
   let above = node.previousElementSibling;
   while (above && depth(above) >= depth(node)) above = above.previousElementSibling;
@@ -32,7 +38,7 @@ function unfoldToSelection() {
   const first = document.querySelector(".tree-node:is(.is-selected, .is-related)");
   if (!first?.hidden) return;
   for (let node = parentOf(first); node; node = parentOf(node)) setOpen(node, true);
-  hideFolded();
+  refold();
   first.scrollIntoView({ block: "center" });
 }
 
@@ -46,7 +52,7 @@ function stepFrom(node, key) {
   const opening = key === "ArrowRight";
   if (!toggleOf(node) || isFolded(node) !== opening) return opening ? shown[at + 1] : parentOf(node);
   setOpen(node, opening);
-  hideFolded();
+  refold();
   return node;
 }
 
@@ -59,7 +65,7 @@ onMount(".syntax-tree", (tree) => {
     if (!event.target.closest(".tree-toggle")) return;
     event.stopPropagation();
     setOpen(current, isFolded(current));
-    hideFolded();
+    refold();
   });
 
   tree.addEventListener("keydown", (event) => {
@@ -76,9 +82,21 @@ onMount("[data-tree-all]", (button) =>
   button.addEventListener("click", () => {
     // Collapsing stops at the statements of the body, which are the function's outline.
     for (const node of nodes()) setOpen(node, button.dataset.treeAll === "true" || depth(node) < 2);
-    hideFolded();
+    refold();
   }),
 );
+
+// One digit for each node that has children, up to the last that is folded.
+shareToggles("tree", {
+  read() {
+    const digits = nodes().filter(toggleOf).map((node) => Number(isFolded(node)));
+    return digits.slice(0, digits.lastIndexOf(1) + 1).join("");
+  },
+  write(digits) {
+    nodes().filter(toggleOf).forEach((node, index) => setOpen(node, digits[index] !== "1"));
+    hideFolded();
+  },
+});
 
 afterSwap(hideFolded);
 subscribe((changed) => changed.has("sel") && queueMicrotask(unfoldToSelection));
