@@ -95,3 +95,18 @@ def test_the_picture_says_how_many_roots_it_leaves_out(view):
     deep = view(source, gc_stress="1", opt="1", collection="35")
     assert "From the roots the first 24 of 3" in deep
     assert "the first" not in view(source, gc_stress="1", opt="1", collection="3")
+
+
+def test_globals_beyond_those_that_are_recorded_are_counted(view):
+    def holding(count):
+        """Each global holds an object, and then one more is allocated."""
+        lines = [f"@g{n} = global ptr null" for n in range(count)]
+        lines += ["declare ptr @rx.alloc(ptr, i64)", "define i32 @main() {"]
+        for n in range(count + 1):
+            lines.append(f"%p{n} = call ptr @rx.alloc(ptr null, i64 8)")
+            lines.append(f"store volatile ptr %p{n}, ptr @g{n % count}")
+        source = "\n".join([*lines, "ret i32 0", "}"])
+        return view(source, gc_stress="1", opt="0", collection="999")
+
+    assert "From the roots the first 16 of at least 20 " in holding(20)
+    assert "From the roots @g0 " in holding(16)

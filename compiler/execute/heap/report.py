@@ -81,6 +81,7 @@ class Collection(Struct, kw_only=True):
     groups: list[Group]  # all objects, strings too
     pages: list[PageMap]  # the first ones
     page_count: int
+    more_globals: int = 0  # roots beyond those in `other_roots`
 
 
 class HeapReport(Struct, kw_only=True):

@@ -46,7 +46,8 @@ class Snapshot:
     def take(self, sample: Sample, held: Iterable[int]) -> Collection:
         frames = [self._frame(registers) for registers in self._memory.frame_registers()]
         others = [self._pointer("held by the allocating call", value) for value in held]
-        others = [root for root in others if root.target] + self._global_roots()
+        in_globals = self._global_roots()
+        others = [root for root in others if root.target] + in_globals[:_ROOTS]
         roots = [root for frame in frames for root in frame.roots] + others
         all_cells = list(self._memory.all_cells())
         groups, live_strings, garbage_strings = self._census(all_cells)
@@ -61,6 +62,7 @@ class Snapshot:
             groups=groups,
             pages=[self._page_map(cells) for cells in all_cells[:_PAGES]],
             page_count=len(all_cells),
+            more_globals=len(in_globals[_ROOTS:]),
         )
 
     def _pointer(self, name: str, value: int, where: str = "") -> Pointer:
@@ -100,7 +102,7 @@ class Snapshot:
             for address, descriptor in self._memory.global_roots()
             for offset, value in self._slots(address, 0, descriptor)
         )
-        return list(islice(roots, _ROOTS))
+        return [root for root in roots if root.target]
 
     def _slots(self, address: int, size: int, descriptor: Descriptor) -> list[tuple[int, int]]:
         """The offset and value of each pointer of an object that is not null."""
