@@ -56,6 +56,19 @@ def test_a_selection_is_of_one_function_and_one_compilation(visitor):
     expect(sender.view.locator(".row.after.is-selected")).to_contain_text("udiv")
 
 
+def test_a_stage_that_only_a_has_reaches_readers_and_followers(visitor):
+    sender = visitor().open(example="collatz", stage="strength-reduce", tab="compare")
+    follower = follower_of(sender, visitor)
+    sender.page.get_by_role("button", name="Pin as A").click()
+    sender.settle()
+    sender.press("p")
+    sender.page.get_by_role("checkbox", name="strength-reduce").first.uncheck()
+    sender.settle()
+    sender.set(compare="stage")
+    for each in (sender, follower, reader_of(sender, visitor)):
+        expect(each.view).to_contain_text("B does not run strength-reduce")
+
+
 def test_an_output_is_marked_once_its_input_has_changed(visitor):
     sender = visitor().open(SUM)
     follower = follower_of(sender, visitor)

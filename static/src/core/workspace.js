@@ -28,6 +28,9 @@ export const shown = () => byId("shown").dataset;
 /** The function that the user chose. Once it is inlined away, another is on show. */
 export const chosenFunction = () => ("following" in shown() ? state.function : shown().function);
 
+/** The stage that the user chose. If only Compare's A has it, its counterpart in B is on show. */
+export const chosenStage = () => ("stageOfA" in shown() ? state.stage : shown().stage);
+
 function showTrouble(text) {
   view.replaceChildren(trouble(text));
   view.removeAttribute("aria-busy");

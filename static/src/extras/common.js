@@ -6,7 +6,7 @@ import { getSource } from "../core/editor.js";
 import { reason } from "../core/net.js";
 import { readPlace } from "../core/place.js";
 import { state } from "../core/state.js";
-import { chosenFunction, shown } from "../core/workspace.js";
+import { chosenFunction, chosenStage, shown } from "../core/workspace.js";
 
 const POLL_MS = 30;
 
@@ -18,8 +18,8 @@ export const link = JSON.parse(byId("link-facts")?.textContent ?? "null");
 
 /** What is on show. The server's choices are written out, since a later version may choose otherwise. */
 export function showing() {
-  const { stage, tab } = shown();
-  const chosen = Object.entries({ stage, function: chosenFunction(), tab, place: readPlace() }).filter(([, value]) => value);
+  const view = { stage: chosenStage(), function: chosenFunction(), tab: shown().tab, place: readPlace() };
+  const chosen = Object.entries(view).filter(([, value]) => value);
   // An option that the state lacks is taken from `state.c`, which may be older than the options on show.
   const defaults = "stale" in document.body.dataset ? Object.fromEntries(boot.compileKeys.map((key) => [key, ""])) : {};
   return { source: getSource().toWellFormed?.() ?? getSource(), state: { ...defaults, ...state, ...Object.fromEntries(chosen) } };
