@@ -75,7 +75,7 @@ def _past(lineage: Lineage, last: int, function: str, id_: int) -> Iterator[Even
             continue
         parent = lineage.parent(index, function, now.row)
         if parent is None:
-            yield _event(lineage, index, function, "born", now.row)
+            yield _without_parent(lineage, index, function, now.row)
             return
         ended = [] if parent.verb in ("inlined", "copied") else [parent.row.id]
         yield _event(lineage, index, function, parent.verb, now.row, *ended)
@@ -114,6 +114,15 @@ def _survival(
         event.remarks.append(f"from `{before.label}` to `{now.label}`")
     if verb != "kept" or event.remarks:
         yield event
+
+
+def _without_parent(lineage: Lineage, index: int, function: str, row: Row) -> Event:
+    """Where LLVM starts a new form every row is new, though its value need not be."""
+    event = _event(lineage, index, function, "born", row)
+    if index and lineage.is_llvms(index) and event.stage.form != lineage.stages[index - 1].form:
+        why = "LLVM does not say what it was made from, if anything"
+        return event._replace(verb="trail starts", remarks=[why])
+    return event
 
 
 def _without_heir(lineage: Lineage, index: int, function: str, place: Place) -> Event:

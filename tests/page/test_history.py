@@ -57,6 +57,14 @@ def test_an_instruction_of_llvms_is_followed_to_its_own_line_of_assembly():
     assert (back[0].function, back[0].row.opcode) == ("collatz", "icmp")
 
 
+def test_a_row_that_llvm_selected_from_who_knows_what_is_not_called_born():
+    trace, found = lives(COLLATZ, Options(lane="llvm", target="x86_64"))
+    shift = next(row for row in trace.listing("asm", "main").rows() if row.opcode == "shr")
+    first = history(trace, "main", (shift.id,), "asm")[0]
+    assert (first.stage.key, first.verb) == ("x86-isel", "trail starts")
+    assert named(found, "%steps.")[0].verb == "born"
+
+
 def test_a_variable_is_followed_through_llvms_rotation_and_inlining():
     _, found = lives(COLLATZ, Options(lane="llvm"))
     events = {event.stage.key: event for event in named(found, "%steps.")}
