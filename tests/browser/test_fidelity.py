@@ -69,6 +69,20 @@ def test_a_stage_that_only_a_has_reaches_readers_and_followers(visitor):
         expect(each.view).to_contain_text("B does not run strength-reduce")
 
 
+def test_a_follower_sees_the_level_and_the_other_targets_history(visitor):
+    teacher = visitor().open(SUM, opt=1, tab="assembly", function="square")
+    follower = follower_of(teacher, visitor)
+    expect(follower.page.locator("#chosen-options").get_by_text("-O1")).to_be_visible()
+    expect(teacher.page.locator("#chosen-options").get_by_text("-O1")).to_be_hidden()
+
+    select(teacher, teacher.view.locator("[data-syntax=x86_64] .row", has_text="imul").first)
+    last = "#inspector .history button >> nth=-1"
+    expect(follower.page.locator(last)).to_contain_text("imul")
+    expect(follower.page.locator(last)).to_be_disabled()  # it would need the compiler
+    teacher.page.locator(last).click()
+    expect(follower.page.locator("#chosen-options").get_by_text("x86")).to_be_visible()
+
+
 def test_an_output_is_marked_once_its_input_has_changed(visitor):
     sender = visitor().open(SUM)
     follower = follower_of(sender, visitor)

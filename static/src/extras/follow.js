@@ -1,5 +1,6 @@
 // A follower's or a projector's end of a room: the playground, driven by the presenter's steps.
 
+import { boot } from "../core/boot.js";
 import { byId } from "../core/dom.js";
 import { getSource, setReadOnly } from "../core/editor.js";
 import { afterSwap } from "../core/mount.js";
@@ -34,7 +35,10 @@ function showStatus() {
 
 /** Another option would need the compiler. */
 function lockOptions() {
-  for (const button of document.querySelectorAll("#chosen-options button")) button.disabled = connection !== "forked";
+  for (const button of document.querySelectorAll("#view-pane button[data-set]")) {
+    const patch = JSON.parse(button.dataset.set);
+    if (boot.compileKeys.some((key) => key in patch)) button.disabled = connection !== "forked";
+  }
 }
 
 function setConnection(next) {
