@@ -169,11 +169,27 @@ def test_steps_survive_two_tabs_a_lecture_and_a_closed_tab(explorer):
 def test_steps_that_format_1_kept_in_a_tab_alone_join_the_others(explorer):
     page = explorer.page
     page.goto(f"{explorer.url}r")
-    for storage, names in (("localStorage", "ab"), ("sessionStorage", "ac")):
+    for storage, names in (("localStorage", "ab"), ("sessionStorage", "acc")):
         marked = [{"link": name, "step": 0, "label": name, "caption": ""} for name in names]
+        marked[0]["caption"] = "Typed here" * (storage == "sessionStorage")
         lecture = json.dumps({"title": "Week 1", "steps": marked, "index": 1})
         page.evaluate(f"text => {storage}['phiscope.lecture:/'] = text", lecture)
-    expect(steps(visit(explorer, explorer.url))).to_have_text(["a", "b", "c"])
+    expect(steps(visit(explorer, explorer.url))).to_have_text(["a", "b", "c", "c"])
+    expect(page.get_by_label("Caption of step 1")).to_have_value("Typed here")
+
+
+def test_removing_all_steps_leaves_the_saved_lecture_as_it_is(explorer):
+    page = explorer.open(SUM, function="main").page
+    marked = {"link": share(explorer).rpartition("/")[2], "caption": "Saved"}
+    lecture = page.request.post(f"{explorer.url}api/v1/lectures", data={"steps": [marked]})
+    visit(explorer, lecture.json()["url"])
+    page.get_by_role("button", name="Steps", exact=True).click()
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.locator("#clear-lecture").click()
+    expect(steps(explorer)).to_have_count(0)
+    expect(second_tab(explorer, page.url).page.locator("#lecture-caption")).to_have_text("Saved")
+    page.reload()
+    expect(page.locator("#lecture-caption")).to_have_text("Saved")
 
 
 def test_a_paste_that_fills_the_storage_costs_no_other_program(explorer):

@@ -19,8 +19,13 @@ function adopt() {
   if (!old) return;
   const home = old.opened ? changes.at(old.opened) : ownList;
   const { title, steps } = home.get() ?? { steps: [] };
-  const lacking = old.origin ? [] : old.steps.filter((step) => !steps.map(nameOf).includes(nameOf(step)));
-  if (lacking.length && !home.set({ title: title || old.title, steps: [...steps, ...lacking] })) return;
+  const unmatched = [...steps]; // one view may have been marked twice
+  for (const step of old.origin ? [] : old.steps) {
+    const at = unmatched.map(nameOf).indexOf(nameOf(step));
+    if (at >= 0) unmatched.splice(at, 1)[0].caption ||= step.caption;
+    else steps.push(step);
+  }
+  if (!old.origin && steps.length && !home.set({ title: title || old.title, steps })) return;
   inTab.set(old);
   place.remove();
 }
@@ -31,7 +36,7 @@ function opening() {
   const kept = wasReloaded && !link?.embedded ? inTab.get() : null;
   if (!link) return kept ?? own;
   if (link.steps.length === 1 && !link.steps[0].caption) return kept ?? own;
-  if (kept?.opened === link.id && !kept.origin) return kept;
+  if (kept?.opened === link.id && !kept.origin && kept.steps.length) return kept;
   const steps = link.steps.map((step, index) => ({ ...step, link: link.id, step: index }));
   return { title: link.title, steps, index: link.index, origin: link.id, opened: link.id };
 }
@@ -62,6 +67,7 @@ export function change(action) {
   const refused = !home.set({ title: lecture.title, steps: lecture.steps });
   if (refused && !behind) toast("This browser has no room to keep the steps. Save them as a link.");
   behind = refused;
+  if (lecture.opened && !lecture.steps.length) home.remove(); // or its link would open on no steps
   remember();
 }
 
