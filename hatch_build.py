@@ -57,8 +57,9 @@ def _npm() -> list[str]:
 
 
 def _build() -> None:
-    # Tabs and extras are found by their folder, so that adding one edits no shared file.
-    found = [*sorted(SOURCES.glob("views/*.*")), *sorted(SOURCES.glob("extras/*.*"))]
+    # These are found by their folder, so that adding a tab edits no shared file.
+    folders = ("rendering", "tabs", "sharing")
+    found = [path for folder in folders for path in sorted((SOURCES / folder).glob("*.*"))]
     modules = [SOURCES / "styles" / "index.css", *found, SOURCES / "main.js"]
     entry = "".join(f'import "./{path.relative_to(SOURCES).as_posix()}";\n' for path in modules)
     _esbuild("--format=esm", f"--outfile={DIST / 'page.js'}", "--loader:.woff2=file", entry=entry)

@@ -12,14 +12,14 @@ from pathlib import Path
 import msgspec
 
 from app.resources import EXAMPLES
-from compiler.options import Language, Options, RunOptions
+from compiler.support.options import LanguageName, Options, RunOptions
 
-_KINDS: dict[str, tuple[Language, str]] = {".rx": ("rx", "//!"), ".ll": ("llvm", ";!")}
+_KINDS: dict[str, tuple[LanguageName, str]] = {".rx": ("rx", "//!"), ".ll": ("llvm", ";!")}
 
 
 class Example(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     name: str  # the file's, without its suffix
-    language: Language
+    language: LanguageName
     source: str
     title: str
     summary: str

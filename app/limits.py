@@ -6,7 +6,7 @@ from math import ceil
 from msgspec.structs import replace
 
 from app.errors import InvalidError, TooLargeError
-from compiler.limits import MIB, Limits
+from compiler.support.limits import MIB, Limits
 
 Lowered = Mapping[str, float]  # limits by name, as a visitor asks for them
 

@@ -15,16 +15,16 @@ from fastapi import APIRouter, FastAPI, Response
 import compiler
 from app.api import compilations, links
 from app.api.openapi import description
-from app.classroom import routes as classroom
-from app.classroom.rooms import Rooms
 from app.errors import UnavailableError
-from app.export import routes as export
-from app.links import routes as link_pages
-from app.links.library import Library
 from app.page import routes as page
 from app.page.refusals import handle_refusals
 from app.service.service import Service
 from app.settings import Settings, load_settings
+from app.sharing.classroom import routes as classroom
+from app.sharing.classroom.rooms import Rooms
+from app.sharing.export import routes as export
+from app.sharing.links import routes as link_pages
+from app.sharing.links.library import Library
 from app.store.database import Database
 from app.store.results import Results
 from app.store.sweep import sweep
@@ -34,7 +34,7 @@ from app.web.guard import Guard
 from app.web.network import network_addresses
 from app.web.parts import json_response
 from app.web.visit import Visit
-from compiler.diagnostics import UsageError
+from compiler.support.diagnostics import UsageError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000  # one diff makes thousands, which die without any help
 _SWEEP_SECONDS = 60

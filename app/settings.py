@@ -17,8 +17,8 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from app.limits import LIMIT_NAMES, ServerLimits
-from compiler.diagnostics import UsageError
-from compiler.limits import MIB
+from compiler.support.diagnostics import UsageError
+from compiler.support.limits import MIB
 
 _LIMITS = ServerLimits()
 

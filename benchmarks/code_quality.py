@@ -20,8 +20,8 @@ from typing import get_args
 from benchmarks.corpus import Count, llvm_costs, programs, rvcost
 from benchmarks.tables import print_header, print_row
 from compiler.compilation import compile
-from compiler.options import Allocator, Options, PhiStyle
 from compiler.passes import LEVELS
+from compiler.support.options import Allocator, Options, PhiStyle
 
 CACHE = Path(tempfile.gettempdir()) / "phiscope-rvcost"
 FEWEST_INSTRUCTIONS = 100_000  # shorter programs mostly measure printing

@@ -22,7 +22,7 @@ from app.examples import examples
 from benchmarks.serving import Server
 from benchmarks.tables import milliseconds, print_header, print_row
 from benchmarks.timing import Stopwatch, percentile
-from compiler.limits import MIB
+from compiler.support.limits import MIB
 
 STUDENTS, WITHIN_SECONDS, ENDLESS_RUNS = 60, 10, 8
 HOGS, ENDLESS_COMPILATIONS = 4, 4  # each of these clients keeps so many going

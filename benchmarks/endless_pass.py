@@ -1,7 +1,7 @@
 """A plugin for crowd.py: it computes on a function named `endless` until the server stops it."""
 
 from compiler import register_pass
-from compiler.context import Context
+from compiler.driver.context import Context
 from compiler.ir.nodes import Function
 
 

@@ -10,10 +10,10 @@ import compiler
 from benchmarks.tables import print_header, print_row
 from benchmarks.timing import Stopwatch
 from compiler.execute.result import RunResult
-from compiler.gc.polls import declare_poll
 from compiler.ir.nodes import Module
-from compiler.limits import MIB
-from compiler.options import Options, RunOptions
+from compiler.lower.gc.polls import declare_poll
+from compiler.support.limits import MIB
+from compiler.support.options import Options, RunOptions
 
 PROGRAMS = Path(__file__).parent / "gc_programs"
 NATIVE = Options(target="x86_64")

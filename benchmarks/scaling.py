@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from benchmarks.tables import print_header, print_row
 from compiler.compilation import compile
-from compiler.limits import MIB
-from compiler.options import Options
+from compiler.support.limits import MIB
+from compiler.support.options import Options
 
 
 def many_lines(lines: int) -> str:
@@ -109,7 +109,7 @@ CASES = [
     Case("links of `else if`", long_choice, 5_000),
     Case("nested loops", nested_loops, 240),
     Case("functions in a chain of calls", call_chain, 200),
-    Case("of those in LLVM's lane", call_chain, 200, Options(lane="llvm")),
+    Case("of those in LLVM's pipeline", call_chain, 200, Options(lane="llvm")),
     Case("bits in a product", partial(wide_operation, "mul"), 4_000),
     Case("bits in a remainder", partial(wide_operation, "srem"), 4_000),
     Case("bits in a shift", partial(wide_operation, "shl"), 4_000),

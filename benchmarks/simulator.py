@@ -16,7 +16,7 @@ from benchmarks.corpus import llvm_costs, programs, rvcost
 from benchmarks.tables import print_header, print_row
 from benchmarks.timing import processor_seconds
 from compiler.compilation import compile
-from compiler.options import Options
+from compiler.support.options import Options
 
 _T = TypeVar("_T")
 

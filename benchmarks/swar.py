@@ -10,8 +10,8 @@ from app.resources import EXAMPLES
 from benchmarks.tables import print_header, print_row
 from benchmarks.timing import Stopwatch
 from compiler.ir.arith import signed
-from compiler.options import Options, RunOptions
-from compiler.swar.code_size import instruction_count
+from compiler.support.options import Options, RunOptions
+from compiler.tools.lanes.code_size import instruction_count
 
 ITERATIONS = 7_812_500
 TARGET_SPEED_UPS = {1: 125, 2: 50, 4: 25}

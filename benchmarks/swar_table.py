@@ -10,11 +10,11 @@ import compiler
 from benchmarks.tables import print_header, print_row
 from compiler.ir.intrinsics import REDUCTIONS
 from compiler.ir.ops import PREDICATES, Op
-from compiler.options import Lane, Options, Target
-from compiler.swar.code_size import instruction_count
+from compiler.support.options import Options, PipelineName, TargetName
+from compiler.tools.lanes.code_size import instruction_count
 
 WIDTHS = (1, 2, 3, 4, 7, 8)
-TARGETS: tuple[Target, ...] = ("riscv64", "x86_64")
+TARGETS: tuple[TargetName, ...] = ("riscv64", "x86_64")
 
 Counts = dict[str, tuple[int, int]]  # ours and LLVM's, by operation
 
@@ -73,12 +73,12 @@ def function_text(name: str, w: int, result: str, code: str) -> str:
     return f"{header} {{\n{loads}{code}\nstore {result} %r, ptr %out\nret void\n}}\n"
 
 
-def measure(width: int, target: Target, only: Iterable[str] = ()) -> Counts:
+def measure(width: int, target: TargetName, only: Iterable[str] = ()) -> Counts:
     table = operations(width)
     chosen = list(only) or list(table)
     source = "".join(function_text(f"f{i}", width, *table[name]) for i, name in enumerate(chosen))
 
-    def counts(lane: Lane) -> list[int]:
+    def counts(lane: PipelineName) -> list[int]:
         options = Options(target=target, lane=lane)
         code = compiler.compile(source, options, language="llvm", trace=False).check().code
         assert code

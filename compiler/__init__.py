@@ -10,43 +10,43 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from compiler.analysis.dominators import dominators
     from compiler.analysis.loops import loops
-    from compiler.bisection import Verdict, bisect
-    from compiler.calling import call
     from compiler.compilation import Compilation, compile, resume
-    from compiler.context import Context
-    from compiler.diagnostics import CannotRunError, Diagnostic, SourceError, UsageError
-    from compiler.driver import StageError
+    from compiler.driver.context import Context
+    from compiler.driver.fingerprint import version
+    from compiler.driver.plugins import load_plugin, register_pass
+    from compiler.driver.stages import StageError
     from compiler.execute.result import RunResult
-    from compiler.fingerprint import version
     from compiler.ir.builder import Builder
     from compiler.ir.nodes import Block, Function, Instr
     from compiler.ir.ops import Op
     from compiler.ir.types import IntType
     from compiler.ir.values import ConstInt, Value, const
-    from compiler.limits import Limits
-    from compiler.options import Options, RunOptions
-    from compiler.plugins import load_plugin, register_pass
+    from compiler.support.diagnostics import CannotRunError, Diagnostic, SourceError, UsageError
+    from compiler.support.limits import Limits
+    from compiler.support.options import Options, RunOptions
+    from compiler.tools.bisect import Verdict, bisect
+    from compiler.tools.call import call
     from compiler.trace.manifest import Trace
 
 _HOMES = {
     "analysis.dominators": "dominators",
     "analysis.loops": "loops",
-    "bisection": "Verdict bisect",
-    "calling": "call",
+    "tools.bisect": "Verdict bisect",
+    "tools.call": "call",
     "compilation": "Compilation compile resume",
-    "context": "Context",
-    "diagnostics": "CannotRunError Diagnostic SourceError UsageError",
-    "driver": "StageError",
+    "driver.context": "Context",
+    "support.diagnostics": "CannotRunError Diagnostic SourceError UsageError",
+    "driver.stages": "StageError",
     "execute.result": "RunResult",
-    "fingerprint": "version",
+    "driver.fingerprint": "version",
     "ir.builder": "Builder",
     "ir.nodes": "Block Function Instr",
     "ir.ops": "Op",
     "ir.types": "IntType",
     "ir.values": "ConstInt Value const",
-    "limits": "Limits",
-    "options": "Options RunOptions",
-    "plugins": "load_plugin register_pass",
+    "support.limits": "Limits",
+    "support.options": "Options RunOptions",
+    "driver.plugins": "load_plugin register_pass",
     "trace.manifest": "Trace",
 }
 

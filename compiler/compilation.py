@@ -8,36 +8,36 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from compiler import llvm, pipeline
-from compiler.context import Context
-from compiler.diagnostics import (
+from compiler.driver.context import Context
+from compiler.driver.stages import StageError, StopRequestedError
+from compiler.execute.engines import execute
+from compiler.execute.interpreter import interpret
+from compiler.execute.result import RunResult
+from compiler.execute.supervisor import Streams
+from compiler.frontend.llvm_ir.restore import restore_module
+from compiler.ir.nodes import Module
+from compiler.link.executable import Executable
+from compiler.link.linker import link
+from compiler.link.objects import ObjectCode
+from compiler.runtime import runtime_object
+from compiler.runtime.listing import record_runtime
+from compiler.support.diagnostics import (
     CannotRunError,
     Diagnostic,
     SourceError,
     UnsupportedError,
     UsageError,
 )
-from compiler.driver import StageError, StopRequestedError
-from compiler.execute.engines import execute
-from compiler.execute.result import RunResult
-from compiler.execute.supervisor import Streams
-from compiler.interpreter import interpret
-from compiler.ir.nodes import Module
-from compiler.irtext.restore import restore_module
-from compiler.limits import DEFAULT_LIMITS, Limits
-from compiler.link.executable import Executable
-from compiler.link.linker import link
-from compiler.link.objects import ObjectCode
-from compiler.options import (
+from compiler.support.limits import DEFAULT_LIMITS, Limits
+from compiler.support.options import (
     DEFAULT_OPTIONS,
     DEFAULT_RUN,
-    Language,
+    LanguageName,
     Options,
     RunOptions,
     ignored_options,
 )
-from compiler.runtime import runtime_object
-from compiler.show_runtime import record_runtime
-from compiler.source import check_size, clean_source, detect_language
+from compiler.support.source import check_size, clean_source, detect_language
 from compiler.trace.manifest import Failure, Manifest, Phase, Trace
 from compiler.trace.recorder import Recorder
 
@@ -97,7 +97,9 @@ class Compilation:
         """The IR before any of it was lowered for a target, or where the compilation stopped."""
         self.check()
         if self.trace.manifest.lane == "llvm":
-            raise CannotRunError("LLVM's lane runs only as machine code: choose `sim` or `native`")
+            raise CannotRunError(
+                "LLVM's pipeline runs only as machine code: choose `sim` or `native`"
+            )
         module = self.module if self.code is None else self._again(self.options, False).module
         if module is None:
             raise CannotRunError("the compilation was stopped before it made any IR")
@@ -150,7 +152,7 @@ def compile(
     source: str | bytes,
     options: Options = DEFAULT_OPTIONS,
     *,
-    language: Language | None = None,
+    language: LanguageName | None = None,
     limits: Limits = DEFAULT_LIMITS,
     trace: bool = True,
     lower: bool = True,
@@ -196,7 +198,7 @@ def compile(
         if manifest.lane == "llvm":
             ctx.diagnostics += _ignored_in_llvms_lane(options)
             if lower:
-                result.code = llvm.compile_lane(result.module or text, ctx)
+                result.code = llvm.compile_with_llvm(result.module or text, ctx)
         elif result.module:
             pipeline.optimize(result.module, ctx)
             if lower:
@@ -213,14 +215,14 @@ def _read_or_change_lane(text: str, manifest: Manifest, ctx: Context) -> Module 
         return pipeline.front_end(text, manifest.language, ctx)
     except UnsupportedError as error:
         reason = error.diagnostics[0]
-        message = f"line {reason.span.line}: {reason.message}, so this module takes LLVM's lane"
+        message = f"line {reason.span.line}: {reason.message}, so this module takes LLVM's pipeline"
         ctx.diagnostics.append(Diagnostic(message, reason.span, "notice"))
         manifest.lane = "llvm"
         return None
 
 
 def _ignored_in_llvms_lane(options: Options) -> list[Diagnostic]:
-    message = "the option `{}` is ignored: LLVM's lane has LLVM's own passes and back end"
+    message = "the option `{}` is ignored: LLVM's pipeline has LLVM's own passes and back end"
     names = ignored_options(options, "llvm")
     return [Diagnostic(message.format(name.replace("_", "-")), severity="notice") for name in names]
 
@@ -248,7 +250,7 @@ def resume(
     options = options or recorded.manifest.options
     start = recorded.manifest.stage(key)
     if recorded.manifest.lane == "llvm":
-        raise UsageError("a stage of LLVM's lane cannot be taken up by our own")
+        raise UsageError("a stage of LLVM's pipeline cannot be taken up by our own")
 
     def again(options: Options, lower: bool) -> Compilation:
         return resume(

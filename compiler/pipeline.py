@@ -2,20 +2,20 @@
 
 from compiler import backend, llvm
 from compiler.analysis.verifier import InvalidIRError, verify
-from compiler.context import Context
-from compiler.diagnostics import SourceError, UsageError, did_you_mean
-from compiler.driver import StageError
-from compiler.frontend import compile_rx
-from compiler.gc import insert_safepoints
+from compiler.driver.context import Context
+from compiler.driver.plugins import is_plugin
+from compiler.driver.stages import StageError
+from compiler.frontend.llvm_ir import invalid_input, read_module
+from compiler.frontend.rx import compile_rx
 from compiler.ir.nodes import Module
-from compiler.irtext import invalid_input, read_module
-from compiler.legalize import legalize
-from compiler.limits import Limits
 from compiler.link.objects import ObjectCode
-from compiler.options import Language, Options
+from compiler.lower.gc import insert_safepoints
+from compiler.lower.legalize import legalize
+from compiler.lower.swar import lower_vectors
 from compiler.passes import LEVELS, PASSES
-from compiler.plugins import is_plugin
-from compiler.swar import lower_vectors
+from compiler.support.diagnostics import SourceError, UsageError, did_you_mean
+from compiler.support.limits import Limits
+from compiler.support.options import LanguageName, Options
 from compiler.trace.manifest import Phase
 
 
@@ -31,7 +31,7 @@ def pass_names(options: Options, limits: Limits) -> tuple[str, ...]:
     return names
 
 
-def front_end(source: str, language: Language, ctx: Context) -> Module:
+def front_end(source: str, language: LanguageName, ctx: Context) -> Module:
     if language == "rx":
         return compile_rx(source, ctx)
     module = Module()

@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.ir.checks")
+pytest.register_assert_rewrite("tests.compiler.frontend.llvm_ir.checks")
 
 
 def pytest_addoption(parser):

@@ -1,6 +1,6 @@
 from contextlib import contextmanager
 
-from compiler import plugins
+from compiler.driver import plugins
 from compiler.passes import LEVELS, PASSES
 
 

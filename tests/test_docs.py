@@ -12,9 +12,9 @@ import compiler
 from app.cli import cli
 from app.examples import examples
 from app.settings import Settings
-from compiler.explain import STAGES, explain_stage
 from compiler.passes import PASSES
-from tests.cli.support import environment
+from compiler.tools.explain import STAGES, explain_stage
+from tests.app.cli.support import environment
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

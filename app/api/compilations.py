@@ -11,13 +11,13 @@ from app.api.models import CompilationBody, DiffBody, NewCompilation, NewRun, Re
 from app.api.openapi import described
 from app.api.options import options_from
 from app.errors import InvalidError, NotFoundError
+from app.rendering.graphs.pictures import plain_svg
 from app.service.compiled import CompileRequest
 from app.service.standard_jobs import RunRequest
-from app.views.diff import diff_lines
-from app.views.graphs.pictures import plain_svg
+from app.tabs.diff.view import diff_lines
 from app.web.parts import json_response, read_json, service_of
-from compiler.diagnostics import UsageError
 from compiler.execute.result import RunResult
+from compiler.support.diagnostics import UsageError
 from compiler.trace.manifest import Manifest
 
 router = APIRouter(prefix="/compilations", tags=["compilations"])

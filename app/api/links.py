@@ -7,11 +7,11 @@ from msgspec import Meta, Struct
 
 from app.api.openapi import described
 from app.errors import InvalidError
-from app.links.document import Step, Text, Title, View
-from app.links.library import StepOfLink
-from app.links.routes import library_of, link_url
+from app.sharing.links.document import Step, Text, Title, View
+from app.sharing.links.library import StepOfLink
+from app.sharing.links.routes import library_of, link_url
 from app.web.parts import json_response, read_json, service_of
-from compiler.options import Language, Options
+from compiler.support.options import LanguageName, Options
 from compiler.trace.manifest import Manifest
 
 router = APIRouter(tags=["links"])
@@ -41,7 +41,7 @@ class LinkBody(Struct):
     """The first five fields are the first step's. `outdated`: another compiler version made it."""
 
     source: str
-    language: Language
+    language: LanguageName
     options: Options
     view: View
     compilation: str

@@ -7,9 +7,16 @@ from msgspec import Meta, Struct
 from app.api.options import NewOptions
 from app.limits import LIMIT_NAMES
 from app.service.compiled import Compiled
-from app.views.diff import DiffLine
-from compiler.diagnostics import Diagnostic, Severity
-from compiler.options import DEFAULT_RUN, Engine, Lane, Language, RunOptions, Target
+from app.tabs.diff.view import DiffLine
+from compiler.support.diagnostics import Diagnostic, Severity
+from compiler.support.options import (
+    DEFAULT_RUN,
+    Engine,
+    LanguageName,
+    PipelineName,
+    RunOptions,
+    TargetName,
+)
 from compiler.trace.manifest import Failure, Phase, Remark
 
 LimitName = Literal[LIMIT_NAMES]  # type: ignore[valid-type]
@@ -20,7 +27,7 @@ class NewCompilation(Struct, forbid_unknown_fields=True):
     """Without `language`, it is told from the text. `limits` can lower the server's limits."""
 
     source: str
-    language: Language | None = None
+    language: LanguageName | None = None
     options: NewOptions | None = None  # type: ignore[valid-type]
     limits: LoweredLimits | None = None
 
@@ -32,7 +39,7 @@ class NewRun(Struct, forbid_unknown_fields=True):
     engine: Engine | None = None
     gc_stress: bool | None = None
     heap_limit: Annotated[int, Meta(ge=1)] | None = None
-    target: Target | None = None
+    target: TargetName | None = None
     limits: LoweredLimits | None = None
 
     @property
@@ -74,8 +81,8 @@ class CompilationBody(Struct):
 
     id: str
     ok: bool
-    language: Language
-    lane: Lane
+    language: LanguageName
+    lane: PipelineName
     diagnostics: list[DiagnosticBody]
     functions: list[str]
     stages: list[StageSummary]

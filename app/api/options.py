@@ -5,7 +5,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from compiler.options import Options
+from compiler.support.options import Options
 
 _ALSO_AS_TEXT = {
     "opt": Literal["0", "1", "2", "O0", "O1", "O2", "-O0", "-O1", "-O2"],

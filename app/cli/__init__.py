@@ -11,7 +11,7 @@ import typer
 import compiler
 from app.cli import compiling, investigating, serving
 from app.cli.report import BAD_PROGRAM, BAD_USAGE, OUR_BUG, say
-from compiler.diagnostics import CannotRunError, SourceError, UsageError
+from compiler.support.diagnostics import CannotRunError, SourceError, UsageError
 
 cli = typer.Typer(
     help="See what a compiler does to a program, one pass at a time.",

@@ -11,12 +11,12 @@ from typer import Exit, Option
 import compiler
 from app.cli.flags import Choices, File, with_choices
 from app.cli.report import Source, read_input, read_source, require_success, say, write_file
-from compiler.diagnostics import CannotRunError, UsageError
 from compiler.execute.result import RunResult
 from compiler.execute.supervisor import Streams
 from compiler.link.stackmaps import format_stackmaps
-from compiler.options import Engine, RunOptions
-from compiler.swar.deleted_loops import deleted_loop_notices
+from compiler.support.diagnostics import CannotRunError, UsageError
+from compiler.support.options import Engine, RunOptions
+from compiler.tools.deleted_loops import deleted_loop_notices
 from compiler.trace.chunks import unpack
 from compiler.trace.manifest import Trace
 

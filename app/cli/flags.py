@@ -11,19 +11,19 @@ import msgspec
 from typer import Argument, Option
 
 import compiler
-from compiler.diagnostics import UsageError
-from compiler.limits import Limits
-from compiler.options import (
+from compiler.support.diagnostics import UsageError
+from compiler.support.limits import Limits
+from compiler.support.options import (
     DEFAULT_OPTIONS,
     MAX_GC_LOOP_INTERVAL,
     MAX_REGISTERS,
     MIN_REGISTERS,
     Allocator,
-    Lane,
     Options,
     PhiStyle,
+    PipelineName,
     Syntax,
-    Target,
+    TargetName,
 )
 
 File = Annotated[
@@ -78,7 +78,7 @@ def _limits() -> Limits:
 
 def _choose(
     target: Annotated[
-        Target | None, _flag(help="The machine to compile for.", show_default="riscv64")
+        TargetName | None, _flag(help="The machine to compile for.", show_default="riscv64")
     ] = None,
     opt: Annotated[
         int, _flag("-O", metavar="LEVEL", min=0, max=2, help="The optimisation level.")
@@ -96,7 +96,9 @@ def _choose(
         ),
     ] = None,
     phi: Annotated[PhiStyle, _flag(help="How RV64 phis become copies.")] = DEFAULT_OPTIONS.phi,
-    lane: Annotated[Lane, _flag(help="Whose passes and code generator.")] = DEFAULT_OPTIONS.lane,
+    lane: Annotated[
+        PipelineName, _flag(help="Whose passes and code generator.")
+    ] = DEFAULT_OPTIONS.lane,
     edition: Annotated[
         int | None,
         _flag(metavar="YEAR", min=2025, max=2026, help="Reject what this edition of Rx lacks."),

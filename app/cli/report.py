@@ -8,10 +8,10 @@ from typing import NamedTuple
 import typer
 
 import compiler
-from compiler.diagnostics import Diagnostic, UsageError
-from compiler.limits import Limits
-from compiler.options import Language
-from compiler.source import clean_source, detect_language
+from compiler.support.diagnostics import Diagnostic, UsageError
+from compiler.support.limits import Limits
+from compiler.support.options import LanguageName
+from compiler.support.source import clean_source, detect_language
 
 BAD_PROGRAM, BAD_USAGE, OUR_BUG = 1, 2, 70
 
@@ -19,7 +19,7 @@ BAD_PROGRAM, BAD_USAGE, OUR_BUG = 1, 2, 70
 class Source(NamedTuple):
     name: str
     text: str
-    language: Language
+    language: LanguageName
 
 
 def say(text: str) -> None:

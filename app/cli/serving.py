@@ -9,7 +9,7 @@ from typer import Argument, Option
 from app.cli.compiling import compile_source
 from app.cli.flags import Choices, File, Plugins, with_choices
 from app.cli.report import read_source, require_success, write_file
-from compiler.diagnostics import UsageError
+from compiler.support.diagnostics import UsageError
 
 Database = Annotated[
     str | None, Option(metavar="URL", help="Where links and rooms are kept.", show_default="SQLite")
@@ -45,7 +45,7 @@ def export(
     ] = None,
 ) -> None:
     """Write one HTML file that shows every stage and works offline."""
-    from app.export import export_html
+    from app.sharing.export import export_html
 
     if output is None and sys.stdout.isatty():
         raise UsageError("an export is not for a terminal: name a file with -o")

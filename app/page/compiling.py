@@ -7,13 +7,13 @@ from contextlib import aclosing
 import msgspec
 
 from app.errors import RefusalError, UnavailableError
+from app.page.render import has_chosen_stage
+from app.rendering.context import ViewContext
+from app.rendering.state import State, compile_request
+from app.rendering.templating import counted, render
 from app.service.compiled import Compiled
 from app.service.service import Service
-from app.views.render import has_chosen_stage
-from app.views.scene import Scene
-from app.views.state import State, compile_request
-from app.views.templating import counted, render
-from compiler.diagnostics import UsageError
+from compiler.support.diagnostics import UsageError
 from compiler.trace.manifest import Manifest
 
 _MOST_PROBLEMS = 100
@@ -26,7 +26,7 @@ async def compile_events(service: Service, state: State) -> AsyncIterator[bytes]
         async with aclosing(service.stream(compile_request(state))) as updates:
             async for compiled in updates:
                 started = True
-                yield _line(_event(Scene(service, compiled, state)))
+                yield _line(_event(ViewContext(service, compiled, state)))
     except (RefusalError, UsageError) as error:
         if isinstance(error, UnavailableError) and not started:
             raise
@@ -37,15 +37,15 @@ def _line(event: dict[str, object]) -> bytes:
     return msgspec.json.encode(event) + b"\n"
 
 
-def _event(scene: Scene) -> dict[str, object]:
-    compiled, stages = scene.compiled, scene.manifest.stages
+def _event(ctx: ViewContext) -> dict[str, object]:
+    compiled, stages = ctx.compiled, ctx.manifest.stages
     if compiled.done:
         return outcome(compiled)
     if compiled.ahead is not None:
         place = f"{compiled.ahead} ahead of you" if compiled.ahead else "you are next"
         return {"kind": "waiting", "message": f"Waiting for the compiler: {place}."}
     stage = stages[-1].key if stages else ""
-    return {"kind": "progress", "id": compiled.id, "stage": stage, "ready": has_chosen_stage(scene)}
+    return {"kind": "progress", "id": compiled.id, "stage": stage, "ready": has_chosen_stage(ctx)}
 
 
 def is_viewable(manifest: Manifest) -> bool:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from app.views.chosen_options import chosen_options
-from app.views.registry import chosen_tab, offered_tabs
-from app.views.scene import Scene, read_listing
-from app.views.summaries import summary
-from app.views.templating import render
+from app.rendering.chosen_options import chosen_options
+from app.rendering.context import ViewContext, read_listing
+from app.rendering.registry import chosen_tab, offered_tabs
+from app.rendering.summaries import summary
+from app.rendering.templating import render
 from compiler.trace.chunks import unpack
 from compiler.trace.manifest import Manifest, Phase, Remark, Stage
 
@@ -39,34 +39,34 @@ class _Entry(NamedTuple):
     opens_diff: bool  # since the open tab would look the same at that stage
 
 
-def render_frame(scene: Scene) -> str:
-    stages = scene.manifest.stages
+def render_frame(ctx: ViewContext) -> str:
+    stages = ctx.manifest.stages
     return render(
         "page/frame.html",
-        scene=scene,
-        phases=_phases(scene),
-        tabs=offered_tabs(scene) if stages else [],
-        tab=chosen_tab(scene),
-        line=_first_line(scene) if stages else None,
-        notices=_notices(scene.manifest),
-        chosen=chosen_options(scene),
+        ctx=ctx,
+        phases=_phases(ctx),
+        tabs=offered_tabs(ctx) if stages else [],
+        tab=chosen_tab(ctx),
+        line=_first_line(ctx) if stages else None,
+        notices=_notices(ctx.manifest),
+        chosen=chosen_options(ctx),
     )
 
 
-def _phases(scene: Scene) -> list[tuple[str, Markup]]:
+def _phases(ctx: ViewContext) -> list[tuple[str, Markup]]:
     """A phase that comes back, as the collector's does for its stack maps, gets no new heading."""
     lines: dict[Phase, list[str]] = {}
-    for stage, entry in zip(scene.manifest.stages, _entries(scene), strict=True):
+    for stage, entry in zip(ctx.manifest.stages, _entries(ctx), strict=True):
         lines.setdefault(stage.phase, [])
         next(reversed(lines.values())).append(_entry_html(entry))
     return [(_PHASES[phase], Markup("".join(html))) for phase, html in lines.items()]
 
 
-def _entries(scene: Scene) -> Iterator[_Entry]:
-    stages, failure = scene.manifest.stages, scene.manifest.failure
-    on_tree = chosen_tab(scene).name == "tree"
+def _entries(ctx: ViewContext) -> Iterator[_Entry]:
+    stages, failure = ctx.manifest.stages, ctx.manifest.failure
+    on_tree = chosen_tab(ctx).name == "tree"
     for index, stage in enumerate(stages):
-        function = scene.hosts[index]
+        function = ctx.hosts[index]
         new_form = index == 0 or stages[index - 1].form != stage.form
         reports = None if stage.changed else stage.remarks
         yield _Entry(
@@ -74,11 +74,11 @@ def _entries(scene: Scene) -> Iterator[_Entry]:
             stage.seconds,
             stage.changed.get(function),
             len(stage.changed),
-            findings=_findings(scene.trace, reports)[function] if reports else 0,
+            findings=_findings(ctx.trace, reports)[function] if reports else 0,
             size=_size(stages[: index + 1], function) if new_form else None,
             failed=failure is not None and failure.stage == stage.key,
-            current=stage is scene.stage,
-            opens_diff=scene.ignores_stage or (on_tree and stage.form != "tree"),
+            current=stage is ctx.stage,
+            opens_diff=ctx.ignores_stage or (on_tree and stage.form != "tree"),
         )
 
 
@@ -100,11 +100,11 @@ def _entry_html(entry: _Entry) -> str:
     return render("page/stage.html", entry=entry)
 
 
-def _first_line(scene: Scene) -> int | None:
+def _first_line(ctx: ViewContext) -> int | None:
     """Where the function starts in the source."""
-    if scene.function != scene.chosen_function:
-        return scene.inlined_line(scene.chosen_function)
-    listing = read_listing(scene.trace, scene.stage, scene.function)
+    if ctx.function != ctx.chosen_function:
+        return ctx.inlined_line(ctx.chosen_function)
+    listing = read_listing(ctx.trace, ctx.stage, ctx.function)
     return listing.span.line if listing and listing.span else None
 
 
@@ -116,10 +116,10 @@ def _notices(manifest: Manifest) -> list[str]:
     ]
 
 
-def function_at_line(scene: Scene, line: int) -> str | None:
+def function_at_line(ctx: ViewContext, line: int) -> str | None:
     """A function with code from this source line at the chosen stage; the chosen one if it has."""
-    for name in dict.fromkeys([scene.function, *scene.stage.functions]):
-        listing = read_listing(scene.trace, scene.stage, name)
+    for name in dict.fromkeys([ctx.function, *ctx.stage.functions]):
+        listing = read_listing(ctx.trace, ctx.stage, name)
         if listing and any(row.span and row.span.line == line for row in listing.rows()):
             return name
     return None

@@ -6,7 +6,7 @@ from fastapi.responses import HTMLResponse
 from starlette.exceptions import HTTPException
 
 from app.errors import InvalidError, NotFoundError, RefusalError
-from app.views.templating import render
+from app.rendering.templating import render
 from app.web.refusals import refusal_headers, refusal_response
 
 

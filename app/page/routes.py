@@ -12,14 +12,14 @@ from app.errors import InvalidError, NotFoundError, UnavailableError
 from app.examples import examples
 from app.page.compiling import compile_events, outcome
 from app.page.frame import function_at_line, render_frame
+from app.page.render import open_context, render_part, render_view
 from app.page.shell import render_page
+from app.rendering.state import State, opening_state, state_of_request
+from app.rendering.templating import prose, render
 from app.service.service import Service
-from app.views.render import open_scene, render_part, render_view
-from app.views.state import State, opening_state, state_of_request
-from app.views.templating import prose, render
 from app.web.parts import json_response, service_of
-from compiler.explain import OpcodeKind, explain_opcode
-from compiler.source import clean_source
+from compiler.support.source import clean_source
+from compiler.tools.explain import OpcodeKind, explain_opcode
 
 router = APIRouter(include_in_schema=False)
 
@@ -75,7 +75,7 @@ async def known_outcome(service: ServiceIn, state: StateIn) -> Response:
 
 @router.post("/page/frame")
 async def frame(service: ServiceIn, state: StateIn) -> Response:
-    return HTMLResponse(render_frame(await open_scene(service, state, partial=True)))
+    return HTMLResponse(render_frame(await open_context(service, state, partial=True)))
 
 
 @router.post("/page/view")
@@ -91,25 +91,25 @@ async def part(name: str, service: ServiceIn, state: StateIn) -> Response:
 
 @router.post("/page/functions")
 async def functions(service: ServiceIn, state: StateIn) -> Response:
-    scene = await open_scene(service, state, partial=True)
-    return HTMLResponse(render("page/functions.html", scene=scene) if scene.manifest.stages else "")
+    ctx = await open_context(service, state, partial=True)
+    return HTMLResponse(render("page/functions.html", ctx=ctx) if ctx.manifest.stages else "")
 
 
 @router.post("/page/locate")
 async def locate(service: ServiceIn, state: StateIn) -> Response:
-    scene = await open_scene(service, state, partial=True)
-    if not scene.manifest.stages:
+    ctx = await open_context(service, state, partial=True)
+    if not ctx.manifest.stages:
         return json_response({})
-    name = await asyncio.to_thread(function_at_line, scene, scene.number("line"))
+    name = await asyncio.to_thread(function_at_line, ctx, ctx.number("line"))
     return json_response({"function": name})
 
 
 @router.post("/page/stage-text")
 async def stage_text(service: ServiceIn, state: StateIn) -> Response:
-    scene = await open_scene(service, state)
-    if not scene.manifest.stages or scene.stage.form != "ir":
+    ctx = await open_context(service, state)
+    if not ctx.manifest.stages or ctx.stage.form != "ir":
         raise InvalidError("Only a stage in IR can be opened as input.")
-    return json_response({"source": scene.trace.text(scene.stage.key)})
+    return json_response({"source": ctx.trace.text(ctx.stage.key)})
 
 
 @router.post("/page/decode")

@@ -4,16 +4,16 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from app.examples import examples
-from app.views.controls import COMPILE_CONTROLS, QUICK_CONTROLS, limit_controls
-from app.views.state import State
-from app.views.templating import render
+from app.rendering.controls import COMPILE_CONTROLS, QUICK_CONTROLS, limit_controls
+from app.rendering.state import State
+from app.rendering.templating import render
 from app.web.parts import service_of, settings_of
-from compiler.options import Language, Options
 from compiler.passes import LEVELS, PASSES
+from compiler.support.options import LanguageName, Options
 
 
 def render_page(
-    request: Request, state: State, source: str, language: Language = "rx", **more: object
+    request: Request, state: State, source: str, language: LanguageName = "rx", **more: object
 ) -> HTMLResponse:
     """With `c` in the state, `source` is taken as its text and nothing is compiled.
 

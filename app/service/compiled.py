@@ -6,7 +6,7 @@ from hashlib import sha256
 import msgspec
 from msgspec import Struct
 
-from compiler.options import Language, Options
+from compiler.support.options import LanguageName, Options
 from compiler.trace.chunks import ChunkId, pack, unpack
 from compiler.trace.manifest import Failure, Manifest, Trace
 
@@ -17,7 +17,7 @@ class CompileRequest(Struct, frozen=True, kw_only=True):
     """Links store these for good: add a field only with a default."""
 
     source: str
-    language: Language | None = None  # None: tell by the text
+    language: LanguageName | None = None  # None: tell by the text
     options: Options = Options()
     limits: dict[str, float] = {}  # those that the visitor lowered
 

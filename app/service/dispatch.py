@@ -15,7 +15,7 @@ from app.service.jobs import Job, P, R
 from app.service.pool import Pool
 from app.service.queue import FairQueue, Pausable
 from app.settings import Settings
-from compiler.diagnostics import Diagnostic
+from compiler.support.diagnostics import Diagnostic
 from compiler.trace.manifest import Failure
 
 _RUN_GRACE_SECONDS = 2  # a run ends itself at its limit, and then has a result to send

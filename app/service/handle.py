@@ -9,7 +9,7 @@ import msgspec
 import psutil
 
 from app.service import protocol
-from compiler.limits import MIB
+from compiler.support.limits import MIB
 
 _LARGEST_ANSWER = 512 * MIB
 _COPIED_BYTES = 32 * MIB  # about what a worker copies of the zygote's pages by writing to them

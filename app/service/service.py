@@ -33,8 +33,8 @@ from app.service.standard_jobs import (
 from app.settings import Settings
 from app.store.results import Result, Results
 from compiler.execute.result import RunResult
-from compiler.options import Target
-from compiler.source import clean_source
+from compiler.support.options import TargetName
+from compiler.support.source import clean_source
 from compiler.trace.manifest import Manifest, Trace
 
 _BYTES_PER_MANIFEST_ENTRY = 200
@@ -149,7 +149,7 @@ class Service:
             limits.check_lowers("heap_bytes", run.options.heap_limit)
         return await self.job(compiled, run_program, run, attempt)
 
-    async def for_target(self, compiled: Compiled, target: Target) -> Trace:
+    async def for_target(self, compiled: Compiled, target: TargetName) -> Trace:
         """A trace that ends in this target's `asm`. For the other target it may start late."""
         if target == compiled.request.options.target:
             return (await self.open(compiled.id)).trace

@@ -8,14 +8,14 @@ from msgspec.structs import replace
 from app.service.jobs import job
 from app.service.subject import Subject
 from compiler.execute.result import RunResult
-from compiler.options import RunOptions, Target
+from compiler.support.options import RunOptions, TargetName
 from compiler.trace.manifest import Trace
 
 
 class RunRequest(Struct, frozen=True, kw_only=True):
     stdin: str = ""
     options: RunOptions = RunOptions()
-    target: Target | None = None  # None: the compilation's, or x86-64 for the native engine
+    target: TargetName | None = None  # None: the compilation's, or x86-64 for the native engine
     limits: dict[str, float] = {}  # those that the visitor lowered
     attempt: str = ""  # a native run is timed afresh for each value of this
 
@@ -23,7 +23,7 @@ class RunRequest(Struct, frozen=True, kw_only=True):
 class Explain(Struct, frozen=True):
     function: str
     stop_after: str | None = None
-    target: Target | None = None
+    target: TargetName | None = None
 
 
 @job("run", runs=1)
@@ -36,7 +36,7 @@ def run_program(subject: Subject, run: RunRequest) -> RunResult:
 
 
 @job("target")
-def compile_for(subject: Subject, target: Target) -> Trace:
+def compile_for(subject: Subject, target: TargetName) -> Trace:
     return subject.compilation(target).trace
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from app.limits import ServerLimits
 from app.service.compiled import CompileRequest
 from compiler.compilation import Compilation, compile, resume
-from compiler.options import Options, Target
+from compiler.support.options import Options, TargetName
 from compiler.trace.manifest import Manifest, Trace
 
 
@@ -35,7 +35,7 @@ class Subject:
             **keywords,
         )
 
-    def compilation(self, target: Target | None = None) -> Compilation:
+    def compilation(self, target: TargetName | None = None) -> Compilation:
         """The program, ready to run. The optimiser's work is the same for both targets."""
         target = target or self.options.target
         if target not in self._compilations:

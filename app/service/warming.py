@@ -5,8 +5,8 @@ import socket
 from contextlib import suppress
 
 from compiler.compilation import compile
-from compiler.driver import StopRequestedError
-from compiler.options import Options
+from compiler.driver.stages import StopRequestedError
+from compiler.support.options import Options
 
 _PROGRAM = """
 struct Pair { a: i32, b: i32 }

@@ -23,10 +23,10 @@ from app.service import protocol
 from app.service.compiled import unbundle
 from app.service.jobs import JOBS
 from app.service.subject import Subject
-from compiler.diagnostics import CannotRunError, SourceError, UsageError
 from compiler.execute.result import RunResult
-from compiler.isolation import clock
-from compiler.limits import MIB
+from compiler.support.diagnostics import CannotRunError, SourceError, UsageError
+from compiler.support.isolation import clock
+from compiler.support.limits import MIB
 from compiler.trace.manifest import Trace
 
 _WORN_BYTES = 256 * MIB
@@ -95,7 +95,7 @@ class Worker:
 
     def _send_news(self, trace: Trace) -> None:
         stages = trace.manifest.stages
-        # The list starts anew when the compiler hands the program over to LLVM's lane.
+        # The list starts anew when the compiler hands the program over to LLVM's pipeline.
         kept = sum(old is new for old, new in zip(self._sent_stages, stages, strict=False))
         chunks = {key: trace.chunks[key] for key in trace.chunks.keys() - self._sent_chunks}
         self._send(

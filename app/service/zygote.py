@@ -25,7 +25,7 @@ import compiler
 from app.service import protocol
 from app.service.warming import rehearse, warm_up
 from app.service.worker import Worker
-from compiler.isolation import clock
+from compiler.support.isolation import clock
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _NICENESS = 5  # pages and links stay quick while every core compiles

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Engine, Table, create_engine, event, exc, mak
 from sqlalchemy.dialects import postgresql, sqlite
 
 from app.errors import UnavailableError
-from compiler.diagnostics import UsageError
+from compiler.support.diagnostics import UsageError
 
 _log = logging.getLogger("phiscope")
 

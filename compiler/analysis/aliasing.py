@@ -22,15 +22,7 @@ from compiler.ir import intrinsics
 from compiler.ir.nodes import Function, Instr, Module, Param
 from compiler.ir.ops import Op
 from compiler.ir.types import PTR
-from compiler.ir.values import (
-    FALSE,
-    NULL,
-    ConstAddress,
-    ConstAggregate,
-    ConstInt,
-    Global,
-    Value,
-)
+from compiler.ir.values import FALSE, NULL, ConstAddress, ConstAggregate, ConstInt, Global, Value
 
 UNKNOWN = 1
 _PASSES_ON = frozenset({Op.GEP, Op.PHI, Op.SELECT})

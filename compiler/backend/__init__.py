@@ -3,22 +3,22 @@
 from collections.abc import Callable
 
 from compiler.analysis.heap import Collecting
-from compiler.backend.flow import estimate_frequencies
-from compiler.backend.hoist import hoist
-from compiler.backend.layout import lay_out_blocks
-from compiler.backend.mir import MFunction, MInstr
-from compiler.backend.phis import eliminate_phis
+from compiler.backend.machine.frequencies import estimate_frequencies
+from compiler.backend.machine.hoist import hoist
+from compiler.backend.machine.layout import lay_out_blocks
+from compiler.backend.machine.mir import MFunction, MInstr
+from compiler.backend.machine.phis import eliminate_phis
+from compiler.backend.machine.shrink_wrap import split_at_prologue
+from compiler.backend.machine.stackmaps import map_stack
 from compiler.backend.regalloc import allocate_registers
 from compiler.backend.regalloc.checker import Checker
+from compiler.backend.regalloc.spill_cleanup import clean_spills
 from compiler.backend.riscv import peephole
 from compiler.backend.riscv.assemble import assemble
 from compiler.backend.riscv.frame import build_frame
 from compiler.backend.riscv.isel import select_instructions
 from compiler.backend.riscv.printer import list_function
-from compiler.backend.shrink_wrap import split_at_prologue
-from compiler.backend.spill_cleanup import clean_spills
-from compiler.backend.stackmaps import map_stack
-from compiler.context import Context
+from compiler.driver.context import Context
 from compiler.ir.nodes import Module
 from compiler.link.objects import ObjectCode, Safepoint
 from compiler.trace.recorder import Snapshot

@@ -4,8 +4,8 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from compiler.llvm.x86 import disassemble
-from compiler.options import Target
+from compiler.llvm.codegen.x86 import disassemble
+from compiler.support.options import TargetName
 
 CLASSES = ("arithmetic", "multiply", "divide", "load", "store", "branch", "jump", "system")
 
@@ -57,7 +57,7 @@ def x86_cost(mnemonic: str, operands: str) -> Cost:
     return Cost("arithmetic", accesses + bool(rewrites))
 
 
-def decode(target: Target, code: bytes) -> Iterator[tuple[int, int, Cost]]:
+def decode(target: TargetName, code: bytes) -> Iterator[tuple[int, int, Cost]]:
     """The offset, size and cost of each instruction."""
     if target == "riscv64":
         for index, word in enumerate(struct.unpack_from(f"<{len(code) // 4}I", code)):

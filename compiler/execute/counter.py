@@ -16,7 +16,7 @@ from compiler.execute.cost import CLASSES, Cost, decode
 from compiler.execute.result import FunctionProfile, Profile
 from compiler.link.executable import Executable
 from compiler.link.objects import CodeRow
-from compiler.llvm.jit import machine_code
+from compiler.llvm.bridge.jit import machine_code
 
 _HOOK = """
 %Byte = type { i64, i64 }            ; change of count, entries by falling through

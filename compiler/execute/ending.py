@@ -7,10 +7,10 @@ from msgspec import Struct
 from compiler.execute.result import FAULT_STATUS, GcFigures, Outcome, RunResult
 from compiler.execute.supervisor import LimitName, Transcript
 from compiler.ir.arith import signed
-from compiler.limits import MIB, Limits
 from compiler.link.executable import Executable
 from compiler.link.host import Host
-from compiler.options import Engine
+from compiler.support.limits import MIB, Limits
+from compiler.support.options import Engine
 
 _NULL_BYTES = 1 << 16  # an address this low is a null pointer plus a field's offset
 _GUARD_BYTES = MIB

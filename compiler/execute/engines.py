@@ -6,10 +6,10 @@ from compiler.execute.result import FAULT_STATUS, RunResult
 from compiler.execute.sim import simulate
 from compiler.execute.supervisor import Streams
 from compiler.execute.watch import Watcher
-from compiler.limits import DEFAULT_LIMITS, Limits
 from compiler.link.executable import Executable
 from compiler.link.host import Host
-from compiler.options import RunOptions
+from compiler.support.limits import DEFAULT_LIMITS, Limits
+from compiler.support.options import RunOptions
 
 
 def execute(

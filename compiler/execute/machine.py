@@ -15,9 +15,9 @@ from unicorn.x86_const import UC_X86_INS_SYSCALL
 from compiler.execute.ending import Accident, Cause
 from compiler.execute.processors import PROCESSORS, RISCV_ECALL
 from compiler.execute.watch import Machine
-from compiler.limits import MIB
 from compiler.link.executable import PAGE, Executable
 from compiler.link.host import STACK_BASE, Host
+from compiler.support.limits import MIB
 
 _READ, _WRITE, _EXECUTE = unicorn.UC_PROT_READ, unicorn.UC_PROT_WRITE, unicorn.UC_PROT_EXEC
 _ARGUMENTS_BASE = 0x7000_0000_0000  # the page with argc and argv; `_start` maps the real stack

@@ -18,12 +18,12 @@ from typing import IO
 from compiler.execute.ending import Accident, Cause, conclude
 from compiler.execute.result import RunResult, Timing
 from compiler.execute.supervisor import Streams, Transcript, supervise
-from compiler.isolation import clock, seccomp
-from compiler.isolation.child import libc, lower_limit
-from compiler.isolation.memory_file import memory_file
-from compiler.limits import Limits
 from compiler.link.executable import Executable
 from compiler.link.host import HOST_BYTES, SETUP_BYTES, SIGNAL_STACK_BYTES, Host
+from compiler.support.isolation import clock, seccomp
+from compiler.support.isolation.child import libc, lower_limit
+from compiler.support.isolation.memory_file import memory_file
+from compiler.support.limits import Limits
 
 MAX_REPEATS = 7
 _REPEAT_SECONDS = 0.25  # no repeat starts that would end later than this after the first began

@@ -7,7 +7,7 @@ from unicorn import riscv_const as rv
 from unicorn import x86_const as x86
 
 from compiler.execute.ending import Cause
-from compiler.options import Target
+from compiler.support.options import TargetName
 
 
 class Processor(NamedTuple):
@@ -34,7 +34,7 @@ def _x86(names: str) -> tuple[int, ...]:
 _RISCV = tuple(rv.UC_RISCV_REG_X0 + number for number in range(32))
 RISCV_ECALL = 8  # the exception that `ecall` raises
 
-PROCESSORS: dict[Target, Processor] = {
+PROCESSORS: dict[TargetName, Processor] = {
     "riscv64": Processor(
         unicorn.UC_ARCH_RISCV,
         unicorn.UC_MODE_RISCV64,

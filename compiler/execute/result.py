@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from msgspec import Struct, field
 
-from compiler.options import Engine, Target
+from compiler.support.options import Engine, TargetName
 
 Outcome = Literal["exit", "fault", "limit"]
 
@@ -54,7 +54,7 @@ class RunResult(Struct, kw_only=True):
     gc: GcFigures = field(default_factory=GcFigures)
     message: str = ""  # why the run ended, unless by `exit`
     line: int | None = None  # where in the source it ended, unless by `exit`
-    target: Target | None = None
+    target: TargetName | None = None
     classes: dict[str, int] | None = None  # instructions by class: "load", "branch", …
     memory_accesses: int | None = None
     code_bytes: int | None = None  # the program's own, without the runtime

@@ -13,12 +13,12 @@ from compiler.execute.machine import SimulatedMachine
 from compiler.execute.result import RunResult
 from compiler.execute.supervisor import Streams, supervise
 from compiler.execute.watch import Watcher
-from compiler.isolation import seccomp
-from compiler.isolation.child import RAISED, lift_memory_limit, write_all
-from compiler.limits import Limits
 from compiler.link.executable import Executable
 from compiler.link.host import HOST_BYTES, Host
-from compiler.llvm.jit import Loaded
+from compiler.llvm.bridge.jit import Loaded
+from compiler.support.isolation import seccomp
+from compiler.support.isolation.child import RAISED, lift_memory_limit, write_all
+from compiler.support.limits import Limits
 
 
 class _Report(msgspec.Struct):

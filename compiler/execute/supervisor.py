@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Literal, NamedTuple
 
-from compiler.isolation import clock
-from compiler.isolation.child import Child, write_all
-from compiler.limits import Limits
+from compiler.support.isolation import clock
+from compiler.support.isolation.child import Child, write_all
+from compiler.support.limits import Limits
 
 LimitName = Literal["run_seconds", "output_bytes", "stdin_bytes"]
 

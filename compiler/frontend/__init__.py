@@ -1,5 +1,1 @@
-"""The Rx front end: text to tokens, a tree, a typed tree and IR, each recorded as a stage."""
-
-from compiler.frontend.driver import compile_rx
-
-__all__ = ["compile_rx"]
+"""From a program's text to IR: a folder for each language."""

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
-from compiler.diagnostics import Span
 from compiler.ir.nodes import PLAIN, Block, Function, Instr, ParamAttrs, origins_of
 from compiler.ir.ops import Op
 from compiler.ir.types import (
@@ -19,6 +18,7 @@ from compiler.ir.types import (
 )
 from compiler.ir.typing_rules import mask_type
 from compiler.ir.values import FALSE, ConstInt, Value, const
+from compiler.support.diagnostics import Span
 from compiler.trace.rows import Origin
 
 

@@ -9,12 +9,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
-from compiler.diagnostics import Span
 from compiler.ir import intrinsics
 from compiler.ir.layout import Layout
 from compiler.ir.ops import Op
 from compiler.ir.types import VOID, FunctionType, StructType, Type, spell
 from compiler.ir.values import Global, Symbol, Value
+from compiler.support.diagnostics import Span
 from compiler.trace.rows import Origin, Row
 
 _T = TypeVar("_T")

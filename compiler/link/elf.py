@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from compiler.link.executable import IMAGE_BASE, PAGE, Segment
 from compiler.link.objects import Definition
-from compiler.options import Target
+from compiler.support.options import TargetName
 
 FILE_HEADER = struct.Struct("<16sHHIQQQIHHHHHH")
 PROGRAM_HEADER = struct.Struct("<IIQQQQQQ")
@@ -40,7 +40,7 @@ class _Strings(bytearray):
 
 def write_elf(
     image: bytearray,
-    target: Target,
+    target: TargetName,
     entry: int,
     segments: Segments,
     symbols: Iterable[tuple[str, int, Definition]],

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from compiler.link.objects import CodeRow, Safepoint
-from compiler.options import Target
+from compiler.support.options import TargetName
 
 IMAGE_BASE = 0x40_0000  # the address of the file's first byte; every other follows it
 PAGE = 0x1000
@@ -19,7 +19,7 @@ class Segment(Struct, frozen=True):
 
 
 class Executable(Struct, kw_only=True):
-    target: Target
+    target: TargetName
     elf: bytes
     entry: int
     rodata: Segment

@@ -7,7 +7,7 @@ is how a crashed program's last output survives. The start-up code knows the sam
 import struct
 from typing import NamedTuple
 
-from compiler.limits import DEFAULT_LIMITS, MIB
+from compiler.support.limits import DEFAULT_LIMITS, MIB
 
 STACK_BASE = 1 << 37  # far above everything else, so that no frame can jump over the stack's end
 SETUP_BYTES = 2048  # `rx.setup`, the system calls that the native launcher has `_start` make

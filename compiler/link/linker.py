@@ -8,7 +8,6 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from compiler.diagnostics import CannotRunError
 from compiler.ir.layout import align_up
 from compiler.link import relocations
 from compiler.link.elf import HEADER_BYTES, Segments, write_elf
@@ -16,6 +15,7 @@ from compiler.link.executable import IMAGE_BASE, PAGE, Executable, Segment
 from compiler.link.objects import ObjectCode, Safepoint, SectionName
 from compiler.link.stackmaps import encode_table
 from compiler.link.startup import startup_object
+from compiler.support.diagnostics import CannotRunError
 
 _ADDRESS_LIMIT = (1 << 31) - PAGE  # both targets' code holds addresses in 32 signed bits
 _WORD = 8

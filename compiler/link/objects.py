@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from compiler.options import Target
+from compiler.support.options import TargetName
 
 SectionName = Literal["text", "rodata", "data", "bss"]
 
@@ -77,7 +77,7 @@ class Safepoint(Struct):
 
 
 class ObjectCode(Struct):
-    target: Target
+    target: TargetName
     sections: dict[SectionName, Section]
     symbols: dict[str, Definition]
     relocations: list[Relocation]

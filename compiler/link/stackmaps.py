@@ -15,12 +15,12 @@ from typing import NamedTuple
 
 from compiler.link.executable import Executable
 from compiler.link.objects import ObjectCode, Root, Safepoint
-from compiler.options import Target
+from compiler.support.options import TargetName
 
 _RBP = 6
-STACK_POINTER: dict[Target, int] = {"riscv64": 2, "x86_64": 7}
+STACK_POINTER: dict[TargetName, int] = {"riscv64": 2, "x86_64": 7}
 # fmt: off
-REGISTER_NAMES: dict[Target, Sequence[str]] = {  # by DWARF number
+REGISTER_NAMES: dict[TargetName, Sequence[str]] = {  # by DWARF number
     "riscv64": (
         "zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1", "a0", "a1", "a2", "a3", "a4",
         "a5", "a6", "a7", "s2", "s3", "s4", "s5", "s6", "s7", "s8", "s9", "s10", "s11", "t3", "t4",
@@ -46,7 +46,7 @@ class Unwinding(NamedTuple):
     saved: dict[int, int]
 
 
-def unwinding(safepoint: Safepoint, target: Target) -> Unwinding:
+def unwinding(safepoint: Safepoint, target: TargetName) -> Unwinding:
     if target == "x86_64":
         return Unwinding(_RBP, 16, 8, {_RBP: 0})
     return Unwinding(
@@ -54,7 +54,7 @@ def unwinding(safepoint: Safepoint, target: Target) -> Unwinding:
     )
 
 
-def encode_table(safepoints: Sequence[tuple[int, Safepoint]], target: Target) -> bytes:
+def encode_table(safepoints: Sequence[tuple[int, Safepoint]], target: TargetName) -> bytes:
     """`safepoints` are the runtime's and then the program's, by absolute return address."""
     # The walk ends in the runtime's `rx.start`. A program may have a function of that name too.
     outermost = next((each for _, each in safepoints if each.function == "rx.start"), None)
@@ -75,7 +75,7 @@ def encode_table(safepoints: Sequence[tuple[int, Safepoint]], target: Target) ->
     return struct.pack(f"<{len(index) + len(maps)}i", *index, *maps)
 
 
-def _map_words(safepoint: Safepoint, target: Target, is_outermost: bool) -> tuple[int, ...]:
+def _map_words(safepoint: Safepoint, target: TargetName, is_outermost: bool) -> tuple[int, ...]:
     base, size, return_address, saved = unwinding(safepoint, target)
     words = [base, 0 if is_outermost else size, return_address, len(saved), len(safepoint.roots)]
     for register, offset in saved.items():
@@ -91,20 +91,20 @@ def _root_words(root: Root) -> list[int]:
     return [root.register, root.offset, root.count, root.stride or 8]
 
 
-def place(register: int, offset: int, target: Target) -> str:
+def place(register: int, offset: int, target: TargetName) -> str:
     """A word of the stack, as the target's assembly writes it."""
     name = REGISTER_NAMES[target][register]
     return f"{offset}({name})" if target == "riscv64" else f"[{name}{offset:+}]"
 
 
-def root_place(root: Root, target: Target) -> str:
+def root_place(root: Root, target: TargetName) -> str:
     if root.kind == "register":
         return REGISTER_NAMES[target][root.register]
     first = place(root.register, root.offset, target)
     return first if root.count == 1 else f"{first} x{root.count} step {root.stride}"
 
 
-def describe_roots(roots: Sequence[Root], target: Target) -> str:
+def describe_roots(roots: Sequence[Root], target: TargetName) -> str:
     return ", ".join(f"{root.name} in {root_place(root, target)}" for root in roots) or "no roots"
 
 

@@ -10,18 +10,18 @@ from importlib.resources import files
 
 from compiler.link.host import HOST_BYTES, SETUP_BYTES, SIGNAL_STACK_BYTES, Host
 from compiler.link.objects import Definition, ObjectCode, Relocation, Section
-from compiler.options import Target
+from compiler.support.options import TargetName
 
 _REFERENCE = re.compile(r"(call |rip \+ |%hi\(|%lo\()(rx\.[\w.]+)")
 _RISCV_KINDS = {"call ": "R_RISCV_CALL_PLT", "%hi(": "R_RISCV_HI20", "%lo(": "R_RISCV_LO12_I"}
 
 
-def startup_source(target: Target) -> str:
+def startup_source(target: TargetName) -> str:
     return (files("compiler.link") / "start" / f"{target}.s").read_text("utf-8")
 
 
 @cache
-def startup_object(target: Target) -> ObjectCode:
+def startup_object(target: TargetName) -> ObjectCode:
     code, relocations = bytearray(), []
     symbols = {
         "rx.host": Definition("data", 0, HOST_BYTES),

@@ -1,7 +1,7 @@
 """All use of LLVM: x86-64 code for our IR, and LLVM's own pipeline as a second lane."""
 
-from compiler.llvm.lane import compile_lane
-from compiler.llvm.own_lane import generate
-from compiler.llvm.tasks import verify_text
+from compiler.llvm.bridge.tasks import verify_text
+from compiler.llvm.codegen.x86_backend import generate
+from compiler.llvm.optimizer.stages import compile_with_llvm
 
-__all__ = ["compile_lane", "generate", "verify_text"]
+__all__ = ["compile_with_llvm", "generate", "verify_text"]

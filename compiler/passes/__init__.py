@@ -1,34 +1,29 @@
 """The optimisation passes by name, and the list that each level runs."""
 
-from compiler.context import FunctionPass, ModulePass, Pass
-from compiler.passes import (
-    cfg_clean,
-    const_args,
-    constfold,
+from compiler.driver.context import FunctionPass, ModulePass, Pass
+from compiler.passes.calls import const_args, inline, tail_recursion
+from compiler.passes.loops import licm, loop_delete, loop_idiom, loop_reduce, loop_rotate, unroll
+from compiler.passes.memory import (
     copy_elide,
-    dce,
     dse,
-    fast_remainder,
-    gvn,
-    inline,
-    jump_thread,
-    licm,
-    local_cse,
-    loop_delete,
-    loop_idiom,
-    loop_reduce,
-    loop_rotate,
     mem2reg,
     mem_forward,
     narrow_load,
+    split_addresses,
+    sroa,
+)
+from compiler.passes.scalar import (
+    cfg_clean,
+    constfold,
+    dce,
+    fast_remainder,
+    gvn,
+    jump_thread,
+    local_cse,
     ranges,
     sccp,
     sink,
-    split_addresses,
-    sroa,
     strength_reduce,
-    tail_recursion,
-    unroll,
 )
 
 PASSES: dict[str, Pass] = {

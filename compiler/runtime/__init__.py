@@ -3,14 +3,14 @@
 from functools import cache
 from pathlib import Path
 
-from compiler.context import Context
-from compiler.disk_cache import kept_on_disk
-from compiler.frontend import compile_rx
+from compiler.driver.context import Context
+from compiler.driver.plugins import is_plugin
+from compiler.frontend.rx import compile_rx
 from compiler.link.objects import ObjectCode
-from compiler.options import Options, Syntax, Target
 from compiler.passes import LEVELS, PASSES
 from compiler.pipeline import generate
-from compiler.plugins import is_plugin
+from compiler.support.disk_cache import kept_on_disk
+from compiler.support.options import Options, Syntax, TargetName
 from compiler.trace.manifest import Manifest
 from compiler.trace.recorder import Recorder
 from compiler.trace.rows import Listing
@@ -23,12 +23,12 @@ def runtime_source() -> str:
 
 
 @cache
-def runtime_object(target: Target) -> ObjectCode:
+def runtime_object(target: TargetName) -> ObjectCode:
     options = Options(target=target, unchecked=True)
     return kept_on_disk(f"runtime-{target}", ObjectCode, lambda: _build(Context(options)))
 
 
-def runtime_assembly(target: Target, syntax: Syntax) -> list[Listing]:
+def runtime_assembly(target: TargetName, syntax: Syntax) -> list[Listing]:
     def record() -> list[Listing]:
         options = Options(target=target, syntax=syntax, unchecked=True)
         recorder = Recorder(Manifest(language="rx", options=options))

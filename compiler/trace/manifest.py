@@ -8,8 +8,8 @@ from typing import Literal, TypeVar
 
 from msgspec import Struct
 
-from compiler.diagnostics import Diagnostic, Span, UsageError
-from compiler.options import Lane, Language, Options
+from compiler.support.diagnostics import Diagnostic, Span, UsageError
+from compiler.support.options import LanguageName, Options, PipelineName
 from compiler.trace.chunks import ChunkId, unpack
 from compiler.trace.rows import Listing, module_text
 
@@ -64,9 +64,9 @@ class Failure(Struct, frozen=True):
 
 class Manifest(Struct, kw_only=True):
     version: int = FORMAT_VERSION
-    language: Language
+    language: LanguageName
     options: Options
-    lane: Lane = "own"  # the lane that was taken, which IR outside our subset changes
+    lane: PipelineName = "own"  # the lane that was taken, which IR outside our subset changes
     diagnostics: list[Diagnostic] = []
     stages: list[Stage] = []
     failure: Failure | None = None

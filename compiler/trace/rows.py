@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from compiler.diagnostics import Span
+from compiler.support.diagnostics import Span
 
 Origin = tuple[str, int]  # a function's name and an id in it
 

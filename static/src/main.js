@@ -1,7 +1,10 @@
-// The page's entry. hatch_build.py bundles views/ and extras/ ahead of it.
+// The page's entry. hatch_build.py bundles rendering/, tabs/ and sharing/ ahead of it.
 
+import "./core/bisect.js";
 import "./core/controls.js";
+import "./core/forced-pipeline.js";
 import "./core/heat.js";
+import "./core/history.js";
 import "./core/inspector.js";
 import "./core/keys.js";
 import "./core/opcodes.js";

@@ -31,7 +31,7 @@ async function unpack(part) {
   return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-/** The HTML of a tab, from one cell of one part (app/export/views.py). */
+/** The HTML of a tab, from one cell of one part (app/sharing/export/views.py). */
 async function htmlOf([part, cell], name) {
   if (!unpacked.has(part)) unpacked.set(part, unpack(part));
   const { views, cells } = await unpacked.get(part);

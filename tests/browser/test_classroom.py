@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from tests.app.support import SUM
 from tests.browser.support import PHONE
-from tests.server.support import SUM
 
 
 class Wire:

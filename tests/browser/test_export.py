@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.support import SUM
+from tests.app.support import SUM
 
 FEW = "mem2reg,sccp,cfg-clean"
 

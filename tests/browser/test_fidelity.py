@@ -2,11 +2,11 @@
 
 from playwright.sync_api import expect
 
+from tests.app.support import SUM
 from tests.browser.support import PHONE
 from tests.browser.test_classroom import start_room
 from tests.browser.test_keeping import mark, second_tab
 from tests.browser.test_sharing import share, visit
-from tests.server.support import SUM
 
 SHARE_SCROLLED = "e => e.scrollTop / (e.scrollHeight - e.clientHeight)"
 

@@ -5,10 +5,10 @@ import json
 
 from playwright.sync_api import expect
 
+from tests.app.support import SUM
 from tests.browser.support import PHONE
 from tests.browser.test_classroom import start_room
 from tests.browser.test_sharing import editor, share, visit
-from tests.server.support import SUM
 
 SEVEN = "fn seven() -> i32 { 7 }\nfn main() { printlnInt(seven()); }\n"
 FILL_STORAGE = """() => {

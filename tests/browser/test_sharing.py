@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.app.support import SUM
 from tests.browser.support import live_server
-from tests.server.support import SUM
 
 
 def share(explorer):

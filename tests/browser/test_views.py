@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from app.views.folding import PAGE
+from app.rendering.folding import PAGE
 
 FEW = "mem2reg,dce,cfg-clean"  # nothing is inlined, so `collatz` lasts to the end
 

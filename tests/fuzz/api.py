@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.serving import Server
-from tests.server.support import SUM
+from tests.app.support import SUM
 
 CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"

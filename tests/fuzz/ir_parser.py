@@ -10,15 +10,15 @@ from contextlib import suppress
 
 import atheris
 
-with atheris.instrument_imports(include=["compiler.irtext", "compiler.ir"]):
-    from compiler.diagnostics import SourceError
+with atheris.instrument_imports(include=["compiler.frontend.llvm_ir", "compiler.ir"]):
+    from compiler.frontend.llvm_ir import parse_ir
+    from compiler.frontend.llvm_ir.screening import screen
     from compiler.ir.printer import print_ir
-    from compiler.irtext import parse_ir
-    from compiler.irtext.screening import screen
-from compiler.irtext.tokens import Cursor
-from compiler.limits import DEFAULT_LIMITS
-from compiler.source import clean_source
-from tests.ir.test_parser import EVERYTHING
+    from compiler.support.diagnostics import SourceError
+from compiler.frontend.llvm_ir.tokens import Cursor
+from compiler.support.limits import DEFAULT_LIMITS
+from compiler.support.source import clean_source
+from tests.compiler.frontend.llvm_ir.test_parser import EVERYTHING
 
 SEED = (
     EVERYTHING

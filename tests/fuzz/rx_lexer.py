@@ -7,14 +7,16 @@ import sys
 
 import atheris
 
-with atheris.instrument_imports(include=["compiler.frontend.syntax", "compiler.lookalikes"]):
-    from compiler.diagnostics import SourceError
-    from compiler.frontend.report import Report
-    from compiler.frontend.syntax.lexer import tokenize
-    from compiler.frontend.syntax.outline import owners_of
-    from compiler.lookalikes import foreign_language
+with atheris.instrument_imports(
+    include=["compiler.frontend.rx.syntax", "compiler.frontend.lookalikes"]
+):
+    from compiler.frontend.lookalikes import foreign_language
+    from compiler.frontend.rx.report import Report
+    from compiler.frontend.rx.syntax.lexer import tokenize
+    from compiler.frontend.rx.syntax.outline import owners_of
+    from compiler.support.diagnostics import SourceError
 
-from compiler.source import clean_source
+from compiler.support.source import clean_source
 
 # A byte from 128 up stands for one of these, which the lexer's patterns hide from coverage.
 PIECES = ["/*", "*/", "//", "\n", 'r#"', '"#', 'b"', "\\x7", "\\\n", "0x", "0b", "1e", "u32", "'a"]

@@ -9,12 +9,12 @@ import sys
 
 import atheris
 
-with atheris.instrument_imports(include=["compiler.frontend"]):
-    import compiler.frontend  # noqa: F401
+with atheris.instrument_imports(include=["compiler.frontend.rx"]):
+    import compiler.frontend.rx  # noqa: F401
 
-from compiler.source import clean_source
-from tests.frontend import test_diagnostics, test_editions, test_running, test_typing
-from tests.frontend.support import lowered, program
+from compiler.support.source import clean_source
+from tests.compiler.frontend.rx import test_diagnostics, test_editions, test_running, test_typing
+from tests.compiler.frontend.rx.support import lowered, program
 
 _VECTORS = """let mut v = Simd::<i4, 4>::from_array([1, -2, 3, 4]); v[1] += v.reduce_sum();
 let mut m: Mask<i4, 4> = v.simd_lt(Simd::splat(2)); m.set(1, m[0]); v <<= 1; v[0].to_string();

@@ -1,6 +1,6 @@
 """Whole random programs: a few types, a few functions, and a `main` that prints its variables."""
 
-from compiler.frontend.types import (
+from compiler.frontend.rx.types import (
     BOOL,
     I32,
     LANES,

@@ -5,16 +5,16 @@ import time
 
 from msgspec.structs import fields, replace
 
-from compiler.frontend import tree
-from compiler.frontend.report import Report
-from compiler.frontend.semantics.analyze import analyze
-from compiler.frontend.syntax.lexer import tokenize
-from compiler.frontend.syntax.outline import owners_of
-from compiler.frontend.syntax.parser import Parser
-from compiler.frontend.types import BOOL, Int
-from compiler.limits import Limits
-from compiler.options import Options
+from compiler.frontend.rx import tree
+from compiler.frontend.rx.report import Report
+from compiler.frontend.rx.semantics.analyze import analyze
+from compiler.frontend.rx.syntax.lexer import tokenize
+from compiler.frontend.rx.syntax.outline import owners_of
+from compiler.frontend.rx.syntax.parser import Parser
+from compiler.frontend.rx.types import BOOL, Int
 from compiler.passes import LEVELS
+from compiler.support.limits import Limits
+from compiler.support.options import Options
 from tests.generator.trials import discrepancy, reference
 
 _QUICK = Limits(run_seconds=3)

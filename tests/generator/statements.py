@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from compiler.frontend.types import BOOL, I32, STRING, U32, USIZE, Array, Int, Ref, Simd, Vec
+from compiler.frontend.rx.types import BOOL, I32, STRING, U32, USIZE, Array, Int, Ref, Simd, Vec
 from tests.generator.expressions import STEPS, Expressions, Variable, parts
 
 

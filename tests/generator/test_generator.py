@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from compiler.context import FunctionPass
+from compiler.driver.context import FunctionPass
 from compiler.ir.ops import Op
-from compiler.options import Options, RunOptions
 from compiler.passes import PASSES
+from compiler.support.options import Options, RunOptions
 from tests.generator import csmith
 from tests.generator.programs import generate
 from tests.generator.rust import disagreements

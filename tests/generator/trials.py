@@ -8,9 +8,9 @@ from typing import NamedTuple, get_args
 import msgspec
 
 import compiler
-from compiler.limits import Limits
-from compiler.options import Allocator, Options, PhiStyle, RunOptions
 from compiler.passes import LEVELS, PASSES
+from compiler.support.limits import Limits
+from compiler.support.options import Allocator, Options, PhiStyle, RunOptions
 
 LIMITS = Limits(run_seconds=60)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from compiler import Options, RunOptions, compile
-from tests.ir.checks import assert_sound_text
+from tests.compiler.frontend.llvm_ir.checks import assert_sound_text
 from tests.support import needs
 
 pytestmark = needs("clang", "gcc")

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from compiler import Options, RunOptions, compile, resume
-from tests.ir.checks import assert_sound_stages
+from tests.compiler.frontend.llvm_ir.checks import assert_sound_stages
 from tests.support import CORPUS, corpus_programs, needs, needs_shared, normal_output
 
 pytestmark = needs_shared

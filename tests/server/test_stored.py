@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from app.links.document import FORMAT
+from app.sharing.links.document import FORMAT
 from benchmarks.serving import Server
-from tests.server.support import FAULTS, listening, view
+from tests.app.support import FAULTS, listening, view
 from tests.server.write_stored import figures, stage_hashes
 
 

@@ -13,9 +13,9 @@ from hashlib import sha256
 from pathlib import Path
 
 from app.examples import examples
-from app.views.state import opening_state
+from app.rendering.state import opening_state
 from benchmarks.serving import Server
-from tests.server.support import SUM, view
+from tests.app.support import SUM, view
 
 RAN = {"stdin": "10", "ran": "1"}
 FAULTY = "fn main() { let x: i32 = true; }"

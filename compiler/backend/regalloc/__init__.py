@@ -6,14 +6,14 @@ Callees go first, so that a caller knows which registers each of its calls reall
 from collections.abc import Callable
 
 from compiler.analysis.cfg import reverse_postorder
-from compiler.backend.mir import MFunction, MInstr
+from compiler.backend.machine.mir import MFunction, MInstr
 from compiler.backend.regalloc import coloring, linear_scan, spill_all
 from compiler.backend.regalloc.problem import Problem
 from compiler.backend.regalloc.report import report
 from compiler.backend.regalloc.rewrite import Rewriter
 from compiler.backend.riscv.isa import CALLER_SAVED_MASK, RA, SCRATCH, mask_of
-from compiler.context import Context
-from compiler.options import Allocator
+from compiler.driver.context import Context
+from compiler.support.options import Allocator
 
 ALLOCATORS: dict[Allocator, Callable[[Problem], None]] = {
     "spill-all": spill_all.allocate,

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from compiler.analysis.bitsets import members
 from compiler.analysis.cfg import reverse_postorder
-from compiler.backend.liveness import Liveness
-from compiler.backend.mir import MBlock, MFunction, MInstr, Slot
+from compiler.backend.machine.liveness import Liveness
+from compiler.backend.machine.mir import MBlock, MFunction, MInstr, Slot
 from compiler.backend.riscv.isa import FIRST_VIRTUAL, FP, REGISTER_NAMES, SCRATCH, SP, ZERO
 
 Name = Hashable  # a register of the code before allocation, or a constant

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from compiler.analysis.loops import Loop
-from compiler.backend.liveness import Liveness
-from compiler.backend.mir import CallSite, MBlock, MFunction, MInstr, Slot
+from compiler.backend.machine.liveness import Liveness
+from compiler.backend.machine.mir import CallSite, MBlock, MFunction, MInstr, Slot
 from compiler.backend.riscv.isa import ARGUMENTS, CALLER_SAVED_MASK, FIRST_VIRTUAL
 
 Ranges = list[int]

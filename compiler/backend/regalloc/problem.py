@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from compiler.backend.mir import MFunction
+from compiler.backend.machine.mir import MFunction
 from compiler.backend.regalloc.intervals import NO_REGISTER, Interval, Timeline
 from compiler.backend.regalloc.splitting import Splitter
 from compiler.backend.riscv.isa import (

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from compiler.backend.mir import MInstr
+from compiler.backend.machine.mir import MInstr
 from compiler.backend.regalloc.intervals import Interval
 from compiler.backend.regalloc.problem import Problem
 from compiler.backend.riscv.isa import REGISTER_NAMES, ZERO

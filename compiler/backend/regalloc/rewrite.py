@@ -3,7 +3,7 @@
 from collections import defaultdict
 from heapq import heappop, heappush
 
-from compiler.backend.mir import MBlock, MInstr, Slot, Source
+from compiler.backend.machine.mir import MBlock, MInstr, Slot, Source
 from compiler.backend.regalloc.intervals import Interval
 from compiler.backend.regalloc.problem import Problem
 from compiler.backend.riscv.isa import CALLER_SAVED_MASK, FIRST_VIRTUAL, WORD

@@ -15,8 +15,8 @@ from itertools import groupby
 from math import inf
 
 from compiler.analysis.loops import Loop
-from compiler.backend.flow import entry_edges, exit_edges
-from compiler.backend.mir import MBlock
+from compiler.backend.machine.frequencies import entry_edges, exit_edges
+from compiler.backend.machine.mir import MBlock
 from compiler.backend.regalloc.intervals import Interval, Timeline, clip, covers
 from compiler.backend.riscv.constants import cycles_to_build
 from compiler.backend.riscv.isa import MEMORY_CYCLES

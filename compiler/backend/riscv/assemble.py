@@ -1,14 +1,14 @@
 """The `asm` stage: from finished machine code to an object for the linker."""
 
-from compiler.backend.mir import MFunction, MInstr
+from compiler.backend.machine.mir import MFunction, MInstr
 from compiler.backend.riscv.data import Data, section_of
 from compiler.backend.riscv.encode import Text
 from compiler.backend.riscv.expand import JUMP_REACH, expand_constants, relax_branches
-from compiler.context import Context
-from compiler.diagnostics import Diagnostic, SourceError
+from compiler.driver.context import Context
 from compiler.ir.nodes import Module
 from compiler.ir.values import Global
 from compiler.link.objects import ObjectCode, Safepoint
+from compiler.support.diagnostics import Diagnostic, SourceError
 
 
 def assemble(

@@ -4,7 +4,7 @@ two results in a0 and a1. A `byval` argument is the address of a copy that the c
 
 from collections.abc import Sequence
 
-from compiler.backend.mir import CallSite, Slot
+from compiler.backend.machine.mir import CallSite, Slot
 from compiler.backend.riscv.emitter import Emitter, Operand, Place, bits_of
 from compiler.backend.riscv.isa import ARGUMENTS, RA, SP, STACK_ALIGN, WORD
 from compiler.backend.riscv.memory import MAX_INLINE_BYTES, access, copy_bytes, fill_bytes

@@ -1,6 +1,6 @@
 """Instruction selection for branches, switches and selects."""
 
-from compiler.backend.mir import MBlock
+from compiler.backend.machine.mir import MBlock
 from compiler.backend.riscv.emitter import Emitter, bits_of, number_of
 from compiler.backend.riscv.isa import ZERO, fits_immediate
 from compiler.ir.nodes import Block, Instr

@@ -11,7 +11,7 @@ How a value sits in its 64-bit register:
 
 from typing import NamedTuple
 
-from compiler.backend.mir import MBlock, MFunction, MInstr, Slot, Source
+from compiler.backend.machine.mir import MBlock, MFunction, MInstr, Slot, Source
 from compiler.backend.riscv.isa import FIRST_VIRTUAL, ZERO, fits_immediate
 from compiler.ir.nodes import Block, Function, Instr, Local, Param, origins_of
 from compiler.ir.ops import Op

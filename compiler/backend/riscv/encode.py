@@ -2,7 +2,7 @@
 
 from struct import pack
 
-from compiler.backend.mir import MFunction, MInstr
+from compiler.backend.machine.mir import MFunction, MInstr
 from compiler.backend.riscv.expand import block_offsets
 from compiler.backend.riscv.isa import (
     BRANCHES,

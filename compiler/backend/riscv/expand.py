@@ -4,7 +4,7 @@ A branch reaches 4 KiB and `j` 1 MiB. One that falls short is made longer, which
 of range, so this repeats until all fit.
 """
 
-from compiler.backend.mir import MBlock, MFunction, MInstr
+from compiler.backend.machine.mir import MBlock, MFunction, MInstr
 from compiler.backend.riscv.constants import (
     POOL_CYCLES,
     cycles_to_build,

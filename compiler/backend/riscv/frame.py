@@ -4,7 +4,8 @@ From the stack pointer upward: outgoing arguments, saved registers, spills, then
 smallest to the largest, so that what is used most is within reach of a 12-bit offset.
 """
 
-from compiler.backend.mir import MBlock, MFunction, MInstr, Slot, Source
+from compiler.backend.machine.mir import MBlock, MFunction, MInstr, Slot, Source
+from compiler.backend.machine.shrink_wrap import frame_region
 from compiler.backend.riscv.constants import fits_word
 from compiler.backend.riscv.isa import (
     CALLEE_SAVED,
@@ -21,7 +22,6 @@ from compiler.backend.riscv.isa import (
     fits_immediate,
     split_immediate,
 )
-from compiler.backend.shrink_wrap import frame_region
 from compiler.ir.layout import align_up
 from compiler.trace.allocation import FRAME, Frame, FrameSlot
 

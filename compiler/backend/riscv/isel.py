@@ -8,15 +8,15 @@ from collections.abc import Callable
 
 from compiler.analysis.cfg import block_order
 from compiler.analysis.heap import Collecting
-from compiler.backend.flow import order_blocks
-from compiler.backend.mir import CallSite, MBlock, MFunction, MInstr, Slot, Source
+from compiler.backend.machine.frequencies import order_blocks
+from compiler.backend.machine.mir import CallSite, MBlock, MFunction, MInstr, Slot, Source
 from compiler.backend.riscv import arithmetic, calls, control, memory
 from compiler.backend.riscv.emitter import Emitter
-from compiler.context import Context
-from compiler.gc.roots import live_roots
+from compiler.driver.context import Context
 from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import Op
 from compiler.ir.values import Value
+from compiler.lower.gc.roots import live_roots
 
 _SELECTORS: dict[Op, Callable[[Emitter, Instr], int | None]] = {
     **{op: arithmetic.select_binary for op in Op.BY_NAME.values() if op.is_binary},

@@ -3,7 +3,7 @@
 Loads and stores are never split for alignment: RV64 Linux carries out misaligned ones.
 """
 
-from compiler.backend.mir import MInstr, Slot
+from compiler.backend.machine.mir import MInstr, Slot
 from compiler.backend.riscv.arithmetic import multiply
 from compiler.backend.riscv.emitter import (
     MAX_USERS_SEARCHED,
@@ -15,13 +15,13 @@ from compiler.backend.riscv.emitter import (
 )
 from compiler.backend.riscv.frame import lower_stack_pointer
 from compiler.backend.riscv.isa import FP, SCRATCH, SP, STACK_ALIGN, WORD, ZERO, fits_immediate
-from compiler.diagnostics import START, Diagnostic, SourceError
 from compiler.ir.address import gep_terms
 from compiler.ir.arith import signed
 from compiler.ir.nodes import Instr, Local
 from compiler.ir.ops import Op
 from compiler.ir.types import holds_pointer
 from compiler.ir.values import ConstInt, Value
+from compiler.support.diagnostics import START, Diagnostic, SourceError
 
 MAX_INLINE_BYTES = {"memcpy": 128, "memmove": 64, "memset": 256}
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from compiler.backend.mir import MBlock, MFunction, MInstr, rename_uses
+from compiler.backend.machine.mir import MBlock, MFunction, MInstr, rename_uses
 from compiler.backend.riscv.isa import ARITHMETIC, FIRST_VIRTUAL, LOADS, ZERO
 from compiler.backend.riscv.rules import DELETED, ON_REAL_REGISTERS, ON_VIRTUAL_REGISTERS, Rule
 

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from compiler.backend.mir import MBlock, MFunction, MInstr
+from compiler.backend.machine.mir import MBlock, MFunction, MInstr
 from compiler.backend.riscv.isa import (
     BLOCK_ENDS,
     BRANCHES,

@@ -7,7 +7,7 @@ afterwards. `code.definition` gives the instruction that computes a virtual regi
 from collections.abc import Callable, Collection
 from typing import NamedTuple, Protocol
 
-from compiler.backend.mir import MBlock, MInstr
+from compiler.backend.machine.mir import MBlock, MInstr
 from compiler.backend.riscv.isa import (
     BRANCHES,
     LOADS,

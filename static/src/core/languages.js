@@ -1,4 +1,4 @@
-// Highlighting in the editor. The classes are those of the server's listings (app/views/markup.py).
+// Highlighting in the editor. The classes are those of the server's listings (app/rendering/markup.py).
 
 import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { tags } from "@lezer/highlight";

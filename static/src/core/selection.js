@@ -4,7 +4,7 @@
 //   data-span="4:9:4:14"  its place in the source
 //   data-def="%x"         the values that it defines; a `.v` element inside it names a value
 // Under data-space="x86_64" ids are that listing's own, and only data-from relates them to others.
-// `state.sel` is "OWNER/IDS@SPAN@VALUE" with the element's own id first (app/views/selection.py).
+// `state.sel` is "OWNER/IDS@SPAN@VALUE" with the element's own id first (app/rendering/selection.py).
 // Ids count per function and compilation, which OWNER names; anywhere else only SPAN holds.
 
 import { byId } from "./dom.js";

@@ -1,0 +1,1 @@
+"""What tabs share: the page's state, listings, graphs and templates."""

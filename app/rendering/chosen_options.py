@@ -1,0 +1,95 @@
+"""Options in words: those that are not at their default, and those that set two sides apart."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from app.rendering.context import ViewContext
+from app.rendering.controls import CONTROLS, QUICK_CONTROLS, RUN_CONTROLS
+from app.rendering.state import LIMIT_PREFIX, spell, state_of, state_of_request
+from app.rendering.templating import counted
+from compiler.passes import LEVELS
+from compiler.support.options import Options, ignored_options
+from compiler.trace.manifest import Manifest
+
+_MOST_PASSES = 4
+
+
+class ChosenOption(NamedTuple):
+    key: str
+    words: str
+    is_ignored: bool
+    is_in_header: bool  # where a wide page shows it already
+
+
+def chosen_options(ctx: ViewContext) -> list[ChosenOption]:
+    """Every option that the compilation on show, or a run of it, does not have at its default."""
+    manifest = ctx.manifest
+    chosen = state_of_request(ctx.compiled.request)
+    for control in RUN_CONTROLS:
+        if ctx.state.get(control.key, control.default) != control.default:
+            chosen[control.key] = ctx.state[control.key]
+    ignored = ignored_options(manifest.options, manifest.lane)
+    in_header = {control.key for control in QUICK_CONTROLS}
+    return [
+        ChosenOption(key, _words(key, value, manifest.options), key in ignored, key in in_header)
+        for key, value in chosen.items()
+    ]
+
+
+def differences(mine: Manifest, theirs: Manifest) -> list[str]:
+    """What one compilation has that the other does not."""
+    words = [] if mine.language == theirs.language else [_option("language", mine.language)]
+    if mine.lane != theirs.lane:  # which is not always the lane that was asked for
+        words.append(_option("lane", mine.lane))
+    own, other = state_of(mine.options), state_of(theirs.options)
+    words += [
+        _option(key, spell(getattr(mine.options, key)))
+        for key in CONTROLS
+        if key != "lane" and own.get(key) != other.get(key)
+    ]
+    if own.get("passes") != other.get("passes") and mine.lane == theirs.lane == "own":
+        words += _pass_differences(_passes(mine.options), _passes(theirs.options))
+    return words
+
+
+def _words(key: str, value: str, options: Options) -> str:
+    if key.startswith(LIMIT_PREFIX):
+        return f"Limit {key.removeprefix(LIMIT_PREFIX)}: {value}"
+    if key != "passes":
+        return _option(key, value)
+    passes, usual = _passes(options), LEVELS[options.opt]
+    if len(passes) < len(usual) / 2:
+        return f"Passes: only {_some(passes)}" if passes else "Passes: none"
+    return f"Passes: {'; '.join(_pass_differences(passes, usual)) or 'as listed'}"
+
+
+def _option(key: str, value: str) -> str:
+    control = CONTROLS[key]
+    if control.choices:
+        name = control.choices.get(value, value)
+        return name if control in QUICK_CONTROLS else f"{control.label}: {name}"
+    if control.bounds:
+        return f"{control.label}: {value or control.placeholder}"
+    return control.label if value else f"{control.label}: off"
+
+
+def _passes(options: Options) -> tuple[str, ...]:
+    return LEVELS[options.opt] if options.passes is None else options.passes
+
+
+def _pass_differences(mine: tuple[str, ...], theirs: tuple[str, ...]) -> list[str]:
+    words = []
+    for word, more, fewer in (("with", mine, theirs), ("without", theirs, mine)):
+        extra = Counter(more) - Counter(fewer)
+        names = [
+            f"{counted(count, 'run')} of {name}" if name in fewer else name
+            for name, count in extra.items()
+        ]
+        if names:
+            words.append(f"{word} {_some(names)}")
+    return words or ["passes in another order"] * (mine != theirs)
+
+
+def _some(names: tuple[str, ...] | list[str]) -> str:
+    more = len(names) - _MOST_PASSES
+    return ", ".join(names[:_MOST_PASSES]) + f" and {more} more" * (more > 0)

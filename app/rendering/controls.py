@@ -1,0 +1,125 @@
+"""The control for each compile and run option. A control's key is its option's field name."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from app.limits import LIMIT_NAMES, ServerLimits
+from app.rendering.names import TARGET_NAMES
+from app.rendering.state import LIMIT_PREFIX, spell
+from compiler.support.options import (
+    MAX_GC_LOOP_INTERVAL,
+    MAX_REGISTERS,
+    MIN_REGISTERS,
+    Options,
+    RunOptions,
+)
+
+
+class Control(NamedTuple):
+    """A list if it has `choices`, a number if it has `bounds`, otherwise a checkbox."""
+
+    key: str
+    label: str
+    hint: str
+    choices: Mapping[Any, str] | None = None
+    bounds: tuple[int, int] | None = None
+    placeholder: str = ""
+
+    @property
+    def default(self) -> str:
+        return spell(getattr(Options(), self.key, getattr(RunOptions(), self.key, None)))
+
+
+QUICK_CONTROLS = (
+    Control("target", "Target", "The machine whose back end the pipeline shows.", TARGET_NAMES),
+    Control(
+        "opt",
+        "Optimisation",
+        "Chooses the passes; Edit in the pipeline changes them.",
+        {"0": "-O0", "1": "-O1", "2": "-O2"},
+    ),
+    Control(
+        "lane",
+        "Compiler",
+        "Our passes, or LLVM’s own -O2 on the same input.",
+        {"own": "phiscope", "llvm": "LLVM"},
+    ),
+)
+
+COMPILE_CONTROLS = (
+    Control(
+        "regalloc",
+        "Register allocator",
+        "For RISC-V; LLVM allocates for x86-64.",
+        {
+            "spill-all": "Spill all",
+            "linear-scan": "Linear scan",
+            "graph-coloring": "Graph colouring",
+        },
+    ),
+    Control(
+        "registers",
+        "Registers",
+        "With fewer, a small program spills.",
+        bounds=(MIN_REGISTERS, MAX_REGISTERS),
+        placeholder="all",
+    ),
+    Control(
+        "phi",
+        "Phi elimination",
+        "Where the copies that replace a phi go.",
+        {"copies": "In predecessors", "split-edges": "On split edges"},
+    ),
+    Control(
+        "syntax", "x86-64 syntax", "How its assembly is spelled.", {"intel": "Intel", "att": "AT&T"}
+    ),
+    Control(
+        "language",
+        "Language",
+        "What the source is read as.",
+        {"": "Detect", "rx": "Rx", "llvm": "LLVM IR"},
+    ),
+    Control(
+        "edition",
+        "Rx edition",
+        "An edition only rejects more programs.",
+        {"": "Either", "2025": "2025", "2026": "2026"},
+    ),
+    Control(
+        "gc_loop_interval",
+        "Loop poll interval",
+        "Iterations between a loop’s polls for the collector.",
+        bounds=(1, MAX_GC_LOOP_INTERVAL),
+    ),
+    Control("unchecked", "Unchecked", "Leave out bounds and division checks."),
+    Control("no_swar", "No SWAR", "Handle vectors lane by lane."),
+    Control("show_runtime", "Show the runtime", "Its I/O, heap and collector join the listings."),
+    Control("verify", "Verify", "Check the code after every stage."),
+)
+
+RUN_CONTROLS = (
+    Control(
+        "engine",
+        "Engine",
+        "The simulator counts; a native run is timed.",
+        {"sim": "Simulator", "native": "Native x86-64", "interp": "IR interpreter"},
+    ),
+    Control(
+        "heap_limit",
+        "Heap limit",
+        "In bytes. It can only lower the server’s.",
+        bounds=(1, 1 << 40),
+        placeholder="bytes",
+    ),
+    Control("gc_stress", "GC stress", "Collect at every safepoint."),
+)
+
+CONTROLS = {each.key: each for each in (*QUICK_CONTROLS, *COMPILE_CONTROLS, *RUN_CONTROLS)}
+
+
+def limit_controls(limits: ServerLimits) -> list[Control]:
+    highest = {name: int(getattr(limits, name)) for name in LIMIT_NAMES}
+    return [
+        Control(LIMIT_PREFIX + name, name, "", bounds=(1, value), placeholder=f"{value:,}")
+        for name, value in highest.items()
+    ]

@@ -1,0 +1,140 @@
+"""Rows as HTML: highlighted, and with the attributes that tie them into the page's selection."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from html import escape
+from typing import Literal
+
+from markupsafe import Markup
+
+from compiler.support.options import TargetName
+from compiler.trace.manifest import Form
+from compiler.trace.rows import BlockRows, Listing, Row
+
+Syntax = Literal["ir", "tree"] | TargetName
+Token = tuple[str, str]  # a class of static/src/styles/code.css or "", and the text
+
+HEADER_ID = -1
+_LONGEST_ROW = 2000  # a switch or a constant can fill megabytes
+_LONGEST_KEPT = 400  # characters: the caches count entries, so each must be small
+
+_NAME = r'(?:"[^"]*"|[-\w.$]+)'
+_REST = r"|(?P<word>[\w.$]+)|\s+|."
+_MACHINE = (
+    r"(?P<c>(?:#|;|//) .*)|(?P<l>\.L[\w.$]+|%bb\.[\w.]+)|(?P<t>%(?:pcrel_)?(?:hi|lo)\b)"
+    rf"|(?P<v>%{_NAME}|\$[a-z]\w*)|(?P<g>@{_NAME})|(?P<n>\$?-?\d\w*)"
+    r"|(?P<k>\b(?:[xy]mm|[dq])?word ptr|byte ptr)"
+)
+_PATTERNS: dict[Syntax, re.Pattern[str]] = {
+    "ir": re.compile(
+        rf'(?P<c>;.*|, align \d+|, ![\w.]+ !\d+)|(?P<s>c?"[^"]*")|(?P<g>@{_NAME})'
+        rf"|(?P<l>(?<=label )%{_NAME}|(?<=, )%{_NAME}(?= \](?:,|$)))|(?P<v>%{_NAME})"
+        r"|(?P<n>-?\d[\w.+]*|(?:true|false|null|undef|poison|zeroinitializer)\b)"
+        r"|(?P<t>(?:i\d+|ptr|void|float|double|label)\b)" + _REST
+    ),
+    "tree": re.compile(r'(?P<s>"(?:\\.|[^"\\])*")|(?P<n>\d\w*)' + _REST),
+    "riscv64": re.compile(_MACHINE + _REST),
+    "x86_64": re.compile(_MACHINE + _REST),
+}
+
+
+def syntax_of(form: Form, target: TargetName) -> Syntax:
+    if form == "ir":
+        return "ir"
+    return "tree" if form in ("tokens", "tree") else target
+
+
+def label_row(block: BlockRows) -> Row:
+    return Row(block.id, f"{block.label}:", ":", span=block.span, origins=block.origins)
+
+
+def lines_of(listing: Listing) -> list[Row]:
+    """A function's header (without the directives above it), labels and instructions, as rows."""
+    lines = [Row(HEADER_ID, listing.header.rpartition("\n")[2])] if listing.header else []
+    for block in listing.blocks:
+        if block.label:
+            lines.append(label_row(block))
+        lines += block.rows
+    return lines
+
+
+def is_label(row: Row) -> bool:
+    return row.opcode == ":" and row.text.endswith(":")
+
+
+def tokens(row: Row, syntax: Syntax) -> Iterator[Token]:
+    if is_label(row):
+        yield "l", row.text
+        return
+    opcode = row.opcode
+    for match in _PATTERNS[syntax].finditer(row.text, 0, _LONGEST_ROW):
+        kind, text = match.lastgroup or "", match[0]
+        if kind == "word" and text == opcode:
+            kind, opcode = "o", ""
+        elif kind == "word":
+            kind = "v" if text in row.defs or text in row.uses else ""
+        yield kind, text
+    if len(row.text) > _LONGEST_ROW:
+        yield "c", f" … {len(row.text) - _LONGEST_ROW:,} more characters"
+
+
+def highlight(row: Row, syntax: Syntax, marked: Collection[int] = ()) -> Markup:
+    """`marked` holds the positions of the tokens that a diff found changed."""
+    to_html = _token_html if len(row.text) > _LONGEST_KEPT else _kept_token_html
+    parts = list(map(to_html, tokens(row, syntax)))
+    for position in marked:
+        parts[position] = f"<mark>{parts[position]}</mark>"
+    return Markup("".join(parts).replace("</mark><mark>", ""))
+
+
+def _token_html(token: Token) -> str:
+    kind, text = token
+    return f"<i class={kind}>{escape(text)}</i>" if kind else escape(text)
+
+
+_kept_token_html = lru_cache(maxsize=16384)(_token_html)
+
+
+def selectable(item: Row | BlockRows, function: str, *, by_span: bool = False) -> Markup:
+    """The attributes that let an element stand for a row or a block, with a space before each.
+
+    Tokens and syntax nodes go `by_span`, since their ids are not the IR's.
+    """
+    text = " data-span={}:{}:{}:{}".format(*item.span) if item.span else ""
+    if by_span or item.id == HEADER_ID:
+        return Markup(text)
+    text += f" data-id={item.id}"
+    if origins := [str(id_) for name, id_ in item.origins if name == function]:
+        text += f' data-from="{" ".join(origins)}"'
+    if isinstance(item, Row) and item.defs:
+        text += f' data-def="{escape(" ".join(item.defs))}"'
+    return Markup(text)
+
+
+def row_html(
+    row: Row,
+    function: str,
+    syntax: Syntax,
+    classes: str = "",
+    marked: frozenset[int] = frozenset(),
+    inert: bool = False,
+) -> Markup:
+    """One line of a listing. Put it in an element of class `code` with `data-syntax`."""
+    size = sum([len(row.text), len(function), *(len(name) for name, _ in row.origins)])
+    to_html = _row_html if size > _LONGEST_KEPT else _kept_row_html
+    return to_html(row, function, syntax, classes, marked, inert)
+
+
+def _row_html(
+    row: Row, function: str, syntax: Syntax, classes: str, marked: frozenset[int], inert: bool
+) -> Markup:
+    shape = "header" if row.id == HEADER_ID else "label" if is_label(row) else ""
+    classes = " ".join(filter(None, ["row", shape, classes]))
+    attributes = "" if inert else selectable(row, function, by_span=syntax == "tree")
+    badge = "<span class=badge>does not verify</span>" if "offending" in classes else ""
+    text = highlight(row, syntax, marked)
+    return Markup(f'<div class="{classes}"{attributes}>{text}{badge}</div>')
+
+
+_kept_row_html = lru_cache(maxsize=8192)(_row_html)

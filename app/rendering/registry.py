@@ -1,0 +1,71 @@
+"""How a tab is added: a decorated function in app/tabs/NAME/view.py, and a template of its name.
+
+    @tab("loops", "Loops", order=35)
+    async def loops(ctx: ViewContext) -> TemplateData:
+        return {"blocks": ctx.listing().blocks}
+
+renders templates/tabs/loops.html with that context and `ctx`. The bundle takes in
+static/src/tabs/loops.js and loops.css if they exist. A `@part` is the same without a place in the
+tab bar: a fragment or a download, at `ctx.url(name, …)`.
+"""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+from starlette.responses import Response
+
+from app.rendering.context import ViewContext
+
+TemplateData = Mapping[str, object]
+ShowTab = Callable[[ViewContext], Awaitable[TemplateData]]
+ShowPart = Callable[[ViewContext], Awaitable[TemplateData | Response]]
+_Show = TypeVar("_Show", bound=ShowPart)
+
+
+@dataclass(frozen=True)
+class Tab:
+    name: str
+    title: str
+    order: int
+    show: ShowTab
+    when: Callable[
+        [ViewContext], bool
+    ]  # whether the bar offers it; it should read only the manifest
+
+
+@dataclass(frozen=True)
+class Part:
+    template: str
+    show: ShowPart
+
+
+TABS: dict[str, Tab] = {}
+PARTS: dict[str, Part] = {}
+
+
+def tab(
+    name: str, title: str, *, order: int, when: Callable[[ViewContext], bool] = lambda _: True
+) -> Callable[[ShowTab], ShowTab]:
+    def register(show: ShowTab) -> ShowTab:
+        TABS[name] = Tab(name, title, order, show, when)
+        return show
+
+    return register
+
+
+def part(name: str, *, template: str = "") -> Callable[[_Show], _Show]:
+    def register(show: _Show) -> _Show:
+        PARTS[name] = Part(template or f"tabs/{name}.html", show)
+        return show
+
+    return register
+
+
+def chosen_tab(ctx: ViewContext) -> Tab:
+    return TABS.get(ctx.state.get("tab", ""), TABS["diff"])
+
+
+def offered_tabs(ctx: ViewContext) -> list[Tab]:
+    offered = [tab for tab in TABS.values() if tab is chosen_tab(ctx) or tab.when(ctx)]
+    return sorted(offered, key=lambda tab: tab.order)

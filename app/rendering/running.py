@@ -1,0 +1,61 @@
+"""How the tabs run the program on show: as it is, or as one of its stages left it."""
+
+import re
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+import compiler
+from app.rendering.context import NothingToShowError, ViewContext
+from app.service.jobs import job
+from app.service.standard_jobs import RunRequest
+from app.service.subject import Subject
+from compiler.execute.result import RunResult
+from compiler.support.options import RunOptions
+from compiler.trace.manifest import Manifest, Stage
+
+_ARGUMENT = re.compile(r"(?:<[^<>]*>|\[[^][]*\]|[^,])+")  # commas inside a vector do not count
+
+
+class StageRun(Struct, frozen=True):
+    """The program as a stage left it, and what to run it with."""
+
+    stage: str
+    stdin: str
+    options: RunOptions
+    skip: tuple[str, ...] = ()  # stages of the back end
+
+
+class Call(Struct, frozen=True):
+    function: str
+    arguments: str
+    run: RunRequest
+
+
+@job("call", runs=1)
+def call_function(subject: Subject, call: Call) -> RunResult:
+    stdin, options = call.run.stdin.encode(), call.run.options
+    arguments = [argument.strip() for argument in _ARGUMENT.findall(call.arguments.strip())]
+    return compiler.call(subject.trace, call.function, arguments, stdin, options, subject.limits)
+
+
+def has_main(manifest: Manifest) -> bool:
+    return "main" in manifest.functions
+
+
+def require_program(ctx: ViewContext) -> None:
+    if not ctx.compiled.ok:
+        raise NothingToShowError("The program did not compile, so there is nothing to run.")
+
+
+async def run_of(ctx: ViewContext) -> RunResult:
+    """From `main`, or without one from the chosen function."""
+    if has_main(ctx.manifest):
+        return await ctx.run(ctx.run_request)
+    arguments = ctx.state.get("arguments", "")
+    return await ctx.job(call_function, Call(ctx.function, arguments, ctx.run_request))
+
+
+def stage_run(ctx: ViewContext, stage: Stage) -> StageRun:
+    run = ctx.run_request
+    return StageRun(stage.key, run.stdin, replace(run.options, engine="sim"))

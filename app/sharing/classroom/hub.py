@@ -1,0 +1,118 @@
+"""Carries each room's current step to the listeners on this replica.
+
+A listener has no backlog, only the latest step, so a slow phone costs no memory and a late or
+reconnecting one needs nothing special. News comes by NOTIFY; a look at the store every second
+counts the followers, and catches what NOTIFY missed or SQLite cannot say.
+"""
+
+import asyncio
+import secrets
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+
+from app.errors import UnavailableError
+from app.sharing.classroom.frame import Events, event
+from app.store.rooms import AUDIENCE_SECONDS, RoomStore, StoredFrame
+
+_PULSE_SECONDS = 1
+
+
+class _Channel:
+    def __init__(self) -> None:
+        self.events: Events | None = None
+        self.ended = False
+        self.listeners = 0
+        self.followers = 0  # on this replica; the presenter and a projector listen, but are none
+        self.audience = 0  # on all replicas
+        self.changed = asyncio.Event()
+
+    def wake(self) -> None:
+        self.changed.set()
+        self.changed = asyncio.Event()
+
+
+class Hub:
+    def __init__(self, store: RoomStore, capacity: int) -> None:
+        self._store, self._capacity = store, capacity
+        self._replica = secrets.token_hex(8)
+        self._channels: dict[str, _Channel] = {}
+        self._look = asyncio.Event()
+        self._counted: tuple[dict[str, int], int] = ({}, 0)
+
+    def check_room_for_one_more(self) -> None:
+        if sum(channel.listeners for channel in self._channels.values()) >= self._capacity:
+            message = f"This server has {self._capacity:,} followers, the limit `followers`."
+            raise UnavailableError(message, "followers")
+
+    async def listen(self, code: str, *, steps: bool, counted: bool) -> AsyncIterator[bytes]:
+        """The events for one connection. Those who are not counted are told the count."""
+        channel = self._channels.setdefault(code, _Channel())
+        channel.listeners += 1
+        channel.followers += counted
+        if channel.events is None:
+            self._look.set()
+        sent: Events | None = None
+        told = None
+        try:
+            while not channel.ended:
+                changed, events, news = channel.changed, channel.events, []
+                if steps and events and events is not sent:
+                    news.append(events.since(sent))
+                    sent = events
+                if not counted and events and told != channel.audience:
+                    told = channel.audience
+                    news.append(event("audience", told))
+                for item in news:
+                    yield item
+                await changed.wait()
+            yield event("ended", None)
+        finally:
+            channel.listeners -= 1
+            channel.followers -= counted
+            if not channel.listeners:
+                del self._channels[code]
+
+    def show(self, code: str, stored: StoredFrame | None) -> None:
+        """None ends the room."""
+        channel = self._channels.get(code)
+        if channel is None:
+            return
+        if stored is None:
+            channel.ended = True
+        elif channel.events is None or channel.events.sequence < stored.sequence:
+            channel.events = Events(stored)
+        channel.wake()
+
+    async def relay(self) -> None:
+        async for code in self._store.announcements():
+            if code in self._channels:
+                self._look.set()
+
+    async def keep_pulse(self) -> None:
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_PULSE_SECONDS):
+                    await self._look.wait()
+            self._look.clear()
+            for chore in (self._report_followers, self._catch_up):
+                with suppress(UnavailableError):  # a store that is full can still be read
+                    await chore()
+
+    async def _report_followers(self) -> None:
+        counts = {code: it.followers for code, it in self._channels.items() if it.followers}
+        period = int(time.time() // (AUDIENCE_SECONDS / 3)) if counts else 0
+        if (counts, period) != self._counted:
+            await asyncio.to_thread(self._store.count_followers, self._replica, counts)
+            self._counted = (counts, period)
+
+    async def _catch_up(self) -> None:
+        channels = dict(self._channels)
+        pulses = await asyncio.to_thread(self._store.pulses, list(channels)) if channels else {}
+        for code, channel in channels.items():
+            pulse = pulses.get(code)
+            if pulse and pulse.followers != channel.audience:
+                channel.audience = pulse.followers
+                channel.wake()
+            if not pulse or not channel.events or channel.events.sequence < pulse.sequence:
+                self.show(code, await asyncio.to_thread(self._store.frame, code))

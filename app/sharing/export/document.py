@@ -1,0 +1,103 @@
+"""The head of an exported file: the page around the views. Their parts follow it, in order."""
+
+import re
+from base64 import b64encode
+from hashlib import sha256
+from itertools import pairwise
+
+from markupsafe import Markup
+from msgspec import Struct
+
+from app.rendering.names import TARGET_NAMES, demangle
+from app.rendering.templating import render
+from app.resources import STATIC, TEMPLATES
+from app.service.compiled import Compiled
+from app.sharing.export.plan import Cell, plan_export
+from app.sharing.export.source import source_lines
+from app.sharing.export.views import context_of, render_assembly
+from app.sharing.links.document import Title
+from compiler.support.diagnostics import UsageError
+from compiler.support.options import Options, TargetName
+from compiler.support.source import clean_source
+from compiler.trace.manifest import Manifest, Trace
+
+
+class Choice(Struct, frozen=True):
+    functions: list[str]  # none means all
+    title: Title = ""
+    view: dict[str, str] = {}  # the function, stage and tab on which the file opens
+
+
+def other_target(options: Options) -> TargetName:
+    return next(target for target in TARGET_NAMES if target != options.target)
+
+
+def render_head(compiled: Compiled, other: Trace | None, choice: Choice) -> str:
+    """`other` is the trace for the other target."""
+    manifest, plan = compiled.manifest, plan_export(compiled.trace, choice.functions)
+    # The assembly is the file's first part.
+    final = {name: row[-1].function for name, row in plan.cells.items()}
+    assembled = list(dict.fromkeys(final.values()))
+    places = {cell: (n, i) for n, part in enumerate(plan.parts, 1) for i, cell in enumerate(part)}
+    table = [
+        {
+            "stages": [(*places[cell], _size(manifest, cell)) for cell in row],
+            "assembly": (0, assembled.index(final[name])),
+            "moves": _moves(compiled, row),
+        }
+        for name, row in plan.cells.items()
+    ]
+    traces = [compiled.trace, other] if other else [compiled.trace]
+    style = _page_style() + (TEMPLATES / "export" / "export.css").read_text("utf-8")
+    script = (TEMPLATES / "export" / "export.js").read_text("utf-8")
+    return render(
+        "export/export.html",
+        title=choice.title or "phiscope",
+        manifest=manifest,
+        source=source_lines(clean_source(compiled.request.source), manifest.language),
+        functions=list(plan.cells),
+        table={"functions": table, "opening": choice.view},
+        assembly=Markup(render_assembly(traces, assembled)),
+        icon=_data_url("icon.svg", "image/svg+xml"),
+        style=Markup(style),
+        script=Markup(script),
+        policy=f"default-src 'none'; img-src data:; font-src data:; "
+        f"style-src '{_hash(style)}'; script-src '{_hash(script)}'",
+    )
+
+
+def _size(manifest: Manifest, cell: Cell) -> tuple[int, int] | None:
+    """The rows added and removed. A stage that starts a new form has none to remove."""
+    stage = manifest.stages[cell.position]
+    size = stage.changed.get(cell.function)
+    same_form = cell.position and manifest.stages[cell.position - 1].form == stage.form
+    return size if same_form or not size else (size[0], 0)
+
+
+def _moves(compiled: Compiled, row: list[Cell]) -> list[tuple[int, str]]:
+    """Each stage from which another function holds the code, with the words that say so."""
+    moves, fates = [], []
+    for before, cell in pairwise(row):
+        if cell.function != before.function:
+            fate = context_of(compiled, before).absence(before.function)
+            fates.append(f"{demangle(before.function)} was {fate}")
+            moves.append((cell.position, "; ".join(fates)))
+    return moves
+
+
+def _page_style() -> str:
+    if not (STATIC / "page.css").exists():
+        raise UsageError("the page's styles are not built: run `python hatch_build.py`")
+    return re.sub(
+        r'url\("?\./([^")]+\.woff2)"?\)',
+        lambda font: f"url({_data_url(font[1], 'font/woff2')})",
+        (STATIC / "page.css").read_text("utf-8"),
+    )
+
+
+def _data_url(name: str, media_type: str) -> str:
+    return f"data:{media_type};base64,{b64encode((STATIC / name).read_bytes()).decode()}"
+
+
+def _hash(text: str) -> str:
+    return f"sha256-{b64encode(sha256(text.encode()).digest()).decode()}"

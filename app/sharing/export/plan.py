@@ -1,0 +1,51 @@
+"""Which views an export holds, and how they are divided into parts that are drawn one by one."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from app.rendering.inlined import hosts
+from compiler.support.diagnostics import UsageError
+from compiler.trace.manifest import Trace
+
+_PART_BYTES = 60_000  # of packed listings: a few seconds' drawing, far below a job's time limit
+_UNCHANGED_SHARE = 8  # an unchanged function needs no new graphs, so it costs this much less
+
+
+class Cell(NamedTuple):
+    """One function after one stage."""
+
+    function: str
+    position: int
+
+
+class Plan(NamedTuple):
+    cells: dict[str, list[Cell]]  # for each chosen function, what each stage shows of it
+    parts: list[list[Cell]]
+
+
+def plan_export(trace: Trace, functions: Sequence[str]) -> Plan:
+    """No `functions` means all. As on the page, one that is inlined away is followed."""
+    known = trace.manifest.functions
+    for name in functions:
+        if name not in known:
+            raise UsageError(f"there is no function `{name}`; this program has: {', '.join(known)}")
+    cells = {
+        name: [Cell(host, position) for position, host in enumerate(hosts(trace, name))]
+        for name in functions or known
+    }
+    parts: list[list[Cell]] = []
+    room = 0
+    for cell in sorted({cell for row in cells.values() for cell in row}):
+        if room <= 0:
+            parts.append([])
+            room = _PART_BYTES
+        parts[-1].append(cell)
+        room -= _cost(trace, cell)
+    return Plan(cells, parts)
+
+
+def _cost(trace: Trace, cell: Cell) -> int:
+    stage = trace.manifest.stages[cell.position]
+    chunk = stage.functions.get(cell.function)
+    size = len(trace.chunks[chunk]) if chunk else 0
+    return size if cell.function in stage.changed else size // _UNCHANGED_SHARE

@@ -1,0 +1,93 @@
+"""The Export button. Workers make the file, a part in each job, so its size meets no time limit."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import replace
+
+from fastapi import APIRouter, Request, Response
+
+from app.errors import GoneError, InvalidError, JobFailedError, NotFoundError
+from app.page.compiling import is_viewable
+from app.rendering.names import distinct_names
+from app.service.client import acting_for, current_client
+from app.service.compiled import Compiled, bundle, unbundle
+from app.service.jobs import job
+from app.service.service import Service
+from app.service.subject import Subject
+from app.sharing.export.document import Choice, other_target, render_head
+from app.sharing.export.plan import Cell, plan_export
+from app.sharing.export.views import render_part
+from app.web.parts import json_response, read_json, service_of
+from compiler.support.diagnostics import UsageError
+
+router = APIRouter(include_in_schema=False)
+
+
+@job("export-head", compiles=False)
+def head_job(subject: Subject, wanted: tuple[Choice, bytes | None]) -> str:
+    choice, other = wanted
+    return render_head(_compiled(subject), unbundle(other) if other else None, choice)
+
+
+@job("export-part", compiles=False, background=True)
+def part_job(subject: Subject, cells: list[Cell]) -> str:
+    return render_part(_compiled(subject), cells)
+
+
+def _compiled(subject: Subject) -> Compiled:
+    return Compiled("", subject.request, "", subject.trace, done=True)
+
+
+@router.get("/page/export/{id}/functions")
+async def functions(request: Request, id: str) -> Response:
+    names = (await _open(service_of(request), id)).manifest.functions
+    shown = distinct_names(names)
+    return json_response([(name, shown[name]) for name in names])
+
+
+@router.post("/page/export/{id}")
+async def export(request: Request, id: str, part: int | None = None) -> Response:
+    """The whole file, or one of the `Export-Parts` that make it up, counted from 0."""
+    choice, service = await read_json(request, Choice), service_of(request)
+    compiled = await _open(service, id)
+    try:
+        parts = (await asyncio.to_thread(plan_export, compiled.trace, choice.functions)).parts
+    except UsageError as error:
+        raise InvalidError(str(error)) from None
+    numbers = range(1 + len(parts))
+    if part is not None and part not in numbers:
+        raise NotFoundError(f"This export has no part {part}: its last is {numbers[-1]}.")
+    texts = []
+    for number in numbers if part is None else [part]:
+        if await request.is_disconnected():
+            break
+        cells = parts[number - 1] if number else None
+        texts.append(await _draw(service, compiled, choice, cells))
+    headers = {"Content-Disposition": "attachment", "Export-Parts": str(len(numbers))}
+    return Response("".join(texts), media_type="text/html", headers=headers)
+
+
+async def _open(service: Service, id_: str) -> Compiled:
+    compiled = await service.open(id_)
+    if not is_viewable(compiled.manifest) or not compiled.manifest.stages:
+        raise InvalidError("This program does not compile, so there is nothing to export.")
+    return compiled
+
+
+async def _draw(
+    service: Service, compiled: Compiled, choice: Choice, cells: list[Cell] | None
+) -> str:
+    """The part that has these cells, or else the head."""
+    other = None
+    if cells is None:
+        with suppress(GoneError, JobFailedError):
+            target = other_target(compiled.request.options)
+            other = bundle(await service.for_target(compiled, target))
+    with acting_for(replace(current_client(), browser=False)):  # no link needs to pin the file
+        try:
+            if cells is None:
+                return await service.job(compiled, head_job, (choice, other))
+            return await service.job(compiled, part_job, cells)
+        except JobFailedError as error:
+            hint = " Choose other functions, or use `phiscope export`." if error.limit else ""
+            raise JobFailedError(error.message + hint, error.limit) from None

@@ -1,0 +1,124 @@
+"""Makes links and lectures, and opens them."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from app.errors import InvalidError, NotFoundError
+from app.rendering.context import ViewContext
+from app.rendering.names import demangle
+from app.rendering.registry import chosen_tab
+from app.rendering.templating import counted
+from app.service.compiled import Compiled
+from app.service.service import Service
+from app.settings import Settings
+from app.sharing.links.document import Link, Step, Text, decode, encode
+from app.sharing.links.pinning import capture, complete
+from app.store.links import LinkStore
+from app.store.results import Pins, Results
+from compiler.support.source import clean_source
+
+
+class StepOfLink(Struct, forbid_unknown_fields=True):
+    """A step of an existing link, counted from 0. Without `caption` it keeps its own."""
+
+    link: str
+    step: int = 0
+    caption: Text | None = None
+
+
+class Library:
+    def __init__(self, service: Service, results: Results, settings: Settings) -> None:
+        self._service, self._results = service, results
+        self._store = LinkStore(results, settings.link_store_bytes)
+        self._mark_seconds = settings.mark_expiry_days * 86400
+
+    async def share(
+        self, step: Step, title: str = "", description: str = "", *, mark: bool = False
+    ) -> tuple[str, Link]:
+        """A `mark` is a step on its way into a lecture: it expires, and the lecture does not."""
+        step = await self._tried_again(step)
+        seen, pins = await capture(self._service, self._results, step, complete)
+        step = replace(  # an interrupted compilation is pinned under an id of its own
+            step,
+            compilation=seen.compiled.id,
+            view=step.view | ({"a": seen.state["a"]} if "a" in seen.state else {}),
+            label=_label(seen),
+            draft=None if step.draft == clean_source(seen.compiled.request.source) else step.draft,
+        )
+        link = Link(
+            title=title.strip() or step.label,
+            description=description.strip() or _describe(seen.compiled),
+            steps=[step],
+        )
+        expires = time.time() + self._mark_seconds if mark else None
+        return await asyncio.to_thread(self._store.add, encode(link), pins, expires), link
+
+    async def compose(self, title: str, description: str, parts: Sequence[StepOfLink]) -> str:
+        """A lecture. It holds its steps' results itself, so it outlives their links."""
+        links = {id_: await self.open(id_) for id_ in dict.fromkeys(part.link for part in parts)}
+        steps = []
+        for part in parts:
+            step = step_of(links[part.link], part.step)
+            steps.append(step if part.caption is None else replace(step, caption=part.caption))
+        ids = {
+            id_
+            for step in steps
+            for id_ in (step.compilation, step.view.get("a"))
+            if isinstance(id_, str)
+        }
+        keys: list[str] = []
+        for id_ in links:
+            keys += await asyncio.to_thread(self._results.held, f"link:{id_}", ids)
+        count = counted(len(steps), "step")
+        lecture = Link(
+            title=title.strip() or "Lecture",
+            description=description.strip() or f"A lecture in {count}, replayed by the arrow keys.",
+            steps=steps,
+        )
+        return await asyncio.to_thread(self._store.add, encode(lecture), Pins([], [], keys))
+
+    async def open(self, id_: str) -> Link:
+        stored = await asyncio.to_thread(self._store.get, id_) if id_.isalnum() else None
+        if stored is None:
+            raise NotFoundError("There is no such link. It may be mistyped, or have been deleted.")
+        return decode(stored)
+
+    async def _tried_again(self, step: Step) -> Step:
+        """A link lasts, so it must not keep a compilation that only bad luck stopped."""
+        shown, view = await self._service.open_for_good(step.compilation), step.view
+        if isinstance(other := view.get("a"), str) and other:
+            view = view | {"a": (await self._service.open_for_good(other)).id}
+        return replace(step, compilation=shown.id, view=view)
+
+
+def step_of(link: Link, index: int) -> Step:
+    if not 0 <= index < len(link.steps):
+        raise InvalidError(f"That link has no step {index}: it has {len(link.steps)}, from 0.")
+    return link.steps[index]
+
+
+def _label(ctx: ViewContext) -> str:
+    if not ctx.manifest.stages or not ctx.function:
+        return "A program in phiscope"
+    tab = chosen_tab(ctx)
+    place = demangle(ctx.function)[:120]
+    if not ctx.ignores_stage:
+        place += f" after {ctx.stage.key}"
+    return place if tab.name == "diff" else f"{tab.title}: {place}"
+
+
+def _describe(compiled: Compiled) -> str:
+    manifest = compiled.manifest
+    lines = len(compiled.request.source.splitlines())
+    language = "Rx" if manifest.language == "rx" else "LLVM IR"
+    target = "RISC-V" if manifest.options.target == "riscv64" else "x86-64"
+    program = f"{counted(lines, 'line')} of {language}"
+    if manifest.failure:
+        return f"{program}, on which the compiler fails in {manifest.failure.stage}."
+    if not manifest.ok:
+        return f"{program}, and what the compiler has against them."
+    return f"{program} on the way to {target}, in {len(manifest.stages)} stages to step through."

@@ -1,0 +1,59 @@
+"""The Assembly tab: the function's final code for both targets, next to each other."""
+
+from app.rendering.context import NothingToShowError, ViewContext, read_listing
+from app.rendering.markup import lines_of
+from app.rendering.names import TARGET_NAMES, demangle
+from app.rendering.registry import TemplateData, part, tab
+from app.rendering.sheets import Notes, listing_sheet
+from app.rendering.stages import code_stage
+from compiler.support.options import TargetName
+from compiler.trace.manifest import Stage, Trace
+
+
+@tab("assembly", "Assembly", order=30)
+async def assembly(ctx: ViewContext) -> TemplateData:
+    _, stage = await _final_stage(ctx, ctx.manifest.options.target)
+    if ctx.function not in stage.functions:
+        raise ctx.missing(stage)
+    columns = {}
+    for target in TARGET_NAMES:
+        # The other target is compiled on demand, so the page fetches it by itself.
+        later = ctx.live and target != ctx.manifest.options.target
+        columns[target] = None if later else await _column(ctx, target)
+    return {"columns": columns}
+
+
+@part("assembly-column")
+async def column(ctx: ViewContext) -> TemplateData:
+    return {"column": await _column(ctx, ctx.choice("column", TARGET_NAMES))}
+
+
+@part("assembly-lines", template="rendering/lines.html")
+async def more_lines(ctx: ViewContext) -> TemplateData:
+    return await _column(ctx, ctx.choice("column", TARGET_NAMES))
+
+
+async def _final_stage(ctx: ViewContext, target: TargetName) -> tuple[Trace, Stage]:
+    trace = await ctx.service.for_target(ctx.compiled, target)
+    manifest = trace.manifest
+    if stage := code_stage(manifest, ctx.function):
+        return trace, stage
+    errors = [d.message for d in manifest.diagnostics if d.severity == "error"]
+    if manifest.failure:
+        errors.insert(0, f"`{manifest.failure.stage}` failed: {manifest.failure.message}")
+    raise NothingToShowError(f"There is no {TARGET_NAMES[target]} code: {'; '.join(errors[:1])}")
+
+
+async def _column(ctx: ViewContext, target: TargetName) -> TemplateData:
+    trace, stage = await _final_stage(ctx, target)
+    listing = read_listing(trace, stage, ctx.function)
+    if listing is None:
+        name = demangle(ctx.function)
+        raise NothingToShowError(f"`{name}` has no code of its own on {TARGET_NAMES[target]}.")
+    lines = lines_of(listing)
+    return {
+        "sheet": listing_sheet(ctx, "assembly-lines", lines, target, Notes(), column=target),
+        "target": target,
+        "name": TARGET_NAMES[target],
+        "size": sum(bool(row.opcode) and not row.text.startswith(".") for row in listing.rows()),
+    }

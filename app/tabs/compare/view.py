@@ -1,0 +1,127 @@
+"""The Compare tab: a pinned compilation, A, against the one in the editor, B."""
+
+import asyncio
+from io import BytesIO
+from itertools import zip_longest
+from typing import NamedTuple
+
+from app.errors import GoneError, InvalidError, NotFoundError
+from app.rendering.align import align_by_text
+from app.rendering.chosen_options import differences
+from app.rendering.context import NothingToShowError, ViewContext, read_listing
+from app.rendering.markup import lines_of
+from app.rendering.names import demangle
+from app.rendering.registry import TemplateData, part, tab
+from app.rendering.running import has_main, run_of
+from app.rendering.sheets import Notes, diff_sheet
+from app.rendering.stages import code_stage, counterpart
+from compiler.execute.result import RunResult
+from compiler.trace.manifest import Stage
+
+MODES = {"ir": "Final IR", "stage": "This stage", "asm": "Assembly", "cost": "Output and cost"}
+
+
+class Difference(NamedTuple):
+    line: int
+    a: str | None  # None where the output has ended
+    b: str | None
+
+
+def first_difference(a: bytes, b: bytes) -> Difference | None:
+    """By bytes, since two different ones that are not UTF-8 would read the same."""
+    for number, (x, y) in enumerate(zip_longest(BytesIO(a), BytesIO(b)), 1):
+        if x != y:
+            return Difference(number, _readable(x), _readable(y))
+    return None
+
+
+def _readable(line: bytes | None) -> str | None:
+    return None if line is None else line.decode(errors="backslashreplace")
+
+
+@tab("compare", "Compare", order=90)
+async def compare(ctx: ViewContext) -> TemplateData:
+    if "a" not in ctx.state:
+        return {"sides": None}
+    a, mode = await _pinned(ctx), ctx.choice("compare", MODES)
+    context: dict[str, object] = {
+        "sides": [differences(a.manifest, ctx.manifest), differences(ctx.manifest, a.manifest)],
+        "same_source": a.compiled.request.source == ctx.compiled.request.source,
+        "modes": MODES,
+        "mode": mode,
+        "trouble": "",
+    }
+    try:
+        return {**context, **await (_runs if mode == "cost" else _code)(a, ctx)}
+    except (NothingToShowError, InvalidError) as error:
+        return {**context, "trouble": str(error)}
+
+
+@part("compare-lines", template="rendering/lines.html")
+async def more_lines(ctx: ViewContext) -> TemplateData:
+    return await _code(await _pinned(ctx), ctx)
+
+
+async def _pinned(ctx: ViewContext) -> ViewContext:
+    try:
+        compiled = await ctx.service.open(ctx.state.get("a", ""))
+    except (NotFoundError, GoneError):
+        offers = {"Pin this one as A": {"a": ctx.compiled.id}}
+        raise NothingToShowError("The compilation pinned as A has expired.", offers) from None
+    state, stages = dict(ctx.state), compiled.manifest.stages
+    if stages and ctx.manifest.stages and ctx.position_in_pinned is None:
+        state["stage"] = stages[counterpart(ctx.manifest.stages, ctx.position, stages)].key
+    return ViewContext(ctx.service, compiled, state)
+
+
+def compared_stage(side: ViewContext) -> Stage | None:
+    mode, stages = side.choice("compare", MODES), side.manifest.stages
+    if mode == "cost":
+        return None
+    if mode == "stage":
+        return side.stage if stages else None
+    if mode == "asm":
+        return code_stage(side.manifest, side.function)
+    return next((s for s in reversed(stages) if s.form == "ir" and s.phase != "backend"), None)
+
+
+async def _code(a: ViewContext, b: ViewContext) -> TemplateData:
+    mode = b.choice("compare", MODES)
+    old, new = compared_stage(a), compared_stage(b)
+    if old is None or new is None:
+        raise NothingToShowError(f"{'B' if old else 'A'} did not compile that far.")
+    before, after = (read_listing(s.trace, at, b.function) for s, at in ((a, old), (b, new)))
+    if before is None and after is None:
+        raise NothingToShowError(f"Neither side has `{demangle(b.function)}` at this point.")
+    rows = [lines_of(listing) if listing else [] for listing in (before, after)]
+    pairs = await asyncio.to_thread(align_by_text, *rows)
+    syntaxes = (a.syntax(old), b.syntax(new))
+    return {
+        "sheet": diff_sheet(
+            b, "compare-lines", pairs, syntaxes, Notes(), foreign=True, compare=mode
+        ),
+        "stages": (old, new),
+        "stage_of_a": b.position_in_pinned is not None,
+        "sizes": [len(listing.rows()) if listing else None for listing in (before, after)],
+        "lacking": a if before is None else b if after is None else None,
+        "equal": all(pair.kind == "same" for pair in pairs),
+    }
+
+
+async def _runs(a: ViewContext, b: ViewContext) -> TemplateData:
+    results: list[RunResult] = []
+    for name, side in (("A", a), ("B", b)):
+        if not side.compiled.ok:
+            raise NothingToShowError(f"{name} did not compile, so it cannot run.")
+        try:
+            results.append(await run_of(side))
+        except InvalidError as error:
+            raise NothingToShowError(f"{name} cannot run: {error}") from None
+    difference = first_difference(*(result.stdout_bytes for result in results))
+    called = not all(has_main(side.manifest) for side in (a, b))
+    return {
+        "results": results,
+        "difference": difference,
+        "stdin": b.run_request.stdin,
+        "arguments": b.state.get("arguments", "") if called else None,
+    }

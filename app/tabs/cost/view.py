@@ -1,0 +1,144 @@
+"""The Cost tab: what each pass was worth.
+
+Each point is the program as one stage left it, taken through the back end without the passes that
+follow, and run in the simulator on the user's input. The back end's own optional stages are then
+measured the same way, from the optimiser's result.
+"""
+
+import asyncio
+from hashlib import sha256
+from time import monotonic
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+import compiler
+from app.rendering.context import NothingToShowError, ViewContext
+from app.rendering.registry import TemplateData, part, tab
+from app.rendering.running import StageRun, has_main, require_program, stage_run
+from app.service.jobs import job
+from app.service.subject import Subject
+from compiler.backend import OPTIONAL_STAGES
+from compiler.trace.manifest import Manifest, Stage
+
+METRICS = {
+    "cycles": "Cycles",
+    "instructions": "Instructions",
+    "memory": "Memory accesses",
+    "bytes": "Code bytes",
+}
+_SECONDS_PER_ANSWER = 0.25
+_AT_ONCE = 2
+_BARE_BACK_END = "isel"
+
+
+class Point(Struct):
+    figures: dict[str, int | None]  # by the keys of METRICS
+    trouble: str  # why the run did not reach its exit
+    behaviour: str  # a hash of the output and the status
+    stopped: bool = False  # by a limit
+
+
+class Bar(NamedTuple):
+    stage: Stage
+    point: Point | None  # None until it is measured
+    before: Point | None  # None for the first of a group
+
+
+def measured_stages(manifest: Manifest) -> list[Stage]:
+    """The first IR, and each pass that changed it. Later phases are part of every point."""
+    early = manifest.portable_stages
+    return early[:1] + [stage for stage in early[1:] if stage.changed]
+
+
+def _plan(ctx: ViewContext) -> list[tuple[Stage, StageRun]]:
+    manifest = ctx.manifest
+    plan = [(stage, stage_run(ctx, stage)) for stage in measured_stages(manifest)]
+    optional = [s for s in manifest.stages if s.key in OPTIONAL_STAGES and s.changed]
+    if optional and manifest.options.target == "riscv64":
+        optimized = plan[-1][1]
+        for index, stage in enumerate([manifest.stage(_BARE_BACK_END), *optional]):
+            plan.append((stage, replace(optimized, skip=tuple(s.key for s in optional[index:]))))
+    return plan
+
+
+@job("cost-point", runs=1, background=True)
+def measure(subject: Subject, wanted: StageRun) -> Point:
+    compilation = compiler.resume(
+        subject.trace, wanted.stage, limits=subject.limits, trace=False, skip=wanted.skip
+    )
+    result = compilation.run(wanted.stdin.encode(), wanted.options)
+    figures = (result.cycles, result.instructions, result.memory_accesses, result.code_bytes)
+    behaviour = sha256(b"%d %b" % (result.exit_code, result.stdout_bytes)).hexdigest()[:16]
+    stopped = result.outcome == "limit"
+    return Point(dict(zip(METRICS, figures, strict=True)), result.message, behaviour, stopped)
+
+
+@tab("cost", "Cost", order=45)
+async def cost(ctx: ViewContext) -> TemplateData:
+    return await _chart(ctx, 0 if ctx.live else float("inf"))
+
+
+def _require_measurable(ctx: ViewContext) -> None:
+    require_program(ctx)
+    if ctx.manifest.lane == "llvm":
+        message = "LLVM’s passes cannot be stopped half way. Run gives the cost of the result."
+        raise NothingToShowError(message, {"Run": {"tab": "run", "ran": "1"}})
+    if not has_main(ctx.manifest):
+        raise NothingToShowError(
+            "Each pass is measured by running `main`, which this program lacks."
+        )
+
+
+@part("cost-chart")
+async def more_points(ctx: ViewContext) -> TemplateData:
+    return await _chart(ctx, _SECONDS_PER_ANSWER)
+
+
+async def _points(ctx: ViewContext, plan: list[StageRun], seconds: float) -> list[Point]:
+    """Those that are known, and then those that can be started within `seconds`."""
+    points: list[Point] = []
+    for wanted in plan:
+        known = await ctx.service.peek(ctx.compiled, measure, wanted, ctx.attempt)
+        if known is None:
+            break
+        points.append(known)
+    deadline = monotonic() + seconds
+    while seconds and len(points) < len(plan):
+        if points and points[0].stopped:
+            await _require_an_end(ctx, plan[-1])
+        batch = plan[len(points) : len(points) + _AT_ONCE]
+        points += await asyncio.gather(*(ctx.job(measure, wanted) for wanted in batch))
+        if monotonic() > deadline:
+            break
+    return points
+
+
+async def _require_an_end(ctx: ViewContext, best: StageRun) -> None:
+    """Of a program that never ends, each bar would take the whole time limit and say nothing."""
+    point = await ctx.job(measure, best)
+    if point.stopped:
+        message = f"Even fully optimised, the program does not finish: {point.trouble}"
+        raise NothingToShowError(message, {"Change the input": {"tab": "run"}})
+
+
+async def _chart(ctx: ViewContext, seconds: float) -> TemplateData:
+    _require_measurable(ctx)
+    plan = _plan(ctx)
+    points = await _points(ctx, [wanted for _, wanted in plan], seconds)
+    metrics = dict(METRICS)
+    if ctx.manifest.options.target != "riscv64":
+        del metrics["cycles"]
+    metric = ctx.choice("metric", metrics)
+    padded = [None, *points, *[None] * len(plan)]
+    return {
+        "bars": [
+            Bar(stage, padded[i + 1], None if stage.key == _BARE_BACK_END else padded[i])
+            for i, (stage, _) in enumerate(plan)
+        ],
+        "points": points,
+        "metrics": metrics,
+        "metric": metric,
+        "highest": max([point.figures[metric] or 1 for point in points], default=1),
+    }

@@ -1,0 +1,69 @@
+"""The Tree tab: a function's syntax tree, collapsible, with the type of each node."""
+
+from typing import NamedTuple
+
+from app.rendering.context import NothingToShowError, ViewContext
+from app.rendering.registry import TemplateData, part, tab
+from compiler.frontend.rx.listings import INDENT, TYPE_MARK
+from compiler.trace.manifest import Stage
+from compiler.trace.rows import Row
+
+_PAGE = 400  # nodes in one answer; the rest load as the user scrolls
+_FURTHEST_START = 10 * _PAGE
+
+
+class TreeNode(NamedTuple):
+    row: Row
+    depth: int
+    detail: str
+    type: str
+    place: str  # "place", "mutable place", or nothing for a temporary value
+    has_children: bool
+
+
+def _depth(row: Row) -> int:
+    return (len(row.text) - len(row.text.lstrip(" "))) // len(INDENT)
+
+
+def _node(rows: list[Row], index: int, is_typed: bool) -> TreeNode:
+    row = rows[index]
+    label, typing = row.text.lstrip(" "), ""
+    if is_typed and TYPE_MARK in label:
+        label, _, typing = label.rpartition(TYPE_MARK)
+    type_, _, place = typing.rpartition(", ") if typing.endswith(" place") else (typing, "", "")
+    has_children = index + 1 < len(rows) and _depth(rows[index + 1]) > _depth(row)
+    return TreeNode(row, _depth(row), label.removeprefix(row.opcode), type_, place, has_children)
+
+
+def _tree_stage(ctx: ViewContext) -> Stage:
+    """The chosen stage if it is a tree, and otherwise the last that is."""
+    trees = [stage for stage in ctx.manifest.stages if stage.form == "tree"]
+    if not trees:
+        raise NothingToShowError("Only an Rx program that parses has a syntax tree.")
+    return ctx.stage if ctx.stage.form == "tree" else trees[-1]
+
+
+def _nodes(ctx: ViewContext, start: int, count: int) -> TemplateData:
+    stage = _tree_stage(ctx)
+    rows = ctx.listing(stage).rows()
+    is_typed, end = stage.name == "typed-ast", min(start + count, len(rows))
+    nodes = [_node(rows, index, is_typed) for index in range(start, end)]
+    return {"nodes": nodes, "end": end, "total": len(rows), "is_typed": is_typed}
+
+
+def _is_in_front_end(ctx: ViewContext) -> bool:
+    has_tree = any(stage.form == "tree" for stage in ctx.manifest.stages)
+    return has_tree and ctx.stage.phase == "frontend"
+
+
+@tab("tree", "Tree", order=92, when=_is_in_front_end)
+async def tree(ctx: ViewContext) -> TemplateData:
+    rows = ctx.listing(_tree_stage(ctx)).rows()[:_FURTHEST_START]
+    line = ctx.selection.line
+    selected = next((i for i, row in enumerate(rows) if row.span and row.span.line == line), 0)
+    return _nodes(ctx, 0, selected + _PAGE)
+
+
+@part("tree-nodes")
+async def tree_nodes(ctx: ViewContext) -> TemplateData:
+    return _nodes(ctx, max(0, ctx.number("start")), _PAGE)

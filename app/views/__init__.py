@@ -1,1 +1,0 @@
-"""The tabs of the page. Each is a function of a compilation's trace and the page's state."""

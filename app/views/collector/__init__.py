@@ -1,1 +1,0 @@
-"""What the Heap tab draws: its jobs, its chart, its object graph and its picture of a frame."""

@@ -1,0 +1,91 @@
+"""Order the blocks so that as few jumps as possible are run, with rare paths out of the way.
+
+Blocks are strung into chains along the edges that save the most (Pettis and Hansen). A taken branch
+costs no more here than one not taken, so a block with a branch is served by either successor.
+"""
+
+from compiler.backend.machine.mir import MBlock, MFunction
+from compiler.backend.riscv.isa import OPPOSITE
+
+_MAX_COPIED = 7
+
+
+def lay_out_blocks(function: MFunction) -> None:
+    _skip_empty_blocks(function)
+    chains = _chains(function)
+    chains.sort(key=lambda chain: chain[0].cold and chain[0] is not function.blocks[0])
+    function.blocks = [block for chain in chains for block in chain]
+    for chain in chains:
+        if function.ctx.options.opt:
+            _copy_short_target(function, chain[-1])
+        _branch_to_likelier(chain[-1])
+        if chain[0].cold and chain is not chains[0]:
+            message = "rarely runs, so it stands at the end of the function"
+            function.remark(chain[0], message)
+
+
+def _skip_empty_blocks(function: MFunction) -> None:
+    """Most blocks that were put on edges for copies are empty once the copies are coalesced."""
+    forward: dict[MBlock, MBlock] = {}
+    for block in reversed(function.blocks[1:]):
+        if len(block.instrs) == 1 and block.succs:
+            target = block.succs[0]
+            while target in forward:
+                target = forward[target]
+            if target is not block:
+                forward[block] = target
+    function.blocks = [block for block in function.blocks if block not in forward]
+    for block in function.blocks:
+        for succ in block.succs:
+            target = succ
+            while target in forward:
+                target = forward[target]
+            if target is not succ:
+                block.retarget(succ, target)
+
+
+def _chains(function: MFunction) -> list[list[MBlock]]:
+    edges: list[tuple[float, float, int, MBlock, MBlock]] = []
+    for block in function.blocks:
+        # Without a block to fall into, the less likely way out needs a jump.
+        # Just under, so that on a tie a one-armed `if` keeps its arm in line.
+        saved = block.frequency * (0.99 * min(block.taken, 1 - block.taken) if block.branch else 1)
+        for succ in block.succs:
+            if succ.cold == block.cold and succ is not function.blocks[0]:
+                edges.append((-saved, -block.edge_frequency(succ), len(edges), block, succ))
+    following: dict[MBlock, MBlock] = {}
+    followers: set[MBlock] = set()
+    other_end = {block: block for block in function.blocks}  # kept right for the ends of a chain
+    for *_, block, succ in sorted(edges):
+        if block not in following and succ not in followers and other_end[block] is not succ:
+            following[block] = succ
+            followers.add(succ)
+            first, last = other_end[block], other_end[succ]
+            other_end[first], other_end[last] = last, first
+    chains = [[block] for block in function.blocks if block not in followers]
+    for chain in chains:
+        while chain[-1] in following:
+            chain.append(following[chain[-1]])
+    return chains
+
+
+def _copy_short_target(function: MFunction, block: MBlock) -> None:
+    """In a loop, a jump to a few instructions and a branch is replaced by a copy of them."""
+    jump = block.instrs[-1]
+    target = jump.target
+    if not target or block.branch or not target.branch or block.frequency < 1:
+        return
+    if len(target.instrs) <= _MAX_COPIED and not any(instr.call for instr in target.instrs):
+        block.instrs[-1:] = [function.clone(instr, instr.defs) for instr in target.instrs]
+        block.succs, block.taken = list(target.succs), target.taken
+        message = "replaced by a copy of the short block that it jumped to"
+        function.remark(jump, message)
+
+
+def _branch_to_likelier(block: MBlock) -> None:
+    """Only the way that the branch does not take pays for the jump after it."""
+    branch, jump = block.branch, block.instrs[-1]
+    if branch and block.taken < 0.5:
+        branch.target, jump.target, jump.row = jump.target, branch.target, None
+        branch.become(OPPOSITE[branch.op], branch.uses)
+        block.succs, block.taken = block.succs[::-1], 1 - block.taken

@@ -1,0 +1,104 @@
+"""Replace phis by copies, in either of two ways.
+
+Plain copies at the end of each predecessor go wrong twice: a copy may overwrite a value that the
+block's other successor still needs (the lost copy), or that the next copy reads (the swap).
+
+- `copies` gives each phi a register of its own that only the phi reads, which avoids both.
+- `split-edges` puts the copies on the edge itself, and orders them as one parallel copy.
+"""
+
+from collections import Counter
+
+from compiler.backend.machine.frequencies import order_blocks
+from compiler.backend.machine.mir import MBlock, MFunction, MInstr
+
+
+def eliminate_phis(function: MFunction) -> None:
+    joins = [block for block in function.blocks if block.phis]
+    if not joins:
+        return
+    constants, count = _take_constants(function, joins), len(function.blocks)
+    place = _copy_in_predecessors if function.ctx.options.phi == "copies" else _copy_on_edges
+    for block in joins:
+        place(function, block, constants)
+        block.phis = []
+    if len(function.blocks) > count:
+        order_blocks(function)
+
+
+def _take_constants(function: MFunction, joins: list[MBlock]) -> dict[int, MInstr]:
+    """Remove the constants that only phis read: each is better built in the phi's register."""
+    only_phis = {use for block in joins for phi in block.phis for use in phi.uses}
+    for block in function.blocks:
+        for instr in block.instrs:
+            only_phis.difference_update(instr.uses)
+    constants = {}
+    for block in function.blocks:
+        found = {
+            i.defs[0]: i for i in block.instrs if i.defs and i.defs[0] in only_phis and i.constant
+        }
+        if found:
+            constants.update(found)
+            block.instrs = [i for i in block.instrs if not (i.defs and i.defs[0] in found)]
+    return constants
+
+
+def _copy(
+    function: MFunction, phi: MInstr, target: int, value: int, constants: dict[int, MInstr]
+) -> MInstr:
+    if value in constants:
+        return function.clone(constants[value], (target,))
+    return function.instr(phi.source, "mv", (target,), (value,))
+
+
+def _copy_in_predecessors(function: MFunction, block: MBlock, constants: dict[int, MInstr]) -> None:
+    for phi in block.phis:
+        carrier = function.register_like(phi.defs[0], "in")
+        for pred, value in zip(block.preds, phi.uses, strict=True):
+            pred.insert_before_exit([_copy(function, phi, carrier, value, constants)])
+        phi.become("mv", (carrier,))
+        message = f"each predecessor now leaves the value in {function.names[carrier]}"
+        function.remark(phi, message)
+    block.instrs[:0] = block.phis
+
+
+def _copy_on_edges(function: MFunction, block: MBlock, constants: dict[int, MInstr]) -> None:
+    for index, pred in enumerate(block.preds):
+        moves = {phi.defs[0]: (phi, phi.uses[index]) for phi in block.phis}
+        copies = _sequence(function, moves, constants)
+        if copies and len(pred.succs) > 1:
+            pred = function.split_edge(pred, block, index)
+            message = "split the edge, so that the copies run only when it is taken"
+            function.remark(pred, message)
+        pred.insert_before_exit(copies)
+    for phi in block.phis:
+        function.remark(phi, "became a copy on each edge")
+
+
+def _sequence(
+    function: MFunction,
+    moves: dict[int, tuple[MInstr, int]],
+    constants: dict[int, MInstr],
+) -> list[MInstr]:
+    """Order a parallel copy: write a register only when no other move still reads it."""
+    moves = {target: move for target, move in moves.items() if target != move[1]}
+    readers = Counter(value for _, value in moves.values())
+    ready = [target for target in reversed(moves) if not readers[target]]
+    set_aside: dict[int, int] = {}
+    copies = []
+    while moves:
+        if not ready:  # only cycles are left
+            target = next(reversed(moves))
+            phi = moves[target][0]
+            set_aside[target] = spare = function.register_like(target, f"old{len(function.names)}")
+            copies.append(_copy(function, phi, spare, target, constants))
+            message = "the phis exchange values, so a temporary breaks the cycle"
+            function.remark(copies[-1], message)
+            ready.append(target)
+        target = ready.pop()
+        phi, value = moves.pop(target)
+        copies.append(_copy(function, phi, target, set_aside.get(value, value), constants))
+        readers[value] -= 1
+        if not readers[value] and value in moves:
+            ready.append(value)
+    return copies

@@ -1,0 +1,49 @@
+"""For each call during which the collector may run: the frame, and where its live pointers are."""
+
+from compiler.analysis.heap import pointer_runs
+from compiler.backend.machine.mir import CallSite, MFunction, MInstr, Slot
+from compiler.backend.riscv.isa import RA
+from compiler.ir.layout import Layout
+from compiler.link.objects import Root, Safepoint
+from compiler.link.stackmaps import describe_roots
+
+
+def map_stack(function: MFunction, layout: Layout) -> dict[MInstr, Safepoint]:
+    """The assembler fills in each safepoint's offset."""
+    maps = {}
+    for block in function.blocks:
+        for instr in block.instrs:
+            if instr.call and instr.call.collects:
+                roots = _roots(function, instr.call, layout)
+                span = instr.source.span
+                maps[instr] = Safepoint(
+                    offset=0,
+                    function=function.name,
+                    row=instr.id,
+                    frame_size=function.frame_size,
+                    roots=roots,
+                    return_address=function.saved[RA].offset,
+                    saved={r: slot.offset for r, slot in function.saved.items() if r != RA},
+                    line=span.line if span else 0,
+                    base=function.base,
+                )
+                listed = describe_roots(roots, "riscv64")
+                instr.comment, instr.row = f"safepoint: {listed}", None
+                function.remark(instr, instr.comment, "note")
+    return maps
+
+
+def _roots(function: MFunction, site: CallSite, layout: Layout) -> list[Root]:
+    roots = [
+        Root("stack", function.base, home.offset, name=name)
+        if isinstance(home, Slot)
+        else Root("register", home, name=name)
+        for home, name in site.roots
+    ]
+    for slot in site.locals:
+        assert slot.element
+        roots += [
+            Root("stack", function.base, slot.offset + offset, number, step, slot.holds[0])
+            for offset, number, step in pointer_runs(layout, slot.element)
+        ]
+    return roots

@@ -1,0 +1,103 @@
+"""Remove the spill code that is not needed after all.
+
+An allocator places each load and store on its own. Seen together, some reload what a register still
+holds, some store what the slot holds already, and some store what nothing will read.
+"""
+
+from compiler.analysis.bitsets import members, solve_backward
+from compiler.backend.machine.mir import MBlock, MFunction, MInstr, Slot
+
+Mirrors = dict[int, Slot]  # registers that hold the same as a slot
+
+
+def clean_spills(function: MFunction) -> None:
+    slots = function.spill_slots
+    if not slots:
+        return
+    at_end: dict[MBlock, Mirrors] = {}
+    for block in function.dominators.order:
+        known = [at_end.get(pred, {}).items() for pred in block.preds] or [{}.items()]
+        mirrors = {r: slot for r, slot in known[0] if all((r, slot) in k for k in known)}
+        block.instrs = _without_repeats(function, block.instrs, mirrors)
+        block.instrs = _without_unused_reloads(function, block.instrs)
+        at_end[block] = mirrors
+    _remove_unread_stores(function, {slot: 1 << i for i, slot in enumerate(slots)})
+
+
+def _without_repeats(function: MFunction, instrs: list[MInstr], mirrors: Mirrors) -> list[MInstr]:
+    kept = []
+    for instr in instrs:
+        slot = instr.spill_slot
+        if slot is None:
+            copied = mirrors.get(instr.uses[0]) if instr.op == "mv" else None
+            for register in (*instr.defs, *members(instr.call.clobbers if instr.call else 0)):
+                mirrors.pop(register, None)
+            if copied:
+                mirrors[instr.defs[0]] = copied
+        elif instr.op == "sd":
+            if mirrors.get(instr.uses[1]) is slot:
+                function.remark(instr, "removed: the slot holds this value already")
+                continue
+            for register in [register for register, held in mirrors.items() if held is slot]:
+                del mirrors[register]
+            mirrors[instr.uses[1]] = slot
+        elif mirrors.get(instr.defs[0]) is slot:
+            function.remark(instr, "removed: the register still holds this value")
+            continue
+        else:
+            holder = next((register for register, held in mirrors.items() if held is slot), None)
+            if holder is not None:
+                function.remark(
+                    instr, "a move is quicker than a load, and another register has the value"
+                )
+                instr.slot = None
+                instr.become("mv", (holder,))
+            mirrors[instr.defs[0]] = slot
+        kept.append(instr)
+    return kept
+
+
+def _without_unused_reloads(function: MFunction, instrs: list[MInstr]) -> list[MInstr]:
+    kept, overwritten = [], 0
+    for instr in reversed(instrs):
+        if instr.op == "ld" and instr.spill_slot and overwritten >> instr.defs[0] & 1:
+            function.remark(instr, "removed: the register is overwritten before anything reads it")
+            continue
+        kept.append(instr)
+        if instr.call:
+            overwritten = instr.call.clobbers
+        for register in instr.defs:
+            overwritten |= 1 << register
+        for register in instr.uses:
+            overwritten &= ~(1 << register)
+    return kept[::-1]
+
+
+def _remove_unread_stores(function: MFunction, bits: dict[Slot, int]) -> None:
+    def effect(instr: MInstr) -> tuple[int, int]:
+        """The slots that it reads, and writes. The collector reads the roots."""
+        if instr.call:
+            return sum({bits[at] for at, _ in instr.call.roots if isinstance(at, Slot)}), 0
+        bit = bits.get(instr.slot, 0) if instr.slot else 0
+        return (0, bit) if instr.op == "sd" else (bit, 0)
+
+    effects = {
+        block: [(instr, *effect(instr)) for instr in block.instrs if instr.slot or instr.call]
+        for block in function.blocks
+    }
+    reads, writes = dict.fromkeys(effects, 0), dict.fromkeys(effects, 0)
+    for block, accesses in effects.items():
+        for _, read, written in accesses:
+            reads[block] |= read & ~writes[block]
+            writes[block] |= written
+    for block, live in solve_backward(function.dominators.order, reads, writes)[1].items():
+        unread = set()
+        for instr, read, written in reversed(effects[block]):
+            if written & ~live:
+                function.remark(
+                    instr, "removed: the slot is overwritten or dead before anything reads it"
+                )
+                unread.add(instr)
+            live = live & ~written | read
+        if unread:
+            block.instrs = [instr for instr in block.instrs if instr not in unread]

@@ -1,0 +1,1 @@
+"""What runs a stage: times, records and verifies it, and hands a pass its context."""

@@ -1,0 +1,23 @@
+"""The compiler's version: a hash of all that decides what it makes of a program."""
+
+from functools import cache
+from hashlib import sha256
+from importlib import metadata
+from pathlib import Path
+
+from compiler.driver.plugins import plugin_sources
+
+_SOURCES = ("py", "rx", "s")  # the compiler, the runtime and the start-up code
+
+
+@cache
+def _own_digest() -> bytes:
+    digest = sha256(metadata.version("llvmlite").encode())
+    root = Path(__file__).parents[1]  # the whole package
+    for path in sorted(path for suffix in _SOURCES for path in root.rglob(f"*.{suffix}")):
+        digest.update(path.relative_to(root).as_posix().encode() + b"\0" + path.read_bytes())
+    return digest.digest()
+
+
+def version() -> str:
+    return sha256(b"\0".join([_own_digest(), *plugin_sources()])).hexdigest()[:16]

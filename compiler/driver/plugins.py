@@ -1,0 +1,73 @@
+"""Passes that users write. docs/writing-a-pass.md is the tutorial."""
+
+import re
+import runpy
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+
+from compiler.driver.context import Context, FunctionPass
+from compiler.ir.nodes import Function
+from compiler.passes import LEVELS, PASSES
+from compiler.support.diagnostics import UsageError
+
+PassBody = Callable[[Function, Context], object]
+
+_summaries: dict[str, str] = {}
+_sources: dict[Path, bytes] = {}
+
+
+def register_pass(name: str, *, after: str | None = None) -> Callable[[PassBody], PassBody]:
+    """Make `run(function, ctx)` a pass, explained by its docstring.
+
+    It joins -O1 and -O2 after the first run of the pass `after`, or else at their end.
+    """
+    if not re.fullmatch(r"[a-z][a-z0-9_-]*", name):
+        raise UsageError(f"`{name}` cannot name a pass: use small letters, digits, `-` and `_`")
+    if name in PASSES:
+        raise UsageError(f"there is a pass `{name}` already")
+    if after is not None and after not in PASSES:
+        raise UsageError(f"there is no pass `{after}` for `{name}` to follow")
+
+    def register(run: PassBody) -> PassBody:
+        PASSES[name] = FunctionPass(name, run)
+        _summaries[name] = " ".join((run.__doc__ or "A pass from a plugin.").split())
+        for level in (1, 2):
+            names = LEVELS[level]
+            at = names.index(after) + 1 if after in names else len(names)
+            LEVELS[level] = (*names[:at], name, *names[at:])
+        return run
+
+    return register
+
+
+def load_plugin(path: str | Path) -> None:
+    """Run a Python file that calls `register_pass`. It has all the rights of this process."""
+    file = Path(path).resolve()
+    if file in _sources:
+        return
+    known = len(_summaries)
+    try:
+        _sources[file] = file.read_bytes()
+        runpy.run_path(str(file))
+    except Exception as error:
+        _sources.pop(file, None)
+        lines = [
+            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(file)
+        ]
+        where = f"{path}:{lines[-1]}" if lines else path
+        raise UsageError(f"the plugin {where} failed: {type(error).__name__}: {error}") from error
+    if len(_summaries) == known:
+        raise UsageError(f'the plugin {path} registers no pass: use `@register_pass("name")`')
+
+
+def is_plugin(name: str) -> bool:
+    return name in _summaries
+
+
+def plugin_summary(name: str) -> str | None:
+    return _summaries.get(name)
+
+
+def plugin_sources() -> list[bytes]:
+    return list(_sources.values())

@@ -1,0 +1,64 @@
+"""The program's three standard streams."""
+
+import select
+
+from compiler.execute.ending import limit_message
+from compiler.execute.interpreter.stops import LimitError
+from compiler.execute.supervisor import Transcript
+
+WHITESPACE = b" \t\n\v\f\r"
+EOF = -1
+
+
+class Console:
+    """Input is read only when the program asks, so a terminal is not waited for in vain."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self.consumed = 0
+        self._transcript = transcript
+
+    def check_limits(self) -> None:
+        """Those on time, input and output."""
+        transcript = self._transcript
+        transcript.seconds_left()
+        if transcript.exceeded:
+            raise LimitError(limit_message(transcript.exceeded, transcript.limits))
+
+    def peek(self) -> int:
+        transcript = self._transcript
+        while self.consumed == len(transcript.stdin):
+            if transcript.source is None:
+                return EOF
+            source = select.poll()
+            source.register(transcript.source, select.POLLIN)
+            wait = transcript.seconds_left()
+            if source.poll(None if wait is None else wait * 1000):
+                transcript.read_source()
+            self.check_limits()
+        return transcript.stdin[self.consumed]
+
+    def take(self) -> int:
+        byte = self.peek()
+        if byte != EOF:
+            self.consumed += 1
+        return byte
+
+    def take_while(self, wanted: bytes, most: int = -1) -> bytes:
+        taken = bytearray()
+        while len(taken) != most and self.peek() != EOF and self.peek() in wanted:
+            taken.append(self.take())
+        return bytes(taken)
+
+    def line(self) -> bytes:
+        text = self.take_while(bytes(range(256)).replace(b"\n", b""))
+        self.take()
+        return text.removesuffix(b"\r")
+
+    def write(self, data: bytes, to_stderr: bool = False) -> int:
+        self._transcript.output(2 if to_stderr else 1, data)
+        self.check_limits()
+        return len(data)
+
+    def padding(self, fill: bytes, count: int) -> bytes:
+        """No more of it than would pass the limit."""
+        return fill * min(count, self._transcript.limits.output_bytes + 1)

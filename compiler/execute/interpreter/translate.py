@@ -1,0 +1,236 @@
+"""Turns an IR function into a Python function, one statement for each instruction.
+
+Python then does the interpreting, several times faster than a loop over the instructions would.
+Only ids and numbers enter the generated text, never a name from the program. The names that the
+text relies on are bound in machine.py.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Protocol
+
+from compiler.execute.interpreter.signatures import byval_positions
+from compiler.execute.interpreter.values import Datum, bits_of, decode, encode, is_scalar, operation
+from compiler.ir import intrinsics
+from compiler.ir.address import gep_terms
+from compiler.ir.layout import Layout
+from compiler.ir.nodes import Block, Function, Instr, Local
+from compiler.ir.ops import Op
+from compiler.ir.types import PTR, VOID, Type, function_type
+from compiler.ir.values import Constant, ConstInt, Value
+
+# Generous, so that endless recursion ends before Python's own frames fill the memory.
+LEAST_FRAME_BYTES = 128
+
+_WRAPPING = {Op.ADD: "+", Op.SUB: "-", Op.MUL: "*"}
+_EXACT = {Op.AND: "&", Op.OR: "|", Op.XOR: "^", Op.UDIV: "//", Op.UREM: "%"}
+_RELATIONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+
+
+class Environment(Protocol):
+    layout: Layout
+
+    def bind(self, value: object) -> str:
+        """A name by which the generated text can reach `value`."""
+
+    def constant(self, constant: Constant) -> Datum: ...
+
+    def callable_name(self, function: Function) -> str: ...
+
+
+def _is_plain_slot(instr: Instr) -> bool:
+    """An alloca that is only ever loaded and stored whole can be a Python variable."""
+    return (
+        instr.op is Op.ALLOCA
+        and not instr.args
+        and is_scalar(instr.element)
+        and all(
+            (user.op is Op.LOAD and user.type is instr.element)
+            or (
+                user.op is Op.STORE
+                and user.args[0] is not instr
+                and user.args[0].type is instr.element
+            )
+            for user in instr.users
+        )
+    )
+
+
+def _is_unobserved(load: Instr) -> bool:
+    """Whether the load is unused, or only keeps the neighbours of a C bit field being set."""
+    return all(
+        user.op is Op.AND
+        and isinstance(user.args[1], ConstInt)
+        and all(u.op is Op.OR for u in user.users)
+        for user in load.users
+    )
+
+
+class Translator:
+    def __init__(self, function: Function, environment: Environment) -> None:
+        self.function = function
+        self.environment = environment
+        self.layout = environment.layout
+        self.lines: list[str] = []
+        self.instrs: list[Instr | None] = []  # the instruction behind each line
+        self._numbers = {block: number for number, block in enumerate(function.blocks)}
+        self._slots: set[Value] = {i for i in function.instrs() if _is_plain_slot(i)}
+        self._frame_bytes = LEAST_FRAME_BYTES + 2 * sum(
+            len(block.instrs) for block in function.blocks
+        )
+
+    def translate(self, name: str) -> str:
+        params = self.function.params
+        self._emit(0, f"def {name}({', '.join([*map(self._name, params), '*_'])}):")
+        self._emit(1, "global steps")
+        self._emit(1, f"frame = enter({self._frame_bytes}); block = 0")
+        for param in params:
+            if param.attrs.byval:
+                size, name = self.layout.size(param.attrs.byval), self._name(param)
+                self._emit(1, f"{name} = copy(alloca({size}), {name}, {size})")
+        self._emit(1, "while True:")
+        self._dispatch(2, self.function.blocks)
+        return "\n".join(self.lines)
+
+    def _emit(self, depth: int, text: str, instr: Instr | None = None) -> None:
+        self.lines.append(" " * depth + text)
+        self.instrs.append(instr)
+
+    def _dispatch(self, depth: int, blocks: list[Block]) -> None:
+        """Find the block by halving, so that a jump costs few comparisons."""
+        if len(blocks) == 1:
+            self._block(depth, blocks[0])
+            return
+        half = len(blocks) // 2
+        self._emit(depth, f"if block < {self._numbers[blocks[half]]}:")
+        self._dispatch(depth + 1, blocks[:half])
+        self._emit(depth, "else:")
+        self._dispatch(depth + 1, blocks[half:])
+
+    def _block(self, depth: int, block: Block) -> None:
+        self._emit(depth, f"steps += {len(block.instrs)}")
+        number = self._numbers[block]
+        if not number or any(self._numbers[pred] >= number for pred in block.preds):
+            self._emit(depth, "if steps > next_check: check_limits()", block.terminator)
+        for instr in block.instrs[len(block.phis()) : -1]:
+            for statement in self._statements(instr):
+                self._emit(depth, statement, instr)
+        for statement in self._terminator(block.terminator):
+            self._emit(depth, statement, block.terminator)
+
+    def _name(self, value: Value) -> str:
+        if isinstance(value, Local):
+            return f"v{value.id}"
+        assert isinstance(value, Constant)
+        datum = self.environment.constant(value)
+        return f"{datum:d}" if isinstance(datum, int) else self.environment.bind(datum)
+
+    def _signed(self, value: Value) -> str:
+        sign = 1 << bits_of(value.type, self.layout) - 1
+        return f"(({self._name(value)} ^ {sign}) - {sign})"
+
+    def _mask(self, type_: Type) -> int:
+        return (1 << bits_of(type_, self.layout)) - 1
+
+    def _apply(self, function: Callable[..., Datum], *args: str) -> str:
+        return f"{self.environment.bind(function)}({', '.join(args)})"
+
+    def _edge(self, source: Block, target: Block) -> str:
+        """All of the target's phis read before any is written."""
+        phis = target.phis()
+        names = ["block", *map(self._name, phis)]
+        values = [str(self._numbers[target]), *(self._name(phi.incoming(source)) for phi in phis)]
+        return f"{', '.join(names)} = {', '.join(values)}"
+
+    def _terminator(self, instr: Instr) -> list[str]:
+        args = [self._name(arg) for arg in instr.args]
+        if instr.op is Op.RET:
+            return [f"leave(frame, {self._frame_bytes}); return {''.join(args)}"]
+        if instr.op is Op.UNREACHABLE:
+            return ["unreachable()"]
+        edges = [self._edge(instr.block, target) for target in instr.blocks]
+        if instr.op is Op.SWITCH:
+            cases = zip(args[1:], edges[1:], strict=True)
+            return [
+                *(f"if {args[0]} == {case}: {edge}; continue" for case, edge in cases),
+                edges[0],
+            ]
+        return [f"if {args[0]}: {edges[0]}", f"else: {edges[1]}"] if args else edges
+
+    def _statements(self, instr: Instr) -> list[str]:
+        op, name = instr.op, self._name(instr)
+        if instr in self._slots:
+            return [f"{name} = None"]
+        if op is Op.LOAD and instr.args[0] in self._slots:
+            report = "" if _is_unobserved(instr) else "; unwritten()"
+            return [
+                f"{name} = {self._name(instr.args[0])}",
+                f"if {name} is None: {name} = 0{report}",
+            ]
+        if op is Op.STORE:
+            return [self._store(*instr.args)]
+        return [
+            self._expression(instr) if instr.type is VOID else f"{name} = {self._expression(instr)}"
+        ]
+
+    def _store(self, value: Value, address: Value) -> str:
+        text = self._name(value)
+        if address in self._slots:
+            return f"{self._name(address)} = {text}"
+        if not is_scalar(value.type):
+            text = self._apply(partial(encode, value.type, layout=self.layout), text)
+        return f"store({self._name(address)}, {self.layout.store_size(value.type)}, {text})"
+
+    def _expression(self, instr: Instr) -> str:
+        op, args = instr.op, [self._name(arg) for arg in instr.args]
+        if op is Op.LOAD:
+            return self._load(instr, args[0])
+        if op is Op.ALLOCA:
+            return f"alloca({' * '.join([str(self.layout.size(instr.element)), *args])})"
+        if op is Op.GEP:
+            offset, terms = gep_terms(self.layout, instr.element, instr.args[1:])
+            scaled = "".join(f" + {self._signed(index)} * {stride}" for index, stride in terms)
+            return f"({args[0]} + {offset}{scaled}) & {self._mask(PTR)}"
+        if op is Op.CALL:
+            return self._call(instr, args)
+        inline = self._inline(instr, args) if is_scalar(instr.args[0].type) else None
+        return inline or self._apply(operation(instr, self.layout), *args)
+
+    def _load(self, instr: Instr, address: str) -> str:
+        size = self.layout.store_size(instr.type)
+        text = f"load({address}, {size})"
+        if _is_unobserved(instr):
+            text = f"int.from_bytes(read({address}, {size}), 'little')"
+        if not is_scalar(instr.type):
+            return self._apply(partial(decode, instr.type, layout=self.layout), text)
+        return f"{text} & {self._mask(instr.type)}"
+
+    def _inline(self, instr: Instr, args: list[str]) -> str | None:
+        """The common scalar operations, without the cost of a call."""
+        op = instr.op
+        if op in _WRAPPING:
+            return f"({args[0]} {_WRAPPING[op]} {args[1]}) & {self._mask(instr.type)}"
+        if op in _EXACT:
+            return f"{args[0]} {_EXACT[op]} {args[1]}"
+        if op is Op.ICMP:
+            left, right = map(self._signed, instr.args) if instr.predicate[0] == "s" else args
+            return f"{left} {_RELATIONS[instr.predicate[-2:]]} {right}"
+        if op is Op.SELECT:
+            return f"{args[1]} if {args[0]} else {args[2]}"
+        if op.is_cast and op is not Op.BITCAST:
+            value = self._signed(instr.args[0]) if op is Op.SEXT else args[0]
+            return f"{value} & {self._mask(instr.type)}"
+        return None
+
+    def _call(self, instr: Instr, args: list[str]) -> str:
+        callee, listed = instr.callee, ", ".join(args[1:])
+        if instr.intrinsic in intrinsics.PURE:
+            return self._apply(operation(instr, self.layout), *args[1:])
+        if callee and callee.blocks:
+            return f"{self.environment.callable_name(callee)}({listed})"
+        called_as = function_type(instr.type, (arg.type for arg in instr.args[1:]))
+        copied = byval_positions(instr.attrs[1:])
+        target = f"callee_at({args[0]}, {self.environment.bind(called_as)}, {copied})"
+        if not is_scalar(instr.type):
+            return f"{target}({listed})"
+        return f"({target}({listed}) or 0) & {self._mask(instr.type)}"

@@ -1,0 +1,116 @@
+"""Reads a function's blocks, line by line."""
+
+from compiler.frontend.llvm_ir.constants import Expression, skip_flags
+from compiler.frontend.llvm_ir.instructions import read_instruction
+from compiler.frontend.llvm_ir.operands import ModuleScope, OperandReader
+from compiler.frontend.llvm_ir.scope import Scope, value_name
+from compiler.frontend.llvm_ir.tokens import Name, read_name
+from compiler.frontend.llvm_ir.vocabulary import CALL_MARKERS, FOREIGN_INSTRUCTIONS
+from compiler.ir.builder import Builder
+from compiler.ir.nodes import Block, Function, Instr
+from compiler.ir.ops import Op
+from compiler.ir.types import VOID
+from compiler.ir.typing_rules import type_error
+from compiler.ir.values import Value, zero
+from compiler.support.diagnostics import Diagnostic, SourceError, did_you_mean
+
+
+def read_body(outer: ModuleScope, function: Function, params: list[Name | None]) -> None:
+    scope = Scope(outer.cursor, function)
+    for written, param in zip(params, function.params, strict=True):
+        scope.define(written, param, outer.cursor.position)
+    outer.cursor.expect("{")
+    _BodyReader(outer, scope).read()
+
+
+def _start_block(scope: Scope) -> Block:
+    cursor = scope.cursor
+    at = cursor.position
+    return scope.place_block(
+        read_name(cursor.take()[:-1]) if cursor.peek()[-1:] == ":" else None, at
+    )
+
+
+class _BodyReader(OperandReader):
+    def __init__(self, outer: ModuleScope, scope: Scope) -> None:
+        super().__init__(outer, scope, Builder(_start_block(scope)))
+        self._late_operands: list[tuple[Instr, Block, Expression]] = []
+
+    def read(self) -> None:
+        cursor = self.cursor
+        while not cursor.accept("}"):
+            if cursor.peek().startswith("#dbg_"):
+                cursor.take()
+                cursor.skip_group()
+            elif cursor.peek().endswith(":") or self.builder.block.is_terminated:
+                self.builder.move_to_end(_start_block(self.scope))
+            else:
+                self._statement()
+        self.scope.finish()
+        for phi, pred, expression in self._late_operands:
+            if pred.is_terminated:
+                self.builder = Builder.before(pred.terminator)
+                phi.set_arg(phi.blocks.index(pred), self.compute(expression))
+
+    def _statement(self) -> None:
+        cursor = self.cursor
+        self.start = start = cursor.position
+        written = None
+        if cursor.peek().startswith("%"):
+            written = read_name(cursor.take()[1:])
+            cursor.expect("=")
+        self.name = "unused" if written is None else value_name(written)
+        instrs = self.builder.block.instrs
+        count, first_id = len(instrs), self.scope.function.next_id
+        value = self._instruction()
+        self.outer.annotations.skip_metadata()
+        span = cursor.span(start, cursor.position - 1)
+        for instr in instrs[count:]:
+            if instr.id < first_id:  # pushed along by a new slot at the block's start
+                continue
+            instr.span = span
+            if problem := type_error(instr):
+                raise SourceError(Diagnostic(problem, span))
+        if value and value.type is not VOID:
+            self.scope.define(written, value, start)
+        elif written is not None:
+            cursor.fail(f"this instruction gives no value for %{written} to name", start)
+
+    def _instruction(self) -> Value | None:
+        cursor = self.cursor
+        self.marker = cursor.take() if cursor.peek() in CALL_MARKERS else ""
+        word = cursor.peek()
+        if word in FOREIGN_INSTRUCTIONS:
+            cursor.unsupported(f"the instruction `{word}`")
+        if cursor.accept("freeze"):
+            return self.typed()
+        op = Op.BY_NAME.get(word)
+        if op is None:
+            if advice := did_you_mean(word, Op.BY_NAME):
+                cursor.fail(f"`{word}` is not an instruction", help=advice)
+            cursor.expected("an instruction or `}`")
+        cursor.take()
+        skip_flags(cursor)
+        if cursor.peek() in ("fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"):
+            cursor.unsupported("floating-point arithmetic")
+        return self._phi() if op is Op.PHI else read_instruction(self, op)
+
+    def _phi(self) -> Value:
+        cursor = self.cursor
+        phi = self.builder.emit(Op.PHI, self.types.sized(), [], self.name)
+        entries: dict[Block, Value] = {}
+        while self.more() if entries else cursor.peek() == "[":
+            cursor.expect("[")
+            is_local = cursor.peek().startswith("%")
+            value = self.scope.value(phi.type) if is_local else self.outer.constants.read(phi.type)
+            cursor.expect(",")
+            pred = self.scope.target()
+            cursor.expect("]")
+            if isinstance(value, Expression):  # it is computed at the end of the predecessor
+                self._late_operands.append((phi, pred, value))
+                value = zero(phi.type)
+            if entries.setdefault(pred, value) is not value:
+                cursor.fail(f"this phi has two different values for {pred.ref}", self.start)
+        phi.set_args(entries.values())
+        phi.set_blocks(entries)
+        return phi

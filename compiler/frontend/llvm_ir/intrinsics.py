@@ -1,0 +1,137 @@
+"""Turns a call of an `llvm.*` function, in any release's spelling, into today's or into nothing."""
+
+from collections.abc import Sequence
+
+from compiler.frontend.llvm_ir.operands import OperandReader
+from compiler.frontend.llvm_ir.relative_tables import load_relative
+from compiler.ir import intrinsics
+from compiler.ir.builder import intrinsic_name
+from compiler.ir.ops import Op
+from compiler.ir.types import (
+    I1,
+    I8,
+    I64,
+    PTR,
+    VOID,
+    FunctionType,
+    IntType,
+    Type,
+    VectorType,
+    int_type,
+    struct_type,
+)
+from compiler.ir.typing_rules import lane_type, mask_type
+from compiler.ir.values import FALSE, TRUE, Constant, Value, splat
+
+HINTS = (
+    "llvm.lifetime.",
+    "llvm.dbg.",
+    "llvm.assume",
+    "llvm.experimental.noalias.",
+    "llvm.invariant.",
+    "llvm.donothing",
+    "llvm.prefetch",
+    "llvm.fake.use",
+    "llvm.var.annotation",
+)
+_IDENTITIES = ("llvm.expect.", "llvm.threadlocal.address", "llvm.launder.", "llvm.strip.")
+
+_Signature = tuple[Type, tuple[Type, ...]]
+_FIXED: dict[str, _Signature] = {
+    "trap": (VOID, ()),
+    "sideeffect": (VOID, ()),
+    "stacksave": (PTR, ()),
+    "stackrestore": (VOID, (PTR,)),
+    "gcroot": (VOID, (PTR, PTR)),
+}
+
+
+def _pure_signature(name: str, operand: Type, result: Type) -> _Signature | None:
+    lane = lane_type(operand)
+    if not isinstance(lane, IntType) or (name == "bswap" and lane.bits % 16):
+        return None
+    if name.startswith("vector.reduce"):
+        return (lane, (operand,)) if isinstance(operand, VectorType) else None
+    if name.endswith("overflow"):
+        return struct_type([operand, mask_type(operand)]), (operand, operand)
+    if name in ("scmp", "ucmp"):
+        answer = lane_type(result)
+        fits = isinstance(answer, IntType) and answer.bits > 1
+        same_lanes = mask_type(result) is mask_type(operand)
+        return (result, (operand, operand)) if fits and same_lanes else None
+    if name in ("abs", "ctlz", "cttz"):
+        return operand, (operand, I1)
+    count = 1 if name in ("ctpop", "bswap", "bitreverse") else 3 if name[:3] == "fsh" else 2
+    return operand, (operand,) * count
+
+
+def _todays_form(
+    base: str, result: Type, params: Sequence[Type]
+) -> tuple[_Signature | None, list[Type]]:
+    """The signature that goes with these types, and the types that complete the name."""
+    if base in _FIXED:
+        return _FIXED[base], [PTR] if base.startswith("stack") else []
+    if base in intrinsics.MEMORY:
+        size = params[2] if len(params) == 4 and isinstance(params[2], IntType) else I64
+        if base == "memset":
+            return (VOID, (PTR, I8, size, I1)), [PTR, size]
+        return (VOID, (PTR, PTR, size, I1)), [PTR, PTR, size]
+    first = params[0] if params else VOID
+    overloads = [result, first] if base in ("scmp", "ucmp") else [first]
+    return _pure_signature(base, first, result), overloads
+
+
+def is_todays_form(symbol: str, declared: FunctionType) -> bool:
+    base = intrinsics.intrinsic_of(symbol)
+    if base is None or declared.variadic:
+        return False
+    signature, overloads = _todays_form(base, declared.result, declared.params)
+    same_name = symbol == intrinsic_name(base, overloads)
+    return same_name and signature == (declared.result, declared.params)
+
+
+def call_intrinsic(
+    reader: OperandReader, at: int, symbol: str, result: Type, args: list[Value]
+) -> Value:
+    cursor, first = reader.cursor, args[0].type if args else VOID
+    if symbol.startswith(_IDENTITIES) and first is result is not VOID:
+        return args[0]
+    if symbol.startswith("llvm.is.constant") and result is I1:
+        return FALSE
+    if symbol.startswith("llvm.objectsize") and isinstance(result, IntType) and len(args) > 1:
+        return splat(result, -1 if args[1] is FALSE else 0)  # "unknown"
+    if symbol.startswith("llvm.load.relative") and len(args) == 2 and first is PTR is result:
+        return load_relative(reader, *args)
+    if symbol.startswith("llvm.experimental.cttz.elts") and lane_type(first) is I1:
+        return _first_true_lane(reader, args[0], result)
+    if symbol in ("llvm.debugtrap", "llvm.ubsantrap"):
+        symbol, args = "llvm.trap", []
+    base = intrinsics.intrinsic_of(symbol)
+    if base is None or ".element." in symbol or ".pattern." in symbol:
+        cursor.unsupported(f"the intrinsic `@{symbol}`", at)
+
+    if base in intrinsics.MEMORY:
+        args = [*args[:3], TRUE if args[3:] and args[-1] is TRUE else FALSE]  # no old alignment
+    elif base in ("abs", "ctlz", "cttz"):
+        args = [*args[:1], FALSE]  # no input makes them poison
+    signature, overloads = _todays_form(base, result, [arg.type for arg in args])
+    if signature != (result, tuple(arg.type for arg in args)):
+        help_ = f"it is `{signature[0]} ({', '.join(map(str, signature[1]))})`" if signature else ""
+        cursor.fail(f"these are not the types of `@{symbol}`", at, help_)
+    if base == "gcroot" and not isinstance(args[1], Constant):
+        cursor.fail("the second operand of `@llvm.gcroot` must be a constant", at)
+    return reader.builder.intrinsic(base, result, args, overloads, reader.name)
+
+
+def _first_true_lane(reader: OperandReader, mask: Value, result: Type) -> Value:
+    """Where a vectorised search stopped: the trailing zeros of its mask, read as an integer."""
+    if not isinstance(mask.type, VectorType) or not isinstance(result, IntType):
+        reader.cursor.fail("this intrinsic takes a vector and gives an integer", reader.start)
+    builder, bits = reader.builder, int_type(mask.type.count)
+    packed = builder.cast(Op.BITCAST, mask, bits, "lanes")
+    if bits is result:
+        return builder.intrinsic("cttz", bits, [packed, FALSE], name=reader.name)
+    count = builder.intrinsic("cttz", bits, [packed, FALSE], name="zeros")
+    return builder.cast(
+        Op.ZEXT if bits.bits < result.bits else Op.TRUNC, count, result, reader.name
+    )

@@ -1,0 +1,43 @@
+"""Rebuilds a recorded stage: its text is parsed, and its rows give back the identities."""
+
+from compiler.frontend.llvm_ir import read_module
+from compiler.ir.nodes import Function, Module
+from compiler.support.diagnostics import UsageError
+from compiler.support.limits import Limits
+from compiler.trace.manifest import Trace
+from compiler.trace.rows import Listing, module_text
+
+# What passed the limits once may have grown since, as when a comparison's mask is widened.
+_NO_LIMITS = Limits(nesting=1 << 12, vector_bits=1 << 20)
+
+
+def restore_module(trace: Trace, key: str) -> Module:
+    if trace.manifest.stage(key).form != "ir":
+        raise UsageError(f"the stage `{key}` is not IR, so nothing can go on from it")
+    listings = trace.listings(key)
+    module, _ = read_module(module_text(trace.preamble(key), listings), _NO_LIMITS)
+    next_ids: dict[str, int] = {}
+    for stage in trace.manifest.stages:
+        next_ids |= stage.next_ids
+        if stage.key == key:
+            break
+    for listing in listings:
+        function = module.functions[listing.name]
+        _restore_identities(function, listing)
+        function.next_id = next_ids[listing.name]
+    return module
+
+
+def _restore_identities(function: Function, listing: Listing) -> None:
+    function.span = listing.span
+    for param, row in zip(function.params, listing.params, strict=True):
+        param.id, param.span, param.variable = row.id, row.span, row.variable
+    for block, recorded in zip(function.blocks, listing.blocks, strict=True):
+        assert block.span
+        label_line = block.span.line
+        block.id, block.span, block.origins = recorded.id, recorded.span, recorded.origins
+        for instr in block.instrs:
+            assert instr.span
+            row = recorded.rows[instr.span.line - label_line - 1]
+            instr.id, instr.span = row.id, row.span
+            instr.origins, instr.variable = row.origins, row.variable

@@ -1,0 +1,193 @@
+"""Splits IR text into tokens and walks along them. A token's first character tells its kind."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+from compiler.frontend.lookalikes import stray_character
+from compiler.support.diagnostics import Diagnostic, SourceError, Span, UnsupportedError
+from compiler.support.limits import Limits
+
+_NAME = r'(?:[-\w$.]++|"[^"\n]*+")'
+_TOKEN = re.compile(
+    rf"""(?:\s+|;[^\n]*|/\*(?s:.*?)\*/)*+(
+        [%@]{_NAME}
+      | (?<![-\w$.]){_NAME}:                 # a label
+      | ^![\w.]+\ =\ [^\n;]*[)}}]$           # a whole line of metadata, which we never read
+      | c?"[^"]*"
+      | [!#$]{_NAME}
+      | -?\d+\.\d*(?:[eE][-+]?\d+)?
+      | /\*(?s:.*)                           # a comment that never ends
+      | \.\.\. | -?\w[\w.]* | . | \Z
+    )""",
+    re.VERBOSE | re.MULTILINE | re.ASCII,
+)
+_ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
+_ODD_CHARACTER = re.compile(r"[^\s!-~]", re.ASCII)
+_TOP_LEVEL_WORDS = ("define", "declare", "attributes", "module", "source_filename")
+_MAX_DIGITS = 1300  # enough for the widest integer
+
+END = ""
+Name = str | int  # `%"1"` has a name, and `%1` only a number
+
+
+def outside_the_subset(construct: str, span: Span) -> UnsupportedError:
+    message = f"{construct} is outside the IR that phiscope's own passes handle"
+    return UnsupportedError(Diagnostic(message, span))
+
+
+def unescape(quoted: str) -> bytes:
+    """The bytes between the quotes."""
+    return _ESCAPE.sub(
+        lambda m: b"\\" if m[1] == b"\\" else bytes([int(m[1], 16)]), quoted[1:-1].encode()
+    )
+
+
+def bare_name(spelled: str) -> str:
+    """A name without its quotes. Clang's `\\01` prefix only says "do not mangle"."""
+    if spelled.startswith('"'):
+        return unescape(spelled).decode(errors="backslashreplace").removeprefix("\x01")
+    return spelled
+
+
+def read_name(spelled: str) -> Name:
+    is_number = spelled.isascii() and spelled.isdigit() and len(spelled) < 20
+    return int(spelled) if is_number else bare_name(spelled)
+
+
+class Cursor:
+    def __init__(self, text: str, limits: Limits) -> None:
+        self.limits = limits
+        self.notices: list[Diagnostic] = []
+        self._topics: set[str] = set()
+        self.tokens: list[str] = []
+        self._starts: list[int] = []
+        for match in _TOKEN.finditer(text):
+            self.tokens.append(match[1])
+            self._starts.append(match.start(1))
+        self.tokens += [END] * 4
+        self._starts += [len(text)] * 4
+        self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
+        self.position = 0
+        self._depth = 0
+        for at, token in enumerate(self.tokens if _ODD_CHARACTER.search(text) else ()):
+            if _ODD_CHARACTER.fullmatch(token):
+                raise SourceError(stray_character(token, self.span(at)))
+
+    def peek(self, ahead: int = 0) -> str:
+        return self.tokens[self.position + ahead]
+
+    def take(self) -> str:
+        token = self.tokens[self.position]
+        if token == END:
+            self.fail("the text ends too early", self.position - 1)
+        self.position += 1
+        return token
+
+    def accept(self, token: str) -> bool:
+        found = self.tokens[self.position] == token
+        self.position += found
+        return found
+
+    def expect(self, token: str) -> None:
+        if not self.accept(token):
+            self.expected(f"`{token}`")
+
+    def integer(self) -> int:
+        token = self.peek()
+        if not re.fullmatch(r"-?[0-9]+", token) or len(token) > _MAX_DIGITS:
+            self.expected("an integer")
+        self.position += 1
+        return int(token)
+
+    def items(self, closer: str) -> Iterator[None]:
+        """Stops at each item of a list with commas, then passes the closer."""
+        first = True
+        while not self.accept(closer):
+            if not first and not self.accept(","):
+                self.expected(f"`,` or `{closer}`")
+            first = False
+            yield
+
+    def skip_group(self) -> None:
+        """Pass one token, or from an opening bracket to its partner."""
+        start = self.position
+        opener = self.take()
+        closer = {"(": ")", "[": "]", "{": "}", "<": ">"}.get(opener)
+        depth = 1 if closer else 0
+        while depth:
+            if self.peek() == END:
+                self.fail(f"this `{opener}` is never closed", start)
+            token = self.take()
+            depth += (token == opener) - (token == closer)
+
+    def on_same_line(self) -> bool:
+        """Whether the next token stands on the line of the last one."""
+        return self.peek() != END and self.line(self.position) == self.line(self.position - 1)
+
+    def at_definition(self) -> bool:
+        """Whether the next token starts to define something: `@g =`, `%x =`, `declare`, …"""
+        token, after = self.peek(), self.peek(1)
+        if token.startswith(("@", "%", "$", "!")):
+            return after == "="
+        return token in _TOP_LEVEL_WORDS or after in ("triple", "datalayout")
+
+    def statement_goes_on(self) -> bool:
+        """What we pass over unread ends with its line, or where the line defines something else."""
+        return self.on_same_line() and not self.at_definition()
+
+    def skip_statement(self) -> None:
+        while self.statement_goes_on():
+            self.skip_group()
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        self._depth += 1
+        if self._depth > self.limits.nesting:
+            self.too_deep()
+        yield
+        self._depth -= 1
+
+    def too_deep(self, at: int | None = None) -> NoReturn:
+        self.fail(f"this is nested deeper than the nesting limit of {self.limits.nesting}", at)
+
+    def check_vector_bits(self, bits: int, at: int) -> None:
+        if bits > (limit := self.limits.vector_bits):
+            self.fail(f"this vector has {bits} bits, over the vector limit of {limit}", at)
+
+    def offsets(self, position: int) -> tuple[int, int]:
+        """Where a token starts and ends in the text."""
+        return self._starts[position], self._starts[position] + len(self.tokens[position])
+
+    def line(self, position: int) -> int:
+        return bisect_right(self._line_starts, self._starts[position])
+
+    def span(self, first: int, last: int | None = None) -> Span:
+        last = first if last is None else last
+        start, end = self._starts[first], self._starts[last] + len(self.tokens[last])
+        lines = self._line_starts
+        line, end_line = self.line(first), bisect_right(lines, end)
+        return Span(line, start - lines[line - 1] + 1, end_line, end - lines[end_line - 1] + 1)
+
+    def _span_at(self, at: int | None) -> Span:
+        return self.span(self.position if at is None else max(at, 0))
+
+    def fail(self, message: str, at: int | None = None, help: str = "") -> NoReturn:
+        raise SourceError(Diagnostic(message, self._span_at(at), help=help))
+
+    def expected(self, wanted: str) -> NoReturn:
+        if self.peek() == END:
+            self.fail(f"expected {wanted}, but the text ends here", self.position - 1)
+        found = self.peek()[:40].partition("\n")[0]
+        self.fail(f"expected {wanted}, found `{found}`")
+
+    def unsupported(self, construct: str, at: int | None = None) -> NoReturn:
+        raise outside_the_subset(construct, self._span_at(at))
+
+    def notice(self, topic: str, message: str, at: int) -> None:
+        """Say once for each topic what was done to the input."""
+        if topic not in self._topics:
+            self._topics.add(topic)
+            self.notices.append(Diagnostic(message, self.span(at), "notice"))

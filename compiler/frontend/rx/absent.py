@@ -1,0 +1,117 @@
+"""Rust that Rx lacks: what each construct is called, and what to write instead."""
+
+from compiler.support.diagnostics import Diagnostic, Span
+
+_INSTEAD = {
+    "`for` loops": "write `let mut i: usize = 0; while (i < n) { …; i += 1; }`",
+    "`match`": "write a chain of `if (x == …) { … } else if …`",
+    "`if let` or `while let`": "test a `bool` or compare with `==`",
+    "tuples": "define a struct with named fields",
+    "tuple structs": "name the fields: `struct Pair { a: i32, b: i32 }`",
+    "ranges": "count with a `while` loop",
+    "slices": "use a reference to an array, `&[T; N]`, or a `Vec<T>`",
+    "closures": "define a `fn`, and pass it what it needs",
+    "function values": "call the function directly, choosing with `if`",
+    "loop labels": "set a flag, or move the loops into a function and `return`",
+    "macros": "write a function",
+    "traits": "put the functions in a plain `impl Type { … }`",
+    "modules": "write all items in one file",
+    "`pub`": "remove it: every item and field is visible",
+    "`static`": "use a `const`, or pass a `&mut` to the functions that change the value",
+    "`const fn`": "remove `const`; constants cannot call functions",
+    "`self: T` parameters": "write `self`, `mut self`, `&self` or `&mut self`",
+    "patterns other than a name or `_`": "bind one name, then read its parts",
+    "user generics": "write the item for each type that needs it",
+    "type aliases": "write the type out",
+    "`unsafe`": "remove it: borrows are not checked",
+    "`extern`": "define the function in this file",
+    "`async`": "call the function directly",
+    "raw pointers": "use `&T` or `&mut T`",
+    "`?` operator": "write `if (c) { a } else { b }`, or test a result and `return`",
+    "enum variants with data or explicit values": "keep the enum bare, beside a struct or `const`",
+    "struct update syntax": "give every field, as in `x: base.x`",
+    "`++` or `--`": "write `+= 1` or `-= 1`",
+    "`~` operator": "bitwise not is `!`",
+    "`_` in types": "write the type out",
+    "`!` type": "leave the result type out",
+}
+
+# A token that the grammar has no use for, and the construct that it belongs to.
+BY_TOKEN = {
+    "for": "`for` loops",
+    "match": "`match`",
+    "..": "ranges",
+    "..=": "ranges",
+    "...": "ranges",
+    "move": "closures",
+    "trait": "traits",
+    "dyn": "traits",
+    "mod": "modules",
+    "crate": "modules",
+    "super": "modules",
+    "pub": "`pub`",
+    "static": "`static`",
+    "type": "type aliases",
+    "unsafe": "`unsafe`",
+    "extern": "`extern`",
+    "async": "`async`",
+    "await": "`async`",
+    "?": "`?` operator",
+    "~": "`~` operator",
+}
+
+# Words of other languages. They are plain names in Rx, so this is said only beside an error.
+HABITS = {
+    "and": "write `&&`",
+    "or": "write `||`",
+    "not": "write `!`",
+    **dict.fromkeys(("def", "func", "function", "void"), "a function starts with `fn`"),
+    **dict.fromkeys(("int", "var", "auto"), "write `let name: i32 = …;` or `fn name() -> i32`"),
+    "class": "write a `struct`, and its methods in an `impl`",
+}
+
+# Names from Rust's library and from C, for when the program does not define them itself.
+INTEGER_ADVICE = "the integer types are `i32`, `u32`, `isize` and `usize`"
+ABSENT_TYPES = {
+    **{f"{sign}{bits}": INTEGER_ADVICE for sign in "iu" for bits in (8, 16, 64, 128)},
+    **dict.fromkeys(("int", "long", "unsigned"), INTEGER_ADVICE),
+    **dict.fromkeys(("f32", "f64", "float", "double"), "Rx has no floating-point numbers"),
+    **dict.fromkeys(("Option", "Result"), "use a struct with a `bool`, or a `Vec` of at most one"),
+    **dict.fromkeys(("HashMap", "HashSet", "BTreeMap", "VecDeque"), "build it from a `Vec`"),
+    **dict.fromkeys(("Rc", "RefCell", "Cell"), "a `Box` may be shared: moves are not checked"),
+    "std": "Rx has no modules or standard library, only its built-ins",
+    "void": "leave the result type out, or write `()`",
+}
+ABSENT_VALUES = {
+    **dict.fromkeys(("Some", "None", "Ok", "Err"), "Rx has no `Option` or `Result`"),
+    **dict.fromkeys(("null", "NULL", "nullptr"), "Rx has no null: use an empty `Vec` or an index"),
+    **dict.fromkeys(("printf", "puts"), 'print with `println("text")` and `printlnInt(n)`'),
+    "True": "write `true`",
+    "False": "write `false`",
+}
+_NO_ITERATORS = "Rx has no iterators: index in a `while` loop"
+ABSENT_METHODS = {
+    **dict.fromkeys(("iter", "iter_mut", "into_iter", "chars", "bytes", "map"), _NO_ITERATORS),
+    **{f"wrapping_{op}": "plain operators wrap already" for op in ("add", "sub", "mul", "neg")},
+    **dict.fromkeys(("abs", "min", "max", "pow"), "integers have only `to_string`: write a `fn`"),
+    "pop": "write `v.remove(v.len() - 1)`",
+    "push_str": "write `append`",
+}
+
+_PRINTING = 'call `print("text")`, `println("text")`, `printInt(n)` or `printlnInt(n)`'
+_CHECKING = "test with `if`, print a message and call `exit(1)`"
+_MACROS = {
+    **dict.fromkeys(("print", "println", "eprint", "eprintln", "dbg"), _PRINTING),
+    **dict.fromkeys(("assert", "assert_eq", "assert_ne", "panic", "unreachable"), _CHECKING),
+    "vec": "write `Vec::<T>::new()`, then `push`",
+    "format": "build a `String` with `to_string` and `append`",
+}
+
+
+def absent(construct: str, span: Span) -> Diagnostic:
+    return Diagnostic(f"Rx has no {construct}", span, help=_INSTEAD[construct])
+
+
+def absent_macro(name: str, span: Span) -> Diagnostic:
+    advice = _MACROS.get(name, _INSTEAD["macros"])
+    return Diagnostic(f"Rx has no macros, so no `{name}!`", span, help=advice)

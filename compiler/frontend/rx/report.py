@@ -1,0 +1,51 @@
+"""Collects the errors of a front-end stage, so that one run shows several."""
+
+from collections.abc import Iterable
+from typing import NoReturn
+
+from compiler.support.diagnostics import Diagnostic, SourceError, Span
+
+MAX_ERRORS = 50
+
+
+class Report:
+    def __init__(self, edition: int | None) -> None:
+        self.edition = edition
+        self.errors: list[Diagnostic] = []
+        self.is_whole = True  # the lexer and the parser have skipped nothing
+
+    def add(self, error: Diagnostic) -> None:
+        """A second error at one place is nearly always an echo of the first, and is dropped."""
+        if all(known.span != error.span for known in self.errors):
+            self.errors.append(error)
+        if len(self.errors) >= MAX_ERRORS:
+            self._stop()
+
+    def error(self, span: Span, message: str, label: str = "", help: str = "") -> None:
+        self.add(Diagnostic(message, span, label=label, help=help))
+
+    def not_in(self, edition: int, span: Span, what: str, help: str = "") -> None:
+        """Refuse `what` under that edition, and let it pass otherwise."""
+        if self.edition == edition:
+            self.error(span, f"edition {edition} does not allow {what}", help=help)
+
+    def too_deep(self, span: Span, limit: int) -> NoReturn:
+        advice = "name the inner parts with `let`, or move them into functions or structs"
+        self.error(span, f"nested too deeply: the nesting limit is {limit} levels", help=advice)
+        self._stop()
+
+    def stop_on_errors(self) -> None:
+        if self.errors:
+            self._stop()
+
+    def _stop(self) -> NoReturn:
+        raise SourceError(*sorted(self.errors, key=lambda error: error.span[:2]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Iterable[str]) -> str:
+    *first, last = (f"`{name}`" for name in names)
+    return f"{', '.join(first)} and {last}" if first else last

@@ -1,0 +1,1 @@
+"""The child process that LLVM runs in, and the text that goes to it."""

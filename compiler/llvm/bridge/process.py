@@ -1,0 +1,90 @@
+"""Runs LLVM in a throw-away child that cannot open files.
+
+LLVM aborts the process on some IR, and its options are process-wide, so users' IR never meets it
+anywhere else.
+"""
+
+import resource
+import signal
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
+from typing import IO, NamedTuple
+
+import llvmlite.binding as llvm
+
+from compiler.support.isolation import seccomp
+from compiler.support.isolation.child import RAISED, Child, lower_limit, write_all
+from compiler.support.isolation.memory_file import scratch_file
+from compiler.support.limits import MIB
+
+_FILE_BYTES = 320 * MIB  # an object may hold all the globals that a program is allowed
+_MESSAGE_LINES = 6
+
+
+class Task(NamedTuple):
+    work: Callable[[], bytes]
+    flags: Sequence[str] = ()
+
+
+class Output(NamedTuple):
+    result: bytes
+    log: str  # what LLVM wrote to standard error
+
+
+class LlvmError(Exception):
+    """LLVM refused its input, or crashed on it."""
+
+
+def run(*tasks: Task) -> list[Output]:
+    """Each task gets a child of its own, and they run at the same time."""
+    confinement = seccomp.compute_filter()
+    with ExitStack() as stack:
+        started = []
+        for task in tasks:
+            result, log = (stack.enter_context(scratch_file("llvm")) for _ in range(2))
+            descriptors = [result.fileno(), result.fileno(), log.fileno()]
+            child = Child(partial(_work, task, confinement), descriptors)
+            started.append((stack.enter_context(child), result, log))
+        return [_collect(*each) for each in started]
+
+
+def _work(task: Task, confinement: bytes | None) -> None:
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    for flag in task.flags:
+        llvm.set_option("phiscope", flag)
+    lower_limit(resource.RLIMIT_FSIZE, _FILE_BYTES)
+    if confinement:
+        seccomp.installer(confinement)()
+    write_all(1, task.work())
+
+
+def _collect(child: Child, result: IO[bytes], log: IO[bytes]) -> Output:
+    status = child.wait()
+    log.seek(0)
+    text = log.read().decode(errors="replace")
+    if _ran_out_of_memory(status, text):
+        raise MemoryError  # the child has our limit, so this is as if we had met it
+    if status:
+        raise LlvmError(_last_words(text) or f"LLVM crashed (status {status})")
+    result.seek(0)
+    return Output(result.read(), text)
+
+
+def _ran_out_of_memory(status: int, log: str) -> bool:
+    if status == -signal.SIGKILL:  # how the kernel ends a process when the machine runs out
+        return True
+    last_lines = log[-200:].splitlines()
+    if status == RAISED:
+        return last_lines[-1:] == ["MemoryError"]
+    return status < 0 and any(line.endswith(("out of memory", "bad_alloc")) for line in last_lines)
+
+
+def _last_words(log: str) -> str:
+    """The error at the end of a log that may begin with megabytes of dumps."""
+    start = max(log.rfind(marker) for marker in ("LLVM ERROR: ", "RuntimeError: ", "\nerror: "))
+    if start < 0 and "IR Dump" in log:
+        return ""
+    lines = log[max(start, 0) :].strip().removeprefix("RuntimeError: ").splitlines()
+    return "\n".join(lines[:_MESSAGE_LINES])

@@ -1,0 +1,98 @@
+"""The things that we ask of LLVM. Each runs in a child (process.py) and parses its text afresh."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import llvmlite.binding as llvm
+
+from compiler.llvm.bridge.process import LlvmError, Task, run
+from compiler.support.options import Options, TargetName
+
+
+class _Machine(NamedTuple):
+    triple: str
+    layout: str
+    cpu: str
+    features: str = ""
+    abi: str = ""
+
+
+MACHINES: dict[TargetName, _Machine] = {
+    "x86_64": _Machine(
+        "x86_64-unknown-linux-gnu",
+        "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
+        "x86-64",
+    ),
+    "riscv64": _Machine(
+        "riscv64-unknown-linux-gnu",
+        "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
+        "generic-rv64",
+        "+m,-relax",
+        "lp64",
+    ),
+}
+
+_CODE_FLAGS = (
+    "-trap-unreachable",  # so that no block falls off its end
+    "-expand-div-rem-bits=64",  # divide wider integers in line: the runtime has no __divti3
+)
+
+
+def target_lines(target: TargetName) -> str:
+    machine = MACHINES[target]
+    return f'target datalayout = "{machine.layout}"\ntarget triple = "{machine.triple}"\n'
+
+
+def _machine(target: TargetName) -> Any:
+    triple, _, cpu, features, abi = MACHINES[target]
+    machine = llvm.Target.from_triple(triple).create_target_machine(
+        cpu, features, opt=2, reloc="static", codemodel="small", abiname=abi
+    )
+    machine.set_asm_verbosity(True)
+    return machine
+
+
+def _parse(text: str) -> Any:
+    module = llvm.parse_assembly(text)
+    module.verify()
+    return module
+
+
+def reprint(text: str, *, incomplete: bool = False) -> Task:
+    """Parse and verify, then print in LLVM's one spelling. `incomplete` text gets declarations."""
+    return Task(lambda: str(_parse(text)).encode(), ["-allow-incomplete-ir"] * incomplete)
+
+
+def verify_text(text: str) -> str | None:
+    """What LLVM has against this IR, if anything."""
+    try:
+        run(reprint(text))
+    except LlvmError as error:
+        return str(error)
+    return None
+
+
+def optimize(text: str, options: Options, flags: Sequence[str]) -> Task:
+    def work() -> bytes:
+        module = _parse(text)
+        tuning = llvm.create_pipeline_tuning_options(speed_level=options.opt)
+        tuning.loop_vectorization = tuning.slp_vectorization = options.opt >= 2
+        builder = llvm.create_pass_builder(_machine(options.target), tuning)
+        builder.getModulePassManager().run(module, builder)
+        return str(module).encode()
+
+    return Task(work, flags)
+
+
+def emit_assembly(text: str, options: Options, flags: Sequence[str]) -> Task:
+    def work() -> bytes:
+        return str(_machine(options.target).emit_assembly(_parse(text))).encode()
+
+    return Task(work, [*_CODE_FLAGS, *flags, f"-x86-asm-syntax={options.syntax}"])
+
+
+def emit_object(text: str, options: Options, flags: Sequence[str]) -> Task:
+    def work() -> bytes:
+        return bytes(_machine(options.target).emit_object(_parse(text)))
+
+    return Task(work, [*_CODE_FLAGS, *flags])

@@ -1,0 +1,1 @@
+"""LLVM's code generator as stages, and what we read of its assembly and objects."""

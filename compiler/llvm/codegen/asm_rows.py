@@ -1,0 +1,138 @@
+"""Turns LLVM's assembly into rows with origins and edges, and finds each row's bytes."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from compiler.link.objects import CodeRow, ObjectCode
+from compiler.llvm.bridge.syntax import call_arguments
+from compiler.llvm.codegen import riscv, x86
+from compiler.llvm.codegen.asm_text import AsmBlock, AsmFunction, AsmInstruction, Assembly
+from compiler.llvm.dumps.origins import Source, Sources
+from compiler.trace.rows import BlockRows, Edge, Listing, Row
+
+_JUMPS = ("jmp", "jmpq", "j", "jr", "jump")
+_ENDS = ("ret", "retq", "ud2", "unimp", "ebreak", "tail")
+_LABEL = re.compile(r"\.LBB\d+_\d+")
+_TABLE = re.compile(r"\.LJTI\d+_\d+")
+_IN_VECTOR_REGISTER = ("<", "float", "double", "half")
+
+
+class _Encoded(NamedTuple):
+    size: int
+    writes: tuple[str, ...]
+    reads: tuple[str, ...]
+
+
+def list_assembly(assembly: Assembly, code: ObjectCode, sources: Sources) -> list[Listing]:
+    """Also fills `code.rows`."""
+    listings = [
+        _Lister(function, assembly, code, sources).list() for function in assembly.functions
+    ]
+    code.rows.sort(key=lambda row: row.offset)
+    return listings
+
+
+class _Lister:
+    def __init__(
+        self, function: AsmFunction, assembly: Assembly, code: ObjectCode, sources: Sources
+    ) -> None:
+        self._function, self._assembly = function, assembly
+        self._code, self._sources = code, sources
+        self._name = sources.real_name(function.name)
+        self._ir = sources.latest.get(self._name)
+        self._ids = {block.label: sources.new_id(self._name) for block in function.blocks}
+        self._symbol = symbol = code.symbols.get(function.name)  # a private function has none
+        self._offset = symbol.offset if symbol else 0
+        self._decoded: dict[int, _Encoded] = {}
+        if symbol and code.target == "x86_64":
+            body = code.sections["text"].data[symbol.offset : symbol.offset + symbol.size]
+            for at, size, mnemonic, operands in x86.disassemble(body):
+                self._decoded[symbol.offset + at] = _Encoded(size, *x86.effects(mnemonic, operands))
+
+    def list(self) -> Listing:
+        ir_blocks = {block.label: block for block in self._ir.blocks} if self._ir else {}
+        blocks = []
+        for index, block in enumerate(self._function.blocks):
+            origin = ir_blocks.get(block.ir_name)
+            blocks.append(
+                BlockRows(
+                    self._ids[block.label],
+                    block.label,
+                    [self._row(instruction) for instruction in block.instructions],
+                    [*dict.fromkeys(self._edges(block, index))],
+                    origin.span if origin else None,
+                    ((self._name, origin.id), *origin.origins) if origin else (),
+                )
+            )
+        span = self._ir.span if self._ir else None
+        return Listing(self._name, f"{self._function.spelling}:", blocks, span=span)
+
+    def _row(self, instruction: AsmInstruction) -> Row:
+        source = self._sources[instruction.line]
+        id_, span = self._sources.new_id(self._name), source.row.span if source else None
+        self._skip_padding(-self._offset % instruction.align)
+        if self._code.target == "riscv64":
+            encoded = _Encoded(riscv.size(instruction.text), *riscv.effects(instruction.text))
+        else:
+            encoded = self._decoded.get(self._offset, _Encoded(0, (), ()))
+        if self._symbol:
+            line = span.line if span else 0
+            self._code.rows.append(CodeRow(self._offset, encoded.size, self._name, id_, line))
+        self._offset += encoded.size
+        writes, reads = self._by_convention(instruction, source)
+        text = self._assembly.resolve(instruction.text)
+        return Row(
+            id_,
+            f"{text}  # {instruction.comment}" if instruction.comment else text,
+            instruction.mnemonic,
+            encoded.writes + writes,
+            encoded.reads + reads,
+            span,
+            source.origins if source else (),
+            source.row.variable if source else "",
+        )
+
+    def _skip_padding(self, size: int) -> None:
+        """The no-ops before an aligned loop are charged to the row above them."""
+        if size and self._symbol:
+            self._code.rows[-1].size += size
+        self._offset += size
+
+    def _by_convention(
+        self, instruction: AsmInstruction, source: Source | None
+    ) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The registers that a call or a return uses without naming them."""
+        abi = riscv if self._code.target == "riscv64" else x86
+        if instruction.mnemonic in ("ret", "retq"):
+            result = self._ir.header.partition("@")[0].rstrip() if self._ir else "void"
+            in_vector = abi is x86 and result.endswith((">", "float", "double"))
+            return (), () if result.endswith("void") else (abi.RESULTS[2 * in_vector],)
+        if instruction.mnemonic not in ("call", "callq", "tail", "jalr"):
+            return (), ()
+        arguments = call_arguments(source.row.text) if source else []
+        vectors = sum(a.startswith(_IN_VECTOR_REGISTER) for a in arguments) if abi is x86 else 0
+        integers = len(arguments) - vectors
+        return abi.RESULTS, abi.ARGUMENTS[:integers] + x86.VECTOR_ARGUMENTS[:vectors]
+
+    def _edges(self, block: AsmBlock, index: int) -> Iterator[Edge]:
+        branched = False
+        for instruction in block.instructions:
+            label = _LABEL.search(instruction.text)
+            if label and label[0] in self._ids:
+                jumps = instruction.mnemonic in _JUMPS
+                yield Edge(self._ids[label[0]], "false" * branched if jumps else "true")
+                branched = True
+            elif instruction.mnemonic in _JUMPS and "TAILCALL" not in instruction.comment:
+                yield from (Edge(self._ids[to], "table") for to in self._computed_targets(block))
+        last = block.instructions[-1].mnemonic if block.instructions else ""
+        if last not in _JUMPS + _ENDS and index + 1 < len(self._function.blocks):
+            yield Edge(self._ids[self._function.blocks[index + 1].label], "false" * branched)
+
+    def _computed_targets(self, block: AsmBlock) -> Iterator[str]:
+        """The entries of the table that the block names, or else of any that it might use."""
+        tables = self._assembly.tables
+        named = [table for each in block.instructions for table in _TABLE.findall(each.text)]
+        choices = [tables[named[-1]]] if named else tables.values()
+        for labels in (*choices, () if named else self._assembly.taken_addresses.values()):
+            yield from (label for label in labels if label in self._ids)

@@ -1,0 +1,80 @@
+"""Reads the machine IR that LLVM dumps after each pass of its code generator."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from compiler.llvm.codegen.x86 import WHOLE
+from compiler.llvm.dumps.identities import Dumped, DumpedBlock, Line
+from compiler.llvm.dumps.origins import FILE
+
+_HEADER = re.compile(r"^# Machine code for function (.*):[^:\n]*$", re.MULTILINE)
+_SLOT_INDEX = re.compile(r"\n\d*B?\t")
+_LOCATION = re.compile(r" debug-location !\d+")
+# True, but of interest only to LLVM itself, and changed by many passes that do nothing else.
+_NOISE = re.compile(
+    r",(?= ::|;|$)|\b(?:killed|renamable|dead|nofpexcept) |\(tied-def \d+\)"
+    r"|, implicit(?:-def)? (?:dead )?\$ssp|target-flags\(x86-plt\) |(?<=<regmask) [^>]*"
+    r"|, debug-instr-number \d+"
+)
+_BLOCK = re.compile(r"(\d+)(?:\.(.*?))?(?: \(.*\))?:")
+_BLOCK_REFERENCE = re.compile(r"%(bb\.\d+)")
+_INSTRUCTION = re.compile(r"(?:([%$e].*?|undef .*?) = )?(?:[a-z-]+ )*([A-Z]\w*)(.*)")
+_REGISTER = re.compile(r"(implicit-def |undef )?(%\d+|\$(?!noreg)\w+)")
+_SILENT = ("CFI_INSTRUCTION", "DBG_VALUE", "DBG_LABEL")
+
+
+def split_functions(text: str) -> Iterator[tuple[str, str]]:
+    if header := _HEADER.search(text):
+        yield header[1], text[header.end() :]
+
+
+def read_function(name: str, text: str) -> Dumped:
+    """Most blocks are as the last pass left them, once the shifting numbers are gone."""
+    _, *pieces = _LOCATION.sub("", _SLOT_INDEX.sub("\n", text)).split("\nbb.")
+    blocks = [block for piece in pieces if (block := _read_block(piece))]
+    return Dumped(name, f"{name}:" if name.isprintable() else f"{name!r}:", blocks)
+
+
+@lru_cache(1 << 12)
+def _read_block(text: str) -> DumpedBlock | None:
+    first, *rest = text.split("\n")
+    if not (head := _BLOCK.fullmatch(first)):
+        return None
+    block = DumpedBlock(f"bb.{head[1]}", [], [], head[2] or "")
+    for raw in rest:
+        if raw.startswith("  successors:"):
+            targets = dict.fromkeys(_BLOCK_REFERENCE.findall(raw))
+            block.edges.extend((target, "") for target in targets)
+        elif raw.startswith("  ") and (line := _read_line(raw)):
+            block.lines.append(line)
+    _label_edges(block)
+    return block
+
+
+@lru_cache(1 << 14)
+def _read_line(raw: str) -> Line | None:
+    text, _, source = _NOISE.sub("", raw).strip().partition(f"; {FILE}:")
+    parts = _INSTRUCTION.fullmatch(text)
+    if not parts or parts[2] in _SILENT:
+        return None
+    defs = [register for _, register in _REGISTER.findall(parts[1] or "")]
+    uses: list[str] = []
+    for flag, register in _REGISTER.findall(parts[3].partition(" :: ")[0]):
+        if flag != "undef ":
+            (defs if flag else uses).append(register)
+    number = re.match(r"\d+", source)
+    return Line(text, parts[2], _whole(defs), _whole(uses), int(number[0]) if number else 0)
+
+
+def _whole(registers: list[str]) -> tuple[str, ...]:
+    """`$eax` is a part of `$rax`, and liveness must see them as one."""
+    return tuple(f"${WHOLE[name[1:]]}" if name[1:] in WHOLE else name for name in registers)
+
+
+def _label_edges(block: DumpedBlock) -> None:
+    """Of two ways out, the one that the first branch names is the true one."""
+    branches = (line for line in block.lines if line.opcode != "PHI")
+    named = [target for line in branches for target in _BLOCK_REFERENCE.findall(line.text)]
+    if len(block.edges) == 2 and named:
+        block.edges[:] = [(to, "true" if to == named[0] else "false") for to, _ in block.edges]

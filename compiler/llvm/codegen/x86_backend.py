@@ -1,0 +1,60 @@
+"""x86-64 code for our final IR: LLVM's code generator alone, so that our passes are measured."""
+
+from compiler.driver.context import Context
+from compiler.driver.stages import StageError
+from compiler.ir.nodes import Module
+from compiler.ir.printer import print_preamble
+from compiler.link.objects import ObjectCode
+from compiler.link.stackmaps import root_place
+from compiler.llvm.bridge.libcalls import COPIES, Libcalls
+from compiler.llvm.bridge.process import LlvmError
+from compiler.llvm.bridge.syntax import codegen_header, make_local, with_target
+from compiler.llvm.bridge.tasks import target_lines
+from compiler.llvm.codegen.stages import generate_code, record_machine_passes, recording
+from compiler.llvm.codegen.statepoints import Statepoints
+from compiler.llvm.dumps.origins import Sources
+from compiler.trace.manifest import Failure
+from compiler.trace.rows import Listing, Row
+
+# Loop strength reduction is an optimiser in its own right, hidden in the code generator.
+_FLAGS = ("-disable-lsr",)
+
+
+def generate(module: Module, ctx: Context) -> ObjectCode:
+    final = ctx.snapshot(module)
+    sources, statepoints = Sources(final.listings), Statepoints(module)
+    libcalls = Libcalls(module, COPIES)
+    sources.adopt(module, libcalls.aliases)
+    text = libcalls.hide(_text(module, sources, statepoints))
+    try:
+        generated = generate_code(text, sources, ctx, _FLAGS)
+    except LlvmError as error:
+        raise StageError(Failure("asm", f"LLVM's code generator failed: {error}")) from error
+    record_machine_passes(generated, ctx)
+    code = generated.file.code
+    passes = generated.machine_passes
+    with recording(ctx, "gc-stackmaps", "gc", passes[-1][1] if passes else final):
+        for call, safepoint in statepoints.convert(generated.file):
+            code.safepoints.append(safepoint)
+            places = [f"`{root.name}` at {root_place(root, 'x86_64')}" for root in safepoint.roots]
+            roots = ", ".join(places) or "no roots"
+            ctx.remark_row(call.function.name, call.id, f"stack map: {roots}", call.span, "note")
+    with recording(ctx, "asm", "backend", generated.assembly):
+        libcalls.restore(code)
+    return code
+
+
+def _text(module: Module, sources: Sources, statepoints: Statepoints) -> str:
+    def header(listing: Listing) -> str:
+        walked = ' "frame-pointer"="all"' * (listing.name in statepoints.functions)
+        return codegen_header(listing.header) + walked
+
+    def instruction(listing: Listing, row: Row, number: int) -> str:
+        if row.opcode != "call":
+            return row.text
+        if row.text.startswith("call void @llvm.gcroot("):  # its slot is among the roots already
+            return ""
+        return row.text + statepoints.bundle(listing.name, row.id, number)
+
+    preamble = with_target(make_local(print_preamble(module)), target_lines("x86_64"))
+    return preamble + sources.text(header, instruction)

@@ -1,0 +1,1 @@
+"""Reads what LLVM prints between its passes, and gives the rows lasting ids."""

@@ -1,0 +1,146 @@
+"""Gives the lines of LLVM's dumps ids that last from pass to pass, so that diffs can match them.
+
+LLVM has no such ids. A line takes that of the line before the pass that is most like it: the same
+text from the same source row, else the same name, else the same opcode from the same source row.
+"""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator
+from itertools import count, islice, repeat
+from typing import NamedTuple
+
+from compiler.llvm.dumps.origins import Sources
+from compiler.trace.rows import BlockRows, Edge, Listing, Row
+
+
+class Line(NamedTuple):
+    text: str
+    opcode: str
+    defs: tuple[str, ...]
+    uses: tuple[str, ...]
+    source: int  # see origins.py
+
+
+class DumpedBlock(NamedTuple):
+    label: str
+    lines: list[Line]
+    edges: list[tuple[str, str]]  # the target's label, and the edge's
+    ir_label: str = ""  # of the block that a machine block came from
+
+
+class Dumped(NamedTuple):
+    name: str
+    header: str
+    blocks: list[DumpedBlock]
+    footer: str = ""
+    params: tuple[Line, ...] = ()
+
+
+_PARAMS = ""  # the label under which the parameters are matched like any block
+NUMBERED = re.compile(r"%(\d+)(?![\w.$-])")
+# Neither a number, which LLVM gives out anew, nor a physical register, which many lines write.
+_NAMED = re.compile(r"%(?!\d+$)")
+
+_LIKENESSES: tuple[Callable[[Line], Hashable], ...] = (
+    lambda line: (line.source, line.text),
+    lambda line: (line.source, NUMBERED.sub("", line.text)),
+    lambda line: line.defs if line.defs and _NAMED.match(line.defs[0]) else None,
+    lambda line: (line.source, line.opcode) if line.source else None,
+    lambda line: line.source or None,
+)
+
+
+class _Known(NamedTuple):
+    """A block as it last was, with a row for each line."""
+
+    dumped: DumpedBlock
+    rows: list[Row]
+
+
+class Identities:
+    """Remembers each function's last version. IR and machine code each need one of their own."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._known: dict[str, dict[str, _Known]] = {}
+        self._block_ids: dict[str, dict[Hashable, int]] = {}
+
+    def start_from(self, listing: Listing) -> None:
+        """Let the rows that went into LLVM keep their ids."""
+        numbers = count(self._sources.first_line(listing.name))
+
+        def known(rows: list[Row], sources: Iterator[int]) -> _Known:
+            lines = [Line(r.text, r.opcode, r.defs, r.uses, next(sources)) for r in rows]
+            return _Known(DumpedBlock("", lines, []), rows)
+
+        blocks = {block.label: known(block.rows, numbers) for block in listing.blocks}
+        self._known[listing.name] = {_PARAMS: known(listing.params, repeat(0)), **blocks}
+        self._block_ids[listing.name] = {block.label: block.id for block in listing.blocks}
+
+    def listing(self, dumped: Dumped) -> Listing:
+        name = dumped.name
+        known = self._match(name, [DumpedBlock(_PARAMS, list(dumped.params), []), *dumped.blocks])
+        ids = self._identify_blocks(name, [known[block.label] for block in dumped.blocks])
+        before = self._sources.latest.get(name)
+        olds = {block.label: block for block in before.blocks} if before else {}
+        blocks = []
+        for block in dumped.blocks:
+            edges = [Edge(ids[to], label) for to, label in block.edges if to in ids]
+            old = olds.get(block.ir_label or block.label)
+            origins = ((name, old.id),) * bool(block.ir_label) + old.origins if old else ()
+            rows, span = known[block.label].rows, old.span if old else None
+            blocks.append(BlockRows(ids[block.label], block.label, rows, edges, span, origins))
+        span = before.span if before else None
+        return Listing(name, dumped.header, blocks, dumped.footer, known[_PARAMS].rows, span)
+
+    def _match(self, function: str, blocks: list[DumpedBlock]) -> dict[str, _Known]:
+        """Only the lines of blocks that changed are matched, with those of the blocks that went."""
+        before = self._known.get(function, {})
+        after = {b.label: old for b in blocks if (old := before.get(b.label)) and old.dumped is b}
+        gone = [known for label, known in before.items() if label not in after]
+        changed = [block for block in blocks if block.label not in after]
+        olds = [pair for each in gone for pair in zip(each.dumped.lines, each.rows, strict=True)]
+        lines = [line for block in changed for line in block.lines]
+        rows = map(self._row, repeat(function), lines, _pair_up(olds, lines))
+        after |= {
+            block.label: _Known(block, [*islice(rows, len(block.lines))]) for block in changed
+        }
+        self._known[function] = after
+        return after
+
+    def _identify_blocks(self, function: str, blocks: list[_Known]) -> dict[str, int]:
+        """By label; but LLVM renumbers nameless blocks, so those go by their last row."""
+        before, after, ids = self._block_ids.get(function, {}), {}, {}
+        for (label, *_), rows in blocks:
+            key: Hashable = rows[-1].id if label.isdigit() and rows else label
+            ids[label] = after[key] = before.get(key) or self._sources.new_id(function)
+        self._block_ids[function] = after
+        return ids
+
+    def _row(self, function: str, line: Line, old: tuple[Line, Row] | None) -> Row:
+        if old and old[0] == line:
+            return old[1]
+        id_ = old[1].id if old else self._sources.new_id(function)
+        source = self._sources[line.source]
+        # A line that has lost its number, or never has one, is still from where it was from.
+        model = source.row if source else old[1] if old else Row(id_, "")
+        itself = not source or (source.function, model.id) == (function, id_)
+        origins = source.origins if source and not itself else model.origins
+        return Row(id_, *line[:4], model.span, origins, model.variable)
+
+
+def _pair_up(olds: list[tuple[Line, Row]], lines: list[Line]) -> list[tuple[Line, Row] | None]:
+    """For each line, the old one that it takes over from."""
+    found: list[tuple[Line, Row] | None] = [None] * len(lines)
+    waiting, unmatched = list(range(len(lines))), dict(enumerate(olds))
+    for likeness in _LIKENESSES:
+        candidates: defaultdict[Hashable, deque[int]] = defaultdict(deque)
+        for position, (line, _) in unmatched.items() if waiting else ():
+            candidates[likeness(line)].append(position)
+        candidates.pop(None, None)
+        for index in waiting if candidates else ():
+            if alike := candidates.get(likeness(lines[index])):
+                found[index] = unmatched.pop(alike.popleft())
+        waiting = [index for index in waiting if not found[index]]
+    return found

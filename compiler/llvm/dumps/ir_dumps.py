@@ -1,0 +1,126 @@
+"""Reads IR as LLVM prints it, whatever is in it, into a preamble and functions of lines.
+
+Metadata and references to attribute groups are left out: their numbers change with every pass.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from compiler.llvm.bridge.syntax import NAME, STRING, call_arguments, substitute, unquote
+from compiler.llvm.dumps.identities import NUMBERED, Dumped, DumpedBlock, Line
+from compiler.llvm.dumps.origins import FILE
+from compiler.trace.rows import Listing, Row
+
+DEFINITION = re.compile(
+    rf"^(?:; Function Attrs: .*\n)?define [^@\n]*@({NAME})\(.*\n(?:[^}}\n].*\n|\n)*+\}}$",
+    re.MULTILINE,
+)
+_CONTINUATION = re.compile(r"\n  (?: +|(?=\]))")
+_LABEL = re.compile(rf"({NAME}):")
+_HIDDEN = rf",? ![\w.-]+ !\d+| #\d+| ; {FILE}:.*"
+_LOCATION = re.compile(rf", !dbg !\d+(?:, ![\w.-]+ !\d+)* ; {FILE}:(\d+).*")
+_INSTRUCTION = re.compile(rf"(?:(%{NAME}) = )?(?:(?:must|no)?tail )?(\w+)(.*)")
+_LOCAL = re.compile(rf"(label )?(%{NAME})|{STRING}")
+_INCOMING_BLOCK = re.compile(rf", %{NAME} \]")
+_PARAMETER = re.compile(rf"%{NAME}$")
+_ATTRIBUTES = "; Function Attrs:"
+
+
+def split_functions(text: str) -> Iterator[tuple[str, str]]:
+    for definition in DEFINITION.finditer(text):
+        yield unquote(definition[1]), definition[0]
+
+
+def logical_lines(text: str) -> list[str]:
+    """With each `switch`, `invoke` and `landingpad` on one line."""
+    return _CONTINUATION.sub(" ", text).split("\n")
+
+
+def read_preamble(module: str) -> str:
+    lines, attributes = [], ""
+    for line in DEFINITION.sub("", module).split("\n"):
+        if line.startswith(_ATTRIBUTES):
+            attributes = line.removeprefix(_ATTRIBUTES)
+        elif line.startswith(("target ", "%", "@", "$", "declare ")):
+            lines.append(_shown(line, attributes))
+            attributes = ""
+    return "\n".join([*lines, ""])
+
+
+def _shown(line: str, attributes: str) -> str:
+    """A function's attributes are spelled out in place of their group's number."""
+    return substitute(_HIDDEN, "", substitute(r" #\d+", attributes, line))
+
+
+def read_function(name: str, text: str) -> Dumped:
+    """Most blocks are as the last pass left them, once the shifting numbers are gone."""
+    attributes = ""
+    if text.startswith(_ATTRIBUTES):
+        attributes, _, text = text.removeprefix(_ATTRIBUTES).partition("\n")
+    first, _, body = text.removesuffix("\n}").partition("\n")
+    header = _shown(first, attributes)
+    blocks = [_read_block(piece) for piece in _LOCATION.sub(r"\t\1", body).split("\n\n")]
+    params = tuple(
+        Line(parameter, "param", (ref[0],), (), 0)
+        for parameter in call_arguments(header)
+        if (ref := _PARAMETER.search(parameter))
+    )
+    return Dumped(name, header, blocks, "}", params)
+
+
+@lru_cache(1 << 12)
+def _read_block(text: str) -> DumpedBlock:
+    label = _LABEL.match(text)
+    lines = [_read_line(raw) for raw in logical_lines(text) if raw.startswith("  ")]
+    return DumpedBlock(label[1] if label else "0", lines, _edges(lines[-1]))
+
+
+@lru_cache(1 << 15)
+def _read_line(located: str) -> Line:
+    raw, _, source = located.partition("\t")
+    text = substitute(_HIDDEN, "", raw).strip()
+    parts = _INSTRUCTION.fullmatch(text)
+    assert parts, text
+    # Named types look just like values, and stay among the uses: nothing defines them.
+    operands = _INCOMING_BLOCK.sub("", parts[3]) if parts[2] == "phi" else parts[3]
+    uses = tuple(ref for is_label, ref in _LOCAL.findall(operands) if ref and not is_label)
+    return Line(text, parts[2], (parts[1],) if parts[1] else (), uses, int(source or 0))
+
+
+def _edges(terminator: Line) -> list[tuple[str, str]]:
+    if terminator.opcode == "switch":
+        (_, default), *cases = re.findall(rf"(\S+), label %({NAME})", terminator.text)
+        return [(default, "default"), *((target, value) for value, target in cases)]
+    targets = [ref[1:] for is_label, ref in _LOCAL.findall(terminator.text) if is_label]
+    labels = {"br": ("true", "false"), "invoke": ("normal", "unwind")}.get(terminator.opcode)
+    return list(
+        zip(targets, labels if labels and len(targets) == 2 else [""] * len(targets), strict=True)
+    )
+
+
+def name_by_ids(listing: Listing) -> Listing:
+    """LLVM renumbers its nameless values at every pass, which would make every line differ."""
+    named = [(row.defs[0][1:], row.id) for row in (*listing.params, *listing.rows()) if row.defs]
+    named += [(block.label, block.id) for block in listing.blocks]
+    names = {number: f".{id_}" for number, id_ in named if number.isdigit()}
+    if not names:
+        return listing
+
+    def rename(text: str) -> str:
+        return NUMBERED.sub(lambda number: f"%{names.get(number[1], number[1])}", text)
+
+    def renamed(row: Row) -> Row:
+        if not NUMBERED.search(row.text):
+            return row
+        defs, uses = tuple(map(rename, row.defs)), tuple(map(rename, row.uses))
+        return replace(row, text=rename(row.text), defs=defs, uses=uses)
+
+    blocks = [
+        replace(block, label=names.get(block.label, block.label), rows=[*map(renamed, block.rows)])
+        for block in listing.blocks
+    ]
+    params = [*map(renamed, listing.params)]
+    return replace(listing, header=rename(listing.header), blocks=blocks, params=params)

@@ -1,0 +1,1 @@
+"""LLVM's own optimiser as stages: the pipeline that `--lane llvm` chooses."""

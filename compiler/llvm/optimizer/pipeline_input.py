@@ -1,0 +1,73 @@
+"""What goes into LLVM's pipeline: numbered IR text, made from the user's or from our own."""
+
+from itertools import count
+from typing import NamedTuple
+
+from compiler.driver.context import Context
+from compiler.ir.nodes import Module
+from compiler.ir.printer import print_preamble
+from compiler.llvm.bridge.libcalls import LIBRARY, Libcalls
+from compiler.llvm.bridge.syntax import codegen_header, make_local, with_target
+from compiler.llvm.bridge.tasks import target_lines
+from compiler.llvm.dumps import ir_dumps
+from compiler.llvm.dumps.identities import Dumped
+from compiler.llvm.dumps.origins import Sources
+from compiler.llvm.optimizer.admit import admit
+from compiler.llvm.optimizer.formats import wrap_formats
+from compiler.llvm.optimizer.positions import Positions
+from compiler.trace.recorder import Snapshot
+from compiler.trace.rows import BlockRows, Edge, Listing, Row
+
+
+class PipelineInput(NamedTuple):
+    text: str
+    sources: Sources
+    snapshot: Snapshot
+    unrunnable: str = ""
+
+
+def from_module(module: Module, ctx: Context) -> PipelineInput:
+    snapshot = ctx.snapshot(module)
+    sources, libcalls = Sources(snapshot.listings), Libcalls(module, LIBRARY)
+    sources.adopt(module, libcalls.aliases)
+    functions = sources.text(
+        lambda listing: codegen_header(listing.header),
+        lambda _listing, row, _number: row.text,
+    )
+    preamble = with_target(make_local(print_preamble(module)), target_lines(ctx.options.target))
+    return PipelineInput(libcalls.hide(preamble + functions), sources, snapshot)
+
+
+def from_text(source: str, ctx: Context) -> PipelineInput:
+    text, source, unrunnable, long_bytes = admit(source, ctx)
+    positions = Positions(source)
+    listings, headers, whole_lines = [], {}, [""]
+    for name, definition in ir_dumps.split_functions(text):
+        listings.append(_listing(ir_dumps.read_function(name, definition), positions))
+        lines = ir_dumps.logical_lines(definition)
+        header = next(line for line in lines if line.startswith("define "))
+        headers[name] = header.removesuffix(" {")
+        whole_lines += [line.strip() for line in lines if line.startswith("  ")]
+    sources = Sources(listings)
+    rest = ir_dumps.DEFINITION.sub("", text)
+    wrappers = wrap_formats(rest, whole_lines, sources, long_bytes, ctx)
+    # The rows hide metadata and attributes, but LLVM's passes should have them.
+    functions = sources.text(
+        lambda listing: headers[listing.name], lambda _listing, _row, number: whole_lines[number]
+    )
+    snapshot = Snapshot("ir", ir_dumps.read_preamble(text), listings)
+    return PipelineInput(rest + wrappers + functions, sources, snapshot, unrunnable)
+
+
+def _listing(dumped: Dumped, positions: Positions) -> Listing:
+    name, header = dumped.name, positions.headers.get(dumped.name)
+    spans = positions.spans(name, [line for block in dumped.blocks for line in block.lines])
+    ids = {block.label: id_ for id_, block in enumerate(dumped.blocks, 1)}
+    row_ids = count(len(ids) + 1)
+    params = [Row(next(row_ids), *line[:4], header) for line in dumped.params]
+    blocks = []
+    for block in dumped.blocks:
+        rows = [Row(next(row_ids), *line[:4], next(spans)) for line in block.lines]
+        edges = [Edge(ids[target], label) for target, label in block.edges]
+        blocks.append(BlockRows(ids[block.label], block.label, rows, edges, rows[0].span))
+    return Listing(name, dumped.header, blocks, dumped.footer, params, header)

@@ -1,0 +1,81 @@
+"""Finds why IR would run wrongly on the chosen target: it has another platform's ABI built in."""
+
+import re
+
+from compiler.frontend.llvm_ir.target import NARROW_TRIPLES
+from compiler.llvm.bridge.syntax import NAME, call_arguments, count_mentions
+from compiler.llvm.dumps.ir_dumps import DEFINITION
+from compiler.support.options import TargetName
+
+_NARROW_POINTERS = re.compile(r'^target datalayout = "(?:E|.*-p0?:(?!64))', re.MULTILINE)
+_VA_START = re.compile(rf"@llvm\.va_start[.\w]*\(ptr [^%\n]*(%{NAME})?")
+_SYSTEM_V = re.compile(r"(?:x86_64|amd64)(?!.*(?:windows|mingw|cygwin|win32|uefi))")
+_ARM = re.compile(r"(?:aarch64|arm64)(?!.*(?:apple|darwin|windows|mingw))")
+_DIRECT_CALL = re.compile(
+    rf"(?m)^  (?:%{NAME} = )?(?:\w*tail )?(?:call|invoke) [^@\n]*@({NAME})\(.* byval\(.*"
+)
+
+
+def triple_of(text: str) -> str:
+    triple = re.search(r'(?m)^target triple = "(.+)"', text)
+    return triple[1] if triple else ""
+
+
+def obstacle(text: str, target: TargetName, short_wchar: bool) -> str:
+    """Why the module, in LLVM's own spelling, must not run; nothing if it may."""
+    triple = triple_of(text)
+    if _NARROW_POINTERS.search(text) or re.match(NARROW_TRIPLES, triple):
+        return (
+            "the program cannot run in LLVM's pipeline: it was written for 32-bit pointers or"
+            " another byte order, and both targets are 64-bit and little-endian"
+        )
+    if short_wchar and re.search(r"(?m)^declare .*@wcslen\(", text):
+        return "the program calls `wcslen` on 16-bit characters, and the runtime's have 32 bits"
+    return _foreign_va_list(text, triple, target) or _lone_byval(text, target)
+
+
+def _foreign_va_list(text: str, triple: str, target: TargetName) -> str:
+    """`va_start` fills in the target's `va_list`, but a front end has made room for its own, and
+    has mostly written out how to read that one."""
+    if "@llvm.va_start" not in text:
+        return ""
+    mentions, has_va_arg = count_mentions(text), " = va_arg " in text
+    for definition in DEFINITION.finditer(text):
+        name, start = definition[1], _VA_START.search(definition[0])
+        if not start or mentions[name] == 1 or " win64cc " in definition[0]:  # that has its own
+            continue
+        home = _va_list_home(definition[0], start[1], triple)
+        # The `va_arg` instruction reads any target's list, given the room: RISC-V's is one pointer.
+        adapts = has_va_arg and (target == "riscv64" or home != "riscv64")
+        if home in (target, None) or adapts:
+            continue
+        made_for = f"`{triple}`" if triple else "another platform"
+        advice = f"choose the target {home}" if home else "compile it for riscv64 or x86_64 Linux"
+        return f"`{name}` uses the `va_list` of {made_for}, which is not {target}'s: {advice}"
+    return ""
+
+
+def _va_list_home(function: str, list_: str | None, triple: str) -> str | None:
+    """The target whose `va_list` this is: empty if neither's, and None if nothing tells."""
+    if list_ and f"{list_} = alloca ptr, align" in function:
+        return "riscv64"
+    if not triple:
+        return "x86_64" if "%struct.__va_list_tag" in function else None
+    if _SYSTEM_V.match(triple):
+        return "x86_64"
+    return "" if _ARM.match(triple) else "riscv64"
+
+
+def _lone_byval(text: str, target: TargetName) -> str:
+    """On x86-64 the call puts the bytes on the stack, while its callee waits for an address."""
+    if target != "x86_64" or " byval(" not in text:
+        return ""
+    headers = {each[1]: each[0].partition(" {\n")[0] for each in DEFINITION.finditer(text)}
+    for call in _DIRECT_CALL.finditer(text):
+        params = call_arguments(headers.get(call[1], "").rpartition("\n")[2])
+        for argument, param in zip(call_arguments(call[0]), params, strict=False):
+            if " byval(" in argument and " byval(" not in param and param != "...":
+                return (
+                    f"a call of `{call[1]}` has a `byval` that its definition lacks: add it there"
+                )
+    return ""

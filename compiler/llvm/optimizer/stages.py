@@ -1,0 +1,98 @@
+"""LLVM's own optimiser and code generator, with a stage for each pass that acted."""
+
+from compiler.analysis.heap import ALLOCATES
+from compiler.driver.context import Context
+from compiler.ir.nodes import Module
+from compiler.link.objects import ObjectCode
+from compiler.llvm.bridge import tasks
+from compiler.llvm.bridge.process import LlvmError, run
+from compiler.llvm.codegen.stages import generate_code, record_machine_passes, recording
+from compiler.llvm.dumps import ir_dumps
+from compiler.llvm.dumps.dump_flags import optimiser_flags
+from compiler.llvm.dumps.identities import Identities
+from compiler.llvm.dumps.origins import shorten_inlining
+from compiler.llvm.dumps.timeline import Step, steps
+from compiler.llvm.optimizer import pipeline_input
+from compiler.llvm.optimizer.pipeline_input import PipelineInput
+from compiler.support.diagnostics import Diagnostic, SourceError
+from compiler.trace.manifest import Phase
+from compiler.trace.recorder import Snapshot
+from compiler.trace.rows import Listing
+
+_NEVER_COLLECTS = (
+    "in LLVM's pipeline the program allocates but never collects, because LLVM's passes do not keep"
+    " our rules for roots"
+)
+
+
+def compile_with_llvm(source: str | Module, ctx: Context) -> ObjectCode:
+    """`source` is IR text, which becomes the stage `input`, or what the Rx front end made."""
+    if isinstance(source, Module):
+        given = pipeline_input.from_module(source, ctx)
+    else:
+        with ctx.stage("input", "frontend", lambda: given.snapshot):
+            given = pipeline_input.from_text(source, ctx)
+    if any(f"@{name}(" in given.snapshot.preamble for name in ALLOCATES):
+        ctx.diagnostics.append(Diagnostic(_NEVER_COLLECTS, severity="notice"))
+    try:
+        flags = optimiser_flags(given.sources.latest) if ctx.recorder else []
+        ctx.begin_work("llvm-optimizer")
+        (optimized,) = run(tasks.optimize(given.text, ctx.options, flags))
+        text = optimized.result.decode(errors="replace")
+        if ctx.recorder:
+            _Optimiser(given, ctx).record(optimized.log, text)
+        generated = generate_code(shorten_inlining(text), given.sources, ctx)
+    except LlvmError as error:
+        reason = " ".join(str(error).split()).removeprefix("error: <unknown>:0: ")[:300]
+        message = f"LLVM cannot compile this for {ctx.options.target}"
+        raise SourceError(Diagnostic(f"{message}: {reason}")) from error
+    record_machine_passes(generated, ctx)
+    code = generated.file.code
+    with recording(ctx, "asm", "backend", generated.assembly):
+        code.unrunnable = given.unrunnable or code.unrunnable
+    return code
+
+
+class _Optimiser:
+    """Replays LLVM's log as stages."""
+
+    def __init__(self, given: PipelineInput, ctx: Context) -> None:
+        self._ctx, self._sources = ctx, given.sources
+        self._preamble = given.snapshot.preamble
+        self._functions: dict[str, Listing] = dict(given.sources.latest)
+        self._identities = Identities(given.sources)
+        for listing in self._functions.values():
+            self._identities.start_from(listing)
+
+    def record(self, log: str, result: str) -> None:
+        # What LLVM read differs from our rows in spelling and formats; no pass is to blame.
+        first = log.partition("*** IR Dump At Start ***")[2].partition("\n***")[0]
+        self._step(Step("llvm-read", {}, first), "frontend")
+        for step in steps(log, ir_dumps.split_functions, result):
+            self._step(step, "optimize")
+        self._step(Step("llvm-result", {}, result), "optimize")
+
+    def _step(self, step: Step, phase: Phase) -> None:
+        before, preamble, texts = self._functions, self._preamble, step.functions
+        if step.module:
+            preamble = ir_dumps.read_preamble(step.module)
+            texts = dict(ir_dumps.split_functions(step.module))
+        after = {} if step.module else dict(before)
+        if step.survivors is not None:
+            kept = set(map(self._sources.real_name, step.survivors))
+            after = {name: listing for name, listing in before.items() if name in kept}
+        for symbol, text in texts.items():
+            name = self._sources.real_name(symbol)
+            dumped = ir_dumps.read_function(name, text)
+            listing = ir_dumps.name_by_ids(self._identities.listing(dumped))
+            after[name] = before[name] if listing == before.get(name) else listing
+        if (after, preamble) == (before, self._preamble):
+            return
+        self._functions, self._preamble = after, preamble
+        self._sources.latest = after
+        with recording(self._ctx, step.name, phase, Snapshot("ir", preamble, after.values())):
+            for name, listing in after.items() if step.note else ():
+                if listing is not before.get(name):
+                    self._ctx.remark_row(name, None, step.note, kind="note")
+            for name in before.keys() - after.keys():
+                self._ctx.notes.removed[name] = "deleted by LLVM, since nothing calls it any more"

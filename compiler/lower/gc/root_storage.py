@@ -1,0 +1,95 @@
+"""Gives every pointer in memory a home where the collector will look.
+
+A stack map can name a register, or a slot at a fixed place in the frame. That leaves out globals,
+`byval` arguments, and arrays that are sized at run time.
+"""
+
+from compiler.analysis.heap import descriptor, pointer_runs
+from compiler.driver.context import Context
+from compiler.ir.builder import Builder
+from compiler.ir.nodes import Function, Instr, Module
+from compiler.ir.ops import Op
+from compiler.ir.types import I8, I64, PTR, VOID, IntType, array_type, function_type, holds_pointer
+from compiler.ir.values import NULL, Constant, Global, Value, const, const_aggregate
+from compiler.support.diagnostics import START, Diagnostic, SourceError
+
+SET_ROOTS = "rx.gc.set_roots"
+_OBJECT_ALIGN = 8  # all that the heap promises
+
+
+def _after_slots(function: Function) -> Instr:
+    return next(instr for instr in function.entry.instrs if instr.op is not Op.ALLOCA)
+
+
+def copy_byval_params(function: Function, ctx: Context) -> None:
+    """The caller's copy is no root, so this comes before anything that may collect."""
+    for param in function.params:
+        type_ = param.attrs.byval
+        if type_ and holds_pointer(type_):
+            slot = Builder.before(function.entry.instrs[0]).alloca(type_, f"{param.name}.copy")
+            slot.align = param.attrs.align
+            param.replace_uses(slot)
+            size = function.module.layout.size(type_)
+            Builder.before(_after_slots(function)).memcpy(slot, param, size)
+            ctx.remark(slot, f"copied {param.ref} into this frame, where a stack map can name it")
+
+
+def move_run_time_slots(function: Function, ctx: Context) -> None:
+    for slot in function.instrs():
+        is_fixed = not slot.args and slot.block is function.entry
+        if slot.op is Op.ALLOCA and not is_fixed and holds_pointer(slot.element):
+            function.erase_all([user for user in slot.users if user.intrinsic == "gcroot"])
+            moved = _allocate_on_heap(slot)
+            message = "moved to the heap: it holds pointers, and has no fixed place"
+            ctx.remark(slot, message, by=moved)
+            slot.replace_with(moved)
+
+
+def _allocate_on_heap(slot: Instr) -> Instr:
+    """For a stricter alignment than the heap's, the object is larger and the slot lies inside it.
+
+    Just where is not known until then, so each word of such an object counts as a pointer.
+    """
+    module, builder = slot.function.module, Builder.before(slot)
+    allocate = module.declare("rx.alloc", function_type(PTR, (PTR, I64)))
+    name, line = f"[{slot.element.text}]", slot.span.line if slot.span else 0
+    size, align = _size_of(slot, builder), slot.align or module.layout.align(slot.element)
+    if align <= _OBJECT_ALIGN:
+        kind = descriptor(module, slot.element, name, line, array=True)
+        return builder.call(allocate, [kind, size], slot.name)
+    runs = pointer_runs(module.layout, array_type(slot.element, 2))
+    if any((run.offset | run.step) % _OBJECT_ALIGN for run in runs):
+        message = "the collector cannot find packed pointers in a run-time `alloca` aligned above 8"
+        raise SourceError(Diagnostic(message, slot.span or START, help="write `align 8`"))
+    room = builder.binary(Op.ADD, size, const(I64, align - _OBJECT_ALIGN))
+    start = builder.call(allocate, [descriptor(module, PTR, name, line, array=True), room])
+    negated = builder.binary(Op.SUB, const(I64, 0), builder.cast(Op.PTRTOINT, start, I64))
+    padding = builder.binary(Op.AND, negated, const(I64, align - 1))
+    return builder.gep(I8, start, [padding], slot.name)
+
+
+def _size_of(slot: Instr, builder: Builder) -> Value:
+    size = const(I64, slot.function.module.layout.size(slot.element))
+    if not slot.args:
+        return size
+    count = slot.args[0]
+    assert isinstance(count.type, IntType)
+    if count.type is not I64:
+        count = builder.cast(Op.ZEXT if count.type.bits < 64 else Op.TRUNC, count, I64)
+    return builder.binary(Op.MUL, count, size)
+
+
+def register_globals(module: Module, ctx: Context) -> None:
+    main = module.functions.get("main")
+    if not main or not main.blocks or SET_ROOTS in module.functions:
+        return
+    entries: list[Constant] = []
+    for variable in list(module.globals.values()):
+        if variable.init and not variable.constant and holds_pointer(variable.value_type):
+            entries += [variable, descriptor(module, variable.value_type, variable.ref, 0)]
+    if entries:
+        init = const_aggregate(array_type(PTR, len(entries) + 1), [*entries, NULL])
+        table = Global(module.unused_name("rx.roots"), init.type, init, constant=True)
+        set_roots = module.declare(SET_ROOTS, function_type(VOID, (PTR,)))
+        call = Builder.before(_after_slots(main)).call(set_roots, [module.add_global(table)])
+        ctx.remark(call, "the globals that hold pointers are roots too")

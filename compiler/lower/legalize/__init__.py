@@ -1,0 +1,67 @@
+"""Leaves only the types and intrinsics that the target's code generator takes.
+
+Our RV64 back end knows i1, i8, i16, i32, i64 and pointers. LLVM, on x86-64, takes nearly anything:
+there only what would call a library that we lack, or hide a pointer from a stack map, has to go.
+"""
+
+from compiler.analysis.heap import uses_collector
+from compiler.driver.context import Context
+from compiler.ir.intrinsics import PURE
+from compiler.ir.nodes import Function, Instr, Module
+from compiler.ir.types import I1, I8, I16, I32, I64, PTR, VOID, Type
+from compiler.lower.legalize.division import DivisionExpander
+from compiler.lower.legalize.emitter import is_wide
+from compiler.lower.legalize.formats import expand_formats
+from compiler.lower.legalize.integers import IntegerSplitter, integer_parts
+from compiler.lower.legalize.intrinsics import IntrinsicExpander
+from compiler.lower.legalize.multiplication import expand_products
+from compiler.lower.legalize.results import ResultsThroughMemory, give_main_a_status, is_oversized
+from compiler.lower.legalize.rewriter import drop_unused_intrinsics, types_in
+from compiler.lower.legalize.shapes import Shapes
+from compiler.lower.legalize.splitter import split_module
+
+_ALWAYS_LEGAL = frozenset({VOID, PTR, I1, I8, I16, I32, I64})
+
+
+def legalize(module: Module, ctx: Context) -> None:
+    with ctx.ir_stage("legalize", "swar", module):
+        expand_formats(module, ctx)
+        give_main_a_status(module, ctx)
+        is_riscv = ctx.options.target == "riscv64"
+        _expand_intrinsics(module, ctx, is_riscv)
+        unusual = [f for f in module.definitions() if not types_in(f) <= _ALWAYS_LEGAL]
+        if not unusual:
+            return
+        dividers: dict[Type, Function] = {}
+        for function in unusual:
+            if any(map(is_wide, types_in(function))):
+                DivisionExpander(function, ctx, dividers).run()
+        expand_products(module, ctx)
+        shapes = Shapes(module.layout, integer_parts if is_riscv else lambda _: None, psabi=True)
+        split_module(module, shapes, lambda function: IntegerSplitter(function, ctx, shapes))
+        drop_unused_intrinsics(module)
+        if not is_riscv and uses_collector(module):
+            for function in module.definitions():
+                if any(map(is_oversized, types_in(function))):
+                    ResultsThroughMemory(function, ctx).run()
+
+
+def _expand_intrinsics(module: Module, ctx: Context, is_riscv: bool) -> None:
+    lacking = {f for f in module.functions.values() if _lacks(f, is_riscv)}
+    if not lacking:
+        return
+
+    def is_lacking(instr: Instr) -> bool:
+        return instr.callee in lacking
+
+    for function in module.definitions():
+        if any(map(is_lacking, function.instrs())):
+            IntrinsicExpander(function, ctx, is_lacking).run()
+    drop_unused_intrinsics(module)
+
+
+def _lacks(function: Function, is_riscv: bool) -> bool:
+    if function.intrinsic not in PURE:
+        return False
+    # LLVM's own versions of the wide ones may divide, or call `__muloti4`.
+    return is_riscv or is_wide(function.signature.params[0])

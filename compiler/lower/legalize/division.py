@@ -1,0 +1,82 @@
+"""Division of integers wider than a word, by one generated function for each width."""
+
+from compiler.driver.context import Context
+from compiler.ir.nodes import Function, Instr
+from compiler.ir.ops import Op
+from compiler.ir.types import Type, function_type
+from compiler.lower.legalize.emitter import DIVISIONS, Emitter, is_wide
+from compiler.lower.legalize.intrinsics import leading_zeros, negate_if, sign_mask
+from compiler.lower.legalize.rewriter import Rewriter
+from compiler.lower.legalize.words import WORD_BITS
+
+
+class DivisionExpander(Rewriter):
+    def __init__(self, function: Function, ctx: Context, dividers: dict[Type, Function]) -> None:
+        """`dividers` has those written so far, for all functions of the module."""
+        super().__init__(function, ctx)
+        self._dividers = dividers
+
+    def rewrite(self, instr: Instr) -> bool:
+        if instr.op not in DIVISIONS or not is_wide(instr.type):
+            return False
+        a, b = self.operands(instr)
+        signed = instr.op in (Op.SDIV, Op.SREM)
+        a_sign, b_sign = (sign_mask(word) if signed else word.like(0) for word in (a, b))
+        divider = self._divider(instr.type)
+        call = self.builder.call(divider, [negate_if(a_sign, a).value, negate_if(b_sign, b).value])
+        result = negate_if(a_sign ^ b_sign, self.emit.word(call))
+        if instr.op in (Op.UREM, Op.SREM):
+            result = a - result * b
+        self.ctx.remark(instr, f"no instruction divides {instr.type}: calls {divider.ref}", call)
+        self.replace(instr, result.value)
+        return True
+
+    def _divider(self, type_: Type) -> Function:
+        if type_ not in self._dividers:
+            module, signature = self.function.module, function_type(type_, [type_, type_])
+            name = module.unused_name(f"rx.udiv.{type_}")  # a pasted stage may have one already
+            self._dividers[type_] = Function(module, name, signature, ["a", "b"], internal=True)
+            _write_divider(self._dividers[type_])
+        return self._dividers[type_]
+
+
+def _write_divider(function: Function) -> None:
+    """Long division in base two, from where the divisor's top bit meets the dividend's."""
+    names = ("entry", "narrow", "wide", "align", "step", "done")
+    _, narrow, wide, align, step, done = (function.add_block(name) for name in names)
+    emit = Emitter(function)
+    builder, type_ = emit.builder, function.signature.result
+    a, b = map(emit.word, function.params)
+
+    # A zero divisor goes to the machine's division too, and does whatever that does.
+    in_one_word = emit.compare("eq", (a | b) >> WORD_BITS, 0) | emit.compare("eq", b, 0)
+    builder.branch(in_one_word.value, narrow, wide)
+    emit.enter(narrow)
+    quotient = emit.resize(a, WORD_BITS).apply(Op.UDIV, emit.resize(b, WORD_BITS))
+    builder.ret(builder.cast(Op.ZEXT, quotient.value, type_))
+
+    emit.enter(wide)
+    builder.branch(emit.compare("ult", a, b).value, done, align)
+    emit.enter(align)
+    distance = (leading_zeros(emit, b) - leading_zeros(emit, a)).named("distance")
+    aligned = (b << distance).named("aligned")
+    builder.jump(step)
+
+    emit.enter(step)
+    rest, divisor, digits = (emit.word(builder.phi(type_, n)) for n in ("rest", "by", "digits"))
+    fits = emit.compare("uge", rest, divisor).named("fits")
+    more_digits = digits << 1 | emit.word(builder.cast(Op.ZEXT, fits.value, type_))
+    for phi, first, following in (
+        (rest, a, emit.select(fits, rest - divisor, rest)),
+        (divisor, aligned, divisor >> 1),
+        (digits, a.like(0), more_digits),
+    ):
+        phi.value.add_incoming(first.value, align)
+        phi.value.add_incoming(following.value, step)
+    builder.branch(emit.compare("eq", divisor, b).value, done, step)
+
+    emit.enter(done)
+    result = builder.phi(type_, "quotient")
+    result.add_incoming(a.like(0).value, wide)
+    result.add_incoming(more_digits.value, step)
+    builder.ret(result)

@@ -1,0 +1,128 @@
+"""Integers of widths that RV64 lacks become 64-bit words: one for an i3, two for an i65.
+
+The bits of the top word above the integer's width may hold anything. Most operations do not
+mind, so they are cleared, or filled with the sign, only for those that do.
+"""
+
+from compiler.ir.nodes import Instr, ParamAttrs
+from compiler.ir.ops import Op
+from compiler.ir.types import I8, I32, I64, I128, VOID, IntType, Type, array_type
+from compiler.ir.values import Constant, ConstInt, Value, const
+from compiler.lower.legalize import multiword
+from compiler.lower.legalize.emitter import DIVISIONS, SHIFTS, bits_of, is_wide, known
+from compiler.lower.legalize.memory import Place, load_words, store_words
+from compiler.lower.legalize.shapes import Parts
+from compiler.lower.legalize.splitter import Splitter
+from compiler.lower.legalize.words import BYTE_WIDTHS, INLINE_WORDS, WORD_BITS, Words, word_count
+
+_CARRYING = {Op.ADD: multiword.add, Op.SUB: multiword.subtract, Op.MUL: multiword.multiply}
+
+
+def integer_parts(type_: Type) -> Parts | None:
+    if isinstance(type_, IntType) and type_.bits not in (1, *BYTE_WIDTHS):
+        return (I64,) * word_count(type_.bits)
+    return None
+
+
+class IntegerSplitter(Splitter):
+    def split_constant(self, constant: Constant) -> Words:
+        assert isinstance(constant, ConstInt)
+        places = range(0, constant.type.bits, WORD_BITS)
+        return [self.emit.number(constant.value >> place) for place in places]
+
+    def load_parts(self, type_: Type, place: Place) -> Words:
+        return load_words(self.emit, place, self.layout.store_size(type_))
+
+    def store_parts(self, type_: Type, place: Place, parts: Words) -> None:
+        if bits_of(type_) % 8:
+            parts = self._extend_top(parts, type_, signed=False)
+        store_words(self.emit, place, self.layout.store_size(type_), parts)
+
+    def passed_parts(self, value: Value, attrs: ParamAttrs) -> Words:
+        if attrs.extend and self.shapes.splits(value.type):
+            return self._extended(value, signed=attrs.extend == "signext")
+        return self.parts(value)
+
+    def compute(self, instr: Instr) -> bool:
+        op, args = instr.op, instr.args
+        if op.is_binary:
+            return self.define(instr, self._binary(op, *args))
+        if op is Op.ICMP:
+            left, right = (self._extended(arg, instr.predicate[0] == "s") for arg in args)
+            return self.define(instr, [multiword.compare(self.emit, instr.predicate, left, right)])
+        if op is Op.PTRTOINT:
+            address = self.emit.word(self.builder.cast(op, args[0], I64))
+            return self.define(instr, self._fit([address], instr.type, signed=False))
+        if op.is_cast and op is not Op.INTTOPTR:
+            signed = op is Op.SEXT
+            only_drops = op is Op.TRUNC and self.shapes.splits(args[0].type)
+            words = self.parts(args[0]) if only_drops else self._extended(args[0], signed)
+            return self.define(instr, self._fit(words, instr.type, signed))
+        if instr.intrinsic:  # `memcpy` or its like, with a length of an odd width
+            target, source, length, volatile = (self._low_word(a, signed=False) for a in args[1:])
+            overloads = [value.type for value in (target, source, length) if value.type is not I8]
+            self.builder.intrinsic(
+                instr.intrinsic, VOID, [target, source, length, volatile], overloads
+            )
+            return True
+        if op is Op.SWITCH and is_wide(args[0].type):
+            self._switch_on_case_number(instr)
+        else:  # an index, a count, an address or a narrow switch: the low word says all
+            instr.set_args([self._low_word(arg, signed=op is Op.GEP) for arg in args])
+        return False
+
+    def _binary(self, op: Op, left: Value, right: Value) -> Words:
+        if op in DIVISIONS:  # wide ones have become calls by now
+            (a,), (b,) = (self._extended(arg, op.name[0] == "s") for arg in (left, right))
+            return [a.apply(op, b)]
+        if op in SHIFTS:
+            words = self.parts(left) if op is Op.SHL else self._extended(left, op is Op.ASHR)
+            amount = self._extended(right, False)[0]
+            if len(words) <= INLINE_WORDS or known(amount.value) is not None:
+                return multiword.shift(self.emit, op, words, amount)
+            buffer = self.slot(array_type(I64, 2 * len(words)), "shifted")
+            return multiword.shift_through_memory(self.emit, op, words, amount, buffer)
+        lefts, rights = self.parts(left), self.parts(right)
+        if op is Op.MUL and _is_signed_word(left) and _is_signed_word(right):
+            a, b = lefts[0], rights[0]
+            return [a * b, multiword.high_product(self.emit, a, b, signed=True)]
+        if op in _CARRYING:
+            return _CARRYING[op](self.emit, lefts, rights)
+        return [a.apply(op, b) for a, b in zip(lefts, rights, strict=True)]
+
+    def _extended(self, value: Value, signed: bool) -> Words:
+        """The words of any integer, with nothing stray in the top one."""
+        if not self.shapes.splits(value.type):
+            return [self.emit.resize(self.emit.word(value), WORD_BITS, signed)]
+        return self._extend_top(self.parts(value), value.type, signed)
+
+    def _extend_top(self, words: Words, type_: Type, signed: bool) -> Words:
+        top_bits = (bits_of(type_) - 1) % WORD_BITS + 1
+        return [*words[:-1], self.emit.extend_in_place(words[-1], top_bits, signed)]
+
+    def _low_word(self, value: Value, signed: bool) -> Value:
+        return self._extended(value, signed)[0].value if self.shapes.splits(value.type) else value
+
+    def _fit(self, words: Words, type_: Type, signed: bool) -> Words:
+        if not self.shapes.splits(type_):
+            return [self.emit.resize(words[0], bits_of(type_))]
+        fill = words[-1].ashr(WORD_BITS - 1) if signed else self.emit.number(0)
+        count = word_count(bits_of(type_))
+        return (words + [fill] * count)[:count]
+
+    def _switch_on_case_number(self, switch: Instr) -> None:
+        value, *cases = (self._extended(arg, False) for arg in switch.args)
+        chosen = self.emit.number(0, I32)
+        for number, case in enumerate(cases, 1):
+            matches = multiword.compare(self.emit, "eq", value, case)
+            chosen = self.emit.select(matches, chosen.like(number), chosen)
+        switch.set_args([chosen.value, *(const(I32, n + 1) for n in range(len(cases)))])
+
+
+def _is_signed_word(value: Value) -> bool:
+    """Whether it is an i128 that only sign-extends its low word."""
+    if value.type is not I128:
+        return False
+    if isinstance(value, ConstInt):
+        return -(1 << 63) <= value.signed < 1 << 63
+    return isinstance(value, Instr) and value.op is Op.SEXT and not is_wide(value.args[0].type)

@@ -1,0 +1,127 @@
+"""Arithmetic on integers that are lists of 64-bit words, least significant first."""
+
+from functools import reduce
+from itertools import pairwise
+from operator import or_
+
+from compiler.ir.ops import Op
+from compiler.ir.types import I1, I64, I128
+from compiler.ir.values import Value, const
+from compiler.lower.legalize.emitter import Emitter, known, resized
+from compiler.lower.legalize.memory import Place, load_words, store_words
+from compiler.lower.legalize.words import WORD_BITS, Word, Words
+
+
+def add(emit: Emitter, left: Words, right: Words) -> Words:
+    """A sum that wrapped is less than its operands: that is the carry."""
+    carry, result = emit.number(0, I1), []
+    for a, b in zip(left, right, strict=True):
+        carried = emit.resize(carry, WORD_BITS)
+        partial = a + b
+        result.append(partial + carried)
+        carry = emit.compare("ult", partial, b) | emit.compare("ult", result[-1], carried)
+    return result
+
+
+def subtract(emit: Emitter, left: Words, right: Words) -> Words:
+    borrow, result = emit.number(0, I1), []
+    for a, b in zip(left, right, strict=True):
+        borrowed = emit.resize(borrow, WORD_BITS)
+        result.append(a - b - borrowed)
+        borrow = emit.compare("ult", a, b) | emit.compare("ult", a - b, borrowed)
+    return result
+
+
+def high_product(emit: Emitter, a: Word, b: Word, signed: bool = False) -> Word:
+    """The upper word of `a * b`, in the one form of i128 that the back end takes."""
+    if known(a.value) is not None:
+        a, b = b, a
+    if known(a.value) is not None or known(b.value) == 0:
+        product = emit.resize(a, 128, signed) * emit.resize(b, 128, signed)
+        return emit.resize(product >> WORD_BITS, WORD_BITS)
+    builder = emit.builder  # the emitter would fold the extensions into what came before
+    x = resized(builder, a.value, 128, signed)
+    is_constant = known(b.value) is not None
+    y = emit.resize(b, 128, signed).value if is_constant else resized(builder, b.value, 128, signed)
+    upper = builder.binary(Op.LSHR, builder.binary(Op.MUL, x, y), const(I128, WORD_BITS))
+    return emit.word(builder.cast(Op.TRUNC, upper, I64))
+
+
+def multiply(emit: Emitter, left: Words, right: Words) -> Words:
+    """Long multiplication: each word of `right` adds a row of low halves and one of high halves."""
+    total = [emit.number(0)] * len(left)
+    for place, b in enumerate(right):
+        factors = left[: len(left) - place]
+        total[place:] = add(emit, total[place:], [a * b for a in factors])
+        highs = [high_product(emit, a, b) for a in factors[:-1]]
+        total[place + 1 :] = add(emit, total[place + 1 :], highs)
+    return total
+
+
+def shift(emit: Emitter, op: Op, words: Words, amount: Word) -> Words:
+    """First by the amount's low six bits, then by 1, 2, 4, … whole words as its others say."""
+    if len(words) == 1:
+        return [words[0].apply(op, amount)]
+    fill, result = _fill(emit, op, words), _shift_bits(op, words, amount)
+    # In this order, words always move towards the front of the list.
+    order = -1 if op is Op.SHL else 1
+    result = result[::order]
+    for step in (1 << power for power in range((len(words) - 1).bit_length())):
+        wanted = emit.compare("ne", amount & (step * WORD_BITS), 0)
+        if known(wanted.value) != 0:
+            moved = result[step:] + [fill] * step
+            result = [emit.select(wanted, new, old) for new, old in zip(moved, result, strict=True)]
+    return result[::order]
+
+
+def shift_through_memory(emit: Emitter, op: Op, words: Words, amount: Word, buffer: Value) -> Words:
+    """Store the words beside as many of filling, and load them again from further along."""
+    count, fill = len(words), [_fill(emit, op, words)] * len(words)
+    stored = fill + words if op is Op.SHL else words + fill
+    store_words(emit, Place(buffer, 8), 16 * count, stored)
+    whole = amount >> 6
+    whole = emit.select(emit.compare("ult", whole, count), whole, whole.like(count))
+    start = whole.like(count) - whole if op is Op.SHL else whole
+    moved = load_words(emit, Place(emit.builder.gep(I64, buffer, [start.value]), 8), 8 * count)
+    return _shift_bits(op, moved, amount)
+
+
+def _fill(emit: Emitter, op: Op, words: Words) -> Word:
+    return words[-1].ashr(WORD_BITS - 1) if op is Op.ASHR else emit.number(0)
+
+
+def _shift_bits(op: Op, words: Words, amount: Word) -> Words:
+    """By the amount's low six bits."""
+    bits = amount & (WORD_BITS - 1)
+    if known(bits.value) == 0:
+        return words
+    order, away, back = (-1, Op.SHL, Op.LSHR) if op is Op.SHL else (1, Op.LSHR, Op.SHL)
+    source = words[::order]
+    result = [
+        word.apply(away, bits) | _spill(neighbour, back, bits)
+        for word, neighbour in pairwise(source)
+    ]
+    return [*result, source[-1].apply(op, bits)][::order]
+
+
+def _spill(neighbour: Word, op: Op, bits: Word) -> Word:
+    """`neighbour` shifted by 64 - bits: in two steps, as one shift cannot go by 64."""
+    constant = known(bits.value)
+    if constant is not None:
+        return neighbour.apply(op, WORD_BITS - constant)
+    return neighbour.apply(op, 1).apply(op, bits ^ (WORD_BITS - 1))
+
+
+def compare(emit: Emitter, predicate: str, left: Words, right: Words) -> Word:
+    """The highest words that differ decide. Only the top ones have a sign."""
+    if len(left) == 1:
+        return emit.compare(predicate, left[0], right[0])
+    pairs = list(zip(left, right, strict=True))
+    if predicate in ("eq", "ne"):
+        return emit.compare(predicate, reduce(or_, [a ^ b for a, b in pairs]), 0)
+    unsigned = f"u{predicate[1:]}"
+    result = emit.compare(unsigned, *pairs[0])
+    for index, (a, b) in enumerate(pairs[1:], 2):
+        here = emit.compare(predicate if index == len(pairs) else unsigned, a, b)
+        result = emit.select(emit.compare("eq", a, b), result, here)
+    return result

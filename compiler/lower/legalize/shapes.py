@@ -1,0 +1,180 @@
+"""Which parts stand for a value that the target cannot hold, and how they cross a call."""
+
+from collections.abc import Callable, Sequence
+
+from compiler.ir.layout import Layout
+from compiler.ir.nodes import PLAIN, Function, Instr, Param, ParamAttrs
+from compiler.ir.ops import Op
+from compiler.ir.types import (
+    I64,
+    PTR,
+    VOID,
+    ArrayType,
+    StructType,
+    Type,
+    array_type,
+    function_type,
+    is_aggregate,
+    member_type,
+    struct_type,
+)
+from compiler.ir.values import Constant
+from compiler.lower.legalize.rewriter import types_in
+from compiler.lower.legalize.words import word_count
+
+Parts = tuple[Type, ...]
+
+_REGISTER_WORDS = 2
+_ARGUMENT_REGISTERS = 8  # of RV64
+_MOST_MEMBERS = 64
+
+
+def _members(type_: Type) -> int:
+    """How many scalars and vectors it holds, at any depth."""
+    if isinstance(type_, StructType):
+        return sum(map(_members, type_.fields))
+    return type_.count * max(1, _members(type_.element)) if isinstance(type_, ArrayType) else 1
+
+
+def attrs_at(position: int, attrs: ParamAttrs) -> ParamAttrs:
+    """LLVM allows `sret` on the first two parameters only. Further back it is a plain pointer."""
+    return PLAIN if attrs.sret and position > 1 else attrs
+
+
+def _only_returns(pairs: set[Type], instrs: list[Instr]) -> bool:
+    """Whether pairs are only built just before `ret`, and taken apart just after a call."""
+    if [instr.op for instr in instrs[-3:]] == [Op.INSERTVALUE, Op.INSERTVALUE, Op.RET]:
+        first, second, ret = instrs[-3:]
+        if isinstance(first.args[0], Constant) and second.args[0] is first and ret.args == [second]:
+            instrs = instrs[:-3]
+    call = None  # the one whose result is being taken apart
+    for instr in instrs:
+        if instr.op is Op.EXTRACTVALUE and instr.args[0] is call:
+            continue
+        call = instr if instr.op is Op.CALL else None
+        if any(value.type in pairs for value in (instr, *instr.args) if value is not call):
+            return False
+    return True
+
+
+class Shapes:
+    """An aggregate's parts are those of its members. `split` gives those of other types, or None.
+
+    A bulky aggregate is not taken apart: its one part is the address of a copy on the stack.
+    With `psabi`, values cross calls as the platform's ABI says. Vectors have a form of our own.
+    """
+
+    def __init__(
+        self, layout: Layout, split: Callable[[Type], Parts | None], *, psabi: bool = False
+    ) -> None:
+        self._psabi = psabi
+        self._layout = layout
+        self._split = split
+        self._known: dict[Type, Parts | None] = {}
+
+    def splits(self, type_: Type) -> bool:
+        if type_ not in self._known:
+            self._known[type_] = self._find_parts(type_)
+        return self._known[type_] is not None
+
+    def parts(self, type_: Type) -> Parts:
+        return (self._known[type_] or ()) if self.splits(type_) else (type_,)
+
+    def is_bulky(self, type_: Type) -> bool:
+        return _members(type_) > _MOST_MEMBERS
+
+    def member_range(self, type_: Type, path: Sequence[int]) -> slice:
+        """Where a member's parts lie among those of the aggregate."""
+        start = 0
+        for index in path:
+            if isinstance(type_, StructType):
+                start += sum(len(self.parts(field)) for field in type_.fields[:index])
+            else:
+                start += index * len(self.parts(member_type(type_, 0)))
+            type_ = member_type(type_, index)
+        return slice(start, start + len(self.parts(type_)))
+
+    def record(self, type_: Type) -> Type | None:
+        """The memory through which a value crosses a call. None: up to two words, in registers."""
+        if not self.splits(type_):
+            return None
+        if self.is_bulky(type_):
+            return type_
+        parts = self.parts(type_)
+        if sum(word_count(8 * self._layout.size(part)) for part in parts) <= _REGISTER_WORDS:
+            return None
+        if self._psabi:
+            return type_
+        return array_type(parts[0], len(parts)) if len(set(parts)) == 1 else struct_type(parts)
+
+    def needs_padding(self, type_: Type, position: int, *, variadic: bool = False) -> bool:
+        """Whether an argument that would start at this word must start at the next one.
+
+        RISC-V aligns an `i128` to 16 bytes on the stack, and to an even register if it is variadic.
+        """
+        return (
+            self._psabi
+            and position % 2 == 1
+            and (variadic or position > _ARGUMENT_REGISTERS)
+            and self.parts(type_) == (I64, I64)
+            and self._layout.align(type_) == 16
+        )
+
+    def result(self, type_: Type) -> Type:
+        """What a function returns in place of `type_`."""
+        parts = self.parts(type_)
+        if self.record(type_) or not parts:
+            return VOID
+        return parts[0] if len(parts) == 1 else struct_type(parts)
+
+    def is_settled(self, function: Function) -> bool:
+        """Whether nothing in it is to be split, pairs on their way through a `ret` aside."""
+        split = set(filter(self.splits, types_in(function)))
+        if any(
+            self.result(pair) is not pair or pair in function.signature.params for pair in split
+        ):
+            return False
+        return not split or all(_only_returns(split, block.instrs) for block in function.blocks)
+
+    def change_signature(self, function: Function) -> dict[Param, list[Param]]:
+        """Give the function parameters and a result that it can hold; what each old one became."""
+        became: dict[Param, list[Param]] = {}
+        params, result = [], function.signature.result
+        if record := self.record(result):
+            params.append(Param(function, PTR, "result", ParamAttrs(sret=record)))
+        for old in function.params:
+            if not self.splits(old.type):
+                params.append(old)
+                continue
+            if self.needs_padding(old.type, len(params)):
+                params.append(Param(function, I64, f"{old.name}.padding", PLAIN))
+            types = (PTR,) if self.record(old.type) else self.parts(old.type)
+            became[old] = [
+                Param(function, part, f"{old.name}.p{index}", PLAIN)
+                for index, part in enumerate(types)
+            ]
+            for param in became[old]:
+                param.span, param.variable = old.span, old.variable
+                if len(types) == 1:
+                    param.name, param.ref = old.name, old.ref
+            params += became[old]
+        for position, param in enumerate(params):
+            param.attrs = attrs_at(position, param.attrs)
+        if self.splits(result):
+            function.result_attrs = PLAIN
+        function.params = params
+        function.signature = function_type(
+            self.result(result), [param.type for param in params], function.signature.variadic
+        )
+        function.touch()
+        return became
+
+    def _find_parts(self, type_: Type) -> Parts | None:
+        if not is_aggregate(type_):
+            return self._split(type_)
+        if self.is_bulky(type_):
+            return (PTR,)
+        if isinstance(type_, StructType):
+            return tuple(part for field in type_.fields for part in self.parts(field))
+        assert isinstance(type_, ArrayType)
+        return self.parts(type_.element) * type_.count

@@ -1,0 +1,94 @@
+"""The shape that loop passes count on: one way in, through a block that does nothing else."""
+
+from compiler.analysis.loops import Loop, LoopForest, entries, loops
+from compiler.driver.context import Context
+from compiler.ir.builder import Builder
+from compiler.ir.nodes import Block, Function, Instr, origins_of
+from compiler.ir.ops import Op
+from compiler.ir.types import Type
+from compiler.ir.values import Value
+from compiler.passes.helpers.algebra import simplify
+from compiler.passes.helpers.cloning import place_after
+from compiler.passes.scalar.cfg_clean import remove_unreachable
+
+
+def preheader(loop: Loop[Block]) -> Block:
+    """For a loop that `with_preheaders` has given."""
+    return entries(loop)[0]
+
+
+def with_preheaders(function: Function, ctx: Context) -> LoopForest[Block]:
+    """The function's loops, each entered only from a block that always goes on to it."""
+    remove_unreachable(function, ctx)
+    # Outer loops first, or they would take an inner one's new block for an entry.
+    for loop in reversed(loops(function).loops):
+        if block := _add_preheader(loop):
+            ctx.remark(
+                block, f"added {block.ref}, which runs once before the loop {loop.header.ref}"
+            )
+    return loops(function)
+
+
+def _add_preheader(loop: Loop[Block]) -> Block | None:
+    header, preds = loop.header, entries(loop)
+    if len(preds) == 1 and not preds[0].terminator.args:
+        return None
+    block = Block(header.function, f"{header.name}.pre")
+    block.span, block.origins = header.span, origins_of(header)
+    place_after(preds[-1], [block])
+    builder = Builder(block, preds[-1].terminator)
+    for phi in header.phis():
+        values = [phi.incoming(pred) for pred in preds]
+        value = values[0]
+        if values.count(value) < len(values):
+            value = builder.copy(phi, values, preds)
+        phi.add_incoming(value, block)
+        for pred in preds:
+            phi.remove_incoming(pred)
+    builder.jump(header)
+    for pred in preds:
+        pred.terminator.replace_block(header, block)
+    return block
+
+
+def at_latch(latch: Block, source: Instr) -> Builder:
+    """For a variable's next value: at the end, but leaving a comparison next to its branch."""
+    ends_in_test = len(latch.instrs) > 1 and latch.instrs[-2].op is Op.ICMP
+    return Builder.before(latch.instrs[-2] if ends_in_test else latch.terminator, source)
+
+
+class BeforeLoop:
+    """Builds simplified code in a loop's preheader, which it adds if there is none."""
+
+    def __init__(self, loop: Loop[Block], source: Instr | None = None) -> None:
+        _add_preheader(loop)
+        self.loop = loop
+        self.block = preheader(loop)
+        self.builder = Builder.before(self.block.terminator, source)
+        self._firsts: dict[Value, Value] = {}
+
+    def binary(self, op: Op, left: Value, right: Value) -> Value:
+        return _simplified(self.builder.binary(op, left, right))
+
+    def cast(self, op: Op, value: Value, type_: Type) -> Value:
+        return value if value.type is type_ else _simplified(self.builder.cast(op, value, type_))
+
+    def first(self, value: Value) -> Value:
+        """What a short computation from invariants and the header's phis is on the first trip."""
+        if type(value) is not Instr or value.block not in self.loop.blocks:
+            return value
+        if value.op is Op.PHI:
+            return value.incoming(self.block)
+        if value not in self._firsts:
+            copy = self.builder.copy(value, [self.first(arg) for arg in value.args])
+            copy.variable = ""
+            self._firsts[value] = _simplified(copy)
+        return self._firsts[value]
+
+
+def _simplified(instr: Instr) -> Value:
+    while simpler := simplify(instr):
+        if simpler[0] is not instr:
+            instr.erase()
+            return simpler[0]
+    return instr

@@ -1,0 +1,165 @@
+"""Copy the body of a loop whose number of trips is known.
+
+A tiny loop is unrolled completely: its counter becomes a constant in each copy, and much of the
+body folds away. A short body that runs often is repeated a few times per trip, which spreads the
+cost of counting and branching.
+"""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+from compiler.analysis.calls import CallGraph
+from compiler.analysis.dominators import dominators
+from compiler.analysis.induction import Counter, counters
+from compiler.analysis.loops import Loop, exits, loops
+from compiler.driver.context import Context
+from compiler.ir.edit import make_jump
+from compiler.ir.nodes import Block, Function, Instr, Module
+from compiler.ir.ops import Op
+from compiler.ir.values import Value
+from compiler.passes.helpers.cloning import SsaRepair, copy_blocks, place_after
+from compiler.passes.scalar import cfg_clean, constfold, dce
+
+MOST_TRIPS = 16
+LARGEST_RESULT, LARGEST_RESULT_RUN_ONCE = 160, 24
+LARGEST_REPEATED, FEWEST_REPEATED_TRIPS = 40, 200
+GROWTH_SHARE, GROWTH_FLOOR = 0.4, 600
+_ASSUMED_TRIPS = 10  # of a loop around this one
+_FREE = frozenset({Op.PHI, Op.BR, Op.GEP})
+
+
+class _Body(NamedTuple):
+    """What stands for the loop's blocks and values in one copy of it."""
+
+    blocks: dict[Block, Block]
+    values: dict[Value, Value]
+
+
+def run(module: Module, ctx: Context) -> None:
+    cfg_clean.remove_all_unreachable(module, ctx)
+    depths = CallGraph(module).depths
+    size = sum(len(block.instrs) for function in depths for block in function.blocks)
+    unroller = _Unroller(GROWTH_FLOOR + int(GROWTH_SHARE * size), ctx)
+    for function in sorted(depths, key=lambda function: -depths[function]):
+        unroller.run(function, depths[function])
+
+
+class _Unroller:
+    def __init__(self, budget: int, ctx: Context) -> None:
+        self.budget = budget
+        self.ctx = ctx
+        self.seen: set[Block] = set()
+
+    def run(self, function: Function, depth: int) -> None:
+        again = True
+        while again:  # unrolling its inner loops may make a loop tiny in turn
+            fresh = [
+                loop
+                for loop in loops(function).loops
+                if not loop.children and loop.header not in self.seen
+            ]
+            self.seen.update(loop.header for loop in fresh)
+            fresh.sort(key=lambda loop: -loop.depth)
+            plans = [(loop, plan) for loop in fresh if (plan := self._plan(loop, depth))]
+            if not plans:
+                return
+            repair = SsaRepair(function)
+            for loop, (counter, times) in plans:
+                _unroll(loop, counter, times, repair)
+            cfg_clean.remove_unreachable(function, self.ctx)
+            repair.finish()
+            constfold.run(function, self.ctx)
+            dce.run(function, self.ctx)  # the tests that were dropped, and what fed them
+            again = any(loop.parent for loop, _ in plans)
+
+    def _plan(self, loop: Loop[Block], depth: int) -> tuple[Counter, int] | None:
+        """The loop's counter, and how many bodies there are to be."""
+        header = loop.header
+        counted = [(trips, counter) for counter in counters(loop) if (trips := counter.trips)]
+        if not counted or len(loop.latches) > 1:
+            self.ctx.decline(
+                header, f"kept the loop {header.ref}: its number of trips is not known"
+            )
+            return None
+        trips, counter = min(counted, key=lambda pair: pair[0])
+        instrs = [instr for block in loop.blocks for instr in block.instrs]
+        size = max(1, sum(instr.op not in _FREE for instr in instrs) - 2)  # less the counting
+        tree = dominators(header.function)
+        # Next to a call on every trip, the counting is not worth saving.
+        has_calls = any(
+            i.op is Op.CALL and i.has_effect and tree.dominates(i.block, loop.latches[0])
+            for i in instrs
+        )
+        around = depth + loop.depth - 1
+        largest = LARGEST_RESULT if around and not has_calls else LARGEST_RESULT_RUN_ONCE
+        times = 0
+        if trips <= MOST_TRIPS and (trips * size <= largest or trips == 1):
+            times = trips
+        elif not has_calls and trips * _ASSUMED_TRIPS**around >= FEWEST_REPEATED_TRIPS:
+            fitting = (n for n in (8, 5, 4, 3, 2) if n * size <= LARGEST_REPEATED)
+            times = next((n for n in fitting if trips % n == 0), 0)
+        measures = f"{trips} trips of {size} instructions"
+        if not times or (times - 1) * len(instrs) > self.budget:
+            self.ctx.decline(
+                header, f"kept the loop {header.ref}: {measures} are not worth the room"
+            )
+            return None
+        self.budget -= (times - 1) * len(instrs)
+        how = "completely" if times == trips else f"{times} times"
+        self.ctx.remark(header, f"unrolled {header.ref} {how}: it makes {measures}")
+        return counter, times
+
+
+def _unroll(loop: Loop[Block], counter: Counter, times: int, repair: SsaRepair) -> None:
+    """The loop itself becomes the first body, and each body's back edge goes to the next."""
+    header, latch = loop.header, loop.latches[0]
+    way_out = int(counter.block.terminator.blocks[0] in loop.blocks)  # which target of the test
+    ways_out = exits(loop)
+    bodies = [_Body({block: block for block in loop.blocks}, {})]
+    for _ in range(times - 1):
+        values: dict[Value, Value] = {}
+        bodies.append(_Body(copy_blocks(loop.blocks, header.function, values), values))
+    place_after(latch, [copy for blocks, _ in bodies[1:] for copy in blocks.values()])
+    _connect_exits(loop, ways_out, bodies[1:], repair)
+    carried = {phi: phi.incoming(latch) for phi in header.phis()}
+    for phi in carried:
+        phi.remove_incoming(latch)
+    for (blocks, values), (next_blocks, next_values) in pairwise([*bodies, bodies[0]]):
+        blocks[latch].terminator.replace_block(blocks[header], next_blocks[header])
+        for phi, value in carried.items():
+            receiver = next_values.get(phi, phi)
+            assert isinstance(receiver, Instr)
+            if receiver is not phi:
+                receiver.remove_incoming(next_blocks[latch])
+            receiver.add_incoming(values.get(value, value), blocks[latch])
+    # The count says how each test turns out, but for the last one of a loop that still goes round.
+    *passing, last = [blocks[counter.block] for blocks, _ in bodies]
+    for test in passing:
+        make_jump(test, test.terminator.blocks[1 - way_out])
+    if times == counter.trips:
+        make_jump(last, last.terminator.blocks[way_out])
+
+
+def _connect_exits(
+    loop: Loop[Block],
+    ways_out: list[tuple[Block, Block]],
+    copies: list[_Body],
+    repair: SsaRepair,
+) -> None:
+    """Tell what lies after the loop about the copies of its exits and of its values."""
+    made = {copy for blocks, _ in copies for copy in blocks.values()}
+    used_after = [
+        instr
+        for block in loop.blocks
+        for instr in block.instrs
+        if any(user.block not in loop.blocks and user.block not in made for user in instr.users)
+    ]
+    for blocks, values in copies:
+        for instr in used_after:
+            copy = values[instr]
+            assert isinstance(copy, Instr)
+            repair.add_copy(instr, copy)
+        for inside, outside in ways_out:
+            for phi in outside.phis():
+                value = phi.incoming(inside)
+                phi.add_incoming(values.get(value, value), blocks[inside])

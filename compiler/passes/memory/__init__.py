@@ -1,0 +1,1 @@
+"""Passes on stack slots, loads, stores and addresses."""

@@ -1,0 +1,115 @@
+"""Delete stores that nothing can read: those that are overwritten first, or never looked at again.
+
+Both are found walking backwards. One is a list of the places that every path from here overwrites
+before reading. The other is liveness of whole objects; a function's own slots die when it returns.
+A call goes too if all it does is write dead objects and give a result that nothing uses.
+"""
+
+from compiler.analysis.aliasing import MEMORY_OPS, Access, Aliasing
+from compiler.analysis.bitsets import solve_backward
+from compiler.analysis.cfg import block_order
+from compiler.analysis.locations import Location, describe_access
+from compiler.analysis.purity import Purity
+from compiler.driver.context import Context
+from compiler.ir.nodes import Block, Function, Instr, Module
+from compiler.ir.ops import Op
+from compiler.passes.scalar.cfg_clean import remove_all_unreachable
+
+MOST_OVERWRITTEN = 24  # keeps the walk linear
+
+Accesses = dict[Block, list[tuple[Instr, Access]]]
+# Places that are written later, each with an instruction that may read it before that, if any.
+Overwritten = dict[Location, Instr | None]
+
+
+def run(module: Module, ctx: Context) -> None:
+    remove_all_unreachable(module, ctx)
+    purity = Purity(module)
+    for function in module.definitions():
+        _sweep(function, purity, ctx)
+
+
+def _sweep(function: Function, purity: Purity, ctx: Context) -> None:
+    aliasing = purity.aliasing
+    accesses: Accesses = {
+        block: [(i, aliasing.access(i)) for i in reversed(block.instrs) if i.op in MEMORY_OPS]
+        for block in reversed(block_order(function))
+    }
+    live_out = _live_objects(function, accesses, aliasing)
+    at_start: dict[Block, Overwritten] = {}
+    dead = []
+    for block, listed in accesses.items():
+        live = live_out[block]
+        later = _overwritten_at_end(block, at_start, accesses)
+        for instr, access in listed:
+            why = None
+            if target := access.target:
+                why = _why_dead(instr, target, live, later, ctx)
+            elif not (instr.users or access.writes & live) and purity.is_removable(instr, live):
+                why = f"nothing uses what {instr.args[0].ref} gives or writes"
+            if why:
+                ctx.remark(instr, f"removed the {instr.intrinsic or instr.op.name}: {why}")
+                dead.append(instr)
+                continue
+            if target:
+                later[target] = None
+                if len(later) > MOST_OVERWRITTEN:
+                    del later[next(iter(later))]
+            live = live & ~_wholly_written(access, aliasing) | access.reads
+            if access.reads:
+                later.update({place: instr for place in later if access.may_read(place)})
+        at_start[block] = {place: None for place, reader in later.items() if not reader}
+    function.erase_all(dead)
+
+
+def _why_dead(
+    writer: Instr, target: Location, live: int, later: Overwritten, ctx: Context
+) -> str | None:
+    if not target.objects & live:
+        return f"nothing reads {target.path.base.ref} afterwards"
+    base = target.path.base
+    readers = [r for place, r in later.items() if place.path.base is base and place.covers(target)]
+    if None in readers:
+        return "every path writes there again before reading"
+    if readers and (reader := readers[0]):
+        why = f"{describe_access(reader)} may read it first"
+        ctx.decline(writer, f"kept, although it is overwritten later: {why}")
+    return None
+
+
+def _wholly_written(access: Access, aliasing: Aliasing) -> int:
+    """The slot that this overwrites from end to end, if there is one."""
+    if target := access.target:
+        slot, terms, offset, _ = target.path
+        if type(slot) is Instr and slot.op is Op.ALLOCA and not (slot.args or terms or offset):
+            is_whole = target.size == aliasing.layout.size(slot.element)
+            return target.objects if is_whole and slot.block is slot.function.entry else 0
+    return 0
+
+
+def _live_objects(function: Function, accesses: Accesses, aliasing: Aliasing) -> dict[Block, int]:
+    """The objects that may be read after the end of each block."""
+    own = sum(aliasing.roots(i) for i in function.entry.instrs if i.op is Op.ALLOCA)
+    at_return = {block: ~own for block in accesses if block.terminator.op is Op.RET}
+    reads, kills = {}, {}
+    for block, listed in accesses.items():
+        read, killed = at_return.get(block, 0), 0
+        for _, access in listed:
+            written = _wholly_written(access, aliasing)
+            read, killed = read & ~written | access.reads, killed | written
+        reads[block], kills[block] = read, killed
+    return solve_backward(block_order(function), reads, kills)[1] | at_return
+
+
+def _overwritten_at_end(
+    block: Block, at_start: dict[Block, Overwritten], accesses: Accesses
+) -> Overwritten:
+    """A back edge knows nothing. A fault ends the program without reading, so it has no say."""
+    ways = [
+        at_start.get(succ, {})
+        for succ in block.succs
+        if succ.instrs[-1].op is not Op.UNREACHABLE or any(a.reads for _, a in accesses[succ])
+    ]
+    if len(ways) == 1:
+        return ways[0].copy()
+    return {p: None for p in ways[0] if all(p in way for way in ways[1:])} if ways else {}

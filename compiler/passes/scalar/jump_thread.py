@@ -1,0 +1,116 @@
+"""Send a path straight to where a later branch is bound to take it.
+
+After `found = true; break`, the test `if found` that follows has only one answer on that path. The
+path gets its own copy of the block with the test, and the copy jumps instead of branching.
+"""
+
+from compiler.analysis.cfg import block_order
+from compiler.analysis.conditions import condition_on_edge, known_on_edge
+from compiler.analysis.intervals import bits_of, decide, full, is_number, narrow
+from compiler.driver.context import Context
+from compiler.ir.edit import make_jump
+from compiler.ir.nodes import Block, Function, Instr
+from compiler.ir.ops import Op
+from compiler.ir.types import I1
+from compiler.ir.values import Constant, ConstInt, Value, const
+from compiler.passes.helpers.cloning import SsaRepair
+from compiler.passes.helpers.folding import evaluate
+from compiler.passes.scalar.cfg_clean import remove_unreachable, taken_target
+
+LARGEST_COPY = 6
+MOST_PREDECESSORS = 32
+_LOOK_BACK = 3
+
+
+def run(function: Function, ctx: Context) -> None:
+    remove_unreachable(function, ctx)
+    order = block_order(function)
+    position = {block: index for index, block in enumerate(order)}
+    # A copy of a loop's header would be a second way into the loop.
+    headers = {s for block in order for s in block.succs if position[s] <= position[block]}
+    # All is decided first, while the function is still in SSA form.
+    plans = [(block, _plan(block, position, ctx)) for block in order if block not in headers]
+    repair = SsaRepair(function)
+    # Later blocks first: a block's copy then inherits the edges that its own successors gave it.
+    for block, plan in reversed(plans):
+        for way, preds in plan.items():
+            copy = repair.duplicate(block, preds)
+            names = ", ".join(pred.ref for pred in preds)
+            make_jump(copy, copy.terminator.blocks[way])
+            ctx.remark(block.terminator, f"always goes to {copy.succs[0].ref} coming from {names}")
+    remove_unreachable(function, ctx)
+    repair.finish()
+
+
+def _plan(block: Block, position: dict[Block, int], ctx: Context) -> dict[int, list[Block]]:
+    """The predecessors that are to get a copy, by the index of the target that they will take."""
+    terminator = block.instrs[-1]
+    if not (1 < len(block.preds) <= MOST_PREDECESSORS and len(terminator.blocks) > 1):
+        return {}
+    size = len(block.instrs) - len(block.phis()) - 1
+    if size > 4 * LARGEST_COPY:  # not even worth a remark
+        return {}
+    plan: dict[int, list[Block]] = {}
+    selector = terminator.args[0]
+    for pred in block.preds:
+        known = _known_from(selector, pred, block, _LOOK_BACK)
+        target = taken_target(terminator, known) if known else None
+        if target and position[target] > position[block]:  # more back edges would hide a counter
+            plan.setdefault(terminator.blocks.index(target), []).append(pred)
+    if plan and (size > LARGEST_COPY or any(instr.op is Op.ALLOCA for instr in block.instrs)):
+        ctx.decline(
+            terminator, f"some paths decide this, but {size} instructions are too many to copy"
+        )
+        return {}
+    return plan
+
+
+def _known_from(value: Value, pred: Block, block: Block, depth: int) -> Constant | None:
+    """The constant that `value` is in `block`, whenever control comes from `pred`."""
+    if type(value) is not Instr or value.block is not block:
+        return _known_above(value, pred, block)
+    if value.op is Op.PHI:
+        return _known_above(value.incoming(pred), pred, block)
+    if not depth or not (value.op.is_binary or value.op.is_cast or value.op is Op.ICMP):
+        return None
+    args = [_known_from(arg, pred, block, depth - 1) for arg in value.args]
+    if None not in args:
+        return evaluate(value, args)
+    if value.op is Op.ICMP and isinstance(args[1], ConstInt) and is_number(left := value.args[0]):
+        if type(left) is Instr and left.block is block:
+            if left.op is not Op.PHI:
+                return None
+            left = left.incoming(pred)
+        return _compared_above(value.predicate, left, args[1], pred, block)
+    return None
+
+
+def _edges_above(pred: Block, block: Block) -> list[tuple[Block, Block]]:
+    """The edge, and the last few that had to be taken to reach it."""
+    edges = [(pred, block)]
+    while len(pred.preds) == 1 and len(edges) < _LOOK_BACK:
+        pred, block = next(iter(pred.preds)), pred
+        edges.append((pred, block))
+    return edges
+
+
+def _known_above(value: Value, pred: Block, block: Block) -> Constant | None:
+    if isinstance(value, Constant):
+        return value
+    for edge in _edges_above(pred, block) if value.type is I1 else ():
+        if (tested := condition_on_edge(*edge)) and tested[0] is value:
+            return const(I1, tested[1])
+    return None
+
+
+def _compared_above(
+    predicate: str, value: Value, bound: ConstInt, pred: Block, block: Block
+) -> Constant | None:
+    """`if x == 1 {…} if x == 2 {…}`: the first test may answer the second."""
+    interval = full(bits_of(value))
+    for edge in _edges_above(pred, block):
+        for known, left, right in known_on_edge(*edge):
+            if left is value and isinstance(right, ConstInt):
+                interval = narrow(known, interval, (right.signed, right.signed))
+    answer = decide(predicate, interval, (bound.signed, bound.signed), bits_of(value))
+    return None if answer is None else const(I1, answer)

@@ -1,0 +1,63 @@
+"""Move a computation down to the branch that needs it, so that the other paths skip it.
+
+It goes to the lowest block that is above all its uses, but never into a loop, where it would run
+more often. A load moves only to the next block, and only if nothing on the way may write.
+"""
+
+from compiler.analysis.dominators import DominatorTree, dominators
+from compiler.analysis.loops import LoopForest, loops
+from compiler.driver.context import Context
+from compiler.ir.nodes import Block, Function, Instr
+from compiler.ir.ops import Op
+from compiler.passes.scalar.cfg_clean import remove_unreachable
+
+MOST_USERS = 8
+_FURTHEST = 12  # steps down the dominator tree
+
+_STAYS = frozenset({Op.PHI, Op.ALLOCA, Op.STORE, Op.CALL})
+
+
+def run(function: Function, ctx: Context) -> None:
+    remove_unreachable(function, ctx)
+    tree, forest = dominators(function), loops(function)
+    for block in reversed(tree.order):  # users first, so that their operands can follow them
+        if len(block.instrs[-1].blocks) < 2:
+            continue
+        writes_follow = False
+        for instr in block.instrs[-2::-1]:
+            if instr.op in _STAYS or instr.volatile:
+                writes_follow = True
+            elif target := _target(instr, tree, forest):
+                if instr.op is Op.LOAD:
+                    while tree.idom[target] is not block:
+                        target = tree.idom[target]
+                    if writes_follow or len(target.preds) > 1:
+                        continue
+                ctx.remark(instr, f"moved {instr.ref} down: only paths through {target.ref} use it")
+                instr.move_before(target.instrs[len(target.phis())])
+
+
+def _target(instr: Instr, tree: DominatorTree[Block], forest: LoopForest[Block]) -> Block | None:
+    home = instr.block
+    if not 0 < len(instr.users) <= MOST_USERS:
+        return None
+    uses: list[Block] = []
+    for user in instr.users:
+        if user.op is Op.PHI:
+            uses += [pred for arg, pred in zip(user.args, user.blocks, strict=True) if arg is instr]
+        else:
+            uses.append(user.block)
+    if home in uses:
+        return None
+    block, best, loop = home, None, forest.innermost.get(home)
+    for _ in range(_FURTHEST):
+        below = (c for c in tree.children[block] if all(tree.dominates(c, use) for use in uses))
+        child = next(below, None)
+        if child is None:
+            break
+        block, there = child, forest.innermost.get(child)
+        if there is not loop and there and home not in there.blocks:
+            break
+        if len(block.preds) == 1:  # a join runs as often as what came before it
+            best = block
+    return best

@@ -1,0 +1,197 @@
+"""Replace multiplication and division by cheaper operations.
+
+A division takes five times as long as a multiplication, so `x / d` for a constant `d` becomes
+`x * m >> s`, where `m / 2^s` is a little above `1 / d` (Granlund and Montgomery). The interval of
+`x` says how close that has to be, and whether negative values need their rounding corrected.
+"""
+
+from compiler.analysis.dominators import dominators
+from compiler.analysis.intervals import DIVISIONS, Interval, bits_of, is_number, unsigned
+from compiler.analysis.ranges import Ranges, module_ranges
+from compiler.driver.context import Context
+from compiler.ir.builder import Builder
+from compiler.ir.nodes import Instr, Module
+from compiler.ir.ops import Op
+from compiler.ir.types import I64, I128, int_type
+from compiler.ir.values import ConstInt, Value, const, zero
+from compiler.passes.helpers.algebra import is_only_tested_for_zero, rewrite
+from compiler.passes.scalar.cfg_clean import remove_all_unreachable
+
+_QUOTIENT_OF = {Op.SREM: Op.SDIV, Op.UREM: Op.UDIV}
+
+
+def run(module: Module, ctx: Context) -> None:
+    remove_all_unreachable(module, ctx)
+    for ranges in list(module_ranges(module)):
+        _reduce_divisions(ranges, ctx)
+        for instr in ranges.function.instrs():
+            if instr.op is Op.MUL:
+                _reduce_product(instr, ctx)
+
+
+def _reduce_product(product: Instr, ctx: Context) -> None:
+    value, factor = product.args
+    if type(factor) is ConstInt and factor.value.bit_count() == 1:
+        shift = const(factor.type, factor.value.bit_length() - 1)
+        ctx.remark(product, f"multiplying by {factor.ref} is shifting left by {shift.ref}")
+        rewrite(product, Op.SHL, value, shift)
+
+
+def _reduce_divisions(ranges: Ranges, ctx: Context) -> None:
+    divisions = [i for i in ranges.operands if i.op in DIVISIONS and is_number(i)]
+    quotients = {(i.op, *i.args): i for i in reversed(divisions)}
+    for instr in divisions:
+        dividend, divisor = instr.args
+        interval = ranges.operands[instr][0]
+        assert interval
+        if isinstance(divisor, ConstInt):
+            _Division(instr, divisor, interval).reduce(ctx)
+        elif quotient := quotients.get((_QUOTIENT_OF.get(instr.op), dividend, divisor)):
+            _share(instr, quotient, ctx)
+        else:
+            ctx.decline(instr, f"kept the division: {divisor.ref} is not a constant")
+
+
+def _share(remainder: Instr, quotient: Instr, ctx: Context) -> None:
+    """One of the two runs only after the other, and they fault alike, so one division will do."""
+    tree, block = dominators(remainder.function), remainder.block
+    if not tree.dominates(quotient.block, block):
+        return
+    if block is quotient.block and block.instrs.index(remainder) < block.instrs.index(quotient):
+        quotient.move_before(remainder)
+    product = Builder.before(remainder).binary(Op.MUL, quotient, remainder.args[1])
+    ctx.remark(remainder, f"the remainder follows from the quotient {quotient.ref}")
+    rewrite(remainder, Op.SUB, remainder.args[0], product)
+
+
+def magic(divisor: int, largest: int, least_shift: int) -> tuple[int, int]:
+    """`m` and `s` such that `x * m >> s` is `x // divisor` for all `x` up to `largest`."""
+    shift = least_shift
+    while True:
+        multiplier = (1 << shift) // divisor + 1
+        if (multiplier * divisor - (1 << shift)) * largest < 1 << shift:
+            return multiplier, shift
+        shift += 1
+
+
+class _Division:
+    """A division or remainder by a constant. `low` and `high` bound the dividend `x`."""
+
+    def __init__(self, instr: Instr, divisor: ConstInt, interval: Interval) -> None:
+        self.instr, self.x, self.bits = instr, instr.args[0], divisor.type.bits
+        self.is_signed = instr.op is Op.SDIV or instr.op is Op.SREM
+        self.divisor = divisor.signed if self.is_signed else divisor.value
+        self.size = abs(self.divisor)
+        self.low, self.high = interval if self.is_signed else unsigned(interval, self.bits)
+        self.builder = Builder.before(instr)
+
+    def emit(self, op: Op, left: Value, right: Value | int) -> Instr:
+        if isinstance(right, int):
+            right = const(int_type(bits_of(left)), right)
+        return self.builder.binary(op, left, right)
+
+    def reduce(self, ctx: Context) -> None:
+        instr, size = self.instr, self.size
+        is_power = size.bit_count() == 1
+        if size < 2 or not (is_power or self.bits <= 32 or self.bits == 64):
+            why = "it divides by zero" if not size else "no cheaper way is known for this one"
+            ctx.decline(instr, f"kept the division: {why}")
+            return
+        is_remainder = instr.op in _QUOTIENT_OF
+        has_test = is_power or size & 1 or self.bits <= 32
+        if is_remainder and has_test and is_only_tested_for_zero(instr):
+            ctx.remark(instr, f"only whether {size} divides {self.x.ref} matters, which is cheaper")
+            self._test_divisibility()
+            return
+        if is_power:
+            result = self._by_power_of_two(is_remainder)
+            how = "a mask" if is_remainder else "a shift"
+        else:
+            result, how = self._by_magic()
+            if is_remainder:
+                result = self.emit(Op.SUB, self.x, self.emit(Op.MUL, result, size))
+        if self.divisor < 0 and not is_remainder:
+            result = self.emit(Op.SUB, zero(instr.type), result)
+        sign = "with a correction for negative values" if self.low < 0 else "as nothing is negative"
+        ctx.remark(instr, f"{instr.op.name} by {self.divisor} becomes {how}, {sign}", by=result)
+        instr.replace_with(result)
+
+    def _by_power_of_two(self, is_remainder: bool) -> Instr:
+        x, size, shift = self.x, self.size, self.size.bit_length() - 1
+        if self.low >= 0:
+            return self.emit(Op.AND, x, size - 1) if is_remainder else self.emit(Op.LSHR, x, shift)
+        # A shift rounds down and division towards zero, so a negative x gets size - 1 added.
+        signs = self.emit(Op.ASHR, x, self.bits - 1) if shift > 1 else x
+        biased = self.emit(Op.ADD, x, self.emit(Op.LSHR, signs, self.bits - shift))
+        if is_remainder:
+            return self.emit(Op.SUB, x, self.emit(Op.AND, biased, -size))
+        return self.emit(Op.ASHR, biased, shift)
+
+    def _by_magic(self) -> tuple[Instr, str]:
+        x, largest = self.x, max(-self.low, self.high)
+        multiplier, shift = magic(self.size, largest, 1)
+        shift_op = Op.ASHR if self.low < 0 else Op.LSHR
+        if multiplier * max(largest, 1) < 1 << (self.bits - 1) and shift < self.bits:
+            result = self.emit(shift_op, self.emit(Op.MUL, x, multiplier), shift)
+        elif self.bits == 64:
+            multiplier, shift = magic(self.size, largest, 64)
+            result = self._wide_quotient(multiplier, shift)
+        else:
+            multiplier, shift = magic(self.size, largest, 32)
+            if multiplier * largest < 1 << (64 - (self.low < 0)) and shift < 64:
+                wide = self.emit(shift_op, self.emit(Op.MUL, self._widened(), multiplier), shift)
+            else:
+                multiplier, shift = magic(self.size, largest, 64)
+                wide = self._high_product(self._widened(), multiplier, Op.ZEXT)
+            result = self.builder.cast(Op.TRUNC, wide, x.type)
+        if self.low < 0:
+            result = self.emit(Op.ADD, result, self.emit(Op.LSHR, x, self.bits - 1))
+        return result, f"a multiplication by {multiplier} and a shift by {shift}"
+
+    def _widened(self) -> Value:
+        """RV64 keeps 32-bit values sign-extended, so that extension is the free one."""
+        op = Op.SEXT if self.high < 1 << (self.bits - 1) else Op.ZEXT
+        return self.builder.cast(op, self.x, I64)
+
+    def _high_product(self, value: Value, multiplier: int, extend: Op) -> Instr:
+        product = self.emit(Op.MUL, self.builder.cast(extend, value, I128), multiplier)
+        return self.builder.cast(Op.TRUNC, self.emit(Op.LSHR, product, 64), I64)
+
+    def _wide_quotient(self, multiplier: int, shift: int) -> Instr:
+        """A multiplier that is one bit too long loses 2^64, and `x` is added back afterwards."""
+        x, is_negative = self.x, self.low < 0
+        too_long = multiplier >> (64 - is_negative)
+        extend = Op.SEXT if is_negative else Op.ZEXT
+        result = self._high_product(x, multiplier - (too_long << 64), extend)
+        if too_long and is_negative:
+            result = self.emit(Op.ADD, result, x)
+        elif too_long:  # halved first, or the sum could overflow
+            half = self.emit(Op.LSHR, self.emit(Op.SUB, x, result), 1)
+            result, shift = self.emit(Op.ADD, half, result), shift - 1
+        if shift == 64:
+            return result
+        return self.emit(Op.ASHR if is_negative else Op.LSHR, result, shift - 64)
+
+    def _test_divisibility(self) -> None:
+        """Map the multiples of the divisor, and nothing else, to the values up to `most`."""
+        x, size = self.x, self.size
+        if size.bit_count() == 1:
+            self.instr.replace_with(self.emit(Op.AND, x, size - 1))
+            return
+        below = max(0, -self.low) // size
+        if size & 1:  # multiplying by its inverse turns k * size into k, and is one to one
+            mapped = self.emit(Op.MUL, x, pow(size, -1, 1 << self.bits))
+            mapped = self.emit(Op.ADD, mapped, below) if below else mapped
+            most = below + max(self.high, 0) // size
+        else:  # the product's low bits are the fraction of x / size (Lemire, Kaser and Kurz)
+            wide = self._widened()
+            bias = -(min(self.low, 0) // size) * size
+            wide = self.emit(Op.ADD, wide, bias) if bias else wide
+            shift = (self.high + bias).bit_length() + size.bit_length()
+            multiplier = ((1 << shift) // size + 1) << (64 - shift)
+            mapped, most = self.emit(Op.MUL, wide, multiplier), multiplier - 1
+        limit = const(int_type(bits_of(mapped)), most)
+        for test in list(self.instr.users):
+            predicate = "ule" if test.predicate == "eq" else "ugt"
+            rewrite(test, Op.ICMP, mapped, limit, predicate=predicate)
+        self.instr.erase()

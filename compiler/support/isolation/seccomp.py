@@ -1,0 +1,112 @@
+"""Allow-lists of system calls. Each is compiled once, in the parent, and installed by a child."""
+
+import ctypes
+import errno
+import mmap
+import os
+import struct
+import sys
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import NamedTuple
+
+from compiler.support.isolation.child import libc
+
+PR_SET_SECCOMP, MODE_FILTER = 22, 2
+_PR_SET_NO_NEW_PRIVS = 38
+_MAP_NORESERVE = 0x4000
+
+
+class Allow(NamedTuple):
+    """A system call, if `arguments[index] & mask == value` for each condition."""
+
+    name: str
+    conditions: tuple[tuple[int, int, int], ...] = ()
+
+
+_ALL = (1 << 32) - 1
+_PROGRAM = (
+    Allow("read", ((0, _ALL, 0),)),
+    *(Allow("write", ((0, _ALL, descriptor),)) for descriptor in (1, 2, 3)),
+    Allow(
+        "mmap",
+        (
+            (2, _ALL & ~(mmap.PROT_READ | mmap.PROT_WRITE), 0),
+            (3, _ALL & ~_MAP_NORESERVE, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS),
+        ),
+    ),
+    Allow("clock_gettime"),
+    Allow("exit"),
+    Allow("exit_group"),
+)
+_LAUNCH = ("execveat", "sigaltstack", "rt_sigaction", "brk", "munmap")
+_COMPUTE = (
+    *("read", "write", "writev", "lseek", "fstat", "close", "poll", "ppoll", "exit", "exit_group"),
+    *("brk", "mmap", "munmap", "mremap", "mprotect", "madvise", "futex", "sched_yield"),
+    *("rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "clock_gettime", "getpid", "gettid"),
+    "rt_sigtimedwait",  # the simulator's alarm thread waits in it
+    "restart_syscall",  # how the kernel goes on with a wait after the process was paused
+)
+
+
+@cache
+def launch_filter() -> bytes | None:
+    """In force from before a native program's first byte: it must allow the exec and `_start`."""
+    narrow = Allow("prctl", ((0, _ALL, PR_SET_SECCOMP),))
+    return _compile([*_PROGRAM, *map(Allow, _LAUNCH), narrow], trap=True)
+
+
+@cache
+def program_filter() -> bytes | None:
+    """What `_start` adds: the program's own pipes, memory that cannot be executed, the clock."""
+    return _compile(_PROGRAM, trap=True)
+
+
+@cache
+def compute_filter() -> bytes | None:
+    """For LLVM and the simulator: no file, socket or process can be opened or made."""
+    return _compile(map(Allow, _COMPUTE), trap=False)
+
+
+def _compile(rules: Iterable[Allow], *, trap: bool) -> bytes | None:
+    """BPF code, or None on a system without libseccomp. Other calls raise SIGSYS or just fail."""
+    if sys.platform != "linux":
+        return None
+    try:
+        import pyseccomp  # here, because the import itself is the test
+    except (ImportError, RuntimeError, OSError):
+        return None
+    rule_set = pyseccomp.SyscallFilter(pyseccomp.TRAP if trap else pyseccomp.ERRNO(errno.EPERM))
+    for name, conditions in rules:
+        tests = [pyseccomp.Arg(i, pyseccomp.MASKED_EQ, mask, v) for i, mask, v in conditions]
+        rule_set.add_rule(pyseccomp.ALLOW, name, *tests)
+    # A pipe needs no room on a disk, and holds far more than these few hundred bytes.
+    reading, writing = os.pipe()
+    with open(reading, "rb") as code:
+        with open(writing, "wb") as file:
+            rule_set.export_bpf(file)
+        return code.read()
+
+
+def filter_header(code: bytes, address: int) -> bytes:
+    """The kernel's `sock_fprog` for `code` at `address`."""
+    return struct.pack("<QQ", len(code) // 8, address)
+
+
+def installer(code: bytes) -> Callable[[], bool]:
+    """A function that installs the filter, needing no memory, and says if the kernel took it.
+
+    It confines only the thread that calls it.
+    """
+    buffer = ctypes.create_string_buffer(code, len(code))
+    prctl = libc.prctl
+    zero = ctypes.c_ulong(0)
+    header = filter_header(code, ctypes.addressof(buffer))
+
+    def install(_keep_alive: object = buffer) -> bool:
+        return not (
+            prctl(_PR_SET_NO_NEW_PRIVS, ctypes.c_ulong(1), zero, zero, zero)
+            or prctl(PR_SET_SECCOMP, ctypes.c_ulong(MODE_FILTER), header, zero, zero)
+        )
+
+    return install

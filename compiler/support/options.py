@@ -1,0 +1,52 @@
+"""The choices that shape a compilation and a run: each is a flag, an API field and a control."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+LanguageName = Literal["rx", "llvm"]
+TargetName = Literal["riscv64", "x86_64"]
+Allocator = Literal["spill-all", "linear-scan", "graph-coloring"]
+PhiStyle = Literal["copies", "split-edges"]
+PipelineName = Literal["own", "llvm"]
+Syntax = Literal["intel", "att"]
+Engine = Literal["sim", "native", "interp"]
+
+MIN_REGISTERS, MAX_REGISTERS = 3, 32
+MAX_GC_LOOP_INTERVAL = 1 << 30
+
+
+class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    target: TargetName = "riscv64"
+    opt: Literal[0, 1, 2] = 2
+    passes: tuple[str, ...] | None = None  # replaces the level's `optimize` phase
+    regalloc: Allocator = "linear-scan"
+    registers: Annotated[int, Meta(ge=MIN_REGISTERS, le=MAX_REGISTERS)] | None = None
+    phi: PhiStyle = "split-edges"
+    lane: PipelineName = "own"
+    edition: Literal[2025, 2026] | None = None
+    syntax: Syntax = "intel"
+    unchecked: bool = False
+    no_swar: bool = False
+    gc_loop_interval: Annotated[int, Meta(ge=1, le=MAX_GC_LOOP_INTERVAL)] = 64
+    show_runtime: bool = False
+    verify: bool = False
+
+
+class RunOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    engine: Engine = "sim"
+    gc_stress: bool = False
+    heap_limit: Annotated[int, Meta(ge=1)] | None = None
+
+
+DEFAULT_OPTIONS = Options()
+DEFAULT_RUN = RunOptions()
+
+_OF_OUR_BACK_END = ("regalloc", "registers", "phi")
+_OF_OUR_LANE = ("passes", *_OF_OUR_BACK_END, "no_swar", "gc_loop_interval")
+
+
+def ignored_options(options: Options, lane: PipelineName) -> list[str]:
+    """Those that were chosen for a stage of ours where LLVM does the work instead."""
+    ours = _OF_OUR_LANE if lane == "llvm" else _OF_OUR_BACK_END * (options.target == "x86_64")
+    return [name for name in ours if getattr(options, name) != getattr(DEFAULT_OPTIONS, name)]

@@ -1,0 +1,132 @@
+"""A value's history follows it, or says that it cannot; it never calls a live value removed."""
+
+import html
+import json
+import re
+
+import pytest
+
+import compiler
+from app.page.history import history
+from compiler.support.options import Options
+from tests.app.page.support import COLLATZ, compiled, text_of
+
+LANES = [Options(), Options(target="x86_64"), Options(lane="llvm")]
+
+
+def lives(source, options, function="collatz"):
+    """By each value's name, once the variables are values."""
+    trace = compiler.compile(source, options).check().trace
+    key = next(s.key for s in trace.manifest.stages if s.name in ("mem2reg", "SROA"))
+    listing = trace.listing(key, function)
+    rows = [row for row in (*listing.params, *listing.rows()) if row.defs]
+    return trace, {row.defs[0]: history(trace, function, (row.id,), key) for row in rows}
+
+
+def named(found, prefix):
+    return next(events for name, events in found.items() if name.startswith(prefix))
+
+
+@pytest.mark.parametrize("options", LANES, ids=["own", "x86", "llvm"])
+def test_no_value_that_the_result_needs_is_called_removed(options):
+    _, found = lives(COLLATZ, options)
+    for name, events in found.items():
+        last = events[-1]
+        if last.verb == "removed":  # our peephole makes a comparison part of its branch
+            assert (last.stage.name, events[0].row.opcode) == ("peephole", "icmp"), name
+        if last.verb in ("removed", "trail ends"):
+            assert last.remarks, name
+
+
+def test_a_coalesced_variable_ends_in_the_register_that_the_assembly_uses():
+    trace, found = lives(COLLATZ, Options(target="x86_64"))
+    written = {row.opcode: row.defs[0] for row in trace.listing("asm", "main").rows() if row.defs}
+    n = named(found, "%n.")
+    assert [(e.stage.name, e.verb) for e in n[-2:]] == [
+        ("register-coalescer", "merged"),
+        ("virtregrewriter", "placed"),
+    ]
+    assert n[-1].home == f"${written['shr']}"  # `n / 2`
+
+
+def test_an_instruction_of_llvms_is_followed_to_its_own_line_of_assembly():
+    trace, found = lives(COLLATZ, Options(target="x86_64"))
+    end = next(events[-1] for events in found.values() if "icmp ugt" in events[0].row.text)
+    assert end.row.text.startswith("cmp ")  # not another writer of the flags
+    back = history(trace, "main", (end.row.id,), "asm")
+    assert (back[0].function, back[0].row.opcode) == ("collatz", "icmp")
+
+
+def test_a_row_that_llvm_selected_from_who_knows_what_is_not_called_born():
+    trace, found = lives(COLLATZ, Options(lane="llvm", target="x86_64"))
+    shift = next(row for row in trace.listing("asm", "main").rows() if row.opcode == "shr")
+    first = history(trace, "main", (shift.id,), "asm")[0]
+    assert (first.stage.key, first.verb) == ("x86-isel", "trail starts")
+    assert named(found, "%steps.")[0].verb == "born"
+
+
+def test_a_variable_is_followed_through_llvms_rotation_and_inlining():
+    _, found = lives(COLLATZ, Options(lane="llvm"))
+    events = {event.stage.key: event for event in named(found, "%steps.")}
+    assert events["LoopRotate"].verb == "replaced"
+    assert events["LoopRotate"].row.text.startswith("%steps.")
+    assert events["DeadFunctions"].function == "main"
+
+
+@pytest.mark.parametrize("options", LANES, ids=["own", "x86", "llvm"])
+def test_an_inlined_parameter_becomes_its_argument(options):
+    _, found = lives(COLLATZ, options)
+    inlined = next(event for event in found["%start"] if event.verb == "inlined")
+    assert (inlined.function, "@getInt" in inlined.row.text) == ("main", True)
+    assert found["%start"][-1].verb == "placed"
+
+
+def test_a_constant_argument_and_a_dead_value_end_as_what_they_are():
+    source = """fn f(k: i32, x: i32) -> i32 { let dead: i32 = x * x; x + k }
+    fn main() { printlnInt(f(41, getInt())); }"""
+    _, found = lives(source, Options(passes=("mem2reg", "dce", "inline")), "f")
+    assert found["%k"][-1].verb == "folded"
+    assert "`41`" in found["%k"][-1].remarks[0]
+    dead = next(events for events in found.values() if events[0].row.opcode == "mul")
+    assert (dead[-1].stage.key, dead[-1].verb) == ("dce", "removed")
+
+
+def test_a_return_a_store_and_a_call_do_not_end_with_the_copies_that_prepare_them():
+    source = "fn f(p: &mut i32, x: i32) -> i32 { *p = 5; printInt(x); getInt() } fn main() {}"
+    trace = compiler.compile(source, Options(passes=("mem2reg",))).check().trace
+    rows = [row for row in trace.listing("mem2reg", "f").rows() if not row.defs]
+    ends = [history(trace, "f", (row.id,), "mem2reg")[-1] for row in rows]
+    assert [end.row.text.split()[0] for end in ends] == ["sw", "jal", "ret"]
+    assert "removed" not in [end.verb for end in ends]
+
+
+def column_rows(client, state, target):
+    """The id and text of each line in one column of Assembly."""
+    page = client.post("/page/parts/assembly-column", data={**state, "column": target}).text
+    rows = re.findall(r"data-id=(\d+)[^>]*>(.*?)</div>", page)
+    return {id_: " ".join(re.sub(r"<[^>]*>", "", text).split()) for id_, text in rows}
+
+
+@pytest.mark.parametrize(
+    ("target", "other", "opcode"), [("riscv64", "x86_64", "shr"), ("x86_64", "riscv64", "srliw")]
+)
+def test_a_row_of_the_other_target_has_its_own_history(client, target, other, opcode):
+    state = compiled(client, COLLATZ, target=target, tab="assembly")
+    id_ = next(n for n, text in column_rows(client, state, other).items() if opcode in text)
+    state["sel"] = f"{other}:{id_}@@"
+    text = text_of(client, "parts/history", state)
+    assert re.search(rf"lower born %\w+ = udiv .* strength-reduce .* {opcode} ", text)
+    assert ("shr eax" in text, "srliw" in text) == (other == "x86_64", other == "riscv64")
+    page = client.post("/page/parts/history", data=state).text
+    ways = [json.loads(html.unescape(way)) for _, way in re.findall(r"data-set=(.)(.*?)\1", page)]
+    assert (ways[1].get("target"), ways[-1]["target"]) == (None, other)
+
+
+def test_the_history_gives_the_name_that_the_stage_on_show_uses(client):
+    trace, found = lives(COLLATZ, Options())
+    born = next(events[0].row for events in found.values() if events[0].row.opcode == "udiv")
+    copy = next(row for row in trace.listing("loop-rotate", "main").rows() if row.opcode == "udiv")
+    state = compiled(client, COLLATZ, function="collatz", sel=f"{born.id}@@{born.defs[0]}")
+    later = text_of(client, "parts/history", state | {"stage": "loop-rotate"})
+    assert f"History of {born.defs[0]} Here it is {copy.defs[0]}" in later
+    assert "Here it is" not in text_of(client, "parts/history", state | {"stage": "mem2reg"})

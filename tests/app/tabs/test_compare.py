@@ -1,0 +1,57 @@
+"""Compare sets like against like, and says what differs and what it ran."""
+
+import pytest
+
+from compiler.passes import LEVELS
+from tests.app.page.support import COLLATZ, compiled, text_of
+
+
+def without(name):
+    passes = list(LEVELS[2])
+    passes.remove(name)
+    return ",".join(passes)
+
+
+def pair(client, a, b, source=COLLATZ, **view):
+    pinned = compiled(client, source, **a)["c"]
+    return compiled(client, source, a=pinned, tab="compare", **b, **view)
+
+
+@pytest.mark.parametrize("lacking", ["A", "B"])
+def test_the_side_that_lacks_a_pass_is_shown_as_it_stood_there(client, lacking):
+    sides = [{}, {"passes": without("strength-reduce")}][:: 1 if lacking == "B" else -1]
+    state = pair(client, *sides, compare="stage", stage="strength-reduce")
+    view, frame = text_of(client, "view", state), text_of(client, "frame", state)
+    before = LEVELS[2][LEVELS[2].index("strength-reduce") - 1]
+    assert f"{lacking} without strength-reduce" in view
+    assert f"{lacking} does not run strength-reduce at this point" in view
+    assert f"so it is shown after {before}" in view
+    assert all(opcode in view for opcode in ("udiv", "lshr"))
+    assert "after strength-reduce" in frame
+
+
+def test_runs_of_one_pass_are_paired_by_their_place(client):
+    a, b = {"passes": "dce,mem2reg,sccp,dce"}, {"passes": "mem2reg,sccp,dce"}
+    view = text_of(client, "view", pair(client, a, b, compare="stage", stage="dce"))
+    assert "rows at dce.2 B without 1 run of dce" in view
+    assert "A and B are the same here" in view
+
+
+def test_the_sides_are_labelled_in_the_words_of_the_controls(client):
+    view = text_of(client, "view", pair(client, {"opt": "0"}, {"unchecked": "1"}))
+    assert "A -O0; Unchecked: off" in view
+    assert "B -O2; Unchecked " in view
+
+
+def test_the_input_of_both_runs_is_shown(client):
+    state = pair(client, {"opt": "0"}, {}, compare="cost")
+    assert "same output without any input" in text_of(client, "view", state)
+    view = text_of(client, "view", {**state, "stdin": "27 <b>"})
+    assert "same output for this input" in view
+    assert "27 <b>" in view
+
+
+def test_equal_output_does_not_hide_a_different_end(client):
+    source = "fn main() { let a = [1, 2]; printlnInt(1); let x = a[getInt() as usize]; }"
+    state = pair(client, {}, {"unchecked": "1"}, source, compare="cost", stdin="2")
+    assert "but they end differently" in text_of(client, "view", state)

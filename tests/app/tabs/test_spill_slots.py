@@ -1,0 +1,45 @@
+"""Intervals, History, Frame and the assembly agree on which spill slots there are."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import compiler
+from app.examples import examples
+from app.page.history import history
+from compiler.support.options import Options
+from compiler.trace.allocation import FRAME, HOMES, Frame, Homes
+from tests.app.page.support import compiled, text_of
+
+POLY = examples()["spilling"].source
+MIX = Path(__file__).with_name("spill.rx").read_text()
+
+
+def slots_in(text):
+    return set(re.findall(r"\bspill\d+", text))
+
+
+@pytest.mark.parametrize("regalloc", ["linear-scan", "graph-coloring", "spill-all"])
+@pytest.mark.parametrize(
+    ("source", "function"), [(POLY, "poly"), (MIX, "mix")], ids=["poly", "mix"]
+)
+def test_a_slot_of_intervals_is_in_the_frame_or_is_said_to_go(client, source, function, regalloc):
+    options = {"opt": 1, "registers": 4, "regalloc": regalloc}
+    state = compiled(client, source, tab="registers", function=function, **options)
+    intervals = text_of(client, "view", state)
+    frame = slots_in(text_of(client, "view", {**state, "show": "frame"}))
+    gone = set(re.findall(r"(spill\d+) \( spill-cleanup removes it\)", intervals))
+    assert slots_in(intervals) - gone == frame
+    assert ("the frame and the assembly lack" in intervals) == bool(gone)
+    assert gone or regalloc != "linear-scan"
+
+    trace = compiler.compile(source, Options(**options)).trace
+    slots = trace.attachment("frame", FRAME, function, Frame).slots
+    assembly = trace.listing("asm", function).text()
+    offsets = set(map(int, re.findall(r"(\d+)\(sp\) +# (?:spill|reload)", assembly)))
+    assert offsets == {slot.offset for slot in slots if slot.name in frame}
+
+    for id_, home in trace.attachment("regalloc", HOMES, function, Homes).items():
+        placed = next(e for e in history(trace, function, (id_,), "gc-safepoints") if e.home)
+        assert ("removes that slot" in str(placed.remarks)) == bool(slots_in(home) & gone)

@@ -1,0 +1,120 @@
+"""Wide and odd arguments and results cross calls as clang's do, in both directions."""
+
+import subprocess
+
+import pytest
+
+from tests.compiler.backend.support import build, run_tool
+from tests.support import needs
+
+pytestmark = needs("clang", "riscv64-linux-gnu-as", "riscv64-linux-gnu-ld", "qemu-riscv64")
+
+MACHINE = ("-march=rv64im", "-mabi=lp64")
+CLANG = ("clang", "--target=riscv64", *MACHINE, "-O1", "-ffreestanding")
+HEAD = """
+#define BIG ((__int128)5 << 64 | 3)
+typedef struct { __int128 x; } Aligned;
+typedef struct { long a, b; } Pair;
+typedef struct { char c; __int128 x; } Large;
+"""
+# A type, a value of it, and what holds of `x` if it has that value.
+KINDS = [
+    ("__int128", "BIG", "x == BIG"),
+    ("Aligned", "(Aligned){BIG}", "x.x == BIG"),
+    ("Pair", "(Pair){1, 2}", "x.a == 1 && x.b == 2"),
+    ("Large", "(Large){7, BIG}", "x.c == 7 && x.x == BIG"),
+    ("_BitInt(100)", "(_BitInt(100))-BIG", "x == -BIG"),
+    ("_BitInt(24)", "(_BitInt(24))dirty", "x + 0L == -2"),
+    ("unsigned _BitInt(40)", "(unsigned _BitInt(40))dirty", "x + 0L == 0x3400fffffe"),
+]
+START = """
+void _start(void) {
+    register long status __asm__("a0") = check();
+    __asm__ volatile("li a7, 93; ecall" : : "r"(status));
+}
+"""
+
+
+def program():
+    """Callees and their caller, which returns the number of the first call that goes wrong."""
+    callees = caller = HEAD + "static volatile long dirty = 0x123400fffffe;\n"
+    tests = []
+    for kind, (type_, value, holds) in enumerate(KINDS):
+        functions = {f"{type_} give{kind}(void)": f"return {value};"}
+        tests.append(f"({{ {type_} x = give{kind}(); {holds}; }})")
+        for before in (1, 2, 7, 8, 9, 10):
+            longs = "".join(f"long a{n}, " for n in range(before))
+            named = f"int named{kind}_{before}({longs}{type_} x, long last)"
+            functions[named] = f"return {holds} && last == 9;"
+            tests.append(f"named{kind}_{before}({'0, ' * before}{value}, 9)")
+        for header, body in functions.items():
+            callees += f"{header} {{ {body} }}\n"
+            caller += f"{header};\n"
+    return callees, caller, tests
+
+
+def variadic_calls():
+    callees, caller, tests = "", "", []
+    for kind, (type_, value, holds) in enumerate(KINDS[:4]):
+        caller += f"int variadic{kind}(int skipped, ...);\n"
+        callees += f"""int variadic{kind}(int skipped, ...) {{
+            __builtin_va_list list;
+            __builtin_va_start(list, skipped);
+            while (skipped--) __builtin_va_arg(list, long);
+            {type_} x = __builtin_va_arg(list, {type_});
+            return {holds} && __builtin_va_arg(list, long) == 9;
+        }}\n"""
+        tests += [f"variadic{kind}({n}, {'0L, ' * n}{value}, 9L)" for n in (0, 1, 5, 6, 7, 8)]
+    return callees, caller, tests
+
+
+def status_of_linked(ours, theirs, language, directory):
+    (directory / "ours.s").write_text(build(ours, opt=0).trace.text("asm"))
+    (directory / f"theirs.{language}").write_text(theirs)
+    (directory / "start.c").write_text(f"int check(void);{START}")
+    objects = [directory / f"{name}.o" for name in ("ours", "theirs", "start")]
+    run_tool("riscv64-linux-gnu-as", *MACHINE, directory / "ours.s", "-o", objects[0])
+    run_tool(*CLANG, "-w", "-c", directory / f"theirs.{language}", "-o", objects[1])
+    run_tool(*CLANG, "-c", directory / "start.c", "-o", objects[2])
+    run_tool("riscv64-linux-gnu-ld", "--no-relax", *objects, "-o", directory / "program")
+    return subprocess.run(["qemu-riscv64", directory / "program"], timeout=60).returncode
+
+
+@pytest.mark.parametrize("we_call", [True, False])
+def test_arguments_and_results_of_c(we_call, tmp_path):
+    parts = program()
+    if we_call:  # only LLVM's pipeline can define a variadic function
+        parts = [fixed + more for fixed, more in zip(parts, variadic_calls(), strict=True)]
+    callees, caller, tests = parts
+    checks = "".join(f"if (!{test}) return {number};\n" for number, test in enumerate(tests, 1))
+    caller += f"int check(void) {{ {checks} return 0; }}"
+    ours, theirs = (caller, callees) if we_call else (callees, caller)
+    (tmp_path / "ours.c").write_text(ours)
+    text = run_tool(*CLANG, "-S", "-emit-llvm", tmp_path / "ours.c", "-o", "-").decode()
+    failed = status_of_linked(text, theirs, "c", tmp_path)
+    assert not failed, tests[failed - 1]
+
+
+WIDER_CALLEE = """
+define { i8, i128, i8 } @wider(i256 %x) {
+  %high = lshr i256 %x, 190
+  %part = trunc i256 %high to i128
+  %result = insertvalue { i8, i128, i8 } { i8 1, i128 0, i8 2 }, i128 %part, 1
+  ret { i8, i128, i8 } %result
+}"""
+WIDER_CALLER = f"""
+declare {{ i8, i128, i8 }} @wider(i256)
+define i32 @check() {{
+  %result = call {{ i8, i128, i8 }} @wider(i256 {40 << 190})
+  %part = extractvalue {{ i8, i128, i8 }} %result, 1
+  %last = extractvalue {{ i8, i128, i8 }} %result, 2
+  %narrow = trunc i128 %part to i8
+  %sum = add i8 %narrow, %last
+  %status = zext i8 %sum to i32
+  ret i32 %status
+}}"""
+
+
+@pytest.mark.parametrize("sides", [(WIDER_CALLER, WIDER_CALLEE), (WIDER_CALLEE, WIDER_CALLER)])
+def test_what_goes_through_memory_keeps_its_own_layout(sides, tmp_path):
+    assert status_of_linked(*sides, "ll", tmp_path) == 42

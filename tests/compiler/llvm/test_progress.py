@@ -1,0 +1,40 @@
+"""What a compilation says that it is doing, and how much of LLVM's work it asks to see."""
+
+import pytest
+
+from benchmarks.scaling import call_chain
+from compiler import Options, compile
+from compiler.llvm.dumps.dump_flags import optimiser_flags
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        (Options(lane="llvm"), ["llvm-optimizer", "llvm-codegen"]),
+        (Options(target="x86_64"), ["llvm-codegen"]),
+        (Options(), []),
+    ],
+)
+def test_llvms_work_is_announced_apart_from_the_stages(options, expected):
+    stages, work = [], []
+    compilation = compile("fn main() {}", options, on_start=stages.append, on_work=work.append)
+    assert work == expected
+    assert stages == [stage.key for stage in compilation.trace.manifest.stages]
+
+
+def shows_every_pass(source):
+    trace = compile(source, stop_after="lower").trace
+    functions = {f: trace.listing("lower", f) for f in trace.manifest.stage("lower").functions}
+    return not any(flag.startswith("-filter-passes") for flag in optimiser_flags(functions))
+
+
+def test_a_chain_of_calls_counts_as_large_as_inlining_makes_it():
+    assert shows_every_pass(call_chain(15))
+    assert not shows_every_pass(call_chain(60))
+    assert shows_every_pass(call_chain(60).replace("} f", "} // f").replace(") }\n", "\na }\n"))
+
+
+def test_deeply_inlined_code_still_knows_its_line():
+    compilation = compile(call_chain(14), Options(lane="llvm")).check()
+    calls = [r for r in compilation.trace.listing("asm", "main").rows() if "rintln" in r.text]
+    assert {row.span.line for row in calls} == set(range(2, 16))

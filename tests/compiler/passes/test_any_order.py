@@ -1,0 +1,38 @@
+"""Any list of passes, in any order, keeps what a program does."""
+
+import random
+import subprocess
+
+import pytest
+
+from compiler.passes import LEVELS
+from tests.compiler.passes.random_ir import generate
+from tests.compiler.passes.support import behaviour
+from tests.support import ROOT, needs
+
+
+def shuffled(seed):
+    rng = random.Random(seed)
+    return ["mem2reg"] * (rng.random() < 0.85) + rng.choices(LEVELS[2], k=20)
+
+
+@pytest.mark.parametrize("seed", range(32))
+def test_random_ir(seed):
+    source = generate(seed)
+    expected = behaviour(source, ())
+    assert expected[0] == "exit"
+    for passes in (LEVELS[2], shuffled(seed)):
+        assert behaviour(source, passes) == expected, passes
+
+
+@needs("clang")
+@pytest.mark.parametrize("flags", ["-O0", "-O2"])
+@pytest.mark.parametrize("path", sorted(ROOT.glob("tests/programs/c/*.c")), ids=lambda p: p.stem)
+def test_clang_output(path, flags):
+    command = ["clang", "-w", flags, "-S", "-emit-llvm", "-o", "-", path]
+    source = subprocess.run(command, check=True, capture_output=True).stdout
+    stdin = b"7 hello\nmore text\n"
+    expected = behaviour(source, (), stdin)
+    assert expected[2]
+    for seed in range(2):
+        assert behaviour(source, shuffled(seed), stdin) == expected, shuffled(seed)

@@ -1,0 +1,64 @@
+"""Each file in cases/ is IR, then `; becomes:` and what its passes make of it.
+
+Its header names the passes, remarks that they must make, and calls whose results must not change.
+"""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from compiler.passes import LEVELS, PASSES
+from tests.compiler.passes.support import behaviour, optimized
+
+CASES = sorted(Path(__file__).with_name("cases").glob("*.ll"))
+each_case = pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
+
+
+def read(path):
+    source, expected = path.read_text().split("; becomes:\n")
+    return source, expected, header(source, "passes")[0].split(",")
+
+
+def header(source, name):
+    return re.findall(rf"^; {name}: (.*)$", source, re.MULTILINE)
+
+
+def with_main(source):
+    calls = [
+        f"  %r{n} = call i32 {call}\n  call void @printlnInt(i32 %r{n})\n"
+        for n, call in enumerate(header(source, "call"))
+    ]
+    assert calls
+    declared = "" if "declare void @printlnInt" in source else "declare void @printlnInt(i32)\n"
+    return f"{source}{declared}define i32 @main() {{\n{''.join(calls)}  ret i32 0\n}}\n"
+
+
+@each_case
+def test_result_and_remarks(path):
+    source, expected, passes = read(path)
+    trace = optimized(source, passes).trace
+    last = trace.manifest.stages[-1].key
+    assert trace.text(last) == expected
+    remarks = [remark for stage in trace.manifest.stages for remark in trace.remarks(stage.key)]
+    for kind in ("done", "declined"):
+        for wanted in header(source, kind):
+            assert any(wanted in remark.message for remark in remarks if remark.kind == kind), (
+                wanted
+            )
+
+
+@each_case
+def test_behaviour_is_kept(path):
+    source, _, passes = read(path)
+    program = with_main(source)
+    expected = behaviour(program, ())
+    assert expected[0] == "exit"
+    for listed in (passes, LEVELS[2], reversed(LEVELS[2])):
+        assert behaviour(program, listed) == expected
+
+
+def test_every_pass_has_a_case_and_runs_at_o2():
+    own = {n for n, p in PASSES.items() if p.run.__module__.startswith("compiler.passes")}
+    assert own <= {name for path in CASES for name in read(path)[2]}
+    assert own <= set(LEVELS[2])

@@ -1,0 +1,115 @@
+"""What -O2 as a whole must do, and must not do, to Rx programs."""
+
+import pytest
+
+from compiler.ir.ops import Op
+from compiler.ir.types import PTR
+from compiler.passes import LEVELS
+from compiler.passes.calls import inline
+from tests.compiler.passes.support import behaviour, optimized
+
+
+def instrs(source, passes=LEVELS[2]):
+    return [i for f in optimized(source, passes).module.definitions() for i in f.instrs()]
+
+
+def test_checks_go_when_callers_bound_the_index():
+    source = """fn fill(grid: &mut [i32; 400], size: i32) {
+        let mut i = 0;
+        while i < size {
+            let mut j = size - 1;
+            while j > i { grid[(i * 20 + j) as usize] = getInt(); j -= 1; }
+            i += 1;
+        }
+    }
+    fn main() { let mut g = [0; 400]; fill(&mut g, SIZE); fill(&mut g, 7); printlnInt(g[1]); }"""
+    for size, checked in (("20", False), ("21", True)):
+        faults = [i for i in instrs(source.replace("SIZE", size)) if i.op is Op.UNREACHABLE]
+        assert bool(faults) == checked
+
+
+def test_two_mutable_references_may_alias():
+    source = """fn bump(a: &mut i32, b: &mut i32, n: i32) {
+        let mut i = 0;
+        while i < n { *a += 1; *b *= 2; i += 1; }
+    }
+    fn main() { let mut x = 1; bump(&mut x, &mut x, getInt()); printlnInt(x); }"""
+    without_inlining = [name for name in LEVELS[2] if name != "inline"]
+    assert behaviour(source, without_inlining, b"3")[2] == "22\n"
+
+
+def test_a_fault_comes_at_the_same_point():
+    source = """fn main() {
+        let mut a = [1; 8];
+        let d = getInt();
+        let mut i = 0;
+        while i < 9 { printlnInt(a[i as usize]); if i == 4 { a[0] = 10 / d; } i += 1; }
+    }"""
+    for stdin, lines in ((b"0", 5), (b"2", 8)):
+        result = behaviour(source, LEVELS[2], stdin)
+        assert result == behaviour(source, (), stdin)
+        assert (result[0], result[2]) == ("fault", "1\n" * lines)
+
+
+def test_with_the_collector_pointers_stay_pointers_inside_their_objects():
+    source = """struct Pair { tag: i32, item: Box<i32> }
+    fn main() {
+        let mut v = Vec::<Pair>::new();
+        let mut i = 0;
+        while i < 50 { let p = Pair { tag: i, item: Box::<i32>::new(i) }; v.push(p); i += 1; }
+        let mut k: usize = 1;
+        while k < v.len() { let q = v[k - 1]; printlnInt(*q.item + v[k].tag); k += 1; }
+    }"""
+    code = instrs(source)
+    assert not any(i.op is Op.PTRTOINT or (i.op is Op.LOAD and i.type.text == "i64") for i in code)
+    stepped = [i for i in code if i.op is Op.PHI and i.type is PTR and i.name.startswith("at")]
+    assert not stepped
+    assert behaviour(source, LEVELS[2]) == behaviour(source, ())
+
+
+@pytest.mark.parametrize("name", dict.fromkeys(LEVELS[2]))
+def test_code_that_never_runs_may_be_its_own_operand(name):
+    source = """define internal i32 @f(i32 %mask, ptr %p) {
+    entry:
+      ret i32 %mask
+    orphan:
+      %x = and i32 %x, %mask
+      %q = getelementptr i8, ptr %q, i64 1
+      %y = call i32 @f(i32 5, ptr %q)
+      %z = srem i32 %z, 7
+      store i32 %z, ptr %q
+      br label %orphan
+    }
+    define i32 @main() {
+      %r = call i32 @f(i32 5, ptr null)
+      ret i32 %r
+    }"""
+    assert behaviour(source, [name])[:2] == ("exit", 5)
+
+
+def chain(links, body):
+    functions = [f"fn f{n}(x: i32, go: bool) {{ {body.format(n - 1)} }}" for n in range(1, links)]
+    ends = "fn f0(x: i32, go: bool) { printlnInt(x); }"
+    return f"{ends} {' '.join(functions)} fn main() {{ f{links - 1}(getInt(), getInt() > 0); }}"
+
+
+def test_a_chain_of_straight_calls_is_inlined_without_a_new_block():
+    (main,) = optimized(chain(50, "f{}(x, go);"), ["mem2reg", "inline"]).module.definitions()
+    assert len(main.blocks) == 1
+
+
+def test_inline_stops_copying_a_body_that_is_long_but_costs_nothing(monkeypatch):
+    monkeypatch.setattr(inline, "COPYING_FLOOR", 0)
+    source = chain(30, "if go {{ f{}(x, go); }}")
+    compilation = optimized(source, ["mem2reg", "inline"])
+    assert any("budget for copying" in r.message for r in compilation.trace.remarks("inline"))
+    assert behaviour(source, ["mem2reg", "inline"], b"7 1")[2] == "7\n"
+
+
+def test_effects_go_all_the_way_round_a_cycle_of_calls():
+    functions = "".join(
+        f"fn f{n}(p: &mut i32, x: i32) {{ if x > 0 {{ f{(n + 1) % 6}(p, x - 1); }} {write} }}"
+        for n, write in enumerate(["", "", "", "*p += 1;", "", ""])
+    )
+    source = f"{functions} fn main() {{ let mut y = 0; f0(&mut y, 12); printlnInt(y); }}"
+    assert behaviour(source, ["mem2reg", "mem-forward", "dse"])[2] == "2\n"
