@@ -1,4 +1,4 @@
-# Two replicas behind a proxy, on one PostgreSQL. docs/deployment.md explains it.
+# Two replicas behind a proxy, on one PostgreSQL. docs/guide/deployment.md explains it.
 #
 #   POSTGRES_PASSWORD=$(openssl rand -hex 16) docker compose up --build
 

@@ -17,7 +17,7 @@ from compiler.tools.explain import STAGES, explain_stage
 from tests.app.cli.support import environment
 from tests.support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MANUAL = "\n".join(page.read_text("utf-8") for page in PAGES)
 BLOCK = re.compile(r"(?:as `([\w.]+)`:\n\n)?```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 STAGE_NAMES = sorted({name for names in STAGES.values() for name in names} | set(PASSES))
@@ -62,7 +62,7 @@ def test_console_sessions(page, tmp_path):
 def test_the_library_example(capsys):
     (code,) = [
         text
-        for _, kind, text in BLOCK.findall((ROOT / "docs/cli.md").read_text("utf-8"))
+        for _, kind, text in BLOCK.findall((ROOT / "docs/guide/cli.md").read_text("utf-8"))
         if kind == "python"
     ]
     exec(code, {})

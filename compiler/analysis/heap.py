@@ -1,6 +1,6 @@
 """What the compiler knows of the collected heap: which calls may collect, and where pointers lie.
 
-docs/runtime.md describes the calls and the descriptors.
+docs/internals/runtime.md describes the calls and the descriptors.
 """
 
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""Our own back end: from legalised IR to RV64IM machine code. docs/backend.md tells the story."""
+"""Our own back end: from legalised IR to RV64IM machine code. See docs/internals/backend.md."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Passes that users write. docs/writing-a-pass.md is the tutorial."""
+"""Passes that users write. docs/guide/writing-a-pass.md is the tutorial."""
 
 import re
 import runpy

@@ -48,7 +48,7 @@ def _divide_fault(line: int) -> NoReturn:
 
 
 class RxLibrary:
-    """docs/runtime.md gives the layouts of texts, strings and vectors."""
+    """docs/internals/runtime.md gives the layouts of texts, strings and vectors."""
 
     def __init__(self, heap: Heap, console: Console, pointer_bytes: int) -> None:
         self.heap = heap

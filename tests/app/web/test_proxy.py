@@ -16,7 +16,7 @@ from tests.app.support import FAULTS, SUM, Listener, eventually, misbehaving
 from tests.support import ROOT
 
 NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
-EXAMPLE = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.S)[1]
+EXAMPLE = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/guide/deployment.md").read_text(), re.S)[1]
 PUBLIC = re.search(r"PHISCOPE_PUBLIC_URL=(\S+)", EXAMPLE)[1]
 CONFIGURATION = """
 daemon off; master_process off; pid nginx.pid;

@@ -8,7 +8,7 @@ from tests.support import ROOT
 
 
 def test_it_exports_only_what_is_documented():
-    documented = set(re.findall(r"[\w.]+", (ROOT / "docs" / "runtime.md").read_text()))
+    documented = set(re.findall(r"[\w.]+", (ROOT / "docs/internals/runtime.md").read_text()))
     documented |= {name.replace("df", "sf") for name in documented}
     symbols = runtime_object("riscv64").symbols
     assert {name for name, symbol in symbols.items() if symbol.exported} - documented == set()

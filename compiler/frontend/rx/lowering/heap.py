@@ -1,4 +1,4 @@
-"""`String`, `Box` and `Vec`. Each is a pointer to an object whose layout docs/runtime.md gives."""
+"""`String`, `Box` and `Vec`. Each points to an object laid out as in docs/internals/runtime.md."""
 
 from compiler.analysis import heap
 from compiler.frontend.rx.lowering.emitter import Emitter, i32
