@@ -4,8 +4,10 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from compiler.targets import DEFAULT_TARGET, TARGETS
+from compiler.targets import TargetName as TargetName
+
 LanguageName = Literal["rx", "llvm"]
-TargetName = Literal["riscv64", "x86_64"]
 Allocator = Literal["spill-all", "linear-scan", "graph-coloring"]
 PhiStyle = Literal["copies", "split-edges"]
 PipelineName = Literal["own", "llvm"]
@@ -17,7 +19,7 @@ MAX_GC_LOOP_INTERVAL = 1 << 30
 
 
 class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    target: TargetName = "riscv64"
+    target: TargetName = DEFAULT_TARGET
     opt: Literal[0, 1, 2] = 2
     passes: tuple[str, ...] | None = None  # replaces the level's `optimize` phase
     regalloc: Allocator = "linear-scan"
@@ -43,10 +45,12 @@ DEFAULT_OPTIONS = Options()
 DEFAULT_RUN = RunOptions()
 
 _OF_OUR_BACK_END = ("regalloc", "registers", "phi")
-_OF_OUR_LANE = ("passes", *_OF_OUR_BACK_END, "no_swar", "gc_loop_interval")
+_OF_OUR_PIPELINE = ("passes", *_OF_OUR_BACK_END, "no_swar", "gc_loop_interval")
 
 
 def ignored_options(options: Options, lane: PipelineName) -> list[str]:
     """Those that were chosen for a stage of ours where LLVM does the work instead."""
-    ours = _OF_OUR_LANE if lane == "llvm" else _OF_OUR_BACK_END * (options.target == "x86_64")
+    if lane == "own" and TARGETS[options.target].own_back_end:
+        return []
+    ours = _OF_OUR_PIPELINE if lane == "llvm" else _OF_OUR_BACK_END
     return [name for name in ours if getattr(options, name) != getattr(DEFAULT_OPTIONS, name)]

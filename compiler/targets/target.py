@@ -1,0 +1,107 @@
+"""What the rest of the compiler may know about a machine that it compiles for.
+
+A record is plain data, so the web process reads it without loading LLVM or Unicorn. A part that
+is code is given as "module:name", which its reader loads with `pkgutil.resolve_name`.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Registers = tuple[str, ...]
+VaList = Literal["pointer", "struct"]  # one pointer into the stack, or System V's four fields
+
+
+def registers(names: str) -> Registers:
+    return tuple(names.split())
+
+
+@dataclass(frozen=True)
+class RegisterClass:
+    """Registers that can stand in for each other."""
+
+    name: str
+    registers: Registers  # in the order of their DWARF numbers
+    bytes: int  # of each
+
+
+@dataclass(frozen=True, kw_only=True)
+class Abi:
+    """The calling convention."""
+
+    arguments: Registers
+    results: Registers
+    vector_arguments: Registers = ()  # floats too; without any, both go in general registers
+    vector_results: Registers = ()
+    temporaries: Registers  # caller-saved, besides the arguments
+    callee_saved: Registers  # in the order in which to allocate them
+    stack_pointer: str
+    frame_pointer: str
+    return_address: str | None  # None if a call pushes it
+    stack_align: int
+    va_list: VaList
+    byval_on_stack: bool  # a `byval` argument is passed as its bytes, not as their address
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assembly:
+    """How instructions are written and encoded."""
+
+    dialects: tuple[str, ...] = ()  # the values of the option `syntax`, if it has any effect
+    memory_operand: str  # a format with the fields `base` and `offset`
+    instruction_bytes: int | None  # None if their lengths vary
+    glossary: str  # the table of tools/explain/opcodes.toml that explains the mnemonics
+    suffixes: bool  # whether a mnemonic may end in a condition or a size: `jne`, `addl`
+
+
+@dataclass(frozen=True, kw_only=True)
+class Llvm:
+    """How to ask LLVM for this target's code, and how to read what it prints."""
+
+    triple: str
+    cpu: str
+    features: str = ""
+    abi: str = ""
+    lacking_conventions: str  # names a pattern for the calling conventions that it cannot compile
+    instructions: str  # names a function that gives each instruction's size and registers
+
+
+@dataclass(frozen=True, kw_only=True)
+class Linking:
+    elf_machine: int  # e_machine in the file's header
+    relocations: str  # names the table of those that the linker can apply
+    # The relocation for each way in which link/start/NAME.s refers to a symbol, and their addend.
+    startup_relocations: dict[str, str]
+    startup_addend: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target:
+    name: str  # as in `--target`, and in what is stored
+    title: str  # as on the page
+    family: str  # the title without the word size
+    word_bytes: int
+    pointer_bytes: int
+    data_layout: str  # in LLVM's notation
+    general: RegisterClass
+    vector: RegisterClass | None
+    vector_isa: str  # the instruction set in which vectors are computed
+    abi: Abi
+    assembly: Assembly
+    # The code generator: names the description for our back end, or None to leave it to LLVM.
+    machine: str | None
+    llvm: Llvm
+    linking: Linking
+    processor: str  # names the simulator's set-up
+    counts_cycles: bool  # whether the cost model gives each instruction a time
+
+    @property
+    def own_back_end(self) -> bool:
+        return self.machine is not None
+
+    @property
+    def register_classes(self) -> tuple[RegisterClass, ...]:
+        return (self.general, self.vector) if self.vector else (self.general,)
+
+    def register_number(self, name: str) -> int:
+        """A general register's DWARF number, by which stack maps refer to it."""
+        return self.general.registers.index(name)
