@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from compiler.analysis.loops import Loop
 from compiler.backend.machine.mir import MBlock, MFunction
 
+# The chances that a branch goes to a cold block, leaves its loop, or finds its operands equal.
 _COLD, _LEAVES_LOOP, _EQUAL = 1 / 4096, 1 / 12, 3 / 8
 _MAX_FREQUENCY = 1e30
 
@@ -27,25 +28,25 @@ def order_blocks(function: MFunction) -> None:
 
 def estimate_frequencies(function: MFunction) -> None:
     """Wu and Larus's method: a loop that goes round with chance p runs 1 / (1 - p) times."""
-    order = function.dominators.order
+    order, trap = function.dominators.order, function.machine.trap
     for block in reversed(order):
-        if block.instrs[-1].op == "unimp" or (block.succs and all(s.cold for s in block.succs)):
+        if block.instrs[-1].op == trap or (block.succs and all(s.cold for s in block.succs)):
             block.cold = True
     for block in order:
         if len(block.succs) == 2:
             block.taken = _chance_taken(function, block)
     trips: dict[MBlock, float] = {}
     for loop in function.loops.loops:
-        if loop.is_too_tall:
+        if loop.is_too_tall:  # walking each level of so deep a nest would take quadratic time
             trips[loop.header] = 1 / _LEAVES_LOOP
             continue
-        _spread(loop.blocks, trips)
+        _propagate(loop.blocks, trips)
         again = sum(latch.edge_frequency(loop.header) for latch in loop.latches)
         trips[loop.header] = 1 / max(1 - again, 1 / 64)
-    _spread(order, trips)
+    _propagate(order, trips)
 
 
-def _spread(blocks: Iterable[MBlock], trips: dict[MBlock, float]) -> None:
+def _propagate(blocks: Iterable[MBlock], trips: dict[MBlock, float]) -> None:
     """Let one execution of the first block flow forward through the rest."""
     arriving: dict[MBlock, float] = {}
     for block in blocks:
@@ -62,7 +63,9 @@ def _chance_taken(function: MFunction, block: MBlock) -> float:
     loop = function.loops.innermost.get(block)
     if loop and (taken in loop.blocks) != (other in loop.blocks):
         return _LEAVES_LOOP if other in loop.blocks else 1 - _LEAVES_LOOP
-    return {"beq": _EQUAL, "bne": 1 - _EQUAL}.get(block.instrs[-2].op, 0.5)
+    equal = function.machine.branch_if_equal
+    chances = {equal: _EQUAL, function.machine.opposite_branch[equal]: 1 - _EQUAL}
+    return chances.get(block.instrs[-2].op, 0.5)
 
 
 def entry_edges(loop: Loop[MBlock]) -> list[tuple[MBlock, MBlock]]:

@@ -1,8 +1,7 @@
-"""Which virtual registers are live at the borders of each block, after phis are gone."""
+"""Which virtual registers are live at the start and end of each block, after phis are gone."""
 
 from compiler.analysis.bitsets import members, solve_backward
 from compiler.backend.machine.mir import MFunction
-from compiler.backend.riscv.isa import FIRST_VIRTUAL
 
 
 class Liveness:
@@ -10,13 +9,14 @@ class Liveness:
 
     def __init__(self, function: MFunction) -> None:
         bit_of: dict[int, int] = {}
+        first_virtual = function.machine.first_virtual
         reads, defined = {}, {}
         for block in function.blocks:
             written: set[int] = set()
             read = 0
             for instr in block.instrs:
                 for register in instr.uses:
-                    if register not in written and register >= FIRST_VIRTUAL:
+                    if register not in written and register >= first_virtual:
                         read |= 1 << bit_of.setdefault(register, len(bit_of))
                 written.update(instr.defs)
             reads[block], defined[block] = read, written

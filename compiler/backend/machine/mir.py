@@ -1,8 +1,9 @@
-"""Machine IR: RISC-V instructions on registers, in blocks with explicit edges.
+"""Machine IR: a target's instructions on registers, in blocks with explicit edges.
 
-A register is an int: below 32 a real one, from 32 on a virtual one. Until `phi-elim` every virtual
-register has one definition. Until `layout` every block ends in `j`, `ret`, `tail` or `unimp`, and
-a conditional branch stands right before a `j`.
+A register is an int: a real one below the machine's `first_virtual`, and a virtual one from there
+on. Each belongs to one register class. Until `phi-elim` every virtual register has one definition.
+Until `peephole.2` every block ends in a jump, a return, a tail call or a trap, and a conditional
+branch stands right before a jump. `phi` is the only opcode that all targets share.
 """
 
 from __future__ import annotations
@@ -13,14 +14,7 @@ from typing import Literal, NamedTuple
 
 from compiler.analysis.dominators import DominatorTree
 from compiler.analysis.loops import LoopForest
-from compiler.backend.riscv.isa import (
-    BRANCHES,
-    CALLER_SAVED_MASK,
-    CONSTANT_OPS,
-    FP,
-    REGISTER_NAMES,
-    SP,
-)
+from compiler.backend.machine.description import Machine, RegisterClass
 from compiler.driver.context import Context
 from compiler.ir.nodes import Function
 from compiler.ir.types import Type
@@ -44,17 +38,17 @@ class Slot:
     kind: SlotKind
     name: str
     size: int
-    align: int = 8
-    offset: int = 0  # for an incoming argument, at first its distance from the caller's `sp`
+    align: int
+    offset: int = 0  # for an incoming argument, at first its distance above the frame
     element: Type | None = None  # what a local holds
     holds: list[str] = field(default_factory=list)  # the source's names for that
 
 
 @dataclass(eq=False, slots=True)
 class CallSite:
+    clobbers: int  # the mask of registers that the call may overwrite
     returns: bool = True
-    collects: bool = False
-    clobbers: int = CALLER_SAVED_MASK  # a bit per register
+    collects: bool = False  # whether the garbage collector may run during it
     # What the collector must see: locals that hold pointers, and where each live pointer is.
     locals: list[Slot] = field(default_factory=list)
     roots: list[tuple[int | Slot, str]] = field(default_factory=list)
@@ -106,19 +100,10 @@ class MInstr:
         self.op, self.uses, self.imm, self.row = op, uses, imm, None
 
     @property
-    def constant(self) -> tuple[object, ...] | None:
-        """What it computes, if that is the same everywhere: a number or an address."""
-        if self.op in CONSTANT_OPS or (self.slot and self.op == "addi" and self.uses[0] in _BASES):
-            return self.op, self.imm, self.symbol, self.slot
-        return None
-
-    @property
     def spill_slot(self) -> Slot | None:
+        """Set for spill code only: a reload, which has `defs`, or a store, which has none."""
         slot = self.slot
         return slot if slot and slot.kind == "spill" else None
-
-
-_BASES = (SP, FP)
 
 
 def rename_uses(instr: MInstr, new: dict[int, int]) -> None:
@@ -161,7 +146,7 @@ class MBlock:
     @property
     def branch(self) -> MInstr | None:
         instrs = self.instrs
-        return instrs[-2] if len(instrs) > 1 and instrs[-2].op in BRANCHES else None
+        return instrs[-2] if len(instrs) > 1 and instrs[-2].target else None
 
     def edge_frequency(self, succ: MBlock) -> float:
         return self.frequency * (self.taken if succ is self.succs[0] else 1 - self.taken)
@@ -171,7 +156,7 @@ class MBlock:
         self.instrs[at:at] = instrs
 
     def retarget(self, old: MBlock, new: MBlock) -> None:
-        """Send the edge to `old` to `new` instead. The caller sees to their `preds`."""
+        """Send the edge to `old` to `new` instead. The caller must update their `preds`."""
         self.succs = [new if succ is old else succ for succ in self.succs]
         for instr in self.instrs[-2:]:
             if instr.target is old:
@@ -179,7 +164,8 @@ class MBlock:
 
 
 class MFunction:
-    def __init__(self, function: Function, number: int, ctx: Context) -> None:
+    def __init__(self, function: Function, number: int, machine: Machine, ctx: Context) -> None:
+        self.machine = machine
         self.ctx = ctx
         self.name = function.name
         self.number = number  # keeps its labels apart from other functions'
@@ -190,17 +176,19 @@ class MFunction:
         self.new_id = function.new_id
         self._new_name = function.new_name
         self.blocks: list[MBlock] = []
-        self.names = list(REGISTER_NAMES)  # how each register is printed
+        self.names = list(machine.register_names)  # how each register is printed
+        self.classes = list(machine.class_of)  # the class of each register
         self.variables: dict[int, str] = {}  # the source's name for what a register holds
         self.values: dict[int, int] = {}  # the register of each IR value, by the value's id
         self.pointers: set[int] = set()  # what the collector must see; empty if it cannot run
         self.slots: list[Slot] = []
         self.outgoing_bytes = 0
-        self.base = SP  # slots count from it; FP if run-time allocas move the stack pointer
+        # Slots count from it. It is the frame pointer if run-time allocas move the stack pointer.
+        self.base = machine.stack_pointer
         self.frame_size = 0
-        self.saved: dict[int, Slot] = {}  # where the prologue puts `ra` and callee-saved registers
+        self.saved: dict[int, Slot] = {}  # the registers that the prologue saves, and where
         self.prologue_frequency = 1.0
-        self.boundary_copies: set[MInstr] = set()  # these split a value on purpose
+        self.split_copies: set[MInstr] = set()  # these split a live range: never coalesce them
         self._tree: DominatorTree[MBlock] | None = None
         self._loops: LoopForest[MBlock] | None = None
 
@@ -218,13 +206,15 @@ class MFunction:
         id_, span = (at.id, at.source.span) if at else (None, self.span)
         self.ctx.remark_row(self.name, id_, message, span, kind)
 
-    def new_register(self) -> int:
+    def new_register(self, register_class: RegisterClass | None = None) -> int:
+        """A new virtual register; without a class, one for an integer or a pointer."""
+        self.classes.append(register_class or self.machine.classes[0])
         self.names.append(f"%{len(self.names)}")
         return len(self.names) - 1
 
     def register_like(self, model: int, suffix: str) -> int:
         """A new register for the value that `model` holds."""
-        register = self.new_register()
+        register = self.new_register(self.classes[model])
         self.names[register] = f"{self.names[model]}'{suffix}"
         if model in self.variables:
             self.variables[register] = self.variables[model]
@@ -252,6 +242,9 @@ class MFunction:
     ) -> MInstr:
         return MInstr(self.new_id(), source, op, defs, uses, imm)
 
+    def copy(self, source: Source, target: int, value: int) -> MInstr:
+        return self.instr(source, self.classes[target].move, (target,), (value,))
+
     def clone(self, model: MInstr, defs: tuple[int, ...]) -> MInstr:
         span, origins, variable = model.source
         source = Source(span, ((self.name, model.id), *origins), variable)
@@ -260,11 +253,9 @@ class MFunction:
         copy.volatile, copy.comment = model.volatile, model.comment
         return copy
 
-    def link(
-        self, block: MBlock, target: MBlock, source: Source, op: str = "j", *uses: int
-    ) -> None:
-        """Append a jump or a conditional branch to `block`, and the edge that it makes."""
-        instr = self.instr(source, op, (), uses)
+    def link(self, block: MBlock, target: MBlock, source: Source, op: str = "", *uses: int) -> None:
+        """Append a jump, or the conditional branch `op`, to `block`, and add the edge."""
+        instr = self.instr(source, op or self.machine.jump, (), uses)
         instr.target = target
         block.instrs.append(instr)
         block.succs.append(target)

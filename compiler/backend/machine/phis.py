@@ -32,10 +32,10 @@ def _take_constants(function: MFunction, joins: list[MBlock]) -> dict[int, MInst
     for block in function.blocks:
         for instr in block.instrs:
             only_phis.difference_update(instr.uses)
-    constants = {}
+    constants, constant = {}, function.machine.constant
     for block in function.blocks:
         found = {
-            i.defs[0]: i for i in block.instrs if i.defs and i.defs[0] in only_phis and i.constant
+            i.defs[0]: i for i in block.instrs if i.defs and i.defs[0] in only_phis and constant(i)
         }
         if found:
             constants.update(found)
@@ -48,16 +48,16 @@ def _copy(
 ) -> MInstr:
     if value in constants:
         return function.clone(constants[value], (target,))
-    return function.instr(phi.source, "mv", (target,), (value,))
+    return function.copy(phi.source, target, value)
 
 
 def _copy_in_predecessors(function: MFunction, block: MBlock, constants: dict[int, MInstr]) -> None:
     for phi in block.phis:
-        carrier = function.register_like(phi.defs[0], "in")
+        incoming = function.register_like(phi.defs[0], "in")
         for pred, value in zip(block.preds, phi.uses, strict=True):
-            pred.insert_before_exit([_copy(function, phi, carrier, value, constants)])
-        phi.become("mv", (carrier,))
-        message = f"each predecessor now leaves the value in {function.names[carrier]}"
+            pred.insert_before_exit([_copy(function, phi, incoming, value, constants)])
+        phi.become(function.classes[incoming].move, (incoming,))
+        message = f"each predecessor now leaves the value in {function.names[incoming]}"
         function.remark(phi, message)
     block.instrs[:0] = block.phis
 
@@ -65,7 +65,8 @@ def _copy_in_predecessors(function: MFunction, block: MBlock, constants: dict[in
 def _copy_on_edges(function: MFunction, block: MBlock, constants: dict[int, MInstr]) -> None:
     for index, pred in enumerate(block.preds):
         moves = {phi.defs[0]: (phi, phi.uses[index]) for phi in block.phis}
-        copies = _sequence(function, moves, constants)
+        copies = _sequentialize(function, moves, constants)
+        # At the end of such a `pred`, the copies would also run on the way to its other successor.
         if copies and len(pred.succs) > 1:
             pred = function.split_edge(pred, block, index)
             message = "split the edge, so that the copies run only when it is taken"
@@ -75,7 +76,7 @@ def _copy_on_edges(function: MFunction, block: MBlock, constants: dict[int, MIns
         function.remark(phi, "became a copy on each edge")
 
 
-def _sequence(
+def _sequentialize(
     function: MFunction,
     moves: dict[int, tuple[MInstr, int]],
     constants: dict[int, MInstr],
@@ -84,20 +85,22 @@ def _sequence(
     moves = {target: move for target, move in moves.items() if target != move[1]}
     readers = Counter(value for _, value in moves.values())
     ready = [target for target in reversed(moves) if not readers[target]]
-    set_aside: dict[int, int] = {}
+    saved_in: dict[int, int] = {}
     copies = []
     while moves:
         if not ready:  # only cycles are left
             target = next(reversed(moves))
             phi = moves[target][0]
-            set_aside[target] = spare = function.register_like(target, f"old{len(function.names)}")
-            copies.append(_copy(function, phi, spare, target, constants))
+            saved_in[target] = temporary = function.register_like(
+                target, f"old{len(function.names)}"
+            )
+            copies.append(_copy(function, phi, temporary, target, constants))
             message = "the phis exchange values, so a temporary breaks the cycle"
             function.remark(copies[-1], message)
             ready.append(target)
         target = ready.pop()
         phi, value = moves.pop(target)
-        copies.append(_copy(function, phi, target, set_aside.get(value, value), constants))
+        copies.append(_copy(function, phi, target, saved_in.get(value, value), constants))
         readers[value] -= 1
         if not readers[value] and value in moves:
             ready.append(value)

@@ -9,9 +9,8 @@ from itertools import compress
 
 from compiler.backend.machine.frequencies import order_blocks
 from compiler.backend.machine.mir import MBlock, MFunction, MInstr, rename_uses
-from compiler.backend.riscv.isa import FIRST_VIRTUAL, SP
 
-_MAX_COPIED = 8
+_MAX_COPIED = 8  # instructions; copying a longer exit block adds more code than it is worth
 
 
 def frame_region(function: MFunction, users: list[MBlock]) -> list[MBlock]:
@@ -37,22 +36,25 @@ def frame_region(function: MFunction, users: list[MBlock]) -> list[MBlock]:
 
 
 def split_at_prologue(function: MFunction) -> None:
-    callers = [block for block in function.blocks if any(map(_needs_frame, block.instrs))]
-    if not callers or function.base != SP:
-        return
+    machine = function.machine
+    callers = [block for block in function.blocks if _needs_frame(block, machine.call)]
+    if not callers:
+        return  # there is no prologue to move
+    if function.base != machine.stack_pointer:
+        return  # the frame pointer is set up at the entry, so the prologue stays there
     if callers[0] is not function.blocks[0]:
-        _set_apart(function, callers)
+        _isolate_calls(function, callers)
     region = frame_region(function, callers)
     head = region[0]
     if head is function.blocks[0] or head.frequency > 0.99:
-        return
+        return  # nearly every call runs the prologue anyway, so new copies would only cost time
     function.prologue_frequency = head.frequency
     inside = set(region)
     outside = [block for block in function.blocks if block not in inside]
     earlier = {
         instr.defs[0]: instr
         for instr in head.phis + [i for block in outside for i in block.phis + block.instrs]
-        if instr.defs and instr.defs[0] >= FIRST_VIRTUAL
+        if instr.defs and instr.defs[0] >= machine.first_virtual
     }
     renamed: dict[int, int] = {}
     for block in region:
@@ -61,30 +63,32 @@ def split_at_prologue(function: MFunction) -> None:
                 if use in earlier and use not in renamed:
                     renamed[use] = function.register_like(use, "kept")
             rename_uses(instr, renamed)
-    head.instrs[:0] = [_carry(function, earlier[old], new) for old, new in renamed.items()]
+    head.instrs[:0] = [
+        _copy_into_region(function, earlier[old], new) for old, new in renamed.items()
+    ]
 
 
-def _set_apart(function: MFunction, callers: list[MBlock]) -> None:
-    """Give the code around the calls a single way in, and its own copy of each short way out."""
+def _isolate_calls(function: MFunction, callers: list[MBlock]) -> None:
+    """Give the region around the calls a single entry, and its own copy of each short exit."""
     tree, innermost = function.dominators, function.loops.innermost
     head = callers[0]
     for block in callers:
         while not tree.dominates(head, block):
             head = tree.idom[head]
-    loop = innermost.get(head)
+    loop = innermost.get(head)  # a prologue inside a loop would run on every iteration
     while loop:
         head, loop = loop.header, loop.parent
     inside = [block for block in function.blocks if tree.dominates(head, block)]
-    ways_in = [pred for pred in head.preds if not tree.dominates(head, pred)]
-    ways_out = dict.fromkeys(s for b in inside for s in b.succs if not tree.dominates(head, s))
-    if not ways_in or not all(map(_is_short_exit, ways_out)):
-        return
-    for block in ways_out:
+    entries = [pred for pred in head.preds if not tree.dominates(head, pred)]
+    exits = dict.fromkeys(s for b in inside for s in b.succs if not tree.dominates(head, s))
+    if not entries or not all(map(_is_short_exit, exits)):
+        return  # the region is the whole function, or it leads back into code without a frame
+    for block in exits:
         copy = _copy_exit(function, block, [tree.dominates(head, pred) for pred in block.preds])
         message = "copied, so that the paths without calls return without an epilogue"
         function.remark(copy, message)
-    if head in innermost and len(ways_in) == 1 and len(ways_in[0].succs) > 1:
-        function.split_edge(ways_in[0], head, head.preds.index(ways_in[0]))
+    if head in innermost and len(entries) == 1 and len(entries[0].succs) > 1:
+        function.split_edge(entries[0], head, head.preds.index(entries[0]))
         for phi in head.phis:
             phi.row = None
     order_blocks(function)
@@ -105,7 +109,7 @@ def _copy_exit(function: MFunction, block: MBlock, moved: list[bool]) -> MBlock:
     renamed: dict[int, int] = {}
     for instr in block.phis + block.instrs:
         for register in instr.defs:
-            if register >= FIRST_VIRTUAL:
+            if register >= function.machine.first_virtual:
                 renamed[register] = function.register_like(register, "copy")
         clone = function.clone(instr, tuple(renamed.get(r, r) for r in instr.defs))
         if instr.op == "phi":
@@ -124,15 +128,16 @@ def _copy_exit(function: MFunction, block: MBlock, moved: list[bool]) -> MBlock:
     return copy
 
 
-def _needs_frame(instr: MInstr) -> bool:
-    return bool(instr.slot or (instr.op == "call" and instr.call and instr.call.returns))
+def _needs_frame(block: MBlock, call: str) -> bool:
+    """A call that never returns may overwrite the return address, so it needs no frame."""
+    return any(i.slot or (i.op == call and i.call and i.call.returns) for i in block.instrs)
 
 
-def _carry(function: MFunction, definition: MInstr, register: int) -> MInstr:
-    if definition.constant:
+def _copy_into_region(function: MFunction, definition: MInstr, register: int) -> MInstr:
+    if function.machine.constant(definition):
         return function.clone(definition, (register,))
-    copy = function.instr(definition.source, "mv", (register,), definition.defs)
-    function.boundary_copies.add(copy)
-    message = "only from here on does the value have to survive calls"
+    copy = function.copy(definition.source, register, definition.defs[0])
+    function.split_copies.add(copy)
+    message = "copied here, since only the code from here on needs the value to survive calls"
     function.remark(copy, message)
     return copy

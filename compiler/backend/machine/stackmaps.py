@@ -2,7 +2,6 @@
 
 from compiler.analysis.heap import pointer_runs
 from compiler.backend.machine.mir import CallSite, MFunction, MInstr, Slot
-from compiler.backend.riscv.isa import RA
 from compiler.ir.layout import Layout
 from compiler.link.objects import Root, Safepoint
 from compiler.link.stackmaps import describe_roots
@@ -10,7 +9,7 @@ from compiler.link.stackmaps import describe_roots
 
 def map_stack(function: MFunction, layout: Layout) -> dict[MInstr, Safepoint]:
     """The assembler fills in each safepoint's offset."""
-    maps = {}
+    maps, link = {}, function.machine.return_address
     for block in function.blocks:
         for instr in block.instrs:
             if instr.call and instr.call.collects:
@@ -22,12 +21,12 @@ def map_stack(function: MFunction, layout: Layout) -> dict[MInstr, Safepoint]:
                     row=instr.id,
                     frame_size=function.frame_size,
                     roots=roots,
-                    return_address=function.saved[RA].offset,
-                    saved={r: slot.offset for r, slot in function.saved.items() if r != RA},
+                    return_address=function.saved[link].offset,
+                    saved={r: slot.offset for r, slot in function.saved.items() if r != link},
                     line=span.line if span else 0,
                     base=function.base,
                 )
-                listed = describe_roots(roots, "riscv64")
+                listed = describe_roots(roots, function.ctx.options.target)
                 instr.comment, instr.row = f"safepoint: {listed}", None
                 function.remark(instr, instr.comment, "note")
     return maps
@@ -35,10 +34,10 @@ def map_stack(function: MFunction, layout: Layout) -> dict[MInstr, Safepoint]:
 
 def _roots(function: MFunction, site: CallSite, layout: Layout) -> list[Root]:
     roots = [
-        Root("stack", function.base, home.offset, name=name)
-        if isinstance(home, Slot)
-        else Root("register", home, name=name)
-        for home, name in site.roots
+        Root("stack", function.base, location.offset, name=name)
+        if isinstance(location, Slot)
+        else Root("register", location, name=name)
+        for location, name in site.roots
     ]
     for slot in site.locals:
         assert slot.element

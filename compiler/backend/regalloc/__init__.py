@@ -6,12 +6,12 @@ Callees go first, so that a caller knows which registers each of its calls reall
 from collections.abc import Callable
 
 from compiler.analysis.cfg import reverse_postorder
+from compiler.backend.machine.description import mask_of
 from compiler.backend.machine.mir import MFunction, MInstr
 from compiler.backend.regalloc import coloring, linear_scan, spill_all
 from compiler.backend.regalloc.problem import Problem
 from compiler.backend.regalloc.report import report
 from compiler.backend.regalloc.rewrite import Rewriter
-from compiler.backend.riscv.isa import CALLER_SAVED_MASK, RA, SCRATCH, mask_of
 from compiler.driver.context import Context
 from compiler.support.options import Allocator
 
@@ -30,19 +30,21 @@ def allocate_registers(functions: list[MFunction], ctx: Context) -> None:
     by_name = {function.name: function for function in functions}
     clobbers: dict[str, int] = {}
     for name in _callees_first(calls):
-        function, changed = by_name[name], mask_of((RA, SCRATCH))
+        function = by_name[name]
+        machine = function.machine
+        changed = mask_of((machine.return_address, machine.scratch))
         for instr in calls[name]:
             site = instr.call
             assert site
             if not site.collects:  # the collector finds roots only in callee-saved registers
-                site.clobbers = clobbers.get(instr.symbol, CALLER_SAVED_MASK)
+                site.clobbers = clobbers.get(instr.symbol, machine.caller_saved)
             changed |= site.clobbers if site.returns else 0
         problem = Problem(function)
         ALLOCATORS[ctx.options.regalloc](problem)
         Rewriter(problem).run()
         if ctx.recorder:
             report(problem)
-        clobbers[name] = (changed | _written(function)) & CALLER_SAVED_MASK
+        clobbers[name] = (changed | _written(function)) & machine.caller_saved
 
 
 def _callees_first(calls: dict[str, list[MInstr]]) -> list[str]:
@@ -54,6 +56,7 @@ def _callees_first(calls: dict[str, list[MInstr]]) -> list[str]:
 
 
 def _written(function: MFunction) -> int:
-    """What happens on the way to a fault does not matter to the caller."""
-    returning = [block for block in function.blocks if block.instrs[-1].op != "unimp"]
-    return mask_of(tuple({r for block in returning for instr in block.instrs for r in instr.defs}))
+    """The registers that it writes, except in blocks that trap: the caller never sees those."""
+    trap = function.machine.trap
+    returning = [block for block in function.blocks if block.instrs[-1].op != trap]
+    return mask_of({r for block in returning for instr in block.instrs for r in instr.defs})

@@ -3,7 +3,8 @@
 It knows nothing of intervals or allocators. It remembers the code as it was on virtual registers,
 then follows the allocated code and tracks which virtual registers each real register and spill slot
 holds on every path. Each operand must find its value where it looks for it. At a call that may
-collect, a pointer that no root lists is forgotten, so that its next use fails.
+collect, a pointer that no root lists is forgotten, so that its next use fails. A register,
+a copy or a spill of the wrong register class fails too.
 """
 
 from collections.abc import Hashable, Iterable
@@ -13,13 +14,10 @@ from compiler.analysis.bitsets import members
 from compiler.analysis.cfg import reverse_postorder
 from compiler.backend.machine.liveness import Liveness
 from compiler.backend.machine.mir import MBlock, MFunction, MInstr, Slot
-from compiler.backend.riscv.isa import FIRST_VIRTUAL, FP, REGISTER_NAMES, SCRATCH, SP, ZERO
 
 Name = Hashable  # a register of the code before allocation, or a constant
 Location = int | Slot
 Facts = frozenset[tuple[Location, Name]]
-
-_KEPT_ACROSS_BLOCKS = (ZERO, SP, FP, SCRATCH)  # the other real registers only carry arguments
 
 
 class AllocationError(Exception):
@@ -30,6 +28,7 @@ class _Original(NamedTuple):
     instr: MInstr
     defs: tuple[Name, ...]
     uses: tuple[Name, ...]
+    registers: tuple[int, ...]  # its defs and uses, with constants still in their registers
 
 
 class _Contents:
@@ -72,6 +71,7 @@ class Checker:
 
     def __init__(self, function: MFunction) -> None:
         self.function = function
+        self.machine = machine = function.machine
         definitions: dict[int, list[MInstr]] = {}
         for block in function.blocks:
             for instr in block.instrs:
@@ -79,27 +79,37 @@ class Checker:
                     definitions.setdefault(register, []).append(instr)
         # Any register that holds the right number will do, however it got there.
         constants = {
-            register: instrs[0].constant
+            register: name
             for register, instrs in definitions.items()
-            if register >= FIRST_VIRTUAL and len(instrs) == 1 and instrs[0].constant
+            if register >= machine.first_virtual
+            and len(instrs) == 1
+            and (name := machine.constant(instrs[0]))
         }
         self.originals = {
             block: [
-                _Original(instr, instr.defs, tuple(constants.get(use, use) for use in instr.uses))
+                _Original(
+                    instr,
+                    instr.defs,
+                    tuple(constants.get(use, use) for use in instr.uses),
+                    instr.defs + instr.uses,
+                )
                 for instr in block.instrs
                 if not (instr.defs and instr.defs[0] in constants)
             ]
             for block in function.blocks
         }
         liveness = Liveness(function)
+        # The other real registers only carry arguments, which never leave their block.
+        reserved = (machine.zero, machine.stack_pointer, machine.frame_pointer, machine.scratch)
         self.wanted: dict[MBlock, set[Name]] = {
-            block: {*_KEPT_ACROSS_BLOCKS, *(constants.get(r, r) for r in liveness.named(bits))}
+            block: {*reserved, *(constants.get(r, r) for r in liveness.named(bits))}
             for block, bits in liveness.live_in.items()
         }
 
     def check(self) -> None:
         order = reverse_postorder(self.function.blocks[0], lambda block: block.succs)
-        at_start: dict[MBlock, Facts] = {order[0]: frozenset((r, r) for r in range(FIRST_VIRTUAL))}
+        real = range(self.machine.first_virtual)
+        at_start: dict[MBlock, Facts] = {order[0]: frozenset((r, r) for r in real)}
         stale = {order[0]}
         while stale:
             for block in order:
@@ -126,7 +136,7 @@ class Checker:
                 self._run_added(instr, contents)
                 continue
             for missing in originals[done : place[instr]]:
-                if missing.instr.op != "mv":
+                if missing.instr.op not in self.machine.moves:
                     raise self._error(missing.instr, "this instruction was lost")
                 contents.alias(missing.defs[0], missing.uses[0])
             done = place[instr] + 1
@@ -134,33 +144,45 @@ class Checker:
         return contents
 
     def _run_added(self, instr: MInstr, contents: _Contents) -> None:
-        if instr.constant:
-            contents.overwrite(instr.defs[0], [instr.constant])
-        elif instr.op == "mv":
-            contents.move(instr.defs[0], instr.uses[0])
-        elif instr.spill_slot and instr.op == "ld":
-            contents.move(instr.defs[0], instr.spill_slot)
-        elif instr.spill_slot and instr.op == "sd":
-            contents.move(instr.spill_slot, instr.uses[1])
-        elif instr.op != "j":
+        if constant := self.machine.constant(instr):
+            contents.overwrite(instr.defs[0], [constant])
+        elif instr.op in self.machine.moves:
+            self._run_move(instr, contents)
+        elif slot := instr.spill_slot:
+            self._run_spill_code(instr, slot, contents)
+        elif instr.op != self.machine.jump:
             raise self._error(instr, "an allocator may add only moves, spills and constants")
 
+    def _run_move(self, instr: MInstr, contents: _Contents) -> None:
+        target, value = (self.function.classes[r] for r in instr.defs + instr.uses)
+        if target is not value or instr.op != target.move:
+            raise self._error(instr, f"it cannot copy from class {value.name} to {target.name}")
+        contents.move(instr.defs[0], instr.uses[0])
+
+    def _run_spill_code(self, instr: MInstr, slot: Slot, contents: _Contents) -> None:
+        register = instr.defs[0] if instr.defs else instr.uses[1]
+        own = self.function.classes[register]
+        if instr.op != (own.load if instr.defs else own.store) or slot.size != own.size:
+            raise self._error(instr, f"its opcode or {slot.name} does not suit class {own.name}")
+        if instr.defs:
+            contents.move(register, slot)
+        else:
+            contents.move(slot, register)
+
     def _run_original(self, original: _Original, contents: _Contents) -> None:
-        instr = original.instr
-        for name, register in zip(
-            original.defs + original.uses, instr.defs + instr.uses, strict=True
-        ):
-            if register >= FIRST_VIRTUAL or (name in range(FIRST_VIRTUAL) and name != register):
-                raise self._error(
-                    instr, f"{self._spell(name)} is not in a register that it may use"
-                )
+        instr, classes = original.instr, self.function.classes
+        first_virtual = self.machine.first_virtual
+        for old, new in zip(original.registers, instr.defs + instr.uses, strict=True):
+            suits = new == old if old < first_virtual else classes[new] is classes[old]
+            if new >= first_virtual or not suits:
+                raise self._error(instr, f"{self._spell(old)} is not in a register that it may use")
         for name, register in zip(original.uses, instr.uses, strict=True):
             if register not in contents.locations.get(name, ()):
                 raise self._error(
-                    instr, f"{REGISTER_NAMES[register]} may not hold {self._spell(name)}"
+                    instr, f"{self._spell(register)} may not hold {self._spell(name)}"
                 )
-        if instr.op == "mv":
-            contents.move(instr.defs[0], instr.uses[0])
+        if instr.op in self.machine.moves:
+            self._run_move(instr, contents)
             contents.alias(original.defs[0], original.uses[0])
             return
         if instr.call:

@@ -1,24 +1,28 @@
 """Graph colouring with iterated coalescing, after George and Appel.
 
 Intervals that are live at once are neighbours, and neighbours need different registers. A node with
-fewer neighbours than registers can always be coloured, so it is set aside, which may free others.
-Copies are coalesced only where that cannot make the graph harder. When all that is left is crowded,
-the cheapest node is set aside in hope. Nodes are coloured in the reverse order; those for which the
-hope fails are split, and all starts again.
+fewer neighbours than registers can always be coloured, so it moves from the graph to a stack
+(simplify), which lowers its neighbours' degrees. Copies are coalesced only where that cannot make
+the graph uncolourable. When only nodes of high degree are left, the cheapest to spill is pushed
+too, optimistically. Nodes are coloured as they are popped; those that find no colour are split, and
+a new round begins.
 
-Real registers are not nodes here: each node has a mask of the registers that it may take.
+Real registers are not nodes here: each node has a mask of the registers that it may take. Nodes of
+different register classes never compete, so no edge joins them.
 """
 
 from heapq import heappop, heappush
 from itertools import count
 from math import inf
 
-from compiler.backend.regalloc.intervals import NO_REGISTER, Interval, overlap
+from compiler.backend.machine.description import NO_REGISTER, RegisterClass
+from compiler.backend.regalloc.intervals import Interval, overlap
 from compiler.backend.regalloc.problem import Problem
-from compiler.backend.riscv.isa import CALLEE_SAVED_MASK
 
 _MAX_LIVE = 96  # far beyond the register file; more would only make the graph quadratic
-_PATIENT_ROUNDS = 12  # a split opens one level of loops, so a deep nest would take a round for each
+# A split opens one level of loops, so a deep nest would take a round for each. After this many
+# rounds, a split opens all levels at once.
+_GRADUAL_ROUNDS = 12
 
 Graph = dict[Interval, dict[Interval, None]]
 Copy = tuple[Interval, Interval]
@@ -26,9 +30,9 @@ Copy = tuple[Interval, Interval]
 
 def allocate(problem: Problem) -> None:
     for round_ in count():
-        graph, crowded = _interference(problem)
-        if crowded:
-            for interval in crowded:
+        graph, excess = _interference(problem)
+        if excess:
+            for interval in excess:
                 problem.split(
                     interval, f"it is among the least used of over {_MAX_LIVE} live values"
                 )
@@ -38,7 +42,7 @@ def allocate(problem: Problem) -> None:
             return
         for group in failed:
             pieces = _spill(problem, group)
-            if round_ >= _PATIENT_ROUNDS:
+            if round_ >= _GRADUAL_ROUNDS:
                 _split_to_innermost_loops(problem, pieces)
         problem.note("restart", failed[0][0], "the pieces make a new graph, coloured from scratch")
         for interval in graph:
@@ -46,7 +50,7 @@ def allocate(problem: Problem) -> None:
 
 
 def _interference(problem: Problem) -> tuple[Graph, list[Interval]]:
-    """Sweep over the positions. Also gives the intervals that must go before colouring is tried."""
+    """Sweep over the positions. Also gives the intervals to split first, if too many are live."""
     nodes = problem.placed()
     graph: Graph = {node: {} for node in nodes}
     events = sorted(
@@ -54,11 +58,12 @@ def _interference(problem: Problem) -> tuple[Graph, list[Interval]]:
         for number, node in enumerate(nodes)
         for index, position in enumerate(node.ranges)
     )
-    live: dict[Interval, None] = {}
-    crowded: dict[Interval, None] = {}
+    live_in_class: dict[RegisterClass, dict[Interval, None]] = {c: {} for c in problem.registers}
+    excess: dict[Interval, None] = {}
     for _, starts, number in events:
         node = nodes[number]
-        if not starts or node in crowded:
+        live = live_in_class[node.register_class]
+        if not starts or node in excess:
             live.pop(node, None)
             continue
         graph[node].update(live)
@@ -67,8 +72,8 @@ def _interference(problem: Problem) -> tuple[Graph, list[Interval]]:
         live[node] = None
         if len(live) > _MAX_LIVE:
             for cheap in sorted(live, key=problem.splitter.weight)[: _MAX_LIVE // 2]:
-                crowded[cheap] = live.pop(cheap)
-    return graph, list(crowded)
+                excess[cheap] = live.pop(cheap)
+    return graph, list(excess)
 
 
 def _spill(problem: Problem, group: list[Interval]) -> list[Interval]:
@@ -85,7 +90,7 @@ def _spill(problem: Problem, group: list[Interval]) -> list[Interval]:
         if len(interval.members) > 1:
             timeline.drop_inner_copies(interval)
             problem.splitter.forget(interval)
-        if problem.splitter.cost(interval) < inf:
+        if problem.splitter.cost(interval) < inf:  # else it is too small to split
             reason = "its neighbours took every register that it could have"
             pieces += problem.split(interval, reason)
     return pieces
@@ -99,7 +104,7 @@ def _split_to_innermost_loops(problem: Problem, pieces: list[Interval]) -> None:
 
 
 class _Round:
-    """One attempt. A node is in one of `easy`, `copied` and `hard`, or on the stack, or merged."""
+    """One attempt. A node is in one of the three worklists, or on the stack, or merged."""
 
     def __init__(self, problem: Problem, graph: Graph) -> None:
         self.problem = problem
@@ -113,9 +118,9 @@ class _Round:
         for copy in self.untried:
             for side in copy:
                 self.copies_of[side][copy] = None
-        self.easy: dict[Interval, None] = {}
-        self.copied: dict[Interval, None] = {}  # easy, but a copy might yet be coalesced
-        self.hard: set[Interval] = set()
+        self.low_degree: dict[Interval, None] = {}
+        self.move_related: dict[Interval, None] = {}  # of low degree, but a copy may yet coalesce
+        self.high_degree: set[Interval] = set()  # at least as many neighbours as registers
         self.cheapest: list[tuple[float, int, Interval]] = []
         self.number = {node: number for number, node in enumerate(graph)}
         self.costs: dict[Interval, float] = {}  # of the groups of several
@@ -125,7 +130,8 @@ class _Round:
 
     def _allowed(self, node: Interval) -> int:
         timeline = self.problem.timeline
-        mask = self.problem.mask & ~timeline.clobbered(timeline.calls_within(node.ranges))
+        mask = self.problem.masks[node.register_class]
+        mask &= ~timeline.clobbered(timeline.calls_within(node.ranges))
         for register, ranges in timeline.fixed.items():
             if ranges and mask >> register & 1 and overlap(node.ranges, ranges):
                 mask ^= 1 << register
@@ -139,7 +145,8 @@ class _Round:
             instr = timeline.instrs[index]
             target = problem.interval_at(instr.defs[0], 2 * index + 1)
             value = problem.interval_at(instr.uses[0], 2 * index)
-            wanted = instr not in problem.function.boundary_copies
+            # Coalescing would undo a deliberate split, or lose a constant that can be built again.
+            wanted = instr not in problem.function.split_copies
             if wanted and target and value and target is not value and not value.whole.constant:
                 found.append((target, value))
         return found
@@ -147,36 +154,36 @@ class _Round:
     def run(self) -> list[list[Interval]]:
         """The groups of coalesced intervals that got no register."""
         while self.neighbours:
-            if self.easy:
-                self._set_aside(self.easy.popitem()[0], "fewer neighbours than registers")
+            if self.low_degree:
+                self._simplify(self.low_degree.popitem()[0], "fewer neighbours than registers")
             elif self.untried:
                 self._coalesce(self.untried.popitem()[0])
-            elif self.copied:
-                self._give_up_copies(next(reversed(self.copied)))
-            elif (node := heappop(self.cheapest)[2]) in self.hard:
-                self._give_up_copies(node)
-                self.hard.remove(node)
-                self._set_aside(node, "every node is crowded, and this is the cheapest to spill")
+            elif self.move_related:
+                self._freeze(next(reversed(self.move_related)))
+            elif (node := heappop(self.cheapest)[2]) in self.high_degree:
+                self._freeze(node)
+                self.high_degree.remove(node)
+                self._simplify(node, "all nodes have high degree; this is the cheapest to spill")
         return self._choose_colours()
 
-    def _is_hard(self, node: Interval) -> bool:
+    def _has_high_degree(self, node: Interval) -> bool:
         return len(self.neighbours[node]) >= self.allowed[node].bit_count()
 
     def _cost(self, node: Interval) -> float:
         return self.costs[node] if node in self.costs else self.problem.splitter.cost(node)
 
     def _classify(self, node: Interval) -> None:
-        self.easy.pop(node, None)
-        self.copied.pop(node, None)
-        if not self._is_hard(node):
-            self.hard.discard(node)
-            (self.copied if self.copies_of[node] else self.easy)[node] = None
-        elif node not in self.hard:
-            self.hard.add(node)
+        self.low_degree.pop(node, None)
+        self.move_related.pop(node, None)
+        if not self._has_high_degree(node):
+            self.high_degree.discard(node)
+            (self.move_related if self.copies_of[node] else self.low_degree)[node] = None
+        elif node not in self.high_degree:
+            self.high_degree.add(node)
             priority = self._cost(node) / (len(self.neighbours[node]) + 1)
             heappush(self.cheapest, (priority, self.number[node], node))
 
-    def _set_aside(self, node: Interval, why: str) -> None:
+    def _simplify(self, node: Interval, why: str) -> None:
         self.stack.append(node)
         self.problem.note("simplify", node, why)
         for other in self.neighbours.pop(node):
@@ -184,7 +191,7 @@ class _Round:
 
     def _lose_neighbour(self, node: Interval, lost: Interval) -> None:
         del self.neighbours[node][lost]
-        if node in self.hard and not self._is_hard(node):
+        if node in self.high_degree and not self._has_high_degree(node):
             # Copies around it that were too risky may be safe now.
             for near in (node, *self.neighbours[node]):
                 self.untried.update(self.copies_of[near])
@@ -195,43 +202,47 @@ class _Round:
             node = self.merged_into[node]
         return node
 
-    def _settle(self, copy: Copy) -> None:
+    def _retire_copy(self, copy: Copy) -> None:
         self.untried.pop(copy, None)
         for side in map(self._find, copy):
             self.copies_of[side].pop(copy, None)
             self._classify(side)
 
-    def _give_up_copies(self, node: Interval) -> None:
+    def _freeze(self, node: Interval) -> None:
         for copy in list(self.copies_of[node]):
-            self._settle(copy)
+            self._retire_copy(copy)
 
     def _coalesce(self, copy: Copy) -> None:
         small, large = sorted(map(self._find, copy), key=lambda node: len(self.group[node]))
         if small is large or small in self.neighbours[large]:
-            self._settle(copy)
-        elif self._adds_nothing(small, large) or self._adds_nothing(large, small):
-            self._merge(small, large, copy, "one side's crowded neighbours are the other's already")
-        elif self._stays_easy(small, large):
-            self._merge(small, large, copy, "together they have too few crowded neighbours to fail")
+            self._retire_copy(copy)
+        elif self._george_test(small, large) or self._george_test(large, small):
+            self._merge(
+                small, large, copy, "one side already has all the other's high-degree neighbours"
+            )
+        elif self._briggs_test(small, large):
+            self._merge(small, large, copy, "they have fewer high-degree neighbours than registers")
 
-    def _adds_nothing(self, node: Interval, to: Interval) -> bool:
-        """George's test."""
+    def _george_test(self, node: Interval, to: Interval) -> bool:
+        """Merging is safe if `to` gains no neighbour of high degree and loses no register."""
         known = self.neighbours[to]
         return not self.allowed[to] & ~self.allowed[node] and all(
-            other in known or other not in self.hard for other in self.neighbours[node]
+            other in known or other not in self.high_degree for other in self.neighbours[node]
         )
 
-    def _stays_easy(self, first: Interval, second: Interval) -> bool:
-        """Briggs's test."""
-        crowded = self.hard.intersection(self.neighbours[first] | self.neighbours[second])
-        return len(crowded) < (self.allowed[first] & self.allowed[second]).bit_count()
+    def _briggs_test(self, first: Interval, second: Interval) -> bool:
+        """Merging is safe if the result has fewer high-degree neighbours than registers."""
+        significant = self.high_degree.intersection(
+            self.neighbours[first] | self.neighbours[second]
+        )
+        return len(significant) < (self.allowed[first] & self.allowed[second]).bit_count()
 
     def _merge(self, gone: Interval, kept: Interval, copy: Copy, why: str) -> None:
-        self._settle(copy)
+        self._retire_copy(copy)
         self.problem.note("join", gone, f"coalesced with {self.problem.name(kept)}: {why}")
-        self.easy.pop(gone, None)
-        self.copied.pop(gone, None)
-        self.hard -= {gone, kept}
+        self.low_degree.pop(gone, None)
+        self.move_related.pop(gone, None)
+        self.high_degree -= {gone, kept}
         self.merged_into[gone] = kept
         self.allowed[kept] &= self.allowed[gone]
         # A group can be spilled as long as any of its members can.
@@ -246,7 +257,7 @@ class _Round:
         self._classify(kept)
 
     def _choose_colours(self) -> list[list[Interval]]:
-        problem, failed, unsaved = self.problem, [], CALLEE_SAVED_MASK
+        problem, failed, unsaved = self.problem, [], self.problem.machine.callee_saved
         for node in reversed(self.stack):
             group, free = self.group[node], self.allowed[node]
             for member in group:
@@ -255,11 +266,12 @@ class _Round:
             if not free:
                 failed.append(group)
                 continue
-            free = free & ~unsaved or free
+            free = free & ~unsaved or free  # a new callee-saved one costs a save and a restore
             hinted = [register for member in group for register in problem.hinted_registers(member)]
-            register = next(r for r in (*hinted, *problem.registers) if free >> r & 1)
+            choices = (*hinted, *problem.registers[node.register_class])
+            register = next(r for r in choices if free >> r & 1)
             unsaved &= ~(1 << register)
-            reason = "no neighbour has it" + (", and a copy vanishes" if register in hinted else "")
+            reason = "no neighbour has it" + (", and it saves a copy" if register in hinted else "")
             for member in group:
                 problem.assign(member, register, reason)
         return failed

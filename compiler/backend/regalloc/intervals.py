@@ -1,4 +1,4 @@
-"""Live intervals: the positions at which a value needs a home, and what else allocators ask.
+"""Live intervals: the positions at which a value must be kept, and what else allocators ask.
 
 Instruction `i` reads its operands at position `2i` and writes its result at `2i + 1`. A list of
 ranges is flat and sorted, `[start, end, start, end, …]`, each end exclusive; the gaps are holes.
@@ -11,13 +11,11 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from compiler.analysis.loops import Loop
+from compiler.backend.machine.description import NO_REGISTER, RegisterClass
 from compiler.backend.machine.liveness import Liveness
 from compiler.backend.machine.mir import CallSite, MBlock, MFunction, MInstr, Slot
-from compiler.backend.riscv.isa import ARGUMENTS, CALLER_SAVED_MASK, FIRST_VIRTUAL
 
 Ranges = list[int]
-
-NO_REGISTER = 0  # the zero register is never given out
 
 
 def pairs(ranges: Ranges) -> Iterator[tuple[int, int]]:
@@ -58,11 +56,19 @@ class Interval:
         "ranges",
         "reason",
         "register",
+        "register_class",
         "slot",
         "whole",
     )
 
-    def __init__(self, ranges: Ranges, points: list[int], whole: Interval | None = None) -> None:
+    def __init__(
+        self,
+        ranges: Ranges,
+        points: list[int],
+        register_class: RegisterClass,
+        whole: Interval | None = None,
+    ) -> None:
+        self.register_class = register_class
         self.ranges = ranges
         self.points = points  # where it is read (even) and written (odd)
         self.whole: Interval = whole or self
@@ -88,23 +94,26 @@ class Timeline:
 
     def __init__(self, function: MFunction) -> None:
         self.function = function
+        self.machine = machine = function.machine
         self.instrs = [instr for block in function.blocks for instr in block.instrs]
         self.block_at = [block for block in function.blocks for _ in block.instrs]
         starts = accumulate((2 * len(block.instrs) for block in function.blocks), initial=0)
         self.start = dict(zip(function.blocks, starts, strict=False))
         self.liveness = Liveness(function)
         self.ranges, points = self._scan()
-        self.fixed = {register: self.ranges[register] for register in ARGUMENTS}
+        self.fixed = {register: self.ranges[register] for register in machine.arguments}
         self.interval_of: dict[int, Interval] = {}
-        for register in range(FIRST_VIRTUAL, len(points)):
+        for register in range(machine.first_virtual, len(points)):
             if points[register]:
-                interval = Interval(self.ranges[register], points[register])
+                interval = Interval(
+                    self.ranges[register], points[register], function.classes[register]
+                )
                 interval.members.append(register)
                 self.interval_of[register] = interval
         self.copies: list[int] = []  # the indices of those between two virtual registers
         self.calls: list[int] = []  # the positions at which they overwrite registers
         self.sites: list[CallSite] = []  # of the same calls
-        self._survey()
+        self._find_copies_calls_and_constants()
         frequencies = (self.block_at[position >> 1].frequency for position in self.calls)
         self._calls_before = list(accumulate(frequencies, initial=0.0))
 
@@ -138,21 +147,22 @@ class Timeline:
             seen.reverse()
         return ranges, points
 
-    def _survey(self) -> None:
+    def _find_copies_calls_and_constants(self) -> None:
         seen: set[Interval] = set()
+        machine, first_virtual = self.machine, self.machine.first_virtual
         for index, instr in enumerate(self.instrs):
-            if instr.op == "mv":
+            if instr.op in machine.moves:
                 (target,), (value,) = instr.defs, instr.uses
-                if target >= FIRST_VIRTUAL:
+                if target >= first_virtual:
                     self.interval_of[target].hints.append((index, value, 2 * index))
-                if value >= FIRST_VIRTUAL:
+                if value >= first_virtual:
                     self.interval_of[value].hints.append((index, target, 2 * index + 1))
-                if min(target, value) >= FIRST_VIRTUAL:
+                if min(target, value) >= first_virtual:
                     self.copies.append(index)
             elif instr.call:
                 self.calls.append(2 * index + 1)
                 self.sites.append(instr.call)
-            elif instr.defs and instr.defs[0] >= FIRST_VIRTUAL and instr.constant:
+            elif instr.defs and instr.defs[0] >= first_virtual and machine.constant(instr):
                 interval = self.interval_of[instr.defs[0]]
                 interval.constant = instr
                 seen.add(interval)
@@ -176,11 +186,11 @@ class Timeline:
         return [run for run in runs if run]
 
     def clobbered(self, runs: list[range]) -> int:
-        mask = 0
+        mask, caller_saved = 0, self.machine.caller_saved
         for run in runs:
             for call in run:
                 mask |= self.sites[call].clobbers
-                if mask == CALLER_SAVED_MASK:
+                if mask == caller_saved:  # no call can overwrite more
                     return mask
         return mask
 
@@ -193,7 +203,9 @@ class Timeline:
         few, many = sorted((first.ranges, second.ranges), key=len)
         return (
             first is not second
+            # A constant could no longer be built again in place of a reload.
             and not (first.constant or second.constant)
+            # The collector must see every pointer, and must never take an integer for one.
             and (first.members[0] in pointers) == (second.members[0] in pointers)
             and not overlap(few, many)
         )

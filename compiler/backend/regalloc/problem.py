@@ -4,25 +4,11 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from compiler.backend.machine.description import NO_REGISTER, RegisterClass, mask_of
 from compiler.backend.machine.mir import MFunction
-from compiler.backend.regalloc.intervals import NO_REGISTER, Interval, Timeline
+from compiler.backend.regalloc.intervals import Interval, Timeline
 from compiler.backend.regalloc.splitting import Splitter
-from compiler.backend.riscv.isa import (
-    ARGUMENTS,
-    CALLEE_SAVED,
-    FIRST_VIRTUAL,
-    TEMPORARIES,
-    mask_of,
-    registers,
-)
 from compiler.trace.allocation import Action
-
-# Registers that cost nothing come first, and of those the ones that arguments need least.
-_PREFERRED = (*TEMPORARIES, *reversed(ARGUMENTS), *CALLEE_SAVED)
-# A small register file still has some of each kind, and two that no argument ever occupies.
-_KEPT_FIRST = registers(
-    "t0 t1 s1 a0 s2 a1 t2 s3 a2 s4 a3 t3 s5 a4 s6 a5 t4 s7 a6 s8 a7 t5 s9 s10 s11 s0"
-)
 
 
 class Decision(NamedTuple):
@@ -37,14 +23,25 @@ class Problem:
         self.function = function
         self.timeline = Timeline(function)
         self.splitter = Splitter(self.timeline)
-        allowed = set(_KEPT_FIRST[: function.ctx.options.registers]) - {function.base}
-        self.registers = tuple(register for register in _PREFERRED if register in allowed)
-        self.mask = mask_of(self.registers)
+        self.machine = function.machine
+        # What may be given out in each class: in order of preference, and as a mask.
+        self.registers = {each: self._allocatable(each) for each in self.machine.classes}
+        self.masks = {each: mask_of(registers) for each, registers in self.registers.items()}
         self.explain = function.ctx.explains(function.name)  # whether to keep `decisions`
         self.decisions: list[Decision] = []
         self.spilled: dict[Interval, dict[Interval, None]] = {}  # each whole's current pieces
         self.parent: dict[Interval, Interval] = {}
         self._piece_at: dict[int, list[Interval]] = {}  # by position
+
+    def _allocatable(self, register_class: RegisterClass) -> tuple[int, ...]:
+        kept = register_class.keep_order[: self.function.ctx.options.registers]
+        allowed = set(kept) - {self.function.base}
+        return tuple(register for register in register_class.allocatable if register in allowed)
+
+    def occupancies(self) -> dict[int, "Occupancy"]:
+        """For each allocatable register, the ranges in which the calling convention needs it."""
+        fixed = self.timeline.fixed
+        return {r: Occupancy(fixed.get(r, [])) for each in self.registers.values() for r in each}
 
     def note(self, action: Action, interval: Interval, reason: str) -> None:
         if self.explain:
@@ -81,13 +78,14 @@ class Problem:
         return next((piece for piece in latest_first if piece.whole is whole), None)
 
     def hinted_registers(self, interval: Interval) -> list[int]:
-        """The registers that would make a copy vanish, the most often run copy's first."""
+        """The registers that would make a copy unnecessary, that of the hottest copy first."""
         worth: dict[int, float] = {}
+        mask = self.masks[interval.register_class]
         for _, register, position in interval.hints:
-            if register >= FIRST_VIRTUAL:
+            if register >= self.machine.first_virtual:
                 other = self.interval_at(register, position)
                 register = other.register if other else NO_REGISTER
-            if self.mask >> register & 1:
+            if mask >> register & 1:
                 worth[register] = worth.get(register, 0) + self.timeline.frequency(position)
         return sorted(worth, key=worth.__getitem__, reverse=True)
 
@@ -105,7 +103,7 @@ class Problem:
 
 
 class Occupancy:
-    """The ranges that one real register is taken for, and by whom: None is the convention."""
+    """When one real register is taken, and by which interval; None is the calling convention."""
 
     def __init__(self, fixed: list[int]) -> None:
         self.ranges = list(fixed)
@@ -124,7 +122,7 @@ class Occupancy:
             del self.ranges[at : at + 2], self._owners[at >> 1]
 
     def conflicts(self, interval: Interval) -> Iterator[Interval | None]:
-        """Those that are in the interval's way, once for each range at which they are."""
+        """The owners of the ranges that overlap the interval, once for each such range."""
         ranges, own, owners = self.ranges, interval.ranges, self._owners
         for index in range(0, len(own), 2):
             first = bisect_right(ranges, own[index]) >> 1

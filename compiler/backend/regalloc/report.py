@@ -5,7 +5,6 @@ from math import inf
 from compiler.backend.machine.mir import MInstr
 from compiler.backend.regalloc.intervals import Interval
 from compiler.backend.regalloc.problem import Problem
-from compiler.backend.riscv.isa import REGISTER_NAMES, ZERO
 from compiler.trace import allocation
 from compiler.trace.allocation import Allocation, Homes, LiveInterval, Spills, Step
 
@@ -21,35 +20,37 @@ def report(problem: Problem) -> None:
     summary = f"registers used: {spills.registers}; values spilled: {spills.values}"
     function.remark(None, summary, "note")
     ctx.attach(allocation.SPILLS, function.name, spills)
-    ctx.attach(allocation.HOMES, function.name, _homes(problem))
+    ctx.attach(allocation.HOMES, function.name, _locations(problem))
     if problem.explain:
-        ctx.attach(allocation.ALLOCATION, function.name, _story(problem))
+        ctx.attach(allocation.ALLOCATION, function.name, _explanation(problem))
 
 
 def _count_spills(problem: Problem) -> Spills:
     instrs = [instr for block in problem.function.blocks for instr in block.instrs]
-    accesses = [instr.op for instr in instrs if instr.spill_slot]
+    machine = problem.function.machine
+    spill_code = [instr for instr in instrs if instr.spill_slot]
+    moves = [instr for instr in instrs if instr.op in machine.moves]
     return Spills(
         values=sum(bool(whole.slot) for whole in problem.timeline.whole_intervals()),
-        stores=accesses.count("sd"),
-        loads=accesses.count("ld"),
-        copies=sum(i.op == "mv" and i.uses[0] not in (ZERO, i.defs[0]) for i in instrs),
+        stores=sum(not instr.defs for instr in spill_code),
+        loads=sum(bool(instr.defs) for instr in spill_code),
+        copies=sum(move.uses[0] not in (machine.zero, move.defs[0]) for move in moves),
         registers=len({interval.register for interval in problem.placed()}),
     )
 
 
-def _homes(problem: Problem) -> Homes:
-    homes = {}
+def _locations(problem: Problem) -> Homes:
+    locations = {}
     for id_, register in problem.function.values.items():
         whole = problem.timeline.interval_of.get(register)
         if whole and whole.register:
-            homes[id_] = REGISTER_NAMES[whole.register]
+            locations[id_] = problem.function.names[whole.register]
         elif whole and whole.slot:
-            homes[id_] = f"stack slot {whole.slot.name}"
-    return homes
+            locations[id_] = f"stack slot {whole.slot.name}"
+    return locations
 
 
-def _story(problem: Problem) -> Allocation:
+def _explanation(problem: Problem) -> Allocation:
     function, timeline = problem.function, problem.timeline
     # Graph colouring may decide on an interval and later join it to another.
     decisions = [
@@ -61,6 +62,9 @@ def _story(problem: Problem) -> Allocation:
     listed = dict.fromkeys([*wholes, *(decision.interval for decision in decisions)])
     index = {interval: number for number, interval in enumerate(listed)}
 
+    def register_name(register: int) -> str:
+        return function.names[register] if register else ""
+
     def describe(interval: Interval) -> LiveInterval:
         whole, cost = interval.whole, problem.splitter.cost(interval)
         return LiveInterval(
@@ -70,19 +74,16 @@ def _story(problem: Problem) -> Allocation:
             interval.points,
             index[whole],
             index[problem.parent.get(interval, interval)],
-            _register_name(interval.register),
+            register_name(interval.register),
             whole.slot.name if whole.slot else "",
             interval.reason,
             round(cost, 1) if cost < inf else None,
         )
 
     return Allocation(
-        [REGISTER_NAMES[register] for register in problem.registers],
+        [function.names[register] for each in problem.registers.values() for register in each],
         [describe(interval) for interval in listed],
-        [
-            Step(d.action, index[d.interval], _register_name(d.register), d.reason)
-            for d in decisions
-        ],
+        [Step(d.action, index[d.interval], register_name(d.register), d.reason) for d in decisions],
     )
 
 
@@ -90,7 +91,3 @@ def _constant_text(instr: MInstr) -> str:
     if instr.slot:
         return f"&{instr.slot.holds[0]}"
     return f"&{instr.symbol}" if instr.symbol else str(instr.imm)
-
-
-def _register_name(register: int) -> str:
-    return REGISTER_NAMES[register] if register else ""

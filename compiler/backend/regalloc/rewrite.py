@@ -1,32 +1,34 @@
-"""Carry out an allocation: real registers for virtual ones, and loads and stores at the borders."""
+"""Carry out an allocation: real registers for virtual ones, and the spills and reloads."""
 
 from collections import defaultdict
 from heapq import heappop, heappush
 
+from compiler.backend.machine.description import RegisterClass
 from compiler.backend.machine.mir import MBlock, MInstr, Slot, Source
 from compiler.backend.regalloc.intervals import Interval
 from compiler.backend.regalloc.problem import Problem
-from compiler.backend.riscv.isa import CALLER_SAVED_MASK, FIRST_VIRTUAL, WORD
 
 
 class Rewriter:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.function = problem.function
+        self.machine = problem.machine
         self.timeline = problem.timeline
         self.placed = problem.placed()
         self.before: dict[int, list[MInstr]] = defaultdict(list)  # by instruction index
         self.after: dict[int, list[MInstr]] = defaultdict(list)
         self.on_edge: dict[tuple[MBlock, MBlock], list[MInstr]] = defaultdict(list)
-        self.shielded: dict[Interval, list[int]] = {}  # the calls that overwrite its register
+        # Intervals to save and restore around calls, with the calls that overwrite their register.
+        self.caller_saved: dict[Interval, list[int]] = {}
 
     def run(self) -> None:
-        self._find_shielded()
-        self._give_slots()
+        self._find_caller_saved()
+        self._assign_slots()
         for interval in self.placed:
             if interval.whole is not interval:
-                self._connect(interval)
-        for interval, calls in self.shielded.items():
+                self._add_spill_code(interval)
+        for interval, calls in self.caller_saved.items():
             for index in calls:
                 if interval.is_written and not interval.constant:
                     self.before[index].append(self._store(interval, index))
@@ -35,10 +37,10 @@ class Rewriter:
         self._replace_registers()
         self._place_edge_code()
 
-    def _find_shielded(self) -> None:
+    def _find_caller_saved(self) -> None:
         timeline = self.timeline
         for interval in self.placed if timeline.calls else ():
-            if CALLER_SAVED_MASK >> interval.register & 1:
+            if self.machine.caller_saved >> interval.register & 1:
                 calls = [
                     timeline.calls[call] >> 1
                     for run in timeline.calls_within(interval.ranges)
@@ -46,20 +48,22 @@ class Rewriter:
                     if timeline.sites[call].clobbers >> interval.register & 1
                 ]
                 if calls:
-                    self.shielded[interval] = calls
+                    self.caller_saved[interval] = calls
 
-    def _give_slots(self) -> None:
-        """Values whose lives do not meet share a slot."""
+    def _assign_slots(self) -> None:
+        """Values of one class share a slot if they are never live at once."""
         function = self.function
-        wholes = dict.fromkeys([*self.problem.spilled, *(i.whole for i in self.shielded)])
-        in_use: list[tuple[int, int, Slot]] = []
+        wholes = dict.fromkeys([*self.problem.spilled, *(i.whole for i in self.caller_saved)])
+        # For each class, a heap of its slots by the position at which they become free.
+        heaps: dict[RegisterClass, list[tuple[int, int, Slot]]] = defaultdict(list)
         for number, whole in enumerate(sorted(wholes, key=lambda whole: whole.ranges[0])):
             if whole.constant:
-                continue
+                continue  # it is built again, never stored
+            in_use, size = heaps[whole.register_class], whole.register_class.size
             if in_use and in_use[0][0] <= whole.ranges[0]:
                 whole.slot = heappop(in_use)[2]
             else:
-                whole.slot = Slot("spill", f"spill{len(in_use)}", WORD)
+                whole.slot = Slot("spill", f"spill{sum(map(len, heaps.values()))}", size, size)
                 function.slots.append(whole.slot)
             whole.slot.holds.append(self.problem.variable(whole) or self.problem.name(whole))
             heappush(in_use, (whole.ranges[-1], number, whole.slot))
@@ -74,17 +78,20 @@ class Rewriter:
         if whole.constant:
             return function.clone(whole.constant, (interval.register,))
         source = self._source(interval, index)
-        load = function.instr(source, "ld", (interval.register,), (function.base,))
+        load = function.instr(
+            source, whole.register_class.load, (interval.register,), (function.base,)
+        )
         load.slot, load.comment = whole.slot, f"reload {self.problem.name(whole)}"
         return load
 
     def _store(self, interval: Interval, index: int) -> MInstr:
         source, function = self._source(interval, index), self.function
-        store = function.instr(source, "sd", (), (function.base, interval.register))
+        op = interval.register_class.store
+        store = function.instr(source, op, (), (function.base, interval.register))
         store.slot, store.comment = interval.whole.slot, f"spill {self.problem.name(interval)}"
         return store
 
-    def _connect(self, piece: Interval) -> None:
+    def _add_spill_code(self, piece: Interval) -> None:
         """Fill a piece's register from the slot, and write it back if the piece changed it."""
         splitter = self.problem.splitter
         if piece.loop:
@@ -105,7 +112,7 @@ class Rewriter:
         function, timeline = self.function, self.timeline
         in_register: dict[tuple[Interval, int], int] = {}
         for interval in self.placed if function.pointers else ():
-            if not CALLER_SAVED_MASK >> interval.register & 1:
+            if not self.machine.caller_saved >> interval.register & 1:
                 for run in timeline.calls_within(interval.ranges):
                     in_register.update({(interval.whole, call): interval.register for call in run})
         for pointer in sorted(function.pointers & timeline.interval_of.keys()):
@@ -115,14 +122,15 @@ class Rewriter:
                 for call in run:
                     site = timeline.sites[call]
                     if site.collects:
-                        home = in_register.get((whole, call)) or whole.slot
-                        assert home
-                        site.roots.append((home, name or function.names[pointer]))
+                        location = in_register.get((whole, call)) or whole.slot
+                        assert location
+                        site.roots.append((location, name or function.names[pointer]))
 
     def _replace_registers(self) -> None:
         interval_of = self.timeline.interval_of
         # A value that was split has -1 here: its register depends on the position.
-        real = [*range(FIRST_VIRTUAL), *[-1] * (len(self.function.names) - FIRST_VIRTUAL)]
+        real = list(range(self.machine.first_virtual))
+        real += [-1] * (len(self.function.names) - len(real))
         for register, interval in interval_of.items():
             real[register] = interval.register or -1
         copies = set(self.timeline.copies)
@@ -159,7 +167,8 @@ class Rewriter:
         return True
 
     def _register_at(self, register: int, position: int) -> int:
-        piece = self.problem.interval_at(register, position) if register >= FIRST_VIRTUAL else None
+        is_virtual = register >= self.machine.first_virtual
+        piece = self.problem.interval_at(register, position) if is_virtual else None
         return piece.register if piece else register
 
     def _place_edge_code(self) -> None:
@@ -167,6 +176,6 @@ class Rewriter:
             if len(succ.preds) == 1:
                 succ.instrs[:0] = code
                 continue
-            if len(pred.succs) > 1:
+            if len(pred.succs) > 1:  # a critical edge: at either end, other paths would run it too
                 pred = self.function.split_edge(pred, succ, succ.preds.index(pred))
             pred.insert_before_exit(code)

@@ -7,52 +7,53 @@ holds, some store what the slot holds already, and some store what nothing will 
 from compiler.analysis.bitsets import members, solve_backward
 from compiler.backend.machine.mir import MBlock, MFunction, MInstr, Slot
 
-Mirrors = dict[int, Slot]  # registers that hold the same as a slot
+SlotOf = dict[int, Slot]  # for a register, the slot that holds the same value
 
 
 def clean_spills(function: MFunction) -> None:
     slots = function.spill_slots
     if not slots:
         return
-    at_end: dict[MBlock, Mirrors] = {}
+    at_end: dict[MBlock, SlotOf] = {}
     for block in function.dominators.order:
+        # A predecessor not yet visited closes a loop, and nothing is assumed about it.
         known = [at_end.get(pred, {}).items() for pred in block.preds] or [{}.items()]
-        mirrors = {r: slot for r, slot in known[0] if all((r, slot) in k for k in known)}
-        block.instrs = _without_repeats(function, block.instrs, mirrors)
+        slot_of = {r: slot for r, slot in known[0] if all((r, slot) in k for k in known)}
+        block.instrs = _without_repeats(function, block.instrs, slot_of)
         block.instrs = _without_unused_reloads(function, block.instrs)
-        at_end[block] = mirrors
+        at_end[block] = slot_of
     _remove_unread_stores(function, {slot: 1 << i for i, slot in enumerate(slots)})
 
 
-def _without_repeats(function: MFunction, instrs: list[MInstr], mirrors: Mirrors) -> list[MInstr]:
-    kept = []
+def _without_repeats(function: MFunction, instrs: list[MInstr], slot_of: SlotOf) -> list[MInstr]:
+    kept, moves = [], function.machine.moves
     for instr in instrs:
         slot = instr.spill_slot
         if slot is None:
-            copied = mirrors.get(instr.uses[0]) if instr.op == "mv" else None
+            copied = slot_of.get(instr.uses[0]) if instr.op in moves else None
             for register in (*instr.defs, *members(instr.call.clobbers if instr.call else 0)):
-                mirrors.pop(register, None)
+                slot_of.pop(register, None)
             if copied:
-                mirrors[instr.defs[0]] = copied
-        elif instr.op == "sd":
-            if mirrors.get(instr.uses[1]) is slot:
+                slot_of[instr.defs[0]] = copied
+        elif not instr.defs:  # a store
+            if slot_of.get(instr.uses[1]) is slot:
                 function.remark(instr, "removed: the slot holds this value already")
                 continue
-            for register in [register for register, held in mirrors.items() if held is slot]:
-                del mirrors[register]
-            mirrors[instr.uses[1]] = slot
-        elif mirrors.get(instr.defs[0]) is slot:
+            for register in [register for register, held in slot_of.items() if held is slot]:
+                del slot_of[register]
+            slot_of[instr.uses[1]] = slot
+        elif slot_of.get(instr.defs[0]) is slot:
             function.remark(instr, "removed: the register still holds this value")
             continue
         else:
-            holder = next((register for register, held in mirrors.items() if held is slot), None)
+            holder = next((register for register, held in slot_of.items() if held is slot), None)
             if holder is not None:
                 function.remark(
                     instr, "a move is quicker than a load, and another register has the value"
                 )
                 instr.slot = None
-                instr.become("mv", (holder,))
-            mirrors[instr.defs[0]] = slot
+                instr.become(function.classes[holder].move, (holder,))
+            slot_of[instr.defs[0]] = slot
         kept.append(instr)
     return kept
 
@@ -60,7 +61,7 @@ def _without_repeats(function: MFunction, instrs: list[MInstr], mirrors: Mirrors
 def _without_unused_reloads(function: MFunction, instrs: list[MInstr]) -> list[MInstr]:
     kept, overwritten = [], 0
     for instr in reversed(instrs):
-        if instr.op == "ld" and instr.spill_slot and overwritten >> instr.defs[0] & 1:
+        if instr.spill_slot and instr.defs and overwritten >> instr.defs[0] & 1:
             function.remark(instr, "removed: the register is overwritten before anything reads it")
             continue
         kept.append(instr)
@@ -79,7 +80,7 @@ def _remove_unread_stores(function: MFunction, bits: dict[Slot, int]) -> None:
         if instr.call:
             return sum({bits[at] for at, _ in instr.call.roots if isinstance(at, Slot)}), 0
         bit = bits.get(instr.slot, 0) if instr.slot else 0
-        return (0, bit) if instr.op == "sd" else (bit, 0)
+        return (bit, 0) if instr.defs else (0, bit)
 
     effects = {
         block: [(instr, *effect(instr)) for instr in block.instrs if instr.slot or instr.call]

@@ -1,4 +1,4 @@
-"""Spilling by degrees: what an interval is cut into when it gets no register, and at what cost.
+"""Live-range splitting: what an interval is cut into when it gets no register, and at what cost.
 
 The value moves to a stack slot, and smaller pieces ask for registers in its place:
 
@@ -6,7 +6,7 @@ The value moves to a stack slot, and smaller pieces ask for registers in its pla
 2. elsewhere, one for each run of instructions without a call;
 3. and when even such a run finds no register, one for each instruction.
 
-So a value that is idle in a busy loop steps aside there and keeps its register in other loops.
+So a value gives up its register in a busy loop that does not use it, and keeps one in other loops.
 """
 
 from bisect import bisect_right
@@ -18,8 +18,6 @@ from compiler.analysis.loops import Loop
 from compiler.backend.machine.frequencies import entry_edges, exit_edges
 from compiler.backend.machine.mir import MBlock
 from compiler.backend.regalloc.intervals import Interval, Timeline, clip, covers
-from compiler.backend.riscv.constants import cycles_to_build
-from compiler.backend.riscv.isa import MEMORY_CYCLES
 
 Edges = list[tuple[MBlock, MBlock]]
 
@@ -29,6 +27,7 @@ _SHORT = 8  # keeps the shortest intervals from all looking infinitely dense
 class Splitter:
     def __init__(self, timeline: Timeline) -> None:
         self.timeline = timeline
+        self.machine = timeline.machine
         self._innermost = timeline.function.loops.innermost
         self._nests: dict[Loop[MBlock] | None, tuple[Loop[MBlock], ...]] = {None: ()}
         for loop in reversed(timeline.function.loops.loops):  # those that can be a piece
@@ -47,13 +46,13 @@ class Splitter:
         return found
 
     def forget(self, interval: Interval) -> None:
-        """Say that the interval has grown."""
+        """Drop what is cached about an interval that has grown."""
         self._pieces.pop(interval, None)
         self._costs.pop(interval, None)
         self._weights.pop(interval, None)
 
     def _cut(self, interval: Interval) -> list[Interval]:
-        points = self._wanted(interval)
+        points = self._points_in_register(interval)
         scope, length = interval.loop, interval.length
         while True:
             groups = groupby(points, self._grouping(interval, scope))
@@ -65,14 +64,14 @@ class Splitter:
                 pieces = self.smallest_pieces(interval)
                 return pieces if len(pieces) > 1 else [interval]
 
-    def _wanted(self, interval: Interval) -> list[int]:
-        """A constant's own definition goes: each piece builds it anew."""
+    def _points_in_register(self, interval: Interval) -> list[int]:
+        """The points that need a register. A constant's definition is none: pieces rebuild it."""
         if interval.constant:
             return [point for point in interval.points if not point & 1]
         return interval.points
 
     def smallest_pieces(self, interval: Interval) -> list[Interval]:
-        runs = groupby(self._wanted(interval), lambda point: point >> 1)
+        runs = groupby(self._points_in_register(interval), lambda point: point >> 1)
         return [self._piece(interval, list(run), None) for _, run in runs]
 
     def _grouping(self, interval: Interval, scope: Loop[MBlock] | None) -> Callable[[int], object]:
@@ -82,7 +81,7 @@ class Splitter:
         def group(point: int) -> object:
             block = timeline.block_at[point >> 1]
             nest = self._nests[self._innermost.get(block)]
-            # A constant that the loop itself defines has nothing to carry in.
+            # A constant defined inside the loop is not live before it, so it is not loaded there.
             if len(nest) > depth and (
                 not interval.whole.constant
                 or covers(interval.ranges, timeline.start[nest[depth].header])
@@ -97,7 +96,9 @@ class Splitter:
         start, end = points[0], points[-1] + 1
         if loop:
             start, end = self.timeline.start[loop.header], self._border(loop)[2]
-        piece = Interval(clip(parent.ranges, start, end), points, parent.whole)
+        piece = Interval(
+            clip(parent.ranges, start, end), points, parent.register_class, parent.whole
+        )
         piece.loop = loop
         return piece
 
@@ -131,20 +132,20 @@ class Splitter:
     def reload_cycles(self, interval: Interval) -> int:
         constant = interval.whole.constant
         if constant is None:
-            return MEMORY_CYCLES
-        return cycles_to_build(constant.imm) if constant.op == "li" else 2
+            return self.machine.memory_cycles
+        return self.machine.rematerialize_cycles(constant)
 
-    def upkeep(self, interval: Interval) -> float:
-        """The estimated cycles of the loads and stores at the interval's borders."""
+    def spill_cycles(self, interval: Interval) -> float:
+        """The estimated cycles of the loads and stores at the interval's start and end."""
         frequency, reload = self.timeline.frequency, self.reload_cycles(interval)
         if interval.whole is interval:
             return reload * frequency(interval.ranges[0]) if interval.constant else 0.0
         if interval.loop:
             loads = sum(pred.edge_frequency(to) for pred, to in self.loads_on_edges(interval))
             stores = sum(pred.edge_frequency(to) for pred, to in self.stores_on_edges(interval))
-            return reload * loads + MEMORY_CYCLES * stores
+            return reload * loads + self.machine.memory_cycles * stores
         cycles = reload * (self.load_point(interval) is not None)
-        cycles += MEMORY_CYCLES * (self.store_point(interval) is not None)
+        cycles += self.machine.memory_cycles * (self.store_point(interval) is not None)
         return cycles * frequency(interval.points[0])
 
     def cost(self, interval: Interval) -> float:
@@ -152,12 +153,12 @@ class Splitter:
         cost = self._costs.get(interval)
         if cost is None:
             pieces = self.pieces(interval)
-            cost = sum(map(self.upkeep, pieces)) - self.upkeep(interval)
+            cost = sum(map(self.spill_cycles, pieces)) - self.spill_cycles(interval)
             cost = self._costs[interval] = inf if pieces == [interval] else cost
         return cost
 
     def weight(self, interval: Interval) -> float:
-        """Cost for each position that a split would free: the lowest should give way."""
+        """Cost for each position that a split would free: the lowest is split first."""
         weight = self._weights.get(interval)
         if weight is None:
             weight = self._weights[interval] = self.cost(interval) / (interval.length + _SHORT)
@@ -165,17 +166,17 @@ class Splitter:
 
     def cost_around_calls(self, interval: Interval) -> float:
         """The estimated cycles added by splitting it until no piece lives through a call."""
-        total, pending = -self.upkeep(interval), [interval]
+        total, pending = -self.spill_cycles(interval), [interval]
         while pending:
             for piece in self.pieces(pending.pop()):
                 if piece.loop and self._crosses_call(piece):
                     pending.append(piece)
                 else:
-                    total += self.upkeep(piece)
+                    total += self.spill_cycles(piece)
         return total
 
     def _crosses_call(self, piece: Interval) -> bool:
-        """Kept, as each level of a nest of loops asks again about all the levels inside it."""
+        """Cached, as each level of a nest of loops asks again about all the levels inside it."""
         if piece not in self._crossing:
             self._crossing[piece] = bool(self.timeline.calls_within(piece.ranges))
         return self._crossing[piece]

@@ -45,7 +45,7 @@ def receive_parameters(e: Emitter) -> None:
         if index < len(ARGUMENTS):
             arrived.append((e.op("mv", ARGUMENTS[index]), e.source))
         else:
-            slot = Slot("incoming", param.ref, WORD, offset=(index - len(ARGUMENTS)) * WORD)
+            slot = Slot("incoming", param.ref, WORD, WORD, offset=(index - len(ARGUMENTS)) * WORD)
             slot.holds.append(param.variable or param.ref)
             e.function.slots.append(slot)
             arrived.append((access(e, "ld", Place(slot, 0), 0, None).defs[0], e.source))
@@ -95,7 +95,7 @@ def _pass_arguments(e: Emitter, arguments: Sequence[Argument]) -> tuple[int, ...
 
 def _call_runtime(e: Emitter, symbol: str, arguments: Sequence[Argument]) -> None:
     call = e.emit("call", (), _pass_arguments(e, arguments))
-    call.symbol, call.call = symbol, CallSite()
+    call.symbol, call.call = symbol, CallSite(e.machine.caller_saved)
 
 
 def _copy_by_value(e: Emitter, source: Value, attrs: ParamAttrs) -> Operand:
@@ -156,10 +156,11 @@ def can_be_tail_call(e: Emitter, call: Instr, result: Value | None) -> bool:
     return (
         callee is not None
         and not callee.intrinsic
-        and not e.collects
-        and len(call.args) - 1 <= len(ARGUMENTS)
-        and not any(attrs.byval for attrs in _attrs_of(call))
-        and result in (None, call)
+        and not e.collects  # the collector needs our frame and its stack map
+        and len(call.args) - 1 <= len(ARGUMENTS)  # further arguments would lie in our frame
+        and not any(attrs.byval for attrs in _attrs_of(call))  # and so would these copies
+        and result in (None, call)  # no code runs afterwards to return another value
+        # Nor to extend the result, so the callee must leave it as our caller expects it.
         and (result is None or (bool(callee.blocks) and callee.result_attrs == e.ir.result_attrs))
     )
 
@@ -168,7 +169,7 @@ def emit_tail_call(e: Emitter, instr: Instr) -> None:
     assert instr.callee
     arguments = list(zip(instr.args[1:], _attrs_of(instr)[1:], strict=True))
     call = e.emit("tail", (), _pass_arguments(e, arguments))
-    call.symbol, call.call = instr.callee.name, CallSite()
+    call.symbol, call.call = instr.callee.name, CallSite(e.machine.caller_saved)
 
 
 def select_intrinsic(e: Emitter, instr: Instr, name: str) -> int | None:

@@ -8,8 +8,8 @@ from compiler.ir.ops import Op
 from compiler.ir.types import I1, I32
 from compiler.ir.values import FALSE, TRUE, ConstInt, Value, const
 
-_MAX_CONDITION_DEPTH = 6
-_MAX_TESTS_IN_A_ROW = 3
+_MAX_CONDITION_DEPTH = 6  # bounds the recursion on a long chain of `and` and `or`
+_MAX_TESTS_IN_A_ROW = 3  # a switch with more ranges than this is halved first
 
 Target = Block | MBlock
 
@@ -36,7 +36,8 @@ def _compare_and_branch(
         e.branch(op, left, right, _enter(e, origin, taken), _enter(e, origin, other))
 
 
-def _is_private_test(value: Value, user: Block) -> bool:
+def _is_single_use_test(value: Value, user: Block) -> bool:
+    """Only then does branching on it save computing it into a register."""
     return (
         isinstance(value, Instr)
         and value.op in (Op.ICMP, Op.AND, Op.OR)
@@ -53,7 +54,7 @@ def emit_branch(
         isinstance(condition, Instr)
         and condition.op is not Op.ICMP
         and depth < _MAX_CONDITION_DEPTH
-        and all(_is_private_test(value, origin) for value in (condition, *condition.args))
+        and all(_is_single_use_test(value, origin) for value in (condition, *condition.args))
     ):
         first, second = condition.args
         rest = e.new_block("test")

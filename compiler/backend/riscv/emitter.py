@@ -18,9 +18,9 @@ from compiler.ir.ops import Op
 from compiler.ir.types import I1, PTR, IntType
 from compiler.ir.values import ConstAddress, Constant, ConstInt, Symbol, Value
 
-MAX_USERS_SEARCHED = 32  # a question asked at each use must not walk thousands of them
+MAX_USERS_SEARCHED = 32  # searching all users at each use would take quadratic time
 _SIGNED = (Op.SEXT, Op.ASHR, Op.SDIV, Op.SREM, Op.SWITCH)
-_MAX_SYMBOL_OFFSET = 1 << 24  # relocations reach 2 GiB; a wilder offset is added at run time
+_MAX_SYMBOL_OFFSET = 1 << 24  # relocations reach 2 GiB; a larger offset is added at run time
 
 
 class Place(NamedTuple):
@@ -78,10 +78,11 @@ def _is_sign_extended(narrow: Value) -> bool:
 
 
 class Emitter:
-    def __init__(self, function: Function, machine: MFunction, collects: bool) -> None:
+    def __init__(self, function: Function, selected: MFunction, collects: bool) -> None:
         self.ir = function
         self.layout = function.module.layout
-        self.function = machine
+        self.function = selected
+        self.machine = selected.machine
         self.collects = collects
         self.source = Source(function.span)
         self.block = MBlock(function.entry.id, function.entry.name, self.source)
@@ -164,7 +165,8 @@ class Emitter:
     def move(self, target: int, register: int) -> None:
         """Copy to a real register. A constant that was just built is built there instead."""
         last = self.block.instrs[-1] if self.block.instrs else None
-        if last and last.defs == (register,) and last.constant and register not in self._named:
+        is_temporary = register not in self._named  # a named value may have other readers
+        if last and last.defs == (register,) and is_temporary and self.machine.constant(last):
             last.defs = (target,)
         else:
             self.emit("mv", (target,), (register,))

@@ -25,14 +25,15 @@ from compiler.backend.riscv.isa import (
 from compiler.ir.layout import align_up
 from compiler.trace.allocation import FRAME, Frame, FrameSlot
 
-# Well under the unmapped guard below the stack, which no frame may step over.
+# A frame larger than the unmapped guard below the stack could skip it, and hide an overflow.
+# Frames above this size, which is well under the guard's, touch each page as they grow.
 _MAX_UNPROBED_BYTES = 256 << 10
 _LONGEST_STEP = 2032  # the largest immediate that keeps `sp` aligned
 _FRAME_REGISTERS = frozenset({SP, RA, *CALLEE_SAVED})
 
 
 def build_frame(function: MFunction) -> None:
-    users, saved, slots = _survey(function)
+    users, saved, slots = _frame_needs(function)
     if not users:
         function.remark(
             None, "needs no frame: it makes no call that returns and keeps nothing on the stack"
@@ -57,7 +58,7 @@ def build_frame(function: MFunction) -> None:
         _resolve_offsets(function, block)
 
 
-def _survey(function: MFunction) -> tuple[list[MBlock], list[int], set[Slot]]:
+def _frame_needs(function: MFunction) -> tuple[list[MBlock], list[int], set[Slot]]:
     """The blocks that need the frame, the registers to save, and the slots still in use."""
     users, written, slots = [], {function.base}, set()
     for block in function.blocks:
@@ -77,12 +78,12 @@ def _survey(function: MFunction) -> tuple[list[MBlock], list[int], set[Slot]]:
 
 def _lay_out(function: MFunction, saved: list[int], used: set[Slot]) -> None:
     for register in saved:
-        name = REGISTER_NAMES[register]
-        function.saved[register] = Slot("saved", name, WORD, holds=[name])
+        name, size = REGISTER_NAMES[register], function.classes[register].size
+        function.saved[register] = Slot("saved", name, size, size, holds=[name])
     slots = [slot for slot in function.slots if slot in used]
     outgoing = function.outgoing_bytes
     inside = [
-        *([Slot("outgoing", "arguments", outgoing)] if outgoing else []),
+        *([Slot("outgoing", "arguments", outgoing, WORD)] if outgoing else []),
         *function.saved.values(),
         *(slot for slot in function.spill_slots if slot in used),
         *sorted((slot for slot in slots if slot.kind == "local"), key=lambda slot: slot.size),
@@ -118,7 +119,8 @@ def _add_prologue(function: MFunction, block: MBlock) -> None:
     else:
         block = _probe_frame(function, block, source)
     for register, slot in function.saved.items():
-        block.instrs.append(function.instr(source, "sd", (), (SP, register), slot.offset))
+        store = function.classes[register].store
+        block.instrs.append(function.instr(source, store, (), (SP, register), slot.offset))
     if function.base == FP:
         block.instrs.append(function.instr(source, "mv", (FP,), (SP,)))
     block.instrs += body
@@ -143,7 +145,8 @@ def _epilogue(function: MFunction, source: Source) -> list[MInstr]:
     source = source._replace(variable="")
     code = [function.instr(source, "mv", (SP,), (FP,))] if function.base == FP else []
     for register, slot in function.saved.items():
-        code.append(function.instr(source, "ld", (register,), (SP,), slot.offset))
+        load = function.classes[register].load
+        code.append(function.instr(source, load, (register,), (SP,), slot.offset))
     return code + _move_stack_pointer(function, source, function.frame_size)
 
 
@@ -165,32 +168,32 @@ def lower_stack_pointer(function: MFunction, block: MBlock, source: Source) -> M
 
 
 def _resolve_offsets(function: MFunction, block: MBlock) -> None:
-    """An offset beyond 12 bits goes through SCRATCH, which its neighbours then use too."""
+    """An offset beyond 12 bits goes through SCRATCH, which later accesses nearby then reuse."""
     code: list[MInstr] = []
-    anchor: tuple[int, int] | None = None  # SCRATCH holds this register plus this offset
+    in_scratch: tuple[int, int] | None = None  # SCRATCH holds this register plus this offset
     for instr in block.instrs:
         if instr.slot:
             instr.imm += instr.slot.offset
             instr.slot = instr.row = None
         op, offset = instr.op, instr.imm
         if not fits_immediate(offset) and (op == "addi" or op in LOADS or op in STORES):
-            if not instr.symbol:
+            if not instr.symbol:  # the linker splits a symbol's offset itself
                 base = instr.uses[0]
-                if anchor and anchor[0] == base and fits_immediate(offset - anchor[1]):
+                if in_scratch and in_scratch[0] == base and fits_immediate(offset - in_scratch[1]):
                     message = "reuses the far frame address that is still in t6"
                     function.remark(instr, message)
                 else:
-                    anchor = base, _reach(function, instr, code)
-                instr.become(op, (SCRATCH, *instr.uses[1:]), offset - anchor[1])
+                    in_scratch = base, _point_scratch_near(function, instr, code)
+                instr.become(op, (SCRATCH, *instr.uses[1:]), offset - in_scratch[1])
         elif op == "call" or (op == "li" and not fits_word(offset)):
-            anchor = None
-        if anchor and (anchor[0] in instr.defs or SCRATCH in instr.defs):
-            anchor = None
+            in_scratch = None  # a callee, or the building of a long constant, may overwrite SCRATCH
+        if in_scratch and (in_scratch[0] in instr.defs or SCRATCH in instr.defs):
+            in_scratch = None
         code.append(instr)
     block.instrs = code
 
 
-def _reach(function: MFunction, instr: MInstr, code: list[MInstr]) -> int:
+def _point_scratch_near(function: MFunction, instr: MInstr, code: list[MInstr]) -> int:
     """Point SCRATCH near the address that `instr` wants, and say at which offset from its base."""
     source, base = instr.source._replace(variable=""), instr.uses[0]
     if fits_immediate(instr.imm - _LONGEST_STEP):

@@ -14,17 +14,11 @@ def registers(names: str) -> tuple[int, ...]:
     return tuple(REGISTER_NAMES.index(name) for name in names.split())
 
 
-def mask_of(numbers: tuple[int, ...]) -> int:
-    return sum(1 << number for number in numbers)
-
-
 # SCRATCH is never allocated: far addresses, far jumps and long constants are built in it.
 ZERO, RA, SP, FP, SCRATCH = registers("zero ra sp s0 t6")
 ARGUMENTS = registers("a0 a1 a2 a3 a4 a5 a6 a7")
 TEMPORARIES = registers("t0 t1 t2 t3 t4 t5")
 CALLEE_SAVED = registers("s1 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 s0")
-CALLER_SAVED_MASK = mask_of((*ARGUMENTS, *TEMPORARIES, RA, SCRATCH))
-CALLEE_SAVED_MASK = mask_of(CALLEE_SAVED)
 
 WORD = 8
 STACK_ALIGN = 16

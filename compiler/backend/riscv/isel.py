@@ -11,6 +11,7 @@ from compiler.analysis.heap import Collecting
 from compiler.backend.machine.frequencies import order_blocks
 from compiler.backend.machine.mir import CallSite, MBlock, MFunction, MInstr, Slot, Source
 from compiler.backend.riscv import arithmetic, calls, control, memory
+from compiler.backend.riscv.description import RV64
 from compiler.backend.riscv.emitter import Emitter
 from compiler.driver.context import Context
 from compiler.ir.nodes import Block, Function, Instr
@@ -45,18 +46,19 @@ class _Selector:
         self.collecting = collecting
         self.order = block_order(function)
         collects = function in collecting.functions
-        self.e = e = Emitter(function, MFunction(function, number, ctx), collects)
+        self.e = e = Emitter(function, MFunction(function, number, RV64, ctx), collects)
         self.roots = live_roots(function, collecting)
         instrs = [instr for block in self.order for instr in block.instrs]
         allocas = [instr for instr in instrs if instr.op is Op.ALLOCA]
         e.function.outgoing_bytes = calls.outgoing_bytes([i for i in instrs if i.op is Op.CALL])
         memory.plan_locals(e, allocas)
         self.optimize = ctx.options.opt > 0
+        # A tail call frees the frame first, and the callee may hold the address of a local.
         self.allows_tail_calls = self.optimize and not allocas
 
     def run(self) -> MFunction:
         e = self.e
-        phis = {phi: new for block in self.order for phi, new in self._open(block)}
+        phis = {phi: new for block in self.order for phi, new in self._declare_block(block)}
         e.block = e.blocks[e.ir.entry]
         calls.receive_parameters(e)
         for block in self.order:
@@ -67,7 +69,7 @@ class _Selector:
         order_blocks(e.function)
         return e.function
 
-    def _open(self, block: Block) -> list[tuple[Instr, MInstr]]:
+    def _declare_block(self, block: Block) -> list[tuple[Instr, MInstr]]:
         """Make the block and its phis first: a back edge needs them before its turn comes."""
         e = self.e
         e.blocks[block] = new = MBlock(block.id, block.name, Source(block.span, block.origins))
@@ -132,7 +134,7 @@ class _Selector:
         e, callee = self.e, instr.callee
         if callee and callee.intrinsic:
             return calls.select_intrinsic(e, instr, callee.intrinsic)
-        site = CallSite(collects=self.collecting.may_collect(instr))
+        site = CallSite(e.machine.caller_saved, collects=self.collecting.may_collect(instr))
         if site.collects:
             bases = (e.places[alloca].base for alloca in self.roots[instr].slots)
             site.locals = [base for base in bases if isinstance(base, Slot)]

@@ -29,7 +29,7 @@ _LOAD = {1: "lbu", 2: "lhu", 4: "lw", 8: "ld"}
 _STORE = {1: "sb", 2: "sh", 4: "sw", 8: "sd"}
 _BELOW_LOCALS = 320  # a guess at the bytes of saved registers and spills
 _WINDOW = 2048  # far addresses that lie in one window share a base register
-_BEYOND_ANY_STACK = 1 << 40  # a slot of this size overflows as surely, and its offsets cannot wrap
+_MAX_SLOT_BYTES = 1 << 40  # larger slots are cut to this: it still overflows, but never wraps
 
 
 def _alignment(e: Emitter, alloca: Instr) -> int:
@@ -47,7 +47,7 @@ def plan_locals(e: Emitter, allocas: list[Instr]) -> None:
             function.base = FP
             continue
         size = e.layout.size(alloca.element) * (count.value if isinstance(count, ConstInt) else 1)
-        size = min(size, _BEYOND_ANY_STACK)
+        size = min(size, _MAX_SLOT_BYTES)
         slot = Slot("local", alloca.ref, size, max(align, WORD if size >= WORD else 1))
         slot.element, slot.holds = alloca.element, [alloca.variable or alloca.ref]
         e.places[alloca] = Place(slot, 0)
@@ -93,8 +93,8 @@ def _is_only_accessed(address: Instr, depth: int = 2) -> bool:
     )
 
 
-def _is_indexed_too(value: Value) -> bool:
-    """Then its scaled form is probably at hand."""
+def _is_index_elsewhere(value: Value) -> bool:
+    """Whether it is an index elsewhere too, so that its scaled form can probably be reused."""
     users = value.users if isinstance(value, Local) else {}
     return len(users) > MAX_USERS_SEARCHED or any(user.op is Op.GEP for user in users)
 
@@ -104,7 +104,7 @@ def _peel_constant(index: Value) -> tuple[Value, int]:
     if isinstance(index, Instr) and index.op in (Op.ADD, Op.SUB) and bits_of(index) >= 32:
         value, amount = index.args
         if isinstance(amount, ConstInt) and (
-            all(user.op is Op.GEP for user in index.users) or _is_indexed_too(value)
+            all(user.op is Op.GEP for user in index.users) or _is_index_elsewhere(value)
         ):
             return value, amount.signed if index.op is Op.ADD else -amount.signed
     return index, 0

@@ -24,6 +24,7 @@ _EARLY, _LATE = _by_opcode(ON_VIRTUAL_REGISTERS), _by_opcode(ON_REAL_REGISTERS)
 class _Rewriter:
     def __init__(self, function: MFunction, table: dict[str, list[Rule]]) -> None:
         self.function = function
+        self.machine = function.machine
         self.table = table
         self.definition: dict[int, MInstr] = {}
         self.block = function.blocks[0]
@@ -69,6 +70,8 @@ def combine(function: MFunction) -> None:
             if instr.defs and (result := instr.defs[0]) >= FIRST_VIRTUAL:
                 if instr.op != "mv":
                     code.definition[result] = instr
+                # A copy stays if it reads a real register, which may change, or if it turns a
+                # pointer into an integer or back, which the collector must tell apart.
                 elif (value := instr.uses[0]) >= FIRST_VIRTUAL and (
                     (value in pointers) == (result in pointers)
                 ):

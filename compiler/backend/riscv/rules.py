@@ -7,6 +7,7 @@ afterwards. `code.definition` gives the instruction that computes a virtual regi
 from collections.abc import Callable, Collection
 from typing import NamedTuple, Protocol
 
+from compiler.backend.machine.description import Machine
 from compiler.backend.machine.mir import MBlock, MInstr
 from compiler.backend.riscv.isa import (
     BRANCHES,
@@ -21,6 +22,7 @@ from compiler.backend.riscv.isa import (
 
 class Code(Protocol):
     definition: dict[int, MInstr]  # empty once registers are allocated
+    machine: Machine
     block: MBlock
     next_block: MBlock | None
 
@@ -49,15 +51,17 @@ def _made_by(code: Code, register: int, *opcodes: str) -> MInstr | None:
 
 def _add_zero(instr: MInstr, code: Code) -> bool:
     if instr.imm or instr.slot or instr.symbol:
-        return False
+        return False  # a slot or a symbol adds an offset that is not known yet
     instr.become("mv", instr.uses)
     return True
 
 
 def _fold_address(instr: MInstr, code: Code) -> bool:
     add = _made_by(code, instr.uses[0], "addi")
-    if not add or add.constant or instr.slot or not fits_immediate(instr.imm + add.imm):
-        return False
+    if not add or code.machine.constant(add):
+        return False  # selection made that address a shared base, as its slot may be out of reach
+    if instr.slot or not fits_immediate(instr.imm + add.imm):
+        return False  # an instruction has room for one slot and a 12-bit offset
     instr.slot = add.slot
     instr.become(instr.op, (add.uses[0], *instr.uses[1:]), instr.imm + add.imm)
     return True
@@ -71,7 +75,7 @@ def _is_flag(code: Code, register: int) -> bool:
 def _fuse_comparison(instr: MInstr, code: Code) -> bool:
     test = code.definition.get(instr.uses[0])
     if not test or instr.uses[1] != ZERO:
-        return False
+        return False  # only a branch on whether a result is zero can take over its comparison
     op, first = test.op, test.uses[0] if test.uses else ZERO
     if (op, test.imm) == ("sltiu", 1) or ((op, test.imm) == ("xori", 1) and _is_flag(code, first)):
         fused, uses = "beq", (first, ZERO)
@@ -112,7 +116,7 @@ def _is_sign_extended(value: MInstr) -> bool:
 def _drop_sign_extension(instr: MInstr, code: Code) -> bool:
     value = code.definition.get(instr.uses[0])
     if instr.imm or not value:
-        return False
+        return False  # only `addiw` with 0 is a plain sign extension
     if _is_sign_extended(value):
         instr.become("mv", instr.uses)
     elif value.op in _WORD_FORM and not value.slot:
@@ -125,7 +129,7 @@ def _drop_sign_extension(instr: MInstr, code: Code) -> bool:
 
 
 def _use_low_half(instr: MInstr, code: Code) -> bool:
-    """The base of a store is an address, and counts whole."""
+    """A store's first operand is skipped: it is an address, and all 64 bits of it matter."""
     for index in range(instr.op in STORES, len(instr.uses)):
         extension = code.definition.get(instr.uses[index])
         if extension and extension.op == "addiw" and not extension.imm:
@@ -137,7 +141,7 @@ def _use_low_half(instr: MInstr, code: Code) -> bool:
 
 
 def _scale_extended(instr: MInstr, code: Code) -> bool:
-    """A zero-extended index is scaled by shifting it back down less far."""
+    """A zero-extended index is scaled by a shorter shift right: `x << 32 >> 30`."""
     down = _made_by(code, instr.uses[0], "srli")
     up = down and _made_by(code, down.uses[0], "slli")
     if not (down and up and up.imm == down.imm >= instr.imm):
@@ -149,7 +153,7 @@ def _scale_extended(instr: MInstr, code: Code) -> bool:
 def _add_shifts(instr: MInstr, code: Code) -> bool:
     first = _made_by(code, instr.uses[0], instr.op)
     if not first or first.imm + instr.imm >= (32 if instr.op in WORD_OPS else 64):
-        return False
+        return False  # the sum would not fit in the instruction's shift amount
     instr.become(instr.op, first.uses, first.imm + instr.imm)
     return True
 
@@ -222,7 +226,10 @@ ON_VIRTUAL_REGISTERS = (
         "only the low 32 bits are read, so they need no extension",
     ),
     Rule(
-        "scale-extended", {"slli"}, _scale_extended, "a zero extension can scale as it shifts back"
+        "scale-extended",
+        {"slli"},
+        _scale_extended,
+        "the zero extension can shift right by less instead",
     ),
     Rule(
         "add-shifts",

@@ -46,7 +46,7 @@ def test_two_values_in_one_register(monkeypatch):
 @pytest.mark.parametrize("regalloc", ALLOCATORS[1:])
 def test_a_value_left_where_a_call_overwrites_it(monkeypatch, regalloc):
     monkeypatch.setattr(Timeline, "clobbered", lambda *_: 0)
-    monkeypatch.setattr(Rewriter, "_find_shielded", lambda _: None)
+    monkeypatch.setattr(Rewriter, "_find_caller_saved", lambda _: None)
     assert_rejected(regalloc=regalloc, registers=None)
 
 

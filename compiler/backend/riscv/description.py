@@ -1,0 +1,51 @@
+"""RV64IM, as the general stages of the back end see it."""
+
+from compiler.backend.machine.description import Machine, RegisterClass, mask_of
+from compiler.backend.machine.mir import MInstr
+from compiler.backend.riscv import isa
+from compiler.backend.riscv.constants import cycles_to_build
+
+INTEGER = RegisterClass(
+    name="integer",
+    members=range(32),
+    # Caller-saved registers need no saving in the prologue, so they come first; of the argument
+    # registers, those that calls need least.
+    allocatable=(*isa.TEMPORARIES, *reversed(isa.ARGUMENTS), *isa.CALLEE_SAVED),
+    # A small register file still has some of each kind, and two that no argument ever occupies.
+    keep_order=isa.registers(
+        "t0 t1 s1 a0 s2 a1 t2 s3 a2 s4 a3 t3 s5 a4 s6 a5 t4 s7 a6 s8 a7 t5 s9 s10 s11 s0"
+    ),
+    size=isa.WORD,
+    load="ld",
+    store="sd",
+    move="mv",
+)
+
+
+def _rematerialize_cycles(constant: MInstr) -> int:
+    """An address is counted as two instructions, one for its upper bits and one for the rest."""
+    return cycles_to_build(constant.imm) if constant.op == "li" else 2
+
+
+RV64 = Machine(
+    register_names=tuple(isa.REGISTER_NAMES),
+    classes=(INTEGER,),
+    zero=isa.ZERO,
+    stack_pointer=isa.SP,
+    frame_pointer=isa.FP,
+    return_address=isa.RA,
+    scratch=isa.SCRATCH,
+    arguments=isa.ARGUMENTS,
+    caller_saved=mask_of((*isa.ARGUMENTS, *isa.TEMPORARIES, isa.RA, isa.SCRATCH)),
+    callee_saved=mask_of(isa.CALLEE_SAVED),
+    jump="j",
+    call="call",
+    trap="unimp",
+    add_immediate="addi",
+    branch_if_equal="beq",
+    opposite_branch=isa.OPPOSITE,
+    constant_ops=isa.CONSTANT_OPS,
+    pure_ops=isa.ARITHMETIC,
+    memory_cycles=isa.MEMORY_CYCLES,
+    rematerialize_cycles=_rematerialize_cycles,
+)
