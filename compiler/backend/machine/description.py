@@ -1,5 +1,6 @@
 """What the general stages know about a processor. Each target's folder supplies one `Machine`.
 
+The target's record (compiler/targets) names it, and `isel` hands it to each function.
 Real registers are numbered from 0, and a set of them is a mask with one bit for each.
 """
 

@@ -27,7 +27,7 @@ def assemble(
         relax_branches(function)
         text.add(function, safepoints)
     code = ObjectCode(
-        "riscv64",
+        ctx.options.target,
         {"text": text.section(), **data.sections},
         text.symbols | data.symbols,
         text.relocations + data.relocations,

@@ -4,18 +4,19 @@ from compiler.backend.machine.description import Machine, RegisterClass, mask_of
 from compiler.backend.machine.mir import MInstr
 from compiler.backend.riscv import isa
 from compiler.backend.riscv.constants import cycles_to_build
+from compiler.targets.riscv64 import RISCV64
 
-INTEGER = RegisterClass(
-    name="integer",
-    members=range(32),
+# A small register file still has some of each kind, and two that no argument ever occupies.
+_KEEP_ORDER = "t0 t1 s1 a0 s2 a1 t2 s3 a2 s4 a3 t3 s5 a4 s6 a5 t4 s7 a6 s8 a7 t5 s9 s10 s11 s0"
+
+GENERAL = RegisterClass(
+    name=RISCV64.general.name,
+    members=range(len(RISCV64.general.registers)),
     # Caller-saved registers need no saving in the prologue, so they come first; of the argument
     # registers, those that calls need least.
     allocatable=(*isa.TEMPORARIES, *reversed(isa.ARGUMENTS), *isa.CALLEE_SAVED),
-    # A small register file still has some of each kind, and two that no argument ever occupies.
-    keep_order=isa.registers(
-        "t0 t1 s1 a0 s2 a1 t2 s3 a2 s4 a3 t3 s5 a4 s6 a5 t4 s7 a6 s8 a7 t5 s9 s10 s11 s0"
-    ),
-    size=isa.WORD,
+    keep_order=isa.registers(_KEEP_ORDER.split()),
+    size=RISCV64.general.bytes,
     load="ld",
     store="sd",
     move="mv",
@@ -28,8 +29,8 @@ def _rematerialize_cycles(constant: MInstr) -> int:
 
 
 RV64 = Machine(
-    register_names=tuple(isa.REGISTER_NAMES),
-    classes=(INTEGER,),
+    register_names=isa.REGISTER_NAMES,
+    classes=(GENERAL,),
     zero=isa.ZERO,
     stack_pointer=isa.SP,
     frame_pointer=isa.FP,

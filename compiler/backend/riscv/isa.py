@@ -4,24 +4,26 @@ Besides the real instructions, machine code uses `phi`, `mv`, `li` (any constant
 address), `j`, `call`, `tail`, `ret` and `unimp`.
 """
 
-from compiler.link import stackmaps
+from collections.abc import Iterable
 
-REGISTER_NAMES = stackmaps.REGISTER_NAMES["riscv64"]  # DWARF numbers them as the ISA does
+from compiler.targets.riscv64 import RISCV64
+
+REGISTER_NAMES = RISCV64.general.registers  # DWARF numbers them as the ISA does
 FIRST_VIRTUAL = len(REGISTER_NAMES)
 
 
-def registers(names: str) -> tuple[int, ...]:
-    return tuple(REGISTER_NAMES.index(name) for name in names.split())
+def registers(names: Iterable[str]) -> tuple[int, ...]:
+    return tuple(map(RISCV64.register_number, names))
 
 
 # SCRATCH is never allocated: far addresses, far jumps and long constants are built in it.
-ZERO, RA, SP, FP, SCRATCH = registers("zero ra sp s0 t6")
-ARGUMENTS = registers("a0 a1 a2 a3 a4 a5 a6 a7")
-TEMPORARIES = registers("t0 t1 t2 t3 t4 t5")
-CALLEE_SAVED = registers("s1 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 s0")
+ZERO, RA, SP, FP, SCRATCH = registers(("zero", "ra", "sp", "s0", "t6"))
+ARGUMENTS = registers(RISCV64.abi.arguments)
+TEMPORARIES = tuple(r for r in registers(RISCV64.abi.temporaries) if r != SCRATCH)
+CALLEE_SAVED = registers(RISCV64.abi.callee_saved)
 
-WORD = 8
-STACK_ALIGN = 16
+WORD = RISCV64.word_bytes
+STACK_ALIGN = RISCV64.abi.stack_align
 MEMORY_CYCLES, MULTIPLY_CYCLES = 4, 4
 
 

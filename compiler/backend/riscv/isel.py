@@ -5,19 +5,20 @@ as a comparison and its branch, is left to `peephole`.
 """
 
 from collections.abc import Callable
+from pkgutil import resolve_name
 
 from compiler.analysis.cfg import block_order
 from compiler.analysis.heap import Collecting
 from compiler.backend.machine.frequencies import order_blocks
 from compiler.backend.machine.mir import CallSite, MBlock, MFunction, MInstr, Slot, Source
 from compiler.backend.riscv import arithmetic, calls, control, memory
-from compiler.backend.riscv.description import RV64
 from compiler.backend.riscv.emitter import Emitter
 from compiler.driver.context import Context
 from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import Op
 from compiler.ir.values import Value
 from compiler.lower.gc.roots import live_roots
+from compiler.targets import TARGETS
 
 _SELECTORS: dict[Op, Callable[[Emitter, Instr], int | None]] = {
     **{op: arithmetic.select_binary for op in Op.BY_NAME.values() if op.is_binary},
@@ -46,7 +47,10 @@ class _Selector:
         self.collecting = collecting
         self.order = block_order(function)
         collects = function in collecting.functions
-        self.e = e = Emitter(function, MFunction(function, number, RV64, ctx), collects)
+        description = TARGETS[ctx.options.target].machine
+        assert description, "LLVM generates this target's code"
+        machine = resolve_name(description)
+        self.e = e = Emitter(function, MFunction(function, number, machine, ctx), collects)
         self.roots = live_roots(function, collecting)
         instrs = [instr for block in self.order for instr in block.instrs]
         allocas = [instr for instr in instrs if instr.op is Op.ALLOCA]
