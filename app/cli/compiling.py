@@ -16,6 +16,7 @@ from compiler.execute.supervisor import Streams
 from compiler.link.stackmaps import format_stackmaps
 from compiler.support.diagnostics import CannotRunError, UsageError
 from compiler.support.options import Engine, RunOptions
+from compiler.targets import NATIVE_TARGET, TARGETS
 from compiler.tools.deleted_loops import deleted_loop_notices
 from compiler.trace.chunks import unpack
 from compiler.trace.manifest import Trace
@@ -126,11 +127,12 @@ def run(
     """Compile and run, passing on standard input, the output and the status."""
     options, limits, target_given = choices
     if engine == "native":
-        if target_given and options.target != "x86_64":
+        if target_given and options.target != NATIVE_TARGET:
             raise UsageError(
-                "--engine native runs x86-64 code, so it cannot go with --target riscv64"
+                f"--engine native runs {TARGETS[NATIVE_TARGET].title} code,"
+                f" so it cannot go with --target {options.target}"
             )
-        options = replace(options, target="x86_64")
+        options = replace(options, target=NATIVE_TARGET)
     if arg and call is None:
         raise UsageError("--arg needs --call")
     heap_bytes = max(limits.heap_bytes, heap_limit or 0)  # one's own machine: it may be raised

@@ -78,7 +78,8 @@ def _limits() -> Limits:
 
 def _choose(
     target: Annotated[
-        TargetName | None, _flag(help="The machine to compile for.", show_default="riscv64")
+        TargetName | None,
+        _flag(help="The machine to compile for.", show_default=DEFAULT_OPTIONS.target),
     ] = None,
     opt: Annotated[
         int, _flag("-O", metavar="LEVEL", min=0, max=2, help="The optimisation level.")

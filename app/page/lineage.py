@@ -11,6 +11,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from app.rendering.markup import label_row
+from compiler.targets import TARGETS
 from compiler.trace.manifest import Trace
 from compiler.trace.rows import Listing, Row
 
@@ -56,7 +57,7 @@ class Lineage:
         manifest, stage = self.trace.manifest, self.stages[index]
         if manifest.lane == "llvm":
             return stage.name not in ("lower", "input")
-        return stage.form != "ir" and manifest.options.target == "x86_64"
+        return stage.form != "ir" and not TARGETS[manifest.options.target].own_back_end
 
     def parent(self, index: int, function: str, row: Row) -> Relative | None:
         """The row that this new one replaced, or is a copy of."""

@@ -34,9 +34,8 @@ _PATTERNS: dict[Syntax, re.Pattern[str]] = {
         r"|(?P<t>(?:i\d+|ptr|void|float|double|label)\b)" + _REST
     ),
     "tree": re.compile(r'(?P<s>"(?:\\.|[^"\\])*")|(?P<n>\d\w*)' + _REST),
-    "riscv64": re.compile(_MACHINE + _REST),
-    "x86_64": re.compile(_MACHINE + _REST),
 }
+_ASSEMBLY = re.compile(_MACHINE + _REST)  # one pattern serves every target
 
 
 def syntax_of(form: Form, target: TargetName) -> Syntax:
@@ -68,7 +67,7 @@ def tokens(row: Row, syntax: Syntax) -> Iterator[Token]:
         yield "l", row.text
         return
     opcode = row.opcode
-    for match in _PATTERNS[syntax].finditer(row.text, 0, _LONGEST_ROW):
+    for match in _PATTERNS.get(syntax, _ASSEMBLY).finditer(row.text, 0, _LONGEST_ROW):
         kind, text = match.lastgroup or "", match[0]
         if kind == "word" and text == opcode:
             kind, opcode = "o", ""

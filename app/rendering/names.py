@@ -7,9 +7,9 @@ from functools import lru_cache
 
 import pycxxfilt
 
-from compiler.support.options import TargetName
+from compiler.targets import TARGETS
 
-TARGET_NAMES: dict[TargetName, str] = {"riscv64": "RISC-V 64", "x86_64": "x86-64"}
+TARGET_NAMES = {name: target.title for name, target in TARGETS.items()}
 
 _PREFIXES = ("_Z", "__Z", "_R", "?")
 

@@ -14,6 +14,7 @@ from app.rendering.controls import CONTROLS
 from app.rendering.markup import highlight, row_html, selectable
 from app.rendering.names import TARGET_NAMES, demangle, distinct_names
 from app.resources import STATIC, TEMPLATES
+from compiler.targets import TARGETS
 
 _CODE = re.compile(r"`([^`]+)`")
 
@@ -83,7 +84,7 @@ _FUNCTIONS = (asset, highlight, row_html, selectable, sets, slot)
 environment.filters.update({each.__name__: each for each in _FILTERS})
 environment.filters["demangle"] = function_name
 environment.globals.update({each.__name__: each for each in _FUNCTIONS})
-environment.globals.update(controls=CONTROLS, target_names=TARGET_NAMES)
+environment.globals.update(controls=CONTROLS, targets=TARGETS, target_names=TARGET_NAMES)
 
 
 def render(template: str, /, **context: Any) -> str:

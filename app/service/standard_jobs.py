@@ -9,6 +9,7 @@ from app.service.jobs import job
 from app.service.subject import Subject
 from compiler.execute.result import RunResult
 from compiler.support.options import RunOptions, TargetName
+from compiler.targets import NATIVE_TARGET
 from compiler.trace.manifest import Trace
 
 
@@ -29,7 +30,7 @@ class Explain(Struct, frozen=True):
 @job("run", runs=1)
 def run_program(subject: Subject, run: RunRequest) -> RunResult:
     compilation = copy(
-        subject.compilation("x86_64" if run.options.engine == "native" else run.target)
+        subject.compilation(NATIVE_TARGET if run.options.engine == "native" else run.target)
     )
     compilation.limits = subject.limits.lowered(run.limits)
     return compilation.run(run.stdin.encode(), run.options)

@@ -12,11 +12,13 @@ from itertools import accumulate, groupby
 
 from msgspec import Struct
 
-from compiler.execute.cost import CLASSES, Cost, decode
+from compiler.execute.cost import CLASSES, Cost
+from compiler.execute.processors import Processor
 from compiler.execute.result import FunctionProfile, Profile
 from compiler.link.executable import Executable
 from compiler.link.objects import CodeRow
 from compiler.llvm.bridge.jit import machine_code
+from compiler.targets import TARGETS
 
 _HOOK = """
 %Byte = type { i64, i64 }            ; change of count, entries by falling through
@@ -66,8 +68,9 @@ class Counts(Struct):
 class Counter:
     """The hook's tables for one executable."""
 
-    def __init__(self, executable: Executable) -> None:
-        self._executable = executable
+    def __init__(self, executable: Executable, processor: Processor) -> None:
+        self._executable, self._target = executable, TARGETS[executable.target]
+        self._costs = processor.costs
         self._base = executable.text.address
         self._table = (ctypes.c_int64 * (2 * (executable.text.size + _LONGEST_RUN)))()
         self._state = (ctypes.c_int64 * 3)(ctypes.addressof(self._table) - 16 * self._base)
@@ -89,13 +92,13 @@ class Counter:
     def _executed(self) -> Iterator[tuple[int, Cost, int, int]]:
         """Each instruction that ran: its address, cost, count and taken branches."""
         executable, table = self._executable, self._table
-        step = 4 if executable.target == "riscv64" else 1  # where an instruction may start
+        step = self._target.assembly.instruction_bytes or 1  # where an instruction may start
         code = executable.contents(executable.text)
         counts = list(accumulate(table[: 2 * len(code) : 2 * step]))
         start = 0
         for ran, stretch in groupby(counts, bool):
             end = start + step * len(list(stretch))
-            for offset, size, cost in decode(executable.target, code[start:end]) if ran else ():
+            for offset, size, cost in self._costs(code[start:end]) if ran else ():
                 at = start + offset
                 count = counts[at // step]
                 taken = count - table[2 * (at + size) + 1] if cost.kind == "branch" else 0
@@ -103,7 +106,7 @@ class Counter:
             start = end
 
     def counts(self) -> Counts:
-        weighted = self._executable.target == "riscv64"
+        weighted = self._target.counts_cycles
         classes, profile = dict.fromkeys(CLASSES, 0), Profile()
         cycles = accesses = 0
         for address, cost, count, taken in self._executed():

@@ -10,14 +10,14 @@ from typing import Any
 
 import unicorn
 from unicorn.unicorn_py3.unicorn import uclib
-from unicorn.x86_const import UC_X86_INS_SYSCALL
 
 from compiler.execute.ending import Accident, Cause
-from compiler.execute.processors import PROCESSORS, RISCV_ECALL
+from compiler.execute.processors import Processor
 from compiler.execute.watch import Machine
 from compiler.link.executable import PAGE, Executable
 from compiler.link.host import STACK_BASE, Host
 from compiler.support.limits import MIB
+from compiler.targets import TARGETS
 
 _READ, _WRITE, _EXECUTE = unicorn.UC_PROT_READ, unicorn.UC_PROT_WRITE, unicorn.UC_PROT_EXEC
 _ARGUMENTS_BASE = 0x7000_0000_0000  # the page with argc and argv; `_start` maps the real stack
@@ -26,13 +26,16 @@ _NEVER = 1  # the address at which to stop: were it 0, a call through null would
 _LONGEST_TRANSFER = 1 << 16  # as with a pipe, a read or a write may be short
 _MOST_MAPPINGS = 512
 _PATIENCE_MILLISECONDS = 50  # how often a wait for input looks whether it should stop
-_WORD = (1 << 64) - 1
 
 
 class SimulatedMachine:
-    def __init__(self, executable: Executable, host: Host) -> None:
+    def __init__(self, executable: Executable, processor: Processor, host: Host) -> None:
         self._executable = executable
-        self._processor = processor = PROCESSORS[executable.target]
+        self._processor = processor
+        target, registers = TARGETS[executable.target], processor.by_dwarf_number
+        self._sp = registers[target.stack_pointer_number]
+        self._arguments = [registers[target.register_number(name)] for name in target.abi.arguments]
+        self._word_mask = (1 << 8 * target.word_bytes) - 1
         self._cpu = cpu = unicorn.Uc(processor.architecture, processor.mode)
         cpu.ctl_set_tcg_buffer_size(32 * MIB)  # it would reserve 1 GiB
         self._ending: Accident | int | None = None
@@ -45,8 +48,8 @@ class SimulatedMachine:
             cpu.reg_write(register, value)
         cpu.hook_add(unicorn.UC_HOOK_INTR, self._exception)
         cpu.hook_add(unicorn.UC_HOOK_MEM_INVALID, self._bad_access)
-        if executable.target == "x86_64":
-            cpu.hook_add(unicorn.UC_HOOK_INSN, self._x86_syscall, aux1=UC_X86_INS_SYSCALL)
+        if (instruction := processor.syscall_instruction) is not None:
+            cpu.hook_add(unicorn.UC_HOOK_INSN, lambda *_: self._syscall(0), aux1=instruction)
 
     def _load(self, host: Host) -> None:
         cpu, executable = self._cpu, self._executable
@@ -61,7 +64,7 @@ class SimulatedMachine:
         cpu.mem_map(_ARGUMENTS_BASE, PAGE, _READ | _WRITE)
         arguments = struct.pack("<4Q", 1, _ARGUMENTS_BASE + 32, 0, 0) + b"program\0"
         cpu.mem_write(_ARGUMENTS_BASE, arguments)
-        cpu.reg_write(self._processor.sp, _ARGUMENTS_BASE)
+        cpu.reg_write(self._sp, _ARGUMENTS_BASE)
 
     def on_block(self, function: int, argument: int) -> None:
         """Have the machine code at `function` called for each straight run of instructions."""
@@ -110,7 +113,7 @@ class SimulatedMachine:
         return self._get(self._processor.by_dwarf_number[dwarf_number])
 
     def argument(self, index: int) -> int:
-        return self._get(self._processor.arguments[index])
+        return self._get(self._arguments[index])
 
     def _get(self, register: int) -> int:
         return int(self._cpu.reg_read(register))
@@ -123,23 +126,21 @@ class SimulatedMachine:
     def _crash(
         self, cause: Cause, *, address: int = 0, number: int | None = None, back: int = 0
     ) -> None:
-        pc, sp = self._get(self._processor.pc) - back, self._get(self._processor.sp)
-        self._end(Accident(cause=cause, pc=pc & _WORD, sp=sp, address=address, number=number))
+        pc, sp = self._get(self._processor.pc) - back, self._get(self._sp)
+        self._end(
+            Accident(cause=cause, pc=pc & self._word_mask, sp=sp, address=address, number=number)
+        )
 
     def _bad_access(self, _cpu: Any, _access: int, address: int, *_: object) -> bool:
         self._crash("memory", address=address)
         return False
 
     def _exception(self, _cpu: Any, number: int, _data: None) -> None:
-        riscv = self._executable.target == "riscv64"
-        back = 4 * riscv  # Unicorn has stepped over the instruction already
-        if riscv and number == RISCV_ECALL:
+        back = self._processor.overshoot
+        if number == self._processor.syscall_exception:
             self._syscall(back)
         else:
             self._crash(self._processor.exceptions.get(number, "trap"), back=back)
-
-    def _x86_syscall(self, *_: object) -> None:
-        self._syscall(0)
 
     def _syscall(self, back: int) -> None:
         processor = self._processor
@@ -157,7 +158,7 @@ class SimulatedMachine:
                 return self._end(first & 0xFF)
             case _:
                 return self._crash("syscall", number=number, back=back)
-        self._cpu.reg_write(processor.syscall_result, result & _WORD)
+        self._cpu.reg_write(processor.syscall_result, result & self._word_mask)
         return None
 
     def _read_input(self, address: int, size: int) -> int:

@@ -24,6 +24,7 @@ from compiler.support.isolation import clock, seccomp
 from compiler.support.isolation.child import libc, lower_limit
 from compiler.support.isolation.memory_file import memory_file
 from compiler.support.limits import Limits
+from compiler.targets import NATIVE_TARGET, TARGETS
 
 MAX_REPEATS = 7
 _REPEAT_SECONDS = 0.25  # no repeat starts that would end later than this after the first began
@@ -52,10 +53,11 @@ class NoSandboxError(Exception):
 def run_native(
     executable: Executable, stdin: bytes | Streams, host: Host, limits: Limits
 ) -> RunResult:
-    if executable.target != "x86_64":
-        raise NoSandboxError("only x86-64 code runs natively")
-    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
-        raise NoSandboxError("this machine is not x86-64 Linux")
+    native = TARGETS[NATIVE_TARGET]
+    if executable.target != native.name:
+        raise NoSandboxError(f"only {native.title} code runs natively")
+    if (platform.system(), platform.machine()) != ("Linux", native.name):
+        raise NoSandboxError(f"this machine is not {native.title} Linux")
     first, second = seccomp.launch_filter(), seccomp.program_filter()
     if not first or not second:
         raise NoSandboxError("libseccomp, which the sandbox needs, is not installed")

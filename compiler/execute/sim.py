@@ -1,4 +1,4 @@
-"""Runs an executable of either target on Unicorn, in a throw-away child, and counts exactly."""
+"""Runs an executable of any target on Unicorn, in a throw-away child, and counts exactly."""
 
 import os
 import signal
@@ -10,6 +10,7 @@ import msgspec
 from compiler.execute.counter import Counter, Counts, hook_code
 from compiler.execute.ending import Accident, conclude
 from compiler.execute.machine import SimulatedMachine
+from compiler.execute.processors import Processor, processor_of
 from compiler.execute.result import RunResult
 from compiler.execute.supervisor import Streams, supervise
 from compiler.execute.watch import Watcher
@@ -35,9 +36,11 @@ def simulate(
     limits: Limits,
     watcher: Watcher | None = None,
 ) -> RunResult:
-    hook, confinement = hook_code(), seccomp.compute_filter()  # made once, by the parent
+    # The parent loads and makes these, so that it is done once and not in every child.
+    processor = processor_of(executable.target)
+    hook, confinement = hook_code(), seccomp.compute_filter()
     transcript = supervise(
-        lambda: _run(executable, host, watcher, hook, confinement), stdin, limits
+        lambda: _run(executable, processor, host, watcher, hook, confinement), stdin, limits
     )
     if transcript.status == RAISED:
         raise RuntimeError(f"the simulator failed: {transcript.stderr.decode(errors='replace')}")
@@ -52,6 +55,7 @@ def simulate(
 
 def _run(
     executable: Executable,
+    processor: Processor,
     host: Host,
     watcher: Watcher | None,
     hook: bytes,
@@ -61,8 +65,8 @@ def _run(
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])
     os.nice(5)  # an endless loop must not slow other people's compilations
     lift_memory_limit()
-    counter = Counter(executable)
-    machine = SimulatedMachine(executable, host)
+    counter = Counter(executable, processor)
+    machine = SimulatedMachine(executable, processor, host)
     loaded = Loaded(hook)
     machine.on_block(loaded.address, counter.state_address)
     for address, callback in watcher.breakpoints().items() if watcher else ():

@@ -6,20 +6,19 @@ from typing import NamedTuple
 
 from compiler.link.executable import IMAGE_BASE, PAGE, Segment
 from compiler.link.objects import Definition
-from compiler.support.options import TargetName
+from compiler.targets import Target
 
 FILE_HEADER = struct.Struct("<16sHHIQQQIHHHHHH")
 PROGRAM_HEADER = struct.Struct("<IIQQQQQQ")
 SECTION_HEADER = struct.Struct("<IIQQQQIIQQ")
 SYMBOL = struct.Struct("<IBBHQQ")
 
-PROGBITS, SYMTAB, STRTAB, RELA, NOBITS = 1, 2, 3, 4, 8
+PROGBITS, SYMTAB, STRTAB, NOBITS = 1, 2, 3, 8
 WRITE, ALLOC, EXECUTE = 1, 2, 4
 OBJECT, FUNCTION = 1, 2
 
 HEADER_BYTES = FILE_HEADER.size + 4 * PROGRAM_HEADER.size
 
-_MACHINES = {"x86_64": 62, "riscv64": 243}
 _LOAD, _GNU_STACK = 1, 0x6474E551
 _R, _W, _X = 4, 2, 1
 _SECTION_INDEX = {"rodata": 1, "text": 2, "data": 3, "bss": 4}
@@ -40,7 +39,7 @@ class _Strings(bytearray):
 
 def write_elf(
     image: bytearray,
-    target: TargetName,
+    target: Target,
     entry: int,
     segments: Segments,
     symbols: Iterable[tuple[str, int, Definition]],
@@ -54,9 +53,9 @@ def write_elf(
     body = image + bytes(-len(image) % 8)
     sections = _section_headers(segments, strings, len(body), len(table))
     body += table + strings + bytes(-len(strings) % 8)
-    count = len(sections)
+    count, machine = len(sections), target.linking.elf_machine
     header = FILE_HEADER.pack(
-        *(b"\x7fELF\x02\x01\x01", 2, _MACHINES[target], 1, entry, FILE_HEADER.size, len(body), 0),
+        *(b"\x7fELF\x02\x01\x01", 2, machine, 1, entry, FILE_HEADER.size, len(body), 0),
         *(FILE_HEADER.size, PROGRAM_HEADER.size, 4, SECTION_HEADER.size, count, count - 1),
     )
     body[:HEADER_BYTES] = header + _program_headers(segments)

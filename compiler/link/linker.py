@@ -16,9 +16,9 @@ from compiler.link.objects import ObjectCode, Safepoint, SectionName
 from compiler.link.stackmaps import encode_table
 from compiler.link.startup import startup_object
 from compiler.support.diagnostics import CannotRunError
+from compiler.targets import TARGETS
 
-_ADDRESS_LIMIT = (1 << 31) - PAGE  # both targets' code holds addresses in 32 signed bits
-_WORD = 8
+_ADDRESS_LIMIT = (1 << 31) - PAGE  # every target's code holds addresses in 32 signed bits
 
 
 class _Placed:
@@ -46,9 +46,11 @@ def link(program: ObjectCode, runtime: ObjectCode) -> Executable:
     ]
     # The table's size does not depend on the addresses in it, which depend on its size.
     table_bytes = len(encode_table(_safepoints(objects), program.target))
-    constructors = align_up(HEADER_BYTES + table_bytes, _WORD)
-    destructors = constructors + _WORD * (len(program.constructors) + 1)
-    image, segments = _lay_out(objects, destructors + _WORD * (len(program.destructors) + 1))
+    target = TARGETS[program.target]
+    word = target.pointer_bytes
+    constructors = align_up(HEADER_BYTES + table_bytes, word)
+    destructors = constructors + word * (len(program.constructors) + 1)
+    image, segments = _lay_out(objects, destructors + word * (len(program.destructors) + 1))
     safepoints = _safepoints(objects)
     image[HEADER_BYTES : HEADER_BYTES + table_bytes] = encode_table(safepoints, program.target)
 
@@ -75,7 +77,7 @@ def link(program: ObjectCode, runtime: ObjectCode) -> Executable:
     entry = start.addresses()["_start"]
     return Executable(
         target=program.target,
-        elf=write_elf(image, program.target, entry, segments, named),
+        elf=write_elf(image, target, entry, segments, named),
         entry=entry,
         rodata=segments.rodata,
         text=segments.text,
@@ -103,7 +105,8 @@ def _write_call_table(
 ) -> None:
     """The addresses that these slots hold. A null ends the table, so empty slots are left out."""
     starts = [placed.bases[section] + offset - IMAGE_BASE for section, offset in slots]
-    table = b"".join(word for start in starts if any(word := image[start : start + _WORD]))
+    size = TARGETS[placed.code.target].pointer_bytes
+    table = b"".join(word for start in starts if any(word := image[start : start + size]))
     image[at : at + len(table)] = table
 
 
@@ -143,8 +146,9 @@ def _lay_out(objects: list[_Placed], reserved: int) -> tuple[bytearray, Segments
 
 
 def _relocate(image: bytearray, placed: _Placed, visible: Mapping[str, int]) -> None:
+    kinds = relocations.kinds_of(placed.code.target)
     for relocation in placed.code.relocations:
-        kind = relocations.KINDS.get(relocation.kind)
+        kind = kinds.get(relocation.kind)
         if not kind:
             raise CannotRunError(
                 f"the program refers to `{relocation.symbol}` by {relocation.kind},"

@@ -1,10 +1,14 @@
 """How each kind of relocation writes an address into an instruction or a datum."""
 
 from collections.abc import Callable
+from pkgutil import resolve_name
 from typing import NamedTuple
+
+from compiler.targets import TARGETS, TargetName
 
 
 class Kind(NamedTuple):
+    number: int  # in an ELF file
     size: int  # bytes that it touches
     relative: bool  # to its own address
     bits: int  # the value must fit so many, signed
@@ -39,31 +43,42 @@ def j_immediate(value: int) -> int:
     return sign | _bits(value, 10, 1, 21) | _bits(value, 11, 11, 20) | _bits(value, 19, 12, 12)
 
 
-def _datum(size: int, *, relative: bool = False) -> Kind:
+def _datum(number: int, size: int, *, relative: bool = False) -> Kind:
     mask = (1 << 8 * size) - 1
-    return Kind(size, relative, 32 if size == 4 else 65, lambda value: value & mask, mask)
+    return Kind(number, size, relative, 32 if size == 4 else 65, lambda value: value & mask, mask)
 
 
-_CALL = Kind(8, True, 32, lambda v: u_immediate(v) | i_immediate(v) << 32, 0xFFF00000_FFFFF000)
+def _call(number: int) -> Kind:
+    """The pair `auipc` and `jalr`."""
+    mask = 0xFFF00000_FFFFF000
+    return Kind(number, 8, True, 32, lambda v: u_immediate(v) | i_immediate(v) << 32, mask)
 
-KINDS = {
-    "R_X86_64_64": _datum(8),
-    "R_X86_64_32": _datum(4),
-    "R_X86_64_32S": _datum(4),
-    "R_X86_64_PC32": _datum(4, relative=True),
-    "R_X86_64_PLT32": _datum(4, relative=True),
-    "R_X86_64_PC64": _datum(8, relative=True),
-    "R_RISCV_64": _datum(8),
-    "R_RISCV_32": _datum(4),
-    "R_RISCV_32_PCREL": _datum(4, relative=True),
-    "R_RISCV_CALL": _CALL,
-    "R_RISCV_CALL_PLT": _CALL,
-    "R_RISCV_JAL": Kind(4, True, 21, j_immediate, 0xFFFFF000),
-    "R_RISCV_BRANCH": Kind(4, True, 13, b_immediate, 0xFE000F80),
-    "R_RISCV_HI20": Kind(4, False, 32, u_immediate, 0xFFFFF000),
-    "R_RISCV_LO12_I": Kind(4, False, 32, i_immediate, 0xFFF00000),
-    "R_RISCV_LO12_S": Kind(4, False, 32, s_immediate, 0xFE000F80),
+
+X86_64 = {
+    "R_X86_64_64": _datum(1, 8),
+    "R_X86_64_PC32": _datum(2, 4, relative=True),
+    "R_X86_64_PLT32": _datum(4, 4, relative=True),
+    "R_X86_64_32": _datum(10, 4),
+    "R_X86_64_32S": _datum(11, 4),
+    "R_X86_64_PC64": _datum(24, 8, relative=True),
 }
+RISCV = {
+    "R_RISCV_32": _datum(1, 4),
+    "R_RISCV_64": _datum(2, 8),
+    "R_RISCV_BRANCH": Kind(16, 4, True, 13, b_immediate, 0xFE000F80),
+    "R_RISCV_JAL": Kind(17, 4, True, 21, j_immediate, 0xFFFFF000),
+    "R_RISCV_CALL": _call(18),
+    "R_RISCV_CALL_PLT": _call(19),
+    "R_RISCV_HI20": Kind(26, 4, False, 32, u_immediate, 0xFFFFF000),
+    "R_RISCV_LO12_I": Kind(27, 4, False, 32, i_immediate, 0xFFF00000),
+    "R_RISCV_LO12_S": Kind(28, 4, False, 32, s_immediate, 0xFE000F80),
+    "R_RISCV_32_PCREL": _datum(57, 4, relative=True),
+}
+
+
+def kinds_of(target: TargetName) -> dict[str, Kind]:
+    kinds: dict[str, Kind] = resolve_name(TARGETS[target].linking.relocations)
+    return kinds
 
 
 def apply(image: bytearray, at: int, kind: Kind, value: int) -> bool:

@@ -1,4 +1,4 @@
-"""The stack-map table that the collector reads: one format for both targets.
+"""The stack-map table that the collector reads: one format for every target.
 
 It is 32-bit words. compiler/runtime/stack.rx declares the same records.
 
@@ -15,24 +15,9 @@ from typing import NamedTuple
 
 from compiler.link.executable import Executable
 from compiler.link.objects import ObjectCode, Root, Safepoint
-from compiler.support.options import TargetName
+from compiler.targets import TARGETS, TargetName
 
-_RBP = 6
-STACK_POINTER: dict[TargetName, int] = {"riscv64": 2, "x86_64": 7}
-# fmt: off
-REGISTER_NAMES: dict[TargetName, Sequence[str]] = {  # by DWARF number
-    "riscv64": (
-        "zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1", "a0", "a1", "a2", "a3", "a4",
-        "a5", "a6", "a7", "s2", "s3", "s4", "s5", "s6", "s7", "s8", "s9", "s10", "s11", "t3", "t4",
-        "t5", "t6",
-    ),
-    "x86_64": (
-        "rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp", "r8", "r9", "r10", "r11", "r12",
-        "r13", "r14", "r15",
-    ),
-}
-# fmt: on
-
+REGISTER_NAMES = {name: target.general.registers for name, target in TARGETS.items()}
 _HEADER_WORDS, _ENTRY_WORDS = 3, 2
 _LARGEST_FRAME = (1 << 31) - 1
 
@@ -47,8 +32,11 @@ class Unwinding(NamedTuple):
 
 
 def unwinding(safepoint: Safepoint, target: TargetName) -> Unwinding:
-    if target == "x86_64":
-        return Unwinding(_RBP, 16, 8, {_RBP: 0})
+    record = TARGETS[target]
+    if record.chains_frames:
+        # The frame pointer points at its caller's saved value, just below the return address.
+        pointer, word = record.register_number(record.abi.frame_pointer), record.word_bytes
+        return Unwinding(pointer, 2 * word, word, {pointer: 0})
     return Unwinding(
         safepoint.base, safepoint.frame_size, safepoint.return_address, safepoint.saved
     )
@@ -62,7 +50,7 @@ def encode_table(safepoints: Sequence[tuple[int, Safepoint]], target: TargetName
     covered = any(safepoint.function == "main" for _, safepoint in safepoints)
     # A frame that 32 bits cannot describe overflows the stack before it makes a call.
     safepoints = [each for each in safepoints if each[1].frame_size <= _LARGEST_FRAME]
-    index = [len(safepoints), covered, STACK_POINTER[target]]
+    index = [len(safepoints), covered, TARGETS[target].stack_pointer_number]
     first_map = _HEADER_WORDS + _ENTRY_WORDS * len(safepoints)
     maps: list[int] = []
     starts: dict[tuple[int, ...], int] = {}  # equal maps are stored once
@@ -81,25 +69,26 @@ def _map_words(safepoint: Safepoint, target: TargetName, is_outermost: bool) -> 
     for register, offset in saved.items():
         words += [register, offset]
     for root in safepoint.roots:
-        words += _root_words(root)
+        words += _root_words(root, TARGETS[target].pointer_bytes)
     return tuple(words)
 
 
-def _root_words(root: Root) -> list[int]:
+def _root_words(root: Root, pointer_bytes: int) -> list[int]:
     if root.kind == "register":
         return [root.register, 0, 0, 0]
-    return [root.register, root.offset, root.count, root.stride or 8]
+    return [root.register, root.offset, root.count, root.stride or pointer_bytes]
 
 
 def place(register: int, offset: int, target: TargetName) -> str:
     """A word of the stack, as the target's assembly writes it."""
-    name = REGISTER_NAMES[target][register]
-    return f"{offset}({name})" if target == "riscv64" else f"[{name}{offset:+}]"
+    record = TARGETS[target]
+    base = record.general.registers[register]
+    return record.assembly.memory_operand.format(base=base, offset=offset)
 
 
 def root_place(root: Root, target: TargetName) -> str:
     if root.kind == "register":
-        return REGISTER_NAMES[target][root.register]
+        return TARGETS[target].general.registers[root.register]
     first = place(root.register, root.offset, target)
     return first if root.count == 1 else f"{first} x{root.count} step {root.stride}"
 
@@ -115,6 +104,7 @@ def format_stackmaps(program: Executable | ObjectCode) -> str:
     else:
         located = [(each.offset, each) for each in program.safepoints]
     target, lines = program.target, []
+    names = TARGETS[target].general.registers
     for address, safepoint in located:
         where = f", line {safepoint.line}" if safepoint.line else ""
         lines.append(
@@ -125,6 +115,6 @@ def format_stackmaps(program: Executable | ObjectCode) -> str:
         ]
         base, _, return_address, saved = unwinding(safepoint, target)
         kept = [("return address", return_address)]
-        kept += [(REGISTER_NAMES[target][register], offset) for register, offset in saved.items()]
+        kept += [(names[register], offset) for register, offset in saved.items()]
         lines += [f"    saved {place(base, offset, target):<10} {name}" for name, offset in kept]
     return "\n".join(lines or ["no stack maps: this program never collects"]) + "\n"

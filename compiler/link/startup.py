@@ -10,10 +10,8 @@ from importlib.resources import files
 
 from compiler.link.host import HOST_BYTES, SETUP_BYTES, SIGNAL_STACK_BYTES, Host
 from compiler.link.objects import Definition, ObjectCode, Relocation, Section
-from compiler.support.options import TargetName
-
-_REFERENCE = re.compile(r"(call |rip \+ |%hi\(|%lo\()(rx\.[\w.]+)")
-_RISCV_KINDS = {"call ": "R_RISCV_CALL_PLT", "%hi(": "R_RISCV_HI20", "%lo(": "R_RISCV_LO12_I"}
+from compiler.link.relocations import kinds_of
+from compiler.targets import TARGETS, TargetName
 
 
 def startup_source(target: TargetName) -> str:
@@ -22,6 +20,8 @@ def startup_source(target: TargetName) -> str:
 
 @cache
 def startup_object(target: TargetName) -> ObjectCode:
+    linking, kinds = TARGETS[target].linking, kinds_of(target)
+    forms = "|".join(map(re.escape, linking.startup_relocations))
     code, relocations = bytearray(), []
     symbols = {
         "rx.host": Definition("data", 0, HOST_BYTES),
@@ -33,15 +33,12 @@ def startup_object(target: TargetName) -> ObjectCode:
             symbols[line[:-1]] = Definition("text", len(code), is_function=True)
         elif line.startswith(" "):
             instruction, _, encoding = line.partition("#")
-            start = len(code)
             code += bytes.fromhex(encoding)
-            if reference := _REFERENCE.search(instruction):
+            if reference := re.search(rf"({forms})(rx\.[\w.]+)", instruction):
                 form, symbol = reference.groups()
-                relocations.append(
-                    Relocation("text", start, _RISCV_KINDS[form], symbol)
-                    if target == "riscv64"
-                    else Relocation("text", len(code) - 4, "R_X86_64_PC32", symbol, -4)
-                )
+                kind = linking.startup_relocations[form]
+                at = len(code) - kinds[kind].size  # it patches the line's last bytes
+                relocations.append(Relocation("text", at, kind, symbol, linking.startup_addend))
     data = Host().pack() + bytes(SETUP_BYTES)
     return ObjectCode(
         target,

@@ -35,17 +35,19 @@ RISCV64 = Target(
         memory_operand="{offset}({base})", instruction_bytes=4, glossary="riscv", suffixes=False
     ),
     machine="compiler.backend.riscv.description:RV64",
+    chains_frames=False,
     llvm=Llvm(
         triple="riscv64-unknown-linux-gnu",
         cpu="generic-rv64",
         features="+m,-relax",
         abi="lp64",
         lacking_conventions="compiler.llvm.codegen.riscv:LACKING_CONVENTIONS",
-        instructions="compiler.llvm.codegen.riscv:decoder",
+        decoder="compiler.llvm.codegen.riscv:decoder",
     ),
     linking=Linking(
         elf_machine=243,
         relocations="compiler.link.relocations:RISCV",
+        differences={39: "R_RISCV_32_PCREL"},  # R_RISCV_SUB32
         startup_relocations={
             "call ": "R_RISCV_CALL_PLT",
             "%hi(": "R_RISCV_HI20",

@@ -62,13 +62,15 @@ class Llvm:
     features: str = ""
     abi: str = ""
     lacking_conventions: str  # names a pattern for the calling conventions that it cannot compile
-    instructions: str  # names a function that gives each instruction's size and registers
+    decoder: str  # names the function that finds each instruction's size and registers
 
 
 @dataclass(frozen=True, kw_only=True)
 class Linking:
     elf_machine: int  # e_machine in the file's header
     relocations: str  # names the table of those that the linker can apply
+    # By the number of a relocation that subtracts: the relative one that can replace its pair.
+    differences: dict[int, str]
     # The relocation for each way in which link/start/NAME.s refers to a symbol, and their addend.
     startup_relocations: dict[str, str]
     startup_addend: int = 0
@@ -89,6 +91,7 @@ class Target:
     assembly: Assembly
     # The code generator: names the description for our back end, or None to leave it to LLVM.
     machine: str | None
+    chains_frames: bool  # the collector walks frame pointers, instead of adding frame sizes
     llvm: Llvm
     linking: Linking
     processor: str  # names the simulator's set-up
@@ -101,6 +104,10 @@ class Target:
     @property
     def register_classes(self) -> tuple[RegisterClass, ...]:
         return (self.general, self.vector) if self.vector else (self.general,)
+
+    @property
+    def stack_pointer_number(self) -> int:
+        return self.register_number(self.abi.stack_pointer)
 
     def register_number(self, name: str) -> int:
         """A general register's DWARF number, by which stack maps refer to it."""

@@ -38,15 +38,17 @@ X86_64 = Target(
         suffixes=True,
     ),
     machine=None,
+    chains_frames=True,
     llvm=Llvm(
         triple="x86_64-unknown-linux-gnu",
         cpu="x86-64",
         lacking_conventions="compiler.llvm.codegen.x86:LACKING_CONVENTIONS",
-        instructions="compiler.llvm.codegen.x86:decoder",
+        decoder="compiler.llvm.codegen.x86:decoder",
     ),
     linking=Linking(
         elf_machine=62,
         relocations="compiler.link.relocations:X86_64",
+        differences={},
         startup_relocations={"call ": "R_X86_64_PC32", "rip + ": "R_X86_64_PC32"},
         startup_addend=-4,  # the processor counts from the instruction's end
     ),

@@ -20,6 +20,7 @@ from app.sharing.links.pinning import capture, complete
 from app.store.links import LinkStore
 from app.store.results import Pins, Results
 from compiler.support.source import clean_source
+from compiler.targets import TARGETS
 
 
 class StepOfLink(Struct, forbid_unknown_fields=True):
@@ -115,7 +116,7 @@ def _describe(compiled: Compiled) -> str:
     manifest = compiled.manifest
     lines = len(compiled.request.source.splitlines())
     language = "Rx" if manifest.language == "rx" else "LLVM IR"
-    target = "RISC-V" if manifest.options.target == "riscv64" else "x86-64"
+    target = TARGETS[manifest.options.target].family
     program = f"{counted(lines, 'line')} of {language}"
     if manifest.failure:
         return f"{program}, on which the compiler fails in {manifest.failure.stage}."

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -17,7 +17,7 @@ from app.service.compiled import Compiled, bundle
 from app.service.service import Service
 from app.sharing.links.document import Step
 from app.store.results import Pins, Result, Results, StoredRequest
-from compiler.support.options import TargetName
+from compiler.targets import TARGETS
 
 _T = TypeVar("_T")
 
@@ -68,7 +68,7 @@ async def complete(ctx: ViewContext) -> ViewContext:
 
 
 async def complete_targets(service: Service, compiled: Compiled) -> None:
-    for target in get_args(TargetName) if compiled.ok else ():
+    for target in TARGETS if compiled.ok else ():
         with suppress(GoneError, InvalidError):  # the sender could not see it either
             await service.for_target(compiled, target)
 

@@ -5,10 +5,8 @@ from typing import Literal
 from msgspec import Struct
 
 from compiler.link.objects import Safepoint
-from compiler.link.stackmaps import REGISTER_NAMES, STACK_POINTER, place, root_place, unwinding
-from compiler.support.options import TargetName
-
-_WORD = 8
+from compiler.link.stackmaps import place, root_place, unwinding
+from compiler.targets import TARGETS, TargetName
 
 
 class Slot(Struct, array_like=True):
@@ -46,20 +44,22 @@ def mapped_frame(safepoint: Safepoint, target: TargetName, text_address: int | N
 
 def _slots(safepoint: Safepoint, target: TargetName) -> list[Slot]:
     base, top, return_address, saved = unwinding(safepoint, target)
-    # On x86-64 the base is `rbp`, and the size counts from just above the word that it points at.
-    bottom = min(0, _WORD - safepoint.frame_size) if target == "x86_64" else 0
+    record = TARGETS[target]
+    word = record.word_bytes
+    # A chained frame's size counts from just above the word that the frame pointer points at.
+    bottom = min(0, word - safepoint.frame_size) if record.chains_frames else 0
     extents = [
-        (return_address, _WORD, Slot("link", place(base, return_address, target), "return address"))
+        (return_address, word, Slot("link", place(base, return_address, target), "return address"))
     ]
     for register, offset in saved.items():
-        label = f"caller's {REGISTER_NAMES[target][register]}"
-        extents.append((offset, _WORD, Slot("link", place(base, offset, target), label)))
+        label = f"caller's {record.general.registers[register]}"
+        extents.append((offset, word, Slot("link", place(base, offset, target), label)))
     for root in safepoint.roots:
         if root.kind == "stack":
-            start = root.offset + (bottom if root.register == STACK_POINTER[target] else 0)
+            start = root.offset + (bottom if root.register == record.stack_pointer_number else 0)
             where = place(root.register, root.offset, target)
             several = f"{root.count:,} pointers, {root.stride} bytes apart" * (root.count > 1)
-            size = (root.count - 1) * root.stride + _WORD
+            size = (root.count - 1) * root.stride + word
             extents.append((start, size, Slot("root", where, root.name, several)))
 
     slots: list[Slot] = []

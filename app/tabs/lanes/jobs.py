@@ -1,7 +1,5 @@
 """The workers' side of the Lanes tab: one vector instruction's steps, and what it costs."""
 
-from typing import get_args
-
 from msgspec import Struct
 
 import compiler
@@ -13,6 +11,7 @@ from compiler.ir.nodes import Instr
 from compiler.ir.printer import print_ir
 from compiler.support.diagnostics import UsageError
 from compiler.support.options import Options, RunOptions, TargetName
+from compiler.targets import NATIVE_TARGET, TARGETS
 from compiler.tools.lanes.code_size import instruction_count
 from compiler.tools.lanes.isolate import NAME, computes_with_vectors, isolate
 from compiler.tools.lanes.steps import LaneSteps, lane_steps
@@ -81,15 +80,13 @@ def measure_cost(subject: Subject, chosen: Chosen) -> LaneCost:
         return instruction_count(code, NAME)
 
     def time(no_swar: bool) -> float | None:
-        calls = _INSTRUCTIONS_TO_TIME // (instructions["x86_64"][no_swar] + 10)
-        program = build(text + _timing_loop(len(function.params), calls), "x86_64", no_swar)
+        calls = _INSTRUCTIONS_TO_TIME // (instructions[NATIVE_TARGET][no_swar] + 10)
+        program = build(text + _timing_loop(len(function.params), calls), NATIVE_TARGET, no_swar)
         runs = [program.run(b"", RunOptions(engine="native")) for _ in range(_RUNS)]
         timed = [run.seconds / calls for run in runs if run.seconds and run.outcome == "exit"]
         return min(timed, default=None)
 
-    instructions = {
-        str(target): (count(target, False), count(target, True)) for target in get_args(TargetName)
-    }
+    instructions = {str(target): (count(target, False), count(target, True)) for target in TARGETS}
     return LaneCost(instructions, (time(False), time(True)))
 
 

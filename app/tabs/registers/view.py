@@ -19,6 +19,7 @@ from app.tabs.registers.replay import Replay, label_of, names_of
 from app.tabs.registers.slots import kept_slots
 from compiler.support.diagnostics import CannotRunError
 from compiler.support.options import Allocator
+from compiler.targets import DEFAULT_TARGET, TARGETS
 from compiler.trace.allocation import ALLOCATION, FRAME, SPILLS, Allocation, Frame, Spills
 from compiler.trace.manifest import Manifest
 from compiler.trace.rows import Listing
@@ -41,7 +42,7 @@ class Outcome(Struct):
 
 
 def _is_ours(manifest: Manifest) -> bool:
-    return manifest.lane == "own" and manifest.options.target == "riscv64"
+    return manifest.lane == "own" and TARGETS[manifest.options.target].own_back_end
 
 
 @tab("registers", "Registers", order=50, when=lambda ctx: _is_ours(ctx.manifest))
@@ -49,7 +50,8 @@ async def registers(ctx: ViewContext) -> TemplateData:
     manifest = ctx.manifest
     if not _is_ours(manifest):
         message = "LLVM allocates these registers. Our own allocators work on RISC-V."
-        raise NothingToShowError(message, ctx.offer_of_our_pipeline("Use ours", target="riscv64"))
+        offer = ctx.offer_of_our_pipeline("Use ours", target=DEFAULT_TARGET)
+        raise NothingToShowError(message, offer)
     if not any(stage.key == "frame" for stage in manifest.stages):
         raise NothingToShowError("The compilation stopped before it had allocated registers.")
     listing = ctx.listing(manifest.stage("phi-elim"))

@@ -5,6 +5,7 @@ import re
 from compiler.frontend.llvm_ir.tokens import Cursor
 from compiler.ir.layout import Layout
 from compiler.support.options import TargetName
+from compiler.targets import TARGETS
 
 NARROW_TRIPLES = r"riscv32|i\d86|arm(?!64)|thumb|wasm32|mipsel|xtensa|hexagon"  # 32-bit pointers
 WINDOWS_TRIPLES = r"[^\"]*(?:windows(?!-cygnus)|mingw|win32|uefi)"  # a 32-bit `long`
@@ -27,7 +28,8 @@ def _setting(cursor: Cursor, name: str) -> tuple[str, int] | None:
 
 def read_layout(cursor: Cursor, target: TargetName) -> Layout:
     triple, written = _setting(cursor, "triple"), _setting(cursor, "datalayout")
-    layout, at = Layout(), 0
+    pointer_bytes = TARGETS[target].pointer_bytes
+    layout, at = Layout(pointer_bytes), 0
     if triple:
         name, at = triple
         if not (name.startswith(target) and "linux" in name):
@@ -39,7 +41,7 @@ def read_layout(cursor: Cursor, target: TargetName) -> Layout:
         layout = _parse_layout(cursor, text, at)
     if triple and re.match(WINDOWS_TRIPLES, triple[0]):
         layout.long_bytes = 4
-    if layout.pointer_bytes == 4:
+    if layout.pointer_bytes < pointer_bytes:
         message = "this module has 32-bit pointers: it has every view, but runs only on `interp`"
         cursor.notice("pointers", message, at)
     return layout

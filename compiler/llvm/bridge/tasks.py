@@ -1,36 +1,13 @@
 """The things that we ask of LLVM. Each runs in a child (process.py) and parses its text afresh."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import llvmlite.binding as llvm
 
 from compiler.llvm.bridge.process import LlvmError, Task, run
-from compiler.support.options import Options, TargetName
-
-
-class _Machine(NamedTuple):
-    triple: str
-    layout: str
-    cpu: str
-    features: str = ""
-    abi: str = ""
-
-
-MACHINES: dict[TargetName, _Machine] = {
-    "x86_64": _Machine(
-        "x86_64-unknown-linux-gnu",
-        "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
-        "x86-64",
-    ),
-    "riscv64": _Machine(
-        "riscv64-unknown-linux-gnu",
-        "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
-        "generic-rv64",
-        "+m,-relax",
-        "lp64",
-    ),
-}
+from compiler.support.options import Options
+from compiler.targets import TARGETS, TargetName
 
 _CODE_FLAGS = (
     "-trap-unreachable",  # so that no block falls off its end
@@ -39,14 +16,14 @@ _CODE_FLAGS = (
 
 
 def target_lines(target: TargetName) -> str:
-    machine = MACHINES[target]
-    return f'target datalayout = "{machine.layout}"\ntarget triple = "{machine.triple}"\n'
+    record = TARGETS[target]
+    return f'target datalayout = "{record.data_layout}"\ntarget triple = "{record.llvm.triple}"\n'
 
 
 def _machine(target: TargetName) -> Any:
-    triple, _, cpu, features, abi = MACHINES[target]
-    machine = llvm.Target.from_triple(triple).create_target_machine(
-        cpu, features, opt=2, reloc="static", codemodel="small", abiname=abi
+    wanted = TARGETS[target].llvm
+    machine = llvm.Target.from_triple(wanted.triple).create_target_machine(
+        wanted.cpu, wanted.features, opt=2, reloc="static", codemodel="small", abiname=wanted.abi
     )
     machine.set_asm_verbosity(True)
     return machine

@@ -1,14 +1,15 @@
 """Turns LLVM's assembly into rows with origins and edges, and finds each row's bytes."""
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from pkgutil import resolve_name
 
 from compiler.link.objects import CodeRow, ObjectCode
 from compiler.llvm.bridge.syntax import call_arguments
-from compiler.llvm.codegen import riscv, x86
 from compiler.llvm.codegen.asm_text import AsmBlock, AsmFunction, AsmInstruction, Assembly
 from compiler.llvm.dumps.origins import Source, Sources
+from compiler.targets import TARGETS
+from compiler.targets.target import Registers
 from compiler.trace.rows import BlockRows, Edge, Listing, Row
 
 _JUMPS = ("jmp", "jmpq", "j", "jr", "jump")
@@ -17,11 +18,8 @@ _LABEL = re.compile(r"\.LBB\d+_\d+")
 _TABLE = re.compile(r"\.LJTI\d+_\d+")
 _IN_VECTOR_REGISTER = ("<", "float", "double", "half")
 
-
-class _Encoded(NamedTuple):
-    size: int
-    writes: tuple[str, ...]
-    reads: tuple[str, ...]
+# From an instruction's offset in its function and its text: its size, and what it writes and reads.
+_Decode = Callable[[int, str], tuple[int, Registers, Registers]]
 
 
 def list_assembly(assembly: Assembly, code: ObjectCode, sources: Sources) -> list[Listing]:
@@ -43,12 +41,11 @@ class _Lister:
         self._ir = sources.latest.get(self._name)
         self._ids = {block.label: sources.new_id(self._name) for block in function.blocks}
         self._symbol = symbol = code.symbols.get(function.name)  # a private function has none
-        self._offset = symbol.offset if symbol else 0
-        self._decoded: dict[int, _Encoded] = {}
-        if symbol and code.target == "x86_64":
-            body = code.sections["text"].data[symbol.offset : symbol.offset + symbol.size]
-            for at, size, mnemonic, operands in x86.disassemble(body):
-                self._decoded[symbol.offset + at] = _Encoded(size, *x86.effects(mnemonic, operands))
+        self._start = self._offset = start = symbol.offset if symbol else 0
+        body = code.sections["text"].data[start : start + symbol.size] if symbol else b""
+        target = TARGETS[code.target]
+        self._abi = target.abi
+        self._decode: _Decode = resolve_name(target.llvm.decoder)(body)
 
     def list(self) -> Listing:
         ir_blocks = {block.label: block for block in self._ir.blocks} if self._ir else {}
@@ -72,22 +69,19 @@ class _Lister:
         source = self._sources[instruction.line]
         id_, span = self._sources.new_id(self._name), source.row.span if source else None
         self._skip_padding(-self._offset % instruction.align)
-        if self._code.target == "riscv64":
-            encoded = _Encoded(riscv.size(instruction.text), *riscv.effects(instruction.text))
-        else:
-            encoded = self._decoded.get(self._offset, _Encoded(0, (), ()))
+        size, writes, reads = self._decode(self._offset - self._start, instruction.text)
         if self._symbol:
             line = span.line if span else 0
-            self._code.rows.append(CodeRow(self._offset, encoded.size, self._name, id_, line))
-        self._offset += encoded.size
-        writes, reads = self._by_convention(instruction, source)
+            self._code.rows.append(CodeRow(self._offset, size, self._name, id_, line))
+        self._offset += size
+        implicit_writes, implicit_reads = self._by_convention(instruction, source)
         text = self._assembly.resolve(instruction.text)
         return Row(
             id_,
             f"{text}  # {instruction.comment}" if instruction.comment else text,
             instruction.mnemonic,
-            encoded.writes + writes,
-            encoded.reads + reads,
+            writes + implicit_writes,
+            reads + implicit_reads,
             span,
             source.origins if source else (),
             source.row.variable if source else "",
@@ -101,19 +95,21 @@ class _Lister:
 
     def _by_convention(
         self, instruction: AsmInstruction, source: Source | None
-    ) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    ) -> tuple[Registers, Registers]:
         """The registers that a call or a return uses without naming them."""
-        abi = riscv if self._code.target == "riscv64" else x86
+        abi = self._abi
         if instruction.mnemonic in ("ret", "retq"):
             result = self._ir.header.partition("@")[0].rstrip() if self._ir else "void"
-            in_vector = abi is x86 and result.endswith((">", "float", "double"))
-            return (), () if result.endswith("void") else (abi.RESULTS[2 * in_vector],)
+            in_vector = abi.vector_results and result.endswith((">", "float", "double"))
+            results = abi.vector_results if in_vector else abi.results
+            return (), () if result.endswith("void") else results[:1]
         if instruction.mnemonic not in ("call", "callq", "tail", "jalr"):
             return (), ()
         arguments = call_arguments(source.row.text) if source else []
-        vectors = sum(a.startswith(_IN_VECTOR_REGISTER) for a in arguments) if abi is x86 else 0
-        integers = len(arguments) - vectors
-        return abi.RESULTS, abi.ARGUMENTS[:integers] + x86.VECTOR_ARGUMENTS[:vectors]
+        vectors = sum(a.startswith(_IN_VECTOR_REGISTER) for a in arguments)
+        integers = len(arguments) - vectors if abi.vector_arguments else len(arguments)
+        reads = abi.arguments[:integers] + abi.vector_arguments[:vectors]
+        return abi.results + abi.vector_results, reads
 
     def _edges(self, block: AsmBlock, index: int) -> Iterator[Edge]:
         branched = False

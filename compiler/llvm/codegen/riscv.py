@@ -1,25 +1,28 @@
-"""What we need to know of the RV64 instructions that LLVM prints: sizes and registers."""
+"""What we need to know of the RISC-V instructions that LLVM prints: sizes and registers."""
 
 import re
+from collections.abc import Callable
 
-Registers = tuple[str, ...]
+from compiler.frontend.llvm_ir.vocabulary import OTHER_CONVENTIONS
+from compiler.targets.target import Registers
 
-ARGUMENTS = tuple(f"a{number}" for number in range(8))
-RESULTS = ("a0", "a1")
+LACKING_CONVENTIONS = "|".join([*sorted(OTHER_CONVENTIONS), "coldcc", r"cc ?\d+"])
 
 _REGISTER = re.compile(r"(?<![\w.$\"])(?<!%hi\()(?<!%lo\()(?:ra|sp|[ast]\d{1,2})(?![\w.$\"])")
 _PAIRS = ("call", "tail", "jump")  # auipc and jalr
 _ONLY_READS = ("sb", "sh", "sw", "sd", "jr", "jalr")
 
 
-def size(instruction: str) -> int:
-    return 8 if instruction.partition(" ")[0] in _PAIRS else 4
+def decoder(_code: bytes) -> Callable[[int, str], tuple[int, Registers, Registers]]:
+    """An instruction's text tells all, so its bytes are not needed."""
+    return _decode
 
 
-def effects(instruction: str) -> tuple[Registers, Registers]:
-    """The registers that an instruction writes and reads."""
+def _decode(_offset: int, instruction: str) -> tuple[int, Registers, Registers]:
     mnemonic, _, operands = instruction.partition(" ")
-    named = () if mnemonic in _PAIRS else tuple(_REGISTER.findall(operands))
+    if mnemonic in _PAIRS:
+        return 8, (), ()
+    named = tuple(_REGISTER.findall(operands))
     if mnemonic in _ONLY_READS or mnemonic.startswith("b"):
-        return (), named
-    return named[:1], named[1:]
+        return 4, (), named
+    return 4, named[:1], named[1:]

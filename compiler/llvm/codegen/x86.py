@@ -1,16 +1,14 @@
 """What we need to know of x86-64 instructions: where each starts, and which registers it uses."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from capstone import CS_ARCH_X86, CS_MODE_64, Cs
 
-Registers = tuple[str, ...]
+from compiler.targets.target import Registers
 
-ARGUMENTS = ("rdi", "rsi", "rdx", "rcx", "r8", "r9")
-VECTOR_ARGUMENTS = tuple(f"xmm{number}" for number in range(8))
-RESULTS = ("rax", "rdx", "xmm0", "xmm1")
+LACKING_CONVENTIONS = r"(?:arm|aarch64|m68k)_\w+|spir_func|ptx_device|riscv_v\w+(?:\(\d+\))?"
 
 # Each name of a part of a register, and the whole register.
 WHOLE = {
@@ -35,6 +33,15 @@ _IMPLICIT: dict[str, tuple[Registers, Registers]] = {
 def disassemble(code: bytes) -> Iterator[tuple[int, int, str, str]]:
     """Offset, size, mnemonic and operands, in Intel syntax, up to the first invalid byte."""
     yield from Cs(CS_ARCH_X86, CS_MODE_64).disasm_lite(code, 0)
+
+
+def decoder(code: bytes) -> Callable[[int, str], tuple[int, Registers, Registers]]:
+    """An instruction's text does not tell its size, so the function's bytes are disassembled."""
+    decoded = {
+        offset: (size, *effects(mnemonic, operands))
+        for offset, size, mnemonic, operands in disassemble(code)
+    }
+    return lambda offset, _text: decoded.get(offset, (0, (), ()))
 
 
 def _named(text: str) -> Registers:

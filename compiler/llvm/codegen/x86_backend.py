@@ -13,6 +13,7 @@ from compiler.llvm.bridge.tasks import target_lines
 from compiler.llvm.codegen.stages import generate_code, record_machine_passes, recording
 from compiler.llvm.codegen.statepoints import Statepoints
 from compiler.llvm.dumps.origins import Sources
+from compiler.targets import TargetName
 from compiler.trace.manifest import Failure
 from compiler.trace.rows import Listing, Row
 
@@ -21,11 +22,11 @@ _FLAGS = ("-disable-lsr",)
 
 
 def generate(module: Module, ctx: Context) -> ObjectCode:
-    final = ctx.snapshot(module)
+    final, target = ctx.snapshot(module), ctx.options.target
     sources, statepoints = Sources(final.listings), Statepoints(module)
     libcalls = Libcalls(module, COPIES)
     sources.adopt(module, libcalls.aliases)
-    text = libcalls.hide(_text(module, sources, statepoints))
+    text = libcalls.hide(_text(module, sources, statepoints, target))
     try:
         generated = generate_code(text, sources, ctx, _FLAGS)
     except LlvmError as error:
@@ -36,7 +37,7 @@ def generate(module: Module, ctx: Context) -> ObjectCode:
     with recording(ctx, "gc-stackmaps", "gc", passes[-1][1] if passes else final):
         for call, safepoint in statepoints.convert(generated.file):
             code.safepoints.append(safepoint)
-            places = [f"`{root.name}` at {root_place(root, 'x86_64')}" for root in safepoint.roots]
+            places = [f"`{root.name}` at {root_place(root, target)}" for root in safepoint.roots]
             roots = ", ".join(places) or "no roots"
             ctx.remark_row(call.function.name, call.id, f"stack map: {roots}", call.span, "note")
     with recording(ctx, "asm", "backend", generated.assembly):
@@ -44,7 +45,7 @@ def generate(module: Module, ctx: Context) -> ObjectCode:
     return code
 
 
-def _text(module: Module, sources: Sources, statepoints: Statepoints) -> str:
+def _text(module: Module, sources: Sources, statepoints: Statepoints, target: TargetName) -> str:
     def header(listing: Listing) -> str:
         walked = ' "frame-pointer"="all"' * (listing.name in statepoints.functions)
         return codegen_header(listing.header) + walked
@@ -56,5 +57,5 @@ def _text(module: Module, sources: Sources, statepoints: Statepoints) -> str:
             return ""
         return row.text + statepoints.bundle(listing.name, row.id, number)
 
-    preamble = with_target(make_local(print_preamble(module)), target_lines("x86_64"))
+    preamble = with_target(make_local(print_preamble(module)), target_lines(target))
     return preamble + sources.text(header, instruction)

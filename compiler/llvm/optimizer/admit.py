@@ -1,6 +1,7 @@
 """Makes pasted IR fit for LLVM's pipeline: valid, free of assembly, and aimed at our target."""
 
 import re
+from pkgutil import resolve_name
 from typing import NamedTuple
 
 from compiler.driver.context import Context
@@ -26,7 +27,7 @@ from compiler.llvm.dumps.ir_dumps import DEFINITION
 from compiler.llvm.optimizer.portability import obstacle, triple_of
 from compiler.llvm.optimizer.positions import diagnose, find
 from compiler.support.diagnostics import Diagnostic, SourceError
-from compiler.support.options import TargetName
+from compiler.targets import TARGETS
 
 # LLVM drops debug information of a version that it does not know; the numbers must be ours alone.
 _DEBUG_VERSION = re.compile(r'(?<="Debug Info Version", i32 )3')
@@ -37,13 +38,6 @@ _ASSEMBLY = re.compile(
 _PROCESSOR = r' "(?:target-cpu|target-features|tune-cpu|probe-stack)"="[^"]*"'
 _NEEDS_A_C_LIBRARY = r" (?:ssp|sspstrong|sspreq|nonlazybind)(?![\w(])"
 _COPY = re.compile(rf"(?m)^(?:define |@({NAME}) = )(?={linkage.COPY} (?:[^@\n]*@({NAME})\()?)\w+")
-
-# The calling conventions that each code generator lacks. C's serves a whole program as well.
-_OF_OTHER_PROCESSORS = r"(?:arm|aarch64|m68k)_\w+|spir_func|ptx_device"
-_LACKING_CONVENTIONS: dict[TargetName, str] = {
-    "x86_64": rf"{_OF_OTHER_PROCESSORS}|riscv_v\w+(?:\(\d+\))?",
-    "riscv64": "|".join([*sorted(vocabulary.OTHER_CONVENTIONS), "coldcc", r"cc ?\d+"]),
-}
 
 
 class Admitted(NamedTuple):
@@ -63,7 +57,7 @@ def admit(source: str, ctx: Context) -> Admitted:
         raise explained(error, source) from None
     if any(match["hit"] for match in _ASSEMBLY.finditer(text)):
         raise SourceError(Diagnostic(ASSEMBLY_REFUSED, find(source, r'\basm\b[\sa-z]*"[^"]')))
-    unrunnable = obstacle(text, ctx.options.target, has_short_wchar(cursor))
+    unrunnable = obstacle(text, TARGETS[ctx.options.target], has_short_wchar(cursor))
     long_bytes = 4 if re.match(WINDOWS_TRIPLES, triple_of(text)) else 8
     text = _retarget(text, source, ctx)
     text = re.sub(r"(?m)^(?:![a-zA-Z_.\\$-].*|source_filename .*)\n", "", text)
@@ -101,7 +95,8 @@ def _retarget(text: str, source: str, ctx: Context) -> str:
     def notice(message: str, pattern: str) -> None:
         ctx.diagnostics.append(Diagnostic(message, find(source, pattern), "notice"))
 
-    ours = tasks.MACHINES[ctx.options.target].triple
+    target = TARGETS[ctx.options.target]
+    ours = target.llvm.triple
     triple = triple_of(text)
     if triple and triple.replace("-pc-", "-unknown-") != ours:
         notice(f"the triple `{triple}` was replaced by `{ours}`", "target triple")
@@ -109,10 +104,11 @@ def _retarget(text: str, source: str, ctx: Context) -> str:
         notice("the attributes that choose a processor were dropped", _PROCESSOR)
     if re.search(r"(?m)^attributes .* optnone", text):
         notice("`optnone`, and the `noinline` that comes with it, were dropped", r"\boptnone\b")
-    lacking = rf" (?:{_LACKING_CONVENTIONS[ctx.options.target]})(?= )"
+    # C's calling convention serves as well as any, when the whole program changes to it.
+    lacking = rf" (?:{resolve_name(target.llvm.lacking_conventions)})(?= )"
     hits = (match["hit"] for match in re.finditer(rf"(?P<hit>{lacking})|{STRING}", text))
     if convention := next(filter(None, hits), "").strip():
-        message = f"the calling convention `{convention}`, which {ctx.options.target} lacks,"
+        message = f"the calling convention `{convention}`, which {target.name} lacks,"
         notice(f"{message} was replaced by C's", re.escape(convention))
         text = substitute(lacking, "", text)
     text = re.sub(r"(?m)^(?:attributes #|; Function Attrs:).*", _tidy_attributes, text)

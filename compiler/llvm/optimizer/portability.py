@@ -1,11 +1,13 @@
 """Finds why IR would run wrongly on the chosen target: it has another platform's ABI built in."""
 
 import re
+from typing import Literal
 
 from compiler.frontend.llvm_ir.target import NARROW_TRIPLES
 from compiler.llvm.bridge.syntax import NAME, call_arguments, count_mentions
 from compiler.llvm.dumps.ir_dumps import DEFINITION
-from compiler.support.options import TargetName
+from compiler.targets import TARGETS, Target
+from compiler.targets.target import VaList
 
 _NARROW_POINTERS = re.compile(r'^target datalayout = "(?:E|.*-p0?:(?!64))', re.MULTILINE)
 _VA_START = re.compile(rf"@llvm\.va_start[.\w]*\(ptr [^%\n]*(%{NAME})?")
@@ -21,7 +23,7 @@ def triple_of(text: str) -> str:
     return triple[1] if triple else ""
 
 
-def obstacle(text: str, target: TargetName, short_wchar: bool) -> str:
+def obstacle(text: str, target: Target, short_wchar: bool) -> str:
     """Why the module, in LLVM's own spelling, must not run; nothing if it may."""
     triple = triple_of(text)
     if _NARROW_POINTERS.search(text) or re.match(NARROW_TRIPLES, triple):
@@ -34,7 +36,7 @@ def obstacle(text: str, target: TargetName, short_wchar: bool) -> str:
     return _foreign_va_list(text, triple, target) or _lone_byval(text, target)
 
 
-def _foreign_va_list(text: str, triple: str, target: TargetName) -> str:
+def _foreign_va_list(text: str, triple: str, target: Target) -> str:
     """`va_start` fills in the target's `va_list`, but a front end has made room for its own, and
     has mostly written out how to read that one."""
     if "@llvm.va_start" not in text:
@@ -44,31 +46,33 @@ def _foreign_va_list(text: str, triple: str, target: TargetName) -> str:
         name, start = definition[1], _VA_START.search(definition[0])
         if not start or mentions[name] == 1 or " win64cc " in definition[0]:  # that has its own
             continue
-        home = _va_list_home(definition[0], start[1], triple)
-        # The `va_arg` instruction reads any target's list, given the room: RISC-V's is one pointer.
-        adapts = has_va_arg and (target == "riscv64" or home != "riscv64")
-        if home in (target, None) or adapts:
+        theirs, ours = _va_list_kind(definition[0], start[1], triple), target.abi.va_list
+        # The `va_arg` instruction reads any target's list, if the program made room enough for it.
+        adapts = has_va_arg and (ours == "pointer" or theirs != "pointer")
+        if theirs in (ours, None) or adapts:
             continue
         made_for = f"`{triple}`" if triple else "another platform"
-        advice = f"choose the target {home}" if home else "compile it for riscv64 or x86_64 Linux"
-        return f"`{name}` uses the `va_list` of {made_for}, which is not {target}'s: {advice}"
+        home = next((name for name, each in TARGETS.items() if each.abi.va_list == theirs), None)
+        known = " or ".join(TARGETS)
+        advice = f"choose the target {home}" if home else f"compile it for {known} Linux"
+        return f"`{name}` uses the `va_list` of {made_for}, which is not {target.name}'s: {advice}"
     return ""
 
 
-def _va_list_home(function: str, list_: str | None, triple: str) -> str | None:
-    """The target whose `va_list` this is: empty if neither's, and None if nothing tells."""
+def _va_list_kind(function: str, list_: str | None, triple: str) -> VaList | Literal["arm"] | None:
+    """What kind of `va_list` the function was written for; None if nothing tells."""
     if list_ and f"{list_} = alloca ptr, align" in function:
-        return "riscv64"
+        return "pointer"
     if not triple:
-        return "x86_64" if "%struct.__va_list_tag" in function else None
+        return "struct" if "%struct.__va_list_tag" in function else None
     if _SYSTEM_V.match(triple):
-        return "x86_64"
-    return "" if _ARM.match(triple) else "riscv64"
+        return "struct"
+    return "arm" if _ARM.match(triple) else "pointer"
 
 
-def _lone_byval(text: str, target: TargetName) -> str:
+def _lone_byval(text: str, target: Target) -> str:
     """On x86-64 the call puts the bytes on the stack, while its callee waits for an address."""
-    if target != "x86_64" or " byval(" not in text:
+    if not target.abi.byval_on_stack or " byval(" not in text:
         return ""
     headers = {each[1]: each[0].partition(" {\n")[0] for each in DEFINITION.finditer(text)}
     for call in _DIRECT_CALL.finditer(text):

@@ -9,6 +9,7 @@ from compiler.lower.legalize.shapes import Parts
 from compiler.lower.legalize.words import BYTE_WIDTHS, WORD_BITS
 from compiler.lower.swar.packing import Packing
 from compiler.support.options import Options
+from compiler.targets import TARGETS
 
 WORD_PAIR = vector_type(I64, 2)  # an SSE register
 _T = TypeVar("_T")
@@ -17,7 +18,8 @@ _T = TypeVar("_T")
 class VectorTarget:
     def __init__(self, options: Options, types: Iterable[Type] = ()) -> None:
         """`types` are those of the module's values."""
-        self.has_sse = options.target == "x86_64"
+        self.isa = TARGETS[options.target].vector_isa
+        self.has_sse = self.isa == "SSE2"
         self.no_swar = options.no_swar
         self._widths_by_size: dict[int, set[int]] = defaultdict(set)
         for type_ in types:

@@ -6,8 +6,8 @@ import msgspec
 import pytest
 
 from benchmarks.code_quality import rvcost
-from compiler.execute.cost import x86_cost
 from compiler.execute.engines import execute
+from compiler.execute.processors.x86 import x86_cost
 from compiler.support.options import RunOptions
 from tests.compiler.execute.support import after_printing, build, needs_native, run
 from tests.support import needs_shared

@@ -54,13 +54,13 @@ def test_riscv_relocations_encode_as_gnu_as_does(kind, blank, filled, values, tm
     code = assembled.get_section_by_name(".text").data()
     for index, value in enumerate(values, 1):
         word = bytearray(code[:4])
-        assert relocations.apply(word, 0, relocations.KINDS[f"R_RISCV_{kind}"], value)
+        assert relocations.apply(word, 0, relocations.RISCV[f"R_RISCV_{kind}"], value)
         assert word == code[4 * index : 4 * index + 4]
 
 
 def test_a_value_that_does_not_fit_is_not_written():
     word = bytearray(4)
-    assert not relocations.apply(word, 0, relocations.KINDS["R_RISCV_JAL"], 1 << 20)
+    assert not relocations.apply(word, 0, relocations.RISCV["R_RISCV_JAL"], 1 << 20)
     assert word == bytes(4)
 
 

@@ -1,0 +1,35 @@
+"""How the simulator is set up for a target: its registers, traps, system calls and costs."""
+
+from collections.abc import Callable, Iterator
+from pkgutil import resolve_name
+from typing import NamedTuple
+
+from compiler.execute.cost import Cost
+from compiler.execute.ending import Cause
+from compiler.targets import TARGETS, TargetName
+
+
+class Processor(NamedTuple):
+    """Registers, instructions and exceptions are given by Unicorn's numbers."""
+
+    architecture: int
+    mode: int
+    pc: int
+    by_dwarf_number: tuple[int, ...]
+    # A system call reaches us as an exception, or else through a hook on its instruction.
+    syscall_exception: int | None
+    syscall_instruction: int | None
+    syscall_number: int
+    syscall_arguments: tuple[int, ...]
+    syscall_result: int
+    syscalls: dict[int, str]
+    exceptions: dict[int, Cause]  # any other is a trap
+    overshoot: int  # how far Unicorn has moved the pc past an instruction that raised one
+    initial: dict[int, int]  # the registers that Linux does not start a process with at zero
+    # The offset, size and cost of each instruction in some code.
+    costs: Callable[[bytes], Iterator[tuple[int, int, Cost]]]
+
+
+def processor_of(target: TargetName) -> Processor:
+    processor: Processor = resolve_name(TARGETS[target].processor)
+    return processor

@@ -1,0 +1,55 @@
+"""The simulated RISC-V processor, and the cycles that each of its instructions takes."""
+
+import struct
+from collections.abc import Iterator
+
+import unicorn
+from unicorn import riscv_const as rv
+
+from compiler.execute.cost import Cost
+from compiler.execute.processors import Processor
+
+# An estimate: every access hits the cache and every branch is predicted.
+_OPCODES = {
+    0x03: Cost("load", 1, 4),
+    0x23: Cost("store", 1, 4),
+    0x63: Cost("branch", 0, 2),
+    0x67: Cost("jump", 0, 2),
+    0x6F: Cost("jump", 0, 1),
+    0x73: Cost("system", 0, 1),
+}
+_ARITHMETIC = Cost("arithmetic", 0, 1)
+_MULTIPLY = Cost("multiply", 0, 4)
+_DIVIDE = Cost("divide", 0, 20)
+
+
+def riscv_cost(word: int) -> Cost:
+    opcode = word & 0x7F
+    if opcode in (0x33, 0x3B) and word >> 25 == 1:  # the M extension
+        return _DIVIDE if word >> 14 & 1 else _MULTIPLY
+    return _OPCODES.get(opcode, _ARITHMETIC)
+
+
+def _costs(code: bytes) -> Iterator[tuple[int, int, Cost]]:
+    for index, word in enumerate(struct.unpack_from(f"<{len(code) // 4}I", code)):
+        yield 4 * index, 4, riscv_cost(word)
+
+
+_REGISTERS = tuple(rv.UC_RISCV_REG_X0 + number for number in range(32))
+
+RV64 = Processor(
+    unicorn.UC_ARCH_RISCV,
+    unicorn.UC_MODE_RISCV64,
+    pc=rv.UC_RISCV_REG_PC,
+    by_dwarf_number=_REGISTERS,
+    syscall_exception=8,  # `ecall` in user mode
+    syscall_instruction=None,
+    syscall_number=rv.UC_RISCV_REG_A7,
+    syscall_arguments=_REGISTERS[10:14],
+    syscall_result=rv.UC_RISCV_REG_A0,
+    syscalls={63: "read", 64: "write", 93: "exit", 94: "exit", 222: "mmap"},
+    exceptions=dict.fromkeys((0, 1, 4, 5, 6, 7, 12, 13, 15), "protection"),
+    overshoot=4,
+    initial={},
+    costs=_costs,
+)

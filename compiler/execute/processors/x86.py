@@ -1,0 +1,63 @@
+"""The simulated x86-64 processor, and the class and memory accesses of each instruction."""
+
+from collections.abc import Iterable, Iterator
+
+import unicorn
+from unicorn import x86_const as x86
+
+from compiler.execute.cost import Cost
+from compiler.execute.processors import Processor
+from compiler.llvm.codegen.x86 import disassemble
+from compiler.targets import x86_64
+
+
+def x86_cost(mnemonic: str, operands: str) -> Cost:
+    """An instruction that computes with memory keeps its class, and has its accesses counted."""
+    accesses = 0 if mnemonic in ("lea", "nop") else operands.count("[")
+    writes = "[" in operands.partition(",")[0]
+    if mnemonic in ("push", "pop", "leave"):
+        return Cost("store" if mnemonic == "push" else "load", accesses + 1)
+    if mnemonic in ("call", "ret", "jmp"):
+        return Cost("jump", accesses + (mnemonic != "jmp"))
+    if mnemonic.startswith("j"):
+        return Cost("branch")
+    if mnemonic in ("syscall", "ud2", "int3"):
+        return Cost("system")
+    if "div" in mnemonic or "mul" in mnemonic:
+        return Cost("divide" if "div" in mnemonic else "multiply", accesses)
+    if accesses and mnemonic.startswith(("mov", "rep", "set")):
+        return Cost("store" if writes else "load", accesses)
+    rewrites = accesses and writes and mnemonic not in ("cmp", "test", "bt")
+    return Cost("arithmetic", accesses + bool(rewrites))
+
+
+def _costs(code: bytes) -> Iterator[tuple[int, int, Cost]]:
+    for offset, size, mnemonic, operands in disassemble(code):
+        yield offset, size, x86_cost(mnemonic, operands)
+
+
+def _numbers(names: Iterable[str]) -> tuple[int, ...]:
+    return tuple(getattr(x86, f"UC_X86_REG_{name.upper()}") for name in names)
+
+
+X86_64 = Processor(
+    unicorn.UC_ARCH_X86,
+    unicorn.UC_MODE_64,
+    pc=x86.UC_X86_REG_RIP,
+    by_dwarf_number=_numbers(x86_64.X86_64.general.registers),
+    syscall_exception=None,
+    syscall_instruction=x86.UC_X86_INS_SYSCALL,
+    syscall_number=x86.UC_X86_REG_RAX,
+    syscall_arguments=_numbers(("rdi", "rsi", "rdx", "r10")),
+    syscall_result=x86.UC_X86_REG_RAX,
+    syscalls={0: "read", 1: "write", 60: "exit", 231: "exit", 9: "mmap"},
+    exceptions={0: "division", 13: "protection", 14: "protection", 0x80: "syscall"},
+    overshoot=0,
+    # Full precision, rounding to nearest, every exception masked, and an empty x87 stack.
+    initial={
+        x86.UC_X86_REG_FPCW: 0x037F,
+        x86.UC_X86_REG_FPTAG: 0xFFFF,
+        x86.UC_X86_REG_MXCSR: 0x1F80,
+    },
+    costs=_costs,
+)
