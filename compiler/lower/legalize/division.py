@@ -1,4 +1,20 @@
-"""Division of integers wider than a word, by one generated function for each width."""
+"""Division of integers wider than a word, by one generated function for each width.
+
+The function divides unsigned numbers. For a signed division the caller passes magnitudes and then
+corrects the sign; a remainder is `a - quotient * b`.
+
+Before:
+    %r = udiv i128 %a, %b
+
+After:
+    %r = call i128 @rx.udiv.i128(i128 %a, i128 %b)
+    ...
+    define internal i128 @rx.udiv.i128(i128 %a, i128 %b) {
+    ...
+    narrow:                                          <- both fit a word: the machine divides
+    ...
+    step:                                            <- else one bit of the quotient per iteration
+"""
 
 from compiler.driver.context import Context
 from compiler.ir.nodes import Function, Instr
@@ -34,7 +50,7 @@ class DivisionExpander(Rewriter):
     def _divider(self, type_: Type) -> Function:
         if type_ not in self._dividers:
             module, signature = self.function.module, function_type(type_, [type_, type_])
-            name = module.unused_name(f"rx.udiv.{type_}")  # a pasted stage may have one already
+            name = module.unused_name(f"rx.udiv.{type_}")  # pasted IR may have one already
             self._dividers[type_] = Function(module, name, signature, ["a", "b"], internal=True)
             _write_divider(self._dividers[type_])
         return self._dividers[type_]
@@ -48,7 +64,7 @@ def _write_divider(function: Function) -> None:
     builder, type_ = emit.builder, function.signature.result
     a, b = map(emit.word, function.params)
 
-    # A zero divisor goes to the machine's division too, and does whatever that does.
+    # A zero divisor takes the narrow path too, so that it behaves as in a 64-bit division.
     in_one_word = emit.compare("eq", (a | b) >> WORD_BITS, 0) | emit.compare("eq", b, 0)
     builder.branch(in_one_word.value, narrow, wide)
     emit.enter(narrow)
@@ -56,6 +72,7 @@ def _write_divider(function: Function) -> None:
     builder.ret(builder.cast(Op.ZEXT, quotient.value, type_))
 
     emit.enter(wide)
+    # With a < b the quotient is 0, and the distance to shift by could be negative.
     builder.branch(emit.compare("ult", a, b).value, done, align)
     emit.enter(align)
     distance = (leading_zeros(emit, b) - leading_zeros(emit, a)).named("distance")

@@ -1,8 +1,8 @@
-"""The machine that turns formulas into IR.
+"""Turns formulas (words.py) into IR, simplifying as it goes.
 
-A formula is written for the general case, so much of it is idle in any one case: a shift by zero,
-a mask that clears nothing. The emitter folds that away as it goes, by tracking which bits of each
-value can be one, and within a block it makes no instruction twice.
+A formula is written for the general case, so in any one case many steps do nothing: a shift by
+zero, a mask that clears no bit. The emitter folds these away by tracking which bits of each value
+can be one (a known-bits analysis), and within a block it emits no instruction twice.
 """
 
 from collections.abc import Callable
@@ -193,6 +193,7 @@ class Emitter:
             if left is right and op in (Op.AND, Op.OR):
                 return left
             return splat(type_, 0) if left is right and op in (Op.XOR, Op.SUB) else None
+        # A division by zero is not folded: it has no value, and must happen at run time.
         if x is not None and (y or op not in DIVISIONS):
             return splat(type_, arith.binary(op, x, y, bits_of(type_)))
         if y == 0 and op in _ZERO_IS_IDENTITY:

@@ -1,10 +1,16 @@
 """Take `printf` and `scanf` apart at compile time, into one runtime call per piece of the format.
 
-So the runtime needs no variadic function, and a format that does not fit its arguments is found
-with its line, not as garbage at run time. A call that chooses among constant formats, which clang
-makes of two calls in an `if`, first becomes one call for each. A format that is not a constant, or
-that asks for floating point, is left alone with a warning: the program has every view, but cannot
-run.
+So the runtime needs no variadic function, and a format that does not fit its arguments is reported
+with its line. A call that chooses among constant formats, which clang makes of two calls in an
+`if`, first becomes one call for each. A format that is not a constant, or that asks for floating
+point, is left alone with a warning: the program compiles, but cannot run.
+
+Before:
+    %unused = call i32 (ptr, ...) @printf(ptr @format, i64 %n)    <- "%ld" and a newline
+
+After:
+    %v5 = call i32 @rx.printf.int(i64 %n, i32 100, i32 0, i32 0, i32 -1)
+    %v6 = call i32 @rx.printf.char(i32 10, i32 0, i32 0)
 """
 
 from compiler.driver.context import Context
@@ -37,6 +43,7 @@ _SCANFS = {"scanf": 1, "__isoc99_scanf": 1, "__isoc23_scanf": 1}
 def expand_formats(module: Module, ctx: Context) -> None:
     for name, position in (_PRINTFS | _SCANFS).items():
         declared = module.functions.get(name)
+        # A program that defines its own `printf` keeps it.
         if not declared or declared.blocks:
             continue
         still_used = False
@@ -47,6 +54,8 @@ def expand_formats(module: Module, ctx: Context) -> None:
             done = [call for call in plain if _expand(call, position, ctx)]
             still_used |= len(calls) < len(users) or len(done) < len(plain)
             function.erase_all(done)
+        # Keep the declaration while a call is left, or an instruction or a global holds its
+        # address.
         mentions = (variable.init.ref for variable in module.globals.values() if variable.init)
         if not still_used and not any(declared.ref in text for text in mentions):
             del module.functions[name]
@@ -119,7 +128,7 @@ def _choices(format_: Value, layout: Layout) -> list[Value]:
             continue
         seen.add(value)
         if _string_at(value, layout) is not None:
-            variable, offset = _place(value, layout)
+            variable, offset = _constant_and_offset(value, layout)
             found[const_address(variable, offset or 0)] = None
         elif alternatives := _alternatives(value, layout):
             stack += reversed(alternatives)
@@ -135,7 +144,7 @@ def _alternatives(value: Value, layout: Layout) -> list[Value]:
         return value.args
     if value.op is Op.SELECT:
         return value.args[1:]
-    table = _place(value.args[0], layout)[0] if value.op is Op.LOAD else None
+    table = _constant_and_offset(value.args[0], layout)[0] if value.op is Op.LOAD else None
     if not table or not table.init:
         return []
     entries = table.init.elements if isinstance(table.init, ConstAggregate) else [table.init]
@@ -143,7 +152,7 @@ def _alternatives(value: Value, layout: Layout) -> list[Value]:
 
 
 def _string_at(address: Value, layout: Layout) -> bytes | None:
-    variable, offset = _place(address, layout)
+    variable, offset = _constant_and_offset(address, layout)
     if variable is None or offset is None:
         return None
     if isinstance(variable.init, ConstBytes):
@@ -151,7 +160,7 @@ def _string_at(address: Value, layout: Layout) -> bytes | None:
     return b"" if isinstance(variable.init, ConstZero) else None
 
 
-def _place(address: Value, layout: Layout) -> tuple[Global | None, int | None]:
+def _constant_and_offset(address: Value, layout: Layout) -> tuple[Global | None, int | None]:
     """The constant variable that an address lies in, and where in it, as far as that is known."""
     offset, is_known = 0, True
     while isinstance(address, Instr) and address.op is Op.GEP:

@@ -1,7 +1,16 @@
 """Integers of widths that RV64 lacks become 64-bit words: one for an i3, two for an i65.
 
-The bits of the top word above the integer's width may hold anything. Most operations do not
-mind, so they are cleared, or filled with the sign, only for those that do.
+The bits of the top word above the integer's width may hold anything. Most operations ignore them,
+so they are cleared, or filled with the sign, only before those that read them.
+
+Before:
+    %s = add i3 %a, %b
+    %r = lshr i3 %s, 1
+
+After:
+    %s = add i64 %a, %b                              <- may carry into bit 3
+    %v11 = and i64 %s, 7                             <- which the shift would bring down
+    %r = lshr i64 %v11, 1
 """
 
 from compiler.ir.nodes import Instr, ParamAttrs
@@ -15,7 +24,7 @@ from compiler.lower.legalize.shapes import Parts
 from compiler.lower.legalize.splitter import Splitter
 from compiler.lower.legalize.words import BYTE_WIDTHS, INLINE_WORDS, WORD_BITS, Words, word_count
 
-_CARRYING = {Op.ADD: multiword.add, Op.SUB: multiword.subtract, Op.MUL: multiword.multiply}
+_MULTIWORD = {Op.ADD: multiword.add, Op.SUB: multiword.subtract, Op.MUL: multiword.multiply}
 
 
 def integer_parts(type_: Type) -> Parts | None:
@@ -55,8 +64,8 @@ class IntegerSplitter(Splitter):
             return self.define(instr, self._fit([address], instr.type, signed=False))
         if op.is_cast and op is not Op.INTTOPTR:
             signed = op is Op.SEXT
-            only_drops = op is Op.TRUNC and self.shapes.splits(args[0].type)
-            words = self.parts(args[0]) if only_drops else self._extended(args[0], signed)
+            truncates_words = op is Op.TRUNC and self.shapes.splits(args[0].type)
+            words = self.parts(args[0]) if truncates_words else self._extended(args[0], signed)
             return self.define(instr, self._fit(words, instr.type, signed))
         if instr.intrinsic:  # `memcpy` or its like, with a length of an odd width
             target, source, length, volatile = (self._low_word(a, signed=False) for a in args[1:])
@@ -67,7 +76,7 @@ class IntegerSplitter(Splitter):
             return True
         if op is Op.SWITCH and is_wide(args[0].type):
             self._switch_on_case_number(instr)
-        else:  # an index, a count, an address or a narrow switch: the low word says all
+        else:  # an index, a count, an address or a narrow switch: the low word is enough
             instr.set_args([self._low_word(arg, signed=op is Op.GEP) for arg in args])
         return False
 
@@ -83,15 +92,16 @@ class IntegerSplitter(Splitter):
             buffer = self.slot(array_type(I64, 2 * len(words)), "shifted")
             return multiword.shift_through_memory(self.emit, op, words, amount, buffer)
         lefts, rights = self.parts(left), self.parts(right)
+        # A widening signed product is just `mul` and `mulh`.
         if op is Op.MUL and _is_signed_word(left) and _is_signed_word(right):
             a, b = lefts[0], rights[0]
             return [a * b, multiword.high_product(self.emit, a, b, signed=True)]
-        if op in _CARRYING:
-            return _CARRYING[op](self.emit, lefts, rights)
+        if op in _MULTIWORD:
+            return _MULTIWORD[op](self.emit, lefts, rights)
         return [a.apply(op, b) for a, b in zip(lefts, rights, strict=True)]
 
     def _extended(self, value: Value, signed: bool) -> Words:
-        """The words of any integer, with nothing stray in the top one."""
+        """The words of any integer, with the top one zero- or sign-extended to 64 bits."""
         if not self.shapes.splits(value.type):
             return [self.emit.resize(self.emit.word(value), WORD_BITS, signed)]
         return self._extend_top(self.parts(value), value.type, signed)
@@ -111,6 +121,7 @@ class IntegerSplitter(Splitter):
         return (words + [fill] * count)[:count]
 
     def _switch_on_case_number(self, switch: Instr) -> None:
+        """No `switch` takes several words: find the matching case's number, and switch on that."""
         value, *cases = (self._extended(arg, False) for arg in switch.args)
         chosen = self.emit.number(0, I32)
         for number, case in enumerate(cases, 1):

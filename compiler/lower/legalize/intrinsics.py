@@ -1,4 +1,12 @@
-"""The pure intrinsics in plain operations of the same type: any width, scalar or vector."""
+"""The pure intrinsics in plain operations of the same type: any width, scalar or vector.
+
+Before:
+    %r = call i64 @llvm.smax.i64(i64 %a, i64 %b)
+
+After:
+    %v6 = icmp sgt i64 %a, %b
+    %r = select i1 %v6, i64 %a, i64 %b
+"""
 
 from collections.abc import Callable
 from functools import reduce
@@ -21,7 +29,7 @@ def width(word: Word) -> int:
 
 
 def _is_very_wide(word: Word) -> bool:
-    """Whether formulas whose every step spans all its bits would grow too long."""
+    """Whether it has so many words that a formula over its whole width would be too long."""
     return isinstance(word.value.type, IntType) and width(word) > INLINE_WORDS * WORD_BITS
 
 
@@ -98,14 +106,15 @@ def _funnel_shift(name: str, high: Word, low: Word, amount: Word) -> Word:
     if bits == 1:
         return high if name == "fshl" else low
     amount = amount.apply(Op.UREM, bits)
-    rest = amount.like(bits - 1) - amount  # one short of the other shift, which may be `bits`
+    # The other shift is by `bits - amount`. It takes two steps, as a shift by `bits` is undefined.
+    rest = amount.like(bits - 1) - amount
     if name == "fshl":
         return high << amount | low >> 1 >> rest
     return high << 1 << rest | low >> amount
 
 
 def _product_in_its_own_width(emit: Emitter, a: Word, b: Word, signed: bool) -> tuple[Word, Word]:
-    """With whether it overflows, where twice the width could be more than the IR allows."""
+    """The product and whether it overflows, without a doubled width, which the IR may not allow."""
     bits = width(a)
     if signed:
         a_sign, b_sign = sign_mask(a), sign_mask(b)

@@ -1,6 +1,16 @@
 """Products of very wide integers, by a call to one generated function that loops over words.
 
 Written out, a product of n words takes n² instructions.
+
+Before:
+    %r = mul i512 %a, %b
+
+After:
+    store i512 0, ptr %product, align 8
+    store i512 %a, ptr %left, align 8
+    store i512 %b, ptr %right, align 8
+    call void @rx.mul.words(ptr %product, ptr %left, ptr %right, i64 8)
+    %r = load i512, ptr %product, align 8
 """
 
 from compiler.driver.context import Context
@@ -32,7 +42,7 @@ class _ProductExpander(Rewriter):
     def __init__(self, function: Function, ctx: Context, multiplier: Function) -> None:
         super().__init__(function, ctx)
         self._multiplier = multiplier
-        self._buffers: dict[int, list[Instr]] = {}  # by their words; all products share them
+        self._buffers: dict[int, list[Instr]] = {}  # by word count; all products share them
 
     def rewrite(self, instr: Instr) -> bool:
         if not _is_long_product(instr):
@@ -56,7 +66,7 @@ class _ProductExpander(Rewriter):
 
 def _write_multiplier(module: Module) -> Function:
     """Long multiplication: row `i` adds `left * right[i]` to `product`, from its word `i` up."""
-    name = module.unused_name("rx.mul.words")  # a pasted stage may have one already
+    name = module.unused_name("rx.mul.words")  # pasted IR may have one already
     signature = function_type(VOID, [PTR, PTR, PTR, I64])
     params = ["product", "left", "right", "count"]
     function = Function(module, name, signature, params, internal=True)

@@ -59,7 +59,7 @@ def multiply(emit: Emitter, left: Words, right: Words) -> Words:
 
 
 def shift(emit: Emitter, op: Op, words: Words, amount: Word) -> Words:
-    """First by the amount's low six bits, then by 1, 2, 4, … whole words as its others say."""
+    """First by the amount's low six bits, then by 1, 2, 4, … whole words for its higher bits."""
     if len(words) == 1:
         return [words[0].apply(op, amount)]
     fill, result = _fill(emit, op, words), _shift_bits(op, words, amount)
@@ -75,11 +75,12 @@ def shift(emit: Emitter, op: Op, words: Words, amount: Word) -> Words:
 
 
 def shift_through_memory(emit: Emitter, op: Op, words: Words, amount: Word, buffer: Value) -> Words:
-    """Store the words beside as many of filling, and load them again from further along."""
+    """Store the words beside as many fill words, and load them again at an offset."""
     count, fill = len(words), [_fill(emit, op, words)] * len(words)
     stored = fill + words if op is Op.SHL else words + fill
     store_words(emit, Place(buffer, 8), 16 * count, stored)
     whole = amount >> 6
+    # Clamp the offset, or an oversized shift would read outside the buffer.
     whole = emit.select(emit.compare("ult", whole, count), whole, whole.like(count))
     start = whole.like(count) - whole if op is Op.SHL else whole
     moved = load_words(emit, Place(emit.builder.gep(I64, buffer, [start.value]), 8), 8 * count)
@@ -98,13 +99,13 @@ def _shift_bits(op: Op, words: Words, amount: Word) -> Words:
     order, away, back = (-1, Op.SHL, Op.LSHR) if op is Op.SHL else (1, Op.LSHR, Op.SHL)
     source = words[::order]
     result = [
-        word.apply(away, bits) | _spill(neighbour, back, bits)
+        word.apply(away, bits) | _bits_shifted_in(neighbour, back, bits)
         for word, neighbour in pairwise(source)
     ]
     return [*result, source[-1].apply(op, bits)][::order]
 
 
-def _spill(neighbour: Word, op: Op, bits: Word) -> Word:
+def _bits_shifted_in(neighbour: Word, op: Op, bits: Word) -> Word:
     """`neighbour` shifted by 64 - bits: in two steps, as one shift cannot go by 64."""
     constant = known(bits.value)
     if constant is not None:

@@ -1,4 +1,4 @@
-"""Results that the code around a function needs in another form."""
+"""Changes result types: `main` returns an i32, and on x86-64 large results go through memory."""
 
 from compiler.driver.context import Context
 from compiler.ir.builder import Builder
@@ -26,6 +26,7 @@ def give_main_a_status(module: Module, ctx: Context) -> None:
     if not main or not main.blocks:
         return
     result = main.signature.result
+    # Only a missing or narrower result would leave part of the status undefined.
     if result is not VOID and not (isinstance(result, IntType) and result.bits < I32.bits):
         return
     calls = [i for f in module.definitions() for i in f.instrs() if i.callee is main]

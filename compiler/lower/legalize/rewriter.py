@@ -54,6 +54,7 @@ class Rewriter:
     def run(self) -> None:
         function, order = self.function, block_order(self.function)
         reachable = set(order)
+        # The walk skips unreachable blocks, which would keep their illegal types.
         function.remove_blocks([block for block in function.blocks if block not in reachable])
         replaced = []
         for block in order:
@@ -69,10 +70,10 @@ class Rewriter:
                     block.instrs.append(instr)
         self.finish()
         function.entry.instrs[:0] = self._slots
-        feeders = {arg for instr in replaced for arg in instr.args}
+        old_operands = {arg for instr in replaced for arg in instr.args}
         for instr in replaced:
             instr.unlink()
-        self._sweep([instr for block in order for instr in block.instrs], feeders)
+        self._delete_dead([instr for block in order for instr in block.instrs], old_operands)
 
     def operands(self, instr: Instr) -> Words:
         return [self.emit.word(arg) for arg in operands_of(instr)]
@@ -98,12 +99,15 @@ class Rewriter:
         self._slots.append(slot)
         return slot
 
-    def _sweep(self, instrs: list[Instr], feeders: set[Value]) -> None:
-        """Delete what was emitted in vain, and what only a replaced instruction needed."""
+    def _delete_dead(self, instrs: list[Instr], old_operands: set[Value]) -> None:
+        """Delete new instructions that ended up unused, and those that only a replaced one used.
+
+        Other dead code stays: removing it is the optimiser's work, and is shown there.
+        """
         touched: dict[Block, None] = {}
         for instr in reversed(instrs):
-            is_ours = instr.id >= self.emit.first_id or instr in feeders
-            if is_ours and not instr.users and not instr.has_effect:
+            may_delete = instr.id >= self.emit.first_id or instr in old_operands
+            if may_delete and not instr.users and not instr.has_effect:
                 instr.unlink()
                 touched[instr.block] = None
         for block in touched:

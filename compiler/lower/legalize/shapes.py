@@ -1,4 +1,11 @@
-"""Which parts stand for a value that the target cannot hold, and how they cross a call."""
+"""Which parts stand for a value that fits no register, and how they are passed in a call.
+
+Before:
+    define void @f({ i64, i64 } %two, [3 x i64] %three) {
+
+After:
+    define void @f(i64 %two.p0, i64 %two.p1, ptr %three) {      <- over two words: by address
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -60,7 +67,7 @@ def _only_returns(pairs: set[Type], instrs: list[Instr]) -> bool:
 class Shapes:
     """An aggregate's parts are those of its members. `split` gives those of other types, or None.
 
-    A bulky aggregate is not taken apart: its one part is the address of a copy on the stack.
+    A large aggregate is not taken apart: its one part is the address of a copy on the stack.
     With `psabi`, values cross calls as the platform's ABI says. Vectors have a form of our own.
     """
 
@@ -80,7 +87,7 @@ class Shapes:
     def parts(self, type_: Type) -> Parts:
         return (self._known[type_] or ()) if self.splits(type_) else (type_,)
 
-    def is_bulky(self, type_: Type) -> bool:
+    def is_large(self, type_: Type) -> bool:
         return _members(type_) > _MOST_MEMBERS
 
     def member_range(self, type_: Type, path: Sequence[int]) -> slice:
@@ -94,11 +101,11 @@ class Shapes:
             type_ = member_type(type_, index)
         return slice(start, start + len(self.parts(type_)))
 
-    def record(self, type_: Type) -> Type | None:
-        """The memory through which a value crosses a call. None: up to two words, in registers."""
+    def indirect_type(self, type_: Type) -> Type | None:
+        """The type in memory of a value that is passed by address. None if registers hold it."""
         if not self.splits(type_):
             return None
-        if self.is_bulky(type_):
+        if self.is_large(type_):
             return type_
         parts = self.parts(type_)
         if sum(word_count(8 * self._layout.size(part)) for part in parts) <= _REGISTER_WORDS:
@@ -123,12 +130,12 @@ class Shapes:
     def result(self, type_: Type) -> Type:
         """What a function returns in place of `type_`."""
         parts = self.parts(type_)
-        if self.record(type_) or not parts:
+        if self.indirect_type(type_) or not parts:
             return VOID
         return parts[0] if len(parts) == 1 else struct_type(parts)
 
-    def is_settled(self, function: Function) -> bool:
-        """Whether nothing in it is to be split, pairs on their way through a `ret` aside."""
+    def is_legal(self, function: Function) -> bool:
+        """Whether nothing in it needs splitting. A pair that is only returned is legal."""
         split = set(filter(self.splits, types_in(function)))
         if any(
             self.result(pair) is not pair or pair in function.signature.params for pair in split
@@ -137,18 +144,18 @@ class Shapes:
         return not split or all(_only_returns(split, block.instrs) for block in function.blocks)
 
     def change_signature(self, function: Function) -> dict[Param, list[Param]]:
-        """Give the function parameters and a result that it can hold; what each old one became."""
+        """Split the parameters and the result. Returns the new parameters for each old one."""
         became: dict[Param, list[Param]] = {}
         params, result = [], function.signature.result
-        if record := self.record(result):
-            params.append(Param(function, PTR, "result", ParamAttrs(sret=record)))
+        if indirect := self.indirect_type(result):
+            params.append(Param(function, PTR, "result", ParamAttrs(sret=indirect)))
         for old in function.params:
             if not self.splits(old.type):
                 params.append(old)
                 continue
             if self.needs_padding(old.type, len(params)):
                 params.append(Param(function, I64, f"{old.name}.padding", PLAIN))
-            types = (PTR,) if self.record(old.type) else self.parts(old.type)
+            types = (PTR,) if self.indirect_type(old.type) else self.parts(old.type)
             became[old] = [
                 Param(function, part, f"{old.name}.p{index}", PLAIN)
                 for index, part in enumerate(types)
@@ -172,7 +179,7 @@ class Shapes:
     def _find_parts(self, type_: Type) -> Parts | None:
         if not is_aggregate(type_):
             return self._split(type_)
-        if self.is_bulky(type_):
+        if self.is_large(type_):
             return (PTR,)
         if isinstance(type_, StructType):
             return tuple(part for field in type_.fields for part in self.parts(field))

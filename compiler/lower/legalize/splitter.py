@@ -1,7 +1,17 @@
-"""Replaces each value that the target cannot hold by its parts, wherever values only travel.
+"""Replaces each value that fits no register by its parts, in the instructions that only move it.
 
-That is through phis, selects, aggregates, memory, arguments and results. A subclass adds the
+Those are phis, selects, aggregate operations, loads, stores, calls and returns. A subclass adds the
 operations that compute with its own kind of value: wide integers, or vectors.
+
+Before:
+    %pair = load { i64, i64 }, ptr %p
+    %y = extractvalue { i64, i64 } %pair, 1
+    ret i64 %y
+
+After:
+    %v7 = getelementptr i8, ptr %p, i64 8
+    %pair.p1 = load i64, ptr %v7, align 8            <- part 0 was unused, so its load is gone
+    ret i64 %pair.p1
 """
 
 from collections.abc import Callable, Sequence
@@ -33,7 +43,7 @@ def split_module(
     module: Module, shapes: Shapes, splitter_for: Callable[[Function], "Splitter"]
 ) -> None:
     for function in list(module.functions.values()):
-        if function.intrinsic or shapes.is_settled(function):
+        if function.intrinsic or shapes.is_legal(function):
             continue
         if function.blocks:
             splitter_for(function).run()
@@ -47,7 +57,7 @@ class Splitter(Rewriter):
         self.shapes = shapes
         self._parts: dict[Value, Words] = {}
         self._phis: list[tuple[Instr, Words]] = []
-        self._bulky_phis: list[Instr] = []
+        self._large_phis: list[Instr] = []
         self._result_attrs = function.result_attrs  # the new signature may not keep them
 
     def split_constant(self, constant: Constant) -> Words:
@@ -76,15 +86,15 @@ class Splitter(Rewriter):
             return self._parts[value]
         if not is_aggregate(type_):
             return self.split_constant(value)
-        if self.shapes.is_bulky(type_):
+        if self.shapes.is_large(type_):
             if value not in self._parts:
-                self._parts[value] = self._in_data(value)
+                self._parts[value] = self._as_global(value)
             return self._parts[value]
         members = (const_member(value, index) for index in range(member_count(type_)))
         return [part for member in members for part in self.parts(member)]
 
     def define(self, instr: Instr, parts: Words) -> bool:
-        """Let `parts` stand for the instruction's value. True, as `rewrite` answers then."""
+        """Let `parts` stand for the instruction's value. Returns True, for `rewrite` to return."""
         if self.shapes.splits(instr.type):
             self._parts[instr] = parts
             for index, part in enumerate(parts):
@@ -96,21 +106,22 @@ class Splitter(Rewriter):
     def start(self) -> None:
         self.builder.span = self.function.span
         for old, params in self.shapes.change_signature(self.function).items():
-            self._explain(old, old.type)
+            self._remark_on_split(old, old.type)
             self._parts[old] = [self.emit.word(param) for param in params]
-            if self.shapes.record(old.type) and not self.shapes.is_bulky(old.type):
-                self._parts[old] = self._read_record(old.type, params[0])
+            if self.shapes.indirect_type(old.type) and not self.shapes.is_large(old.type):
+                self._parts[old] = self._load_indirect(old.type, params[0])
 
     def rewrite(self, instr: Instr) -> bool:
-        if self._bulky_phis and instr.op is not Op.PHI:
-            self._copy_bulky_phis()
+        # The copies go after the block's last phi, since nothing may come between phis.
+        if self._large_phis and instr.op is not Op.PHI:
+            self._copy_large_phis()
         types = (instr.type, *(arg.type for arg in instr.args))
         split = next(filter(self.shapes.splits, types), None)
         if split is None:
             return False
         if instr.intrinsic in PURE:  # it stays, and the pair that it returns is taken apart at once
             return self.define(instr, self._results(self.builder.copy(instr, list(instr.args))))
-        self._explain(instr, split)
+        self._remark_on_split(instr, split)
         op, args = instr.op, instr.args
         if op is Op.PHI:
             return self._phi(instr)
@@ -140,9 +151,9 @@ class Splitter(Rewriter):
                 for phi, part in zip(phis, self.parts(value), strict=True):
                     phi.value.add_incoming(part.value, pred)
 
-    def _explain(self, at: Local, type_: Type) -> None:
+    def _remark_on_split(self, at: Local, type_: Type) -> None:
         parts = self.shapes.parts(type_)
-        if self.shapes.is_bulky(type_):
+        if self.shapes.is_large(type_):
             outcome = "it is too large to take apart, so it stays in memory"
         elif len(parts) > 2 and len(set(parts)) == 1:
             outcome = f"it becomes {len(parts)} × {parts[0]}"
@@ -154,8 +165,8 @@ class Splitter(Rewriter):
         parts = self.shapes.parts(instr.type)
         phis = [self.emit.word(self.builder.emit(Op.PHI, part, [])) for part in parts]
         self._phis.append((instr, phis))
-        if self.shapes.is_bulky(instr.type):
-            self._bulky_phis.append(instr)
+        if self.shapes.is_large(instr.type):
+            self._large_phis.append(instr)
         return self.define(instr, phis)
 
     # Memory
@@ -165,7 +176,7 @@ class Splitter(Rewriter):
             return [place.load(self.emit, type_)]
         if not is_aggregate(type_):
             return self.load_parts(type_, place)
-        if self.shapes.is_bulky(type_):
+        if self.shapes.is_large(type_):
             return self._copy(type_, place.address(self.emit))
         parts = []
         for index in range(member_count(type_)):
@@ -177,7 +188,7 @@ class Splitter(Rewriter):
             place.store(self.emit, parts[0])
         elif not is_aggregate(type_):
             self.store_parts(type_, place, parts)
-        elif self.shapes.is_bulky(type_):
+        elif self.shapes.is_large(type_):
             self.builder.memcpy(place.address(self.emit), parts[0].value, self.layout.size(type_))
         else:
             for index in range(member_count(type_)):
@@ -185,7 +196,8 @@ class Splitter(Rewriter):
                 self._store(*self._member(type_, place, [index]), own)
 
     def _store_value(self, value: Value, place: Place) -> None:
-        if isinstance(value, ConstZero) and self.shapes.is_bulky(value.type):
+        # A `memset`, so that a large block of zeros does not become a global to copy from.
+        if isinstance(value, ConstZero) and self.shapes.is_large(value.type):
             self.builder.memset(place.address(self.emit), zero(I8), self.layout.size(value.type))
         else:
             self._store(value.type, place, self.parts(value))
@@ -203,16 +215,17 @@ class Splitter(Rewriter):
 
     def _extract(self, instr: Instr) -> Words:
         type_, parts = instr.args[0].type, self.parts(instr.args[0])
-        if not self.shapes.is_bulky(type_):
+        if not self.shapes.is_large(type_):
             return parts[self.shapes.member_range(type_, instr.indices)]
         whole = self._place(type_, parts[0].value)
         return self._load(*self._member(type_, whole, instr.indices))
 
     def _insert(self, instr: Instr) -> Words:
         type_, parts = instr.type, list(self.parts(instr.args[0]))
-        if not self.shapes.is_bulky(type_):
+        if not self.shapes.is_large(type_):
             parts[self.shapes.member_range(type_, instr.indices)] = self.parts(instr.args[1])
             return parts
+        # Write to a copy: the old aggregate is an SSA value, and may still be used.
         parts = self._copy(type_, parts[0].value)
         _, place = self._member(type_, self._place(type_, parts[0].value), instr.indices)
         self._store_value(instr.args[1], place)
@@ -223,16 +236,16 @@ class Splitter(Rewriter):
         self.builder.memcpy(copy, source, self.layout.size(type_))
         return [self.emit.word(copy)]
 
-    def _copy_bulky_phis(self) -> None:
+    def _copy_large_phis(self) -> None:
         """The next iteration overwrites the slot that a phi points to, so each takes a copy.
 
         Twice, because one phi may point to the copy of another, as when a loop swaps two values.
         """
-        for phi in self._bulky_phis * 2:
+        for phi in self._large_phis * 2:
             self._parts[phi] = self._copy(phi.type, self._parts[phi][0].value)
-        self._bulky_phis = []
+        self._large_phis = []
 
-    def _in_data(self, constant: Constant) -> Words:
+    def _as_global(self, constant: Constant) -> Words:
         module = self.function.module
         variable = Global(module.unused_name("rx.value"), constant.type, constant, constant=True)
         return [self.emit.word(module.add_global(variable))]
@@ -243,10 +256,10 @@ class Splitter(Rewriter):
         assert isinstance(instr.element, FunctionType)
         args: list[Value] = []
         attrs = [PLAIN if self.shapes.splits(instr.type) else instr.attrs[0]]
-        record = self.shapes.record(instr.type)
-        if record:
-            args.append(self.slot(record, "result"))
-            attrs.append(ParamAttrs(sret=record))
+        indirect = self.shapes.indirect_type(instr.type)
+        if indirect:
+            args.append(self.slot(indirect, "result"))
+            attrs.append(ParamAttrs(sret=indirect))
         fixed, named = len(args), len(instr.element.params)
         for index, (arg, own) in enumerate(zip(instr.args[1:], instr.attrs[1:], strict=True)):
             passed = self._pass(arg, own)
@@ -262,7 +275,7 @@ class Splitter(Rewriter):
         params = [arg.type for arg in args[:fixed]]
         signature = function_type(self.shapes.result(instr.type), params, instr.element.variadic)
         call = self.builder.call_pointer(instr.args[0], signature, args, attrs)
-        return self._read_record(instr.type, args[0]) if record else self._results(call)
+        return self._load_indirect(instr.type, args[0]) if indirect else self._results(call)
 
     def _results(self, call: Instr) -> Words:
         if not is_aggregate(call.type):
@@ -271,17 +284,17 @@ class Splitter(Rewriter):
         return [self.emit.word(self.builder.extract_value(call, [index])) for index in indices]
 
     def _pass(self, arg: Value, attrs: ParamAttrs) -> list[Value]:
-        record = self.shapes.record(arg.type)
-        if not record or self.shapes.is_bulky(arg.type):
+        indirect = self.shapes.indirect_type(arg.type)
+        if not indirect or self.shapes.is_large(arg.type):
             return [part.value for part in self.passed_parts(arg, attrs)]
-        slot = self.slot(record, "argument")
-        self._write_record(arg, slot)
+        slot = self.slot(indirect, "argument")
+        self._store_indirect(arg, slot)
         return [slot]
 
     def _return(self, value: Value) -> None:
         result: Value | None = None
-        if self.shapes.record(value.type):
-            self._write_record(value, self.function.params[0])
+        if self.shapes.indirect_type(value.type):
+            self._store_indirect(value, self.function.params[0])
         elif len(parts := self.passed_parts(value, self._result_attrs)) == 1:
             result = parts[0].value
         else:
@@ -290,23 +303,25 @@ class Splitter(Rewriter):
                 result = self.builder.insert_value(pair, part.value, [index])
         self.builder.ret(result)
 
-    def _record_places(self, type_: Type, address: Value) -> list[tuple[Type, Place]]:
-        record = self.shapes.record(type_)
-        assert record and address.type is PTR
-        whole = self._place(record, address)
-        return [self._member(record, whole, [index]) for index in range(member_count(record))]
+    def _indirect_places(self, type_: Type, address: Value) -> list[tuple[Type, Place]]:
+        indirect = self.shapes.indirect_type(type_)
+        assert indirect and address.type is PTR
+        whole = self._place(indirect, address)
+        return [self._member(indirect, whole, [index]) for index in range(member_count(indirect))]
 
-    def _read_record(self, type_: Type, address: Value) -> Words:
-        if self.shapes.is_bulky(type_):
+    def _load_indirect(self, type_: Type, address: Value) -> Words:
+        if self.shapes.is_large(type_):
             return [self.emit.word(address)]
-        if self.shapes.record(type_) is type_:
+        if self.shapes.indirect_type(type_) is type_:
             return self._load(type_, self._place(type_, address))
-        return [place.load(self.emit, part) for part, place in self._record_places(type_, address)]
+        return [
+            place.load(self.emit, part) for part, place in self._indirect_places(type_, address)
+        ]
 
-    def _write_record(self, value: Value, address: Value) -> None:
-        if self.shapes.record(value.type) is value.type:
+    def _store_indirect(self, value: Value, address: Value) -> None:
+        if self.shapes.indirect_type(value.type) is value.type:
             self._store_value(value, self._place(value.type, address))
             return
-        places = self._record_places(value.type, address)
+        places = self._indirect_places(value.type, address)
         for (_, place), part in zip(places, self.parts(value), strict=True):
             place.store(self.emit, part)

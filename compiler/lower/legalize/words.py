@@ -1,7 +1,8 @@
-"""The word interface: formulas written with Python's operators, for any machine to carry out.
+"""Formulas on words, written with Python's operators and independent of what evaluates them.
 
-The machine that emits IR is in emitter.py; given constants, it computes values. The tests have a
-machine that builds Z3 terms, so the formula that is proved is the one that is compiled.
+A `Machine` gives the operators their meaning. The one in emitter.py emits IR; given constants, it
+computes values. The tests have one that builds Z3 terms, so the formula that is proved is the one
+that is compiled.
 """
 
 from __future__ import annotations
@@ -109,7 +110,7 @@ def reverse_fields(word: Word, size: int, count: int) -> Word:
         swapped = (word & lower) << distance | (word >> distance) & lower
         starts += [start + distance for start in starts]
         # The middle field of an odd count is in its place already.
-        settled = ones(max(starts) + half * size) & ~(lower | lower << distance)
-        word = (swapped | word & Mask(settled, "lanes in place")).named("swapped")
+        middle = ones(max(starts) + half * size) & ~(lower | lower << distance)
+        word = (swapped | word & Mask(middle, "lanes in place")).named("swapped")
         count = half
     return word

@@ -6,15 +6,15 @@ from compiler.lower.legalize.words import BYTE_WIDTHS, WORD_BITS
 from compiler.lower.swar.forms import Converter, Form
 from compiler.lower.swar.target import WORD_PAIR
 
-# More would not find registers to wait in, so further lanes are cut from their word when needed.
+# Loading more lanes would run out of registers, so the rest are extracted from their words.
 _MOST_LOADED_LANES = 12
 
 
 def load_vector(convert: Converter, type_: VectorType, place: Place) -> Form:
-    """Loads it in every form that memory offers; what nothing uses is swept away."""
+    """Loads it as words and, if possible, as lanes. Unused loads are deleted later."""
     emit, size = convert.emit, _size(convert, type_)
     chunks = load_words(emit, place, size)
-    if place.volatile:  # none of its loads could be swept
+    if place.volatile:  # unused volatile loads cannot be deleted, so load each byte once
         return convert.from_bits(type_, chunks)
     for index in range(_whole_pairs(convert, type_)):
         pair = place.plus(16 * index).load(emit, WORD_PAIR)
@@ -45,6 +45,6 @@ def _size(convert: Converter, type_: VectorType) -> int:
 
 
 def _whole_pairs(convert: Converter, type_: VectorType) -> int:
-    """How many SSE registers' worth of its bytes lie in memory just as they do in the register."""
+    """How many 16-byte pieces have the same layout in memory as in an SSE register."""
     has_padding = WORD_BITS % type_.element.bits != 0
     return _size(convert, type_) // 16 if convert.target.has_sse and not has_padding else 0

@@ -22,7 +22,7 @@ class ByLane:
     def lower(self, instr: Instr, operands: list[Operand]) -> Operand:
         op, name = instr.op, operation(instr)
         forms = vectors_among(operands)
-        if op is Op.SHUFFLEVECTOR:  # cutting a lane from its word is as cheap as loading it
+        if op is Op.SHUFFLEVECTOR:  # extracting a lane from its word is as cheap as loading it
             forms = [replace(form, lanes=None) if form.bits else form for form in forms]
         vectors = [self.convert.lanes(form) for form in forms]
         scalars = scalars_among(operands)
@@ -69,7 +69,7 @@ class ByLane:
 
     def _scalar(self, name: str, first: Word, *others: Word) -> Word:
         width = bits_of(first.value.type)
-        if name in _SIGNED and width in (8, 16):  # cutting the lane out extends it too
+        if name in _SIGNED and width in (8, 16):  # extracting the lane can extend it for free
             a, b = (self.emit.resize(word, WORD_BITS, signed=True) for word in (first, *others))
             return self.emit.resize(a.apply(Op.BY_NAME[name], b), width)
         if name in Op.BY_NAME:

@@ -59,7 +59,7 @@ class ByWord:
 
     def _lanewise(self, name: str, type_: VectorType, operands: list[Form]) -> Form:
         stride = type_.element.bits
-        if name in ("and", "or", "xor"):  # these work on flags as they lie
+        if name in ("and", "or", "xor"):  # these work on a comparison's flags without repacking
             stride = max(operand.stride for operand in operands)
         if name == "mul" and operands[0].splat:
             operands = operands[::-1]
@@ -103,7 +103,7 @@ class ByWord:
         return self.emit.resize(reduce_words(name, Packing.of(vector.type), words), width)
 
     def _all(self, mask: Form) -> Word:
-        """On the flags as they lie. Words that are equally full share one comparison."""
+        """Whether every flag is set. Words with equally many lanes share one comparison."""
         common: dict[int, Word] = {}
         for word, m in zip(self.convert.words(mask, mask.stride), mask.packing.words, strict=True):
             common[m.high] = word & common.get(m.high, word)

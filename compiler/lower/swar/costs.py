@@ -44,8 +44,8 @@ def lane_cost(instr: Instr, operands: list[Operand]) -> int:
     return (each + min(3, Packing.of(instr.type).per_word)) * instr.type.count
 
 
-def is_plainly_slower(emit: Emitter, instr: Instr, operands: list[Operand]) -> bool:
-    """Whether it is a long multiplication or division with too many rounds to be worth counting."""
+def needs_too_many_rounds(emit: Emitter, instr: Instr, operands: list[Operand]) -> bool:
+    """Whether it is a long multiplication or division that is certain to be slower on words."""
     name = operation(instr).removeprefix(REDUCE)
     vectors = vectors_among(operands)
     last, width = vectors[-1], vectors[-1].type.element.bits

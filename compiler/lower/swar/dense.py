@@ -1,7 +1,7 @@
-"""A short cut for vectors such as `<18 x i7>`, whose words differ from their bits in memory.
+"""A short cut for vectors such as `<18 x i7>`, whose words have padding that memory lacks.
 
-Repacking costs a few operations each way. An instruction that only slides bits along, from a load
-to a store, is cheaper on the bits as they lie, though a lane may then straddle two words.
+Repacking costs a few operations each way. An instruction that only shifts bits, between a load and
+a store, is cheaper in the layout of memory, even though a lane may then straddle two words.
 """
 
 from collections import defaultdict
@@ -24,15 +24,17 @@ Slides = dict[tuple[int, int], int]
 def slide_densely(convert: Converter, instr: Instr, operands: list[Form]) -> Form | None:
     """The result, if the short cut applies."""
     type_ = instr.type
+    # Without padding the two layouts are the same, and there is no repacking to save.
     if not isinstance(type_, VectorType) or WORD_BITS % type_.element.bits == 0:
         return None
     slides = _slides(instr, type_, operands)
+    # Each slide costs shifts and a mask, and any user but a store needs the repacking anyway.
     if not 0 < len(slides) <= _MOST_SLIDES or any(user.op is not Op.STORE for user in instr.users):
         return None
     bits = [convert.emit.number(0)] * word_count(type_.count * type_.element.bits)
     for (operand, distance), mask in slides.items():
         source = operands[operand].bits
-        if source is None:
+        if source is None:  # this operand did not come from memory
             return None
         bits = list(map(or_, bits, slide_bits(source, distance, mask, len(bits))))
     return convert.from_bits(type_, bits)

@@ -1,7 +1,15 @@
 """`swar-find`: which values have a type that the target lacks, and which instructions must change.
 
-A comparison of SSE2 vectors has the type `<N x i1>`, but SSE2 holds that well enough: such a mask
-stays, unless it leaves the function or passes through a phi.
+The IR stays as it is. The marks are shown as remarks:
+
+Before:
+    %r = add <8 x i8> %a, %b
+
+After:
+    marked %r: RV64IM has no <8 x i8>; it fits in one word
+
+A comparison of SSE2 vectors has the type `<N x i1>`, which SSE2 can hold as a mask. It is not
+marked, unless it leaves the function or passes through a phi.
 """
 
 from compiler.analysis.cfg import block_order
@@ -14,7 +22,7 @@ from compiler.lower.swar.packing import Packing
 from compiler.lower.swar.target import VectorTarget
 
 REDUCE = "vector.reduce."
-_CARRIERS = (Op.PHI, Op.CALL, Op.RET, Op.EXTRACTVALUE, Op.INSERTVALUE)
+_FORWARDING = (Op.PHI, Op.CALL, Op.RET, Op.EXTRACTVALUE, Op.INSERTVALUE)
 _MASK_LOGIC = (Op.AND, Op.OR, Op.XOR)
 _MASK_USES = (Op.SELECT, Op.ZEXT, Op.SEXT)
 
@@ -23,13 +31,13 @@ def operation(instr: Instr) -> str:
     return instr.intrinsic or instr.op.name
 
 
-def only_carries(instr: Instr) -> bool:
+def only_forwards(instr: Instr) -> bool:
     """Whether it hands vectors on whole, so that only its types have to change."""
     if instr.op is Op.SELECT:
         return instr.args[0].type is I1
     if instr.op in (Op.LOAD, Op.STORE):
         return not any(isinstance(value.type, VectorType) for value in (instr, *instr.args))
-    return instr.op in _CARRIERS and not instr.intrinsic
+    return instr.op in _FORWARDING and not instr.intrinsic
 
 
 class Marks:
@@ -39,15 +47,16 @@ class Marks:
         self._sse_masks: set[Value] = set()
         for block in block_order(function) if target.has_sse else ():
             for instr in block.instrs:
-                if self._makes_sse_mask(instr) and not any(map(only_carries, instr.users)):
+                if self._makes_sse_mask(instr) and not any(map(only_forwards, instr.users)):
                     self._sse_masks.add(instr)
 
     def is_marked(self, value: Value) -> bool:
         return self.target.lacks(value.type) and value not in self._sse_masks
 
     def must_rewrite(self, instr: Instr) -> bool:
-        if instr in self._sse_masks or only_carries(instr):
+        if instr in self._sse_masks or only_forwards(instr):
             return False
+        # A constant mask has a marked type, but is no reason to rewrite a select of SSE2 vectors.
         if instr.op is Op.SELECT and isinstance(instr.args[0], Constant):
             return self.is_marked(instr)
         if instr.op is Op.STORE:

@@ -1,7 +1,7 @@
 """The forms that a vector takes while it is rewritten, and the ways from one to another.
 
 Most operations want packed words; some are cheaper on separate lanes. Each takes its operands in
-the form that it wants and leaves its result as it comes, so nothing is converted without need.
+the form that it needs and leaves its result unconverted, so nothing is converted without need.
 """
 
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Form:
     stride: int = 0
     lanes: Words | None = None
     splat: Word | None = None
-    bits: Words | None = None  # as it lay in memory, if it came from there
+    bits: Words | None = None  # in the layout of memory, if it was loaded or bitcast
 
     def __post_init__(self) -> None:
         self.stride = self.stride or self.type.element.bits
@@ -111,7 +111,7 @@ class Converter:
     def lanes(self, form: Form) -> Words:
         return form.lanes or [self.lane(form, index) for index in range(form.type.count)]
 
-    # The parts that travel through phis and calls
+    # The parts that phis and calls pass on
 
     def parts(self, form: Form) -> Words:
         """What stands for the vector once its type is gone."""

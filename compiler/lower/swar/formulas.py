@@ -31,7 +31,7 @@ def subtract(m: Lanes, a: Word, b: Word) -> Word:
 
 
 def _lower_difference(m: Lanes, a: Word, b: Word) -> Word:
-    """Subtract below the top bits. Each top bit is set to be borrowed, and stays if it was not."""
+    """Subtract below the top bits. Each top bit is set first, and a borrow clears it."""
     return ((a | m.high) - (b & m.rest)).named("low.differences")
 
 
@@ -197,14 +197,14 @@ def shift(name: str, m: Lanes, a: Word, amounts: Word) -> Word:
 
 
 def divide_step(bit: int, m: Lanes, a: Word, b: Word, rest: Word) -> tuple[Word, Word]:
-    """Bring down one bit of `a` and take `b` away where it fits: those flags, and the new rest."""
+    """Bring down a bit of `a`, and subtract `b` where it fits: those flags, and the remainder."""
     rest = (rest << 1 | (a >> bit) & m.low).named("rest")
     fits = at_least(m, rest, b)
     return fits, rest - (b & fill(m, fits))
 
 
 def _divide_unsigned(m: Lanes, a: Word, b: Word) -> tuple[Word, Word]:
-    """Long division in base two. The rest never exceeds the bits brought down, so it fits."""
+    """Long division in base two. The remainder has only the bits brought down, so it fits."""
     quotient = rest = a.like(0)
     for bit in reversed(range(m.width)):
         fits, rest = divide_step(bit, m, a, b, rest)
@@ -214,14 +214,14 @@ def _divide_unsigned(m: Lanes, a: Word, b: Word) -> tuple[Word, Word]:
 
 def divide(name: str, m: Lanes, a: Word, b: Word) -> Word:
     """`udiv`, `urem`, `sdiv` or `srem`."""
-    wants_rest = name.endswith("rem")
+    wants_remainder = name.endswith("rem")
     if m.width == 1:  # the divisor can only be 1
-        return a.like(0) if wants_rest else a
+        return a.like(0) if wants_remainder else a
     if name[0] == "u":
         quotient, rest = _divide_unsigned(m, a, b)
-        return rest if wants_rest else quotient
+        return rest if wants_remainder else quotient
     quotient, rest = _divide_unsigned(m, absolute(m, a), absolute(m, b))
-    if wants_rest:
+    if wants_remainder:
         return negate_where(m, a & m.high, rest)
     return negate_where(m, (a ^ b) & m.high, quotient)
 

@@ -14,7 +14,7 @@ Moves = list[tuple[int, int]]  # from a bit of one word to a bit of another, by 
 
 
 def recut(words: Words, sizes: Sequence[int], new_sizes: Sequence[int]) -> Words:
-    """Read the words as one string of bits, and cut it anew. Beyond its end it is zero."""
+    """Read the words as one string of bits, and split it into `new_sizes`, padded with zeros."""
     result, index, used = [], 0, 0
     for size in new_sizes:
         word, filled = words[0].like(0), 0
@@ -109,7 +109,7 @@ def _broadcast(word: Word, bits: int, by_source: dict[int, list[int]]) -> Word:
 
 
 def _gather_bits(word: Word, moves: Moves, stride: int) -> Word:
-    """One product drops a copy of each bit next to the others at the top; no two copies meet."""
+    """One multiplication copies each bit to its place at the top; no copies overlap or carry."""
     count, (first, target) = len(moves), moves[0]
     spaced = (word >> first) & _fields(1, range(0, count * stride, stride), "low bits")
     top = WORD_BITS - count
@@ -118,7 +118,7 @@ def _gather_bits(word: Word, moves: Moves, stride: int) -> Word:
 
 
 def _respace(word: Word, bits: int, moves: Moves, old: int, new: int) -> Word:
-    """Lane i must go i times the change of stride: it goes once for each set bit of i."""
+    """Lane i moves by i times the change of stride, in one round for each set bit of i."""
     places = [lane * old for lane in range(len(moves))]
     word = (word >> moves[0][0]) & _fields(bits, places, "lanes to move")
     rounds = range((len(moves) - 1).bit_length())
@@ -128,8 +128,9 @@ def _respace(word: Word, bits: int, moves: Moves, old: int, new: int) -> Word:
         stays = Mask(_fields(bits, places, "") ^ goes, "lanes that stay")
         places = [place + distance * (i >> power & 1) for i, place in enumerate(places)]
         after = _fields(bits, places, "lanes after the move")
-        strays = goes | (stays << distance if distance > 0 else stays >> -distance)
-        if strays & after:
+        unwanted = goes | (stays << distance if distance > 0 else stays >> -distance)
+        # Shifting the whole word is cheaper, unless an unwanted copy would land on a lane.
+        if unwanted & after:
             word = word & stays | _slide(word & goes, distance)
         else:
             word = (word | _slide(word, distance)) & after

@@ -1,7 +1,22 @@
 """`swar-rewrite`: replace each marked operation by operations on words.
 
-The word sequence is emitted and counted. If taking the lanes one by one is cheaper, that is
-emitted too, and the sequence that nothing uses is swept away.
+The word sequence is emitted and its cost counted. If working lane by lane is cheaper, that is
+emitted too, and the unused sequence is deleted. Arguments, results and phis keep their vector types
+until `swar-legalize`; glue.py converts at those places.
+
+Before:
+    %r = add <8 x i8> %a, %b
+
+After:
+    %a.w0 = bitcast <8 x i8> %a to i64               <- glue
+    %v8 = and i64 %a.w0, 9187201950435737471         <- 0x7f7f…: clear each lane's top bit
+    %b.w0 = bitcast <8 x i8> %b to i64
+    %v9 = and i64 %b.w0, 9187201950435737471
+    %low.sums = add i64 %v8, %v9                     <- so no carry reaches the next lane
+    %v11 = xor i64 %a.w0, %b.w0
+    %top.sums = and i64 %v11, -9187201950435737472   <- 0x8080…: add the top bits, without carry
+    %r.w0 = xor i64 %low.sums, %top.sums
+    %r = bitcast i64 %r.w0 to <8 x i8>               <- glue
 """
 
 from functools import partial, reduce
@@ -20,7 +35,7 @@ from compiler.lower.legalize.words import BYTE_WIDTHS, WORD_BITS, Word, Words
 from compiler.lower.swar.access import load_vector, store_vector
 from compiler.lower.swar.by_lane import ByLane
 from compiler.lower.swar.by_word import ByWord
-from compiler.lower.swar.costs import is_plainly_slower, lane_cost, new_steps, word_cost
+from compiler.lower.swar.costs import lane_cost, needs_too_many_rounds, new_steps, word_cost
 from compiler.lower.swar.dense import slide_densely
 from compiler.lower.swar.find import REDUCE, Marks
 from compiler.lower.swar.forms import Converter, Form, Operand, vectors_among
@@ -69,12 +84,12 @@ class VectorRewriter(Rewriter):
         self.by_word = ByWord(self.convert)
         self.by_lane = ByLane(self.convert)
         self.forms: dict[Value, Form] = {}
-        self._counted: set[Instr] = set()
+        self._replaced_ctpops: set[Instr] = set()
         self._taken_apart: dict[tuple[Value, Block], Form] = {}
 
     def rewrite(self, instr: Instr) -> bool:
         if not self.marks.must_rewrite(instr):
-            return instr in self._counted
+            return instr in self._replaced_ctpops
         operands = [self._operand(arg) for arg in operands_of(instr)]
         if instr.op is Op.STORE:
             assert isinstance(operands[0], Form)
@@ -94,11 +109,11 @@ class VectorRewriter(Rewriter):
         if instr.op is Op.BITCAST:
             if isinstance(first, Form) and first.stride > first.type.element.bits:
                 self._count_flags(instr, first)
-            remark("the same bits, cut into words anew")
+            remark("the same bits, regrouped into the words of the new type")
             return self.convert.bitcast(first, instr.type)
         index = known(instr.args[-1])
         if instr.op is Op.EXTRACTELEMENT and isinstance(first, Form) and index is not None:
-            remark("a constant index says where the lane lies")
+            remark("the index is constant, so the lane's position is known")
             return self.convert.lane(first, index % first.type.count)
         if any(map(self.target.scalarises, _vector_types(instr))):
             why = "SWAR is switched off" if self.target.no_swar else "a lane is wider than a word"
@@ -108,14 +123,14 @@ class VectorRewriter(Rewriter):
             remark("through the stack: an address is cheaper than choosing a word")
             return self._insert_in_memory(*operands)
         if slid := slide_densely(self.convert, instr, vectors_among(operands)):
-            remark("it only slides bits, so they are not repacked into words")
+            remark("it only slides bits between a load and a store, so they are not repacked")
             return slid
-        if is_plainly_slower(self.emit, instr, operands):
+        if needs_too_many_rounds(self.emit, instr, operands):
             remark("lane by lane, which is cheaper here: packed words would take a round per bit")
             return self.by_lane.lower(instr, operands)
-        return self._the_cheaper_way(instr, operands)
+        return self._lower_by_cost(instr, operands)
 
-    def _the_cheaper_way(self, instr: Instr, operands: list[Operand]) -> Operand:
+    def _lower_by_cost(self, instr: Instr, operands: list[Operand]) -> Operand:
         first_id = self.function.next_id
         result = self.by_word.lower(instr, operands)
         made = [result] if isinstance(result, Word) else self._registers_of(result)
@@ -129,11 +144,11 @@ class VectorRewriter(Rewriter):
         return result
 
     def _registers_of(self, form: Form) -> Words:
-        """Empty, if it is at hand only as lanes."""
+        """The registers that hold its words; none if it exists only as separate lanes."""
         return self.convert.registers.join(form.words or [])
 
     def _count_flags(self, bitcast: Instr, mask: Form) -> None:
-        """A mask has as many ones packed as not, so a `ctpop` of its bits can skip the packing."""
+        """Packing a mask does not change how many bits are set, so `ctpop` can skip the packing."""
         for user in list(bitcast.users) if isinstance(bitcast.type, IntType) else ():
             if user.intrinsic == "ctpop":
                 flags = self.convert.words(mask, mask.stride)
@@ -141,19 +156,20 @@ class VectorRewriter(Rewriter):
                 self.ctx.remark(user, "counts the flags where they lie, without packing them")
                 user.replace_uses(self.emit.resize(total, bits_of(user.type)).value)
                 user.set_args(user.args[:1])
-                self._counted.add(user)
+                self._replaced_ctpops.add(user)
 
     def _insert_in_memory(self, vector: Operand, lane: Operand, index: Operand) -> Form:
         assert isinstance(vector, Form) and isinstance(lane, Word) and isinstance(index, Word)
         slot = self.slot(array_type(I64, len(vector.packing.words)), "lanes")
         store_vector(self.convert, vector, Place(slot, 8))
+        # Mask the index, or one that is out of range would overwrite the rest of the frame.
         inside = self.emit.resize(index, WORD_BITS) & (vector.type.count - 1)
         self.builder.store(lane.value, self.builder.gep(vector.type.element, slot, [inside.value]))
         return load_vector(self.convert, vector.type, Place(slot, 8))
 
     def _remark_on_memory(self, instr: Instr, type_: VectorType) -> None:
         size = self.layout.store_size(type_)
-        self.ctx.remark(instr, f"in memory the lanes lie bit by bit: touches {size} bytes, no more")
+        self.ctx.remark(instr, f"lanes have no padding in memory: touches {size} bytes, no more")
 
     def _operand(self, value: Value) -> Operand:
         if not isinstance(value.type, VectorType):
@@ -201,7 +217,7 @@ class VectorRewriter(Rewriter):
 
 
 def _has_addressable_lanes(type_: Type) -> bool:
-    """Whole bytes in several words, and so many that a mask keeps any index inside."""
+    """Whether lanes are whole bytes, span several words, and a mask can bound the index."""
     assert isinstance(type_, VectorType)
     is_long = len(Packing.of(type_).words) > 1
     return is_long and type_.element.bits in BYTE_WIDTHS and type_.count.bit_count() == 1

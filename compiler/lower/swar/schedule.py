@@ -1,7 +1,7 @@
-"""Orders rewritten code so that few values wait in registers.
+"""Orders rewritten code so that few values are live at once, which avoids spills.
 
-Lane-by-lane code is emitted in layers: take out all lanes, compute all, store all. Here each new
-instruction is put off until something needs it, which finishes one lane before starting the next.
+Lane-by-lane code is emitted in layers: extract all lanes, compute all, store all. Here each new
+instruction is delayed until something needs it, which finishes one lane before starting the next.
 """
 
 from compiler.ir.nodes import Block, Instr
@@ -17,7 +17,7 @@ class Scheduler:
         self._first_id = first_id
         self._order: list[Instr] = []
         self._waiting: dict[Instr, None] = {}
-        self._urgent: dict[Instr, None] = {}  # loads, and what is computed from a single lane's
+        self._before_store: dict[Instr, None] = {}  # loads, and what depends on a lane's load
 
     def run(self, block: Block) -> None:
         self._order = []
@@ -30,22 +30,26 @@ class Scheduler:
                 if loads_lane or any(arg in from_lane for arg in instr.args):
                     from_lane.add(instr)
                 if is_load or instr in from_lane:
-                    self._urgent[instr] = None
+                    self._before_store[instr] = None
                 continue
             if instr.has_effect:
-                self._flush(self._urgent if instr.op is Op.STORE else self._waiting)
+                # A store may overwrite what a delayed load reads. Any other effect is a full
+                # barrier.
+                self._flush(self._before_store if instr.op is Op.STORE else self._waiting)
                 from_lane.clear()
             self._place(instr)
         block.instrs = self._order
 
     def _flush(self, instrs: dict[Instr, None]) -> None:
-        """Each result brings along what it needs. Loads that nothing needs yet come last."""
+        """Place these instructions, each after its operands. Loads that nothing needs yet come
+        last.
+        """
         waiting = {instr: None for instr in instrs if instr in self._waiting}
         results = [instr for instr in waiting if waiting.keys().isdisjoint(instr.users)]
         for instr in sorted(results, key=lambda result: result.op is Op.LOAD):
             if instr in self._waiting:
                 self._place(instr)
-        self._urgent = {}
+        self._before_store = {}
 
     def _place(self, root: Instr) -> None:
         self._waiting.pop(root, None)

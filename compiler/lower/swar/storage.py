@@ -1,4 +1,11 @@
-"""`swar-legalize`, for memory: variables that hold vectors get types of the very same layout."""
+"""`swar-legalize`, for memory: variables that hold vectors get types of the very same layout.
+
+Before:
+    @v = global <4 x i4> <i4 1, i4 2, i4 3, i4 4>
+
+After:
+    @v = global i16 17185, align 2                   <- 0x4321: lane 0 is lowest
+"""
 
 from compiler.driver.context import Context
 from compiler.ir.address import gep_terms
@@ -34,6 +41,8 @@ class Storage:
         module = self.module
         for variable in module.globals.values():
             if self.changes(variable.value_type):
+                # Keep the vector's alignment, which accesses rely on: the new type's may be
+                # smaller.
                 variable.align = variable.align or self.layout.align(variable.value_type)
                 variable.value_type = self.type(variable.value_type)
                 variable.init = variable.init and self._constant(variable.init)
@@ -43,11 +52,11 @@ class Storage:
                     param.attrs = attrs
                     function.touch()
             one_of_each = {(instr.element, instr.attrs): instr for instr in function.instrs()}
-            if any(map(self.is_named_by, one_of_each.values())):
+            if any(map(self.mentions_vector, one_of_each.values())):
                 _StorageRewriter(function, ctx, self).run()
         module.structs = {name: s for name, s in module.structs.items() if not self.changes(s)}
 
-    def is_named_by(self, instr: Instr) -> bool:
+    def mentions_vector(self, instr: Instr) -> bool:
         """Whether a type that changes is what it allocates, steps over, or passes by pointer."""
         return self.changes(instr.element) or any(a != self.attrs(a) for a in instr.attrs)
 
@@ -100,7 +109,7 @@ class _StorageRewriter(Rewriter):
         self.storage = storage
 
     def rewrite(self, instr: Instr) -> bool:
-        if not self.storage.is_named_by(instr):
+        if not self.storage.mentions_vector(instr):
             return False
         if instr.op is Op.GEP:
             self.replace(instr, self._address_in_bytes(instr))

@@ -5,7 +5,7 @@ from compiler.ir.nodes import Function, Instr, Local, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import I1, PTR, VOID, VectorType, function_type
 from compiler.ir.values import Value
-from compiler.lower.swar.find import only_carries
+from compiler.lower.swar.find import only_forwards
 
 NAME = "operation"
 _MOST_INSTRUCTIONS = 4
@@ -13,11 +13,11 @@ _MOST_INSTRUCTIONS = 4
 
 def computes_with_vectors(instr: Instr) -> bool:
     has_vector = any(isinstance(value.type, VectorType) for value in (instr, *instr.args))
-    return has_vector and not only_carries(instr) and instr.op not in (Op.LOAD, Op.STORE)
+    return has_vector and not only_forwards(instr) and instr.op not in (Op.LOAD, Op.STORE)
 
 
-def _feeds(value: Value, user: Instr) -> bool:
-    """Whether `value` shapes its user's code: a splat does, and a mask still in its layout."""
+def _affects_lowering(value: Value, user: Instr) -> bool:
+    """Whether `value` changes its user's code, as a splat or a comparison's mask does."""
     if not isinstance(value, Instr) or not isinstance(value.type, VectorType):
         return False
     if value.op is Op.INSERTELEMENT:
@@ -28,8 +28,10 @@ def _feeds(value: Value, user: Instr) -> bool:
 
 
 def _group(instr: Instr) -> list[Instr]:
-    """The instruction after those that feed it."""
-    feeders = [arg for arg in instr.args if isinstance(arg, Instr) and _feeds(arg, instr)]
+    """The instruction, preceded by the operands that affect how it is lowered."""
+    feeders = [
+        arg for arg in instr.args if isinstance(arg, Instr) and _affects_lowering(arg, instr)
+    ]
     group = list(dict.fromkeys([member for feeder in feeders for member in _group(feeder)]))
     return [*group, instr] if len(group) < _MOST_INSTRUCTIONS else [instr]
 

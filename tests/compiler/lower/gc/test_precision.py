@@ -103,7 +103,7 @@ def test_a_struct_does_not_keep_the_last_iterations_strings(configuration):
     assert live_on_line(report, 8) == ["-3", "3", "30"]
 
 
-def test_a_crowd_of_handles_is_one_root_whose_dead_entries_are_freed(configuration):
+def test_many_handles_are_one_root_whose_dead_entries_are_freed(configuration):
     made = " ".join(f"let s{n} = {n}.to_string();" for n in range(120))
     shown = [f"println(s{n}.as_str());" for n in range(120)]
     source = f"""fn main() {{ {made} {" ".join(shown[:118])}
