@@ -20,7 +20,7 @@ from typing import get_args
 from benchmarks.corpus import Count, llvm_costs, programs, rvcost
 from benchmarks.tables import print_header, print_row
 from compiler.compilation import compile
-from compiler.passes import LEVELS
+from compiler.pipeline import LEVELS
 from compiler.support.options import Allocator, Options, PhiStyle
 
 CACHE = Path(tempfile.gettempdir()) / "phiscope-rvcost"

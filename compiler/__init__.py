@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from compiler.analysis.loops import loops
     from compiler.compilation import Compilation, compile, resume
     from compiler.driver.context import Context
-    from compiler.driver.fingerprint import version
-    from compiler.driver.plugins import load_plugin, register_pass
     from compiler.driver.stages import StageError
     from compiler.execute.result import RunResult
     from compiler.ir.builder import Builder
@@ -21,7 +19,9 @@ if TYPE_CHECKING:
     from compiler.ir.ops import Op
     from compiler.ir.types import IntType
     from compiler.ir.values import ConstInt, Value, const
+    from compiler.plugins import load_plugin, register_pass
     from compiler.support.diagnostics import CannotRunError, Diagnostic, SourceError, UsageError
+    from compiler.support.fingerprint import version
     from compiler.support.limits import Limits
     from compiler.support.options import Options, RunOptions
     from compiler.tools.bisect import Verdict, bisect
@@ -38,7 +38,7 @@ _HOMES = {
     "support.diagnostics": "CannotRunError Diagnostic SourceError UsageError",
     "driver.stages": "StageError",
     "execute.result": "RunResult",
-    "driver.fingerprint": "version",
+    "support.fingerprint": "version",
     "ir.builder": "Builder",
     "ir.nodes": "Block Function Instr",
     "ir.ops": "Op",
@@ -46,7 +46,7 @@ _HOMES = {
     "ir.values": "ConstInt Value const",
     "support.limits": "Limits",
     "support.options": "Options RunOptions",
-    "driver.plugins": "load_plugin register_pass",
+    "plugins": "load_plugin register_pass",
     "trace.manifest": "Trace",
 }
 

@@ -14,7 +14,9 @@ from compiler.execute.engines import execute
 from compiler.execute.interpreter import interpret
 from compiler.execute.result import RunResult
 from compiler.execute.supervisor import Streams
+from compiler.frontend.llvm_ir import IrFrontEnd
 from compiler.frontend.llvm_ir.restore import restore_module
+from compiler.frontend.rx import RxFrontEnd
 from compiler.ir.nodes import Module
 from compiler.link.executable import Executable
 from compiler.link.linker import link
@@ -173,11 +175,7 @@ def compile(
     """
     text = clean_source(source)
     language = language or detect_language(text)
-    pipeline.pass_names(options, limits)
-
-    def again(options: Options, lower: bool) -> Compilation:
-        return compile(text, options, language=language, limits=limits, trace=False, lower=lower)
-
+    passes = pipeline.choose_passes(options, limits)
     manifest = Manifest(language=language, options=options, lane=options.lane)
     recorder = Recorder(manifest, on_stage) if trace else None
     ctx = Context(
@@ -190,29 +188,41 @@ def compile(
         on_work=on_work,
         llvm_passes=llvm_passes,
     )
+    return _compile(text, manifest, passes, ctx, lower)
+
+
+def _compile(
+    text: str, manifest: Manifest, passes: tuple[pipeline.Row, ...], ctx: Context, lower: bool
+) -> Compilation:
+    language, options, limits = manifest.language, ctx.options, ctx.limits
+
+    def again(options: Options, lower: bool) -> Compilation:
+        manifest = Manifest(language=language, options=options, lane=options.lane)
+        return _compile(text, manifest, passes, Context(options, limits), lower)
+
     result = Compilation(manifest, limits, again)
     with result._driving(ctx):
         check_size(text, limits)
         if language == "rx" or options.lane == "own":
-            result.module = _read_or_change_lane(text, manifest, ctx)
+            result.module = _read_or_hand_to_llvm(text, manifest, ctx)
         if manifest.lane == "llvm":
-            ctx.diagnostics += _ignored_in_llvms_lane(options)
+            ctx.diagnostics += _ignored_by_llvm(options)
             if lower:
                 result.code = llvm.compile_with_llvm(result.module or text, ctx)
         elif result.module:
-            pipeline.optimize(result.module, ctx)
+            pipeline.run(passes, pipeline.Unit(result.module, ctx))
             if lower:
                 result._lower(ctx)
-        if options.show_runtime and result.code and trace:
+        if options.show_runtime and result.code and ctx.recorder:
             record_runtime(result.trace, ctx)
     if result.module is None:
         result.module = ctx.module
     return result
 
 
-def _read_or_change_lane(text: str, manifest: Manifest, ctx: Context) -> Module | None:
+def _read_or_hand_to_llvm(text: str, manifest: Manifest, ctx: Context) -> Module | None:
     try:
-        return pipeline.front_end(text, manifest.language, ctx)
+        return pipeline.read((RxFrontEnd if manifest.language == "rx" else IrFrontEnd)(text, ctx))
     except UnsupportedError as error:
         reason = error.diagnostics[0]
         message = f"line {reason.span.line}: {reason.message}, so this module takes LLVM's pipeline"
@@ -221,7 +231,7 @@ def _read_or_change_lane(text: str, manifest: Manifest, ctx: Context) -> Module 
         return None
 
 
-def _ignored_in_llvms_lane(options: Options) -> list[Diagnostic]:
+def _ignored_by_llvm(options: Options) -> list[Diagnostic]:
     message = "the option `{}` is ignored: LLVM's pipeline has LLVM's own passes and back end"
     names = ignored_options(options, "llvm")
     return [Diagnostic(message.format(name.replace("_", "-")), severity="notice") for name in names]

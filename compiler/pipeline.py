@@ -1,26 +1,234 @@
-"""The order of the phases, from text to relocatable code."""
+"""Every stage of the compiler in one table, in order, and the loop that runs it.
 
-from compiler import backend, llvm
-from compiler.analysis.verifier import InvalidIRError, verify
-from compiler.driver.context import Context
-from compiler.driver.plugins import is_plugin
-from compiler.driver.stages import StageError
-from compiler.frontend.llvm_ir import invalid_input, read_module
-from compiler.frontend.rx import compile_rx
+To add a stage, add a row to `STAGES` and a paragraph to tools/explain/stages.toml. Stages that
+LLVM runs for us have no rows: LLVM chooses them, and compiler/llvm records them from its log.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from compiler import backend
+from compiler.backend import BackEnd
+from compiler.backend.machine.frequencies import estimate_frequencies
+from compiler.backend.machine.hoist import hoist
+from compiler.backend.machine.layout import lay_out_blocks
+from compiler.backend.machine.mir import MFunction
+from compiler.backend.machine.phis import eliminate_phis
+from compiler.backend.machine.shrink_wrap import split_at_prologue
+from compiler.driver.context import Context, FunctionPass, ModulePass, Pass
+from compiler.frontend.front_end import FrontEnd
 from compiler.ir.nodes import Module
 from compiler.link.objects import ObjectCode
 from compiler.lower.gc import insert_safepoints
 from compiler.lower.legalize import legalize
-from compiler.lower.swar import lower_vectors
-from compiler.passes import LEVELS, PASSES
-from compiler.support.diagnostics import SourceError, UsageError, did_you_mean
+from compiler.lower.swar import VectorLowering
+from compiler.passes.calls import const_args, inline, tail_recursion
+from compiler.passes.loops import licm, loop_delete, loop_idiom, loop_reduce, loop_rotate, unroll
+from compiler.passes.memory import (
+    copy_elide,
+    dse,
+    mem2reg,
+    mem_forward,
+    narrow_load,
+    split_addresses,
+    sroa,
+)
+from compiler.passes.scalar import (
+    cfg_clean,
+    constfold,
+    dce,
+    fast_remainder,
+    gvn,
+    jump_thread,
+    local_cse,
+    ranges,
+    sccp,
+    sink,
+    strength_reduce,
+)
+from compiler.support.diagnostics import UsageError, did_you_mean
 from compiler.support.limits import Limits
-from compiler.support.options import LanguageName, Options
+from compiler.support.options import Options
+from compiler.targets import TARGETS
 from compiler.trace.manifest import Phase
 
 
-def pass_names(options: Options, limits: Limits) -> tuple[str, ...]:
-    """The `optimize` phase that these options ask for."""
+class Unit:
+    """One program on its way down the table: what each stage leaves for the next."""
+
+    front_end: FrontEnd
+
+    def __init__(self, module: Module, ctx: Context) -> None:
+        self.module, self.ctx = module, ctx
+
+    @cached_property
+    def vectors(self) -> VectorLowering:
+        return VectorLowering(self.module, self.ctx)
+
+    @cached_property
+    def back_end(self) -> BackEnd:
+        return BackEnd(self.module, self.ctx)
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    phase: Phase
+    run: Callable[[Unit], None]
+    levels: tuple[int, ...] = (0, 1, 2)  # the -O levels at which it runs
+    skip_key: str | None = None  # set if the code is right without it; see `Context.skip`
+    pass_: Pass | None = None  # set if `--passes` can name it
+
+
+def _front_end(name: str) -> Row:
+    """Runs if the language's front end has this stage."""
+
+    def run(unit: Unit) -> None:
+        unit.front_end.run(name)
+        unit.module = unit.front_end.module
+
+    return Row(name, "frontend", run)
+
+
+def _optimize(pass_: Pass, levels: tuple[int, ...] = (2,), *, plugin: bool = False) -> Row:
+    def run(unit: Unit) -> None:
+        unit.ctx.run_pass(pass_, unit.module, distrust=plugin)
+
+    return Row(pass_.name, "optimize", run, levels, pass_=pass_)
+
+
+def _lower(name: str, phase: Phase, step: Callable[[Unit], None]) -> Row:
+    def run(unit: Unit) -> None:
+        with unit.ctx.ir_stage(name, phase, unit.module):
+            step(unit)
+
+    return Row(name, phase, run)
+
+
+def _after_swar(pass_: Pass) -> Row:
+    """Runs on the functions that had vectors, if there are any."""
+    return Row(pass_.name, "swar", lambda unit: unit.vectors.clean_up(pass_))
+
+
+def _machine(
+    key: str,
+    step: Callable[[BackEnd], None],
+    phase: Phase = "backend",
+    levels: tuple[int, ...] = (0, 1, 2),
+    optional: bool = False,
+) -> Row:
+    """A stage of our own back end. `peephole.2` is the key of the second `peephole`."""
+    name = key.partition(".")[0]
+
+    def run(unit: Unit) -> None:
+        with unit.ctx.stage(name, phase, unit.back_end.snapshot, unit.back_end.verify):
+            step(unit.back_end)
+
+    return Row(name, phase, run, levels, key if optional else None)
+
+
+def _each(transform: Callable[[MFunction], None]) -> Callable[[BackEnd], None]:
+    return lambda back_end: back_end.for_each_function(transform)
+
+
+def _machine_analysis(analyze: Callable[[MFunction], None]) -> Row:
+    """Changes no code, so it has no name and the trace does not record it."""
+    return Row("", "backend", lambda unit: unit.back_end.for_each_function(analyze))
+
+
+STAGES = (
+    # The front end: text to IR. Rx has the first four stages, and LLVM IR the last.
+    _front_end("tokens"),
+    _front_end("ast"),
+    _front_end("typed-ast"),
+    _front_end("lower"),
+    _front_end("input"),
+    # The optimiser. A pass runs at -O2 alone, unless its row says otherwise.
+    # Simplify each function.
+    _optimize(FunctionPass("mem2reg", mem2reg.run), levels=(1, 2)),
+    _optimize(FunctionPass("sroa", sroa.run), levels=(1, 2)),
+    _optimize(FunctionPass("local-cse", local_cse.run)),
+    _optimize(FunctionPass("constfold", constfold.run)),
+    _optimize(FunctionPass("cfg-clean", cfg_clean.run)),
+    _optimize(FunctionPass("tail-recursion", tail_recursion.run)),
+    # Optimise across calls.
+    _optimize(ModulePass("inline", inline.run)),
+    _optimize(ModulePass("const-args", const_args.run)),
+    _optimize(ModulePass("copy-elide", copy_elide.run)),
+    _optimize(FunctionPass("sroa", sroa.run)),
+    _optimize(FunctionPass("sccp", sccp.run), levels=(1, 2)),
+    _optimize(FunctionPass("constfold", constfold.run), levels=(1,)),
+    _optimize(FunctionPass("cfg-clean", cfg_clean.run)),
+    # Remove what is computed twice.
+    _optimize(FunctionPass("loop-rotate", loop_rotate.run)),
+    _optimize(FunctionPass("jump-thread", jump_thread.run)),
+    _optimize(ModulePass("mem-forward", mem_forward.run)),
+    _optimize(FunctionPass("gvn", gvn.run), levels=(1, 2)),
+    _optimize(ModulePass("ranges", ranges.run)),
+    _optimize(FunctionPass("dce", dce.run)),
+    _optimize(FunctionPass("cfg-clean", cfg_clean.run)),
+    # Loops.
+    _optimize(ModulePass("licm", licm.run), levels=(1, 2)),
+    _optimize(ModulePass("loop-idiom", loop_idiom.run)),
+    _optimize(ModulePass("loop-delete", loop_delete.run)),
+    _optimize(FunctionPass("fast-remainder", fast_remainder.run)),
+    _optimize(ModulePass("unroll", unroll.run)),
+    _optimize(FunctionPass("cfg-clean", cfg_clean.run)),
+    # Memory.
+    _optimize(ModulePass("mem-forward", mem_forward.run)),
+    _optimize(ModulePass("dse", dse.run)),
+    _optimize(FunctionPass("narrow-load", narrow_load.run)),
+    # Choose cheaper instructions.
+    _optimize(ModulePass("strength-reduce", strength_reduce.run)),
+    _optimize(FunctionPass("loop-reduce", loop_reduce.run)),
+    _optimize(FunctionPass("split-addresses", split_addresses.run)),
+    # Clean up.
+    _optimize(FunctionPass("gvn", gvn.run)),
+    _optimize(FunctionPass("dce", dce.run), levels=(1, 2)),
+    _optimize(FunctionPass("sink", sink.run)),
+    _optimize(FunctionPass("cfg-clean", cfg_clean.run), levels=(1, 2)),
+    # Lowering: vectors become words, other types become legal, and the collector gets its roots.
+    _lower("swar-find", "swar", lambda unit: unit.vectors.find()),
+    _lower("swar-rewrite", "swar", lambda unit: unit.vectors.rewrite()),
+    _lower("swar-legalize", "swar", lambda unit: unit.vectors.retype()),
+    _after_swar(FunctionPass("constfold", constfold.run)),
+    _after_swar(FunctionPass("gvn", gvn.run)),
+    _after_swar(ModulePass("licm", licm.run)),
+    _after_swar(FunctionPass("dce", dce.run)),
+    _after_swar(FunctionPass("cfg-clean", cfg_clean.run)),
+    _lower("legalize", "swar", lambda unit: legalize(unit.module, unit.ctx)),
+    _lower("gc-safepoints", "gc", lambda unit: insert_safepoints(unit.module, unit.ctx)),
+    # Our back end. For a target that has none, LLVM's code generator stands in for all these rows.
+    _machine("isel", BackEnd.select_instructions),
+    _machine("peephole", _each(backend.combine), optional=True),
+    _machine_analysis(estimate_frequencies),  # now that each branch shows what it compares
+    _machine("hoist", _each(hoist), levels=(1, 2), optional=True),
+    _machine("shrink-wrap", _each(split_at_prologue), levels=(1, 2), optional=True),
+    _machine("phi-elim", _each(eliminate_phis)),
+    _machine("regalloc", BackEnd.allocate_registers),
+    _machine("spill-cleanup", BackEnd.clean_spills, optional=True),
+    _machine("frame", _each(backend.build_frame)),
+    _machine("layout", _each(lay_out_blocks), optional=True),
+    _machine("peephole.2", _each(backend.tidy), optional=True),
+    _machine("gc-stackmaps", BackEnd.map_stacks, phase="gc"),
+    _machine("asm", BackEnd.assemble),
+)
+
+_NAMES = [row.name for row in STAGES]
+FRONT_END = tuple(row for row in STAGES if row.phase == "frontend")
+OPTIMIZER = tuple(row for row in STAGES if row.phase == "optimize")
+LOWERING = STAGES[_NAMES.index("swar-find") : _NAMES.index("isel")]
+BACK_END = STAGES[_NAMES.index("isel") :]
+OPTIONAL_STAGES = tuple(row.skip_key for row in STAGES if row.skip_key)
+
+# The optimiser's part of the table by name. `register_pass` adds to these two.
+PASSES = {row.name: row.pass_ for row in OPTIMIZER if row.pass_}
+LEVELS = {level: tuple(row.name for row in OPTIMIZER if level in row.levels) for level in (0, 1, 2)}
+
+
+def choose_passes(options: Options, limits: Limits) -> tuple[Row, ...]:
+    """One compilation's own copy of the optimiser's rows: later plugins do not change it."""
     names = LEVELS[options.opt] if options.passes is None else options.passes
     if options.passes is not None and len(names) > limits.passes:
         raise UsageError(f"{len(names)} passes are more than the pass limit of {limits.passes}")
@@ -28,39 +236,31 @@ def pass_names(options: Options, limits: Limits) -> tuple[str, ...]:
         if name not in PASSES:
             hint = did_you_mean(name, PASSES) or f"there are: {', '.join(PASSES)}"
             raise UsageError(f"there is no pass `{name}`; {hint}")
-    return names
+    own = {row.name for row in OPTIMIZER}
+    return tuple(_optimize(PASSES[name], (options.opt,), plugin=name not in own) for name in names)
 
 
-def front_end(source: str, language: LanguageName, ctx: Context) -> Module:
-    if language == "rx":
-        return compile_rx(source, ctx)
-    module = Module()
-    try:
-        with ctx.stage(
-            "input", "frontend", lambda: ctx.snapshot(module), lambda: verify(module), distrust=True
-        ):
-            module, notices = read_module(source, ctx.limits, ctx.options.target)
-            ctx.diagnostics += notices
-            ctx.module = module
-    except StageError as error:
-        if not isinstance(error.__cause__, InvalidIRError):
-            raise
-        ctx.invalid_input = error.failure
-        raise SourceError(invalid_input(error.__cause__)) from None
-    return module
+def run(rows: Iterable[Row], unit: Unit) -> Unit:
+    for row in rows:
+        if unit.ctx.options.opt in row.levels and row.skip_key not in unit.ctx.skip:
+            row.run(unit)
+    return unit
 
 
-def optimize(module: Module, ctx: Context) -> None:
-    for name in pass_names(ctx.options, ctx.limits):
-        ctx.run_pass(PASSES[name], module, distrust=is_plugin(name))
+def read(front_end: FrontEnd) -> Module:
+    """From text to IR."""
+    unit = Unit(front_end.module, front_end.ctx)
+    unit.front_end = front_end
+    return run(FRONT_END, unit).module
 
 
 def generate(module: Module, ctx: Context, after: Phase = "optimize") -> ObjectCode:
-    """All that follows the optimiser, or the phase `after`."""
+    """From IR to relocatable code: all that follows the optimiser, or the phase `after`."""
+    unit = Unit(module, ctx)
     if after != "gc":
-        lower_vectors(module, ctx)
-        legalize(module, ctx)
-        insert_safepoints(module, ctx)
-    code_generator = backend if ctx.options.target == "riscv64" else llvm
-    code: ObjectCode = code_generator.generate(module, ctx)
-    return code
+        run(LOWERING, unit)
+    if TARGETS[ctx.options.target].own_back_end:
+        return run(BACK_END, unit).back_end.code
+    from compiler import llvm  # here, so that reading the table does not load LLVM
+
+    return llvm.generate(module, ctx)

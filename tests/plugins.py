@@ -1,13 +1,13 @@
 from contextlib import contextmanager
 
-from compiler.driver import plugins
-from compiler.passes import LEVELS, PASSES
+from compiler import plugins
+from compiler.pipeline import LEVELS, PASSES
 
 
 @contextmanager
 def plugins_forgotten_afterwards():
     """A pass registered in the tests' own process would otherwise join every later -O2."""
-    tables = (PASSES, LEVELS, plugins._summaries, plugins._sources)
+    tables = (PASSES, LEVELS, plugins._summaries, plugins.PLUGIN_SOURCES)
     before = [dict(table) for table in tables]
     try:
         yield

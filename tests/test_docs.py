@@ -12,7 +12,7 @@ import compiler
 from app.cli import cli
 from app.examples import examples
 from app.settings import Settings
-from compiler.passes import PASSES
+from compiler.pipeline import PASSES
 from compiler.tools.explain import STAGES, explain_stage
 from tests.app.cli.support import environment
 from tests.support import ROOT

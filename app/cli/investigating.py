@@ -10,7 +10,7 @@ import compiler
 from app.cli.compiling import compile_source
 from app.cli.flags import Choices, File, Plugins, load_plugins, with_choices
 from app.cli.report import BAD_PROGRAM, Source, read_input, read_source, show_diagnostics
-from compiler.passes import LEVELS, PASSES
+from compiler.pipeline import LEVELS, PASSES
 from compiler.tools.explain import STAGES, explain_stage
 
 

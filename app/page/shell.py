@@ -8,7 +8,7 @@ from app.rendering.controls import COMPILE_CONTROLS, QUICK_CONTROLS, limit_contr
 from app.rendering.state import State
 from app.rendering.templating import render
 from app.web.parts import service_of, settings_of
-from compiler.passes import LEVELS, PASSES
+from compiler.pipeline import LEVELS, PASSES
 from compiler.support.options import LanguageName, Options
 
 

@@ -7,7 +7,7 @@ from app.rendering.context import ViewContext
 from app.rendering.controls import CONTROLS, QUICK_CONTROLS, RUN_CONTROLS
 from app.rendering.state import LIMIT_PREFIX, spell, state_of, state_of_request
 from app.rendering.templating import counted
-from compiler.passes import LEVELS
+from compiler.pipeline import LEVELS
 from compiler.support.options import Options, ignored_options
 from compiler.trace.manifest import Manifest
 

@@ -14,8 +14,8 @@ from app.rendering.context import ViewContext, read_listing
 from app.rendering.running import StageRun, has_main, stage_run
 from app.service.jobs import job
 from app.service.subject import Subject
-from compiler.backend import OPTIONAL_STAGES
 from compiler.execute.result import Profile, RunResult
+from compiler.pipeline import OPTIONAL_STAGES
 from compiler.support.options import TargetName
 from compiler.trace.manifest import Stage
 from compiler.trace.rows import Listing

@@ -1,79 +1,72 @@
-"""Our own back end: from legalised IR to RV64IM machine code. See docs/internals/backend.md."""
+"""Our own back end: from legalised IR to RV64IM machine code. pipeline.py orders its stages."""
 
 from collections.abc import Callable
 
 from compiler.analysis.heap import Collecting
-from compiler.backend.machine.frequencies import estimate_frequencies
-from compiler.backend.machine.hoist import hoist
-from compiler.backend.machine.layout import lay_out_blocks
 from compiler.backend.machine.mir import MFunction, MInstr
-from compiler.backend.machine.phis import eliminate_phis
-from compiler.backend.machine.shrink_wrap import split_at_prologue
 from compiler.backend.machine.stackmaps import map_stack
 from compiler.backend.regalloc import allocate_registers
 from compiler.backend.regalloc.checker import Checker
 from compiler.backend.regalloc.spill_cleanup import clean_spills
-from compiler.backend.riscv import peephole
 from compiler.backend.riscv.assemble import assemble
 from compiler.backend.riscv.frame import build_frame
 from compiler.backend.riscv.isel import select_instructions
+from compiler.backend.riscv.peephole import combine, tidy
 from compiler.backend.riscv.printer import list_function
 from compiler.driver.context import Context
 from compiler.ir.nodes import Module
 from compiler.link.objects import ObjectCode, Safepoint
 from compiler.trace.recorder import Snapshot
 
-# The code is right without any of these, so each can be left out to see what it is worth.
-OPTIONAL_STAGES = ("peephole", "hoist", "shrink-wrap", "spill-cleanup", "layout", "peephole.2")
+__all__ = ["BackEnd", "build_frame", "combine", "tidy"]
 
 
-def generate(module: Module, ctx: Context) -> ObjectCode:
-    functions: list[MFunction] = []
-    checkers: list[Checker] = []
+class BackEnd:
+    """One module's machine code, and the stages that need more than the function they work on."""
 
-    def snapshot() -> Snapshot:
-        return Snapshot("machine", "", map(list_function, functions))
+    code: ObjectCode  # made by `assemble`
 
-    def check_allocation() -> None:
-        for checker in checkers:
+    def __init__(self, module: Module, ctx: Context) -> None:
+        self.module, self.ctx = module, ctx
+        self.functions: list[MFunction] = []
+        self._checkers: list[Checker] = []
+        self._to_check: list[Checker] = []  # those whose allocation the last stage changed
+        self._safepoints: dict[MInstr, Safepoint] = {}
+        self._directives: str | None = None
+
+    def for_each_function(self, transform: Callable[[MFunction], None]) -> None:
+        for function in self.functions:
+            transform(function)
+
+    def select_instructions(self) -> None:
+        self._collecting = Collecting(self.module)
+        for number, function in enumerate(self.module.definitions()):
+            self.functions.append(select_instructions(function, number, self._collecting, self.ctx))
+
+    def allocate_registers(self) -> None:
+        if self.ctx.options.verify:
+            self._to_check = self._checkers = [Checker(function) for function in self.functions]
+        allocate_registers(self.functions, self.ctx)
+
+    def clean_spills(self) -> None:
+        self._to_check = [checker for checker in self._checkers if checker.function.spill_slots]
+        self.for_each_function(clean_spills)
+
+    def map_stacks(self) -> None:
+        for function in self.functions if self._collecting else ():
+            self._safepoints |= map_stack(function, self.module.layout)
+
+    def assemble(self) -> None:
+        self.code, self._directives = assemble(
+            self.functions, self.module, self._safepoints, self.ctx
+        )
+
+    def snapshot(self) -> Snapshot:
+        if self._directives is None:
+            return Snapshot("machine", "", map(list_function, self.functions))
+        return Snapshot("asm", self._directives, [list_function(f, True) for f in self.functions])
+
+    def verify(self) -> None:
+        for checker in self._to_check:
             checker.check()
-
-    def run(key: str, transform: Callable[[MFunction], None], check: bool = False) -> None:
-        if key in ctx.skip:
-            return
-        with ctx.stage(
-            key.partition(".")[0], "backend", snapshot, check_allocation if check else None
-        ):
-            for function in functions:
-                transform(function)
-
-    with ctx.stage("isel", "backend", snapshot):
-        collecting = Collecting(module)
-        for number, definition in enumerate(module.definitions()):
-            functions.append(select_instructions(definition, number, collecting, ctx))
-    run("peephole", peephole.combine)
-    for function in functions:
-        estimate_frequencies(function)  # now that each branch shows what it compares
-    if ctx.options.opt:
-        run("hoist", hoist)
-        run("shrink-wrap", split_at_prologue)
-    run("phi-elim", eliminate_phis)
-    with ctx.stage("regalloc", "backend", snapshot, check_allocation):
-        checkers += map(Checker, functions if ctx.options.verify else ())
-        allocate_registers(functions, ctx)
-    checkers[:] = [checker for checker in checkers if checker.function.spill_slots]
-    run("spill-cleanup", clean_spills, check=True)
-    run("frame", build_frame)
-    run("layout", lay_out_blocks)
-    run("peephole.2", peephole.tidy)
-    safepoints: dict[MInstr, Safepoint] = {}
-    with ctx.stage("gc-stackmaps", "gc", snapshot):
-        for function in functions if collecting else ():
-            safepoints |= map_stack(function, module.layout)
-
-    def assembly() -> Snapshot:
-        return Snapshot("asm", directives, [list_function(f, True) for f in functions])
-
-    with ctx.stage("asm", "backend", assembly):
-        code, directives = assemble(functions, module, safepoints, ctx)
-    return code
+        self._to_check = []

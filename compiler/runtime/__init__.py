@@ -3,12 +3,10 @@
 from functools import cache
 from pathlib import Path
 
+from compiler import pipeline
 from compiler.driver.context import Context
-from compiler.driver.plugins import is_plugin
-from compiler.frontend.rx import compile_rx
+from compiler.frontend.rx import RxFrontEnd
 from compiler.link.objects import ObjectCode
-from compiler.passes import LEVELS, PASSES
-from compiler.pipeline import generate
 from compiler.support.disk_cache import kept_on_disk
 from compiler.support.options import Options, Syntax, TargetName
 from compiler.trace.manifest import Manifest
@@ -39,8 +37,7 @@ def runtime_assembly(target: TargetName, syntax: Syntax) -> list[Listing]:
 
 
 def _build(ctx: Context) -> ObjectCode:
-    module = compile_rx(runtime_source(), ctx, dialect=True)
-    for name in LEVELS[2]:
-        if not is_plugin(name):  # a broken plugin must not break the runtime too
-            ctx.run_pass(PASSES[name], module)
-    return generate(module, ctx)
+    module = pipeline.read(RxFrontEnd(runtime_source(), ctx, dialect=True))
+    # The table's own rows, without plugins: a broken one must not break the runtime too.
+    pipeline.run(pipeline.OPTIMIZER, pipeline.Unit(module, ctx))
+    return pipeline.generate(module, ctx)

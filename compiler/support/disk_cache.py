@@ -15,7 +15,7 @@ from typing import TypeVar
 import msgspec
 from platformdirs import user_cache_path
 
-from compiler.driver.fingerprint import version
+from compiler.support.fingerprint import version
 
 _T = TypeVar("_T")
 

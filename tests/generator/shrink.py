@@ -12,7 +12,7 @@ from compiler.frontend.rx.syntax.lexer import tokenize
 from compiler.frontend.rx.syntax.outline import owners_of
 from compiler.frontend.rx.syntax.parser import Parser
 from compiler.frontend.rx.types import BOOL, Int
-from compiler.passes import LEVELS
+from compiler.pipeline import LEVELS
 from compiler.support.limits import Limits
 from compiler.support.options import Options
 from tests.generator.trials import discrepancy, reference

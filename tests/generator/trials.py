@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 import msgspec
 
 import compiler
-from compiler.passes import LEVELS, PASSES
+from compiler.pipeline import LEVELS, PASSES
 from compiler.support.limits import Limits
 from compiler.support.options import Allocator, Options, PhiStyle, RunOptions
 

@@ -19,7 +19,7 @@ from app.rendering.registry import TemplateData, part, tab
 from app.rendering.running import StageRun, has_main, require_program, stage_run
 from app.service.jobs import job
 from app.service.subject import Subject
-from compiler.backend import OPTIONAL_STAGES
+from compiler.pipeline import OPTIONAL_STAGES
 from compiler.trace.manifest import Manifest, Stage
 
 METRICS = {

@@ -1,12 +1,36 @@
 """Reads LLVM IR text, as compilers write it and as people paste it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from compiler.analysis.verifier import InvalidIRError, verify
+from compiler.driver.stages import StageError
+from compiler.frontend.front_end import FrontEnd
 from compiler.frontend.llvm_ir.mistakes import explained
 from compiler.frontend.llvm_ir.module import ModuleReader
 from compiler.ir.nodes import Module
 from compiler.support.diagnostics import START, Diagnostic, SourceError, UnsupportedError
 from compiler.support.limits import DEFAULT_LIMITS, Limits
 from compiler.support.options import TargetName
+
+
+class IrFrontEnd(FrontEnd):
+    def input(self) -> None:
+        self.module, notices = read_module(self.source, self.ctx.limits, self.ctx.options.target)
+        self.ctx.diagnostics += notices
+        self.ctx.module = self.module
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        """IR that does not verify is a fault in the user's text, not in the compiler."""
+        try:
+            with super().stage(name):
+                yield
+        except StageError as error:
+            if not isinstance(error.__cause__, InvalidIRError):
+                raise
+            self.ctx.invalid_input = error.failure
+            raise SourceError(invalid_input(error.__cause__)) from None
 
 
 def read_module(

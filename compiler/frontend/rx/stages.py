@@ -1,51 +1,70 @@
-"""Runs the front end's four stages."""
+"""The Rx front end's four stages."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from compiler.driver.context import Context
+from compiler.frontend.front_end import FrontEnd
 from compiler.frontend.lookalikes import foreign_language
 from compiler.frontend.rx.listings import TreeLister, token_snapshot
 from compiler.frontend.rx.lowering.functions import lower
 from compiler.frontend.rx.report import Report
 from compiler.frontend.rx.semantics.analyze import analyze
-from compiler.frontend.rx.syntax.lexer import tokenize
+from compiler.frontend.rx.syntax.lexer import Token, tokenize
 from compiler.frontend.rx.syntax.outline import owners_of
 from compiler.frontend.rx.syntax.parser import Parser
-from compiler.ir.nodes import Module
 from compiler.support.diagnostics import SourceError
+from compiler.trace.recorder import Snapshot
 
 _FRAMES_PER_TOKEN = 12
 
 
-def compile_rx(source: str, ctx: Context, *, dialect: bool = False) -> Module:
-    """`dialect` turns on what the runtime is written in, which users' text never gets."""
-    try:
-        return _run_stages(source, ctx, dialect)
-    except SourceError as error:
-        if diagnostic := foreign_language(source):
-            raise SourceError(diagnostic) from error
-        raise
+class RxFrontEnd(FrontEnd):
+    """`dialect` turns on the extensions that the runtime is written in. Users never get them."""
 
+    def __init__(self, source: str, ctx: Context, *, dialect: bool = False) -> None:
+        super().__init__(source, ctx)
+        self._dialect = dialect
+        self._report = Report(ctx.options.edition)
+        self._tokens: list[Token] = []
 
-def _run_stages(source: str, ctx: Context, dialect: bool) -> Module:
-    report, module = Report(ctx.options.edition), Module()
-    # A stage calls its lambda when its body is done, to record what the body made.
-    with ctx.stage("tokens", "frontend", lambda: token_snapshot(tokens, owners)):
-        tokens = tokenize(source, report)
-        owners = owners_of(tokens)
-    with _room_to_recurse(len(tokens)):
-        with ctx.stage("ast", "frontend", lambda: trees.snapshot(typed=False)):
-            parser = Parser(tokens, owners, report, ctx.limits.nesting, dialect)
-            trees = TreeLister(parser.program())
-            if not report.is_whole:  # with a part of the text missing, type errors would be guesses
-                report.stop_on_errors()
-        with ctx.stage("typed-ast", "frontend", lambda: trees.snapshot(typed=True)):
-            program = analyze(trees.items, report, ctx.limits, dialect)
-        with ctx.ir_stage("lower", "frontend", module):
-            lower(program, module, ctx)
-    return module
+    def tokens(self) -> None:
+        self._tokens = tokenize(self.source, self._report)
+        self._owners = owners_of(self._tokens)
+
+    def ast(self) -> None:
+        report, nesting = self._report, self.ctx.limits.nesting
+        parser = Parser(self._tokens, self._owners, report, nesting, self._dialect)
+        self._trees = TreeLister(parser.program())
+        if not report.is_whole:  # with a part of the text missing, type errors would be guesses
+            report.stop_on_errors()
+
+    def typed_ast(self) -> None:
+        self._program = analyze(self._trees.items, self._report, self.ctx.limits, self._dialect)
+
+    def lower(self) -> None:
+        lower(self._program, self.module, self.ctx)
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        recording = (
+            self.ctx.ir_stage(name, "frontend", self.module)
+            if name == "lower"
+            else self.ctx.stage(name, "frontend", lambda: self._snapshot(name))
+        )
+        try:
+            with _room_to_recurse(len(self._tokens)), recording:
+                yield
+        except SourceError as error:
+            if diagnostic := foreign_language(self.source):
+                raise SourceError(diagnostic) from error
+            raise
+
+    def _snapshot(self, name: str) -> Snapshot:
+        if name == "tokens":
+            return token_snapshot(self._tokens, self._owners)
+        return self._trees.snapshot(typed=name == "typed-ast")
 
 
 @contextmanager

@@ -19,12 +19,8 @@ _ORIGIN_STEPS = 6
 
 
 def insert_safepoints(module: Module, ctx: Context) -> None:
-    with ctx.ir_stage("gc-safepoints", "gc", module):
-        if uses_collector(module):
-            _prepare(module, ctx)
-
-
-def _prepare(module: Module, ctx: Context) -> None:
+    if not uses_collector(module):
+        return
     collecting = Collecting(module)
     functions = [f for f in module.definitions() if f in collecting.functions]
     has_polls = POLL in module.functions  # it has placed its own, or is this stage's output

@@ -24,26 +24,25 @@ _ALWAYS_LEGAL = frozenset({VOID, PTR, I1, I8, I16, I32, I64})
 
 
 def legalize(module: Module, ctx: Context) -> None:
-    with ctx.ir_stage("legalize", "swar", module):
-        expand_formats(module, ctx)
-        give_main_a_status(module, ctx)
-        is_riscv = ctx.options.target == "riscv64"
-        _expand_intrinsics(module, ctx, is_riscv)
-        unusual = [f for f in module.definitions() if not types_in(f) <= _ALWAYS_LEGAL]
-        if not unusual:
-            return
-        dividers: dict[Type, Function] = {}
-        for function in unusual:
-            if any(map(is_wide, types_in(function))):
-                DivisionExpander(function, ctx, dividers).run()
-        expand_products(module, ctx)
-        shapes = Shapes(module.layout, integer_parts if is_riscv else lambda _: None, psabi=True)
-        split_module(module, shapes, lambda function: IntegerSplitter(function, ctx, shapes))
-        drop_unused_intrinsics(module)
-        if not is_riscv and uses_collector(module):
-            for function in module.definitions():
-                if any(map(is_oversized, types_in(function))):
-                    ResultsThroughMemory(function, ctx).run()
+    expand_formats(module, ctx)
+    give_main_a_status(module, ctx)
+    is_riscv = ctx.options.target == "riscv64"
+    _expand_intrinsics(module, ctx, is_riscv)
+    unusual = [f for f in module.definitions() if not types_in(f) <= _ALWAYS_LEGAL]
+    if not unusual:
+        return
+    dividers: dict[Type, Function] = {}
+    for function in unusual:
+        if any(map(is_wide, types_in(function))):
+            DivisionExpander(function, ctx, dividers).run()
+    expand_products(module, ctx)
+    shapes = Shapes(module.layout, integer_parts if is_riscv else lambda _: None, psabi=True)
+    split_module(module, shapes, lambda function: IntegerSplitter(function, ctx, shapes))
+    drop_unused_intrinsics(module)
+    if not is_riscv and uses_collector(module):
+        for function in module.definitions():
+            if any(map(is_oversized, types_in(function))):
+                ResultsThroughMemory(function, ctx).run()
 
 
 def _expand_intrinsics(module: Module, ctx: Context, is_riscv: bool) -> None:

@@ -19,50 +19,51 @@ from compiler.lower.swar.retype import VectorSplitter
 from compiler.lower.swar.rewrite import rewrite_function
 from compiler.lower.swar.storage import Storage
 from compiler.lower.swar.target import VectorTarget
-from compiler.passes.loops import licm
-from compiler.passes.scalar import cfg_clean, constfold, dce, gvn
 
 
-def lower_vectors(module: Module, ctx: Context) -> None:
-    with ctx.ir_stage("swar-find", "swar", module):
-        types = {function: types_in(function) for function in module.functions.values()}
-        all_types = set().union(*types.values())
-        target = VectorTarget(ctx.options, all_types)
-        affected = [f for f in module.definitions() if any(map(target.lacks_within, types[f]))]
-        for function in module.definitions():
-            if any(isinstance(t, VectorType) or target.lacks_within(t) for t in types[function]):
-                Marks(function, target).report(ctx)
+class VectorLowering:
+    """The SWAR stages of one module, and what they hand on. pipeline.py gives their order."""
 
-    with ctx.ir_stage("swar-rewrite", "swar", module):
-        glue = {function: rewrite_function(function, ctx, target).glue for function in affected}
+    def __init__(self, module: Module, ctx: Context) -> None:
+        self.module, self.ctx = module, ctx
+        self.types = {function: types_in(function) for function in module.functions.values()}
+        self.all_types = set().union(*self.types.values())
+        self.target = VectorTarget(ctx.options, self.all_types)
+        self.affected = [
+            f for f in module.definitions() if any(map(self.target.lacks_within, self.types[f]))
+        ]
+        self.glue: dict[Function, Glue] = {}
 
-    with ctx.ir_stage("swar-legalize", "swar", module):
-        if any(map(target.lacks_within, all_types)):
+    def find(self) -> None:
+        for function in self.module.definitions():
+            types = self.types[function]
+            if any(isinstance(t, VectorType) or self.target.lacks_within(t) for t in types):
+                Marks(function, self.target).report(self.ctx)
+
+    def rewrite(self) -> None:
+        self.glue = {f: rewrite_function(f, self.ctx, self.target).glue for f in self.affected}
+
+    def retype(self) -> None:
+        module, ctx, target = self.module, self.ctx, self.target
+        if any(map(target.lacks_within, self.all_types)):
             shapes = Shapes(module.layout, target.parts)
             split_module(
                 module,
                 shapes,
-                lambda f: VectorSplitter(f, ctx, shapes, target, glue.get(f, Glue())),
+                lambda f: VectorSplitter(f, ctx, shapes, target, self.glue.get(f, Glue())),
             )
             drop_unused_intrinsics(module)
         Storage(module, target).retype(ctx)
 
-    for pass_ in _clean_ups(set(affected)) if affected else ():
-        ctx.run_pass(pass_, module, "swar")
-
-
-def _clean_ups(functions: set[Function]) -> list[Pass]:
-    """Code without vectors stays as the optimiser, or the lack of one, left it."""
-
-    def limited(name: str, run: Callable[[Function, Context], object]) -> Pass:
-        return FunctionPass(
-            name, lambda function, ctx: function in functions and run(function, ctx)
+    def clean_up(self, pass_: Pass) -> None:
+        """Run a pass on the functions that had vectors. Others stay as the optimiser left them."""
+        only = set(self.affected)
+        if not only:
+            return
+        run: Callable[..., object] = pass_.run
+        limited = (
+            ModulePass(pass_.name, partial(run, only=only))
+            if isinstance(pass_, ModulePass)
+            else FunctionPass(pass_.name, lambda f, ctx: f in only and run(f, ctx))
         )
-
-    return [
-        limited("constfold", constfold.run),
-        limited("gvn", gvn.run),
-        ModulePass("licm", partial(licm.run, only=functions)),
-        limited("dce", dce.run),
-        limited("cfg-clean", cfg_clean.run),
-    ]
+        self.ctx.run_pass(limited, self.module, "swar")

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Literal
 
-from compiler.driver.plugins import plugin_summary
+from compiler.plugins import plugin_summary
 from compiler.trace.manifest import Manifest, Stage
 
 OpcodeKind = Literal["ir", "riscv64", "x86_64"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from compiler.passes import LEVELS
+from compiler.pipeline import LEVELS
 from tests.app.page.support import COLLATZ, compiled, text_of
 
 

@@ -1,6 +1,6 @@
 from compiler import Options, compile
 from compiler.execute.interpreter import interpret
-from compiler.passes import LEVELS
+from compiler.pipeline import LEVELS
 
 
 def optimized(source, passes, **options):

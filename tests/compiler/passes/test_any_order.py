@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from compiler.passes import LEVELS
+from compiler.pipeline import LEVELS
 from tests.compiler.passes.random_ir import generate
 from tests.compiler.passes.support import behaviour
 from tests.support import ROOT, needs

@@ -4,8 +4,8 @@ import pytest
 
 from compiler.ir.ops import Op
 from compiler.ir.types import PTR
-from compiler.passes import LEVELS
 from compiler.passes.calls import inline
+from compiler.pipeline import LEVELS
 from tests.compiler.passes.support import behaviour, optimized
 
 

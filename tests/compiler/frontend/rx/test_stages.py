@@ -4,9 +4,10 @@ import pytest
 
 from compiler.driver.context import Context
 from compiler.frontend.llvm_ir import parse_ir
-from compiler.frontend.rx import compile_rx
+from compiler.frontend.rx import RxFrontEnd
 from compiler.ir.printer import print_ir
 from compiler.llvm import verify_text
+from compiler.pipeline import read
 from compiler.support.options import Options
 from tests.compiler.frontend.rx.support import lowered, program
 from tests.generator.programs import generate
@@ -99,7 +100,7 @@ def test_the_dialect():
     #[import("other")] fn other(a: u8) -> i64;
     #[export("a")] #[export("b")] #[noinline]
     fn f(at: u64) -> u64 { store8(at, load8(at) + 1); other(1) as u64 + &COUNT as u64 }"""
-    text = print_ir(compile_rx(source, Context(Options(verify=True)), dialect=True))
+    text = print_ir(read(RxFrontEnd(source, Context(Options(verify=True)), dialect=True)))
     for part in (
         "@count = global i64 -1",
         "declare i64 @other(i8)",

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from compiler.driver.context import Context, FunctionPass
 from compiler.ir.nodes import Function
-from compiler.passes import LEVELS, PASSES
+from compiler.pipeline import LEVELS, PASSES
 from compiler.support.diagnostics import UsageError
+from compiler.support.fingerprint import PLUGIN_SOURCES
 
 PassBody = Callable[[Function, Context], object]
 
 _summaries: dict[str, str] = {}
-_sources: dict[Path, bytes] = {}
 
 
 def register_pass(name: str, *, after: str | None = None) -> Callable[[PassBody], PassBody]:
@@ -44,14 +44,14 @@ def register_pass(name: str, *, after: str | None = None) -> Callable[[PassBody]
 def load_plugin(path: str | Path) -> None:
     """Run a Python file that calls `register_pass`. It has all the rights of this process."""
     file = Path(path).resolve()
-    if file in _sources:
+    if file in PLUGIN_SOURCES:
         return
     known = len(_summaries)
     try:
-        _sources[file] = file.read_bytes()
+        PLUGIN_SOURCES[file] = file.read_bytes()
         runpy.run_path(str(file))
     except Exception as error:
-        _sources.pop(file, None)
+        PLUGIN_SOURCES.pop(file, None)
         lines = [
             f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(file)
         ]
@@ -61,13 +61,5 @@ def load_plugin(path: str | Path) -> None:
         raise UsageError(f'the plugin {path} registers no pass: use `@register_pass("name")`')
 
 
-def is_plugin(name: str) -> bool:
-    return name in _summaries
-
-
 def plugin_summary(name: str) -> str | None:
     return _summaries.get(name)
-
-
-def plugin_sources() -> list[bytes]:
-    return list(_sources.values())

@@ -5,9 +5,9 @@ from hashlib import sha256
 from importlib import metadata
 from pathlib import Path
 
-from compiler.driver.plugins import plugin_sources
-
 _SOURCES = ("py", "rx", "s")  # the compiler, the runtime and the start-up code
+
+PLUGIN_SOURCES: dict[Path, bytes] = {}  # `load_plugin` adds each file that it runs
 
 
 @cache
@@ -20,4 +20,4 @@ def _own_digest() -> bytes:
 
 
 def version() -> str:
-    return sha256(b"\0".join([_own_digest(), *plugin_sources()])).hexdigest()[:16]
+    return sha256(b"\0".join([_own_digest(), *PLUGIN_SOURCES.values()])).hexdigest()[:16]

@@ -1,0 +1,34 @@
+"""What the table of stages asks of a language's front end."""
+
+from contextlib import AbstractContextManager
+
+from compiler.analysis.verifier import verify
+from compiler.driver.context import Context
+from compiler.ir.nodes import Module
+
+
+class FrontEnd:
+    """Turns one text into `self.module`.
+
+    A subclass has a method for each of its stages, named as in pipeline.py's table: `typed_ast`
+    for `typed-ast`. It leaves out those that it has no use for.
+    """
+
+    def __init__(self, source: str, ctx: Context) -> None:
+        self.source, self.ctx = source, ctx
+        self.module = Module()
+
+    def run(self, name: str) -> None:
+        if step := getattr(self, name.replace("-", "_"), None):
+            with self.stage(name):
+                step()
+
+    def stage(self, name: str) -> AbstractContextManager[None]:
+        """Surrounds a stage's method, and records its result: unless overridden, verified IR."""
+        return self.ctx.stage(
+            name,
+            "frontend",
+            lambda: self.ctx.snapshot(self.module),
+            lambda: verify(self.module),
+            distrust=True,
+        )
