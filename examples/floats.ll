@@ -1,4 +1,4 @@
-;! title = "LLVM's own lane"
+;! title = "LLVM's own pipeline"
 ;! summary = "IR outside our subset goes through LLVM's -O2 instead, pass by pass."
 ;! group = "LLVM IR"
 ;! order = 510

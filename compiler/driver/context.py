@@ -21,7 +21,7 @@ from compiler.trace.rows import Listing
 
 @dataclass(frozen=True)
 class FunctionPass:
-    """Runs on each function, except one that it left alone before and nothing has changed since."""
+    """Runs on each function, except those unchanged since it last found nothing to do in them."""
 
     name: str
     run: Callable[[Function, "Context"], object]
@@ -62,8 +62,8 @@ class Context(Driver):
         self.invalid_input: Failure | None = None
         self._explain = explain
         self._next_ids: dict[str, int] = {}
-        # These three go by the function's version at the time.
-        self._settled: dict[tuple[str, Function], int] = {}
+        # These three are valid only for the version of the function that they were made at.
+        self._fixed_points: dict[tuple[str, Function], int] = {}
         self._listings: dict[Function, tuple[int, Listing]] = {}
         self._verified: dict[Function, int] = {}
 
@@ -73,7 +73,7 @@ class Context(Driver):
             self._remark_at(at, "done", message, by.id if isinstance(by, Local) else None)
 
     def decline(self, at: Local | Block | Function, message: str) -> None:
-        """Say what was left undone and why."""
+        """Record a missed optimisation: what was left undone, and why."""
         if self.recorder:
             self._remark_at(at, "declined", message, None)
 
@@ -130,11 +130,11 @@ class Context(Driver):
                 return
             for function in module.definitions():
                 version = function.version
-                if self._settled.get((pass_.name, function)) == version:
+                if self._fixed_points.get((pass_.name, function)) == version:
                     continue
                 pass_.run(function, self)
                 if function.version == version:
-                    self._settled[pass_.name, function] = version
+                    self._fixed_points[pass_.name, function] = version
 
     def snapshot(self, module: Module) -> Snapshot:
         self.module = module

@@ -1,9 +1,9 @@
 """Counts how often each instruction runs, at the price of a few additions per block.
 
-Unicorn calls a hook as it enters each straight run of code. The hook adds 1 at the run's first
-byte and subtracts 1 after its last, so the running sum at any byte is that byte's count. It also
-notes when a run starts where the last one ended, which tells how often a branch fell through.
-A hook in Python would be twenty times slower, so it is compiled.
+Unicorn calls a hook as it enters each basic block. The hook adds 1 at the block's first byte and
+subtracts 1 after its last, so the prefix sum at any byte is that byte's count. It also notes when a
+block starts where the last one ended, which tells how often a branch fell through. A hook in Python
+would be twenty times slower, so it is compiled.
 """
 
 import ctypes
@@ -50,7 +50,7 @@ define void @enter(ptr %cpu, i64 %start, i32 %size, ptr %state) {
   ret void
 }
 """
-_LONGEST_RUN = 8192  # Unicorn's runs span at most two pages
+_LONGEST_BLOCK = 8192  # Unicorn's blocks span at most two pages
 
 
 def hook_code() -> bytes:
@@ -72,7 +72,7 @@ class Counter:
         self._executable, self._target = executable, TARGETS[executable.target]
         self._costs = processor.costs
         self._base = executable.text.address
-        self._table = (ctypes.c_int64 * (2 * (executable.text.size + _LONGEST_RUN)))()
+        self._table = (ctypes.c_int64 * (2 * (executable.text.size + _LONGEST_BLOCK)))()
         self._state = (ctypes.c_int64 * 3)(ctypes.addressof(self._table) - 16 * self._base)
 
     @property
@@ -84,7 +84,7 @@ class Counter:
         return range(self._state[1], self._state[2])
 
     def cut_short(self, pc: int) -> None:
-        """The last run was counted whole, but the instruction at `pc` never finished."""
+        """Correct the counts: the last block was counted whole, but it stopped at `pc`."""
         if pc in self.last_run:
             self._table[2 * (pc - self._base)] -= 1
             self._table[2 * (self.last_run.stop - self._base)] += 1

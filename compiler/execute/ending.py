@@ -1,4 +1,4 @@
-"""How a run ended, in plain words. All engines describe an accident in the same terms."""
+"""How a run ended, in plain words. All engines describe a fault in the same terms."""
 
 from typing import Literal
 
@@ -18,7 +18,7 @@ _GUARD_BYTES = MIB
 Cause = Literal["memory", "protection", "division", "trap", "syscall", "stopped", "killed"]
 
 
-class Accident(Struct, kw_only=True):
+class Fault(Struct, kw_only=True):
     """What stopped a program that did not exit."""
 
     cause: Cause
@@ -33,12 +33,12 @@ def conclude(
     engine: Engine,
     transcript: Transcript,
     host: Host | None,
-    ending: Accident | int,
+    ending: Fault | int,
 ) -> RunResult:
     """`ending` is the exit status or what prevented one; `host` is None if it was lost."""
     outcome: Outcome = "exit"
     message, line = "", 0
-    if isinstance(ending, Accident):
+    if isinstance(ending, Fault):
         row = executable.row_at(ending.pc)
         line = row.line if row else 0
         place = f" in `{row.function}`" if row else ""
@@ -96,15 +96,15 @@ def overflow_message(stack_bytes: int, place: str = "") -> str:
     )
 
 
-def _describe(accident: Accident, executable: Executable, host: Host | None, place: str) -> str:
+def _describe(fault: Fault, executable: Executable, host: Host | None, place: str) -> str:
     text = executable.text
-    if not place and text.address <= accident.pc < text.address + text.size:
+    if not place and text.address <= fault.pc < text.address + text.size:
         place = " in the runtime"
-    match accident.cause:
-        case "memory" | "protection" if host and _overflowed(accident, host):
+    match fault.cause:
+        case "memory" | "protection" if host and _overflowed(fault, host):
             return overflow_message(host.stack_bytes, place)
         case "memory":
-            return _bad_address(accident, executable, place)
+            return _bad_address(fault, executable, place)
         case "protection":
             return f"invalid memory access{place}: a wild pointer, or a misaligned vector"
         case "division":
@@ -112,21 +112,21 @@ def _describe(accident: Accident, executable: Executable, host: Host | None, pla
         case "trap":
             return f"trap{place}: the program reached `unreachable`, `llvm.trap` or bad code"
         case "syscall":
-            number = "" if accident.number is None else f" (number {accident.number})"
+            number = "" if fault.number is None else f" (number {fault.number})"
             return f"stopped{place}: the program made a system call that is not allowed{number}"
         case _:
-            return f"the program was killed from outside (signal {accident.number})"
+            return f"the program was killed from outside (signal {fault.number})"
 
 
-def _overflowed(accident: Accident, host: Host) -> bool:
-    """A huge frame takes the stack pointer far past the end, even below zero."""
+def _overflowed(fault: Fault, host: Host) -> bool:
+    """Whether the stack overflowed. A huge frame can take the stack pointer even below zero."""
     bottom = host.stack_top - host.stack_bytes
-    return signed(accident.sp, 64) < bottom or bottom - _GUARD_BYTES <= accident.address < bottom
+    return signed(fault.sp, 64) < bottom or bottom - _GUARD_BYTES <= fault.address < bottom
 
 
-def _bad_address(accident: Accident, executable: Executable, place: str) -> str:
-    address = accident.address
-    if address == accident.pc:
+def _bad_address(fault: Fault, executable: Executable, place: str) -> str:
+    address = fault.address
+    if address == fault.pc:
         return f"invalid jump: the program called or returned to {address:#x}, which is not code"
     if address < _NULL_BYTES:
         return f"invalid memory access{place}: a null pointer (address {address:#x})"

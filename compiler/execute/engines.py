@@ -42,7 +42,7 @@ def execute(
 
 
 def heap_limit(options: RunOptions, limits: Limits, global_bytes: int) -> int:
-    """What the globals leave, or less if the options ask for that."""
+    """The memory limit less the size of the globals, or the options' limit if that is lower."""
     room = limits.heap_bytes - global_bytes
     return min(options.heap_limit or room, room)
 

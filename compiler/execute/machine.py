@@ -11,7 +11,7 @@ from typing import Any
 import unicorn
 from unicorn.unicorn_py3.unicorn import uclib
 
-from compiler.execute.ending import Accident, Cause
+from compiler.execute.ending import Cause, Fault
 from compiler.execute.processors import Processor
 from compiler.execute.watch import Machine
 from compiler.link.executable import PAGE, Executable
@@ -25,7 +25,7 @@ _MMAP_BASE = 0x6000_0000_0000
 _NEVER = 1  # the address at which to stop: were it 0, a call through null would look like an exit
 _LONGEST_TRANSFER = 1 << 16  # as with a pipe, a read or a write may be short
 _MOST_MAPPINGS = 512
-_PATIENCE_MILLISECONDS = 50  # how often a wait for input looks whether it should stop
+_POLL_MILLISECONDS = 50  # how often a wait for input checks whether it should stop
 
 
 class SimulatedMachine:
@@ -38,7 +38,7 @@ class SimulatedMachine:
         self._word_mask = (1 << 8 * target.word_bytes) - 1
         self._cpu = cpu = unicorn.Uc(processor.architecture, processor.mode)
         cpu.ctl_set_tcg_buffer_size(32 * MIB)  # it would reserve 1 GiB
-        self._ending: Accident | int | None = None
+        self._ending: Fault | int | None = None
         self._stop_requested = False
         self._mappable = host.mappable_bytes
         self._mappings = 0
@@ -67,7 +67,7 @@ class SimulatedMachine:
         cpu.reg_write(self._sp, _ARGUMENTS_BASE)
 
     def on_block(self, function: int, argument: int) -> None:
-        """Have the machine code at `function` called for each straight run of instructions."""
+        """Have the machine code at `function` called on entry to each basic block."""
         text = self._executable.text
         status = uclib.uc_hook_add(
             self._cpu._uch,
@@ -84,7 +84,7 @@ class SimulatedMachine:
     def on_reaching(self, address: int, callback: Callable[[Machine], None]) -> None:
         self._cpu.hook_add(unicorn.UC_HOOK_CODE, lambda *_: callback(self), None, address, address)
 
-    def run(self) -> Accident | int:
+    def run(self) -> Fault | int:
         """The exit status, or what prevented one."""
         try:
             if not self._stop_requested:
@@ -118,7 +118,7 @@ class SimulatedMachine:
     def _get(self, register: int) -> int:
         return int(self._cpu.reg_read(register))
 
-    def _end(self, ending: Accident | int) -> None:
+    def _end(self, ending: Fault | int) -> None:
         if self._ending is None:
             self._ending = ending
             self._cpu.emu_stop()
@@ -128,7 +128,7 @@ class SimulatedMachine:
     ) -> None:
         pc, sp = self._get(self._processor.pc) - back, self._get(self._sp)
         self._end(
-            Accident(cause=cause, pc=pc & self._word_mask, sp=sp, address=address, number=number)
+            Fault(cause=cause, pc=pc & self._word_mask, sp=sp, address=address, number=number)
         )
 
     def _bad_access(self, _cpu: Any, _access: int, address: int, *_: object) -> bool:
@@ -164,7 +164,7 @@ class SimulatedMachine:
     def _read_input(self, address: int, size: int) -> int:
         keyboard = select.poll()
         keyboard.register(0, select.POLLIN)
-        while not keyboard.poll(_PATIENCE_MILLISECONDS):
+        while not keyboard.poll(_POLL_MILLISECONDS):
             if self._stop_requested:
                 self._crash("stopped")
                 return -errno.EINTR

@@ -15,7 +15,7 @@ from math import ceil
 from statistics import median
 from typing import IO
 
-from compiler.execute.ending import Accident, Cause, conclude
+from compiler.execute.ending import Cause, Fault, conclude
 from compiler.execute.result import RunResult, Timing
 from compiler.execute.supervisor import Streams, Transcript, supervise
 from compiler.link.executable import Executable
@@ -47,7 +47,7 @@ _CAUSES: dict[int, Cause] = {
 
 
 class NoSandboxError(Exception):
-    """Nothing was run. The text says why not."""
+    """The sandbox is not available, so nothing was run. The message says why."""
 
 
 def run_native(
@@ -72,7 +72,9 @@ def run_native(
             )
             result = _conclude(executable, transcript)
             paused = clock.paused_seconds() - paused
-            if result.seconds and result.seconds > paused:  # the program's own clock went on
+            if (
+                result.seconds and result.seconds > paused
+            ):  # the program's own clock ran during the pause
                 result.seconds = round(result.seconds - paused, 9)
             return transcript, result
 
@@ -100,13 +102,13 @@ def _program_file(contents: bytes) -> IO[bytes]:
 
 
 def _launch(launch_filter: bytes, memory: int, limits: Limits) -> None:
-    """In the child. All is prepared first: under the limits Python could not get more memory."""
+    """In the child. Allocates everything first: under the limits Python gets no more memory."""
     install = seccomp.installer(launch_filter)
     arguments = (ctypes.c_char_p * 2)(b"program", None)
     environment = (ctypes.c_char_p * 1)(None)
     syscall = libc.syscall
     os.set_inheritable(_PROGRAM_DESCRIPTOR, False)
-    if limits.run_seconds is not None:  # in case the supervisor is itself held up
+    if limits.run_seconds is not None:  # a backstop, in case the supervisor is delayed
         lower_limit(resource.RLIMIT_CPU, ceil(limits.run_seconds) + 2)
     for kind in (resource.RLIMIT_FSIZE, resource.RLIMIT_NOFILE):
         lower_limit(kind, 0)
@@ -145,7 +147,7 @@ def _conclude(executable: Executable, transcript: Transcript) -> RunResult:
         if status == _REFUSED:
             raise NoSandboxError("the kernel refused the sandbox")
         cause: Cause = "syscall" if status == -signal.SIGSYS else "killed"
-        lost = Accident(cause=cause, number=None if cause == "syscall" else -status)
+        lost = Fault(cause=cause, number=None if cause == "syscall" else -status)
         return conclude(executable, "native", transcript, None, lost if status < 0 else status)
     host = Host.unpack(report)
     transcript.output(1, report[HOST_BYTES : HOST_BYTES + host.output_pending])
@@ -156,11 +158,11 @@ def _conclude(executable: Executable, transcript: Transcript) -> RunResult:
     return result
 
 
-def _accident(host: Host) -> Accident:
+def _accident(host: Host) -> Fault:
     cause = _CAUSES.get(host.signal, "killed")
     if cause == "memory" and host.signal_code == _SI_KERNEL:  # the processor names no address
         cause = "protection"
-    return Accident(
+    return Fault(
         cause=cause,
         pc=host.signal_pc - (cause == "syscall"),
         sp=host.signal_sp,

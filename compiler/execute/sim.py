@@ -8,7 +8,7 @@ from collections.abc import Callable
 import msgspec
 
 from compiler.execute.counter import Counter, Counts, hook_code
-from compiler.execute.ending import Accident, conclude
+from compiler.execute.ending import Fault, conclude
 from compiler.execute.machine import SimulatedMachine
 from compiler.execute.processors import Processor, processor_of
 from compiler.execute.result import RunResult
@@ -23,7 +23,7 @@ from compiler.support.limits import Limits
 
 
 class _Report(msgspec.Struct):
-    ending: Accident | int
+    ending: Fault | int
     host: bytes
     counts: Counts
     watched: bytes | None
@@ -45,7 +45,7 @@ def simulate(
     if transcript.status == RAISED:
         raise RuntimeError(f"the simulator failed: {transcript.stderr.decode(errors='replace')}")
     if transcript.status:
-        lost = Accident(cause="killed", number=-transcript.status)
+        lost = Fault(cause="killed", number=-transcript.status)
         return conclude(executable, "sim", transcript, None, lost)
     report = msgspec.msgpack.decode(transcript.report, type=_Report)
     result = conclude(executable, "sim", transcript, Host.unpack(report.host), report.ending)
@@ -75,7 +75,7 @@ def _run(
     _on_alarm(machine.stop, confine)
     confine()
     ending = machine.run()
-    if isinstance(ending, Accident):
+    if isinstance(ending, Fault):
         counter.cut_short(ending.pc)
     words = machine.read(executable.runtime_symbols["rx.host"], HOST_BYTES)
     final = Host.unpack(words)

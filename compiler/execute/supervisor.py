@@ -1,4 +1,4 @@
-"""Tends a running child: feeds its input, collects its output, and stops it at a limit.
+"""Supervises a running child: feeds its input, collects its output, and stops it at a limit.
 
 Both engines' children look alike from here. They read descriptor 0, write 1 and 2, answer SIGALRM
 by stopping, and end by writing a report to 3.
@@ -24,7 +24,7 @@ _REPORT_BYTES = 1 << 26
 
 
 class Streams(NamedTuple):
-    """Descriptors to join a run to. Input is passed on as it comes and output as it is written."""
+    """Descriptors to connect a run to. Input and output are passed on as they arrive."""
 
     stdin: int
     stdout: int
@@ -32,7 +32,7 @@ class Streams(NamedTuple):
 
 
 class Transcript:
-    """All that passed between a program and us, and the first limit that it met."""
+    """A program's input and output so far, and the first limit that it reached."""
 
     def __init__(self, stdin: bytes | Streams, limits: Limits) -> None:
         self.limits = limits

@@ -35,7 +35,7 @@ _SIGNS = {
         r"|for[ ][\w, ]+[ ]in[ ].*:|(?:if|while)[ ].*:|print\(.*\))[ \t]*$"
     ),
 }
-_LONGEST_LINE = 200  # the signs take quadratic time on a line that nearly matches
+_LONGEST_LINE = 200  # the patterns take quadratic time on a line that nearly matches
 _OUR_FUNCTION = re.compile(r"\bfn[ ]+\w+[ ]*[(<]|^[ \t]*define[ ].*@", re.MULTILINE)
 _ACCEPTED = "phiscope accepts Rx, a subset of Rust that starts at `fn main() { … }`, and LLVM IR"
 

@@ -1,4 +1,4 @@
-"""`rx.host`: the words of memory through which a program and whatever runs it talk.
+"""`rx.host`: a block of memory shared between a program and the engine that runs it.
 
 An engine writes its settings there before the start and reads the rest after any ending, which
 is how a crashed program's last output survives. The start-up code knows the same offsets.
@@ -43,7 +43,7 @@ class Host(NamedTuple):
 
     @property
     def mappable_bytes(self) -> int:
-        """The stack, and twice the heap: the collector reserves room that it mostly leaves be."""
+        """The stack, and twice the heap: the collector reserves space that it rarely touches."""
         return self.stack_bytes + 2 * self.heap_limit + 64 * MIB
 
     def pack(self) -> bytes:

@@ -44,7 +44,7 @@ def link(program: ObjectCode, runtime: ObjectCode) -> Executable:
     objects = start, library, own = [
         _Placed(code) for code in (startup_object(program.target), runtime, program)
     ]
-    # The table's size does not depend on the addresses in it, which depend on its size.
+    # Addresses depend on the table's size but not the reverse, so it is measured first.
     table_bytes = len(encode_table(_safepoints(objects), program.target))
     target = TARGETS[program.target]
     word = target.pointer_bytes

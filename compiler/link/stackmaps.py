@@ -46,7 +46,7 @@ def encode_table(safepoints: Sequence[tuple[int, Safepoint]], target: TargetName
     """`safepoints` are the runtime's and then the program's, by absolute return address."""
     # The walk ends in the runtime's `rx.start`. A program may have a function of that name too.
     outermost = next((each for _, each in safepoints if each.function == "rx.start"), None)
-    # Whatever may collect is reached from `main`, so a program with maps has one there.
+    # Every collection happens below `main`, so if the program has any maps, `main` has one.
     covered = any(safepoint.function == "main" for _, safepoint in safepoints)
     # A frame that 32 bits cannot describe overflows the stack before it makes a call.
     safepoints = [each for each in safepoints if each[1].frame_size <= _LARGEST_FRAME]

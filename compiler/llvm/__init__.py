@@ -1,4 +1,4 @@
-"""All use of LLVM: x86-64 code for our IR, and LLVM's own pipeline as a second lane."""
+"""All use of LLVM: x86-64 code for our IR, and LLVM's own pipeline as an alternative to ours."""
 
 from compiler.llvm.bridge.tasks import verify_text
 from compiler.llvm.codegen.x86_backend import generate

@@ -49,7 +49,7 @@ _OF_OUR_PIPELINE = ("passes", *_OF_OUR_BACK_END, "no_swar", "gc_loop_interval")
 
 
 def ignored_options(options: Options, lane: PipelineName) -> list[str]:
-    """Those that were chosen for a stage of ours where LLVM does the work instead."""
+    """The options that were set for a stage of ours that LLVM replaces in this compilation."""
     if lane == "own" and TARGETS[options.target].own_back_end:
         return []
     ours = _OF_OUR_PIPELINE if lane == "llvm" else _OF_OUR_BACK_END

@@ -20,7 +20,7 @@ from compiler.trace.manifest import Stage, Trace
 from compiler.trace.rows import module_text
 
 _CHECKED_STEPS = 20_000_000  # how far `interp` follows the program in search of its own faults
-_QUICK_STEPS = 100_000  # up to here every stage is tried in turn; beyond, by halving
+_QUICK_STEPS = 100_000  # up to here every stage is tried in turn; beyond, by binary search
 _SIMULATED_SECONDS = 30.0  # a pass may have made a loop endless
 _MOST_SUSPECTS = 12
 
@@ -154,10 +154,10 @@ class _Search:
             message=f"after `{stage.key}`, {_difference(self.expected, self._run_stage(stage))}",
             stage=stage.key,
             against=against,
-            function=self._guilty_function(stage, against),
+            function=self._miscompiled_function(stage, against),
         )
 
-    def _guilty_function(self, stage: Stage, against: str) -> str | None:
+    def _miscompiled_function(self, stage: Stage, against: str) -> str | None:
         """The first whose new version, put alone among the old ones, changes the behaviour."""
         suspects = [name for name in stage.changed if name in stage.functions]
         if len(suspects) > 1 and not self.simulated:
@@ -174,7 +174,7 @@ class _Search:
         return suspects[0] if suspects else None
 
     def _check_machine_code(self) -> Verdict | None:
-        """The back end's stages cannot be run singly, so a fault there is laid to the first."""
+        """The back end's stages cannot be run singly, so a fault there is blamed on the first."""
         module = self.compilation.module
         if self.compilation.failure or (module and module.layout.pointer_bytes != 8):
             return None

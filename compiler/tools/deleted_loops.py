@@ -1,4 +1,4 @@
-"""A benchmark whose result nobody uses measures nothing: the optimiser deletes it. Run says so."""
+"""Warns when the optimiser deleted a whole loop, so that a benchmark measures nothing."""
 
 from collections.abc import Iterator
 from itertools import pairwise

@@ -27,7 +27,7 @@ class LiveInterval(Struct, array_like=True):
     whole: int  # the index of the interval that it is a piece of, or its own
     parent: int  # the one whose split made it, or its own
     register: str  # empty if it was split
-    slot: str  # where a split value waits; empty for a constant, which is built again instead
+    slot: str  # where a split value is spilled; empty for a constant, which is rematerialised
     reason: str
     cost: float | None  # estimated cycles that a split adds; None if it cannot be split
 

@@ -49,7 +49,7 @@ class Stage(Struct, kw_only=True):
 
     @property
     def portable(self) -> bool:
-        """Whether this is IR of which nothing has been lowered for a target yet."""
+        """Whether this is IR that has not yet been lowered for any target."""
         return self.form == "ir" and self.phase in ("frontend", "optimize")
 
 
@@ -66,7 +66,7 @@ class Manifest(Struct, kw_only=True):
     version: int = FORMAT_VERSION
     language: LanguageName
     options: Options
-    lane: PipelineName = "own"  # the lane that was taken, which IR outside our subset changes
+    lane: PipelineName = "own"  # the pipeline that ran: IR outside our subset forces LLVM's
     diagnostics: list[Diagnostic] = []
     stages: list[Stage] = []
     failure: Failure | None = None

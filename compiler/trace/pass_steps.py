@@ -51,7 +51,7 @@ class SlotSteps(Struct):
 
 
 class LatticeStep(Struct, frozen=True):
-    """`instr` in `block` was evaluated, and either its value fell or an edge became executable.
+    """`instr` in `block` was evaluated, and its lattice value fell or an edge became executable.
 
     A state is `unknown`, a constant such as `42`, or `varying`.
     """

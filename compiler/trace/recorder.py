@@ -10,7 +10,7 @@ from compiler.trace.rows import Listing
 
 
 class Snapshot(NamedTuple):
-    """The program after a stage. To have a function cost nothing, give the same Listing again."""
+    """The program after a stage. A Listing that is the same object is not stored again."""
 
     form: Form
     preamble: str
@@ -18,7 +18,7 @@ class Snapshot(NamedTuple):
 
 
 class Notes:
-    """What the running stage has said so far."""
+    """The remarks and attachments of the running stage."""
 
     def __init__(self) -> None:
         self.remarks: list[Remark] = []

@@ -39,7 +39,7 @@ class Cells(NamedTuple):
 
 
 class HeapMemory:
-    """Make one each time that the program stops."""
+    """The heap at one moment. Make a new one each time that the program stops."""
 
     def __init__(self, executable: Executable, machine: Machine) -> None:
         self.read = machine.read
@@ -57,7 +57,7 @@ class HeapMemory:
         return int.from_bytes(self.read(address, size), "little")
 
     def unused_in_holes(self) -> int:
-        """Between collections, `used` counts the whole of each hole that was handed out."""
+        """The free bytes left in the size classes' current holes, which `used` already counts."""
         classes = self.read(self._symbols["rx.classes"], _CLASS.size * _CLASSES)
         return sum(end - next_ for next_, end, _, _ in _CLASS.iter_unpack(classes))
 

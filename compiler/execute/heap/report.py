@@ -1,4 +1,4 @@
-"""The story of a run's heap, of a bounded size however long the run.
+"""What happened on a run's heap. Its size is bounded, however long the run.
 
 Links store these for good: add a field only with a default, and never change a field's meaning.
 """
@@ -11,11 +11,11 @@ Reason = Literal["poll", "allocation", "request"]
 
 
 class Sample(Struct, kw_only=True):
-    """One collection on the chart. Time is told in bytes allocated."""
+    """One collection on the chart. Time is measured in bytes allocated."""
 
     number: int  # from 1
     reason: Reason
-    line: int  # where the program stood; 0 if unknown
+    line: int  # the source line being executed; 0 if unknown
     allocated: int
     before: int  # bytes in objects, dead or alive
     after: int = 0
@@ -86,7 +86,7 @@ class Collection(Struct, kw_only=True):
 
 class HeapReport(Struct, kw_only=True):
     collections: int
-    samples: list[Sample]  # of a long run, every so many
+    samples: list[Sample]  # of a long run, only every nth collection
     allocated: int  # at the end
     used: int
     details: list[Collection]

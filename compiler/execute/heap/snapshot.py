@@ -1,6 +1,6 @@
 """One collection in detail, taken when the collector has marked and not yet swept.
 
-What is live and what is garbage is the collector's own verdict: the colour in each header.
+Live objects are told from garbage by the collector's own mark: the colour in each header.
 """
 
 from collections import Counter

@@ -13,7 +13,7 @@ from compiler.execute.watch import Machine
 from compiler.link.executable import Executable
 
 _REASONS: tuple[Reason, ...] = ("poll", "allocation", "request")
-_SAMPLES = 256  # at twice this many, every other one goes
+_SAMPLES = 256  # at twice this many, every other sample is dropped
 
 
 class HeapWatcher:
@@ -55,7 +55,7 @@ class HeapWatcher:
                 self._samples, self._every = self._samples[::2], 2 * self._every
         if self._count in self._detailed:
             held = machine.argument(1), machine.argument(2)
-            # An IR program can hand the collector any descriptor, or scribble over the heap.
+            # An IR program can hand the collector any descriptor, or corrupt the heap.
             with suppress(Exception):
                 snapshot = Snapshot(self._executable, self._safepoints, memory)
                 self._details.append(snapshot.take(sample, held))

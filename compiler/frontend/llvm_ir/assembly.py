@@ -28,7 +28,7 @@ def read_constraints(cursor: Cursor) -> list[str]:
 def optimisation_barrier(
     reader: OperandReader, constraints: list[str], result: Type, args: list[Value]
 ) -> Value:
-    """The operands escape, and each output is the input that is tied to it, but unforeseen."""
+    """The operands escape, and each output equals its tied input, which passes cannot see."""
     builder = reader.builder
     outputs = [each for each in constraints if each.startswith("=")]
     returned = [index for index, each in enumerate(outputs) if "*" not in each]

@@ -69,7 +69,7 @@ def read_param_attrs(cursor: Cursor, types: TypeReader) -> ParamAttrs:
         elif word in ("signext", "zeroext"):
             attrs = attrs._replace(extend=word)
         elif word in ("byval", "sret"):
-            type_ = pointee  # before LLVM 12 the pointer's own type told
+            type_ = pointee  # before LLVM 12 it came from the pointer's own type
             if type_ is None or cursor.peek() == "(":
                 cursor.expect("(")
                 type_ = types.sized()
@@ -115,7 +115,7 @@ def _ends_attributes(cursor: Cursor) -> bool:
 
 
 class Annotations:
-    """The module's attribute groups and metadata, found ahead since they stand at its end."""
+    """The module's attribute groups and metadata. They come last, so they are scanned first."""
 
     def __init__(self, cursor: Cursor) -> None:
         self.cursor = cursor
@@ -145,7 +145,7 @@ class Annotations:
         words: dict[str, int] = {}
         while cursor.statement_goes_on() and not _ends_attributes(cursor):
             token = cursor.peek()
-            if token == "personality":  # only `invoke` and its kin need one
+            if token == "personality":  # only exception handling needs one
                 self._skip_personality()
             elif token[0] == "#":
                 words |= self._group(token)
@@ -165,7 +165,7 @@ class Annotations:
         return FunctionAttrs(kept, words.get("align", 0))
 
     def _attribute(self) -> int:
-        """Pass one attribute if it is harmless. Returns the alignment, if it is one."""
+        """Skip one attribute if it is harmless. Returns the alignment, if it is one."""
         cursor = self.cursor
         at, token = cursor.position, cursor.peek()
         check_word(cursor, at, _KNOWN)
@@ -203,7 +203,7 @@ class Annotations:
             cursor.skip_group()
 
     def skip_metadata(self) -> None:
-        """Pass `, !name !7` at the end of an instruction."""
+        """Skip `, !name !7` at the end of an instruction."""
         cursor = self.cursor
         while cursor.peek() == "," and cursor.peek(1).startswith("!"):
             cursor.position += 2

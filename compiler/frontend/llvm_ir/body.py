@@ -66,7 +66,7 @@ class _BodyReader(OperandReader):
         self.outer.annotations.skip_metadata()
         span = cursor.span(start, cursor.position - 1)
         for instr in instrs[count:]:
-            if instr.id < first_id:  # pushed along by a new slot at the block's start
+            if instr.id < first_id:  # an older one, shifted here by a new `alloca`
                 continue
             instr.span = span
             if problem := type_error(instr):

@@ -1,4 +1,4 @@
-"""Reads a call. The callee comes first but is understood last, when its type is known."""
+"""Reads a call. The callee is written first but resolved last, once the call's type is known."""
 
 from compiler.frontend.llvm_ir.assembly import optimisation_barrier, read_constraints
 from compiler.frontend.llvm_ir.attributes import read_param_attrs, read_prefix
@@ -14,7 +14,7 @@ from compiler.ir.types import PTR, VOID, FunctionType, function_type
 from compiler.ir.values import Value, zero
 from compiler.support.diagnostics import Diagnostic
 
-# Under these, `tail` is a guarantee too. 10 and 11 are Haskell's and Erlang's.
+# In these calling conventions `tail` is a guarantee too. 10 and 11 are Haskell's and Erlang's.
 _TAIL_CONVENTIONS = {"tailcc", "swifttailcc", "ghccc", "cc10", "cc11"}
 
 
@@ -71,7 +71,7 @@ def _arguments(reader: OperandReader) -> tuple[list[Value], list[ParamAttrs]]:
 
 
 def _fits(declared: FunctionType, written: FunctionType, args: list[Value]) -> bool:
-    """People often leave out the function type that a call of `@printf` should spell."""
+    """Whether the call matches the callee. A call of `@printf` often omits the function type."""
     fixed = args[: len(declared.params)] if declared.variadic else args
     return declared.result is written.result and declared.params == tuple(a.type for a in fixed)
 

@@ -35,7 +35,7 @@ from compiler.ir.values import (
     zero,
 )
 
-# Promises whose breach would be poison. We have none, so they say nothing.
+# Flags that make the result poison if they do not hold. Our IR has no poison, so they are dropped.
 _FLAGS = ("nsw", "nuw", "nusw", "exact", "disjoint", "inbounds", "nneg", "samesign")
 _FOREIGN_CASTS = ("addrspacecast", "ptrtoaddr")
 _HEX = re.compile(r"[us]0x[0-9a-fA-F]{1,64}")

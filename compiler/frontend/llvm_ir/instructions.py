@@ -50,7 +50,7 @@ def _alignment(cursor: Cursor) -> int:
 
 
 def _volatile(cursor: Cursor) -> bool:
-    """With one thread, an atomic access only has to stay where it is."""
+    """An atomic access is read as volatile: with one thread, that is all that it needs."""
     return cursor.accept("atomic") | cursor.accept("volatile")
 
 
@@ -59,7 +59,7 @@ def _cast(r: OperandReader, op: Op) -> Value:
     r.cursor.expect("to")
     target = r.types.sized()
     if value.type is target and op not in (Op.ZEXT, Op.SEXT, Op.TRUNC):
-        return value  # between two kinds of pointer, which are one kind here
+        return value  # a cast between pointer types, which are all `ptr` here
     lanes = r.types.lane_count(target)
     if op in (Op.PTRTOINT, Op.INTTOPTR) and lanes and lanes == r.types.lane_count(value.type):
         wanted = PTR if target in r.types.pointer_lanes else lane_type(target)
@@ -206,7 +206,7 @@ def _shuffle(r: OperandReader) -> Value:
         return r.builder.shuffle(left, right, lanes, r.name)
     pointers = lanes_of(r, left) + lanes_of(r, right)
     if right.type is not left.type or max(lanes) >= len(pointers):
-        cursor.fail("the mask must choose among the lanes of two like vectors", r.start)
+        cursor.fail("the mask must choose among the lanes of two vectors of one type", r.start)
     return gather(r, [pointers[lane] for lane in lanes])
 
 

@@ -1,4 +1,4 @@
-"""Turns a call of an `llvm.*` function, in any release's spelling, into today's or into nothing."""
+"""Upgrades a call of an `llvm.*` function from any release's spelling to ours, or drops it."""
 
 from collections.abc import Sequence
 
@@ -65,7 +65,7 @@ def _pure_signature(name: str, operand: Type, result: Type) -> _Signature | None
     return operand, (operand,) * count
 
 
-def _todays_form(
+def _current_signature(
     base: str, result: Type, params: Sequence[Type]
 ) -> tuple[_Signature | None, list[Type]]:
     """The signature that goes with these types, and the types that complete the name."""
@@ -81,11 +81,11 @@ def _todays_form(
     return _pure_signature(base, first, result), overloads
 
 
-def is_todays_form(symbol: str, declared: FunctionType) -> bool:
+def has_current_signature(symbol: str, declared: FunctionType) -> bool:
     base = intrinsics.intrinsic_of(symbol)
     if base is None or declared.variadic:
         return False
-    signature, overloads = _todays_form(base, declared.result, declared.params)
+    signature, overloads = _current_signature(base, declared.result, declared.params)
     same_name = symbol == intrinsic_name(base, overloads)
     return same_name and signature == (declared.result, declared.params)
 
@@ -111,10 +111,11 @@ def call_intrinsic(
         cursor.unsupported(f"the intrinsic `@{symbol}`", at)
 
     if base in intrinsics.MEMORY:
-        args = [*args[:3], TRUE if args[3:] and args[-1] is TRUE else FALSE]  # no old alignment
+        # Before LLVM 7 an alignment came before the `volatile` flag.
+        args = [*args[:3], TRUE if args[3:] and args[-1] is TRUE else FALSE]
     elif base in ("abs", "ctlz", "cttz"):
-        args = [*args[:1], FALSE]  # no input makes them poison
-    signature, overloads = _todays_form(base, result, [arg.type for arg in args])
+        args = [*args[:1], FALSE]  # defined for every input
+    signature, overloads = _current_signature(base, result, [arg.type for arg in args])
     if signature != (result, tuple(arg.type for arg in args)):
         help_ = f"it is `{signature[0]} ({', '.join(map(str, signature[1]))})`" if signature else ""
         cursor.fail(f"these are not the types of `@{symbol}`", at, help_)

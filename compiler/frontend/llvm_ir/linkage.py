@@ -11,7 +11,7 @@ COPY = "available_externally"  # a copy, for inlining, of a definition that belo
 HONOURED = INTERNAL | WEAK | {COPY}
 # Other linkers define these at the ends of a section.
 _SECTION_BOUNDS = ("__start_", "__stop_", "__init_array_", "__fini_array_", "__preinit_array_")
-# Calls of these are expanded where they stand, so they exist but have no address.
+# Calls of these are expanded inline, so they can be called but have no address.
 _FORMATTED = re.compile(r"f?printf|__f?printf_chk|(?:__isoc(?:99|23)_)?scanf")
 
 _C_LIBRARY = """
@@ -19,7 +19,7 @@ _C_LIBRARY = """
     memcmp memcpy memmove memset printf putc putchar puts realloc scanf strchr strcmp strcpy strlen
     strncmp wcslen getInt getString get_i32 print printInt print_i32 println printlnInt println_i32
     builtin_memcpy builtin_memset"""
-# A copy of one of these gives way to the runtime's. Any other is the only body that there is.
+# For these, the runtime's definition replaces an `available_externally` body. Others keep theirs.
 IN_THE_RUNTIME = frozenset(_C_LIBRARY.split())
 
 

@@ -64,7 +64,7 @@ def _explain_line(code: str, number: int, text: str, offset: int) -> list[Diagno
 
 
 def _spell_out(elided: str, count: int, lane: str) -> str | None:
-    """Carry on the elements before the dots, as a run or a repetition, up to those after them."""
+    """Expand the `...` in a constant, as an arithmetic sequence or a repetition."""
     head, tail = (
         [{"true": 1, "false": 0}[n] if n[0] in "tf" else int(n) for n in _NUMBER.findall(part)]
         for part in re.split(r"\.\.\.+|…", elided, maxsplit=1)

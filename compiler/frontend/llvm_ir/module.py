@@ -15,7 +15,7 @@ from compiler.frontend.llvm_ir.attributes import (
 )
 from compiler.frontend.llvm_ir.body import read_body
 from compiler.frontend.llvm_ir.constants import ConstantReader, Expression
-from compiler.frontend.llvm_ir.intrinsics import is_todays_form
+from compiler.frontend.llvm_ir.intrinsics import has_current_signature
 from compiler.frontend.llvm_ir.pointer_vectors import fit_stack_maps
 from compiler.frontend.llvm_ir.relative_tables import read_relative_table, starts_relative_table
 from compiler.frontend.llvm_ir.scope import value_name
@@ -71,7 +71,7 @@ class ModuleReader:
         return self.module
 
     def symbol(self, called_as: FunctionType | None = None) -> Symbol:
-        """The symbol at the cursor. A copied function's neighbours are missing, so supply them."""
+        """The symbol at the cursor. A function pasted alone lacks declarations, so supply them."""
         at, name = self.cursor.position, self._symbol_name()
         module = self.module
         found = module.functions.get(name) or module.globals.get(name)
@@ -200,7 +200,7 @@ class ModuleReader:
             cursor.fail(problem, at)
         kept, align = self.annotations.function_attrs()
         if name.startswith("llvm."):  # an older spelling is declared afresh at its calls
-            if is_todays_form(name, signature):
+            if has_current_signature(name, signature):
                 self.module.declare(name, signature)
             return
         earlier = self.module.functions.get(name)

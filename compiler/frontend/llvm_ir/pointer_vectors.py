@@ -1,4 +1,4 @@
-"""Vectors of pointers, which clang makes of neighbouring moves.
+"""Vectors of pointers, which clang makes when it copies neighbouring pointers.
 
 The collector finds pointers by their type, and our vectors hold only integers. So `<2 x ptr>` is
 read as a struct of pointers (types.py), and what is done to it is done to each lane in turn.
@@ -51,7 +51,7 @@ def gather(r: OperandReader, lanes: Sequence[Value]) -> Value:
 
 
 def lane_by_lane(r: OperandReader, make: Callable[..., Value], *operands: Value) -> Value:
-    """A scalar operand serves every lane."""
+    """Apply an operation to each lane. A scalar operand is used for every lane."""
     counts = {r.types.lane_count(operand.type) for operand in operands} - {0}
     if len(counts) != 1:
         r.cursor.fail("these operands must be vectors with the same number of lanes", r.start)
@@ -85,8 +85,11 @@ def insert_pointer(r: OperandReader, vector: Value, pointer: Value, index: Value
 
 
 def fit_stack_maps(module: Module, vectors: Collection[Type]) -> None:
-    """A wide vector asks for more alignment than a slot that a stack map names can have, and more
-    than any instruction of ours needs."""
+    """Lower the alignment of slots that hold such vectors.
+
+    A wide vector asks for more than a slot in a stack map can have, and no instruction of ours
+    needs it.
+    """
 
     @cache
     def holds_one(type_: Type) -> bool:

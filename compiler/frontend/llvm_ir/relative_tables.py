@@ -1,4 +1,4 @@
-"""Tables of distances, which clang makes of a `switch` that chooses among strings.
+"""Tables of relative offsets, which clang makes of a `switch` that chooses among strings.
 
 Each entry is `trunc (sub (ptrtoint @string, ptrtoint @table))`, and `llvm.load.relative` turns
 one back into an address. Our constants cannot say that, so the table gets the addresses themselves.
@@ -43,7 +43,7 @@ def load_relative(reader: OperandReader, table: Value, offset: Value) -> Value:
 
 
 def _holds_addresses(table: Value) -> bool:
-    """A copied function may come without its table."""
+    """A function pasted alone may come without its table."""
     if not isinstance(table, Global):
         return False
     type_ = table.value_type

@@ -1,6 +1,6 @@
-"""Mends, for LLVM's parser, what ours takes as it is: a lone function, and syntax before LLVM 3.7.
+"""Repairs text that our parser accepts and LLVM's does not: a lone function, syntax before 3.7.
 
-Every line keeps its number, so that LLVM's complaints and the rows still point into the text.
+Every line keeps its number, so that LLVM's errors and the rows still point into the text.
 """
 
 from collections import Counter

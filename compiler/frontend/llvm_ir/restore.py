@@ -1,4 +1,4 @@
-"""Rebuilds a recorded stage: its text is parsed, and its rows give back the identities."""
+"""Rebuilds a recorded stage as IR: its text is parsed, and its rows restore the ids."""
 
 from compiler.frontend.llvm_ir import read_module
 from compiler.ir.nodes import Function, Module

@@ -39,7 +39,7 @@ class Scope:
         self._next_number = 0
 
     def _claim(self, written: Name | None, at: int) -> Name:
-        """What has no name gets the next number."""
+        """The name of a new definition. One that has none gets the next number."""
         name = self._next_number if written is None else written
         if isinstance(name, int):
             self._next_number = name + 1

@@ -1,4 +1,4 @@
-"""Holds text that goes to LLVM's pipeline, which our parser does not read, to the same limits."""
+"""Applies our input limits to text for LLVM's pipeline, which our parser does not read."""
 
 import re
 
@@ -17,7 +17,7 @@ def screen(cursor: Cursor) -> None:
         if token == "shufflevector":
             shuffle_line = cursor.line(at)
         elif token in ("(", "[", "{", "<"):
-            depths.append(depths[-1] + _is_a_level(cursor, at))
+            depths.append(depths[-1] + _counts_as_nesting(cursor, at))
             if depths[-1] > cursor.limits.nesting:
                 cursor.too_deep(at)
             if token == "<":
@@ -28,7 +28,7 @@ def screen(cursor: Cursor) -> None:
             _check_alignment(cursor, at + 1)
 
 
-def _is_a_level(cursor: Cursor, at: int) -> bool:
+def _counts_as_nesting(cursor: Cursor, at: int) -> bool:
     """Types and constants nest; a list of arguments, a function's body and `<{`'s brace do not."""
     before = cursor.tokens[at - 1]
     if cursor.tokens[at] == "(":

@@ -207,7 +207,7 @@ class _Loop:
 
     def _dispatcher(self, call: Instr) -> Instr:
         """The phi of the pointer that is called. It is compared with each function in the loop,
-        and any other is called for good."""
+        and any other target gets an ordinary call."""
         signature = call.element
         assert isinstance(signature, FunctionType)
         if signature not in self._dispatchers:

@@ -103,7 +103,7 @@ class Cursor:
         return int(token)
 
     def items(self, closer: str) -> Iterator[None]:
-        """Stops at each item of a list with commas, then passes the closer."""
+        """Yields at each item of a comma-separated list, then consumes the closing bracket."""
         first = True
         while not self.accept(closer):
             if not first and not self.accept(","):
@@ -112,7 +112,7 @@ class Cursor:
             yield
 
     def skip_group(self) -> None:
-        """Pass one token, or from an opening bracket to its partner."""
+        """Skip one token, or from an opening bracket to the one that closes it."""
         start = self.position
         opener = self.take()
         closer = {"(": ")", "[": "]", "{": "}", "<": ">"}.get(opener)
@@ -135,7 +135,7 @@ class Cursor:
         return token in _TOP_LEVEL_WORDS or after in ("triple", "datalayout")
 
     def statement_goes_on(self) -> bool:
-        """What we pass over unread ends with its line, or where the line defines something else."""
+        """Whether skipped text continues: it ends with its line, or at the next definition."""
         return self.on_same_line() and not self.at_definition()
 
     def skip_statement(self) -> None:

@@ -29,7 +29,7 @@ _EXOTIC = ("token", "metadata", "label", "x86_mmx", "x86_amx", "target")
 
 
 class _Extent(NamedTuple):
-    """Of a type with all its named parts written out."""
+    """How large and how deep a type is, with all its named parts written out."""
 
     depth: int
     parts: int

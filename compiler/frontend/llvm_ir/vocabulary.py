@@ -15,7 +15,7 @@ FOREIGN_INSTRUCTIONS = _words("""
     ptrtoaddr invoke callbr resume indirectbr landingpad catchswitch catchpad catchret cleanuppad
     cleanupret atomicrmw cmpxchg fence va_arg""")
 
-# How a symbol meets other objects and threads. There is one object, and one thread.
+# Linkage, visibility and thread storage: irrelevant with one object file and one thread.
 LINKING = _words("""
     external common appending linkonce_odr weak_odr linkonce_odr_auto_hide dso_local
     dso_preemptable default hidden protected dllimport dllexport unnamed_addr local_unnamed_addr

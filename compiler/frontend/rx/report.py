@@ -15,7 +15,7 @@ class Report:
         self.is_whole = True  # the lexer and the parser have skipped nothing
 
     def add(self, error: Diagnostic) -> None:
-        """A second error at one place is nearly always an echo of the first, and is dropped."""
+        """A second error at one place nearly always follows from the first, so it is dropped."""
         if all(known.span != error.span for known in self.errors):
             self.errors.append(error)
         if len(self.errors) >= MAX_ERRORS:

@@ -1,4 +1,4 @@
-"""Keeps the calls that LLVM invents apart from a program's own functions of the same names.
+"""Keeps the library calls that LLVM emits apart from a program's own functions of the same names.
 
 LLVM copies a large struct by calling `memcpy`, and an Rx program may well have a `fn memcpy` that
 does something else. Such a function goes through LLVM under another name.
@@ -8,7 +8,7 @@ from compiler.ir.nodes import Module
 from compiler.link.objects import ObjectCode
 from compiler.llvm.bridge.syntax import substitute
 
-COPIES = ("memcpy", "memmove", "memset")  # all that the code generator invents
+COPIES = ("memcpy", "memmove", "memset")  # the only library calls that the code generator adds
 LIBRARY = (*COPIES, "bcmp", "memcmp", "memchr", "strlen", "wcslen", "calloc", "puts", "putchar")
 
 

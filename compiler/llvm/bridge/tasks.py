@@ -41,7 +41,7 @@ def reprint(text: str, *, incomplete: bool = False) -> Task:
 
 
 def verify_text(text: str) -> str | None:
-    """What LLVM has against this IR, if anything."""
+    """The error that LLVM's parser or verifier finds in this IR, if any."""
     try:
         run(reprint(text))
     except LlvmError as error:

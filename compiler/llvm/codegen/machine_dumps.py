@@ -11,7 +11,7 @@ from compiler.llvm.dumps.origins import FILE
 _HEADER = re.compile(r"^# Machine code for function (.*):[^:\n]*$", re.MULTILINE)
 _SLOT_INDEX = re.compile(r"\n\d*B?\t")
 _LOCATION = re.compile(r" debug-location !\d+")
-# True, but of interest only to LLVM itself, and changed by many passes that do nothing else.
+# Flags that matter only to LLVM itself. Many passes change nothing else, so they are hidden.
 _NOISE = re.compile(
     r",(?= ::|;|$)|\b(?:killed|renamable|dead|nofpexcept) |\(tied-def \d+\)"
     r"|, implicit(?:-def)? (?:dead )?\$ssp|target-flags\(x86-plt\) |(?<=<regmask) [^>]*"
@@ -30,7 +30,7 @@ def split_functions(text: str) -> Iterator[tuple[str, str]]:
 
 
 def read_function(name: str, text: str) -> Dumped:
-    """Most blocks are as the last pass left them, once the shifting numbers are gone."""
+    """Most blocks are unchanged since the last pass, once LLVM's renumbering is stripped."""
     _, *pieces = _LOCATION.sub("", _SLOT_INDEX.sub("\n", text)).split("\nbb.")
     blocks = [block for piece in pieces if (block := _read_block(piece))]
     return Dumped(name, f"{name}:" if name.isprintable() else f"{name!r}:", blocks)
@@ -73,7 +73,7 @@ def _whole(registers: list[str]) -> tuple[str, ...]:
 
 
 def _label_edges(block: DumpedBlock) -> None:
-    """Of two ways out, the one that the first branch names is the true one."""
+    """Of two successors, the one that the first branch names gets the true edge."""
     branches = (line for line in block.lines if line.opcode != "PHI")
     named = [target for line in branches for target in _BLOCK_REFERENCE.findall(line.text)]
     if len(block.edges) == 2 and named:

@@ -95,7 +95,7 @@ class Identities:
         return Listing(name, dumped.header, blocks, dumped.footer, known[_PARAMS].rows, span)
 
     def _match(self, function: str, blocks: list[DumpedBlock]) -> dict[str, _Known]:
-        """Only the lines of blocks that changed are matched, with those of the blocks that went."""
+        """Match only the lines of changed blocks, against those of the blocks that they replace."""
         before = self._known.get(function, {})
         after = {b.label: old for b in blocks if (old := before.get(b.label)) and old.dumped is b}
         gone = [known for label, known in before.items() if label not in after]
@@ -123,7 +123,7 @@ class Identities:
             return old[1]
         id_ = old[1].id if old else self._sources.new_id(function)
         source = self._sources[line.source]
-        # A line that has lost its number, or never has one, is still from where it was from.
+        # A line without a debug line number keeps the source of the line that it matched.
         model = source.row if source else old[1] if old else Row(id_, "")
         itself = not source or (source.function, model.id) == (function, id_)
         origins = source.origins if source and not itself else model.origins
@@ -131,7 +131,7 @@ class Identities:
 
 
 def _pair_up(olds: list[tuple[Line, Row]], lines: list[Line]) -> list[tuple[Line, Row] | None]:
-    """For each line, the old one that it takes over from."""
+    """For each line, the old line whose id it inherits."""
     found: list[tuple[Line, Row] | None] = [None] * len(lines)
     waiting, unmatched = list(range(len(lines))), dict(enumerate(olds))
     for likeness in _LIKENESSES:

@@ -56,7 +56,7 @@ def _shown(line: str, attributes: str) -> str:
 
 
 def read_function(name: str, text: str) -> Dumped:
-    """Most blocks are as the last pass left them, once the shifting numbers are gone."""
+    """Most blocks are unchanged since the last pass, once LLVM's renumbering is stripped."""
     attributes = ""
     if text.startswith(_ATTRIBUTES):
         attributes, _, text = text.removeprefix(_ATTRIBUTES).partition("\n")

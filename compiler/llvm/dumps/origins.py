@@ -28,7 +28,7 @@ class Source(NamedTuple):
 
 
 class Sources:
-    """The rows that went in, by line number. Line 0 is LLVM's word for none.
+    """The rows that went in, by line number. Line 0 means that LLVM knows none.
 
     `latest` has each function's IR as it last was. New rows draw their ids from here.
     """

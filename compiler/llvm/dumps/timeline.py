@@ -33,7 +33,7 @@ class Step(NamedTuple):
     survivors: frozenset[str] | None = None  # if all that it did was to delete the others
 
 
-class _Unseen(NamedTuple):
+class _Unprinted(NamedTuple):
     """Passes whose result LLVM did not print. They are placed at the first loop pass, if any."""
 
     point: _Point
@@ -58,14 +58,14 @@ class _Timeline:
         self._era = self._walk_ended = 0
         self._position: Counter[str] = Counter()
         self._inner: dict[str, tuple[int, str]] = {}  # a count, and the last pass's name
-        self._unseen: dict[str, _Unseen] = {}
+        self._unprinted: dict[str, _Unprinted] = {}
         self._function = ""  # of the latest event
 
     def add(self, event: re.Match[str], text: str) -> None:
         title, unit, silent = event["title"], event["unit"], event["silent"]
         if event["deleter"]:  # nothing is printed after a pass that deletes its loop
             self._miss(event["deleter"], on_loop=True)
-        elif event["walk"]:  # nor when, after the inliner's walk, the unused functions go
+        elif event["walk"]:  # nor when unused functions are deleted after inlining
             self._next_era()
             self._walk_ended = self._walk_ended or self._era
         elif event["when"] == "Before":
@@ -108,21 +108,23 @@ class _Timeline:
 
     def _miss(self, title: str, *, on_loop: bool) -> None:
         function = self._function
-        unseen = self._unseen.get(function)
+        unseen = self._unprinted.get(function)
         if not unseen or (on_loop and not any(unseen.passes.values())):
             earlier = unseen.passes if unseen else {}
-            unseen = self._unseen[function] = _Unseen(self._advance(function, "unseen"), earlier)
+            unseen = self._unprinted[function] = _Unprinted(
+                self._advance(function, "unseen"), earlier
+            )
         unseen.passes[_name(title)] = on_loop
 
     def catch_up(self, before: str, *, whole: bool) -> None:
-        """What the next pass to act started from is what the unprinted passes left."""
+        """Recover the unprinted passes' result: it is the input of the next printed pass."""
         if whole and self._walk_ended:
             survivors = frozenset(function for function, _ in self._split(before))
             step = Step("DeadFunctions", {}, survivors=survivors)
             self.steps[(self._walk_ended, 0, 0), step.name], self._walk_ended = step, 0
-        for function, body in self._split(before) if self._unseen else ():
-            if function in self._unseen:
-                point, passes = self._unseen.pop(function)
+        for function, body in self._split(before) if self._unprinted else ():
+            if function in self._unprinted:
+                point, passes = self._unprinted.pop(function)
                 name, note = next(iter(passes)), ""
                 if len(passes) > 1:
                     name = "LoopPasses" if any(passes.values()) else "MinorPasses"

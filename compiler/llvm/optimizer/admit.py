@@ -1,4 +1,4 @@
-"""Makes pasted IR fit for LLVM's pipeline: valid, free of assembly, and aimed at our target."""
+"""Prepares pasted IR for LLVM's pipeline: valid, free of assembly, and aimed at our target."""
 
 import re
 from pkgutil import resolve_name

@@ -71,7 +71,7 @@ def _va_list_kind(function: str, list_: str | None, triple: str) -> VaList | Lit
 
 
 def _lone_byval(text: str, target: Target) -> str:
-    """On x86-64 the call puts the bytes on the stack, while its callee waits for an address."""
+    """A `byval` on the call alone: x86-64 passes the bytes, but the callee expects an address."""
     if not target.abi.byval_on_stack or " byval(" not in text:
         return ""
     headers = {each[1]: each[0].partition(" {\n")[0] for each in DEFINITION.finditer(text)}

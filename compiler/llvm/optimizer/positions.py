@@ -1,4 +1,4 @@
-"""Finds places in the user's IR text for what LLVM says or prints without any."""
+"""Finds source positions for LLVM's errors and printed instructions, which come without them."""
 
 import re
 from collections.abc import Iterator, Sequence

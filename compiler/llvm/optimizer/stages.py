@@ -65,7 +65,7 @@ class _Optimiser:
             self._identities.start_from(listing)
 
     def record(self, log: str, result: str) -> None:
-        # What LLVM read differs from our rows in spelling and formats; no pass is to blame.
+        # LLVM's input differs from our rows in spelling and formats: that is no pass's change.
         first = log.partition("*** IR Dump At Start ***")[2].partition("\n***")[0]
         self._step(Step("llvm-read", {}, first), "frontend")
         for step in steps(log, ir_dumps.split_functions, result):

@@ -47,7 +47,7 @@ class Child:
 
 
 def lower_limit(kind: int, value: int) -> None:
-    """Set a resource limit for good, as far as the hard limit allows."""
+    """Set a resource limit irreversibly, as far as the hard limit allows."""
     _, hard = resource.getrlimit(kind)
     value = value if hard == resource.RLIM_INFINITY else min(value, hard)
     resource.setrlimit(kind, (value, value))

@@ -73,7 +73,7 @@ def _compile(rules: Iterable[Allow], *, trap: bool) -> bytes | None:
     if sys.platform != "linux":
         return None
     try:
-        import pyseccomp  # here, because the import itself is the test
+        import pyseccomp  # imported here, since it fails without libseccomp
     except (ImportError, RuntimeError, OSError):
         return None
     rule_set = pyseccomp.SyscallFilter(pyseccomp.TRAP if trap else pyseccomp.ERRNO(errno.EPERM))

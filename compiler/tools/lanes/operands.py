@@ -1,4 +1,4 @@
-"""The lanes of an operand in the Lanes view: those that were typed, or else rolled ones."""
+"""The operands of the Lanes view: the user's, or random ones if none were given."""
 
 import re
 from random import Random
@@ -11,10 +11,10 @@ from compiler.support.diagnostics import UsageError
 
 
 def operand_lanes(param: Local, text: str, rng: Random) -> list[int]:
-    """Rolls even if there is text, so that typing one operand leaves the others as they were."""
+    """Always draws random numbers, so that typing one operand leaves the others unchanged."""
     allowed = _allowed(param)
-    rolled = [rng.randrange(allowed.start, allowed.stop) for _ in range(_lane_count(param.type))]
-    return _parse(param, text, allowed) if text.strip() else rolled
+    random = [rng.randrange(allowed.start, allowed.stop) for _ in range(_lane_count(param.type))]
+    return _parse(param, text, allowed) if text.strip() else random
 
 
 def _lane_count(type_: Type) -> int:

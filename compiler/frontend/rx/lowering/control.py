@@ -91,8 +91,8 @@ def _loop_body(e: Emitter, body: Expr, targets: LoopTargets, first: Block) -> No
 def _leaving_with(e: Emitter, value: Expr, slot: Value | None) -> None:
     """Write the value of a `break` or `return`.
 
-    Inside a half-built aggregate, that aggregate may lie in the same slot, and would be damaged if
-    this value jumped back into it halfway. So such a value is built apart.
+    Inside an aggregate literal, the half-built aggregate may occupy the same slot, and would be
+    corrupted if this value jumped back into it halfway. So such a value is built in a temporary.
     """
     if slot and e.open_literals and value.has_effects and is_aggregate(value.type):
         e.copy(value.type, e.temporary(value), slot)

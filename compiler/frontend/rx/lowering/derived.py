@@ -80,7 +80,7 @@ def _parts(e: Emitter, type_: Type, a: Value, b: Value) -> Iterator[tuple[Type, 
 
 
 def clone(e: Emitter, type_: Type, source: Value, destination: Value | None) -> Value | None:
-    """A deep copy of what is at `source`, delivered as a rule delivers it."""
+    """A deep copy of what is at `source`: a scalar is returned, an aggregate written to memory."""
     if not types.owns_heap(type_):
         return e.read(type_, source, destination)
     if destination and is_aggregate(type_):

@@ -24,7 +24,7 @@ from compiler.ir.ops import Op
 from compiler.ir.typing_rules import lane_type
 from compiler.ir.values import ConstInt, Value, const, zero
 
-# A rule returns a scalar. A struct or array it writes to the address that it is given.
+# Lowers one kind of expression: returns a scalar, or writes an aggregate to the given address.
 Rule = Callable[["Emitter", Any, Any], Value | None]
 Rules = Mapping[type[Expr], Rule]
 # Gives the address of a place expression, and is told whether it will be written.
@@ -70,7 +70,7 @@ class Emitter:
         return Emitter(self.unit, function, self._rules, self._place)
 
     def finish(self) -> None:
-        """Put the allocas first and the faults last, and drop what follows a jump."""
+        """Put the allocas first and the blocks that report faults last; drop unreachable code."""
         function = self.function
         function.set_block_order(self._order + self._faults)
         function.entry.take_tail(function.blocks[1])
@@ -145,7 +145,7 @@ class Emitter:
         return min(self.unit.module.layout.align(type_), _HEAP_ALIGNMENT)
 
     def read(self, type_: Type, source: Value, destination: Value | None) -> Value | None:
-        """What is at `source`, delivered as a rule delivers it."""
+        """What is at `source`: a scalar is returned, an aggregate written to memory."""
         if not is_aggregate(type_):
             return None if is_void(type_) else self.load(type_, source)
         assert destination

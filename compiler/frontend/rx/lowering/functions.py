@@ -105,7 +105,7 @@ def _define(unit: Unit, item: tree.FnItem, function: Function) -> None:
 
 
 def _warn_of_frame(function: Function, span: Span, ctx: Context) -> None:
-    """Not an error: like any run-time fault that can be foreseen, it compiles."""
+    """Warn of a frame larger than the stack. It still compiles, and faults if it is called."""
     layout, limit = function.module.layout, ctx.limits.stack_bytes
     frame = sum(layout.size(i.element) for i in function.entry.instrs if i.op is Op.ALLOCA)
     if frame > limit:

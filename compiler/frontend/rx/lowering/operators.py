@@ -20,7 +20,7 @@ _LAZY = {"&&": "and", "||": "or"}
 
 def branch(e: Emitter, condition: Expr, if_true: Block, if_false: Block) -> None:
     if isinstance(condition, tree.Binary) and condition.op in _LAZY:
-        _left_of_lazy(e, condition, if_false if condition.op == "&&" else if_true)
+        _short_circuit(e, condition, if_false if condition.op == "&&" else if_true)
         branch(e, condition.right, if_true, if_false)
     elif isinstance(condition, tree.Unary):
         branch(e, condition.operand, if_false, if_true)
@@ -32,8 +32,8 @@ def branch(e: Emitter, condition: Expr, if_true: Block, if_false: Block) -> None
         e.b.span = outer
 
 
-def _left_of_lazy(e: Emitter, expr: tree.Binary, decided: Block) -> None:
-    """Jump to `decided` if the left side settles the matter; go on where the right side belongs."""
+def _short_circuit(e: Emitter, expr: tree.Binary, decided: Block) -> None:
+    """The left side of `&&` or `||`: jump to `decided` if it gives the result, else go on."""
     right = e.block(f"{_LAZY[expr.op]}.right")
     right.span = expr.right.span
     if expr.op == "&&":
@@ -45,7 +45,7 @@ def _left_of_lazy(e: Emitter, expr: tree.Binary, decided: Block) -> None:
 
 def _lazy(e: Emitter, expr: tree.Binary) -> Value:
     end = e.block(f"{_LAZY[expr.op]}.end")
-    _left_of_lazy(e, expr, end)
+    _short_circuit(e, expr, end)
     right, last = e.value(expr.right), e.b.block
     e.go_on_in(end)
     result, settled = e.b.phi(I1), FALSE if expr.op == "&&" else TRUE

@@ -70,7 +70,7 @@ def _callee(cx: Checker, call: tree.Call, path: tree.Path, expected: Type | None
 
 
 def _owner(cx: Checker, syntax: tree.NamedType, expected: Type | None) -> Type:
-    """`Simd::splat(1)` may leave out what the context says; `Vec::new()` may not."""
+    """The type before `::`. `Simd::splat(1)` may infer its type arguments; `Vec::new()` may not."""
     is_open = not syntax.arguments and is_generic(syntax.name, cx.scope)
     if is_open and isinstance(expected, Lanes) and syntax.name == expected.NAME:
         return expected
@@ -142,7 +142,7 @@ def _find_method(cx: Checker, receiver: Expr, name: str) -> tuple[Callee | None,
 
 
 def _methods(cx: Checker, owner: Type, name: str) -> dict[tree.Receiver, Callee]:
-    """By how they take `self`. The program's own hides a built-in only if it takes it alike."""
+    """By how they take `self`. The program's own hides a built-in that takes it the same way."""
     both = builtins.member(owner, name), cx.program.members.get(owner, {}).get(name)
     return {found.receiver: found for found in both if isinstance(found, Callee)}
 

@@ -144,7 +144,7 @@ class Checker:
                 self.unknown_elements(expr)
 
     def unknown_elements(self, array: Expr) -> Type:
-        """After another error this is likely an echo: that part would have given the type."""
+        """Report a `[]` without an element type, unless an earlier error may be the cause."""
         if self.report.errors:
             return ERROR
         advice = "write `let name: [T; 0] = [];`"

@@ -39,7 +39,7 @@ Constant = int | str | Parts | Repeated | Borrowed  # booleans, characters and v
 
 
 def weight(value: Constant) -> int:
-    """Zeros weigh nothing, however many."""
+    """How many values it takes to write the constant out. Zeros count as none."""
     return int(value != 0) if isinstance(value, int | str) else value.weight
 
 

@@ -1,4 +1,4 @@
-"""Unification and coercion of types. Only integer literals and `[]` bring unknowns."""
+"""Unification and coercion of types. Only integer literals and `[]` make type variables."""
 
 from msgspec.structs import replace
 

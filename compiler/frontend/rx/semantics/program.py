@@ -72,7 +72,7 @@ class Program:
         return self.scopes.get(block, outer) if block.items else outer
 
     def once(self, what: str, item: ConstItem | StructItem, action: Callable[[], object]) -> None:
-        """Do `action` unless it is done. To be asked again while it runs is a cycle."""
+        """Do `action` unless it is done. A request for it while it runs is reported as a cycle."""
         finished = self._progress.get((what, item))
         if finished is None:
             self._progress[what, item] = False

@@ -1,4 +1,4 @@
-"""What must hold of a struct once its fields are known: a finite size, and derives that can be."""
+"""Checks a struct once its fields are known: a finite size, and derives that they allow."""
 
 from compiler.frontend.rx.semantics.program import Program
 from compiler.frontend.rx.types import DERIVES, Record, Type, implements, members

@@ -1,4 +1,4 @@
-"""The parser's position in the tokens: looking, taking, complaining and finding its feet again."""
+"""The parser's position in the tokens: lookahead, consuming, errors and error recovery."""
 
 from collections.abc import Callable
 from typing import NoReturn, TypeVar
@@ -28,7 +28,7 @@ class Cursor:
         self.last = tokens[0].span  # of the token before
         self.levels: list[str] = []  # what each open level is, such as `(` or `{`
         self.nesting = nesting
-        # The lexer has dropped something on these lines, so the parser's complaints are echoes.
+        # The lexer has dropped something on these lines, so parse errors there are not reported.
         self._spoiled_lines = {error.span.line for error in report.errors if not report.is_whole}
 
     def peek(self, ahead: int = 1) -> Token:

@@ -167,7 +167,7 @@ class Parser(StatementParser):
         return binding
 
     def _lifetime_parameters(self) -> Span | None:
-        """Where they stand, if there are any."""
+        """Their span, if there are any."""
         start = self.token.span
         if not self.accept("<") or self.accept(">"):
             return None
@@ -187,7 +187,7 @@ class Parser(StatementParser):
             self.refuse("traits")
 
     def _where_clause(self) -> Span | None:
-        """Where it stands, if it bounds anything."""
+        """Its span, if it bounds anything."""
         start = self.token.span
         if not self.accept("where"):
             return None

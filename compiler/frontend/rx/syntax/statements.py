@@ -96,7 +96,9 @@ class StatementParser(ExpressionParser):
         block.statements.append(tree.Statement(self.since(expr.span), expr, has_semicolon))
 
     def _semicolon(self) -> None:
-        """One that is missing at the end of a line is reported, and then taken as read."""
+        """One that is missing at the end of a line is reported, and parsing goes on as if it were
+        there.
+        """
         if self.accept(";"):
             return
         starts_statement = self.token.kind in _STATEMENT_STARTERS or self.token.kind == "name"
