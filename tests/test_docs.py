@@ -1,9 +1,11 @@
-"""The manual's commands run and print what it says, and nothing public is left out of it."""
+"""The manual's commands run, what it refers to exists, and nothing public is left out of it."""
 
 import os
 import re
 import subprocess
 import sys
+from fnmatch import fnmatchcase
+from pkgutil import resolve_name
 
 import pytest
 import typer
@@ -18,9 +20,29 @@ from tests.app.cli.support import environment
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-MANUAL = "\n".join(page.read_text("utf-8") for page in PAGES)
-BLOCK = re.compile(r"(?:as `([\w.]+)`:\n\n)?```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(r"(?:as\s`([\w.]+)`:\n\n)?```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+SOURCE_FOLDERS = ["app", "benchmarks", "compiler", "examples", "static/src", "templates", "tests"]
+SOURCES = [
+    path
+    for folder in SOURCE_FOLDERS
+    for path in (ROOT / folder).rglob("*")
+    if path.is_file() and "__pycache__" not in path.parts
+]
 STAGE_NAMES = sorted({name for names in STAGES.values() for name in names} | set(PASSES))
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.DOTALL | re.MULTILINE)
+
+
+def code_spans(page):
+    return re.findall(r"`([^`]+)`", prose(page))
+
+
+def anchors(page):
+    """The ids that GitHub gives the page's headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize(
@@ -78,12 +100,12 @@ def test_everything_public_is_documented():
         for flag in p.opts
         if flag.startswith("--")
     }
-    wanted = [
-        *(f"`{name}" for name in (*commands, *flags, *compiler.__all__)),
-        *(f"`{name}`" for name in STAGE_NAMES),
-        *(f"PHISCOPE_{name.upper()}" for name in Settings.model_fields),
-    ]
-    assert [word for word in wanted if word not in MANUAL] == []
+    spans = [span for page in PAGES for span in code_spans(page)]
+    # Only a span's first word counts: `Op.ADD` and `call(trace)` do, `Options` does not for `Op`.
+    documented = {re.match(r"[\w-]*", span)[0] for span in spans}
+    settings = [f"PHISCOPE_{name.upper()}" for name in Settings.model_fields]
+    assert {*commands, *flags, *compiler.__all__, *settings} - documented == set()
+    assert set(STAGE_NAMES) - set(spans) == set()
 
 
 def test_every_stage_is_explained_and_shown_by_an_example():
@@ -97,7 +119,47 @@ def test_every_stage_is_explained_and_shown_by_an_example():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(
-        r"\]\((?!https?:)([^)#\s]+)", re.sub(r"`[^`]*`", "", BLOCK.sub("", page.read_text("utf-8")))
-    )
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    text = re.sub(r"`[^`]*`", "", prose(page))
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), path
+
+
+def test_the_readme_links_to_every_page():
+    readme, *others = PAGES
+    assert [p for p in others if f"]({p.relative_to(ROOT)})" not in prose(readme)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_source_paths_exist(page):
+    """A path may leave out its first folders, and `NAME` stands for any name."""
+    files = [path.relative_to(ROOT) for path in (*SOURCES, *ROOT.glob("*.*"))]
+    known = {f"/{file}" for file in files} | {f"/{up}/" for file in files for up in file.parents}
+    # Files that the reader is told to save, and the corpus's own tool.
+    elsewhere = {name for name, _, _ in BLOCK.findall(page.read_text("utf-8"))} | {"rvcost.py"}
+    path_like = r"\w[\w./-]*(/|\.(py|rx|ll|s|js|css|html|toml|yaml|db))|(app|compiler)/[\w/]+"
+    paths = {span for span in code_spans(page) if re.fullmatch(path_like, span)} - elsewhere
+    for path in paths:
+        pattern = f"*/{path.replace('NAME', '*')}"
+        assert any(fnmatchcase(name, pattern) for name in known), path
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_python_names_exist(page):
+    for module in re.findall(r"\b(?:benchmarks|tests)(?:\.\w+)+", page.read_text("utf-8")):
+        path = ROOT / module.replace(".", "/")
+        assert path.with_suffix(".py").exists() or (path / "__main__.py").exists(), module
+    for span in code_spans(page):
+        if re.fullmatch(r"(app|compiler)(\.\w+)+", span):
+            resolve_name(span)
+
+
+def test_pages_that_the_code_names_exist():
+    named = {
+        page
+        for source in (*SOURCES, ROOT / "compose.yaml")
+        for page in re.findall(rb"\bdocs/[\w/-]+\.md", source.read_bytes())
+    }
+    assert named
+    assert [page for page in named if not (ROOT / page.decode()).exists()] == []
