@@ -1,5 +1,18 @@
 """Compute once what instruction selection repeats: constants, addresses and scaled indices.
 
+Before:
+    .L0.loop:
+      ...
+      li %34, 5000    <- too large for an `addi`, and built on every iteration
+      add %next, %x, %34
+
+After:
+      li %34, 5000    <- built once
+      ...
+    .L0.loop:
+      ...
+      add %next, %x, %34
+
 Constants and addresses leave every loop that runs them more often than it is entered. That is safe
 to overdo: an allocator that runs short of registers builds them again where they are used.
 """

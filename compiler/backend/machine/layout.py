@@ -1,5 +1,20 @@
 """Order the blocks so that as few jumps as possible are run, with rare paths out of the way.
 
+Before:
+      beqz a0, .L1.rare
+      j .L1.rest
+    .L1.rare:    <- it calls a function that is marked `cold`
+      ...
+    .L1.rest:
+
+After:
+      beqz a0, .L1.rare
+      j .L1.rest    <- now a jump to the next block, which `peephole.2` deletes
+    .L1.rest:
+      ...
+      ret
+    .L1.rare:
+
 Blocks are strung into chains along the edges that save the most (Pettis and Hansen). A taken branch
 costs no more here than one not taken, so a block with a branch is served by either successor.
 """

@@ -1,5 +1,24 @@
 """Replace phis by copies, in either of two ways.
 
+Before:
+    .L0.loop:
+      phi %a, [%x, .L0.entry], [%b, .L0.loop]
+      phi %b, [%y, .L0.entry], [%a, .L0.loop]    <- each iteration swaps %a and %b
+      blt %a, %b, .L0.loop
+
+After:
+      mv %a, %x
+      mv %b, %y
+      j .L0.loop
+    .L0.loop:
+      blt %a, %b, .L0.edge.27
+      j .L0.done
+    .L0.edge.27:         <- `split-edges` made this block on the back edge
+      mv %b'old37, %b    <- a temporary breaks the cycle
+      mv %b, %a
+      mv %a, %b'old37
+      j .L0.loop
+
 Plain copies at the end of each predecessor go wrong twice: a copy may overwrite a value that the
 block's other successor still needs (the lost copy), or that the next copy reads (the swap).
 

@@ -1,5 +1,24 @@
 """Let the paths that make no call run without a frame.
 
+Before:
+      mv %n, a0    <- %n lives through the call, so it needs the frame from here on
+      beqz %n, .L0.quick
+      ...
+    .L0.slow:
+      li a0, 7
+      call printlnInt
+      mv a0, %n
+
+After:
+      mv %n, a0         <- %n can stay in a0
+      beqz %n, .L0.quick
+      ...
+    .L0.slow:
+      mv %n'kept, %n    <- only this copy lives through the call
+      li a0, 7
+      call printlnInt
+      mv a0, %n'kept
+
 `frame` puts the prologue at the latest block that covers all uses of the frame. That is no help
 while an argument moves to a callee-saved register in the entry block, so this stage gives values a
 new register where the calls begin. Before that point they stay in the registers they came in.

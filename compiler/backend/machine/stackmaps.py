@@ -1,4 +1,13 @@
-"""For each call during which the collector may run: the frame, and where its live pointers are."""
+"""For each call during which the collector may run: the frame, and where its live pointers are.
+
+Before:
+    call rx.alloc
+    ld t0, 16(sp)  # reload %kept
+
+After:
+    call rx.alloc  # safepoint: %kept in 16(sp)    <- a root: the pointer is used after the call
+    ld t0, 16(sp)  # reload %kept
+"""
 
 from compiler.analysis.heap import pointer_runs
 from compiler.backend.machine.mir import CallSite, MFunction, MInstr, Slot

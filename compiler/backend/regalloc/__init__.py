@@ -1,5 +1,19 @@
 """Register allocation: three allocators that solve one `Problem`, and what they share.
 
+Before:
+    add %sum, %a, %b
+    li a0, 7
+    call printlnInt
+    add %twice, %sum, %sum
+
+After:
+    add t0, a0, a1
+    sd t0, [spill0](sp)  # spill %sum    <- the call may overwrite t0
+    li a0, 7
+    call printlnInt
+    ld t0, [spill0](sp)  # reload %sum
+    add a0, t0, t0
+
 Callees go first, so that a caller knows which registers each of its calls really overwrites.
 """
 

@@ -1,5 +1,17 @@
 """Graph colouring with iterated coalescing, after George and Appel.
 
+Before:
+    add %sum, %a, %b
+    li a0, 7
+    call printlnInt
+    add %twice, %sum, %sum
+
+After:
+    add s1, a0, a1    <- %sum lives through a call, so only callee-saved colours are allowed
+    li a0, 7
+    call printlnInt
+    add a0, s1, s1
+
 Intervals that are live at once are neighbours, and neighbours need different registers. A node with
 fewer neighbours than registers can always be coloured, so it moves from the graph to a stack
 (simplify), which lowers its neighbours' degrees. Copies are coalesced only where that cannot make

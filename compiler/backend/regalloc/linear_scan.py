@@ -1,5 +1,19 @@
 """Linear scan: visit the intervals in the order of their starts, and give each a free register.
 
+Before:
+    mv %a, a0
+    mv %b, a1
+    add %sum, %a, %b
+    mul %product, %sum, %a
+    mv a0, %product
+
+After:
+    mv a0, a0         <- %a takes the register that it is copied from; `peephole.2` drops the copy
+    mv a1, a1
+    add t0, a0, a1    <- %a is still live, so %sum needs another register
+    mul a0, t0, a0    <- %a ends here, which frees a0 for %product
+    mv a0, a0
+
 A register is free if it is unused wherever the interval is live, so one interval can sit in
 another's holes. When none is free, whichever is cheapest to keep in memory is split, and its pieces
 get a second chance.

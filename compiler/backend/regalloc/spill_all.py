@@ -1,4 +1,14 @@
-"""The baseline: every value lives on the stack, and visits a register for one instruction."""
+"""The baseline: every value lives on the stack, and visits a register for one instruction.
+
+Before:
+    add %sum, %a, %b
+
+After:
+    ld t0, [spill0](sp)  # reload %a
+    ld t1, [spill1](sp)  # reload %b
+    add t0, t0, t1
+    sd t0, [spill0](sp)  # spill %sum
+"""
 
 from compiler.backend.regalloc.intervals import overlap
 from compiler.backend.regalloc.problem import Problem

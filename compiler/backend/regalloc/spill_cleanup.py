@@ -1,5 +1,14 @@
 """Remove the spill code that is not needed after all.
 
+Before:
+    add t0, t0, t1
+    sd t0, [spill0](sp)  # spill %sum
+    ld a0, [spill0](sp)  # reload %sum
+
+After:
+    add t0, t0, t1
+    mv a0, t0  # reload %sum    <- t0 still has the value, and then nothing reads the slot
+
 An allocator places each load and store on its own. Seen together, some reload what a register still
 holds, some store what the slot holds already, and some store what nothing will read.
 """

@@ -1,4 +1,14 @@
-"""The `asm` stage: from finished machine code to an object for the linker."""
+"""The `asm` stage: from finished machine code to an object for the linker.
+
+Before:
+    li t1, 100000    <- a pseudo-instruction: no real one holds so large a number
+    add a0, t0, t1
+
+After:
+    lui t1, 0x18    <- 0x18 << 12 is 98304
+    addiw t1, t1, 1696
+    add a0, t0, t1
+"""
 
 from compiler.backend.machine.mir import MFunction, MInstr
 from compiler.backend.riscv.data import Data, section_of

@@ -1,5 +1,24 @@
 """Lay out the stack frame, add the prologue and epilogues, and turn slots into offsets.
 
+Before:
+    sd t0, [spill0](sp)  # spill %sum
+    li a0, 7
+    call printlnInt
+    ...
+    ret
+
+After:
+    addi sp, sp, -16              <- the prologue
+    sd ra, 0(sp)
+    ...
+    sd t0, 8(sp)  # spill %sum    <- the slot has an offset now
+    li a0, 7
+    call printlnInt
+    ...
+    ld ra, 0(sp)                  <- the epilogue
+    addi sp, sp, 16
+    ret
+
 From the stack pointer upward: outgoing arguments, saved registers, spills, then locals from the
 smallest to the largest, so that what is used most is within reach of a 12-bit offset.
 """

@@ -1,5 +1,21 @@
 """Instruction selection: each IR instruction becomes a few RISC-V ones on virtual registers.
 
+Before:
+      %less = icmp slt i64 %a, %b
+      br i1 %less, label %then, label %else
+    then:
+      %scaled = mul i64 %a, 8
+      ret i64 %scaled
+
+After:
+      slt %less, %a, %b
+      bnez %less, .L0.then
+      j .L0.else
+    .L0.then:
+      slli %scaled, %a, 3    <- a shift is quicker than a multiplication
+      mv a0, %scaled         <- the calling convention wants the result in a0
+      ret
+
 It looks at one instruction at a time and leaves the code in SSA form. Combining neighbours, such
 as a comparison and its branch, is left to `peephole`.
 """

@@ -1,4 +1,12 @@
-"""Applies the rules of rules.py: once in SSA form, and again when the blocks have their order."""
+"""Applies the rules of rules.py: once in SSA form, and again when the blocks have their order.
+
+Before:
+    slt %less, %a, %b
+    bnez %less, .L0.then
+
+After:
+    blt %a, %b, .L0.then    <- the branch compares by itself, which leaves the `slt` unused
+"""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -1,0 +1,34 @@
+; stage: phi-elim
+; options: {"phi": "copies"}
+; remark: each predecessor now leaves the value
+; call: @f(i64 3, i64 5)
+; call: @f(i64 9, i64 2)
+define i64 @f(i64 %x, i64 %y) {
+entry:
+  br label %loop
+loop:
+  %a = phi i64 [%x, %entry], [%b, %loop]
+  %b = phi i64 [%y, %entry], [%a, %loop]
+  %again = icmp slt i64 %a, %b
+  br i1 %again, label %loop, label %done
+done:
+  ret i64 %a
+}
+; becomes:
+f:
+.L0.entry:
+  mv %x, a0
+  mv %y, a1
+  mv %a'in, %x
+  mv %b'in, %y
+  j .L0.loop
+.L0.loop:
+  mv %a, %a'in
+  mv %b, %b'in
+  mv %a'in, %b
+  mv %b'in, %a
+  blt %a, %b, .L0.loop
+  j .L0.done
+.L0.done:
+  mv a0, %a
+  ret
