@@ -28,6 +28,7 @@ from compiler.ir.types import (
 from compiler.ir.values import ConstAddress, ConstInt, Value
 
 ANY_SIZE = 1 << 62
+OFFSET_LIMIT = 2048  # an offset below this fits in a load or store's own instruction
 LONGEST_CHAIN = 8  # of `getelementptr`s that are followed to a base
 
 

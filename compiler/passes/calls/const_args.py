@@ -11,8 +11,8 @@ from compiler.driver.context import Context
 from compiler.ir.nodes import Function, Instr, Module, Param
 from compiler.ir.types import function_type
 from compiler.ir.values import Constant
-from compiler.passes.scalar.cfg_clean import remove_all_unreachable
-from compiler.passes.scalar.constfold import fold
+from compiler.passes.helpers.branches import remove_all_unreachable
+from compiler.passes.helpers.replacing import fold
 
 
 def run(module: Module, ctx: Context) -> None:

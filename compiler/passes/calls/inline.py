@@ -17,8 +17,8 @@ from compiler.ir.nodes import Function, Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import VOID
 from compiler.ir.values import Constant, Value, zero
+from compiler.passes.helpers.branches import remove_all_unreachable
 from compiler.passes.helpers.cloning import copy_blocks, place_after
-from compiler.passes.scalar.cfg_clean import remove_all_unreachable
 
 THRESHOLD = 12  # about what a call costs
 BONUS_PER_LOOP, MOST_LOOPS = 30, 3

@@ -14,7 +14,7 @@ from compiler.ir.nodes import Function, Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import IntType
 from compiler.ir.values import Value, const, zero
-from compiler.passes.scalar.cfg_clean import remove_unreachable
+from compiler.passes.helpers.branches import remove_unreachable
 
 _IDENTITIES = {Op.ADD: 0, Op.MUL: 1}
 _MOST_HOPS = 3  # the result may reach the return through blocks that only hand it on

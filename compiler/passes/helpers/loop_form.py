@@ -8,8 +8,8 @@ from compiler.ir.ops import Op
 from compiler.ir.types import Type
 from compiler.ir.values import Value
 from compiler.passes.helpers.algebra import simplify
+from compiler.passes.helpers.branches import remove_unreachable
 from compiler.passes.helpers.cloning import place_after
-from compiler.passes.scalar.cfg_clean import remove_unreachable
 
 
 def preheader(loop: Loop[Block]) -> Block:

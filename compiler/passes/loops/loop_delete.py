@@ -13,8 +13,8 @@ from compiler.driver.context import Context
 from compiler.ir.nodes import Block, Function, Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.values import ConstInt, const
+from compiler.passes.helpers.branches import remove_all_unreachable, remove_unreachable
 from compiler.passes.scalar import dce
-from compiler.passes.scalar.cfg_clean import remove_all_unreachable, remove_unreachable
 
 
 def run(module: Module, ctx: Context) -> None:

@@ -17,8 +17,8 @@ from compiler.ir.ops import Op
 from compiler.ir.types import I8
 from compiler.ir.values import ConstInt, Value, const
 from compiler.passes.helpers.algebra import made_by
+from compiler.passes.helpers.branches import remove_all_unreachable
 from compiler.passes.helpers.loop_form import BeforeLoop
-from compiler.passes.scalar.cfg_clean import remove_all_unreachable
 
 FEWEST_TRIPS = 8
 

@@ -14,7 +14,7 @@ from compiler.analysis.dominators import dominators
 from compiler.analysis.heap import uses_collector
 from compiler.analysis.induction import Counter, counters, inductions
 from compiler.analysis.linear import Linear, constant_step, linear_form
-from compiler.analysis.locations import LONGEST_CHAIN, path_of
+from compiler.analysis.locations import LONGEST_CHAIN, OFFSET_LIMIT, path_of
 from compiler.analysis.loops import Loop, is_invariant, loops
 from compiler.driver.context import Context
 from compiler.ir.address import gep_terms
@@ -25,7 +25,6 @@ from compiler.ir.types import I8, I32, I64, IntType, array_type
 from compiler.ir.values import ConstInt, Value, const
 from compiler.passes.helpers.algebra import rewrite
 from compiler.passes.helpers.loop_form import BeforeLoop, at_latch, with_preheaders
-from compiler.passes.memory.split_addresses import NEAR
 
 MOST_POINTERS, MOST_POINTERS_ACROSS_CALLS = 7, 3
 _FAR = 1 << 29  # an index that moves less than this in all cannot wrap back into an object
@@ -196,7 +195,7 @@ class _Reducer:
         field = path_of(address, layout).field
         for access, offset in uses:
             old, new, distance = access.args[-1], phi, offset - leader.offset
-            if abs(distance) >= NEAR and not self._on_every_trip(access):
+            if abs(distance) >= OFFSET_LIMIT and not self._on_every_trip(access):
                 continue
             if distance:
                 new = Builder.before(access).gep(I8, phi, [const(I64, distance)])
@@ -250,7 +249,7 @@ class _Reducer:
         if (
             phi.type is not I32
             or pointer.step % counter.step
-            or abs(counter.step) > NEAR
+            or abs(counter.step) > OFFSET_LIMIT
             or not 0 < bytes_per_count < 1 << 24
             or not counter.heads_for_bound
             or not (is_small or ((is_index or is_guarded) and predicate[0] == "s"))

@@ -11,8 +11,8 @@ from compiler.driver.context import Context
 from compiler.ir.edit import split_edge
 from compiler.ir.nodes import Block, Function
 from compiler.ir.ops import Op
+from compiler.passes.helpers.branches import remove_unreachable
 from compiler.passes.helpers.cloning import SsaRepair
-from compiler.passes.scalar.cfg_clean import remove_unreachable
 
 LARGEST_TEST = 16
 

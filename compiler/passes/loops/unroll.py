@@ -17,8 +17,9 @@ from compiler.ir.edit import make_jump
 from compiler.ir.nodes import Block, Function, Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.values import Value
+from compiler.passes.helpers.branches import remove_all_unreachable, remove_unreachable
 from compiler.passes.helpers.cloning import SsaRepair, copy_blocks, place_after
-from compiler.passes.scalar import cfg_clean, constfold, dce
+from compiler.passes.scalar import constfold, dce
 
 MOST_TRIPS = 16
 LARGEST_RESULT, LARGEST_RESULT_RUN_ONCE = 160, 24
@@ -36,7 +37,7 @@ class _Body(NamedTuple):
 
 
 def run(module: Module, ctx: Context) -> None:
-    cfg_clean.remove_all_unreachable(module, ctx)
+    remove_all_unreachable(module, ctx)
     depths = CallGraph(module).depths
     size = sum(len(block.instrs) for function in depths for block in function.blocks)
     unroller = _Unroller(GROWTH_FLOOR + int(GROWTH_SHARE * size), ctx)
@@ -66,7 +67,7 @@ class _Unroller:
             repair = SsaRepair(function)
             for loop, (counter, times) in plans:
                 _unroll(loop, counter, times, repair)
-            cfg_clean.remove_unreachable(function, self.ctx)
+            remove_unreachable(function, self.ctx)
             repair.finish()
             constfold.run(function, self.ctx)
             dce.run(function, self.ctx)  # the tests that were dropped, and what fed them

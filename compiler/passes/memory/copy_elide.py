@@ -19,7 +19,7 @@ from compiler.ir.ops import Op
 from compiler.ir.types import ArrayType, holds_pointer, member_count, member_type
 from compiler.ir.values import Constant, ConstInt, Value
 from compiler.passes.helpers.algebra import made_by
-from compiler.passes.scalar.cfg_clean import remove_all_unreachable
+from compiler.passes.helpers.branches import remove_all_unreachable
 
 MOST_ATTEMPTS = 60  # in one function: each looks at all of it
 _WORD_BYTES = 8

@@ -13,7 +13,7 @@ from compiler.analysis.purity import Purity
 from compiler.driver.context import Context
 from compiler.ir.nodes import Block, Function, Instr, Module
 from compiler.ir.ops import Op
-from compiler.passes.scalar.cfg_clean import remove_all_unreachable
+from compiler.passes.helpers.branches import remove_all_unreachable
 
 MOST_OVERWRITTEN = 24  # keeps the walk linear
 

@@ -21,9 +21,9 @@ from compiler.ir.ops import Op
 from compiler.ir.types import VOID, Type
 from compiler.ir.values import Value
 from compiler.passes.helpers.algebra import made_by
+from compiler.passes.helpers.branches import remove_all_unreachable
 from compiler.passes.helpers.folding import repeated_byte
 from compiler.passes.helpers.loop_form import BeforeLoop
-from compiler.passes.scalar.cfg_clean import remove_all_unreachable
 
 # These bounds keep the walk linear.
 MOST_ENTRIES = 40

@@ -6,6 +6,7 @@ true offset is small and 32-bit arithmetic gets it right in any order. gvn then 
 """
 
 from compiler.analysis.heap import uses_collector
+from compiler.analysis.locations import OFFSET_LIMIT
 from compiler.driver.context import Context
 from compiler.ir.address import gep_terms
 from compiler.ir.builder import Builder
@@ -13,9 +14,8 @@ from compiler.ir.nodes import Function, Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import I8, I32, I64
 from compiler.ir.values import ConstInt, Value, const
-from compiler.passes.scalar.cfg_clean import remove_unreachable
+from compiler.passes.helpers.branches import remove_unreachable
 
-NEAR = 2048  # a load or store adds an offset below this for nothing
 _DEEPEST = 4
 
 
@@ -42,7 +42,7 @@ def _split(address: Instr, ctx: Context) -> None:
     index, stride = terms[0]
     rest, factor, added = _affine(index)
     added *= stride
-    if abs(offset + added) >= NEAR or (factor == 1 and not added):
+    if abs(offset + added) >= OFFSET_LIMIT or (factor == 1 and not added):
         return
     builder, base = Builder.before(address), address.args[0]
     if factor == 1:

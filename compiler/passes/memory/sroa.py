@@ -32,9 +32,9 @@ from compiler.ir.types import (
     member_type,
 )
 from compiler.ir.values import FALSE, ConstInt, Value, const, zero
+from compiler.passes.helpers.branches import remove_unreachable
 from compiler.passes.helpers.folding import repeated_byte
 from compiler.passes.memory import mem2reg
-from compiler.passes.scalar.cfg_clean import remove_unreachable
 
 MOST_PIECES = 48
 MOST_COPIED_BYTES = 128

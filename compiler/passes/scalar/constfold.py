@@ -8,9 +8,9 @@ from compiler.analysis.cfg import block_order
 from compiler.analysis.intervals import DIVISIONS
 from compiler.driver.context import Context
 from compiler.ir.nodes import Function, Instr
-from compiler.ir.values import ConstInt, Value
-from compiler.passes.helpers.algebra import simplify
-from compiler.passes.scalar.cfg_clean import fold_branches, remove_unreachable
+from compiler.ir.values import ConstInt
+from compiler.passes.helpers.branches import fold_branches, remove_unreachable
+from compiler.passes.helpers.replacing import fold
 
 
 def run(function: Function, ctx: Context) -> None:
@@ -26,25 +26,6 @@ def run(function: Function, ctx: Context) -> None:
     fold_branches(function, ctx)
 
 
-def replace_by_constants(function: Function, constants: dict[Instr, Value]) -> None:
-    """Erase these instructions. Each user changes once, though it be a phi of thousands of them."""
-    for user in {user: None for instr in constants for user in instr.users}:
-        user.set_args([constants.get(a, a) if type(a) is Instr else a for a in user.args])
-    function.erase_all(constants)
-
-
 def _is_zero(division: Instr) -> bool:
     divisor = division.args[1]
     return isinstance(divisor, ConstInt) and not divisor.value
-
-
-def fold(instr: Instr, ctx: Context) -> bool:
-    """Simplify as far as it goes. If another value took its place, the caller must erase it."""
-    while simpler := simplify(instr):
-        value, why = simpler
-        if value is not instr:
-            ctx.remark(instr, f"{instr.ref} is {value.ref}: {why}", by=value)
-            instr.replace_uses(value)
-            return True
-        ctx.remark(instr, f"rewrote {instr.ref or 'the branch'}: {why}")
-    return False

@@ -15,9 +15,9 @@ from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import NEGATED, Op
 from compiler.ir.types import I1
 from compiler.ir.values import FALSE, TRUE, Constant, Value
+from compiler.passes.helpers.branches import fold_branches, remove_unreachable
 from compiler.passes.helpers.numbering import comparison_key, value_key
-from compiler.passes.scalar.cfg_clean import fold_branches, remove_unreachable
-from compiler.passes.scalar.constfold import fold
+from compiler.passes.helpers.replacing import fold
 
 # What else holds of two operands when a comparison of them does.
 _IMPLIED = {

@@ -13,9 +13,9 @@ from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import I1
 from compiler.ir.values import Constant, ConstInt, Value, const
+from compiler.passes.helpers.branches import remove_unreachable, taken_target
 from compiler.passes.helpers.cloning import SsaRepair
 from compiler.passes.helpers.folding import evaluate
-from compiler.passes.scalar.cfg_clean import remove_unreachable, taken_target
 
 LARGEST_COPY = 6
 MOST_PREDECESSORS = 32

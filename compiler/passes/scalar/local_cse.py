@@ -9,8 +9,8 @@ from collections.abc import Hashable
 from compiler.driver.context import Context
 from compiler.ir.nodes import Function, Instr
 from compiler.ir.ops import Op
+from compiler.passes.helpers.branches import remove_unreachable
 from compiler.passes.helpers.numbering import value_key
-from compiler.passes.scalar.cfg_clean import remove_unreachable
 
 
 def run(function: Function, ctx: Context) -> None:

@@ -12,8 +12,9 @@ from compiler.ir.nodes import Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import I1
 from compiler.ir.values import ConstInt, Value, const, splat
+from compiler.passes.helpers.branches import remove_all_unreachable
+from compiler.passes.helpers.replacing import replace_by_constants
 from compiler.passes.scalar import constfold
-from compiler.passes.scalar.cfg_clean import remove_all_unreachable
 
 
 def run(module: Module, ctx: Context) -> None:
@@ -44,7 +45,7 @@ def _apply(ranges: Ranges, ctx: Context) -> None:
         if low == high and type(value) is Instr and not value.erased:
             constants[value] = only = splat(value.type, low)
             ctx.remark(value, f"{value.ref} is {only.ref}: its interval has no other value")
-    constfold.replace_by_constants(function, constants)
+    replace_by_constants(function, constants)
     if dead or constants:
         constfold.run(function, ctx)  # what the answers feed, branches above all
 

@@ -10,9 +10,9 @@ from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import VOID
 from compiler.ir.values import Constant, ConstInt, Value
+from compiler.passes.helpers.branches import fold_branch, remove_unreachable, taken_target
 from compiler.passes.helpers.folding import evaluate
-from compiler.passes.scalar.cfg_clean import fold_branch, remove_unreachable, taken_target
-from compiler.passes.scalar.constfold import replace_by_constants
+from compiler.passes.helpers.replacing import replace_by_constants
 from compiler.trace.pass_steps import SCCP_STEPS, LatticeStep
 
 VARYING = Value()

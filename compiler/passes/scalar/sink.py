@@ -9,7 +9,7 @@ from compiler.analysis.loops import LoopForest, loops
 from compiler.driver.context import Context
 from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import Op
-from compiler.passes.scalar.cfg_clean import remove_unreachable
+from compiler.passes.helpers.branches import remove_unreachable
 
 MOST_USERS = 8
 _FURTHEST = 12  # steps down the dominator tree

@@ -11,7 +11,7 @@ import pytest
 from compiler.passes import LEVELS, PASSES
 from tests.compiler.passes.support import behaviour, optimized
 
-CASES = sorted(Path(__file__).with_name("cases").glob("*.ll"))
+CASES = sorted(Path(__file__).with_name("cases").rglob("*.ll"))
 each_case = pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
 
 

@@ -15,7 +15,7 @@ def explained(case, name, attachment, type_, explain=("f",)):
 
 
 def test_mem2reg_shows_its_frontier_and_its_stack():
-    (limit, total), blocks = explained("mem2reg.ll", "mem2reg", MEM2REG_STEPS, list[SlotSteps])
+    (limit, total), blocks = explained("memory/mem2reg.ll", "mem2reg", MEM2REG_STEPS, list[SlotSteps])
     assert (limit.method, total.method) == ("single-store", "frontiers")
     assert [blocks[block] for block in total.frontier_steps[0].placed] == ["loop"]
     stacks = {step.action: step.stack for step in total.rename_steps}
@@ -23,14 +23,14 @@ def test_mem2reg_shows_its_frontier_and_its_stack():
 
 
 def test_sccp_shows_values_falling_and_edges_opening():
-    steps, blocks = explained("sccp.ll", "sccp", SCCP_STEPS, list[LatticeStep])
+    steps, blocks = explained("scalar/sccp.ll", "sccp", SCCP_STEPS, list[LatticeStep])
     falls = [(step.before, step.after) for step in steps if step.value == "%i"]
     assert falls == [("unknown", "0"), ("0", "varying")]
     assert {blocks[step.edge_to] for step in steps if step.edge_to} == {"loop", "latch", "done"}
 
 
 def test_steps_are_only_made_when_asked_for():
-    assert explained("sccp.ll", "sccp", SCCP_STEPS, list[LatticeStep], explain=())[0] is None
+    assert explained("scalar/sccp.ll", "sccp", SCCP_STEPS, list[LatticeStep], explain=())[0] is None
 
 
 def test_optimised_code_still_points_at_its_source():
