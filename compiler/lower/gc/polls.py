@@ -1,7 +1,23 @@
-"""Polls: the places where a collection that the allocator has asked for may start.
+"""Polls: the checks at which a collection that the allocator has requested may start.
 
-Only an allocation can ask, so only paths that have passed one get a poll: at the function's exit,
-and behind a countdown on the way round a loop.
+Only an allocation can request one, so only paths that have allocated get a poll: before the
+function returns, and in loops, where a countdown skips the check on most iterations.
+
+Before:
+    %new = call ptr @rx.alloc(ptr %type, i64 8)
+    br label %loop
+
+After:
+    %new = call ptr @rx.alloc(ptr %type, i64 8)
+    ...
+    %gc.due = icmp eq i32 %gc.left, 0                   <- the countdown has run out
+    br i1 %gc.due, label %gc.check, label %gc.resume
+    ...
+    gc.check:
+    %gc.pending = load i32, ptr @rx.gc.pending          <- set by the allocator
+    ...
+    gc.poll:
+    call void @rx.gc.poll()
 """
 
 from compiler.analysis.cfg import block_order
@@ -30,12 +46,12 @@ def insert_polls(function: Function, collecting: Collecting, ctx: Context) -> No
     order = block_order(function)
     calls = [instr for block in order for instr in block.instrs if collecting.may_collect(instr)]
     allocating = {call.block for call in calls}
-    # What a function of the program asks for, its own exit poll has seen to.
-    asking = {call.block for call in calls if not (call.callee and call.callee.blocks)}
+    # A callee with a body polls before it returns, so only other calls leave a request pending.
+    requesting = {call.block for call in calls if not (call.callee and call.callee.blocks)}
     edges: dict[Edge, str] = {}
     for loop in loops(function).loops:
-        if not asking.isdisjoint(loop.blocks):
-            edges = _loop_edges(loop, asking) | edges
+        if not requesting.isdisjoint(loop.blocks):
+            edges = _loop_edges(loop, requesting) | edges
         elif allocating.isdisjoint(loop.blocks):
             ctx.decline(loop.header, f"no poll: the loop at {loop.header.ref} cannot allocate")
         else:
@@ -46,31 +62,36 @@ def insert_polls(function: Function, collecting: Collecting, ctx: Context) -> No
     if edges:
         _poll_in_loops(function, edges, ctx)
     for anchor in exits:
-        call = _Poll(anchor).if_pending()
-        ctx.remark(call, "poll at the exit: the frame still stands, and the result survives")
+        call = _PollBuilder(anchor).if_pending()
+        ctx.remark(call, "poll at the exit: before the return, so that the result is still a root")
 
 
 def _loop_edges(loop: Loop[Block], allocating: set[Block]) -> dict[Edge, str]:
-    """The back edges, or if some iterations do not allocate, the last edges that they avoid."""
-    entered_after: set[Block] = set()  # on every path from the header, something has allocated
-    left_after: set[Block] = set()
+    """The edges of a loop that get a poll, each with the words for its remark.
+
+    If every iteration allocates, these are the back edges. Otherwise they are the edges where an
+    allocating path joins another, so that iterations which do not allocate skip the poll.
+    """
+    # Blocks at whose start (in) or end (out) every path from the header has allocated.
+    allocated_in: set[Block] = set()
+    allocated_out: set[Block] = set()
     seen: set[Block] = set()
     for block in loop.blocks:
-        if block is not loop.header and all(p in left_after for p in block.preds if p in seen):
-            entered_after.add(block)
-        if block in entered_after or block in allocating:
-            left_after.add(block)
+        if block is not loop.header and all(p in allocated_out for p in block.preds if p in seen):
+            allocated_in.add(block)
+        if block in allocated_in or block in allocating:
+            allocated_out.add(block)
         seen.add(block)
     back_edge = f"on the back edge to {loop.header.ref}"
-    if left_after.issuperset(loop.latches):
+    if allocated_out.issuperset(loop.latches):
         return {(latch, loop.header): back_edge for latch in loop.latches}
     early = "before the paths join, so that iterations which do not allocate pay nothing"
     return {
         (block, succ): back_edge if succ is loop.header else early
         for block in loop.blocks
-        if block in left_after
+        if block in allocated_out
         for succ in block.succs
-        if succ in loop.blocks and succ not in entered_after
+        if succ in loop.blocks and succ not in allocated_in
     }
 
 
@@ -86,19 +107,21 @@ def _exits(order: list[Block], allocating: set[Block], ctx: Context) -> list[Ins
         if block.terminator.op is not Op.RET:
             continue
         if block in after_allocation:
-            anchors += _ways_out(block, after_allocation)
+            anchors += _exit_anchors(block, after_allocation)
         else:
             ctx.decline(block.terminator, "no poll: nothing allocates on the way to this return")
     return anchors
 
 
-def _ways_out(returning: Block, after_allocation: set[Block]) -> list[Instr]:
-    """The return, or where paths that did not allocate share it, the edges that they avoid."""
+def _exit_anchors(returning: Block, after_allocation: set[Block]) -> list[Instr]:
+    """Where to poll for one return: just before it, or on the allocating paths into it."""
     anchors, pending = [], [returning]
     for block in pending:
         has_calls = any(instr.op is Op.CALL for instr in block.instrs)
+        # Do not move the poll above a call, which may request a collection itself. And if every
+        # predecessor has allocated, moving it up would only duplicate it.
         if has_calls or after_allocation.issuperset(block.preds):
-            # A pair of results is put together at the last moment, as the back ends expect.
+            # Keep a returned pair's `insertvalue`s next to the `ret`, where the back ends expect.
             first = len(block.instrs) - 1
             while first and block.instrs[first - 1].op is Op.INSERTVALUE:
                 first -= 1
@@ -113,36 +136,38 @@ def _ways_out(returning: Block, after_allocation: set[Block]) -> list[Instr]:
 
 
 def _poll_in_loops(function: Function, edges: dict[Edge, str], ctx: Context) -> None:
-    """All loops share one countdown. It starts at 1, and so does a round under `--gc-stress`."""
+    """All loops share one countdown. It starts at 1, so the first iteration checks the flag."""
     interval, one = const(I32, ctx.options.gc_loop_interval), const(I32, 1)
     at_entry = Builder.before(function.entry.instrs[0])
     countdown = at_entry.alloca(I32, "gc.countdown")
     at_entry.store(one, countdown)
     for (pred, succ), where in edges.items():
         source = pred if len(pred.succs) == 1 else split_edge(pred, succ, "gc.count")
-        poll = _Poll(source.terminator)
+        poll = _PollBuilder(source.terminator)
         builder = poll.builder
         left = builder.binary(Op.SUB, builder.load(I32, countdown), one, "gc.left")
         builder.store(left, countdown)
-        poll.go_on_if(builder.icmp("eq", left, const(I32, 0), "gc.due"), "gc.check")
+        poll.continue_if(builder.icmp("eq", left, const(I32, 0), "gc.due"), "gc.check")
         builder.store(interval, countdown)
         call = poll.if_pending()
         builder.anchor = call.block.terminator
+        # Under `--gc-stress` the flag stays set after a collection: then check again next time.
         builder.store(builder.select(poll.is_pending(), one, interval, "gc.next"), countdown)
         every = "iteration" if interval is one else f"{interval.value} iterations"
         ctx.remark(call, f"poll every {every}, {where}")
     promote(function, [countdown], Context(ctx.options))
 
 
-class _Poll:
-    """Builds a detour before `anchor`, whose rarely run blocks go at the function's end."""
+class _PollBuilder:
+    """Builds a poll before `anchor`. Its blocks rarely run, so they go at the function's end."""
 
     def __init__(self, anchor: Instr) -> None:
         self._function = anchor.function
         self.builder = Builder(anchor.block, anchor)
         self._resume = split_block(anchor, "gc.resume")
 
-    def go_on_if(self, condition: Instr, name: str) -> None:
+    def continue_if(self, condition: Instr, name: str) -> None:
+        """Branch to a new block if `condition` holds and build on there; else skip the poll."""
         block = self._function.add_block(name)
         block.span = self.builder.span
         self.builder.branch(condition, block, self._resume)
@@ -155,8 +180,8 @@ class _Poll:
         return self.builder.icmp("ne", pending, const(I32, 0), "gc.wanted")
 
     def if_pending(self) -> Instr:
-        """Finish the detour with the call that collects, and return that call."""
-        self.go_on_if(self.is_pending(), "gc.poll")
+        """End the poll with the call that collects, and return that call."""
+        self.continue_if(self.is_pending(), "gc.poll")
         call = self.builder.call(declare_poll(self._function.module), [])
         self.builder.jump(self._resume)
         return call

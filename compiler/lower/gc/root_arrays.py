@@ -2,7 +2,21 @@
 
 A map lists its roots one by one, so n pointers that outlive n calls would take n² entries. Such
 pointers move into one array, which is a single root. The array lives as long as any of them, so
-each entry is cleared when it has been read for the last time.
+each entry is cleared after its last read: otherwise it would keep a dead object alive.
+
+Before:
+    %p0 = call ptr @rx.alloc(ptr %type, i64 8)
+    ...                                              <- a hundred more, all live at one call
+    store i64 1, ptr %p0
+
+After:
+    %gc.roots = alloca [102 x ptr]
+    ...
+    store ptr %p0, ptr %p0.root.725                  <- into its entry of the array
+    ...
+    %p0.520 = load ptr, ptr %p0.root.725
+    store ptr null, ptr %p0.root.725                 <- that was the last read
+    store i64 1, ptr %p0.520
 """
 
 from collections import defaultdict
@@ -21,21 +35,23 @@ from compiler.lower.gc.slots import Part, zero_part
 MOST_ROOTS = 100  # at one call
 
 
-def gather_roots(
+def merge_roots_into_arrays(
     function: Function, liveness: RootLiveness, collecting: Collecting, ctx: Context
 ) -> bool:
-    """Returns whether there was a crowd, which leaves `liveness` stale."""
-    crowd = liveness.crowd(MOST_ROOTS)
-    if not crowd:
+    """Returns whether a call had too many roots. If so, `liveness` must be computed again."""
+    roots = liveness.at_calls_with_over(MOST_ROOTS)
+    if not roots:
         return False
     layout = function.module.layout
-    alike: dict[tuple[Type, int], list[Instr]] = defaultdict(list)
-    for slot in [*crowd.slots, *_keep_in_slots(function, crowd.values)]:
+    by_type: dict[tuple[Type, int], list[Instr]] = defaultdict(list)
+    for slot in [*roots.slots, *_demote_to_slots(function, roots.values)]:
         align = slot.align or layout.align(slot.element)
-        is_forced = any(user.intrinsic == "gcroot" for user in slot.users)
-        if layout.size(slot.element) % align == 0 and not is_forced:
-            alike[slot.element, align].append(slot)
-    groups = [slots for slots in alike.values() if len(slots) > 1]
+        # `llvm.gcroot` must name an `alloca` itself, not an entry of an array.
+        is_gcroot = any(user.intrinsic == "gcroot" for user in slot.users)
+        # Entries lie `size` bytes apart: a stricter alignment would hold only for the first.
+        if layout.size(slot.element) % align == 0 and not is_gcroot:
+            by_type[slot.element, align].append(slot)
+    groups = [slots for slots in by_type.values() if len(slots) > 1]
     _clear_after_last_reads(function, {slot for slots in groups for slot in slots}, collecting)
     for slots in groups:
         message = f"{len(slots)} roots share this array: over {MOST_ROOTS} are live at one call"
@@ -44,7 +60,7 @@ def gather_roots(
 
 
 def _walk(function: Function) -> Iterator[tuple[Builder, Instr]]:
-    """Each instruction but the phis, and a builder that stands before it. Takes linear time."""
+    """Each instruction but the phis, and a builder that inserts before it. Takes linear time."""
     for block in function.blocks:
         count, builder = len(block.phis()), Builder(block)
         block.instrs, rest = block.instrs[:count], block.instrs[count:]
@@ -54,7 +70,7 @@ def _walk(function: Function) -> Iterator[tuple[Builder, Instr]]:
             block.instrs.append(instr)
 
 
-def _keep_in_slots(function: Function, values: list[Local]) -> list[Instr]:
+def _demote_to_slots(function: Function, values: list[Local]) -> list[Instr]:
     """Store each value where it is defined, and load it again for each use."""
     at_entry = Builder.before(function.entry.instrs[0])
     slots: dict[Value, Instr] = {v: at_entry.alloca(PTR, f"{v.name}.root") for v in values}
@@ -82,6 +98,7 @@ def _keep_in_slots(function: Function, values: list[Local]) -> list[Instr]:
 def _clear_after_last_reads(function: Function, slots: set[Instr], collecting: Collecting) -> None:
     dying: dict[Instr, list[Part]] = defaultdict(list)
     for reader, part in RootLiveness(function, collecting).last_reads():
+        # A part that is a whole large slot is not cleared: that would take a `memset` each time.
         if part.slot in slots and part.end - part.start == function.module.layout.pointer_bytes:
             dying[reader].append(part)
     dead: list[Part] = []

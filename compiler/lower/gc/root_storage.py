@@ -1,7 +1,15 @@
-"""Gives every pointer in memory a home where the collector will look.
+"""Moves every pointer in memory to where the collector can find it.
 
-A stack map can name a register, or a slot at a fixed place in the frame. That leaves out globals,
-`byval` arguments, and arrays that are sized at run time.
+A stack map can name a register, or a slot at a fixed offset in the frame. That leaves out globals,
+which are registered in a table; `byval` arguments, which are copied into the frame; and arrays that
+are sized at run time, which move to the heap:
+
+Before:
+    %array = alloca ptr, i64 %n
+
+After:
+    %v8 = mul i64 %n, 8
+    %array.9 = call ptr @rx.alloc(ptr @"rx.type.[ptr].3", i64 %v8)
 """
 
 from compiler.analysis.heap import descriptor, pointer_runs
@@ -14,15 +22,15 @@ from compiler.ir.values import NULL, Constant, Global, Value, const, const_aggre
 from compiler.support.diagnostics import START, Diagnostic, SourceError
 
 SET_ROOTS = "rx.gc.set_roots"
-_OBJECT_ALIGN = 8  # all that the heap promises
+_OBJECT_ALIGN = 8  # the alignment that the heap guarantees
 
 
-def _after_slots(function: Function) -> Instr:
+def _after_allocas(function: Function) -> Instr:
     return next(instr for instr in function.entry.instrs if instr.op is not Op.ALLOCA)
 
 
 def copy_byval_params(function: Function, ctx: Context) -> None:
-    """The caller's copy is no root, so this comes before anything that may collect."""
+    """No stack map names the caller's copy, so ours is made before any call that may collect."""
     for param in function.params:
         type_ = param.attrs.byval
         if type_ and holds_pointer(type_):
@@ -30,25 +38,26 @@ def copy_byval_params(function: Function, ctx: Context) -> None:
             slot.align = param.attrs.align
             param.replace_uses(slot)
             size = function.module.layout.size(type_)
-            Builder.before(_after_slots(function)).memcpy(slot, param, size)
+            Builder.before(_after_allocas(function)).memcpy(slot, param, size)
             ctx.remark(slot, f"copied {param.ref} into this frame, where a stack map can name it")
 
 
-def move_run_time_slots(function: Function, ctx: Context) -> None:
+def move_dynamic_allocas(function: Function, ctx: Context) -> None:
     for slot in function.instrs():
         is_fixed = not slot.args and slot.block is function.entry
         if slot.op is Op.ALLOCA and not is_fixed and holds_pointer(slot.element):
+            # `llvm.gcroot` takes only an `alloca`, which this is about to stop being.
             function.erase_all([user for user in slot.users if user.intrinsic == "gcroot"])
             moved = _allocate_on_heap(slot)
-            message = "moved to the heap: it holds pointers, and has no fixed place"
+            message = "moved to the heap: it holds pointers, and has no fixed offset in the frame"
             ctx.remark(slot, message, by=moved)
             slot.replace_with(moved)
 
 
 def _allocate_on_heap(slot: Instr) -> Instr:
-    """For a stricter alignment than the heap's, the object is larger and the slot lies inside it.
+    """For a stricter alignment than the heap's, allocate more and round the address up.
 
-    Just where is not known until then, so each word of such an object counts as a pointer.
+    The padding is not known until run time, so each word of such an object is scanned as a pointer.
     """
     module, builder = slot.function.module, Builder.before(slot)
     allocate = module.declare("rx.alloc", function_type(PTR, (PTR, I64)))
@@ -58,6 +67,7 @@ def _allocate_on_heap(slot: Instr) -> Instr:
         kind = descriptor(module, slot.element, name, line, array=True)
         return builder.call(allocate, [kind, size], slot.name)
     runs = pointer_runs(module.layout, array_type(slot.element, 2))
+    # Scanning word by word would miss a pointer that straddles two words.
     if any((run.offset | run.step) % _OBJECT_ALIGN for run in runs):
         message = "the collector cannot find packed pointers in a run-time `alloca` aligned above 8"
         raise SourceError(Diagnostic(message, slot.span or START, help="write `align 8`"))
@@ -81,6 +91,7 @@ def _size_of(slot: Instr, builder: Builder) -> Value:
 
 def register_globals(module: Module, ctx: Context) -> None:
     main = module.functions.get("main")
+    # The table is registered from `main`, and once: pasted IR may do so already.
     if not main or not main.blocks or SET_ROOTS in module.functions:
         return
     entries: list[Constant] = []
@@ -91,5 +102,5 @@ def register_globals(module: Module, ctx: Context) -> None:
         init = const_aggregate(array_type(PTR, len(entries) + 1), [*entries, NULL])
         table = Global(module.unused_name("rx.roots"), init.type, init, constant=True)
         set_roots = module.declare(SET_ROOTS, function_type(VOID, (PTR,)))
-        call = Builder.before(_after_slots(main)).call(set_roots, [module.add_global(table)])
+        call = Builder.before(_after_allocas(main)).call(set_roots, [module.add_global(table)])
         ctx.remark(call, "the globals that hold pointers are roots too")

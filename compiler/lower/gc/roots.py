@@ -2,7 +2,7 @@
 
 One backward liveness analysis covers two kinds. A `ptr` value is live from its definition to its
 last use. A stack slot is live while one of its pointers may be read before it is overwritten, and
-for good once its address has gone where we cannot follow.
+from the moment that its address escapes, since any later call may then read it.
 """
 
 from collections import defaultdict
@@ -53,49 +53,54 @@ class RootLiveness:
             value: 1 << index for index, value in enumerate(self._values, len(slots.parts))
         }
         self._at_calls = {call: 0 for call in function.instrs() if collecting.may_collect(call)}
-        self._revivals: list[tuple[Instr, Instr]] = []  # a write, and the dead slot that it revives
-        self._deaths: list[tuple[Instr, int]] = []  # a read, and the parts that are dead after it
+        self._lifetime_starts: list[
+            tuple[Instr, Instr]
+        ] = []  # a write to a dead slot, and the slot
+        self._last_reads: list[
+            tuple[Instr, int]
+        ] = []  # a read, and the parts that are dead after it
         self._solve()
 
     def at_calls(self) -> dict[Instr, Roots]:
         found = {}
         for call, roots in self._at_calls.items():
             values = dict.fromkeys(self._values_in(roots))
-            # A field's address adds nothing while its object's own is a root.
+            # A pointer to a field is redundant while the pointer to its object is a root.
             needed = [
                 value for value in values if _base(value) is value or _base(value) not in values
             ]
             found[call] = Roots(needed, self._slots_in(roots))
         return found
 
-    def crowd(self, most: int) -> Roots | None:
+    def at_calls_with_over(self, most: int) -> Roots | None:
         """All that is live at the calls which have more than `most` roots."""
-        crowded = 0
+        live = 0
         for roots in self._at_calls.values():
             if roots.bit_count() > most:
-                crowded |= roots
-        values, slots = self._values_in(crowded), self._slots_in(crowded)
+                live |= roots
+        values, slots = self._values_in(live), self._slots_in(live)
         return Roots(values, slots) if len(values) + len(slots) > most else None
 
     def last_reads(self) -> list[tuple[Instr, Part]]:
         """Each read after which nothing needs what that part holds."""
         parts = self._slots.parts
-        return [(instr, parts[i]) for instr, dead in self._deaths for i in members(dead)]
+        return [(instr, parts[i]) for instr, dead in self._last_reads for i in members(dead)]
 
-    def stale_parts(self) -> list[tuple[Instr, list[Part]]]:
-        """Where a slot comes to life with parts unwritten, which a collection would then scan."""
+    def uninitialized_parts(self) -> list[tuple[Instr, list[Part]]]:
+        """Where a slot becomes live with parts unwritten, which a collection would then scan."""
         effects = self._slots
         scanned = incomplete = 0
         for call, roots in self._at_calls.items():
-            written = roots & ~effects.overwrites.get(call, 0)  # not yet, while the call runs
+            # An `sret` result is not written yet while its call runs.
+            written = roots & ~effects.overwrites.get(call, 0)
             for slot in self._slots_in(roots):
                 scanned |= effects.of_slot[slot]
                 incomplete |= effects.of_slot[slot] & ~written
-        # A slot that escapes may be live unseen, so only at the entry is it safe to zero.
-        revivals = [(slot, slot) for slot in self._slots_in(effects.escaping)]
-        revivals += [r for r in self._revivals if not effects.of_slot[r[1]] & effects.escaping]
-        stale = []
-        for instr, slot in revivals:
+        # Zero an escaping slot only at the entry: later, another pointer may have written to it.
+        starts = [(slot, slot) for slot in self._slots_in(effects.escaping)]
+        starts += [r for r in self._lifetime_starts if not effects.of_slot[r[1]] & effects.escaping]
+        found = []
+        for instr, slot in starts:
             whole = effects.of_slot[slot]
             if instr is slot:
                 parts = whole & scanned
@@ -103,8 +108,8 @@ class RootLiveness:
                 done = 0 if instr in self._at_calls else effects.overwrites[instr]
                 parts = whole & incomplete & ~done
             if parts:
-                stale.append((instr, [effects.parts[index] for index in members(parts)]))
-        return stale
+                found.append((instr, [effects.parts[index] for index in members(parts)]))
+        return found
 
     def _values_in(self, roots: int) -> list[Local]:
         return [self._values[i] for i in members(roots >> len(self._slots.parts))]
@@ -132,7 +137,7 @@ class RootLiveness:
                 written, after = effects.overwrites.get(instr, 0), live
                 read = effects.reads.get(instr, 0)
                 if read and (dead := read & ~after & ~effects.escaping):
-                    self._deaths.append((instr, dead))
+                    self._last_reads.append((instr, dead))
                 live &= ~self._defined(instr)
                 if instr in self._at_calls:
                     # The callee keeps its own arguments alive, but not the slots they point at.
@@ -141,7 +146,7 @@ class RootLiveness:
                 live |= self._used(instr)
                 for slot in self._slots_in(written & after) if written else ():
                     if not live & effects.of_slot[slot]:
-                        self._revivals.append((instr, slot))
+                        self._lifetime_starts.append((instr, slot))
 
     def _live_out(self) -> dict[Block, int]:
         for_phis: dict[Block, int] = defaultdict(int)
@@ -160,7 +165,7 @@ class RootLiveness:
         return {block: live | for_phis[block] for block, live in live_out.items()}
 
     def _escaped_at_calls(self) -> dict[Instr, int]:
-        """A forward analysis: the slots whose address may have got away by each call."""
+        """A forward analysis: the slots whose address may have escaped before each call."""
         at_calls: dict[Instr, int] = defaultdict(int)
         at_start = dict.fromkeys(self._order, 0)
         changed = bool(self._slots.escaping)

@@ -1,4 +1,25 @@
-"""The `gc-safepoints` stage: make every pointer findable, add the polls, and name the roots."""
+"""`gc-safepoints`: let the collector find every pointer, and give it places to run.
+
+A safepoint is a call during which the collector may run. Its roots are the pointers that are still
+needed afterwards, and the back end lists them in a stack map. This stage moves pointers to where a
+map can name them (root_storage.py, root_arrays.py), adds polls (polls.py), and zeroes pointers that
+a collection could scan before they are set.
+
+Before:
+    %new = call ptr @rx.alloc(ptr %type, i64 8)      <- may request a collection, but runs none
+    ret ptr %new
+
+After:
+    %new = call ptr @rx.alloc(ptr %type, i64 8)
+    %gc.pending = load i32, ptr @rx.gc.pending
+    %gc.wanted = icmp ne i32 %gc.pending, 0
+    br i1 %gc.wanted, label %gc.poll, label %gc.resume
+    gc.resume:
+    ret ptr %new
+    gc.poll:
+    call void @rx.gc.poll()                          <- a safepoint, whose one root is %new
+    br label %gc.resume
+"""
 
 from itertools import chain
 
@@ -9,13 +30,13 @@ from compiler.ir.nodes import Function, Instr, Local, Module
 from compiler.ir.ops import Op
 from compiler.ir.values import Value
 from compiler.lower.gc.polls import POLL, insert_polls
-from compiler.lower.gc.root_arrays import gather_roots
-from compiler.lower.gc.root_storage import copy_byval_params, move_run_time_slots, register_globals
+from compiler.lower.gc.root_arrays import merge_roots_into_arrays
+from compiler.lower.gc.root_storage import copy_byval_params, move_dynamic_allocas, register_globals
 from compiler.lower.gc.roots import RootLiveness, Roots
 from compiler.lower.gc.slots import Part, zero_part
 
 _NAMED_ROOTS = 8  # in one remark
-_ORIGIN_STEPS = 6
+_ORIGIN_STEPS = 6  # bounds the search for a variable's name, which could circle through phis
 
 
 def insert_safepoints(module: Module, ctx: Context) -> None:
@@ -23,27 +44,28 @@ def insert_safepoints(module: Module, ctx: Context) -> None:
         return
     collecting = Collecting(module)
     functions = [f for f in module.definitions() if f in collecting.functions]
-    has_polls = POLL in module.functions  # it has placed its own, or is this stage's output
+    # Pasted IR may have polls already: written by hand, or added by an earlier run of this stage.
+    has_polls = POLL in module.functions
     register_globals(module, ctx)
     for function in module.definitions():
         if function not in collecting.functions:
             ctx.decline(function, "no safepoints: it cannot reach an allocation")
     for function in functions:
-        move_run_time_slots(function, ctx)
+        move_dynamic_allocas(function, ctx)
         copy_byval_params(function, ctx)
         if not has_polls:
             insert_polls(function, collecting, ctx)
-    collecting = Collecting(module)
+    collecting = Collecting(module)  # again: the calls that were just added may collect too
     for function in functions:
-        _settle_roots(function, collecting, ctx)
+        _finalize_roots(function, collecting, ctx)
 
 
-def _settle_roots(function: Function, collecting: Collecting, ctx: Context) -> None:
+def _finalize_roots(function: Function, collecting: Collecting, ctx: Context) -> None:
     liveness = RootLiveness(function, collecting)
-    if gather_roots(function, liveness, collecting, ctx):
+    if merge_roots_into_arrays(function, liveness, collecting, ctx):
         liveness = RootLiveness(function, collecting)
-    if stale := liveness.stale_parts():
-        for instr, parts in stale:
+    if uninitialized := liveness.uninitialized_parts():
+        for instr, parts in uninitialized:
             _zero(instr, parts, ctx)
         liveness = RootLiveness(function, collecting)
     at_calls = liveness.at_calls()
@@ -54,7 +76,7 @@ def _settle_roots(function: Function, collecting: Collecting, ctx: Context) -> N
 
 
 def _name_after_origin(root: Local) -> None:
-    """Name a pointer that the compiler made by the variable that it was reached from."""
+    """Label a temporary pointer with the source variable that it was derived from."""
     if root.variable or not isinstance(root, Instr):
         return
     origin: Value = root
@@ -79,6 +101,7 @@ def _describe(roots: Roots) -> str:
 
 
 def _zero(start_of_life: Instr, parts: list[Part], ctx: Context) -> None:
+    """Without this, the collector would take whatever the stack held before for pointers."""
     slot, anchor = parts[0].slot, start_of_life
     if anchor is slot:
         later = slot.block.instrs[slot.block.instrs.index(slot) :]

@@ -35,7 +35,7 @@ def zero_part(builder: Builder, part: Part) -> Instr:
 
 
 class SlotEffects:
-    """The tables give sets of parts, as ints."""
+    """What each instruction does to the slots. A set of parts is a bitset."""
 
     def __init__(self, function: Function, collecting: Collecting) -> None:
         self._layout = function.module.layout
@@ -52,9 +52,9 @@ class SlotEffects:
     def _add(self, slot: Instr, collecting: Collecting) -> None:
         flow = follow_address(slot)
         captured = [call for call, param in flow.passed if param in collecting.capturing]
-        forced = [user for user in slot.users if user.intrinsic == "gcroot"]
-        escapes = flow.escapes + captured + forced
-        parts = {1 << i: part for i, part in enumerate(self._cut(slot), len(self.parts))}
+        gcroots = [user for user in slot.users if user.intrinsic == "gcroot"]
+        escapes = flow.escapes + captured + gcroots
+        parts = {1 << i: part for i, part in enumerate(self._parts_of(slot), len(self.parts))}
         self.parts += parts.values()
         self.of_slot[slot] = self.overwrites[slot] = whole = sum(parts)
         for instr in escapes:
@@ -64,9 +64,9 @@ class SlotEffects:
         offsets = self._constant_offsets(slot, flow)
         for address in flow.values:
             for user in address.users:
-                self._note(user, address, offsets.get(address), parts, bool(escapes))
+                self._record_access(user, address, offsets.get(address), parts, bool(escapes))
 
-    def _cut(self, slot: Instr) -> list[Part]:
+    def _parts_of(self, slot: Instr) -> list[Part]:
         runs = pointer_runs(self._layout, slot.element)
         if sum(run.number for run in runs) > _MOST_PARTS:
             return [Part(slot, 0, self._layout.size(slot.element))]
@@ -82,7 +82,7 @@ class SlotEffects:
                     offsets[value] = offsets[value.args[0]] + step
         return offsets
 
-    def _note(
+    def _record_access(
         self, user: Instr, address: Local, at: int | None, parts: dict[int, Part], escapes: bool
     ) -> None:
         for position, arg in enumerate(user.args):
@@ -90,8 +90,11 @@ class SlotEffects:
                 continue
             writes, size = access
             if writes and user.op is Op.CALL and not user.intrinsic and (at is None or escapes):
-                writes, size = False, None  # a result is under way, we cannot tell just where
+                # An `sret` result at an unknown offset, or in a slot that others may read: keep
+                # the whole slot live, since the callee may collect while it fills the result.
+                writes, size = False, None
             if at is None or size is None:
+                # An unknown range may read any part, and is not certain to overwrite any.
                 self.reads[user] |= 0 if writes else sum(parts)
                 continue
             for bit, (_, start, end) in parts.items():
