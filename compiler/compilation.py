@@ -40,6 +40,7 @@ from compiler.support.options import (
     ignored_options,
 )
 from compiler.support.source import check_size, clean_source, detect_language
+from compiler.targets import NATIVE_TARGET, TARGETS
 from compiler.trace.manifest import Failure, Manifest, Phase, Trace
 from compiler.trace.recorder import Recorder
 
@@ -88,7 +89,8 @@ class Compilation:
         """The linked program. Raises CannotRunError if it lacks `main` or a symbol."""
         if self._executable is None:
             self.check()
-            if self.module and self.module.layout.pointer_bytes != 8:
+            target = TARGETS[self.options.target]
+            if self.module and self.module.layout.pointer_bytes != target.pointer_bytes:
                 raise CannotRunError("this module has 32-bit pointers, so it runs only on `interp`")
             if self.code is None:
                 raise CannotRunError("the compilation was stopped before it made machine code")
@@ -116,9 +118,10 @@ class Compilation:
             )
         if options.engine == "interp":
             return interpret(self.optimized_module(), stdin, self.limits, options)
-        if options.engine == "native" and self.options.target != "x86_64":
+        if options.engine == "native" and self.options.target != NATIVE_TARGET:
             self.check()
-            return self._again(replace(self.options, target="x86_64"), True).run(stdin, options)
+            native = self._again(replace(self.options, target=NATIVE_TARGET), True)
+            return native.run(stdin, options)
         return execute(self.executable(), stdin, options, self.limits)
 
     def _lower(self, ctx: Context, after: Phase = "optimize") -> None:

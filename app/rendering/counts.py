@@ -17,6 +17,7 @@ from app.service.subject import Subject
 from compiler.execute.result import Profile, RunResult
 from compiler.pipeline import OPTIONAL_STAGES
 from compiler.support.options import TargetName
+from compiler.targets import DEFAULT_TARGET, TARGETS
 from compiler.trace.manifest import Stage
 from compiler.trace.rows import Listing
 
@@ -31,8 +32,9 @@ class Counting(Struct, frozen=True):
 @job("block-counts", runs=1)
 def count_blocks(subject: Subject, wanted: Counting) -> dict[str, Counts]:
     run, options = wanted.run, subject.options
-    if subject.trace.manifest.stage(run.stage).portable:
-        options = replace(options, target="riscv64")  # LLVM would rearrange the blocks
+    portable = subject.trace.manifest.stage(run.stage).portable
+    if portable and not TARGETS[options.target].own_back_end:
+        options = replace(options, target=DEFAULT_TARGET)  # LLVM would rearrange the blocks
     compilation = compiler.resume(
         subject.trace, run.stage, options, limits=subject.limits, skip=run.skip
     )
@@ -93,7 +95,8 @@ async def block_counts(ctx: ViewContext, stage: Stage | None = None) -> Counts |
         return None
     if stage.form == "asm":
         return _carry_back(listing, listing, await executed_rows(ctx, manifest.options.target))
-    if manifest.lane != "own" or (stage.form, manifest.options.target) == ("machine", "x86_64"):
+    own_back_end = TARGETS[manifest.options.target].own_back_end
+    if manifest.lane != "own" or (stage.form == "machine" and not own_back_end):
         return None
     if (await _simulation(ctx, manifest.options.target)).outcome == "limit":
         return None  # a second run would wait as long, and be stopped somewhere else

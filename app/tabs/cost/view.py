@@ -20,6 +20,7 @@ from app.rendering.running import StageRun, has_main, require_program, stage_run
 from app.service.jobs import job
 from app.service.subject import Subject
 from compiler.pipeline import OPTIONAL_STAGES
+from compiler.targets import TARGETS
 from compiler.trace.manifest import Manifest, Stage
 
 METRICS = {
@@ -56,7 +57,7 @@ def _plan(ctx: ViewContext) -> list[tuple[Stage, StageRun]]:
     manifest = ctx.manifest
     plan = [(stage, stage_run(ctx, stage)) for stage in measured_stages(manifest)]
     optional = [s for s in manifest.stages if s.key in OPTIONAL_STAGES and s.changed]
-    if optional and manifest.options.target == "riscv64":
+    if optional and TARGETS[manifest.options.target].own_back_end:
         optimized = plan[-1][1]
         for index, stage in enumerate([manifest.stage(_BARE_BACK_END), *optional]):
             plan.append((stage, replace(optimized, skip=tuple(s.key for s in optional[index:]))))
@@ -128,7 +129,7 @@ async def _chart(ctx: ViewContext, seconds: float) -> TemplateData:
     plan = _plan(ctx)
     points = await _points(ctx, [wanted for _, wanted in plan], seconds)
     metrics = dict(METRICS)
-    if ctx.manifest.options.target != "riscv64":
+    if not TARGETS[ctx.manifest.options.target].counts_cycles:
         del metrics["cycles"]
     metric = ctx.choice("metric", metrics)
     padded = [None, *points, *[None] * len(plan)]

@@ -12,6 +12,7 @@ from compiler.ir.nodes import Module
 from compiler.support.diagnostics import START, Diagnostic, SourceError, UnsupportedError
 from compiler.support.limits import DEFAULT_LIMITS, Limits
 from compiler.support.options import TargetName
+from compiler.targets import DEFAULT_TARGET
 
 
 class IrFrontEnd(FrontEnd):
@@ -34,7 +35,7 @@ class IrFrontEnd(FrontEnd):
 
 
 def read_module(
-    text: str, limits: Limits = DEFAULT_LIMITS, target: TargetName = "riscv64"
+    text: str, limits: Limits = DEFAULT_LIMITS, target: TargetName = DEFAULT_TARGET
 ) -> tuple[Module, list[Diagnostic]]:
     """A module whose instructions are well typed but not yet verified, and notices about it."""
     try:

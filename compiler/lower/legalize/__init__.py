@@ -19,6 +19,7 @@ from compiler.lower.legalize.results import ResultsThroughMemory, give_main_a_st
 from compiler.lower.legalize.rewriter import drop_unused_intrinsics, types_in
 from compiler.lower.legalize.shapes import Shapes
 from compiler.lower.legalize.splitter import split_module
+from compiler.targets import TARGETS
 
 _ALWAYS_LEGAL = frozenset({VOID, PTR, I1, I8, I16, I32, I64})
 
@@ -26,8 +27,8 @@ _ALWAYS_LEGAL = frozenset({VOID, PTR, I1, I8, I16, I32, I64})
 def legalize(module: Module, ctx: Context) -> None:
     expand_formats(module, ctx)
     give_main_a_status(module, ctx)
-    is_riscv = ctx.options.target == "riscv64"
-    _expand_intrinsics(module, ctx, is_riscv)
+    own_back_end = TARGETS[ctx.options.target].own_back_end
+    _expand_intrinsics(module, ctx, own_back_end)
     unusual = [f for f in module.definitions() if not types_in(f) <= _ALWAYS_LEGAL]
     if not unusual:
         return
@@ -36,17 +37,17 @@ def legalize(module: Module, ctx: Context) -> None:
         if any(map(is_wide, types_in(function))):
             DivisionExpander(function, ctx, dividers).run()
     expand_products(module, ctx)
-    shapes = Shapes(module.layout, integer_parts if is_riscv else lambda _: None, psabi=True)
+    shapes = Shapes(module.layout, integer_parts if own_back_end else lambda _: None, psabi=True)
     split_module(module, shapes, lambda function: IntegerSplitter(function, ctx, shapes))
     drop_unused_intrinsics(module)
-    if not is_riscv and uses_collector(module):
+    if not own_back_end and uses_collector(module):
         for function in module.definitions():
             if any(map(is_oversized, types_in(function))):
                 ResultsThroughMemory(function, ctx).run()
 
 
-def _expand_intrinsics(module: Module, ctx: Context, is_riscv: bool) -> None:
-    lacking = {f for f in module.functions.values() if _lacks(f, is_riscv)}
+def _expand_intrinsics(module: Module, ctx: Context, own_back_end: bool) -> None:
+    lacking = {f for f in module.functions.values() if _lacks(f, own_back_end)}
     if not lacking:
         return
 
@@ -59,8 +60,8 @@ def _expand_intrinsics(module: Module, ctx: Context, is_riscv: bool) -> None:
     drop_unused_intrinsics(module)
 
 
-def _lacks(function: Function, is_riscv: bool) -> bool:
+def _lacks(function: Function, own_back_end: bool) -> bool:
     if function.intrinsic not in PURE:
         return False
     # LLVM's own versions of the wide ones may divide, or call `__muloti4`.
-    return is_riscv or is_wide(function.signature.params[0])
+    return own_back_end or is_wide(function.signature.params[0])

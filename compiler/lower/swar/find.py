@@ -84,7 +84,7 @@ class Marks:
         return instr.op in (Op.ICMP, Op.TRUNC) and not self.target.lacks(instr.args[0].type)
 
     def _describe(self, type_: VectorType) -> str:
-        lack = f"{'SSE2' if self.target.has_sse else 'RV64IM'} has no {type_}"
+        lack = f"{self.target.isa} has no {type_}"
         if self.target.scalarises(type_):
             return f"{lack}; each lane will be an {type_.element} of its own"
         words = Packing.of(type_).words

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Literal
 
 from compiler.plugins import plugin_summary
+from compiler.targets import TARGETS, TargetName
 from compiler.trace.manifest import Manifest, Stage
 
-OpcodeKind = Literal["ir", "riscv64", "x86_64"]
+OpcodeKind = Literal["ir", TargetName]
 
 
 def _load(name: str) -> dict[str, dict[str, str]]:
@@ -43,8 +44,11 @@ def account_of(stage: Stage, manifest: Manifest) -> str:
 
 
 def explain_opcode(opcode: str, kind: OpcodeKind) -> str | None:
-    table = OPCODES[kind]
-    if kind != "x86_64" or opcode in table:
+    if kind == "ir":
+        return OPCODES["ir"].get(opcode)
+    assembly = TARGETS[kind].assembly
+    table = OPCODES[assembly.glossary]
+    if not assembly.suffixes or opcode in table:
         return table.get(opcode)
     for stem in ("cmov", "set", "j"):
         condition = opcode.removeprefix(stem)

@@ -3,7 +3,7 @@
 //   data-from="7 3"       the ids that it was made from
 //   data-span="4:9:4:14"  its place in the source
 //   data-def="%x"         the values that it defines; a `.v` element inside it names a value
-// Under data-space="x86_64" ids are that listing's own, and only data-from relates them to others.
+// Under data-space="TARGET" ids are that listing's own, and only data-from relates them to others.
 // `state.sel` is "OWNER/IDS@SPAN@VALUE" with the element's own id first (app/rendering/selection.py).
 // Ids count per function and compilation, which OWNER names; anywhere else only SPAN holds.
 
