@@ -85,6 +85,48 @@ def test_pan_and_zoom_by_mouse_and_keys(explorer):
     assert entry.bounding_box() == start
 
 
+def test_zoom_has_limits_and_the_graph_stays_in_sight(explorer):
+    page, view = explorer.open(passes=FEW, tab="cfg").page, explorer.view
+    canvas, entry = view.locator(".canvas"), block(view, "entry").locator(".body")
+    start = painted_box(entry)
+    canvas.dblclick(position={"x": 5, "y": 5})
+    for _ in range(6):
+        view.get_by_role("button", name="Zoom out").click()
+    assert painted_box(entry)["width"] == pytest.approx(start["width"] / 2, abs=1)
+    wheel = "e => e.dispatchEvent(new WheelEvent('wheel', {deltaY: 100, cancelable: true}))"
+    assert not canvas.evaluate(wheel), "the page must not scroll instead"
+
+    view.get_by_role("button", name="Fit").click()
+    frame = canvas.bounding_box()
+    page.mouse.move(frame["x"] + frame["width"] - 5, frame["y"] + 5)
+    page.mouse.down()
+    page.mouse.move(0, frame["y"] + 5, steps=2)
+    page.mouse.up()
+    assert entry.bounding_box()["x"] < start["x"] - 100
+    expect(canvas.locator(".scene")).to_be_in_viewport()
+
+
+def test_one_finger_pans_two_zoom_and_a_tap_selects(visitor):
+    explorer = visitor(has_touch=True).open(passes=FEW, tab="cfg")
+    entry = block(explorer.view, "entry").locator(".body")
+    start = painted_box(entry)
+    session = explorer.context.new_cdp_session(explorer.page)
+
+    def swipe(*positions):
+        kinds = ["touchStart", *["touchMove"] * (len(positions) - 1), "touchEnd"]
+        for kind, fingers in zip(kinds, [*positions, []], strict=True):
+            points = [{"x": start["x"] + x, "y": start["y"] + 40} for x in fingers]
+            session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        return painted_box(entry)
+
+    block(explorer.view, "if.end").locator(".line", has_text="add i32").locator(".o").tap()
+    expect(explorer.page.locator(".span-selected")).to_have_text("steps += 1")
+    explorer.settle()
+    assert swipe([0], [30], [60])["x"] == pytest.approx(start["x"] + 60, abs=1)
+    pinched = swipe([0, 80], [-20, 100], [-40, 120])
+    assert pinched["width"] == pytest.approx(start["width"] * 2, abs=2)
+
+
 def test_a_graph_fits_the_room_that_is_left_until_it_is_touched(explorer):
     page, view = explorer.open(passes=FEW, tab="cfg").page, explorer.view
     entry = block(view, "entry").locator(".body")

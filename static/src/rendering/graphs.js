@@ -1,5 +1,8 @@
-// Pan and zoom for a graph: by dragging, the wheel, two fingers, the buttons or the keys.
+// Pan and zoom for a graph. d3-zoom follows the mouse, the wheel and fingers; this file adds the
+// buttons and keys, and chooses the part of the graph that is shown first.
 
+import { select } from "d3-selection";
+import { ZoomTransform, zoom, zoomTransform } from "d3-zoom";
 import { onMount } from "../core/mount.js";
 import { steer } from "../core/place.js";
 
@@ -9,11 +12,18 @@ const READABLE = 0.55; // a picture that fits only at a smaller scale opens on a
 const OPENING = 0.8;
 const LARGEST = 4;
 const DRAG_THRESHOLD = 4;
+const WHEEL_PIXELS = 350; // of scrolling, to double the scale
 const MARGIN = 24;
 
 const places = new Map(); // by canvas: where it was when the tab was last drawn
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+/** The power of two by which a turn of the wheel zooms. With Ctrl it is a trackpad's pinch. */
+function wheelDelta({ deltaY, deltaMode, ctrlKey }) {
+  const pixels = deltaY * (deltaMode ? 20 : 1) * (ctrlKey ? 5 : 1);
+  return -clamp(pixels, -150, 150) / WHEEL_PIXELS;
+}
 
 class Viewport {
   constructor(canvas) {
@@ -25,6 +35,20 @@ class Viewport {
     this.height = svg.viewBox.baseVal.height;
     svg.removeAttribute("viewBox");
     canvas.classList.add("movable");
+
+    this.behaviour = zoom()
+      .clickDistance(DRAG_THRESHOLD)
+      .wheelDelta(wheelDelta)
+      .constrain((transform) => this.keptInSight(transform))
+      .on("zoom", (event) => this.draw(event))
+      .on("end", () => canvas.classList.remove("dragging"));
+    // At its limits d3-zoom would leave the wheel to scroll or zoom the whole page.
+    canvas.addEventListener("wheel", (event) => event.preventDefault(), { passive: false });
+    this.selection = select(canvas).call(this.behaviour).on("dblclick.zoom", null);
+  }
+
+  get transform() {
+    return zoomTransform(this.canvas);
   }
 
   /** In projector mode the page's type is larger, and so are the graphs. */
@@ -36,39 +60,38 @@ class Viewport {
     return Math.min(this.canvas.clientWidth / this.width, this.canvas.clientHeight / this.height, 1.15 * this.unit);
   }
 
-  move(x, y, scale = this.scale, { glide = false } = {}) {
-    const { clientWidth, clientHeight } = this.canvas;
-    // Some of the picture always stays in sight.
-    this.x = clamp(x, MARGIN * 2 - this.width * scale, clientWidth - MARGIN * 2);
-    this.y = clamp(y, MARGIN * 2 - this.height * scale, clientHeight - MARGIN * 2);
-    this.scale = scale;
-    this.canvas.classList.toggle("gliding", glide);
-    this.scene.style.transform = `translate(${this.x}px, ${this.y}px) scale(${scale})`;
+  keptInSight({ k, x, y }) {
+    const along = (offset, size, room) => clamp(offset, MARGIN * 2 - size * k, room - MARGIN * 2);
+    return new ZoomTransform(k, along(x, this.width, this.canvas.clientWidth), along(y, this.height, this.canvas.clientHeight));
+  }
+
+  draw({ transform: { k, x, y }, sourceEvent }) {
+    this.canvas.classList.remove("gliding");
+    this.canvas.classList.toggle("dragging", sourceEvent?.type === "mousemove");
+    this.scene.style.transform = `translate(${x}px, ${y}px) scale(${k})`;
     this.canvas.dispatchEvent(new Event("scroll"));
+  }
+
+  move(x, y, scale = this.transform.k) {
+    this.behaviour.transform(this.selection, this.keptInSight({ k: scale, x, y }));
   }
 
   /** The picture's point in the middle, the scale and the canvas's size; nothing until the user moves it. */
   read() {
     if (!this.touched || this.scene.style.transform === this.opened) return [];
     const { clientWidth, clientHeight } = this.canvas;
-    const middle = [(clientWidth / 2 - this.x) / this.scale, (clientHeight / 2 - this.y) / this.scale];
-    const sizes = [this.scale, clientWidth, clientHeight].map((size) => size / this.unit);
+    const middle = this.transform.invert([clientWidth / 2, clientHeight / 2]);
+    const sizes = [this.transform.k, clientWidth, clientHeight].map((size) => size / this.unit);
     return [...middle, ...sizes].map((number) => Number(number.toFixed(4)));
   }
 
-  /** A smaller canvas shows as much of the picture, as long as that can be read. */
+  /** Show what `read` gave elsewhere. A smaller canvas zooms out to match, while the text stays readable. */
   write([x, y, theirs, width, height]) {
     const { clientWidth, clientHeight } = this.canvas;
     const asMuch = theirs * Math.min(this.unit, clientWidth / width, clientHeight / height);
     const scale = Math.max(asMuch, Math.min(theirs, READABLE) * this.unit);
     this.touched = true;
     this.move(clientWidth / 2 - x * scale, clientHeight / 2 - y * scale, scale);
-  }
-
-  zoom(factor, x = this.canvas.clientWidth / 2, y = this.canvas.clientHeight / 2) {
-    const scale = clamp(this.scale * factor, this.fitting / 2, LARGEST);
-    const ratio = scale / this.scale;
-    this.move(x - (x - this.x) * ratio, y - (y - this.y) * ratio, scale);
   }
 
   fit(scale = this.fitting) {
@@ -86,65 +109,26 @@ class Viewport {
   }
 
   /** Along each axis on which the block is cut off, centre it, as far as the picture's edge allows. */
-  reveal(block, options) {
+  reveal(block) {
+    const { k, x, y } = this.transform;
     const { e: left, f: top } = block.transform.baseVal.consolidate().matrix;
     const { width, height } = block.querySelector(".body").getBBox();
     const along = (offset, start, size, room, whole) => {
-      const from = offset + start * this.scale;
-      if (from >= 0 && from + size * this.scale <= room) return offset;
-      const wanted = Math.max(MARGIN, (room - size * this.scale) / 2) - start * this.scale;
-      const slack = room - whole * this.scale;
+      const from = offset + start * k;
+      if (from >= 0 && from + size * k <= room) return offset;
+      const wanted = Math.max(MARGIN, (room - size * k) / 2) - start * k;
+      const slack = room - whole * k;
       return slack > 0 ? slack / 2 : clamp(wanted, slack, 0);
     };
     const { clientWidth, clientHeight } = this.canvas;
-    const x = along(this.x, left, width, clientWidth, this.width);
-    this.move(x, along(this.y, top, height, clientHeight, this.height), this.scale, options);
+    this.move(along(x, left, width, clientWidth, this.width), along(y, top, height, clientHeight, this.height));
   }
-}
-
-function followPointers(canvas, viewport) {
-  const pointers = new Map();
-  let travelled = 0;
-  const inCanvas = (event) => {
-    const { left, top } = canvas.getBoundingClientRect();
-    return { x: event.clientX - left, y: event.clientY - top };
-  };
-  canvas.addEventListener("pointerdown", (event) => {
-    if (!pointers.size) travelled = 0;
-    if (event.button === 0) pointers.set(event.pointerId, inCanvas(event));
-  });
-  canvas.addEventListener("pointermove", (event) => {
-    const before = pointers.get(event.pointerId);
-    if (!before) return;
-    const now = inCanvas(event);
-    const other = [...pointers.values()].find((pointer) => pointer !== before);
-    pointers.set(event.pointerId, now);
-    travelled += Math.hypot(now.x - before.x, now.y - before.y);
-    if (travelled < DRAG_THRESHOLD) return;
-    canvas.setPointerCapture(event.pointerId); // which also keeps the drag from ending in a click on a block
-    canvas.classList.add("dragging");
-    const apart = (point) => Math.hypot(point.x - other.x, point.y - other.y) || 1;
-    if (other) viewport.zoom(apart(now) / apart(before), other.x, other.y);
-    else viewport.move(viewport.x + now.x - before.x, viewport.y + now.y - before.y);
-  });
-  for (const type of ["pointerup", "pointercancel", "pointerleave"]) {
-    canvas.addEventListener(type, (event) => {
-      pointers.delete(event.pointerId);
-      canvas.classList.remove("dragging");
-    });
-  }
-  const onWheel = (event) => {
-    event.preventDefault();
-    const { x, y } = inCanvas(event);
-    const pixels = event.deltaY * (event.deltaMode ? 20 : 1) * (event.ctrlKey ? 5 : 1); // ctrl: a trackpad's pinch
-    viewport.zoom(Math.exp(-clamp(pixels, -150, 150) / 500), x, y);
-  };
-  canvas.addEventListener("wheel", onWheel, { passive: false });
 }
 
 function followControls(canvas, viewport) {
-  const pan = (x, y) => () => viewport.move(viewport.x + x * PAN_STEP, viewport.y + y * PAN_STEP);
-  const zooms = { in: () => viewport.zoom(ZOOM_STEP), out: () => viewport.zoom(1 / ZOOM_STEP), fit: () => viewport.fit() };
+  const pan = (x, y) => () => viewport.move(viewport.transform.x + x * PAN_STEP, viewport.transform.y + y * PAN_STEP);
+  const scaleBy = (factor) => () => viewport.behaviour.scaleBy(viewport.selection, factor);
+  const zooms = { in: scaleBy(ZOOM_STEP), out: scaleBy(1 / ZOOM_STEP), fit: () => viewport.fit() };
   const keys = {
     ...{ ArrowLeft: pan(1, 0), ArrowRight: pan(-1, 0), ArrowUp: pan(0, 1), ArrowDown: pan(0, -1) },
     ...{ "+": zooms.in, "=": zooms.in, "-": zooms.out, 0: zooms.fit },
@@ -164,7 +148,6 @@ onMount(".canvas", (canvas) => {
   const viewport = new Viewport(canvas);
   const { shape, focus } = canvas.dataset;
   const block = focus ? canvas.querySelector(`.block[data-id="${focus}"]`) : null;
-  followPointers(canvas, viewport);
   followControls(canvas, viewport);
   steer(canvas, viewport);
 
@@ -178,6 +161,7 @@ onMount(".canvas", (canvas) => {
 
   const place = () => {
     if (!canvas.clientWidth) return; // on a phone the pane may be hidden when the tab is drawn
+    viewport.behaviour.scaleExtent([viewport.fitting / 2, LARGEST]);
     const last = places.get(canvas.id);
     const stays = stillSuits(last);
     places.set(canvas.id, { shape, width: canvas.clientWidth, height: canvas.clientHeight, focus, viewport });
@@ -185,8 +169,11 @@ onMount(".canvas", (canvas) => {
     if (last.viewport === viewport) return;
     viewport.touched = last.viewport.touched;
     viewport.opened = last.viewport.opened;
-    viewport.move(last.viewport.x, last.viewport.y, last.viewport.scale);
-    if (block && focus !== last.focus) viewport.reveal(block, { glide: true });
+    const { k, x, y } = last.viewport.transform;
+    viewport.move(x, y, k);
+    if (!block || focus === last.focus) return;
+    viewport.reveal(block); // it measures the block, so the browser has the old position to glide from
+    canvas.classList.add("gliding");
   };
   place();
   const observer = new ResizeObserver(place);
