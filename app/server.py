@@ -36,7 +36,7 @@ from app.web.parts import json_response
 from app.web.visit import Visit
 from compiler.support.diagnostics import UsageError
 
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # one diff makes thousands, which die without any help
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # a diff makes thousands; reference counts free them
 _SWEEP_SECONDS = 60
 _SHUTDOWN_SECONDS = 3
 _OPEN_FILES = 16_384  # each follower has a socket
@@ -87,7 +87,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     tasks = [asyncio.create_task(chore) for chore in chores]
     with closing(database), closing(service.dispatcher.pool) as pool:
         try:
-            await pool.prepare_spare()
+            await pool.ready()
             yield
         finally:
             for task in tasks:

@@ -1,11 +1,13 @@
-"""Keeps the latest results of a function of chunks, bounded by the size of those chunks."""
+"""Memoises a function of a trace's chunks. A result counts as large as the chunks it came from."""
 
 from collections.abc import Callable
-from functools import wraps
+from operator import itemgetter
 from threading import Lock
 from typing import TypeVar, TypeVarTuple, cast
 
-from app.service.cache import Cache
+from cachetools import cached
+
+from app.service.cache import byte_cache
 from compiler.support.limits import MIB
 
 _Chunks = TypeVarTuple("_Chunks")
@@ -16,18 +18,10 @@ _PACKED_BYTES = MIB  # rows take some twenty times the room of their chunk
 
 def keep_recent(function: Callable[[*_Chunks], _T]) -> Callable[[*_Chunks], _T]:
     """Each argument is a chunk or None."""
-    kept: Cache[_T] = Cache(_PACKED_BYTES)
-    lock = Lock()  # slow views run in threads
 
-    @wraps(function)
-    def recall(*chunks: *_Chunks) -> _T:
-        with lock:
-            result = kept.get(chunks)
-        if result is None:
-            result = function(*chunks)
-            size = sum(len(cast(bytes, chunk)) for chunk in chunks if chunk)
-            with lock:
-                kept.put(chunks, result, size)
-        return result
+    # The lock is for slow views, which run in threads.
+    @cached(byte_cache(_PACKED_BYTES, itemgetter(1)), lock=Lock())
+    def with_size(*chunks: *_Chunks) -> tuple[_T, int]:
+        return function(*chunks), sum(len(cast(bytes, chunk)) for chunk in chunks if chunk)
 
-    return recall
+    return lambda *chunks: with_size(*chunks)[0]

@@ -17,7 +17,7 @@ class CompileRequest(Struct, frozen=True, kw_only=True):
     """Links store these for good: add a field only with a default."""
 
     source: str
-    language: LanguageName | None = None  # None: tell by the text
+    language: LanguageName | None = None  # None: detect it from the text
     options: Options = Options()
     limits: dict[str, float] = {}  # those that the visitor lowered
 
@@ -68,18 +68,18 @@ def unbundle(data: bytes) -> Trace:
 
 def digest(*parts: object) -> str:
     """An id for plain data. Fields at their default are left out, so adding one changes no id."""
-    return sha256(msgspec.json.encode(_essence(parts), order="sorted")).hexdigest()[:32]
+    return sha256(msgspec.json.encode(_without_defaults(parts), order="sorted")).hexdigest()[:32]
 
 
-def _essence(value: object) -> object:
+def _without_defaults(value: object) -> object:
     if isinstance(value, tuple | list):
-        return [_essence(item) for item in value]
+        return [_without_defaults(item) for item in value]
     if not isinstance(value, Struct):
         return value
-    essence = {}
+    fields = {}
     for field in msgspec.structs.fields(value):
         make_default = field.default_factory
         default = field.default if make_default is msgspec.NODEFAULT else make_default()
         if getattr(value, field.name) != default:
-            essence[field.name] = _essence(getattr(value, field.name))
-    return essence
+            fields[field.name] = _without_defaults(getattr(value, field.name))
+    return fields

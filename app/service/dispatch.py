@@ -32,30 +32,30 @@ class Dispatcher:
         self, compiled: Compiled, limits: ServerLimits, on_change: Callable[[], None]
     ) -> None:
         """Fill in `compiled`. Whatever stops the worker, the stages that it sent are kept."""
-        growth = _Growth(compiled, on_change)
+        builder = _TraceBuilder(compiled, on_change)
         task = protocol.CompileTask(compiled.request, limits)
 
         async def work(attach: Callable[[Pausable], None]) -> protocol.Done | protocol.Failed:
             async with self.pool.worker(compiled.id, fresh=True) as worker:
                 attach(worker)
-                growth.begin()
-                return await worker.perform(task, limits.compile_seconds, growth.add)
+                builder.begin()
+                return await worker.perform(task, limits.compile_seconds, builder.add)
 
         try:
             answer = await self.queue.run(
-                current_client().id, compiled.id, work, on_wait=growth.wait
+                current_client().id, compiled.id, work, on_wait=builder.wait
             )
         except TimeoutError:
-            return growth.stop_at_limit(_out_of_time(limits.compile_seconds))
+            return builder.stop_at_limit(_out_of_time(limits.compile_seconds))
         except WorkerDiedError:
-            return growth.fail("its worker process died")
+            return builder.fail("its worker process died")
         if isinstance(answer, protocol.Done):
-            return growth.finish()
+            return builder.finish()
         if answer.refused:
             raise InvalidError(answer.message)
         if answer.out_of_memory:
-            return growth.stop_at_limit(_out_of_memory(limits))
-        return growth.fail(answer.message)
+            return builder.stop_at_limit(_out_of_memory(limits))
+        return builder.fail(answer.message)
 
     async def job(
         self, key: str, compiled: Compiled, limits: ServerLimits, job: Job[P, R], parameter: P
@@ -90,8 +90,8 @@ class Dispatcher:
         )
 
 
-class _Growth:
-    """Builds a compilation's trace from a worker's news."""
+class _TraceBuilder:
+    """Builds a compilation's trace from the stages that a worker sends as it goes."""
 
     def __init__(self, compiled: Compiled, on_change: Callable[[], None]) -> None:
         self._compiled, self._on_change = compiled, on_change
@@ -109,12 +109,14 @@ class _Growth:
             self._compiled.ahead = ahead
             self._on_change()
 
-    def add(self, news: protocol.Began | protocol.Recorded) -> None:
-        if isinstance(news, protocol.Began):
-            self._running = news.key
+    def add(self, progress: protocol.Began | protocol.Recorded) -> None:
+        if isinstance(progress, protocol.Began):
+            self._running = progress.key
             return
-        self._chunks.update(news.chunks)
-        self._latest = replace(news.head, stages=self._latest.stages[: news.kept] + news.stages)
+        self._chunks.update(progress.chunks)
+        self._latest = replace(
+            progress.head, stages=self._latest.stages[: progress.kept] + progress.stages
+        )
         if len(self._latest.stages) >= self._shown:  # someone may be looking at those
             self._compiled.trace.manifest = self._latest
             self._on_change()

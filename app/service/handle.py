@@ -24,11 +24,11 @@ class WorkerHandle:
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, lifeline: socket.socket
     ) -> None:
         self._reader, self._writer, self._lifeline = reader, writer, lifeline
-        self.loaded = False  # it holds a compilation, and is fit for another task on it
-        self.pid = 0  # until the zygote has said
+        self.loaded = False  # it holds a compilation, and can take another task on it
+        self.pid = 0  # until the zygote reports it
         self._paused = False
         self._growth: int | None = None  # measured once in each pause
-        self._deadline: asyncio.Timeout | None = None  # of the task in hand
+        self._deadline: asyncio.Timeout | None = None  # of the current task
         self._seconds_left = 0.0  # while it is paused
 
     @property
@@ -39,7 +39,7 @@ class WorkerHandle:
         self,
         task: protocol.Task,
         seconds: float,
-        on_news: Callable[[protocol.Began | protocol.Recorded], None] = lambda _: None,
+        on_progress: Callable[[protocol.Began | protocol.Recorded], None] = lambda _: None,
     ) -> protocol.Done | protocol.Failed:
         """Raises TimeoutError or WorkerDiedError. A pause does not count towards `seconds`."""
         self.loaded = False
@@ -48,10 +48,10 @@ class WorkerHandle:
         try:
             async with asyncio.timeout(None if self._paused else seconds) as self._deadline:
                 while isinstance(answer := await self._read(), protocol.Began | protocol.Recorded):
-                    on_news(answer)
+                    on_progress(answer)
         finally:
             self._deadline = None
-        self.loaded = isinstance(answer, protocol.Done) and not answer.worn
+        self.loaded = isinstance(answer, protocol.Done) and not answer.over_memory
         return answer
 
     def pause(self) -> None:

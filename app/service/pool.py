@@ -30,9 +30,7 @@ class Pool:
         self._idle_limit = idle_limit
         self._plugins = [str(plugin.resolve()) for plugin in plugins]
         self._idle: list[tuple[str, WorkerHandle]] = []  # with their compilations, oldest first
-        self._spares: list[WorkerHandle] = []  # new, and rehearsing for their first task
         self._in_transit: deque[tuple[WorkerHandle, Sequence[socket.socket]]] = deque()
-        self._busy = 0
         self._starting = asyncio.Lock()
         self._start_zygote()
 
@@ -40,14 +38,10 @@ class Pool:
     async def worker(self, compilation: str, *, fresh: bool = False) -> AsyncIterator[WorkerHandle]:
         """A worker that holds this compilation, or a new one. Cancelling the body kills it."""
         worker = None if fresh else self._take_idle(compilation)
-        worker = worker or self._take_spare() or await self._fork()
-        self._busy += 1
+        worker = worker or await self._fork()
         try:
-            if self._busy == 1:  # under load, a rehearsal would only take time from others
-                await self.prepare_spare()
             yield worker
         finally:
-            self._busy -= 1
             if worker.loaded:
                 worker.resume()  # its answer may have crossed with a pause
                 self._idle.append((compilation, worker))
@@ -56,12 +50,8 @@ class Pool:
             else:
                 worker.end()
 
-    async def prepare_spare(self) -> None:
-        if not self._spares:
-            self._spares.append(await self._fork())
-
     def close(self) -> None:
-        for worker in (*self._spares, *(worker for _, worker in self._idle)):
+        for _, worker in self._idle:
             worker.end()
         self._close_control()
         if not self._warm:
@@ -76,15 +66,8 @@ class Pool:
                 return entry[1]
         return None
 
-    def _take_spare(self) -> WorkerHandle | None:
-        spare = self._spares.pop() if self._spares else None
-        if spare and not spare.alive:
-            spare.end()
-            return None
-        return spare
-
     async def _fork(self) -> WorkerHandle:
-        await self._ready()
+        await self.ready()
         channel, far_channel = socket.socketpair()
         lifeline, far_lifeline = socket.socketpair()
         try:
@@ -123,7 +106,7 @@ class Pool:
             _close(self._in_transit.pop()[1])
         self._control.close()
 
-    async def _ready(self) -> None:
+    async def ready(self) -> None:
         """Wait for the zygote to have warmed up, and replace it if it has died."""
         async with self._starting:
             if self._zygote.poll() is not None:

@@ -1,6 +1,6 @@
 """What the web process and a worker say to each other: MessagePack, each after its length.
 
-A worker has handled hostile text, so its answers are only ever decoded as these plain types.
+A worker has handled untrusted text, so its answers are only ever decoded as these plain types.
 """
 
 import struct
@@ -54,7 +54,7 @@ class Recorded(Struct, tag=True):
 class Done(Struct, tag=True):
     result: bytes = b""
     provisional: bool = False  # it depends on the machine's load, so another try may differ
-    worn: bool = False  # the worker has grown large, and should not be used again
+    over_memory: bool = False  # the worker has grown large, and should not be used again
 
 
 class Failed(Struct, tag=True):

@@ -27,7 +27,7 @@ class Pausable(Protocol):
     def paused_bytes(self) -> int: ...
 
 
-# Work names its worker, once it has one, to the function that it is given.
+# Work is given a callback, and calls it with its worker so that the queue can pause that.
 Work = Callable[[Callable[[Pausable], None]], Coroutine[Any, Any, _T]]
 OnWait = Callable[[int | None], None]
 
@@ -43,7 +43,7 @@ class _Task(Generic[_T]):
     ) -> None:
         self.key, self.background, self.on_wait = key, background, on_wait
         self._work, self._on_change = work, on_change
-        self.clients: list[str] = []  # who want it
+        self.clients: list[str] = []  # those waiting for its result
         self.level = 0  # kept when it begins again
         self.running = False
         self.attempt: asyncio.Task[_T] | None = None  # running or paused
@@ -56,7 +56,7 @@ class _Task(Generic[_T]):
 
     @property
     def worker(self) -> Pausable | None:
-        """That of an attempt that is done is back in the pool, and may be another task's."""
+        """None once the attempt is done: its worker is back in the pool, perhaps on other work."""
         return self._worker if self.attempt and not self.attempt.done() else None
 
     def run(self) -> None:
@@ -109,7 +109,7 @@ class _Task(Generic[_T]):
     def _finish(self, attempt: "asyncio.Task[_T]") -> None:
         if attempt.cancelled():
             return
-        attempt.exception()  # if the caller has left, it is no news
+        attempt.exception()  # stops asyncio from logging it if the caller has left
         if not self.finished.done():
             self.finished.set_result(attempt)
 
@@ -193,7 +193,7 @@ class FairQueue:
     def _schedule(self) -> None:
         present = {client for task in self._tasks for client in task.clients}
         self._turns = {client: None for client in self._turns if client in present}
-        # A single slot cannot be spared for the oldest.
+        # The oldest task keeps a slot, unless there is only one.
         oldest = self._tasks[: 1 if self._slots > 1 else 0]
         order = oldest + self._by_rank(self._tasks[len(oldest) :], oldest)
         chosen, self._waiting = order[: self._slots], order[self._slots :]

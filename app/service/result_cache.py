@@ -1,6 +1,6 @@
-"""Keeps requests and jobs' results: in this process's caches, and behind those in the store.
+"""Caches requests and jobs' results in two levels: this process's memory, then the database.
 
-Compiling and running go on without the store. Only sharing needs it.
+Compiling and running work without the database. Only sharing needs it.
 """
 
 import asyncio
@@ -10,27 +10,32 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import msgspec
+from cachetools import LRUCache
 
 from app.errors import NotFoundError, UnavailableError
-from app.service.cache import Cache
+from app.service.cache import byte_cache
 from app.service.client import current_client
 from app.service.compiled import CompileRequest
 from app.store.results import Result, Results, StoredRequest
 
-_STORE_PATIENCE_SECONDS = 2
+_STORE_TIMEOUT_SECONDS = 2
 _RENEWAL_SECONDS = 600  # writing a thing again puts off its expiry
 
 
-class Keeper:
+class ResultCache:
     def __init__(self, store: Results, capacity: int) -> None:
         self._store = store
-        self._requests: Cache[StoredRequest] = Cache(capacity // 4)
-        self._results: Cache[Result] = Cache(capacity * 2 // 3)
-        self._written: Cache[bool] = Cache(capacity // 12)
+        self._requests: LRUCache[str, StoredRequest] = byte_cache(
+            capacity // 4, lambda stored: len(stored.request)
+        )
+        self._results: LRUCache[str, Result] = byte_cache(
+            capacity * 2 // 3, lambda result: len(result.data)
+        )
+        self._written: LRUCache[str, bool] = byte_cache(capacity // 12, lambda _: 0)
 
     async def keep_request(self, id_: str, version: str, request: CompileRequest) -> None:
         stored = StoredRequest(id_, version, msgspec.json.encode(request))
-        self._requests.put(id_, stored, len(stored.request))
+        self._requests[id_] = stored
         await self._write_once(id_, lambda: self._store.remember(stored))
 
     async def find_request(self, id_: str) -> StoredRequest:
@@ -50,17 +55,17 @@ class Keeper:
         raise NotFoundError("There is no such compilation, or it has expired. Compile again.")
 
     def keep_result(self, result: Result) -> None:
-        self._results.put(result.key, result, len(result.data))
+        self._results[result.key] = result
 
     async def find_result(self, keys: Sequence[str]) -> Result | None:
-        """Under the first of these keys that has one."""
+        """The result stored under the first of these keys that has one."""
 
         def first(look_up: Callable[[str], Result | None]) -> Result | None:
             return next(filter(None, map(look_up, keys)), None)
 
         if first(self._results.get) is None:
             with suppress(UnavailableError, TimeoutError):
-                async with asyncio.timeout(_STORE_PATIENCE_SECONDS):
+                async with asyncio.timeout(_STORE_TIMEOUT_SECONDS):
                     if stored := await asyncio.to_thread(first, self._store.result):
                         self.keep_result(stored)
         return first(self._results.get)  # a worker may have finished it meanwhile
@@ -79,6 +84,6 @@ class Keeper:
         key = f"{key}{time.time() // _RENEWAL_SECONDS}"
         if not self._written.get(key):
             with suppress(UnavailableError, TimeoutError):
-                async with asyncio.timeout(_STORE_PATIENCE_SECONDS):
+                async with asyncio.timeout(_STORE_TIMEOUT_SECONDS):
                     await asyncio.to_thread(write)
-                self._written.put(key, True, 0)
+                self._written[key] = True

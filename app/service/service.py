@@ -1,4 +1,4 @@
-"""The one door to the compiler for routes and views.
+"""How routes and views reach the compiler.
 
 Anything is looked for in this process's cache, then in the store, and only then computed. So a
 replica holds nothing but caches, and what a link has pinned is never computed again.
@@ -15,14 +15,14 @@ import msgspec
 import compiler
 from app.errors import ForbiddenError, GoneError, InvalidError, UnavailableError
 from app.limits import ServerLimits
-from app.service.cache import Cache
+from app.service.cache import byte_cache
 from app.service.client import current_client
 from app.service.compiled import Compiled, CompileRequest, digest, unbundle
 from app.service.dispatch import Dispatcher
-from app.service.flights import Flight, Flights
 from app.service.jobs import Job, P, R
-from app.service.keeper import Keeper
 from app.service.protocol import Done
+from app.service.result_cache import ResultCache
+from app.service.single_flight import Flight, SingleFlight
 from app.service.standard_jobs import (
     Explain,
     RunRequest,
@@ -45,11 +45,11 @@ class Service:
         self.limits = settings.limits
         self.version = compiler.version()
         self.dispatcher = Dispatcher(settings)
-        self._keeper = Keeper(store, settings.cache_bytes * 3 // 8)
-        self._compiled: Cache[Compiled] = Cache(settings.cache_bytes // 2)
-        self._compiling: Flights[Compiled] = Flights()
-        self._loading: Flights[Compiled | CompileRequest] = Flights()
-        self._working: Flights[Done] = Flights()
+        self._results = ResultCache(store, settings.cache_bytes * 3 // 8)
+        self._compiled = byte_cache(settings.cache_bytes // 2, _size_in_memory)
+        self._compiling: SingleFlight[Compiled] = SingleFlight()
+        self._loading: SingleFlight[Compiled | CompileRequest] = SingleFlight()
+        self._working: SingleFlight[Done] = SingleFlight()
 
     async def compile(self, request: CompileRequest) -> Compiled:
         """A faulty program is no exception: see `ok` and the manifest's diagnostics."""
@@ -65,20 +65,20 @@ class Service:
         id_ = digest(self.version, request)
         known = self._compiled.get(id_)
         if known and not known.interruption:
-            await self._keeper.keep_request(id_, self.version, request)
-            yield _note(known)
+            await self._results.keep_request(id_, self.version, request)
+            yield _record_use(known)
             return
         self._check_may_compile()
         with self._compiling.join(id_, lambda f: self._compile(f, id_, request, limits)) as flight:
             self._share_turn(id_)
             # Before its id is out, every replica must be able to answer for it.
-            await self._keeper.keep_request(id_, self.version, request)
+            await self._results.keep_request(id_, self.version, request)
             while not flight.task.done():
                 changed = flight.changed
                 if flight.latest and not flight.latest.done:
                     yield flight.latest
                 await changed.wait()
-            yield _note(flight.task.result())
+            yield _record_use(flight.task.result())
 
     async def open(self, id_: str, *, partial: bool = False) -> Compiled:
         """With `partial`, one that is being compiled here is returned as far as it has come."""
@@ -92,10 +92,10 @@ class Service:
             if isinstance(loaded, CompileRequest):
                 return await self.compile(loaded)
             found = loaded
-        return _note(found)
+        return _record_use(found)
 
     async def open_for_good(self, id_: str) -> Compiled:
-        """For a link. A try that was stopped may be bad luck, so it counts only if it repeats."""
+        """For a link. An interrupted compilation may be bad luck, so it is tried once more."""
         compiled = await self.open(id_)
         if compiled.ok or compiled.reproduced or compiled.version != self.version:
             return compiled
@@ -110,10 +110,10 @@ class Service:
         )
 
     async def request_of(self, id_: str) -> CompileRequest:
-        """What was asked, of whichever version. It never compiles."""
+        """The request behind an id, even one of another compiler version. It never compiles."""
         if compiled := self._compiled.get(id_):
             return compiled.request
-        stored = await self._keeper.find_request(id_)
+        stored = await self._results.find_request(id_)
         return msgspec.json.decode(stored.request, type=CompileRequest)
 
     async def job(self, compiled: Compiled, job: Job[P, R], parameter: P, attempt: str = "") -> R:
@@ -123,12 +123,12 @@ class Service:
         """
         compiled = self.settle(compiled if compiled.done else await self.open(compiled.id))
         key, attempt_key = _result_keys(compiled, job, parameter, attempt)
-        result = await self._keeper.find_result([key, attempt_key])
+        result = await self._results.find_result([key, attempt_key])
         if result is None:
             done = await self._work(key, compiled, job, parameter)
             result = Result(attempt_key if done.provisional else key, compiled.id, done.result)
-            self._keeper.keep_result(result)
-        await self._keeper.note_shown(result)
+            self._results.keep_result(result)
+        await self._results.note_shown(result)
         return job.decode(result.data)
 
     async def peek(
@@ -136,10 +136,10 @@ class Service:
     ) -> R | None:
         """A job's result if it is there already."""
         keys = _result_keys(self.settle(compiled), job, parameter, attempt)
-        result = await self._keeper.find_result(keys)
+        result = await self._results.find_result(keys)
         if result is None:
             return None
-        await self._keeper.note_shown(result)
+        await self._results.note_shown(result)
         return job.decode(result.data)
 
     async def run(self, compiled: Compiled, run: RunRequest, attempt: str = "") -> RunResult:
@@ -162,7 +162,7 @@ class Service:
         return await self.job(compiled, explain_function, Explain(function, stop_after))
 
     def settle(self, compiled: Compiled) -> Compiled:
-        """What an interrupted compile left gets an id of its own, apart from the next try."""
+        """Give an interrupted compilation its own id, so that a retry cannot replace it."""
         if not compiled.interruption:
             return compiled
         id_ = digest(compiled.id, compiled.manifest)
@@ -170,8 +170,8 @@ class Service:
 
     def limits_of(self, request: CompileRequest) -> ServerLimits:
         """The server's limits may have been lowered since a stored request was checked."""
-        wishes = request.limits.items()
-        return self.limits.lowered({n: min(v, getattr(self.limits, n)) for n, v in wishes})
+        requested = request.limits.items()
+        return self.limits.lowered({n: min(v, getattr(self.limits, n)) for n, v in requested})
 
     def _check(self, request: CompileRequest) -> ServerLimits:
         limits = self.limits.lowered(request.limits)
@@ -209,7 +209,7 @@ class Service:
 
     async def _load(self, id_: str) -> Compiled | CompileRequest:
         """The pinned compilation, or else the request to compile."""
-        stored, trace = await self._keeper.find_pinned(id_)
+        stored, trace = await self._results.find_pinned(id_)
         request = msgspec.json.decode(stored.request, type=CompileRequest)
         if trace is None:
             self._check_current(stored.version)
@@ -229,7 +229,7 @@ class Service:
             return await flight.result()
 
     def _keep(self, compiled: Compiled) -> Compiled:
-        self._compiled.put(compiled.id, compiled, _size_in_memory(compiled))
+        self._compiled[compiled.id] = compiled
         return compiled
 
 
@@ -247,7 +247,7 @@ def _result_keys(compiled: Compiled, job: Job[P, R], parameter: P, attempt: str)
     return key, digest(key, attempt)
 
 
-def _note(compiled: Compiled) -> Compiled:
+def _record_use(compiled: Compiled) -> Compiled:
     if usage := current_client().usage:
         usage.compilations[compiled.id] = compiled
     return compiled

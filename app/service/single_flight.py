@@ -1,4 +1,4 @@
-"""Work that several requests want at once is done once, and dropped when the last one leaves."""
+"""Identical concurrent requests share one computation, which is cancelled when the last leaves."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Iterator
@@ -9,12 +9,14 @@ _T = TypeVar("_T")
 
 
 class Flight(Generic[_T]):
+    """One computation in progress."""
+
     def __init__(self, work: "Callable[[Flight[_T]], Coroutine[Any, Any, _T]]") -> None:
-        self.passengers = 0
+        self.waiters = 0
         self.latest: _T | None = None  # the result so far, if the work reports one
         self.changed = asyncio.Event()
         self.task = asyncio.create_task(work(self))
-        self.task.add_done_callback(self._landed)
+        self.task.add_done_callback(self._on_done)
 
     def report(self, latest: _T | None) -> None:
         self.latest = latest
@@ -24,13 +26,13 @@ class Flight(Generic[_T]):
     async def result(self) -> _T:
         return await asyncio.shield(self.task)
 
-    def _landed(self, task: "asyncio.Task[_T]") -> None:
+    def _on_done(self, task: "asyncio.Task[_T]") -> None:
         if not task.cancelled():
-            task.exception()  # passengers get it from the task; without any, it is no news
+            task.exception()  # stops asyncio from logging it; waiters get it from the task
         self.report(self.latest)
 
 
-class Flights(Generic[_T]):
+class SingleFlight(Generic[_T]):
     def __init__(self) -> None:
         self._flights: dict[str, Flight[_T]] = {}
 
@@ -47,11 +49,11 @@ class Flights(Generic[_T]):
         if key not in self._flights:
             self._flights[key] = Flight(work)
         flight = self._flights[key]
-        flight.passengers += 1
+        flight.waiters += 1
         try:
             yield flight
         finally:
-            flight.passengers -= 1
-            if not flight.passengers:
+            flight.waiters -= 1
+            if not flight.waiters:
                 del self._flights[key]
                 flight.task.cancel()

@@ -1,11 +1,8 @@
-"""Work that is done ahead, so that no visitor's compilation waits for it."""
+"""What the zygote loads once, so that no worker has to load it again."""
 
-import select
-import socket
 from contextlib import suppress
 
 from compiler.compilation import compile
-from compiler.driver.stages import StopRequestedError
 from compiler.support.options import Options
 
 _PROGRAM = """
@@ -26,22 +23,7 @@ fn main() {
 
 
 def warm_up() -> None:
-    """In the zygote: load the runtime for both targets, and let Python specialise its bytecode."""
+    """Compile and run a program for each target, which loads LLVM, the runtime and the engines."""
     for target in ("riscv64", "x86_64"):
         with suppress(Exception):  # the request that meets the same fault will report it
             compile(_PROGRAM, Options(target=target)).run(b"")
-
-
-def rehearse(channel: socket.socket) -> None:
-    """In a new worker: compile something, until a task comes.
-
-    A fork copies each page when it first writes to it, and in Python even reading an object does.
-    That costs a first compile some 40 ms.
-    """
-
-    def stop_for_a_task(_stage: str) -> None:
-        if select.select([channel], [], [], 0)[0]:
-            raise StopRequestedError
-
-    with suppress(Exception):
-        compile(_PROGRAM, on_start=stop_for_a_task)

@@ -29,8 +29,8 @@ from compiler.support.isolation import clock
 from compiler.support.limits import MIB
 from compiler.trace.manifest import Trace
 
-_WORN_BYTES = 256 * MIB
-# Only a net against a task that makes cyclic garbage without end: no usual compile reaches it.
+_MOST_REUSABLE_BYTES = 256 * MIB  # a worker that has grown beyond this is not used again
+# A safeguard against a task that makes cyclic garbage without end: no usual compile reaches it.
 _OBJECTS_BETWEEN_COLLECTIONS = 3_000_000
 
 
@@ -61,7 +61,7 @@ class Worker:
             return protocol.Failed("", out_of_memory=True)
         except Exception as error:
             return protocol.Failed(f"{type(error).__name__}: {error}")
-        return replace(done, worn=_peak_memory() > _WORN_BYTES)
+        return replace(done, over_memory=_peak_memory() > _MOST_REUSABLE_BYTES)
 
     def _compile(self, task: protocol.CompileTask) -> protocol.Done:
         with _memory_limit(task.limits.compile_bytes):
@@ -72,9 +72,9 @@ class Worker:
                 limits=task.limits,
                 on_start=lambda key: self._send(protocol.Began(key)),
                 on_work=lambda name: self._send(protocol.Began(name)),
-                on_stage=self._send_news,
+                on_stage=self._send_progress,
             )
-        self._send_news(compilation.trace)
+        self._send_progress(compilation.trace)
         self._subject = Subject(task.request, task.limits, compilation.trace, compilation)
         return protocol.Done()
 
@@ -93,7 +93,7 @@ class Worker:
             provisional = job.runs > 0 and clock.now() - started >= limits.run_seconds
         return protocol.Done(job.encode(result), provisional)
 
-    def _send_news(self, trace: Trace) -> None:
+    def _send_progress(self, trace: Trace) -> None:
         stages = trace.manifest.stages
         # The list starts anew when the compiler hands the program over to LLVM's pipeline.
         kept = sum(old is new for old, new in zip(self._sent_stages, stages, strict=False))

@@ -23,7 +23,7 @@ import msgspec
 
 import compiler
 from app.service import protocol
-from app.service.warming import rehearse, warm_up
+from app.service.warming import warm_up
 from app.service.worker import Worker
 from compiler.support.isolation import clock
 
@@ -78,7 +78,7 @@ class Zygote:
     def _step(self) -> bool:
         for key, _ in self._selector.select():
             if key.fd in self._workers:
-                self._obey(key.fd)
+                self._read_lifeline(key.fd)
                 continue
             message, descriptors, _, _ = socket.recv_fds(self._control, 1, 2)
             if not message:
@@ -86,7 +86,7 @@ class Zygote:
             self._control.sendall(protocol.RECEIPT.pack(self._start(*descriptors)))
         return True
 
-    def _obey(self, lifeline: int) -> None:
+    def _read_lifeline(self, lifeline: int) -> None:
         match os.read(lifeline, 1):
             case protocol.PAUSE:
                 self._workers[lifeline].pause()
@@ -129,7 +129,6 @@ def _become_worker(channel: int) -> NoReturn:
         os.set_inheritable(channel, False)
         with socket.socket(fileno=channel) as connection, suppress(ConnectionError):
             connection.setblocking(True)
-            rehearse(connection)
             Worker(connection).serve()
     except Exception:
         traceback.print_exc()

@@ -6,11 +6,11 @@ import pytest
 from msgspec import Struct
 
 from app.errors import UnavailableError
-from app.service.cache import Cache
+from app.service.cache import byte_cache
 from app.service.compiled import CompileRequest, digest
-from app.service.flights import Flights
-from app.service.keeper import Keeper
 from app.service.queue import FairQueue
+from app.service.result_cache import ResultCache
+from app.service.single_flight import SingleFlight
 from compiler import Options
 
 
@@ -226,19 +226,19 @@ def test_shared_work_takes_the_first_turn_of_all_who_want_it():
     simulate(scenario)
 
 
-def test_identical_work_is_done_once_and_dropped_with_its_last_passenger():
+def test_identical_work_is_done_once_and_dropped_with_its_last_waiter():
     async def scenario():
-        flights, started = Flights(), []
+        flights, started = SingleFlight(), []
 
         async def work(flight):
             started.append(flight)
             await asyncio.Event().wait()
 
-        async def passenger():
+        async def waiter():
             with flights.join("key", work) as flight:
                 await flight.result()
 
-        first, second = asyncio.create_task(passenger()), asyncio.create_task(passenger())
+        first, second = asyncio.create_task(waiter()), asyncio.create_task(waiter())
         await settle()
         (flight,) = started
         first.cancel()
@@ -253,13 +253,20 @@ def test_identical_work_is_done_once_and_dropped_with_its_last_passenger():
 
 
 def test_the_cache_forgets_what_was_used_longest_ago():
-    cache = Cache(35_000)
+    cache = byte_cache(35_000, lambda _: 10_000)
     for key in "abc":
-        cache.put(key, key, 10_000)
+        cache[key] = key
     cache.get("a")
-    cache.put("d", "d", 10_000)
+    cache["d"] = "d"
     assert [cache.get(key) for key in "abcd"] == ["a", None, "c", "d"]
-    assert cache.size <= 35_000
+
+
+@pytest.mark.parametrize("capacity", [0, 2_000])
+def test_a_value_larger_than_the_cache_stays_until_the_next_comes(capacity):
+    cache = byte_cache(capacity, len)
+    for key, value in (("small", "x"), ("large", "x" * 5_000), ("next", "x")):
+        cache[key] = value
+        assert list(cache) == [key]
 
 
 def test_a_request_counts_against_the_cache_with_all_its_fields():
@@ -270,14 +277,14 @@ def test_a_request_counts_against_the_cache_with_all_its_fields():
         load = remember
 
     async def scenario():
-        keeper = Keeper(LostStore(), 100_000)
+        results = ResultCache(LostStore(), 100_000)
         request = CompileRequest(source="", options=Options(passes=("x" * 10_000,)))
         ids = [digest(number) for number in range(20)]
         for id_ in ids:
-            await keeper.keep_request(id_, "version", request)
-        assert (await keeper.find_request(ids[-1])).id == ids[-1]
+            await results.keep_request(id_, "version", request)
+        assert (await results.find_request(ids[-1])).id == ids[-1]
         with pytest.raises(UnavailableError):
-            await keeper.find_request(ids[0])
+            await results.find_request(ids[0])
 
     asyncio.run(scenario())
 

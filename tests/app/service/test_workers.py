@@ -1,4 +1,4 @@
-"""What a worker's crash, hang or appetite costs, and what a crowd gets."""
+"""What a worker's crash, hang or use of memory costs, and how many clients share workers."""
 
 import asyncio
 import io
@@ -117,11 +117,13 @@ def test_a_run_that_met_the_time_limit_is_kept_only_for_that_press_of_run(server
         assert "Fork" in view(follower, **state, ran="2")
 
 
-def test_a_worker_with_little_memory_still_takes_a_long_input(server):
-    id_ = server.post("compilations", source=SUM, limits={"compile_bytes": 2 * MIB})["id"]
-    for stdin in ("1", "2".ljust(MIB)):
-        answer = server.http.post(f"api/v1/compilations/{id_}/runs", json={"stdin": stdin})
-        assert answer.status_code == 200 or answer.json()["limit"] == "compile_bytes"
+def test_an_input_beyond_a_workers_memory_is_refused_and_one_within_it_runs(narrow):
+    id_ = narrow.post("compilations", source=SUM, limits={"compile_bytes": 16 * MIB})["id"]
+    assert narrow.post(f"compilations/{id_}/runs", stdin="2".ljust(MIB))["stdout"] == "5\n"
+    # The worker must live to say so, though the task alone is larger than its limit.
+    body = {"stdin": "2".ljust(40 * MIB)}
+    refused = narrow.http.post(f"api/v1/compilations/{id_}/runs", json=body)
+    assert (refused.status_code, refused.json()["limit"]) == (422, "compile_bytes")
 
 
 def test_a_class_compiles_and_runs_while_others_hang(server):
@@ -159,7 +161,12 @@ def named(server, name):
 
 @pytest.fixture(scope="module")
 def narrow(tmp_path_factory):
-    settings = {"plugins": FAULTS, "workers": 1, "compile_bytes": 320 * MIB}
+    settings = {
+        "plugins": FAULTS,
+        "workers": 1,
+        "compile_bytes": 320 * MIB,
+        "stdin_bytes": 40 * MIB,
+    }
     with Server(tmp_path_factory.mktemp("narrow"), **settings) as running:
         yield running
     assert "Traceback" not in running.log.read_text()
@@ -236,7 +243,7 @@ def test_a_workers_sockets_stay_open_until_the_zygote_has_them():
     async def scenario():
         pool, us = Pool(1, []), psutil.Process()
         try:
-            await pool._ready()
+            await pool.ready()
             zygote = psutil.Process(pool._zygote.pid)
             for go_on in (zygote.resume, zygote.kill):
                 zygote.suspend()

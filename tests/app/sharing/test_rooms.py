@@ -93,7 +93,6 @@ def test_two_replicas_share_links_compilations_and_rooms(tmp_path, postgres):
     starting = [Server(tmp_path, database=database) for _ in range(2)]
     with starting[0] as one, starting[1] as two:
         presenter = Presenter(one)
-        unused = eventually(lambda: len(found := two.descendants()) == 2 and found)
         with listening(two, presenter.code) as follower, two.client() as browser:
             follower.until("step", at("lower"))
             presenter.show(one, stage="mem2reg")
@@ -106,7 +105,7 @@ def test_two_replicas_share_links_compilations_and_rooms(tmp_path, postgres):
             assert "square" in view(browser, c=presenter.id, stage="lower")
             assert "Fork" in view(browser, c=presenter.id, tab="run", ran="1", stdin="4")
             assert "Fork" in browser.post("page/compile", data={"source": SUM + " "}).text
-            assert two.descendants() == unused  # its spare worker would have been replaced
+            assert len(two.descendants()) == 1  # the zygote: compiling would have started a worker
 
         other = one.post("compilations", source=f"{SUM}// unshared")["id"]
         assert two.post(f"compilations/{other}/runs", stdin="3")["stdout"] == "14\n"
