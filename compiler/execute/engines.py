@@ -20,7 +20,7 @@ def execute(
     watcher: Watcher | None = None,
 ) -> RunResult:
     """Run on `sim` or `native`. A watcher needs the simulator, whatever the options say."""
-    if refusal := _refusal(executable, stdin, limits):
+    if refusal := _exceeded_limit(executable, stdin, limits):
         return RunResult(
             outcome="limit", exit_code=FAULT_STATUS, engine=options.engine, message=refusal
         )
@@ -47,7 +47,7 @@ def heap_limit(options: RunOptions, limits: Limits, global_bytes: int) -> int:
     return min(options.heap_limit or room, room)
 
 
-def _refusal(executable: Executable, stdin: bytes | Streams, limits: Limits) -> str:
+def _exceeded_limit(executable: Executable, stdin: bytes | Streams, limits: Limits) -> str:
     if isinstance(stdin, bytes) and len(stdin) > limits.stdin_bytes:
         return limit_message("stdin_bytes", limits)
     if executable.global_bytes > limits.heap_bytes:

@@ -151,14 +151,14 @@ def _conclude(executable: Executable, transcript: Transcript) -> RunResult:
         return conclude(executable, "native", transcript, None, lost if status < 0 else status)
     host = Host.unpack(report)
     transcript.output(1, report[HOST_BYTES : HOST_BYTES + host.output_pending])
-    ending = _accident(host) if host.signal or status < 0 else status
+    ending = _fault(host) if host.signal or status < 0 else status
     result = conclude(executable, "native", transcript, host, ending)
     nanoseconds = host.end_nanoseconds - host.start_nanoseconds
     result.seconds = round(host.end_seconds - host.start_seconds + nanoseconds / 1e9, 9)
     return result
 
 
-def _accident(host: Host) -> Fault:
+def _fault(host: Host) -> Fault:
     cause = _CAUSES.get(host.signal, "killed")
     if cause == "memory" and host.signal_code == _SI_KERNEL:  # the processor names no address
         cause = "protection"

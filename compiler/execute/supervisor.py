@@ -93,7 +93,7 @@ def supervise(
             end.close()
         feeder = _Feeder(transcript, pipes[0][1].fileno(), pipes[0][1].close)
         outputs = {pipes[number][0].fileno(): number for number in (1, 2, 3)}
-        _tend(child, transcript, feeder, outputs)
+        _pump(child, transcript, feeder, outputs)
         transcript.status = child.wait()
     return transcript
 
@@ -134,7 +134,7 @@ class _Feeder:
         self._pipe = None
 
 
-def _tend(child: Child, transcript: Transcript, feeder: _Feeder, outputs: dict[int, int]) -> None:
+def _pump(child: Child, transcript: Transcript, feeder: _Feeder, outputs: dict[int, int]) -> None:
     stopped_at = None
     while outputs:
         wait = transcript.seconds_left()

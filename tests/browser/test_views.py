@@ -127,7 +127,7 @@ def test_without_main_run_calls_the_chosen_function(explorer):
     expect(page.locator("#stdout")).to_contain_text(re.compile(r"10, 4, 6, 8"))
 
 
-def test_ir_outside_the_subset_takes_llvms_lane_and_says_so(explorer):
+def test_ir_outside_the_subset_takes_llvms_pipeline_and_says_so(explorer):
     source = """define i32 @main() {
       %n = call i32 @getInt()
       %x = sitofp i32 %n to double

@@ -12,7 +12,7 @@ import atheris
 
 with atheris.instrument_imports(include=["compiler.frontend.llvm_ir", "compiler.ir"]):
     from compiler.frontend.llvm_ir import parse_ir
-    from compiler.frontend.llvm_ir.screening import screen
+    from compiler.frontend.llvm_ir.screening import check_limits
     from compiler.ir.printer import print_ir
     from compiler.support.diagnostics import SourceError
 from compiler.frontend.llvm_ir.tokens import Cursor
@@ -66,7 +66,7 @@ def mutate(data, max_size, seed):
 def check(data):
     source = clean_source(data)
     with suppress(SourceError):
-        screen(Cursor(source, DEFAULT_LIMITS))
+        check_limits(Cursor(source, DEFAULT_LIMITS))
     try:
         text = print_ir(parse_ir(source))
     except SourceError as error:

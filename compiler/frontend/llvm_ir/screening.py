@@ -9,7 +9,7 @@ _MAX_ALIGN = 1 << 16
 _LANE_BITS = {"half": 16, "bfloat": 16, "float": 32}  # the others have at least 64
 
 
-def screen(cursor: Cursor) -> None:
+def check_limits(cursor: Cursor) -> None:
     """Refuses a stray character, and nesting, a vector or an alignment too large."""
     depths = [0]
     shuffle_line = 0

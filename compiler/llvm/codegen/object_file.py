@@ -46,7 +46,7 @@ class ObjectFile:
                 self.code.unrunnable = "the runtime does not support thread-local variables"
             if name in (".init", ".fini"):
                 self.code.unrunnable = f"the runtime does not run the section `{name}`"
-            home, align = _home(part), part["sh_addralign"]
+            home, align = _output_section(part), part["sh_addralign"]
             section = self.code.sections.setdefault(home, Section(b"", 0, 1))
             start = section.size + -section.size % max(align, 1)
             self._places[index] = (home, start)
@@ -135,7 +135,7 @@ class ObjectFile:
             relocations.append(new)
 
 
-def _home(part: elf.Section) -> SectionName:
+def _output_section(part: elf.Section) -> SectionName:
     if part["sh_flags"] & SH_FLAGS.SHF_EXECINSTR:
         return "text"
     if part["sh_type"] == "SHT_NOBITS":

@@ -55,7 +55,7 @@ class _Timeline:
     def __init__(self, split: Split) -> None:
         self.steps: dict[tuple[_Point, str], Step] = {}
         self._split = split
-        self._era = self._walk_ended = 0
+        self._module_passes = self._walk_ended = 0
         self._position: Counter[str] = Counter()
         self._inner: dict[str, tuple[int, str]] = {}  # a count, and the last pass's name
         self._unprinted: dict[str, _Unprinted] = {}
@@ -64,16 +64,16 @@ class _Timeline:
     def add(self, event: re.Match[str], text: str) -> None:
         title, unit, silent = event["title"], event["unit"], event["silent"]
         if event["deleter"]:  # nothing is printed after a pass that deletes its loop
-            self._miss(event["deleter"], on_loop=True)
+            self._note_unprinted(event["deleter"], on_loop=True)
         elif event["walk"]:  # nor when unused functions are deleted after inlining
-            self._next_era()
-            self._walk_ended = self._walk_ended or self._era
+            self._count_module_pass()
+            self._walk_ended = self._walk_ended or self._module_passes
         elif event["when"] == "Before":
             self.catch_up(text, whole=unit == "[module]")
         elif unit == "[module]":
-            self._next_era()
+            self._count_module_pass()
             if not silent:
-                self.steps[(self._era, 0, 0), title] = Step(_name(title), {}, text)
+                self.steps[(self._module_passes, 0, 0), title] = Step(_name(title), {}, text)
         else:
             on_loop = unit.startswith("loop %")
             nested = on_loop or unit.startswith("(")
@@ -82,12 +82,12 @@ class _Timeline:
                 self._position[unit] += 1
                 self._inner.pop(unit, None)
             if silent == " filtered out":
-                self._miss(title, on_loop=on_loop)
+                self._note_unprinted(title, on_loop=on_loop)
             for function, body in () if silent else self._split(text):
                 self._keep(title, function, body, nested=nested)
 
-    def _next_era(self) -> None:
-        self._era += 1
+    def _count_module_pass(self) -> None:
+        self._module_passes += 1
         self._position.clear()
         self._inner.clear()
 
@@ -98,7 +98,7 @@ class _Timeline:
         self.steps.setdefault((point, title), new).functions[function] = body
 
     def _point(self, function: str) -> _Point:
-        return self._era, self._position[function] + 1, self._inner.get(function, (0,))[0]
+        return self._module_passes, self._position[function] + 1, self._inner.get(function, (0,))[0]
 
     def _advance(self, function: str, title: str) -> _Point:
         """One pass on one loop after another stays one step."""
@@ -106,7 +106,7 @@ class _Timeline:
         self._inner[function] = (count + (title != last), title)
         return self._point(function)
 
-    def _miss(self, title: str, *, on_loop: bool) -> None:
+    def _note_unprinted(self, title: str, *, on_loop: bool) -> None:
         function = self._function
         unseen = self._unprinted.get(function)
         if not unseen or (on_loop and not any(unseen.passes.values())):

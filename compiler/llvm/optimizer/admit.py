@@ -9,7 +9,7 @@ from compiler.frontend.llvm_ir import linkage, vocabulary
 from compiler.frontend.llvm_ir.assembly import ASSEMBLY_REFUSED
 from compiler.frontend.llvm_ir.mistakes import explained
 from compiler.frontend.llvm_ir.repair import rename_labels, repair
-from compiler.frontend.llvm_ir.screening import screen
+from compiler.frontend.llvm_ir.screening import check_limits
 from compiler.frontend.llvm_ir.target import WINDOWS_TRIPLES, has_short_wchar
 from compiler.frontend.llvm_ir.tokens import Cursor
 from compiler.llvm.bridge import tasks
@@ -24,7 +24,7 @@ from compiler.llvm.bridge.syntax import (
     with_target,
 )
 from compiler.llvm.dumps.ir_dumps import DEFINITION
-from compiler.llvm.optimizer.portability import obstacle, triple_of
+from compiler.llvm.optimizer.portability import triple_of, why_unrunnable
 from compiler.llvm.optimizer.positions import diagnose, find
 from compiler.support.diagnostics import Diagnostic, SourceError
 from compiler.targets import TARGETS
@@ -50,14 +50,14 @@ class Admitted(NamedTuple):
 def admit(source: str, ctx: Context) -> Admitted:
     try:
         cursor = Cursor(source, ctx.limits)
-        screen(cursor)
+        check_limits(cursor)
         source = rename_labels(source, cursor)
         text = _read(source, ctx)
     except SourceError as error:
         raise explained(error, source) from None
     if any(match["hit"] for match in _ASSEMBLY.finditer(text)):
         raise SourceError(Diagnostic(ASSEMBLY_REFUSED, find(source, r'\basm\b[\sa-z]*"[^"]')))
-    unrunnable = obstacle(text, TARGETS[ctx.options.target], has_short_wchar(cursor))
+    unrunnable = why_unrunnable(text, TARGETS[ctx.options.target], has_short_wchar(cursor))
     long_bytes = 4 if re.match(WINDOWS_TRIPLES, triple_of(text)) else 8
     text = _retarget(text, source, ctx)
     text = re.sub(r"(?m)^(?:![a-zA-Z_.\\$-].*|source_filename .*)\n", "", text)

@@ -23,7 +23,7 @@ def triple_of(text: str) -> str:
     return triple[1] if triple else ""
 
 
-def obstacle(text: str, target: Target, short_wchar: bool) -> str:
+def why_unrunnable(text: str, target: Target, short_wchar: bool) -> str:
     """Why the module, in LLVM's own spelling, must not run; nothing if it may."""
     triple = triple_of(text)
     if _NARROW_POINTERS.search(text) or re.match(NARROW_TRIPLES, triple):

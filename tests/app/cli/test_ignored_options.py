@@ -7,7 +7,7 @@ from tests.support import ROOT
 @pytest.mark.parametrize(
     ("example", "flags"), [("floats.ll", []), ("collatz.rx", ["--lane", "llvm"])]
 )
-def test_llvms_lane_names_the_options_that_it_ignores(example, flags):
+def test_llvms_pipeline_names_the_options_that_it_ignores(example, flags):
     build = ["build", ROOT / "examples" / example, *flags]
     status, assembly, notices = phiscope(*build, "--passes", "dce", "--no-swar")
     assert "the option `passes` is ignored" in notices

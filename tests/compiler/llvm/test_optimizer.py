@@ -1,4 +1,4 @@
-"""LLVM's own pipeline as a second lane."""
+"""LLVM's own pipeline, as an alternative to ours."""
 
 import subprocess
 

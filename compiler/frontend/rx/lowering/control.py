@@ -60,14 +60,14 @@ def _if(e: Emitter, expr: tree.If, destination: Value | None) -> Value | None:
     if expr.otherwise:
         e.b.block.span = expr.otherwise.span
         e.into(expr.otherwise, slot)
-        e.go_on_in(end)
+        e.fall_into(end)
     return _result(e, expr, slot)
 
 
 def _while(e: Emitter, expr: tree.While, _: Value | None) -> None:
     test, body, end = e.block("while.test"), e.block("while.body"), e.block("while.end")
     test.span, body.span = expr.condition.span, expr.body.span
-    e.go_on_in(test)
+    e.fall_into(test)
     branch(e, expr.condition, body, end)
     _loop_body(e, expr.body, LoopTargets(test, end, None), body)
 

@@ -194,7 +194,7 @@ class Emitter:
         self._order.append(block)
         self.b.move_to_end(block)
 
-    def go_on_in(self, block: Block) -> None:
+    def fall_into(self, block: Block) -> None:
         self.b.jump(block)
         self.start(block)
 
@@ -204,14 +204,14 @@ class Emitter:
         self.b.branch(condition, then, end)
         self.start(then)
         yield
-        self.go_on_in(end)
+        self.fall_into(end)
 
     @contextmanager
     def counting(self, first: int, stop: Value, name: str) -> Iterator[Value]:
         """A loop over `first..stop`, which must not be empty."""
         b, before = self.b, self.b.block
         head, end = self.block(name), self.block(f"{name}.end")
-        self.go_on_in(head)
+        self.fall_into(head)
         index = b.phi(ir.I32, "index")
         index.add_incoming(i32(first), before)
         yield index

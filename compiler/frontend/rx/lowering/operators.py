@@ -47,9 +47,9 @@ def _lazy(e: Emitter, expr: tree.Binary) -> Value:
     end = e.block(f"{_LAZY[expr.op]}.end")
     _short_circuit(e, expr, end)
     right, last = e.value(expr.right), e.b.block
-    e.go_on_in(end)
-    result, settled = e.b.phi(I1), FALSE if expr.op == "&&" else TRUE
-    result.set_args(right if pred is last else settled for pred in end.preds)
+    e.fall_into(end)
+    result, short_circuited = e.b.phi(I1), FALSE if expr.op == "&&" else TRUE
+    result.set_args(right if pred is last else short_circuited for pred in end.preds)
     result.set_blocks(end.preds)
     return result
 

@@ -14,8 +14,8 @@ from compiler.frontend.rx import tree
 from compiler.frontend.rx.semantics.inference import (
     common_type,
     derefs_to_coerce,
+    final_type,
     is_integer,
-    settled,
 )
 from compiler.frontend.rx.semantics.program import Program, Scope
 from compiler.frontend.rx.semantics.resolve import require_sized
@@ -135,7 +135,7 @@ class Checker:
     def finish(self) -> None:
         """Give literals their final types, and do the checks that had to wait for those."""
         for expr in self._open:
-            expr.type = settled(expr.type)
+            expr.type = final_type(expr.type)
             if isinstance(expr, tree.IntLiteral):
                 self.check_range(expr, expr.type)
             elif isinstance(expr, tree.Unary) and expr.op == "-":

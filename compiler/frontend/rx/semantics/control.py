@@ -2,7 +2,7 @@
 
 from compiler.frontend.rx import tree
 from compiler.frontend.rx.semantics.checker import Checker, LoopFrame, Rules
-from compiler.frontend.rx.semantics.inference import derefs_to_coerce, settled, unify
+from compiler.frontend.rx.semantics.inference import derefs_to_coerce, final_type, unify
 from compiler.frontend.rx.semantics.resolve import resolve_type
 from compiler.frontend.rx.tree import Binding, Expr
 from compiler.frontend.rx.types import BOOL, ERROR, NEVER, UNIT, Record, Type
@@ -73,7 +73,7 @@ def _let(cx: Checker, let: tree.Let) -> None:
             let.value = cx.expect(let.value, binding.type)
     elif let.value:
         let.value = cx.infer_value(let.value)
-        binding.type = UNIT if let.value.type is NEVER else settled(let.value.type)
+        binding.type = UNIT if let.value.type is NEVER else final_type(let.value.type)
     else:
         advice = f"write `let {binding.name}: T;`"
         cx.error(binding.span, "a `let` without an initialiser needs a type", help=advice)

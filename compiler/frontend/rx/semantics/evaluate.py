@@ -154,7 +154,7 @@ class Evaluator:
         if expr.type is BOOL:
             return 1 - value
         assert isinstance(expr.type, Int)
-        return expr.type.wrap(~value) if expr.op == "!" else self._fitting(expr, -value)
+        return expr.type.wrap(~value) if expr.op == "!" else self._check_overflow(expr, -value)
 
     def _binary(self, expr: tree.Binary) -> int:
         op, left = expr.op, self._number(expr.left)
@@ -166,14 +166,14 @@ class Evaluator:
         if op in ("/", "%"):
             if not right:
                 raise _refuse(expr, "division by zero")
-            self._fitting(expr, _divide(left, right))
+            self._check_overflow(expr, _divide(left, right))
         if op in ("<<", ">>"):
             if not 0 <= right < expr.type.bits:
                 raise _refuse(expr, f"a shift by {right} overflows `{expr.type}`")
             return expr.type.wrap(_BINARY[op](left, right))
-        return self._fitting(expr, _BINARY[op](left, right))
+        return self._check_overflow(expr, _BINARY[op](left, right))
 
-    def _fitting(self, expr: tree.Expr, value: int) -> int:
+    def _check_overflow(self, expr: tree.Expr, value: int) -> int:
         assert isinstance(expr.type, Int)
         if not expr.type.low <= value <= expr.type.high:
             raise _refuse(expr, f"the result, {value}, overflows `{expr.type}`")

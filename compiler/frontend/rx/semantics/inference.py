@@ -20,14 +20,14 @@ from compiler.frontend.rx.types import (
 _MOST_CANDIDATES = 64  # so many different types are a mistake, and not worth quadratic time
 
 
-def settled(type_: Type) -> Type:
-    """The final type. If nothing has constrained it, a literal is `i32` and a `[]` an error."""
+def final_type(type_: Type) -> Type:
+    """With all variables resolved. Unconstrained, a literal is `i32` and a `[]` an error."""
     type_ = known(type_)
     if isinstance(type_, Unknown):
         type_.link = I32 if isinstance(type_, IntVar) else ERROR
         return type_.link
     if isinstance(type_, Compound):
-        inner = settled(type_.inner)
+        inner = final_type(type_.inner)
         return type_ if inner is type_.inner else replace(type_, inner=inner)
     return type_
 

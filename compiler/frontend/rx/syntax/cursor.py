@@ -29,7 +29,7 @@ class Cursor:
         self.levels: list[str] = []  # what each open level is, such as `(` or `{`
         self.nesting = nesting
         # The lexer has dropped something on these lines, so parse errors there are not reported.
-        self._spoiled_lines = {error.span.line for error in report.errors if not report.is_whole}
+        self._quiet_lines = {error.span.line for error in report.errors if not report.is_whole}
 
     def peek(self, ahead: int = 1) -> Token:
         return self.tokens[min(self.position + ahead, len(self.tokens) - 1)]
@@ -123,7 +123,7 @@ class Cursor:
         self.fail(absent(construct, span or self.token.span))
 
     def fail(self, error: Diagnostic) -> NoReturn:
-        if error.span.line not in self._spoiled_lines:
+        if error.span.line not in self._quiet_lines:
             self.report.add(error)
         self.report.is_whole = False
         raise ParseError

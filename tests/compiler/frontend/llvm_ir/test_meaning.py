@@ -549,7 +549,7 @@ def test_a_name_of_digits_is_not_a_number(lane):
         ("address_space", "takes LLVM's pipeline"),
     ],
 )
-def test_a_lone_function_compiles_in_llvms_lane(name, said, target):
+def test_a_lone_function_compiles_in_llvms_pipeline(name, said, target):
     compilation = build(case(name), target=target, trace=True)
     assert any(said in each.message for each in compilation.diagnostics)
     (listing,) = compilation.trace.listings("input")

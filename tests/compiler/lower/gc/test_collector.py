@@ -115,7 +115,7 @@ def test_roots_survive_under_a_deep_stack(target):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-def test_llvms_lane_allocates_but_never_collects(target):
+def test_llvms_pipeline_allocates_but_never_collects(target):
     result = build(STRINGS, target=target, lane="llvm").run(b"9000", RunOptions(gc_stress=True))
     assert printed(result) == "34890\n8999\n"
     assert result.gc.collections == 0
