@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from compiler.compilation import compile
 from compiler.support.options import Options
+from compiler.targets import TARGETS
 
 _PROGRAM = """
 struct Pair { a: i32, b: i32 }
@@ -24,6 +25,6 @@ fn main() {
 
 def warm_up() -> None:
     """Compile and run a program for each target, which loads LLVM, the runtime and the engines."""
-    for target in ("riscv64", "x86_64"):
+    for target in TARGETS:
         with suppress(Exception):  # the request that meets the same fault will report it
             compile(_PROGRAM, Options(target=target)).run(b"")

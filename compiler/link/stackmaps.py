@@ -17,7 +17,6 @@ from compiler.link.executable import Executable
 from compiler.link.objects import ObjectCode, Root, Safepoint
 from compiler.targets import TARGETS, TargetName
 
-REGISTER_NAMES = {name: target.general.registers for name, target in TARGETS.items()}
 _HEADER_WORDS, _ENTRY_WORDS = 3, 2
 _LARGEST_FRAME = (1 << 31) - 1
 

@@ -4,8 +4,9 @@ A record is plain data, so the web process reads it without loading LLVM or Unic
 is code is given as "module:name", which its reader loads with `pkgutil.resolve_name`.
 """
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 Registers = tuple[str, ...]
 VaList = Literal["pointer", "struct"]  # one pointer into the stack, or System V's four fields
@@ -15,8 +16,7 @@ def registers(names: str) -> Registers:
     return tuple(names.split())
 
 
-@dataclass(frozen=True)
-class RegisterClass:
+class RegisterClass(Struct, frozen=True):
     """Registers that can stand in for each other."""
 
     name: str
@@ -24,8 +24,7 @@ class RegisterClass:
     bytes: int  # of each
 
 
-@dataclass(frozen=True, kw_only=True)
-class Abi:
+class Abi(Struct, frozen=True, kw_only=True):
     """The calling convention."""
 
     arguments: Registers
@@ -42,8 +41,7 @@ class Abi:
     byval_on_stack: bool  # a `byval` argument is passed as its bytes, not as their address
 
 
-@dataclass(frozen=True, kw_only=True)
-class Assembly:
+class Assembly(Struct, frozen=True, kw_only=True):
     """How instructions are written and encoded."""
 
     dialects: tuple[str, ...] = ()  # the values of the option `syntax`, if it has any effect
@@ -53,8 +51,7 @@ class Assembly:
     suffixes: bool  # whether a mnemonic may end in a condition or a size: `jne`, `addl`
 
 
-@dataclass(frozen=True, kw_only=True)
-class Llvm:
+class Llvm(Struct, frozen=True, kw_only=True):
     """How to ask LLVM for this target's code, and how to read what it prints."""
 
     triple: str
@@ -65,8 +62,7 @@ class Llvm:
     decoder: str  # names the function that finds each instruction's size and registers
 
 
-@dataclass(frozen=True, kw_only=True)
-class Linking:
+class Linking(Struct, frozen=True, kw_only=True):
     elf_machine: int  # e_machine in the file's header
     relocations: str  # names the table of those that the linker can apply
     # By the number of a relocation that subtracts: the relative one that can replace its pair.
@@ -76,8 +72,7 @@ class Linking:
     startup_addend: int = 0
 
 
-@dataclass(frozen=True, kw_only=True)
-class Target:
+class Target(Struct, frozen=True, kw_only=True):
     name: str  # as in `--target`, and in what is stored
     title: str  # as on the page
     family: str  # the title without the word size
@@ -100,10 +95,6 @@ class Target:
     @property
     def own_back_end(self) -> bool:
         return self.machine is not None
-
-    @property
-    def register_classes(self) -> tuple[RegisterClass, ...]:
-        return (self.general, self.vector) if self.vector else (self.general,)
 
     @property
     def stack_pointer_number(self) -> int:

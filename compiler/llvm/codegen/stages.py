@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from compiler.driver.context import Context
 from compiler.llvm.bridge import tasks
@@ -10,7 +10,6 @@ from compiler.llvm.bridge.process import run
 from compiler.llvm.codegen import machine_dumps
 from compiler.llvm.codegen.asm_rows import list_assembly
 from compiler.llvm.codegen.asm_text import Assembly
-from compiler.llvm.codegen.object_file import ObjectFile
 from compiler.llvm.dumps.dump_flags import LARGE_ROWS, machine_flags
 from compiler.llvm.dumps.identities import Identities
 from compiler.llvm.dumps.origins import Sources
@@ -19,9 +18,12 @@ from compiler.trace.manifest import Phase
 from compiler.trace.recorder import Snapshot
 from compiler.trace.rows import Listing
 
+if TYPE_CHECKING:
+    from compiler.llvm.codegen.object_file import ObjectFile
+
 
 class Generated(NamedTuple):
-    file: ObjectFile
+    file: "ObjectFile"
     assembly: Snapshot
     machine_passes: list[tuple[Step, Snapshot]]
     coarse: bool  # only the main machine passes were dumped
@@ -31,6 +33,9 @@ def generate_code(
     text: str, sources: Sources, ctx: Context, flags: Sequence[str] = ()
 ) -> Generated:
     """LLVM cannot give the assembly and its bytes from one run, so it runs twice, side by side."""
+    # pyelftools takes some 40 ms to load, which a compilation by our own back end need not pay.
+    from compiler.llvm.codegen.object_file import ObjectFile
+
     dumps = bool(ctx.recorder) and ctx.llvm_passes
     ctx.begin_work("llvm-codegen")
     printed, encoded = run(

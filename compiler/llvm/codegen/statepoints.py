@@ -7,14 +7,16 @@ during the call, and lists their places in the `.llvm_stackmaps` section, which 
 import struct
 from bisect import bisect_left
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from compiler.analysis.heap import Collecting, pointer_runs
 from compiler.ir.nodes import Instr, Module
 from compiler.link.objects import Root, Safepoint
-from compiler.llvm.codegen.object_file import ObjectFile
 from compiler.lower.gc import live_roots
 from compiler.lower.gc.roots import Roots
+
+if TYPE_CHECKING:
+    from compiler.llvm.codegen.object_file import ObjectFile
 
 _HEADER = struct.Struct("<4xIII")  # functions, constants, records
 _FUNCTION = struct.Struct("<8xqQ")  # frame size, records
@@ -52,7 +54,7 @@ class Statepoints:
         operands = ", ".join(f"ptr {root.ref}" for root in (*values, *slots))
         return f' "statepoint-id"="{number}" ["deopt"({operands})]'
 
-    def convert(self, file: ObjectFile) -> list[tuple[Instr, Safepoint]]:
+    def convert(self, file: "ObjectFile") -> list[tuple[Instr, Safepoint]]:
         converted, rows = [], file.code.rows
         for record in _records(file):
             call, roots = self._numbered[record.id]
@@ -82,7 +84,7 @@ class Statepoints:
                 yield Root("stack", register, offset, name=name)
 
 
-def _records(file: ObjectFile) -> Iterator[_Record]:
+def _records(file: "ObjectFile") -> Iterator[_Record]:
     """Version 3 of LLVM's format."""
     data = file.stack_maps
     if not data:

@@ -8,7 +8,7 @@ from tests.app.page.support import compiled, text_of
 from tests.support import ROOT
 
 STRINGS = examples()["gc-strings"].source
-PROGRAMS = ROOT / "tests" / "gc" / "programs"
+PROGRAMS = ROOT / "tests" / "compiler" / "lower" / "gc" / "programs"
 
 
 @pytest.fixture
