@@ -1,24 +1,36 @@
-"""Our own back end: from legalised IR to RV64IM machine code. pipeline.py orders its stages."""
+"""Our own back end: from legalised IR to machine code. pipeline.py orders its stages.
+
+machine/ and regalloc/ serve every target. What they know of one, and the stages that differ from
+target to target, come from the `Machine` that the target's record names.
+"""
 
 from collections.abc import Callable
+from pkgutil import resolve_name
 
 from compiler.analysis.heap import Collecting
+from compiler.backend.machine.description import Machine
 from compiler.backend.machine.mir import MFunction, MInstr
 from compiler.backend.machine.stackmaps import map_stack
 from compiler.backend.regalloc import allocate_registers
 from compiler.backend.regalloc.checker import Checker
 from compiler.backend.regalloc.spill_cleanup import clean_spills
-from compiler.backend.riscv.assemble import assemble
-from compiler.backend.riscv.frame import build_frame
-from compiler.backend.riscv.isel import select_instructions
-from compiler.backend.riscv.peephole import combine, tidy
-from compiler.backend.riscv.printer import list_function
 from compiler.driver.context import Context
 from compiler.ir.nodes import Module
 from compiler.link.objects import ObjectCode, Safepoint
+from compiler.targets import TARGETS
 from compiler.trace.recorder import Snapshot
 
-__all__ = ["BackEnd", "build_frame", "combine", "tidy"]
+
+def combine(function: MFunction) -> None:
+    function.machine.stages.combine(function)
+
+
+def build_frame(function: MFunction) -> None:
+    function.machine.stages.build_frame(function)
+
+
+def tidy(function: MFunction) -> None:
+    function.machine.stages.tidy(function)
 
 
 class BackEnd:
@@ -28,6 +40,9 @@ class BackEnd:
 
     def __init__(self, module: Module, ctx: Context) -> None:
         self.module, self.ctx = module, ctx
+        description = TARGETS[ctx.options.target].machine
+        assert description, "LLVM generates this target's code"
+        self.machine: Machine = resolve_name(description)
         self.functions: list[MFunction] = []
         self._checkers: list[Checker] = []
         self._to_check: list[Checker] = []  # those whose allocation the last stage changed
@@ -41,7 +56,9 @@ class BackEnd:
     def select_instructions(self) -> None:
         self._collecting = Collecting(self.module)
         for number, function in enumerate(self.module.definitions()):
-            self.functions.append(select_instructions(function, number, self._collecting, self.ctx))
+            selected = MFunction(function, number, self.machine, self.ctx)
+            self.machine.stages.select_instructions(function, selected, self._collecting)
+            self.functions.append(selected)
 
     def allocate_registers(self) -> None:
         if self.ctx.options.verify:
@@ -57,13 +74,14 @@ class BackEnd:
             self._safepoints |= map_stack(function, self.module.layout)
 
     def assemble(self) -> None:
-        self.code, self._directives = assemble(
+        self.code, self._directives = self.machine.stages.assemble(
             self.functions, self.module, self._safepoints, self.ctx
         )
 
     def snapshot(self) -> Snapshot:
+        list_function = self.machine.stages.list_function
         if self._directives is None:
-            return Snapshot("machine", "", map(list_function, self.functions))
+            return Snapshot("machine", "", (list_function(f, False) for f in self.functions))
         return Snapshot("asm", self._directives, [list_function(f, True) for f in self.functions])
 
     def verify(self) -> None:

@@ -1,6 +1,6 @@
-"""What the general stages know about a processor. Each target's folder supplies one `Machine`.
+"""All that the general back end knows of a processor. Each target's folder supplies one `Machine`.
 
-The target's record (compiler/targets) names it, and `isel` hands it to each function.
+The target's record (compiler/targets) names it, and every `MFunction` carries it.
 Real registers are numbered from 0, and a set of them is a mask with one bit for each.
 """
 
@@ -8,10 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from compiler.backend.machine.mir import MInstr
+    from compiler.analysis.heap import Collecting
+    from compiler.backend.machine.mir import MFunction, MInstr
+    from compiler.driver.context import Context
+    from compiler.ir.nodes import Function, Module
+    from compiler.link.objects import ObjectCode, Safepoint
+    from compiler.trace.rows import Listing
 
 NO_REGISTER = 0  # so no class may offer register 0 to the allocators
 
@@ -37,8 +42,22 @@ class RegisterClass:
     move: str
 
 
+class TargetStages(NamedTuple):
+    """The stages that each target writes for itself, and its printer."""
+
+    select_instructions: Callable[[Function, MFunction, Collecting], None]  # fills the MFunction
+    combine: Callable[[MFunction], None]  # peephole rules in SSA form
+    build_frame: Callable[[MFunction], None]
+    tidy: Callable[[MFunction], None]  # peephole rules once the blocks have their order
+    assemble: Callable[
+        [list[MFunction], Module, dict[MInstr, Safepoint], Context], tuple[ObjectCode, str]
+    ]
+    list_function: Callable[[MFunction, bool], Listing]  # with directives, if the flag is set
+
+
 @dataclass(eq=False, slots=True, kw_only=True)
 class Machine:
+    stages: TargetStages
     register_names: tuple[str, ...]
     classes: tuple[RegisterClass, ...]  # the one for integers and pointers comes first
 

@@ -1,9 +1,14 @@
-"""RV64IM, as the general stages of the back end see it."""
+"""RV64IM, as the general back end sees it: its only way into this folder."""
 
-from compiler.backend.machine.description import Machine, RegisterClass, mask_of
+from compiler.backend.machine.description import Machine, RegisterClass, TargetStages, mask_of
 from compiler.backend.machine.mir import MInstr
 from compiler.backend.riscv import isa
+from compiler.backend.riscv.assemble import assemble
 from compiler.backend.riscv.constants import cycles_to_build
+from compiler.backend.riscv.frame import build_frame
+from compiler.backend.riscv.isel import select_instructions
+from compiler.backend.riscv.peephole import combine, tidy
+from compiler.backend.riscv.printer import list_function
 from compiler.targets.riscv64 import RISCV64
 
 # A small register file still has some of each kind, and two that no argument ever occupies.
@@ -29,6 +34,7 @@ def _rematerialize_cycles(constant: MInstr) -> int:
 
 
 RV64 = Machine(
+    stages=TargetStages(select_instructions, combine, build_frame, tidy, assemble, list_function),
     register_names=isa.REGISTER_NAMES,
     classes=(GENERAL,),
     zero=isa.ZERO,

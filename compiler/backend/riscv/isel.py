@@ -21,7 +21,6 @@ as a comparison and its branch, is left to `peephole`.
 """
 
 from collections.abc import Callable
-from pkgutil import resolve_name
 
 from compiler.analysis.cfg import block_order
 from compiler.analysis.heap import Collecting
@@ -29,12 +28,10 @@ from compiler.backend.machine.frequencies import order_blocks
 from compiler.backend.machine.mir import CallSite, MBlock, MFunction, MInstr, Slot, Source
 from compiler.backend.riscv import arithmetic, calls, control, memory
 from compiler.backend.riscv.emitter import Emitter
-from compiler.driver.context import Context
 from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import Op
 from compiler.ir.values import Value
 from compiler.lower.gc.roots import live_roots
-from compiler.targets import TARGETS
 
 _SELECTORS: dict[Op, Callable[[Emitter, Instr], int | None]] = {
     **{op: arithmetic.select_binary for op in Op.BY_NAME.values() if op.is_binary},
@@ -50,33 +47,26 @@ _SELECTORS: dict[Op, Callable[[Emitter, Instr], int | None]] = {
 }
 
 
-def select_instructions(
-    function: Function, number: int, collecting: Collecting, ctx: Context
-) -> MFunction:
-    return _Selector(function, number, collecting, ctx).run()
+def select_instructions(function: Function, selected: MFunction, collecting: Collecting) -> None:
+    _Selector(function, selected, collecting).run()
 
 
 class _Selector:
-    def __init__(
-        self, function: Function, number: int, collecting: Collecting, ctx: Context
-    ) -> None:
+    def __init__(self, function: Function, selected: MFunction, collecting: Collecting) -> None:
         self.collecting = collecting
         self.order = block_order(function)
         collects = function in collecting.functions
-        description = TARGETS[ctx.options.target].machine
-        assert description, "LLVM generates this target's code"
-        machine = resolve_name(description)
-        self.e = e = Emitter(function, MFunction(function, number, machine, ctx), collects)
+        self.e = e = Emitter(function, selected, collects)
         self.roots = live_roots(function, collecting)
         instrs = [instr for block in self.order for instr in block.instrs]
         allocas = [instr for instr in instrs if instr.op is Op.ALLOCA]
         e.function.outgoing_bytes = calls.outgoing_bytes([i for i in instrs if i.op is Op.CALL])
         memory.plan_locals(e, allocas)
-        self.optimize = ctx.options.opt > 0
+        self.optimize = selected.ctx.options.opt > 0
         # A tail call frees the frame first, and the callee may hold the address of a local.
         self.allows_tail_calls = self.optimize and not allocas
 
-    def run(self) -> MFunction:
+    def run(self) -> None:
         e = self.e
         phis = {phi: new for block in self.order for phi, new in self._declare_block(block)}
         e.block = e.blocks[e.ir.entry]
@@ -87,7 +77,6 @@ class _Selector:
         for phi, new in phis.items():
             new.uses = tuple(e.phi_inputs[phi])
         order_blocks(e.function)
-        return e.function
 
     def _declare_block(self, block: Block) -> list[tuple[Instr, MInstr]]:
         """Make the block and its phis first: a back edge needs them before its turn comes."""

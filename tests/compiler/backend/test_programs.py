@@ -5,7 +5,7 @@ import random
 import pytest
 
 import compiler
-from compiler.backend import OPTIONAL_STAGES
+from compiler.pipeline import OPTIONAL_STAGES
 from tests.compiler.backend.pressure_ir import program
 from tests.compiler.backend.support import (
     ALLOCATORS,

@@ -31,6 +31,7 @@ OPERATIONS = {
 CONSTANTS = {"const.i": int, "const.d": float}
 
 TOY = Machine(
+    stages=None,  # only the general stages run on it
     register_names=NAMES,
     classes=(INT, FLOAT),
     zero=None,
