@@ -39,7 +39,7 @@ def test_an_addition_step_by_step(explorer):
     expect(view.get_by_role("alert")).to_contain_text("16 does not fit in i4")
     expect(operand).to_have_value("16")
 
-    view.get_by_role("button", name="Roll").click()
+    view.get_by_role("button", name="Randomise").click()
     expect(view.get_by_role("alert")).to_have_count(0)
     view.locator("#lanes-row").select_option(index=1)
     expect(view.locator(".lane-step", has_text="at_least =")).to_have_count(1)

@@ -52,6 +52,6 @@ def test_the_tab_shows_why_a_value_was_spilled_and_what_each_allocator_costs(exp
     view.get_by_role("button", name="Allocators").click()
     expect(view.locator("#allocator-cycles")).to_be_visible()
     everything, *others = numbers(view, "#allocator-cycles")
-    assert all(100 < cycles < everything / 2 for cycles in others)
+    assert [100 < cycles < everything / 2 for cycles in others] == [True, True]
     everything, *others = numbers(view, "#allocator-values")
-    assert all(0 < spilled < everything for spilled in others)
+    assert [0 < spilled < everything for spilled in others] == [True, True]

@@ -11,7 +11,7 @@ from app.page.history import history
 from compiler.support.options import Options
 from tests.app.page.support import COLLATZ, compiled, text_of
 
-LANES = [Options(), Options(target="x86_64"), Options(lane="llvm")]
+PIPELINES = [Options(), Options(target="x86_64"), Options(lane="llvm")]
 
 
 def lives(source, options, function="collatz"):
@@ -27,9 +27,10 @@ def named(found, prefix):
     return next(events for name, events in found.items() if name.startswith(prefix))
 
 
-@pytest.mark.parametrize("options", LANES, ids=["own", "x86", "llvm"])
+@pytest.mark.parametrize("options", PIPELINES, ids=["own", "x86", "llvm"])
 def test_no_value_that_the_result_needs_is_called_removed(options):
     _, found = lives(COLLATZ, options)
+    assert len(found) >= 8
     for name, events in found.items():
         last = events[-1]
         if last.verb == "removed":  # our peephole makes a comparison part of its branch
@@ -73,7 +74,7 @@ def test_a_variable_is_followed_through_llvms_rotation_and_inlining():
     assert events["DeadFunctions"].function == "main"
 
 
-@pytest.mark.parametrize("options", LANES, ids=["own", "x86", "llvm"])
+@pytest.mark.parametrize("options", PIPELINES, ids=["own", "x86", "llvm"])
 def test_an_inlined_parameter_becomes_its_argument(options):
     _, found = lives(COLLATZ, options)
     inlined = next(event for event in found["%start"] if event.verb == "inlined")

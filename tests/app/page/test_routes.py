@@ -33,7 +33,9 @@ def test_an_example_opens_on_something_to_see(client, name):
 @pytest.mark.parametrize("options", [{}, {"target": "x86_64"}, {"lane": "llvm"}], ids=str)
 def test_every_stage_has_a_diff_an_account_and_a_history(client, options):
     state = compiled(client, COLLATZ, function="main", **options)
-    for key in stage_keys(client, state):
+    keys = stage_keys(client, state)
+    assert {"lower", "asm"} <= set(keys)
+    for key in keys:
         view = client.post("/page/view", data={**state, "stage": key}).text
         assert re.search(r'class="gist">\w', view), key
         assert 'class="gist">One of LLVM' not in view, key

@@ -168,15 +168,16 @@ def live_by_search(graph, name):
 @pytest.mark.parametrize("options", [{}, {"target": "x86_64"}, {"lane": "llvm"}], ids=str)
 def test_liveness_at_every_stage(options):
     trace = compiled(**options).trace
-    for stage in trace.manifest.stages:
-        if stage.form in ("tokens", "tree") or "collatz" not in stage.functions:
-            continue
-        graph = graph_at(trace, stage.key)
+    stages = [stage for stage in trace.manifest.stages if stage.form not in ("tokens", "tree")]
+    assert {stage.form for stage in stages} == {"ir", "machine", "asm"}
+    for stage in stages:
+        function = "collatz" if "collatz" in stage.functions else "main"  # LLVM inlines it
+        graph = FlowGraph(trace.listing(stage.key, function))
         liveness = Liveness(graph)
         sets = {block: liveness.names(found[0]) for block, found in liveness.after().items()}
         # Only the argument, and registers that the function must preserve, come from outside.
         assert len([name for name in sets[graph.entry] if name[0] == "%"]) <= 1, stage.key
-        assert sets[graph.entry], stage.key
+        assert sets[graph.entry] or function == "main", stage.key
         if not any(row.opcode.lower() == "phi" for row in graph.listing.rows()):
             for name in {name for names in sets.values() for name in names}:
                 assert {b for b in sets if name in sets[b]} == live_by_search(graph, name)
@@ -235,6 +236,7 @@ def test_the_mem2reg_walk_ends_with_the_phis_that_the_pass_made(trace):
         walk = Mem2regWalk(graph, slot)
         assert_one_layout(graph, walk)
         shown += walk.frame(len(walk) - 1).marks.phis.values()
+    assert len(made) >= 3
     assert {line.text.split()[0] for line in shown} == made.keys()
     assert all(line.text.count("[") == 2 for line in shown)
 

@@ -61,7 +61,7 @@ def test_the_server_gives_it_whole_or_in_parts(server):
     assert count > 2
     assert "".join(part.text for part in parts[:-1]) == whole.text
     assert parts[-1].status_code == 404
-    assert all("diff" in stage for stages in views_in(whole.text) for stage in stages)
+    assert {"diff" in stage for stages in views_in(whole.text) for stage in stages} == {True}
     unknown = server.http.post(url, json={"functions": ["cube"]})
     assert (unknown.status_code, "no function `cube`" in unknown.text) == (422, True)
 

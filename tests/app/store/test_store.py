@@ -16,7 +16,7 @@ from app.settings import Settings
 from app.store.database import Database, DatabaseError
 from app.store.links import LinkStore, StoredLink
 from app.store.results import Pins, Result, Results, StoredRequest
-from app.store.rooms import Pulse, RoomStore
+from app.store.rooms import RoomStatus, RoomStore
 from app.store.sweep import sweep
 from app.store.tables import metadata
 from tests.support import ROOT
@@ -205,7 +205,7 @@ def test_a_room_holds_only_its_current_step_and_adds_up_its_followers(results):
     assert (results.result("a"), rooms.frame("ROOM")) == (None, (2, b"second"))
     rooms.count_followers("one", {"ROOM": 3})
     rooms.count_followers("two", {"ROOM": 4})
-    assert rooms.pulses(["ROOM", "NONE"]) == {"ROOM": Pulse(2, 7)}
+    assert rooms.statuses(["ROOM", "NONE"]) == {"ROOM": RoomStatus(2, 7)}
     rooms.add("MORE", "hash", b"first", pins("a"))
     with pytest.raises(StoreFullError, match="`rooms`"):
         rooms.add("MOST", "hash", b"first", pins("a"))

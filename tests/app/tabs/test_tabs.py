@@ -113,7 +113,7 @@ define double @f(double %x) noinline optnone {
 
 
 @pytest.mark.parametrize("tab", ["registers", "heap"])
-def test_our_lane_is_offered_only_to_a_program_that_can_take_it(client, tab):
+def test_our_pipeline_is_offered_only_to_a_program_that_can_take_it(client, tab):
     assert "Use our" in text_of(client, "view", compiled(client, VECTORS, lane="llvm", tab=tab))
     assert "Use our" not in text_of(client, "view", compiled(client, FLOATS, tab=tab))
 
