@@ -1,4 +1,4 @@
-"""The ways in which the server says no. Each message is written for the visitor to read."""
+"""The errors with which the server refuses a request. Their messages are for the visitor."""
 
 from typing import ClassVar
 

@@ -83,8 +83,8 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     service = app.state.service = Service(settings, results)
     rooms = app.state.rooms = Rooms(service, results, settings)
     app.state.library = Library(service, results, settings)
-    chores = [_keep_sweeping(database, settings), rooms.hub.keep_pulse(), rooms.hub.relay()]
-    tasks = [asyncio.create_task(chore) for chore in chores]
+    background = [_keep_sweeping(database, settings), rooms.hub.keep_polling(), rooms.hub.relay()]
+    tasks = [asyncio.create_task(chore) for chore in background]
     with closing(database), closing(service.dispatcher.pool) as pool:
         try:
             await pool.ready()

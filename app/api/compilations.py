@@ -24,7 +24,7 @@ router = APIRouter(prefix="/compilations", tags=["compilations"])
 
 _SVG = "image/svg+xml"
 
-# `?function=` with nothing after it is as good as none.
+# `?function=` with nothing after it counts as absent.
 Name = Annotated[str | None, AfterValidator(lambda name: name or None)]
 
 
@@ -104,7 +104,7 @@ async def create_run(request: Request, id: str) -> Response:
     compiled = await service.open(id)
     if not compiled.ok:
         raise InvalidError("This program did not compile, so it cannot run: see its diagnostics.")
-    attempt = secrets.token_hex(8)  # each request is one
+    attempt = secrets.token_hex(8)  # each request counts as a new attempt
     run = RunRequest(
         stdin=new.stdin or "",
         options=new.options,

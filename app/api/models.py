@@ -24,7 +24,7 @@ LoweredLimits = dict[LimitName, Annotated[float, Meta(gt=0)]]
 
 
 class NewCompilation(Struct, forbid_unknown_fields=True):
-    """Without `language`, it is told from the text. `limits` can lower the server's limits."""
+    """Without `language`, it is detected from the text. `limits` can lower the server's limits."""
 
     source: str
     language: LanguageName | None = None

@@ -1,4 +1,4 @@
-"""serve, export and delete-link. They import the web application late, to spare the others."""
+"""serve, export and delete-link. They import the web app late, so other commands start fast."""
 
 import sys
 from pathlib import Path

@@ -49,7 +49,7 @@ def _event(ctx: ViewContext) -> dict[str, object]:
 
 
 def is_viewable(manifest: Manifest) -> bool:
-    """Tokens alone are not worth losing the last good result for; IR that does not verify is."""
+    """Whether to replace the last good result: not with tokens alone, but with invalid IR."""
     return bool(manifest.failure) or any(stage.form == "ir" for stage in manifest.stages)
 
 

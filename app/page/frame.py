@@ -1,4 +1,4 @@
-"""All around the open tab: the pipeline, the function picker, the tab bar and notices."""
+"""What surrounds the open tab: the pipeline, the function picker, the tab bar and notices."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -96,7 +96,7 @@ def _findings(remarks: bytes) -> Counter[str]:
 
 @lru_cache(maxsize=4096)
 def _entry_html(entry: _Entry) -> str:
-    """A step to the next stage changes two lines of perhaps two hundred."""
+    """Cached, since a step to the next stage changes only two lines of the pipeline."""
     return render("page/stage.html", entry=entry)
 
 

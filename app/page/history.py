@@ -61,7 +61,7 @@ def _with_home(lineage: Lineage, events: list[Event]) -> list[Event]:
     slot = home.removeprefix(_IN_A_SLOT)
     if slot != home and trace.manifest.ok and slot not in kept_slots(trace, value.function):
         remarks = [*remarks, "`spill-cleanup` then removes that slot, so the frame lacks it"]
-    # The value has a home, so it was not lost on the way there, whatever became of its rows.
+    # The value got a register or a slot, so it was not removed, even if its rows were.
     others = [e for e in events if e.stage is not stage and e.verb != "trail ends"]
     placed = Event(stage, value.function, "placed", row, remarks, home)
     return sorted([*others, placed], key=lambda event: stages.index(event.stage))
@@ -137,7 +137,7 @@ def _without_heir(lineage: Lineage, index: int, function: str, place: Place) -> 
         return event._replace(verb=verb, remarks=[why] if why else [])
     operand, owner = found
     if event.stage.form != "ir":
-        remark = f"what read `{value}` reads this register now"
+        remark = f"the uses of `{value}` now read this register"
         return event._replace(verb="merged", remarks=[remark], home=operand)
     if owner == function:
         verb, remark = "replaced", f"what read `{value}` reads `{operand}` now"
@@ -149,7 +149,7 @@ def _without_heir(lineage: Lineage, index: int, function: str, place: Place) -> 
 
 
 def _ending(lineage: Lineage, index: int, function: str, place: Place) -> tuple[str, str]:
-    """The last verb of a row that cannot be followed past this stage, and its reason."""
+    """How the history of a row ends when it cannot be followed past this stage, and why."""
     stage, row = lineage.stages[index], place.row
     reason, new_form = stage.removed.get(function), stage.form != lineage.stages[index - 1].form
     if row.opcode == "alloca" and new_form:
@@ -180,7 +180,7 @@ def _register(lineage: Lineage, first: int, merged: Event) -> Iterator[Event]:
         if lineage.readers(index, function, register):
             continue
         if not (found := lineage.read_instead(index, function, register)):
-            why = f"`{register}` has no readers that can be followed further"
+            why = f"`{register}` has no uses that can be followed further"
             yield Event(stage, function, "trail ends", merged.row, [why])
             return
         register = found[0]

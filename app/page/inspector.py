@@ -60,7 +60,7 @@ async def _whole_trace(ctx: ViewContext, target: TargetName) -> Trace:
 
 
 def _name_here(ctx: ViewContext, events: list[Event], name: str) -> str | None:
-    """If the stage on show spells the value otherwise: its old name may be another value's now."""
+    """The value's name at the stage on show, if that differs: names can be reused."""
     if ctx.ignores_stage or ctx.stage.form != "ir":
         return None
     passed = ctx.manifest.stages[: ctx.position + 1]

@@ -103,7 +103,7 @@ def _shape(row: Row) -> str:
 
 
 def _landmarks(old: list[str], new: list[str]) -> list[Match]:
-    """Where a run of three lines occurs once on each side."""
+    """Anchors for the diff: the runs of three lines that occur exactly once on each side."""
     if old == new:
         return [(i, i) for i in range(len(old))]
     if len(old) * len(new) <= _LARGEST_GAP:
@@ -119,7 +119,7 @@ def _unique_runs(lines: list[str]) -> dict[tuple[str, str, str], int]:
 
 
 def _longest_in_order(matches: list[Match]) -> list[Match]:
-    """Of matches in `after`'s order, the most that are in `before`'s too (patience sorting)."""
+    """The longest subsequence of matches that is in order on both sides (patience sorting)."""
     if matches == sorted(matches):
         return matches
     tops: list[int] = []

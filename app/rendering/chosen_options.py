@@ -39,7 +39,7 @@ def chosen_options(ctx: ViewContext) -> list[ChosenOption]:
 def differences(mine: Manifest, theirs: Manifest) -> list[str]:
     """What one compilation has that the other does not."""
     words = [] if mine.language == theirs.language else [_option("language", mine.language)]
-    if mine.lane != theirs.lane:  # which is not always the lane that was asked for
+    if mine.lane != theirs.lane:  # the pipeline used, not always the one asked for
         words.append(_option("lane", mine.lane))
     own, other = state_of(mine.options), state_of(theirs.options)
     words += [

@@ -10,7 +10,7 @@ _SMALLEST_FOLD = 5
 
 
 class Segment(NamedTuple):
-    """`same` lines wait for a click; `earlier` ones too, and `later` ones for the scroll bar."""
+    """`same` and `earlier` lines load on a click, and `later` ones when scrolled to."""
 
     kind: Literal["lines", "same", "earlier", "later"]
     start: int

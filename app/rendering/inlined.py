@@ -7,22 +7,22 @@ from compiler.trace.chunks import unpack
 from compiler.trace.manifest import Stage, Trace
 from compiler.trace.rows import Listing
 
-_HEIRS: WeakKeyDictionary[Trace, dict[str, dict[str, str]]] = WeakKeyDictionary()  # by stage
+_INLINED_INTO: WeakKeyDictionary[Trace, dict[str, dict[str, str]]] = WeakKeyDictionary()  # by stage
 
 
 def hosts(trace: Trace, function: str) -> list[str]:
     """For each stage, the function itself, or after its removal the one with most of its code."""
     names = []
     for stage in trace.manifest.stages:
-        names.append(function)  # the stage that removes it still shows it, going
+        names.append(function)  # the stage that removes it still shows it, as deleted
         if function in stage.removed:
-            function = _heirs(trace, stage).get(function, function)
+            function = _inlined_into(trace, stage).get(function, function)
     return names
 
 
-def _heirs(trace: Trace, stage: Stage) -> dict[str, str]:
+def _inlined_into(trace: Trace, stage: Stage) -> dict[str, str]:
     """For each function that the stage removed, the one that has most of its code."""
-    known = _HEIRS.setdefault(trace, {})
+    known = _INLINED_INTO.setdefault(trace, {})
     if stage.key not in known:
         # LLVM deletes a function at a later stage than the one that changed its callers.
         callers = [name for name in stage.changed if name in stage.functions] or stage.functions

@@ -1,4 +1,4 @@
-"""Finds a stage: the one with a function's final code, or its like in another compilation."""
+"""Finds the stage with a function's final code, or a stage's counterpart in another compilation."""
 
 from difflib import SequenceMatcher
 
@@ -8,7 +8,7 @@ from compiler.trace.manifest import Manifest, Stage
 def counterpart(stages: list[Stage], index: int, others: list[Stage]) -> int:
     """The index in `others` of the same run of the pass, or else of the last stage before it.
 
-    Keys will not do: without the first `sccp`, the second one is called `sccp` and not `sccp.2`.
+    Keys can differ: without the first `sccp`, the second one is called `sccp` and not `sccp.2`.
     """
     mine, theirs = ([stage.name for stage in each] for each in (stages, others))
     matcher = SequenceMatcher(None, mine, theirs, autojunk=False)

@@ -77,7 +77,7 @@ class Database:
             connection.commit()
             if durable and self._files:
                 self._files.check()
-                # Into the main file too, so that a log that is deleted later takes nothing along.
+                # Checkpoint, so that nothing is lost if the write-ahead log is deleted later.
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(FULL)")
 
     def insert(self, table: Table) -> postgresql.Insert | sqlite.Insert:

@@ -24,7 +24,7 @@ class StoredFrame(NamedTuple):
     frame: bytes
 
 
-class Pulse(NamedTuple):
+class RoomStatus(NamedTuple):
     sequence: int
     followers: int
 
@@ -88,8 +88,8 @@ class RoomStore:
                 row = {"code": code, "replica": replica, "followers": count, "seen": time.time()}
                 connection.execute(audiences.insert(), row)
 
-    def pulses(self, codes: Collection[str]) -> dict[str, Pulse]:
-        """Of those rooms that still exist."""
+    def statuses(self, codes: Collection[str]) -> dict[str, RoomStatus]:
+        """The status of each of these rooms that still exists."""
         followers = (
             select(func.coalesce(func.sum(audiences.c.followers), 0))
             .where(audiences.c.code == rooms.c.code)
@@ -98,10 +98,10 @@ class RoomStore:
         )
         query = select(rooms.c.code, rooms.c.sequence, followers).where(rooms.c.code.in_(codes))
         with self._database.reading() as connection:
-            return {code: Pulse(*pulse) for code, *pulse in connection.execute(query)}
+            return {code: RoomStatus(*status) for code, *status in connection.execute(query)}
 
     async def announcements(self) -> AsyncIterator[str]:
-        """The code of each room that any replica changes. SQLite has no way to say."""
+        """The code of each room that any replica changes. SQLite has no notifications."""
         url = self._database.engine.url.set(drivername="postgresql")
         while self._database.is_postgresql:
             try:

@@ -1,7 +1,7 @@
 """Keeps other web sites from driving this server through a visitor's browser.
 
 A foreign page could send requests across sites, or point a name of its own at this address (DNS
-rebinding). Browsers betray both in headers that pages cannot set. Programs such as curl send
+rebinding). Browsers reveal both in headers that pages cannot set. Programs such as curl send
 neither `Origin` nor `Sec-Fetch-Site`, and pass.
 """
 
@@ -69,7 +69,9 @@ class Guard:
         if self._is_cross_site(host, headers) and not (
             method in ("GET", "HEAD") and headers.get("sec-fetch-mode") == "navigate"
         ):
-            return ForbiddenError("Other web sites may link to this server, but not drive it.")
+            return ForbiddenError(
+                "Other web sites may link to this server, but not send it requests."
+            )
         return None
 
     def _is_ours(self, host: str) -> bool:

@@ -8,7 +8,7 @@ from app.errors import RefusalError, UnavailableError
 
 
 class Refusal(Struct):
-    """Why the server said no. `limit` names the setting that was reached, if one was."""
+    """Why the request was refused. `limit` names the setting that was reached, if one was."""
 
     detail: str
     limit: str | None = None

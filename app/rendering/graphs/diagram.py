@@ -64,7 +64,7 @@ class Diagram:
     groups: list[Group] = field(default_factory=list)
 
     def make_room_for(self, other: "Diagram") -> None:
-        """So that a step-through keeps one layout while its boxes fill up."""
+        """Grow each box to its size in the other diagram, so that all steps share one layout."""
         sizes = {box.key: (box.width, box.height) for box in other.boxes}
         for box in self.boxes:
             width, height = sizes.get(box.key, (0, 0))
@@ -84,7 +84,7 @@ class Marks:
         self.live_out: Callable[[int], list[Line]] = lambda _: []
 
     def mark(self, block: int, style: str, tag: str = "") -> None:
-        """A colour always comes with a word."""
+        """Tag the block too, so that colour is never the only sign."""
         self.styles[block].append(style)
         if tag:
             self.tags[block].append(tag)

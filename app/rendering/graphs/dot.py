@@ -1,4 +1,4 @@
-"""A diagram in Graphviz's language, for people to take away."""
+"""A diagram in Graphviz's language, for download."""
 
 from app.rendering.graphs.diagram import Box, Diagram
 

@@ -13,7 +13,7 @@ from app.rendering.graphs.flow import FlowGraph
 from compiler.trace.rows import Row
 
 _WORD = re.compile(r'[%$]?(?:"[^"]*"|[-\w.$]+)')
-# Always live, or never: they would only bury the rest.
+# These are always live or never, and would only clutter the sets.
 _NOISE = {"sp", "zero", "rsp", "$rsp", "$rip", "$eflags", "$mxcsr", "$x0", "$x2"}
 _WIDTH, _MOST_LINES = 52, 3
 

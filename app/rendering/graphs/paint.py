@@ -101,7 +101,7 @@ _STYLED: dict[str, _Rules] = {
 
 
 def paint(kind: str, groups: tuple[str, ...] = ()) -> Paint:
-    """Of an element in these groups, each given by its classes, such as `block current`."""
+    """The attributes of an element inside groups with these classes, such as `block current`."""
     styles = {f"{group.split()[0]} {style}" for group in groups for style in group.split()[1:]}
     result = dict(_PLAIN.get(kind, {}))
     for style, rules in _STYLED.items():

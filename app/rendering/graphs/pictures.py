@@ -1,4 +1,4 @@
-"""Diagrams on their way out: into a tab, or as a file."""
+"""Lays diagrams out and draws them, for a tab or for download."""
 
 import re
 from collections.abc import Callable
@@ -52,7 +52,9 @@ def graph_of(ctx: ViewContext, stage: Stage | None = None) -> FlowGraph:
     if not has_graph(stage):
         first = next(filter(has_graph, ctx.manifest.stages), None)
         offers = {f"Go to {first.key}": {"stage": first.key}} if first else {}
-        raise NothingToShowError("Blocks and edges come into being with the IR.", offers)
+        raise NothingToShowError(
+            "There are no blocks or edges until the program is lowered to IR.", offers
+        )
     listing = ctx.listing(stage)
     if not listing.blocks:
         raise NothingToShowError("This function has no block.")
@@ -78,7 +80,7 @@ async def draw(
 
 
 async def download(ctx: ViewContext, panels: list[Panel]) -> Response:
-    """The state's `panel` and `format` say which, and as what."""
+    """The state's `panel` chooses the graph, and `format` chooses SVG or DOT."""
     panel = panels[ctx.number("panel") % len(panels)]
     kind = "dot" if ctx.state.get("format") == "dot" else "svg"
     if kind == "dot":

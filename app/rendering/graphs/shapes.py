@@ -11,7 +11,7 @@ from compiler.trace.rows import Row
 
 _LONGEST_LINE, _LONGEST_TITLE, _LONGEST_LABEL = 68, 32, 18
 _MOST_LINES, _MOST_LINES_IN_A_BLOCK = 2500, 80
-_MOST_GROUPED = 120  # boxes; drawing loops as frames is the dearest part of a layout
+_MOST_GROUPED = 120  # boxes; drawing loops as frames is the slowest part of a layout
 # More edges than this into one block cross the whole picture and make its layout crawl.
 _CROWDED_EXIT, _CROWDED = 6, 10
 _MOST_WRAPS, _LONGEST_PIECE, _INDENT = 24, 2 * _LONGEST_LINE, "    "
@@ -73,7 +73,7 @@ def tree_diagram(graph: FlowGraph, marks: Marks, centre: int | None = None) -> D
 
 
 def _lines_per_block(lengths: list[int]) -> int:
-    """The most that keeps the whole picture light enough to pan smoothly."""
+    """How many rows a box may show while the whole picture still pans smoothly."""
     most = _MOST_LINES_IN_A_BLOCK
     while most > 6 and sum(min(length, most) for length in lengths) > _MOST_LINES:
         most = most * 3 // 4
@@ -120,7 +120,7 @@ class _Builder:
         )
 
     def _lines(self, rows: list[Row]) -> Iterator[Line]:
-        """Of a long block, both ends; and the marked rows of its middle, if they are few."""
+        """A long block shows its first and last rows, and marked rows between if they are few."""
         most, marks = self._most_lines, self._marks
         if not most:
             return

@@ -1,7 +1,7 @@
 """Carries each room's current step to the listeners on this replica.
 
 A listener has no backlog, only the latest step, so a slow phone costs no memory and a late or
-reconnecting one needs nothing special. News comes by NOTIFY; a look at the store every second
+reconnecting one needs nothing special. Changes come by NOTIFY; a poll of the store every second
 counts the followers, and catches what NOTIFY missed or SQLite cannot say.
 """
 
@@ -15,7 +15,7 @@ from app.errors import UnavailableError
 from app.sharing.classroom.frame import Events, event
 from app.store.rooms import AUDIENCE_SECONDS, RoomStore, StoredFrame
 
-_PULSE_SECONDS = 1
+_POLL_SECONDS = 1
 
 
 class _Channel:
@@ -23,7 +23,7 @@ class _Channel:
         self.events: Events | None = None
         self.ended = False
         self.listeners = 0
-        self.followers = 0  # on this replica; the presenter and a projector listen, but are none
+        self.followers = 0  # on this replica; the presenter and a projector are not counted
         self.audience = 0  # on all replicas
         self.changed = asyncio.Event()
 
@@ -89,10 +89,10 @@ class Hub:
             if code in self._channels:
                 self._look.set()
 
-    async def keep_pulse(self) -> None:
+    async def keep_polling(self) -> None:
         while True:
             with suppress(TimeoutError):
-                async with asyncio.timeout(_PULSE_SECONDS):
+                async with asyncio.timeout(_POLL_SECONDS):
                     await self._look.wait()
             self._look.clear()
             for chore in (self._report_followers, self._catch_up):
@@ -108,11 +108,11 @@ class Hub:
 
     async def _catch_up(self) -> None:
         channels = dict(self._channels)
-        pulses = await asyncio.to_thread(self._store.pulses, list(channels)) if channels else {}
+        statuses = await asyncio.to_thread(self._store.statuses, list(channels)) if channels else {}
         for code, channel in channels.items():
-            pulse = pulses.get(code)
-            if pulse and pulse.followers != channel.audience:
-                channel.audience = pulse.followers
+            status = statuses.get(code)
+            if status and status.followers != channel.audience:
+                channel.audience = status.followers
                 channel.wake()
-            if not pulse or not channel.events or channel.events.sequence < pulse.sequence:
+            if not status or not channel.events or channel.events.sequence < status.sequence:
                 self.show(code, await asyncio.to_thread(self._store.frame, code))

@@ -26,7 +26,7 @@ from app.store.rooms import RoomStore, StoredFrame
 
 Role = Literal["follower", "projector", "presenter"]
 
-_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # none that can be taken for another
+_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # without look-alikes such as O and 0
 _CODE_LENGTH = 6
 _COUNTS_SECONDS = 0.15
 
@@ -128,7 +128,7 @@ def _hash(secret: str) -> str:
 
 
 def _check_code(code: str) -> None:
-    """Before the store sees it: PostgreSQL refuses a NUL, and a key that is very long."""
+    """Checked before any query, since PostgreSQL refuses a NUL or a very long key."""
     if len(code) != _CODE_LENGTH or not code.isalnum():
         raise _no_room()
 

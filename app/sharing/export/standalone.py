@@ -14,7 +14,7 @@ from compiler.compilation import Compilation, compile
 def export_html(
     source: str, compilation: Compilation, functions: Sequence[str] = (), title: str = ""
 ) -> str:
-    """Of these functions, or of all. Raises UsageError."""
+    """The file for these functions, or for all. Raises UsageError."""
     parts = plan_export(compilation.trace, functions).parts
     options, language = compilation.options, compilation.trace.manifest.language
     retargeted = replace(options, target=other_target(options))

@@ -1,4 +1,4 @@
-"""The heap's size over a run, as fractions of a chart. Time is told in bytes allocated."""
+"""The heap's size over a run, as fractions of a chart. Time is measured in bytes allocated."""
 
 from dataclasses import dataclass
 from itertools import pairwise

@@ -82,7 +82,7 @@ def _in_memory(replay: Replay, whole: int, window: Window, text: str = "") -> Ba
         kind = "unspilled" if interval.slot in replay.removed_slots else "stack"
         where = f"in {replay.slot_of(interval)}".replace("`", "")
     else:
-        kind, where = "rebuilt", "built where it is used"
+        kind, where = "rebuilt", "recomputed at each use"
     return Bar(
         whole,
         window.stretches(interval.ranges),

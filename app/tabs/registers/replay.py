@@ -27,14 +27,14 @@ class Replay:
         self.reason: dict[int, str] = {}
         for step in allocation.steps[:count]:
             self._apply(step)
-        # Those that want a register now: not split, and whole or made by a split.
+        # The intervals that need a register now: not split, and whole or made by a split.
         self.current = [
             index
             for index, interval in enumerate(intervals)
             if index not in self.split
             and (interval.parent == index or interval.parent in self.split)
         ]
-        # Those that the allocator has given out by now, but that never reach the frame.
+        # The spill slots that the allocator has given out so far, but that the frame lacks.
         slots = dict.fromkeys(intervals[index].slot for index in sorted(self.split))
         self.removed_slots = [slot for slot in slots if slot and slot not in kept_slots]
 
@@ -77,7 +77,7 @@ class Replay:
         fate = (
             f"is spilled to {self.slot_of(interval)}"
             if interval.slot
-            else "will be built where it is used"
+            else "will be recomputed at each use"
         )
         return {
             "assign": f"{subject} gets `{step.register}`: {step.reason}.",

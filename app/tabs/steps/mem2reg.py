@@ -90,7 +90,7 @@ class Mem2regWalk:
                 " overwrites it before reading it, or never reads it. So no phi goes there."
             )
         if step.frontier and not step.placed and not step.dead:
-            caption += " That has been dealt with already."
+            caption += " Those blocks have been handled already."
         return Frame(caption, marks, step.block, {"Worklist": names(step.worklist)})
 
     def _renaming(self, step: RenameStep, marks: Marks) -> Frame:

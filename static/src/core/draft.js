@@ -11,7 +11,7 @@ import { toast } from "./status.js";
 import { newId, shelf, stored, wasReloaded } from "./storage.js";
 
 const MOST = 20;
-const TRIFLE = 20; // characters: less is not worth a place of its own
+const SMALLEST_LOSS = 20; // characters: an edit that removes fewer never starts a new draft
 
 const inMemory = new Map();
 const inTab = shelf("sessionStorage", "program");
@@ -50,7 +50,7 @@ function displaces(old, text) {
   let [head, tail] = [0, 0];
   while (head < shorter && old[head] === text[head]) head++;
   while (head + tail < shorter && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
-  return old.length - head - tail > Math.max(TRIFLE, old.length / 2);
+  return old.length - head - tail > Math.max(SMALLEST_LOSS, old.length / 2);
 }
 
 /** A draft stays in its slot unless that would cost the text there, which another tab may have written. */
@@ -68,7 +68,7 @@ export function saveDraft(before, source, state) {
   inMemory.set(draft.id, draft);
   // A reload would take an older copy for the latest, while the history entry has newer text.
   if (!put(inTab, draft.id, draft)) inTab.at(draft.id).remove();
-  const edited = draft.edited || recent.at(draft.slot).get()?.edited; // a link to it does not disown it
+  const edited = draft.edited || recent.at(draft.slot).get()?.edited; // opening it by a link keeps it the user's
   if (!source.trim()) forgetDraft(draft);
   else if (!put(recent, draft.slot, { ...draft, edited }) && !warned) {
     warned = true;

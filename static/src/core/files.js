@@ -6,7 +6,7 @@ import { NO_ANSWER } from "./status.js";
 
 const SAVING_MS = 60_000; // the browser may first ask where
 
-/** The whole of an answer. Whatever keeps it from arriving is thrown, in words for the user. */
+/** The response's whole body. Any failure is thrown with a message for the user. */
 export async function fetchFile(url, options) {
   const noAnswer = () => Promise.reject(new Error(NO_ANSWER));
   const response = await patientFetch(url, options).catch(noAnswer);

@@ -15,7 +15,7 @@ export function typedInput(of = state) {
   return Object.fromEntries(FIELDS.map((name) => [name, String(typed[name] ?? of[name] ?? "")]));
 }
 
-/** The state `next` with `input` in the fields. Out of the Run tab's sight, a new input ends the run. */
+/** The state `next` with `input` in the fields. Outside the Run tab, a new input discards the run. */
 export function withInput(next, input) {
   if (FIELDS.every((name) => input[name] === String(next[name] ?? ""))) return { ...next, typed: null };
   if (next.ran && next.tab === "run") return { ...next, typed: JSON.stringify(input) };
@@ -24,7 +24,7 @@ export function withInput(next, input) {
 
 constrain((next) => withInput(next, typedInput(next)));
 
-/** Each press has a name of its own, so it shares no time-out or native timing with another. */
+/** Each press has an id of its own, so it shares no time-out or native timing with another. */
 export function run() {
   showPane("view");
   update({ ...typedInput(), typed: null, tab: "run", ran: newId() });

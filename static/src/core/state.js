@@ -16,7 +16,7 @@ export function subscribe(listener) {
   listeners.push(listener);
 }
 
-/** Have `rule(next, patch)` return each state that `update` is about to make, put right. */
+/** Let `rule(next, patch)` correct each state that `update` is about to make, and return it. */
 export function constrain(rule) {
   rules.push(rule);
 }

@@ -22,7 +22,7 @@ let recompiled;
 let revealedStage;
 let followFunction = false; // whether the editor should scroll to the function that the frame names
 
-/** The stage, function and tab on show, which the server chooses where the state is silent. */
+/** The stage, function and tab on show, which the server chooses if the state names none. */
 export const shown = () => byId("shown").dataset;
 
 /** The function that the user chose. Once it is inlined away, another is on show. */

@@ -1,4 +1,4 @@
-// Next and Previous count from the state, which quick presses take ahead of what has been drawn.
+// Next and Previous count from the state, since quick presses get ahead of what has been drawn.
 
 import { state, update } from "../core/state.js";
 
@@ -8,7 +8,7 @@ function step(button) {
   const { key, at, by, first, last, values, also } = JSON.parse(button.dataset.stepper);
   const wanted = values ? values.indexOf(Number(state[key])) : Number(state[key]);
   const from = wanted >= first && wanted <= last ? wanted : at;
-  // Replay goes back to the start, and pressed again before it is drawn anew it is Next already.
+  // Replay goes back to the start, and a second press before the redraw acts as Next.
   const stride = by < -1 && from < last ? 1 : by;
   const to = Math.min(Math.max(from + stride, first), last);
   update({ ...also, [key]: values ? values[to] : to }, { replace: true });

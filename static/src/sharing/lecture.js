@@ -217,7 +217,7 @@ subscribe((changed, cause) => {
   showBar();
 });
 
-afterSwap(showBar); // the frame says what is on show where the state is silent
+afterSwap(showBar); // the frame says what is on show if the state does not
 onOutsideChange(showAll);
 byId("present").addEventListener("click", showChanges);
 showAll();
