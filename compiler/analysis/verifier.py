@@ -2,7 +2,7 @@
 
 - Every block ends in its only terminator and starts with its phis; nothing jumps to the entry.
 - A phi has one entry for each predecessor.
-- Operands have the types that their opcode needs (ir/typing_rules.py).
+- An instruction has the operands and types that its opcode's row asks for (ir/ops.py).
 - A definition dominates its uses; a phi uses a value at the end of the matching predecessor.
 - Ids are unique, and use lists and predecessor counts agree with a recount.
 """
@@ -19,7 +19,7 @@ from compiler.ir.values import Symbol
 
 
 class InvalidIRError(Exception):
-    """`culprits` starts with the place of the fault; a definition that it concerns may follow."""
+    """`culprits` starts with what is wrong. A definition that the error concerns may follow."""
 
     def __init__(self, problem: str, *culprits: Local | Block) -> None:
         first = culprits[0]
@@ -61,7 +61,7 @@ def _check_blocks(function: Function) -> None:
         phi_count = len(block.phis())
         for index, instr in enumerate(block.instrs):
             if instr.block is not block or instr.erased or instr.id in ids:
-                raise InvalidIRError("it is erased, or listed twice or in a wrong block", instr)
+                raise InvalidIRError("it is erased, listed twice, or in the wrong block", instr)
             ids.add(instr.id)
             if instr.op is Op.PHI and index >= phi_count:
                 raise InvalidIRError("phis must come first in their block", instr)
@@ -101,7 +101,8 @@ def _check_uses(function: Function, instrs: dict[Instr, int]) -> None:
 
 
 def _check_dominance(function: Function, position: dict[Instr, int]) -> None:
-    tree = DominatorTree(function.entry, block_succs)  # fresh: a stale cache must not hide a fault
+    # Built afresh: a cached tree that is out of date could hide the error.
+    tree = DominatorTree(function.entry, block_succs)
     for block in tree.order:
         for instr in block.instrs:
             is_phi = instr.op is Op.PHI

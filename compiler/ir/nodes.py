@@ -150,7 +150,7 @@ class Instr(Local):
         op = self.op
         if op is Op.CALL:
             return self.intrinsic not in intrinsics.PURE
-        return op is Op.STORE or op.is_terminator or self.volatile
+        return op.has_effect or self.volatile
 
     def touch(self) -> None:
         """Say that a plain field (`op`, `predicate`, `element`, `align`, …) was assigned."""

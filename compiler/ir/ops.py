@@ -1,101 +1,212 @@
-"""The opcodes and what each may do.
+"""The table of opcodes. The verifier, folding, value numbering and the interpreter all read it.
 
-| Opcode | `args` | Other fields |
-|---|---|---|
-| binary | left, right | |
-| `icmp` | left, right | `predicate` |
-| `select` | condition, if true, if false | |
-| casts | value | |
-| `alloca` | none, or a run-time count | `element`, `align` |
-| `load` | address | `align`, `volatile` |
-| `store` | value, address | `align`, `volatile` |
-| `getelementptr` | base, indices (sign-extended) | `element` |
-| `call` | callee, arguments | `element` (the function type), `attrs` |
-| `phi` | one value per distinct predecessor | `blocks`: those predecessors |
-| `extractvalue`, `insertvalue` | aggregate [, value] | `indices` |
-| `extractelement`, `insertelement` | vector [, value], index | |
-| `shufflevector` | two vectors | `indices`: the mask |
-| `br` | none, or the condition | `blocks`: the target, or true and false |
-| `switch` | value, case constants | `blocks`: default, then one per case |
-| `ret` | none, or the value | |
+A new opcode is a row here, with its rule in typing_rules.py and its meaning in meanings.py. It also
+needs a spelling (printer.py, frontend/llvm_ir) and machine instructions (the back end).
 """
 
-from typing import ClassVar, Literal
+from __future__ import annotations
+
+import operator
+import sys
+from collections.abc import Callable
+from enum import Flag, auto
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, cast
+
+from compiler.ir import meanings as m
+from compiler.ir import typing_rules as rules
+from compiler.ir.meanings import Meaning
+
+if TYPE_CHECKING:
+    from compiler.ir.nodes import Instr
 
 Kind = Literal["binary", "cast", "terminator", "other"]
 
 
+class Effects(Flag):
+    """What an operation may do besides computing a value from its operands."""
+
+    NONE = 0
+    FAULTS = auto()  # it can be deleted when unused, but never moved above the test that guards it
+    READS = auto()  # memory
+    WRITES = auto()  # memory, or the world outside
+    ALLOCATES = auto()  # each run gives a new address
+    JUMPS = auto()
+
+
+NONE, FAULTS, READS = Effects.NONE, Effects.FAULTS, Effects.READS
+WRITES, ALLOCATES, JUMPS = Effects.WRITES, Effects.ALLOCATES, Effects.JUMPS
+
+
+class _Row:
+    """A row of the table. It becomes an `Op` as soon as that class exists."""
+
+    def __init__(self, *args: Any, **fields: Any) -> None:
+        self.args, self.fields = args, fields
+
+    def __set_name__(self, owner: type[Op], attribute: str) -> None:
+        op = owner(*self.args, **self.fields)
+        owner.BY_NAME[op.name] = op
+        setattr(owner, attribute, op)
+
+
+_row = cast("Callable[..., Op]", _Row)
+_binary = partial(_row, kind="binary", operands="left right", rule=rules.binary)
+_cast = partial(_row, kind="cast", operands="value")
+_other = partial(_row, kind="other")
+_terminator = partial(_row, kind="terminator", effects=JUMPS)
+
+
 class Op:
-    """Not an Enum: passes look opcodes up and hash them all the time, and Enum does both slowly."""
+    """An opcode. Not an Enum: passes look opcodes up and hash them often, and Enum is slow at both.
 
-    __slots__ = ("commutes", "is_binary", "is_cast", "is_terminator", "may_fault", "name")
+    - `operands` names an instruction's `args`; `x?` is optional, and `x*` is any number.
+    - `rule` says what is wrong with an instruction's types, if anything.
+    - `key` names the fields of `Instr` that must be equal, as the operands must, for two
+      instructions to compute the same value.
+    - `meaning` computes one lane of the result, and `whole_meaning` all of it at once. An opcode
+      that depends on memory, addresses or control flow has neither: each engine does its own.
+    """
 
-    BY_NAME: ClassVar[dict[str, "Op"]] = {}
+    __slots__ = (
+        "commutes",
+        "effects",
+        "has_effect",
+        "is_binary",
+        "is_cast",
+        "is_pure",
+        "is_terminator",
+        "key",
+        "may_fault",
+        "meaning",
+        "name",
+        "operand_counts",
+        "operands",
+        "rule",
+        "whole_meaning",
+    )
 
-    ADD: ClassVar["Op"]
-    SUB: ClassVar["Op"]
-    MUL: ClassVar["Op"]
-    UDIV: ClassVar["Op"]
-    SDIV: ClassVar["Op"]
-    UREM: ClassVar["Op"]
-    SREM: ClassVar["Op"]
-    AND: ClassVar["Op"]
-    OR: ClassVar["Op"]
-    XOR: ClassVar["Op"]
-    SHL: ClassVar["Op"]
-    LSHR: ClassVar["Op"]
-    ASHR: ClassVar["Op"]
-    ZEXT: ClassVar["Op"]
-    SEXT: ClassVar["Op"]
-    TRUNC: ClassVar["Op"]
-    BITCAST: ClassVar["Op"]
-    PTRTOINT: ClassVar["Op"]
-    INTTOPTR: ClassVar["Op"]
-    ICMP: ClassVar["Op"]
-    SELECT: ClassVar["Op"]
-    ALLOCA: ClassVar["Op"]
-    LOAD: ClassVar["Op"]
-    STORE: ClassVar["Op"]
-    GEP: ClassVar["Op"]
-    CALL: ClassVar["Op"]
-    PHI: ClassVar["Op"]
-    EXTRACTVALUE: ClassVar["Op"]
-    INSERTVALUE: ClassVar["Op"]
-    EXTRACTELEMENT: ClassVar["Op"]
-    INSERTELEMENT: ClassVar["Op"]
-    SHUFFLEVECTOR: ClassVar["Op"]
-    BR: ClassVar["Op"]
-    SWITCH: ClassVar["Op"]
-    RET: ClassVar["Op"]
-    UNREACHABLE: ClassVar["Op"]
+    BY_NAME: ClassVar[dict[str, Op]] = {}
 
-    def __init__(self, name: str, kind: Kind) -> None:
+    ADD = _binary("add", meaning=m.add, commutes=True)
+    SUB = _binary("sub", meaning=m.sub)
+    MUL = _binary("mul", meaning=m.mul, commutes=True)
+    UDIV = _binary("udiv", meaning=m.udiv, effects=FAULTS)
+    SDIV = _binary("sdiv", meaning=m.sdiv, effects=FAULTS)
+    UREM = _binary("urem", meaning=m.urem, effects=FAULTS)
+    SREM = _binary("srem", meaning=m.srem, effects=FAULTS)
+    AND = _binary("and", meaning=m.and_, commutes=True)
+    OR = _binary("or", meaning=m.or_, commutes=True)
+    XOR = _binary("xor", meaning=m.xor, commutes=True)
+    SHL = _binary("shl", meaning=m.shl)
+    LSHR = _binary("lshr", meaning=m.lshr)
+    ASHR = _binary("ashr", meaning=m.ashr)
+
+    ZEXT = _cast("zext", rule=rules.extension, meaning=m.resize)
+    SEXT = _cast("sext", rule=rules.extension, meaning=m.sext)
+    TRUNC = _cast("trunc", rule=rules.trunc, meaning=m.resize)
+    BITCAST = _cast("bitcast", rule=rules.bitcast, whole_meaning=m.bitcast)
+    PTRTOINT = _cast("ptrtoint", rule=rules.ptrtoint, meaning=m.resize)
+    INTTOPTR = _cast("inttoptr", rule=rules.inttoptr, meaning=m.resize)
+
+    # Its meaning is that of its `predicate`, in `meanings.COMPARISONS`.
+    ICMP = _other("icmp", operands="left right", rule=rules.icmp, key="predicate")
+    SELECT = _other("select", operands="condition then else", rule=rules.select, meaning=m.select)
+
+    # `element` is the type to make room for. These three have `align`, the last two `volatile`.
+    ALLOCA = _other("alloca", operands="count?", rule=rules.alloca, effects=ALLOCATES)
+    LOAD = _other("load", operands="address", rule=rules.load, effects=FAULTS | READS)
+    STORE = _other("store", operands="value address", rule=rules.store, effects=FAULTS | WRITES)
+    # `element` is the type to step by. The indices are sign-extended (address.py).
+    GEP = _other("getelementptr", operands="base indices*", rule=rules.gep, key="element")
+    # `element` is the function's type; see also `attrs`. An intrinsic declares its own effects.
+    CALL = _other(
+        "call", operands="callee arguments*", rule=rules.call, effects=FAULTS | READS | WRITES
+    )
+    # `blocks` holds each distinct predecessor, in the order of the values.
+    PHI = _other("phi", operands="values*", rule=rules.phi, key="type block blocks")
+
+    # `indices` is the path to the member.
+    EXTRACTVALUE = _other(
+        "extractvalue",
+        operands="aggregate",
+        rule=rules.extractvalue,
+        key="indices",
+        whole_meaning=m.extractvalue,
+    )
+    INSERTVALUE = _other(
+        "insertvalue",
+        operands="aggregate value",
+        rule=rules.insertvalue,
+        key="indices",
+        whole_meaning=m.insertvalue,
+    )
+    EXTRACTELEMENT = _other(
+        "extractelement",
+        operands="vector index",
+        rule=rules.extractelement,
+        whole_meaning=m.extractelement,
+    )
+    INSERTELEMENT = _other(
+        "insertelement",
+        operands="vector value index",
+        rule=rules.insertelement,
+        whole_meaning=m.insertelement,
+    )
+    # `indices` is the mask.
+    SHUFFLEVECTOR = _other(
+        "shufflevector",
+        operands="left right",
+        rule=rules.shufflevector,
+        key="indices",
+        whole_meaning=m.shufflevector,
+    )
+
+    # `blocks` holds the target, or the targets for true and for false.
+    BR = _terminator("br", operands="condition?", rule=rules.br)
+    # `blocks` holds the default target, then one for each case.
+    SWITCH = _terminator("switch", operands="value cases*", rule=rules.switch)
+    RET = _terminator("ret", operands="value?", rule=rules.ret)
+    UNREACHABLE = _terminator("unreachable", rule=rules.no_result)
+
+    def __init__(
+        self,
+        name: str,
+        kind: Kind,
+        *,
+        operands: str = "",
+        rule: Callable[[Instr], str | None] = rules.no_result,
+        effects: Effects = NONE,
+        key: str = "type",
+        commutes: bool = False,
+        meaning: Meaning | None = None,
+        whole_meaning: Meaning | None = None,
+    ) -> None:
         self.name = name
         self.is_binary = kind == "binary"
         self.is_cast = kind == "cast"
         self.is_terminator = kind == "terminator"
-        self.commutes = name in ("add", "mul", "and", "or", "xor")
-        # What may fault can be deleted when unused, but never moved above its guard.
-        self.may_fault = name in ("udiv", "sdiv", "urem", "srem", "load", "store", "call")
+        self.operands = tuple(operands.split())
+        required = sum(operand[-1] not in "?*" for operand in self.operands)
+        most = sys.maxsize if "*" in operands else len(self.operands) + 1
+        self.operand_counts = range(required, most)
+        self.rule = rule
+        self.key: Callable[[Instr], Any] = operator.attrgetter(*key.split())
+        self.commutes = commutes
+        self.meaning = meaning
+        self.whole_meaning = whole_meaning
+        # Passes ask these of every instruction, and testing a Flag is slow.
+        self.effects = effects
+        self.may_fault = FAULTS in effects
+        self.has_effect = bool(effects & (WRITES | JUMPS))  # it must run even if it is unused
+        self.is_pure = effects in (NONE, FAULTS)  # the same operands give the same value
 
     def __repr__(self) -> str:
         return self.name
 
 
-def _define(kind: Kind, names: str) -> None:
-    for name in names.split():
-        Op.BY_NAME[name] = op = Op(name, kind)
-        setattr(Op, "GEP" if name == "getelementptr" else name.upper(), op)
-
-
-_define("binary", "add sub mul udiv sdiv urem srem and or xor shl lshr ashr")
-_define("cast", "zext sext trunc bitcast ptrtoint inttoptr")
-_define("other", "icmp select alloca load store getelementptr call phi extractvalue insertvalue")
-_define("other", "extractelement insertelement shufflevector")
-_define("terminator", "br switch ret unreachable")
-
 # Each predicate, the one that gives the opposite answer, and the one for exchanged operands.
-_COMPARISONS = (
+_RELATED = (
     ("eq", "ne", "eq"),
     ("ne", "eq", "ne"),
     ("ult", "uge", "ugt"),
@@ -107,6 +218,6 @@ _COMPARISONS = (
     ("sgt", "sle", "slt"),
     ("sge", "slt", "sle"),
 )
-PREDICATES = tuple(predicate for predicate, _, _ in _COMPARISONS)
-NEGATED = {predicate: negated for predicate, negated, _ in _COMPARISONS}
-SWAPPED = {predicate: swapped for predicate, _, swapped in _COMPARISONS}
+PREDICATES = tuple(m.COMPARISONS)
+NEGATED = {predicate: negated for predicate, negated, _ in _RELATED}
+SWAPPED = {predicate: swapped for predicate, _, swapped in _RELATED}

@@ -1,9 +1,12 @@
-"""The operand and result types that each opcode needs."""
+"""The types that each opcode needs. A rule gives what is wrong, or None; ops.py assigns them."""
 
-from collections.abc import Callable, Sequence
+from __future__ import annotations
 
-from compiler.ir.nodes import Instr, ParamAttrs
-from compiler.ir.ops import PREDICATES, Op
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from compiler.ir.meanings import COMPARISONS
 from compiler.ir.types import (
     I1,
     I32,
@@ -21,13 +24,17 @@ from compiler.ir.types import (
 )
 from compiler.ir.values import ConstInt, Value
 
+if TYPE_CHECKING:
+    from compiler.ir.nodes import Instr, ParamAttrs
+
 
 def lane_type(type_: Type) -> Type:
     """A vector's element; any other type itself."""
     return type_.element if isinstance(type_, VectorType) else type_
 
 
-def _lanes(type_: Type) -> int:
+def _lane_count(type_: Type) -> int:
+    """Zero for what is not a vector."""
     return type_.count if isinstance(type_, VectorType) else 0
 
 
@@ -45,47 +52,78 @@ def _expect(instr: Instr, operands: Sequence[Type], result: Type) -> str | None:
     return None if instr.type is result else f"the result is {result}, not {instr.type}"
 
 
-def _binary(instr: Instr) -> str | None:
+def binary(instr: Instr) -> str | None:
     if not isinstance(lane_type(instr.type), IntType):
         return f"{instr.op} needs integers, not {instr.type}"
     return _expect(instr, (instr.type, instr.type), instr.type)
 
 
-def _icmp(instr: Instr) -> str | None:
+def icmp(instr: Instr) -> str | None:
     type_ = instr.args[0].type
-    if instr.predicate not in PREDICATES:
+    if instr.predicate not in COMPARISONS:
         return f"`{instr.predicate}` is not a comparison"
     if is_aggregate(type_):
         return f"icmp needs integers or pointers, not {type_}"
     return _expect(instr, (type_, type_), mask_type(type_))
 
 
-def _select(instr: Instr) -> str | None:
+def select(instr: Instr) -> str | None:
     condition = I1 if instr.args[0].type is I1 else mask_type(instr.type)
     return _expect(instr, (condition, instr.type, instr.type), instr.type)
 
 
-def _cast(instr: Instr) -> str | None:
-    op, source, target = instr.op, instr.args[0].type, instr.type
-    old, new = lane_type(source), lane_type(target)
-    if op is Op.PTRTOINT:
-        valid = source is PTR and isinstance(target, IntType)
-    elif op is Op.INTTOPTR:
-        valid = isinstance(source, IntType) and target is PTR
-    elif not (isinstance(old, IntType) and isinstance(new, IntType)):
-        valid = op is Op.BITCAST and source is target is PTR
-    elif op is Op.BITCAST:
-        valid = old.bits * (_lanes(source) or 1) == new.bits * (_lanes(target) or 1)
-    else:
-        ordered = old.bits > new.bits if op is Op.TRUNC else old.bits < new.bits
-        valid = ordered and _lanes(source) == _lanes(target)
-    return None if valid else f"{op} cannot turn {source} into {target}"
+def _integer_bits(type_: Type) -> int:
+    """Of an integer or a whole vector; zero for any other type."""
+    lane = lane_type(type_)
+    return lane.bits * (_lane_count(type_) or 1) if isinstance(lane, IntType) else 0
 
 
-def _alloca(instr: Instr) -> str | None:
+def _widens(narrow: Type, wide: Type) -> bool:
+    same_lanes = _lane_count(narrow) == _lane_count(wide)
+    return same_lanes and 0 < _integer_bits(narrow) < _integer_bits(wide)
+
+
+def _cast(instr: Instr, valid: bool) -> str | None:
+    return None if valid else f"{instr.op} cannot turn {instr.args[0].type} into {instr.type}"
+
+
+def extension(instr: Instr) -> str | None:
+    return _cast(instr, _widens(instr.args[0].type, instr.type))
+
+
+def trunc(instr: Instr) -> str | None:
+    return _cast(instr, _widens(instr.type, instr.args[0].type))
+
+
+def bitcast(instr: Instr) -> str | None:
+    old, new = instr.args[0].type, instr.type
+    return _cast(instr, old is new is PTR or 0 < _integer_bits(old) == _integer_bits(new))
+
+
+def ptrtoint(instr: Instr) -> str | None:
+    return _cast(instr, instr.args[0].type is PTR and isinstance(instr.type, IntType))
+
+
+def inttoptr(instr: Instr) -> str | None:
+    return _cast(instr, isinstance(instr.args[0].type, IntType) and instr.type is PTR)
+
+
+def alloca(instr: Instr) -> str | None:
     if instr.element is VOID or not all(isinstance(arg.type, IntType) for arg in instr.args):
         return "alloca needs a type with a size, and an integer count"
     return None
+
+
+def load(instr: Instr) -> str | None:
+    return "void cannot be loaded" if instr.type is VOID else _expect(instr, (PTR,), instr.type)
+
+
+def store(instr: Instr) -> str | None:
+    return _expect(instr, (instr.args[0].type, PTR), VOID)
+
+
+def gep(instr: Instr) -> str | None:
+    return gep_error(instr.element, instr.args[0], instr.args[1:])
 
 
 def gep_error(type_: Type, base: Value, indices: Sequence[Value]) -> str | None:
@@ -123,7 +161,7 @@ def attrs_error(result: Type, params: Sequence[Type], attrs: Sequence[ParamAttrs
     return None
 
 
-def _call(instr: Instr) -> str | None:
+def call(instr: Instr) -> str | None:
     signature = instr.element
     if not isinstance(signature, FunctionType) or len(instr.attrs) != len(instr.args):
         return "a call needs a function type, and attributes for the result and each argument"
@@ -133,27 +171,35 @@ def _call(instr: Instr) -> str | None:
     return _expect(instr, (PTR, *signature.params, *(a.type for a in extra)), signature.result)
 
 
-def _member(instr: Instr) -> str | None:
+def phi(instr: Instr) -> str | None:
+    return _expect(instr, [instr.type] * len(instr.blocks), instr.type)
+
+
+def _member(instr: Instr, inserts: bool) -> str | None:
     aggregate = type_ = instr.args[0].type
     for index in instr.indices or (-1,):
         if not is_aggregate(type_) or not 0 <= index < member_count(type_):
             return f"{type_} has no member {index}"
         type_ = member_type(type_, index)
-    if instr.op is Op.EXTRACTVALUE:
-        return _expect(instr, (aggregate,), type_)
-    return _expect(instr, (aggregate, type_), aggregate)
+    if inserts:
+        return _expect(instr, (aggregate, type_), aggregate)
+    return _expect(instr, (aggregate,), type_)
 
 
-def _lane(instr: Instr) -> str | None:
+def _element(instr: Instr, inserts: bool) -> str | None:
     vector, index = instr.args[0].type, instr.args[-1].type
     if not isinstance(vector, VectorType) or not isinstance(index, IntType):
         return f"{instr.op} needs a vector and an integer index"
-    if instr.op is Op.EXTRACTELEMENT:
-        return _expect(instr, (vector, index), vector.element)
-    return _expect(instr, (vector, vector.element, index), vector)
+    if inserts:
+        return _expect(instr, (vector, vector.element, index), vector)
+    return _expect(instr, (vector, index), vector.element)
 
 
-def _shuffle(instr: Instr) -> str | None:
+extractvalue, insertvalue = partial(_member, inserts=False), partial(_member, inserts=True)
+extractelement, insertelement = partial(_element, inserts=False), partial(_element, inserts=True)
+
+
+def shufflevector(instr: Instr) -> str | None:
     vector = instr.args[0].type
     if not isinstance(vector, VectorType):
         return f"shufflevector needs vectors, not {vector}"
@@ -162,13 +208,13 @@ def _shuffle(instr: Instr) -> str | None:
     return _expect(instr, (vector, vector), vector_type(vector.element, len(instr.indices)))
 
 
-def _branch(instr: Instr) -> str | None:
+def br(instr: Instr) -> str | None:
     if len(instr.blocks) not in (1, 2):
         return "br has one target or two"
     return _expect(instr, [I1] * (len(instr.blocks) - 1), VOID)
 
 
-def _switch(instr: Instr) -> str | None:
+def switch(instr: Instr) -> str | None:
     value, *cases = instr.args
     if not isinstance(value.type, IntType) or not all(isinstance(c, ConstInt) for c in cases):
         return "switch needs an integer and constant cases"
@@ -177,37 +223,21 @@ def _switch(instr: Instr) -> str | None:
     return _expect(instr, [value.type] * len(instr.blocks), VOID)
 
 
-def _return(instr: Instr) -> str | None:
+def ret(instr: Instr) -> str | None:
     result = instr.function.signature.result
     found = instr.args[0].type if instr.args else VOID
     return None if found is result else f"the function returns {result}, not {found}"
 
 
-_RULES: dict[Op, Callable[[Instr], str | None]] = {
-    **{op: _binary for op in Op.BY_NAME.values() if op.is_binary},
-    **{op: _cast for op in Op.BY_NAME.values() if op.is_cast},
-    Op.ICMP: _icmp,
-    Op.SELECT: _select,
-    Op.ALLOCA: _alloca,
-    Op.LOAD: lambda i: "void cannot be loaded" if i.type is VOID else _expect(i, (PTR,), i.type),
-    Op.STORE: lambda i: _expect(i, (i.args[0].type, PTR), VOID),
-    Op.GEP: lambda i: gep_error(i.element, i.args[0], i.args[1:]),
-    Op.CALL: _call,
-    Op.PHI: lambda i: _expect(i, [i.type] * len(i.blocks), i.type),
-    Op.EXTRACTVALUE: _member,
-    Op.INSERTVALUE: _member,
-    Op.EXTRACTELEMENT: _lane,
-    Op.INSERTELEMENT: _lane,
-    Op.SHUFFLEVECTOR: _shuffle,
-    Op.BR: _branch,
-    Op.SWITCH: _switch,
-    Op.RET: _return,
-    Op.UNREACHABLE: lambda i: _expect(i, (), VOID),
-}
+def no_result(instr: Instr) -> str | None:
+    return _expect(instr, (), VOID)
 
 
 def type_error(instr: Instr) -> str | None:
-    """What is wrong with the instruction's types, if anything."""
+    """What is wrong with the instruction's operands or types, if anything."""
+    op, count = instr.op, len(instr.args)
+    if count not in op.operand_counts:
+        return f"expected the operands ({', '.join(op.operands)}), found {count}"
     if any(arg.type is VOID for arg in instr.args):
         return "an operand has no value"
-    return _RULES[instr.op](instr)
+    return op.rule(instr)

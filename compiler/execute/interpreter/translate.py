@@ -10,21 +10,20 @@ from functools import partial
 from typing import Protocol
 
 from compiler.execute.interpreter.signatures import byval_positions
-from compiler.execute.interpreter.values import Datum, bits_of, decode, encode, is_scalar, operation
+from compiler.execute.interpreter.source_words import template
+from compiler.execute.interpreter.values import Datum, decode, encode, is_scalar
 from compiler.ir import intrinsics
 from compiler.ir.address import gep_terms
+from compiler.ir.arith import bits_of, lane_meaning, operation
 from compiler.ir.layout import Layout
 from compiler.ir.nodes import Block, Function, Instr, Local
 from compiler.ir.ops import Op
 from compiler.ir.types import PTR, VOID, Type, function_type
 from compiler.ir.values import Constant, ConstInt, Value
 
-# Generous, so that endless recursion ends before Python's own frames fill the memory.
+# What a call counts against the stack limit, at least. It is large so that endless recursion
+# overflows the program's stack before Python's own frames fill the memory.
 LEAST_FRAME_BYTES = 128
-
-_WRAPPING = {Op.ADD: "+", Op.SUB: "-", Op.MUL: "*"}
-_EXACT = {Op.AND: "&", Op.OR: "|", Op.XOR: "^", Op.UDIV: "//", Op.UREM: "%"}
-_RELATIONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 
 
 class Environment(Protocol):
@@ -57,7 +56,10 @@ def _is_plain_slot(instr: Instr) -> bool:
 
 
 def _is_unobserved(load: Instr) -> bool:
-    """Whether the load is unused, or only keeps the neighbours of a C bit field being set."""
+    """Whether the load may read unwritten memory without being reported.
+
+    It may if it is unused, or is part of setting a C bit field: load, mask, `or`, store.
+    """
     return all(
         user.op is Op.AND
         and isinstance(user.args[1], ConstInt)
@@ -97,7 +99,7 @@ class Translator:
         self.instrs.append(instr)
 
     def _dispatch(self, depth: int, blocks: list[Block]) -> None:
-        """Find the block by halving, so that a jump costs few comparisons."""
+        """Find the current block by binary search, so that a jump costs few comparisons."""
         if len(blocks) == 1:
             self._block(depth, blocks[0])
             return
@@ -136,7 +138,7 @@ class Translator:
         return f"{self.environment.bind(function)}({', '.join(args)})"
 
     def _edge(self, source: Block, target: Block) -> str:
-        """All of the target's phis read before any is written."""
+        """One parallel assignment, since a phi may read another phi of the same block."""
         phis = target.phis()
         names = ["block", *map(self._name, phis)]
         values = [str(self._numbers[target]), *(self._name(phi.incoming(source)) for phi in phis)]
@@ -193,8 +195,11 @@ class Translator:
             return f"({args[0]} + {offset}{scaled}) & {self._mask(PTR)}"
         if op is Op.CALL:
             return self._call(instr, args)
-        inline = self._inline(instr, args) if is_scalar(instr.args[0].type) else None
-        return inline or self._apply(operation(instr, self.layout), *args)
+        meaning, first = lane_meaning(instr), instr.args[0].type
+        if meaning and is_scalar(first):  # written out in place, which saves a call
+            bits, result_bits = bits_of(first, self.layout), bits_of(instr.type, self.layout)
+            return template(meaning, len(args), bits, result_bits).format(*args)
+        return self._apply(operation(instr, self.layout), *args)
 
     def _load(self, instr: Instr, address: str) -> str:
         size = self.layout.store_size(instr.type)
@@ -204,23 +209,6 @@ class Translator:
         if not is_scalar(instr.type):
             return self._apply(partial(decode, instr.type, layout=self.layout), text)
         return f"{text} & {self._mask(instr.type)}"
-
-    def _inline(self, instr: Instr, args: list[str]) -> str | None:
-        """The common scalar operations, without the cost of a call."""
-        op = instr.op
-        if op in _WRAPPING:
-            return f"({args[0]} {_WRAPPING[op]} {args[1]}) & {self._mask(instr.type)}"
-        if op in _EXACT:
-            return f"{args[0]} {_EXACT[op]} {args[1]}"
-        if op is Op.ICMP:
-            left, right = map(self._signed, instr.args) if instr.predicate[0] == "s" else args
-            return f"{left} {_RELATIONS[instr.predicate[-2:]]} {right}"
-        if op is Op.SELECT:
-            return f"{args[1]} if {args[0]} else {args[2]}"
-        if op.is_cast and op is not Op.BITCAST:
-            value = self._signed(instr.args[0]) if op is Op.SEXT else args[0]
-            return f"{value} & {self._mask(instr.type)}"
-        return None
 
     def _call(self, instr: Instr, args: list[str]) -> str:
         callee, listed = instr.callee, ", ".join(args[1:])

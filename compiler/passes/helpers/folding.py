@@ -1,4 +1,4 @@
-"""What an instruction computes when all its operands are constants. Vectors go lane by lane."""
+"""Constant folding: what an instruction computes when all its operands are constants."""
 
 from collections.abc import Callable, Sequence
 from functools import reduce
@@ -16,8 +16,8 @@ from compiler.ir.types import (
     IntType,
     StructType,
     Type,
-    VectorType,
     member_count,
+    member_type,
 )
 from compiler.ir.values import (
     NULL,
@@ -39,7 +39,7 @@ _LARGEST_REBUILT_AGGREGATE = 64
 
 
 def evaluate(instr: Instr, args: Sequence[Any]) -> Constant | None:
-    """The value of `instr` on these constants, or None if it faults or only a run can tell."""
+    """The value of `instr` on these constants, or None if it faults or is not known yet."""
     rule = _RULES.get(instr.op)
     try:
         return rule(instr, *args) if rule else None
@@ -47,29 +47,24 @@ def evaluate(instr: Instr, args: Sequence[Any]) -> Constant | None:
         return None
 
 
-def _lanes(value: Value) -> list[int]:
+def _by_meaning(instr: Instr, *args: Constant) -> Constant:
+    """For operands that are integers, or vectors of them."""
+    operation = arith.operation(instr, instr.function.module.layout)
+    return _constant(instr.type, operation(*map(_numbers, args)))
+
+
+def _numbers(value: Value) -> Any:
     if isinstance(value, ConstInt):
-        return [value.value]
+        return value.value
     assert isinstance(value, ConstAggregate)
-    return [lane.value for lane in value.elements if isinstance(lane, ConstInt)]
+    return tuple(map(_numbers, value.elements))
 
 
-def _lane_type(type_: Type) -> IntType:
-    lane = type_.element if isinstance(type_, VectorType) else type_
-    assert isinstance(lane, IntType)
-    return lane
-
-
-def _from_lanes(type_: Type, lanes: list[int]) -> Constant:
+def _constant(type_: Type, numbers: Any) -> Constant:
     if isinstance(type_, IntType):
-        return const(type_, lanes[0])
-    return const_aggregate(type_, [const(_lane_type(type_), lane) for lane in lanes])
-
-
-def _binary(instr: Instr, left: Constant, right: Constant) -> Constant:
-    bits = _lane_type(instr.type).bits
-    pairs = zip(_lanes(left), _lanes(right), strict=True)
-    return _from_lanes(instr.type, [arith.binary(instr.op, a, b, bits) for a, b in pairs])
+        return const(type_, numbers)
+    members = [_constant(member_type(type_, at), member) for at, member in enumerate(numbers)]
+    return const_aggregate(type_, members)
 
 
 def split_address(address: Value) -> tuple[Symbol | None, int]:
@@ -83,32 +78,21 @@ def _compare(instr: Instr, left: Constant, right: Constant) -> Constant | None:
     if left.type is PTR:
         if instr.predicate not in ("eq", "ne"):
             return None
+        # Two offsets from one symbol can be compared, and a defined global is never at null.
         if split_address(left)[0] is split_address(right)[0] or (
             NULL in (left, right) and any(_is_defined_global(side) for side in (left, right))
         ):
             return const(I1, (left is right) == (instr.predicate == "eq"))
         return None
-    bits = _lane_type(left.type).bits
-    pairs = zip(_lanes(left), _lanes(right), strict=True)
-    return _from_lanes(instr.type, [arith.compare(instr.predicate, a, b, bits) for a, b in pairs])
+    return _by_meaning(instr, left, right)
 
 
 def _is_defined_global(value: Value) -> bool:
     return isinstance(value, Global) and value.init is not None
 
 
-def _resize(instr: Instr, value: Constant) -> Constant:
-    before, after = _lane_type(value.type).bits, _lane_type(instr.type).bits
-    return _from_lanes(instr.type, [arith.cast(instr.op, v, before, after) for v in _lanes(value)])
-
-
 def _bitcast(instr: Instr, value: Constant) -> Constant:
-    if value.type is instr.type:
-        return value
-    before, after = _lane_type(value.type).bits, _lane_type(instr.type).bits
-    lanes = _lanes(value)
-    packed = sum(lane << (index * before) for index, lane in enumerate(lanes))
-    return _from_lanes(instr.type, [packed >> at for at in range(0, len(lanes) * before, after)])
+    return value if value.type is instr.type else _by_meaning(instr, value)
 
 
 def _pointer_mask(instr: Instr) -> int:
@@ -117,7 +101,7 @@ def _pointer_mask(instr: Instr) -> int:
 
 def _pointer_to_int(instr: Instr, pointer: Constant) -> Constant | None:
     symbol, offset = split_address(pointer)
-    return None if symbol else _from_lanes(instr.type, [offset & _pointer_mask(instr)])
+    return None if symbol else _constant(instr.type, offset & _pointer_mask(instr))
 
 
 def _int_to_pointer(instr: Instr, value: ConstInt) -> Constant:
@@ -133,8 +117,7 @@ def _address(instr: Instr, base: Constant, *indices: Constant) -> Constant:
 def _select(instr: Instr, condition: Constant, if_true: Constant, if_false: Constant) -> Constant:
     if isinstance(condition, ConstInt):
         return if_true if condition.value else if_false
-    lanes = zip(_lanes(condition), _lanes(if_true), _lanes(if_false), strict=True)
-    return _from_lanes(instr.type, [a if chosen else b for chosen, a, b in lanes])
+    return _by_meaning(instr, condition, if_true, if_false)
 
 
 def _extract_value(instr: Instr, aggregate: Constant) -> Constant:
@@ -145,9 +128,7 @@ def _with_member(aggregate: Constant, path: Sequence[int], value: Constant) -> C
     if not path:
         return value
     count = member_count(aggregate.type)
-    if path[0] >= count or (
-        count > _LARGEST_REBUILT_AGGREGATE and not isinstance(aggregate.type, VectorType)
-    ):
+    if count > _LARGEST_REBUILT_AGGREGATE:
         return None
     members = [const_member(aggregate, index) for index in range(count)]
     changed = _with_member(members[path[0]], path[1:], value)
@@ -157,38 +138,14 @@ def _with_member(aggregate: Constant, path: Sequence[int], value: Constant) -> C
     return const_aggregate(aggregate.type, members)
 
 
-def _extract_element(_: Instr, vector: ConstAggregate, index: ConstInt) -> Constant | None:
-    return vector.elements[index.value] if index.value < len(vector.elements) else None
-
-
-def _shuffle(instr: Instr, left: Constant, right: Constant) -> Constant:
-    lanes = _lanes(left) + _lanes(right)
-    return _from_lanes(instr.type, [lanes[index] for index in instr.indices])
+def _element(instr: Instr, vector: Constant, *rest: ConstInt) -> Constant | None:
+    """Engines need not agree on an index past the end, so that is left to them."""
+    in_range = rest[-1].value < member_count(vector.type)
+    return _by_meaning(instr, vector, *rest) if in_range else None
 
 
 def _call(instr: Instr, _: Constant, *args: Constant) -> Constant | None:
-    name = instr.intrinsic
-    if name is None or name not in intrinsics.PURE:
-        return None
-    bits = _lane_type(args[0].type).bits
-    if name.startswith("vector.reduce."):
-        return _from_lanes(instr.type, [_reduce(name.rpartition(".")[2], _lanes(args[0]), bits)])
-    count = len(_lanes(args[0]))
-    rows = list(zip(*(_lanes(arg) * (count // len(_lanes(arg))) for arg in args), strict=True))
-    if isinstance(instr.type, StructType):
-        results = zip(*(arith.with_overflow(name, a, b, bits) for a, b in rows), strict=True)
-        fields = zip(instr.type.fields, results, strict=True)
-        return const_aggregate(instr.type, [_from_lanes(t, list(lanes)) for t, lanes in fields])
-    result_bits = _lane_type(instr.type).bits
-    return _from_lanes(
-        instr.type, [arith.intrinsic(name, list(r), bits, result_bits) for r in rows]
-    )
-
-
-def _reduce(name: str, lanes: list[int], bits: int) -> int:
-    if name in Op.BY_NAME:
-        return reduce(lambda a, b: arith.binary(Op.BY_NAME[name], a, b, bits), lanes)
-    return reduce(lambda a, b: arith.intrinsic(name, [a, b], bits, bits), lanes)
+    return _by_meaning(instr, *args) if instr.intrinsic in intrinsics.PURE else None
 
 
 def _load(instr: Instr, address: Constant) -> Constant | None:
@@ -225,9 +182,10 @@ def repeated_byte(byte: Value, type_: Type) -> Constant | None:
     return None
 
 
+# A meaning works on numbers. The rules of their own are for constants that may not be numbers yet
+# (a symbol's address is only known after linking), or that are too large to take apart.
 _RULES: dict[Op, Callable[..., Constant | None]] = {
-    **dict.fromkeys(arith.BINARY, _binary),
-    **dict.fromkeys((Op.ZEXT, Op.SEXT, Op.TRUNC), _resize),
+    **{op: _by_meaning for op in Op.BY_NAME.values() if op.meaning or op.whole_meaning},
     Op.BITCAST: _bitcast,
     Op.PTRTOINT: _pointer_to_int,
     Op.INTTOPTR: _int_to_pointer,
@@ -238,7 +196,6 @@ _RULES: dict[Op, Callable[..., Constant | None]] = {
     Op.CALL: _call,
     Op.EXTRACTVALUE: _extract_value,
     Op.INSERTVALUE: lambda instr, whole, value: _with_member(whole, instr.indices, value),
-    Op.EXTRACTELEMENT: _extract_element,
-    Op.INSERTELEMENT: lambda _, vector, value, index: _with_member(vector, [index.value], value),
-    Op.SHUFFLEVECTOR: _shuffle,
+    Op.EXTRACTELEMENT: _element,
+    Op.INSERTELEMENT: _element,
 }

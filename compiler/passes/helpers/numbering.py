@@ -6,27 +6,22 @@ from compiler.ir.nodes import Instr
 from compiler.ir.ops import SWAPPED, Op
 from compiler.ir.values import Value
 
-_NEVER = frozenset({Op.ALLOCA, Op.LOAD, Op.STORE, Op.BR, Op.SWITCH, Op.RET, Op.UNREACHABLE})
-
 
 def value_key(instr: Instr) -> Hashable | None:
-    """None for what has an effect or depends on memory. Operands' types are in the operands."""
+    """The opcode, the fields that its row names, and the operands in a fixed order.
+
+    None for what has an effect or depends on memory.
+    """
     op, args = instr.op, instr.args
-    if op in _NEVER:
+    if not op.is_pure and (op is not Op.CALL or instr.has_effect):
         return None
-    if op.is_binary:
-        left, right = args
-        return (op, right, left) if op.commutes and id(left) > id(right) else (op, left, right)
-    if op is Op.GEP:
-        return (instr.element, *args)
     if op is Op.ICMP:
-        return comparison_key(instr.predicate, *args)
-    if op is Op.PHI:
-        return (instr.block, instr.blocks, *args)
-    if op is Op.CALL and instr.has_effect:
-        return None
-    return (op, instr.type, instr.indices, *args)
+        return comparison_key(op.key(instr), *args)
+    if op.commutes and id(args[0]) > id(args[1]):
+        return (op, op.key(instr), args[1], args[0])
+    return (op, op.key(instr), *args)
 
 
 def comparison_key(predicate: str, left: Value, right: Value) -> Hashable:
+    """`a < b` and `b > a` have the same key."""
     return (SWAPPED[predicate], right, left) if id(left) > id(right) else (predicate, left, right)

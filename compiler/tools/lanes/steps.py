@@ -10,7 +10,8 @@ from random import Random
 from msgspec import Struct
 
 from compiler.driver.context import Context
-from compiler.execute.interpreter.values import Datum, constant_value, operation
+from compiler.execute.interpreter.values import Datum, constant_value
+from compiler.ir.arith import operation
 from compiler.ir.nodes import Function, Instr, Local
 from compiler.ir.ops import Op
 from compiler.ir.printer import print_instr
