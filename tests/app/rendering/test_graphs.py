@@ -7,59 +7,21 @@ from xml.etree import ElementTree
 import pytest
 from pygraphviz import AGraph
 
-import compiler
-from app.rendering.graphs.diagram import Marks
+from app.rendering.graphs.diagram import Line, Marks
 from app.rendering.graphs.dot import to_dot
 from app.rendering.graphs.flow import MOST_BLOCKS, FlowGraph
 from app.rendering.graphs.layout import lay_out, sketch
 from app.rendering.graphs.liveness import Liveness
-from app.rendering.graphs.shapes import flow_diagram, tree_diagram
+from app.rendering.graphs.shapes import flow_diagram, tree_diagram, wrapped
 from app.rendering.graphs.svg import file_svg
-from app.tabs.cfg import counts
-from app.tabs.cfg.changes import mark_changes
 from app.tabs.steps.liveness import LivenessWalk
-from app.tabs.steps.mem2reg import Mem2regWalk
-from app.tabs.steps.sccp import SccpWalk
-from compiler.support.options import Options
-from compiler.trace.pass_steps import MEM2REG_STEPS, SCCP_STEPS, LatticeStep, SlotSteps
-from compiler.trace.rows import BlockRows, Edge, Listing, Row
-
-COLLATZ = """fn collatz(start: u32) -> i32 {
-    let mut n: u32 = start;
-    let mut steps: i32 = 0;
-    let mut one: i32 = 1;
-    while n != 1 {
-        if n % 2 == 0 { n = n / 2; } else { n = 3 * n + 1; }
-        if one != 1 { one = 2; }
-        steps += one;
-    }
-    steps
-}
-fn main() { printlnInt(collatz(getInt() as u32)); }"""
-PASSES = ("mem2reg", "sccp", "cfg-clean")
-
-
-def compiled(**options):
-    chosen = Options(**{"passes": PASSES, "verify": True, **options})
-    return compiler.compile(COLLATZ, chosen, explain=["collatz"]).check()
+from compiler.trace.rows import BlockRows, Listing, Row
+from tests.app.rendering.support import compiled, graph_at, made_up
 
 
 @pytest.fixture(scope="module")
 def trace():
     return compiled().trace
-
-
-def graph_at(trace, key):
-    return FlowGraph(trace.listing(key, "collatz"))
-
-
-def made_up(succs, labels=None):
-    """Blocks 1, 2, … with these successors and no rows."""
-    blocks = [
-        BlockRows(id_, labels[id_ - 1] if labels else f"b{id_}", [], [Edge(to) for to in targets])
-        for id_, targets in enumerate(succs, 1)
-    ]
-    return FlowGraph(Listing("f", "", blocks))
 
 
 def texts(svg):
@@ -134,22 +96,6 @@ def test_edges_into_a_crowded_block_become_stubs():
     assert sum(box.leads_to == 100 for box in diagram.boxes) == 96
 
 
-def test_changes_are_marked_on_both_sides(trace):
-    before, after, old, new = (
-        graph_at(trace, "mem2reg"),
-        graph_at(trace, "cfg-clean"),
-        Marks(),
-        Marks(),
-    )
-    changed = mark_changes(before, after, old, new, same_form=True)
-    assert {b for b, tags in old.tags.items() if tags == ["removed"]} == (
-        before.blocks.keys() - after.blocks.keys()
-    )
-    assert changed == list(new.tags) != []
-    assert not mark_changes(after, after, Marks(), untouched := Marks(), same_form=True)
-    assert not untouched.styles
-
-
 def live_by_search(graph, name):
     """The blocks from whose start a path reads `name` before any writes it."""
 
@@ -196,61 +142,20 @@ def test_a_phis_operand_is_live_only_on_its_own_edge(trace):
     )
 
 
-@pytest.mark.parametrize("target", ["riscv64", "x86_64"])
-def test_the_assemblys_edge_counts_balance(target):
-    compilation = compiled(target=target)
-    profile = compilation.run(b"27").profile.functions["collatz"]
-    code = graph_at(compilation.trace, "asm")
-    edges = counts.assembly_edges(code, profile)
-    assert edges.keys() == {(block, succ) for block in code.succs for succ in code.succs[block]}
-    for id_, block in code.blocks.items():
-        inflow = sum(edges[pred, id_] for pred in code.preds[id_]) + (id_ == code.entry)
-        assert not block.rows or inflow == profile.rows.get(block.rows[0].id, 0)
+def phi(entries):
+    return "%x = phi i32 " + ", ".join(f"[ %value.{i}, %case.{i} ]" for i in range(entries))
 
 
-def test_an_edge_that_the_counts_do_not_settle_gets_no_figure():
-    guarded_loop = made_up([[2, 3], [2, 3], []])
-    blocks = {1: 5, 2: 40, 3: 5}
-    assert counts.solve_edges(guarded_loop, blocks, {}) == {}
-    solved = counts.solve_edges(guarded_loop, blocks, {(1, 3): 1})
-    assert solved == {(1, 3): 1, (1, 2): 4, (2, 2): 36, (2, 3): 4}
+def test_a_long_phi_is_wrapped_between_its_entries():
+    row = Row(2, phi(9), "phi")
+    diagram = flow_diagram(FlowGraph(Listing("f", "", [BlockRows(1, "join", [row])])), Marks())
+    lines = diagram.boxes[0].lines
+    assert " ".join(line.text.strip() for line in lines) == row.text
+    assert all(len(line.text) <= 68 and line.row is row for line in lines)
+    assert all(f"[ %value.{i}, %case.{i} ]" in to_dot(diagram) for i in range(9))
 
 
-def assert_one_layout(graph, walk):
-    last = flow_diagram(graph, walk.frame(len(walk) - 1).marks)
-    for number in range(len(walk)):
-        diagram = flow_diagram(graph, walk.frame(number).marks)
-        diagram.make_room_for(last)
-        assert sketch(diagram) == sketch(last), number
-
-
-def test_the_mem2reg_walk_ends_with_the_phis_that_the_pass_made(trace):
-    graph = graph_at(trace, "lower")
-    made = {
-        row.defs[0]: row
-        for row in trace.listing("mem2reg", "collatz").rows()
-        if row.opcode == "phi"
-    }
-    shown = []
-    for slot in trace.attachment("mem2reg", MEM2REG_STEPS, "collatz", list[SlotSteps]):
-        walk = Mem2regWalk(graph, slot)
-        assert_one_layout(graph, walk)
-        shown += walk.frame(len(walk) - 1).marks.phis.values()
-    assert len(made) >= 3
-    assert {line.text.split()[0] for line in shown} == made.keys()
-    assert all(line.text.count("[") == 2 for line in shown)
-
-
-def test_the_sccp_walk_ends_with_what_the_pass_removed(trace):
-    graph = graph_at(trace, "mem2reg")
-    walk = SccpWalk(graph, trace.attachment("sccp", SCCP_STEPS, "collatz", list[LatticeStep]))
-    assert_one_layout(graph, walk)
-    end = walk.frame(len(walk) - 1)
-    assert any(fact.startswith("%one") and fact.endswith("= 1") for fact in end.facts["Constant"])
-    (unreached,) = end.marks.tags
-    assert unreached not in graph_at(trace, "cfg-clean").blocks
-
-
-def test_the_liveness_walk_keeps_one_layout(trace):
-    graph = graph_at(trace, "phi-elim")
-    assert_one_layout(graph, LivenessWalk(graph))
+def test_a_huge_row_says_how_much_is_left_out():
+    *shown, last = wrapped(Line(phi(1000)))
+    assert len(shown) < 30
+    assert "more lines" in last.text

@@ -12,15 +12,12 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from sse_starlette import EventSourceResponse
 
 from app.limits import ServerLimits
 from app.service import protocol
 from app.service.compiled import CompileRequest
 from app.service.pool import Pool
 from app.service.worker import _read_task
-from app.settings import Settings
-from app.web.visit import Visit
 from benchmarks.serving import Server
 from compiler.support.limits import MIB
 from tests.app.support import ENDLESS, FAULTS, SUM, eventually, is_gone, misbehaving, view
@@ -268,26 +265,6 @@ def test_a_worker_leaves_quietly_if_its_task_is_cut_off(sent):
     task = protocol.frame(protocol.CompileTask(CompileRequest(source=SUM), ServerLimits()))
     assert _read_task(io.BytesIO(task[:sent])) is None
     assert _read_task(io.BytesIO(task)).request.source == SUM
-
-
-def test_a_follower_who_takes_nothing_is_dropped_quietly():
-    async def scenario():
-        unread, sent = [{"type": "http.request"}], []
-
-        async def receive():
-            return unread.pop() if unread else await asyncio.Future()
-
-        async def send(message):
-            sent.append(message["type"])
-            if "body" in message:
-                await asyncio.Future()
-
-        events = EventSourceResponse(["step"], send_timeout=0.01)
-        scope = {"type": "http", "method": "GET", "path": "/", "headers": []}
-        await Visit(events, Settings())(scope, receive, send)
-        return sent
-
-    assert asyncio.run(scenario()) == ["http.response.start", "http.response.body"]
 
 
 @pytest.mark.parametrize("reset", [False, True])

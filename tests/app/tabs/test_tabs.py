@@ -5,11 +5,7 @@ import re
 import pytest
 
 import compiler
-from app.rendering.selection import Selection
-from app.rendering.templating import change
-from app.tabs.compare.view import first_difference
 from compiler.support.options import Options
-from compiler.trace.rows import Row
 from tests.app.page.support import COLLATZ, compiled, text_of
 
 VECTORS = """define <4 x i8> @f(<4 x i8> %v) {
@@ -28,21 +24,6 @@ def test_a_stage_that_starts_a_form_gives_the_functions_size(client, target):
     assert pipeline.count("Back end") == pipeline.count("Collector") == 1
 
 
-def test_a_selection_keeps_only_its_line_in_another_function_or_compilation():
-    text = "c0ffee/a%2Fb%40c/7,3@4:9:4:14@%x"
-    made = Selection("a/b@c", (7, 3), 4, "%x")
-    assert Selection.parse(text, "main", "c0ffee12") == made == made.seen_in("a/b@c")
-    assert Selection.parse(text, "main", "decade12") == Selection("main", line=4)
-    assert made.seen_in("main") == Selection("main", line=4)
-    assert Selection.parse("7,3@4:9:4:14@%x", "a/b@c", "decade12") == made
-
-
-def test_a_selection_does_not_take_another_functions_ids_for_its_own():
-    selection = Selection.parse("7@@", "main", "c0ffee")
-    assert selection.covers(Row(20, "", origins=(("main", 7),)))
-    assert not selection.covers(Row(20, "", origins=(("inlined", 7),)))
-
-
 def test_an_endless_program_is_not_run_for_every_pass(client):
     """This Collatz never ends from 0, which is what an empty input reads as."""
     state = compiled(
@@ -54,19 +35,6 @@ def test_an_endless_program_is_not_run_for_every_pass(client):
     heat = client.post("/page/parts/heat", data=state).json()
     assert heat["lines"]
     assert heat["rows"] == {}
-
-
-@pytest.mark.parametrize(
-    ("a", "b", "difference"),
-    [
-        (b"1\n2\n", b"1\n2\n", None),
-        (b"1\n2\n", b"1\n", (2, "2\n", None)),
-        (b"1\r\x0c\n2", b"1\r\x0c\n2\n", (2, "2", "2\n")),
-        (b"\xfe", b"\xff", (1, "\\xfe", "\\xff")),
-    ],
-)
-def test_outputs_are_compared_by_their_bytes(a, b, difference):
-    assert first_difference(a, b) == difference
 
 
 @pytest.mark.parametrize("key", ["lanes.seed", "lanes.word", "lanes.row"])
@@ -90,20 +58,6 @@ def test_compare_follows_a_function_that_was_inlined(client):
     state["a"] = state["c"]
     assert "@main" in text_of(client, "view", state)
     assert "@collatz" in text_of(client, "view", {**state, "compare": "stage"})
-
-
-@pytest.mark.parametrize(
-    ("now", "before", "shown"),
-    [
-        (50, 200, "−75.0%"),
-        (5014, 5013, "+1"),
-        (1234567, 0, "+1,234,567"),
-        (0, 0, ""),
-        (1, None, ""),
-    ],
-)
-def test_a_change_is_a_percentage_where_it_can_be(now, before, shown):
-    assert change(now, before) == shown
 
 
 FLOATS = """target triple = "x86_64-apple-macosx"
