@@ -1,4 +1,4 @@
-"""Where an address goes: the values made from it, and the places where we lose sight of it.
+"""Escape analysis for one address: the values derived from it, and the uses that let it escape.
 
 It is followed through plain variables too, so the answer is as good before `mem2reg` as after.
 """

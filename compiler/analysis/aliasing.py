@@ -1,12 +1,22 @@
-"""Which objects a pointer can point into, and which objects a call can read and write.
+"""Alias analysis: which objects a pointer can point into, and which a call can read and write.
 
-A set of objects is an int, with a bit for each stack slot, global and pointer parameter. Two
-pointers may alias when their sets meet. Rx has no borrow checker, so two `&mut` parameters are
-apart only if every call is in sight and passes different objects. A pointer that comes from memory,
-an integer or a call is *unknown*: it may point at any object whose address has *escaped*.
+An *object* is a stack slot, a global, or whatever a pointer parameter points at. A set of objects
+is an int with a bit for each, and two pointers may alias when their sets intersect. locations.py
+then tells apart the pieces of one object. The analysis is flow-insensitive: each answer holds
+throughout the function.
 
-Summaries go up the call graph (what a function reads, writes and lets escape), and then what its
-parameters may be goes down.
+    %a = alloca [4 x i32]                  {a}
+    %p = getelementptr i32, ptr %a, i32 1  {a}
+    %q = select i1 %c, ptr %p, ptr @g      {a, g}
+    %r = load ptr, ptr @h                  UNKNOWN
+
+A pointer that comes from memory, an integer or a call is *unknown*. It may point at any object that
+has *escaped*: one whose address was stored, returned or passed to code that we cannot see.
+
+Two walks of the call graph make it interprocedural. Bottom-up, each function gets a summary of what
+it may read and write (mod/ref analysis). Top-down, each parameter learns which globals and other
+parameters it may alias. Rx has no borrow checker, so even two `&mut` parameters are distinct only
+if all the calls are known, and each passes different objects.
 """
 
 from collections import OrderedDict
@@ -25,7 +35,7 @@ from compiler.ir.types import PTR
 from compiler.ir.values import FALSE, NULL, ConstAddress, ConstAggregate, ConstInt, Global, Value
 
 UNKNOWN = 1
-_PASSES_ON = frozenset({Op.GEP, Op.PHI, Op.SELECT})
+_DERIVES_POINTER = frozenset({Op.GEP, Op.PHI, Op.SELECT})
 _LETS_ESCAPE = frozenset({Op.RET, Op.PTRTOINT, Op.INSERTVALUE, Op.EXTRACTVALUE, Op.BITCAST})
 _CHOOSES = frozenset({Op.PHI, Op.SELECT})  # of aggregates, whose constants may hold addresses
 
@@ -36,7 +46,7 @@ class Summary:
 
     reads: int = 0
     writes: int = 0
-    talks: bool = False  # input, output or anything else that no second call would repeat
+    does_io: bool = False  # or has another effect that is not a plain write, as a volatile access
 
 
 class Access(NamedTuple):
@@ -87,7 +97,7 @@ class Aliasing:
         self._escaped = UNKNOWN
         self._add_globals(module)
         self._summaries = {function: Summary() for function in graph.functions}
-        self._may_be: dict[int, int] = {}  # for a parameter's bit, what else it may be
+        self._param_aliases: dict[int, int] = {}  # for a parameter's bit, the objects it may alias
         self._params = 0
         for function in graph.bottom_up:
             self._scan(function)
@@ -104,7 +114,7 @@ class Aliasing:
             value = stack.pop()
             if value in known:
                 roots |= known[value]
-            elif type(value) is Instr and value.op in _PASSES_ON:
+            elif type(value) is Instr and value.op in _DERIVES_POINTER:
                 for arg in value.args:
                     if arg.type is PTR and arg not in seen:
                         seen.add(arg)
@@ -142,23 +152,23 @@ class Aliasing:
         return Access(0, place.objects, None, place)
 
     def may_touch(self, instr: Instr, objects: int) -> bool:
-        """A quick first look, which does not follow paths."""
+        """A quick test of whole objects, which ignores the offsets within them."""
         if instr.op is Op.CALL or instr.volatile:
             access = self.access(instr)
             return bool((access.reads | access.writes) & objects)
         return bool(self.objects(instr.args[-1]) & objects)
 
-    def talks(self, call: Instr) -> bool:
-        """Whether a call may do more than read and write memory and give a result or a fault."""
+    def does_io(self, call: Instr) -> bool:
+        """Whether a call may have an effect besides reading and writing memory, or faulting."""
         callee = call.callee
         if callee in self._summaries:
-            return self._summaries[callee].talks
+            return self._summaries[callee].does_io
         if callee and callee.intrinsic in intrinsics.MEMORY:
             return call.args[4] is not FALSE
         return call.has_effect and not (callee and "noreturn" in callee.attrs)
 
     def forget(self, slot: Instr) -> None:
-        """Say that another pointer has taken this slot's place."""
+        """Drop what is cached about pointers into a slot, before another pointer replaces it."""
         bit = self.roots(slot)
         self._roots = {value: roots for value, roots in self._roots.items() if not roots & bit}
 
@@ -176,11 +186,12 @@ class Aliasing:
         return Access(source.objects, target.objects, source, target)
 
     def _expand(self, roots: int) -> int:
+        """Add the objects that UNKNOWN and the parameters among these roots may stand for."""
         objects = roots | self._escaped if roots & UNKNOWN else roots
         params = roots & self._params
         while params:
             bit = params & -params
-            objects |= self._may_be[bit]
+            objects |= self._param_aliases[bit]
             params ^= bit
         return objects
 
@@ -203,7 +214,7 @@ class Aliasing:
                 self._escaped |= self.roots(symbol)
 
     def _scan(self, function: Function) -> None:
-        """Sum up a function's own instructions, leaving out its calls of defined functions."""
+        """Summarise a function's own instructions, leaving out its calls of defined functions."""
         summary, roots = self._summaries[function], self.roots
         reads = writes = 0
         for block in function.blocks:
@@ -224,26 +235,28 @@ class Aliasing:
                     for arg in args:
                         self._escape(arg)
                 elif op is Op.ICMP and args[0].type is PTR and args[1] is not NULL:
-                    self._escaped |= roots(args[0]) | roots(args[1])  # its identity matters
+                    # The comparison would notice if copy-elide merged two objects.
+                    self._escaped |= roots(args[0]) | roots(args[1])
                 if instr.volatile:
-                    summary.talks = True
+                    summary.does_io = True
                     reads = writes = reads | writes | UNKNOWN | self._globals
         summary.reads |= reads
         summary.writes |= writes
 
     def _add_callees(self, function: Function) -> bool:
-        """Whether that changed anything."""
+        """Add the callees' summaries to a function's own. Whether that changed anything."""
         summary = self._summaries[function]
-        before = (summary.reads, summary.writes, summary.talks, self._escaped)
+        before = (summary.reads, summary.writes, summary.does_io, self._escaped)
         for call in self.graph.calls[function]:
             self._add_call(call, summary)
-        return before != (summary.reads, summary.writes, summary.talks, self._escaped)
+        return before != (summary.reads, summary.writes, summary.does_io, self._escaped)
 
     def _add_call(self, call: Instr, summary: Summary) -> None:
+        """Add a call's effects to its caller's summary, and mark the arguments that escape."""
         reads, writes = self._call_roots(call)
         summary.reads |= reads
         summary.writes |= writes
-        summary.talks |= self.talks(call)
+        summary.does_io |= self.does_io(call)
         callee = call.callee
         args = call.args[1:]
         if callee and callee in self._summaries:
@@ -262,7 +275,7 @@ class Aliasing:
             shared = UNKNOWN | self._globals
             reads, writes = summary.reads & shared, summary.writes & shared
             for param, arg in zip(callee.params, call.args[1:], strict=False):
-                if param.attrs.byval:
+                if param.attrs.byval:  # the call copies it, and the callee touches only the copy
                     reads |= roots(arg)
                 elif param.type is PTR:
                     reads |= roots(arg) if summary.reads & roots(param) else 0
@@ -279,25 +292,25 @@ class Aliasing:
         return reached, reached if effect.writes else 0
 
     def _bind_params(self, function: Function) -> bool:
-        """Learn what the pointer parameters may be from the calls. Whether that is anything new."""
+        """Learn from the calls what each pointer parameter may alias. Whether anything is new."""
         params = [
             (position, self.roots(param))
             for position, param in enumerate(function.params, 1)
             if param.type is PTR and not param.attrs.byval
         ]
-        may_be = self._may_be
-        before = [self._escaped, *(may_be.setdefault(bit, 0) for _, bit in params)]
+        aliases = self._param_aliases
+        before = [self._escaped, *(aliases.setdefault(bit, 0) for _, bit in params)]
         for _, bit in params:
             self._params |= bit
-            if not self.graph.is_closed(function):
+            if not self.graph.is_closed(function):  # an unknown caller may pass anything
                 self._escaped |= bit
-                may_be[bit] = UNKNOWN | self._globals
+                aliases[bit] = UNKNOWN | self._globals
         for call in self.graph.sites[function]:
             passed: list[tuple[int, int]] = []
             for position, bit in params:
                 objects = self.objects(call.args[position])
-                may_be[bit] |= objects & self._globals
-                may_be[bit] |= sum(other for other, theirs in passed if theirs & objects)
+                aliases[bit] |= objects & self._globals
+                aliases[bit] |= sum(other for other, theirs in passed if theirs & objects)
                 self._escaped |= bit if objects & self._escaped else 0
                 passed.append((bit, objects))
-        return before != [self._escaped, *(may_be[bit] for _, bit in params)]
+        return before != [self._escaped, *(aliases[bit] for _, bit in params)]

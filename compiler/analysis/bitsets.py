@@ -1,4 +1,4 @@
-"""Sets as ints, with a bit for each member, and liveness on any graph in terms of them."""
+"""Sets as ints, with a bit for each member, and a liveness solver that works on any graph."""
 
 from collections.abc import Iterator, Sequence
 from heapq import heappop, heappush
@@ -24,7 +24,10 @@ def members(bits: int) -> Iterator[int]:
 def solve_backward(
     blocks: list[_Block], reads: dict[_Block, int], writes: dict[_Block, int]
 ) -> tuple[dict[_Block, int], dict[_Block, int]]:
-    """Live-in and live-out sets, from what each block reads before it writes, and writes."""
+    """Live-in and live-out sets, by `live_in = reads | (live_out & ~writes)`.
+
+    `reads` has what each block reads before writing it. `blocks` is in reverse postorder.
+    """
     live_in, live_out = dict(reads), dict.fromkeys(blocks, 0)
     position = {block: index for index, block in enumerate(blocks)}
     preds: dict[_Block, list[int]] = {block: [] for block in blocks}

@@ -56,7 +56,7 @@ class CallGraph:
                         self._address_taken.update(symbols_in(arg))
 
     def is_closed(self, function: Function) -> bool:
-        """Whether `sites` holds every call of it that can ever happen."""
+        """Whether all its calls are known: none comes from outside or through a pointer."""
         return function.internal and function.name != "main" and function not in self._address_taken
 
     def callees(self, function: Function) -> list[Function]:
@@ -66,9 +66,9 @@ class CallGraph:
         return [site.function for site in self.sites[function]]
 
     def reached_from(self, roots: list[Function]) -> list[Function]:
-        """The roots and all that they call, callers first except round a cycle."""
-        above_all: Function | None = None
-        order = reverse_postorder(above_all, lambda f: self.callees(f) if f else roots)
+        """The roots and all that they call. Callers come first, except in recursion."""
+        root: Function | None = None
+        order = reverse_postorder(root, lambda f: self.callees(f) if f else roots)
         return [function for function in order if function]
 
     def _components(self) -> tuple[list[Function], set[Function]]:

@@ -1,4 +1,4 @@
-"""What taking one way out of a branch says about the values that it compares."""
+"""What is known about a branch's operands on each of its outgoing edges."""
 
 from compiler.analysis.intervals import is_number
 from compiler.ir.nodes import Block, Instr
@@ -29,6 +29,7 @@ def known_on_edge(pred: Block, succ: Block) -> list[Comparison]:
         if part.op is Op.ICMP and is_number(part.args[0]):
             left, right = part.args
             known.append((part.predicate if holds else NEGATED[part.predicate], left, right))
+        # If `a and b` is true then both are, and if `a or b` is false then both are.
         elif part.op is (Op.AND if holds else Op.OR) and len(parts) < _MOST_PARTS:
             parts += part.args
     return known

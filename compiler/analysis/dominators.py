@@ -70,7 +70,7 @@ class DominatorTree(Generic[Node]):
 
     @cached_property
     def frontiers(self) -> dict[Node, list[Node]]:
-        """For each node, the joins where its dominance ends."""
+        """For each node, where its dominance ends: the first joins that other paths reach too."""
         frontiers: dict[Node, list[Node]] = {node: [] for node in self.order}
         for join, preds in self.preds.items():
             for pred in preds:
@@ -85,7 +85,7 @@ class DominatorTree(Generic[Node]):
 
 
 def _common_ancestor(nodes: list[int], parents: list[int]) -> int:
-    """Of those nodes that have a parent yet. In reverse postorder an ancestor's number is lower."""
+    """Ignores nodes with no parent yet. In reverse postorder an ancestor's number is lower."""
     common, *others = [node for node in nodes if parents[node] >= 0]
     below: set[int] = set()  # climbed already, so that a join of thousands stays linear
     for other in others:

@@ -8,7 +8,10 @@ from compiler.ir.nodes import Instr
 
 
 class Effect(NamedTuple):
-    """Reading covers arguments, globals and what has escaped; writing lets arguments escape."""
+    """What may be read or written is the arguments' objects, globals and all that has escaped.
+
+    A function that may write may also let its arguments escape.
+    """
 
     reads: bool
     writes: bool

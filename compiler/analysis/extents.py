@@ -1,4 +1,7 @@
-"""How many bytes are sure to exist behind a pointer, so that touching them early cannot fault."""
+"""How many bytes at a pointer are dereferenceable: sure to exist, so that no access can fault.
+
+A pass asks this before it makes a load or store run where the program would not have run it.
+"""
 
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.locations import Path, path_of
@@ -10,7 +13,7 @@ from compiler.ir.values import Global, Value
 
 
 class Extents:
-    """A parameter has the fewest bytes that any call gives it, if every call is in sight."""
+    """A parameter has the fewest bytes that any call gives it, if all its calls are known."""
 
     def __init__(self, graph: CallGraph, layout: Layout) -> None:
         self._layout = layout
@@ -25,11 +28,11 @@ class Extents:
         if promised := param.attrs.byval or param.attrs.sret:
             return self._layout.size(promised)
         paths = [path_of(arg, self._layout) for arg in passed if arg is not param]
-        return min(map(self.behind, paths), default=0)
+        return min(map(self.dereferenceable, paths), default=0)
 
-    def behind(self, path: Path) -> int:
+    def dereferenceable(self, path: Path) -> int:
         base = path.base
-        if path.terms or path.offset < 0:
+        if path.terms or path.offset < 0:  # it may lie outside the object
             return 0
         if type(base) is Instr and base.op is Op.ALLOCA and not base.args:
             return self._layout.size(base.element) - path.offset

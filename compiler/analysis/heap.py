@@ -19,8 +19,8 @@ RETURNS_NEW_OBJECT = frozenset(
 )
 ALLOCATES = RETURNS_NEW_OBJECT | {"rx.vec.grow", "rx.string.append"}
 COLLECTS = ALLOCATES | {"rx.gc.collect", "rx.gc.poll"}
-# The runtime calls these. Its own frames, at both ends of the stack, are walked by maps too.
-_ENDS_OF_THE_WALK = frozenset({"rx.capture", "main"})
+# The runtime calls these. Its own frames, at both ends of the stack, need stack maps too.
+_CALLED_BY_RUNTIME = frozenset({"rx.capture", "main"})
 
 STRING = struct_type([PTR, I32])  # text, capacity
 VEC = struct_type([PTR, I32, I32])  # elements, length, capacity
@@ -32,7 +32,7 @@ def _declared(module: Module, names: frozenset[str]) -> list[Function]:
 
 
 def uses_collector(module: Module) -> bool:
-    """Whether passes must keep every pointer a `ptr`, inside its object."""
+    """If so, every pointer must stay a `ptr` and inside its object, or the collector loses it."""
     return bool(_declared(module, COLLECTS))
 
 
@@ -41,7 +41,7 @@ class Collecting:
 
     def __init__(self, module: Module) -> None:
         self._module = module
-        self.functions: set[Function] = set(_declared(module, COLLECTS | _ENDS_OF_THE_WALK))
+        self.functions: set[Function] = set(_declared(module, COLLECTS | _CALLED_BY_RUNTIME))
         if self.functions:
             self._spread(module)
 

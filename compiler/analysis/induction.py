@@ -1,10 +1,17 @@
-"""Induction variables, which move by a fixed step each time round a loop, and trip counts."""
+"""Induction variables, which change by a fixed step in each iteration of a loop, and trip counts.
+
+loop:
+  %i = phi [ 0, %entry ], [ %next, %loop ]     an Induction, with start 0 and step 2
+  %next = add %i, 2
+  %more = icmp slt %next, 10                   with this test it is a Counter
+  br %more, %loop, %done                       whose trip count is 5
+"""
 
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from compiler.analysis.dominators import dominators
-from compiler.analysis.loops import Loop, is_invariant, loops, on_every_trip
+from compiler.analysis.loops import Loop, is_invariant, loops, on_every_iteration
 from compiler.ir import arith
 from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import NEGATED, SWAPPED, Op
@@ -22,7 +29,10 @@ class Induction(NamedTuple):
 
 
 class Counter(NamedTuple):
-    """A test in `block`, met on every trip: the loop goes on while `tested predicate bound`."""
+    """An induction variable that ends its loop, which goes on while `tested predicate bound`.
+
+    The test is in `block`, which every iteration passes through.
+    """
 
     induction: Induction
     step: int
@@ -33,7 +43,7 @@ class Counter(NamedTuple):
 
     @property
     def trips(self) -> int | None:
-        """How often the test runs unless the loop is left another way, if constants tell."""
+        """The trip count, if constant: how often the test runs if no other exit is taken."""
         start, bound, step = self.induction.start, self.bound, self.step
         if not isinstance(start, ConstInt) or not isinstance(bound, ConstInt):
             return None
@@ -42,12 +52,14 @@ class Counter(NamedTuple):
         if not arith.compare(self.predicate, first, bound.value, type_.bits):
             return 1
         distance = (bound.value - first) * (1 if step > 0 else -1) & type_.mask
+        # A step that does not divide the distance would jump over the bound.
         if self.predicate == "ne":
             return None if distance % abs(step) else distance // abs(step) + 1
         if not self.heads_for_bound:
             return None
         passes = (distance - self._is_strict) // abs(step) + 1
         last = (first + passes * step) & type_.mask
+        # The value that should fail the test may have wrapped around, and so pass it.
         wraps = arith.compare(self.predicate, last, bound.value, type_.bits)
         return None if wraps else passes + 1
 
@@ -83,7 +95,7 @@ def inductions(loop: Loop[Block]) -> dict[Value, Induction]:
 
 
 def counters(loop: Loop[Block]) -> list[Counter]:
-    """In the order in which a trip meets their tests."""
+    """In the order in which an iteration meets their tests."""
     return list(_counters_from_last(loop))[::-1]
 
 
@@ -92,7 +104,7 @@ def _counters_from_last(loop: Loop[Block]) -> Iterator[Counter]:
     if not by_value:
         return
     by_value |= {induction.next: induction for induction in by_value.values()}
-    for block in on_every_trip(loop, dominators(loop.header.function)):
+    for block in on_every_iteration(loop, dominators(loop.header.function)):
         branch = block.terminator
         stays = [target in loop.blocks for target in branch.blocks]
         test = branch.args[0] if branch.op is Op.BR and not all(stays) else None

@@ -128,7 +128,7 @@ def decide(predicate: str, a: Interval, b: Interval, bits: int) -> bool | None:
 
 
 def narrow(predicate: str, a: Interval, b: Interval) -> Interval:
-    """What is left of `a` once `a predicate b` holds. If nothing is, no run gets there."""
+    """What is left of `a` once `a predicate b` holds. If that is impossible, all of `a`."""
     low, high = a
     if predicate == "eq":
         low, high = max(low, b[0]), min(high, b[1])

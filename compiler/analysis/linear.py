@@ -1,4 +1,7 @@
-"""An integer in a loop as a sum: constants times induction variables and invariants."""
+"""Linear forms: an integer in a loop as a sum of multiples of induction variables and invariants.
+
+`4 * (i + n) - 1` has the terms `{i: 4, n: 4}` and the constant -1.
+"""
 
 from collections.abc import Container
 from typing import NamedTuple
@@ -11,7 +14,7 @@ from compiler.ir.ops import Op
 from compiler.ir.types import IntType
 from compiler.ir.values import ConstInt, Value
 
-_FUEL = 24
+_FUEL = 24  # operands that are visited before giving up
 
 
 class Linear(NamedTuple):
@@ -48,7 +51,7 @@ def linear_form(value: Value, loop: Loop[Block], variables: Container[Value]) ->
 
 
 def constant_step(form: Linear, moving: dict[Value, Induction]) -> int | None:
-    """What one trip adds to it, before any wrapping."""
+    """What one iteration adds to it, before any wrapping. None if that is not a constant."""
     total = 0
     for value, factor in form.terms.items():
         if induction := moving.get(value):

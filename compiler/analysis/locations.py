@@ -1,9 +1,14 @@
-"""A piece of memory as a base pointer plus a path, and when two pieces of one base are apart.
+"""A piece of memory as a base pointer plus offsets, and whether two pieces of one base overlap.
 
-An access is taken to lie inside its object. Rx also keeps an index into an array field inside that
-field. LLVM IR does not, so only the structs that Rx makes, named `rx.*`, are trusted with that.
-It is true only of an access that runs: `s.a[i]` and `s.b[i - 4]` may be one sum, each with its own
-field, and whichever runs says nothing of where the other would be.
+    a[i + 1], of i32        base a, terms ((i, 4),), offset 4
+
+Two accesses with the same base and terms are compared by their offsets. With different terms they
+may still be disjoint, as `p[i].x` and `p[j].y` are whatever `i` and `j`: see `StridedRange`.
+
+An access is assumed to lie inside its object. Rx also keeps an index into an array field inside
+that field. LLVM IR does not, so only the structs that Rx makes, named `rx.*`, are trusted with
+that. It holds only for an access that runs: `s.a[i]` and `s.b[i - 4]` may be the same address, and
+if only the first runs, the second need not be inside `s.b`.
 """
 
 from collections.abc import Hashable
@@ -32,14 +37,14 @@ OFFSET_LIMIT = 2048  # an offset below this fits in a load or store's own instru
 LONGEST_CHAIN = 8  # of `getelementptr`s that are followed to a base
 
 
-class Stripe(NamedTuple):
+class StridedRange(NamedTuple):
     """Bytes `start` to `end` from a base, repeated every `period` bytes unless that is 0."""
 
     start: int
     end: int
     period: int
 
-    def meets(self, other: "Stripe") -> bool:
+    def intersects(self, other: "StridedRange") -> bool:
         period = gcd(self.period, other.period)
         if not period:
             return self.start < other.end and other.start < self.end
@@ -53,7 +58,7 @@ class Path(NamedTuple):
     base: Value
     terms: tuple[tuple[Value, int], ...] = ()
     offset: int = 0
-    field: Stripe | None = None
+    field: StridedRange | None = None
 
     def key(self, type_: Type) -> Hashable:
         """Equal for two accesses of this type at one address."""
@@ -66,7 +71,7 @@ class Location(NamedTuple):
     objects: int  # a bit for each object that it may be in: see aliasing.py
 
     def overlaps(self, other: "Location") -> bool:
-        """Whether they may share a byte. An index that both name must have one value for both."""
+        """Whether they may share a byte. An index that both name must have one value in both."""
         if not self.objects & other.objects:
             return False
         mine, theirs = self.path, other.path
@@ -76,9 +81,10 @@ class Location(NamedTuple):
             return (
                 mine.offset < theirs.offset + other.size and theirs.offset < mine.offset + self.size
             )
-        return all(a.meets(b) for a in self._stripes() for b in other._stripes())
+        return all(a.intersects(b) for a in self._byte_ranges() for b in other._byte_ranges())
 
     def covers(self, other: "Location") -> bool:
+        """Whether every byte of `other` is surely part of this."""
         mine, theirs = self.path, other.path
         return (
             mine.base is theirs.base
@@ -91,9 +97,9 @@ class Location(NamedTuple):
     def in_any_field(self) -> "Location":
         return self._replace(path=self.path._replace(field=None))
 
-    def _stripes(self) -> list[Stripe]:
+    def _byte_ranges(self) -> list[StridedRange]:
         _, terms, offset, field = self.path
-        exact = Stripe(offset, offset + self.size, gcd(*[stride for _, stride in terms]))
+        exact = StridedRange(offset, offset + self.size, gcd(*[stride for _, stride in terms]))
         # One element's worth stays in the field; a longer copy that starts there might not.
         return [exact, field] if field and self.size <= terms[-1][1] else [exact]
 
@@ -107,8 +113,10 @@ def path_of(pointer: Value, layout: Layout) -> Path:
     if type(pointer) is ConstAddress and pointer.symbol:
         offset, pointer = pointer.offset, pointer.symbol
     terms: list[tuple[Value, int]] = []
-    field: Stripe | None = None
-    entered: Stripe | None = None  # the field that the path is in, while no index has varied there
+    field: StridedRange | None = None
+    entered: StridedRange | None = (
+        None  # the field that the path is in, while no index has varied there
+    )
     type_: Type | None = None
     for gep in reversed(chain):
         first = gep.args[1]
@@ -123,7 +131,7 @@ def path_of(pointer: Value, layout: Layout) -> Path:
                 type_ = type_.fields[index.value]
                 if not field and is_trusted and type(type_) is ArrayType:
                     period = gcd(*[stride for _, stride in terms])
-                    entered = Stripe(offset, offset + layout.size(type_), period)
+                    entered = StridedRange(offset, offset + layout.size(type_), period)
                 continue
             if position:
                 type_ = member_type(type_, 0)
@@ -144,7 +152,7 @@ def accessed_type(access: Instr) -> Type:
 
 
 def has_spare_bits(type_: Type) -> bool:
-    """Whether its bytes may hold more than its value. An `i1` in memory is 0 or 1."""
+    """Whether it has padding bits, which a load drops. An `i1` has none: its byte is 0 or 1."""
     if isinstance(type_, VectorType):
         return bool(type_.element.bits * type_.count % 8)
     if isinstance(type_, IntType):
@@ -164,7 +172,7 @@ def is_rx_struct(type_: Type) -> bool:
 
 
 def split_constant(index: Value) -> tuple[Value, int]:
-    """`i + 1` as `i` and 1. If the sum wrapped, the access would be far outside any object."""
+    """`i + 1` as `i` and 1. Wrapping is ignored, as the access would be far outside any object."""
     if type(index) is Instr and index.op is Op.ADD and index.type in (I32, I64):
         rest, added = index.args
         if type(added) is ConstInt and abs(added.signed) < 1 << 24:

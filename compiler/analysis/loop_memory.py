@@ -1,4 +1,4 @@
-"""What a loop reads and writes, and which of its instructions the first trip is sure to run."""
+"""What a loop reads and writes, and which instructions its first iteration is sure to run."""
 
 from compiler.analysis.aliasing import MEMORY_OPS, Access, Aliasing
 from compiler.analysis.dominators import dominators
@@ -59,7 +59,7 @@ class LoopMemory:
         return None
 
     def may_be_read_from(self, block: Block, location: Location) -> bool:
-        """False where the program ends without looking, as after a failed check."""
+        """False if the block ends the program without reading the place, as a failed check does."""
         return block.instrs[-1].op is not Op.UNREACHABLE or any(
             instr.op in MEMORY_OPS and self.aliasing.access(instr).may_read(location)
             for instr in block.instrs
@@ -70,7 +70,7 @@ class LoopMemory:
         return instr in self._certain
 
     def _find_certain(self) -> set[Instr]:
-        """Walk the loop in reverse postorder until the first trip might leave, stop or spin.
+        """Walk the loop in reverse postorder until the first iteration might exit, fault or hang.
 
         Whatever can run before a block is listed before it, or is in an inner loop whose header is.
         """
@@ -82,7 +82,7 @@ class LoopMemory:
             if block is not loop.header and any(
                 pred not in seen and not tree.dominates(block, pred) for pred in block.preds
             ):
-                break  # a cycle with several ways in
+                break  # an irreducible cycle, which might never end
             seen.add(block)
             if all(tree.dominates(block, latch) for latch in loop.latches):
                 for instr in block.instrs:

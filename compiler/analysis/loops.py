@@ -1,4 +1,10 @@
-"""Natural loops and their nesting, on any graph that has a dominator tree."""
+"""Natural loops and their nesting, on any graph that has a dominator tree.
+
+An edge to a block that dominates its source is a *back edge*. Its target is a loop's *header* and
+its source a *latch*. The loop is the header and all that can reach a latch without passing through
+the header. A cycle that can be entered at several blocks has no header: it is *irreducible*, and is
+not a loop here.
+"""
 
 from __future__ import annotations
 
@@ -23,14 +29,14 @@ class Loop(Generic[Node]):
         self.parent: Loop[Node] | None = None
         self.children: list[Loop[Node]] = []
         self.depth = 1
-        self.height = 1  # of the nest that it is the outermost loop of
+        self.height = 1  # levels of nesting from here inwards: 1 for an innermost loop
 
     @property
     def is_too_tall(self) -> bool:
-        """Whether work that visits all its blocks should pass it over.
+        """Whether it has so many levels of loops inside that passes should skip it.
 
-        A block belongs to every loop around it, so such work on each level of a deep nest takes
-        quadratic time. The inner levels are where a program spends its own.
+        A block belongs to every loop around it, so visiting each level of a deep nest takes
+        quadratic time. The inner levels, where a program spends its time, are still optimised.
         """
         return self.height > _TALLEST_NEST
 
@@ -139,8 +145,8 @@ def entries(loop: Loop[Block]) -> list[Block]:
     return [pred for pred in loop.header.preds if pred not in loop.blocks]
 
 
-def on_every_trip(loop: Loop[Block], tree: DominatorTree[Block]) -> Iterator[Block]:
-    """The blocks that dominate all the back edges, from the last up to the header."""
+def on_every_iteration(loop: Loop[Block], tree: DominatorTree[Block]) -> Iterator[Block]:
+    """The blocks that dominate all the latches, from the last up to the header."""
     block = loop.latches[0]
     while not all(tree.dominates(block, latch) for latch in loop.latches):
         block = tree.idom[block]

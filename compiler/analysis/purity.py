@@ -19,16 +19,16 @@ class Purity:
         return Aliasing(self._module)
 
     def is_removable(self, instr: Instr, needed: int = -1) -> bool:
-        """Whether it is a call that comes back, says nothing and writes no `needed` object."""
+        """Whether it is a call that always returns, does no I/O and writes no `needed` object."""
         callee = instr.callee
         if callee is None or not callee.blocks:
             return False
         aliasing = self.aliasing
-        if aliasing.talks(instr) or aliasing.access(instr).writes & needed:
+        if aliasing.does_io(instr) or aliasing.access(instr).writes & needed:
             return False
-        return self._comes_back(callee)
+        return self._always_returns(callee)
 
-    def _comes_back(self, root: Function) -> bool:
+    def _always_returns(self, root: Function) -> bool:
         """No exit, fault, recursion or endless loop, in it or in anything that it calls."""
         graph, known = self.aliasing.graph, self._returns
         callers_first = reverse_postorder(root, lambda f: () if f in known else graph.callees(f))

@@ -1,8 +1,8 @@
-"""The interval that each integer lies in, from its definition and the branches above its use.
+"""Range analysis: each integer's interval, from its definition and the branches before its use.
 
-One walk down the dominator tree does it. A branch narrows what it compares for the subtree below
-its edge. A loop's phi is met before its back edge, so it is bounded by looking ahead: by the test
-that stops it, by the number of trips, or by the operation that makes its next value.
+One walk down the dominator tree does it. A branch narrows what it compares, in the subtree below
+its edge: after `if x < 10`, `x` is at most 9. An undo log restores the wider interval when the walk
+leaves that subtree. A loop's phi is met before its back edge, and loop_ranges.py bounds it.
 """
 
 from collections.abc import Iterator
@@ -77,13 +77,13 @@ class Ranges:
             if len(preds) == 1:
                 self._assume(known_on_edge(preds[0], block), tree.subtree[block].stop)
             if block.instrs[0].op is Op.PHI:
-                self._enter(block, [pred for pred in preds if pred not in visited])
+                self._evaluate_phis(block, [pred for pred in preds if pred not in visited])
             visited.add(block)
             self._evaluate_block(block)
             for succ in block.succs:
                 if succ.instrs[0].op is Op.PHI and succ not in visited:
                     self._assume(known_on_edge(block, succ), -1)
-                    self._arrive(block, succ)
+                    self._add_edge_to_phis(block, succ)
                     self._leave(-1)
 
     def _assume(self, known: list[Comparison], until: int) -> None:
@@ -98,6 +98,7 @@ class Ranges:
             return
         self._undo.append((until, value, old))
         self._current[value] = new
+        # A bound on `rest + c` is one on `rest` too, unless subtracting `c` would wrap.
         if type(value) is Instr and value.op is Op.ADD and type(added := value.args[1]) is ConstInt:
             rest, shifted = value.args[0], (new[0] - added.signed, new[1] - added.signed)
             if within(shifted, full(added.type.bits)) and type(rest) is not ConstInt:
@@ -110,7 +111,7 @@ class Ranges:
             _, value, interval = undo.pop()
             self._current[value] = interval
 
-    def _arrive(self, pred: Block, block: Block) -> None:
+    def _add_edge_to_phis(self, pred: Block, block: Block) -> None:
         for phi in block.phis():
             if is_number(phi):
                 if phi not in self._incoming:
@@ -127,12 +128,12 @@ class Ranges:
             if op in COMPUTED and is_number(instr):
                 current[instr] = defined[instr] = evaluate(instr, of)
 
-    def _enter(self, block: Block, back_edges: list[Block]) -> None:
+    def _evaluate_phis(self, block: Block, back_edges: list[Block]) -> None:
         arriving = {phi: self._arriving[phi] for phi in block.phis() if phi in self._arriving}
         if back_edges:
             loop = self._forest.innermost.get(block)
             if not loop or loop.header is not block or len(loop.latches) != len(back_edges):
-                return  # a cycle with several ways in
+                return  # an irreducible cycle: its phis may be anything
             arriving = LoopPhis(loop, self._of, self._tree).bound(arriving)
         self._current.update(arriving.items())
         self.defined.update(arriving.items())

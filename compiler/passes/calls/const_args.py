@@ -1,7 +1,23 @@
-"""Drop the parameters that are the same constant in every call, and those that nothing uses.
+"""Interprocedural constant propagation and dead argument elimination.
 
-This needs every call in sight, so it is for internal functions whose address is never taken.
-Callers go first, which carries a constant down a whole chain of calls.
+Before:
+    define internal i32 @scale(i32 %value, i32 %factor, i32 %unused) {
+    entry:
+    %product = mul i32 %value, %factor
+    ...
+    %a = call i32 @scale(i32 1, i32 10, i32 %x)
+    %b = call i32 @scale(i32 %x, i32 10, i32 %a)
+
+After:
+    define internal i32 @scale(i32 %value) {
+    entry:
+    %product = mul i32 %value, 10
+    ...
+    %a = call i32 @scale(i32 1)
+    %b = call i32 @scale(i32 %x)
+
+A parameter is dropped if every call passes the same constant, or if nothing uses it. Callers go
+first, which carries a constant down a whole chain of calls.
 """
 
 from itertools import compress
@@ -20,7 +36,10 @@ def run(module: Module, ctx: Context) -> None:
     graph = CallGraph(module)
     for function in reversed(graph.bottom_up):
         sites = graph.sites[function]
-        if not sites or not graph.is_closed(function) or function.signature.variadic:
+        # A call from outside, or through a pointer, would still pass the old arguments.
+        if not sites or not graph.is_closed(function):
+            continue
+        if function.signature.variadic:  # its calls have more arguments than it has parameters
             continue
         kept = [_is_needed(param, at, sites, ctx) for at, param in enumerate(function.params, 1)]
         if not all(kept):
@@ -28,8 +47,9 @@ def run(module: Module, ctx: Context) -> None:
 
 
 def _is_needed(param: Param, position: int, sites: list[Instr], ctx: Context) -> bool:
-    if param.attrs.byval or param.attrs.sret:
+    if param.attrs.byval or param.attrs.sret:  # these stand for memory, not just for an address
         return True
+    # A recursive call that passes the parameter on adds no new value.
     passed = list({site.args[position]: None for site in sites if site.args[position] is not param})
     if not param.users:
         ctx.remark(param, f"dropped the parameter {param.ref}: nothing uses it")

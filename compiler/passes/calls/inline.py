@@ -1,8 +1,29 @@
-"""Replace calls by the body of the function that they call.
+"""Inlining: replace a call by a copy of the body of the function that it calls.
 
-That saves the call, but above all it lets the other passes see the body with its real arguments.
-It also makes code larger, so each call weighs the callee's cost against a threshold that rises with
-what there is to gain. Callees go first, so a body is copied with its own calls already inlined.
+Before:
+    define internal i32 @clamp(i32 %x) {
+    entry:
+    %negative = icmp slt i32 %x, 0
+    br i1 %negative, label %low, label %fine
+    ...
+    %a = call i32 @clamp(i32 %x)
+    store i32 %a, ptr %slot
+
+After:
+    %negative = icmp slt i32 %x, 0
+    br i1 %negative, label %clamp.done, label %fine
+    fine:
+    br label %clamp.done
+    clamp.done:
+    %a.22 = phi i32 [ %x, %fine ], [ 0, %entry ]        <- one value for each `ret`
+    store i32 %a.22, ptr %slot
+
+That saves the call, but above all it lets the other passes see the body with its real arguments. It
+also makes code larger, so the callee's cost, in instructions, is weighed against a threshold that
+rises with what there is to gain. Budgets bound the growth of the code, of compile time and of each
+stack frame.
+
+The call graph is walked bottom-up, so a body is copied with its own calls already inlined.
 """
 
 from typing import NamedTuple
@@ -27,11 +48,13 @@ BONUS_PURE = 10
 BONUS_PER_CONSTANT = 5
 BONUS_PER_SLOT = 15  # an argument that points at a slot which sroa can then take apart
 SMALL_SLOT_BYTES = 128
-GROWTH_SHARE, GROWTH_FLOOR = 0.5, 400
-# Up a chain of only calls nothing grows, but each link copies all those below it once more.
+GROWTH_SHARE, GROWTH_FLOOR = 0.5, 400  # the module may grow by this share of itself, plus this
+# Inlining a function's only call adds no code. But along a chain of such calls each body is copied
+# once for every caller above it, which takes quadratic time.
 COPYING_SHARE, COPYING_FLOOR, SHORT_BODY = 2, 20_000, 20
 LARGEST_CALLER = 3000
-# Inlined slots stay taken all through the caller, so these bound their sum.
+# The bytes that a frame may gain. A callee's slots become the caller's, and last as long as it
+# runs.
 FRAME_GROWTH, FRAME_GROWTH_IN_RECURSION = 1 << 16, 256
 
 _FREE = frozenset({Op.PHI, Op.ALLOCA, Op.BR, Op.RET})
@@ -40,8 +63,8 @@ _FREE = frozenset({Op.PHI, Op.ALLOCA, Op.BR, Op.RET})
 class _Body(NamedTuple):
     cost: int
     length: int  # all its instructions, the free ones too
-    frame: int
-    pure: bool
+    frame: int  # bytes of stack slots
+    pure: bool  # it has no store, and no call but to report a fault
     obstacle: str | None
 
 
@@ -71,7 +94,7 @@ class _Inliner:
 
     def inline_into(self, caller: Function) -> None:
         size, forest = self.bodies[caller].cost, loops(caller)
-        relays: list[Instr] = []
+        placeholders: list[Instr] = []
         inlined: list[Instr] = []
         calls = self.graph.calls[caller][::-1]
         depths = {call: self.depths[caller] + forest.depth(call.block) for call in calls}
@@ -84,21 +107,22 @@ class _Inliner:
                 result = _inline(call, callee)
                 self.ctx.remark(call, f"inlined {callee.ref}: {why}", by=result)
                 if type(result) is Instr and result.op is Op.CALL and result in call.args:
-                    # In `a.f().f()…` each link would hand the uses of all later ones to the next.
+                    # The result is just an argument, itself a call. In `a.f().f()…` a growing list
+                    # of uses would move from call to call, in quadratic time.
                     result = Builder.before(call).cast(Op.BITCAST, result, call.type)
-                    relays.append(result)
+                    placeholders.append(result)
                 if result:
                     call.replace_uses(result)
                 inlined.append(call)
         caller.erase_all(inlined)
-        for relay in reversed(relays):
-            relay.replace_uses(relay.args[0])
-        caller.erase_all(relays)
+        for placeholder in reversed(placeholders):
+            placeholder.replace_uses(placeholder.args[0])
+        caller.erase_all(placeholders)
         if inlined:
             self.bodies[caller] = _measure(caller)
 
     def _approve(self, call: Instr, callee: Function, depth: int, caller_size: int) -> str | None:
-        """Why the call is to be inlined, which is charged to the budgets. None if it stays."""
+        """Why to inline the call, which is then charged to the budgets. None if it is to stay."""
         caller, body = call.function, self.bodies[callee]
         only_call = self.sites[callee] == 1 and self.graph.is_closed(callee)
         threshold, gains = _threshold(call, body, depth, only_call)
@@ -108,13 +132,13 @@ class _Inliner:
         if obstacle := _obstacle(callee, body, self.graph):
             refusal = obstacle
         elif body.frame > self.stack_left[caller]:
-            refusal = f"its {body.frame} bytes of stack would stay taken all through {caller.ref}"
+            refusal = f"it would add {body.frame} bytes to the stack frame of {caller.ref}"
         elif body.cost > threshold and "alwaysinline" not in callee.attrs:
             refusal = weighed
         elif growth > self.growth_left or (body.cost > THRESHOLD and caller_size > LARGEST_CALLER):
-            refusal = "the budget for growth is spent"
+            refusal = "inlining has made the code as large as it may"
         elif copying > self.copying_left:
-            refusal = "the budget for copying is spent"
+            refusal = "inlining has used up its budget for copying code"
         else:
             self.growth_left -= growth
             self.copying_left -= copying
@@ -126,15 +150,18 @@ class _Inliner:
 
 
 def _may_recurse(graph: CallGraph) -> set[Function]:
-    """A call through a pointer may lead back to any function under way, though hardly to `main`."""
+    """The functions that may be on the stack many times, so that their frames must stay small.
+
+    A call through a pointer may lead back to any of its callers. We assume that `main` is not one.
+    """
     indirect = [
         function
         for function in graph.functions
         if any(instr.op is Op.CALL and not instr.callee for instr in function.instrs())
     ]
-    below_all: Function | None = None
-    under_way = reverse_postorder(below_all, lambda f: graph.callers(f) if f else indirect)
-    return graph.recursive | {f for f in under_way if f and f.name != "main"}
+    root: Function | None = None
+    on_stack = reverse_postorder(root, lambda f: graph.callers(f) if f else indirect)
+    return graph.recursive | {f for f in on_stack if f and f.name != "main"}
 
 
 def _measure(function: Function) -> _Body:
@@ -142,12 +169,13 @@ def _measure(function: Function) -> _Body:
     for block in block_order(function):
         length += len(block.instrs)
         if block.instrs[-1].op is not Op.UNREACHABLE or block is function.entry:
+            # Blocks that only report a fault are left out of the cost.
             cost += sum([instr.op not in _FREE for instr in block.instrs])
         for instr in block.instrs:
             if instr.op is Op.ALLOCA:
                 frame += function.module.layout.size(instr.element)
                 if instr.args or block is not function.entry:
-                    obstacle = "it takes stack at run time, which only its return gives back"
+                    obstacle = "it allocates stack at run time, which is freed only when it returns"
             elif instr.op is Op.STORE:
                 pure = False
             elif instr.op is Op.CALL and instr.has_effect:
@@ -180,7 +208,7 @@ def _threshold(call: Instr, body: _Body, depth: int, only_call: bool) -> tuple[i
         "the only call": only_call * (BONUS_ONLY_CALL_IN_LOOP if depth else BONUS_ONLY_CALL),
         "pure": BONUS_PURE * body.pure,
         "constant arguments": BONUS_PER_CONSTANT * sum(isinstance(a, Constant) for a in args),
-        "takes stack slots": BONUS_PER_SLOT * small,
+        "stack slots as arguments": BONUS_PER_SLOT * small,
     }
     listed = ", ".join(f"{why} +{bonus}" for why, bonus in bonuses.items() if bonus)
     return THRESHOLD + sum(bonuses.values()), f" ({listed})" if listed else ""
@@ -210,11 +238,12 @@ def _inline(call: Instr, callee: Function) -> Value | None:
 
 
 def _bind(call: Instr, callee: Function) -> dict[Value, Value]:
-    """What the callee's parameters and stack slots are in the caller, which gains the slots."""
+    """Map the callee's parameters to the arguments, and its slots to new slots of the caller."""
     caller = call.function
     values: dict[Value, Value] = dict(zip(callee.params, call.args[1:], strict=True))
     for param in callee.params:
         if copied := param.attrs.byval:
+            # The callee may write its `byval` parameter, so it still needs its own copy.
             at_entry = Builder.before(caller.entry.instrs[0], call)
             slot = at_entry.alloca(copied, param.name, param.attrs.align)
             Builder.before(call).memcpy(slot, values[param], caller.module.layout.size(copied))

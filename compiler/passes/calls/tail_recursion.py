@@ -1,7 +1,26 @@
-"""Turn a function's call of itself, when that is the last thing it does, into a jump to its start.
+"""Tail recursion elimination: a function's call of itself, as its last act, becomes a jump.
 
-The parameters become phis. In `return n * f(n - 1)` the call is not quite last, but the order of
-the multiplications does not matter, so their product can be carried along in an accumulator.
+Before:
+    %a = call i32 @fib(i32 %n1)        <- not the last act, so it stays
+    %n2 = add i32 %n, -2
+    %b = call i32 @fib(i32 %n2)
+    %sum = add i32 %a, %b
+    br label %done
+
+After:
+    again:
+    %n.17 = phi i32 [ %n, %entry ], [ %n2, %recurse ]
+    %accumulator = phi i32 [ 0, %entry ], [ %sum, %recurse ]
+    ...
+    %sum = add i32 %a, %accumulator
+    br label %again
+    ...
+    %v20 = add i32 %accumulator, %result
+    ret i32 %v20
+
+The parameters become phis, and the stack no longer grows. The second call here is not quite last,
+since its result is added to. But addition is associative and commutative, as is multiplication, so
+the pending operands can be gathered in an accumulator and applied at the return.
 """
 
 from typing import NamedTuple
@@ -17,7 +36,7 @@ from compiler.ir.values import Value, const, zero
 from compiler.passes.helpers.branches import remove_unreachable
 
 _IDENTITIES = {Op.ADD: 0, Op.MUL: 1}
-_MOST_HOPS = 3  # the result may reach the return through blocks that only hand it on
+_MOST_HOPS = 3  # blocks between the call and the `ret`, which may hold nothing but phis
 
 
 class _TailCall(NamedTuple):
@@ -32,15 +51,17 @@ def run(function: Function, ctx: Context) -> None:
         return
     remove_unreachable(function, ctx)
     tails = [tail for call in calls if not call.erased and (tail := _as_tail_call(call))]
+    # There is one accumulator, so it serves either the sums or the products.
     op = next((tail.combine.op for tail in tails if tail.combine), None)
     tails = [tail for tail in tails if not tail.combine or tail.combine.op is op]
-    obstacle = "more is done after it"
+    obstacle = "it is not the last thing that the function does"
     if any(i.op is Op.ALLOCA for i in instrs) or any(p.attrs.byval for p in function.params):
+        # In a loop all would share one frame, but an argument may point into the caller's.
         tails, obstacle = [], "each call needs stack slots of its own"
     elif function.signature.variadic:
         tails, obstacle = [], "it is variadic"
     elif not _has_base_case(function, tails):
-        tails, obstacle = [], "the recursion has no end"
+        tails, obstacle = [], "the recursion has no base case"
     for call in calls:
         if not call.erased and all(tail.call is not call for tail in tails):
             ctx.decline(call, f"kept the recursive call: {obstacle}")
@@ -49,7 +70,7 @@ def run(function: Function, ctx: Context) -> None:
 
 
 def _has_base_case(function: Function, tails: list[_TailCall]) -> bool:
-    """Without one the program is to overflow its stack, not to loop for ever."""
+    """Without one the program overflows its stack and stops. A loop would run for ever."""
     recursing = {tail.call.block for tail in tails}
     reached = reverse_postorder(function.entry, lambda b: () if b in recursing else b.succs)
     return any(not block.succs and block not in recursing for block in reached)
@@ -68,7 +89,11 @@ def _as_tail_call(call: Instr) -> _TailCall | None:
     block = call.block
     *between, last = block.instrs[block.instrs.index(call) + 1 :]
     combine = next((instr for instr in between if _accumulates(instr, call)), None)
-    if any(i.op.may_fault or (call in i.args and i is not combine) for i in between):
+    # What follows the call will run before the rest of the recursion, not after it. So it must not
+    # touch memory or fault, and it cannot have the call's result.
+    if any(i.op.may_fault for i in between):
+        return None
+    if any(call in i.args and i is not combine for i in between):
         return None
     result: Value = combine or call
     for _ in range(_MOST_HOPS):

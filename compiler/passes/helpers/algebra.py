@@ -28,13 +28,13 @@ from compiler.passes.helpers.folding import evaluate
 Simpler = tuple[Value, str] | None
 
 _SHIFTS = (Op.SHL, Op.LSHR, Op.ASHR)
-# The right operand that changes nothing, and the one that decides the result, with that result.
-_NEUTRAL = {
+# The right operand that changes nothing (the identity), and the absorbing one with its result.
+_IDENTITY = {
     **dict.fromkeys((Op.ADD, Op.SUB, Op.OR, Op.XOR, *_SHIFTS), 0),
     **dict.fromkeys((Op.MUL, Op.UDIV, Op.SDIV), 1),
     Op.AND: -1,
 }
-_DECISIVE = {Op.MUL: (0, 0), Op.AND: (0, 0), Op.OR: (-1, -1), Op.UREM: (1, 0), Op.SREM: (1, 0)}
+_ABSORBING = {Op.MUL: (0, 0), Op.AND: (0, 0), Op.OR: (-1, -1), Op.UREM: (1, 0), Op.SREM: (1, 0)}
 
 
 def simplify(instr: Instr) -> Simpler:
@@ -77,12 +77,12 @@ def is_only_tested_for_zero(instr: Instr) -> bool:
     )
 
 
-def _uniform(value: Value) -> ConstInt | None:
+def _splat_value(value: Value) -> ConstInt | None:
     """An integer constant, or the one that fills a vector."""
     if type(value) is ConstInt:
         return value
     if type(value) is ConstAggregate and len(set(value.elements)) == 1:
-        return _uniform(value.elements[0])
+        return _splat_value(value.elements[0])
     return None
 
 
@@ -90,7 +90,7 @@ def _binary(instr: Instr) -> Simpler:
     op = instr.op
     left, right = instr.args
     if isinstance(right, Constant):
-        number = _uniform(right)
+        number = _splat_value(right)
         return _with_constant(instr, left, number) if number else None
     if isinstance(left, Constant):
         if op.commutes:
@@ -99,7 +99,7 @@ def _binary(instr: Instr) -> Simpler:
             return left, "zero stays zero when shifted"
     elif left is right:
         if op is Op.SUB or op is Op.XOR:
-            return zero(instr.type), "a value cancels itself"
+            return zero(instr.type), "x - x and x ^ x are 0"
         if op is Op.AND or op is Op.OR:
             return left, "both operands are the same"
     elif op is Op.SUB and (total := made_by(left, Op.ADD)) and right in total.args:
@@ -111,16 +111,20 @@ def _binary(instr: Instr) -> Simpler:
 
 def _with_constant(instr: Instr, left: Value, right: ConstInt) -> Simpler:
     op, type_, lane = instr.op, instr.type, right.type
-    if op in _NEUTRAL and right.value == _NEUTRAL[op] & lane.mask:
+    if op in _IDENTITY and right.value == _IDENTITY[op] & lane.mask:
         return left, f"{op.name} with {right.ref} changes nothing"
-    if op in _DECISIVE and right.value == _DECISIVE[op][0] & lane.mask:
-        return splat(type_, _DECISIVE[op][1]), f"{op.name} with {right.ref} has one result"
+    if op in _ABSORBING and right.value == _ABSORBING[op][0] & lane.mask:
+        return splat(
+            type_, _ABSORBING[op][1]
+        ), f"{op.name} with {right.ref} gives the same result for any value"
     if op is Op.SUB:
         negated = splat(type_, -right.value)
-        return rewrite(instr, Op.ADD, left, negated), "additions combine better than subtractions"
+        return rewrite(
+            instr, Op.ADD, left, negated
+        ), "x - c is x + -c, whose constant can combine with others"
     if type(left) is not Instr:
         return None
-    if left.op is op and (inner := _uniform(left.args[1])):
+    if left.op is op and (inner := _splat_value(left.args[1])):
         if op.commutes:
             both = splat(type_, arith.binary(op, inner.value, right.value, lane.bits))
             return rewrite(instr, op, left.args[0], both), "two constants combine"
@@ -129,7 +133,9 @@ def _with_constant(instr: Instr, left: Value, right: ConstInt) -> Simpler:
             return rewrite(instr, op, left.args[0], both), "two shifts combine"
     if op is Op.XOR and left.op is Op.ICMP:
         opposite = NEGATED[left.predicate]
-        return rewrite(instr, Op.ICMP, *left.args, predicate=opposite), "the opposite comparison"
+        return rewrite(
+            instr, Op.ICMP, *left.args, predicate=opposite
+        ), "negating a comparison gives the opposite one"
     if op is Op.AND and type_ is lane:
         possible = _possible_ones(left, lane, 3)
         if not possible & ~right.value:
@@ -185,7 +191,7 @@ def _equality(instr: Instr, left: Value, right: Value, predicate: str) -> Simple
         return None
     if right.type is I1:
         if equal == (right is TRUE):
-            return left, "a condition is its own test"
+            return left, "comparing a condition with true gives the condition"
         return rewrite(instr, Op.XOR, left, TRUE), "this test negates a condition"
     if type(left) is not Instr:
         return None
@@ -194,12 +200,18 @@ def _equality(instr: Instr, left: Value, right: Value, predicate: str) -> Simple
         if right.value > first.type.mask:
             return const(I1, not equal), f"{right.ref} does not fit {first.type.text}"
         narrow = const(first.type, right.value)
-        return rewrite(instr, Op.ICMP, first, narrow, predicate=predicate), "no need to widen first"
+        return rewrite(
+            instr, Op.ICMP, first, narrow, predicate=predicate
+        ), "the value can be compared without widening it"
     if (left.op is Op.SUB or left.op is Op.XOR) and not right.value:
-        return rewrite(instr, Op.ICMP, *left.args, predicate=predicate), "a - b is 0 when a is b"
+        return rewrite(
+            instr, Op.ICMP, *left.args, predicate=predicate
+        ), "a - b and a ^ b are 0 just when a equals b"
     if left.op is Op.ADD and len(left.users) == 1 and type(added := left.args[1]) is ConstInt:
         moved = const(right.type, right.value - added.value)
-        return rewrite(instr, Op.ICMP, first, moved, predicate=predicate), "constants combine"
+        return rewrite(
+            instr, Op.ICMP, first, moved, predicate=predicate
+        ), "the added constant moves to the other side"
     return None
 
 
@@ -210,16 +222,18 @@ def _negated(condition: Value) -> Value | None:
 
 def _select(instr: Instr) -> Simpler:
     condition, if_true, if_false = instr.args
-    if known := _uniform(condition):
+    if known := _splat_value(condition):
         return (if_true if known.value else if_false), f"the condition is {known.ref}"
     if if_true is if_false:
         return if_true, "both choices are the same"
     if plain := _negated(condition):
-        return rewrite(instr, Op.SELECT, plain, if_false, if_true), "the choices swap instead"
+        return rewrite(
+            instr, Op.SELECT, plain, if_false, if_true
+        ), "swapping the choices saves negating the condition"
     if if_false is FALSE:
-        return rewrite(instr, Op.AND, condition, if_true), "choosing false otherwise is `and`"
+        return rewrite(instr, Op.AND, condition, if_true), "select c, x, false is c and x"
     if if_true is TRUE:
-        return rewrite(instr, Op.OR, condition, if_false), "choosing true first is `or`"
+        return rewrite(instr, Op.OR, condition, if_false), "select c, true, x is c or x"
     return None
 
 
@@ -227,7 +241,7 @@ def _branch(instr: Instr) -> Simpler:
     if instr.args and (plain := _negated(instr.args[0])):
         instr.set_arg(0, plain)
         instr.set_blocks(reversed(instr.blocks))
-        return instr, "the targets swap instead of negating the condition"
+        return instr, "swapping the targets saves negating the condition"
     return None
 
 

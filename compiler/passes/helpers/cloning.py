@@ -1,4 +1,8 @@
-"""Copying blocks, and restoring SSA form when a value then has several definitions."""
+"""Copying blocks, and restoring SSA form when a value then has several definitions.
+
+Copying a block that defines `%x` gives a second definition, `%x.1`. A later use may now be reached
+by either, so it needs a phi where their paths join. `SsaRepair` adds those phis.
+"""
 
 from collections.abc import Iterable
 
@@ -54,16 +58,16 @@ class SsaRepair:
 
     def __init__(self, function: Function) -> None:
         self._function = function
-        self._families: dict[Instr, list[Instr]] = {}
+        self._definitions: dict[Instr, list[Instr]] = {}
         self._original: dict[Instr, Instr] = {}
         self._phis: list[Instr] = []
 
     def add_copy(self, value: Instr, copy: Instr) -> None:
         original = self._original[copy] = self._original.get(value, value)
-        self._families.setdefault(original, [original]).append(copy)
+        self._definitions.setdefault(original, [original]).append(copy)
 
     def duplicate(self, block: Block, preds: list[Block]) -> Block:
-        """Give these predecessors a copy of a block, one that does not jump to itself."""
+        """Give these predecessors their own copy of a block. It must not be its own successor."""
         values: dict[Value, Value] = {}
         copy = copy_blocks([block], self._function, values)[block]
         place_after(preds[-1], [copy])
@@ -85,13 +89,13 @@ class SsaRepair:
 
     def finish(self) -> None:
         """Blocks that cannot run must have been removed."""
-        if not self._families:
+        if not self._definitions:
             return
         tree = dominators(self._function)
-        for family in self._families.values():
-            members = [member for member in family if not member.erased]
-            if members:
-                self._phis += _Variable(family, members, tree).rewrite_uses()
+        for definitions in self._definitions.values():
+            remaining = [definition for definition in definitions if not definition.erased]
+            if remaining:
+                self._phis += _Variable(definitions, remaining, tree).rewrite_uses()
         trivial = []
         for phi in self._phis:
             if not phi.erased and (value := only_value(phi)):
@@ -101,14 +105,18 @@ class SsaRepair:
 
 
 class _Variable:
-    """The copies of one value. Phis go on the iterated frontier, as in mem2reg, where used."""
+    """A value and its copies, as the assignments of one variable.
+
+    As in mem2reg, phis belong on the iterated dominance frontier. Only those that a use needs are
+    made.
+    """
 
     def __init__(
-        self, family: list[Instr], members: list[Instr], tree: DominatorTree[Block]
+        self, definitions: list[Instr], remaining: list[Instr], tree: DominatorTree[Block]
     ) -> None:
-        self._family = family
+        self._definitions = definitions
         self._tree = tree
-        self._defined = {member.block: member for member in members}
+        self._defined = {definition.block: definition for definition in remaining}
         self._joins: dict[Block, Instr | None] = {}
         self._new: list[Instr] = []
 
@@ -116,11 +124,11 @@ class _Variable:
         """Returns the phis that it added."""
         uses = [
             (user, index, user.blocks[index] if user.op is Op.PHI else user.block)
-            for member in self._family
-            for user in member.users
-            if user.op is Op.PHI or user.block is not member.block
+            for definition in self._definitions
+            for user in definition.users
+            if user.op is Op.PHI or user.block is not definition.block
             for index, arg in enumerate(user.args)
-            if arg is member
+            if arg is definition
         ]
         if uses:
             self._find_joins()
@@ -140,10 +148,10 @@ class _Variable:
                     worklist.append(join)
 
     def _reaching(self, block: Block) -> Value:
-        """The definition that holds at the end of `block`: the nearest above it in the tree."""
+        """The definition that reaches the end of `block`: the nearest one that dominates it."""
         if block in self._defined:
             return self._defined[block]
-        subtree, model = self._tree.subtree, self._family[0]
+        subtree, model = self._tree.subtree, self._definitions[0]
         position = subtree[block].start
         above = [b for b in (*self._defined, *self._joins) if position in subtree[b]]
         if not above:

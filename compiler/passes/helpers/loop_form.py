@@ -1,4 +1,8 @@
-"""The shape that loop passes count on: one way in, through a block that does nothing else."""
+"""Preheaders, and building code in them.
+
+A loop's *preheader* is the only block that enters the loop, and it leads nowhere else. Code placed
+there runs once each time the loop is entered, and not otherwise.
+"""
 
 from compiler.analysis.loops import Loop, LoopForest, entries, loops
 from compiler.driver.context import Context
@@ -52,7 +56,7 @@ def _add_preheader(loop: Loop[Block]) -> Block | None:
 
 
 def at_latch(latch: Block, source: Instr) -> Builder:
-    """For a variable's next value: at the end, but leaving a comparison next to its branch."""
+    """Where a variable's next value goes: last, but not between a comparison and its branch."""
     ends_in_test = len(latch.instrs) > 1 and latch.instrs[-2].op is Op.ICMP
     return Builder.before(latch.instrs[-2] if ends_in_test else latch.terminator, source)
 
@@ -74,7 +78,10 @@ class BeforeLoop:
         return value if value.type is type_ else _simplified(self.builder.cast(op, value, type_))
 
     def first(self, value: Value) -> Value:
-        """What a short computation from invariants and the header's phis is on the first trip."""
+        """Compute here what a value of the loop is in the first iteration.
+
+        It must be a short computation from invariants and the header's phis.
+        """
         if type(value) is not Instr or value.block not in self.loop.blocks:
             return value
         if value.op is Op.PHI:

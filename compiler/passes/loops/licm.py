@@ -1,8 +1,36 @@
-"""Loop-invariant code motion: compute once, before a loop, what is the same on every trip.
+"""Loop-invariant code motion: compute once, before a loop, what is the same in every iteration.
 
-What may fault moves only if it is safe anywhere or the first trip was sure to run it. A place that
-the loop keeps loading and storing moves into a register: loaded before, stored on the way out.
-Each such value takes a register for the whole loop, so cheap ones stay when registers run short.
+Before:
+    loop:
+    ...
+    %square = mul i32 %n, %n
+    ...
+    divide:
+    %share = sdiv i32 %square, %d        <- invariant too, but it runs only if %d is not 0
+    %old = load i32, ptr @total
+    %new = add i32 %old, %share
+    store i32 %new, ptr @total
+
+After:
+    %square = mul i32 %n, %n             <- hoisted
+    %v24 = load i32, ptr @total          <- promoted: loaded once before the loop,
+    br label %loop
+    ...
+    %share = sdiv i32 %square, %d
+    %new = add i32 %total.kept.29, %share
+    ...
+    done:
+    store i32 %total.kept.28, ptr @total        <- and stored once after it
+
+Hoisting: an instruction is invariant if its operands are, and if the loop writes nothing that it
+reads. In the preheader it runs even if the loop would have skipped it. So one that may fault moves
+only if the first iteration was sure to run it.
+
+Scalar promotion: a place that the loop loads and stores at a fixed address is kept in a register,
+if nothing else in the loop may touch it.
+
+Each value so moved takes a register for the whole loop, so cheap ones stay when registers run
+short.
 """
 
 from collections.abc import Collection
@@ -26,13 +54,13 @@ from compiler.passes.helpers.loop_form import preheader, with_preheaders
 from compiler.passes.memory import mem2reg
 
 REGISTERS, REGISTERS_ACROSS_CALLS = 20, 11  # of RV64's 27 and 12; temporaries need the rest
-OVERDRAFT = 4  # a place in a register saves a load and a store, which is worth a few spills
-MOST_EXITS = 12
-_MANY_USERS = 8
+SPILLS_ALLOWED = 4  # a place in a register saves a load and a store, which is worth a few spills
+MOST_EXITS = 12  # promotion adds a store at each
+_MANY_USERS = 8  # longer lists of users are not searched, which keeps the pass linear
 _WORD_BYTES = 8
 
 _STAYS = frozenset({Op.PHI, Op.ALLOCA, Op.STORE, Op.BR, Op.SWITCH, Op.RET, Op.UNREACHABLE})
-_DEAR = DIVISIONS | {Op.MUL, Op.LOAD, Op.CALL}
+_EXPENSIVE = DIVISIONS | {Op.MUL, Op.LOAD, Op.CALL}
 
 
 def run(module: Module, ctx: Context, only: Collection[Function] | None = None) -> None:
@@ -44,28 +72,28 @@ def run(module: Module, ctx: Context, only: Collection[Function] | None = None) 
     extents = Extents(aliasing.graph, module.layout)
     collected = uses_collector(module)
     for function, forest in forests.items():
-        movers = []
+        motions = []
         for loop in forest.loops:  # inner first, so that a value can go on outwards
             if loop.is_too_tall:
-                why = f"it is the outermost of {loop.height} nested loops"
+                why = f"with {loop.height} levels of nested loops, the search would take too long"
                 ctx.decline(loop.header, f"nothing moves out of {loop.header.ref}: {why}")
                 continue
-            movers.append(_Mover(loop, LoopMemory(loop, aliasing), extents, collected, ctx))
-            movers[-1].hoist()
+            motions.append(_LoopMotion(loop, LoopMemory(loop, aliasing), extents, collected, ctx))
+            motions[-1].hoist()
         # Outer first: a place then stays in its register through the inner loops too.
         promoted: set[Instr] = set()
-        slots = [slot for mover in reversed(movers) for slot in mover.promote(promoted)]
+        slots = [slot for motion in reversed(motions) for slot in motion.promote(promoted)]
         mem2reg.promote(function, slots, ctx)
 
 
-class _Mover:
+class _LoopMotion:
     def __init__(
         self, loop: Loop[Block], memory: LoopMemory, extents: Extents, collected: bool, ctx: Context
     ) -> None:
         self.loop, self.memory, self.extents, self.ctx = loop, memory, extents, ctx
         self.collected = collected
         self.anchor = preheader(loop).terminator
-        self.ways_out = [edge for edge in exits(loop) if not is_fault(edge[1])]
+        self.exits = [edge for edge in exits(loop) if not is_fault(edge[1])]
         self.invariant: set[Value] = set()
         self.spare = REGISTERS_ACROSS_CALLS if memory.has_calls else REGISTERS
 
@@ -94,7 +122,7 @@ class _Mover:
                 self._hoist_if_room(instr)
 
     def _hoist_if_room(self, instr: Instr) -> None:
-        """It needs no new register if it takes over from an operand that only it used inside."""
+        """Hoisting costs a register, unless it frees one: an operand that only it used inside."""
         inside = self.loop.blocks
         frees = any(
             isinstance(arg, Local)
@@ -102,7 +130,7 @@ class _Mover:
             and all(user is instr or user.block not in inside for user in arg.users)
             for arg in instr.args
         )
-        if frees or self.spare > 0 or instr.op in _DEAR:
+        if frees or self.spare > 0 or instr.op in _EXPENSIVE:
             self.spare -= not frees
             self._move(instr)
         else:
@@ -122,36 +150,49 @@ class _Mover:
                 stack += waiting
             else:
                 if instr.op is Op.LOAD:
-                    instr.align = self._early_align(instr)
+                    instr.align = self._hoisted_align(instr)
                     instr.touch()
                 instr.move_before(self.anchor)
-                why = f"it is the same on every trip of {self.loop.header.ref}"
+                why = f"it is the same in every iteration of {self.loop.header.ref}"
                 self.ctx.remark(instr, f"hoisted {instr.ref}: {why}")
 
     def _obstacle(self, instr: Instr) -> str | None:
-        """Why an instruction whose operands do not change must stay."""
+        """Why an instruction must stay in the loop although its operands are invariant."""
         op, memory = instr.op, self.memory
         if op is Op.LOAD or (op is Op.CALL and instr.has_effect):
             access = memory.accesses[instr]
-            if access.writes or not instr.ref or (op is Op.CALL and memory.aliasing.talks(instr)):
-                return "it has effects"
+            # Its effects must happen in every iteration, and a call with no result has only those.
+            if access.writes or not instr.ref or (op is Op.CALL and memory.aliasing.does_io(instr)):
+                return "it has side effects"
             if writer := memory.writer_of(access):
                 return f"{describe_access(writer)} may change what it reads"
-            if access.source and self._is_valid(access.source):
-                return None
-        elif op in DIVISIONS:
+        risk = self._speculation_risk(instr)
+        if risk and not memory.always_runs(instr):
+            return f"{risk}, and the loop might not run it"
+        return None
+
+    def _speculation_risk(self, instr: Instr) -> str | None:
+        """What may go wrong if it runs where the program would not have run it."""
+        op = instr.op
+        if op is Op.LOAD or (op is Op.CALL and instr.has_effect):
+            source = self.memory.accesses[instr].source
+            return None if source and self._is_dereferenceable(source) else "it may fault"
+        if op in DIVISIONS:  # by 0, or the most negative number by -1
             divisor = instr.args[1]
-            if isinstance(divisor, ConstInt) and divisor.signed not in (0, -1):
-                return None
-        elif op is not Op.GEP or not self.collected:  # the collector must see no stray pointer
-            return None
-        return None if memory.always_runs(instr) else "it may fault, and a trip might not reach it"
+            is_safe = isinstance(divisor, ConstInt) and divisor.signed not in (0, -1)
+            return None if is_safe else "it may fault"
+        if op is Op.GEP and self.collected:
+            return "it may show the collector a pointer outside its object"
+        return None
 
-    def _is_valid(self, location: Location) -> bool:
-        return self.extents.behind(location.path) >= location.size
+    def _is_dereferenceable(self, location: Location) -> bool:
+        return self.extents.dereferenceable(location.path) >= location.size
 
-    def _early_align(self, access: Instr) -> int:
-        """Only an access that runs vouches for its alignment. x86 faults on a misaligned vector."""
+    def _hoisted_align(self, access: Instr) -> int:
+        """The alignment that may be promised before the loop.
+
+        Only an access that runs proves its alignment, and x86 faults on a misaligned vector.
+        """
         promised = access.align or self.memory.aliasing.layout.align(accessed_type(access))
         return access.align if promised <= _WORD_BYTES or self.memory.always_runs(access) else 1
 
@@ -162,14 +203,16 @@ class _Mover:
             store = next(instr for instr in group if instr.op is Op.STORE)
             address = store.args[1]
             is_inside = type(address) is Instr and address.block in self.loop.blocks
-            if store in promoted or (is_inside and address not in self.invariant):
+            if store in promoted:  # by a loop around this one
+                continue
+            if is_inside and address not in self.invariant:  # it is not one fixed place
                 continue
             if reason := self._promotion_obstacle(location, group):
                 self.ctx.decline(store, f"{address.ref} stays in memory during the loop: {reason}")
                 continue
             self.spare -= 1
             self.ctx.remark(
-                store, f"{address.ref} lives in a register during {self.loop.header.ref}"
+                store, f"{address.ref} is kept in a register during the loop {self.loop.header.ref}"
             )
             self._move(address)
             slots.append(self._redirect(store, group, location))
@@ -178,30 +221,36 @@ class _Mover:
 
     def _promotion_obstacle(self, location: Location, group: list[Instr]) -> str | None:
         memory = self.memory
-        if self.spare < -OVERDRAFT:
+        if self.spare < -SPILLS_ALLOWED:
             return "the loop has no register to spare"
+        # That access would go to memory, and miss the value in the register or leave it stale.
         if other := memory.other_access(location, group):
             return f"{describe_access(other)} may touch it too"
-        if len(self.ways_out) > MOST_EXITS:
+        if len(self.exits) > MOST_EXITS:
             return "each of the loop's many exits would need a store"
+        # Promotion loads and stores the place even if the loop would have done neither. That is
+        # harmless if the first iteration is sure to store it.
         certain = {instr.op for instr in group if memory.always_runs(instr)}
         if Op.STORE in certain:
             return None
         type_ = accessed_type(group[0])
-        # Only an access that runs shows that a byte holds an `i1`.
+        # Otherwise, storing what was loaded must change nothing. But an `i7` drops a bit of its
+        # byte, and so does an `i1`, unless an access that runs shows the byte to be 0 or 1.
         if has_spare_bits(type_) or (type_ is I1 and not certain):
-            return "a trip might not store it, and writing it back would lose its spare bits"
+            return "the loop might not store it, and writing it back would change its padding bits"
+        # Nor may the added load and store fault.
         is_writable = not location.objects & memory.aliasing.constants
-        if is_writable and (certain or self._is_valid(location)):
+        if is_writable and (certain or self._is_dereferenceable(location)):
             return None
-        return "a trip might not touch it, and then it need not even exist"
+        return "the loop might not store it, and then its address need not be writable"
 
     def _redirect(self, store: Instr, group: list[Instr], location: Location) -> Instr:
+        """Make the group use a new slot, filled before the loop and written back at its exits."""
         value, address = store.args
         name = address.name if isinstance(address, Local | Symbol) else "place"
         first = store.function.entry.instrs[0]
         slot = Builder.before(first, store).alloca(value.type, f"{name}.kept")
-        builder, align = Builder.before(self.anchor, store), self._early_align(store)
+        builder, align = Builder.before(self.anchor, store), self._hoisted_align(store)
         builder.store(builder.load(value.type, address, align=align), slot)
         for inside, outside in exits(self.loop):
             if self.memory.may_be_read_from(outside, location):

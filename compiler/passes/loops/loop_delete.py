@@ -1,7 +1,23 @@
-"""Delete a loop that is sure to end, changes no memory, and computes nothing that is used later.
+"""Dead loop elimination: delete a loop that is sure to end and whose work nothing uses.
 
-A counter's last value is often all that is used. When the number of trips is known, that value is a
-constant, and so is the last value of every other variable that moves by a constant step.
+Before:
+    counted:
+    %i = phi i32 [ 0, %entry ], [ %i.next, %counted ]
+    %i.next = add i32 %i, 3
+    %more = icmp slt i32 %i.next, 1000
+    br i1 %more, label %counted, label %doubtful
+    ...
+    ret i32 %i.next
+
+After:
+    counted:
+    br label %doubtful
+    ...
+    ret i32 1002
+
+Often only a counter's final value is used. When the trip count is known, that is a constant, as is
+the final value of every induction variable with a constant start and step. Those are replaced
+first. A loop that might never end must stay, or a program that hangs would go on instead.
 """
 
 from compiler.analysis.aliasing import MEMORY_OPS
@@ -29,11 +45,11 @@ def run(module: Module, ctx: Context) -> None:
 def _delete_some(function: Function, purity: Purity, ctx: Context) -> bool:
     candidates = [loop for loop in loops(function).loops if not loop.is_too_tall]
     for loop in candidates:
-        _fold_last_values(loop, ctx)
+        _fold_final_values(loop, ctx)
     dead: dict[Loop[Block], Block] = {}
     gone: set[Block] = set()
     for loop in reversed(candidates):
-        if loop.header not in gone and (after := _only_way_on(loop, purity, ctx)):
+        if loop.header not in gone and (after := _exit_if_dead(loop, purity, ctx)):
             dead[loop] = after
             gone.update(loop.blocks)
     for loop, after in dead.items():
@@ -53,10 +69,11 @@ def _delete_some(function: Function, purity: Purity, ctx: Context) -> bool:
     return bool(dead)
 
 
-def _fold_last_values(loop: Loop[Block], ctx: Context) -> None:
+def _fold_final_values(loop: Loop[Block], ctx: Context) -> None:
     counted = counters(loop)
     if not counted or not (trips := counted[0].trips):
         return
+    # Another exit could end the loop before the count is reached.
     if any(inside is not counted[0].block and not is_fault(to) for inside, to in exits(loop)):
         return
     for phi, start, step, following in inductions(loop).values():
@@ -64,30 +81,36 @@ def _fold_last_values(loop: Loop[Block], ctx: Context) -> None:
             for value, steps in ((phi, trips - 1), (following, trips)):
                 last = const(start.type, start.value + steps * step.value)
                 for user in [u for u in value.users if _comes_after(u, loop)]:
-                    ctx.remark(user, f"{value.ref} is {last.ref} after the loop's {trips} trips")
+                    ctx.remark(
+                        user, f"{value.ref} is {last.ref} after the loop's {trips} iterations"
+                    )
                     user.replace_arg(value, last)
 
 
 def _comes_after(user: Instr, loop: Loop[Block]) -> bool:
+    """A failed check does not count: it may be reached from any iteration."""
     return user.block not in loop.blocks and not is_fault(user.block)
 
 
-def _only_way_on(loop: Loop[Block], purity: Purity, ctx: Context) -> Block | None:
-    """The block that follows the loop, if getting there is all that the loop does."""
+def _exit_if_dead(loop: Loop[Block], purity: Purity, ctx: Context) -> Block | None:
+    """The block after the loop, if all that the loop does is get there."""
     inside = loop.blocks
     for block in inside:
         for instr in block.instrs:
             if instr.op in MEMORY_OPS and instr.has_effect and not purity.is_removable(instr):
-                return None
+                return None  # it has a side effect
             if any(user.block not in inside for user in instr.users):
-                return None
-    ways_out = exits(loop)
-    if len({outside for _, outside in ways_out}) != 1:
-        return None
-    after = ways_out[0][1]
-    if any(len({phi.incoming(block) for block, _ in ways_out}) > 1 for phi in after.phis()):
-        return None
+                return None  # one of its values is used later
+    exit_edges = exits(loop)
+    if len({outside for _, outside in exit_edges}) != 1:
+        return None  # it decides which block runs next
+    after = exit_edges[0][1]
+    if any(len({phi.incoming(block) for block, _ in exit_edges}) > 1 for phi in after.phis()):
+        return None  # a phi can tell which exit was taken
     if not always_ends(after.function, inside):
-        ctx.decline(loop.header, f"kept the loop {loop.header.ref}: it is idle, but may never end")
+        ctx.decline(
+            loop.header,
+            f"kept the loop {loop.header.ref}: nothing uses its work, but it may never end",
+        )
         return None
     return after

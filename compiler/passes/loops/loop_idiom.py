@@ -1,7 +1,24 @@
-"""Turn a loop's filling or copying of an array, element by element, into `memset` or `memcpy`.
+"""Loop idiom recognition: turn a loop that fills or copies an array into `memset` or `memcpy`.
 
-Those move eight bytes at a time. Only the store is taken out: loop-delete removes the loop if
-nothing else is left in it.
+Before:
+    fill:
+    %i = phi i32 [ 0, %entry ], [ %i.next, %fill ]
+    %cell = getelementptr [17 x i32], ptr @a, i32 0, i32 %i
+    store i32 -1, ptr %cell
+    %i.next = add i32 %i, 1
+    %i.more = icmp slt i32 %i.next, 16
+
+After:
+    call void @llvm.memset.p0.i64(ptr @a, i8 -1, i64 64, i1 false)
+    br label %fill
+    fill:
+    ...
+    %cell = getelementptr [17 x i32], ptr @a, i32 0, i32 %i
+    %i.next = add i32 %i, 1
+
+Those functions move eight bytes at a time. The call does all the stores before the loop starts, so
+nothing else in the loop may touch what they write, or write what they copy. Only the store is taken
+out: loop-delete removes the loop if nothing else is left in it.
 """
 
 from compiler.analysis.aliasing import Access, Aliasing
@@ -20,7 +37,7 @@ from compiler.passes.helpers.algebra import made_by
 from compiler.passes.helpers.branches import remove_all_unreachable
 from compiler.passes.helpers.loop_form import BeforeLoop
 
-FEWEST_TRIPS = 8
+FEWEST_TRIPS = 8  # fewer stores are quicker than a call
 
 
 def run(module: Module, ctx: Context) -> None:
@@ -39,17 +56,18 @@ def run(module: Module, ctx: Context) -> None:
 
 
 def _trips(loop: Loop[Block]) -> int | None:
-    """How often the whole body runs, for a plain loop with something that could be an idiom."""
-    if loop.children or not any(_is_plain(i) for block in loop.blocks for i in block.instrs):
+    """The trip count of an innermost loop that has a store which fills or copies."""
+    if loop.children or not any(_fills_or_copies(i) for block in loop.blocks for i in block.instrs):
         return None
     counted = counters(loop)
+    # With another exit, or a test before the end, a store might run fewer times than the count.
     if len(exits(loop)) != 1 or not counted or loop.latches != [counted[0].block]:
         return None
     trips = counted[0].trips
     return trips if trips and FEWEST_TRIPS <= trips < 1 << 28 else None
 
 
-def _is_plain(store: Instr) -> bool:
+def _fills_or_copies(store: Instr) -> bool:
     if store.op is not Op.STORE or store.volatile:
         return False
     load = made_by(store.args[0], Op.LOAD)
@@ -57,6 +75,7 @@ def _is_plain(store: Instr) -> bool:
 
 
 def _fill_byte(value: Value) -> int | None:
+    """The byte that a constant repeats, as -1 repeats 0xff. `memset` can store no other kind."""
     if not isinstance(value, ConstInt):
         return None
     data = value.value.to_bytes(-(-value.type.bits // 8), "little")
@@ -64,35 +83,45 @@ def _fill_byte(value: Value) -> int | None:
 
 
 def _plan(loop: Loop[Block], memory: LoopMemory) -> list[Instr]:
+    """The stores that can become calls."""
+    if memory.has_calls:  # a call might end the program before the later stores were due
+        return []
     tree = dominators(loop.header.function)
     stores = []
-    for store, access in memory.accesses.items() if not memory.has_calls else ():
-        if not _is_plain(store) or not tree.dominates(store.block, loop.latches[0]):
+    for store, access in memory.accesses.items():
+        if not _fills_or_copies(store):
             continue
-        written = _swept(access.target, loop)
+        if not tree.dominates(store.block, loop.latches[0]):  # some iterations skip it
+            continue
+        written = _whole_range(access.target, loop)
+        # Another access to the range would find elements written too early.
         if not written or memory.other_access(written, [store]):
             continue
         if load := made_by(store.args[0], Op.LOAD):
-            read = _swept(memory.accesses[load].source, loop) if load in memory.accesses else None
+            source = memory.accesses[load].source if load in memory.accesses else None
+            read = _whole_range(source, loop)
+            # The copy would miss what the loop writes to its source, as in `a[i + 1] = a[i]`.
             if not read or memory.writer_of(Access(read.objects, 0, read)):
                 continue
         stores.append(store)
     return stores
 
 
-def _swept(place: Location | None, loop: Loop[Block]) -> Location | None:
-    """All that the loop touches through a place that moves on by its own size each trip."""
+def _whole_range(place: Location | None, loop: Loop[Block]) -> Location | None:
+    """All that an access touches in the loop. None unless it advances by just its own size."""
     if not place or not is_invariant(place.path.base, loop):
         return None
     moving, step = inductions(loop), 0
     for index, stride in place.path.terms:
         form = linear_form(index, loop, moving)
-        if not form or form.type.bits < 32 or (each := constant_step(form, moving)) is None:
+        if not form or (each := constant_step(form, moving)) is None:
+            return None
+        if form.type.bits < 32:  # a narrow index can wrap and stay inside the array
             return None
         step += each * stride
     if step != place.size:
         return None
-    # Unnamed indices make the comparison with another place hold across trips.
+    # Fresh values stand for the indices, so that `overlaps` compares any two iterations.
     terms = tuple((Value(), stride) for _, stride in place.path.terms)
     return place._replace(path=place.path._replace(terms=terms))
 

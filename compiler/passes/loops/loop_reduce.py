@@ -1,9 +1,30 @@
-"""Strength reduction in loops: what grows by a fixed step is stepped instead of computed anew.
+"""Loop strength reduction: update a value by a fixed step instead of computing it from a counter.
 
-`a[i * n + j]` costs a multiplication, a shift and two additions on every trip; a pointer that moves
-along the array costs one addition. A counter that then only ends the loop is replaced by a test of
-that pointer. A 32-bit index can wrap and a pointer cannot, so each rewrite needs a reason why the
-two agree: mostly that every trip accesses the address, and so keeps it inside its object.
+Before:
+    %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+    ...
+    %row = mul i32 %i, 3
+    %index = add i32 %row, 1
+    %cell = getelementptr [9 x i32], ptr @grid, i32 0, i32 %index
+    %value = load i32, ptr %cell
+    ...
+    %next = add i32 %i, 1
+    %more = icmp slt i32 %next, %rows
+
+After:
+    %at = phi ptr [ getelementptr (i8, ptr @grid, i64 4), %entry ], [ %at.next, %loop ]
+    %value = load i32, ptr %at
+    ...
+    %at.next = getelementptr i8, ptr %at, i64 12        <- three elements on
+    %more = icmp slt ptr %at.next, %end                 <- and %i is gone
+
+An address or a product that is linear in the loop's induction variables becomes an induction
+variable itself, which costs one addition. If the old counter then only ends the loop, the test is
+made on the pointer instead: linear function test replacement.
+
+A 32-bit index can wrap where a 64-bit pointer does not, so each rewrite needs a reason why the two
+agree. The usual one is that every iteration accesses the address. It then stays inside its object,
+and no object is large enough for the index to wrap.
 """
 
 from collections.abc import Hashable
@@ -26,8 +47,8 @@ from compiler.ir.values import ConstInt, Value, const
 from compiler.passes.helpers.algebra import rewrite
 from compiler.passes.helpers.loop_form import BeforeLoop, at_latch, with_preheaders
 
-MOST_POINTERS, MOST_POINTERS_ACROSS_CALLS = 7, 3
-_FAR = 1 << 29  # an index that moves less than this in all cannot wrap back into an object
+MOST_POINTERS, MOST_POINTERS_ACROSS_CALLS = 7, 3  # each takes a register for the whole loop
+_FAR = 1 << 29  # an index that moves less than this in total cannot wrap back into its object
 
 
 class _Use(NamedTuple):
@@ -35,7 +56,7 @@ class _Use(NamedTuple):
     offset: int
 
 
-class _Stream(NamedTuple):
+class _AccessGroup(NamedTuple):
     """Accesses that differ only by constants: one base, plus each index times its stride."""
 
     indices: list[tuple[Linear, int]]
@@ -46,13 +67,16 @@ class _Pointer(NamedTuple):
     phi: Instr
     next: Instr
     step: int
-    forms: list[Linear]  # the indices that move it, and so stay small
+    forms: list[
+        Linear
+    ]  # the indices that it follows; they stay small, as every iteration accesses it
 
 
 def run(function: Function, ctx: Context) -> None:
     if not loops(function).loops:
         return
     for loop in with_preheaders(function, ctx).loops:
+        # The new variables are stepped in the latch, so there must be just one.
         if len(loop.latches) == 1 and not loop.is_too_tall:
             _Reducer(loop, ctx).run()
 
@@ -73,20 +97,20 @@ class _Reducer:
             return
         self._step_products(constant=False)
         if uses_collector(self.function.module):
-            why = "the collector must never see one step outside its object"
-            self.ctx.decline(self.loop.header, f"made no stepping pointers: {why}")
+            why = "a stepped pointer ends outside its object, which the collector must never see"
+            self.ctx.decline(self.loop.header, f"kept the loop's address arithmetic: {why}")
         else:
             self._step_addresses()
         self._step_products(constant=True)
 
-    def _on_every_trip(self, instr: Instr) -> bool:
+    def _runs_every_iteration(self, instr: Instr) -> bool:
         return self.tree.dominates(instr.block, self.latch)
 
     def _form(self, value: Value) -> Linear | None:
         return linear_form(value, self.loop, self.inductions)
 
     def _step(self, form: Linear, type_: IntType) -> Value:
-        """What one trip adds to a linear value."""
+        """What one iteration adds to a linear value."""
         total: Value = const(type_, 0)
         for value, factor in form.terms.items():
             if induction := self.inductions.get(value):
@@ -101,9 +125,15 @@ class _Reducer:
         return phi, at_latch(self.latch, model)
 
     def _step_products(self, constant: bool) -> None:
-        """Products of two variables go first, so that the addresses made from them are linear."""
+        """Replace each product of a linear value and an invariant by an induction variable.
+
+        Those with a variable factor go before the addresses, which they make linear. Those with a
+        `constant` one go after, as many were only used by addresses.
+        """
         for instr in self.own:
-            if instr.op is not Op.MUL or instr.erased or not self._on_every_trip(instr):
+            if instr.op is not Op.MUL or instr.erased:
+                continue
+            if not self._runs_every_iteration(instr):  # the addition would run more often than it
                 continue
             moving, factor = sorted(instr.args, key=lambda arg: is_invariant(arg, self.loop))
             type_ = instr.type
@@ -116,7 +146,7 @@ class _Reducer:
             step = self.before.binary(Op.MUL, self._step(form, type_), factor)
             phi, builder = self._new_phi(instr, instr.name)
             phi.add_incoming(builder.binary(Op.ADD, phi, step), self.latch)
-            self.ctx.remark(instr, f"{instr.ref} now grows by {step.ref} on each trip", by=phi)
+            self.ctx.remark(instr, f"{instr.ref} now grows by {step.ref} in each iteration", by=phi)
             instr.replace_uses(phi)
             self._erase_unused(instr)
             self.inductions = inductions(self.loop)
@@ -132,16 +162,16 @@ class _Reducer:
                 stack += instr.args
 
     def _step_addresses(self) -> None:
-        streams: dict[Hashable, _Stream] = {}
+        groups: dict[Hashable, _AccessGroup] = {}
         for instr in self.own:
             if instr.op in (Op.LOAD, Op.STORE) and (found := self._decompose(instr.args[-1])):
                 base, indices, offset = found
                 key = (base, *((frozenset(form.terms.items()), by) for form, by in indices))
-                streams.setdefault(key, _Stream(indices, [])).uses.append(_Use(instr, offset))
+                groups.setdefault(key, _AccessGroup(indices, [])).uses.append(_Use(instr, offset))
         calls = any(i.op is Op.CALL for block in self.loop.blocks for i in block.instrs)
         room = MOST_POINTERS_ACROSS_CALLS if calls else MOST_POINTERS
-        chosen = [stream for stream in streams.values() if self._is_worthwhile(*stream)]
-        pointers = [self._make_pointer(*stream) for stream in chosen[:room]]
+        chosen = [group for group in groups.values() if self._can_be_stepped(*group)]
+        pointers = [self._make_pointer(*group) for group in chosen[:room]]
         for counter in self.counters:
             for pointer in filter(None, pointers):
                 if self._replace_test(counter, pointer):
@@ -160,17 +190,22 @@ class _Reducer:
             added, terms = gep_terms(self.function.module.layout, address.element, address.args[1:])
             for index, stride in terms:
                 form = self._form(index) if index.type in (I32, I64) else None
-                if form is None or abs(form.constant) > _FAR or stride > 1 << 20:
+                if form is None:
+                    return None
+                # So large a constant may have wrapped, and so large a stride gives no small offset.
+                if abs(form.constant) > _FAR or stride > 1 << 20:
                     return None
                 indices.append((form, stride))
                 added += form.constant * stride
             address, offset = address.args[0], offset + added
         return None
 
-    def _is_worthwhile(self, indices: list[tuple[Linear, int]], uses: list[_Use]) -> bool:
-        """An access that some trips skip does not keep its index from wrapping; few trips do."""
-        if any(self._on_every_trip(use.access) for use in uses):
+    def _can_be_stepped(self, indices: list[tuple[Linear, int]], uses: list[_Use]) -> bool:
+        """Whether a pointer would agree with these indices, and be cheaper."""
+        if any(self._runs_every_iteration(use.access) for use in uses):
             return True
+        # An index may wrap during the iterations that skip the access, unless the trip count is
+        # small. The pointer is also stepped in those iterations, so it must save more.
         trips = min((trips for counter in self.counters if (trips := counter.trips)), default=_FAR)
         steps = [constant_step(form, self.inductions) for form, _ in indices]
         cannot_wrap = all(step is not None and abs(step) * trips < _FAR for step in steps)
@@ -178,8 +213,8 @@ class _Reducer:
         return cannot_wrap and work >= 2
 
     def _make_pointer(self, indices: list[tuple[Linear, int]], uses: list[_Use]) -> _Pointer | None:
-        """Returns the pointer if it can serve for the exit test."""
-        leader = next((use for use in uses if self._on_every_trip(use.access)), uses[0])
+        """Redirect a group to one new pointer. Returns it if the exit test can use it too."""
+        leader = next((use for use in uses if self._runs_every_iteration(use.access)), uses[0])
         address = leader.access.args[-1]
         assert isinstance(address, Instr)
         step: Value = const(I64, 0)
@@ -190,35 +225,40 @@ class _Reducer:
         phi, builder = self._new_phi(address, "at")
         following = builder.gep(I8, phi, [step], "at.next")
         phi.add_incoming(following, self.latch)
-        self.ctx.remark(address, f"{address.ref} now steps {step.ref} bytes on each trip", by=phi)
+        self.ctx.remark(
+            address, f"{address.ref} now steps {step.ref} bytes in each iteration", by=phi
+        )
         layout = self.function.module.layout
         field = path_of(address, layout).field
         for access, offset in uses:
             old, new, distance = access.args[-1], phi, offset - leader.offset
-            if abs(distance) >= OFFSET_LIMIT and not self._on_every_trip(access):
+            # The access keeps its own address, which may have wrapped to get this far away.
+            if abs(distance) >= OFFSET_LIMIT and not self._runs_every_iteration(access):
                 continue
             if distance:
                 new = Builder.before(access).gep(I8, phi, [const(I64, distance)])
             elif field not in (None, path_of(old, layout).field):
-                continue  # the pointer's first value names a field that this access is not in
+                continue  # alias analysis would take this access to be in the leader's field
             access.set_arg(len(access.args) - 1, new)
             self._erase_unused(old)
-        if isinstance(step, ConstInt) and step.value and self._on_every_trip(leader.access):
+        if isinstance(step, ConstInt) and step.value and self._runs_every_iteration(leader.access):
             return _Pointer(phi, following, step.signed, [form for form, by in indices if by])
         return None
 
     def _replace_test(self, counter: Counter, pointer: _Pointer) -> bool:
-        """End the loop by the pointer, if the counter serves for nothing else. Whether it did."""
+        """Test the pointer instead of the counter, and delete the counter. Whether that worked."""
         phi, _, _, following = counter.induction
         test = counter.block.terminator.args[0]
         assert isinstance(test, Instr)
-        if (
-            counter.block is not self.latch
-            or counter.tested is not following
-            or not {*phi.users, *following.users} <= {phi, following, test}
-            or len(test.users) > 1
-            or self.function.module.layout.pointer_bytes != 8
-        ):
+        # The pointer's next value is computed in the latch, and stands for the counter's next.
+        if counter.block is not self.latch or counter.tested is not following:
+            return False
+        # A counter that has other uses must stay, so nothing would be saved.
+        if not {*phi.users, *following.users} <= {phi, following, test}:
+            return False
+        if len(test.users) > 1:  # it moves to the end of the latch, perhaps past its other users
+            return False
+        if self.function.module.layout.pointer_bytes != 8:  # a narrower end pointer could wrap
             return False
         first = pointer.phi.args[0]
         if (trips := counter.trips) and trips < _FAR:
@@ -238,23 +278,22 @@ class _Reducer:
 
     def _variable_end(self, counter: Counter, pointer: _Pointer) -> tuple[Instr, str] | None:
         """Where the pointer is with the counter at its bound, and how to compare with that."""
-        phi, start, _, _ = counter.induction
+        phi, start = counter.induction.phi, counter.induction.start
         predicate, bytes_per_count = counter.predicate, pointer.step // counter.step
-        # The counter must not wrap on its first step: it is small, an index or guarded.
-        is_small = isinstance(start, ConstInt) and 0 <= start.signed < _FAR
-        is_index = any(form.terms == {phi: 1} for form in pointer.forms)
-        ways_in = self.before.block.preds
-        guards = known_on_edge(next(iter(ways_in)), self.before.block) if len(ways_in) == 1 else []
-        is_guarded = counter.ends and (predicate, start, counter.bound) in guards
-        if (
-            phi.type is not I32
-            or pointer.step % counter.step
-            or abs(counter.step) > OFFSET_LIMIT
-            or not 0 < bytes_per_count < 1 << 24
-            or not counter.heads_for_bound
-            or not (is_small or ((is_index or is_guarded) and predicate[0] == "s"))
-            or predicate.startswith("ug")
-        ):
+        # The end is `(bound - start) * bytes_per_count` bytes on. That must be exact, and must fit
+        # in 64 bits even for a bound that the loop never gets to.
+        if pointer.step % counter.step or phi.type is not I32 or bytes_per_count >= 1 << 24:
+            return None
+        if bytes_per_count <= 0:  # moving opposite ways, the two would need opposite comparisons
+            return None
+        # The other guards keep the counter from wrapping, which the pointer would not imitate.
+        if not counter.heads_for_bound:
+            return None
+        if predicate.startswith("ug"):  # counting down, it may step past 0 to a huge number
+            return None
+        if abs(counter.step) > OFFSET_LIMIT:  # no access bounds its last step
+            return None
+        if not self._starts_safely(counter, pointer):
             return None
         extend = Op.SEXT if predicate[0] == "s" else Op.ZEXT
         bound = self.before.cast(extend, counter.bound, I64)
@@ -263,3 +302,17 @@ class _Reducer:
             array_type(I8, bytes_per_count), pointer.phi.args[0], [count], "end"
         )
         return end, f"s{predicate[1:]}"  # signed: an end before the start may be negative
+
+    def _starts_safely(self, counter: Counter, pointer: _Pointer) -> bool:
+        """Whether the counter cannot start so near the end of its range that it soon wraps."""
+        phi, start = counter.induction.phi, counter.induction.start
+        if isinstance(start, ConstInt) and 0 <= start.signed < _FAR:
+            return True
+        if counter.predicate[0] != "s":  # a negative start is near the end of the unsigned range
+            return False
+        if any(form.terms == {phi: 1} for form in pointer.forms):  # it is an index, so it is small
+            return True
+        # If a branch before the loop has checked the start, steps of one stop at the bound.
+        ways_in = self.before.block.preds
+        guards = known_on_edge(next(iter(ways_in)), self.before.block) if len(ways_in) == 1 else []
+        return counter.ends and (counter.predicate, start, counter.bound) in guards

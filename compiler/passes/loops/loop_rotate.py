@@ -1,7 +1,25 @@
-"""Turn `while c { body }` into `if c { do { body } while c }`, by copying the test.
+"""Loop rotation: turn `while c { body }` into `if c { do { body } while c }`.
 
-Each trip then ends in one branch instead of a jump and a branch. More important, whatever enters
-the loop runs its body at least once, so licm may move loads out of it.
+Before:
+    test:
+    ...
+    %more = icmp slt i32 %i, %n
+    br i1 %more, label %body, label %done
+    body:
+    %next = add i32 %i, %a
+    br label %test
+
+After:
+    %more.19 = icmp slt i32 0, %n        <- a copy of the test guards the entry
+    br i1 %more.19, label %body, label %done
+    body:
+    ...
+    %next = add i32 %i.24, %a.21
+    %more = icmp slt i32 %next, %n
+    br i1 %more, label %body, label %done
+
+Each iteration then ends in one branch instead of a jump and a branch. More important, once the loop
+is entered its body runs at least once, so licm may hoist loads out of it.
 """
 
 from compiler.analysis.cfg import is_fault
@@ -14,7 +32,7 @@ from compiler.ir.ops import Op
 from compiler.passes.helpers.branches import remove_unreachable
 from compiler.passes.helpers.cloning import SsaRepair
 
-LARGEST_TEST = 16
+LARGEST_TEST = 16  # instructions
 
 
 def run(function: Function, ctx: Context) -> None:
@@ -35,26 +53,28 @@ def run(function: Function, ctx: Context) -> None:
 
 
 def _leaves(block: Block, loop: Loop[Block]) -> bool:
+    """Whether the block can leave the loop, other than by a failed check."""
     return any(succ not in loop.blocks and not is_fault(succ) for succ in block.succs)
 
 
 def _should_rotate(loop: Loop[Block], ctx: Context) -> bool:
     header = loop.header
     if header in loop.latches or all(_ends_in_test(latch, loop) for latch in loop.latches):
-        return False
-    size = len(header.instrs) - len(header.phis())
+        return False  # it is tested at its end already
     if header.terminator.op is not Op.BR or not _leaves(header, loop):
-        ctx.decline(header, f"left the loop {header.ref} alone: it does not start with its test")
+        why = "it does not start with its test"
     elif loop.is_too_tall:
-        why = f"it is the outermost of {loop.height} nested loops"
-        ctx.decline(header, f"left the loop {header.ref} alone: {why}")
-    elif size > LARGEST_TEST or any(instr.op is Op.ALLOCA for instr in header.instrs):
-        ctx.decline(header, f"left the loop {header.ref} alone: its test is too large to copy")
+        why = f"with {loop.height} levels of nested loops, rotating it would take too long"
+    elif len(header.instrs) - len(header.phis()) > LARGEST_TEST:
+        why = "its test is too large to copy"
+    elif any(instr.op is Op.ALLOCA for instr in header.instrs):
+        why = "its test has an alloca, and a copy of that would be a second stack slot"
     else:
         return True
+    ctx.decline(header, f"left the loop {header.ref} alone: {why}")
     return False
 
 
 def _ends_in_test(latch: Block, loop: Loop[Block]) -> bool:
-    """A `break` that merely comes last does not count, if the header has the loop's counter."""
+    """Whether the latch holds the loop's test. If the header tests a counter, it is a `break`."""
     return _leaves(latch, loop) and not any(c.block is loop.header for c in counters(loop))

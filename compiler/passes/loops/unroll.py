@@ -1,8 +1,27 @@
-"""Copy the body of a loop whose number of trips is known.
+"""Loop unrolling: copy the body of a loop whose trip count, its number of iterations, is known.
 
-A tiny loop is unrolled completely: its counter becomes a constant in each copy, and much of the
-body folds away. A short body that runs often is repeated a few times per trip, which spreads the
-cost of counting and branching.
+Before:
+    loop:
+    %i = phi i32 [ 1, %entry ], [ %next, %latch ]
+    %value = phi i32 [ %x, %entry ], [ %grown, %latch ]
+    %grown = mul i32 %value, %i
+    %large = icmp sgt i32 %grown, 60
+    ...
+    %next = add i32 %i, 1
+    %more = icmp slt i32 %next, 4
+    br i1 %more, label %loop, label %done
+
+After:
+    %large = icmp sgt i32 %x, 60        <- %i is 1
+    ...
+    %grown.20 = mul i32 %x, 2           <- %i is 2
+    ...
+    %grown.30 = mul i32 %x, 6           <- %i is 3
+
+A tiny loop is unrolled completely, as here: its counter becomes a constant in each copy, and much
+of the body folds away. A short body that runs often is unrolled partly, which spreads the cost of
+counting and branching. The number of copies then divides the trip count, so only the last copy
+needs the test, and no iterations are left over.
 """
 
 from itertools import pairwise
@@ -21,11 +40,12 @@ from compiler.passes.helpers.branches import remove_all_unreachable, remove_unre
 from compiler.passes.helpers.cloning import SsaRepair, copy_blocks, place_after
 from compiler.passes.scalar import constfold, dce
 
-MOST_TRIPS = 16
-LARGEST_RESULT, LARGEST_RESULT_RUN_ONCE = 160, 24
-LARGEST_REPEATED, FEWEST_REPEATED_TRIPS = 40, 200
-GROWTH_SHARE, GROWTH_FLOOR = 0.4, 600
-_ASSUMED_TRIPS = 10  # of a loop around this one
+# Sizes are in instructions.
+MOST_TRIPS = 16  # for complete unrolling
+LARGEST_RESULT, LARGEST_RESULT_RUN_ONCE = 160, 24  # of complete unrolling
+LARGEST_REPEATED, FEWEST_REPEATED_TRIPS = 40, 200  # for partial unrolling
+GROWTH_SHARE, GROWTH_FLOOR = 0.4, 600  # the module may grow by this share of itself, plus this
+_ASSUMED_TRIPS = 10  # a guess, for each loop around this one
 _FREE = frozenset({Op.PHI, Op.BR, Op.GEP})
 
 
@@ -41,6 +61,7 @@ def run(module: Module, ctx: Context) -> None:
     depths = CallGraph(module).depths
     size = sum(len(block.instrs) for function in depths for block in function.blocks)
     unroller = _Unroller(GROWTH_FLOOR + int(GROWTH_SHARE * size), ctx)
+    # Functions that are called from the deepest loops get the budget first.
     for function in sorted(depths, key=lambda function: -depths[function]):
         unroller.run(function, depths[function])
 
@@ -74,19 +95,20 @@ class _Unroller:
             again = any(loop.parent for loop, _ in plans)
 
     def _plan(self, loop: Loop[Block], depth: int) -> tuple[Counter, int] | None:
-        """The loop's counter, and how many bodies there are to be."""
+        """The loop's counter and how many copies of the body to have, or None to leave it alone."""
         header = loop.header
         counted = [(trips, counter) for counter in counters(loop) if (trips := counter.trips)]
-        if not counted or len(loop.latches) > 1:
-            self.ctx.decline(
-                header, f"kept the loop {header.ref}: its number of trips is not known"
-            )
+        if not counted:
+            self.ctx.decline(header, f"kept the loop {header.ref}: its trip count is not known")
+            return None
+        if len(loop.latches) > 1:  # `_unroll` chains the copies by their one back edge
+            self.ctx.decline(header, f"kept the loop {header.ref}: it has several back edges")
             return None
         trips, counter = min(counted, key=lambda pair: pair[0])
         instrs = [instr for block in loop.blocks for instr in block.instrs]
-        size = max(1, sum(instr.op not in _FREE for instr in instrs) - 2)  # less the counting
+        size = max(1, sum(instr.op not in _FREE for instr in instrs) - 2)  # less the step and test
         tree = dominators(header.function)
-        # Next to a call on every trip, the counting is not worth saving.
+        # Beside a call in every iteration, the saving would be too small to notice.
         has_calls = any(
             i.op is Op.CALL and i.has_effect and tree.dominates(i.block, loop.latches[0])
             for i in instrs
@@ -99,29 +121,30 @@ class _Unroller:
         elif not has_calls and trips * _ASSUMED_TRIPS**around >= FEWEST_REPEATED_TRIPS:
             fitting = (n for n in (8, 5, 4, 3, 2) if n * size <= LARGEST_REPEATED)
             times = next((n for n in fitting if trips % n == 0), 0)
-        measures = f"{trips} trips of {size} instructions"
+        measures = f"{trips} iterations of {size} instructions"
         if not times or (times - 1) * len(instrs) > self.budget:
             self.ctx.decline(
-                header, f"kept the loop {header.ref}: {measures} are not worth the room"
+                header,
+                f"kept the loop {header.ref}: unrolling {measures} is not worth the extra code",
             )
             return None
         self.budget -= (times - 1) * len(instrs)
         how = "completely" if times == trips else f"{times} times"
-        self.ctx.remark(header, f"unrolled {header.ref} {how}: it makes {measures}")
+        self.ctx.remark(header, f"unrolled {header.ref} {how}: it runs {measures}")
         return counter, times
 
 
 def _unroll(loop: Loop[Block], counter: Counter, times: int, repair: SsaRepair) -> None:
     """The loop itself becomes the first body, and each body's back edge goes to the next."""
     header, latch = loop.header, loop.latches[0]
-    way_out = int(counter.block.terminator.blocks[0] in loop.blocks)  # which target of the test
-    ways_out = exits(loop)
+    exit_index = int(counter.block.terminator.blocks[0] in loop.blocks)  # which target of the test
+    exit_edges = exits(loop)
     bodies = [_Body({block: block for block in loop.blocks}, {})]
     for _ in range(times - 1):
         values: dict[Value, Value] = {}
         bodies.append(_Body(copy_blocks(loop.blocks, header.function, values), values))
     place_after(latch, [copy for blocks, _ in bodies[1:] for copy in blocks.values()])
-    _connect_exits(loop, ways_out, bodies[1:], repair)
+    _connect_exits(loop, exit_edges, bodies[1:], repair)
     carried = {phi: phi.incoming(latch) for phi in header.phis()}
     for phi in carried:
         phi.remove_incoming(latch)
@@ -133,21 +156,21 @@ def _unroll(loop: Loop[Block], counter: Counter, times: int, repair: SsaRepair) 
             if receiver is not phi:
                 receiver.remove_incoming(next_blocks[latch])
             receiver.add_incoming(values.get(value, value), blocks[latch])
-    # The count says how each test turns out, but for the last one of a loop that still goes round.
+    # The trip count decides each copy's test, except the last one of a partly unrolled loop.
     *passing, last = [blocks[counter.block] for blocks, _ in bodies]
     for test in passing:
-        make_jump(test, test.terminator.blocks[1 - way_out])
+        make_jump(test, test.terminator.blocks[1 - exit_index])
     if times == counter.trips:
-        make_jump(last, last.terminator.blocks[way_out])
+        make_jump(last, last.terminator.blocks[exit_index])
 
 
 def _connect_exits(
     loop: Loop[Block],
-    ways_out: list[tuple[Block, Block]],
+    exit_edges: list[tuple[Block, Block]],
     copies: list[_Body],
     repair: SsaRepair,
 ) -> None:
-    """Tell what lies after the loop about the copies of its exits and of its values."""
+    """Give the phis and other uses after the loop the values that come from the new copies."""
     made = {copy for blocks, _ in copies for copy in blocks.values()}
     used_after = [
         instr
@@ -160,7 +183,7 @@ def _connect_exits(
             copy = values[instr]
             assert isinstance(copy, Instr)
             repair.add_copy(instr, copy)
-        for inside, outside in ways_out:
+        for inside, outside in exit_edges:
             for phi in outside.phis():
                 value = phi.incoming(inside)
                 phi.add_incoming(values.get(value, value), blocks[inside])

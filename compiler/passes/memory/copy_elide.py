@@ -1,8 +1,19 @@
-"""Drop a `memcpy` by letting a stack slot live in the very memory that it is copied from or to.
+"""Copy elision: remove a `memcpy` by giving its source and its destination the same memory.
 
-This is register coalescing, for structs and arrays. Two places can be one unless either is written
-while the other holds something that is still needed. It builds a result right where the caller
-wants it, and passes an argument by value without copying when nothing changes it meanwhile.
+Before:
+    %local = alloca [2 x i32]
+    store i32 %x, ptr %local
+    call void @llvm.memcpy.p0.p0.i64(ptr %out, ptr %local, i64 8, i1 false)
+    ret void
+
+After:
+    store i32 %x, ptr %out        <- the result is built where the caller wants it
+    ret void
+
+This is register coalescing, for structs and arrays. One end of the copy must be a whole stack slot,
+and all its uses are redirected to the other end. That is safe unless the two interfere: one is
+written, by anything but the copy, while the other is live (it holds a value that may be read
+later). The same test lets an argument be passed by value without a copy.
 """
 
 from collections.abc import Callable, Iterable
@@ -21,10 +32,10 @@ from compiler.ir.values import Constant, ConstInt, Value
 from compiler.passes.helpers.algebra import made_by
 from compiler.passes.helpers.branches import remove_all_unreachable
 
-MOST_ATTEMPTS = 60  # in one function: each looks at all of it
+MOST_ATTEMPTS = 60  # per function: each attempt scans all of it, so more would be quadratic
 _WORD_BYTES = 8
 
-Events = dict[Block, list[tuple[Instr, Access]]]
+Events = dict[Block, list[tuple[Instr, Access]]]  # the accesses that may touch either end
 
 
 def run(module: Module, ctx: Context) -> None:
@@ -45,7 +56,9 @@ def run(module: Module, ctx: Context) -> None:
 
 def _elide(copy: Instr, aliasing: Aliasing, extents: Extents, ctx: Context) -> None:
     _, _, source, target = aliasing.access(copy)
-    if not source or not target or target.size == ANY_SIZE:
+    if not source or not target:  # a volatile copy must happen
+        return
+    if target.size == ANY_SIZE:  # a size that is not constant might not cover the slot
         return
     if source.path == target.path:
         ctx.remark(copy, "removed the copy: it is from a place to itself")
@@ -56,10 +69,10 @@ def _elide(copy: Instr, aliasing: Aliasing, extents: Extents, ctx: Context) -> N
     for slot, other in ((to, from_), (from_, to)):
         if type(slot) is not Instr or not _is_whole_slot(slot, target.size, aliasing):
             continue
-        refusal = _Pair(copy, slot, other, target.size, aliasing).obstacle(extents)
+        refusal = _Coalescing(copy, slot, other, target.size, aliasing).obstacle(extents)
         if not refusal:
-            ctx.remark(slot, f"{slot.ref} now lives in {other.ref}", by=other)
-            ctx.remark(copy, f"removed the copy: {slot.ref} and {other.ref} never need to differ")
+            ctx.remark(slot, f"{other.ref} now takes the place of {slot.ref}", by=other)
+            ctx.remark(copy, f"removed the copy: {slot.ref} and {other.ref} can share memory")
             copy.erase()
             _hoist_address(other)
             aliasing.forget(slot)
@@ -70,17 +83,20 @@ def _elide(copy: Instr, aliasing: Aliasing, extents: Extents, ctx: Context) -> N
 
 
 def _is_whole_slot(slot: Instr, size: int, aliasing: Aliasing) -> bool:
+    """Whether it is a stack slot of just the copy's size, which other memory can stand for."""
+    if slot.op is not Op.ALLOCA or slot.args:
+        return False
     layout = aliasing.layout
-    return (
-        slot.op is Op.ALLOCA
-        and not slot.args
-        and layout.size(slot.element) == size
-        and max(slot.align, layout.align(slot.element)) <= _WORD_BYTES
-    )
+    # Its accesses rely on its alignment, and other memory may lack one as wide as a vector's.
+    alignment = max(slot.align, layout.align(slot.element))
+    return layout.size(slot.element) == size and alignment <= _WORD_BYTES
 
 
 def _hides_roots(slot: Instr, other: Value) -> bool:
-    """The collector finds pointers by type, and pasted IR may copy them to memory of any type."""
+    """Whether pointers in the slot would be hidden from the collector if `other` held them.
+
+    The collector finds pointers by the memory's type, and pasted IR may copy them to any type.
+    """
     type_ = slot.element
     if not holds_pointer(type_) or not uses_collector(slot.function.module):
         return False
@@ -94,7 +110,7 @@ def _hides_roots(slot: Instr, other: Value) -> bool:
 
 
 def _reaches_phi(slot: Instr) -> bool:
-    """Whether an address in the slot may be kept from one trip of a loop to the next."""
+    """Whether an address in the slot may be kept from one iteration of a loop to the next."""
     seen, stack = {slot}, [slot]
     while stack:
         for user in stack.pop().users:
@@ -107,7 +123,7 @@ def _reaches_phi(slot: Instr) -> bool:
 
 
 def _fixed_chain(address: Value) -> list[Instr] | None:
-    """The instructions behind an address that is the same all through the function, last first."""
+    """The instructions that compute an address, last first. None if it can vary within a call."""
     steps = []
     while type(address) is Instr:
         steps.append(address)
@@ -120,7 +136,10 @@ def _fixed_chain(address: Value) -> list[Instr] | None:
 
 
 def _leaves_its_array(step: Instr) -> bool:
-    """As `a[4]` may in code that never runs. What lies there need not be of the element's type."""
+    """Whether an index is out of bounds, as `a[4]` may be in code that never runs.
+
+    The memory there need not be of the element's type, so it cannot stand for the slot.
+    """
     type_ = step.element
     for index in step.args[2:]:
         if not isinstance(index, ConstInt) or index.value >= member_count(type_):
@@ -130,66 +149,83 @@ def _leaves_its_array(step: Instr) -> bool:
 
 
 def _hoist_address(address: Value) -> None:
+    """Compute a fixed address at the function's start, so that it dominates the slot's uses."""
     for instr in _fixed_chain(address) or ():
         first = instr.function.entry.instrs[0]
         if instr is not first:
             instr.move_before(first)
 
 
-class _Pair:
-    """A slot, and the other end of a copy into or out of it."""
+class _Coalescing:
+    """Decides whether `slot` can share the memory of `other`, the other end of `copy`."""
 
     def __init__(
         self, copy: Instr, slot: Instr, other: Value, size: int, aliasing: Aliasing
     ) -> None:
         self.copy, self.slot, self.other, self.aliasing = copy, slot, other, aliasing
-        self.here, self.there = aliasing.location(slot, size), aliasing.location(other, size)
+        self.slot_place, self.other_place = (
+            aliasing.location(slot, size),
+            aliasing.location(other, size),
+        )
         self.tree = dominators(copy.function)
-        # An address that is computed anew leaves the old contents behind, as a write would.
-        self.moves = other if _fixed_chain(other) is None else None
+        # Each time a varying address is computed it may name other memory. That counts as a write.
+        self.varying = other if _fixed_chain(other) is None else None
         self.events: Events = {block: self._events_in(block) for block in self.tree.order}
 
     def _events_in(self, block: Block) -> list[tuple[Instr, Access]]:
-        events, both = [], self.here.objects | self.there.objects
+        events, both = [], self.slot_place.objects | self.other_place.objects
         for instr in block.instrs:
             if instr.op in MEMORY_OPS and self.aliasing.may_touch(instr, both):
                 events.append((instr, self.aliasing.access(instr)))
-            if instr is self.moves:
-                events.append((instr, Access(writes=self.there.objects)))
+            if instr is self.varying:
+                events.append((instr, Access(writes=self.other_place.objects)))
         return events
 
     def obstacle(self, extents: Extents) -> str | None:
-        slot, other, here, there = self.slot, self.other, self.here, self.there
-        if self.aliasing.escapes(slot) or here.objects & there.objects:
+        """Why the two must stay apart, if they must."""
+        slot, other = self.slot, self.other
+        # A write through an unknown pointer would be missed, and the two might overlap already.
+        if self.aliasing.escapes(slot) or self.slot_place.objects & self.other_place.objects:
             return f"other pointers may reach {slot.ref}"
         if _hides_roots(slot, other):
             return f"the collector might not see pointers in {other.ref}"
-        if type(self.moves) is Instr and (
-            not self._comes_before(self.moves, slot.users) or _reaches_phi(slot)
-        ):
-            return f"{slot.ref} is used before the address {other.ref} is known"
-        base = there.path.base
-        outside = not made_by(base, Op.ALLOCA)
+        if type(self.varying) is Instr:
+            # The slot's users become users of `other`, so its definition must dominate them.
+            if not self._comes_before(self.varying, slot.users):
+                return f"{slot.ref} is used before the address {other.ref} is known"
+            # Two iterations that share the slot's address would get different ones of `other`.
+            if _reaches_phi(slot):
+                return f"a phi may keep the address {slot.ref} after {other.ref} has changed"
+        return self._memory_obstacle(extents)
+
+    def _memory_obstacle(self, extents: Extents) -> str | None:
+        slot, other, place = self.slot, self.other, self.other_place
+        base = place.path.base
+        is_local = bool(made_by(base, Op.ALLOCA))
         is_result = type(base) is Param and bool(base.attrs.sret)
-        is_source = self.copy.args[2] is slot
-        strays = any(map(_leaves_its_array, _fixed_chain(other) or ()))
-        is_valid = extents.behind(there.path) >= there.size and not strays
-        may_be_constant = there.objects & self.aliasing.constants and not is_result
-        if is_source and (not is_valid or may_be_constant):
+        slot_is_source = self.copy.args[2] is slot
+        out_of_bounds = any(map(_leaves_its_array, _fixed_chain(other) or ()))
+        exists = extents.dereferenceable(place.path) >= place.size and not out_of_bounds
+        may_be_constant = place.objects & self.aliasing.constants and not is_result
+        # The stores that fill the slot would go to `other`, even on paths that skip the copy.
+        if slot_is_source and (not exists or may_be_constant):
             return f"{other.ref} might not be writable yet where {slot.ref} is written"
-        if not is_valid and not self._is_only_read_after_copy():
+        # Reading an empty slot is harmless, but only the copy shows that `other` can be read.
+        if not exists and not self._is_only_read_after_copy():
             return f"{other.ref} might not be valid yet where {slot.ref} is read"
-        if self._written_while_needed(there, here, filled_before=False, read_after=False):
+        if self._written_while_live(
+            place, self.slot_place, live_on_entry=False, live_on_exit=False
+        ):
             return f"{other.ref} may change while {slot.ref} is still needed"
-        # A caller that looks only at what a function does must find no new write in it.
-        # Nor may anything be written to a place that might not exist, or whose address moves on.
-        must_last = (outside or self.moves is not None or not is_valid) and not is_source
-        if self._written_while_needed(
-            here,
-            there,
-            filled_before=(outside and not is_result) or not is_valid,
-            read_after=outside,
-            always=must_last,
+        # The program may only read `other`. We must then add no write to it if callers rely on the
+        # function's summary, if it might not exist, or if it is read later by another address.
+        only_read = not slot_is_source and (not is_local or not exists or self.varying is not None)
+        if self._written_while_live(
+            self.slot_place,
+            place,
+            live_on_entry=not (is_local or is_result) or not exists,
+            live_on_exit=not is_local,
+            always=only_read,
         ):
             return f"{slot.ref} changes while {other.ref} is still needed"
         return None
@@ -203,33 +239,34 @@ class _Pair:
         )
 
     def _is_only_read_after_copy(self) -> bool:
-        """Reading a slot that holds nothing is harmless, but the other place need not exist."""
-        events = chain.from_iterable(self.events.values())
-        return self._comes_before(self.copy, (i for i, a in events if a.may_read(self.here)))
 
-    def _written_while_needed(
+        events = chain.from_iterable(self.events.values())
+        return self._comes_before(self.copy, (i for i, a in events if a.may_read(self.slot_place)))
+
+    def _written_while_live(
         self,
         written: Location,
         needed: Location,
         *,
-        filled_before: bool,
-        read_after: bool,
+        live_on_entry: bool,
+        live_on_exit: bool,
         always: bool = False,
     ) -> bool:
-        """`needed` is needed where something may have filled it and something may yet read it.
+        """The interference test: whether `written` may be written while `needed` is live.
 
-        The flags say that it was filled before the function began, that it is read after the
-        return, and that once filled it is needed whether we see a reader or not.
+        A place is live where something may have filled it and something may yet read it. The flags
+        say that it was filled before the function began, that it is read after the return, and that
+        once filled it is live whether we see a reader or not.
         """
-        filled = self._filled(needed, filled_before)
-        live_out = self._live_out(needed, read_after)
+        filled = self._filled(needed, live_on_entry)
+        live_out = self._live_out(needed, live_on_exit)
         for block, events in self.events.items():
             writes = (at for at, (_, access) in enumerate(events) if access.may_write(needed))
             filled_from = 0 if block in filled else next(writes, len(events))
             live = block in live_out
             for instr, access in reversed(events[filled_from:]):
                 reads = access.may_read(needed)
-                # A callee may have a slot of its own living in a place that it only seems to write.
+                # A callee that only writes `needed` may read it back, if its own copy was elided.
                 is_needed = live or reads or always or access.may_write(needed)
                 if is_needed and instr is not self.copy and access.may_write(written):
                     return True
@@ -243,7 +280,7 @@ class _Pair:
         writers = [
             b for b, events in self.events.items() if any(a.may_write(place) for _, a in events)
         ]
-        return _spread(writers, lambda block: block.succs, set())
+        return _reachable(writers, lambda block: block.succs, set())
 
     def _live_out(self, place: Location, after_return: bool) -> set[Block]:
         """The blocks after whose end the place may be read before it is overwritten."""
@@ -258,10 +295,10 @@ class _Pair:
                     break
         exits = [b for b in self.events if after_return and b.terminator.op is Op.RET]
         starts = readers + [block for block in exits if block not in killers]
-        return _spread(starts, lambda block: block.preds, killers).union(exits)
+        return _reachable(starts, lambda block: block.preds, killers).union(exits)
 
 
-def _spread(
+def _reachable(
     starts: list[Block], step: Callable[[Block], Iterable[Block]], stops: set[Block]
 ) -> set[Block]:
     """The blocks one or more steps from `starts`, never stepping on from one of `stops`."""

@@ -1,8 +1,21 @@
-"""Delete stores that nothing can read: those that are overwritten first, or never looked at again.
+"""Dead store elimination: delete stores whose value nothing can read.
 
-Both are found walking backwards. One is a list of the places that every path from here overwrites
-before reading. The other is liveness of whole objects; a function's own slots die when it returns.
-A call goes too if all it does is write dead objects and give a result that nothing uses.
+Before:
+    store i32 7, ptr %scratch        <- never read before the function returns
+    store i32 1, ptr %p              <- overwritten by the next store
+    store i32 2, ptr %p              <- stays, as %q may be the same address
+    %seen = load i32, ptr %q
+    store i32 3, ptr %p
+
+After:
+    %scratch = alloca i32
+    store i32 2, ptr %p
+    %seen = load i32, ptr %q
+    store i32 3, ptr %p
+
+Two backward analyses find them. One is liveness of whole objects, in which a function's own slots
+die when it returns. The other lists the exact places that every path from here overwrites before
+reading. A call goes too if it only writes dead objects and its result is unused.
 """
 
 from compiler.analysis.aliasing import MEMORY_OPS, Access, Aliasing
@@ -46,7 +59,7 @@ def _sweep(function: Function, purity: Purity, ctx: Context) -> None:
             if target := access.target:
                 why = _why_dead(instr, target, live, later, ctx)
             elif not (instr.users or access.writes & live) and purity.is_removable(instr, live):
-                why = f"nothing uses what {instr.args[0].ref} gives or writes"
+                why = f"nothing uses the result of {instr.args[0].ref}, or what it writes"
             if why:
                 ctx.remark(instr, f"removed the {instr.intrinsic or instr.op.name}: {why}")
                 dead.append(instr)
@@ -83,6 +96,7 @@ def _wholly_written(access: Access, aliasing: Aliasing) -> int:
         slot, terms, offset, _ = target.path
         if type(slot) is Instr and slot.op is Op.ALLOCA and not (slot.args or terms or offset):
             is_whole = target.size == aliasing.layout.size(slot.element)
+            # Outside the entry, an `alloca` may run again, and the earlier slots are still live.
             return target.objects if is_whole and slot.block is slot.function.entry else 0
     return 0
 
@@ -104,12 +118,20 @@ def _live_objects(function: Function, accesses: Accesses, aliasing: Aliasing) ->
 def _overwritten_at_end(
     block: Block, at_start: dict[Block, Overwritten], accesses: Accesses
 ) -> Overwritten:
-    """A back edge knows nothing. A fault ends the program without reading, so it has no say."""
-    ways = [
+    """The places that all successors overwrite before reading.
+
+    The target of a back edge has not been visited, and counts as overwriting nothing. A successor
+    that ends the program without reading memory is left out: no store matters on that path.
+    """
+    per_succ = [
         at_start.get(succ, {})
         for succ in block.succs
         if succ.instrs[-1].op is not Op.UNREACHABLE or any(a.reads for _, a in accesses[succ])
     ]
-    if len(ways) == 1:
-        return ways[0].copy()
-    return {p: None for p in ways[0] if all(p in way for way in ways[1:])} if ways else {}
+    if len(per_succ) == 1:
+        return per_succ[0].copy()
+    return (
+        {p: None for p in per_succ[0] if all(p in places for places in per_succ[1:])}
+        if per_succ
+        else {}
+    )

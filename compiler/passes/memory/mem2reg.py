@@ -1,9 +1,25 @@
-"""Turn stack slots that are only loaded and stored into SSA values.
+"""SSA construction: turn stack slots that are only loaded and stored into SSA values.
 
-Three shortcuts settle most slots: one that is never read, one that is stored once, and one that
-stays within a block. The others get a phi wherever two definitions can meet, which is on the
-iterated dominance frontier of their stores. A walk down the dominator tree then hands each load
-the definition on top of its slot's stack.
+Before:
+    loop:
+    %old = load i32, ptr %sum
+    %new = add i32 %old, 3
+    store i32 %new, ptr %sum
+    %bound = load i32, ptr %limit        <- stored once, with %n
+    %more = icmp slt i32 %new, %bound
+
+After:
+    loop:
+    %sum.19 = phi i32 [ 0, %entry ], [ %new, %loop ]
+    %new = add i32 %sum.19, 3
+    %more = icmp slt i32 %new, %n
+
+This is the method of Cytron and others. A slot gets a phi wherever two of its definitions can meet,
+which is the iterated dominance frontier of its stores, but only where it is live (pruned SSA).
+Renaming then walks the dominator tree with a stack of definitions for each slot, and gives each
+load the one on top. A slot that was never stored reads as zero.
+
+Most slots need neither step: they are never read, stored once, or used in one block only.
 """
 
 from compiler.analysis.bitsets import solve_backward
@@ -120,6 +136,7 @@ def _choose_method(accesses: list[Instr], tree: DominatorTree[Block]) -> Method:
 
 
 def _stored_value(store: Instr, slot: Instr) -> Value:
+    """What the store writes. It takes the name of the slot's source variable, for the views."""
     value = store.args[0]
     if isinstance(value, Local) and not value.variable:
         value.variable = slot.variable
@@ -134,7 +151,7 @@ def _replace_load(load: Instr, value: Value, ctx: Context) -> None:
 
 
 def _forward_in_order(slot: Instr, accesses: list[Instr], ctx: Context) -> None:
-    """All three shortcuts come to this: each load sees the store listed before it."""
+    """Promote a slot that needs no phi: each load sees the store listed before it."""
     value: Value = slot
     for access in accesses:
         if access.op is Op.STORE:
@@ -198,6 +215,7 @@ def _rename(
     steps: dict[Instr, SlotSteps],
     ctx: Context,
 ) -> None:
+    """Give each load, and each edge of the new phis, the definition that reaches it."""
     stacks: dict[Instr, list[Value]] = {slot: [zero(slot.element)] for slot in slots}
     slot_of = {access: slot for slot, accesses in slots.items() for access in accesses}
     slot_of |= {phi: slot for placed in phis.values() for slot, phi in placed.items()}

@@ -1,9 +1,31 @@
-"""Replace a load by the value that is already known to be at its address.
+"""Store-to-load forwarding and redundant load elimination: reuse what memory is known to hold.
 
-The walk carries a table from places to values. Stores and loads add to it, and whatever may write
-a place removes it. Where paths join, a place that all of them know stays known, through a phi if
-the values differ. A loop's header keeps only what nothing in the loop may write. A call that only
-reads memory is reused in the same way.
+Before:
+    store i32 5, ptr %count
+    br i1 %c, label %more, label %join
+    more:
+    store i32 6, ptr %count
+    ...
+    store i32 9, ptr %item        <- another field, so it cannot change %count
+    ...
+    %n = load i32, ptr %count
+    %sum = add i32 %n, %r
+
+After:
+    join:
+    %n.22 = phi i32 [ 5, %entry ], [ 6, %more ]
+    ...
+    %sum = add i32 %n.22, %r
+
+This is the available-expressions problem, for memory. One walk in reverse postorder carries a table
+from places to the values that they hold:
+
+- A store or a load adds an entry. So does a call that only reads memory, for its result.
+- A write kills every entry that alias analysis says it may overlap.
+- Where paths join, a place that all of them know stays known, through a phi if the values differ.
+- A loop's header is met before its back edges, so it keeps only what the loop cannot write.
+
+A last step looks along the back edges: `a[i + 1]` of one iteration is `a[i]` of the next.
 """
 
 from collections.abc import Hashable
@@ -26,26 +48,27 @@ from compiler.passes.helpers.folding import repeated_byte
 from compiler.passes.helpers.loop_form import BeforeLoop
 
 # These bounds keep the walk linear.
-MOST_ENTRIES = 40
-DEEPEST_JOIN, DEEPEST_PHI = 12, 2
+MOST_ENTRIES = 40  # in a table; the oldest are dropped
+DEEPEST_JOIN = 12  # lazy phis that feed one another
+DEEPEST_PHI = 2  # joins that an index is followed back through
 
 
-class _Join:
+class _LazyPhi:
     """A phi that is only made if a load turns out to need it."""
 
-    def __init__(self, block: Block, values: list["Value | _Join"]) -> None:
+    def __init__(self, block: Block, values: list["Value | _LazyPhi"]) -> None:
         self.block = block
         self.values = values
-        self.depth: int = 1 + max([v.depth for v in values if type(v) is _Join], default=0)
+        self.depth: int = 1 + max([v.depth for v in values if type(v) is _LazyPhi], default=0)
         self.made: Value | None = None
 
 
 class _Entry(NamedTuple):
     location: Location
-    value: Value | _Join
+    value: Value | _LazyPhi
 
 
-# A key is a path's, a reading call's operands, or the base that a `memset` has filled.
+# A key is a `Path.key`, the operands of a call that only reads, or a base that `memset` has filled.
 Table = dict[Hashable, _Entry]
 
 
@@ -63,30 +86,33 @@ class _Forwarder:
         self.ctx = ctx
         self.tables: dict[Block, Table] = {}  # at the end of each block
         self.writes: dict[Block, list[tuple[Instr, Access]]] = {}
-        self.lost_to: dict[Hashable, Instr] = {}  # for remarks: what last removed a key
+        self.killed_by: dict[Hashable, Instr] = {}  # for remarks: what last removed a key
         self.dead: list[Instr] = []
 
     def run(self) -> None:
         for block in block_order(self.function):
             if block.instrs[-1].op is Op.UNREACHABLE and len(block.instrs) <= 2:
-                continue  # one of the many failed checks, with nothing to forward to
+                continue  # a failed check: such blocks are many, and have no loads worth removing
             self.tables[block] = table = self._table_at_start(block)
             for instr in [instr for instr in block.instrs if instr.op in MEMORY_OPS]:
                 self._visit(instr, table)
             for key in list(table)[:-MOST_ENTRIES]:
                 del table[key]
-        self._carry_round_loops()
+        self._forward_across_iterations()
         self.function.erase_all(self.dead)
 
-    def _carry_round_loops(self) -> None:
-        """What one trip knows of `a[i + 1]`, the next trip knows of `a[i]`."""
+    def _forward_across_iterations(self) -> None:
+        """Replace a load in a loop's header by a phi, if the last iteration left its value known.
+
+        The first iteration has no such value, so a copy of the load goes before the loop.
+        """
         dead = set(self.dead)
         carried = [
             (loop, load, _materialise(known, load))
             for loop in loops(self.function).loops
             if len(loop.latches) == 1
             for load in _leading_loads(loop.header)
-            if load not in dead and (known := self._left_by_last_trip(load, loop))
+            if load not in dead and (known := self._known_from_last_iteration(load, loop))
         ]
         phis = []
         for loop, load, value in carried:
@@ -96,19 +122,26 @@ class _Forwarder:
             phi.add_incoming(value, loop.latches[0])
             phis.append((load, phi))
         for load, phi in phis:
-            self._replace(load, phi, "the last trip has read or written that place")
+            self._replace(load, phi, "the previous iteration read or wrote this address")
 
-    def _left_by_last_trip(self, load: Instr, loop: Loop[Block]) -> Value | _Join | None:
+    def _known_from_last_iteration(self, load: Instr, loop: Loop[Block]) -> Value | _LazyPhi | None:
         path = path_of(load.args[0], self.aliasing.layout)
         moving = [index for index, _ in path.terms if not is_invariant(index, loop)]
-        if moving and is_invariant(path.base, loop) and all(made_by(i, Op.PHI) for i in moving):
-            return self._known_on_edge(path, load.type, loop.latches[0], loop.header, DEEPEST_PHI)
-        return None
+        if not moving:  # a fixed address is licm's work
+            return None
+        # Only a phi says what an index will be in the next iteration.
+        if not is_invariant(path.base, loop) or not all(made_by(i, Op.PHI) for i in moving):
+            return None
+        return self._known_on_edge(path, load.type, loop.latches[0], loop.header, DEEPEST_PHI)
 
     def _known_on_edge(
         self, path: Path, type_: Type, pred: Block, block: Block, depth: int
-    ) -> Value | _Join | None:
-        """What `pred` knows of a place whose indices may be phis of `block`."""
+    ) -> Value | _LazyPhi | None:
+        """What a place holds on the edge from `pred` to `block`.
+
+        An index that is a phi of `block` is first replaced by its value on that edge, which is
+        called phi translation.
+        """
         terms, offset = [], path.offset
         for index, stride in path.terms:
             if (phi := made_by(index, Op.PHI)) and phi.block is block:
@@ -119,13 +152,16 @@ class _Forwarder:
         if entry := self.tables[pred].get(earlier.key(type_)):
             return entry.value
         defined = [i for i, _ in terms if type(i) is Instr and i.block is pred]
+        # To look further back, each index that `pred` defines must be a phi, to translate in turn.
         if not depth or not defined or any(index.op is not Op.PHI for index in defined):
             return None
         loop = loops(self.function).innermost.get(pred)
-        if not loop or loop.header is pred or any(instr.has_effect for instr in pred.instrs[:-1]):
+        if not loop or loop.header is pred:  # beyond a header lies yet another iteration
+            return None
+        if any(instr.has_effect for instr in pred.instrs[:-1]):  # it might write the place
             return None
         values = [self._known_on_edge(earlier, type_, p, pred, depth - 1) for p in pred.preds]
-        return _Join(pred, [value for value in values if value]) if all(values) else None
+        return _LazyPhi(pred, [value for value in values if value]) if all(values) else None
 
     def _table_at_start(self, block: Block) -> Table:
         tables = [self.tables[pred] for pred in block.preds if pred in self.tables]
@@ -134,18 +170,18 @@ class _Forwarder:
         if len(tables) == len(block.preds):
             return _meet(block, tables) if len(tables) > 1 else tables[0].copy()
         loop = loops(self.function).innermost.get(block)
-        if (
-            not loop
-            or loop.header is not block
-            or len(tables) + len(loop.latches) < len(block.preds)
-        ):
-            return {}  # a cycle with several ways in
+        # Some predecessors are still to come. Unless they are the latches of a loop that starts
+        # here, the cycle is irreducible, and we cannot list what may be written on the way round.
+        if not loop or loop.header is not block:
+            return {}
+        if len(tables) + len(loop.latches) < len(block.preds):
+            return {}
         first, *rest = tables
         table = {k: entry for k, entry in first.items() if all(t.get(k) is entry for t in rest)}
-        self._forget_loop(loop, table)
+        self._kill_loop_writes(loop, table)
         return table
 
-    def _forget_loop(self, loop: Loop[Block], table: Table) -> None:
+    def _kill_loop_writes(self, loop: Loop[Block], table: Table) -> None:
         for block in loop.blocks:
             if not table:
                 return
@@ -153,9 +189,9 @@ class _Forwarder:
                 writers = [i for i in block.instrs if i.op in MEMORY_OPS and i.has_effect]
                 self.writes[block] = [(i, self.aliasing.access(i)) for i in writers]
             for instr, access in self.writes[block]:
-                self._forget(instr, access, table)
+                self._kill(instr, access, table)
 
-    def _forget(self, writer: Instr, access: Access, table: Table) -> None:
+    def _kill(self, writer: Instr, access: Access, table: Table) -> None:
         written = access.writes  # the test of whole objects is quick, and settles most entries
         lost = [
             key
@@ -164,7 +200,7 @@ class _Forwarder:
         ]
         for key in lost:
             del table[key]
-            self.lost_to[key] = writer
+            self.killed_by[key] = writer
 
     def _visit(self, instr: Instr, table: Table) -> None:
         access = self.aliasing.access(instr)
@@ -176,17 +212,20 @@ class _Forwarder:
             value, location = instr.args[0], access.target
             key = location.path.key(value.type)
             if key in table and table[key].value is value:
-                self.ctx.remark(instr, f"removed the store: {instr.args[1].ref} holds {value.ref}")
+                self.ctx.remark(
+                    instr, f"removed the store: {instr.args[1].ref} already holds {value.ref}"
+                )
                 self.dead.append(instr)
                 return
-            self._forget(instr, access, table)
+            self._kill(instr, access, table)
             table[key] = _Entry(location, value)
         elif access.writes:
-            self._forget(instr, access, table)
+            self._kill(instr, access, table)
             if access.target and instr.intrinsic == "memset":
                 table[access.target.path.base] = _Entry(access.target, instr.args[2])
-        elif instr.type is not VOID and instr.has_effect and not self.aliasing.talks(instr):
-            everywhere = Location(Path(Value()), 0, access.reads)  # a base that no write has
+        elif instr.type is not VOID and instr.has_effect and not self.aliasing.does_io(instr):
+            # A call that only reads. The made-up base overlaps any write to the objects it reads.
+            everywhere = Location(Path(Value()), 0, access.reads)
             self._reuse(instr, tuple(instr.args), everywhere, table)
 
     def _load(self, load: Instr, location: Location, table: Table) -> None:
@@ -194,18 +233,18 @@ class _Forwarder:
         if filled and filled.location.covers(location) and isinstance(filled.value, Value):
             value = repeated_byte(filled.value, load.type)
             if value:
-                self._replace(load, value, "a memset has filled that place")
+                self._replace(load, value, "a memset has filled this address")
                 return
         self._reuse(load, location.path.key(load.type), location, table)
 
     def _reuse(self, instr: Instr, key: Hashable, location: Location, table: Table) -> None:
         if key in table:
-            what = "that place" if instr.op is Op.LOAD else "what the call reads"
-            why = f"nothing since may have written {what}"
+            what = "this address" if instr.op is Op.LOAD else "what the call reads"
+            why = f"{what} has not been written since that value was known"
             self._replace(instr, _materialise(table[key].value, instr), why)
             return
         table[key] = _Entry(location, instr)
-        if writer := self.lost_to.pop(key, None):
+        if writer := self.killed_by.pop(key, None):
             why = f"{describe_access(writer)} may have changed it"
             self.ctx.decline(instr, f"kept {instr.ref}: {why}")
 
@@ -216,12 +255,13 @@ class _Forwarder:
 
 
 def _leading_loads(block: Block) -> list[Instr]:
-    """The loads that come before anything that may write or stop the program."""
+    """The loads before anything that may write or stop the program: these can run earlier."""
     leading = takewhile(lambda instr: not instr.has_effect, block.instrs)
     return [instr for instr in leading if instr.op is Op.LOAD]
 
 
 def _meet(block: Block, tables: list[Table]) -> Table:
+    """The table at a join: the places that are known on every incoming edge."""
     met: Table = {}
     first = tables[0]
     shared = set(first).intersection(*tables[1:])
@@ -231,17 +271,19 @@ def _meet(block: Block, tables: list[Table]) -> Table:
         if entries.count(entry) == len(entries):
             met[key] = entry
         elif type(key) is tuple:  # not a memset, whose entries may differ in size
-            join = _Join(block, [each.value for each in entries])
+            join = _LazyPhi(block, [each.value for each in entries])
             place = entry.location
             if any(each.location.path.field != place.path.field for each in entries):
+                # The paths name different fields, so a write to any field may overlap it.
                 place = place.in_any_field()
             if join.depth <= DEEPEST_JOIN:
                 met[key] = _Entry(place, join)
     return met
 
 
-def _materialise(value: Value | _Join, load: Instr) -> Value:
-    if not isinstance(value, _Join):
+def _materialise(value: Value | _LazyPhi, load: Instr) -> Value:
+    """The value itself, after adding any phis that it still lacks."""
+    if not isinstance(value, _LazyPhi):
         return value
     if value.made is None:
         args = [_materialise(arg, load) for arg in value.values]

@@ -1,8 +1,21 @@
-"""Take the constant out of an index, so that neighbouring accesses share one address.
+"""Take the constant out of an index, so that neighbouring accesses can share one address.
 
-`a[2 * i + 1]` and `a[2 * i + 2]` are 4 and 8 bytes past `a + 8 * i`, and a load or store adds a
-constant for nothing. The index may wrap on the way, but its result is used for an access, so the
-true offset is small and 32-bit arithmetic gets it right in any order. gvn then does the sharing.
+Before:
+    %before = add i32 %i, -1
+    %after = add i32 %i, 1
+    %left = getelementptr [4 x i32], ptr @array, i32 0, i32 %before
+    %right = getelementptr [4 x i32], ptr @array, i32 0, i32 %after
+
+After:
+    %left.11 = getelementptr [4 x i32], ptr @array, i32 0, i32 %i        <- gvn has merged the two
+    %v12 = getelementptr i8, ptr %left.11, i64 -4
+    %v14 = getelementptr i8, ptr %left.11, i64 4
+
+This is reassociation, for addresses. A load or store instruction has room for a small constant
+offset, so the last two lines cost nothing.
+
+The 32-bit index may wrap while it is computed. But the address is accessed, so it lies inside an
+object and its true offset is small, and wrapping arithmetic gets that right in any order.
 """
 
 from compiler.analysis.heap import uses_collector
@@ -20,7 +33,9 @@ _DEEPEST = 4
 
 
 def run(function: Function, ctx: Context) -> None:
-    if uses_collector(function.module):  # the shared address may lie outside the object
+    # The shared address may lie outside the object, and the collector must never see such a
+    # pointer.
+    if uses_collector(function.module):
         return
     remove_unreachable(function, ctx)
     for address in function.instrs():
@@ -29,6 +44,7 @@ def run(function: Function, ctx: Context) -> None:
 
 
 def _is_only_accessed(address: Instr) -> bool:
+    """Any other use would not fold the constant in, nor show that the address is in its object."""
     return all(
         user.op is Op.LOAD or (user.op is Op.STORE and user.args[0] is not address)
         for user in address.users
@@ -42,7 +58,9 @@ def _split(address: Instr, ctx: Context) -> None:
     index, stride = terms[0]
     rest, factor, added = _affine(index)
     added *= stride
-    if abs(offset + added) >= OFFSET_LIMIT or (factor == 1 and not added):
+    if abs(offset + added) >= OFFSET_LIMIT:  # it would take an instruction of its own
+        return
+    if factor == 1 and not added:  # there is nothing to take out
         return
     builder, base = Builder.before(address), address.args[0]
     if factor == 1:

@@ -1,8 +1,23 @@
-"""Scalar replacement of aggregates: split a struct or array slot into one slot for each piece.
+"""Scalar replacement of aggregates: split a struct or array slot into one slot for each field.
 
-It needs every access to be at a constant offset, and the address to go nowhere else. A `memcpy` or
-`memset` becomes a load or store of each piece that it covers. The pieces are then ordinary scalar
-slots, which mem2reg's method turns into values.
+Before:
+    %pair = alloca { i32, i32 }
+    %copy = alloca { i32, i32 }
+    call void @llvm.memset.p0.i64(ptr %pair, i8 1, i64 8, i1 false)
+    store i32 %x, ptr %pair
+    call void @llvm.memcpy.p0.p0.i64(ptr %copy, ptr %pair, i64 8, i1 false)
+    %second = getelementptr i8, ptr %copy, i64 4
+    %a = load i32, ptr %copy
+    %b = load i32, ptr %second
+    %sum = add i32 %a, %b
+
+After:
+    %sum = add i32 %x, 16843009        <- 0x01010101, from the memset
+
+The slot is cut into pieces by how it is accessed, not by its declared type. For that, every access
+must be at a constant offset, and the address must not escape. A `memcpy` or `memset` becomes a load
+or store of each piece that it covers. The pieces are then ordinary scalar slots, and mem2reg is run
+on them.
 """
 
 from bisect import bisect_left
@@ -36,8 +51,8 @@ from compiler.passes.helpers.branches import remove_unreachable
 from compiler.passes.helpers.folding import repeated_byte
 from compiler.passes.memory import mem2reg
 
-MOST_PIECES = 48
-MOST_COPIED_BYTES = 128
+MOST_PIECES = 48  # each may want a register
+MOST_COPIED_BYTES = 128  # a longer copy is better left to `memcpy` than written out
 
 
 class _UnsplittableError(Exception):
@@ -73,7 +88,8 @@ def run(function: Function, ctx: Context) -> None:
         function.erase_all(dead)
         holds_addresses = any(scalar.element is PTR for scalar in scalars)
         mem2reg.promote(function, scalars, ctx)
-        if not holds_addresses:  # otherwise an address that was stored may now be used directly
+        # Promoting a piece that held a slot's address may stop that slot escaping: go round again.
+        if not holds_addresses:
             for slot, reason in refusals.items():
                 ctx.decline(slot, f"{slot.ref} stays in memory: {reason}")
             break
@@ -122,14 +138,17 @@ def _find_accesses(slot: Instr, layout: Layout) -> tuple[list[_Access], list[Ins
             else:
                 start = offsets[address]
                 accesses.append(_Access(user, address, start, start + _size(user, address, layout)))
+    # `_redirect` rewrites one end of a copy, and the other end must then still exist.
     if len({access.instr for access in accesses}) < len(accesses):
         raise _UnsplittableError("it is copied onto itself")
+    # No piece could stand for such an access.
     if any(a.start < 0 or a.end > layout.size(slot.element) or a.end == a.start for a in accesses):
         raise _UnsplittableError("an access is empty or outside it")
     return accesses, list(offsets)
 
 
 def _size(user: Instr, address: Value, layout: Layout) -> int:
+    """How many bytes `user` touches. Refuses any use of the address that we cannot rewrite."""
     if user.op is Op.LOAD or (user.op is Op.STORE and user.args[0] is not address):
         if user.volatile:
             raise _UnsplittableError("an access to it is volatile")
@@ -144,7 +163,7 @@ def _size(user: Instr, address: Value, layout: Layout) -> int:
 
 
 def _cut(slot: Instr, accesses: list[_Access], layout: Layout) -> list[_Piece]:
-    """What is loaded or stored is a piece. What is copied out must be pieces all over."""
+    """Choose the pieces: one for each load or store, and more for all bytes that are copied out."""
     pieces = {
         _Piece(start, end, accessed_type(instr)): None
         for instr, _, start, end in accesses
@@ -159,6 +178,7 @@ def _cut(slot: Instr, accesses: list[_Access], layout: Layout) -> list[_Piece]:
         raise _UnsplittableError(f"it has more than {MOST_PIECES} pieces")
     ordered = sorted(pieces, key=lambda piece: piece.start)
     for first, second in pairwise(ordered):
+        # Overlapping pieces, as in a union, would not see each other's stores.
         if second.start < first.end:
             both = f"{first.type.text} and as {second.type.text}"
             raise _UnsplittableError(f"byte {second.start} is accessed as {both}")
@@ -173,12 +193,13 @@ def _check_bulk(slot: Instr, piece: _Piece, bulk: list[_Access], layout: Layout)
     name = piece.type.text
     for instr, _, start, end in bulk:
         if piece.start < start or end < piece.end:
-            raise _UnsplittableError(f"a {instr.intrinsic} covers half of a {name}")
+            raise _UnsplittableError(f"a {instr.intrinsic} covers only part of its {name}")
         if instr.intrinsic == "memset" and not repeated_byte(instr.args[2], piece.type):
             raise _UnsplittableError(f"a memset gives its {name} no known value")
     copies_out = sum(access.is_copy_out for access in bulk)
+    # Copied in and out again, the bytes must survive, but an `i7` would keep only seven bits.
     if 0 < copies_out < len(bulk) and not _keeps_all_bits(slot, piece, layout):
-        raise _UnsplittableError(f"a copy through its {name} would lose the spare bits")
+        raise _UnsplittableError(f"copying through its {name} would lose the padding bits")
 
 
 def _keeps_all_bits(slot: Instr, piece: _Piece, layout: Layout) -> bool:
@@ -196,8 +217,10 @@ def _cover(slot: Instr, start: int, end: int, pieces: dict[_Piece, None], layout
             pieces[leaf] = None
             free.difference_update(range(leaf.start, leaf.end))
         elif leaf.type is PTR and leaf not in pieces and uses_collector(slot.function.module):
+            # The collector would not see it, and could free the object.
             raise _UnsplittableError("a pointer in it would be copied as an integer")
-        if leaf.type is I1:  # a bool of Rx. Other padding is kept: in a C union it can hold data
+        # The padding after a bool holds nothing. Other padding may: think of a C union.
+        if leaf.type is I1:
             free.difference_update(range(leaf.end, following))
     for at in range(start, end):
         if at in free:

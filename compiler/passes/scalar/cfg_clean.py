@@ -1,7 +1,33 @@
-"""Tidy the control-flow graph: settled branches, dead blocks, empty blocks and straight chains.
+"""Simplify the control-flow graph.
 
-None of this saves much by itself. It makes blocks longer and joins fewer, so that the other passes
-see more at once.
+Before:
+    entry:
+    switch i32 2, label %never [ i32 2, label %test ]
+    ...
+    test:
+    br i1 %c, label %left, label %right
+    left:
+    br label %join
+    right:
+    br label %join
+
+After:
+    entry:
+    br i1 %c, label %join, label %right
+    right:                        <- stays: without it, the phi could not tell the edges apart
+    br label %join
+    join:
+    %x = phi i32 [ 2, %right ], [ 1, %entry ]
+
+These steps repeat until none applies:
+
+- A branch on a constant becomes a jump, and unreachable blocks are removed.
+- A phi with only one value is replaced by that value.
+- A block is merged into its only predecessor, if that has no other successor.
+- A block that only jumps is bypassed.
+
+None saves much by itself. They leave longer blocks and fewer joins, so other passes see more at
+once.
 """
 
 from compiler.analysis.cfg import block_order
@@ -33,7 +59,7 @@ def run(function: Function, ctx: Context) -> None:
 
 
 def _remove_trivial_phis(block: Block, ctx: Context) -> bool:
-    """Whether that may have settled a branch or another phi."""
+    """Returns whether that may have made a branch constant, or another phi trivial."""
     if block.instrs[0].op is not Op.PHI:
         return False
     trivial = []
@@ -55,14 +81,14 @@ def _merge_into_pred(block: Block, ctx: Context) -> bool:
     jump = pred.instrs[-1]
     if jump.args:
         return False
-    ctx.remark(block, f"merged {block.ref} into {pred.ref}, the only way in")
+    ctx.remark(block, f"merged {block.ref} into {pred.ref}, its only predecessor")
     pred.instrs.pop().unlink()
     pred.take_tail(block)
     return True
 
 
 def _only_jumps(block: Block) -> bool:
-    """Whether all it does is hand values on to the phis of another block."""
+    """Whether the block is just a jump, with at most phis that feed the phis of its target."""
     *phis, jump = block.instrs[-2:]
     if jump.op is not Op.BR or jump.args or (phis and phis[0].op is not Op.PHI):
         return False
@@ -78,7 +104,7 @@ def _only_jumps(block: Block) -> bool:
 
 
 def _bypass(block: Block, ctx: Context) -> bool:
-    """Send the predecessors of a block that only jumps straight on. Whether any went."""
+    """Redirect the predecessors of a block that only jumps. Returns whether any changed."""
     target = block.succs[0]
     phis, own = target.phis(), block.phis()
     version = block.function.version
@@ -89,7 +115,7 @@ def _bypass(block: Block, ctx: Context) -> bool:
             for phi, value in zip(phis, values, strict=True):
                 phi.add_incoming(value, pred)
         elif values != [phi.incoming(pred) for phi in phis]:
-            continue  # the phis tell the two ways from `pred` apart by this block
+            continue  # two edges from `pred` would need different values in one phi
         ctx.remark(pred.terminator, f"goes straight to {target.ref}: {block.ref} only jumps there")
         for phi in own:
             phi.remove_incoming(pred)

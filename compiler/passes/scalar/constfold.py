@@ -1,7 +1,20 @@
-"""Compute at compile time what constants decide, and apply algebraic identities.
+"""Constant folding and algebraic simplification.
 
-Blocks are visited with definitions before uses, so one walk folds a whole chain. It cannot see
-through a loop's phi, as sccp can.
+Before:
+    %a = add i32 %twenty, %x        <- %twenty is loaded from a constant table
+    %b = sub i32 %a, %forty         <- %forty is computed from constants
+    %c = mul i32 %b, 1
+    ...
+    ret i32 %c
+
+After:
+    %b = add i32 %x, -20
+    ...
+    ret i32 %b
+
+Each rule looks at one instruction and the definitions of its operands. The rules are in
+helpers/folding.py and helpers/algebra.py. Definitions are visited before their uses, so one walk
+folds a whole chain. It cannot see that a loop's phi is constant, as sccp can.
 """
 
 from compiler.analysis.cfg import block_order

@@ -1,7 +1,17 @@
-"""Delete instructions that cannot affect what the program does.
+"""Dead code elimination: delete instructions that cannot affect what the program does.
 
-Other passes leave their leftovers here so that they stay simple. Marking what effects need, unlike
-counting uses, also catches phis that only feed each other.
+Before:
+    %idle = phi i32 [ 1, %entry ], [ %twice, %loop ]        <- these two only feed each other
+    %twice = mul i32 %idle, 2
+    %next = add i32 %i, 1
+
+After:
+    %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+    %next = add i32 %i, 1
+
+It works by mark and sweep: an instruction is needed if it has an effect, or if a needed one uses
+it. Counting uses instead would miss the cycle above. Other passes leave their leftovers to this
+one, so that they stay simple.
 """
 
 from compiler.driver.context import Context

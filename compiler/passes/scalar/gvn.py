@@ -1,9 +1,28 @@
-"""Reuse a value that was computed on every path to here: value numbering on the dominator tree.
+"""Global value numbering: reuse a value that every path to here has already computed.
 
-One table serves the whole walk. The walk never returns to a subtree, so an entry whose block does
-not dominate the current one is simply overwritten. A branch also teaches something: below its
-true edge its condition is true. Instructions are simplified as they are met, since each merge may
-make an identity apply.
+Before:
+    %sum = add i32 %a, %b
+    %less = icmp slt i32 %a, %b
+    br i1 %less, label %then, label %else
+    then:
+    %again = add i32 %b, %a               <- the same as %sum
+    %greater = icmp sge i32 %b, %a        <- true, since %less is
+    %product = mul i32 %a, %b
+    %chosen = select i1 %greater, i32 %again, i32 %product
+    ret i32 %chosen
+
+After:
+    then:
+    %product = mul i32 %a, %b
+    ret i32 %sum
+
+Instructions with the same operation and operands have the same key. The first with each key is its
+*leader*, and replaces the later ones that it dominates. The walk is in preorder of the dominator
+tree and never returns to a subtree, so one table is enough: a leader that does not dominate the
+current block is simply overwritten.
+
+A branch adds facts: in the blocks that are only reached by its true edge, its condition is true.
+Instructions are also simplified as they are met, since each replacement may let an identity apply.
 """
 
 from collections.abc import Hashable
@@ -24,7 +43,8 @@ _IMPLIED = {
     "eq": ("ule", "uge", "sle", "sge"),
     **{f"{sign}{order}t": ("ne", f"{sign}{order}e") for sign in "su" for order in "lg"},
 }
-Facts = dict[Hashable, tuple[Block, Value]]  # a condition or its key: from where on it is what
+# For a condition or its key: a block, and the condition's value in all that the block dominates.
+Facts = dict[Hashable, tuple[Block, Value]]
 
 
 def run(function: Function, ctx: Context) -> None:
@@ -45,17 +65,17 @@ def run(function: Function, ctx: Context) -> None:
             if key is None:
                 continue
             if instr.type is I1 and (fact := facts.get(key)) and tree.dominates(fact[0], block):
-                value, why = fact[1], f"the branch to {fact[0].ref} has decided that"
+                value, why = fact[1], f"every path here takes the branch to {fact[0].ref}"
             else:
                 value = leader = leaders.setdefault(key, instr)
                 if leader is instr:
                     continue
                 if not tree.dominates(leader.block, block):
-                    where = f"{leader.block.ref}, which not every path here passes"
+                    where = f"{leader.block.ref}, which some paths here skip"
                     ctx.decline(instr, f"kept {instr.ref}: the equal {leader.ref} is in {where}")
                     leaders[key] = instr
                     continue
-                why = "every path here has already computed that"
+                why = "every path here has already computed it"
             ctx.remark(instr, f"{instr.ref} is {value.ref}: {why}", by=value)
             instr.replace_uses(value)
             dead.append(instr)
@@ -64,6 +84,7 @@ def run(function: Function, ctx: Context) -> None:
 
 
 def _learn_from_edge(block: Block, facts: Facts, tree: DominatorTree[Block]) -> None:
+    """If a branch is the only way into the block, note what its outcome says."""
     tested = condition_on_edge(tree.idom[block], block) if len(block.preds) == 1 else None
     if tested is None or isinstance(tested[0], Constant):
         return
@@ -81,7 +102,6 @@ def _use_fact(instr: Instr, facts: Facts, tree: DominatorTree[Block], ctx: Conte
     condition = instr.args[0]
     since, value = facts[condition]
     if tree.dominates(since, instr.block):
-        ctx.remark(
-            instr, f"{condition.ref} is {value.ref} here: the branch to {since.ref} saw to it"
-        )
+        why = f"this block is only reached by its {value.ref} edge, to {since.ref}"
+        ctx.remark(instr, f"{condition.ref} is {value.ref} here: {why}")
         instr.set_arg(0, value)

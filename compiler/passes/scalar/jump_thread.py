@@ -1,7 +1,22 @@
-"""Send a path straight to where a later branch is bound to take it.
+"""Jump threading: where a path already decides a later branch, send it straight to the target.
 
-After `found = true; break`, the test `if found` that follows has only one answer on that path. The
-path gets its own copy of the block with the test, and the copy jumps instead of branching.
+Before:
+    br i1 %positive, label %right, label %join
+    ...
+    join:
+    %both = phi i1 [ false, %entry ], [ %small, %right ]        <- false when coming from %entry
+    %twice = add i32 %x, %x
+    br i1 %both, label %yes, label %no
+
+After:
+    br i1 %positive, label %right, label %join.16
+    join.16:                                                    <- the copy of %join for %entry
+    %twice.18 = add i32 %x, %x
+    br label %no
+
+The predecessor gets its own copy of the block with the test, and the copy jumps instead of
+branching. The outcome may be known from a phi's constant, as `a && b` and `found = true; break`
+leave behind, or from a branch that the path has just taken.
 """
 
 from compiler.analysis.cfg import block_order
@@ -17,26 +32,26 @@ from compiler.passes.helpers.branches import remove_unreachable, taken_target
 from compiler.passes.helpers.cloning import SsaRepair
 from compiler.passes.helpers.folding import evaluate
 
-LARGEST_COPY = 6
-MOST_PREDECESSORS = 32
-_LOOK_BACK = 3
+LARGEST_COPY = 6  # instructions, not counting phis and the branch
+MOST_PREDECESSORS = 32  # each is looked up in every phi, which is quadratic
+_LOOK_BACK = 3  # how many edges, and how many levels of operands, are examined
 
 
 def run(function: Function, ctx: Context) -> None:
     remove_unreachable(function, ctx)
     order = block_order(function)
     position = {block: index for index, block in enumerate(order)}
-    # A copy of a loop's header would be a second way into the loop.
+    # Loop headers are left alone: a copy would be a second entry, making the loop irreducible.
     headers = {s for block in order for s in block.succs if position[s] <= position[block]}
     # All is decided first, while the function is still in SSA form.
     plans = [(block, _plan(block, position, ctx)) for block in order if block not in headers]
     repair = SsaRepair(function)
-    # Later blocks first: a block's copy then inherits the edges that its own successors gave it.
+    # Later blocks go first, so that a block is copied with its outgoing edges already threaded.
     for block, plan in reversed(plans):
-        for way, preds in plan.items():
+        for index, preds in plan.items():
             copy = repair.duplicate(block, preds)
             names = ", ".join(pred.ref for pred in preds)
-            make_jump(copy, copy.terminator.blocks[way])
+            make_jump(copy, copy.terminator.blocks[index])
             ctx.remark(block.terminator, f"always goes to {copy.succs[0].ref} coming from {names}")
     remove_unreachable(function, ctx)
     repair.finish()
@@ -55,22 +70,27 @@ def _plan(block: Block, position: dict[Block, int], ctx: Context) -> dict[int, l
     for pred in block.preds:
         known = _known_from(selector, pred, block, _LOOK_BACK)
         target = taken_target(terminator, known) if known else None
-        if target and position[target] > position[block]:  # more back edges would hide a counter
+        # Threading a back edge would give its loop a second latch, which most loop passes refuse.
+        if target and position[target] > position[block]:
             plan.setdefault(terminator.blocks.index(target), []).append(pred)
-    if plan and (size > LARGEST_COPY or any(instr.op is Op.ALLOCA for instr in block.instrs)):
-        ctx.decline(
-            terminator, f"some paths decide this, but {size} instructions are too many to copy"
-        )
-        return {}
-    return plan
+    if not plan:
+        return plan
+    if size > LARGEST_COPY:
+        why = f"its block has {size} instructions, too many to copy"
+    elif any(instr.op is Op.ALLOCA for instr in block.instrs):
+        why = "its block has an alloca, and a copy of that would be a second stack slot"
+    else:
+        return plan
+    ctx.decline(terminator, f"kept the branch, though some paths decide it: {why}")
+    return {}
 
 
 def _known_from(value: Value, pred: Block, block: Block, depth: int) -> Constant | None:
     """The constant that `value` is in `block`, whenever control comes from `pred`."""
     if type(value) is not Instr or value.block is not block:
-        return _known_above(value, pred, block)
+        return _known_on_path(value, pred, block)
     if value.op is Op.PHI:
-        return _known_above(value.incoming(pred), pred, block)
+        return _known_on_path(value.incoming(pred), pred, block)
     if not depth or not (value.op.is_binary or value.op.is_cast or value.op is Op.ICMP):
         return None
     args = [_known_from(arg, pred, block, depth - 1) for arg in value.args]
@@ -81,11 +101,11 @@ def _known_from(value: Value, pred: Block, block: Block, depth: int) -> Constant
             if left.op is not Op.PHI:
                 return None
             left = left.incoming(pred)
-        return _compared_above(value.predicate, left, args[1], pred, block)
+        return _compared_on_path(value.predicate, left, args[1], pred, block)
     return None
 
 
-def _edges_above(pred: Block, block: Block) -> list[tuple[Block, Block]]:
+def _path_to(pred: Block, block: Block) -> list[tuple[Block, Block]]:
     """The edge, and the last few that had to be taken to reach it."""
     edges = [(pred, block)]
     while len(pred.preds) == 1 and len(edges) < _LOOK_BACK:
@@ -94,21 +114,22 @@ def _edges_above(pred: Block, block: Block) -> list[tuple[Block, Block]]:
     return edges
 
 
-def _known_above(value: Value, pred: Block, block: Block) -> Constant | None:
+def _known_on_path(value: Value, pred: Block, block: Block) -> Constant | None:
+    """The value if it is a constant, or a condition that a branch on the way here has tested."""
     if isinstance(value, Constant):
         return value
-    for edge in _edges_above(pred, block) if value.type is I1 else ():
+    for edge in _path_to(pred, block) if value.type is I1 else ():
         if (tested := condition_on_edge(*edge)) and tested[0] is value:
             return const(I1, tested[1])
     return None
 
 
-def _compared_above(
+def _compared_on_path(
     predicate: str, value: Value, bound: ConstInt, pred: Block, block: Block
 ) -> Constant | None:
     """`if x == 1 {…} if x == 2 {…}`: the first test may answer the second."""
     interval = full(bits_of(value))
-    for edge in _edges_above(pred, block):
+    for edge in _path_to(pred, block):
         for known, left, right in known_on_edge(*edge):
             if left is value and isinstance(right, ConstInt):
                 interval = narrow(known, interval, (right.signed, right.signed))

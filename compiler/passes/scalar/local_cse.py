@@ -1,7 +1,20 @@
-"""Reuse a value that the same block has already computed.
+"""Local common subexpression elimination: reuse a value that the same block has computed.
 
-This is value numbering at its simplest: one table per block. A load is reused too, until something
-may write to memory; telling which writes matter is left to mem-forward.
+Before:
+    %ab = mul i32 %a, %b
+    %ba = mul i32 %b, %a
+    %first = load i32, ptr @cell
+    store i32 %ba, ptr @cell
+    %second = load i32, ptr @cell        <- stays, because of the store
+
+After:
+    %ab = mul i32 %a, %b
+    %first = load i32, ptr @cell
+    store i32 %ab, ptr @cell
+    %second = load i32, ptr @cell
+
+This is value numbering at its simplest, with one table for each block. A load is reused too, until
+anything may write to memory. Telling which writes matter is left to mem-forward.
 """
 
 from collections.abc import Hashable
@@ -31,10 +44,8 @@ def run(function: Function, ctx: Context) -> None:
             if is_load:
                 writes_before[instr] = len(writes)
                 if writes_before[earlier] < len(writes):
-                    between = writes[-1].op.name
-                    ctx.decline(
-                        instr, f"kept {instr.ref}: a {between} since {earlier.ref} may write"
-                    )
+                    why = f"a {writes[-1].op.name} after {earlier.ref} may have changed the memory"
+                    ctx.decline(instr, f"kept {instr.ref}: {why}")
                     earlier = seen[key] = instr
             if earlier is not instr:
                 ctx.remark(instr, f"{instr.ref} repeats {earlier.ref}", by=earlier)

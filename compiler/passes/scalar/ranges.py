@@ -1,7 +1,23 @@
-"""Use the interval of each integer to settle comparisons, above all bounds checks.
+"""Value range propagation: decide comparisons, above all bounds checks, from integers' intervals.
 
-In `while i < 10 { a[i] … i += 1 }` the index lies in 0..9, so its check against the array's length
-can never fail. A check that has passed also narrows its index for the checks after it.
+Before:
+    %i = phi i32 [ 0, %entry ], [ %next, %latch ]
+    %inside = icmp ult i32 %i, 10        <- always true, as the loop's test keeps %i in [0, 9]
+    br i1 %inside, label %second, label %fault
+    ...
+    %fits = icmp ult i32 %shifted, 20    <- stays, but once it has passed, %shifted is in [0, 19]
+    ...
+    %same = srem i32 %shifted, 20
+    ret i32 %same
+
+After:
+    %i = phi i32 [ 0, %entry ], [ %next, %latch ]
+    br label %second
+    ...
+    ret i32 %shifted
+
+analysis/ranges.py finds the intervals. This pass removes the comparisons that they decide, and the
+masks and remainders that cannot change their operand.
 """
 
 from compiler.analysis.cfg import is_fault
@@ -44,10 +60,10 @@ def _apply(ranges: Ranges, ctx: Context) -> None:
     for value, (low, high) in ranges.defined.items():
         if low == high and type(value) is Instr and not value.erased:
             constants[value] = only = splat(value.type, low)
-            ctx.remark(value, f"{value.ref} is {only.ref}: its interval has no other value")
+            ctx.remark(value, f"{value.ref} is {only.ref}: its interval holds only that value")
     replace_by_constants(function, constants)
     if dead or constants:
-        constfold.run(function, ctx)  # what the answers feed, branches above all
+        constfold.run(function, ctx)  # to fold the users of the new constants, branches above all
 
 
 def _simpler(instr: Instr, left: Interval, right: Interval) -> Value | None:

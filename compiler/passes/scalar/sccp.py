@@ -1,8 +1,22 @@
 """Sparse conditional constant propagation, after Wegman and Zadeck.
 
-Every value starts as unknown and can only fall: to one constant, then to varying. Every edge starts
-as never taken. Only what executable edges reach is evaluated, so a value that a loop or a dead
-branch never really changes stays constant, which folding one instruction at a time cannot show.
+Before:
+    %x = phi i32 [ 1, %entry ], [ %y, %latch ]
+    ...
+    %odd = icmp ne i32 %x, 1
+    br i1 %odd, label %change, label %latch        <- never goes to %change while %x is 1,
+    ...
+    %y = phi i32 [ %x, %loop ], [ 2, %change ]     <- so %x stays 1
+    ...
+    ret i32 %y
+
+After:
+    ret i32 1
+
+The analysis is optimistic. Each value starts as *unknown*, the top of a lattice, and can only move
+down: to one constant, then to *varying*. Each edge starts as not executable. Only blocks that an
+executable edge reaches are evaluated, and a phi ignores its other edges. So constants and dead
+branches are found together, where each depends on the other and folding would find neither.
 """
 
 from compiler.driver.context import Context
@@ -100,6 +114,7 @@ class _Solver:
         return evaluate(instr, args) or VARYING
 
     def _follow(self, terminator: Instr) -> None:
+        """Mark as executable the edges that the terminator can take, as far as is known."""
         block = terminator.block
         targets = terminator.blocks
         if terminator.args:
@@ -134,7 +149,7 @@ class _Solver:
                 f"{s.ref if s else 'unknown'} from {p.ref}" for s, p in seen
             )
         if instr.op in (Op.LOAD, Op.CALL, Op.ALLOCA) and self.states[instr] is VARYING:
-            return f"only a run can tell what this {instr.op.name} gives"
+            return f"the result of this {instr.op.name} is only known at run time"
         states = [(arg, self._state(arg)) for arg in args if not isinstance(arg, Constant)]
         listed = ", ".join(f"{arg.ref} is {s.ref if s else 'unknown'}" for arg, s in states)
         return listed or "its operands are constants"

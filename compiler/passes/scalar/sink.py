@@ -1,7 +1,21 @@
-"""Move a computation down to the branch that needs it, so that the other paths skip it.
+"""Code sinking: move a computation down to the branch that needs it, so that other paths skip it.
 
-It goes to the lowest block that is above all its uses, but never into a loop, where it would run
-more often. A load moves only to the next block, and only if nothing on the way may write.
+Before:
+    %old = load i32, ptr @cell        <- cannot move past the store
+    store i32 %x, ptr @cell
+    %square = mul i32 %x, %x
+    %sum = add i32 %square, %old
+    br i1 %c, label %rare, label %common
+
+After:
+    br i1 %c, label %rare, label %common
+    rare:
+    %square = mul i32 %x, %x
+    %sum = add i32 %square, %old
+    ret i32 %sum
+
+It goes to the deepest block of the dominator tree that dominates all its uses, but never into a
+loop, where it would run more often. A load moves only into a successor of its block.
 """
 
 from compiler.analysis.dominators import DominatorTree, dominators
@@ -11,7 +25,7 @@ from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import Op
 from compiler.passes.helpers.branches import remove_unreachable
 
-MOST_USERS = 8
+MOST_USERS = 8  # a value with more is seldom needed on one path only
 _FURTHEST = 12  # steps down the dominator tree
 
 _STAYS = frozenset({Op.PHI, Op.ALLOCA, Op.STORE, Op.CALL})
@@ -21,7 +35,7 @@ def run(function: Function, ctx: Context) -> None:
     remove_unreachable(function, ctx)
     tree, forest = dominators(function), loops(function)
     for block in reversed(tree.order):  # users first, so that their operands can follow them
-        if len(block.instrs[-1].blocks) < 2:
+        if len(block.instrs[-1].blocks) < 2:  # without a branch, no path would skip anything
             continue
         writes_follow = False
         for instr in block.instrs[-2::-1]:
@@ -31,7 +45,9 @@ def run(function: Function, ctx: Context) -> None:
                 if instr.op is Op.LOAD:
                     while tree.idom[target] is not block:
                         target = tree.idom[target]
-                    if writes_follow or len(target.preds) > 1:
+                    if writes_follow:  # the rest of this block may change what it reads
+                        continue
+                    if len(target.preds) > 1:  # and so may another path to the target
                         continue
                 ctx.remark(instr, f"moved {instr.ref} down: only paths through {target.ref} use it")
                 instr.move_before(target.instrs[len(target.phis())])
@@ -56,8 +72,8 @@ def _target(instr: Instr, tree: DominatorTree[Block], forest: LoopForest[Block])
         if child is None:
             break
         block, there = child, forest.innermost.get(child)
-        if there is not loop and there and home not in there.blocks:
+        if there is not loop and there and home not in there.blocks:  # it would enter a loop
             break
-        if len(block.preds) == 1:  # a join runs as often as what came before it
+        if len(block.preds) == 1:  # moving to where paths join again would save nothing
             best = block
     return best

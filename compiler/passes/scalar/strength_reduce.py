@@ -1,8 +1,22 @@
-"""Replace multiplication and division by cheaper operations.
+"""Strength reduction: replace multiplications and divisions by cheaper operations.
 
-A division takes five times as long as a multiplication, so `x / d` for a constant `d` becomes
-`x * m >> s`, where `m / 2^s` is a little above `1 / d` (Granlund and Montgomery). The interval of
-`x` says how close that has to be, and whether negative values need their rounding corrected.
+Before:
+    %tenth = sdiv i32 %x, 10
+    %low = urem i32 %tenth, 16
+
+After:
+    %v14 = sext i32 %x to i64
+    %v15 = mul i64 %v14, 1717986919        <- 2^34 / 10, rounded up
+    %v16 = ashr i64 %v15, 34
+    %v17 = trunc i64 %v16 to i32
+    %v18 = lshr i32 %x, 31                 <- 1 if %x is negative, to round towards zero
+    %v19 = add i32 %v17, %v18
+    %v20 = and i32 %v19, 15
+
+A power of two needs only a shift or a mask. For another constant `d`, `x / d` becomes `x * m >> s`,
+where `m / 2^s` is a little above `1 / d` (Granlund and Montgomery): a division takes five times as
+long as a multiplication. The interval of `x` says how close that has to be, and whether negative
+values need their rounding corrected.
 """
 
 from compiler.analysis.dominators import dominators
@@ -53,14 +67,17 @@ def _reduce_divisions(ranges: Ranges, ctx: Context) -> None:
 
 
 def _share(remainder: Instr, quotient: Instr, ctx: Context) -> None:
-    """One of the two runs only after the other, and they fault alike, so one division will do."""
+    """Compute `x % d` as `x - (x / d) * d` from a quotient that is needed anyway.
+
+    Both fault on the same operands, so the quotient may move up within its block.
+    """
     tree, block = dominators(remainder.function), remainder.block
     if not tree.dominates(quotient.block, block):
         return
     if block is quotient.block and block.instrs.index(remainder) < block.instrs.index(quotient):
         quotient.move_before(remainder)
     product = Builder.before(remainder).binary(Op.MUL, quotient, remainder.args[1])
-    ctx.remark(remainder, f"the remainder follows from the quotient {quotient.ref}")
+    ctx.remark(remainder, f"the remainder is now computed from the quotient {quotient.ref}")
     rewrite(remainder, Op.SUB, remainder.args[0], product)
 
 
@@ -93,8 +110,13 @@ class _Division:
     def reduce(self, ctx: Context) -> None:
         instr, size = self.instr, self.size
         is_power = size.bit_count() == 1
+        # A reciprocal needs a product twice as wide, which we have for up to 32 bits, and for 64.
         if size < 2 or not (is_power or self.bits <= 32 or self.bits == 64):
-            why = "it divides by zero" if not size else "no cheaper way is known for this one"
+            why = (
+                "it divides by zero"
+                if not size
+                else "no cheaper way is known for this divisor and width"
+            )
             ctx.decline(instr, f"kept the division: {why}")
             return
         is_remainder = instr.op in _QUOTIENT_OF
@@ -112,7 +134,11 @@ class _Division:
                 result = self.emit(Op.SUB, self.x, self.emit(Op.MUL, result, size))
         if self.divisor < 0 and not is_remainder:
             result = self.emit(Op.SUB, zero(instr.type), result)
-        sign = "with a correction for negative values" if self.low < 0 else "as nothing is negative"
+        sign = (
+            "with a correction for negative values"
+            if self.low < 0
+            else f"as {self.x.ref} needs no sign correction"
+        )
         ctx.remark(instr, f"{instr.op.name} by {self.divisor} becomes {how}, {sign}", by=result)
         instr.replace_with(result)
 
@@ -128,6 +154,7 @@ class _Division:
         return self.emit(Op.ASHR, biased, shift)
 
     def _by_magic(self) -> tuple[Instr, str]:
+        """The quotient, by the narrowest multiplication that cannot overflow, and it in words."""
         x, largest = self.x, max(-self.low, self.high)
         multiplier, shift = magic(self.size, largest, 1)
         shift_op = Op.ASHR if self.low < 0 else Op.LSHR
@@ -158,7 +185,7 @@ class _Division:
         return self.builder.cast(Op.TRUNC, self.emit(Op.LSHR, product, 64), I64)
 
     def _wide_quotient(self, multiplier: int, shift: int) -> Instr:
-        """A multiplier that is one bit too long loses 2^64, and `x` is added back afterwards."""
+        """A 64-bit quotient. If the multiplier needs a bit too many, drop 2^64 and add `x` back."""
         x, is_negative = self.x, self.low < 0
         too_long = multiplier >> (64 - is_negative)
         extend = Op.SEXT if is_negative else Op.ZEXT

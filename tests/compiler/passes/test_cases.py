@@ -4,15 +4,25 @@ Its header names the passes, remarks that they must make, and calls whose result
 """
 
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-from compiler.passes import LEVELS, PASSES
+import compiler.passes
+from compiler.pipeline import LEVELS, PASSES
+from tests.compiler.listings import check_header
 from tests.compiler.passes.support import behaviour, optimized
 
-CASES = sorted(Path(__file__).with_name("cases").rglob("*.ll"))
+FOLDER = Path(__file__).with_name("cases")
+CASES = sorted(FOLDER.rglob("*.ll"))
 each_case = pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
+# Each pass's module, as `folder/name`.
+MODULES = sorted(
+    f"{path.parent.name}/{path.stem}"
+    for path in Path(compiler.passes.__file__).parent.glob("*/[!_]*.py")
+    if path.parent.name != "helpers"
+)
 
 
 def read(path):
@@ -58,7 +68,18 @@ def test_behaviour_is_kept(path):
         assert behaviour(program, listed) == expected
 
 
-def test_every_pass_has_a_case_and_runs_at_o2():
-    own = {n for n, p in PASSES.items() if p.run.__module__.startswith("compiler.passes")}
-    assert own <= {name for path in CASES for name in read(path)[2]}
-    assert own <= set(LEVELS[2])
+def module_of(name):
+    return import_module(f"compiler.passes.{name.replace('/', '.')}")
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_a_pass_opens_with_a_listing_from_its_own_case(name):
+    module = module_of(name)
+    source, expected, passes = read(FOLDER / f"{name}.ll")
+    assert PASSES[passes[0]].run is module.run
+    check_header(module, source, expected)
+
+
+def test_the_modules_are_the_passes_of_o2():
+    assert MODULES
+    assert {module_of(name).run for name in MODULES} == {PASSES[name].run for name in LEVELS[2]}

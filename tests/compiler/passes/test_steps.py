@@ -15,7 +15,9 @@ def explained(case, name, attachment, type_, explain=("f",)):
 
 
 def test_mem2reg_shows_its_frontier_and_its_stack():
-    (limit, total), blocks = explained("memory/mem2reg.ll", "mem2reg", MEM2REG_STEPS, list[SlotSteps])
+    (limit, total), blocks = explained(
+        "memory/mem2reg.ll", "mem2reg", MEM2REG_STEPS, list[SlotSteps]
+    )
     assert (limit.method, total.method) == ("single-store", "frontiers")
     assert [blocks[block] for block in total.frontier_steps[0].placed] == ["loop"]
     stacks = {step.action: step.stack for step in total.rename_steps}

@@ -1,6 +1,6 @@
 ; passes: tail-recursion
 ; done: with an accumulator
-; declined: more is done after it
+; declined: it is not the last thing
 ; call: @fib(i32 10)
 
 define i32 @fib(i32 %n) {

@@ -1,7 +1,7 @@
 ; passes: licm
 ; done: hoisted %square
-; done: @total lives in a register
-; declined: it may fault, and a trip might not reach it
+; done: @total is kept in a register
+; declined: it may fault, and the loop might not run it
 ; call: @f(i32 5, i32 0)
 ; call: @f(i32 5, i32 2)
 @total = internal global i32 0

@@ -1,5 +1,5 @@
 ; passes: unroll,cfg-clean
-; done: completely: it makes 3 trips
+; done: completely: it runs 3 iterations
 ; call: @f(i32 2)
 ; call: @f(i32 50)
 

@@ -1,6 +1,6 @@
 ; passes: copy-elide
-; done: %local now lives in %out
-; done: %argument now lives in
+; done: %out now takes the place of %local
+; done: %made now takes the place of %argument
 ; declined: kept the copy
 ; call: @f(i32 3)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)

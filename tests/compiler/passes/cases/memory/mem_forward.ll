@@ -1,5 +1,5 @@
 ; passes: mem-forward
-; done: nothing since may have written that place
+; done: this address has not been written since
 ; declined: the store to %b may have changed it
 ; call: @f(i32 1, i1 true)
 ; call: @f(i32 0, i1 false)

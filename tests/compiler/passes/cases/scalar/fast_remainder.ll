@@ -1,5 +1,5 @@
 ; passes: fast-remainder
-; done: only runs if %next is not below %n
+; done: the division is skipped if %next is below %n
 ; call: @f(i32 3, i32 9)
 ; call: @f(i32 8, i32 9)
 ; call: @f(i32 -12, i32 9)

@@ -1,5 +1,5 @@
 ; passes: fast-remainder
-; done: counted round instead of divided
+; done: is now a counter that wraps around
 ; call: @f(i32 3)
 ; call: @f(i32 -4)
 ; call: @f(i32 -2147483648)

@@ -1,6 +1,6 @@
 ; passes: gvn
-; done: has decided that
-; declined: which not every path here passes
+; done: every path here takes the branch to %then
+; declined: which some paths here skip
 ; call: @f(i32 2, i32 3)
 ; call: @f(i32 3, i32 2)
 

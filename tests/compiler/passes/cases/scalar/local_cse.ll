@@ -1,6 +1,6 @@
 ; passes: local-cse
 ; done: %ba repeats %ab
-; declined: a store since %first may write
+; declined: a store after %first may have changed the memory
 ; call: @f(i32 2, i32 3)
 @cell = global i32 4
 
