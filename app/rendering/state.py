@@ -32,7 +32,7 @@ def options_in(state: State, kind: type[_Choices]) -> _Choices:
 
 
 def compile_request(state: State) -> CompileRequest:
-    """Of the state's `source`."""
+    """The request to compile the state's `source` with its options."""
     limits = {name: state.get(LIMIT_PREFIX + name) for name in LIMIT_NAMES}
     fields = {
         "source": state.get("source", ""),
