@@ -1,0 +1,33 @@
+# The public names: `__all__`, the lazy imports and the types all come from this list.
+
+from .analysis.dominators import dominators as dominators
+from .analysis.loops import loops as loops
+from .compilation import Compilation as Compilation
+from .compilation import compile as compile
+from .compilation import resume as resume
+from .driver.context import Context as Context
+from .driver.stages import StageError as StageError
+from .execute.result import RunResult as RunResult
+from .ir.builder import Builder as Builder
+from .ir.nodes import Block as Block
+from .ir.nodes import Function as Function
+from .ir.nodes import Instr as Instr
+from .ir.ops import Op as Op
+from .ir.types import IntType as IntType
+from .ir.values import ConstInt as ConstInt
+from .ir.values import Value as Value
+from .ir.values import const as const
+from .plugins import load_plugin as load_plugin
+from .plugins import register_pass as register_pass
+from .support.diagnostics import CannotRunError as CannotRunError
+from .support.diagnostics import Diagnostic as Diagnostic
+from .support.diagnostics import SourceError as SourceError
+from .support.diagnostics import UsageError as UsageError
+from .support.fingerprint import version as version
+from .support.limits import Limits as Limits
+from .support.options import Options as Options
+from .support.options import RunOptions as RunOptions
+from .tools.bisect import Verdict as Verdict
+from .tools.bisect import bisect as bisect
+from .tools.call import call as call
+from .trace.manifest import Trace as Trace
