@@ -12,9 +12,8 @@ from pathlib import Path
 import msgspec
 
 from app.resources import EXAMPLES
+from compiler.frontend.languages import language_of_file
 from compiler.support.options import LanguageName, Options, RunOptions
-
-_KINDS: dict[str, tuple[LanguageName, str]] = {".rx": ("rx", "//!"), ".ll": ("llvm", ";!")}
 
 
 class Example(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -33,20 +32,22 @@ class Example(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
 
 
 def load_example(path: Path) -> Example:
-    language, marker = _KINDS[path.suffix]
+    language = language_of_file(path)
+    assert language, f"no language has the suffix of {path.name}"
+    marker = language.highlighting.line_comment + "!"
     lines = path.read_text("utf-8").splitlines(keepends=True)
     header = list(takewhile(lambda line: line.startswith(marker), lines))
     fields = tomllib.loads("".join(line.removeprefix(marker) for line in header))
     source = "".join(lines[len(header) :]).lstrip("\n")
     return msgspec.convert(
-        {**fields, "name": path.stem, "language": language, "source": source}, Example
+        {**fields, "name": path.stem, "language": language.name, "source": source}, Example
     )
 
 
 @cache
 def examples() -> dict[str, Example]:
     """By name, in the gallery's order."""
-    found = [load_example(path) for path in EXAMPLES.iterdir() if path.suffix in _KINDS]
+    found = [load_example(path) for path in EXAMPLES.iterdir() if language_of_file(path)]
     return {e.name: e for e in sorted(found, key=lambda e: (e.order, e.name))}
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from compiler.driver.context import Context, FunctionPass
+from compiler.frontend.languages import LANGUAGES
 from compiler.ir.nodes import Function
 from compiler.pipeline import LEVELS, PASSES
 from compiler.support.diagnostics import UsageError
@@ -42,11 +43,11 @@ def register_pass(name: str, *, after: str | None = None) -> Callable[[PassBody]
 
 
 def load_plugin(path: str | Path) -> None:
-    """Run a Python file that calls `register_pass`. It has all the rights of this process."""
+    """Run a Python file that registers a pass or a language. It has all this process's rights."""
     file = Path(path).resolve()
     if file in PLUGIN_SOURCES:
         return
-    known = len(_summaries)
+    known = len(PASSES) + len(LANGUAGES)
     try:
         PLUGIN_SOURCES[file] = file.read_bytes()
         runpy.run_path(str(file))
@@ -57,7 +58,7 @@ def load_plugin(path: str | Path) -> None:
         ]
         where = f"{path}:{lines[-1]}" if lines else path
         raise UsageError(f"the plugin {where} failed: {type(error).__name__}: {error}") from error
-    if len(_summaries) == known:
+    if len(PASSES) + len(LANGUAGES) == known:
         raise UsageError(f'the plugin {path} registers no pass: use `@register_pass("name")`')
 
 

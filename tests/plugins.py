@@ -1,13 +1,21 @@
 from contextlib import contextmanager
 
 from compiler import plugins
+from compiler.frontend.languages import LANGUAGE_TITLES, LANGUAGES
 from compiler.pipeline import LEVELS, PASSES
 
 
 @contextmanager
 def plugins_forgotten_afterwards():
     """A pass registered in the tests' own process would otherwise join every later -O2."""
-    tables = (PASSES, LEVELS, plugins._summaries, plugins.PLUGIN_SOURCES)
+    tables = (
+        PASSES,
+        LEVELS,
+        LANGUAGES,
+        LANGUAGE_TITLES,
+        plugins._summaries,
+        plugins.PLUGIN_SOURCES,
+    )
     before = [dict(table) for table in tables]
     try:
         yield

@@ -1,6 +1,7 @@
 """The OpenAPI description, made from the very structs that the routes decode and encode."""
 
 from collections.abc import Iterable
+from copy import deepcopy
 from typing import Any
 
 import msgspec
@@ -9,6 +10,7 @@ from fastapi.openapi.utils import get_openapi
 from starlette.routing import BaseRoute
 
 from app.web.refusals import Refusal
+from compiler.frontend.languages import LANGUAGES
 
 _REFERENCE = "#/components/schemas/{name}"
 _REFUSALS = {
@@ -43,7 +45,18 @@ def description(routes: Iterable[BaseRoute], root_path: str) -> dict[str, Any]:
         routes=list(routes),
         servers=[{"url": root_path or "/"}],
     )
-    return {**document, "components": {"schemas": dict(sorted(_components.items()))}}
+    schemas = {name: _with_languages(schema) for name, schema in sorted(_components.items())}
+    return {**document, "components": {"schemas": schemas}}
+
+
+def _with_languages(schema: dict[str, Any]) -> dict[str, Any]:
+    """A struct's type cannot list the languages, since plugins add theirs after it is made."""
+    schema = deepcopy(schema)
+    if field := schema.get("properties", {}).get("language"):
+        for choice in field.get("anyOf", [field]):
+            if choice["type"] == "string":
+                choice["enum"] = sorted(LANGUAGES)
+    return schema
 
 
 def _json(type_: type) -> dict[str, Any]:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import typer
 
 import compiler
+from compiler.frontend.languages import detect_language
 from compiler.support.diagnostics import Diagnostic, UsageError
 from compiler.support.limits import Limits
 from compiler.support.options import LanguageName
-from compiler.support.source import clean_source, detect_language
+from compiler.support.source import clean_source
 
 BAD_PROGRAM, BAD_USAGE, OUR_BUG = 1, 2, 70
 

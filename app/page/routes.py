@@ -18,6 +18,7 @@ from app.rendering.state import State, opening_state, state_of_request
 from app.rendering.templating import prose, render
 from app.service.service import Service
 from app.web.parts import json_response, service_of
+from compiler.frontend.languages import DEFAULT_LANGUAGE
 from compiler.support.source import clean_source
 from compiler.tools.explain import OpcodeKind, explain_opcode
 
@@ -45,7 +46,7 @@ async def page(request: Request, service: ServiceIn, state: StateIn) -> Response
         try:
             asked = await service.request_of(state["c"])
             state = {**state_of_request(asked), **state}
-            return render_page(request, state, asked.source, asked.language or "rx")
+            return render_page(request, state, asked.source, asked.language or DEFAULT_LANGUAGE)
         except (NotFoundError, UnavailableError):
             expired = "example" not in state
             state = {} if expired else {key: state[key] for key in state if key != "c"}

@@ -1,5 +1,7 @@
 """The page itself: the editor's text and the opening state, around panes that its script fills."""
 
+from dataclasses import asdict
+
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
@@ -8,12 +10,17 @@ from app.rendering.controls import COMPILE_CONTROLS, QUICK_CONTROLS, limit_contr
 from app.rendering.state import State
 from app.rendering.templating import render
 from app.web.parts import service_of, settings_of
+from compiler.frontend.languages import DEFAULT_LANGUAGE, LANGUAGES
 from compiler.pipeline import LEVELS, PASSES
 from compiler.support.options import LanguageName, Options
 
 
 def render_page(
-    request: Request, state: State, source: str, language: LanguageName = "rx", **more: object
+    request: Request,
+    state: State,
+    source: str,
+    language: LanguageName = DEFAULT_LANGUAGE,
+    **more: object,
 ) -> HTMLResponse:
     """With `c` in the state, `source` is taken as its text and nothing is compiled.
 
@@ -25,6 +32,7 @@ def render_page(
         "state": dict(state),
         "source": source,
         "language": language,
+        "highlighting": {name: asdict(each.highlighting) for name, each in LANGUAGES.items()},
         "compileKeys": [*Options.__struct_fields__, "language", *(c.key for c in limits)],
         "levels": {str(level): passes for level, passes in LEVELS.items()},
         "sourceBytes": service.limits.source_bytes,

@@ -1,11 +1,13 @@
 """The control for each compile and run option. A control's key is its option's field name."""
 
+from collections import ChainMap
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from app.limits import LIMIT_NAMES, ServerLimits
 from app.rendering.names import TARGET_NAMES
 from app.rendering.state import LIMIT_PREFIX, spell
+from compiler.frontend.languages import LANGUAGE_TITLES
 from compiler.support.options import (
     MAX_GC_LOOP_INTERVAL,
     MAX_REGISTERS,
@@ -77,7 +79,7 @@ COMPILE_CONTROLS = (
         "language",
         "Language",
         "What the source is read as.",
-        {"": "Detect", "rx": "Rx", "llvm": "LLVM IR"},
+        ChainMap(LANGUAGE_TITLES, {"": "Detect"}),  # not a copy, as plugins add to it later
     ),
     Control(
         "edition",

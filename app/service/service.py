@@ -33,6 +33,7 @@ from app.service.standard_jobs import (
 from app.settings import Settings
 from app.store.results import Result, Results
 from compiler.execute.result import RunResult
+from compiler.frontend.languages import DEFAULT_LANGUAGE
 from compiler.support.options import TargetName
 from compiler.support.source import clean_source
 from compiler.trace.manifest import Manifest, Trace
@@ -200,7 +201,7 @@ class Service:
     async def _compile(
         self, flight: Flight[Compiled], id_: str, request: CompileRequest, limits: ServerLimits
     ) -> Compiled:
-        manifest = Manifest(language=request.language or "rx", options=request.options)
+        manifest = Manifest(language=request.language or DEFAULT_LANGUAGE, options=request.options)
         compiled = Compiled(id_, request, self.version, Trace(manifest, {}))
         await self.dispatcher.compile(compiled, limits, lambda: flight.report(compiled))
         compiled.done = True

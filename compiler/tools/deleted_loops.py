@@ -5,11 +5,11 @@ from itertools import pairwise
 
 from compiler.analysis.dominators import DominatorTree
 from compiler.analysis.loops import LoopForest
+from compiler.frontend.languages import LANGUAGES
 from compiler.trace.manifest import Trace
 from compiler.trace.rows import BlockRows, Listing, Origin
 
 _REMARK = "deleted the whole loop"
-_RX_HEADERS = ("while.test", "loop")
 
 
 def deleted_loop_notices(trace: Trace) -> list[str]:
@@ -47,12 +47,14 @@ def _written_loops(trace: Trace) -> dict[Origin, int]:
 
     The compiler makes loops too: to compare, clone or fill an array, and of a tail recursion.
     """
-    is_rx = trace.manifest.language == "rx"
+    language = LANGUAGES.get(trace.manifest.language)  # a link can outlive a plugin's language
+    labels = language.loop_labels if language else ()
+    first_ir = trace.manifest.portable_stages[0]
     return {
         (listing.name, block): header.span.line
-        for listing in trace.listings("lower" if is_rx else "input")
+        for listing in trace.listings(first_ir.key)
         for block, header in _innermost_headers(listing).items()
-        if header.span and (not is_rx or header.label.startswith(_RX_HEADERS))
+        if header.span and header.label.startswith(labels)
     }
 
 

@@ -1,10 +1,10 @@
 """The source as highlighted lines, for a file that has no editor."""
 
 from markupsafe import Markup, escape
-from pygments.lexers.asm import LlvmLexer
-from pygments.lexers.rust import RustLexer
+from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, Number, String
 
+from compiler.frontend.languages import LANGUAGES
 from compiler.support.options import LanguageName
 
 # The first that matches names a class of static/src/styles/code.css.
@@ -21,7 +21,8 @@ _CLASSES = (
 
 
 def source_lines(source: str, language: LanguageName) -> list[Markup]:
-    lexer = (RustLexer if language == "rx" else LlvmLexer)(stripnl=False)
+    known = LANGUAGES.get(language)  # a link can outlive a plugin's language
+    lexer = get_lexer_by_name(known.highlighting.lexer if known else "text", stripnl=False)
     lines: list[list[str]] = [[]]
     for kind, text in lexer.get_tokens(source):
         name = next((name for family, name in _CLASSES if kind in family), None)

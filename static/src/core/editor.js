@@ -10,7 +10,7 @@ import { Annotation, Compartment, EditorState, StateEffect, StateField, Transact
 import { Decoration, EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
 import { boot } from "./boot.js";
 import { byId } from "./dom.js";
-import { highlighting, languages } from "./languages.js";
+import { highlighting, languageNamed } from "./languages.js";
 
 /** Dispatches "edit" (by the user), and "cursor" and "hover" with a line number as `detail`. */
 export const editorEvents = new EventTarget();
@@ -54,7 +54,7 @@ const view = new EditorView({
     bracketMatching(),
     closeBrackets(),
     search({ top: true }),
-    language.of(languages[boot.language]),
+    language.of(languageNamed(boot.language)),
     writing.of([]),
     highlighting,
     Object.values(layers).map(({ field }) => field),
@@ -99,8 +99,8 @@ export function setReadOnly(readOnly) {
 }
 
 export function showLanguage(name) {
-  if (language.get(view.state) === languages[name]) return;
-  view.dispatch({ effects: language.reconfigure(languages[name]) });
+  if (language.get(view.state) === languageNamed(name)) return;
+  view.dispatch({ effects: language.reconfigure(languageNamed(name)) });
 }
 
 function lineAt(number) {

@@ -1,32 +1,9 @@
-// Highlighting in the editor. The classes are those of the server's listings (app/rendering/markup.py).
+// Highlighting in the editor, by each language's rules (compiler/frontend/languages.py).
+// The classes are those of the server's listings (app/rendering/markup.py).
 
 import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { tags } from "@lezer/highlight";
-
-const words = (list) => new RegExp(`^(?:${list.replaceAll(" ", "|")})\\b(?![.$-]\\w*:)`);
-
-const RX = [
-  [/^\/\/.*/, "comment"],
-  [/^r(#*)".*?"\1|^"(?:\\.|[^"\\])*"?|^'(?:\\.[^']*|[^'\\])'/, "string"],
-  [/^#!?\[.*?\]/, "comment"],
-  [words("as break const continue else enum fn if impl let loop mut return self struct use while"), "keyword"],
-  [/^(?:true|false|\d\w*)\b/, "number"],
-  [/^(?:[iu](?:\d+|size)|bool|char|str|[A-Z]\w*)\b/, "typeName"],
-  [/^\w+(?=\s*\()/, "macroName"],
-  [/^\w+/, null],
-];
-
-const LLVM = [
-  [/^;.*/, "comment"],
-  [/^c?"[^"]*"?/, "string"],
-  [/^[!#][\w.]*/, "comment"],
-  [/^@(?:"[^"]*"|[\w.$-]+)/, "macroName"],
-  [/^%(?:"[^"]*"|[\w.$-]+)/, null],
-  [/^[\w.$-]+:/, "labelName"],
-  [/^(?:-?\d[\w.+]*|true|false|null|undef|poison|zeroinitializer)\b/, "number"],
-  [words("i\\d+ ptr void label float double x"), "typeName"],
-  [/^\w+/, "keyword"],
-];
+import { boot } from "./boot.js";
 
 function nextToken(rules, stream) {
   for (const [pattern, style] of rules) if (stream.match(pattern)) return style;
@@ -43,11 +20,12 @@ function blockComment(stream, nesting) {
   return "comment";
 }
 
-function define(rules, lineComment) {
+function define(language) {
+  const rules = language.rules.map(([pattern, style]) => [new RegExp(`^(?:${pattern})`), style]);
   return StreamLanguage.define({
     startState: () => ({ comments: 0, brackets: 0 }),
     token(stream, nesting) {
-      if (rules === RX && (nesting.comments || stream.match("/*", false))) {
+      if (language.block_comments && (nesting.comments || stream.match("/*", false))) {
         return blockComment(stream, nesting);
       }
       if (stream.eat(/[{[(]/)) nesting.brackets++;
@@ -56,11 +34,15 @@ function define(rules, lineComment) {
       return null;
     },
     indent: (nesting, text, { unit }) => Math.max(0, nesting.brackets - /^[}\])]/.test(text)) * unit,
-    languageData: { commentTokens: { line: lineComment }, indentOnInput: /^\s*[}\])]$/ },
+    languageData: { commentTokens: { line: language.line_comment }, indentOnInput: /^\s*[}\])]$/ },
   });
 }
 
-export const languages = { rx: define(RX, "//"), llvm: define(LLVM, ";") };
+const languages = new Map(Object.entries(boot.highlighting).map(([name, rules]) => [name, define(rules)]));
+const PLAIN = [];
+
+/** A link can outlive a plugin's language, whose text is then left plain. */
+export const languageNamed = (name) => languages.get(name) ?? PLAIN;
 
 export const highlighting = syntaxHighlighting(
   HighlightStyle.define([

@@ -1,0 +1,35 @@
+"""The record that describes a source language. languages.py has one for each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from compiler.driver.context import Context
+    from compiler.frontend.front_end import FrontEnd
+
+# CodeMirror's names. `macroName` colours functions and globals, and None leaves text plain.
+Style = Literal["comment", "string", "keyword", "number", "typeName", "macroName", "labelName"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Highlighting:
+    line_comment: str
+    block_comments: bool = False  # `/* … */`, which may nest
+    # For the editor: JavaScript regular expressions, tried in order at the start of each token.
+    rules: tuple[tuple[str, Style | None], ...] = ()
+    lexer: str = "text"  # Pygments' name for it, for exports, which have no editor
+
+
+@dataclass(frozen=True, kw_only=True)
+class Language:
+    name: str  # in the API and in stored links, so it never changes
+    title: str
+    suffixes: tuple[str, ...]  # in lower case, with the dot
+    sign: str  # a regular expression for something that only this language's text has
+    front_end: Callable[[str, "Context"], "FrontEnd"]
+    highlighting: Highlighting
+    is_llvm_ir: bool = False  # LLVM's pipeline can read the text without our front end
+    front_end_finds_all_errors: bool = False  # so `phiscope check` can stop after it
+    # How the header's label starts in a loop that the author wrote, and the front end did not add.
+    loop_labels: tuple[str, ...] = ("",)

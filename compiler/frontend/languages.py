@@ -1,0 +1,127 @@
+"""The registry of source languages. Other code reads a language's record and never tests its name.
+
+To add one, subclass `FrontEnd` and pass a record to `register_language`, here or in a plugin file.
+Front ends load on first use, so the web process can read the records without them.
+"""
+
+import re
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+from compiler.frontend.language import Highlighting, Language
+from compiler.support.diagnostics import UsageError
+
+if TYPE_CHECKING:
+    from compiler.driver.context import Context
+    from compiler.frontend.front_end import FrontEnd
+
+LANGUAGES: dict[str, Language] = {}
+LANGUAGE_TITLES: dict[str, str] = {}
+
+_COMMENT = r"/\*(?s:.*?)(?:\*/|\Z)|//.*"
+
+
+def register_language(language: Language) -> None:
+    if language.name in LANGUAGES:
+        raise UsageError(f"there is a language `{language.name}` already")
+    re.compile(language.sign)  # fail now, and not for every program of every language
+    LANGUAGES[language.name] = language
+    LANGUAGE_TITLES[language.name] = language.title
+
+
+def language_named(name: str) -> Language:
+    if name not in LANGUAGES:
+        raise UsageError(f"there is no language `{name}`; there are: {', '.join(LANGUAGES)}")
+    return LANGUAGES[name]
+
+
+def language_of_file(filename: str | PurePath) -> Language | None:
+    suffix = PurePath(filename).suffix.lower()
+    return next((each for each in LANGUAGES.values() if suffix in each.suffixes), None)
+
+
+def detect_language(text: str, filename: str = "") -> str:
+    """By the file's suffix, else by the first language's sign that stands outside a comment."""
+    if language := language_of_file(filename):
+        return language.name
+    names = {f"sign{number}": name for number, name in enumerate(LANGUAGES)}
+    signs = [f"(?P<{group}>{LANGUAGES[name].sign})" for group, name in names.items()]
+    found = re.finditer("|".join([*signs, _COMMENT]), text, re.MULTILINE)
+    return next((names[match.lastgroup] for match in found if match.lastgroup), DEFAULT_LANGUAGE)
+
+
+def _words(words: str) -> str:
+    """Any of these, unless it begins a label."""
+    return rf"(?:{words.replace(' ', '|')})\b(?![.$-]\w*:)"
+
+
+def _rx_front_end(source: str, ctx: "Context") -> "FrontEnd":
+    from compiler.frontend.rx import RxFrontEnd
+
+    return RxFrontEnd(source, ctx)
+
+
+def _ir_front_end(source: str, ctx: "Context") -> "FrontEnd":
+    from compiler.frontend.llvm_ir import IrFrontEnd
+
+    return IrFrontEnd(source, ctx)
+
+
+_RX_KEYWORDS = (
+    "as break const continue else enum fn if impl let loop mut return self struct use while"
+)
+
+RX = Language(
+    name="rx",
+    title="Rx",
+    suffixes=(".rx", ".rs"),
+    sign=r"\b(?:fn|struct|enum|impl)\s+\w",
+    front_end=_rx_front_end,
+    highlighting=Highlighting(
+        line_comment="//",
+        block_comments=True,
+        rules=(
+            (r"//.*", "comment"),
+            (r"""r(#*)".*?"\1|"(?:\\.|[^"\\])*"?|'(?:\\.[^']*|[^'\\])'""", "string"),
+            (r"#!?\[.*?\]", "comment"),
+            (_words(_RX_KEYWORDS), "keyword"),
+            (r"(?:true|false|\d\w*)\b", "number"),
+            (r"(?:[iu](?:\d+|size)|bool|char|str|[A-Z]\w*)\b", "typeName"),
+            (r"\w+(?=\s*\()", "macroName"),
+            (r"\w+", None),
+        ),
+        lexer="rust",
+    ),
+    front_end_finds_all_errors=True,
+    loop_labels=("while.test", "loop"),
+)
+
+LLVM_IR = Language(
+    name="llvm",
+    title="LLVM IR",
+    suffixes=(".ll",),
+    sign=r"^[^\S\n]*+(?:;|@?(?:define|declare)\s|target\s+(?:triple|datalayout)"
+    r'|source_filename\b|module\s+asm|[@%][-\w$."]+\s*=)',
+    front_end=_ir_front_end,
+    highlighting=Highlighting(
+        line_comment=";",
+        rules=(
+            (r";.*", "comment"),
+            (r'c?"[^"]*"?', "string"),
+            (r"[!#][\w.]*", "comment"),
+            (r'@(?:"[^"]*"|[\w.$-]+)', "macroName"),
+            (r'%(?:"[^"]*"|[\w.$-]+)', None),
+            (r"[\w.$-]+:", "labelName"),
+            (r"(?:-?\d[\w.+]*|true|false|null|undef|poison|zeroinitializer)\b", "number"),
+            (_words(r"i\d+ ptr void label float double x"), "typeName"),
+            (r"\w+", "keyword"),
+        ),
+        lexer="llvm",
+    ),
+    is_llvm_ir=True,
+)
+
+register_language(RX)
+register_language(LLVM_IR)
+
+DEFAULT_LANGUAGE = RX.name
