@@ -1,7 +1,21 @@
-"""Leaves only the types and intrinsics that the target's code generator takes.
+"""`legalize`: leave only the types and intrinsics that the target's code generator takes.
 
-Our RV64 back end knows i1, i8, i16, i32, i64 and pointers. LLVM, on x86-64, takes nearly anything:
-there only what would call a library that we lack, or hide a pointer from a stack map, has to go.
+Our own back end knows i1, i8, i16, i32, i64 and pointers. LLVM takes nearly anything: for it, only
+what would call a library that we lack, or hide a pointer from a stack map, has to go.
+
+Before:
+    define i128 @f(i128 %a, i128 %b) {
+    entry:
+    %r = add i128 %a, %b
+
+After:
+    define { i64, i64 } @f(i64 %a.p0, i64 %a.p1, i64 %b.p0, i64 %b.p1) {
+    entry:
+    %r.p0 = add i64 %a.p0, %b.p0
+    %v11 = icmp ult i64 %r.p0, %b.p0                 <- the carry: the low sum wrapped
+    %v12 = zext i1 %v11 to i64
+    %v13 = add i64 %a.p1, %b.p1
+    %r.p1 = add i64 %v13, %v12
 """
 
 from compiler.analysis.heap import uses_collector
@@ -9,6 +23,7 @@ from compiler.driver.context import Context
 from compiler.ir.intrinsics import PURE
 from compiler.ir.nodes import Function, Instr, Module
 from compiler.ir.types import I1, I8, I16, I32, I64, PTR, VOID, Type
+from compiler.lower.legalize.breakdown import TypeBreakdown
 from compiler.lower.legalize.division import DivisionExpander
 from compiler.lower.legalize.emitter import is_wide
 from compiler.lower.legalize.formats import expand_formats
@@ -17,7 +32,6 @@ from compiler.lower.legalize.intrinsics import IntrinsicExpander
 from compiler.lower.legalize.multiplication import expand_products
 from compiler.lower.legalize.results import ResultsThroughMemory, give_main_a_status, is_oversized
 from compiler.lower.legalize.rewriter import drop_unused_intrinsics, types_in
-from compiler.lower.legalize.shapes import Shapes
 from compiler.lower.legalize.splitter import split_module
 from compiler.targets import TARGETS
 
@@ -32,14 +46,17 @@ def legalize(module: Module, ctx: Context) -> None:
     unusual = [f for f in module.definitions() if not types_in(f) <= _ALWAYS_LEGAL]
     if not unusual:
         return
+    # Division and long products come first: they emit wide operations, which are then split too.
     dividers: dict[Type, Function] = {}
     for function in unusual:
         if any(map(is_wide, types_in(function))):
             DivisionExpander(function, ctx, dividers).run()
     expand_products(module, ctx)
-    shapes = Shapes(module.layout, integer_parts if own_back_end else lambda _: None, psabi=True)
-    split_module(module, shapes, lambda function: IntegerSplitter(function, ctx, shapes))
+    split = integer_parts if own_back_end else lambda _: None  # LLVM splits integers itself
+    breakdown = TypeBreakdown(module.layout, split, psabi=True)
+    split_module(module, breakdown, lambda function: IntegerSplitter(function, ctx, breakdown))
     drop_unused_intrinsics(module)
+    # LLVM's statepoints can only return what fits the result registers.
     if not own_back_end and uses_collector(module):
         for function in module.definitions():
             if any(map(is_oversized, types_in(function))):

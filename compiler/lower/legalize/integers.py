@@ -18,9 +18,9 @@ from compiler.ir.ops import Op
 from compiler.ir.types import I8, I32, I64, I128, VOID, IntType, Type, array_type
 from compiler.ir.values import Constant, ConstInt, Value, const
 from compiler.lower.legalize import multiword
+from compiler.lower.legalize.breakdown import Parts
 from compiler.lower.legalize.emitter import DIVISIONS, SHIFTS, bits_of, is_wide, known
 from compiler.lower.legalize.memory import Place, load_words, store_words
-from compiler.lower.legalize.shapes import Parts
 from compiler.lower.legalize.splitter import Splitter
 from compiler.lower.legalize.words import BYTE_WIDTHS, INLINE_WORDS, WORD_BITS, Words, word_count
 
@@ -48,7 +48,7 @@ class IntegerSplitter(Splitter):
         store_words(self.emit, place, self.layout.store_size(type_), parts)
 
     def passed_parts(self, value: Value, attrs: ParamAttrs) -> Words:
-        if attrs.extend and self.shapes.splits(value.type):
+        if attrs.extend and self.breakdown.splits(value.type):
             return self._extended(value, signed=attrs.extend == "signext")
         return self.parts(value)
 
@@ -64,7 +64,7 @@ class IntegerSplitter(Splitter):
             return self.define(instr, self._fit([address], instr.type, signed=False))
         if op.is_cast and op is not Op.INTTOPTR:
             signed = op is Op.SEXT
-            truncates_words = op is Op.TRUNC and self.shapes.splits(args[0].type)
+            truncates_words = op is Op.TRUNC and self.breakdown.splits(args[0].type)
             words = self.parts(args[0]) if truncates_words else self._extended(args[0], signed)
             return self.define(instr, self._fit(words, instr.type, signed))
         if instr.intrinsic:  # `memcpy` or its like, with a length of an odd width
@@ -102,7 +102,7 @@ class IntegerSplitter(Splitter):
 
     def _extended(self, value: Value, signed: bool) -> Words:
         """The words of any integer, with the top one zero- or sign-extended to 64 bits."""
-        if not self.shapes.splits(value.type):
+        if not self.breakdown.splits(value.type):
             return [self.emit.resize(self.emit.word(value), WORD_BITS, signed)]
         return self._extend_top(self.parts(value), value.type, signed)
 
@@ -111,10 +111,12 @@ class IntegerSplitter(Splitter):
         return [*words[:-1], self.emit.extend_in_place(words[-1], top_bits, signed)]
 
     def _low_word(self, value: Value, signed: bool) -> Value:
-        return self._extended(value, signed)[0].value if self.shapes.splits(value.type) else value
+        return (
+            self._extended(value, signed)[0].value if self.breakdown.splits(value.type) else value
+        )
 
     def _fit(self, words: Words, type_: Type, signed: bool) -> Words:
-        if not self.shapes.splits(type_):
+        if not self.breakdown.splits(type_):
             return [self.emit.resize(words[0], bits_of(type_))]
         fill = words[-1].ashr(WORD_BITS - 1) if signed else self.emit.number(0)
         count = word_count(bits_of(type_))

@@ -33,28 +33,28 @@ from compiler.ir.types import (
     member_type,
 )
 from compiler.ir.values import Constant, ConstZero, Global, Value, const_member, zero
+from compiler.lower.legalize.breakdown import TypeBreakdown, attrs_at
 from compiler.lower.legalize.memory import Place
 from compiler.lower.legalize.rewriter import Rewriter
-from compiler.lower.legalize.shapes import Shapes, attrs_at
 from compiler.lower.legalize.words import Words
 
 
 def split_module(
-    module: Module, shapes: Shapes, splitter_for: Callable[[Function], "Splitter"]
+    module: Module, breakdown: TypeBreakdown, splitter_for: Callable[[Function], "Splitter"]
 ) -> None:
     for function in list(module.functions.values()):
-        if function.intrinsic or shapes.is_legal(function):
+        if function.intrinsic or breakdown.is_legal(function):
             continue
         if function.blocks:
             splitter_for(function).run()
         else:
-            shapes.change_signature(function)
+            breakdown.change_signature(function)
 
 
 class Splitter(Rewriter):
-    def __init__(self, function: Function, ctx: Context, shapes: Shapes) -> None:
+    def __init__(self, function: Function, ctx: Context, breakdown: TypeBreakdown) -> None:
         super().__init__(function, ctx)
-        self.shapes = shapes
+        self.breakdown = breakdown
         self._parts: dict[Value, Words] = {}
         self._phis: list[tuple[Instr, Words]] = []
         self._large_phis: list[Instr] = []
@@ -80,13 +80,13 @@ class Splitter(Rewriter):
 
     def parts(self, value: Value) -> Words:
         type_ = value.type
-        if not self.shapes.splits(type_):
+        if not self.breakdown.splits(type_):
             return [self.emit.word(value)]
         if not isinstance(value, Constant):
             return self._parts[value]
         if not is_aggregate(type_):
             return self.split_constant(value)
-        if self.shapes.is_large(type_):
+        if self.breakdown.is_large(type_):
             if value not in self._parts:
                 self._parts[value] = self._as_global(value)
             return self._parts[value]
@@ -95,7 +95,7 @@ class Splitter(Rewriter):
 
     def define(self, instr: Instr, parts: Words) -> bool:
         """Let `parts` stand for the instruction's value. Returns True, for `rewrite` to return."""
-        if self.shapes.splits(instr.type):
+        if self.breakdown.splits(instr.type):
             self._parts[instr] = parts
             for index, part in enumerate(parts):
                 self.name_after(instr, part.value, f".p{index}" if len(parts) > 1 else "")
@@ -105,10 +105,10 @@ class Splitter(Rewriter):
 
     def start(self) -> None:
         self.builder.span = self.function.span
-        for old, params in self.shapes.change_signature(self.function).items():
+        for old, params in self.breakdown.change_signature(self.function).items():
             self._remark_on_split(old, old.type)
             self._parts[old] = [self.emit.word(param) for param in params]
-            if self.shapes.indirect_type(old.type) and not self.shapes.is_large(old.type):
+            if self.breakdown.indirect_type(old.type) and not self.breakdown.is_large(old.type):
                 self._parts[old] = self._load_indirect(old.type, params[0])
 
     def rewrite(self, instr: Instr) -> bool:
@@ -116,7 +116,7 @@ class Splitter(Rewriter):
         if self._large_phis and instr.op is not Op.PHI:
             self._copy_large_phis()
         types = (instr.type, *(arg.type for arg in instr.args))
-        split = next(filter(self.shapes.splits, types), None)
+        split = next(filter(self.breakdown.splits, types), None)
         if split is None:
             return False
         if instr.intrinsic in PURE:  # it stays, and the pair that it returns is taken apart at once
@@ -152,8 +152,8 @@ class Splitter(Rewriter):
                     phi.value.add_incoming(part.value, pred)
 
     def _remark_on_split(self, at: Local, type_: Type) -> None:
-        parts = self.shapes.parts(type_)
-        if self.shapes.is_large(type_):
+        parts = self.breakdown.parts(type_)
+        if self.breakdown.is_large(type_):
             outcome = "it is too large to take apart, so it stays in memory"
         elif len(parts) > 2 and len(set(parts)) == 1:
             outcome = f"it becomes {len(parts)} × {parts[0]}"
@@ -162,21 +162,21 @@ class Splitter(Rewriter):
         self.ctx.remark(at, f"no register holds {type_}: {outcome}")
 
     def _phi(self, instr: Instr) -> bool:
-        parts = self.shapes.parts(instr.type)
+        parts = self.breakdown.parts(instr.type)
         phis = [self.emit.word(self.builder.emit(Op.PHI, part, [])) for part in parts]
         self._phis.append((instr, phis))
-        if self.shapes.is_large(instr.type):
+        if self.breakdown.is_large(instr.type):
             self._large_phis.append(instr)
         return self.define(instr, phis)
 
     # Memory
 
     def _load(self, type_: Type, place: Place) -> Words:
-        if not self.shapes.splits(type_):
+        if not self.breakdown.splits(type_):
             return [place.load(self.emit, type_)]
         if not is_aggregate(type_):
             return self.load_parts(type_, place)
-        if self.shapes.is_large(type_):
+        if self.breakdown.is_large(type_):
             return self._copy(type_, place.address(self.emit))
         parts = []
         for index in range(member_count(type_)):
@@ -184,20 +184,20 @@ class Splitter(Rewriter):
         return parts
 
     def _store(self, type_: Type, place: Place, parts: Words) -> None:
-        if not self.shapes.splits(type_):
+        if not self.breakdown.splits(type_):
             place.store(self.emit, parts[0])
         elif not is_aggregate(type_):
             self.store_parts(type_, place, parts)
-        elif self.shapes.is_large(type_):
+        elif self.breakdown.is_large(type_):
             self.builder.memcpy(place.address(self.emit), parts[0].value, self.layout.size(type_))
         else:
             for index in range(member_count(type_)):
-                own = parts[self.shapes.member_range(type_, [index])]
+                own = parts[self.breakdown.member_range(type_, [index])]
                 self._store(*self._member(type_, place, [index]), own)
 
     def _store_value(self, value: Value, place: Place) -> None:
         # A `memset`, so that a large block of zeros does not become a global to copy from.
-        if isinstance(value, ConstZero) and self.shapes.is_large(value.type):
+        if isinstance(value, ConstZero) and self.breakdown.is_large(value.type):
             self.builder.memset(place.address(self.emit), zero(I8), self.layout.size(value.type))
         else:
             self._store(value.type, place, self.parts(value))
@@ -215,15 +215,15 @@ class Splitter(Rewriter):
 
     def _extract(self, instr: Instr) -> Words:
         type_, parts = instr.args[0].type, self.parts(instr.args[0])
-        if not self.shapes.is_large(type_):
-            return parts[self.shapes.member_range(type_, instr.indices)]
+        if not self.breakdown.is_large(type_):
+            return parts[self.breakdown.member_range(type_, instr.indices)]
         whole = self._place(type_, parts[0].value)
         return self._load(*self._member(type_, whole, instr.indices))
 
     def _insert(self, instr: Instr) -> Words:
         type_, parts = instr.type, list(self.parts(instr.args[0]))
-        if not self.shapes.is_large(type_):
-            parts[self.shapes.member_range(type_, instr.indices)] = self.parts(instr.args[1])
+        if not self.breakdown.is_large(type_):
+            parts[self.breakdown.member_range(type_, instr.indices)] = self.parts(instr.args[1])
             return parts
         # Write to a copy: the old aggregate is an SSA value, and may still be used.
         parts = self._copy(type_, parts[0].value)
@@ -255,17 +255,17 @@ class Splitter(Rewriter):
     def _call(self, instr: Instr) -> Words:
         assert isinstance(instr.element, FunctionType)
         args: list[Value] = []
-        attrs = [PLAIN if self.shapes.splits(instr.type) else instr.attrs[0]]
-        indirect = self.shapes.indirect_type(instr.type)
+        attrs = [PLAIN if self.breakdown.splits(instr.type) else instr.attrs[0]]
+        indirect = self.breakdown.indirect_type(instr.type)
         if indirect:
             args.append(self.slot(indirect, "result"))
             attrs.append(ParamAttrs(sret=indirect))
         fixed, named = len(args), len(instr.element.params)
         for index, (arg, own) in enumerate(zip(instr.args[1:], instr.attrs[1:], strict=True)):
             passed = self._pass(arg, own)
-            if self.shapes.needs_padding(arg.type, len(args), variadic=index >= named):
+            if self.breakdown.needs_padding(arg.type, len(args), variadic=index >= named):
                 passed.insert(0, zero(I64))
-            if self.shapes.splits(arg.type):
+            if self.breakdown.splits(arg.type):
                 attrs += [PLAIN] * len(passed)
             else:
                 attrs.append(attrs_at(len(args), own))
@@ -273,7 +273,7 @@ class Splitter(Rewriter):
             if index < named:
                 fixed = len(args)
         params = [arg.type for arg in args[:fixed]]
-        signature = function_type(self.shapes.result(instr.type), params, instr.element.variadic)
+        signature = function_type(self.breakdown.result(instr.type), params, instr.element.variadic)
         call = self.builder.call_pointer(instr.args[0], signature, args, attrs)
         return self._load_indirect(instr.type, args[0]) if indirect else self._results(call)
 
@@ -284,8 +284,8 @@ class Splitter(Rewriter):
         return [self.emit.word(self.builder.extract_value(call, [index])) for index in indices]
 
     def _pass(self, arg: Value, attrs: ParamAttrs) -> list[Value]:
-        indirect = self.shapes.indirect_type(arg.type)
-        if not indirect or self.shapes.is_large(arg.type):
+        indirect = self.breakdown.indirect_type(arg.type)
+        if not indirect or self.breakdown.is_large(arg.type):
             return [part.value for part in self.passed_parts(arg, attrs)]
         slot = self.slot(indirect, "argument")
         self._store_indirect(arg, slot)
@@ -293,7 +293,7 @@ class Splitter(Rewriter):
 
     def _return(self, value: Value) -> None:
         result: Value | None = None
-        if self.shapes.indirect_type(value.type):
+        if self.breakdown.indirect_type(value.type):
             self._store_indirect(value, self.function.params[0])
         elif len(parts := self.passed_parts(value, self._result_attrs)) == 1:
             result = parts[0].value
@@ -304,22 +304,22 @@ class Splitter(Rewriter):
         self.builder.ret(result)
 
     def _indirect_places(self, type_: Type, address: Value) -> list[tuple[Type, Place]]:
-        indirect = self.shapes.indirect_type(type_)
+        indirect = self.breakdown.indirect_type(type_)
         assert indirect and address.type is PTR
         whole = self._place(indirect, address)
         return [self._member(indirect, whole, [index]) for index in range(member_count(indirect))]
 
     def _load_indirect(self, type_: Type, address: Value) -> Words:
-        if self.shapes.is_large(type_):
+        if self.breakdown.is_large(type_):
             return [self.emit.word(address)]
-        if self.shapes.indirect_type(type_) is type_:
+        if self.breakdown.indirect_type(type_) is type_:
             return self._load(type_, self._place(type_, address))
         return [
             place.load(self.emit, part) for part, place in self._indirect_places(type_, address)
         ]
 
     def _store_indirect(self, value: Value, address: Value) -> None:
-        if self.shapes.indirect_type(value.type) is value.type:
+        if self.breakdown.indirect_type(value.type) is value.type:
             self._store_value(value, self._place(value.type, address))
             return
         places = self._indirect_places(value.type, address)

@@ -10,8 +10,8 @@ from functools import partial
 from compiler.driver.context import Context, FunctionPass, ModulePass, Pass
 from compiler.ir.nodes import Function, Module
 from compiler.ir.types import VectorType
+from compiler.lower.legalize.breakdown import TypeBreakdown
 from compiler.lower.legalize.rewriter import drop_unused_intrinsics, types_in
-from compiler.lower.legalize.shapes import Shapes
 from compiler.lower.legalize.splitter import split_module
 from compiler.lower.swar.find import Marks
 from compiler.lower.swar.glue import Glue
@@ -46,11 +46,11 @@ class VectorLowering:
     def retype(self) -> None:
         module, ctx, target = self.module, self.ctx, self.target
         if any(map(target.lacks_within, self.all_types)):
-            shapes = Shapes(module.layout, target.parts)
+            breakdown = TypeBreakdown(module.layout, target.parts)
             split_module(
                 module,
-                shapes,
-                lambda f: VectorSplitter(f, ctx, shapes, target, self.glue.get(f, Glue())),
+                breakdown,
+                lambda f: VectorSplitter(f, ctx, breakdown, target, self.glue.get(f, Glue())),
             )
             drop_unused_intrinsics(module)
         Storage(module, target).retype(ctx)

@@ -21,8 +21,8 @@ from compiler.driver.context import Context
 from compiler.ir.nodes import Function, Instr
 from compiler.ir.types import Type, VectorType, is_aggregate
 from compiler.ir.values import Constant, Value
+from compiler.lower.legalize.breakdown import TypeBreakdown
 from compiler.lower.legalize.memory import Place
-from compiler.lower.legalize.shapes import Shapes
 from compiler.lower.legalize.splitter import Splitter
 from compiler.lower.legalize.words import Words
 from compiler.lower.swar.access import load_vector, store_vector
@@ -34,9 +34,14 @@ from compiler.lower.swar.target import VectorTarget
 
 class VectorSplitter(Splitter):
     def __init__(
-        self, function: Function, ctx: Context, shapes: Shapes, target: VectorTarget, glue: Glue
+        self,
+        function: Function,
+        ctx: Context,
+        breakdown: TypeBreakdown,
+        target: VectorTarget,
+        glue: Glue,
     ) -> None:
-        super().__init__(function, ctx, shapes)
+        super().__init__(function, ctx, breakdown)
         self.convert = Converter(self.emit, target)
         self.glue = glue
         self._replacements: dict[Value, Value] = {}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from compiler.ir.types import I64, ArrayType, StructType, Type, VectorType, vector_type
-from compiler.lower.legalize.shapes import Parts
+from compiler.lower.legalize.breakdown import Parts
 from compiler.lower.legalize.words import BYTE_WIDTHS, WORD_BITS
 from compiler.lower.swar.packing import Packing
 from compiler.support.options import Options
@@ -66,5 +66,5 @@ class VectorTarget:
             return False
         if count.bit_count() > 1 and width * count % 8 == 0:  # it misplaces those of `<24 x i5>`
             return True
-        # It misreads a constant `<4 x i3>` as a `<3 x i4>`, by whatever way the bits get there.
+        # It misreads a constant `<4 x i3>` that is reinterpreted as a `<3 x i4>`, in any way.
         return any(width % other and other % width for other in self._widths_by_size[width * count])

@@ -75,7 +75,7 @@ class LaneSteps(Struct):
 
 
 def lane_steps(instr: Instr, typed: list[str], seed: int, word: int) -> LaneSteps:
-    """`typed` has each operand's lanes as text. One that is empty is rolled from `seed`."""
+    """`typed` has each operand's lanes as text. An empty one gets random lanes from `seed`."""
     if is_aggregate(instr.type):
         raise UsageError("this has two results, and the steps lead to one: see `swar-rewrite`")
     function = isolate(instr)
@@ -98,13 +98,13 @@ def lane_steps(instr: Instr, typed: list[str], seed: int, word: int) -> LaneStep
     answer = _evaluate(function, values)
     returned = function.entry.terminator.args[0]
     if isinstance(returned.type, VectorType) and returned not in rewriter.glue.made_of:
-        raise UsageError("this needs no word sequence: its result is at hand already")
+        raise UsageError("this needs no word sequence: its result is available without computing")
     words = rewriter.glue.made_of.get(returned, [returned])
     packing = Packing.of(instr.type) if isinstance(instr.type, VectorType) else None
     if (form := rewriter.forms.get(last)) and form.words:  # a mask ends as flags, not packed
         words, packing = [flags.value for flags in form.words], form.packing
     word = min(max(word, 0), len(words) - 1)
-    steps = _Narrator(rewriter, values, instr).steps_to(
+    steps = _StepLister(rewriter, values, instr).steps_to(
         words[word], packing and packing.words[word]
     )
     shown = steps if len(steps) <= MOST_STEPS else [*steps[: MOST_STEPS - 1], steps[-1]]
@@ -135,7 +135,7 @@ def _evaluate(function: Function, values: dict[Value, Datum]) -> Datum:
     return values[function.entry.terminator.args[0]]
 
 
-class _Narrator:
+class _StepLister:
     def __init__(self, rewriter: VectorRewriter, values: dict[Value, Datum], instr: Instr) -> None:
         self.function = rewriter.function
         self.part_of = rewriter.glue.part_of

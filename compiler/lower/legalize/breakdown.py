@@ -64,7 +64,7 @@ def _only_returns(pairs: set[Type], instrs: list[Instr]) -> bool:
     return True
 
 
-class Shapes:
+class TypeBreakdown:
     """An aggregate's parts are those of its members. `split` gives those of other types, or None.
 
     A large aggregate is not taken apart: its one part is the address of a copy on the stack.
