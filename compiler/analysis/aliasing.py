@@ -30,7 +30,7 @@ from compiler.analysis.effects import external_effect
 from compiler.analysis.locations import ANY_SIZE, Location, accessed_type, path_of
 from compiler.ir import intrinsics
 from compiler.ir.nodes import Function, Instr, Module, Param
-from compiler.ir.ops import Op
+from compiler.ir.ops import READS, WRITES, Op
 from compiler.ir.types import PTR
 from compiler.ir.values import FALSE, NULL, ConstAddress, ConstAggregate, ConstInt, Global, Value
 
@@ -68,7 +68,7 @@ class Access(NamedTuple):
         )
 
 
-MEMORY_OPS = frozenset({Op.LOAD, Op.STORE, Op.CALL})
+MEMORY_OPS = frozenset(op for op in Op.BY_NAME.values() if op.effects & (READS | WRITES))
 _EVERYTHING = -1
 
 

@@ -94,7 +94,7 @@ BINARY: dict[Op, Callable[[Interval, Interval, int], Interval]] = {
     Op.ASHR: _shift_right,
     Op.LSHR: lambda a, b, bits: _shift_right(unsigned(a, bits), b, bits),
 }
-DIVISIONS = frozenset({Op.SDIV, Op.UDIV, Op.SREM, Op.UREM})
+DIVISIONS = frozenset(op for op in BINARY if op.may_fault)
 COMPUTED = frozenset({*BINARY, Op.ZEXT, Op.SEXT, Op.TRUNC, Op.SELECT})
 
 

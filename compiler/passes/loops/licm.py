@@ -47,7 +47,7 @@ from compiler.driver.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.edit import split_edge
 from compiler.ir.nodes import Block, Function, Instr, Local, Module
-from compiler.ir.ops import Op
+from compiler.ir.ops import ALLOCATES, JUMPS, Op
 from compiler.ir.types import I1
 from compiler.ir.values import Constant, ConstInt, Symbol, Value
 from compiler.passes.helpers.loop_form import preheader, with_preheaders
@@ -59,7 +59,8 @@ MOST_EXITS = 12  # promotion adds a store at each
 _MANY_USERS = 8  # longer lists of users are not searched, which keeps the pass linear
 _WORD_BYTES = 8
 
-_STAYS = frozenset({Op.PHI, Op.ALLOCA, Op.STORE, Op.BR, Op.SWITCH, Op.RET, Op.UNREACHABLE})
+# These never move, whatever their operands. Loads and calls are judged one by one.
+_STAYS = {Op.PHI, Op.STORE} | {op for op in Op.BY_NAME.values() if op.effects & (ALLOCATES | JUMPS)}
 _EXPENSIVE = DIVISIONS | {Op.MUL, Op.LOAD, Op.CALL}
 
 

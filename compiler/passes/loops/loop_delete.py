@@ -81,9 +81,7 @@ def _fold_final_values(loop: Loop[Block], ctx: Context) -> None:
             for value, steps in ((phi, trips - 1), (following, trips)):
                 last = const(start.type, start.value + steps * step.value)
                 for user in [u for u in value.users if _comes_after(u, loop)]:
-                    ctx.remark(
-                        user, f"{value.ref} is {last.ref} after the loop's {trips} iterations"
-                    )
+                    ctx.remark(user, f"{value.ref} is {last.ref} after all {trips} iterations")
                     user.replace_arg(value, last)
 
 

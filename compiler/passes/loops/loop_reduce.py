@@ -192,8 +192,9 @@ class _Reducer:
                 form = self._form(index) if index.type in (I32, I64) else None
                 if form is None:
                     return None
-                # So large a constant may have wrapped, and so large a stride gives no small offset.
-                if abs(form.constant) > _FAR or stride > 1 << 20:
+                if abs(form.constant) > _FAR:  # adding it may wrap, and then it is no byte offset
+                    return None
+                if stride > 1 << 20:  # an object holds too few such elements for it to matter
                     return None
                 indices.append((form, stride))
                 added += form.constant * stride
@@ -232,7 +233,7 @@ class _Reducer:
         field = path_of(address, layout).field
         for access, offset in uses:
             old, new, distance = access.args[-1], phi, offset - leader.offset
-            # The access keeps its own address, which may have wrapped to get this far away.
+            # A far offset takes instructions of its own, so a conditional access would gain little.
             if abs(distance) >= OFFSET_LIMIT and not self._runs_every_iteration(access):
                 continue
             if distance:

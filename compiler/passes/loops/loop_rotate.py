@@ -68,7 +68,7 @@ def _should_rotate(loop: Loop[Block], ctx: Context) -> bool:
     elif len(header.instrs) - len(header.phis()) > LARGEST_TEST:
         why = "its test is too large to copy"
     elif any(instr.op is Op.ALLOCA for instr in header.instrs):
-        why = "its test has an alloca, and a copy of that would be a second stack slot"
+        why = "copying the alloca in its test would hide a stack slot behind a phi"
     else:
         return True
     ctx.decline(header, f"left the loop {header.ref} alone: {why}")

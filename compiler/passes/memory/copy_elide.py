@@ -163,10 +163,8 @@ class _Coalescing:
         self, copy: Instr, slot: Instr, other: Value, size: int, aliasing: Aliasing
     ) -> None:
         self.copy, self.slot, self.other, self.aliasing = copy, slot, other, aliasing
-        self.slot_place, self.other_place = (
-            aliasing.location(slot, size),
-            aliasing.location(other, size),
-        )
+        self.slot_place = aliasing.location(slot, size)
+        self.other_place = aliasing.location(other, size)
         self.tree = dominators(copy.function)
         # Each time a varying address is computed it may name other memory. That counts as a write.
         self.varying = other if _fixed_chain(other) is None else None

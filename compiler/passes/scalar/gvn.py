@@ -102,6 +102,6 @@ def _use_fact(instr: Instr, facts: Facts, tree: DominatorTree[Block], ctx: Conte
     condition = instr.args[0]
     since, value = facts[condition]
     if tree.dominates(since, instr.block):
-        why = f"this block is only reached by its {value.ref} edge, to {since.ref}"
+        why = f"this block is only reached by its {value.ref} edge"
         ctx.remark(instr, f"{condition.ref} is {value.ref} here: {why}")
         instr.set_arg(0, value)

@@ -78,7 +78,7 @@ def _plan(block: Block, position: dict[Block, int], ctx: Context) -> dict[int, l
     if size > LARGEST_COPY:
         why = f"its block has {size} instructions, too many to copy"
     elif any(instr.op is Op.ALLOCA for instr in block.instrs):
-        why = "its block has an alloca, and a copy of that would be a second stack slot"
+        why = "copying the alloca in its block would hide a stack slot behind a phi"
     else:
         return plan
     ctx.decline(terminator, f"kept the branch, though some paths decide it: {why}")

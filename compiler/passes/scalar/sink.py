@@ -22,13 +22,13 @@ from compiler.analysis.dominators import DominatorTree, dominators
 from compiler.analysis.loops import LoopForest, loops
 from compiler.driver.context import Context
 from compiler.ir.nodes import Block, Function, Instr
-from compiler.ir.ops import Op
+from compiler.ir.ops import ALLOCATES, WRITES, Op
 from compiler.passes.helpers.branches import remove_unreachable
 
 MOST_USERS = 8  # a value with more is seldom needed on one path only
 _FURTHEST = 12  # steps down the dominator tree
 
-_STAYS = frozenset({Op.PHI, Op.ALLOCA, Op.STORE, Op.CALL})
+_STAYS = {Op.PHI} | {op for op in Op.BY_NAME.values() if op.effects & (ALLOCATES | WRITES)}
 
 
 def run(function: Function, ctx: Context) -> None:
