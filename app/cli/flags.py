@@ -92,13 +92,11 @@ def _choose(
     ] = DEFAULT_OPTIONS.regalloc,
     registers: Annotated[
         int | None,
-        _flag(
-            metavar="N", min=MIN_REGISTERS, max=MAX_REGISTERS, help="Use only so many registers."
-        ),
+        _flag(metavar="N", min=MIN_REGISTERS, max=MAX_REGISTERS, help="Allocate only N registers."),
     ] = None,
     phi: Annotated[PhiStyle, _flag(help="How RV64 phis become copies.")] = DEFAULT_OPTIONS.phi,
     lane: Annotated[
-        PipelineName, _flag(help="Whose passes and code generator.")
+        PipelineName, _flag(help="The pipeline: our passes and code generator, or LLVM's.")
     ] = DEFAULT_OPTIONS.lane,
     edition: Annotated[
         int | None,

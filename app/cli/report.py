@@ -1,4 +1,4 @@
-"""Reading the program, and telling the user what became of it."""
+"""Reads the program and its input, and prints diagnostics."""
 
 import sys
 import traceback

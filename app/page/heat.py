@@ -10,9 +10,7 @@ from app.rendering.context import ViewContext
 from app.rendering.counts import Counts, block_counts, executed_rows, has_run, run_profile
 from app.rendering.names import TARGET_NAMES
 from app.rendering.registry import chosen_tab, part
-from app.tabs.compare.view import compared_stage
 from app.web.parts import json_response
-from compiler.trace.manifest import Stage
 
 
 class Heat(Struct):
@@ -34,22 +32,10 @@ async def _row_counts(ctx: ViewContext) -> dict[str, Counts]:
     own = ctx.manifest.options.target
     if chosen_tab(ctx).name == "assembly":
         return {"" if t == own else t: await executed_rows(ctx, t) for t in TARGET_NAMES}
-    stage = _listed_stage(ctx)
+    stage = chosen_tab(ctx).counted_stage(ctx)
     if stage and stage.form == "asm":
         return {"": await executed_rows(ctx, own)}
     if stage and (counts := await block_counts(ctx, stage)):
         blocks = ctx.listing(stage).blocks
         return {"": {row.id: counts.get(b.id, 0) for b in blocks for row in b.rows}}
     return {}
-
-
-def _listed_stage(ctx: ViewContext) -> Stage | None:
-    """Whose rows the open tab lists. A row keeps its id when it moves, but not its count."""
-    match chosen_tab(ctx).name:
-        case "diff":
-            return ctx.stage
-        case "compare" if "a" in ctx.state:
-            return compared_stage(ctx)
-        case "registers":
-            return next((s for s in ctx.manifest.stages if s.key == "phi-elim"), None)
-    return None

@@ -17,7 +17,7 @@ from compiler.trace.rows import Listing, Row
 
 _TOKEN = re.compile(r'[%@]"[^"]*"|[%@]?[\w.$-]+')
 _MOST_VOTERS = 16
-_TAKE_NO_CODE = (":", "KILL", "IMPLICIT_DEF")  # labels, and LLVM's notes to itself
+_TAKE_NO_CODE = (":", "KILL", "IMPLICIT_DEF")  # labels, and LLVM's pseudo-instructions
 
 
 class Place(NamedTuple):

@@ -11,6 +11,7 @@ from app.rendering.inlined import hosts, source_lines
 from app.rendering.markup import Syntax, syntax_of
 from app.rendering.names import demangle
 from app.rendering.recent import keep_recent
+from app.rendering.registry import TABS
 from app.rendering.selection import Selection
 from app.rendering.stages import counterpart
 from app.rendering.state import State, options_in
@@ -30,7 +31,6 @@ _Word = TypeVar("_Word", bound=str)
 
 Offers = dict[str, dict[str, str]]  # a button's label, and the change of state that it makes
 
-_TABS_OF_FINAL_CODE = ("assembly", "run", "registers", "lanes", "heap")
 _MOST_OFFERS = 4
 _LARGEST_NUMBER = 2**63 - 1  # that can be sent to a worker
 
@@ -48,7 +48,7 @@ def offers_to_show(functions: Iterable[str]) -> Offers:
 
 
 def comparable(before: Stage, after: Stage) -> bool:
-    """Machine code remembers the IR that it came from; tokens and trees match only their like."""
+    """IR and machine code can be diffed together; tokens only with tokens, trees with trees."""
     return before.form == after.form or not {before.form, after.form} & {"tokens", "tree"}
 
 
@@ -81,7 +81,7 @@ class ViewContext:
 
     @cached_property
     def position(self) -> int:
-        """Of the chosen stage. Without a choice, of the first pass that changed something."""
+        """The chosen stage's index; by default, that of the first pass that changed something."""
         stages = self.manifest.stages
         if not stages:
             raise NothingToShowError("Nothing has compiled yet. The source pane says why.")
@@ -99,7 +99,7 @@ class ViewContext:
 
     @property
     def position_in_pinned(self) -> int | None:
-        """Of the chosen stage, if only the pinned compilation has it."""
+        """The chosen stage's index in the pinned compilation, if only that one has it."""
         wanted = self.state.get("stage")
         if not self.pinned or any(stage.key == wanted for stage in self.manifest.stages):
             return None
@@ -134,10 +134,8 @@ class ViewContext:
     @property
     def ignores_stage(self) -> bool:
         """Whether the open tab shows what all the passes led to, whichever stage is chosen."""
-        tab = self.state.get("tab")
-        if tab == "compare":
-            return self.state.get("compare") != "stage"
-        return tab in _TABS_OF_FINAL_CODE
+        tab = TABS.get(self.state.get("tab", ""))
+        return tab is not None and tab.ignores_stage(self)
 
     @property
     def function(self) -> str:
@@ -150,7 +148,7 @@ class ViewContext:
 
     @cached_property
     def selected(self) -> Selection:
-        """As it was made, perhaps in another function than the one on show."""
+        """What the user selected, which may be in another function than the one on show."""
         return Selection.parse(self.state.get("sel", ""), self.chosen_function, self.compiled.id)
 
     @cached_property
@@ -199,12 +197,12 @@ class ViewContext:
         return NothingToShowError(message, offers)
 
     @property
-    def lane_is_forced(self) -> bool:
-        """Whether this is IR that took LLVM's pipeline by itself."""
+    def pipeline_is_forced(self) -> bool:
+        """Whether LLVM's pipeline was used though ours was asked for: ours cannot read this IR."""
         return self.manifest.lane != self.compiled.request.options.lane
 
     def offer_of_our_pipeline(self, label: str, **more: str) -> Offers:
-        return {} if self.lane_is_forced else {label: {"lane": "own", **more}}
+        return {} if self.pipeline_is_forced else {label: {"lane": "own", **more}}
 
     def absence(self, function: str) -> str:
         """Why a stage lacks a function; it completes "It was …"."""
@@ -226,7 +224,7 @@ class ViewContext:
         return syntax_of((stage or self.stage).form, self.manifest.options.target)
 
     def url(self, part: str, **more: object) -> str:
-        """Of a part. With hx-post the page adds the rest of its state, such as the input."""
+        """A part's URL. With hx-post the page adds the rest of its state, such as the input."""
         here = {"c": self.compiled.id, "stage": self.stage.key, "function": self.function}
         kept = {key: self.state[key] for key in ("against", "a") if key in self.state}
         return f"page/parts/{part}?{urlencode({**here, **kept, **more})}"
@@ -239,7 +237,7 @@ class ViewContext:
 
     @property
     def attempt(self) -> str:
-        """Which press of Run this is; empty before the first. A time-out holds for one only."""
+        """The id of this press of Run, or empty. A timed-out run is cached for its press only."""
         return self.state.get("ran", "")
 
     @property

@@ -65,7 +65,7 @@ def _carry_back(earlier: Listing, code: Listing, executed: Counts) -> Counts:
             if (source := next((id_ for id_ in ids if id_ in home), None)) is not None:
                 votes[home[source]][executed.get(row.id, 0)] += 1
     counts = {id_: max(tally, key=lambda n: (tally[n], n)) for id_, tally in votes.items()}
-    # A block that the back end kept under its own id needs no vote.
+    # A block that the back end kept under its own id has its count already.
     kept = {block.id for block in earlier.blocks}
     counts |= {b.id: executed.get(b.rows[0].id, 0) for b in code.blocks if b.id in kept and b.rows}
     return _fill_gaps(earlier, counts)

@@ -11,15 +11,20 @@ tab bar: a fragment or a download, at `ctx.url(name, …)`.
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from starlette.responses import Response
 
-from app.rendering.context import ViewContext
+from compiler.trace.manifest import Stage
+
+if TYPE_CHECKING:  # it imports this module
+    from app.rendering.context import ViewContext
 
 TemplateData = Mapping[str, object]
-ShowTab = Callable[[ViewContext], Awaitable[TemplateData]]
-ShowPart = Callable[[ViewContext], Awaitable[TemplateData | Response]]
+ShowTab = Callable[["ViewContext"], Awaitable[TemplateData]]
+ShowPart = Callable[["ViewContext"], Awaitable[TemplateData | Response]]
+Condition = Callable[["ViewContext"], bool]
+FindStage = Callable[["ViewContext"], Stage | None]
 _Show = TypeVar("_Show", bound=ShowPart)
 
 
@@ -29,9 +34,9 @@ class Tab:
     title: str
     order: int
     show: ShowTab
-    when: Callable[
-        [ViewContext], bool
-    ]  # whether the bar offers it; it should read only the manifest
+    when: Condition  # whether the bar offers it; it should read only the manifest
+    ignores_stage: Condition  # whether it shows the final code, whichever stage is chosen
+    counted_stage: FindStage  # the stage whose rows it lists, which a run's counts then shade
 
 
 @dataclass(frozen=True)
@@ -45,10 +50,16 @@ PARTS: dict[str, Part] = {}
 
 
 def tab(
-    name: str, title: str, *, order: int, when: Callable[[ViewContext], bool] = lambda _: True
+    name: str,
+    title: str,
+    *,
+    order: int,
+    when: Condition = lambda _: True,
+    ignores_stage: Condition = lambda _: False,
+    counted_stage: FindStage = lambda _: None,
 ) -> Callable[[ShowTab], ShowTab]:
     def register(show: ShowTab) -> ShowTab:
-        TABS[name] = Tab(name, title, order, show, when)
+        TABS[name] = Tab(name, title, order, show, when, ignores_stage, counted_stage)
         return show
 
     return register
@@ -62,10 +73,10 @@ def part(name: str, *, template: str = "") -> Callable[[_Show], _Show]:
     return register
 
 
-def chosen_tab(ctx: ViewContext) -> Tab:
+def chosen_tab(ctx: "ViewContext") -> Tab:
     return TABS.get(ctx.state.get("tab", ""), TABS["diff"])
 
 
-def offered_tabs(ctx: ViewContext) -> list[Tab]:
+def offered_tabs(ctx: "ViewContext") -> list[Tab]:
     offered = [tab for tab in TABS.values() if tab is chosen_tab(ctx) or tab.when(ctx)]
     return sorted(offered, key=lambda tab: tab.order)

@@ -28,7 +28,7 @@ _VIEW_DEPTH = 8
 
 
 def page_state(compiled: Compiled, view: Mapping[str, Any]) -> dict[str, str]:
-    """The state in which the page shows this view. The page's own options have the last word."""
+    """The state in which the page shows this view. The page's own options take precedence."""
     spelled = {key: spell(value) for key, value in view.items()}
     state = state_of_request(compiled.request) | spelled | {"c": compiled.id}
     return {key: value for key, value in state.items() if value}
@@ -40,7 +40,7 @@ async def capture(
     step: Step,
     look: Callable[[ViewContext], Awaitable[_T]],
 ) -> tuple[_T, Pins]:
-    """What `look` makes of a step, and pins for all it used and all that this browser was shown."""
+    """The result of `look` on a step, and pins for what it used or this browser was shown."""
     _check_sizes(service, step)
     client, usage = current_client(), Usage()
     state = page_state(await service.open(step.compilation), step.view)

@@ -10,7 +10,7 @@ from compiler.support.options import TargetName
 from compiler.trace.manifest import Stage, Trace
 
 
-@tab("assembly", "Assembly", order=30)
+@tab("assembly", "Assembly", order=30, ignores_stage=lambda _: True)
 async def assembly(ctx: ViewContext) -> TemplateData:
     _, stage = await _final_stage(ctx, ctx.manifest.options.target)
     if ctx.function not in stage.functions:

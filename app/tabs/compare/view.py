@@ -28,7 +28,7 @@ class Difference(NamedTuple):
 
 
 def first_difference(a: bytes, b: bytes) -> Difference | None:
-    """By bytes, since two different ones that are not UTF-8 would read the same."""
+    """Compares bytes: two different invalid UTF-8 sequences would decode to the same text."""
     for number, (x, y) in enumerate(zip_longest(BytesIO(a), BytesIO(b)), 1):
         if x != y:
             return Difference(number, _readable(x), _readable(y))
@@ -39,7 +39,13 @@ def _readable(line: bytes | None) -> str | None:
     return None if line is None else line.decode(errors="backslashreplace")
 
 
-@tab("compare", "Compare", order=90)
+@tab(
+    "compare",
+    "Compare",
+    order=90,
+    ignores_stage=lambda ctx: ctx.state.get("compare") != "stage",
+    counted_stage=lambda ctx: compared_stage(ctx) if "a" in ctx.state else None,
+)
 async def compare(ctx: ViewContext) -> TemplateData:
     if "a" not in ctx.state:
         return {"sides": None}

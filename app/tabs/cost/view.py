@@ -98,7 +98,7 @@ async def more_points(ctx: ViewContext) -> TemplateData:
 
 
 async def _points(ctx: ViewContext, plan: list[StageRun], seconds: float) -> list[Point]:
-    """Those that are known, and then those that can be started within `seconds`."""
+    """The cached points, and then as many more as can be started within `seconds`."""
     points: list[Point] = []
     for wanted in plan:
         known = await ctx.service.peek(ctx.compiled, measure, wanted, ctx.attempt)
@@ -117,7 +117,7 @@ async def _points(ctx: ViewContext, plan: list[StageRun], seconds: float) -> lis
 
 
 async def _require_an_end(ctx: ViewContext, best: StageRun) -> None:
-    """Of a program that never ends, each bar would take the whole time limit and say nothing."""
+    """If the program never ends, each bar would take the whole time limit and show nothing."""
     point = await ctx.job(measure, best)
     if point.stopped:
         message = f"Even fully optimised, the program does not finish: {point.trouble}"

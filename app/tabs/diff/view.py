@@ -75,7 +75,7 @@ def diff_lines(trace: Trace, key: str, function: str, against: str | None = None
     return lines
 
 
-@tab("diff", "Diff", order=10)
+@tab("diff", "Diff", order=10, counted_stage=lambda ctx: ctx.stage)
 async def diff(ctx: ViewContext) -> TemplateData:
     stage, previous = ctx.stage, ctx.previous
     sheet, general, outcome = _sheet(ctx)

@@ -1,4 +1,4 @@
-"""The Heap tab: what the collector did in a run, and the stack maps that it went by."""
+"""The Heap tab: what the collector did in a run, and the stack maps that it used."""
 
 from msgspec.structs import replace
 
@@ -24,7 +24,13 @@ def _safepoint_stage(ctx: ViewContext) -> Stage | None:
     return next((s for s in stages if s.name == "gc-safepoints" and s.remarks), None)
 
 
-@tab("heap", "Heap", order=70, when=lambda ctx: _safepoint_stage(ctx) is not None)
+@tab(
+    "heap",
+    "Heap",
+    order=70,
+    ignores_stage=lambda _: True,
+    when=lambda ctx: _safepoint_stage(ctx) is not None,
+)
 async def heap(ctx: ViewContext) -> TemplateData:
     if ctx.manifest.lane == "llvm":
         raise NothingToShowError(
@@ -81,7 +87,7 @@ async def _safepoints(ctx: ViewContext, stage: Stage) -> TemplateData:
         raise _no_safepoints(ctx, stage)
     ir, assembly, frames = mapped.ir, mapped.assembly, mapped.frames
 
-    # A safepoint goes by its IR call, so that the choice holds from one listing to the next.
+    # A safepoint is identified by its IR call, so the choice holds in every listing.
     calls = _ir_calls(ir, assembly, frames)
     wanted = ctx.number("heap.call", -1)
     index = calls.index(wanted) if wanted in calls else _most_telling(frames)

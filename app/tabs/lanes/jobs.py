@@ -35,7 +35,7 @@ class StepsRequest(Struct, frozen=True):
 
 class StepsAnswer(Struct):
     steps: LaneSteps | None
-    problem: str = ""  # with the typed operands: the steps are then those of rolled ones
+    problem: str = ""  # what is wrong with the user's operands; random ones are used instead
 
 
 class LaneCost(Struct):

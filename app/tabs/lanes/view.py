@@ -60,7 +60,7 @@ def _is_vector_operation(row: Row) -> bool:
     return bool(row.defs and _VECTOR.search(row.text) and not _ONLY_CARRIES.search(row.text))
 
 
-@tab("lanes", "Lanes", order=60, when=_has_vectors)
+@tab("lanes", "Lanes", order=60, ignores_stage=lambda _: True, when=_has_vectors)
 async def lanes(ctx: ViewContext) -> TemplateData:
     rows = _instructions(ctx)
     row = _chosen(ctx, rows)
@@ -135,7 +135,7 @@ def _chosen(ctx: ViewContext, rows: list[Row]) -> Row:
 
 
 def _looks_signed(ctx: ViewContext, row: Row, typed: list[str]) -> bool:
-    """IR's lanes have no sign, but the operation may, or the operands, or the source's type."""
+    """IR integers have no sign, so guess it from the operation, operands or source type."""
     if _SIGNED_OPERATION.search(row.text) or any("-" in text or "−" in text for text in typed):
         return True
     tree = next((stage for stage in ctx.manifest.stages if stage.name == "typed-ast"), None)

@@ -21,7 +21,7 @@ from compiler.support.diagnostics import CannotRunError
 from compiler.support.options import Allocator
 from compiler.targets import DEFAULT_TARGET, TARGETS
 from compiler.trace.allocation import ALLOCATION, FRAME, SPILLS, Allocation, Frame, Spills
-from compiler.trace.manifest import Manifest
+from compiler.trace.manifest import Manifest, Stage
 from compiler.trace.rows import Listing
 
 MODES = {"bars": "Intervals", "graph": "Interference", "frame": "Frame", "table": "Allocators"}
@@ -45,7 +45,18 @@ def _is_ours(manifest: Manifest) -> bool:
     return manifest.lane == "own" and TARGETS[manifest.options.target].own_back_end
 
 
-@tab("registers", "Registers", order=50, when=lambda ctx: _is_ours(ctx.manifest))
+def _allocated_stage(ctx: ViewContext) -> Stage | None:
+    return next((stage for stage in ctx.manifest.stages if stage.key == "phi-elim"), None)
+
+
+@tab(
+    "registers",
+    "Registers",
+    order=50,
+    ignores_stage=lambda _: True,
+    counted_stage=_allocated_stage,
+    when=lambda ctx: _is_ours(ctx.manifest),
+)
 async def registers(ctx: ViewContext) -> TemplateData:
     manifest = ctx.manifest
     if not _is_ours(manifest):
@@ -73,7 +84,7 @@ async def _allocation(ctx: ViewContext, listing: Listing, mode: str) -> Template
         largest = max(trace.manifest.stage("regalloc").functions, key=lambda name: sizes[name])
         # Not raised, since the toolbar must stay: the frame and the table are still worth seeing.
         return {
-            "message": "No value of this function needs a register to be chosen for it.",
+            "message": "No value of this function needs to be allocated a register.",
             "offers": offers_to_show({largest} - {ctx.function}),
         }
     last, intervals = len(allocation.steps), allocation.intervals

@@ -13,7 +13,7 @@ _LONGEST_OUTPUT = 100_000  # characters shown; a megabyte of text would stall th
 _HOTTEST = 8
 
 
-@tab("run", "Run", order=40)
+@tab("run", "Run", order=40, ignores_stage=lambda _: True)
 async def run(ctx: ViewContext) -> TemplateData:
     require_program(ctx)
     result, refusal = None, ""

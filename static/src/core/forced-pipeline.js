@@ -5,8 +5,8 @@ import { byId } from "./dom.js";
 import { afterSwap } from "./mount.js";
 import { subscribe } from "./state.js";
 
-function showLane() {
-  const forced = "laneForced" in byId("shown").dataset;
+function showPipeline() {
+  const forced = "pipelineForced" in byId("shown").dataset;
   for (const control of document.querySelectorAll('[data-state="lane"]')) {
     control.disabled = forced;
     if (forced && control.type === "radio") control.checked = control.value === "llvm";
@@ -14,5 +14,5 @@ function showLane() {
   }
 }
 
-subscribe(showLane);
-afterSwap(showLane);
+subscribe(showPipeline);
+afterSwap(showPipeline);

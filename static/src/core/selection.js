@@ -166,7 +166,7 @@ editorEvents.addEventListener("cursor", ({ detail: line }) => {
 });
 
 subscribe((changed, cause) => {
-  // Choosing another function puts a value's history away.
+  // Choosing another function closes a value's history.
   const moved = cause === "user" && changed.has("function") && !changed.has("sel");
   if (moved && parse(state.sel).ids.size) return update({ sel: null }, { replace: true });
   if (!changed.has("sel")) return;
