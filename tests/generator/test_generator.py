@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from compiler.driver.context import FunctionPass
 from compiler.ir.ops import Op
-from compiler.passes import PASSES
+from compiler.pipeline import PASSES
 from compiler.support.options import Options, RunOptions
 from tests.generator import csmith
 from tests.generator.programs import generate
@@ -80,7 +80,11 @@ def test_a_broken_pass_is_found_and_shrunk(monkeypatch):
     assert replay(as_case(small, smaller_setup))[0] == "wrong result"
 
 
+def test_a_case_can_be_saved_and_replayed():
+    assert replay(as_case(generate(0), random_setup(0, may_fault=True))) is None
+
+
 def test_saved_cases_run_right():
-    fresh = as_case(generate(0), random_setup(0, may_fault=True))
-    for case in [fresh, *(path.read_text() for path in REGRESSIONS)]:
-        assert replay(case) is None, case
+    assert REGRESSIONS
+    for path in REGRESSIONS:
+        assert replay(path.read_text()) is None, path.name
