@@ -1,8 +1,8 @@
-"""Z3 proves each formula equal to its meaning in every lane of a full word, for widths 1 to 8.
+"""Z3 proves each formula equal to its opcode's meaning in every lane of a full word.
 
-Most formulas take one query for the whole word. Products and quotients are too hard for that, so
-they are proved in two steps: first the formulas that they call, then the formula itself with each
-such call replaced by its proved meaning, one query per lane.
+Lanes have 1 to 8 bits. Most formulas take one query for the whole word. Products and quotients are
+too hard for that, so they are proved in two steps: first the formulas that they call, then the
+formula itself with each such call replaced by its proved meaning, one query per lane.
 """
 
 from functools import partial
@@ -10,10 +10,13 @@ from functools import partial
 import pytest
 import z3
 
-from compiler.ir.ops import PREDICATES
+from compiler.ir.intrinsics import INTRINSICS
+from compiler.ir.meanings import COMPARISONS
+from compiler.ir.ops import Op
 from compiler.lower.legalize.words import Word
 from compiler.lower.swar import formulas
 from compiler.lower.swar.packing import Lanes
+from tests.compiler.ir.z3_words import on_bit_vectors
 
 WIDTHS = range(1, 9)
 
@@ -26,65 +29,28 @@ class Z3Machine:
         """The emitter folds a constant shift by 64; machines take the amount's low six bits."""
         if op.name in SHIFTS and not z3.is_bv_value(z3.simplify(right)):
             right &= 63
-        return MEANINGS[op.name](left, right)
+        return z3.simplify(on_bit_vectors(op.meaning, left, right))
 
     def name(self, value, name):
         pass
 
 
-def saturated(operation, signed):
-    def meaning(a, b):
-        w, extend = a.size(), z3.SignExt if signed else z3.ZeroExt
-        exact = operation(extend(2, a), extend(2, b))
-        low, high = (-(1 << w - 1), (1 << w - 1) - 1) if signed else (0, (1 << w) - 1)
-        return z3.Extract(w - 1, 0, z3.If(exact < low, low, z3.If(exact > high, high, exact)))
-
-    return meaning
+def lane_meaning(name):
+    """From the table of opcodes, or that of intrinsics."""
+    return partial(on_bit_vectors, (Op.BY_NAME.get(name) or INTRINSICS[name]).meaning)
 
 
-MEANINGS = {
-    "add": lambda a, b: a + b,
-    "sub": lambda a, b: a - b,
-    "mul": lambda a, b: a * b,
-    "and": lambda a, b: a & b,
-    "or": lambda a, b: a | b,
-    "xor": lambda a, b: a ^ b,
-    "shl": lambda a, b: a << b,
-    "lshr": lambda a, b: z3.LShR(a, b),
-    "ashr": lambda a, b: a >> b,
-    "udiv": lambda a, b: z3.UDiv(a, b),
-    "urem": lambda a, b: z3.URem(a, b),
-    "sdiv": lambda a, b: a / b,
-    "srem": lambda a, b: z3.SRem(a, b),
-    "umin": lambda a, b: z3.If(z3.ULT(a, b), a, b),
-    "umax": lambda a, b: z3.If(z3.UGT(a, b), a, b),
-    "smin": lambda a, b: z3.If(a < b, a, b),
-    "smax": lambda a, b: z3.If(a > b, a, b),
-    "uadd.sat": saturated(lambda a, b: a + b, signed=False),
-    "usub.sat": saturated(lambda a, b: a - b, signed=False),
-    "sadd.sat": saturated(lambda a, b: a + b, signed=True),
-    "ssub.sat": saturated(lambda a, b: a - b, signed=True),
-    "abs": lambda a: z3.If(a < 0, -a, a),
-    "ctpop": lambda a: sum(z3.LShR(a, bit) & 1 for bit in range(a.size())),
-}
-COMPARISONS = {
-    "eq": lambda a, b: a == b,
-    "ne": lambda a, b: a != b,
-    "ult": z3.ULT,
-    "ule": z3.ULE,
-    "ugt": z3.UGT,
-    "uge": z3.UGE,
-    "slt": lambda a, b: a < b,
-    "sle": lambda a, b: a <= b,
-    "sgt": lambda a, b: a > b,
-    "sge": lambda a, b: a >= b,
-}
+MEANINGS = {name: lane_meaning(name) for name in formulas.FORMULAS}
 SHIFTS = ("shl", "lshr", "ashr")
 HARD = ("mul", "udiv", "urem", "sdiv", "srem")
 
 
 def flag(condition, width):
     return z3.If(condition, z3.BitVecVal(1 << width - 1, width), z3.BitVecVal(0, width))
+
+
+def flag_of(comparison, a, b):
+    return flag(on_bit_vectors(comparison, a, b, result_bits=1) == 1, a.size())
 
 
 def is_flag(lane):
@@ -134,10 +100,8 @@ def agrees(m, formula, meaning, arity, given=lambda *lanes: True, where=lambda *
     return holds(z3.Implies(z3.And([given(*row) for row in rows]), z3.And(claims)))
 
 
-def test_every_formula_has_a_meaning():
-    assert set(formulas.FORMULAS) == set(MEANINGS)
+def test_the_formulas_by_a_scalar_are_those_proved_here():
     assert set(formulas.BY_SCALAR) == {"mul", *SHIFTS}
-    assert set(COMPARISONS) == set(PREDICATES)
 
 
 def test_a_carry_into_the_next_lane_is_found():
@@ -152,16 +116,16 @@ def test_stray_padding_is_found():
 def test_lanewise_operations(width):
     for name, meaning in MEANINGS.items():
         if name not in (*HARD, *SHIFTS):
-            arity = meaning.__code__.co_argcount
+            arity = 1 if name in ("abs", "ctpop") else 2
             assert agrees(full_word(width), formulas.FORMULAS[name], meaning, arity), name
 
 
 @pytest.mark.parametrize("width", WIDTHS)
 def test_comparisons_and_select(width):
     m = full_word(width)
-    for predicate, test in COMPARISONS.items():
+    for predicate, meaning in COMPARISONS.items():
         formula = partial(formulas.compare, predicate)
-        assert agrees(m, formula, lambda a, b, test=test: flag(test(a, b), width), 2), predicate
+        assert agrees(m, formula, partial(flag_of, meaning), 2), predicate
     assert agrees(
         m, formulas.select, lambda c, a, b: z3.If(c != 0, a, b), 3, given=lambda c, *_: is_flag(c)
     )
@@ -177,7 +141,7 @@ def test_shifts(width):
             assert agrees(
                 m,
                 lambda m, a, name=name, by=by: formulas.BY_SCALAR[name](m, a, a.like(by)),
-                lambda a, meaning=meaning, by=by: meaning(a, by),
+                lambda a, meaning=meaning, by=by: meaning(a, z3.BitVecVal(by, width)),
                 1,
             ), (name, by)
 
@@ -240,7 +204,7 @@ def test_lemmas(width):
     for name, (arity, meaning, given) in LEMMAS.items():
         if name in ("add", "absolute"):  # test_lanewise_operations proves these
             continue
-        takes_bit = meaning.__code__.co_argcount > arity
+        takes_bit = name in ("product_row", "divide_step")
         for bit in [[bit] for bit in range(width)] if takes_bit else [[]]:
             formula = partial(getattr(formulas, name), *bit)
             assert agrees(full_word(width), formula, partial(meaning, *bit), arity, given), name
