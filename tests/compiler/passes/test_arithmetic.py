@@ -1,7 +1,10 @@
-"""The passes' integer reasoning against plain evaluation, exhaustively at small widths."""
+"""The passes' integer reasoning against plain evaluation, exhaustively at small widths.
+
+"Unknown" is never wrong, so the tests also say where an analysis must know the answer.
+"""
 
 import random
-from itertools import product
+from itertools import pairwise, product
 
 import pytest
 
@@ -33,6 +36,33 @@ def test_interval_holds_every_result(op):
                     assert low <= arith.signed(arith.binary(op, x, y, BITS), BITS) <= high, (a, b)
 
 
+# For 8 bits, with a left operand from 20 to 30 and a right one from 1 to 2.
+KNOWN_RESULTS = {
+    Op.ADD: (21, 32),
+    Op.SUB: (18, 29),
+    Op.MUL: (20, 60),
+    Op.SDIV: (10, 30),
+    Op.UDIV: (10, 30),
+    Op.SREM: (0, 1),
+    Op.UREM: (0, 1),
+    Op.AND: (0, 2),
+    Op.OR: (0, 31),
+    Op.XOR: (0, 31),
+    Op.SHL: (40, 120),
+    Op.ASHR: (5, 15),
+    Op.LSHR: (5, 15),
+}
+
+
+@pytest.mark.parametrize("op", arith.BINARY, ids=str)
+def test_small_operands_give_a_small_interval(op):
+    function = parse_ir(
+        f"define i8 @f(i8 %a, i8 %b) {{ %r = {op} i8 %a, %b\n ret i8 %r }}"
+    ).functions["f"]
+    known = dict(zip(function.params, [(20, 30), (1, 2)], strict=True))
+    assert intervals.within(intervals.evaluate(function.instrs()[0], known.get), KNOWN_RESULTS[op])
+
+
 @pytest.mark.parametrize("predicate", PREDICATES)
 def test_deciding_and_narrowing(predicate):
     for a, b in product(INTERVALS, repeat=2):
@@ -40,7 +70,20 @@ def test_deciding_and_narrowing(predicate):
         passing = [x for x, y in pairs if arith.compare(predicate, x, y, BITS)]
         answer = intervals.decide(predicate, a, b, BITS)
         assert answer is None or len(passing) == len(pairs) * answer, (a, b)
-        assert set(passing) <= set(members(intervals.narrow(predicate, a, b))), (a, b)
+        narrowed = intervals.narrow(predicate, a, b)
+        assert set(passing) <= set(members(narrowed)), (a, b)
+        # Intervals are signed, so they are exact for an unsigned test only without negative values.
+        if predicate[0] != "u" or min(a[0], b[0]) >= 0:
+            assert (answer is None) == (0 < len(passing) < len(pairs)), (a, b)
+            values = [arith.signed(x, BITS) for x in passing]
+            assert not values or narrowed == (min(values), max(values)), (a, b)
+
+
+def is_plain_count(predicate, tested, step):
+    """Whether the loop stops at once, or moves towards its bound and never wraps around."""
+    values = [arith.signed(v, BITS) for v in tested] if predicate[0] == "s" else tested
+    towards_bound = predicate == "ne" or predicate[1] == ("l" if step > 0 else "g")
+    return len(values) == 1 or (towards_bound and all(b - a == step for a, b in pairwise(values)))
 
 
 @pytest.mark.parametrize("predicate", PREDICATES)
@@ -58,6 +101,8 @@ def test_trip_counts(predicate):
         stops = [n for n, v in enumerate(seen, 1) if not arith.compare(predicate, v, bound, BITS)]
         assert counter.trips is None or counter.trips == stops[0]
         assert stops or not counter.ends
+        if stops and is_plain_count(predicate, seen[: stops[0]], arith.signed(step, BITS)):
+            assert counter.trips == stops[0] and counter.ends, (start, step, bound, tested)
 
 
 def run_straight(function, argument):
