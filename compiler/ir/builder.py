@@ -49,7 +49,7 @@ class Builder:
 
     @classmethod
     def before(cls, anchor: Instr, source: Instr | None = None) -> "Builder":
-        """Inserts before `anchor` what is made from `source`, by default from the anchor itself."""
+        """A builder that inserts before `anchor`. Its origins are `source`, or else the anchor."""
         builder = cls(anchor.block, source or anchor)
         builder.anchor = anchor
         return builder
@@ -79,7 +79,7 @@ class Builder:
         return instr
 
     def copy(self, model: Instr, args: list[Value], blocks: Iterable[Block] = ()) -> Instr:
-        """An instruction like `model`, and made from it, with other operands and blocks."""
+        """A copy of `model` with other operands and blocks. Its origin is `model`."""
         nameless = model.name[1:].isdigit() and model.name[0] == "v"
         instr = self.emit(model.op, model.type, args, "" if nameless else model.name)
         instr.span, instr.origins, instr.variable = model.span, origins_of(model), model.variable
@@ -163,7 +163,7 @@ class Builder:
         return self.intrinsic("memset", VOID, [target, byte, const(I64, size), FALSE], (PTR, I64))
 
     def phi(self, type_: Type, name: str = "", block: Block | None = None) -> Instr:
-        """An empty phi after those of `block`, wherever the builder stands."""
+        """An empty phi after those of `block`, wherever the builder's position is."""
         block = block or (self.anchor.block if self.anchor else self.block)
         instr = Instr(block, Op.PHI, type_, [], name)
         instr.span, instr.origins = self.span, self.origins

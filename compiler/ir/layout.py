@@ -14,7 +14,7 @@ def _power_of_two_above(value: int) -> int:
 class Layout:
     def __init__(self, pointer_bytes: int = 8, i64_align: int = 8, i128_align: int = 16) -> None:
         """Only pasted IR for a 32-bit machine or for Windows departs from the defaults."""
-        self.long_bytes = pointer_bytes  # of C's `long`, which formats name
+        self.long_bytes = pointer_bytes  # the size of C's `long`, for `%ld` and its like
         self.pointer_bytes = pointer_bytes
         self.i64_align = i64_align
         self.i128_align = i128_align

@@ -128,7 +128,7 @@ class Instr(Local):
 
     @property
     def callee(self) -> Function | None:
-        """The function that a direct call is sure to reach, which a weak one is not."""
+        """The function that a direct call reaches. None for a weak one, which may be replaced."""
         if self.op is Op.CALL:
             target = self.args[0]
             if (
@@ -153,7 +153,7 @@ class Instr(Local):
         return op.has_effect or self.volatile
 
     def touch(self) -> None:
-        """Say that a plain field (`op`, `predicate`, `element`, `align`, …) was assigned."""
+        """Call this after assigning a plain field (`op`, `predicate`, `element`, `align`, …)."""
         self.row = None
         self.function.version += 1
 
@@ -228,7 +228,7 @@ class Instr(Local):
         self.unlink()
 
     def unlink(self) -> None:
-        """Let go of operands and edges; the caller takes it out of its block's list."""
+        """Remove its uses and edges. The caller takes it out of its block's list."""
         self._drop_uses()
         if self.blocks and self.op.is_terminator:
             for target in self.blocks:
@@ -313,8 +313,8 @@ class Block:
 class Function(Symbol):
     """A definition, or without blocks a declaration.
 
-    `attrs` holds any of `noinline`, `alwaysinline`, `noreturn` and `cold`. Values and blocks draw
-    their ids from one counter and their names from one set, and keep both for good.
+    `attrs` holds any of `noinline`, `alwaysinline`, `noreturn` and `cold`. Values and blocks take
+    their ids from one counter and their names from one set. Neither is ever reused.
     """
 
     __slots__ = (
@@ -425,7 +425,7 @@ class Function(Symbol):
             block.instrs = [instr for instr in block.instrs if not instr.erased]
 
     def touch(self) -> None:
-        """Say that the signature, parameters or attributes were assigned."""
+        """Call this after assigning the signature, parameters or attributes."""
         self.version += 1
 
     def touch_cfg(self) -> None:

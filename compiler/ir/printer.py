@@ -15,7 +15,7 @@ def _typed(*values: Value) -> str:
 
 
 def _attrs(attrs: ParamAttrs) -> str:
-    """With a space before each."""
+    """The attributes, with a space before each."""
     if attrs == PLAIN:
         return ""
     text = f" {attrs.extend}" if attrs.extend else ""
@@ -142,7 +142,7 @@ def print_header(function: Function) -> str:
     if "llvm.gcroot" in function.module.functions and any(
         instr.intrinsic == "gcroot" for instr in function.instrs()
     ):
-        attrs += ' gc "shadow-stack"'  # LLVM wants some strategy named; ours is stack maps
+        attrs += ' gc "shadow-stack"'  # LLVM needs a strategy's name; we use stack maps
     return f"{keyword}{result} {function.ref}({', '.join(params)}){attrs}"
 
 

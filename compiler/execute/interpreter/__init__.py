@@ -1,4 +1,4 @@
-"""Runs the IR itself: slowly, watching for undefined behaviour, as the other engines' reference."""
+"""The IR interpreter. It is slow, reports undefined behaviour, and is the reference engine."""
 
 import sys
 import traceback
@@ -31,7 +31,7 @@ class Misbehaviour(NamedTuple):
 class Observation(NamedTuple):
     result: RunResult
     steps: int
-    undefined: Misbehaviour | None  # the first thing that the program did which has no meaning
+    undefined: Misbehaviour | None  # the program's first undefined behaviour
 
 
 def interpret(

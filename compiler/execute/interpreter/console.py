@@ -11,14 +11,14 @@ EOF = -1
 
 
 class Console:
-    """Input is read only when the program asks, so a terminal is not waited for in vain."""
+    """Input is read only when the program asks, so one that reads none never waits for it."""
 
     def __init__(self, transcript: Transcript) -> None:
         self.consumed = 0
         self._transcript = transcript
 
     def check_limits(self) -> None:
-        """Those on time, input and output."""
+        """Stops the program if it is past its limit on time, input or output."""
         transcript = self._transcript
         transcript.seconds_left()
         if transcript.exceeded:
@@ -60,5 +60,5 @@ class Console:
         return len(data)
 
     def padding(self, fill: bytes, count: int) -> bytes:
-        """No more of it than would pass the limit."""
+        """`count` fill bytes, but no more than it takes to exceed the output limit."""
         return fill * min(count, self._transcript.limits.output_bytes + 1)

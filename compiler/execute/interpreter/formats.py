@@ -1,4 +1,4 @@
-"""`printf` and `scanf`, whole and as the pieces that `legalize` cuts them into."""
+"""`printf` and `scanf`, and the simpler calls that `legalize` splits them into."""
 
 import re
 from collections.abc import Iterator

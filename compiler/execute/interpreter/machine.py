@@ -140,7 +140,7 @@ class Machine:
             self._lines[name] = translator.instrs
 
     def instr_running(self, frames: Iterable[tuple[FrameType, int]]) -> Instr | None:
-        """The instruction that the first of these frames to be a translated one stands at."""
+        """The instruction being run by the first of these frames that is translated code."""
         for frame, line in frames:
             if frame.f_globals is self._names:
                 instr = self._lines[frame.f_code.co_filename][line - 1]

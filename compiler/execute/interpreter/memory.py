@@ -1,4 +1,4 @@
-"""Memory as separate objects, far apart, so that a stray address is caught and not absorbed."""
+"""Memory as separate objects, far apart, so that a stray address hits none and is reported."""
 
 from collections.abc import Callable
 
@@ -29,7 +29,7 @@ class Memory:
         self._on_unwritten = on_unwritten
 
     def allocate(self, size: int, kind: str, zeroed: bool = False) -> int:
-        """Addresses are not used again until all have been used, which exposes dangling ones."""
+        """No address is reused until all have been used, so a dangling pointer is caught."""
         pages, first = self._pages, self._next_page
         count = (size >> self._shift) + 1
         for _ in range(self._page_count):
@@ -74,7 +74,7 @@ class Memory:
         raise UndefinedError(f"an out-of-bounds {access} {place}")
 
     def load(self, address: int, size: int) -> int:
-        """A load that finds no byte written is reported; padding beside a field is not."""
+        """Reported if none of its bytes was written. If only some were, the rest may be padding."""
         found, at = self.locate(address, size, "read")
         written = found.written
         if written and size and not written[at] and 1 not in written[at : at + size]:

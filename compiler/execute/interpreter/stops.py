@@ -23,4 +23,4 @@ class FaultError(StopError):
 
 
 class UndefinedError(FaultError):
-    """The program did something that has no meaning, which a compiled program might not notice."""
+    """Undefined behaviour, which a compiled program might not notice."""
