@@ -14,9 +14,8 @@ from compiler.execute.engines import execute
 from compiler.execute.interpreter import interpret
 from compiler.execute.result import RunResult
 from compiler.execute.supervisor import Streams
-from compiler.frontend.llvm_ir import IrFrontEnd
+from compiler.frontend.languages import LANGUAGES, detect_language, language_named
 from compiler.frontend.llvm_ir.restore import restore_module
-from compiler.frontend.rx import RxFrontEnd
 from compiler.ir.nodes import Module
 from compiler.link.executable import Executable
 from compiler.link.linker import link
@@ -39,7 +38,7 @@ from compiler.support.options import (
     RunOptions,
     ignored_options,
 )
-from compiler.support.source import check_size, clean_source, detect_language
+from compiler.support.source import check_size, clean_source
 from compiler.targets import NATIVE_TARGET, TARGETS
 from compiler.trace.manifest import Failure, Manifest, Phase, Trace
 from compiler.trace.recorder import Recorder
@@ -177,7 +176,7 @@ def compile(
     `on_work` hears `llvm-optimizer` or `llvm-codegen` before that.
     """
     text = clean_source(source)
-    language = language or detect_language(text)
+    language = language_named(language or detect_language(text)).name
     passes = pipeline.choose_passes(options, limits)
     manifest = Manifest(language=language, options=options, lane=options.lane)
     recorder = Recorder(manifest, on_stage) if trace else None
@@ -206,7 +205,7 @@ def _compile(
     result = Compilation(manifest, limits, again)
     with result._driving(ctx):
         check_size(text, limits)
-        if language == "rx" or options.lane == "own":
+        if options.lane == "own" or not LANGUAGES[language].is_llvm_ir:
             result.module = _read_or_hand_to_llvm(text, manifest, ctx)
         if manifest.lane == "llvm":
             ctx.diagnostics += _ignored_by_llvm(options)
@@ -224,9 +223,12 @@ def _compile(
 
 
 def _read_or_hand_to_llvm(text: str, manifest: Manifest, ctx: Context) -> Module | None:
+    language = LANGUAGES[manifest.language]
     try:
-        return pipeline.read((RxFrontEnd if manifest.language == "rx" else IrFrontEnd)(text, ctx))
+        return pipeline.read(language.front_end(text, ctx))
     except UnsupportedError as error:
+        if not language.is_llvm_ir:
+            raise
         reason = error.diagnostics[0]
         message = f"line {reason.span.line}: {reason.message}, so this module takes LLVM's pipeline"
         ctx.diagnostics.append(Diagnostic(message, reason.span, "notice"))

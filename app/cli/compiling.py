@@ -13,6 +13,7 @@ from app.cli.flags import Choices, File, with_choices
 from app.cli.report import Source, read_input, read_source, require_success, say, write_file
 from compiler.execute.result import RunResult
 from compiler.execute.supervisor import Streams
+from compiler.frontend.languages import LANGUAGES
 from compiler.link.stackmaps import format_stackmaps
 from compiler.support.diagnostics import CannotRunError, UsageError
 from compiler.support.options import Engine, RunOptions
@@ -36,8 +37,9 @@ def compile_source(source: Source, choices: Choices, **how: Any) -> "compiler.Co
 def check(choices: Choices, file: File) -> None:
     """Report the program's errors. With --verify, also take it through every stage."""
     source = read_source(file, choices.limits)
-    # Nothing after Rx's front end finds fault with a program, but IR is checked all the way down.
-    front_only = source.language == "rx" and not choices.options.verify
+    front_only = (
+        LANGUAGES[source.language].front_end_finds_all_errors and not choices.options.verify
+    )
     if front_only and not choices.options.passes:
         choices = choices._replace(options=replace(choices.options, opt=0))
     require_success(compile_source(source, choices, trace=False, lower=not front_only), source)

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from compiler.targets import DEFAULT_TARGET, TARGETS
 from compiler.targets import TargetName as TargetName
 
-LanguageName = Literal["rx", "llvm"]
+LanguageName = str  # a key of the registry in frontend/languages.py
 Allocator = Literal["spill-all", "linear-scan", "graph-coloring"]
 PhiStyle = Literal["copies", "split-edges"]
 PipelineName = Literal["own", "llvm"]

@@ -19,6 +19,7 @@ from app.sharing.links.document import Link, Step, Text, decode, encode
 from app.sharing.links.pinning import capture, complete
 from app.store.links import LinkStore
 from app.store.results import Pins, Results
+from compiler.frontend.languages import LANGUAGE_TITLES
 from compiler.support.source import clean_source
 from compiler.targets import TARGETS
 
@@ -115,7 +116,7 @@ def _label(ctx: ViewContext) -> str:
 def _describe(compiled: Compiled) -> str:
     manifest = compiled.manifest
     lines = len(compiled.request.source.splitlines())
-    language = "Rx" if manifest.language == "rx" else "LLVM IR"
+    language = LANGUAGE_TITLES.get(manifest.language, manifest.language)
     target = TARGETS[manifest.options.target].family
     program = f"{counted(lines, 'line')} of {language}"
     if manifest.failure:

@@ -3,7 +3,8 @@
 import pytest
 
 from compiler import Options, compile
-from compiler.support.source import detect_language
+from compiler.frontend.languages import detect_language
+from compiler.support.source import clean_source
 
 PROGRAMS = {
     "rx": "// naïve, 数\nfn main() {\n    printlnInt(6 * 7);\n}\n",
@@ -32,6 +33,15 @@ def lowered(source):
 @pytest.mark.parametrize("saved", SAVED)
 def test_same_ir_on_the_same_lines(language, saved):
     assert lowered(SAVED[saved](PROGRAMS[language])) == lowered(PROGRAMS[language])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize(
+    "odd", ["€", "\u200b", "é", "😀", "│─┌", "\x1b[0m", "\0", '<meta charset="windows-1252">é']
+)
+def test_one_odd_character_does_not_change_the_encoding(odd, encoding):
+    for text in (f"// {odd}\nfn main(){{}}", "// filler\n" * 30_000 + f'print("{odd}");'):
+        assert clean_source(text.encode(encoding)) == text
 
 
 @pytest.mark.parametrize(
