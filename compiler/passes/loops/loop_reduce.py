@@ -67,9 +67,7 @@ class _Pointer(NamedTuple):
     phi: Instr
     next: Instr
     step: int
-    forms: list[
-        Linear
-    ]  # the indices that it follows; they stay small, as every iteration accesses it
+    forms: list[Linear]  # the indices that it follows, which its accesses keep small
 
 
 def run(function: Function, ctx: Context) -> None:
@@ -226,9 +224,7 @@ class _Reducer:
         phi, builder = self._new_phi(address, "at")
         following = builder.gep(I8, phi, [step], "at.next")
         phi.add_incoming(following, self.latch)
-        self.ctx.remark(
-            address, f"{address.ref} now steps {step.ref} bytes in each iteration", by=phi
-        )
+        self.ctx.remark(address, f"{address.ref} now steps {step.ref} bytes per iteration", by=phi)
         layout = self.function.module.layout
         field = path_of(address, layout).field
         for access, offset in uses:
@@ -287,8 +283,8 @@ class _Reducer:
             return None
         if bytes_per_count <= 0:  # moving opposite ways, the two would need opposite comparisons
             return None
-        # The other guards keep the counter from wrapping, which the pointer would not imitate.
-        if not counter.heads_for_bound:
+        # The rest keep the counter from wrapping, which the pointer would not do with it.
+        if not counter.heads_for_bound:  # moving away, it gets there only by wrapping
             return None
         if predicate.startswith("ug"):  # counting down, it may step past 0 to a huge number
             return None
