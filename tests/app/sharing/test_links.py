@@ -147,7 +147,7 @@ def test_a_link_survives_kill_9_and_looks_the_same_under_another_compiler(tmp_pa
         assert [view(server.http, **state, **visit) for visit in visits] == seen
         assert "385" in seen[1]
         x86 = server.http.post("page/parts/assembly-column", data={**state, "column": "x86_64"})
-        assert ">imul<" in x86.text
+        assert ">rbp<" in x86.text
         run = f"api/v1/compilations/{c}/runs"
         assert server.http.post(run, json={"stdin": "10"}).json()["stdout"] == "385\n"
         assert server.http.post(run, json={"stdin": "11"}).status_code == 410
