@@ -123,7 +123,7 @@ def run(
     ] = None,
     arg: Annotated[
         list[str] | None,
-        Option(metavar="VALUE", help="An argument for --call: a number, or lanes."),
+        Option(metavar="VALUE", help="An argument for --call: a number, or a vector's lanes."),
     ] = None,
 ) -> None:
     """Compile and run, passing on standard input, the output and the status."""

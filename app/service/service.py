@@ -95,7 +95,7 @@ class Service:
             found = loaded
         return _record_use(found)
 
-    async def open_for_good(self, id_: str) -> Compiled:
+    async def open_for_link(self, id_: str) -> Compiled:
         """For a link. An interrupted compilation may be bad luck, so it is tried once more."""
         compiled = await self.open(id_)
         if compiled.ok or compiled.reproduced or compiled.version != self.version:

@@ -91,9 +91,9 @@ class Library:
 
     async def _tried_again(self, step: Step) -> Step:
         """A link lasts, so it must not keep a compilation that only bad luck stopped."""
-        shown, view = await self._service.open_for_good(step.compilation), step.view
+        shown, view = await self._service.open_for_link(step.compilation), step.view
         if isinstance(other := view.get("a"), str) and other:
-            view = view | {"a": (await self._service.open_for_good(other)).id}
+            view = view | {"a": (await self._service.open_for_link(other)).id}
         return replace(step, compilation=shown.id, view=view)
 
 
@@ -122,5 +122,5 @@ def _describe(compiled: Compiled) -> str:
     if manifest.failure:
         return f"{program}, on which the compiler fails in {manifest.failure.stage}."
     if not manifest.ok:
-        return f"{program}, and what the compiler has against them."
+        return f"{program}, and the errors that the compiler finds in them."
     return f"{program} on the way to {target}, in {len(manifest.stages)} stages to step through."
