@@ -138,7 +138,7 @@ def test_ir_outside_the_subset_takes_llvms_pipeline_and_says_so(explorer):
     }
     declare i32 @getInt()"""
     page = explorer.open(source, target="x86_64").page
-    expect(page.locator("#notices")).to_contain_text(re.compile(r"Line 3: .*LLVM.s lane"))
+    expect(page.locator("#notices")).to_contain_text(re.compile(r"Line 3: .*LLVM.s pipeline"))
     expect(explorer.view.locator(".before.minus", has_text="fmul")).to_be_visible()
     explorer.run("21")
     expect(page.locator("#outcome")).to_have_text("exit 42")
