@@ -10,6 +10,9 @@ from tests.compiler.passes.random_ir import generate
 from tests.compiler.passes.support import behaviour
 from tests.support import ROOT, needs
 
+C_PROGRAMS = sorted(ROOT.glob("tests/programs/c/*.c"))
+assert C_PROGRAMS  # pytest would skip an empty list
+
 
 def shuffled(seed):
     rng = random.Random(seed)
@@ -27,7 +30,7 @@ def test_random_ir(seed):
 
 @needs("clang")
 @pytest.mark.parametrize("flags", ["-O0", "-O2"])
-@pytest.mark.parametrize("path", sorted(ROOT.glob("tests/programs/c/*.c")), ids=lambda p: p.stem)
+@pytest.mark.parametrize("path", C_PROGRAMS, ids=lambda p: p.stem)
 def test_clang_output(path, flags):
     command = ["clang", "-w", flags, "-S", "-emit-llvm", "-o", "-", path]
     source = subprocess.run(command, check=True, capture_output=True).stdout

@@ -9,6 +9,7 @@ from tests.support import needs
 pytestmark = needs("clang", "gcc")
 
 PROGRAMS = sorted((Path(__file__).parent / "programs").glob("*.c"))
+assert PROGRAMS  # pytest would skip an empty list
 STDIN = (bytes(range(256)) + b"line!\r\n") * 150  # more than two buffers
 
 
