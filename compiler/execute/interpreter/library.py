@@ -10,7 +10,7 @@ from compiler.ir.arith import signed
 
 Builtin = Callable[..., Any]
 
-_OBJECT_OVERHEAD = 128  # keeps Python's own cost for each object within the limit too
+_OBJECT_OVERHEAD = 128  # counts Python's own memory for each object against the limit
 
 
 class Heap:
@@ -20,7 +20,7 @@ class Heap:
         self._used = 0
 
     def allocate(self, size: int, kind: str, zeroed: bool) -> int:
-        """Null at the limit."""
+        """The new object's address, or null if it would exceed the heap's limit."""
         if self._used + size + _OBJECT_OVERHEAD > self.limit:
             return 0
         self._used += size + _OBJECT_OVERHEAD
@@ -31,7 +31,7 @@ class Heap:
 
 
 def _i32(value: int) -> int:
-    """A wrong declaration may pass more bits."""
+    """The low 32 bits, signed. A caller that declares the function wrongly may pass more."""
     return signed(value & 0xFFFFFFFF, 32)
 
 
