@@ -9,7 +9,8 @@ from tests.support import ROOT
 def main():
     with TemporaryDirectory() as folder, live_server(folder) as url, chromium() as browser:
         viewport = {"width": 1440, "height": 900}
-        explorer = Explorer(browser, url, viewport=viewport, device_scale_factor=1.5).open(ran=1)
+        explorer = Explorer(browser, url, viewport=viewport, device_scale_factor=1.5)
+        explorer.open(ran=1, verify=0)  # tests verify by default; a visitor does not
         page = explorer.page
         explorer.view.locator(".row.after", has_text="add i32 %steps").locator(".o").click()
         page.locator(".history").wait_for()
