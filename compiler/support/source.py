@@ -8,12 +8,16 @@ from compiler.support.diagnostics import Diagnostic, SourceError
 from compiler.support.limits import Limits
 
 # With or without a byte-order mark; cp1252 is Windows's Western code page.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "cp1252"),
+    *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+)
 
 
 def decode_source(data: bytes) -> str:
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-    return data.decode(found["encoding"] or "utf-8", errors="replace")  # None: control characters
+    # chardet names no encoding for bytes that are not Unicode and have control characters.
+    return data.decode(found["encoding"] or "cp1252", errors="replace")
 
 
 def clean_source(source: str | bytes) -> str:

@@ -17,6 +17,7 @@ SAVED = {
     "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16 without a mark": lambda text: text.encode("utf-16-be"),
     "utf-32": lambda text: text.encode("utf-32"),
+    "utf-32 without a mark": lambda text: text.encode("utf-32-le"),
     "code page": lambda text: text.encode("cp1252", errors="replace"),
     "tabs": lambda text: text.replace("    ", "\t"),
     "no final newline": str.rstrip,
@@ -42,6 +43,13 @@ def test_same_ir_on_the_same_lines(language, saved):
 def test_one_odd_character_does_not_change_the_encoding(odd, encoding):
     for text in (f"// {odd}\nfn main(){{}}", "// filler\n" * 30_000 + f'print("{odd}");'):
         assert clean_source(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize(("control", "end"), [("\x1b[1m", ""), ("\a", ""), ("", "\x1a")])
+def test_control_characters_do_not_spoil_accents(control, end, encoding):
+    text = f'fn main() {{ println("{control}café, 5 €"); }}\n'
+    assert clean_source((text + end).encode(encoding)) == text
 
 
 @pytest.mark.parametrize(
