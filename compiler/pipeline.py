@@ -229,6 +229,8 @@ LEVELS = {level: tuple(row.name for row in OPTIMIZER if level in row.levels) for
 
 def choose_passes(options: Options, limits: Limits) -> tuple[Row, ...]:
     """One compilation's own copy of the optimiser's rows: later plugins do not change it."""
+    if options.opt not in LEVELS:  # no row would run, not even the front end's
+        raise UsageError(f"there is no level {options.opt!r}; `opt` is 0, 1 or 2")
     names = LEVELS[options.opt] if options.passes is None else options.passes
     if options.passes is not None and len(names) > limits.passes:
         raise UsageError(f"{len(names)} passes are more than the pass limit of {limits.passes}")
