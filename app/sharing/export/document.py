@@ -28,12 +28,12 @@ class Choice(Struct, frozen=True):
     view: dict[str, str] = {}  # the function, stage and tab on which the file opens
 
 
-def other_target(options: Options) -> TargetName:
-    return next(target for target in TARGET_NAMES if target != options.target)
+def other_targets(options: Options) -> list[TargetName]:
+    return [target for target in TARGET_NAMES if target != options.target]
 
 
-def render_head(compiled: Compiled, other: Trace | None, choice: Choice) -> str:
-    """`other` is the trace for the other target."""
+def render_head(compiled: Compiled, others: list[Trace], choice: Choice) -> str:
+    """`others` has a trace for each other target that could be compiled for."""
     manifest, plan = compiled.manifest, plan_export(compiled.trace, choice.functions)
     # The assembly is the file's first part.
     final = {name: row[-1].function for name, row in plan.cells.items()}
@@ -47,7 +47,6 @@ def render_head(compiled: Compiled, other: Trace | None, choice: Choice) -> str:
         }
         for name, row in plan.cells.items()
     ]
-    traces = [compiled.trace, other] if other else [compiled.trace]
     style = _page_style() + (TEMPLATES / "export" / "export.css").read_text("utf-8")
     script = (TEMPLATES / "export" / "export.js").read_text("utf-8")
     return render(
@@ -57,7 +56,7 @@ def render_head(compiled: Compiled, other: Trace | None, choice: Choice) -> str:
         source=source_lines(clean_source(compiled.request.source), manifest.language),
         functions=list(plan.cells),
         table={"functions": table, "opening": choice.view},
-        assembly=Markup(render_assembly(traces, assembled)),
+        assembly=Markup(render_assembly([compiled.trace, *others], assembled)),
         icon=_data_url("icon.svg", "image/svg+xml"),
         style=Markup(style),
         script=Markup(script),

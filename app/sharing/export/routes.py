@@ -14,7 +14,7 @@ from app.service.compiled import Compiled, bundle, unbundle
 from app.service.jobs import job
 from app.service.service import Service
 from app.service.subject import Subject
-from app.sharing.export.document import Choice, other_target, render_head
+from app.sharing.export.document import Choice, other_targets, render_head
 from app.sharing.export.plan import Cell, plan_export
 from app.sharing.export.views import render_part
 from app.web.parts import json_response, read_json, service_of
@@ -24,9 +24,9 @@ router = APIRouter(include_in_schema=False)
 
 
 @job("export-head", compiles=False)
-def head_job(subject: Subject, wanted: tuple[Choice, bytes | None]) -> str:
-    choice, other = wanted
-    return render_head(_compiled(subject), unbundle(other) if other else None, choice)
+def head_job(subject: Subject, wanted: tuple[Choice, list[bytes]]) -> str:
+    choice, others = wanted
+    return render_head(_compiled(subject), [unbundle(other) for other in others], choice)
 
 
 @job("export-part", compiles=False, background=True)
@@ -78,15 +78,15 @@ async def _draw(
     service: Service, compiled: Compiled, choice: Choice, cells: list[Cell] | None
 ) -> str:
     """The part that has these cells, or else the head."""
-    other = None
+    others = []
     if cells is None:
-        with suppress(GoneError, JobFailedError):
-            target = other_target(compiled.request.options)
-            other = bundle(await service.for_target(compiled, target))
+        for target in other_targets(compiled.request.options):
+            with suppress(GoneError, JobFailedError):
+                others.append(bundle(await service.for_target(compiled, target)))
     with acting_for(replace(current_client(), browser=False)):  # no link needs to pin the file
         try:
             if cells is None:
-                return await service.job(compiled, head_job, (choice, other))
+                return await service.job(compiled, head_job, (choice, others))
             return await service.job(compiled, part_job, cells)
         except JobFailedError as error:
             hint = " Choose other functions, or use `phiscope export`." if error.limit else ""

@@ -1,4 +1,4 @@
-"""The Assembly tab: the function's final code for both targets, next to each other."""
+"""The Assembly tab: the function's final code for each target, side by side."""
 
 from app.rendering.context import NothingToShowError, ViewContext, read_listing
 from app.rendering.markup import lines_of
@@ -17,7 +17,7 @@ async def assembly(ctx: ViewContext) -> TemplateData:
         raise ctx.missing(stage)
     columns = {}
     for target in TARGET_NAMES:
-        # The other target is compiled on demand, so the page fetches it by itself.
+        # Other targets are compiled on demand, so the page fetches them by itself.
         later = ctx.live and target != ctx.manifest.options.target
         columns[target] = None if later else await _column(ctx, target)
     return {"columns": columns}
