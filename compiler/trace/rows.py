@@ -11,6 +11,10 @@ from compiler.support.diagnostics import Span
 
 Origin = tuple[str, int]  # a function's name and an id in it
 
+# In any language's syntax tree, a row is an INDENT for each level, its `opcode` and any details.
+INDENT = "  "
+TYPE_MARK = " : "  # in a row of `typed-ast`, what analysis found follows the last of these
+
 
 class Row(Struct, frozen=True, array_like=True, gc=False):
     """A line. Its id is the same at every stage, and no other row or block of the function has it.

@@ -32,6 +32,7 @@ def test_it_gets_every_view(tally):
     state["a"] = compiled(tally.http, SOURCE)["c"]
     assert "Tally marks" in text_of(tally.http, "frame", state)
     expected = {
+        "tree": ("ast", "Program Tally 1200 Tally 34"),
         "diff": ("lower", "add i32 %total"),
         "cfg": ("lower", "entry"),
         "dominators": ("lower", "entry"),
@@ -41,10 +42,16 @@ def test_it_gets_every_view(tally):
         "cost": ("asm", "Code bytes lower"),
         "compare": ("asm", "printlnInt"),
     }
-    for tab in TABS:  # the others need a tree, vectors, a heap or a traced algorithm
+    for tab in TABS:  # the others need vectors, a heap or a traced algorithm
         stage, text = expected.pop(tab, ("lower", ""))
         assert text in text_of(tally.http, "view", {**state, "tab": tab, "stage": stage}), tab
     assert not expected
+
+
+def test_its_tree_offers_no_types_since_it_has_none(tally):
+    for source, offered in ((SOURCE, False), ("fn main() {}", True)):
+        state = compiled(tally.http, source, function="main", tab="tree", stage="ast")
+        assert ("Show types" in text_of(tally.http, "view", state)) == offered
 
 
 @pytest.mark.parametrize("options", [{}, {"target": "x86_64"}, {"lane": "llvm"}], ids=str)
@@ -68,7 +75,7 @@ def test_it_is_exported(tally):
     id_ = tally.post("compilations", source=SOURCE)["id"]
     html = tally.http.post(f"page/export/{id_}", json={"functions": []}).text
     assert "<i class=n>1200</i>" in html
-    assert "printlnInt" in views_in(html)[0][0]["diff"]
+    assert "printlnInt" in views_in(html)[0][1]["diff"]  # the stage after the tree
 
 
 def test_its_link_opens_even_once_the_plugin_is_gone(tmp_path):

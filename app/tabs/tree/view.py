@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 from app.rendering.context import NothingToShowError, ViewContext
 from app.rendering.registry import TemplateData, part, tab
-from compiler.frontend.rx.listings import INDENT, TYPE_MARK
 from compiler.trace.manifest import Stage
-from compiler.trace.rows import Row
+from compiler.trace.rows import INDENT, TYPE_MARK, Row
 
 _PAGE = 400  # nodes in one answer; the rest load as the user scrolls
 _FURTHEST_START = 10 * _PAGE
@@ -39,7 +38,9 @@ def _tree_stage(ctx: ViewContext) -> Stage:
     """The chosen stage if it is a tree, and otherwise the last that is."""
     trees = [stage for stage in ctx.manifest.stages if stage.form == "tree"]
     if not trees:
-        raise NothingToShowError("Only an Rx program that parses has a syntax tree.")
+        raise NothingToShowError(
+            "There is no syntax tree: the program does not parse, or its front end builds none."
+        )
     return ctx.stage if ctx.stage.form == "tree" else trees[-1]
 
 
@@ -48,7 +49,8 @@ def _nodes(ctx: ViewContext, start: int, count: int) -> TemplateData:
     rows = ctx.listing(stage).rows()
     is_typed, end = stage.name == "typed-ast", min(start + count, len(rows))
     nodes = [_node(rows, index, is_typed) for index in range(start, end)]
-    return {"nodes": nodes, "end": end, "total": len(rows), "is_typed": is_typed}
+    offers_types = not is_typed and any(each.name == "typed-ast" for each in ctx.manifest.stages)
+    return {"nodes": nodes, "end": end, "total": len(rows), "offers_types": offers_types}
 
 
 def _is_in_front_end(ctx: ViewContext) -> bool:

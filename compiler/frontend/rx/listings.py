@@ -8,10 +8,8 @@ from compiler.frontend.rx.syntax.lexer import KEYWORDS, Token
 from compiler.frontend.rx.types import ERROR
 from compiler.trace.manifest import Form
 from compiler.trace.recorder import Snapshot
-from compiler.trace.rows import BlockRows, Listing, Row
+from compiler.trace.rows import INDENT, TYPE_MARK, BlockRows, Listing, Row
 
-INDENT = "  "
-TYPE_MARK = " : "  # in a row of `typed-ast`, what analysis found follows the last of these
 # A chain of 5,000 operators is a tree that deep, and its indentation would fill megabytes.
 _DEEPEST = 64
 _INDENTS = [INDENT * depth for depth in range(_DEEPEST + 1)]
