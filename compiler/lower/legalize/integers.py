@@ -98,6 +98,8 @@ class IntegerSplitter(Splitter):
             return [a * b, multiword.high_product(self.emit, a, b, signed=True)]
         if op in _MULTIWORD:
             return _MULTIWORD[op](self.emit, lefts, rights)
+        # Word by word is right only if each bit of the result depends on that bit alone.
+        assert op in (Op.AND, Op.OR, Op.XOR), f"no rule splits `{op}` into words"
         return [a.apply(op, b) for a, b in zip(lefts, rights, strict=True)]
 
     def _extended(self, value: Value, signed: bool) -> Words:
