@@ -1,7 +1,7 @@
 """The table of opcodes. The verifier, folding, value numbering and the interpreter all read it.
 
-A new opcode is a row here, with its rule in typing_rules.py and its meaning in meanings.py. It also
-needs a spelling (printer.py, frontend/llvm_ir) and machine instructions (the back end).
+A new opcode is a row here, with its rule in typing_rules.py and its meaning in meanings.py. For
+the rest that it needs, see "Adding a pass or an opcode" in docs/internals/architecture.md.
 """
 
 from __future__ import annotations
