@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from app.page.lineage import Lineage, Place, value_of
 from app.tabs.registers.slots import kept_slots
-from compiler.trace.allocation import HOMES, Homes
+from compiler.trace.allocation import LOCATIONS, Locations
 from compiler.trace.manifest import Stage, Trace
 from compiler.trace.rows import Row
 
-_IN_A_SLOT = "stack slot "  # how a home in the frame starts
+_IN_A_SLOT = "stack slot "  # how a location in the frame starts
 _ENDS = ("removed", "merged")  # what the allocator does to a copy
 
 
@@ -23,7 +23,7 @@ class Event(NamedTuple):
     verb: str
     row: Row  # as the stage left it; if the stage removed it, as it last was
     remarks: list[str]
-    home: str = ""  # the register or stack slot that holds the value from here on
+    location: str = ""  # the register or stack slot that holds the value from here on
 
 
 def history(trace: Trace, function: str, ids: tuple[int, ...], near: str) -> list[Event]:
@@ -49,21 +49,22 @@ def _event(lineage: Lineage, index: int, function: str, verb: str, row: Row, *id
 def _with_home(lineage: Lineage, events: list[Event]) -> list[Event]:
     """Say where the allocator put the value, which may have no instruction of its own by then."""
     stages, trace = lineage.stages, lineage.trace
-    stage = next((s for s in stages if HOMES in s.attachments), None)
+    stage = next((s for s in stages if LOCATIONS in s.attachments), None)
     value = next((event for event in reversed(events) if event.stage.form == "ir"), None)
     if not stage or not value:
         return events
-    home = (trace.attachment(stage.key, HOMES, value.function, Homes) or {}).get(value.row.id)
-    if not home:
+    locations = trace.attachment(stage.key, LOCATIONS, value.function, Locations) or {}
+    location = locations.get(value.row.id)
+    if not location:
         return events
     own = next((e for e in events if e.stage is stage and e.verb not in _ENDS), None)
     row, remarks = (own.row, own.remarks) if own else (value.row, [])
-    slot = home.removeprefix(_IN_A_SLOT)
-    if slot != home and trace.manifest.ok and slot not in kept_slots(trace, value.function):
+    slot = location.removeprefix(_IN_A_SLOT)
+    if slot != location and trace.manifest.ok and slot not in kept_slots(trace, value.function):
         remarks = [*remarks, "`spill-cleanup` then removes that slot, so the frame lacks it"]
     # The value got a register or a slot, so it was not removed, even if its rows were.
     others = [e for e in events if e.stage is not stage and e.verb != "trail ends"]
-    placed = Event(stage, value.function, "placed", row, remarks, home)
+    placed = Event(stage, value.function, "placed", row, remarks, location)
     return sorted([*others, placed], key=lambda event: stages.index(event.stage))
 
 
@@ -94,7 +95,7 @@ def _future(lineage: Lineage, first: int, function: str, id_: int) -> Iterator[E
         else:
             event = _without_heir(lineage, index, function, before)
         yield event
-        if event.home:
+        if event.location:
             yield from _register(lineage, index, event)
         if event.row is before.row:
             return
@@ -138,7 +139,7 @@ def _without_heir(lineage: Lineage, index: int, function: str, place: Place) -> 
     operand, owner = found
     if event.stage.form != "ir":
         remark = f"the uses of `{value}` now read this register"
-        return event._replace(verb="merged", remarks=[remark], home=operand)
+        return event._replace(verb="merged", remarks=[remark], location=operand)
     if owner == function:
         verb, remark = "replaced", f"what read `{value}` reads `{operand}` now"
     else:
@@ -172,7 +173,7 @@ def _ending(lineage: Lineage, index: int, function: str, place: Place) -> tuple[
 
 def _register(lineage: Lineage, first: int, merged: Event) -> Iterator[Event]:
     """Many rows define a register that copies were merged into, so the trail goes by its name."""
-    function, register = merged.function, merged.home
+    function, register = merged.function, merged.location
     for index in range(first + 1, len(lineage.stages)):
         if not register.startswith("%"):
             return

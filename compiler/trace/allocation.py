@@ -8,13 +8,13 @@ from typing import Literal
 from msgspec import Struct
 
 # Of the `regalloc` stage. ALLOCATION is there only for a function that is being explained.
-ALLOCATION, SPILLS, HOMES = "allocation", "spills", "homes"
+ALLOCATION, SPILLS, LOCATIONS = "allocation", "spills", "homes"
 FRAME = "frame"  # of the `frame` stage
 
 Action = Literal["assign", "split", "join", "simplify", "restart"]
 SlotKind = Literal["outgoing", "saved", "spill", "local", "incoming"]
 
-Homes = dict[int, str]  # where each IR value ended, by its id: "s1", "stack slot spill2"
+Locations = dict[int, str]  # where each IR value ended, by its id: "s1", "stack slot spill2"
 
 
 class LiveInterval(Struct, array_like=True):

@@ -6,7 +6,7 @@ from compiler.backend.machine.mir import MInstr
 from compiler.backend.regalloc.intervals import Interval
 from compiler.backend.regalloc.problem import Problem
 from compiler.trace import allocation
-from compiler.trace.allocation import Allocation, Homes, LiveInterval, Spills, Step
+from compiler.trace.allocation import Allocation, LiveInterval, Locations, Spills, Step
 
 
 def report(problem: Problem) -> None:
@@ -20,7 +20,7 @@ def report(problem: Problem) -> None:
     summary = f"registers used: {spills.registers}; values spilled: {spills.values}"
     function.remark(None, summary, "note")
     ctx.attach(allocation.SPILLS, function.name, spills)
-    ctx.attach(allocation.HOMES, function.name, _locations(problem))
+    ctx.attach(allocation.LOCATIONS, function.name, _locations(problem))
     if problem.explain:
         ctx.attach(allocation.ALLOCATION, function.name, _explanation(problem))
 
@@ -39,7 +39,7 @@ def _count_spills(problem: Problem) -> Spills:
     )
 
 
-def _locations(problem: Problem) -> Homes:
+def _locations(problem: Problem) -> Locations:
     locations = {}
     for id_, register in problem.function.values.items():
         whole = problem.timeline.interval_of.get(register)

@@ -47,7 +47,7 @@ def test_a_coalesced_variable_ends_in_the_register_that_the_assembly_uses():
         ("register-coalescer", "merged"),
         ("virtregrewriter", "placed"),
     ]
-    assert n[-1].home == f"${written['shr']}"  # `n / 2`
+    assert n[-1].location == f"${written['shr']}"  # `n / 2`
 
 
 def test_an_instruction_of_llvms_is_followed_to_its_own_line_of_assembly():

@@ -9,7 +9,7 @@ import compiler
 from app.examples import examples
 from app.page.history import history
 from compiler.support.options import Options
-from compiler.trace.allocation import FRAME, HOMES, Frame, Homes
+from compiler.trace.allocation import FRAME, LOCATIONS, Frame, Locations
 from tests.app.page.support import compiled, text_of
 
 POLY = examples()["spilling"].source
@@ -40,6 +40,6 @@ def test_a_slot_of_intervals_is_in_the_frame_or_is_said_to_go(client, source, fu
     offsets = set(map(int, re.findall(r"(\d+)\(sp\) +# (?:spill|reload)", assembly)))
     assert offsets == {slot.offset for slot in slots if slot.name in frame}
 
-    for id_, home in trace.attachment("regalloc", HOMES, function, Homes).items():
-        placed = next(e for e in history(trace, function, (id_,), "gc-safepoints") if e.home)
-        assert ("removes that slot" in str(placed.remarks)) == bool(slots_in(home) & gone)
+    for id_, location in trace.attachment("regalloc", LOCATIONS, function, Locations).items():
+        placed = next(e for e in history(trace, function, (id_,), "gc-safepoints") if e.location)
+        assert ("removes that slot" in str(placed.remarks)) == bool(slots_in(location) & gone)

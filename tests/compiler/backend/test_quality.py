@@ -3,7 +3,7 @@
 import pytest
 
 from compiler.backend.riscv.rules import ON_REAL_REGISTERS, ON_VIRTUAL_REGISTERS
-from compiler.trace.allocation import ALLOCATION, HOMES, SPILLS, Allocation, Homes, Spills
+from compiler.trace.allocation import ALLOCATION, LOCATIONS, SPILLS, Allocation, Locations, Spills
 from tests.compiler.backend.pressure_ir import program
 from tests.compiler.backend.support import ALLOCATORS, build, lines, messages, opcodes, output
 
@@ -166,7 +166,7 @@ def test_rows_lead_back_to_the_ir_and_values_to_their_registers():
     product = next(row for row in trace.listing("gc-safepoints", "f").rows() if row.opcode == "mul")
     machine = next(row for row in trace.listing("asm", "f").rows() if row.opcode == "mulw")
     assert (machine.origins[0], machine.span.line, machine.variable) == (("f", product.id), 2, "c")
-    assert trace.attachment("regalloc", HOMES, "f", Homes)[product.id] == "a0"
+    assert trace.attachment("regalloc", LOCATIONS, "f", Locations)[product.id] == "a0"
 
 
 def test_every_stage_has_unique_ids_and_edges_to_its_own_blocks():
