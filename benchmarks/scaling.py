@@ -3,8 +3,9 @@
 import multiprocessing
 import resource
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from statistics import fmean
 from typing import NamedTuple
 
 from benchmarks.tables import print_header, print_row
@@ -115,6 +116,8 @@ CASES = [
     Case("bits in a shift", partial(wide_operation, "shl"), 4_000),
 ]
 
+ROUNDS = 5  # a single short compilation can take twice as long as the next
+
 
 class Cost(NamedTuple):
     seconds: float
@@ -140,12 +143,18 @@ def measure(source: str, options: Options) -> Cost:
         return pool.apply(_compile, (source, options))
 
 
+def _mean(costs: Sequence[Cost]) -> Cost:
+    return Cost(*map(fmean, zip(*costs, strict=True)))
+
+
 def main() -> None:
     compile(many_lines(40)).check()
     print_header("Size", "A tenth", "Whole", "Time", "Memory")
     for name, make, size, options in CASES:
         if all(word in name for word in sys.argv[1:]):
-            tenth, whole = measure(make(size // 10), options), measure(make(size), options)
+            sources = make(size // 10), make(size)
+            rounds = [[measure(source, options) for source in sources] for _ in range(ROUNDS)]
+            tenth, whole = map(_mean, zip(*rounds, strict=True))
             costs = (f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MiB" for cost in (tenth, whole))
             ratios = (f"{large / small:.1f}×" for small, large in zip(tenth, whole, strict=True))
             print_row(f"{size:,} {name}", *costs, *ratios)

@@ -1,6 +1,6 @@
 """What the rest of the compiler may know about a machine that it compiles for.
 
-A record is plain data, so the web process reads it without loading LLVM or Unicorn. A part that
+A record is plain data, so reading it loads neither LLVM nor Unicorn. A part that
 is code is given as "module:name", which its reader loads with `pkgutil.resolve_name`.
 """
 
