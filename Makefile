@@ -3,13 +3,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test lint bundle
+.PHONY: run test sweep lint bundle
 
 run: bundle
 	$(BIN)/phiscope serve $(ARGS)
 
 test: .venv/dev-installed bundle
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
+
+# Thousands of random and real programs against other compilers. It takes hours.
+sweep: .venv/dev-installed
+	$(BIN)/python -m tests.generator --count 2000
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
