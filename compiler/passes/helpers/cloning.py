@@ -11,7 +11,7 @@ from compiler.ir.builder import Builder
 from compiler.ir.nodes import Block, Function, Instr, origins_of
 from compiler.ir.ops import Op
 from compiler.ir.values import Value, zero
-from compiler.passes.helpers.algebra import only_value
+from compiler.passes.helpers.simplify import only_value
 
 
 def copy_blocks(

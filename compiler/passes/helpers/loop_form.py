@@ -11,9 +11,9 @@ from compiler.ir.nodes import Block, Function, Instr, origins_of
 from compiler.ir.ops import Op
 from compiler.ir.types import Type
 from compiler.ir.values import Value
-from compiler.passes.helpers.algebra import simplify
 from compiler.passes.helpers.branches import remove_unreachable
 from compiler.passes.helpers.cloning import place_after
+from compiler.passes.helpers.simplify import simplify
 
 
 def preheader(loop: Loop[Block]) -> Block:

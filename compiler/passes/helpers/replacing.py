@@ -3,7 +3,7 @@
 from compiler.driver.context import Context
 from compiler.ir.nodes import Function, Instr
 from compiler.ir.values import Value
-from compiler.passes.helpers.algebra import simplify
+from compiler.passes.helpers.simplify import simplify
 
 
 def fold(instr: Instr, ctx: Context) -> bool:

@@ -33,9 +33,9 @@ from compiler.ir.nodes import Block, Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import I8
 from compiler.ir.values import ConstInt, Value, const
-from compiler.passes.helpers.algebra import made_by
 from compiler.passes.helpers.branches import remove_all_unreachable
 from compiler.passes.helpers.loop_form import BeforeLoop
+from compiler.passes.helpers.simplify import made_by
 
 FEWEST_TRIPS = 8  # fewer stores are quicker than a call
 

@@ -44,8 +44,8 @@ from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import NEGATED, Op
 from compiler.ir.types import I8, I32, I64, IntType, array_type
 from compiler.ir.values import ConstInt, Value, const
-from compiler.passes.helpers.algebra import rewrite
 from compiler.passes.helpers.loop_form import BeforeLoop, at_latch, with_preheaders
+from compiler.passes.helpers.patterns import rewrite
 
 MOST_POINTERS, MOST_POINTERS_ACROSS_CALLS = 7, 3  # each takes a register for the whole loop
 _FAR = 1 << 29  # an index that moves less than this in total cannot wrap back into its object

@@ -29,8 +29,8 @@ from compiler.ir.nodes import Block, Instr, Module, Param
 from compiler.ir.ops import Op
 from compiler.ir.types import ArrayType, holds_pointer, member_count, member_type
 from compiler.ir.values import Constant, ConstInt, Value
-from compiler.passes.helpers.algebra import made_by
 from compiler.passes.helpers.branches import remove_all_unreachable
+from compiler.passes.helpers.simplify import made_by
 
 MOST_ATTEMPTS = 60  # per function: each attempt scans all of it, so more would be quadratic
 _WORD_BYTES = 8

@@ -42,10 +42,10 @@ from compiler.ir.nodes import Block, Function, Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import VOID, Type
 from compiler.ir.values import Value
-from compiler.passes.helpers.algebra import made_by
 from compiler.passes.helpers.branches import remove_all_unreachable
 from compiler.passes.helpers.folding import repeated_byte
 from compiler.passes.helpers.loop_form import BeforeLoop
+from compiler.passes.helpers.simplify import made_by
 
 # These bounds keep the walk linear.
 MOST_ENTRIES = 40  # in a table; the oldest are dropped

@@ -35,8 +35,8 @@ from compiler.driver.context import Context
 from compiler.ir.nodes import Block, Function
 from compiler.ir.ops import Op
 from compiler.ir.values import Value
-from compiler.passes.helpers.algebra import only_value
 from compiler.passes.helpers.branches import fold_branch, fold_branches
+from compiler.passes.helpers.simplify import only_value
 
 
 def run(function: Function, ctx: Context) -> None:

@@ -13,7 +13,7 @@ After:
     ret i32 %b
 
 Each rule looks at one instruction and the definitions of its operands. The rules are in
-helpers/folding.py and helpers/algebra.py. Definitions are visited before their uses, so one walk
+helpers/simplify.py and helpers/algebra.py. Definitions are visited before their uses, so one walk
 folds a whole chain. It cannot see that a loop's phi is constant, as sccp can.
 """
 

@@ -32,9 +32,9 @@ from compiler.ir.edit import split_block
 from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import Op
 from compiler.ir.values import ConstInt, Value, splat, zero
-from compiler.passes.helpers.algebra import is_only_tested_for_zero, made_by
 from compiler.passes.helpers.branches import remove_unreachable
 from compiler.passes.helpers.loop_form import at_latch
+from compiler.passes.helpers.simplify import is_only_tested_for_zero, made_by
 
 LARGEST_STEP = 4
 SMALLEST_CONSTANT = 7  # a smaller divisor wraps too often to beat strength-reduce's multiplication

@@ -28,8 +28,9 @@ from compiler.ir.nodes import Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import I64, I128, int_type
 from compiler.ir.values import ConstInt, Value, const, zero
-from compiler.passes.helpers.algebra import is_only_tested_for_zero, rewrite
 from compiler.passes.helpers.branches import remove_all_unreachable
+from compiler.passes.helpers.patterns import rewrite
+from compiler.passes.helpers.simplify import is_only_tested_for_zero
 
 _QUOTIENT_OF = {Op.SREM: Op.SDIV, Op.UREM: Op.UDIV}
 
