@@ -12,7 +12,7 @@ PLUGIN_SOURCES: dict[Path, bytes] = {}  # `load_plugin` adds each file that it r
 
 @cache
 def _own_digest() -> bytes:
-    digest = sha256(metadata.version("llvmlite").encode())
+    digest = sha256(" ".join(map(metadata.version, ("llvmlite", "ziglang"))).encode())
     root = Path(__file__).parents[1]  # the whole package
     for path in sorted(path for suffix in _SOURCES for path in root.rglob(f"*.{suffix}")):
         digest.update(path.relative_to(root).as_posix().encode() + b"\0" + path.read_bytes())

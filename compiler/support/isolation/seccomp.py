@@ -1,4 +1,4 @@
-"""Allow-lists of system calls. Each is compiled once, in the parent, and installed by a child."""
+"""Filters of system calls. Each is compiled once, in the parent, and installed by a child."""
 
 import ctypes
 import errno
@@ -8,7 +8,7 @@ import struct
 import sys
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from compiler.support.isolation.child import libc
 
@@ -68,18 +68,39 @@ def compute_filter() -> bytes | None:
     return _compile(map(Allow, _COMPUTE), trap=False)
 
 
-def _compile(rules: Iterable[Allow], *, trap: bool) -> bytes | None:
-    """BPF code, or None on a system without libseccomp. Other calls raise SIGSYS or just fail."""
+@cache
+def offline_filter() -> bytes | None:
+    """For the toolchain, which needs files and processes: no socket can be made."""
+    if not (pyseccomp := _library()):
+        return None
+    rule_set = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+    for name in ("socket", "io_uring_setup"):  # a ring can make sockets too
+        rule_set.add_rule(pyseccomp.ERRNO(errno.EPERM), name)
+    return _export(rule_set)
+
+
+def _library() -> Any:
     if sys.platform != "linux":
         return None
     try:
         import pyseccomp  # imported here, since it fails without libseccomp
     except (ImportError, RuntimeError, OSError):
         return None
+    return pyseccomp
+
+
+def _compile(rules: Iterable[Allow], *, trap: bool) -> bytes | None:
+    """BPF code, or None on a system without libseccomp. Other calls raise SIGSYS or just fail."""
+    if not (pyseccomp := _library()):
+        return None
     rule_set = pyseccomp.SyscallFilter(pyseccomp.TRAP if trap else pyseccomp.ERRNO(errno.EPERM))
     for name, conditions in rules:
         tests = [pyseccomp.Arg(i, pyseccomp.MASKED_EQ, mask, v) for i, mask, v in conditions]
         rule_set.add_rule(pyseccomp.ALLOW, name, *tests)
+    return _export(rule_set)
+
+
+def _export(rule_set: Any) -> bytes:
     # A pipe needs no room on a disk, and holds far more than these few hundred bytes.
     reading, writing = os.pipe()
     with open(reading, "rb") as code:
