@@ -1,1 +1,1 @@
-"""The SSA intermediate representation: LLVM's, restricted to integers and without poison."""
+"""The SSA intermediate representation: LLVM's, without exceptions or poison."""

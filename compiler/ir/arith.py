@@ -1,15 +1,16 @@
-"""Applies the opcodes' meanings to values: one integer at a time, or whole vectors and structs."""
+"""Applies the opcodes' meanings to values: one number at a time, or whole vectors and structs."""
 
 from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
 
+from compiler.ir import float_meanings
 from compiler.ir.intrinsics import INTRINSICS
 from compiler.ir.layout import Layout
 from compiler.ir.meanings import COMPARISONS, Meaning, Widths, widths
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
-from compiler.ir.types import IntType, StructType, Type, VectorType
+from compiler.ir.types import NumberType, StructType, Type, VectorType
 from compiler.ir.typing_rules import lane_type
 
 Operation = Callable[..., Any]
@@ -37,13 +38,15 @@ def cast(op: Op, value: int, from_bits: int, to_bits: int) -> int:
 
 
 def bits_of(type_: Type, layout: Layout) -> int:
-    """The width of an integer, a pointer or a vector's lane."""
+    """The width of a number, a pointer or a vector's lane."""
     lane = lane_type(type_)
-    return lane.bits if isinstance(lane, IntType) else 8 * layout.pointer_bytes
+    return lane.bits if isinstance(lane, NumberType) else 8 * layout.pointer_bytes
 
 
 def lane_meaning(instr: Instr) -> Meaning | None:
     """What computes one lane of the result, if the instruction works lane by lane."""
+    if instr.op is Op.FCMP:
+        return float_meanings.COMPARISONS[instr.predicate]
     return COMPARISONS[instr.predicate] if instr.op is Op.ICMP else instr.op.meaning
 
 

@@ -9,6 +9,7 @@ from compiler.ir.types import (
     I64,
     PTR,
     VOID,
+    FloatType,
     FunctionType,
     Type,
     VectorType,
@@ -25,7 +26,9 @@ from compiler.trace.rows import Origin
 def type_suffix(type_: Type) -> str:
     """A type as it appears in an intrinsic's name."""
     if isinstance(type_, VectorType):
-        return f"v{type_.count}{type_.element.text}"
+        return f"v{type_.count}{type_suffix(type_.element)}"
+    if isinstance(type_, FloatType):
+        return f"f{type_.bits}"
     return "p0" if type_ is PTR else type_.text
 
 
@@ -96,6 +99,14 @@ class Builder:
         instr = self.emit(Op.ICMP, mask_type(left.type), [left, right], name)
         instr.predicate = predicate
         return instr
+
+    def fcmp(self, predicate: str, left: Value, right: Value, name: str = "") -> Instr:
+        instr = self.emit(Op.FCMP, mask_type(left.type), [left, right], name)
+        instr.predicate = predicate
+        return instr
+
+    def fneg(self, value: Value, name: str = "") -> Instr:
+        return self.emit(Op.FNEG, value.type, [value], name)
 
     def select(self, condition: Value, if_true: Value, if_false: Value, name: str = "") -> Instr:
         return self.emit(Op.SELECT, if_true.type, [condition, if_true, if_false], name)

@@ -8,6 +8,7 @@ from functools import partial
 from operator import add, mul, sub
 from typing import NamedTuple
 
+from compiler.ir import float_meanings as f
 from compiler.ir import meanings as m
 from compiler.ir.meanings import Meaning
 from compiler.ir.ops import ALLOCATES, FAULTS, JUMPS, NONE, READS, WRITES, Effects
@@ -22,7 +23,23 @@ class Intrinsic(NamedTuple):
     reduces: bool = False
 
 
+ON_FLOATS = {
+    "fabs": Intrinsic("value", f.fabs),
+    "copysign": Intrinsic("magnitude sign", f.copysign),
+    "minnum": Intrinsic("left right", f.minnum),
+    "maxnum": Intrinsic("left right", f.maxnum),
+    "fma": Intrinsic("left right addend", partial(f.rounded, "fma")),
+    **{
+        name: Intrinsic("value", partial(f.rounded, name))
+        for name in ("sqrt", "floor", "ceil", "trunc", "round", "rint")
+    },
+    "is.fpclass": Intrinsic("value classes", f.is_fpclass),
+    "fptosi.sat": Intrinsic("value", f.fptosi),
+    "fptoui.sat": Intrinsic("value", f.fptoui),
+}
+
 INTRINSICS = {
+    **ON_FLOATS,
     "smin": Intrinsic("left right", m.smin),
     "smax": Intrinsic("left right", m.smax),
     "umin": Intrinsic("left right", m.umin),
@@ -62,6 +79,7 @@ INTRINSICS = {
     "trap": Intrinsic("", effects=JUMPS),
     "stacksave": Intrinsic("", effects=ALLOCATES),
     "stackrestore": Intrinsic("mark", effects=WRITES),
+    "va_start": Intrinsic("list", effects=FAULTS | WRITES),
     "gcroot": Intrinsic("slot metadata", effects=WRITES),
     # Stands for empty inline assembly: it makes no code, and may touch any memory.
     "sideeffect": Intrinsic("", effects=READS | WRITES),

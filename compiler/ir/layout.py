@@ -1,6 +1,6 @@
 """Sizes, alignments and field offsets, by LLVM's rules. Both targets share one layout."""
 
-from compiler.ir.types import PTR, ArrayType, IntType, StructType, Type, VectorType
+from compiler.ir.types import PTR, ArrayType, NumberType, StructType, Type, VectorType
 
 
 def align_up(value: int, alignment: int) -> int:
@@ -29,7 +29,7 @@ class Layout:
 
     def store_size(self, type_: Type) -> int:
         """The bytes that a load or store touches: 5 for `<5 x i7>`, whose size is 8."""
-        if isinstance(type_, IntType):
+        if isinstance(type_, NumberType):
             return (type_.bits + 7) // 8
         if isinstance(type_, VectorType):
             return (type_.element.bits * type_.count + 7) // 8
@@ -50,10 +50,10 @@ class Layout:
     def _measure(self, type_: Type) -> tuple[int, int, tuple[int, ...]]:
         if type_ is PTR:
             return self.pointer_bytes, self.pointer_bytes, ()
-        if isinstance(type_, IntType | VectorType):
+        if isinstance(type_, NumberType | VectorType):
             size = self.store_size(type_)
             align = _power_of_two_above(size)
-            if isinstance(type_, IntType):
+            if isinstance(type_, NumberType):
                 align = min(align, self.i128_align if size > 8 else self.i64_align)
             return align_up(size, align), align, ()
         if isinstance(type_, ArrayType):

@@ -13,6 +13,7 @@ from enum import Flag, auto
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, cast
 
+from compiler.ir import float_meanings as f
 from compiler.ir import meanings as m
 from compiler.ir import typing_rules as rules
 from compiler.ir.meanings import Meaning
@@ -20,7 +21,7 @@ from compiler.ir.meanings import Meaning
 if TYPE_CHECKING:
     from compiler.ir.nodes import Instr
 
-Kind = Literal["binary", "cast", "terminator", "other"]
+Kind = Literal["binary", "cast", "float", "terminator", "other"]
 
 
 class Effects(Flag):
@@ -53,6 +54,8 @@ class _Row:
 _row = cast("Callable[..., Op]", _Row)
 _binary = partial(_row, kind="binary", operands="left right", rule=rules.binary)
 _cast = partial(_row, kind="cast", operands="value")
+_float = partial(_row, kind="float", operands="left right", rule=rules.float_arithmetic)
+_float_cast = partial(_float, operands="value")
 _other = partial(_row, kind="other")
 _terminator = partial(_row, kind="terminator", effects=JUMPS)
 
@@ -61,6 +64,7 @@ class Op:
     """An opcode. Not an Enum: passes look opcodes up and hash them often, and Enum is slow at both.
 
     - `operands` names an instruction's `args`; `x?` is optional, and `x*` is any number.
+    - `is_binary` and `is_cast` leave out the opcodes that compute on floats, which are `is_float`.
     - `rule` says what is wrong with an instruction's types, if anything.
     - `key` names the fields of `Instr` that must be equal, as the operands must, for two
       instructions to compute the same value.
@@ -74,6 +78,7 @@ class Op:
         "has_effect",
         "is_binary",
         "is_cast",
+        "is_float",
         "is_pure",
         "is_terminator",
         "key",
@@ -108,6 +113,22 @@ class Op:
     BITCAST = _cast("bitcast", rule=rules.bitcast, whole_meaning=m.bitcast)
     PTRTOINT = _cast("ptrtoint", rule=rules.ptrtoint, meaning=m.resize)
     INTTOPTR = _cast("inttoptr", rule=rules.inttoptr, meaning=m.resize)
+
+    FADD = _float("fadd", meaning=f.fadd, commutes=True)
+    FSUB = _float("fsub", meaning=f.fsub)
+    FMUL = _float("fmul", meaning=f.fmul, commutes=True)
+    FDIV = _float("fdiv", meaning=f.fdiv)
+    FREM = _float("frem", meaning=f.frem)
+    FNEG = _float("fneg", operands="value", meaning=f.fneg)
+    # Its meaning is that of its `predicate`, in `float_meanings.COMPARISONS`.
+    FCMP = _float("fcmp", rule=rules.fcmp, key="predicate")
+
+    FPEXT = _float_cast("fpext", rule=rules.fpext, meaning=f.convert)
+    FPTRUNC = _float_cast("fptrunc", rule=rules.fptrunc, meaning=f.convert)
+    FPTOSI = _float_cast("fptosi", rule=rules.float_to_int, meaning=f.fptosi)
+    FPTOUI = _float_cast("fptoui", rule=rules.float_to_int, meaning=f.fptoui)
+    SITOFP = _float_cast("sitofp", rule=rules.int_to_float, meaning=f.sitofp)
+    UITOFP = _float_cast("uitofp", rule=rules.int_to_float, meaning=f.uitofp)
 
     # Its meaning is that of its `predicate`, in `meanings.COMPARISONS`.
     ICMP = _other("icmp", operands="left right", rule=rules.icmp, key="predicate")
@@ -185,6 +206,7 @@ class Op:
         self.name = name
         self.is_binary = kind == "binary"
         self.is_cast = kind == "cast"
+        self.is_float = kind == "float"
         self.is_terminator = kind == "terminator"
         self.operands = tuple(operands.split())
         required = sum(operand[-1] not in "?*" for operand in self.operands)
@@ -205,7 +227,10 @@ class Op:
         return self.name
 
 
-# Each predicate, the one that gives the opposite answer, and the one for exchanged operands.
+FLOAT_BINARY = (Op.FADD, Op.FSUB, Op.FMUL, Op.FDIV, Op.FREM)
+FLOAT_CASTS = (Op.FPEXT, Op.FPTRUNC, Op.FPTOSI, Op.FPTOUI, Op.SITOFP, Op.UITOFP)
+
+# Each predicate of `icmp`, the one with the opposite answer, and the one for exchanged operands.
 _RELATED = (
     ("eq", "ne", "eq"),
     ("ne", "eq", "ne"),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from compiler.ir.layout import Layout
 from compiler.ir.nodes import PLAIN, Block, Function, Instr, Local, Module, ParamAttrs
-from compiler.ir.ops import Op
+from compiler.ir.ops import FLOAT_BINARY, FLOAT_CASTS, Op
 from compiler.ir.types import VOID, FunctionType
 from compiler.ir.values import Global, Symbol, Value
 from compiler.trace.rows import BlockRows, Edge, Listing, Row, module_text
@@ -90,9 +90,11 @@ def _switch(instr: Instr) -> str:
 
 
 _OPERANDS: dict[Op, Callable[[Instr], str]] = {
-    **{op: _binary for op in Op.BY_NAME.values() if op.is_binary},
-    **{op: _cast for op in Op.BY_NAME.values() if op.is_cast},
+    **{op: _binary for op in Op.BY_NAME.values() if op.is_binary or op in FLOAT_BINARY},
+    **{op: _cast for op in Op.BY_NAME.values() if op.is_cast or op in FLOAT_CASTS},
     Op.ICMP: lambda i: f"{i.predicate} {_binary(i)}",
+    Op.FCMP: lambda i: f"{i.predicate} {_binary(i)}",
+    Op.FNEG: lambda i: _typed(*i.args),
     Op.SELECT: lambda i: _typed(*i.args),
     Op.ALLOCA: _alloca,
     Op.LOAD: lambda i: f"{_volatile(i)}{i.type.text}, {_typed(*i.args)}{_align(i.align)}",

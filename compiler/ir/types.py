@@ -37,6 +37,20 @@ class IntType(Type):
         self.mask = (1 << bits) - 1
 
 
+class FloatType(Type):
+    """IEEE 754's binary32 or binary64."""
+
+    __slots__ = ("bits", "mask")
+
+    def __init__(self, text: str, bits: int) -> None:
+        super().__init__(text)
+        self.bits = bits
+        self.mask = (1 << bits) - 1
+
+
+NumberType = IntType | FloatType
+
+
 class ArrayType(Type):
     __slots__ = ("count", "element")
 
@@ -49,7 +63,7 @@ class ArrayType(Type):
 class VectorType(Type):
     __slots__ = ("count", "element")
 
-    def __init__(self, element: IntType, count: int) -> None:
+    def __init__(self, element: NumberType, count: int) -> None:
         super().__init__(f"<{count} x {element.text}>")
         self.element = element
         self.count = count
@@ -91,7 +105,7 @@ def array_type(element: Type, count: int) -> ArrayType:
     return intern(ArrayType, element, count)
 
 
-def vector_type(element: IntType, count: int) -> VectorType:
+def vector_type(element: NumberType, count: int) -> VectorType:
     return intern(VectorType, element, count)
 
 
@@ -105,6 +119,7 @@ def function_type(result: Type, params: Iterable[Type], variadic: bool = False) 
 
 VOID, PTR = Type("void"), Type("ptr")
 I1, I8, I16, I32, I64, I128 = (int_type(bits) for bits in (1, 8, 16, 32, 64, 128))
+FLOAT, DOUBLE = FloatType("float", 32), FloatType("double", 64)
 
 
 def is_aggregate(type_: Type) -> bool:

@@ -6,14 +6,19 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from compiler.ir import float_meanings
 from compiler.ir.meanings import COMPARISONS
 from compiler.ir.types import (
+    DOUBLE,
+    FLOAT,
     I1,
     I32,
     PTR,
     VOID,
+    FloatType,
     FunctionType,
     IntType,
+    NumberType,
     StructType,
     Type,
     VectorType,
@@ -31,6 +36,11 @@ if TYPE_CHECKING:
 def lane_type(type_: Type) -> Type:
     """A vector's element; any other type itself."""
     return type_.element if isinstance(type_, VectorType) else type_
+
+
+def is_float(type_: Type) -> bool:
+    """Whether it is `float`, `double` or a vector of either."""
+    return isinstance(lane_type(type_), FloatType)
 
 
 def _lane_count(type_: Type) -> int:
@@ -62,8 +72,23 @@ def icmp(instr: Instr) -> str | None:
     type_ = instr.args[0].type
     if instr.predicate not in COMPARISONS:
         return f"`{instr.predicate}` is not a comparison"
-    if is_aggregate(type_):
+    if is_aggregate(type_) or is_float(type_):
         return f"icmp needs integers or pointers, not {type_}"
+    return _expect(instr, (type_, type_), mask_type(type_))
+
+
+def float_arithmetic(instr: Instr) -> str | None:
+    if not is_float(instr.type):
+        return f"{instr.op} needs floats, not {instr.type}"
+    return _expect(instr, [instr.type] * len(instr.args), instr.type)
+
+
+def fcmp(instr: Instr) -> str | None:
+    type_ = instr.args[0].type
+    if instr.predicate not in float_meanings.COMPARISONS:
+        return f"`{instr.predicate}` is not a comparison of floats"
+    if not is_float(type_):
+        return f"fcmp needs floats, not {type_}"
     return _expect(instr, (type_, type_), mask_type(type_))
 
 
@@ -72,15 +97,19 @@ def select(instr: Instr) -> str | None:
     return _expect(instr, (condition, instr.type, instr.type), instr.type)
 
 
-def _integer_bits(type_: Type) -> int:
-    """Of an integer or a whole vector; zero for any other type."""
+def _bits(type_: Type) -> int:
+    """Of a number or a whole vector; zero for any other type."""
     lane = lane_type(type_)
-    return lane.bits * (_lane_count(type_) or 1) if isinstance(lane, IntType) else 0
+    return lane.bits * (_lane_count(type_) or 1) if isinstance(lane, NumberType) else 0
+
+
+def _converts(old: Type, old_kind: type[Type], new: Type, new_kind: type[Type]) -> bool:
+    kinds_fit = isinstance(lane_type(old), old_kind) and isinstance(lane_type(new), new_kind)
+    return kinds_fit and _lane_count(old) == _lane_count(new)
 
 
 def _widens(narrow: Type, wide: Type) -> bool:
-    same_lanes = _lane_count(narrow) == _lane_count(wide)
-    return same_lanes and 0 < _integer_bits(narrow) < _integer_bits(wide)
+    return _converts(narrow, IntType, wide, IntType) and _bits(narrow) < _bits(wide)
 
 
 def _cast(instr: Instr, valid: bool) -> str | None:
@@ -95,9 +124,30 @@ def trunc(instr: Instr) -> str | None:
     return _cast(instr, _widens(instr.type, instr.args[0].type))
 
 
+def _doubles(narrow: Type, wide: Type) -> bool:
+    same_lanes = _lane_count(narrow) == _lane_count(wide)
+    return same_lanes and lane_type(narrow) is FLOAT and lane_type(wide) is DOUBLE
+
+
+def fpext(instr: Instr) -> str | None:
+    return _cast(instr, _doubles(instr.args[0].type, instr.type))
+
+
+def fptrunc(instr: Instr) -> str | None:
+    return _cast(instr, _doubles(instr.type, instr.args[0].type))
+
+
+def float_to_int(instr: Instr) -> str | None:
+    return _cast(instr, _converts(instr.args[0].type, FloatType, instr.type, IntType))
+
+
+def int_to_float(instr: Instr) -> str | None:
+    return _cast(instr, _converts(instr.args[0].type, IntType, instr.type, FloatType))
+
+
 def bitcast(instr: Instr) -> str | None:
     old, new = instr.args[0].type, instr.type
-    return _cast(instr, old is new is PTR or 0 < _integer_bits(old) == _integer_bits(new))
+    return _cast(instr, old is new is PTR or 0 < _bits(old) == _bits(new))
 
 
 def ptrtoint(instr: Instr) -> str | None:

@@ -1,15 +1,19 @@
 """Values, and the constants among them. Equal constants are one object, so `is` compares them."""
 
+import math
 from collections.abc import Iterable
 from weakref import WeakValueDictionary
 
+from compiler.ir import ieee
 from compiler.ir.interning import intern
 from compiler.ir.types import (
     I1,
     I8,
     PTR,
     ArrayType,
+    FloatType,
     IntType,
+    NumberType,
     StructType,
     Type,
     VectorType,
@@ -48,6 +52,26 @@ class ConstInt(Constant):
         self.value = value
         self.signed = value - (value >> (type_.bits - 1) << type_.bits)
         self.ref = ("false", "true")[value] if type_ is I1 else str(self.signed)
+
+
+class ConstFloat(Constant):
+    """`value` is the bit pattern, so -0.0 is not 0.0, and a NaN is itself. `number` decodes it."""
+
+    __slots__ = ("number", "value")
+
+    type: FloatType
+
+    def __init__(self, type_: FloatType, value: int) -> None:
+        self.type = type_
+        self.value = value
+        self.number = ieee.decode(type_.bits, value)
+        if math.isfinite(self.number):
+            digits, e, exponent = repr(self.number).partition("e")
+            self.ref = f"{digits if '.' in digits else f'{digits}.0'}{e}{exponent}"
+        elif type_.bits == 64:
+            self.ref = f"0x{value:016X}"
+        else:  # LLVM spells a `float` as the double with the same sign and payload
+            self.ref = f"0x{value >> 31 << 63 | ieee.INFINITY[64] | value % (1 << 23) << 29:016X}"
 
 
 class ConstZero(Constant):
@@ -155,18 +179,30 @@ def const(type_: IntType, value: int) -> ConstInt:
     return found
 
 
+def const_float(type_: FloatType, number: float) -> ConstFloat:
+    """`number` is rounded to the type."""
+    return intern(ConstFloat, type_, ieee.encode(type_.bits, number))
+
+
+def const_bits(type_: NumberType, bits: int) -> ConstInt | ConstFloat:
+    """The integer or float that has this bit pattern."""
+    if isinstance(type_, IntType):
+        return const(type_, bits)
+    return intern(ConstFloat, type_, bits & type_.mask)
+
+
 def zero(type_: Type) -> Constant:
-    if isinstance(type_, IntType | VectorType):
+    if isinstance(type_, NumberType | VectorType):
         return splat(type_, 0)
     return intern(ConstZero, type_)
 
 
 def splat(type_: Type, value: int) -> Constant:
-    """An integer constant, or a vector with it in every lane."""
-    if isinstance(type_, IntType):
-        return const(type_, value)
+    """The number with this bit pattern, or a vector with it in every lane."""
+    if isinstance(type_, NumberType):
+        return const_bits(type_, value)
     assert isinstance(type_, VectorType), type_
-    return intern(ConstAggregate, type_, (const(type_.element, value),) * type_.count)
+    return intern(ConstAggregate, type_, (const_bits(type_.element, value),) * type_.count)
 
 
 def const_bytes(data: bytes) -> Constant:

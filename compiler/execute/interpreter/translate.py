@@ -196,7 +196,7 @@ class Translator:
         if op is Op.CALL:
             return self._call(instr, args)
         meaning, first = lane_meaning(instr), instr.args[0].type
-        if meaning and is_scalar(first):  # written out in place, which saves a call
+        if meaning and is_scalar(first) and not op.is_float:  # written in place, to save a call
             bits, result_bits = bits_of(first, self.layout), bits_of(instr.type, self.layout)
             return template(meaning, len(args), bits, result_bits).format(*args)
         return self._apply(operation(instr, self.layout), *args)

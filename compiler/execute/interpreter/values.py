@@ -1,4 +1,4 @@
-"""Values as Python data: an integer or pointer is an unsigned int, anything else a tuple."""
+"""Values as Python data: a number or pointer is its bits as an int, anything else a tuple."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,7 @@ from compiler.ir.arith import bits_of
 from compiler.ir.layout import Layout
 from compiler.ir.types import (
     PTR,
-    IntType,
+    NumberType,
     Type,
     VectorType,
     is_aggregate,
@@ -19,6 +19,7 @@ from compiler.ir.values import (
     ConstAggregate,
     Constant,
     ConstBytes,
+    ConstFloat,
     ConstInt,
     ConstZero,
     Symbol,
@@ -29,7 +30,7 @@ Datum = Any
 
 
 def is_scalar(type_: Type) -> bool:
-    return type_ is PTR or isinstance(type_, IntType)
+    return type_ is PTR or isinstance(type_, NumberType)
 
 
 def encode(type_: Type, value: Datum, layout: Layout) -> int:
@@ -63,7 +64,7 @@ def decode(type_: Type, bits: int, layout: Layout) -> Datum:
 def constant_value(
     constant: Constant, address_of: Callable[[Symbol], int], layout: Layout
 ) -> Datum:
-    if isinstance(constant, ConstInt):
+    if isinstance(constant, ConstInt | ConstFloat):
         return constant.value
     if isinstance(constant, Symbol):
         return address_of(constant)

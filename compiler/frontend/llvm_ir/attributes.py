@@ -14,7 +14,7 @@ from compiler.ir.ops import Op
 _KEPT = {"noinline", "alwaysinline", "noreturn", "cold"}
 _KNOWN = vocabulary.FUNCTION_ATTRIBUTES | _KEPT | {"optnone", "align", "section"}
 _PROCESSOR = {'"target-cpu"', '"target-features"'}
-_FOREIGN_PARAMETER = {"inalloca", "preallocated", "nofpclass"}
+_FOREIGN_PARAMETER = {"inalloca", "preallocated"}
 _PARAMETER = {"signext", "zeroext", "byval", "sret", "align"}
 _PARAMETER |= vocabulary.PARAMETER_ATTRIBUTES | _FOREIGN_PARAMETER
 _PREFIX = vocabulary.LINKING | linkage.HONOURED | vocabulary.PLAIN_CONVENTIONS

@@ -91,8 +91,6 @@ class _BodyReader(OperandReader):
             cursor.expected("an instruction or `}`")
         cursor.take()
         skip_flags(cursor)
-        if cursor.peek() in ("fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"):
-            cursor.unsupported("floating-point arithmetic")
         return self._phi() if op is Op.PHI else read_instruction(self, op)
 
     def _phi(self) -> Value:

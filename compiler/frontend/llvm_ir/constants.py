@@ -3,15 +3,17 @@
 import re
 from collections.abc import Callable, Sequence
 
+from compiler.frontend.llvm_ir.floats import read_float
 from compiler.frontend.llvm_ir.tokens import Cursor, unescape
 from compiler.frontend.llvm_ir.types import TypeReader
 from compiler.ir import arith
 from compiler.ir.address import gep_terms
-from compiler.ir.ops import PREDICATES, Op
+from compiler.ir.ops import FLOAT_CASTS, PREDICATES, Op
 from compiler.ir.types import (
     I1,
     PTR,
     ArrayType,
+    FloatType,
     IntType,
     StructType,
     Type,
@@ -24,6 +26,7 @@ from compiler.ir.values import (
     NULL,
     ConstAddress,
     Constant,
+    ConstFloat,
     ConstInt,
     Symbol,
     Value,
@@ -37,6 +40,7 @@ from compiler.ir.values import (
 
 # Flags that make the result poison if they do not hold. Our IR has no poison, so they are dropped.
 _FLAGS = ("nsw", "nuw", "nusw", "exact", "disjoint", "inbounds", "nneg", "samesign")
+_FAST_MATH = ("fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc")
 _FOREIGN_CASTS = ("addrspacecast", "ptrtoaddr")
 _HEX = re.compile(r"[us]0x[0-9a-fA-F]{1,64}")
 _CLOSERS = {"[": "]", "<": ">", "{": "}"}
@@ -56,15 +60,18 @@ class Expression(Constant):
 
 
 def skip_flags(cursor: Cursor) -> None:
-    while cursor.peek() in _FLAGS:
+    while cursor.peek() in _FLAGS or cursor.peek() in _FAST_MATH:
+        if cursor.peek() in _FAST_MATH:
+            message = "dropped the fast-math flags: phiscope's own passes keep every result exact"
+            cursor.notice("fast-math", message, cursor.position)
         cursor.position += 1
     if cursor.accept("inrange") and cursor.peek() == "(":
         cursor.skip_group()
 
 
-def read_predicate(cursor: Cursor) -> str:
-    if cursor.peek() not in PREDICATES:
-        cursor.expected(f"a comparison ({', '.join(PREDICATES)})")
+def read_predicate(cursor: Cursor, predicates: Sequence[str] = PREDICATES) -> str:
+    if cursor.peek() not in predicates:
+        cursor.expected(f"a comparison ({', '.join(predicates)})")
     return cursor.take()
 
 
@@ -115,7 +122,7 @@ class ConstantReader:
         cursor = self.cursor
         token = cursor.peek()
         if token[:1].isdigit() or token.startswith("-"):
-            return self._integer(type_)
+            return read_float(cursor, type_) if type(type_) is FloatType else self._integer(type_)
         if token.startswith("@"):
             return self._symbol()
         if token in ("<", "splat") and type_ in self.types.pointer_lanes:
@@ -154,10 +161,10 @@ class ConstantReader:
             cursor.fail(f"expected a value of type `{type_}`, found a number", help=help_)
         return const(type_, cursor.integer())
 
-    def _lane(self, vector: VectorType) -> ConstInt:
+    def _lane(self, vector: VectorType) -> ConstInt | ConstFloat:
         start = self.cursor.position
         lane = self.typed()
-        if not isinstance(lane, ConstInt):
+        if not isinstance(lane, ConstInt | ConstFloat):
             self.cursor.unsupported("an address in a vector constant", start)
         if lane.type is not vector.element:
             self.cursor.fail(f"expected a lane of `{vector.element}`, found `{lane.type}`", start)
@@ -210,7 +217,7 @@ class ConstantReader:
             )
         if op is Op.GEP:
             return self._address(start)
-        if op.is_cast:
+        if op.is_cast or op in FLOAT_CASTS:
             value = self.typed()
             cursor.expect("to")
             target = self.types.sized()

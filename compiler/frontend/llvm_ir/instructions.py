@@ -14,8 +14,9 @@ from compiler.frontend.llvm_ir.constants import (
 from compiler.frontend.llvm_ir.operands import OperandReader
 from compiler.frontend.llvm_ir.pointer_vectors import gather, lane_by_lane, lanes_of
 from compiler.frontend.llvm_ir.tokens import Cursor
+from compiler.ir import float_meanings
 from compiler.ir.nodes import Block, Instr
-from compiler.ir.ops import Op
+from compiler.ir.ops import FLOAT_BINARY, FLOAT_CASTS, Op
 from compiler.ir.types import (
     I32,
     PTR,
@@ -33,9 +34,9 @@ _ORDERINGS = ("unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cs
 
 
 def read_instruction(r: OperandReader, op: Op) -> Value | None:
-    if op.is_binary:
+    if op.is_binary or op in FLOAT_BINARY:
         return r.builder.binary(op, *r.pair(), r.name)
-    return _cast(r, op) if op.is_cast else _READERS[op](r)
+    return _cast(r, op) if op.is_cast or op in FLOAT_CASTS else _READERS[op](r)
 
 
 def _alignment(cursor: Cursor) -> int:
@@ -58,7 +59,7 @@ def _cast(r: OperandReader, op: Op) -> Value:
     value = r.typed()
     r.cursor.expect("to")
     target = r.types.sized()
-    if value.type is target and op not in (Op.ZEXT, Op.SEXT, Op.TRUNC):
+    if value.type is target and op in (Op.BITCAST, Op.PTRTOINT, Op.INTTOPTR):
         return value  # a cast between pointer types, which are all `ptr` here
     lanes = r.types.lane_count(target)
     if op in (Op.PTRTOINT, Op.INTTOPTR) and lanes and lanes == r.types.lane_count(value.type):
@@ -74,6 +75,10 @@ def _compare(r: OperandReader) -> Value:
     if left.type in r.types.pointer_lanes:
         return lane_by_lane(r, partial(r.builder.icmp, predicate), left, right)
     return r.builder.icmp(predicate, left, right, r.name)
+
+
+def _compare_floats(r: OperandReader) -> Value:
+    return r.builder.fcmp(read_predicate(r.cursor, float_meanings.PREDICATES), *r.pair(), r.name)
 
 
 def _select(r: OperandReader) -> Value:
@@ -237,6 +242,8 @@ def _return(r: OperandReader) -> Value:
 
 _READERS: dict[Op, Callable[[OperandReader], Value | None]] = {
     Op.ICMP: _compare,
+    Op.FCMP: _compare_floats,
+    Op.FNEG: lambda r: r.builder.fneg(r.typed(), r.name),
     Op.SELECT: _select,
     Op.ALLOCA: _alloca,
     Op.LOAD: _load,

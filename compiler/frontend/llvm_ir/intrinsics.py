@@ -10,6 +10,7 @@ from compiler.ir.ops import Op
 from compiler.ir.types import (
     I1,
     I8,
+    I32,
     I64,
     PTR,
     VOID,
@@ -20,7 +21,7 @@ from compiler.ir.types import (
     int_type,
     struct_type,
 )
-from compiler.ir.typing_rules import lane_type, mask_type
+from compiler.ir.typing_rules import is_float, lane_type, mask_type
 from compiler.ir.values import FALSE, TRUE, Constant, Value, splat
 
 HINTS = (
@@ -65,6 +66,17 @@ def _pure_signature(name: str, operand: Type, result: Type) -> _Signature | None
     return operand, (operand,) * count
 
 
+def _float_signature(name: str, operand: Type, result: Type) -> _Signature | None:
+    if not is_float(operand):
+        return None
+    if name == "is.fpclass":
+        return mask_type(operand), (operand, I32)
+    if name.endswith(".sat"):
+        fits = isinstance(lane_type(result), IntType) and mask_type(result) is mask_type(operand)
+        return (result, (operand,)) if fits else None
+    return operand, (operand,) * len(intrinsics.ON_FLOATS[name].operands.split())
+
+
 def _current_signature(
     base: str, result: Type, params: Sequence[Type]
 ) -> tuple[_Signature | None, list[Type]]:
@@ -77,7 +89,9 @@ def _current_signature(
             return (VOID, (PTR, I8, size, I1)), [PTR, size]
         return (VOID, (PTR, PTR, size, I1)), [PTR, PTR, size]
     first = params[0] if params else VOID
-    overloads = [result, first] if base in ("scmp", "ucmp") else [first]
+    overloads = [result, first] if base in ("scmp", "ucmp", "fptosi.sat", "fptoui.sat") else [first]
+    if base in intrinsics.ON_FLOATS:
+        return _float_signature(base, first, result), overloads
     return _pure_signature(base, first, result), overloads
 
 
@@ -107,7 +121,7 @@ def call_intrinsic(
     if symbol in ("llvm.debugtrap", "llvm.ubsantrap"):
         symbol, args = "llvm.trap", []
     base = intrinsics.intrinsic_of(symbol)
-    if base is None or ".element." in symbol or ".pattern." in symbol:
+    if base is None or base == "va_start" or ".element." in symbol or ".pattern." in symbol:
         cursor.unsupported(f"the intrinsic `@{symbol}`", at)
 
     if base in intrinsics.MEMORY:
@@ -119,8 +133,8 @@ def call_intrinsic(
     if signature != (result, tuple(arg.type for arg in args)):
         help_ = f"it is `{signature[0]} ({', '.join(map(str, signature[1]))})`" if signature else ""
         cursor.fail(f"these are not the types of `@{symbol}`", at, help_)
-    if base == "gcroot" and not isinstance(args[1], Constant):
-        cursor.fail("the second operand of `@llvm.gcroot` must be a constant", at)
+    if base in ("gcroot", "is.fpclass") and not isinstance(args[1], Constant):
+        cursor.fail(f"the second operand of `@llvm.{base}` must be a constant", at)
     return reader.builder.intrinsic(base, result, args, overloads, reader.name)
 
 

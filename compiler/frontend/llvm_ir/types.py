@@ -6,10 +6,12 @@ from typing import NamedTuple
 from compiler.frontend.llvm_ir.tokens import Cursor, Name, read_name
 from compiler.ir.layout import Layout
 from compiler.ir.types import (
+    DOUBLE,
+    FLOAT,
     PTR,
     VOID,
     FunctionType,
-    IntType,
+    NumberType,
     StructType,
     Type,
     VectorType,
@@ -54,7 +56,7 @@ class TypeReader:
         self.pointee: Type | None = None  # of the type just read, if it was written `T*`
         self.pointer_lanes: dict[Type, int] = {}  # of each struct that stands for a vector
         self._pointer_vectors: dict[int, StructType] = {}
-        self._known: dict[str, Type] = {"ptr": PTR, "void": VOID}  # by token
+        self._known: dict[str, Type] = {"ptr": PTR, "void": VOID, "float": FLOAT, "double": DOUBLE}
         self._named_types: dict[Name, Type] = {}
         self._extents: dict[Type, _Extent] = {}
         self._open: set[Name] = set()
@@ -162,8 +164,8 @@ class TypeReader:
         cursor.expect(">")
         if lane is PTR and count:
             return self.pointer_vector(count, start)
-        if not isinstance(lane, IntType) or count == 0:
-            cursor.fail("a vector needs at least one lane, and lanes that are integers", start)
+        if not isinstance(lane, NumberType) or count == 0:
+            cursor.fail("a vector needs at least one lane, and lanes that are numbers", start)
         if lane.bits > 64:
             cursor.unsupported("a vector with lanes of over 64 bits", start)
         cursor.check_vector_bits(count * lane.bits, start)

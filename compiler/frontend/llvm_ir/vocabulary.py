@@ -11,9 +11,8 @@ def _words(text: str) -> frozenset[str]:
 # Not dropped, but they end a list of attributes as any opcode does.
 CALL_MARKERS = _words("tail musttail notail")
 FOREIGN_INSTRUCTIONS = _words("""
-    fadd fsub fmul fdiv frem fneg fcmp fptrunc fpext fptoui fptosi uitofp sitofp addrspacecast
-    ptrtoaddr invoke callbr resume indirectbr landingpad catchswitch catchpad catchret cleanuppad
-    cleanupret atomicrmw cmpxchg fence va_arg""")
+    addrspacecast ptrtoaddr invoke callbr resume indirectbr landingpad catchswitch catchpad catchret
+    cleanuppad cleanupret atomicrmw cmpxchg fence va_arg""")
 
 # Linkage, visibility and thread storage: irrelevant with one object file and one thread.
 LINKING = _words("""
@@ -41,7 +40,7 @@ PARAMETER_ATTRIBUTES = _words("""
     alignstack allocalign allocptr byref captures dead_on_return dead_on_unwind dereferenceable
     dereferenceable_or_null elementtype immarg initializes inreg nest noalias nocapture noext
     nofree nonnull noundef range readnone readonly returned swiftasync swifterror swiftself
-    writable writeonly""")
+    writable writeonly nofpclass""")
 
 _PROMISES = """
     allockind allocsize argmemonly convergent inaccessiblememonly inaccessiblemem_or_argmemonly

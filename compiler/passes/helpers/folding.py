@@ -13,7 +13,7 @@ from compiler.ir.types import (
     I1,
     PTR,
     ArrayType,
-    IntType,
+    NumberType,
     StructType,
     Type,
     member_count,
@@ -24,6 +24,7 @@ from compiler.ir.values import (
     ConstAddress,
     ConstAggregate,
     Constant,
+    ConstFloat,
     ConstInt,
     Global,
     Symbol,
@@ -31,6 +32,7 @@ from compiler.ir.values import (
     const,
     const_address,
     const_aggregate,
+    const_bits,
     const_member,
     zero,
 )
@@ -48,21 +50,21 @@ def evaluate(instr: Instr, args: Sequence[Any]) -> Constant | None:
 
 
 def _by_meaning(instr: Instr, *args: Constant) -> Constant:
-    """For operands that are integers, or vectors of them."""
+    """For operands that are numbers, or vectors of them."""
     operation = arith.operation(instr, instr.function.module.layout)
     return _constant(instr.type, operation(*map(_numbers, args)))
 
 
 def _numbers(value: Value) -> Any:
-    if isinstance(value, ConstInt):
+    if isinstance(value, ConstInt | ConstFloat):
         return value.value
     assert isinstance(value, ConstAggregate)
     return tuple(map(_numbers, value.elements))
 
 
 def _constant(type_: Type, numbers: Any) -> Constant:
-    if isinstance(type_, IntType):
-        return const(type_, numbers)
+    if isinstance(type_, NumberType):
+        return const_bits(type_, numbers)
     members = [_constant(member_type(type_, at), member) for at, member in enumerate(numbers)]
     return const_aggregate(type_, members)
 
@@ -177,8 +179,8 @@ def repeated_byte(byte: Value, type_: Type) -> Constant | None:
         return None
     if not byte.value:
         return zero(type_)
-    if isinstance(type_, IntType):
-        return const(type_, int.from_bytes(bytes([byte.value]) * -(-type_.bits // 8)))
+    if isinstance(type_, NumberType):
+        return const_bits(type_, int.from_bytes(bytes([byte.value]) * -(-type_.bits // 8)))
     return None
 
 
@@ -190,6 +192,7 @@ _RULES: dict[Op, Callable[..., Constant | None]] = {
     Op.PTRTOINT: _pointer_to_int,
     Op.INTTOPTR: _int_to_pointer,
     Op.ICMP: _compare,
+    Op.FCMP: _by_meaning,
     Op.SELECT: _select,
     Op.GEP: _address,
     Op.LOAD: _load,

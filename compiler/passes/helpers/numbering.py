@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 
+from compiler.ir import float_meanings
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import SWAPPED, Op
 from compiler.ir.values import Value
@@ -17,6 +18,8 @@ def value_key(instr: Instr) -> Hashable | None:
         return None
     if op is Op.ICMP:
         return comparison_key(op.key(instr), *args)
+    if op is Op.FCMP and id(args[0]) > id(args[1]):
+        return (op, float_meanings.SWAPPED[instr.predicate], args[1], args[0])
     if op.commutes and id(args[0]) > id(args[1]):
         return (op, op.key(instr), args[1], args[0])
     return (op, op.key(instr), *args)

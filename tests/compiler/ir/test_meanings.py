@@ -24,11 +24,12 @@ WIDTHS = (1, 2, 7, 8, 16, 32, 33, 48, 64, 65, 128)
 WIDEST_LANE = 64
 BINARY = [op.name for op in Op.BY_NAME.values() if op.is_binary]
 WHOLE = [op.name for op in Op.BY_NAME.values() if op.whole_meaning]
-NAMES = [*BINARY, *COMPARISONS, "zext", "sext", "trunc", "select", *sorted(intrinsics.PURE)]
+ON_INTEGERS = sorted(intrinsics.PURE - intrinsics.ON_FLOATS.keys())
+NAMES = [*BINARY, *COMPARISONS, "zext", "sext", "trunc", "select", *ON_INTEGERS]
 
 
 def test_every_meaning_is_tested():
-    have_one = {op.name for op in Op.BY_NAME.values() if op.meaning}
+    have_one = {op.name for op in Op.BY_NAME.values() if op.meaning and not op.is_float}
     assert have_one - set(NAMES) == {"ptrtoint", "inttoptr"}  # they share the meaning of `zext`
     assert Op.PTRTOINT.meaning is Op.INTTOPTR.meaning is Op.ZEXT.meaning
     assert {name for name, each in INTRINSICS.items() if each.meaning} == intrinsics.PURE

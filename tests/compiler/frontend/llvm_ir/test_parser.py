@@ -168,9 +168,7 @@ def test_shorthand_from_articles_is_corrected(text, corrected):
     assert corrected in error_of(text).message
 
 
-@pytest.mark.parametrize(
-    "body", ["%f = fadd double 1.0, 2.0", "%p = alloca float", "fence seq_cst"]
-)
+@pytest.mark.parametrize("body", ["%f = fadd half 1.0, 2.0", "%p = alloca fp128", "resume i32 0"])
 def test_what_is_outside_the_subset_says_so(body):
     with pytest.raises(UnsupportedError):
         parse_ir(in_main(f"{body}\nret i32 0"))
