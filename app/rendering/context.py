@@ -88,10 +88,11 @@ class ViewContext:
         wanted = self.state.get("stage", "")
         if (index := self.position_in_pinned) is not None and self.pinned:
             return counterpart(self.pinned.stages, index, stages)
+        function = self.state.get("function") or self._opening_function
         tests: tuple[Callable[[Stage], object], ...] = (
             lambda s: s.key == wanted,
             lambda s: s.name == wanted.partition(".")[0],
-            lambda s: s.phase == "optimize" and self.state.get("function", "main") in s.changed,
+            lambda s: s.phase == "optimize" and function in s.changed,
             lambda s: s.phase == "optimize" and s.changed,
             lambda s: s.form == "ir",
         )
@@ -123,8 +124,22 @@ class ViewContext:
     @cached_property
     def chosen_function(self) -> str:
         known = self.manifest.functions
-        choices = (self.state.get("function"), "main", *self.stage.functions, *known)
+        choices = (
+            self.state.get("function"),
+            "main",
+            *self.own_first(self.stage.functions),
+            *known,
+        )
         return next((name for name in choices if name is not None and name in known), "")
+
+    @property
+    def _opening_function(self) -> str:
+        own = self.manifest.own_functions
+        return own[0] if own and "main" not in own else "main"
+
+    def own_first(self, functions: Iterable[str]) -> list[str]:
+        """The user's functions, then the library's."""
+        return sorted(functions, key=set(self.manifest.library).__contains__)
 
     @cached_property
     def hosts(self) -> list[str]:

@@ -147,7 +147,8 @@ class Context(Driver):
             if self._next_ids.get(function.name) != function.next_id:
                 self._next_ids[function.name] = function.next_id
                 self.notes.next_ids[function.name] = function.next_id
-        return Snapshot("ir", print_preamble(module), listings)
+        library = [function.name for function in module.definitions() if function.library]
+        return Snapshot("ir", print_preamble(module), listings, library)
 
     def _verify(self, module: Module) -> None:
         for function in module.definitions():

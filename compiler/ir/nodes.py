@@ -315,6 +315,9 @@ class Function(Symbol):
 
     `attrs` holds any of `noinline`, `alwaysinline`, `noreturn` and `cold`. Values and blocks take
     their ids from one counter and their names from one set. Neither is ever reused.
+
+    A `library` function is not the user's: it comes from a header or a standard library. Its code
+    has no spans, and views fold it away.
     """
 
     __slots__ = (
@@ -325,6 +328,7 @@ class Function(Symbol):
         "blocks",
         "cfg_version",
         "intrinsic",
+        "library",
         "module",
         "next_id",
         "params",
@@ -353,6 +357,7 @@ class Function(Symbol):
         self.align = 0  # of its address, if more than the target gives anyway
         self.result_attrs = PLAIN
         self.span = span
+        self.library = False
         self.intrinsic = intrinsics.intrinsic_of(name)
         self.blocks: list[Block] = []
         self.next_id = 1

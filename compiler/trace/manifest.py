@@ -71,6 +71,7 @@ class Manifest(Struct, kw_only=True):
     stages: list[Stage] = []
     failure: Failure | None = None
     invalid_input: Failure | None = None  # where pasted IR fails verification, for views to mark
+    library: list[str] = []  # the functions that come from headers or a standard library
 
     @property
     def ok(self) -> bool:
@@ -80,6 +81,12 @@ class Manifest(Struct, kw_only=True):
     def functions(self) -> list[str]:
         """Every function that some stage has, in order of appearance."""
         return list({name: None for stage in self.stages for name in stage.functions})
+
+    @property
+    def own_functions(self) -> list[str]:
+        """Those that the user wrote."""
+        library = set(self.library)
+        return [name for name in self.functions if name not in library]
 
     @property
     def portable_stages(self) -> list[Stage]:

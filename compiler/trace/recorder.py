@@ -15,6 +15,7 @@ class Snapshot(NamedTuple):
     form: Form
     preamble: str
     listings: Iterable[Listing]
+    library: Iterable[str] = ()  # it is enough to name a library function at its first stage
 
 
 class Notes:
@@ -71,6 +72,7 @@ class Recorder:
         if snapshot.preamble != self._preamble[0]:
             self._preamble = (snapshot.preamble, self.put(snapshot.preamble))
         self._latest = after
+        self.manifest.library = list(dict.fromkeys([*self.manifest.library, *snapshot.library]))
         stages.append(
             Stage(
                 key=key,

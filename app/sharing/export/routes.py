@@ -39,10 +39,11 @@ def _compiled(subject: Subject) -> Compiled:
 
 
 @router.get("/page/export/{id}/functions")
-async def functions(request: Request, id: str) -> Response:
-    names = (await _open(service_of(request), id)).manifest.functions
-    shown = distinct_names(names)
-    return json_response([(name, shown[name]) for name in names])
+async def functions(request: Request, id: str, chosen: str = "") -> Response:
+    """The user's own, and the one on show."""
+    manifest = (await _open(service_of(request), id)).manifest
+    shown, offered = distinct_names(manifest.functions), {*manifest.own_functions, chosen}
+    return json_response([(name, shown[name]) for name in manifest.functions if name in offered])
 
 
 @router.post("/page/export/{id}")

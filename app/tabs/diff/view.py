@@ -93,7 +93,9 @@ async def diff(ctx: ViewContext) -> TemplateData:
         "sheet": sheet,
         "general": general[:_MOST_GENERAL_REMARKS],
         "verdict": verdicts[outcome],
-        "others": [*stage.changed] if outcome == "same" and ctx.against is previous else [],
+        "others": ctx.own_first(stage.changed)
+        if outcome == "same" and ctx.against is previous
+        else [],
         "account": re.split(r"(?<=[.:]) (?=[A-Z])", account_of(stage, ctx.manifest), maxsplit=1),
         "example": example if example and example.name != ctx.state.get("example") else None,
         "comparable": comparable,

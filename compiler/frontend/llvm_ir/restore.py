@@ -21,10 +21,12 @@ def restore_module(trace: Trace, key: str) -> Module:
         next_ids |= stage.next_ids
         if stage.key == key:
             break
+    library = set(trace.manifest.library)
     for listing in listings:
         function = module.functions[listing.name]
         _restore_identities(function, listing)
         function.next_id = next_ids[listing.name]
+        function.library = listing.name in library
     return module
 
 

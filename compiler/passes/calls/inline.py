@@ -34,7 +34,7 @@ from compiler.analysis.loops import loops
 from compiler.driver.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.edit import split_block
-from compiler.ir.nodes import Function, Instr, Module
+from compiler.ir.nodes import Block, Function, Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import VOID
 from compiler.ir.values import Constant, Value, zero
@@ -223,9 +223,11 @@ def _inline(call: Instr, callee: Function) -> Value | None:
         for instr in body:
             if instr not in values:
                 values[instr] = builder.copy(instr, [values.get(arg, arg) for arg in instr.args])
+        _place_at(call, [values[instr] for instr in body])
         return values.get(last.args[0], last.args[0]) if last.args else None
     head = call.block
     copies = copy_blocks(block_order(callee), call.function, values)
+    _place_at(call, [*copies.values(), *(i for copy in copies.values() for i in copy.instrs)])
     tail = split_block(call, f"{callee.name}.done")
     place_after(head, [copies[block] for block in callee.blocks if block in copies])
     Builder(head, call).jump(copies[callee.entry])
@@ -235,6 +237,13 @@ def _inline(call: Instr, callee: Function) -> Value | None:
         Builder(ret.block, ret).jump(tail)
         ret.erase()
     return result
+
+
+def _place_at(call: Instr, copies: list[Value | Block]) -> None:
+    """A library's code has no place in the user's text, so it takes that of its call."""
+    for copy in copies:
+        if isinstance(copy, Instr | Block) and copy.span is None:
+            copy.span = call.span
 
 
 def _bind(call: Instr, callee: Function) -> dict[Value, Value]:

@@ -1,4 +1,4 @@
-// The searchable list of functions.
+// The searchable list of functions. The library's are folded away until asked for or searched.
 
 import { byId } from "./dom.js";
 import { swap } from "./mount.js";
@@ -7,6 +7,8 @@ import { ask, latest } from "./net.js";
 const picker = byId("picker");
 const field = picker.querySelector("input");
 const list = byId("picker-list");
+const unfold = byId("picker-library");
+let unfolded = false;
 
 const matches = () => [...list.querySelectorAll("[role=option]:not([hidden])")];
 const active = () => list.querySelector("[aria-selected=true]");
@@ -24,9 +26,14 @@ const plain = (name) => name.toLowerCase().replace(/:+/g, ".");
 
 function filter() {
   const terms = plain(field.value).split(/\s+/);
+  const folds = !unfolded && !field.value;
   for (const option of list.querySelectorAll("[role=option]")) {
-    option.hidden = !terms.every((term) => plain(option.dataset.words).includes(term));
+    const fits = terms.every((term) => plain(option.dataset.words).includes(term));
+    option.hidden = !fits || (folds && "library" in option.dataset);
   }
+  const folded = folds ? list.querySelectorAll("[data-library]").length : 0;
+  unfold.hidden = !folded;
+  unfold.textContent = `Show ${folded} library function${folded === 1 ? "" : "s"}`;
   const found = matches();
   const exact = found.find((option) => plain(option.dataset.words).split(" ")[0] === terms[0]);
   activate(field.value ? (exact ?? found[0]) : (list.querySelector(".current") ?? found[0]));
@@ -45,8 +52,16 @@ const load = latest(async (signal) => {
 picker.addEventListener("beforetoggle", ({ newState }) => {
   if (newState !== "open") return;
   field.value = "";
+  unfolded = false;
+  unfold.hidden = true;
   list.replaceChildren();
   loading = load();
+});
+
+unfold.addEventListener("click", () => {
+  unfolded = true;
+  filter();
+  field.focus();
 });
 
 field.addEventListener("input", filter);

@@ -41,7 +41,9 @@ byId("export").addEventListener("click", () => {
   if (exporting) return;
   byId("export-functions").replaceChildren();
   report(status, "", async () => {
-    const functions = await (await send("GET", `page/export/${await currentCompilation()}/functions`)).json();
+    const id = await currentCompilation();
+    const query = new URLSearchParams({ chosen: chosenFunction() ?? "" });
+    const functions = await (await send("GET", `page/export/${id}/functions?${query}`)).json();
     byId("export-functions").replaceChildren(...functions.map(choice));
   });
 });
