@@ -53,9 +53,9 @@ def write_elf(
     body = image + bytes(-len(image) % 8)
     sections = _section_headers(segments, strings, len(body), len(table))
     body += table + strings + bytes(-len(strings) % 8)
-    count, machine = len(sections), target.linking.elf_machine
+    count, machine, flags = len(sections), target.linking.elf_machine, target.linking.elf_flags
     header = FILE_HEADER.pack(
-        *(b"\x7fELF\x02\x01\x01", 2, machine, 1, entry, FILE_HEADER.size, len(body), 0),
+        *(b"\x7fELF\x02\x01\x01", 2, machine, 1, entry, FILE_HEADER.size, len(body), flags),
         *(FILE_HEADER.size, PROGRAM_HEADER.size, 4, SECTION_HEADER.size, count, count - 1),
     )
     body[:HEADER_BYTES] = header + _program_headers(segments)

@@ -1,4 +1,4 @@
-"""64-bit RISC-V with integer multiplication (RV64IM), compiled by our own back end."""
+"""64-bit RISC-V with multiplication and floats (RV64IMFD), compiled by our own back end."""
 
 from compiler.targets.target import Abi, Assembly, Linking, Llvm, RegisterClass, Target, registers
 
@@ -17,13 +17,25 @@ RISCV64 = Target(
         ),
         bytes=8,
     ),
+    floating=RegisterClass(
+        "float",
+        registers(
+            "ft0 ft1 ft2 ft3 ft4 ft5 ft6 ft7 fs0 fs1 fa0 fa1 fa2 fa3 fa4 fa5 fa6 fa7"
+            " fs2 fs3 fs4 fs5 fs6 fs7 fs8 fs9 fs10 fs11 ft8 ft9 ft10 ft11"
+        ),
+        bytes=8,
+    ),
     vector=None,
-    vector_isa="RV64IM",
+    vector_isa="RV64IMFD",
     abi=Abi(
         arguments=registers("a0 a1 a2 a3 a4 a5 a6 a7"),
         results=registers("a0 a1"),
         temporaries=registers("t0 t1 t2 t3 t4 t5 t6"),
         callee_saved=registers("s1 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 s0"),
+        float_arguments=tuple(f"fa{number}" for number in range(8)),
+        float_results=registers("fa0 fa1"),
+        float_temporaries=tuple(f"ft{number}" for number in range(12)),
+        float_callee_saved=tuple(f"fs{number}" for number in range(12)),
         stack_pointer="sp",
         frame_pointer="s0",
         return_address="ra",
@@ -39,13 +51,14 @@ RISCV64 = Target(
     llvm=Llvm(
         triple="riscv64-unknown-linux-gnu",
         cpu="generic-rv64",
-        features="+m,-relax",
-        abi="lp64",
+        features="+m,+f,+d,-relax",
+        abi="lp64d",
         lacking_conventions="compiler.llvm.codegen.riscv:LACKING_CONVENTIONS",
         decoder="compiler.llvm.codegen.riscv:decoder",
     ),
     linking=Linking(
         elf_machine=243,
+        elf_flags=4,  # EF_RISCV_FLOAT_ABI_DOUBLE
         relocations="compiler.link.relocations:RISCV",
         differences={39: "R_RISCV_32_PCREL"},  # R_RISCV_SUB32
         startup_relocations={

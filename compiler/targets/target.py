@@ -29,10 +29,13 @@ class Abi(Struct, frozen=True, kw_only=True):
 
     arguments: Registers
     results: Registers
-    vector_arguments: Registers = ()  # floats too; without any, both go in general registers
-    vector_results: Registers = ()
     temporaries: Registers  # caller-saved, besides the arguments
     callee_saved: Registers  # in the order in which to allocate them
+    # The same for floats, and for vectors if the target keeps those in its float registers.
+    float_arguments: Registers
+    float_results: Registers
+    float_temporaries: Registers
+    float_callee_saved: Registers = ()
     stack_pointer: str
     frame_pointer: str
     return_address: str | None  # None if a call pushes it
@@ -64,6 +67,7 @@ class Llvm(Struct, frozen=True, kw_only=True):
 
 class Linking(Struct, frozen=True, kw_only=True):
     elf_machine: int  # e_machine in the file's header
+    elf_flags: int = 0  # e_flags
     relocations: str  # names the table of those that the linker can apply
     # By the number of a relocation that subtracts: the relative one that can replace its pair.
     differences: dict[int, str]
@@ -80,6 +84,7 @@ class Target(Struct, frozen=True, kw_only=True):
     pointer_bytes: int
     data_layout: str  # in LLVM's notation
     general: RegisterClass
+    floating: RegisterClass
     vector: RegisterClass | None
     vector_isa: str  # the instruction set in which vectors are computed
     abi: Abi

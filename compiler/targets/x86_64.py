@@ -3,6 +3,7 @@
 from compiler.targets.target import Abi, Assembly, Linking, Llvm, RegisterClass, Target, registers
 
 _XMM = tuple(f"xmm{number}" for number in range(16))
+_SSE = RegisterClass("vector", _XMM, bytes=16)
 
 X86_64 = Target(
     name="x86_64",
@@ -14,15 +15,17 @@ X86_64 = Target(
     general=RegisterClass(
         "general", registers("rax rdx rcx rbx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15"), 8
     ),
-    vector=RegisterClass("vector", _XMM, bytes=16),
+    floating=_SSE,
+    vector=_SSE,
     vector_isa="SSE2",
     abi=Abi(
         arguments=registers("rdi rsi rdx rcx r8 r9"),
         results=registers("rax rdx"),
-        vector_arguments=_XMM[:8],
-        vector_results=_XMM[:2],
         temporaries=registers("rax r10 r11"),
         callee_saved=registers("rbx r12 r13 r14 r15 rbp"),
+        float_arguments=_XMM[:8],
+        float_results=_XMM[:2],
+        float_temporaries=_XMM[8:],
         stack_pointer="rsp",
         frame_pointer="rbp",
         return_address=None,

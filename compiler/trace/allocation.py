@@ -30,6 +30,7 @@ class LiveInterval(Struct, array_like=True):
     slot: str  # where a split value is spilled; empty for a constant, which is rematerialised
     reason: str
     cost: float | None  # estimated cycles that a split adds; None if it cannot be split
+    register_class: str = ""  # intervals of different classes never compete for a register
 
 
 class Step(Struct, array_like=True):
@@ -43,6 +44,7 @@ class Allocation(Struct):
     registers: list[str]  # that the allocator could give out
     intervals: list[LiveInterval]
     steps: list[Step]
+    moves: list[str] = ["mv"]  # the opcodes that copy a register
 
 
 class Spills(Struct):

@@ -35,6 +35,7 @@ class Graph(NamedTuple):
     links: list[Link]
     total: int  # of nodes, shown or not
     radius: int
+    is_mixed: bool  # whether the nodes are of several register classes
 
 
 def _busiest_position(replay: Replay) -> int:
@@ -81,14 +82,18 @@ def interference_graph(replay: Replay, listing: Listing, chosen: int | None) -> 
             " current" * (index in marked) + " aside" * (index in replay.set_aside),
             names_of(interval) + (f" in {register}: {replay.reason[index]}" if register else ""),
         )
-    copies = {2 * index for index, row in enumerate(listing.rows()) if row.opcode == "mv"}
+    moves = replay.allocation.moves
+    copies = {2 * index for index, row in enumerate(listing.rows()) if row.opcode in moves}
     touched = {i: {point & ~1 for point in intervals[i].points} & copies for i in shown}
     links = []
     for first, second in combinations(shown, 2):
+        if intervals[first].register_class != intervals[second].register_class:
+            continue
         meet = overlap(intervals[first].ranges, intervals[second].ranges)
         if meet or touched[first] & touched[second]:
             classes = "conflict" if meet else "copy"
             classes += " current" * (not marked.isdisjoint((first, second)))
             classes += " aside" * (not replay.set_aside.isdisjoint((first, second)))
             links.append(Link(nodes[first], nodes[second], classes))
-    return Graph(list(nodes.values()), links, len(replay.current), radius)
+    is_mixed = len({intervals[index].register_class for index in shown}) > 1
+    return Graph(list(nodes.values()), links, len(replay.current), radius, is_mixed)

@@ -84,6 +84,7 @@ class Machine:
 
     memory_cycles: int  # of a spill or a reload
     rematerialize_cycles: Callable[[MInstr], int]  # of building a constant again
+    number_text: Callable[[MInstr], str]  # the number that a constant loads, for people
 
     first_virtual: int = field(init=False)
     class_of: list[RegisterClass] = field(init=False)  # by real register

@@ -48,6 +48,7 @@ class Slot:
 class CallSite:
     clobbers: int  # the mask of registers that the call may overwrite
     returns: bool = True
+    returns_twice: bool = False  # as `setjmp` does, by an edge that the graph does not show
     collects: bool = False  # whether the garbage collector may run during it
     # What the collector must see: locals that hold pointers, and where each live pointer is.
     locals: list[Slot] = field(default_factory=list)
@@ -206,10 +207,15 @@ class MFunction:
         id_, span = (at.id, at.source.span) if at else (None, self.span)
         self.ctx.remark_row(self.name, id_, message, span, kind)
 
+    @property
+    def next_number(self) -> int:
+        """What the next temporary will be called: they count on from the integer registers."""
+        return len(self.names) - self.machine.first_virtual + self.machine.classes[0].members.stop
+
     def new_register(self, register_class: RegisterClass | None = None) -> int:
         """A new virtual register; without a class, one for an integer or a pointer."""
         self.classes.append(register_class or self.machine.classes[0])
-        self.names.append(f"%{len(self.names)}")
+        self.names.append(f"%{self.next_number}")
         return len(self.names) - 1
 
     def register_like(self, model: int, suffix: str) -> int:

@@ -111,7 +111,7 @@ def _sequentialize(
             target = next(reversed(moves))
             phi = moves[target][0]
             saved_in[target] = temporary = function.register_like(
-                target, f"old{len(function.names)}"
+                target, f"old{function.next_number}"
             )
             copies.append(_copy(function, phi, temporary, target, constants))
             message = "the phis exchange values, so a temporary breaks the cycle"

@@ -19,6 +19,9 @@ from compiler.link.stackmaps import describe_roots
 def map_stack(function: MFunction, layout: Layout) -> dict[MInstr, Safepoint]:
     """The assembler fills in each safepoint's offset."""
     maps, link = {}, function.machine.return_address
+    # The collector follows only the registers that can hold a pointer.
+    general = function.machine.classes[0].members
+    saved = {r: slot.offset for r, slot in function.saved.items() if r != link and r in general}
     for block in function.blocks:
         for instr in block.instrs:
             if instr.call and instr.call.collects:
@@ -31,7 +34,7 @@ def map_stack(function: MFunction, layout: Layout) -> dict[MInstr, Safepoint]:
                     frame_size=function.frame_size,
                     roots=roots,
                     return_address=function.saved[link].offset,
-                    saved={r: slot.offset for r, slot in function.saved.items() if r != link},
+                    saved=saved,
                     line=span.line if span else 0,
                     base=function.base,
                 )

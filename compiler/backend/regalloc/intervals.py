@@ -114,6 +114,11 @@ class Timeline:
         self.calls: list[int] = []  # the positions at which they overwrite registers
         self.sites: list[CallSite] = []  # of the same calls
         self._find_copies_calls_and_constants()
+        self._second_returns = [
+            position
+            for position, site in zip(self.calls, self.sites, strict=True)
+            if site.returns_twice
+        ]
         frequencies = (self.block_at[position >> 1].frequency for position in self.calls)
         self._calls_before = list(accumulate(frequencies, initial=0.0))
 
@@ -198,6 +203,10 @@ class Timeline:
         total = self._calls_before
         return sum(total[run.stop] - total[run.start] for run in runs)
 
+    def outlives_setjmp(self, interval: Interval) -> bool:
+        """Such a value keeps its slot to itself: `longjmp` restores registers, but not slots."""
+        return any(covers(interval.ranges, position) for position in self._second_returns)
+
     def can_join(self, first: Interval, second: Interval) -> bool:
         pointers = self.function.pointers
         few, many = sorted((first.ranges, second.ranges), key=len)
@@ -208,6 +217,7 @@ class Timeline:
             # The collector must see every pointer, and must never take an integer for one.
             and (first.members[0] in pointers) == (second.members[0] in pointers)
             and not overlap(few, many)
+            and not (self._second_returns and any(map(self.outlives_setjmp, (first, second))))
         )
 
     def join(self, first: Interval, second: Interval) -> Interval:

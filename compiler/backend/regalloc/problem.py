@@ -24,8 +24,9 @@ class Problem:
         self.timeline = Timeline(function)
         self.splitter = Splitter(self.timeline)
         self.machine = function.machine
-        # What may be given out in each class: in order of preference, and as a mask.
-        self.registers = {each: self._allocatable(each) for each in self.machine.classes}
+        # What may be given out in each class that is in use: in order of preference, and as a mask.
+        wanted = function.classes[self.machine.first_virtual :]
+        self.registers = {c: self._allocatable(c) for c in self.machine.classes if c in wanted}
         self.masks = {each: mask_of(registers) for each, registers in self.registers.items()}
         self.explain = function.ctx.explains(function.name)  # whether to keep `decisions`
         self.decisions: list[Decision] = []

@@ -69,7 +69,7 @@ def _explanation(problem: Problem) -> Allocation:
         whole, cost = interval.whole, problem.splitter.cost(interval)
         return LiveInterval(
             [function.names[member] for member in whole.members],
-            _constant_text(whole.constant) if whole.constant else problem.variable(whole),
+            _constant_text(problem, whole.constant) if whole.constant else problem.variable(whole),
             interval.ranges,
             interval.points,
             index[whole],
@@ -78,16 +78,18 @@ def _explanation(problem: Problem) -> Allocation:
             whole.slot.name if whole.slot else "",
             interval.reason,
             round(cost, 1) if cost < inf else None,
+            interval.register_class.name,
         )
 
     return Allocation(
         [function.names[register] for each in problem.registers.values() for register in each],
         [describe(interval) for interval in listed],
         [Step(d.action, index[d.interval], register_name(d.register), d.reason) for d in decisions],
+        [each.move for each in problem.registers],
     )
 
 
-def _constant_text(instr: MInstr) -> str:
+def _constant_text(problem: Problem, instr: MInstr) -> str:
     if instr.slot:
         return f"&{instr.slot.holds[0]}"
-    return f"&{instr.symbol}" if instr.symbol else str(instr.imm)
+    return f"&{instr.symbol}" if instr.symbol else problem.machine.number_text(instr)

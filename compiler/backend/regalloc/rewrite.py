@@ -60,13 +60,16 @@ class Rewriter:
             if whole.constant:
                 continue  # it is built again, never stored
             in_use, size = heaps[whole.register_class], whole.register_class.size
-            if in_use and in_use[0][0] <= whole.ranges[0]:
+            start, end = whole.ranges[0], whole.ranges[-1]
+            if self.timeline.outlives_setjmp(whole):
+                start, end = -1, 2 * len(self.timeline.instrs) + 1
+            if in_use and in_use[0][0] <= start:
                 whole.slot = heappop(in_use)[2]
             else:
                 whole.slot = Slot("spill", f"spill{sum(map(len, heaps.values()))}", size, size)
                 function.slots.append(whole.slot)
             whole.slot.holds.append(self.problem.variable(whole) or self.problem.name(whole))
-            heappush(in_use, (whole.ranges[-1], number, whole.slot))
+            heappush(in_use, (end, number, whole.slot))
 
     def _source(self, interval: Interval, index: int) -> Source:
         near = self.timeline.instrs[index]

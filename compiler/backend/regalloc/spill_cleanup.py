@@ -13,7 +13,7 @@ An allocator places each load and store on its own. Seen together, some reload w
 holds, some store what the slot holds already, and some store what nothing will read.
 """
 
-from compiler.analysis.bitsets import members, solve_backward
+from compiler.analysis.bitsets import solve_backward
 from compiler.backend.machine.mir import MBlock, MFunction, MInstr, Slot
 
 SlotOf = dict[int, Slot]  # for a register, the slot that holds the same value
@@ -40,8 +40,14 @@ def _without_repeats(function: MFunction, instrs: list[MInstr], slot_of: SlotOf)
         slot = instr.spill_slot
         if slot is None:
             copied = slot_of.get(instr.uses[0]) if instr.op in moves else None
-            for register in (*instr.defs, *members(instr.call.clobbers if instr.call else 0)):
+            for register in instr.defs:
                 slot_of.pop(register, None)
+            if site := instr.call:
+                # Before a second return, any slot may have been written.
+                for register in [
+                    r for r in slot_of if site.returns_twice or site.clobbers >> r & 1
+                ]:
+                    del slot_of[register]
             if copied:
                 slot_of[instr.defs[0]] = copied
         elif not instr.defs:  # a store

@@ -1,1 +1,1 @@
-"""All that knows RV64IM: its instructions, calling convention, frames and encodings."""
+"""All that knows RV64IMFD: its instructions, calling convention, frames and encodings."""

@@ -5,7 +5,7 @@ from compiler.backend.riscv.emitter import Emitter, bits_of, number_of
 from compiler.backend.riscv.isa import MULTIPLY_CYCLES, ZERO, fits_immediate
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import SWAPPED, Op
-from compiler.ir.types import I1, PTR
+from compiler.ir.types import I1, PTR, FloatType
 from compiler.ir.values import ConstInt, Value
 
 _SHIFTS = {Op.SHL: "sll", Op.LSHR: "srl", Op.ASHR: "sra"}
@@ -105,6 +105,10 @@ def select_cast(e: Emitter, instr: Instr) -> int | None:
     if op is Op.ZEXT:
         return e.unsigned(value)
     if op is Op.BITCAST:
+        if isinstance(value.type, FloatType) and value.type is not instr.type:
+            return e.as_integer(value)
+        if isinstance(instr.type, FloatType) and value.type is not instr.type:
+            return e.as_float(e.read(value), instr.type)
         return e.read(value)
     if op is Op.INTTOPTR:
         register = e.unsigned(value)

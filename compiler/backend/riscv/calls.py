@@ -1,25 +1,35 @@
-"""The standard calling convention: eight arguments in a0 to a7, the rest on the stack, and up to
-two results in a0 and a1. A `byval` argument is the address of a copy that the caller makes.
+"""Instruction selection for parameters, calls and returns; convention.py says where values go.
+
+A `byval` argument is the address of a copy that the caller makes.
 """
 
 from collections.abc import Sequence
 
 from compiler.backend.machine.mir import CallSite, Slot
+from compiler.backend.riscv.classes import GENERAL
+from compiler.backend.riscv.convention import (
+    ON_STACK,
+    argument_registers,
+    registers_of_call,
+    result_types,
+    stack_words,
+)
 from compiler.backend.riscv.emitter import Emitter, Operand, Place, bits_of
 from compiler.backend.riscv.isa import ARGUMENTS, RA, SP, STACK_ALIGN, WORD
-from compiler.backend.riscv.memory import MAX_INLINE_BYTES, access, copy_bytes, fill_bytes
-from compiler.ir.layout import align_up
+from compiler.backend.riscv.memory import (
+    FLOAT_LOAD,
+    FLOAT_STORE,
+    MAX_INLINE_BYTES,
+    access,
+    copy_bytes,
+    fill_bytes,
+)
 from compiler.ir.nodes import PLAIN, Function, Instr, ParamAttrs
 from compiler.ir.ops import Op
-from compiler.ir.types import I1, I32, VOID, StructType, Type
+from compiler.ir.types import I1, I32, FloatType, StructType, Type
 from compiler.ir.values import Constant, ConstInt, Value, const_member
 
 Argument = tuple[Operand, ParamAttrs]
-
-
-def outgoing_bytes(calls: list[Instr]) -> int:
-    most = max((len(call.args) - 1 for call in calls), default=0)
-    return align_up(max(0, most - len(ARGUMENTS)) * WORD, STACK_ALIGN)
 
 
 def _normalise(e: Emitter, register: int, type_: Type, attrs: ParamAttrs) -> int:
@@ -38,23 +48,42 @@ def _extended(e: Emitter, value: Value, attrs: ParamAttrs) -> int:
 
 
 def receive_parameters(e: Emitter) -> None:
-    used = [(index, param) for index, param in enumerate(e.ir.params) if param.users]
-    arrived = []
-    for index, param in used:
+    registers = argument_registers(e.ir.signature.params)
+    if e.ir.signature.variadic and any(instr.intrinsic == "va_start" for instr in e.ir.instrs()):
+        _save_variadic_registers(e, registers)
+    arrived, words = [], 0
+    for param, register in zip(e.ir.params, registers, strict=True):
+        words += register == ON_STACK
+        if not param.users:
+            continue
         e.source = e.source._replace(origins=((e.ir.name, param.id),), variable=param.variable)
-        if index < len(ARGUMENTS):
-            arrived.append((e.op("mv", ARGUMENTS[index]), e.source))
+        if register != ON_STACK:
+            arrived.append((param, e.copy_of(register), e.source))
         else:
-            slot = Slot("incoming", param.ref, WORD, WORD, offset=(index - len(ARGUMENTS)) * WORD)
+            slot = Slot("incoming", param.ref, WORD, WORD, offset=(words - 1) * WORD)
             slot.holds.append(param.variable or param.ref)
             e.function.slots.append(slot)
-            arrived.append((access(e, "ld", Place(slot, 0), 0, None).defs[0], e.source))
+            load = access(e, FLOAT_LOAD.get(param.type, "ld"), Place(slot, 0), 0, None)
+            arrived.append((param, load.defs[0], e.source))
     # Only now, so that the argument registers are free for the extensions.
-    for (_, param), (register, source) in zip(used, arrived, strict=True):
+    for param, register, source in arrived:
         e.source = source
+        if isinstance(param.type, FloatType) and e.function.classes[register] is GENERAL:
+            register = e.as_float(register, param.type)
         if not e.ir.internal or param.attrs.extend == "signext":
             register = _normalise(e, register, param.type, param.attrs)
         e.bind(param, register)
+
+
+def _save_variadic_registers(e: Emitter, named: list[int]) -> None:
+    """Store them right below the arguments on the stack, so that one pointer can walk over all."""
+    rest = [register for register in ARGUMENTS if register not in named]
+    offset = (named.count(ON_STACK) - len(rest)) * WORD
+    slot = Slot("incoming", "variadic", max(1, len(rest)) * WORD, WORD, offset, holds=["..."])
+    e.function.slots.append(slot)
+    e.variadic = Place(slot, 0)
+    for index, register in enumerate(rest):
+        access(e, "sd", e.variadic, index * WORD, register)
 
 
 def member(e: Emitter, pair: Value, index: int) -> int:
@@ -67,34 +96,39 @@ def member(e: Emitter, pair: Value, index: int) -> int:
 
 
 def emit_return(e: Emitter, value: Value | None) -> None:
-    count = 0
+    registers = argument_registers(result_types(value.type)) if value is not None else []
     if value is not None and isinstance(value.type, StructType):
-        count = len(value.type.fields)
-        for index in range(count):
-            e.move(ARGUMENTS[index], member(e, value, index))
+        for index, register in enumerate(registers):
+            e.move(register, member(e, value, index))
     elif value is not None:
-        count = 1
-        e.move(ARGUMENTS[0], _extended(e, value, e.ir.result_attrs))
-    e.emit("ret", (), ARGUMENTS[:count])
+        e.move(registers[0], _extended(e, value, e.ir.result_attrs))
+    e.emit("ret", (), tuple(registers))
 
 
-def _pass_arguments(e: Emitter, arguments: Sequence[Argument]) -> tuple[int, ...]:
-    def read(value: Operand, attrs: ParamAttrs) -> int:
-        if isinstance(value, Value):
-            return _extended(e, value, attrs)
-        return value if isinstance(value, int) else e.address_of(value)
+def _pass_arguments(
+    e: Emitter, arguments: Sequence[Argument], registers: Sequence[int]
+) -> tuple[int, ...]:
+    def read(register: int, value: Operand, attrs: ParamAttrs) -> int:
+        if not isinstance(value, Value):
+            return value if isinstance(value, int) else e.address_of(value)
+        if isinstance(value.type, FloatType) and register in ARGUMENTS:
+            return e.as_integer(value)
+        return _extended(e, value, attrs)
 
-    for index, argument in enumerate(arguments[len(ARGUMENTS) :]):
-        e.emit("sd", (), (SP, read(*argument)), index * WORD)
+    placed = list(zip(registers, arguments, strict=False))
+    stacked = [argument for register, argument in placed if register == ON_STACK]
+    for index, (value, attrs) in enumerate(stacked):
+        store = FLOAT_STORE.get(value.type, "sd") if isinstance(value, Value) else "sd"
+        e.emit(store, (), (SP, read(ON_STACK, value, attrs)), index * WORD)
     # Constants go last, when the registers that they take no longer hold other arguments.
-    placed = list(zip(ARGUMENTS, arguments, strict=False))
     for register, argument in sorted(placed, key=lambda each: each[1][0] not in e.registers):
-        e.move(register, read(*argument))
-    return ARGUMENTS[: len(arguments)]
+        if register != ON_STACK:
+            e.move(register, read(register, *argument))
+    return tuple([register for register, _ in placed if register != ON_STACK])
 
 
 def _call_runtime(e: Emitter, symbol: str, arguments: Sequence[Argument]) -> None:
-    call = e.emit("call", (), _pass_arguments(e, arguments))
+    call = e.emit("call", (), _pass_arguments(e, arguments, ARGUMENTS))
     call.symbol, call.call = symbol, CallSite(e.machine.caller_saved)
 
 
@@ -132,15 +166,14 @@ def emit_call(e: Emitter, instr: Instr, site: CallSite) -> int | None:
         (_copy_by_value(e, value, attrs) if attrs.byval else value, attrs)
         for value, attrs in zip(instr.args[1:], argument_attrs, strict=True)
     ]
-    uses = _pass_arguments(e, arguments)
+    uses = _pass_arguments(e, arguments, registers_of_call(instr))
     if not isinstance(target, Function):
         e.move(RA, e.read(target))
         uses += (RA,)
-    types = instr.type.fields if isinstance(instr.type, StructType) else (instr.type,)
-    count = len(types) if instr.users and instr.type is not VOID else 0
-    call = e.emit("call", ARGUMENTS[:count], uses)
+    types = result_types(instr.type) if instr.users else ()
+    call = e.emit("call", tuple(argument_registers(types)), uses)
     call.symbol, call.call = target.name if isinstance(target, Function) else "", site
-    results = [e.op("mv", register) for register in call.defs]
+    results = [e.copy_of(register) for register in call.defs]
     if not (instr.callee and instr.callee.blocks) or result_attrs.extend == "signext":
         arrived = zip(results, types, strict=False)
         results = [_normalise(e, register, type_, result_attrs) for register, type_ in arrived]
@@ -157,7 +190,7 @@ def can_be_tail_call(e: Emitter, call: Instr, result: Value | None) -> bool:
         callee is not None
         and not callee.intrinsic
         and not e.collects  # the collector needs our frame and its stack map
-        and len(call.args) - 1 <= len(ARGUMENTS)  # further arguments would lie in our frame
+        and not stack_words(call)  # those arguments would lie in our frame
         and not any(attrs.byval for attrs in _attrs_of(call))  # and so would these copies
         and result in (None, call)  # no code runs afterwards to return another value
         # Nor to extend the result, so the callee must leave it as our caller expects it.
@@ -168,7 +201,7 @@ def can_be_tail_call(e: Emitter, call: Instr, result: Value | None) -> bool:
 def emit_tail_call(e: Emitter, instr: Instr) -> None:
     assert instr.callee
     arguments = list(zip(instr.args[1:], _attrs_of(instr)[1:], strict=True))
-    call = e.emit("tail", (), _pass_arguments(e, arguments))
+    call = e.emit("tail", (), _pass_arguments(e, arguments, registers_of_call(instr)))
     call.symbol, call.call = instr.callee.name, CallSite(e.machine.caller_saved)
 
 
@@ -177,6 +210,9 @@ def select_intrinsic(e: Emitter, instr: Instr, name: str) -> int | None:
         return e.op("mv", SP)
     if name == "stackrestore":
         e.emit("mv", (SP,), (e.read(instr.args[1]),))
+    elif name == "va_start":
+        assert e.variadic, "only a variadic function may call `llvm.va_start`"
+        access(e, "sd", instr.args[1], 0, e.address_of(e.variadic))
     elif name == "trap":
         e.emit("unimp")
     elif name in MAX_INLINE_BYTES:

@@ -60,6 +60,11 @@ def cycles_to_build(value: int) -> int:
     return min(len(steps_to_build(value)), doubling, POOL_CYCLES)
 
 
+def cycles_for_float(bits: int) -> int:
+    """Build its bits as an integer and move them over, or load it: whichever is quicker."""
+    return min(len(steps_to_build(bits)) + 1, POOL_CYCLES) if bits else 1
+
+
 def shifted_terms(factor: int) -> list[tuple[int, int]]:
     """`factor` as the fewest terms `sign << shift`, the largest first: 7 is 8 - 1."""
     terms = []

@@ -1,5 +1,7 @@
 """Instruction selection for branches, switches and selects."""
 
+from collections.abc import Callable
+
 from compiler.backend.machine.mir import MBlock
 from compiler.backend.riscv.emitter import Emitter, bits_of, number_of
 from compiler.backend.riscv.isa import ZERO, fits_immediate
@@ -40,7 +42,7 @@ def _is_single_use_test(value: Value, user: Block) -> bool:
     """Only then does branching on it save computing it into a register."""
     return (
         isinstance(value, Instr)
-        and value.op in (Op.ICMP, Op.AND, Op.OR)
+        and value.op in (Op.ICMP, Op.FCMP, Op.AND, Op.OR)
         and len(value.users) == 1
         and value.block is user
     )
@@ -52,7 +54,7 @@ def emit_branch(
     """`a < b & c < d` is cheaper as two branches than as two flags, an `and` and a branch."""
     if (
         isinstance(condition, Instr)
-        and condition.op is not Op.ICMP
+        and condition.op in (Op.AND, Op.OR)
         and depth < _MAX_CONDITION_DEPTH
         and all(_is_single_use_test(value, origin) for value in (condition, *condition.args))
     ):
@@ -103,7 +105,7 @@ def emit_switch(e: Emitter, instr: Instr) -> None:
 
 
 def select_choice(e: Emitter, instr: Instr) -> int:
-    """RV64IM has no conditional move, and a branch costs less than the masks that replace one."""
+    """RISC-V has no conditional move, and a branch costs less than the masks that replace one."""
     condition, if_true, if_false = instr.args
     if _guards_division(instr):
         return e.read(if_false)
@@ -114,14 +116,24 @@ def select_choice(e: Emitter, instr: Instr) -> int:
         base = number_of(if_false)
         if number_of(if_true) - base == 1 and fits_immediate(base):
             return e.add(e.read(condition), base)
+    return choose(
+        e,
+        lambda yes, no: emit_branch(e, instr.block, condition, yes, no),
+        lambda: e.read(if_true),
+        lambda: e.read(if_false),
+    )
+
+
+def choose(e: Emitter, branch: Callable[[MBlock, MBlock], None], *values: Callable[[], int]) -> int:
+    """Branch to two new blocks, compute one of `values` in each, and join them with a phi."""
     arms, join = (e.new_block("select.true"), e.new_block("select.false")), e.new_block("select")
-    emit_branch(e, instr.block, condition, *arms)
+    branch(*arms)
     inputs = []
-    for arm, value in zip(arms, (if_true, if_false), strict=True):
+    for arm, value in zip(arms, values, strict=True):
         e.block = arm
-        inputs.append(e.read(value))
+        inputs.append(value())
         e.jump(join)
-    result = e.function.new_register()
+    result = e.function.new_register(e.function.classes[inputs[0]])
     join.phis.append(e.function.instr(e.source, "phi", (result,), tuple(inputs)))
     e.block = join
     return result

@@ -10,6 +10,7 @@ from compiler.ir.values import (
     ConstAggregate,
     Constant,
     ConstBytes,
+    ConstFloat,
     ConstInt,
     Global,
     Symbol,
@@ -71,7 +72,7 @@ class Data:
     def _add(self, value: Constant) -> None:
         """Append a constant. Zeros and padding are left for whatever comes next to fill in."""
         type_ = value.type
-        if isinstance(value, ConstInt):
+        if isinstance(value, ConstInt | ConstFloat):
             self._add_integer(value.value, self.layout.store_size(type_))
         elif isinstance(value, ConstBytes):
             self._bytes += value.data
@@ -84,7 +85,7 @@ class Data:
             size = self.layout.pointer_bytes
             self._add_integer(value.offset % (1 << 8 * size), size)
         elif isinstance(value, ConstAggregate) and isinstance(type_, VectorType):
-            lanes = [lane.value for lane in value.elements if isinstance(lane, ConstInt)]
+            lanes = [x.value for x in value.elements if isinstance(x, ConstInt | ConstFloat)]
             packed = sum(lane << index * type_.element.bits for index, lane in enumerate(lanes))
             self._add_integer(packed, self.layout.store_size(type_))
         elif isinstance(value, ConstAggregate):

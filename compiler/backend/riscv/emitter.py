@@ -7,19 +7,22 @@ How a value sits in its 64-bit register:
 | `i1` | zero |
 | `i8`, `i16` | anything: whoever needs them calls `signed` or `unsigned` |
 | `i32` | copies of bit 31, as the `w` instructions leave them; unsigned comparisons still work |
+| `float` | ones, as the float registers require; `double` fills its register |
 """
 
 from typing import NamedTuple
 
 from compiler.backend.machine.mir import MBlock, MFunction, MInstr, Slot, Source
+from compiler.backend.riscv.classes import FLOAT
 from compiler.backend.riscv.isa import FIRST_VIRTUAL, ZERO, fits_immediate
+from compiler.ir.arith import signed
 from compiler.ir.nodes import Block, Function, Instr, Local, Param, origins_of
 from compiler.ir.ops import Op
-from compiler.ir.types import I1, PTR, IntType
-from compiler.ir.values import ConstAddress, Constant, ConstInt, Symbol, Value
+from compiler.ir.types import DOUBLE, I1, PTR, FloatType, IntType, Type
+from compiler.ir.values import ConstAddress, Constant, ConstFloat, ConstInt, Symbol, Value
 
 MAX_USERS_SEARCHED = 32  # searching all users at each use would take quadratic time
-_SIGNED = (Op.SEXT, Op.ASHR, Op.SDIV, Op.SREM, Op.SWITCH)
+_SIGNED = (Op.SEXT, Op.ASHR, Op.SDIV, Op.SREM, Op.SWITCH, Op.SITOFP)
 _MAX_SYMBOL_OFFSET = 1 << 24  # relocations reach 2 GiB; a larger offset is added at run time
 
 
@@ -39,6 +42,10 @@ def bits_of(value: Value) -> int:
 
 def number_of(value: ConstInt) -> int:
     return value.value if value.type is I1 else value.signed
+
+
+def _float_bits(value: ConstFloat) -> int:
+    return signed(value.value, value.type.bits)
 
 
 def loads_signed(load: Instr) -> bool:
@@ -89,7 +96,8 @@ class Emitter:
         self.blocks: dict[Block, MBlock] = {}
         self.registers: dict[Value, int] = {}
         self.places: dict[Value, Place] = {}
-        self.pairs: dict[Value, list[int]] = {}  # what a call returned in a0 and a1
+        self.pairs: dict[Value, list[int]] = {}  # what a call returned in two registers
+        self.variadic: Place | None = None  # where the first variadic argument lies
         self.near: dict[Slot, int] = {}  # how far into a slot a 12-bit offset will probably reach
         self.phi_inputs: dict[Instr, list[int]] = {}
         self._named: set[int] = set()
@@ -110,6 +118,26 @@ class Emitter:
         result = self.function.new_register()
         self.block.instrs.append(MInstr(self.ir.new_id(), self.source, op, (result,), uses, imm))
         return result
+
+    def float_op(self, op: str, *uses: int, imm: int = 0) -> int:
+        """The same for a result in a float register."""
+        return self.emit(op, (self.function.new_register(FLOAT),), uses, imm).defs[0]
+
+    def register_for(self, type_: Type) -> int:
+        return self.function.new_register(FLOAT if isinstance(type_, FloatType) else None)
+
+    def copy_of(self, register: int) -> int:
+        own = self.function.classes[register]
+        return self.emit(own.move, (self.function.new_register(own),), (register,)).defs[0]
+
+    def as_integer(self, value: Value) -> int:
+        """An integer register with the bits of a float."""
+        if isinstance(value, ConstFloat):
+            return self.number(_float_bits(value))
+        return self.op("fmv.x.d" if value.type is DOUBLE else "fmv.x.w", self.read(value))
+
+    def as_float(self, register: int, type_: Type) -> int:
+        return self.float_op("fmv.d.x" if type_ is DOUBLE else "fmv.w.x", register)
 
     def bind(self, value: Local, register: int) -> None:
         """Say that `register` holds `value`. The first value to live in it names it."""
@@ -158,6 +186,8 @@ class Emitter:
             return register
         if isinstance(value, ConstInt):
             return self.number(number_of(value))
+        if isinstance(value, ConstFloat):
+            return self.float_op("li.d" if value.type is DOUBLE else "li.s", imm=_float_bits(value))
         place = self.place_of(value)
         assert place, f"{value} has no register"
         return self.address_of(place)
@@ -169,7 +199,7 @@ class Emitter:
         if last and last.defs == (register,) and is_temporary and self.machine.constant(last):
             last.defs = (target,)
         else:
-            self.emit("mv", (target,), (register,))
+            self.emit(self.function.classes[target].move, (target,), (register,))
 
     def signed(self, value: Value) -> int:
         """The value, sign-extended to 64 bits."""

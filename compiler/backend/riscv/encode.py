@@ -6,11 +6,14 @@ from compiler.backend.machine.mir import MFunction, MInstr
 from compiler.backend.riscv.expand import block_offsets
 from compiler.backend.riscv.isa import (
     BRANCHES,
+    FIRST_FLOAT,
+    FLOAT_OPS,
     IMMEDIATE_OPS,
     LOADS,
     RA,
     REGISTER_OPS,
     SCRATCH,
+    SIGN_OPS,
     STORES,
     ZERO,
     split_immediate,
@@ -49,6 +52,8 @@ def _far(rd: int, through: int, distance: int) -> list[int]:
 def encode(instr: MInstr, distance: int) -> list[int]:
     """`distance` is to the instruction's target block, if it has one."""
     op, defs, uses = instr.op, instr.defs, instr.uses
+    if op[0] == "f":  # the opcode says which operands are float registers, so each takes five bits
+        defs, uses = (tuple([r % FIRST_FLOAT for r in each]) for each in (defs, uses))
     imm = 0 if instr.symbol else instr.imm
     if op in _I_TYPE:
         return [_i_type(_I_TYPE[op], defs[0], uses[0], imm)]
@@ -61,6 +66,11 @@ def encode(instr: MInstr, distance: int) -> list[int]:
         return [STORES[op] | uses[0] << 15 | uses[1] << 20 | s_immediate(imm)]
     if op in ("mv", "li"):
         return [_i_type(IMMEDIATE_OPS["addi"], defs[0], uses[0] if uses else ZERO, imm)]
+    if op in SIGN_OPS:
+        op, uses = SIGN_OPS[op], uses * 2
+    if op in FLOAT_OPS:
+        sources = sum(use << place for use, place in zip(uses, (15, 20, 27), strict=False))
+        return [FLOAT_OPS[op] | defs[0] << 7 | sources | imm << 12]
     if op == "lui":
         return [_LUI | defs[0] << 7 | imm << 12]
     if op in ("j", "jal"):

@@ -7,11 +7,20 @@ of range, so this repeats until all fit.
 from compiler.backend.machine.mir import MBlock, MFunction, MInstr
 from compiler.backend.riscv.constants import (
     POOL_CYCLES,
+    cycles_for_float,
     cycles_to_build,
     repeated_half,
     steps_to_build,
 )
-from compiler.backend.riscv.isa import BRANCHES, OPPOSITE, SCRATCH, fits_immediate
+from compiler.backend.riscv.isa import (
+    BRANCHES,
+    FLOAT_CONSTANTS,
+    OPPOSITE,
+    SCRATCH,
+    ZERO,
+    fits_immediate,
+)
+from compiler.backend.riscv.printer import number_text
 from compiler.ir.types import I64
 from compiler.ir.values import Global, const
 
@@ -30,16 +39,36 @@ def expand_constants(function: MFunction, pool: dict[int, Global]) -> None:
         for instr in block.instrs:
             if instr.op == "la":
                 code += _through_symbol(function, instr, "addi")
+            elif instr.op in FLOAT_CONSTANTS:
+                code += _float_constant(function, instr, pool)
             elif instr.op != "li" or fits_immediate(value := instr.imm):
                 code.append(instr)
             elif cycles_to_build(value) == POOL_CYCLES:
-                instr.symbol, instr.imm = f"rx.constant.{value % (1 << 64):x}", 0
-                pool[value] = Global(instr.symbol, I64, const(I64, value), constant=True)
+                instr.symbol, instr.imm = _pooled(value, pool), 0
                 code += _through_symbol(function, instr, "ld")
             else:
                 code += _build(function, instr, value)
                 code[-1].id = instr.id
         block.instrs = code
+
+
+def _pooled(value: int, pool: dict[int, Global]) -> str:
+    name = f"rx.constant.{value % (1 << 64):x}"
+    pool[value] = Global(name, I64, const(I64, value), constant=True)
+    return name
+
+
+def _float_constant(function: MFunction, instr: MInstr, pool: dict[int, Global]) -> list[MInstr]:
+    """No instruction puts a number in a float register: it comes through SCRATCH, or memory."""
+    bits, is_double = instr.imm, instr.op == "li.d"
+    instr.comment = number_text(instr)
+    first = function.instr(instr.source._replace(variable=""), "lui", (SCRATCH,))
+    if cycles_for_float(bits) == POOL_CYCLES:  # never a single, which two steps can build
+        first.symbol = instr.symbol = _pooled(bits, pool)
+        instr.become("fld", (SCRATCH,))
+        return [first, instr]
+    instr.become("fmv.d.x" if is_double else "fmv.w.x", (SCRATCH if bits else ZERO,))
+    return [*_build(function, first, bits), instr] if bits else [instr]
 
 
 def _through_symbol(function: MFunction, instr: MInstr, op: str) -> list[MInstr]:

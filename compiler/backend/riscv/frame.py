@@ -20,7 +20,8 @@ After:
     ret
 
 From the stack pointer upward: outgoing arguments, saved registers, spills, then locals from the
-smallest to the largest, so that what is used most is within reach of a 12-bit offset.
+smallest to the largest, so that what is used most is within reach of a 12-bit offset. At the top,
+a variadic function stores its argument registers, so that they adjoin the arguments on the stack.
 """
 
 from compiler.backend.machine.mir import MBlock, MFunction, MInstr, Slot, Source
@@ -28,6 +29,8 @@ from compiler.backend.machine.shrink_wrap import frame_region
 from compiler.backend.riscv.constants import fits_word
 from compiler.backend.riscv.isa import (
     CALLEE_SAVED,
+    FLOAT_CALLEE_SAVED,
+    FLOAT_CONSTANTS,
     FP,
     LOADS,
     RA,
@@ -48,7 +51,8 @@ from compiler.trace.allocation import FRAME, Frame, FrameSlot
 # Frames above this size, which is well under the guard's, touch each page as they grow.
 _MAX_UNPROBED_BYTES = 256 << 10
 _LONGEST_STEP = 2032  # the largest immediate that keeps `sp` aligned
-_FRAME_REGISTERS = frozenset({SP, RA, *CALLEE_SAVED})
+_SAVED = (RA, *CALLEE_SAVED, *FLOAT_CALLEE_SAVED)
+_FRAME_REGISTERS = frozenset({SP, *_SAVED})
 
 
 def build_frame(function: MFunction) -> None:
@@ -92,7 +96,7 @@ def _frame_needs(function: MFunction) -> tuple[list[MBlock], list[int], set[Slot
         if not touched.isdisjoint(_FRAME_REGISTERS):
             users.append(block)
         written |= touched
-    return users, [register for register in (RA, *CALLEE_SAVED) if register in written], slots
+    return users, [register for register in _SAVED if register in written], slots
 
 
 def _lay_out(function: MFunction, saved: list[int], used: set[Slot]) -> None:
@@ -111,9 +115,10 @@ def _lay_out(function: MFunction, saved: list[int], used: set[Slot]) -> None:
     for slot in inside:
         slot.offset = align_up(size, slot.align)
         size = slot.offset + slot.size
+    incoming = [slot for slot in slots if slot.kind == "incoming"]
+    size -= min([0, *(slot.offset for slot in incoming)])
     # A large frame is rounded to what one `lui` can make.
     function.frame_size = align_up(size, 4096 if size > 1 << 15 else STACK_ALIGN)
-    incoming = [slot for slot in slots if slot.kind == "incoming"]
     for slot in incoming:
         slot.offset += function.frame_size
     function.slots = inside + incoming
@@ -204,7 +209,7 @@ def _resolve_offsets(function: MFunction, block: MBlock) -> None:
                 else:
                     in_scratch = base, _point_scratch_near(function, instr, code)
                 instr.become(op, (SCRATCH, *instr.uses[1:]), offset - in_scratch[1])
-        elif op == "call" or (op == "li" and not fits_word(offset)):
+        elif op == "call" or op in FLOAT_CONSTANTS or (op == "li" and not fits_word(offset)):
             in_scratch = None  # a callee, or the building of a long constant, may overwrite SCRATCH
         if in_scratch and (in_scratch[0] in instr.defs or SCRATCH in instr.defs):
             in_scratch = None

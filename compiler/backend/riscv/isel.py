@@ -26,8 +26,9 @@ from compiler.analysis.cfg import block_order
 from compiler.analysis.heap import Collecting
 from compiler.backend.machine.frequencies import order_blocks
 from compiler.backend.machine.mir import CallSite, MBlock, MFunction, MInstr, Slot, Source
-from compiler.backend.riscv import arithmetic, calls, control, memory
+from compiler.backend.riscv import arithmetic, calls, control, convention, floats, memory
 from compiler.backend.riscv.emitter import Emitter
+from compiler.ir.intrinsics import ON_FLOATS
 from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import Op
 from compiler.ir.values import Value
@@ -36,6 +37,7 @@ from compiler.lower.gc.roots import live_roots
 _SELECTORS: dict[Op, Callable[[Emitter, Instr], int | None]] = {
     **{op: arithmetic.select_binary for op in Op.BY_NAME.values() if op.is_binary},
     **{op: arithmetic.select_cast for op in Op.BY_NAME.values() if op.is_cast},
+    **{op: floats.select_float for op in Op.BY_NAME.values() if op.is_float},
     Op.ICMP: arithmetic.select_compare,
     Op.SELECT: control.select_choice,
     Op.ALLOCA: memory.select_alloca,
@@ -51,6 +53,11 @@ def select_instructions(function: Function, selected: MFunction, collecting: Col
     _Selector(function, selected, collecting).run()
 
 
+def _returns_twice(call: Instr) -> bool:
+    target = call.args[0]
+    return isinstance(target, Function) and "returns_twice" in target.attrs
+
+
 class _Selector:
     def __init__(self, function: Function, selected: MFunction, collecting: Collecting) -> None:
         self.collecting = collecting
@@ -60,11 +67,14 @@ class _Selector:
         self.roots = live_roots(function, collecting)
         instrs = [instr for block in self.order for instr in block.instrs]
         allocas = [instr for instr in instrs if instr.op is Op.ALLOCA]
-        e.function.outgoing_bytes = calls.outgoing_bytes([i for i in instrs if i.op is Op.CALL])
+        made_calls = [instr for instr in instrs if instr.op is Op.CALL]
+        e.function.outgoing_bytes = convention.outgoing_bytes(made_calls)
         memory.plan_locals(e, allocas)
         self.optimize = selected.ctx.options.opt > 0
-        # A tail call frees the frame first, and the callee may hold the address of a local.
-        self.allows_tail_calls = self.optimize and not allocas
+        # A tail call frees the frame first, and the callee may hold the address of a local or of a
+        # variadic argument, or `longjmp` back here.
+        needs_frame = allocas or function.signature.variadic or any(map(_returns_twice, made_calls))
+        self.allows_tail_calls = self.optimize and not needs_frame
 
     def run(self) -> None:
         e = self.e
@@ -86,7 +96,7 @@ class _Selector:
         phis = block.phis()
         for phi in phis:
             e.derive_from(phi)
-            e.bind(phi, e.function.new_register())
+            e.bind(phi, e.register_for(phi.type))
             e.phi_inputs[phi] = []
             new.phis.append(e.function.instr(e.source, "phi", (e.registers[phi],)))
         return list(zip(phis, new.phis, strict=True))
@@ -141,9 +151,12 @@ class _Selector:
 
     def _select_call(self, instr: Instr) -> int | None:
         e, callee = self.e, instr.callee
+        if callee and callee.intrinsic in ON_FLOATS:
+            return floats.select_float_intrinsic(e, instr, callee.intrinsic)
         if callee and callee.intrinsic:
             return calls.select_intrinsic(e, instr, callee.intrinsic)
         site = CallSite(e.machine.caller_saved, collects=self.collecting.may_collect(instr))
+        site.returns_twice = _returns_twice(instr)
         if site.collects:
             bases = (e.places[alloca].base for alloca in self.roots[instr].slots)
             site.locals = [base for base in bases if isinstance(base, Slot)]

@@ -4,6 +4,7 @@ Loads and stores are never split for alignment: RV64 Linux carries out misaligne
 """
 
 from compiler.backend.machine.mir import MInstr, Slot
+from compiler.backend.riscv import classes
 from compiler.backend.riscv.arithmetic import multiply
 from compiler.backend.riscv.emitter import (
     MAX_USERS_SEARCHED,
@@ -19,14 +20,16 @@ from compiler.ir.address import gep_terms
 from compiler.ir.arith import signed
 from compiler.ir.nodes import Instr, Local
 from compiler.ir.ops import Op
-from compiler.ir.types import holds_pointer
-from compiler.ir.values import ConstInt, Value
+from compiler.ir.types import DOUBLE, FLOAT, Type, holds_pointer
+from compiler.ir.values import ConstFloat, ConstInt, Value
 from compiler.support.diagnostics import START, Diagnostic, SourceError
 
 MAX_INLINE_BYTES = {"memcpy": 128, "memmove": 64, "memset": 256}
 
 _LOAD = {1: "lbu", 2: "lhu", 4: "lw", 8: "ld"}
 _STORE = {1: "sb", 2: "sh", 4: "sw", 8: "sd"}
+FLOAT_LOAD: dict[Type, str] = {FLOAT: "flw", DOUBLE: "fld"}
+FLOAT_STORE: dict[Type, str] = {FLOAT: "fsw", DOUBLE: "fsd"}
 _BELOW_LOCALS = 320  # a guess at the bytes of saved registers and spills
 _WINDOW = 2048  # far addresses that lie in one window share a base register
 _MAX_SLOT_BYTES = 1 << 40  # larger slots are cut to this: it still overflows, but never wraps
@@ -182,7 +185,8 @@ def access(e: Emitter, op: str, address: Operand, offset: int, value: int | None
             base = e.address_of(Place(place.base, offset - offset % _WINDOW))
             offset %= _WINDOW
     if value is None:
-        instr = e.emit(op, (e.function.new_register(),), (base,), offset)
+        loaded = e.function.new_register(classes.FLOAT if op in FLOAT_LOAD.values() else None)
+        instr = e.emit(op, (loaded,), (base,), offset)
     else:
         instr = e.emit(op, (), (base, value), offset)
     instr.slot, instr.symbol = slot, symbol
@@ -190,7 +194,7 @@ def access(e: Emitter, op: str, address: Operand, offset: int, value: int | None
 
 
 def select_load(e: Emitter, instr: Instr) -> int:
-    op = _LOAD[e.layout.store_size(instr.type)]
+    op = FLOAT_LOAD.get(instr.type) or _LOAD[e.layout.store_size(instr.type)]
     load = access(e, op.removesuffix("u") if loads_signed(instr) else op, instr.args[0], 0, None)
     load.volatile = instr.volatile
     return load.defs[0]
@@ -198,7 +202,11 @@ def select_load(e: Emitter, instr: Instr) -> int:
 
 def select_store(e: Emitter, instr: Instr) -> None:
     value, address = instr.args
-    access(e, _STORE[e.layout.store_size(value.type)], address, 0, e.read(value))
+    op = _STORE[e.layout.store_size(value.type)]
+    if isinstance(value, ConstFloat):  # its bits are quicker to build in an integer register
+        access(e, op, address, 0, e.as_integer(value))
+    else:
+        access(e, FLOAT_STORE.get(value.type, op), address, 0, e.read(value))
 
 
 def _pieces(size: int) -> list[tuple[int, int]]:

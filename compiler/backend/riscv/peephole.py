@@ -12,10 +12,10 @@ from collections import Counter
 from collections.abc import Iterable
 
 from compiler.backend.machine.mir import MBlock, MFunction, MInstr, rename_uses
-from compiler.backend.riscv.isa import ARITHMETIC, FIRST_VIRTUAL, LOADS, ZERO
+from compiler.backend.riscv.isa import ARITHMETIC, FIRST_VIRTUAL, LOADS, MOVES, ZERO
 from compiler.backend.riscv.rules import DELETED, ON_REAL_REGISTERS, ON_VIRTUAL_REGISTERS, Rule
 
-_REMOVABLE = frozenset({*ARITHMETIC, *LOADS, "mv", "phi"})
+_REMOVABLE = frozenset({*ARITHMETIC, *LOADS, *MOVES, "phi"})
 
 
 def _by_opcode(rules: Iterable[Rule]) -> dict[str, list[Rule]]:
@@ -76,7 +76,7 @@ def combine(function: MFunction) -> None:
             if instr.op in _EARLY:
                 code.simplify(instr)
             if instr.defs and (result := instr.defs[0]) >= FIRST_VIRTUAL:
-                if instr.op != "mv":
+                if instr.op not in MOVES:
                     code.definition[result] = instr
                 # A copy stays if it reads a real register, which may change, or if it turns a
                 # pointer into an integer or back, which the collector must tell apart.

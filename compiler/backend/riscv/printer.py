@@ -1,28 +1,36 @@
 """Prints machine code as the rows that the trace keeps; the last stage's is valid for GNU as."""
 
 import re
+from ctypes import c_float
 from functools import lru_cache
+from struct import pack, unpack
 
 from compiler.backend.machine.mir import MBlock, MFunction, MInstr
 from compiler.backend.riscv.isa import (
     BLOCK_ENDS,
     BRANCHES,
+    FLOAT_CONSTANTS,
+    FLOAT_OPS,
     IMMEDIATE_OPS,
     LOADS,
     REGISTER_NAMES,
     REGISTER_OPS,
+    ROUNDING,
+    SIGN_OPS,
     STORES,
+    TO_INTEGER,
     ZERO,
 )
 from compiler.trace.rows import BlockRows, Edge, Listing, Row
 
 _UNSAFE = re.compile(r"^[^A-Za-z_]|[^A-Za-z0-9_.]")
-_RESERVED = re.compile(rf"{'|'.join(REGISTER_NAMES)}|fp|x\d+")
+_RESERVED = re.compile(rf"{'|'.join(REGISTER_NAMES)}|fp|[xf]\d+")
 # The assembler's shorter names for an instruction with one fixed operand.
 _WITH_IMMEDIATE = {("addiw", 0): "sext.w", ("sltiu", 1): "seqz", ("xori", -1): "not"}
 _FROM_ZERO = {"sub": "neg", "subw": "negw", "sltu": "snez", "slt": "sgtz"}
 _AGAINST_ZERO = {"beq": "beqz", "bne": "bnez", "blt": "bltz", "bge": "bgez"}
 _ZERO_AGAINST = {"blt": "bgtz", "bge": "blez"}
+_MODES = {number: name for name, number in ROUNDING.items()}
 
 
 @lru_cache(maxsize=4096)
@@ -36,6 +44,18 @@ def symbol_text(name: str) -> str:
 
 def address_text(symbol: str, offset: int) -> str:
     return f"{symbol_text(symbol)}{offset:+}" if offset else symbol_text(symbol)
+
+
+def number_text(constant: MInstr) -> str:
+    """The number that it loads: a float in digits enough to tell it from its neighbours."""
+    if constant.op not in FLOAT_CONSTANTS:
+        return str(constant.imm)
+    is_double = constant.op == "li.d"
+    (number,) = unpack("<d" if is_double else "<f", pack("<q" if is_double else "<i", constant.imm))
+    if is_double:
+        return repr(number)
+    shorter = (float(f"{number:.{digits}g}") for digits in range(1, 10))
+    return repr(next((each for each in shorter if c_float(each).value == number), number))
 
 
 def _label(function: MFunction, block: MBlock) -> str:
@@ -84,6 +104,10 @@ def _spell(
     if op in BRANCHES and instr.target:
         op, operands = _branch(op, uses)
         return op, f"{operands}, {_label(function, instr.target)}"
+    if op in FLOAT_OPS or op in SIGN_OPS:
+        return op, ", ".join([*defs, *uses, *([_MODES[instr.imm]] if op in TO_INTEGER else [])])
+    if op in FLOAT_CONSTANTS:
+        return op, f"{defs[0]}, {number_text(instr)}"
     if op == "lui":
         high = f"%hi({address_text(instr.symbol, instr.imm)})" if instr.symbol else hex(instr.imm)
         return op, f"{defs[0]}, {high}"

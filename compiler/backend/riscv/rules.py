@@ -11,7 +11,9 @@ from compiler.backend.machine.description import Machine
 from compiler.backend.machine.mir import MBlock, MInstr
 from compiler.backend.riscv.isa import (
     BRANCHES,
+    FLOAT_COMPARISONS,
     LOADS,
+    MOVES,
     OPPOSITE,
     STORES,
     WORD_OPS,
@@ -68,7 +70,7 @@ def _fold_address(instr: MInstr, code: Code) -> bool:
 
 
 def _is_flag(code: Code, register: int) -> bool:
-    value = _made_by(code, register, "andi", *_COMPARISONS)
+    value = _made_by(code, register, "andi", *_COMPARISONS, *FLOAT_COMPARISONS)
     return value is not None and (value.op != "andi" or value.imm == 1)
 
 
@@ -242,7 +244,7 @@ ON_VIRTUAL_REGISTERS = (
 
 ON_REAL_REGISTERS = (
     _ADD_ZERO,
-    Rule("self-move", {"mv"}, _self_move, "the value is already in that register"),
+    Rule("self-move", MOVES, _self_move, "the value is already in that register"),
     Rule(
         "branch-over-jump",
         BRANCHES,

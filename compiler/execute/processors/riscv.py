@@ -12,7 +12,11 @@ from compiler.execute.processors import Processor
 # An estimate: every access hits the cache and every branch is predicted.
 _OPCODES = {
     0x03: Cost("load", 1, 4),
+    0x07: Cost("load", 1, 4),  # of a float
     0x23: Cost("store", 1, 4),
+    0x27: Cost("store", 1, 4),  # of a float
+    0x2F: Cost("store", 1, 4),  # the atomics, which only the C library has
+    **dict.fromkeys((0x43, 0x47, 0x4B, 0x4F), Cost("multiply", 0, 4)),  # fused multiply-add
     0x63: Cost("branch", 0, 2),
     0x67: Cost("jump", 0, 2),
     0x6F: Cost("jump", 0, 1),
@@ -21,12 +25,24 @@ _OPCODES = {
 _ARITHMETIC = Cost("arithmetic", 0, 1)
 _MULTIPLY = Cost("multiply", 0, 4)
 _DIVIDE = Cost("divide", 0, 20)
+_ROUNDS = Cost("arithmetic", 0, 4)
+# By their top five bits. The rest only move or compare bits, and take one cycle.
+_FLOAT_OPERATIONS = {
+    0x00: _ROUNDS,  # fadd
+    0x01: _ROUNDS,  # fsub
+    0x02: _MULTIPLY,
+    0x03: _DIVIDE,
+    0x0B: _DIVIDE,  # fsqrt
+    **dict.fromkeys((0x08, 0x18, 0x1A), _ROUNDS),  # fcvt
+}
 
 
 def riscv_cost(word: int) -> Cost:
     opcode = word & 0x7F
     if opcode in (0x33, 0x3B) and word >> 25 == 1:  # the M extension
         return _DIVIDE if word >> 14 & 1 else _MULTIPLY
+    if opcode == 0x53:
+        return _FLOAT_OPERATIONS.get(word >> 27, _ARITHMETIC)
     return _OPCODES.get(opcode, _ARITHMETIC)
 
 
@@ -50,6 +66,6 @@ RV64 = Processor(
     syscalls={63: "read", 64: "write", 93: "exit", 94: "exit", 222: "mmap"},
     exceptions=dict.fromkeys((0, 1, 4, 5, 6, 7, 12, 13, 15), "protection"),
     overshoot=4,
-    initial={},
+    initial={rv.UC_RISCV_REG_MSTATUS: 0x6000},  # switches the float unit on
     costs=_costs,
 )

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from compiler.analysis.verifier import InvalidIRError, verify
 from compiler.driver.stages import StageError
 from compiler.frontend.front_end import FrontEnd
-from compiler.frontend.llvm_ir.awaiting import refuse_what_the_back_end_lacks
 from compiler.frontend.llvm_ir.mistakes import explained
 from compiler.frontend.llvm_ir.module import ModuleReader
 from compiler.ir.nodes import Module
@@ -19,7 +18,6 @@ from compiler.targets import DEFAULT_TARGET
 class IrFrontEnd(FrontEnd):
     def input(self) -> None:
         self.module, notices = read_module(self.source, self.ctx.limits, self.ctx.options.target)
-        refuse_what_the_back_end_lacks(self.module)
         self.ctx.diagnostics += notices
         self.ctx.module = self.module
 

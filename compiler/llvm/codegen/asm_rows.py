@@ -16,7 +16,7 @@ _JUMPS = ("jmp", "jmpq", "j", "jr", "jump")
 _ENDS = ("ret", "retq", "ud2", "unimp", "ebreak", "tail")
 _LABEL = re.compile(r"\.LBB\d+_\d+")
 _TABLE = re.compile(r"\.LJTI\d+_\d+")
-_IN_VECTOR_REGISTER = ("<", "float", "double", "half")
+_FLOATS = ("float", "double", "half")
 
 # From an instruction's offset in its function and its text: its size, and what it writes and reads.
 _Decode = Callable[[int, str], tuple[int, Registers, Registers]]
@@ -44,7 +44,7 @@ class _Lister:
         self._start = self._offset = start = symbol.offset if symbol else 0
         body = code.sections["text"].data[start : start + symbol.size] if symbol else b""
         target = TARGETS[code.target]
-        self._abi = target.abi
+        self._abi, self._has_vectors = target.abi, target.vector is not None
         self._decode: _Decode = resolve_name(target.llvm.decoder)(body)
 
     def list(self) -> Listing:
@@ -100,16 +100,16 @@ class _Lister:
         abi = self._abi
         if instruction.mnemonic in ("ret", "retq"):
             result = self._ir.header.partition("@")[0].rstrip() if self._ir else "void"
-            in_vector = abi.vector_results and result.endswith((">", "float", "double"))
-            results = abi.vector_results if in_vector else abi.results
+            in_float = result.endswith((*_FLOATS, *[">"] * self._has_vectors))
+            results = abi.float_results if in_float else abi.results
             return (), () if result.endswith("void") else results[:1]
         if instruction.mnemonic not in ("call", "callq", "tail", "jalr"):
             return (), ()
         arguments = call_arguments(source.row.text) if source else []
-        vectors = sum(a.startswith(_IN_VECTOR_REGISTER) for a in arguments)
-        integers = len(arguments) - vectors if abi.vector_arguments else len(arguments)
-        reads = abi.arguments[:integers] + abi.vector_arguments[:vectors]
-        return abi.results + abi.vector_results, reads
+        kinds = (*_FLOATS, *["<"] * self._has_vectors)
+        floats = sum(argument.startswith(kinds) for argument in arguments)
+        reads = abi.arguments[: len(arguments) - floats] + abi.float_arguments[:floats]
+        return abi.results + abi.float_results, reads
 
     def _edges(self, block: AsmBlock, index: int) -> Iterator[Edge]:
         branched = False

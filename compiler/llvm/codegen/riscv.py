@@ -8,9 +8,9 @@ from compiler.targets.target import Registers
 
 LACKING_CONVENTIONS = "|".join([*sorted(OTHER_CONVENTIONS), "coldcc", r"cc ?\d+"])
 
-_REGISTER = re.compile(r"(?<![\w.$\"])(?<!%hi\()(?<!%lo\()(?:ra|sp|[ast]\d{1,2})(?![\w.$\"])")
+_REGISTER = re.compile(r"(?<![\w.$\"])(?<!%hi\()(?<!%lo\()(?:ra|sp|f?[ast]\d{1,2})(?![\w.$\"])")
 _PAIRS = ("call", "tail", "jump")  # auipc and jalr
-_ONLY_READS = ("sb", "sh", "sw", "sd", "jr", "jalr")
+_ONLY_READS = ("sb", "sh", "sw", "sd", "fsw", "fsd", "jr", "jalr")
 
 
 def decoder(_code: bytes) -> Callable[[int, str], tuple[int, Registers, Registers]]:

@@ -8,7 +8,7 @@ from compiler.link.objects import ObjectCode
 from compiler.link.stackmaps import root_place
 from compiler.llvm.bridge.libcalls import COPIES, Libcalls
 from compiler.llvm.bridge.process import LlvmError
-from compiler.llvm.bridge.syntax import codegen_header, make_local, with_target
+from compiler.llvm.bridge.syntax import codegen_header, make_local, substitute, with_target
 from compiler.llvm.bridge.tasks import target_lines
 from compiler.llvm.codegen.stages import generate_code, record_machine_passes, recording
 from compiler.llvm.codegen.statepoints import Statepoints
@@ -58,4 +58,9 @@ def _text(module: Module, sources: Sources, statepoints: Statepoints, target: Ta
         return row.text + statepoints.bundle(listing.name, row.id, number)
 
     preamble = with_target(make_local(print_preamble(module)), target_lines(target))
-    return preamble + sources.text(header, instruction)
+    text = preamble + sources.text(header, instruction)
+    # LLVM's `minnum` may give either of two zeros. Ours gives -0.0, which LLVM calls `minimumnum`.
+    for name in ("min", "max"):
+        if f"@llvm.{name}num." in text:
+            text = substitute(rf"@llvm\.{name}num\.", f"@llvm.{name}imumnum.", text)
+    return text

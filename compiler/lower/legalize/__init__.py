@@ -1,7 +1,7 @@
 """`legalize`: leave only the types and intrinsics that the target's code generator takes.
 
-Our own back end knows i1, i8, i16, i32, i64 and pointers. LLVM takes nearly anything: for it, only
-what would call a library that we lack, or hide a pointer from a stack map, has to go.
+Our own back end knows i1, i8, i16, i32, i64, floats and pointers. LLVM takes nearly anything: for
+it, only what would call a library that we lack, or hide a pointer from a stack map, has to go.
 
 Before:
     define i128 @f(i128 %a, i128 %b) {
@@ -20,12 +20,13 @@ After:
 
 from compiler.analysis.heap import uses_collector
 from compiler.driver.context import Context
-from compiler.ir.intrinsics import PURE
+from compiler.ir.intrinsics import ON_FLOATS, PURE
 from compiler.ir.nodes import Function, Instr, Module
 from compiler.ir.types import I1, I8, I16, I32, I64, PTR, VOID, Type
 from compiler.lower.legalize.breakdown import TypeBreakdown
 from compiler.lower.legalize.division import DivisionExpander
 from compiler.lower.legalize.emitter import is_wide
+from compiler.lower.legalize.floats import FloatExpander, lacks_float_operation
 from compiler.lower.legalize.formats import expand_formats
 from compiler.lower.legalize.integers import IntegerSplitter, integer_parts
 from compiler.lower.legalize.intrinsics import IntrinsicExpander
@@ -46,9 +47,11 @@ def legalize(module: Module, ctx: Context) -> None:
     unusual = [f for f in module.definitions() if not types_in(f) <= _ALWAYS_LEGAL]
     if not unusual:
         return
-    # Division and long products come first: they emit wide operations, which are then split too.
+    # These expansions come first: they emit wide operations, which are then split too.
     dividers: dict[Type, Function] = {}
     for function in unusual:
+        if any(lacks_float_operation(instr, own_back_end) for instr in function.instrs()):
+            FloatExpander(function, ctx, own_back_end, dividers).run()
         if any(map(is_wide, types_in(function))):
             DivisionExpander(function, ctx, dividers).run()
     expand_products(module, ctx)
@@ -78,7 +81,7 @@ def _expand_intrinsics(module: Module, ctx: Context, own_back_end: bool) -> None
 
 
 def _lacks(function: Function, own_back_end: bool) -> bool:
-    if function.intrinsic not in PURE:
+    if function.intrinsic not in PURE or function.intrinsic in ON_FLOATS:
         return False
     # LLVM's own versions of the wide ones may divide, or call `__muloti4`.
     return own_back_end or is_wide(function.signature.params[0])

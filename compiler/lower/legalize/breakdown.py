@@ -17,6 +17,7 @@ from compiler.ir.types import (
     PTR,
     VOID,
     ArrayType,
+    FloatType,
     StructType,
     Type,
     array_type,
@@ -25,14 +26,14 @@ from compiler.ir.types import (
     member_type,
     struct_type,
 )
-from compiler.ir.values import Constant
+from compiler.ir.values import Constant, Value
 from compiler.lower.legalize.rewriter import types_in
 from compiler.lower.legalize.words import word_count
 
 Parts = tuple[Type, ...]
 
 _REGISTER_WORDS = 2
-_ARGUMENT_REGISTERS = 8  # of RV64
+_ARGUMENT_REGISTERS = 8  # of RV64, in each class
 _MOST_MEMBERS = 64
 
 
@@ -114,18 +115,18 @@ class TypeBreakdown:
             return type_
         return array_type(parts[0], len(parts)) if len(set(parts)) == 1 else struct_type(parts)
 
-    def needs_padding(self, type_: Type, position: int, *, variadic: bool = False) -> bool:
-        """Whether an argument that would start at this word must start at the next one.
+    def needs_padding(self, type_: Type, before: Sequence[Value], named: int | None = None) -> bool:
+        """Whether an argument must skip a word. If it is variadic, `named` others are not.
 
         RISC-V aligns an `i128` to 16 bytes on the stack, and to an even register if it is variadic.
         """
-        return (
-            self._psabi
-            and position % 2 == 1
-            and (variadic or position > _ARGUMENT_REGISTERS)
-            and self.parts(type_) == (I64, I64)
-            and self._layout.align(type_) == 16
-        )
+        if not (
+            self._psabi and self.parts(type_) == (I64, I64) and self._layout.align(type_) == 16
+        ):
+            return False
+        floats = sum(isinstance(value.type, FloatType) for value in before[:named])
+        position = len(before) - min(floats, _ARGUMENT_REGISTERS)  # those have their own registers
+        return position % 2 == 1 and (named is not None or position > _ARGUMENT_REGISTERS)
 
     def result(self, type_: Type) -> Type:
         """What a function returns in place of `type_`."""
@@ -146,14 +147,15 @@ class TypeBreakdown:
     def change_signature(self, function: Function) -> dict[Param, list[Param]]:
         """Split the parameters and the result. Returns the new parameters for each old one."""
         became: dict[Param, list[Param]] = {}
-        params, result = [], function.signature.result
+        params: list[Param] = []
+        result = function.signature.result
         if indirect := self.indirect_type(result):
             params.append(Param(function, PTR, "result", ParamAttrs(sret=indirect)))
         for old in function.params:
             if not self.splits(old.type):
                 params.append(old)
                 continue
-            if self.needs_padding(old.type, len(params)):
+            if self.needs_padding(old.type, params):
                 params.append(Param(function, I64, f"{old.name}.padding", PLAIN))
             types = (PTR,) if self.indirect_type(old.type) else self.parts(old.type)
             became[old] = [

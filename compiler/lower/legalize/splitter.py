@@ -263,7 +263,7 @@ class Splitter(Rewriter):
         fixed, named = len(args), len(instr.element.params)
         for index, (arg, own) in enumerate(zip(instr.args[1:], instr.attrs[1:], strict=True)):
             passed = self._pass(arg, own)
-            if self.breakdown.needs_padding(arg.type, len(args), variadic=index >= named):
+            if self.breakdown.needs_padding(arg.type, args, fixed if index >= named else None):
                 passed.insert(0, zero(I64))
             if self.breakdown.splits(arg.type):
                 attrs += [PLAIN] * len(passed)

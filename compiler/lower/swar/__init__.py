@@ -14,6 +14,7 @@ from compiler.lower.legalize.breakdown import TypeBreakdown
 from compiler.lower.legalize.rewriter import drop_unused_intrinsics, types_in
 from compiler.lower.legalize.splitter import split_module
 from compiler.lower.swar.find import Marks
+from compiler.lower.swar.float_vectors import has_float_lanes, lower_float_vectors
 from compiler.lower.swar.glue import Glue
 from compiler.lower.swar.retype import VectorSplitter
 from compiler.lower.swar.rewrite import rewrite_function
@@ -26,13 +27,17 @@ class VectorLowering:
 
     def __init__(self, module: Module, ctx: Context) -> None:
         self.module, self.ctx = module, ctx
+        self.glue: dict[Function, Glue] = {}
+        self._survey()
+
+    def _survey(self) -> None:
+        module, ctx = self.module, self.ctx
         self.types = {function: types_in(function) for function in module.functions.values()}
         self.all_types = set().union(*self.types.values())
         self.target = VectorTarget(ctx.options, self.all_types)
         self.affected = [
             f for f in module.definitions() if any(map(self.target.lacks_within, self.types[f]))
         ]
-        self.glue: dict[Function, Glue] = {}
 
     def find(self) -> None:
         for function in self.module.definitions():
@@ -41,7 +46,12 @@ class VectorLowering:
                 Marks(function, self.target).report(self.ctx)
 
     def rewrite(self) -> None:
+        with_floats = [f for f in self.module.definitions() if has_float_lanes(f, self.types[f])]
+        if with_floats:
+            lower_float_vectors(self.module, with_floats, self.ctx, self.target)
+            self._survey()
         self.glue = {f: rewrite_function(f, self.ctx, self.target).glue for f in self.affected}
+        self.affected += with_floats
 
     def retype(self) -> None:
         module, ctx, target = self.module, self.ctx, self.target

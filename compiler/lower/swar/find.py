@@ -6,7 +6,7 @@ Before:
     %r = add <8 x i8> %a, %b
 
 After:
-    marked %r: RV64IM has no <8 x i8>; it fits in one word
+    marked %r: RV64IMFD has no <8 x i8>; it fits in one word
 
 A comparison of SSE2 vectors has the type `<N x i1>`, which SSE2 can hold as a mask. It is not
 marked, unless it leaves the function or passes through a phi.
@@ -19,7 +19,7 @@ from compiler.ir.ops import Op
 from compiler.ir.types import I1, VectorType
 from compiler.ir.values import Constant, Value
 from compiler.lower.swar.packing import Packing
-from compiler.lower.swar.target import VectorTarget
+from compiler.lower.swar.target import VectorTarget, is_float_vector
 
 REDUCE = "vector.reduce."
 _FORWARDING = (Op.PHI, Op.CALL, Op.RET, Op.EXTRACTVALUE, Op.INSERTVALUE)
@@ -68,6 +68,11 @@ class Marks:
         for value in values:
             if isinstance(value.type, VectorType) and self.is_marked(value):
                 ctx.remark(value, f"marked {value.ref}: {self._describe(value.type)}")
+            elif is_float_vector(value.type) and not self.target.has_sse:
+                lack = f"{self.target.isa} has no {value.type}"
+                ctx.remark(
+                    value, f"marked {value.ref}: {lack}; each lane will be a float of its own"
+                )
             elif isinstance(value.type, VectorType):
                 ctx.decline(value, f"not marked: SSE2 can hold this {value.type}")
             elif self.target.lacks_within(value.type):

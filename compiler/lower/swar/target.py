@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TypeVar
 
-from compiler.ir.types import I64, ArrayType, StructType, Type, VectorType, vector_type
+from compiler.ir.types import I64, ArrayType, FloatType, StructType, Type, VectorType, vector_type
 from compiler.lower.legalize.breakdown import Parts
 from compiler.lower.legalize.words import BYTE_WIDTHS, WORD_BITS
 from compiler.lower.swar.packing import Packing
@@ -13,6 +13,10 @@ from compiler.targets import TARGETS
 
 WORD_PAIR = vector_type(I64, 2)  # an SSE register
 _T = TypeVar("_T")
+
+
+def is_float_vector(type_: Type) -> bool:
+    return isinstance(type_, VectorType) and isinstance(type_.element, FloatType)
 
 
 class VectorTarget:
@@ -28,8 +32,8 @@ class VectorTarget:
 
     def lacks(self, type_: Type) -> bool:
         """LLVM splits or widens a vector of SSE2's lanes to fit, whatever its length."""
-        if not isinstance(type_, VectorType):
-            return False
+        if not isinstance(type_, VectorType) or isinstance(type_.element, FloatType):
+            return False  # vectors of floats have a way of their own: float_vectors.py
         width = type_.element.bits
         if not self.has_sse or width > WORD_BITS:
             return True

@@ -204,7 +204,7 @@ def test_our_code_calls_and_is_called_by_clangs(tmp_path):
     (tmp_path / "ours.s").write_text(build(CALLEE).trace.text("asm"))
     (tmp_path / "theirs.c").write_text(CALLER)
     ours, theirs, program = tmp_path / "ours.o", tmp_path / "theirs.o", tmp_path / "program"
-    flags = ("-march=rv64im", "-mabi=lp64")
+    flags = ("-march=rv64imfd", "-mabi=lp64d")
     run_tool("riscv64-linux-gnu-as", *flags, tmp_path / "ours.s", "-o", ours)
     run_tool("clang", "--target=riscv64", *flags, "-O2", "-c", tmp_path / "theirs.c", "-o", theirs)
     run_tool("riscv64-linux-gnu-ld", ours, theirs, "-o", program)

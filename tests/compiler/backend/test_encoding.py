@@ -6,11 +6,21 @@ from itertools import product
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from compiler.backend.riscv.isa import BRANCHES, IMMEDIATE_OPS, LOADS, REGISTER_OPS, STORES
+from compiler.backend.riscv.isa import (
+    BRANCHES,
+    FLOAT_OPS,
+    IMMEDIATE_OPS,
+    LOADS,
+    REGISTER_OPS,
+    SIGN_OPS,
+    STORES,
+)
 from compiler.backend.riscv.printer import symbol_text
 from compiler.ir.ops import PREDICATES, Op
+from tests.compiler.backend.mixed_ir import mixed_program
 from tests.compiler.backend.pressure_ir import program
 from tests.compiler.backend.support import PRINT, build, messages, opcodes, output, run_tool
+from tests.compiler.backend.test_floats import programs
 from tests.support import needs
 
 binutils = needs("riscv64-linux-gnu-as")
@@ -27,7 +37,7 @@ def assert_gnu_agrees(compilation, tmp_path):
     """Returns the mnemonics that were compared."""
     source, built = tmp_path / "program.s", tmp_path / "program.o"
     source.write_text(compilation.trace.text("asm"))
-    run_tool("riscv64-linux-gnu-as", "-march=rv64im", "--fatal-warnings", source, "-o", built)
+    run_tool("riscv64-linux-gnu-as", "-march=rv64imfd", "--fatal-warnings", source, "-o", built)
     code = compilation.code
     with built.open("rb") as file:
         elf = ELFFile(file)
@@ -64,7 +74,19 @@ def test_the_whole_instruction_set(tmp_path):
     each = f"define void @each(ptr %p, i32 %i32, i64 %i64) {{\n{body}ret void\n}}"
     seen = assert_gnu_agrees(build(program(0, size=30) + each, registers=8), tmp_path)
     every = {*REGISTER_OPS, *IMMEDIATE_OPS, *LOADS, *STORES, *BRANCHES}
-    assert every - seen <= {"mulh", "mulhu", "mulhsu", "lwu"}
+    assert every - seen <= {"mulh", "mulhu", "mulhsu", "lwu", "flw", "fld", "fsw", "fsd"}
+
+
+@binutils
+def test_the_float_instructions(tmp_path):
+    seen = set()
+    for t in ("float", "double"):
+        seen |= assert_gnu_agrees(build(programs(t)[0]), tmp_path)
+    seen |= assert_gnu_agrees(build(mixed_program(0, size=200)), tmp_path)
+    assert {*FLOAT_OPS, *SIGN_OPS, "flw", "fld", "fsw", "fsd"} - seen == {
+        *("fsgnjn.s", "fsgnjn.d", "fsgnjx.s", "fsgnjx.d"),  # only as `fneg` and `fabs`
+        "fmv.s",
+    }
 
 
 @binutils

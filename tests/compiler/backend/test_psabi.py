@@ -9,7 +9,7 @@ from tests.support import needs
 
 pytestmark = needs("clang", "riscv64-linux-gnu-as", "riscv64-linux-gnu-ld", "qemu-riscv64")
 
-MACHINE = ("-march=rv64im", "-mabi=lp64")
+MACHINE = ("-march=rv64imfd", "-mabi=lp64d")
 CLANG = ("clang", "--target=riscv64", *MACHINE, "-O1", "-ffreestanding")
 HEAD = """
 #define BIG ((__int128)5 << 64 | 3)

@@ -52,6 +52,7 @@ TOY = Machine(
     pure_ops=frozenset({*CONSTANTS, *OPERATIONS}),
     memory_cycles=3,
     rematerialize_cycles=lambda _: 1,
+    number_text=lambda constant: str(constant.imm),
 )
 
 

@@ -29,7 +29,10 @@ VECTOR_SUM = binary("add", "<8 x i8>")
 # For each stage: the modules that show it, and the programs that their listings come from.
 EXAMPLES = {
     "swar-find": {"swar.find": VECTOR_SUM},
-    "swar-rewrite": {"swar.rewrite": VECTOR_SUM},
+    "swar-rewrite": {
+        "swar.rewrite": VECTOR_SUM,
+        "swar.float_vectors": binary("fadd", "<2 x float>"),
+    },
     "swar-legalize": {
         "swar.retype": VECTOR_SUM,
         "swar.storage": "@v = global <4 x i4> <i4 1, i4 2, i4 3, i4 4>\n"
@@ -38,6 +41,10 @@ EXAMPLES = {
     "legalize": {
         "legalize": binary("add", "i128"),
         "legalize.division": binary("udiv", "i128"),
+        "legalize.float_remainder": binary("frem", "double"),
+        "legalize.floats": function(
+            "i24 @f(double %x)", "%r = fptosi double %x to i24", "ret i24 %r"
+        ),
         "legalize.multiplication": binary("mul", "i512"),
         "legalize.integers": function(
             "i3 @f(i3 %a, i3 %b)", "%s = add i3 %a, %b", "%r = lshr i3 %s, 1", "ret i3 %r"
@@ -84,7 +91,7 @@ EXAMPLES = {
     },
 }
 # x86-64 keeps wide integers whole, so these listings show one step alone.
-ON_X86 = ("legalize.division", "legalize.multiplication")
+ON_X86 = ("legalize.division", "legalize.multiplication", "legalize.float_remainder")
 
 
 def trace_of(source, target="riscv64"):

@@ -58,5 +58,4 @@ int main(void) {
 @needs("clang", "gcc")
 def test_every_operation_rounds_as_the_hardware_does(tmp_path):
     compilation = build(clang_ir(SOURCE, "-O1"), target="riscv64")
-    assert "__divdf3" in {relocation.symbol for relocation in compilation.code.relocations}
     assert observed(compilation.run()) == with_libc(SOURCE, tmp_path)()

@@ -550,7 +550,8 @@ def test_a_name_of_digits_is_not_a_number(lane):
     ],
 )
 def test_a_lone_function_compiles_in_llvms_pipeline(name, said, target):
-    compilation = build(case(name), target=target, trace=True)
+    lane = "own" if name == "address_space" else "llvm"  # that one goes there by itself
+    compilation = build(case(name), target=target, trace=True, lane=lane)
     assert any(said in each.message for each in compilation.diagnostics)
     (listing,) = compilation.trace.listings("input")
     for row in listing.rows():

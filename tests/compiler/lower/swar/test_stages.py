@@ -60,7 +60,7 @@ def test_two_words_pass_in_registers_and_more_by_pointer(target, type_, header):
 
 def test_find_marks_what_the_target_lacks():
     source = binary("add", "<16 x i8>")
-    assert "marked %r: RV64IM has no <16 x i8>; it takes 2 words" in messages(
+    assert "marked %r: RV64IMFD has no <16 x i8>; it takes 2 words" in messages(
         build(source), "swar-find"
     )
     on_x86 = build(source, target="x86_64")
