@@ -44,7 +44,7 @@ class Allocation(Struct):
     registers: list[str]  # that the allocator could give out
     intervals: list[LiveInterval]
     steps: list[Step]
-    moves: list[str] = ["mv"]  # the opcodes that copy a register
+    moves: tuple[str, ...] = ("mv",)  # the opcodes that copy a register
 
 
 class Spills(Struct):

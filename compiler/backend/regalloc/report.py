@@ -85,7 +85,7 @@ def _explanation(problem: Problem) -> Allocation:
         [function.names[register] for each in problem.registers.values() for register in each],
         [describe(interval) for interval in listed],
         [Step(d.action, index[d.interval], register_name(d.register), d.reason) for d in decisions],
-        [each.move for each in problem.registers],
+        tuple(each.move for each in problem.registers),
     )
 
 
