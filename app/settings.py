@@ -66,6 +66,7 @@ class Settings(BaseSettings):
     stack_bytes: PositiveInt = _LIMITS.stack_bytes
     heap_bytes: PositiveInt = _LIMITS.heap_bytes
     run_seconds: PositiveFloat = _LIMITS.run_seconds
+    proof_seconds: PositiveFloat = _LIMITS.proof_seconds
     compile_seconds: PositiveFloat = _LIMITS.compile_seconds
     compile_bytes: PositiveInt = _LIMITS.compile_bytes
 

@@ -12,12 +12,14 @@ from app.api.openapi import described
 from app.api.options import options_from
 from app.errors import InvalidError, NotFoundError
 from app.rendering.graphs.pictures import plain_svg
+from app.rendering.proofs import prove_change
 from app.service.compiled import CompileRequest
 from app.service.standard_jobs import RunRequest
 from app.tabs.diff.view import diff_lines
 from app.web.parts import json_response, read_json, service_of
 from compiler.execute.result import RunResult
 from compiler.support.diagnostics import UsageError
+from compiler.tools.prove.verdicts import Proof
 from compiler.trace.manifest import Manifest
 
 router = APIRouter(prefix="/compilations", tags=["compilations"])
@@ -96,6 +98,15 @@ async def get_domtree(request: Request, id: str, key: str, function: Name = None
     return await _graph(request, id, key, function, "domtree")
 
 
+@router.get("/{id}/stages/{key}/proof", **described(Proof, 404, 410))
+async def get_proof(request: Request, id: str, key: str, function: Name = None) -> Response:
+    """Whether the stage kept the meaning of `function`; by default of `main`, or else the first."""
+    service = service_of(request)
+    compiled = await service.open(id)
+    change = (key, _present_function(compiled.manifest, key, function))
+    return json_response(await service.job(compiled, prove_change, change))
+
+
 @router.post("/{id}/runs", **described(RunResult, 404, 410, 413, body=NewRun, optional_body=True))
 async def create_run(request: Request, id: str) -> Response:
     """A program that faults or meets a limit is a 200: see `outcome` and `message`."""
@@ -120,13 +131,18 @@ async def _graph(
 ) -> Response:
     service = service_of(request)
     compiled = await service.open(id_)
-    _check_names(compiled.manifest, key, function)
-    present = compiled.manifest.stage(key).functions
-    if function is None:
-        function = "main" if "main" in present else next(iter(present), "main")
-    elif function not in present:
-        raise NotFoundError(_why_absent(compiled.manifest, key, function))
+    function = _present_function(compiled.manifest, key, function)
     return Response(await plain_svg(service, compiled, key, function, kind), media_type=_SVG)
+
+
+def _present_function(manifest: Manifest, key: str, function: str | None) -> str:
+    _check_names(manifest, key, function)
+    present = manifest.stage(key).functions
+    if function is None:
+        return "main" if "main" in present else next(iter(present), "main")
+    if function not in present:
+        raise NotFoundError(_why_absent(manifest, key, function))
+    return function
 
 
 def _check_names(manifest: Manifest, key: str, function: str | None) -> None:

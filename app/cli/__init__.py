@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import compiler
-from app.cli import compiling, investigating, serving
+from app.cli import compiling, investigating, proving, serving
 from app.cli.report import BAD_PROGRAM, BAD_USAGE, OUR_BUG, say
 from compiler.support.diagnostics import CannotRunError, SourceError, UsageError
 
@@ -27,6 +27,7 @@ for command in (
     compiling.run,
     investigating.passes,
     investigating.bisect,
+    proving.prove,
     serving.export,
     serving.delete_link,
 ):

@@ -43,6 +43,7 @@ def export(
     function: Annotated[
         list[str] | None, Option(metavar="NAME", help="A function to include.", show_default="all")
     ] = None,
+    prove: Annotated[bool, Option("--prove", metavar="", help="With the verdicts.")] = False,
 ) -> None:
     """Write one HTML file that shows every stage and works offline."""
     from app.sharing.export import export_html
@@ -52,7 +53,9 @@ def export(
     source = read_source(file, choices.limits)
     compilation = compile_source(source, choices)
     require_success(compilation, source)
-    html = export_html(source.text, compilation, function or (), Path(source.name).name)
+    html = export_html(
+        source.text, compilation, function or (), Path(source.name).name, prove=prove
+    )
     write_file(output, html.encode())
 
 

@@ -19,7 +19,7 @@ from compiler.support.diagnostics import UsageError
 # Tabs and the page's own parts register themselves.
 for _tab in pkgutil.iter_modules(app.tabs.__path__, "app.tabs."):
     importlib.import_module(f"{_tab.name}.view")
-for _part in ("bisect", "heat", "inspector"):
+for _part in ("bisect", "heat", "inspector", "verdicts"):
     importlib.import_module(f"app.page.{_part}")
 
 

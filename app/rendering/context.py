@@ -159,7 +159,10 @@ class ViewContext:
 
     @property
     def position_on_show(self) -> int:
-        return -1 if self.ignores_stage else self.position
+        if not self.ignores_stage:
+            return self.position
+        fixed = TABS[self.state["tab"]].fixed_stage(self)
+        return self.manifest.stages.index(fixed) if fixed else -1
 
     @cached_property
     def selected(self) -> Selection:
@@ -241,7 +244,7 @@ class ViewContext:
     def url(self, part: str, **more: object) -> str:
         """A part's URL. With hx-post the page adds the rest of its state, such as the input."""
         here = {"c": self.compiled.id, "stage": self.stage.key, "function": self.function}
-        kept = {key: self.state[key] for key in ("against", "a") if key in self.state}
+        kept = {key: self.state[key] for key in ("against", "a", "prove") if key in self.state}
         return f"page/parts/{part}?{urlencode({**here, **kept, **more})}"
 
     async def job(self, job: Job[_P, _R], parameter: _P) -> _R:

@@ -36,6 +36,7 @@ class Tab:
     show: ShowTab
     when: Condition  # whether the bar offers it; it should read only the manifest
     ignores_stage: Condition  # whether it shows the final code, whichever stage is chosen
+    fixed_stage: FindStage  # the stage that it then shows, if that is not the last
     counted_stage: FindStage  # the stage whose rows it lists, which a run's counts then shade
 
 
@@ -56,10 +57,11 @@ def tab(
     order: int,
     when: Condition = lambda _: True,
     ignores_stage: Condition = lambda _: False,
+    fixed_stage: FindStage = lambda _: None,
     counted_stage: FindStage = lambda _: None,
 ) -> Callable[[ShowTab], ShowTab]:
     def register(show: ShowTab) -> ShowTab:
-        TABS[name] = Tab(name, title, order, show, when, ignores_stage, counted_stage)
+        TABS[name] = Tab(name, title, order, show, when, ignores_stage, fixed_stage, counted_stage)
         return show
 
     return register

@@ -4,13 +4,14 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from app.rendering.align import Pair, changed_tokens
 from app.rendering.context import ViewContext
 from app.rendering.folding import Segment, fold
 from app.rendering.markup import Syntax, row_html
 from app.rendering.templating import prose
+from compiler.tools.prove.verdicts import Counterexample, Outcome
 from compiler.trace.manifest import Remark
 from compiler.trace.rows import Row
 
@@ -79,6 +80,7 @@ class Notes:
 
     remarks: dict[int, list[Remark]] = field(default_factory=dict)
     offending: Collection[int] = ()
+    counterexample: Counterexample | None = None
 
     def beside(self, *ids: int) -> str:
         remarks = [r for id_ in dict.fromkeys(ids) for r in self.remarks.get(id_, ())]
@@ -95,7 +97,20 @@ class Notes:
         marked: frozenset[int] = _NOT_MARKED,
     ) -> str:
         classes += " offending" * (row.id in self.offending)
-        return str(row_html(row, function, syntax, classes, marked))
+        html = row_html(row, function, syntax, classes, marked)
+        return _with_value(html, row, self.counterexample.after if self.counterexample else None)
+
+
+def _with_value(html: Markup, row: Row, outcome: Outcome | None) -> str:
+    """The row with the value that it has in a counterexample."""
+    if outcome is None or (row.id not in outcome.values and row.id != outcome.wrong_row):
+        return str(html)
+    value = escape(outcome.values.get(row.id, ""))
+    if row.id == outcome.wrong_row:
+        badge = f'<span class="witness wrong">{value} <b>first to differ</b></span>'
+    else:
+        badge = f"<span class=witness>{value}</span>"
+    return f"{str(html).removesuffix('</div>')}{badge}</div>"
 
 
 def listing_sheet(
@@ -131,7 +146,7 @@ def diff_sheet(
     notable = [
         index
         for index, (kind, _, after) in enumerate(pairs)
-        if kind != "same" or (after and after.id in notes.remarks)
+        if kind != "same" or notes.counterexample or (after and after.id in notes.remarks)
     ]
     return Sheet(ctx, part, len(pairs), line, rows_at, notable or None, query, notes.offending)
 
@@ -160,7 +175,9 @@ def _pair_html(
     left = right = ""
     if before:
         classes = f"before {sides[0]}"
-        left = row_html(before, function, syntaxes[0], classes, marks[0], inert=foreign)
+        html = row_html(before, function, syntaxes[0], classes, marks[0], inert=foreign)
+        found = notes.counterexample
+        left = _with_value(html, before, found.before if found else None)
     if after:
         right = notes.row(after, function, syntaxes[1], f"after {sides[1]}", marks[1])
     # A remark on a moved row stands where the row went.

@@ -61,6 +61,7 @@ class Dispatcher:
         self, key: str, compiled: Compiled, limits: ServerLimits, job: Job[P, R], parameter: P
     ) -> protocol.Done:
         seconds = limits.compile_seconds + job.runs * (limits.run_seconds + _RUN_GRACE_SECONDS)
+        seconds += job.proves * limits.proof_seconds
 
         async def work(attach: Callable[[Pausable], None]) -> protocol.Done | protocol.Failed:
             async with self.pool.worker(compiled.id) as worker:

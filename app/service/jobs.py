@@ -30,6 +30,7 @@ class Job(Generic[P, R]):
     function: Callable[[Subject, P], R]
     compiles: bool  # False if it only reads `subject.trace`, so that it works on old links too
     runs: int  # how many runs of the program its time limit allows for
+    proves: bool  # whether its time limit allows for a proof
     background: bool  # one of many: the same visitor's other tasks go first
 
     @cached_property
@@ -52,10 +53,15 @@ JOBS: dict[str, Job[Any, Any]] = {}
 
 
 def job(
-    name: str, *, compiles: bool = True, runs: int = 0, background: bool = False
+    name: str,
+    *,
+    compiles: bool = True,
+    runs: int = 0,
+    proves: bool = False,
+    background: bool = False,
 ) -> Callable[[Callable[[Subject, P], R]], Job[P, R]]:
     def register(function: Callable[[Subject, P], R]) -> Job[P, R]:
-        JOBS[name] = Job(name, function, compiles, runs, background)
+        JOBS[name] = Job(name, function, compiles, runs, proves, background)
         return JOBS[name]
 
     return register

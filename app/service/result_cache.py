@@ -57,13 +57,13 @@ class ResultCache:
     def keep_result(self, result: Result) -> None:
         self._results[result.key] = result
 
-    async def find_result(self, keys: Sequence[str]) -> Result | None:
+    async def find_result(self, keys: Sequence[str], *, in_store: bool = True) -> Result | None:
         """The result stored under the first of these keys that has one."""
 
         def first(look_up: Callable[[str], Result | None]) -> Result | None:
             return next(filter(None, map(look_up, keys)), None)
 
-        if first(self._results.get) is None:
+        if in_store and first(self._results.get) is None:
             with suppress(UnavailableError, TimeoutError):
                 async with asyncio.timeout(_STORE_TIMEOUT_SECONDS):
                     if stored := await asyncio.to_thread(first, self._store.result):

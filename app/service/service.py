@@ -133,11 +133,17 @@ class Service:
         return job.decode(result.data)
 
     async def peek(
-        self, compiled: Compiled, job: Job[P, R], parameter: P, attempt: str = ""
+        self,
+        compiled: Compiled,
+        job: Job[P, R],
+        parameter: P,
+        attempt: str = "",
+        *,
+        in_store: bool = True,
     ) -> R | None:
-        """A job's result if it is there already."""
+        """A job's result if it is there already. Without `in_store`, only memory is searched."""
         keys = _result_keys(self.settle(compiled), job, parameter, attempt)
-        result = await self._results.find_result(keys)
+        result = await self._results.find_result(keys, in_store=in_store)
         if result is None:
             return None
         await self._results.note_shown(result)
@@ -220,7 +226,7 @@ class Service:
     async def _work(self, key: str, compiled: Compiled, job: Job[P, R], parameter: P) -> Done:
         if job.compiles:
             self._check_current(compiled.version)
-        if (job.compiles or job.runs) and key not in self._working:
+        if (job.compiles or job.runs or job.proves) and key not in self._working:
             self._check_may_compile()
         limits = self.limits_of(compiled.request)
         with self._working.join(

@@ -15,6 +15,7 @@ class Limits(Struct, frozen=True, kw_only=True):
     stack_bytes: int = 64 * MIB
     heap_bytes: int = 256 * MIB  # heap and globals together
     run_seconds: float | None = None  # the server sets one; the command line waits
+    proof_seconds: float = 10  # of the processor's time, for one function at one stage
 
 
 DEFAULT_LIMITS = Limits()

@@ -45,10 +45,13 @@ async function show() {
   const chosen = functions[picker.selectedIndex];
   if (!chosen) return;
   stages.forEach((stage, index) => {
-    const [, , size] = chosen.stages[index];
+    const [, , size, verdict] = chosen.stages[index];
     stage.classList.toggle("changed", Boolean(size));
     stage.ariaCurrent = index === at ? "step" : null;
     stage.lastElementChild.replaceChildren(...sizeOf(size ?? []));
+    stage.querySelector(".proof-mark")?.remove();
+    const mark = { className: `proof-mark ${verdict}`, role: "img", ariaLabel: verdict, title: verdict };
+    if (verdict) stage.prepend(Object.assign(document.createElement("span"), mark));
   });
   for (const button of tabs) button.ariaSelected = button.dataset.tab === tab;
   const { stage } = stages[at].dataset;

@@ -32,6 +32,8 @@ fn main() {
     exit(0);
 }
 """
+SHIFTS = Path(__file__).with_name("shifts.py")
+HALVES = "fn half(n: i32) -> i32 {\n    n / 2\n}\nfn main() { printlnInt(half(getInt())); }\n"
 ENDLESS = "fn main() { let mut i: i32 = getInt(); while i != 1 { i += 2; } exit(0); }"
 
 

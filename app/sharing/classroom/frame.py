@@ -25,6 +25,7 @@ class Panes(Struct, frozen=True):
     history: str  # of the selected value
     heat: dict[str, Any]  # a run's counts
     outcome: dict[str, Any]  # errors and warnings
+    verdicts: dict[str, Any] = {}  # the prover's marks on the pipeline
 
 
 class Frame(Struct, kw_only=True):

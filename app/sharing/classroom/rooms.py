@@ -14,6 +14,7 @@ from app.errors import ForbiddenError, NotFoundError
 from app.page.compiling import outcome
 from app.page.frame import render_frame
 from app.page.render import render_part, render_view
+from app.page.verdicts import known_verdicts
 from app.rendering.context import ViewContext
 from app.service.service import Service
 from app.settings import Settings
@@ -112,6 +113,7 @@ async def _frame(ctx: ViewContext, presented: Presented, *, counts: bool) -> Fra
         history=history.strip() if isinstance(history, str) else "",
         heat={} if isinstance(heat, str) else msgspec.json.decode(heat.body),
         outcome=outcome(latest),
+        verdicts=msgspec.to_builtins(await known_verdicts(ctx)),
     )
     return Frame(
         source=presented.source,

@@ -12,36 +12,40 @@ from app.rendering.names import TARGET_NAMES, demangle
 from app.rendering.templating import render
 from app.resources import STATIC, TEMPLATES
 from app.service.compiled import Compiled
-from app.sharing.export.plan import Cell, plan_export
+from app.sharing.export.plan import Cell, plan_export, proofs_by_cell
 from app.sharing.export.source import source_lines
 from app.sharing.export.views import context_of, render_assembly
 from app.sharing.links.document import Title
 from compiler.support.diagnostics import UsageError
 from compiler.support.options import Options, TargetName
 from compiler.support.source import clean_source
+from compiler.tools.prove.verdicts import Proof
 from compiler.trace.manifest import Manifest, Trace
 
 
 class Choice(Struct, frozen=True):
     functions: list[str]  # none means all
     title: Title = ""
-    view: dict[str, str] = {}  # the function, stage and tab on which the file opens
+    view: dict[str, str] = {}  # the function, stage and tab on which it opens, and `prove`
 
 
 def other_targets(options: Options) -> list[TargetName]:
     return [target for target in TARGET_NAMES if target != options.target]
 
 
-def render_head(compiled: Compiled, others: list[Trace], choice: Choice) -> str:
+def render_head(
+    compiled: Compiled, others: list[Trace], choice: Choice, proofs: list[Proof]
+) -> str:
     """`others` has a trace for each other target that could be compiled for."""
     manifest, plan = compiled.manifest, plan_export(compiled.trace, choice.functions)
     # The assembly is the file's first part.
     final = {name: row[-1].function for name, row in plan.cells.items()}
     assembled = list(dict.fromkeys(final.values()))
     places = {cell: (n, i) for n, part in enumerate(plan.parts, 1) for i, cell in enumerate(part)}
+    verdicts = {cell: proof.verdict for cell, proof in proofs_by_cell(manifest, proofs).items()}
     table = [
         {
-            "stages": [(*places[cell], _size(manifest, cell)) for cell in row],
+            "stages": [(*places[cell], _size(manifest, cell), verdicts.get(cell)) for cell in row],
             "assembly": (0, assembled.index(final[name])),
             "moves": _moves(compiled, row),
         }

@@ -1,11 +1,13 @@
 """Which views an export holds, and how they are divided into parts that are drawn one by one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from app.rendering.inlined import hosts
 from compiler.support.diagnostics import UsageError
-from compiler.trace.manifest import Trace
+from compiler.tools.prove import changed_pairs
+from compiler.tools.prove.verdicts import Proof
+from compiler.trace.manifest import Manifest, Trace
 
 _PART_BYTES = 60_000  # of packed listings: a few seconds' drawing, far below a job's time limit
 _UNCHANGED_SHARE = 8  # an unchanged function needs no new graphs, so it costs this much less
@@ -42,6 +44,17 @@ def plan_export(trace: Trace, functions: Sequence[str]) -> Plan:
         parts[-1].append(cell)
         room -= _cost(trace, cell)
     return Plan(cells, parts)
+
+
+def changes_in(trace: Trace, cells: Iterable[Cell]) -> list[tuple[str, str]]:
+    """Those of these cells that the prover has a verdict on, as a stage's key and a function."""
+    wanted = {(trace.manifest.stages[cell.position].key, cell.function) for cell in cells}
+    return [change for change in changed_pairs(trace) if change in wanted]
+
+
+def proofs_by_cell(manifest: Manifest, proofs: Iterable[Proof]) -> dict[Cell, Proof]:
+    positions = {stage.key: position for position, stage in enumerate(manifest.stages)}
+    return {Cell(proof.function, positions[proof.stage]): proof for proof in proofs}
 
 
 def _cost(trace: Trace, cell: Cell) -> int:

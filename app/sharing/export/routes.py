@@ -3,35 +3,38 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 from fastapi import APIRouter, Request, Response
 
 from app.errors import GoneError, InvalidError, JobFailedError, NotFoundError
 from app.page.compiling import is_viewable
 from app.rendering.names import distinct_names
+from app.rendering.proofs import known_proofs, prove_change
 from app.service.client import acting_for, current_client
 from app.service.compiled import Compiled, bundle, unbundle
 from app.service.jobs import job
 from app.service.service import Service
 from app.service.subject import Subject
 from app.sharing.export.document import Choice, other_targets, render_head
-from app.sharing.export.plan import Cell, plan_export
+from app.sharing.export.plan import Cell, changes_in, plan_export
 from app.sharing.export.views import render_part
 from app.web.parts import json_response, read_json, service_of
 from compiler.support.diagnostics import UsageError
+from compiler.tools.prove.verdicts import Proof
 
 router = APIRouter(include_in_schema=False)
 
 
 @job("export-head", compiles=False)
-def head_job(subject: Subject, wanted: tuple[Choice, list[bytes]]) -> str:
-    choice, others = wanted
-    return render_head(_compiled(subject), [unbundle(other) for other in others], choice)
+def head_job(subject: Subject, wanted: tuple[Choice, list[bytes], list[Proof]]) -> str:
+    choice, others, proofs = wanted
+    return render_head(_compiled(subject), [unbundle(other) for other in others], choice, proofs)
 
 
 @job("export-part", compiles=False, background=True)
-def part_job(subject: Subject, cells: list[Cell]) -> str:
-    return render_part(_compiled(subject), cells)
+def part_job(subject: Subject, wanted: tuple[list[Cell], list[Proof]]) -> str:
+    return render_part(_compiled(subject), *wanted)
 
 
 def _compiled(subject: Subject) -> Compiled:
@@ -63,7 +66,11 @@ async def export(request: Request, id: str, part: int | None = None) -> Response
         if await request.is_disconnected():
             break
         cells = parts[number - 1] if number else None
-        texts.append(await _draw(service, compiled, choice, cells))
+        changes = (
+            changes_in(compiled.trace, cells or chain(*parts)) if "prove" in choice.view else ()
+        )
+        proofs = await known_proofs(service, compiled, prove_change, changes)
+        texts.append(await _draw(service, compiled, choice, cells, proofs))
     headers = {"Content-Disposition": "attachment", "Export-Parts": str(len(numbers))}
     return Response("".join(texts), media_type="text/html", headers=headers)
 
@@ -76,7 +83,11 @@ async def _open(service: Service, id_: str) -> Compiled:
 
 
 async def _draw(
-    service: Service, compiled: Compiled, choice: Choice, cells: list[Cell] | None
+    service: Service,
+    compiled: Compiled,
+    choice: Choice,
+    cells: list[Cell] | None,
+    proofs: list[Proof],
 ) -> str:
     """The part that has these cells, or else the head."""
     others = []
@@ -87,8 +98,8 @@ async def _draw(
     with acting_for(replace(current_client(), browser=False)):  # no link needs to pin the file
         try:
             if cells is None:
-                return await service.job(compiled, head_job, (choice, others))
-            return await service.job(compiled, part_job, cells)
+                return await service.job(compiled, head_job, (choice, others, proofs))
+            return await service.job(compiled, part_job, (cells, proofs))
         except JobFailedError as error:
             hint = " Choose other functions, or use `phiscope export`." if error.limit else ""
             raise JobFailedError(error.message + hint, error.limit) from None

@@ -1,7 +1,6 @@
 """An export's views, in the page's own markup. They are packed, and the file's script unpacks one
 part when it is needed: as plain text a long program's would fill a hundred megabytes."""
 
-import asyncio
 import gzip
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
@@ -22,9 +21,10 @@ from app.rendering.stages import code_stage
 from app.rendering.templating import environment
 from app.service.compiled import Compiled
 from app.service.service import Service
-from app.sharing.export.plan import Cell
-from app.tabs.diff.view import diff
+from app.sharing.export.plan import Cell, proofs_by_cell
+from app.tabs.diff.view import diff_with
 from compiler.support.diagnostics import UsageError
+from compiler.tools.prove.verdicts import Proof
 from compiler.trace.manifest import Trace
 
 _NO_SERVICE = cast(Service, None)  # these views read only the trace
@@ -36,14 +36,12 @@ def context_of(compiled: Compiled, cell: Cell) -> ViewContext:
     return ViewContext(_NO_SERVICE, compiled, state)
 
 
-def render_part(compiled: Compiled, cells: Sequence[Cell]) -> str:
+def render_part(compiled: Compiled, cells: Sequence[Cell], proofs: Iterable[Proof]) -> str:
     """The tabs that depend on the stage, for each of these cells."""
-    part = _Part()
-
-    async def tabs() -> list[dict[str, int]]:
-        return [await part.stage_tabs(context_of(compiled, cell)) for cell in cells]
-
-    return part.packed(asyncio.run(tabs()))
+    part, by_cell = _Part(), proofs_by_cell(compiled.manifest, proofs)
+    return part.packed(
+        [part.stage_tabs(context_of(compiled, cell), by_cell.get(cell)) for cell in cells]
+    )
 
 
 def render_assembly(traces: Sequence[Trace], functions: Iterable[str]) -> str:
@@ -66,8 +64,8 @@ class _Part:
         text = b64encode(gzip.compress(data, 6, mtime=0)).decode()
         return f'<script class="part" type="text/plain">{text}</script>\n'
 
-    async def stage_tabs(self, ctx: ViewContext) -> dict[str, int]:
-        return {**await self._diff(ctx), **self._draw(ctx)}
+    def stage_tabs(self, ctx: ViewContext, proof: Proof | None) -> dict[str, int]:
+        return {**self._diff(ctx, proof), **self._draw(ctx)}
 
     def assembly(self, traces: Sequence[Trace], function: str) -> int:
         columns = []
@@ -83,13 +81,13 @@ class _Part:
         html = str(getattr(self._macros, macro)(*arguments))
         return self._views.setdefault(html, len(self._views))
 
-    async def _diff(self, ctx: ViewContext) -> dict[str, int]:
+    def _diff(self, ctx: ViewContext, proof: Proof | None) -> dict[str, int]:
         try:
-            shown = await diff(ctx)
+            shown = diff_with(ctx, proof)
         except NothingToShowError as error:
             return {"diff": self._add("message", str(error))}
         return {
-            "account": self._add("account", shown["account"], shown["verdict"]),
+            "account": self._add("account", shown["account"], shown["verdict"], proof),
             "diff": self._add("diff", shown["sheet"], shown["general"], ctx.syntax()),
         }
 

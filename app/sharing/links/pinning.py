@@ -10,7 +10,9 @@ import msgspec
 
 from app.errors import GoneError, InvalidError, TooLargeError
 from app.page.render import open_context, render_part, render_view
+from app.page.verdicts import known_verdicts
 from app.rendering.context import ViewContext
+from app.rendering.proofs import SECONDS_PER_ANSWER, change_on_show, more_proofs, prove_change
 from app.rendering.state import spell, state_of_request
 from app.service.client import Usage, acting_for, current_client
 from app.service.compiled import Compiled, bundle
@@ -58,10 +60,16 @@ async def capture(
 
 
 async def complete(ctx: ViewContext) -> ViewContext:
-    """Make what the page makes on demand: both targets, the open tab and a run's counts."""
+    """Make what the page makes on demand: both targets, the open tab and a run's counts.
+
+    Of the verdicts it finds only the one on show, and keeps the others that have been found.
+    """
     service = ctx.service
     for key in _keys_in(ctx.state):
         await complete_targets(service, await service.open(ctx.state[key]))
+    if change := change_on_show(ctx):
+        await more_proofs(ctx, prove_change, [change], SECONDS_PER_ANSWER)
+    await known_verdicts(ctx)
     await render_view(service, ctx.state)
     await render_part(service, "heat", ctx.state)
     return ctx

@@ -11,14 +11,23 @@ from app.rendering.chosen_options import differences
 from app.rendering.context import NothingToShowError, ViewContext, read_listing
 from app.rendering.markup import lines_of
 from app.rendering.names import demangle
+from app.rendering.proofs import SECONDS_PER_ANSWER
 from app.rendering.registry import TemplateData, part, tab
 from app.rendering.running import has_main, run_of
 from app.rendering.sheets import Notes, diff_sheet
 from app.rendering.stages import code_stage, counterpart
+from app.tabs.compare.verdicts import known_proof, verdict_table
 from compiler.execute.result import RunResult
+from compiler.support.diagnostics import UsageError
 from compiler.trace.manifest import Stage
 
-MODES = {"ir": "Final IR", "stage": "This stage", "asm": "Assembly", "cost": "Output and cost"}
+MODES = {
+    "ir": "Final IR",
+    "stage": "This stage",
+    "asm": "Assembly",
+    "cost": "Output and cost",
+    "prove": "Prove",
+}
 
 
 class Difference(NamedTuple):
@@ -44,6 +53,7 @@ def _readable(line: bytes | None) -> str | None:
     "Compare",
     order=90,
     ignores_stage=lambda ctx: ctx.state.get("compare") != "stage",
+    fixed_stage=lambda ctx: compared_stage(ctx) if ctx.state.get("compare") == "prove" else None,
     counted_stage=lambda ctx: compared_stage(ctx) if "a" in ctx.state else None,
 )
 async def compare(ctx: ViewContext) -> TemplateData:
@@ -58,14 +68,21 @@ async def compare(ctx: ViewContext) -> TemplateData:
         "trouble": "",
     }
     try:
+        if mode == "prove":
+            context["table"] = await verdict_table(a, ctx)
         return {**context, **await (_runs if mode == "cost" else _code)(a, ctx)}
-    except (NothingToShowError, InvalidError) as error:
+    except (NothingToShowError, InvalidError, UsageError) as error:
         return {**context, "trouble": str(error)}
 
 
 @part("compare-lines", template="rendering/lines.html")
 async def more_lines(ctx: ViewContext) -> TemplateData:
     return await _code(await _pinned(ctx), ctx)
+
+
+@part("compare-verdicts")
+async def more_verdicts(ctx: ViewContext) -> TemplateData:
+    return {"table": await verdict_table(await _pinned(ctx), ctx, SECONDS_PER_ANSWER)}
 
 
 async def _pinned(ctx: ViewContext) -> ViewContext:
@@ -86,6 +103,8 @@ def compared_stage(side: ViewContext) -> Stage | None:
         return None
     if mode == "stage":
         return side.stage if stages else None
+    if mode == "prove":
+        return next((s for s in reversed(stages) if s.portable and s.phase == "frontend"), None)
     if mode == "asm":
         return code_stage(side.manifest, side.function)
     return next((s for s in reversed(stages) if s.form == "ir" and s.phase != "backend"), None)
@@ -102,10 +121,11 @@ async def _code(a: ViewContext, b: ViewContext) -> TemplateData:
     rows = [lines_of(listing) if listing else [] for listing in (before, after)]
     pairs = await asyncio.to_thread(align_by_text, *rows)
     syntaxes = (a.syntax(old), b.syntax(new))
+    proof = await known_proof(a, b) if mode == "prove" else None
+    notes = Notes(counterexample=proof.counterexample if proof else None)
     return {
-        "sheet": diff_sheet(
-            b, "compare-lines", pairs, syntaxes, Notes(), foreign=True, compare=mode
-        ),
+        "sheet": diff_sheet(b, "compare-lines", pairs, syntaxes, notes, foreign=True, compare=mode),
+        "proof": proof,
         "stages": (old, new),
         "stage_of_a": b.position_in_pinned is not None,
         "sizes": [len(listing.rows()) if listing else None for listing in (before, after)],

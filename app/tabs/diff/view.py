@@ -11,10 +11,12 @@ from app.rendering.align import Kind, Pair, align_by_id, changed_tokens
 from app.rendering.context import ViewContext, comparable, decode_listing
 from app.rendering.markup import lines_of, syntax_of, tokens
 from app.rendering.names import demangle
+from app.rendering.proofs import Change, change_on_show, prove_change
 from app.rendering.recent import keep_recent
 from app.rendering.registry import TemplateData, part, tab
 from app.rendering.sheets import Notes, Sheet, diff_sheet, listing_sheet
 from compiler.tools.explain import account_of
+from compiler.tools.prove.verdicts import Proof
 from compiler.trace.manifest import Remark, Stage, Trace
 from compiler.trace.rows import Row
 
@@ -77,8 +79,12 @@ def diff_lines(trace: Trace, key: str, function: str, against: str | None = None
 
 @tab("diff", "Diff", order=10, counted_stage=lambda ctx: ctx.stage)
 async def diff(ctx: ViewContext) -> TemplateData:
+    return diff_with(ctx, await _known_proof(ctx))
+
+
+def diff_with(ctx: ViewContext, proof: Proof | None) -> TemplateData:
     stage, previous = ctx.stage, ctx.previous
-    sheet, general, outcome = _sheet(ctx)
+    sheet, general, outcome = _sheet(ctx, proof)
     name = f"`{demangle(ctx.function)}`"
     verdicts = {
         "changed": "",
@@ -93,6 +99,8 @@ async def diff(ctx: ViewContext) -> TemplateData:
         "sheet": sheet,
         "general": general[:_MOST_GENERAL_REMARKS],
         "verdict": verdicts[outcome],
+        "proof": proof,
+        "awaits_proof": not proof and _proved_change(ctx),
         "others": ctx.own_first(stage.changed)
         if outcome == "same" and ctx.against is previous
         else [],
@@ -108,7 +116,7 @@ async def diff(ctx: ViewContext) -> TemplateData:
 
 @part("diff-lines", template="rendering/lines.html")
 async def more_lines(ctx: ViewContext) -> TemplateData:
-    return {"sheet": _sheet(ctx)[0]}
+    return {"sheet": _sheet(ctx, await _known_proof(ctx))[0]}
 
 
 @part("preamble", template="rendering/lines.html")
@@ -118,15 +126,25 @@ async def preamble(ctx: ViewContext) -> TemplateData:
     return {"sheet": listing_sheet(ctx, "preamble", rows, ctx.syntax(), Notes())}
 
 
+def _proved_change(ctx: ViewContext) -> Change | None:
+    """A verdict is on one stage's work, so a diff across several shows none."""
+    return change_on_show(ctx) if ctx.against is ctx.previous else None
+
+
+async def _known_proof(ctx: ViewContext) -> Proof | None:
+    change = _proved_change(ctx)
+    return await ctx.service.peek(ctx.compiled, prove_change, change) if change else None
+
+
 def _sheet(
-    ctx: ViewContext,
+    ctx: ViewContext, proof: Proof | None
 ) -> tuple[Sheet, list[Remark], Literal["changed", "same", "removed", "alone"]]:
     """The lines, the remarks that belong to none of them, and how the two sides relate."""
     stage, against = ctx.stage, ctx.against
     pairs = pair_rows(ctx.trace, against, stage, ctx.function)
     if not pairs:
         raise ctx.missing(stage)
-    notes, general = _notes(ctx, pairs)
+    notes, general = _notes(ctx, pairs, proof)
     alone = against is None or not comparable(against, stage)
     if alone or all(pair.kind == "same" for pair in pairs):
         rows = [pair.after for pair in pairs if pair.after]
@@ -136,7 +154,7 @@ def _sheet(
     return sheet, general, "changed" if ctx.function in stage.functions else "removed"
 
 
-def _notes(ctx: ViewContext, pairs: list[Pair]) -> tuple[Notes, list[Remark]]:
+def _notes(ctx: ViewContext, pairs: list[Pair], proof: Proof | None) -> tuple[Notes, list[Remark]]:
     stage = ctx.stage
     remarks = ctx.trace.remarks(stage.key, ctx.function)
     shown = {row.id for _, *rows in pairs for row in rows if row} if remarks else set()
@@ -146,4 +164,4 @@ def _notes(ctx: ViewContext, pairs: list[Pair]) -> tuple[Notes, list[Remark]]:
             by_row[remark.id].append(remark)
         elif remark.message != stage.removed.get(ctx.function):
             general.append(remark)
-    return Notes(dict(by_row), ctx.offending), general
+    return Notes(dict(by_row), ctx.offending, proof.counterexample if proof else None), general

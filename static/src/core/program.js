@@ -142,7 +142,7 @@ export function setSource(source, next = {}, { replace = false, own = null, caus
 }
 
 /** A half-typed loop may never end, so only a visible Run tab follows the typing. */
-const afterEdit = ({ tab, ran }) => ({ sel: null, example: null, ran: tab === "run" ? ran : null });
+const afterEdit = ({ tab, ran }) => ({ sel: null, example: null, prove: null, ran: tab === "run" ? ran : null });
 
 /** Show a history entry's view of its program, with the text and input as the user last had them. */
 function resume({ state: left, attached }, { trusted, cause }) {

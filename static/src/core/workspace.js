@@ -11,9 +11,10 @@ import { isPlaceHeld } from "./place.js";
 import { programEvents } from "./program.js";
 import { state, subscribe, update } from "./state.js";
 import { NO_ANSWER, trouble } from "./status.js";
+import { showVerdicts, verdictEvents } from "./verdicts.js";
 
 const GONE = [404, 410]; // a compilation that expired, or that another version made
-const FRAME_KEYS = ["c", "stage", "against", "function", "tab", "a", "compare", "engine", "gc_stress", "heap_limit"];
+const FRAME_KEYS = ["c", "stage", "against", "function", "tab", "a", "compare", "prove", "engine", "gc_stress", "heap_limit"];
 const PROGRESS_PAUSE_MS = 150;
 
 const view = byId("view");
@@ -53,12 +54,13 @@ async function showView(html) {
 }
 
 /** Show what the server rendered for the state without being asked. */
-export async function showRendered({ frame, view: html, history = "", heat = {} }) {
+export async function showRendered({ frame, view: html, history = "", heat = {}, verdicts = {} }) {
   loadFrame.cancel();
   loadView.cancel();
   delete document.body.dataset.framing;
   await Promise.all([showFrame(frame), showView(html), showHistory(history)]);
   showHeat(heat);
+  showVerdicts(verdicts);
 }
 
 const loadFrame = latest(async (signal) => {
@@ -133,6 +135,8 @@ subscribe((changed, cause) => {
     (cause === "user" && (boot.compileKeys.includes(key) || key === "example"));
   if (![...changed].every(ignored)) loadView();
 });
+
+verdictEvents.addEventListener("awaited", loadView);
 
 let lastProgress = 0;
 

@@ -7,6 +7,7 @@ import { programEvents } from "../core/program.js";
 import { state, subscribe } from "../core/state.js";
 import { toast } from "../core/status.js";
 import { newId, stored } from "../core/storage.js";
+import { verdictEvents } from "../core/verdicts.js";
 import { compiled, count, isDrawing, link, pause, report, send, showing } from "./common.js";
 import { caption, lectureEvents } from "./lecture.js";
 import { listen } from "./room-stream.js";
@@ -160,6 +161,7 @@ function setUp() {
   editorEvents.addEventListener("edit", publish);
   programEvents.addEventListener("finished", publish);
   lectureEvents.addEventListener("change", publish);
+  verdictEvents.addEventListener("change", () => ((sent = null), publish()));
   placeEvents.addEventListener("move", publish);
   latest.watch(handOver);
   const driven = inTab.get();

@@ -188,3 +188,12 @@ def test_openapi_describes_every_route_and_option(server):
     schemas = document["components"]["schemas"]
     assert [*schemas["Options"]["properties"]] == [*compiler.Options.__struct_fields__]
     assert {*compiler.RunOptions.__struct_fields__} < {*schemas["NewRun"]["properties"]}
+
+
+def test_a_stage_is_proved_for_one_function(server, compiled):
+    stages = f"compilations/{compiled['id']}/stages"
+    proof = get(server, f"{stages}/mem2reg/proof", function="square").json()
+    assert (proof["stage"], proof["function"], proof["verdict"]) == ("mem2reg", "square", "proved")
+    assert get(server, f"{stages}/mem2reg/proof").json()["function"] == "main"
+    assert get(server, f"{stages}/mem2reg/proof", function="cube").status_code == 404
+    assert "cannot be proved" in get(server, f"{stages}/asm/proof").json()["detail"]

@@ -137,7 +137,10 @@ def test_a_link_survives_kill_9_and_looks_the_same_under_another_compiler(tmp_pa
         state = {"c": c, "a": a, "stage": "mem2reg", "stdin": "10", "ran": "1"}
         native = {"tab": "run", "engine": "native"}
         server.http.post("page/parts/cost-chart", data=state)
-        visits = [{"tab": tab} for tab in ("diff", "run", "compare", "cost", "cfg")] + [native]
+        proved = {"tab": "diff", "prove": "1"}
+        server.http.post("page/parts/verdicts", data=state | proved)
+        tabs = ("diff", "run", "compare", "cost", "cfg")
+        visits = [*({"tab": tab} for tab in tabs), native, proved]
         seen = [view(server.http, **state, **visit) for visit in visits]
         link = server.http.post("page/share", json={"source": SUM, "state": state}).json()["id"]
         server.process.kill()
@@ -146,6 +149,7 @@ def test_a_link_survives_kill_9_and_looks_the_same_under_another_compiler(tmp_pa
         assert get_link(server, link)["outdated"]
         assert [view(server.http, **state, **visit) for visit in visits] == seen
         assert "385" in seen[1]
+        assert "Proved" in seen[-1]
         x86 = server.http.post("page/parts/assembly-column", data={**state, "column": "x86_64"})
         assert ">rbp<" in x86.text
         run = f"api/v1/compilations/{c}/runs"

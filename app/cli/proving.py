@@ -1,0 +1,115 @@
+"""prove."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Annotated
+
+import msgspec
+from typer import Argument, Exit, Option
+
+from app.cli.compiling import compile_source
+from app.cli.flags import Choices, File, with_choices
+from app.cli.report import BAD_PROGRAM, read_source, require_success, say, write_file
+from compiler.support.diagnostics import UsageError
+from compiler.tools import prove as prover
+from compiler.tools.prove.verdicts import Counterexample, Named, Proof, ProofLimits
+from compiler.trace.manifest import Trace
+
+
+@with_choices
+def prove(
+    choices: Choices,
+    file: File,
+    other: Annotated[
+        str | None,
+        Argument(metavar="[OTHER]", help="A program to prove against FILE.", show_default=False),
+    ] = None,
+    stage: Annotated[str | None, Option(metavar="KEY", help="Only this stage.")] = None,
+    function: Annotated[str | None, Option(metavar="NAME", help="Only this function.")] = None,
+    as_json: Annotated[bool, Option("--json", metavar="", help="Print a list in JSON.")] = False,
+) -> None:
+    """Prove that each pass kept the meaning, or that two programs' functions have the same."""
+    limits = ProofLimits(seconds=choices.limits.proof_seconds)
+    if other is None:
+        found = _of_stages(_trace(file, choices), stage, function, limits)
+    elif stage:
+        raise UsageError("--stage chooses a pass of one program, so it cannot be given with two")
+    else:
+        a, b = (_trace(name, choices, lower=False) for name in (file, other))
+        found = _of_programs(a, b, function, limits)
+    proofs = []
+    for proof in found:
+        proofs.append(proof)
+        if not as_json:
+            print("\n".join(_lines(proof)), flush=True)
+    if as_json:
+        write_file(None, msgspec.json.format(msgspec.json.encode(proofs)) + b"\n")
+    else:
+        tally = Counter(proof.verdict for proof in proofs).most_common()
+        print(", ".join(f"{count} {verdict}" for verdict, count in tally) or "nothing was changed")
+    raise Exit(BAD_PROGRAM if any(proof.verdict == "differs" for proof in proofs) else 0)
+
+
+def _trace(file: str, choices: Choices, *, lower: bool = True) -> Trace:
+    source = read_source(file, choices.limits)
+    compilation = compile_source(source, choices, lower=lower)
+    require_success(compilation, source)
+    if compilation.trace.manifest.lane == "llvm":
+        raise UsageError(f"{source.name} takes LLVM's pipeline, and only our own can be proved")
+    return compilation.trace
+
+
+def _of_stages(
+    trace: Trace, stage: str | None, function: str | None, limits: ProofLimits
+) -> Iterator[Proof]:
+    if stage:
+        trace.manifest.stage(stage)
+    if function and function not in (known := trace.manifest.functions):
+        raise UsageError(f"there is no function `{function}`; this program has: {', '.join(known)}")
+    changes = [
+        (key, name)
+        for key, name in prover.changed_pairs(trace)
+        if stage in (None, key) and function in (None, name)
+    ]
+    if stage and not changes:  # the prover says whether it changed nothing or cannot be proved
+        names = [function] if function else trace.manifest.stage(stage).changed
+        changes = [(stage, name) for name in names]
+    return (prover.prove_stage(trace, key, name, limits) for key, name in changes)
+
+
+def _of_programs(a: Trace, b: Trace, function: str | None, limits: ProofLimits) -> Iterator[Proof]:
+    functions = [function] if function else prover.common_functions(a, b)
+    if not functions:
+        raise UsageError("functions are paired by name, and these programs have none in common")
+    if not function:
+        for trace, which in (a, "first"), (b, "second"):
+            defined = trace.manifest.stage(prover.compared_stage(trace)).functions
+            if alone := [name for name in defined if name not in functions]:
+                say(f"notice: only the {which} program has {', '.join(alone)}")
+    return (prover.prove_programs(a, b, name, limits) for name in functions)
+
+
+def _lines(proof: Proof) -> Iterator[str]:
+    place = f"{proof.function} after {proof.stage}" if proof.stage else proof.function
+    yield f"{proof.verdict:8}{place}: {proof.detail}"
+    notes = [("assumes", assumption) for assumption in proof.assumptions]
+    if proof.counterexample:
+        sides = ("before", "after") if proof.stage else ("first", "second")
+        notes += _counterexample(proof.counterexample, sides)
+    for label, text in notes:
+        if text:
+            yield f"{'':8}{label}: {text}"
+
+
+def _counterexample(found: Counterexample, sides: tuple[str, str]) -> Iterator[tuple[str, str]]:
+    yield "arguments", _listed(found.arguments)
+    yield "memory", _listed(found.memory)
+    yield "input", found.stdin and repr(found.stdin)
+    for side, outcome in zip(sides, (found.before, found.after), strict=True):
+        output = outcome.output and f"prints {outcome.output!r}"
+        memory = outcome.memory and f"leaves {_listed(outcome.memory)}"
+        yield side, "; ".join(filter(None, [outcome.result, output, memory or ""]))
+
+
+def _listed(values: Iterable[Named]) -> str:
+    return ", ".join(f"{each.name} = {each.value}" for each in values)
