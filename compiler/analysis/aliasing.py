@@ -217,6 +217,8 @@ class Aliasing:
         """Summarise a function's own instructions, leaving out its calls of defined functions."""
         summary, roots = self._summaries[function], self.roots
         reads = writes = 0
+        # Any call may end in a `longjmp` to here, and then the function goes on to use its slots.
+        is_jumped_into = function.calls_returns_twice()
         for block in function.blocks:
             for instr in block.instrs:
                 op, args = instr.op, instr.args
@@ -229,7 +231,8 @@ class Aliasing:
                     if instr.callee not in self._summaries:
                         self._add_call(instr, summary)
                 elif op is Op.ALLOCA:
-                    if args or block is not function.entry:  # `stackrestore` may take it away
+                    # `stackrestore` may take away a slot that is made at run time.
+                    if args or block is not function.entry or is_jumped_into:
                         self._escape(instr)
                 elif op in _LETS_ESCAPE or (op in _CHOOSES and instr.type is not PTR):
                     for arg in args:

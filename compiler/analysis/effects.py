@@ -1,10 +1,13 @@
 """What the functions that a module only declares may do to the memory that the program sees."""
 
+import re
 from typing import NamedTuple
 
 from compiler.analysis.heap import RETURNS_NEW_OBJECT
-from compiler.ir import intrinsics
-from compiler.ir.nodes import Instr
+from compiler.ir import intrinsics, startup
+from compiler.ir.nodes import Instr, Module
+from compiler.ir.types import PTR
+from compiler.ir.values import ConstBytes, Global
 
 
 class Effect(NamedTuple):
@@ -26,7 +29,11 @@ _KNOWN = {
     **dict.fromkeys(("rx.str.print", "rx.str.println", "rx.str.equal", "rx.gc.collect"), READS),
     **dict.fromkeys(("print", "println", "puts", "printf", "strlen", "strcmp", "memcmp"), READS),
     **dict.fromkeys(RETURNS_NEW_OBJECT, READS),  # a collection reads `gcroot` slots
+    **{name + suffix: NO_MEMORY for name in intrinsics.MATH_LIBRARY for suffix in ("", "f")},
 }
+# These register code of the program's own, which `exit` or `abort` then runs.
+_SETS_A_HANDLER = ("atexit", "__cxa_atexit", "__cxa_thread_atexit", "signal", "sigaction")
+_STORES_A_COUNT = re.compile(rb"%[-+ #'*.$0-9hljzt]*n")
 
 
 def external_effect(call: Instr) -> Effect:
@@ -36,4 +43,24 @@ def external_effect(call: Instr) -> Effect:
         return ANYTHING
     if callee.intrinsic in intrinsics.PURE or callee.intrinsic == "trap":
         return NO_MEMORY
+    if callee.name in ("exit", "abort") and _has_handlers(callee.module):
+        return ANYTHING
+    if callee.name == "printf" and _may_store_a_count(call):
+        return ANYTHING
     return _KNOWN.get(callee.name, ANYTHING)
+
+
+def _has_handlers(module: Module) -> bool:
+    return startup.DESTRUCTORS in module.globals or any(
+        name in module.functions for name in _SETS_A_HANDLER
+    )
+
+
+def _may_store_a_count(printf: Instr) -> bool:
+    """Whether its format may have a `%n`, which writes through a pointer."""
+    if not any(arg.type is PTR for arg in printf.args[2:]):
+        return False
+    format_ = printf.args[1]
+    if isinstance(format_, Global) and format_.constant and isinstance(format_.init, ConstBytes):
+        return bool(_STORES_A_COUNT.search(format_.init.data))
+    return True

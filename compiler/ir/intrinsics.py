@@ -90,6 +90,14 @@ PURE = frozenset(name for name, each in INTRINSICS.items() if each.effects is NO
 MEMORY = frozenset(name for name, each in INTRINSICS.items() if "size" in each.operands.split())
 REDUCTIONS = tuple(name.rpartition(".")[2] for name, each in INTRINSICS.items() if each.reduces)
 
+# The functions of C's math library that take only numbers and touch no memory: musl's never set
+# `errno`. LLVM has intrinsics for many of them, which the parser turns into calls.
+_MATH_LIBRARY = """
+    acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp10 exp2 expm1 fdim fmod
+    hypot ldexp llrint llround log log10 log1p log2 lrint lround pow remainder sin sinh sqrt tan
+    tanh tgamma"""
+MATH_LIBRARY = frozenset(_MATH_LIBRARY.split())
+
 
 def intrinsic_of(symbol: str) -> str | None:
     """`llvm.uadd.sat.v4i8` is `uadd.sat`; an ordinary or unknown function is None."""

@@ -1,5 +1,7 @@
 """Sizes, alignments and field offsets, by LLVM's rules. Both targets share one layout."""
 
+from typing import Literal
+
 from compiler.ir.types import PTR, ArrayType, NumberType, StructType, Type, VectorType
 
 
@@ -15,6 +17,7 @@ class Layout:
     def __init__(self, pointer_bytes: int = 8, i64_align: int = 8, i128_align: int = 16) -> None:
         """Only pasted IR for a 32-bit machine or for Windows departs from the defaults."""
         self.long_bytes = pointer_bytes  # the size of C's `long`, for `%ld` and its like
+        self.va_list: Literal["pointer", "struct"] = "pointer"  # the latter is x86-64 Linux's
         self.pointer_bytes = pointer_bytes
         self.i64_align = i64_align
         self.i128_align = i128_align

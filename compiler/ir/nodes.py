@@ -313,8 +313,8 @@ class Block:
 class Function(Symbol):
     """A definition, or without blocks a declaration.
 
-    `attrs` holds any of `noinline`, `alwaysinline`, `noreturn` and `cold`. Values and blocks take
-    their ids from one counter and their names from one set. Neither is ever reused.
+    `attrs` holds any of `noinline`, `alwaysinline`, `noreturn`, `returns_twice` and `cold`. Values
+    and blocks take their ids from one counter and their names from one set. Neither is ever reused.
 
     A `library` function is not the user's: it comes from a header or a standard library. Its code
     has no spans, and views fold it away.
@@ -377,6 +377,15 @@ class Function(Symbol):
     def instrs(self) -> list[Instr]:
         """A copy, so that the caller may edit while it walks."""
         return [instr for block in self.blocks for instr in block.instrs]
+
+    def calls_returns_twice(self) -> bool:
+        """Whether it calls `setjmp` or its like, so that control may arrive where no edge leads."""
+        return any(
+            isinstance(callee := instr.args[0], Function) and "returns_twice" in callee.attrs
+            for block in self.blocks
+            for instr in block.instrs
+            if instr.op is Op.CALL
+        )
 
     def new_id(self) -> int:
         self.next_id += 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from compiler.ir.layout import Layout
+from compiler.ir import startup
 from compiler.ir.nodes import PLAIN, Block, Function, Instr, Local, Module, ParamAttrs
 from compiler.ir.ops import FLOAT_BINARY, FLOAT_CASTS, Op
 from compiler.ir.types import VOID, FunctionType
@@ -124,6 +124,8 @@ def print_instr(instr: Instr) -> str:
 
 def _linkage(symbol: Symbol, defined: bool) -> str:
     """With a space after it, if there is any."""
+    if symbol.name in startup.LISTS:
+        return "appending "
     if symbol.weak:
         return "weak " if defined else "extern_weak "
     return "internal " if defined and symbol.internal else ""
@@ -157,12 +159,15 @@ def print_global(variable: Global) -> str:
     return f"{variable.ref} = {body}{_align(variable.align)}"
 
 
-def _foreign_layout(layout: Layout) -> list[str]:
+def _foreign_layout(module: Module) -> list[str]:
+    layout = module.layout
     if layout.pointer_bytes == 4:
         alignments = f"i64:{8 * layout.i64_align}-i128:{8 * layout.i128_align}"
         return [f'target datalayout = "e-p:32:32-{alignments}"']
     if layout.long_bytes == 4:
         return ['target triple = "x86_64-pc-windows-gnu" ; only says that `%ld` has 32 bits']
+    if layout.va_list == "struct" and "llvm.va_start.p0" in module.functions:
+        return ['target triple = "x86_64-unknown-linux-musl" ; only says what a `va_list` is']
     return []
 
 
@@ -172,7 +177,7 @@ def print_preamble(module: Module) -> str:
     declared = [function for function in module.functions.values() if not function.blocks]
     declared.sort(key=lambda function: function.name if function.intrinsic else "")
     groups = [
-        _foreign_layout(module.layout),
+        _foreign_layout(module),
         [f"{struct.text} = type {struct.body()}" for struct in module.structs.values()],
         [print_global(variable) for variable in module.globals.values()],
         [print_header(function) for function in declared],

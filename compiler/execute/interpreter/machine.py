@@ -3,23 +3,26 @@
 import inspect
 import traceback
 from collections.abc import Iterable
-from itertools import chain, repeat
+from functools import partial
+from itertools import chain, count, repeat
 from types import FrameType
 from typing import Any, NoReturn
 
 from compiler.execute.ending import globals_message, overflow_message
 from compiler.execute.engines import heap_limit
+from compiler.execute.interpreter import long_jumps, varargs
 from compiler.execute.interpreter.console import Console
 from compiler.execute.interpreter.formats import Printer, Scanner
 from compiler.execute.interpreter.libc import STREAMS, CLibrary
 from compiler.execute.interpreter.library import Builtin, Heap, RxLibrary
 from compiler.execute.interpreter.memory import Memory
 from compiler.execute.interpreter.signatures import byval_positions, fits_builtin, fits_definition
-from compiler.execute.interpreter.stops import FaultError, LimitError, UndefinedError
+from compiler.execute.interpreter.stops import ExitError, FaultError, LimitError, UndefinedError
 from compiler.execute.interpreter.translate import Translator
 from compiler.execute.interpreter.values import Datum, constant_value, decode, encode, is_scalar
+from compiler.ir import startup
 from compiler.ir.nodes import Function, Instr, Module
-from compiler.ir.types import FunctionType
+from compiler.ir.types import function_type
 from compiler.ir.values import Constant, ConstZero, Global, Symbol
 from compiler.support.diagnostics import CannotRunError
 from compiler.support.limits import Limits
@@ -65,6 +68,7 @@ class Machine:
             | CLibrary(self._heap, console).exports()
             | Printer(memory, console, self.layout).exports()
             | Scanner(memory, console, self.layout).exports()
+            | dict.fromkeys(long_jumps.JUMPERS, partial(long_jumps.jump, memory))
         )
         self._absent = set(module.weak_declarations()).difference(self._builtins, _VARIABLES)
         self._intrinsics: dict[str, Builtin] = {
@@ -91,10 +95,15 @@ class Machine:
             "unwritten": self._note_unwritten,
             "unreachable": _unreachable,
             "callee_at": self._callee_at,
+            "va_start": partial(varargs.start, memory, self.layout),
+            "activations": count(1),
+            "set_jump": self._set_jump,
+            "land": self._land,
+            "LongJumpError": long_jumps.LongJumpError,
         }
         self._addresses: dict[Symbol, int] = {}
         self._functions: dict[int, Function] = {}
-        self._callees: dict[tuple[int, FunctionType, tuple[int, ...]], Builtin] = {}
+        self._callees: dict[tuple[int, Instr], Builtin] = {}
         self._uninitialised: list[Global] = []
         self._untranslated: list[Function] = []
         self._missing: list[str] = []
@@ -109,13 +118,29 @@ class Machine:
         main = self._module.functions.get("main")
         if main is None or not main.blocks:
             raise CannotRunError.without_main()
-        name = self.callable_name(main)
+        first = [function for _, function in startup.constructors(self._module)]
+        last = [function for _, function in reversed(startup.destructors(self._module))]
+        for function in (main, *first, *last):
+            self._address_of(function)
         self._load_all_reachable()
         if self._missing:
             raise CannotRunError.without_symbols(self._missing)
         self._heap.limit = heap_limit(self._options, self._limits, self._global_bytes)
-        status = self._names[name](*self._arguments(main))
+        try:
+            for function in first:
+                self._start(function)
+            status = self._start(main)
+        except ExitError as exit_:
+            status = exit_.status
+        for function in last:
+            self._start(function)
         return status if isinstance(status, int) else 0
+
+    def _start(self, function: Function) -> Datum:
+        """Call a function as the C library's start-up code does."""
+        if not function.blocks:
+            raise CannotRunError.without_symbols([function.name])
+        return self._names[self.callable_name(function)](*self._arguments(function))
 
     def _arguments(self, main: Function) -> list[Datum]:
         """`argc`, `argv`, an empty `envp` and then zeros, for as many parameters as `main` has."""
@@ -204,14 +229,15 @@ class Machine:
 
     # What the translated code calls
 
-    def _callee_at(self, address: int, call: FunctionType, copied: tuple[int, ...]) -> Builtin:
-        key = (address, call, copied)
+    def _callee_at(self, address: int, call: Instr) -> Builtin:
+        key = (address, call)
         callee = self._callees.get(key)
         if callee is None:
             callee = self._callees[key] = self._find_callee(*key)
         return callee
 
-    def _find_callee(self, address: int, call: FunctionType, copied: tuple[int, ...]) -> Builtin:
+    def _find_callee(self, address: int, instr: Instr) -> Builtin:
+        call = function_type(instr.type, (arg.type for arg in instr.args[1:]))
         function = self._functions.get(address)
         if function is None:
             raise UndefinedError("a call through a pointer that is no function's address")
@@ -219,15 +245,38 @@ class Machine:
         if function.blocks:
             callee = self._names[self.callable_name(function)]
             fits = fits_definition(call, function.signature, self.layout)
-            fixed = tuple(position for position in copied if position < len(function.params))
+            fixed = byval_positions(instr.attrs[1 : 1 + len(function.params)])
             if fixed != byval_positions(param.attrs for param in function.params):
                 raise UndefinedError(f"this call and {function.ref} disagree on what is `byval`")
+            if function.signature.variadic:
+                callee = partial(self._call_variadic, callee, instr, len(function.params))
         else:
             callee = self._intrinsics.get(function.intrinsic or "") or self._builtins[function.name]
             fits = fits_builtin(call, callee)
         if not fits:
             raise UndefinedError(f"{function.ref} cannot be called as `{call}`")
         return callee
+
+    def _call_variadic(self, callee: Builtin, call: Instr, fixed: int, *args: Datum) -> Datum:
+        """The callee gets the address of the extra arguments in their place."""
+        data, mark = varargs.pack(call, args[fixed:], self._memory, self.layout), len(self._stack)
+        area = self._alloca(len(data))
+        self._memory.write(area, data)
+        result = callee(*args[:fixed], area)
+        self._leave(mark, 0)
+        return result
+
+    def _set_jump(self, buffer: int, activation: int, piece: int) -> None:
+        landing = long_jumps.Landing(activation, piece, len(self._stack), self._stack_bytes)
+        long_jumps.save(self._memory, buffer, landing)
+
+    def _land(self, jump: long_jumps.LongJumpError, activation: int) -> tuple[int, int]:
+        """Where to go on and what `setjmp` gives, if the jump is for this call of the function."""
+        if jump.landing.activation != activation:
+            raise jump
+        self._leave(jump.landing.slots, 0)
+        self._stack_bytes = jump.landing.stack_bytes
+        return jump.landing.piece, jump.value
 
     def _enter(self, size: int) -> int:
         self._stack_bytes += size

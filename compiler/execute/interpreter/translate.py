@@ -7,9 +7,9 @@ text relies on are bound in machine.py.
 
 from collections.abc import Callable
 from functools import partial
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from compiler.execute.interpreter.signatures import byval_positions
+from compiler.execute.interpreter.long_jumps import SETTERS
 from compiler.execute.interpreter.source_words import template
 from compiler.execute.interpreter.values import Datum, decode, encode, is_scalar
 from compiler.ir import intrinsics
@@ -18,7 +18,7 @@ from compiler.ir.arith import bits_of, lane_meaning, operation
 from compiler.ir.layout import Layout
 from compiler.ir.nodes import Block, Function, Instr, Local
 from compiler.ir.ops import Op
-from compiler.ir.types import PTR, VOID, Type, function_type
+from compiler.ir.types import PTR, VOID, Type
 from compiler.ir.values import Constant, ConstInt, Value
 
 # What a call counts against the stack limit, at least. It is large so that endless recursion
@@ -68,6 +68,18 @@ def _is_unobserved(load: Instr) -> bool:
     )
 
 
+def _sets_a_jump(instr: Instr) -> bool:
+    target = instr.args[0] if instr.op is Op.CALL and len(instr.args) > 1 else None
+    return isinstance(target, Function) and not target.blocks and target.name in SETTERS
+
+
+class _Piece(NamedTuple):
+    """Code that a jump can start: a block's, up to a `setjmp` or from one."""
+
+    instrs: list[Instr]
+    after: Instr | None  # the `setjmp` that it follows
+
+
 class Translator:
     def __init__(self, function: Function, environment: Environment) -> None:
         self.function = function
@@ -75,7 +87,15 @@ class Translator:
         self.layout = environment.layout
         self.lines: list[str] = []
         self.instrs: list[Instr | None] = []  # the instruction behind each line
-        self._numbers = {block: number for number, block in enumerate(function.blocks)}
+        self._pieces: list[_Piece] = []
+        self._numbers: dict[Block, int] = {}  # of each block's first piece
+        for block in function.blocks:
+            self._numbers[block] = len(self._pieces)
+            self._pieces.append(_Piece([], None))
+            for instr in block.instrs:
+                self._pieces[-1].instrs.append(instr)
+                if _sets_a_jump(instr):
+                    self._pieces.append(_Piece([], instr))
         self._slots: set[Value] = {i for i in function.instrs() if _is_plain_slot(i)}
         self._frame_bytes = LEAST_FRAME_BYTES + 2 * sum(
             len(block.instrs) for block in function.blocks
@@ -83,42 +103,56 @@ class Translator:
 
     def translate(self, name: str) -> str:
         params = self.function.params
-        self._emit(0, f"def {name}({', '.join([*map(self._name, params), '*_'])}):")
+        self._emit(0, f"def {name}({', '.join([*map(self._name, params), '*rest'])}):")
         self._emit(1, "global steps")
         self._emit(1, f"frame = enter({self._frame_bytes}); block = 0")
         for param in params:
             if param.attrs.byval:
                 size, name = self.layout.size(param.attrs.byval), self._name(param)
                 self._emit(1, f"{name} = copy(alloca({size}), {name}, {size})")
-        self._emit(1, "while True:")
-        self._dispatch(2, self.function.blocks)
+        numbers = range(len(self._pieces))
+        if len(numbers) == len(self.function.blocks):
+            self._emit(1, "while True:")
+            self._dispatch(2, numbers)
+        else:
+            self._emit(1, "activation = next(activations)")
+            self._emit(1, "while True:")
+            self._emit(2, "try:")
+            self._dispatch(3, numbers)
+            self._emit(2, "except LongJumpError as jump: block, landed = land(jump, activation)")
         return "\n".join(self.lines)
 
     def _emit(self, depth: int, text: str, instr: Instr | None = None) -> None:
         self.lines.append(" " * depth + text)
         self.instrs.append(instr)
 
-    def _dispatch(self, depth: int, blocks: list[Block]) -> None:
-        """Find the current block by binary search, so that a jump costs few comparisons."""
-        if len(blocks) == 1:
-            self._block(depth, blocks[0])
+    def _dispatch(self, depth: int, numbers: range) -> None:
+        """Find the current piece by binary search, so that a jump costs few comparisons."""
+        if len(numbers) == 1:
+            self._piece(depth, numbers[0])
             return
-        half = len(blocks) // 2
-        self._emit(depth, f"if block < {self._numbers[blocks[half]]}:")
-        self._dispatch(depth + 1, blocks[:half])
+        half = len(numbers) // 2
+        self._emit(depth, f"if block < {numbers[half]}:")
+        self._dispatch(depth + 1, numbers[:half])
         self._emit(depth, "else:")
-        self._dispatch(depth + 1, blocks[half:])
+        self._dispatch(depth + 1, numbers[half:])
 
-    def _block(self, depth: int, block: Block) -> None:
-        self._emit(depth, f"steps += {len(block.instrs)}")
-        number = self._numbers[block]
-        if not number or any(self._numbers[pred] >= number for pred in block.preds):
-            self._emit(depth, "if steps > next_check: check_limits()", block.terminator)
-        for instr in block.instrs[len(block.phis()) : -1]:
-            for statement in self._statements(instr):
+    def _piece(self, depth: int, number: int) -> None:
+        (*body, last), after = self._pieces[number]
+        self._emit(depth, f"steps += {len(body) + 1}")
+        if after or not number or any(self._numbers[p] >= number for p in last.block.preds):
+            self._emit(depth, "if steps > next_check: check_limits()", last)
+        if after:
+            self._emit(depth, f"{self._name(after)} = landed", after)
+        for instr in body:
+            for statement in self._statements(instr) if instr.op is not Op.PHI else ():
                 self._emit(depth, statement, instr)
-        for statement in self._terminator(block.terminator):
-            self._emit(depth, statement, block.terminator)
+        if last.op is Op.CALL:
+            self._emit(depth, f"block, landed = {number + 1}, 0", last)
+            self._emit(depth, f"set_jump({self._name(last.args[1])}, activation, block)", last)
+            return
+        for statement in self._terminator(last):
+            self._emit(depth, statement, last)
 
     def _name(self, value: Value) -> str:
         if isinstance(value, Local):
@@ -214,11 +248,11 @@ class Translator:
         callee, listed = instr.callee, ", ".join(args[1:])
         if instr.intrinsic in intrinsics.PURE:
             return self._apply(operation(instr, self.layout), *args[1:])
-        if callee and callee.blocks:
+        if instr.intrinsic == "va_start":
+            return f"va_start({listed}, *rest)"
+        if callee and callee.blocks and not callee.signature.variadic:
             return f"{self.environment.callable_name(callee)}({listed})"
-        called_as = function_type(instr.type, (arg.type for arg in instr.args[1:]))
-        copied = byval_positions(instr.attrs[1:])
-        target = f"callee_at({args[0]}, {self.environment.bind(called_as)}, {copied})"
+        target = f"callee_at({args[0]}, {self.environment.bind(instr)})"
         if not is_scalar(instr.type):
             return f"{target}({listed})"
         return f"({target}({listed}) or 0) & {self._mask(instr.type)}"

@@ -6,18 +6,19 @@ from contextlib import contextmanager
 from compiler.analysis.verifier import InvalidIRError, verify
 from compiler.driver.stages import StageError
 from compiler.frontend.front_end import FrontEnd
+from compiler.frontend.llvm_ir.awaiting import refuse_what_the_back_end_lacks
 from compiler.frontend.llvm_ir.mistakes import explained
 from compiler.frontend.llvm_ir.module import ModuleReader
 from compiler.ir.nodes import Module
 from compiler.support.diagnostics import START, Diagnostic, SourceError, UnsupportedError
 from compiler.support.limits import DEFAULT_LIMITS, Limits
 from compiler.support.options import TargetName
-from compiler.targets import DEFAULT_TARGET
 
 
 class IrFrontEnd(FrontEnd):
     def input(self) -> None:
         self.module, notices = read_module(self.source, self.ctx.limits, self.ctx.options.target)
+        refuse_what_the_back_end_lacks(self.module)
         self.ctx.diagnostics += notices
         self.ctx.module = self.module
 
@@ -35,7 +36,7 @@ class IrFrontEnd(FrontEnd):
 
 
 def read_module(
-    text: str, limits: Limits = DEFAULT_LIMITS, target: TargetName = DEFAULT_TARGET
+    text: str, limits: Limits = DEFAULT_LIMITS, target: TargetName | None = None
 ) -> tuple[Module, list[Diagnostic]]:
     """A module whose instructions are well typed but not yet verified, and notices about it."""
     try:

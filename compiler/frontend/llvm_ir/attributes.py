@@ -11,14 +11,14 @@ from compiler.frontend.llvm_ir.types import TypeReader, starts_type
 from compiler.ir.nodes import PLAIN, ParamAttrs
 from compiler.ir.ops import Op
 
-_KEPT = {"noinline", "alwaysinline", "noreturn", "cold"}
+_KEPT = {"noinline", "alwaysinline", "noreturn", "returns_twice", "cold"}
 _KNOWN = vocabulary.FUNCTION_ATTRIBUTES | _KEPT | {"optnone", "align", "section"}
 _PROCESSOR = {'"target-cpu"', '"target-features"'}
 _FOREIGN_PARAMETER = {"inalloca", "preallocated"}
 _PARAMETER = {"signext", "zeroext", "byval", "sret", "align"}
 _PARAMETER |= vocabulary.PARAMETER_ATTRIBUTES | _FOREIGN_PARAMETER
 _PREFIX = vocabulary.LINKING | linkage.HONOURED | vocabulary.PLAIN_CONVENTIONS
-_STARTS_INSTRUCTION = {*Op.BY_NAME, *vocabulary.CALL_MARKERS, *vocabulary.FOREIGN_INSTRUCTIONS}
+_STARTS_INSTRUCTION = {*Op.BY_NAME, *vocabulary.CALL_MARKERS, *vocabulary.OTHER_INSTRUCTIONS}
 _CALL_SECTION = re.compile(
     f"{vocabulary.ELF_CALL_SECTIONS}|{vocabulary.FOREIGN_CONSTRUCTORS}"
     f"|{vocabulary.FOREIGN_DESTRUCTORS}"
@@ -190,10 +190,10 @@ class Annotations:
             return {}
         if name not in self._group_words:
             resume, cursor.position = cursor.position, self._groups[name]
-            self._group_words[name] = words = {}
+            words = {}
             while (token := cursor.peek()) not in ("}", "attributes", END):
                 words[token] = self._attribute()
-            cursor.position = resume
+            cursor.position, self._group_words[name] = resume, words
         return self._group_words[name]
 
     def _skip_personality(self) -> None:

@@ -1,10 +1,12 @@
 """Reads a function's blocks, line by line."""
 
+from compiler.frontend.llvm_ir import atomics
 from compiler.frontend.llvm_ir.constants import Expression, skip_flags
-from compiler.frontend.llvm_ir.instructions import read_instruction
+from compiler.frontend.llvm_ir.instructions import read_indirect_branch, read_instruction
 from compiler.frontend.llvm_ir.operands import ModuleScope, OperandReader
 from compiler.frontend.llvm_ir.scope import Scope, value_name
 from compiler.frontend.llvm_ir.tokens import Name, read_name
+from compiler.frontend.llvm_ir.varargs import read_va_arg
 from compiler.frontend.llvm_ir.vocabulary import CALL_MARKERS, FOREIGN_INSTRUCTIONS
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Block, Function, Instr
@@ -14,13 +16,23 @@ from compiler.ir.typing_rules import type_error
 from compiler.ir.values import Value, zero
 from compiler.support.diagnostics import Diagnostic, SourceError, did_you_mean
 
+# LLVM's instructions that become others of ours.
+_EXPANDED = {
+    **atomics.READERS,
+    "freeze": OperandReader.typed,
+    "indirectbr": read_indirect_branch,
+    "va_arg": read_va_arg,
+}
 
-def read_body(outer: ModuleScope, function: Function, params: list[Name | None]) -> None:
+
+def read_body(
+    outer: ModuleScope, function: Function, name: Name, params: list[Name | None]
+) -> None:
     scope = Scope(outer.cursor, function)
     for written, param in zip(params, function.params, strict=True):
         scope.define(written, param, outer.cursor.position)
     outer.cursor.expect("{")
-    _BodyReader(outer, scope).read()
+    _BodyReader(outer, scope, name).read()
 
 
 def _start_block(scope: Scope) -> Block:
@@ -32,8 +44,8 @@ def _start_block(scope: Scope) -> Block:
 
 
 class _BodyReader(OperandReader):
-    def __init__(self, outer: ModuleScope, scope: Scope) -> None:
-        super().__init__(outer, scope, Builder(_start_block(scope)))
+    def __init__(self, outer: ModuleScope, scope: Scope, name: Name) -> None:
+        super().__init__(outer, scope, Builder(_start_block(scope)), name)
         self._late_operands: list[tuple[Instr, Block, Expression]] = []
 
     def read(self) -> None:
@@ -82,8 +94,8 @@ class _BodyReader(OperandReader):
         word = cursor.peek()
         if word in FOREIGN_INSTRUCTIONS:
             cursor.unsupported(f"the instruction `{word}`")
-        if cursor.accept("freeze"):
-            return self.typed()
+        if word in _EXPANDED:
+            return _EXPANDED[cursor.take()](self)
         op = Op.BY_NAME.get(word)
         if op is None:
             if advice := did_you_mean(word, Op.BY_NAME):

@@ -7,7 +7,6 @@ from compiler.frontend.llvm_ir.intrinsics import HINTS, call_intrinsic
 from compiler.frontend.llvm_ir.operands import OperandReader
 from compiler.frontend.llvm_ir.tokens import Cursor, bare_name
 from compiler.frontend.llvm_ir.vocabulary import ACTIVE_BUNDLES
-from compiler.ir.builder import Builder
 from compiler.ir.nodes import PLAIN, Function, ParamAttrs
 from compiler.ir.ops import Op
 from compiler.ir.types import PTR, VOID, FunctionType, function_type
@@ -42,7 +41,7 @@ def read_call(reader: OperandReader) -> Value | None:
     if not isinstance(written, FunctionType):
         written = function_type(result, (arg.type for arg in args))
     end, cursor.position = cursor.position, at
-    target = reader.outer.symbol(written) if symbol else reader.operand(PTR)
+    target = reader.outer.symbols.read(written) if symbol else reader.operand(PTR)
     cursor.position = end
     if isinstance(target, Function):
         if _fits(target.signature, written, args):
@@ -92,10 +91,7 @@ def _take_declared_attrs(
 def _copy(reader: OperandReader, address: Value, attrs: ParamAttrs) -> Value:
     """The copy that `byval` promises, for a callee that expects a plain pointer."""
     assert attrs.byval
-    entry = reader.builder.block.function.entry
-    at_entry = Builder.before(entry.instrs[0]) if entry.instrs else Builder(entry)
-    at_entry.span, at_entry.origins = reader.cursor.span(reader.start), ()
-    slot = at_entry.alloca(attrs.byval, "copy", attrs.align)
+    slot = reader.slot(attrs.byval, "copy", attrs.align)
     reader.builder.memcpy(slot, address, reader.types.layout.size(attrs.byval))
     return slot
 

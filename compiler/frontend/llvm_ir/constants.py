@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from compiler.frontend.llvm_ir.floats import read_float
-from compiler.frontend.llvm_ir.tokens import Cursor, unescape
+from compiler.frontend.llvm_ir.tokens import Cursor, Name, read_name, unescape
 from compiler.frontend.llvm_ir.types import TypeReader
 from compiler.ir import arith
 from compiler.ir.address import gep_terms
@@ -103,10 +103,16 @@ def address_steps(
 
 
 class ConstantReader:
-    def __init__(self, cursor: Cursor, types: TypeReader, symbol: Callable[[], Symbol]) -> None:
+    def __init__(self, cursor: Cursor, types: TypeReader, symbol: Callable[[], Constant]) -> None:
         self.cursor = cursor
         self.types = types
         self._symbol = symbol
+        self._labels: dict[Name, dict[Name, int]] = {}
+
+    def label_number(self, function: Name, label: Name) -> int:
+        """What stands for a block's address. They count from 1, for `indirectbr` to switch on."""
+        numbers = self._labels.setdefault(function, {})
+        return numbers.setdefault(label, len(numbers) + 1)
 
     def typed(self) -> Constant:
         return self.read(self.types.sized())
@@ -131,7 +137,9 @@ class ConstantReader:
         if token in _CLOSERS or (token in Op.BY_NAME and cursor.on_same_line()):
             with cursor.nested():
                 return self._aggregate(type_) if token in _CLOSERS else self._expression()
-        if token in ("blockaddress", "dso_local_equivalent", "no_cfi", "ptrauth", *_FOREIGN_CASTS):
+        if cursor.accept("blockaddress"):
+            return self._block_address()
+        if token in ("dso_local_equivalent", "no_cfi", "ptrauth", *_FOREIGN_CASTS):
             cursor.unsupported(f"`{token}`")
         cursor.take()
         if token in ("undef", "poison", "zeroinitializer"):
@@ -151,6 +159,14 @@ class ConstantReader:
             return splat(type_, lane.value)
         cursor.position -= 1
         cursor.expected(f"a value of type `{type_}`")
+
+    def _block_address(self) -> Constant:
+        cursor = self.cursor
+        cursor.expect("(")
+        if [cursor.peek(ahead)[:1] for ahead in range(4)] != ["@", ",", "%", ")"]:
+            cursor.expected("a function and one of its blocks, as in `(@f, %label)`")
+        function, _, label, _ = (read_name(cursor.take()[1:]) for _ in range(4))
+        return const_address(None, self.label_number(function, label))
 
     def _integer(self, type_: Type) -> Constant:
         cursor = self.cursor

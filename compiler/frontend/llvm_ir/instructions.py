@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from compiler.frontend.llvm_ir import pointer_vectors
-from compiler.frontend.llvm_ir.attributes import read_alignment
+from compiler.frontend.llvm_ir.atomics import read_ordering_and_alignment
 from compiler.frontend.llvm_ir.calls import read_call
 from compiler.frontend.llvm_ir.constants import (
     address_steps,
@@ -13,12 +13,13 @@ from compiler.frontend.llvm_ir.constants import (
 )
 from compiler.frontend.llvm_ir.operands import OperandReader
 from compiler.frontend.llvm_ir.pointer_vectors import gather, lane_by_lane, lanes_of
-from compiler.frontend.llvm_ir.tokens import Cursor
+from compiler.frontend.llvm_ir.tokens import Cursor, read_name
 from compiler.ir import float_meanings
 from compiler.ir.nodes import Block, Instr
 from compiler.ir.ops import FLOAT_BINARY, FLOAT_CASTS, Op
 from compiler.ir.types import (
     I32,
+    I64,
     PTR,
     Type,
     VectorType,
@@ -28,26 +29,13 @@ from compiler.ir.types import (
     vector_type,
 )
 from compiler.ir.typing_rules import lane_type
-from compiler.ir.values import ConstAggregate, ConstInt, Value
-
-_ORDERINGS = ("unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst")
+from compiler.ir.values import ConstAggregate, ConstInt, Value, const
 
 
 def read_instruction(r: OperandReader, op: Op) -> Value | None:
     if op.is_binary or op in FLOAT_BINARY:
         return r.builder.binary(op, *r.pair(), r.name)
     return _cast(r, op) if op.is_cast or op in FLOAT_CASTS else _READERS[op](r)
-
-
-def _alignment(cursor: Cursor) -> int:
-    if cursor.accept("syncscope"):
-        cursor.skip_group()
-    if cursor.peek() in _ORDERINGS:
-        cursor.take()
-    if (cursor.peek(), cursor.peek(1)) != (",", "align"):
-        return 0
-    cursor.position += 2
-    return read_alignment(cursor)
 
 
 def _volatile(cursor: Cursor) -> bool:
@@ -98,7 +86,7 @@ def _alloca(r: OperandReader) -> Value:
         if count.value != 1:
             element = r.types.array(element, count.value, r.start)
         count = None
-    instr = r.builder.alloca(element, r.name, _alignment(r.cursor))
+    instr = r.builder.alloca(element, r.name, read_ordering_and_alignment(r.cursor))
     if count:
         instr.set_args([count])
     if (r.cursor.peek(), r.cursor.peek(1)) == (",", "addrspace"):
@@ -109,7 +97,7 @@ def _alloca(r: OperandReader) -> Value:
 def _load(r: OperandReader) -> Value:
     volatile = _volatile(r.cursor)
     type_, pointer = read_element_and_pointer(r.cursor, r.types)
-    address, align = r.operand(pointer), _alignment(r.cursor)
+    address, align = r.operand(pointer), read_ordering_and_alignment(r.cursor)
     if pointer_vectors.is_padded(r, type_):
         return gather(r, _marked(pointer_vectors.load_lanes(r, type_, address), volatile))
     return _marked([r.builder.load(type_, address, r.name, align)], volatile)[0]
@@ -117,7 +105,7 @@ def _load(r: OperandReader) -> Value:
 
 def _store(r: OperandReader) -> Value:
     volatile = _volatile(r.cursor)
-    value, address, align = r.typed(), r.next_typed(), _alignment(r.cursor)
+    value, address, align = r.typed(), r.next_typed(), read_ordering_and_alignment(r.cursor)
     if pointer_vectors.is_padded(r, value.type):
         return _marked(pointer_vectors.store_lanes(r, value, address), volatile)[0]
     return _marked([r.builder.store(value, address, align)], volatile)[0]
@@ -231,6 +219,21 @@ def _switch(r: OperandReader) -> Value:
             r.cursor.fail("each case must be a different integer constant", at)
         cases[case] = r.next_label()
     return r.builder.switch(value, default, cases)
+
+
+def read_indirect_branch(r: OperandReader) -> Value:
+    """A block's address is a small number here, so a computed `goto` is a `switch`."""
+    cursor, address = r.cursor, r.typed()
+    cursor.expect(",")
+    cursor.expect("[")
+    cases: dict[ConstInt, Block] = {}
+    for _ in cursor.items("]"):
+        label = read_name(cursor.peek(1)[1:])
+        cases[const(I64, r.outer.constants.label_number(r.function_name, label))] = r.label()
+    if not cases:
+        return r.builder.unreachable()
+    _, last = cases.popitem()
+    return r.builder.switch(r.builder.cast(Op.PTRTOINT, address, I64, "label"), last, cases)
 
 
 def _return(r: OperandReader) -> Value:

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from compiler.frontend.llvm_ir import math_calls
 from compiler.frontend.llvm_ir.operands import OperandReader
 from compiler.frontend.llvm_ir.relative_tables import load_relative
+from compiler.frontend.llvm_ir.varargs import call_va_intrinsic
 from compiler.ir import intrinsics
 from compiler.ir.builder import intrinsic_name
 from compiler.ir.ops import Op
@@ -34,6 +36,7 @@ HINTS = (
     "llvm.prefetch",
     "llvm.fake.use",
     "llvm.var.annotation",
+    "llvm.va_end",
 )
 _IDENTITIES = ("llvm.expect.", "llvm.threadlocal.address", "llvm.launder.", "llvm.strip.")
 
@@ -43,6 +46,7 @@ _FIXED: dict[str, _Signature] = {
     "sideeffect": (VOID, ()),
     "stacksave": (PTR, ()),
     "stackrestore": (VOID, (PTR,)),
+    "va_start": (VOID, (PTR,)),
     "gcroot": (VOID, (PTR, PTR)),
 }
 
@@ -82,7 +86,7 @@ def _current_signature(
 ) -> tuple[_Signature | None, list[Type]]:
     """The signature that goes with these types, and the types that complete the name."""
     if base in _FIXED:
-        return _FIXED[base], [PTR] if base.startswith("stack") else []
+        return _FIXED[base], [PTR] if base.startswith(("stack", "va_")) else []
     if base in intrinsics.MEMORY:
         size = params[2] if len(params) == 4 and isinstance(params[2], IntType) else I64
         if base == "memset":
@@ -120,8 +124,13 @@ def call_intrinsic(
         return _first_true_lane(reader, args[0], result)
     if symbol in ("llvm.debugtrap", "llvm.ubsantrap"):
         symbol, args = "llvm.trap", []
-    base = intrinsics.intrinsic_of(symbol)
-    if base is None or base == "va_start" or ".element." in symbol or ".pattern." in symbol:
+    word = symbol.split(".")[1]
+    if word in ("va_start", "va_copy") and result is VOID:
+        return call_va_intrinsic(reader, at, symbol, args)
+    if expanded := math_calls.expand(reader, word, result, args):
+        return expanded
+    base = math_calls.SYNONYMS.get(word) or intrinsics.intrinsic_of(symbol)
+    if base is None or ".element." in symbol or ".pattern." in symbol:
         cursor.unsupported(f"the intrinsic `@{symbol}`", at)
 
     if base in intrinsics.MEMORY:

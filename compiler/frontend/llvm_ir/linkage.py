@@ -8,7 +8,9 @@ from compiler.frontend.llvm_ir.tokens import Cursor, Name, read_name
 INTERNAL = frozenset({"internal", "private", "linker_private", "linker_private_weak"})
 WEAK = frozenset({"weak", "linkonce", "extern_weak"})  # the `_odr` kinds promise equal bodies
 COPY = "available_externally"  # a copy, for inlining, of a definition that belongs elsewhere
+SHARED = "linkonce_odr"  # an inline function or a template's instance: each user has an equal copy
 HONOURED = INTERNAL | WEAK | {COPY}
+RETURNS_TWICE = frozenset({"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"})
 # Other linkers define these at the ends of a section.
 _SECTION_BOUNDS = ("__start_", "__stop_", "__init_array_", "__fini_array_", "__preinit_array_")
 # Calls of these are expanded inline, so they can be called but have no address.

@@ -1,8 +1,7 @@
 """Reads a module in two rounds: first what each symbol is, then the initialisers and bodies."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cached_property, partial
-from itertools import chain
 
 from compiler.frontend.llvm_ir import linkage, vocabulary
 from compiler.frontend.llvm_ir.assembly import ASSEMBLY_REFUSED
@@ -19,18 +18,22 @@ from compiler.frontend.llvm_ir.intrinsics import has_current_signature
 from compiler.frontend.llvm_ir.pointer_vectors import fit_stack_maps
 from compiler.frontend.llvm_ir.relative_tables import read_relative_table, starts_relative_table
 from compiler.frontend.llvm_ir.scope import value_name
+from compiler.frontend.llvm_ir.symbols import Symbols
 from compiler.frontend.llvm_ir.tail_calls import turn_cycles_into_loops
-from compiler.frontend.llvm_ir.target import has_short_wchar, read_layout
+from compiler.frontend.llvm_ir.target import read_layout, va_list_fits
 from compiler.frontend.llvm_ir.tokens import END, Cursor, Name, read_name
-from compiler.frontend.llvm_ir.types import TypeReader
+from compiler.frontend.llvm_ir.types import TypeReader, starts_type
+from compiler.ir import startup
 from compiler.ir.intrinsics import intrinsic_of
 from compiler.ir.nodes import Function, Instr, Module, ParamAttrs
 from compiler.ir.ops import Op
-from compiler.ir.types import I8, PTR, VOID, FunctionType, IntType, Type, function_type
+from compiler.ir.types import PTR, VOID, ArrayType, FunctionType, IntType, Type, function_type
 from compiler.ir.typing_rules import attrs_error
 from compiler.ir.values import Global, Symbol
+from compiler.support.diagnostics import UnsupportedError
 from compiler.support.limits import Limits
 from compiler.support.options import TargetName
+from compiler.targets import DEFAULT_TARGET
 
 _BEFORE_GLOBAL = vocabulary.LINKING | linkage.HONOURED
 _AFTER_GLOBAL = vocabulary.GLOBAL_PROPERTIES | {"section"}
@@ -43,64 +46,56 @@ def _can_be_a_status(type_: Type) -> bool:
 
 
 class ModuleReader:
-    def __init__(self, text: str, limits: Limits, target: TargetName) -> None:
+    def __init__(self, text: str, limits: Limits, target: TargetName | None) -> None:
         self.cursor = cursor = Cursor(text, limits)
         self.notices = cursor.notices
         self.module = Module()
-        self.module.layout = read_layout(cursor, target)
+        self.module.layout = read_layout(cursor, target or DEFAULT_TARGET)
         self.types = TypeReader(cursor, self.module.layout)
         self.module.structs = self.types.structs
-        self.constants = ConstantReader(cursor, self.types, self.symbol)
         self.annotations = Annotations(cursor)
+        self.symbols = Symbols(cursor, self.module, self.annotations)
+        self.constants = ConstantReader(cursor, self.types, self.symbols.read)
         self.tail_calls: list[Instr] = []
-        self._renamed = linkage.assembler_names(cursor)
-        # The second round: where each piece starts, and what reads it.
-        self._initialisers: list[tuple[int, Callable[[], None]]] = []
-        self._bodies: list[tuple[int, Callable[[], None]]] = []
-        self._copies: dict[Symbol, tuple[int, Callable[[], None]]] = {}  # read only if used
+        self._target = target
+        self._shared: list[Symbol] = []
+
+    @cached_property
+    def va_list_fits(self) -> bool:
+        return va_list_fits(self.cursor, self.module.layout, self._target)
 
     def read(self) -> Module:
-        cursor = self.cursor
+        cursor, symbols = self.cursor, self.symbols
         while cursor.peek() != END:
-            self._entity()
-        for position, finish in chain(self._initialisers, self._bodies):  # the bodies may grow
-            cursor.position = position
-            finish()
+            start = cursor.position
+            try:
+                self._entity()
+            except UnsupportedError as error:
+                self._set_aside(start, error)
+        symbols.read_pieces()
+        if not self.annotations.defines("@main"):  # not a whole program: they may be its point
+            for symbol in self._shared:
+                symbols.keep(symbol)
+        symbols.drop_unused()
         fit_stack_maps(self.module, self.types.pointer_lanes)
         self.notices += turn_cycles_into_loops(self.module, self.tail_calls)
         return self.module
 
-    def symbol(self, called_as: FunctionType | None = None) -> Symbol:
-        """The symbol at the cursor. A function pasted alone lacks declarations, so supply them."""
-        at, name = self.cursor.position, self._symbol_name()
-        module = self.module
-        found = module.functions.get(name) or module.globals.get(name)
-        if name == "wcslen" and self._wcslen_is_foreign:
-            self.cursor.unsupported("`wcslen` of 16-bit characters", at)
-        if found in self._copies:
-            found.internal = True
-            self._bodies.append(self._copies.pop(found))
-        if found:
-            return found
-        if name.startswith("llvm."):
-            self.cursor.fail("an intrinsic can only be called", at)
-        self.cursor.notice(f"@{name}", f"supplied a declaration of @{name}, which is missing", at)
-        if called_as:
-            return Function(module, name, called_as)
-        return module.add_global(Global(name, I8, None, internal=False))
-
-    @cached_property
-    def _wcslen_is_foreign(self) -> bool:
-        return not self.annotations.defines("@wcslen") and has_short_wchar(self.cursor)
-
-    def _symbol_name(self) -> str:
-        if not self.cursor.peek().startswith("@"):
-            self.cursor.expected("a name that starts with `@`")
-        written = read_name(self.cursor.take()[1:])
-        name = self._renamed.get(written, str(written))
-        if not name or "\0" in name:
-            self.cursor.fail("a name cannot be empty or hold a NUL", self.cursor.position - 1)
-        return name
+    def _set_aside(self, start: int, error: UnsupportedError) -> None:
+        """What we cannot read does not matter until it is used, unless others could use it."""
+        cursor = self.cursor
+        cursor.position = start + 1
+        cursor.skip_statement()
+        end, words = cursor.position, cursor.tokens[start : cursor.position]
+        if words[0][0] == "%":  # a type, which will be read again if it is used
+            return
+        is_shared = linkage.SHARED in words and self.annotations.defines("@main")
+        at = next((at for at, word in enumerate(words) if word[0] == "@"), None)
+        if at is None or not (is_shared or {"declare", "external", linkage.COPY} & set(words)):
+            raise error
+        cursor.position = start + at
+        self.symbols.foreign[self.symbols.read_name()] = error
+        cursor.position = end
 
     def _entity(self) -> None:
         cursor = self.cursor
@@ -127,12 +122,15 @@ class ModuleReader:
 
     def _global(self) -> None:
         cursor = self.cursor
-        at, name = cursor.position, self._symbol_name()
+        at, name = cursor.position, self.symbols.read_name()
         cursor.expect("=")
         words = {}
         while cursor.peek() not in ("global", "constant"):
-            if cursor.peek() in ("alias", "ifunc"):
-                cursor.unsupported(f"a global with `{cursor.peek()}`")
+            if cursor.accept("alias"):
+                self._alias(name, at)
+                return
+            if cursor.peek() == "ifunc":
+                cursor.unsupported("a global with `ifunc`")
             if not cursor.on_same_line():
                 cursor.fail("expected `global` or `constant` on this line", at)
             words[cursor.peek()] = cursor.position
@@ -143,17 +141,19 @@ class ModuleReader:
         if name in ("llvm.used", "llvm.compiler.used"):
             cursor.skip_statement()
             return
-        if name.startswith("llvm."):
-            cursor.unsupported(f"`@{name}`", at)
-        self._check_new(name, at)
+        self.symbols.check_new(name, at)
         type_, internal = self.types.sized(), bool(words.keys() & linkage.INTERNAL)
+        is_list = isinstance(type_, ArrayType) and type_.element is startup.ENTRY
+        if name.startswith("llvm.") and not (name in startup.LISTS and is_list):
+            cursor.unsupported(f"`@{name}`", at)
         variable = Global(name, type_, None, constant=constant, internal=internal)
         variable.weak = not internal and linkage.is_weak(name, words)
         self.module.add_global(variable)
         if not words.keys() & {"external", "extern_weak"}:
             if cursor.at_definition() or cursor.peek() == END:
                 cursor.fail("this global has no initial value", at, "add one: `zeroinitializer`")
-            self._initialisers.append((cursor.position, partial(self._initialise, variable)))
+            if linkage.COPY not in words or not name.startswith("_Z"):  # C++'s library has those
+                self._read_later(variable, words, partial(self._initialise, variable))
             cursor.skip_group()
         while cursor.statement_goes_on():
             if cursor.accept("align"):
@@ -163,9 +163,27 @@ class ModuleReader:
                 check_word(cursor, cursor.position, _AFTER_GLOBAL)
             cursor.skip_group()
 
-    def _check_new(self, name: str, at: int) -> None:
-        if name in self.module.globals or name in self.module.functions:
-            self.cursor.fail(f"@{name} is defined twice", at)
+    def _alias(self, name: str, at: int) -> None:
+        """Each use of an alias becomes a use of what it stands for."""
+        cursor = self.cursor
+        if name == "main" or name in linkage.IN_THE_RUNTIME:  # the library calls these by name
+            cursor.unsupported(f"an alias named `@{name}`", at)
+        self.symbols.check_new(name, at)
+        self.types.read()
+        cursor.accept(",")
+        if starts_type(cursor.peek()):  # it is left out before a constant expression
+            self.types.read()
+        self.symbols.aliases[name] = (cursor.position, partial(self.constants.read, PTR))
+        cursor.skip_statement()
+
+    def _read_later(self, symbol: Symbol, words: Collection[str], read: Callable[[], None]) -> None:
+        piece = (self.cursor.position, read)
+        if linkage.SHARED in words:
+            self._shared.append(symbol)
+        if linkage.SHARED in words or (linkage.COPY in words and isinstance(symbol, Function)):
+            self.symbols.if_used[symbol] = piece
+        else:
+            self.symbols.add_piece(symbol, piece)
 
     def _initialise(self, variable: Global) -> None:
         cursor = self.cursor
@@ -186,7 +204,7 @@ class ModuleReader:
         result = self.types.read()
         if isinstance(result, FunctionType):
             cursor.fail("expected the function's name, such as `@main`, before `(`", start)
-        at, name = cursor.position, self._symbol_name()
+        at, name = cursor.position, self.symbols.read_name()
         if name.startswith("llvm.") and defined:
             cursor.fail("a name that starts with `llvm.` cannot be defined", at)
         if name.startswith("llvm.") and not intrinsic_of(name):
@@ -206,7 +224,9 @@ class ModuleReader:
         earlier = self.module.functions.get(name)
         if not defined and earlier and earlier.signature is signature:
             return
-        self._check_new(name, at)
+        self.symbols.check_new(name, at)
+        if name in linkage.RETURNS_TWICE and not defined:
+            kept.add("returns_twice")
         function = Function(
             self.module,
             name,
@@ -221,11 +241,11 @@ class ModuleReader:
         function.weak = not function.internal and linkage.is_weak(name, words)
         if defined:
             function.align = align if align > _FUNCTION_ALIGN else 0
-            body = (cursor.position, partial(read_body, self, function, written))
-            if linkage.COPY not in words:
-                self._bodies.append(body)
-            elif name not in linkage.IN_THE_RUNTIME:
-                self._copies[function] = body
+            if linkage.COPY not in words or name not in linkage.IN_THE_RUNTIME:
+                spelled = read_name(cursor.tokens[at][1:])
+                self._read_later(
+                    function, words, partial(read_body, self, function, spelled, written)
+                )
             if cursor.peek() != "{":
                 cursor.expected("`{`")
             cursor.skip_group()

@@ -5,12 +5,13 @@ from typing import Protocol
 from compiler.frontend.llvm_ir.attributes import Annotations
 from compiler.frontend.llvm_ir.constants import ConstantReader, Expression
 from compiler.frontend.llvm_ir.scope import Scope
-from compiler.frontend.llvm_ir.tokens import Cursor
+from compiler.frontend.llvm_ir.symbols import Symbols
+from compiler.frontend.llvm_ir.tokens import Cursor, Name
 from compiler.frontend.llvm_ir.types import TypeReader
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Block, Instr
-from compiler.ir.types import FunctionType, Type
-from compiler.ir.values import Symbol, Value
+from compiler.ir.types import Type
+from compiler.ir.values import Value
 
 
 class ModuleScope(Protocol):
@@ -20,13 +21,16 @@ class ModuleScope(Protocol):
     types: TypeReader
     constants: ConstantReader
     annotations: Annotations
+    symbols: Symbols
     tail_calls: list[Instr]  # those that must not grow the stack
 
-    def symbol(self, called_as: FunctionType | None = None) -> Symbol: ...
+    @property
+    def va_list_fits(self) -> bool: ...
 
 
 class OperandReader:
-    def __init__(self, outer: ModuleScope, scope: Scope, builder: Builder) -> None:
+    def __init__(self, outer: ModuleScope, scope: Scope, builder: Builder, function: Name) -> None:
+        self.function_name = function  # as it is written
         self.outer = outer
         self.cursor = outer.cursor
         self.types = outer.types
@@ -65,6 +69,13 @@ class OperandReader:
         """Whether another operand follows, rather than metadata or an alignment."""
         after = self.cursor.peek(1)
         return after[:1] != "!" and after not in ("align", "addrspace") and self.cursor.accept(",")
+
+    def slot(self, element: Type, name: str, align: int = 0) -> Instr:
+        """A new stack slot in the entry block."""
+        entry = self.builder.block.function.entry
+        at_entry = Builder.before(entry.instrs[0]) if entry.instrs else Builder(entry)
+        at_entry.span, at_entry.origins = self.cursor.span(self.start), ()
+        return at_entry.alloca(element, name, align)
 
     def label(self) -> Block:
         self.cursor.expect("label")

@@ -14,7 +14,10 @@ from compiler.ir.values import Constant, Global, Value, const, const_aggregate
 
 def starts_relative_table(cursor: Cursor, variable: Global) -> bool:
     type_ = variable.value_type
-    return isinstance(type_, ArrayType) and type_.element is I32 and cursor.peek(2) == "trunc"
+    if not isinstance(type_, ArrayType) or type_.element is not I32 or cursor.peek(2) != "trunc":
+        return False
+    # Distances between labels look the same, but are plain numbers here.
+    return "blockaddress" not in cursor.tokens[cursor.position : cursor.position + 16]
 
 
 def read_relative_table(constants: ConstantReader, table: Global) -> None:

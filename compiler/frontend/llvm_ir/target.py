@@ -9,6 +9,18 @@ from compiler.targets import TARGETS
 
 NARROW_TRIPLES = r"riscv32|i\d86|arm(?!64)|thumb|wasm32|mipsel|xtensa|hexagon"  # 32-bit pointers
 WINDOWS_TRIPLES = r"[^\"]*(?:windows(?!-cygnus)|mingw|win32|uefi)"  # a 32-bit `long`
+SYSTEM_V_TRIPLES = r"(?:x86_64|amd64)(?!.*(?:windows|mingw|cygwin|win32|uefi))"
+ARM_TRIPLES = r"(?:aarch64|arm64)(?!.*(?:apple|darwin|windows|mingw))"  # a third kind of `va_list`
+_CONVENTIONS_WITH_A_VA_LIST = frozenset({"win64cc", "x86_64_win64cc", "x86_64_sysvcc"})
+
+
+def va_list_fits(cursor: Cursor, layout: Layout, target: TargetName | None) -> bool:
+    """Whether the module's `va_list` is the target's; without a target, that of any."""
+    triple = _setting(cursor, "triple")
+    if layout.pointer_bytes != 8 or (triple and re.match(ARM_TRIPLES, triple[0])):
+        return False
+    is_targets = target is None or layout.va_list == TARGETS[target].abi.va_list
+    return is_targets and _CONVENTIONS_WITH_A_VA_LIST.isdisjoint(cursor.tokens)
 
 
 def has_short_wchar(cursor: Cursor) -> bool:
@@ -41,6 +53,12 @@ def read_layout(cursor: Cursor, target: TargetName) -> Layout:
         layout = _parse_layout(cursor, text, at)
     if triple and re.match(WINDOWS_TRIPLES, triple[0]):
         layout.long_bytes = 4
+    if (
+        re.match(SYSTEM_V_TRIPLES, triple[0])
+        if triple
+        else "%struct.__va_list_tag" in cursor.tokens
+    ):
+        layout.va_list = "struct"
     if layout.pointer_bytes < pointer_bytes:
         message = "this module has 32-bit pointers: it has every view, but runs only on `interp`"
         cursor.notice("pointers", message, at)

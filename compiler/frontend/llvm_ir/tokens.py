@@ -27,6 +27,7 @@ _TOKEN = re.compile(
 _ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
 _ODD_CHARACTER = re.compile(r"[^\s!-~]", re.ASCII)
 _TOP_LEVEL_WORDS = ("define", "declare", "attributes", "module", "source_filename")
+_CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _MAX_DIGITS = 1300  # enough for the widest integer
 
 END = ""
@@ -115,13 +116,15 @@ class Cursor:
         """Skip one token, or from an opening bracket to the one that closes it."""
         start = self.position
         opener = self.take()
-        closer = {"(": ")", "[": "]", "{": "}", "<": ">"}.get(opener)
+        closer = _CLOSERS.get(opener)
         depth = 1 if closer else 0
-        while depth:
-            if self.peek() == END:
+        while depth:  # from closer to closer, since most of a module is skipped in this way
+            try:
+                end = self.tokens.index(closer or END, self.position)
+            except ValueError:
                 self.fail(f"this `{opener}` is never closed", start)
-            token = self.take()
-            depth += (token == opener) - (token == closer)
+            depth += self.tokens[self.position : end].count(opener) - 1
+            self.position = end + 1
 
     def on_same_line(self) -> bool:
         """Whether the next token stands on the line of the last one."""
@@ -147,8 +150,10 @@ class Cursor:
         self._depth += 1
         if self._depth > self.limits.nesting:
             self.too_deep()
-        yield
-        self._depth -= 1
+        try:
+            yield
+        finally:
+            self._depth -= 1
 
     def too_deep(self, at: int | None = None) -> NoReturn:
         self.fail(f"this is nested deeper than the nesting limit of {self.limits.nesting}", at)

@@ -8,6 +8,7 @@ from compiler.ir.layout import Layout
 from compiler.ir.types import (
     DOUBLE,
     FLOAT,
+    I128,
     PTR,
     VOID,
     FunctionType,
@@ -27,6 +28,7 @@ _MAX_SIZE = 1 << 47  # the address space of both targets
 _MAX_PARTS = 1 << 16  # named types can double a type at every line, and passes walk all of it
 _INTEGER = re.compile(r"i[1-9]\d{0,7}")
 _FLOATS = ("half", "bfloat", "float", "double", "fp128", "x86_fp80", "ppc_fp128")
+_LONG_DOUBLES = ("fp128", "x86_fp80")
 _EXOTIC = ("token", "metadata", "label", "x86_mmx", "x86_amx", "target")
 
 
@@ -174,10 +176,18 @@ class TypeReader:
     def _fields(self) -> tuple[list[Type], bool]:
         packed = self.cursor.accept("<")
         self.cursor.expect("{")
-        fields = [self.sized() for _ in self.cursor.items("}")]
+        fields = [self._field() for _ in self.cursor.items("}")]
         if packed:
             self.cursor.expect(">")
         return fields, packed
+
+    def _field(self) -> Type:
+        """A `long double` in a named struct only takes up room: any use names its type again."""
+        is_long_double = self.cursor.peek() in _LONG_DOUBLES and self.cursor.peek(1) in (",", "}")
+        if is_long_double and self._open and self.layout.pointer_bytes == 8:
+            self.cursor.take()
+            return I128
+        return self.sized()
 
     def _function(self, result: Type) -> Type:
         if isinstance(result, FunctionType):
@@ -206,12 +216,14 @@ class TypeReader:
             cursor.fail(f"the type {token} contains itself", use)
         resume, cursor.position = cursor.position, self._definitions[name]
         self._open.add(name)
-        if cursor.peek() in ("{", "opaque") or (cursor.peek(), cursor.peek(1)) == ("<", "{"):
-            fields, packed = ([], False) if cursor.accept("opaque") else self._fields()
-            type_ = self._checked(self._new_struct(name, fields, packed), fields, use)
-        else:
-            type_ = self.sized()
-        self._open.remove(name)
+        try:
+            if cursor.peek() in ("{", "opaque") or (cursor.peek(), cursor.peek(1)) == ("<", "{"):
+                fields, packed = ([], False) if cursor.accept("opaque") else self._fields()
+                type_ = self._checked(self._new_struct(name, fields, packed), fields, use)
+            else:
+                type_ = self.sized()
+        finally:
+            self._open.remove(name)
         self._named_types[name] = self._known[token] = type_
         cursor.position = resume
         return type_

@@ -11,8 +11,10 @@ def _words(text: str) -> frozenset[str]:
 # Not dropped, but they end a list of attributes as any opcode does.
 CALL_MARKERS = _words("tail musttail notail")
 FOREIGN_INSTRUCTIONS = _words("""
-    addrspacecast ptrtoaddr invoke callbr resume indirectbr landingpad catchswitch catchpad catchret
-    cleanuppad cleanupret atomicrmw cmpxchg fence va_arg""")
+    addrspacecast ptrtoaddr invoke callbr resume landingpad catchswitch catchpad catchret cleanuppad
+    cleanupret""")
+# All that are not opcodes of ours. The reader writes the rest as other instructions.
+OTHER_INSTRUCTIONS = FOREIGN_INSTRUCTIONS | _words("atomicrmw cmpxchg fence indirectbr va_arg")
 
 # Linkage, visibility and thread storage: irrelevant with one object file and one thread.
 LINKING = _words("""

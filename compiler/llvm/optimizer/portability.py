@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from compiler.frontend.llvm_ir.target import NARROW_TRIPLES
+from compiler.frontend.llvm_ir.target import ARM_TRIPLES, NARROW_TRIPLES, SYSTEM_V_TRIPLES
 from compiler.llvm.bridge.syntax import NAME, call_arguments, count_mentions
 from compiler.llvm.dumps.ir_dumps import DEFINITION
 from compiler.targets import TARGETS, Target
@@ -11,8 +11,6 @@ from compiler.targets.target import VaList
 
 _NARROW_POINTERS = re.compile(r'^target datalayout = "(?:E|.*-p0?:(?!64))', re.MULTILINE)
 _VA_START = re.compile(rf"@llvm\.va_start[.\w]*\(ptr [^%\n]*(%{NAME})?")
-_SYSTEM_V = re.compile(r"(?:x86_64|amd64)(?!.*(?:windows|mingw|cygwin|win32|uefi))")
-_ARM = re.compile(r"(?:aarch64|arm64)(?!.*(?:apple|darwin|windows|mingw))")
 _DIRECT_CALL = re.compile(
     rf"(?m)^  (?:%{NAME} = )?(?:\w*tail )?(?:call|invoke) [^@\n]*@({NAME})\(.* byval\(.*"
 )
@@ -65,9 +63,9 @@ def _va_list_kind(function: str, list_: str | None, triple: str) -> VaList | Lit
         return "pointer"
     if not triple:
         return "struct" if "%struct.__va_list_tag" in function else None
-    if _SYSTEM_V.match(triple):
+    if re.match(SYSTEM_V_TRIPLES, triple):
         return "struct"
-    return "arm" if _ARM.match(triple) else "pointer"
+    return "arm" if re.match(ARM_TRIPLES, triple) else "pointer"
 
 
 def _lone_byval(text: str, target: Target) -> str:

@@ -182,6 +182,8 @@ def _measure(function: Function) -> _Body:
                 pure = pure and block.instrs[-1].op is Op.UNREACHABLE
                 if instr.intrinsic == "gcroot":
                     obstacle = "its gcroot slots last only as long as its frame"
+    if function.calls_returns_twice():
+        obstacle = "it calls `setjmp`, which would keep all its caller's variables in memory"
     return _Body(cost, length, frame, pure, obstacle)
 
 

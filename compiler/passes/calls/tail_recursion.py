@@ -60,11 +60,15 @@ def run(function: Function, ctx: Context) -> None:
         tails, obstacle = [], "each call needs stack slots of its own"
     elif function.signature.variadic:
         tails, obstacle = [], "it is variadic"
+    elif function.calls_returns_twice():
+        tails, obstacle = [], "a `longjmp` may come back to any of its frames"
     elif not _has_base_case(function, tails):
         tails, obstacle = [], "the recursion has no base case"
     for call in calls:
         if not call.erased and all(tail.call is not call for tail in tails):
-            ctx.decline(call, f"kept the recursive call: {obstacle}")
+            rounds = any(user.op in (Op.FADD, Op.FMUL) for user in call.users)
+            why = "an accumulator would reorder the float arithmetic, and so round differently"
+            ctx.decline(call, f"kept the recursive call: {why if rounds else obstacle}")
     if tails:
         _make_loop(function, tails, op, ctx)
 

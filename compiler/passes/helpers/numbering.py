@@ -18,11 +18,17 @@ def value_key(instr: Instr) -> Hashable | None:
         return None
     if op is Op.ICMP:
         return comparison_key(op.key(instr), *args)
-    if op is Op.FCMP and id(args[0]) > id(args[1]):
-        return (op, float_meanings.SWAPPED[instr.predicate], args[1], args[0])
+    if op is Op.FCMP:
+        return float_comparison_key(op.key(instr), *args)
     if op.commutes and id(args[0]) > id(args[1]):
         return (op, op.key(instr), args[1], args[0])
     return (op, op.key(instr), *args)
+
+
+def float_comparison_key(predicate: str, left: Value, right: Value) -> Hashable:
+    if id(left) > id(right):
+        return (Op.FCMP, float_meanings.SWAPPED[predicate], right, left)
+    return (Op.FCMP, predicate, left, right)
 
 
 def comparison_key(predicate: str, left: Value, right: Value) -> Hashable:

@@ -9,10 +9,10 @@ from collections.abc import Callable
 
 from compiler.analysis.locations import is_rx_struct
 from compiler.ir.nodes import Instr
-from compiler.ir.ops import Op
+from compiler.ir.ops import FLOAT_CASTS, Op
 from compiler.ir.types import I1, is_aggregate, member_type
 from compiler.ir.values import NULL, TRUE, Constant, ConstInt, Value, const, zero
-from compiler.passes.helpers import algebra
+from compiler.passes.helpers import algebra, float_algebra
 from compiler.passes.helpers.folding import evaluate
 from compiler.passes.helpers.patterns import Matcher, Simpler, rewrite
 
@@ -122,6 +122,8 @@ _RULES: dict[Op, Callable[[Instr], Simpler]] = {
     **{rule.match[0]: _by_algebra for rule in algebra.RULES if isinstance(rule.match[0], Op)},
     **dict.fromkeys((Op.PTRTOINT, Op.INTTOPTR, Op.LOAD, Op.CALL), _only_constants),
     **dict.fromkeys((Op.INSERTVALUE, Op.INSERTELEMENT, Op.SHUFFLEVECTOR), _only_constants),
+    **dict.fromkeys((*FLOAT_CASTS, Op.FREM), _only_constants),
+    **float_algebra.RULES,
     Op.ICMP: _compare,
     Op.BITCAST: _bitcast,
     Op.BR: _branch,

@@ -47,7 +47,7 @@ from compiler.driver.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.edit import split_edge
 from compiler.ir.nodes import Block, Function, Instr, Local, Module
-from compiler.ir.ops import ALLOCATES, JUMPS, Op
+from compiler.ir.ops import ALLOCATES, FLOAT_BINARY, JUMPS, Op
 from compiler.ir.types import I1
 from compiler.ir.values import Constant, ConstInt, Symbol, Value
 from compiler.passes.helpers.loop_form import preheader, with_preheaders
@@ -61,7 +61,7 @@ _WORD_BYTES = 8
 
 # These never move, whatever their operands. Loads and calls are judged one by one.
 _STAYS = {Op.PHI, Op.STORE} | {op for op in Op.BY_NAME.values() if op.effects & (ALLOCATES | JUMPS)}
-_EXPENSIVE = DIVISIONS | {Op.MUL, Op.LOAD, Op.CALL}
+_EXPENSIVE = DIVISIONS | {Op.MUL, Op.LOAD, Op.CALL, *FLOAT_BINARY}
 
 
 def run(module: Module, ctx: Context, only: Collection[Function] | None = None) -> None:

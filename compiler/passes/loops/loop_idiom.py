@@ -32,7 +32,7 @@ from compiler.driver.context import Context
 from compiler.ir.nodes import Block, Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import I8
-from compiler.ir.values import ConstInt, Value, const
+from compiler.ir.values import ConstFloat, ConstInt, Value, const
 from compiler.passes.helpers.branches import remove_all_unreachable
 from compiler.passes.helpers.loop_form import BeforeLoop
 from compiler.passes.helpers.simplify import made_by
@@ -76,7 +76,7 @@ def _fills_or_copies(store: Instr) -> bool:
 
 def _fill_byte(value: Value) -> int | None:
     """The byte that a constant repeats, as -1 repeats 0xff. `memset` can store no other kind."""
-    if not isinstance(value, ConstInt):
+    if not isinstance(value, ConstInt | ConstFloat):
         return None
     data = value.value.to_bytes(-(-value.type.bits // 8), "little")
     return data[0] if len(set(data)) == 1 else None

@@ -45,13 +45,15 @@ _REASONS: dict[Method, str] = {
     "frontiers": "phis join its values where paths meet",
 }
 _ACTIONS: dict[Op, RenameAction] = {Op.PHI: "phi", Op.STORE: "store", Op.LOAD: "load"}
+AFTER_LONGJMP = "a `longjmp` back to this function's `setjmp` must find its latest value"
 
 
 def run(function: Function, ctx: Context) -> None:
     slots = []
+    is_jumped_into = function.calls_returns_twice()
     for instr in function.instrs():
         if instr.op is Op.ALLOCA:
-            if reason := obstacle(instr):
+            if reason := AFTER_LONGJMP if is_jumped_into else obstacle(instr):
                 ctx.decline(instr, f"{instr.ref} stays in memory: {reason}")
             else:
                 slots.append(instr)

@@ -13,7 +13,7 @@ from compiler.driver.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Function, Instr
 from compiler.ir.ops import Op
-from compiler.ir.types import I8, I16, I32, I64, VectorType
+from compiler.ir.types import DOUBLE, FLOAT, I8, I16, I32, I64, VectorType
 from compiler.ir.values import ConstInt, const
 
 
@@ -23,7 +23,7 @@ def run(function: Function, ctx: Context) -> None:
         if not (isinstance(load, Instr) and load.op is Op.LOAD and isinstance(index, ConstInt)):
             continue
         assert isinstance(load.type, VectorType)
-        if extract.type not in (I8, I16, I32, I64):  # other lanes have no address of their own
+        if extract.type not in (I8, I16, I32, I64, FLOAT, DOUBLE):  # the others have no address
             continue
         if index.value >= load.type.count:  # the new load would lie outside the vector
             continue

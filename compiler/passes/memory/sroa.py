@@ -38,7 +38,7 @@ from compiler.ir.types import (
     I8,
     I64,
     PTR,
-    IntType,
+    NumberType,
     StructType,
     Type,
     int_type,
@@ -81,6 +81,10 @@ class _Piece(NamedTuple):
 def run(function: Function, ctx: Context) -> None:
     remove_unreachable(function, ctx)
     slots = [i for i in function.instrs() if i.op is Op.ALLOCA and not i.args]
+    if slots and function.calls_returns_twice():
+        for slot in slots:
+            ctx.decline(slot, f"{slot.ref} stays in memory: {mem2reg.AFTER_LONGJMP}")
+        return
     while slots := [slot for slot in slots if not slot.erased]:
         refusals: dict[Instr, str] = {}
         dead: list[Instr] = []
@@ -264,7 +268,7 @@ def _redirect(access: _Access, covered: list[tuple[int, Instr]]) -> None:
         if offset != start:
             other = builder.gep(I8, other, [const(I64, offset - start)])
         # Nothing says how the other side is aligned, and x86 faults on a misaligned vector.
-        fits_word = type_ is PTR or (isinstance(type_, IntType) and type_.bits <= 64)
+        fits_word = type_ is PTR or (isinstance(type_, NumberType) and type_.bits <= 64)
         align = 0 if fits_word else 1
         if target is address:
             builder.store(builder.load(type_, other, align=align), scalar)

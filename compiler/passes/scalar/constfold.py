@@ -13,8 +13,8 @@ After:
     ret i32 %b
 
 Each rule looks at one instruction and the definitions of its operands. The rules are in
-helpers/simplify.py and helpers/algebra.py. Definitions are visited before their uses, so one walk
-folds a whole chain. It cannot see that a loop's phi is constant, as sccp can.
+helpers/: simplify.py, algebra.py and float_algebra.py. Definitions are visited before their uses,
+so one walk folds a whole chain. It cannot see that a loop's phi is constant, as sccp can.
 """
 
 from compiler.analysis.cfg import block_order
@@ -23,6 +23,7 @@ from compiler.driver.context import Context
 from compiler.ir.nodes import Function, Instr
 from compiler.ir.values import ConstInt
 from compiler.passes.helpers.branches import fold_branches, remove_unreachable
+from compiler.passes.helpers.float_algebra import why_kept
 from compiler.passes.helpers.replacing import fold
 
 
@@ -35,6 +36,8 @@ def run(function: Function, ctx: Context) -> None:
                 dead.append(instr)
             elif instr.op in DIVISIONS and _is_zero(instr):
                 ctx.decline(instr, f"left {instr.ref} alone: it divides by zero")
+            elif instr.op.is_float and (why := why_kept(instr)):
+                ctx.decline(instr, f"left {instr.ref} alone: {why}")
     function.erase_all(dead)
     fold_branches(function, ctx)
 

@@ -30,12 +30,13 @@ from collections.abc import Hashable
 from compiler.analysis.conditions import condition_on_edge
 from compiler.analysis.dominators import DominatorTree, dominators
 from compiler.driver.context import Context
+from compiler.ir import float_meanings
 from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import NEGATED, Op
 from compiler.ir.types import I1
 from compiler.ir.values import FALSE, TRUE, Constant, Value
 from compiler.passes.helpers.branches import fold_branches, remove_unreachable
-from compiler.passes.helpers.numbering import comparison_key, value_key
+from compiler.passes.helpers.numbering import comparison_key, float_comparison_key, value_key
 from compiler.passes.helpers.replacing import fold
 
 # What else holds of two operands when a comparison of them does.
@@ -96,6 +97,15 @@ def _learn_from_edge(block: Block, facts: Facts, tree: DominatorTree[Block]) -> 
         for predicate in (known, *_IMPLIED.get(known, ())):
             facts[comparison_key(predicate, left, right)] = (block, TRUE)
             facts[comparison_key(NEGATED[predicate], left, right)] = (block, FALSE)
+    elif type(condition) is Instr and condition.op is Op.FCMP:
+        # A predicate's position is its set of outcomes. So `not a < b` does not give `a >= b`:
+        # they may be unordered. Nor may `b` replace an equal `a`, since 0.0 equals -0.0.
+        known = condition.predicate if holds else float_meanings.NEGATED[condition.predicate]
+        possible = float_meanings.PREDICATES.index(known)
+        for outcomes, predicate in enumerate(float_meanings.PREDICATES):
+            if (common := outcomes & possible) in (0, possible):
+                key = float_comparison_key(predicate, *condition.args)
+                facts[key] = (block, TRUE if common else FALSE)
 
 
 def _use_fact(instr: Instr, facts: Facts, tree: DominatorTree[Block], ctx: Context) -> None:

@@ -91,7 +91,8 @@ def _known_from(value: Value, pred: Block, block: Block, depth: int) -> Constant
         return _known_on_path(value, pred, block)
     if value.op is Op.PHI:
         return _known_on_path(value.incoming(pred), pred, block)
-    if not depth or not (value.op.is_binary or value.op.is_cast or value.op is Op.ICMP):
+    op = value.op
+    if not depth or not (op.is_binary or op.is_cast or op.is_float or op is Op.ICMP):
         return None
     args = [_known_from(arg, pred, block, depth - 1) for arg in value.args]
     if None not in args:

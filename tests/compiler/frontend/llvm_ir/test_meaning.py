@@ -476,7 +476,7 @@ def test_a_function_that_calls_setjmp_is_not_inlined():
         ("define void @f(ptr inalloca(i32) %p) { ret void }", "`inalloca`"),
         ("define void @f() addrspace(1) { ret void }", "address space"),
         ("define void @f() { %p = alloca i8, addrspace(5) ret void }", "address space"),
-        ("define void @f() { call void @f() fence seq_cst ret void }", "`fence`"),
+        ("define void @f() { call void @f() resume i32 0 }", "`resume`"),
         ('define void @f() { call void @f() [ "ptrauth"(i32 0, i64 0) ] ret void }', "ptrauth"),
         ('define void @f() "instrument-function-entry"="f" { ret void }', "instrument"),
         ("define void @f(...) { musttail call void (...) @f(...) ret void }", "`musttail`"),

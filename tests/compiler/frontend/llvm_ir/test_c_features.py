@@ -1,0 +1,50 @@
+"""What C needs beyond integers stays in our pipeline, and does what gcc's build does."""
+
+import random
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from compiler.execute.interpreter import interpret
+from compiler.ir.printer import print_ir
+from compiler.pipeline import LEVELS
+from tests.compiler.frontend.llvm_ir.checks import assert_sound_text
+from tests.compiler.passes.support import run_passes
+from tests.support import needs
+
+pytestmark = needs("clang", "gcc")
+
+# The headers are this machine's, so the other target gets its own `va_list` but not its libc.
+TARGETS = {
+    "x86_64": [],
+    "riscv64": [
+        "--target=riscv64-linux-gnu",
+        "-isystem/usr/include/x86_64-linux-gnu",
+        "-D__x86_64__",
+    ],
+}
+
+
+@pytest.fixture(
+    scope="module", params=sorted(Path(__file__).with_name("c").glob("*.c")), ids=lambda p: p.stem
+)
+def program(request, tmp_path_factory):
+    executable = tmp_path_factory.mktemp("gcc") / "program"
+    subprocess.run(["gcc", "-w", request.param, "-o", executable, "-lm"], check=True)
+    done = subprocess.run([executable], capture_output=True, timeout=60)
+    return request.param, ("exit", done.returncode, done.stdout.decode())
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("target", TARGETS)
+def test_same_as_gcc(program, target, level):
+    path, expected = program
+    command = ["clang", "-w", *TARGETS[target], level, "-S", "-emit-llvm", "-o", "-", path]
+    text = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    shuffled = ["mem2reg", *random.Random(path.stem).choices(LEVELS[2], k=15)]
+    for passes in ((), LEVELS[2], shuffled):
+        module = run_passes(text, passes)
+        result = interpret(module)
+        assert (result.outcome, result.exit_code, result.stdout) == expected, result.message
+    assert_sound_text(print_ir(module))
