@@ -63,6 +63,8 @@ class Settings(BaseSettings):
     nesting: PositiveInt = _LIMITS.nesting
     vector_bits: PositiveInt = _LIMITS.vector_bits
     passes: PositiveInt = _LIMITS.passes
+    clang_seconds: PositiveFloat = _LIMITS.clang_seconds
+    clang_bytes: PositiveInt = _LIMITS.clang_bytes
     stack_bytes: PositiveInt = _LIMITS.stack_bytes
     heap_bytes: PositiveInt = _LIMITS.heap_bytes
     run_seconds: PositiveFloat = _LIMITS.run_seconds

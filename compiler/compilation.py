@@ -14,8 +14,10 @@ from compiler.execute.engines import execute
 from compiler.execute.interpreter import interpret
 from compiler.execute.result import RunResult
 from compiler.execute.supervisor import Streams
+from compiler.frontend.front_end import FrontEnd
 from compiler.frontend.languages import LANGUAGES, detect_language, language_named
 from compiler.frontend.llvm_ir.restore import restore_module
+from compiler.frontend.source_map import IrText
 from compiler.ir.nodes import Module
 from compiler.link.executable import Executable
 from compiler.link.linker import link
@@ -23,6 +25,7 @@ from compiler.link.objects import ObjectCode
 from compiler.runtime import runtime_object
 from compiler.runtime.listing import record_runtime
 from compiler.support.diagnostics import (
+    START,
     CannotRunError,
     Diagnostic,
     SourceError,
@@ -167,13 +170,13 @@ def compile(
     on_stage: Callable[[Trace], None] | None = None,
     on_work: Callable[[str], None] | None = None,
 ) -> Compilation:
-    """Compile Rx or LLVM IR. A fault in the text is a diagnostic; only bad options raise.
+    """Compile a program. A fault in the text is a diagnostic; only bad options raise.
 
     `trace=False` records nothing, and `lower=False` stops after the optimiser. `llvm_passes=False`
     leaves LLVM's machine passes out of the trace. `explain` names the functions whose algorithms
     are recorded step by step. `on_start` hears each stage's key before it runs, and `on_stage`
     gets the trace after it. LLVM does the work of many stages at once, ahead of them all:
-    `on_work` hears `llvm-optimizer` or `llvm-codegen` before that.
+    `on_work` hears `llvm-optimizer` or `llvm-codegen` before that, and `clang` before clang runs.
     """
     text = clean_source(source)
     language = language_named(language or detect_language(text)).name
@@ -205,12 +208,12 @@ def _compile(
     result = Compilation(manifest, limits, again)
     with result._driving(ctx):
         check_size(text, limits)
-        if options.lane == "own" or not LANGUAGES[language].is_llvm_ir:
-            result.module = _read_or_hand_to_llvm(text, manifest, ctx)
+        program = _read(LANGUAGES[language].front_end(text, ctx), manifest)
+        result.module = program if isinstance(program, Module) else None
         if manifest.lane == "llvm":
             ctx.diagnostics += _ignored_by_llvm(options)
             if lower:
-                result.code = llvm.compile_with_llvm(result.module or text, ctx)
+                result.code = llvm.compile_with_llvm(program, ctx)
         elif result.module:
             pipeline.run(passes, pipeline.Unit(result.module, ctx))
             if lower:
@@ -222,18 +225,21 @@ def _compile(
     return result
 
 
-def _read_or_hand_to_llvm(text: str, manifest: Manifest, ctx: Context) -> Module | None:
-    language = LANGUAGES[manifest.language]
+def _read(front_end: FrontEnd, manifest: Manifest) -> Module | IrText:
+    """Our own IR, or else text for LLVM's pipeline."""
     try:
-        return pipeline.read(language.front_end(text, ctx))
+        module = pipeline.read(front_end)
     except UnsupportedError as error:
-        if not language.is_llvm_ir:
+        if not front_end.llvm_input:
             raise
         reason = error.diagnostics[0]
-        message = f"line {reason.span.line}: {reason.message}, so this module takes LLVM's pipeline"
-        ctx.diagnostics.append(Diagnostic(message, reason.span, "notice"))
+        made_by_clang = front_end.llvm_input.source_map is not None
+        where = "" if made_by_clang and reason.span == START else f"line {reason.span.line}: "
+        message = f"{where}{reason.message}, so this module takes LLVM's pipeline"
+        front_end.ctx.diagnostics.append(Diagnostic(message, reason.span, "notice"))
         manifest.lane = "llvm"
-        return None
+        return front_end.llvm_input
+    return (manifest.lane == "llvm" and front_end.llvm_input) or module
 
 
 def _ignored_by_llvm(options: Options) -> list[Diagnostic]:

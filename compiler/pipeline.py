@@ -138,7 +138,9 @@ def _machine_analysis(analyze: Callable[[MFunction], None]) -> Row:
 
 
 STAGES = (
-    # The front end: text to IR. Rx has the first four stages, and LLVM IR the last.
+    # The front end: text to IR. Rx has `tokens` to `lower`; C and C++ have `preprocess`,
+    # `typed-ast` and `input`; LLVM IR has only `input`.
+    _front_end("preprocess"),
     _front_end("tokens"),
     _front_end("ast"),
     _front_end("typed-ast"),

@@ -36,7 +36,7 @@ def compile_source(source: Source, choices: Choices, **how: Any) -> "compiler.Co
 @with_choices
 def check(choices: Choices, file: File) -> None:
     """Report the program's errors. With --verify, also take it through every stage."""
-    source = read_source(file, choices.limits)
+    source = read_source(file, choices.limits, choices.language)
     front_only = (
         LANGUAGES[source.language].front_end_finds_all_errors and not choices.options.verify
     )
@@ -63,7 +63,7 @@ def build(
         raise UsageError(f"--emit {emit} needs every stage, so it cannot go with --stop-after")
     if emit == "elf" and output is None and sys.stdout.isatty():
         raise UsageError("an executable is not for a terminal: name a file with -o")
-    source = read_source(file, choices.limits)
+    source = read_source(file, choices.limits, choices.language)
     all_stages = emit == "trace" or stop_after is not None
     compilation = compile_source(
         source, choices, trace=not linked, stop_after=stop_after, llvm_passes=all_stages
@@ -127,7 +127,7 @@ def run(
     ] = None,
 ) -> None:
     """Compile and run, passing on standard input, the output and the status."""
-    options, limits, target_given = choices
+    options, limits, target_given, language = choices
     if engine == "native":
         if target_given and options.target != NATIVE_TARGET:
             raise UsageError(
@@ -139,7 +139,7 @@ def run(
         raise UsageError("--arg needs --call")
     heap_bytes = max(limits.heap_bytes, heap_limit or 0)  # one's own machine: it may be raised
     limits = replace(limits, run_seconds=timeout or limits.run_seconds, heap_bytes=heap_bytes)
-    source = read_source(file, limits)
+    source = read_source(file, limits, language)
     # A short program is traced so that a loop deleted as useless can be reported.
     traced = call is not None or len(source.text) < _SHORT_SOURCE
     lower = engine != "interp" and call is None

@@ -19,6 +19,7 @@ from compiler.support.options import (
     MAX_REGISTERS,
     MIN_REGISTERS,
     Allocator,
+    LanguageName,
     Options,
     PhiStyle,
     PipelineName,
@@ -27,7 +28,10 @@ from compiler.support.options import (
 )
 
 File = Annotated[
-    str, Argument(metavar="FILE", help="Rx or LLVM IR; - is standard input.", show_default=False)
+    str,
+    Argument(
+        metavar="FILE", help="Rx, C, C++ or LLVM IR; - is standard input.", show_default=False
+    ),
 ]
 Plugins = Annotated[
     list[Path] | None,
@@ -53,6 +57,7 @@ class Choices(NamedTuple):
     options: Options
     limits: Limits
     target_given: bool
+    language: LanguageName | None = None
 
 
 def load_plugins(plugins: list[Path] | None) -> None:
@@ -113,15 +118,24 @@ def _choose(
     ] = DEFAULT_OPTIONS.gc_loop_interval,
     show_runtime: Annotated[bool, _switch("--show-runtime", "List the runtime too.")] = False,
     verify: Annotated[bool, _switch("--verify", "Verify the code after every stage.")] = False,
+    language: Annotated[
+        str | None,
+        _flag(metavar="NAME", help="rx, c, c++ or llvm; else told by the suffix, then the text."),
+    ] = None,
+    cflags: Annotated[
+        str | None, _flag(metavar="'FLAGS'", help="For C and C++: -std=, -D, -W… and the like.")
+    ] = None,
     plugin: Plugins = None,
 ) -> Choices:
     fields = {
-        name: value for name, value in locals().items() if value is not None and name != "plugin"
+        name: value
+        for name, value in locals().items()
+        if value is not None and name in Options.__struct_fields__
     }
     if passes is not None:
         fields["passes"] = tuple(passes.replace(",", " ").split())
     load_plugins(plugin)
-    return Choices(Options(**fields), _limits(), target is not None)
+    return Choices(Options(**fields), _limits(), target is not None, language)
 
 
 def with_choices(command: Callable[..., None]) -> Callable[..., None]:

@@ -33,8 +33,8 @@ def passes(plugin: Plugins = None) -> None:
 @with_choices
 def bisect(choices: Choices, file: File) -> None:
     """Find the first stage that fails to verify or changes the output."""
-    options, limits, _ = choices
-    source = read_source(file, limits)
+    options, limits, _, language = choices
+    source = read_source(file, limits, language)
     stdin = read_input(limits)
     try:
         verdict = compiler.bisect(

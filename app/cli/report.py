@@ -8,7 +8,7 @@ from typing import NamedTuple
 import typer
 
 import compiler
-from compiler.frontend.languages import detect_language
+from compiler.frontend.languages import detect_language, language_named
 from compiler.support.diagnostics import Diagnostic, UsageError
 from compiler.support.limits import Limits
 from compiler.support.options import LanguageName
@@ -35,7 +35,7 @@ def _read(file: str, most: int) -> bytes:
         raise UsageError(f"cannot read {file}: {error.strerror}") from None
 
 
-def read_source(file: str, limits: Limits) -> Source:
+def read_source(file: str, limits: Limits, language: LanguageName | None = None) -> Source:
     name = "<stdin>" if file == "-" else file
     most = 8 * limits.source_bytes + 16  # UTF-32 with CRLF has eight bytes for one that counts
     data = _read(file, most + 1)
@@ -43,7 +43,7 @@ def read_source(file: str, limits: Limits) -> Source:
         say(f"{name}:1:1: error: the file is over the source limit of {limits.source_bytes} bytes")
         raise typer.Exit(BAD_PROGRAM)
     text = clean_source(data)
-    return Source(name, text, detect_language(text, file))
+    return Source(name, text, language_named(language or detect_language(text, file)).name)
 
 
 def read_input(limits: Limits) -> bytes:

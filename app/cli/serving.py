@@ -50,7 +50,7 @@ def export(
 
     if output is None and sys.stdout.isatty():
         raise UsageError("an export is not for a terminal: name a file with -o")
-    source = read_source(file, choices.limits)
+    source = read_source(file, choices.limits, choices.language)
     compilation = compile_source(source, choices)
     require_success(compilation, source)
     html = export_html(

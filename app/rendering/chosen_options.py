@@ -70,6 +70,8 @@ def _option(key: str, value: str) -> str:
         return name if control in QUICK_CONTROLS else f"{control.label}: {name}"
     if control.bounds:
         return f"{control.label}: {value or control.placeholder}"
+    if control.placeholder:
+        return f"{control.label}: {value or 'none'}"
     return control.label if value else f"{control.label}: off"
 
 

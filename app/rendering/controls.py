@@ -18,7 +18,8 @@ from compiler.support.options import (
 
 
 class Control(NamedTuple):
-    """A list if it has `choices`, a number if it has `bounds`, otherwise a checkbox."""
+    """A list if it has `choices`, a number if it has `bounds`, text if it has only a
+    `placeholder`, and otherwise a checkbox."""
 
     key: str
     label: str
@@ -80,6 +81,9 @@ COMPILE_CONTROLS = (
         "Language",
         "What the source is read as.",
         ChainMap(LANGUAGE_TITLES, {"": "Detect"}),  # not a copy, as plugins add to it later
+    ),
+    Control(
+        "cflags", "C and C++ flags", "-std=, -D, -W…, -fwrapv and the like.", placeholder="-Wall"
     ),
     Control(
         "edition",

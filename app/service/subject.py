@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from app.limits import ServerLimits
 from app.service.compiled import CompileRequest
 from compiler.compilation import Compilation, compile, resume
+from compiler.frontend.languages import is_portable
 from compiler.support.options import Options, TargetName
 from compiler.trace.manifest import Manifest, Trace
 
@@ -36,7 +37,7 @@ class Subject:
         )
 
     def compilation(self, target: TargetName | None = None) -> Compilation:
-        """The program, ready to run. The optimiser's work is the same for both targets."""
+        """The program, ready to run. The targets share the optimiser's work where they can."""
         target = target or self.options.target
         if target not in self._compilations:
             self._compilations[target] = self._build(replace(self.options, target=target))
@@ -46,7 +47,8 @@ class Subject:
         if options == self.options:
             # Going on from a stage may give other code than the trace shows, and counts are by row.
             return self.compile(replace(options, show_runtime=False), llvm_passes=False)
-        key = last_portable_stage(self.trace.manifest)
+        manifest = self.trace.manifest
+        key = last_portable_stage(manifest) if is_portable(manifest.language) else None
         return (
             resume(self.trace, key, options, limits=self.limits) if key else self.compile(options)
         )

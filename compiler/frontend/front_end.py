@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager
 
 from compiler.analysis.verifier import verify
 from compiler.driver.context import Context
+from compiler.frontend.source_map import IrText
 from compiler.ir.nodes import Module
 
 
@@ -12,13 +13,20 @@ class FrontEnd:
 
     A subclass has a method for each of its stages, named as in pipeline.py's table: `typed_ast`
     for `typed-ast`. It leaves out those that it has no use for.
+
+    One that has IR as text leaves it in `llvm_input`, and reads it in the stage `input`. LLVM's
+    pipeline takes that text instead, if it is chosen or if our reader cannot.
     """
+
+    llvm_input: IrText | None = None
 
     def __init__(self, source: str, ctx: Context) -> None:
         self.source, self.ctx = source, ctx
         self.module = Module()
 
     def run(self, name: str) -> None:
+        if self.llvm_input and self.ctx.options.lane == "llvm":
+            return
         if step := getattr(self, name.replace("-", "_"), None):
             with self.stage(name):
                 step()

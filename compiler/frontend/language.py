@@ -15,7 +15,8 @@ Style = Literal["comment", "string", "keyword", "number", "typeName", "macroName
 @dataclass(frozen=True, kw_only=True)
 class Highlighting:
     line_comment: str
-    block_comments: bool = False  # `/* … */`, which may nest
+    block_comments: bool = False  # `/* … */`
+    comments_nest: bool = True
     # For the editor: JavaScript regular expressions, tried in order at the start of each token.
     rules: tuple[tuple[str, Style | None], ...] = ()
     lexer: str = "text"  # Pygments' name for it, for exports, which have no editor
@@ -29,7 +30,10 @@ class Language:
     sign: str  # a regular expression for something that only this language's text has
     front_end: Callable[[str, "Context"], "FrontEnd"]
     highlighting: Highlighting
-    is_llvm_ir: bool = False  # LLVM's pipeline can read the text without our front end
+    # Text with the sign of the language that this `extends` is this one's, if it has `additions`.
+    extends: str = ""
+    additions: str = ""
+    portable: bool = True  # its IR is the same for every target, so they share the optimiser's work
     front_end_finds_all_errors: bool = False  # so `phiscope check` can stop after it
     # How the header's label starts in a loop that the author wrote, and the front end did not add.
     loop_labels: tuple[str, ...] = ("",)

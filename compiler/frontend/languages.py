@@ -8,6 +8,7 @@ import re
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
+from compiler.frontend.c.records import CPP, C
 from compiler.frontend.language import Highlighting, Language
 from compiler.support.diagnostics import UsageError
 
@@ -19,6 +20,8 @@ LANGUAGES: dict[str, Language] = {}
 LANGUAGE_TITLES: dict[str, str] = {}
 
 _COMMENT = r"/\*(?s:.*?)(?:\*/|\Z)|//.*"
+_STRING = r'"(?:\\.|[^"\\\n])*+"?'
+_IF_CPP = r"\b__cplusplus\b(?s:.*?)(?:\#\s*endif|\Z)"  # C has such parts too
 
 
 def register_language(language: Language) -> None:
@@ -44,10 +47,21 @@ def detect_language(text: str, filename: str = "") -> str:
     """By the file's suffix, else by the first language's sign that stands outside a comment."""
     if language := language_of_file(filename):
         return language.name
-    names = {f"sign{number}": name for number, name in enumerate(LANGUAGES)}
-    signs = [f"(?P<{group}>{LANGUAGES[name].sign})" for group, name in names.items()]
-    found = re.finditer("|".join([*signs, _COMMENT]), text, re.MULTILINE)
-    return next((names[match.lastgroup] for match in found if match.lastgroup), DEFAULT_LANGUAGE)
+    signs = {name: each.sign for name, each in LANGUAGES.items()}
+    first = _first_sign(text, signs, _COMMENT) or DEFAULT_LANGUAGE
+    additions = {name: each.additions for name, each in LANGUAGES.items() if each.extends == first}
+    return _first_sign(text, additions, _COMMENT, _STRING, _IF_CPP) or first
+
+
+def _first_sign(text: str, signs: dict[str, str], *skipped: str) -> str | None:
+    names = {f"sign{number}": name for number, name in enumerate(signs)}
+    groups = [f"(?P<{group}>{signs[name]})" for group, name in names.items()]
+    found = re.finditer("|".join([*groups, *skipped]), text, re.MULTILINE) if signs else ()
+    return next((names[match.lastgroup] for match in found if match.lastgroup), None)
+
+
+def is_portable(name: str) -> bool:
+    return name not in LANGUAGES or LANGUAGES[name].portable  # a link can outlive a plugin
 
 
 def _words(words: str) -> str:
@@ -75,7 +89,8 @@ RX = Language(
     name="rx",
     title="Rx",
     suffixes=(".rx", ".rs"),
-    sign=r"\b(?:fn|struct|enum|impl)\s+\w",
+    sign=r"\b(?:fn|impl)\s+\w|\bconst\s++\w++\s*+:(?!:)"
+    r"|\bstruct\s++\w++\s*+\{\s*+(?!public|private|protected)\w++\s*+:(?!:)",
     front_end=_rx_front_end,
     highlighting=Highlighting(
         line_comment="//",
@@ -118,10 +133,11 @@ LLVM_IR = Language(
         ),
         lexer="llvm",
     ),
-    is_llvm_ir=True,
 )
 
 register_language(RX)
 register_language(LLVM_IR)
+register_language(C)
+register_language(CPP)
 
 DEFAULT_LANGUAGE = RX.name

@@ -37,7 +37,7 @@ _SIGNS = {
 }
 _LONGEST_LINE = 200  # the patterns take quadratic time on a line that nearly matches
 _OUR_FUNCTION = re.compile(r"\bfn[ ]+\w+[ ]*[(<]|^[ \t]*define[ ].*@", re.MULTILINE)
-_ACCEPTED = "phiscope accepts Rx, a subset of Rust that starts at `fn main() { … }`, and LLVM IR"
+_ACCEPTED = "phiscope accepts C, C++, LLVM IR and Rx, a subset of Rust that starts at `fn main()`"
 
 
 def stray_character(character: str, span: Span) -> Diagnostic:
@@ -70,6 +70,6 @@ def foreign_language(source: str) -> Diagnostic | None:
         for number, line in enumerate(lines, 1):
             if found := sign.match(line[:_LONGEST_LINE]):
                 span = Span(number, 1, number, found.end() + 1)
-                advice = "" if language == "Python" else "paste the output of `clang -S -emit-llvm`"
-                return Diagnostic(f"this looks like {language}: {_ACCEPTED}", span, help=advice)
+                advice = _ACCEPTED if language == "Python" else "choose that as the language"
+                return Diagnostic(f"this looks like {language}: {advice}", span)
     return None

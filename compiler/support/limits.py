@@ -12,6 +12,8 @@ class Limits(Struct, frozen=True, kw_only=True):
     nesting: int = 256
     vector_bits: int = 4096
     passes: int = 200
+    clang_seconds: float = 12  # of processor time, for each of its runs
+    clang_bytes: int = 1024 * MIB
     stack_bytes: int = 64 * MIB
     heap_bytes: int = 256 * MIB  # heap and globals together
     run_seconds: float | None = None  # the server sets one; the command line waits

@@ -33,6 +33,7 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     gc_loop_interval: Annotated[int, Meta(ge=1, le=MAX_GC_LOOP_INTERVAL)] = 64
     show_runtime: bool = False
     verify: bool = False
+    cflags: str = ""  # for clang; frontend/c/flags.py has those that are allowed
 
 
 class RunOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from compiler.analysis.verifier import InvalidIRError, verify
+from compiler.driver.context import Context
 from compiler.driver.stages import StageError
 from compiler.frontend.front_end import FrontEnd
 from compiler.frontend.llvm_ir.awaiting import refuse_what_the_back_end_lacks
 from compiler.frontend.llvm_ir.mistakes import explained
 from compiler.frontend.llvm_ir.module import ModuleReader
+from compiler.frontend.source_map import IrText
 from compiler.ir.nodes import Module
 from compiler.support.diagnostics import START, Diagnostic, SourceError, UnsupportedError
 from compiler.support.limits import DEFAULT_LIMITS, Limits
@@ -16,6 +18,10 @@ from compiler.support.options import TargetName
 
 
 class IrFrontEnd(FrontEnd):
+    def __init__(self, source: str, ctx: Context) -> None:
+        super().__init__(source, ctx)
+        self.llvm_input = IrText(source)
+
     def input(self) -> None:
         self.module, notices = read_module(self.source, self.ctx.limits, self.ctx.options.target)
         refuse_what_the_back_end_lacks(self.module)

@@ -7,7 +7,7 @@ text from the same source row, else the same name, else the same opcode from the
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
-from itertools import count, islice, repeat
+from itertools import islice, repeat
 from typing import NamedTuple
 
 from compiler.llvm.dumps.origins import Sources
@@ -68,7 +68,7 @@ class Identities:
 
     def start_from(self, listing: Listing) -> None:
         """Let the rows that went into LLVM keep their ids."""
-        numbers = count(self._sources.first_line(listing.name))
+        numbers = self._sources.lines(listing.name)
 
         def known(rows: list[Row], sources: Iterator[int]) -> _Known:
             lines = [Line(r.text, r.opcode, r.defs, r.uses, next(sources)) for r in rows]

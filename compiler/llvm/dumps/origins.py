@@ -5,7 +5,8 @@ instruction, and prints it in dumps and in `.loc` directives, from which we know
 """
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import count, repeat
 from typing import NamedTuple
 
 from compiler.ir.nodes import Module
@@ -31,9 +32,13 @@ class Sources:
     """The rows that went in, by line number. Line 0 means that LLVM knows none.
 
     `latest` has each function's IR as it last was. New rows draw their ids from here.
+
+    The `unnumbered` functions, a library's, go in without numbers. When LLVM inlines such code it
+    gives it the number of the call, and so a line of the user's.
     """
 
-    def __init__(self, listings: Iterable[Listing]) -> None:
+    def __init__(self, listings: Iterable[Listing], unnumbered: Iterable[str] = ()) -> None:
+        self._unnumbered = set(unnumbered)
         self._listings = list(listings)
         self.latest = {listing.name: listing for listing in self._listings}
         self._real_names: dict[str, str] = {}
@@ -54,8 +59,9 @@ class Sources:
         """The size of the module as it last was."""
         return sum(len(b.rows) for listing in self.latest.values() for b in listing.blocks)
 
-    def first_line(self, function: str) -> int:
-        return self._first_lines[function]
+    def lines(self, function: str) -> Iterator[int]:
+        """The number of each of its rows in turn."""
+        return repeat(0) if function in self._unnumbered else count(self._first_lines[function])
 
     def adopt(self, module: Module, aliases: Mapping[str, str]) -> None:
         """The listings are this module's, some of whose functions LLVM knows by an alias."""
@@ -84,13 +90,15 @@ class Sources:
                 f'{scope} = distinct !DISubprogram(name: "f", file: {file}, unit: {unit}, '
                 f"type: {type_}, spFlags: DISPFlagDefinition)"
             )
-            lines.append(f"{header(listing)} !dbg {scope} {{")
+            numbered = listing.name not in self._unnumbered
+            lines.append(f"{header(listing)}{f' !dbg {scope}' * numbered} {{")
             for block in listing.blocks:
                 lines.append(f"{block.label}:")
                 for row in block.rows:
                     number += 1
                     if text := instruction(listing, row, number):
-                        lines.append(f"  {text}, !dbg !DILocation(line: {number}, scope: {scope})")
+                        location = f", !dbg !DILocation(line: {number}, scope: {scope})"
+                        lines.append(f"  {text}{location * numbered}")
             lines.append("}")
         nodes += [
             f"{unit} = distinct !DICompileUnit(language: DW_LANG_C, file: {file}, "

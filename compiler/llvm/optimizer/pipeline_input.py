@@ -4,6 +4,7 @@ from itertools import count
 from typing import NamedTuple
 
 from compiler.driver.context import Context
+from compiler.frontend.source_map import IrText
 from compiler.ir.nodes import Module
 from compiler.ir.printer import print_preamble
 from compiler.llvm.bridge.libcalls import LIBRARY, Libcalls
@@ -12,9 +13,10 @@ from compiler.llvm.bridge.tasks import target_lines
 from compiler.llvm.dumps import ir_dumps
 from compiler.llvm.dumps.identities import Dumped
 from compiler.llvm.dumps.origins import Sources
-from compiler.llvm.optimizer.admit import admit
+from compiler.llvm.optimizer.admit import Admitted, admit
 from compiler.llvm.optimizer.formats import wrap_formats
 from compiler.llvm.optimizer.positions import Positions
+from compiler.support.diagnostics import SourceError
 from compiler.trace.recorder import Snapshot
 from compiler.trace.rows import BlockRows, Edge, Listing, Row
 
@@ -28,7 +30,7 @@ class PipelineInput(NamedTuple):
 
 def from_module(module: Module, ctx: Context) -> PipelineInput:
     snapshot = ctx.snapshot(module)
-    sources, libcalls = Sources(snapshot.listings), Libcalls(module, LIBRARY)
+    sources, libcalls = Sources(snapshot.listings, snapshot.library), Libcalls(module, LIBRARY)
     sources.adopt(module, libcalls.aliases)
     functions = sources.text(
         lambda listing: codegen_header(listing.header),
@@ -38,8 +40,8 @@ def from_module(module: Module, ctx: Context) -> PipelineInput:
     return PipelineInput(libcalls.hide(preamble + functions), sources, snapshot)
 
 
-def from_text(source: str, ctx: Context) -> PipelineInput:
-    text, source, unrunnable, long_bytes = admit(source, ctx)
+def from_text(given: IrText, ctx: Context) -> PipelineInput:
+    text, source, unrunnable, long_bytes = _admit(given, ctx)
     positions = Positions(source)
     listings, headers, whole_lines = [], {}, [""]
     for name, definition in ir_dumps.split_functions(text):
@@ -48,15 +50,32 @@ def from_text(source: str, ctx: Context) -> PipelineInput:
         header = next(line for line in lines if line.startswith("define "))
         headers[name] = header.removesuffix(" {")
         whole_lines += [line.strip() for line in lines if line.startswith("  ")]
-    sources = Sources(listings)
+    library: list[str] = []
+    if source_map := given.source_map:
+        library = [listing.name for listing in listings if source_map.is_library(listing)]
+        listings = [*map(source_map.moved_listing, listings)]
+    sources = Sources(listings, library)
     rest = ir_dumps.DEFINITION.sub("", text)
     wrappers = wrap_formats(rest, whole_lines, sources, long_bytes, ctx)
     # The rows hide metadata and attributes, but LLVM's passes should have them.
     functions = sources.text(
         lambda listing: headers[listing.name], lambda _listing, _row, number: whole_lines[number]
     )
-    snapshot = Snapshot("ir", ir_dumps.read_preamble(text), listings)
+    snapshot = Snapshot("ir", ir_dumps.read_preamble(text), listings, library)
     return PipelineInput(rest + wrappers + functions, sources, snapshot, unrunnable)
+
+
+def _admit(given: IrText, ctx: Context) -> Admitted:
+    """What is said about another compiler's IR is said at the lines that it was made from."""
+    if not given.source_map:
+        return admit(given.text, ctx)
+    move, earlier = given.source_map.diagnostic, len(ctx.diagnostics)
+    try:
+        return admit(given.text, ctx)
+    except SourceError as error:
+        raise SourceError(*map(move, error.diagnostics)) from None
+    finally:
+        ctx.diagnostics[earlier:] = map(move, ctx.diagnostics[earlier:])
 
 
 def _listing(dumped: Dumped, positions: Positions) -> Listing:

@@ -2,6 +2,7 @@
 
 from compiler.analysis.heap import ALLOCATES
 from compiler.driver.context import Context
+from compiler.frontend.source_map import IrText
 from compiler.ir.nodes import Module
 from compiler.link.objects import ObjectCode
 from compiler.llvm.bridge import tasks
@@ -25,7 +26,7 @@ _NEVER_COLLECTS = (
 )
 
 
-def compile_with_llvm(source: str | Module, ctx: Context) -> ObjectCode:
+def compile_with_llvm(source: IrText | Module, ctx: Context) -> ObjectCode:
     """`source` is IR text, which becomes the stage `input`, or what the Rx front end made."""
     if isinstance(source, Module):
         given = pipeline_input.from_module(source, ctx)

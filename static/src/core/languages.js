@@ -11,9 +11,9 @@ function nextToken(rules, stream) {
   return null;
 }
 
-function blockComment(stream, nesting) {
+function blockComment(stream, nesting, nests) {
   do {
-    if (stream.match("/*")) nesting.comments++;
+    if ((nests || !nesting.comments) && stream.match("/*")) nesting.comments++;
     else if (stream.match("*/")) nesting.comments--;
     else stream.next();
   } while (nesting.comments && !stream.eol());
@@ -26,7 +26,7 @@ function define(language) {
     startState: () => ({ comments: 0, brackets: 0 }),
     token(stream, nesting) {
       if (language.block_comments && (nesting.comments || stream.match("/*", false))) {
-        return blockComment(stream, nesting);
+        return blockComment(stream, nesting, language.comments_nest);
       }
       if (stream.eat(/[{[(]/)) nesting.brackets++;
       else if (stream.eat(/[}\])]/)) nesting.brackets--;

@@ -1,0 +1,147 @@
+"""Runs clang on the user's text, in a file system that holds only that and the toolchain."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from hashlib import sha256
+from math import ceil
+from pathlib import Path
+from typing import NamedTuple
+
+from compiler.frontend.c.headers import EVERY_HEADER, leading_includes
+from compiler.support.disk_cache import kept_on_disk
+from compiler.support.limits import MIB, Limits
+from compiler.targets import TargetName
+from compiler.toolchain import LIBRARY
+from compiler.toolchain.runner import Command, Finished, ToolLimitError, run, scratch_folder, start
+
+MAIN_FILES = {"c": "main.c", "c++": "main.cpp"}
+HEADERS = "/toolchain"  # where clang sees the toolchain's files
+
+_OUTPUT_BYTES = 64 * MIB
+
+_ALWAYS = (
+    *("--no-default-config", "-nostdinc", "-fno-crash-diagnostics"),
+    *("-Xclang", "-working-directory=/source", "-fdebug-compilation-dir=/source"),
+    *("-fno-caret-diagnostics", "-fdiagnostics-print-source-range-info"),
+    # At -O0 clang forbids all inlining. At -O2 without its passes, the IR is fit to optimise.
+    *("-O2", "-Xclang", "-disable-llvm-passes", "-fno-discard-value-names", "-g"),
+    *("-gno-key-instructions", "-fno-pic", "-fno-stack-protector", "-fno-unwind-tables"),
+)
+_WITHOUT_HINTS = ("-Xclang", "-disable-lifetime-markers", "-fno-strict-aliasing")
+# How the toolchain configures libc++ when it builds it: the headers must agree.
+_LIBCXX = """
+    ABI_VERSION=1 ABI_NAMESPACE=__1 HAS_THREADS HAS_MONOTONIC_CLOCK HAS_TERMINAL HAS_MUSL_LIBC
+    DISABLE_VISIBILITY_ANNOTATIONS HAS_VENDOR_AVAILABILITY_ANNOTATIONS=0 HAS_FILESYSTEM
+    HAS_RANDOM_DEVICE HAS_LOCALIZATION HAS_UNICODE HAS_WIDE_CHARACTERS HAS_NO_STD_MODULES
+    HAS_TIME_ZONE_DATABASE PSTL_BACKEND_SERIAL HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE
+    ASSERTION_SEMANTIC_DEFAULT=_LIBCPP_ASSERTION_SEMANTIC_IGNORE"""
+
+
+class Job(NamedTuple):
+    source: str
+    language: str
+    target: TargetName
+    flags: Sequence[str]  # the user's
+    limits: Limits
+    hints: bool  # lifetimes and aliasing by type, which only LLVM's passes use
+
+
+class Translation(NamedTuple):
+    """A view is None if it was not asked for, or was too large to make."""
+
+    ir: Finished
+    preprocessed: Finished | None = None
+    tree: Finished | None = None
+
+
+def translate(job: Job, *, views: bool) -> Translation:
+    """clang gives one result a run, so the runs go side by side. Raises ToolLimitError."""
+    with scratch_folder() as folder, ExitStack() as stack:
+        _lay_out(folder, job)
+        main = ("-x", job.language, MAIN_FILES[job.language])
+        parse = (*_precompiled_headers(folder, job), *main)
+        runs = [("-S", "-emit-llvm", "-o", "-", *parse)]
+        if views:
+            runs += [("-E", "-w", *main), ("-fsyntax-only", "-Xclang", "-ast-dump", "-w", *parse)]
+        ir, *others = [stack.enter_context(start(_command(folder, job, each))) for each in runs]
+        result = Translation(ir.finish())
+        for field, running in zip(("preprocessed", "tree"), others, strict=False):
+            with suppress(ToolLimitError):
+                result = result._replace(**{field: running.finish()})
+        return result
+
+
+def _lay_out(folder: Path, job: Job) -> None:
+    source = folder / "source"
+    (source / "extra" / "bits").mkdir(parents=True)
+    (source / "extra" / "bits" / "stdc++.h").write_text(EVERY_HEADER)
+    (source / MAIN_FILES[job.language]).write_text(job.source, "utf-8")
+    roots = [
+        {"type": "directory-remap", "name": name, "external-contents": str(path)}
+        for name, path in (("/source", source), (HEADERS, LIBRARY))
+    ]
+    overlay = {"version": 0, "redirecting-with": "redirect-only", "use-external-names": False}
+    (folder / "overlay.json").write_text(
+        json.dumps({**overlay, "roots": roots}, ensure_ascii=False), "utf-8"
+    )
+
+
+def _command(folder: Path, job: Job, action: Sequence[str]) -> Command:
+    overlay = folder / "overlay.json"
+    return Command(
+        ["clang", "-ivfsoverlay", str(overlay), *_flags(job), *action],
+        folder / "source",
+        readable=[overlay],
+        environment={"SOURCE_DATE_EPOCH": "0"},  # `__TIME__` must not change the result
+        seconds=ceil(job.limits.clang_seconds),
+        memory_bytes=job.limits.clang_bytes,
+        file_bytes=_OUTPUT_BYTES,
+    )
+
+
+def _flags(job: Job) -> list[str]:
+    family = re.sub(r"_?\d+$", "", job.target)
+    libc = (f"{job.target}-linux-musl", "generic-musl", f"{family}-linux-any", "any-linux-any")
+    folders = ["include", *(f"libc/include/{name}" for name in libc), "libunwind/include"]
+    flags = [f"--target={job.target}-linux-musl", *_ALWAYS, *(() if job.hints else _WITHOUT_HINTS)]
+    if job.language == "c++":
+        folders[:0] = ["libcxx/include", "libcxxabi/include"]
+        flags += [f"-D_LIBCPP_{setting}" for setting in _LIBCXX.split()]
+        flags += ["-D_LIBCXXABI_DISABLE_VISIBILITY_ANNOTATIONS", "-isystem/source/extra"]
+    flags += [f"-isystem{HEADERS}/{name}" for name in folders]
+    # Last, so that `-ffast-math` does not undo it: the targets would round differently.
+    return [*flags, *job.flags, "-ffp-contract=off", "-Wno-overriding-option"]
+
+
+class _NotPrecompiledError(Exception):
+    pass
+
+
+def _precompiled_headers(folder: Path, job: Job) -> list[str]:
+    """The flags that load the C++ headers with which the text starts, parsed once and kept.
+
+    That saves seconds at each edit, and keeps the headers' hundred megabytes out of the tree's
+    dump. The text's own `#include` lines then meet their guards.
+    """
+    includes = leading_includes(job.source) if job.language == "c++" else ""
+    if not includes:
+        return []
+    (folder / "source" / "extra" / "leading.h").write_text(includes, "utf-8")
+
+    def precompile() -> bytes:
+        action = ("-x", "c++-header", "/source/extra/leading.h", "-w", "-o", "-")
+        finished = run(_command(folder, job, ("-fpch-instantiate-templates", *action)))
+        if finished.status:
+            raise _NotPrecompiledError
+        return finished.output
+
+    key = sha256(json.dumps([includes, _flags(job)]).encode()).hexdigest()[:32]
+    try:
+        compiled = kept_on_disk(f"headers-{key}", bytes, precompile)
+    except _NotPrecompiledError:
+        return []  # the usual run will report the error at its line
+    (folder / "source" / "leading.pch").write_bytes(compiled)
+    flags = ("-include-pch", "/source/leading.pch", "-fno-validate-pch")  # the key has done that
+    return [word for flag in flags for word in ("-Xclang", flag)]

@@ -1,0 +1,64 @@
+"""Turns clang's positions into spans. It counts columns in bytes, and obeys `#line`."""
+
+import re
+
+from compiler.frontend.c.clang import HEADERS
+from compiler.support.diagnostics import Span
+
+_TOKEN = re.compile(
+    r"""\w*"(?:\\.|[^"\\])*"|\w*'(?:\\.|[^'\\])*'|\.?\d[\w.]*|\w+"""
+    r"|<<=?|>>=?|->|\+\+|--|&&|\|\||::|[-+*/%&|^<>=!]=|.|$"
+)
+_LINE_DIRECTIVE = re.compile(r'[ \t]*#[ \t]*(?:line[ \t]+)?(\d{1,10})\b(?:[ \t]+"([^"]*)")?')
+_NOT_THE_USERS = (HEADERS, "/source/extra", "extra/", "<")
+
+
+class Places:
+    def __init__(self, source: str, file: str) -> None:
+        self.file = file
+        self._lines = source.split("\n")
+        self._tokens: dict[tuple[int, int], Span] = {}
+        # Empty, unless there is a `#line`: then the real line for each file and line of clang's.
+        self.renumbered: dict[tuple[str, int], int] = {}
+        if any(map(_LINE_DIRECTIVE.match, self._lines)):
+            self._follow_directives()
+
+    def _follow_directives(self) -> None:
+        file, claimed = self.file, 1
+        for real, text in enumerate(self._lines, 1):
+            if directive := _LINE_DIRECTIVE.match(text):
+                file, claimed = directive[2] or file, int(directive[1])
+            else:
+                self.renumbered[file, claimed] = real
+                claimed += 1
+
+    def is_users(self, file: str) -> bool:
+        return not file.startswith(_NOT_THE_USERS)
+
+    def line(self, file: str, line: int) -> int:
+        """The line in the user's text, or 0 for a place outside it."""
+        if file.startswith(_NOT_THE_USERS):
+            return 0
+        if self.renumbered:
+            return self.renumbered.get((file, line), 0)
+        return line if line <= len(self._lines) else 0
+
+    def column(self, line: int, byte_column: int) -> int:
+        text = self._lines[line - 1]
+        if text.isascii():
+            return max(1, min(byte_column, len(text) + 1))
+        return len(text.encode()[: max(0, byte_column - 1)].decode(errors="ignore")) + 1
+
+    def token(self, line: int, byte_column: int) -> Span:
+        """The token that starts there."""
+        span = self._tokens.get((line, byte_column))
+        if span is None:
+            column = self.column(line, byte_column)
+            token = _TOKEN.match(self._lines[line - 1], column - 1)
+            assert token
+            span = self._tokens[line, byte_column] = Span(line, column, line, token.end() + 1)
+        return span
+
+    def whole_line(self, line: int) -> Span:
+        text = self._lines[line - 1]
+        return Span(line, len(text) - len(text.lstrip()) + 1, line, len(text) + 1)

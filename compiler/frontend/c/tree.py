@@ -1,0 +1,161 @@
+"""Reads clang's dump of the syntax tree, and keeps what comes from the user's file.
+
+    `-FunctionDecl 0x5581 <main.c:3:1, line:5:1> line:3:5 used twice 'int (int)'
+      |-ParmVarDecl 0x5590 <col:11, col:15> col:15 used x 'int'
+
+A position leaves out the file and the line if they are those of the position before it. Inside a
+macro it is the place of the token in the macro's definition.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from compiler.frontend.c.debug_info import Definition
+from compiler.frontend.c.places import Places
+from compiler.support.diagnostics import Span
+from compiler.trace.recorder import Snapshot
+from compiler.trace.rows import INDENT, TYPE_MARK, BlockRows, Listing, Row
+
+_POSITION = r"(col:\d+|<invalid sloc>|(?:<[a-z -]+>|[^<>:,']+):\d+:\d+)"
+_NODE = re.compile(
+    r"^([ |`]*+)-(?:[a-z_]+: )?(\w+)(?: (?:parent |prev )?0x[0-9a-f]+)*+"
+    rf"(?: <{_POSITION}(?:, {_POSITION})?>(?: {_POSITION})?)?(.*)",
+    re.MULTILINE,
+)
+_TYPED = re.compile(r"([^'\"]*)'([^']*)'(?::'[^']*')?( lvalue| xvalue)?(.*)")
+_NOISE = re.compile(r" (?:0x[0-9a-f]{6,}|used|referenced|cinit|non_odr_use_\w+)\b")
+_NAMED = re.compile(r" \w+ '([^']*)'")
+_FUNCTIONS = ("FunctionDecl", "CXXMethodDecl", "CXXConversionDecl")
+_FUNCTIONS += ("CXXConstructorDecl", "CXXDestructorDecl")
+_DEEPEST = 100
+_LONGEST = 200
+_MOST_INSTANCES = 4
+
+_Position = tuple[int, int]  # a line of the user's text and a column in bytes; line 0 is elsewhere
+
+
+class _Node(NamedTuple):
+    depth: int
+    kind: str
+    text: str
+    span: Span | None
+
+
+class Tree:
+    """`extents` has the place of each of the user's functions, by its symbol."""
+
+    def __init__(self, dump: str, places: Places, definitions: Iterable[Definition]) -> None:
+        self._places = places
+        self._file, self._line = "<none>", 0
+        self._nodes: list[_Node] = []
+        self._functions_at: defaultdict[int, list[int]] = defaultdict(list)  # by their names' line
+        self._read(dump)
+        found = {each.symbol: self._subtrees(each) for each in definitions}
+        in_order = sorted((each for each in found if found[each]), key=lambda s: found[s][0].start)
+        self._subtrees_of = {symbol: found[symbol] for symbol in in_order}
+        spans = {symbol: self._nodes[found[symbol][0].start].span for symbol in in_order}
+        self.extents = {symbol: span for symbol, span in spans.items() if span}
+
+    def _read(self, dump: str) -> None:
+        nodes, position, token = self._nodes, self._position, self._places.token
+        bounds: dict[int, range] = {}  # the lines of the latest node at each depth
+        everywhere, skipped = range(1, 1 << 31), 0
+        for found in _NODE.finditer(dump):
+            prefix, kind, first, last, name, rest = found.groups()
+            depth = len(prefix) // 2
+            start = position(first) if first else (0, 0)
+            end = position(last) if last else start
+            named = position(name) if name else start
+            if depth == 0:
+                is_users = (named[0] or start[0]) and not rest.startswith(" implicit")
+                skipped = 1 << 31 if is_users else 0
+            elif depth <= skipped:
+                skipped = depth if kind == "DefinitionData" else 1 << 31
+            if depth >= skipped:
+                continue
+            within = bounds.get(depth - 1, everywhere)
+            if start[0] not in within:
+                start = end
+            if end[0] not in within or end < start:
+                end = start
+            span = token(*start).to(token(*end)) if start[0] in within else None
+            is_whole = span and kind != "CXXRecordDecl" and (not last or end != start)
+            bounds[depth] = range(start[0], end[0] + 1) if is_whole and last else within
+            if kind in _FUNCTIONS:
+                self._functions_at[named[0]].append(len(nodes))
+            nodes.append(_Node(depth, kind, _describe(kind, rest), span))
+
+    def _position(self, text: str) -> _Position:
+        if text.startswith("col:"):
+            return self._line, int(text[4:])
+        if text == "<invalid sloc>":
+            return 0, 0
+        file, line, column = text.rsplit(":", 2)
+        if file != "line":
+            self._file = file
+        self._line = self._places.line(self._file, int(line))
+        return self._line, int(column)
+
+    def _subtrees(self, function: Definition) -> list[range]:
+        """A template has a tree as it was written, and one for each instance."""
+        name = re.sub(r"(?<=\w)(?<!operator)<.*", "", function.name)
+        starts = self._functions_at.get(function.line, [])[: 16 * _MOST_INSTANCES]
+        starts = [at for at in starts if f" {name} " in self._nodes[at].text] or starts[:1]
+        return [self._subtree(at) for at in starts[: 1 + _MOST_INSTANCES]]
+
+    def _subtree(self, start: int) -> range:
+        nodes, depth, end = self._nodes, self._nodes[start].depth, start + 1
+        while end < len(nodes) and nodes[end].depth > depth:
+            end += 1
+        return range(start, end)
+
+    def snapshot(self) -> Snapshot:
+        """What belongs to no function, such as a type or a global, is the preamble."""
+        listings, listed = [], set[int]()
+        for symbol, subtrees in self._subtrees_of.items():
+            rows = [row for subtree in subtrees for row in self._rows(subtree)]
+            listings.append(Listing(symbol, "", [BlockRows(0, "", rows)], span=rows[0].span))
+            listed.update(*subtrees)
+        rest = (node for index, node in enumerate(self._nodes) if index not in listed)
+        preamble = "".join(f"{INDENT * min(node.depth, _DEEPEST)}{node.text}\n" for node in rest)
+        return Snapshot("tree", preamble, listings)
+
+    def _rows(self, subtree: range) -> list[Row]:
+        nodes = self._nodes[subtree.start : subtree.stop]
+        top = nodes[0].depth
+        return [
+            Row(id_, INDENT * min(depth - top, _DEEPEST) + text, kind, (), (), span)
+            for id_, (depth, kind, text, span) in enumerate(nodes, subtree.start + 1)
+        ]
+
+
+def users_part(dump: str, places: Places) -> str:
+    """Without the headers that come before the user's first declaration."""
+    first = 0 if places.renumbered else dump.find(f"<{places.file}:")
+    return (
+        ""
+        if first < 0
+        else dump[max(0, dump.rfind("\n|-", 0, first), dump.rfind("\n`-", 0, first)) :]
+    )
+
+
+@lru_cache(1 << 14)
+def _describe(kind: str, rest: str) -> str:
+    """`BinaryOperator '+' : int`, from clang's ` 'int' '+'`."""
+    if kind != "StringLiteral":
+        rest = _NOISE.sub("", rest)
+    typed = _TYPED.fullmatch(rest)
+    if not typed:
+        return _short(kind + rest)
+    before, type_, category, after = typed.groups()
+    if kind == "DeclRefExpr" and (named := _NAMED.match(after)):
+        after = f" {named[1]}"
+    place = ", place" if category == " lvalue" else ""
+    return f"{_short(kind + before.rstrip() + after)}{TYPE_MARK}{_short(type_)}{place}"
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…"
