@@ -1,6 +1,6 @@
 """The gallery. Each file of examples/ is a program whose first comment lines hold TOML.
 
-Those lines start with `//!` in Rx and `;!` in IR, so the file compiles as it is. They give the
+Those lines start with `//!`, or in IR with `;!`, so the file compiles as it is. They give the
 fields of `Example` from `title` on, and the page shows the program without them.
 """
 

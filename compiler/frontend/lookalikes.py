@@ -70,6 +70,6 @@ def foreign_language(source: str) -> Diagnostic | None:
         for number, line in enumerate(lines, 1):
             if found := sign.match(line[:_LONGEST_LINE]):
                 span = Span(number, 1, number, found.end() + 1)
-                advice = _ACCEPTED if language == "Python" else "choose that as the language"
-                return Diagnostic(f"this looks like {language}: {advice}", span)
+                advice = "" if language == "Python" else "choose C or C++ as the language"
+                return Diagnostic(f"this looks like {language}: {_ACCEPTED}", span, help=advice)
     return None

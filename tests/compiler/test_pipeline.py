@@ -32,7 +32,7 @@ def test_traces_follow_the_table(opt):
     table = listed(pipeline.STAGES, opt)
     assert recorded(VECTORS, opt=opt) == table[table.index(("input", "frontend")) :]
     clean_ups = {(name, "swar") for name in pipeline.PASSES}
-    absent = {("input", "frontend"), *clean_ups}
+    absent = {("preprocess", "frontend"), ("input", "frontend"), *clean_ups}
     assert recorded(RX, opt=opt) == [stage for stage in table if stage not in absent]
 
 
