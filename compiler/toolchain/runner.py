@@ -80,7 +80,7 @@ class Running:
         output, log = map(_contents, self._files)
         _check_limits(self._command, status, max(len(output), len(log)), log)
         text = log.decode(errors="replace")
-        if status == RAISED:
+        if status == RAISED and "error: " not in text:  # LLVM's fatal errors have that status too
             raise OSError(f"the toolchain could not be started: {text.strip()}")
         return Finished(status, output, text)
 
