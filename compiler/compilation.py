@@ -16,7 +16,7 @@ from compiler.execute.result import RunResult
 from compiler.execute.supervisor import Streams
 from compiler.frontend.front_end import FrontEnd
 from compiler.frontend.languages import LANGUAGES, detect_language, language_named
-from compiler.frontend.llvm_ir.restore import restore_module
+from compiler.frontend.llvm_ir.restore import restore_module, uses_va_list
 from compiler.frontend.source_map import IrText
 from compiler.ir.nodes import Module
 from compiler.link.executable import Executable
@@ -272,6 +272,8 @@ def resume(
     start = recorded.manifest.stage(key)
     if recorded.manifest.lane == "llvm":
         raise UsageError("a stage of LLVM's pipeline cannot be taken up by our own")
+    if options.target != recorded.manifest.options.target and uses_va_list(recorded, key):
+        raise UsageError("this stage uses one target's `va_list`, so it cannot go on for another")
 
     def again(options: Options, lower: bool) -> Compilation:
         return resume(

@@ -8,6 +8,7 @@ from app.limits import ServerLimits
 from app.service.compiled import CompileRequest
 from compiler.compilation import Compilation, compile, resume
 from compiler.frontend.languages import is_portable
+from compiler.frontend.llvm_ir.restore import uses_va_list
 from compiler.support.options import Options, TargetName
 from compiler.trace.manifest import Manifest, Trace
 
@@ -49,9 +50,9 @@ class Subject:
             return self.compile(replace(options, show_runtime=False), llvm_passes=False)
         manifest = self.trace.manifest
         key = last_portable_stage(manifest) if is_portable(manifest.language) else None
-        return (
-            resume(self.trace, key, options, limits=self.limits) if key else self.compile(options)
-        )
+        if key is None or uses_va_list(self.trace, key):
+            return self.compile(options)
+        return resume(self.trace, key, options, limits=self.limits)
 
 
 def last_portable_stage(manifest: Manifest) -> str | None:

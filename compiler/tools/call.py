@@ -1,22 +1,35 @@
 """Runs one function of a program that has no `main`, by writing a `main` that calls it."""
 
+import math
 import re
 from collections.abc import Sequence
+from fractions import Fraction
 
 from compiler.compilation import resume
 from compiler.execute.result import RunResult
+from compiler.ir import ieee
 from compiler.ir.arith import signed
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Function, Module, Param
 from compiler.ir.ops import Op
-from compiler.ir.types import I32, VOID, IntType, Type, VectorType, function_type, int_type
-from compiler.ir.values import Constant, Value, const, const_aggregate, splat
+from compiler.ir.types import (
+    I32,
+    VOID,
+    FloatType,
+    IntType,
+    NumberType,
+    Type,
+    VectorType,
+    function_type,
+    int_type,
+)
+from compiler.ir.values import Constant, Value, const, const_aggregate, const_bits, splat
 from compiler.support.diagnostics import CannotRunError, UsageError
 from compiler.support.limits import DEFAULT_LIMITS, Limits
 from compiler.support.options import DEFAULT_RUN, RunOptions
 from compiler.trace.manifest import Trace
 
-_NOTATION = re.compile(r"<\s*\d+\s*x\s*i\d+\s*>|\bi\d+\b|\bsplat\b|[][<>(),]")
+_NOTATION = re.compile(r"<\s*\d+\s*x\s*\w+\s*>|\b(?:i\d+|float|double|splat)\b|[][<>(),]")
 _RETURNED = 213  # tells a return from a call of `exit` inside the function
 _WORDS = {"true": 1, "false": 0, "zeroinitializer": 0}
 
@@ -31,7 +44,8 @@ def call(
 ) -> RunResult:
     """The result follows the function's own output, as a last line.
 
-    An argument is an integer in any base, or for a vector its lanes, or one number for all lanes.
+    An argument is an integer in any base or a decimal float. For a vector it is the lanes, or one
+    number for all lanes.
     """
     manifest = trace.manifest
     stages = manifest.portable_stages
@@ -63,16 +77,16 @@ def call(
 def _bits(type_: Type) -> int:
     if isinstance(type_, VectorType):
         return type_.count * type_.element.bits
-    return type_.bits if isinstance(type_, IntType) else 0
+    return type_.bits if isinstance(type_, NumberType) else 0
 
 
 def _word_count(type_: Type) -> int:
     return -(-_bits(type_) // 32)
 
 
-def _lane(type_: Type) -> IntType:
+def _lane(type_: Type) -> NumberType:
     lane = type_.element if isinstance(type_, VectorType) else type_
-    assert isinstance(lane, IntType)
+    assert isinstance(lane, NumberType)
     return lane
 
 
@@ -82,7 +96,7 @@ def _write_main(module: Module, callee: Function, arguments: Sequence[str]) -> N
     for type_ in (*callee.signature.params, result):
         if type_ is not VOID and not _bits(type_):
             raise CannotRunError(
-                f"`{callee.name}` takes or gives a `{type_}`; only integers and vectors will do"
+                f"`{callee.name}` takes or gives a `{type_}`; only numbers and vectors will do"
             )
     if len(arguments) != len(callee.params):
         raise UsageError(
@@ -94,7 +108,7 @@ def _write_main(module: Module, callee: Function, arguments: Sequence[str]) -> N
     if result is not VOID:
         bits = _bits(result)
         padded = int_type(32 * _word_count(result))
-        if isinstance(result, VectorType):
+        if not isinstance(result, IntType):
             value = builder.cast(Op.BITCAST, value, int_type(bits))
         if bits < padded.bits:
             value = builder.cast(Op.ZEXT, value, padded)
@@ -120,10 +134,23 @@ def _argument(param: Param, text: str) -> Constant:
     if len(numbers) != count:
         wanted = f"{count} numbers, or one for every lane" if count > 1 else "one number"
         raise UsageError(f"{param.ref} is a `{type_}` and needs {wanted}; there are {len(numbers)}")
-    return const_aggregate(type_, (const(lane, number) for number in numbers))
+    return const_aggregate(type_, (const_bits(lane, number) for number in numbers))
 
 
-def _number(param: Param, word: str, lane: IntType) -> int:
+def _float(param: Param, word: str, lane: FloatType) -> int:
+    try:
+        number = float(word)
+        # Rounding the decimal to a double first could give the wrong `float`.
+        if number and math.isfinite(number):
+            return ieee.nearest(lane.bits, Fraction(word))
+    except ValueError:
+        raise UsageError(f"`{word[:40]}`, given for {param.ref}, is not a number") from None
+    return ieee.encode(lane.bits, number)
+
+
+def _number(param: Param, word: str, lane: NumberType) -> int:
+    if isinstance(lane, FloatType):
+        return _float(param, word, lane)
     try:
         number = (
             _WORDS[word] if word in _WORDS else int(word, 10 if word.lstrip("-").isdigit() else 0)
@@ -150,12 +177,14 @@ def _with_readable_result(output: bytes, type_: Type) -> bytes:
 def _readable(bits: int, type_: Type) -> str:
     """IR integers have no sign, so this gives both readings where they differ."""
 
-    def spell(numbers: list[int]) -> str:
+    def spell(numbers: Sequence[float]) -> str:
         listed = ", ".join(map(str, numbers))
         return f"<{listed}>" if isinstance(type_, VectorType) else listed
 
     lane = _lane(type_)
     lanes = [bits >> shift & lane.mask for shift in range(0, _bits(type_), lane.bits)]
+    if isinstance(lane, FloatType):
+        return spell([ieee.decode(lane.bits, value) for value in lanes])
     as_signed = [signed(value, lane.bits) for value in lanes]
     if as_signed == lanes or lane.bits == 1:
         return spell(lanes)

@@ -95,7 +95,7 @@ def test_an_examples_options_are_in_sight_and_can_be_dropped(explorer):
 
 
 def test_the_header_names_the_pipeline_that_the_program_took(explorer):
-    explorer.open(example="floats")
+    explorer.open(example="invoke")
     expect(explorer.page.get_by_role("radio", name="LLVM")).to_be_checked()
     explorer.paste(METHODS)
     expect(explorer.page.get_by_role("radio", name="phiscope")).to_be_checked()

@@ -67,7 +67,7 @@ def test_calling_a_function(engine):
         ("add", ["1 2", "1"], UsageError, "needs 3 numbers"),
         ("add", ["16", "1"], UsageError, "does not fit"),
         ("add", ["x", "1"], UsageError, "not an integer"),
-        ("first", ["0"], CannotRunError, "only integers and vectors"),
+        ("first", ["0"], CannotRunError, "only numbers and vectors"),
         ("other", [], UsageError, "no function `other`"),
     ],
 )

@@ -11,6 +11,11 @@ from compiler.trace.rows import Listing, module_text
 _NO_LIMITS = Limits(nesting=1 << 12, vector_bits=1 << 20)
 
 
+def uses_va_list(trace: Trace, key: str) -> bool:
+    """Whether the stage is bound to its own target's way of passing variable arguments."""
+    return " @llvm.va_start.p0(" in trace.preamble(key)
+
+
 def restore_module(trace: Trace, key: str) -> Module:
     if trace.manifest.stage(key).form != "ir":
         raise UsageError(f"the stage `{key}` is not IR, so nothing can go on from it")

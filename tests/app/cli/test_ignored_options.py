@@ -5,7 +5,7 @@ from tests.support import ROOT
 
 
 @pytest.mark.parametrize(
-    ("example", "flags"), [("floats.ll", []), ("collatz.rx", ["--lane", "llvm"])]
+    ("example", "flags"), [("invoke.ll", []), ("collatz.rx", ["--lane", "llvm"])]
 )
 def test_llvms_pipeline_names_the_options_that_it_ignores(example, flags):
     build = ["build", ROOT / "examples" / example, *flags]

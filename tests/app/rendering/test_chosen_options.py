@@ -40,8 +40,8 @@ def test_the_language_and_limits_are_listed_too(client):
 
 
 def test_an_option_that_llvm_takes_no_notice_of_is_marked(client):
-    floats = compiled(client, examples()["floats"].source, passes="mem2reg")
-    assert "ignored by LLVM" in offered_resets(client, floats)["passes"]
+    invoke = compiled(client, examples()["invoke"].source, passes="mem2reg")
+    assert "ignored by LLVM" in offered_resets(client, invoke)["passes"]
     x86 = offered_resets(
         client, compiled(client, COLLATZ, passes="dce", registers=4, target="x86_64")
     )

@@ -6,10 +6,11 @@ import pytest
 
 from compiler.execute.interpreter import interpret
 from compiler.ir.float_meanings import PREDICATES
+from compiler.ir.printer import print_ir
 from compiler.ir.types import DOUBLE, FLOAT
 from compiler.ir.values import const_bits, const_float
 from compiler.pipeline import LEVELS
-from tests.compiler.passes.support import run_passes
+from tests.compiler.passes.support import optimized, run_passes
 
 NUMBERS = (0.0, -0.0, 1.0, -1.0, 2.0, 0.5, -4.0, 3.0, 0.1, 2.0**127, 2.0**-149, float("inf"))
 NANS = {FLOAT: (0x7FC00000, 0xFF800001), DOUBLE: (0xFFF8000000000000, 0x7FF0000000000001)}
@@ -117,3 +118,52 @@ def test_random_arithmetic_keeps_its_bits(seed):
     plain, optimized = (interpret(run_passes(text, passes)) for passes in ((), LEVELS[2]))
     assert plain.outcome == "exit"
     assert optimized.stdout == plain.stdout != "0"
+
+
+def function(*lines):
+    return f"define double @f(double %x, double %y, float %s) {{ {' '.join(lines)} ret double %r }}"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("%r = fdiv double %x, -8.0", "%r = fmul double %x, -0.125"),
+        ("%r = fmul double 2.0, %x", "%r = fadd double %x, %x"),
+        ("%n = fneg double %y  %r = fadd double %x, %n", "%r = fsub double %x, %y"),
+        ("%m = fmul double %x, 1.0  %r = fdiv double %m, %y", "%r = fdiv double %x, %y"),
+        ("%r = fadd double 0.1, 0.2", "ret double 0.30000000000000004"),
+        ("%r = call double @llvm.sqrt(double -0.0)", "ret double -0.0"),
+        (
+            "%w = fpext float %s to double  %h = fmul double %w, 0.5"
+            "  %t = fptrunc double %h to float  %r = fpext float %t to double",
+            "%t = fmul float %s, 0.5",
+        ),
+    ],
+)
+def test_an_exact_identity_is_used(before, after):
+    assert after in print_ir(run_passes(function(before), ["constfold"]))
+
+
+@pytest.mark.parametrize(
+    ("body", "why"),
+    [
+        ("%r = fadd double %x, 0.0", "it is 0.0 if %x is -0.0"),
+        ("%r = fmul double %x, 0.0", "depends on the sign of %x"),
+        ("%r = fmul double %x, 1.0", "if %x is a NaN, this changes its bits"),
+        ("%r = fsub double %x, %x", "if %x is an infinity"),
+        ("%r = fdiv double %x, 3.0", "1 / 3.0 is not exact"),
+        ("%r = fdiv double %x, 5.0e-324", "is not exact"),
+        ("%a = fadd double %x, 0.1  %r = fadd double %a, 0.2", "would round differently"),
+        ("%e = fcmp oeq double %x, %x  %r = uitofp i1 %e to double", "differs if %x is a NaN"),
+        (
+            "%c = call double @f(double %y, double %x, float %s)  %r = fadd double %c, %x",
+            "would reorder the float arithmetic",
+        ),
+    ],
+)
+def test_a_remark_says_what_stopped_a_pass(body, why):
+    trace = optimized(function(body), ["constfold", "tail-recursion"]).trace
+    stages = trace.manifest.stages[1:]
+    assert not any(stage.changed for stage in stages)
+    remarks = [remark for stage in stages for remark in trace.remarks(stage.key)]
+    assert any(remark.kind == "declined" and why in remark.message for remark in remarks)

@@ -462,7 +462,7 @@ def test_a_volatile_copy_or_fill_is_never_removed():
 
 def test_a_function_that_calls_setjmp_is_not_inlined():
     compilation = build(case("returns_twice"), trace=True)
-    assert "`returns_twice`" in compilation.diagnostics[0].message
+    assert compilation.trace.manifest.lane == "own"
     assert any("sj" in row.text for row in compilation.trace.listing("asm", "outer").rows())
 
 
