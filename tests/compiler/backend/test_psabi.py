@@ -1,6 +1,7 @@
-"""Wide and odd arguments and results cross calls as clang's do, in both directions."""
+"""Wide, odd and floating-point arguments and results cross calls as clang's do, in both directions."""
 
 import subprocess
+from operator import add
 
 import pytest
 
@@ -16,6 +17,11 @@ HEAD = """
 typedef struct { __int128 x; } Aligned;
 typedef struct { long a, b; } Pair;
 typedef struct { char c; __int128 x; } Large;
+typedef struct { float x, y; } Floats;
+typedef struct { double x; float y; } Unequal;
+typedef struct { char n; double x; } Mixed;
+typedef struct __attribute__((packed)) { float x; long n; } Packed;
+typedef struct { float x[3]; } Three;
 """
 # A type, a value of it, and what holds of `x` if it has that value.
 KINDS = [
@@ -23,10 +29,21 @@ KINDS = [
     ("Aligned", "(Aligned){BIG}", "x.x == BIG"),
     ("Pair", "(Pair){1, 2}", "x.a == 1 && x.b == 2"),
     ("Large", "(Large){7, BIG}", "x.c == 7 && x.x == BIG"),
+    ("double", "-2.5", "x == -2.5"),
+    ("Floats", "(Floats){1.5, 0.1f}", "x.x == 1.5 && x.y == 0.1f"),
+    ("Unequal", "(Unequal){0.1, 3}", "x.x == 0.1 && x.y == 3"),
+    ("Mixed", "(Mixed){7, 0.1}", "x.n == 7 && x.x == 0.1"),
+    ("Packed", "(Packed){0.5, -9}", "x.x == 0.5 && x.n == -9"),
+    ("Three", "(Three){{1, 2, 3}}", "x.x[0] == 1 && x.x[2] == 3"),
+    ("_Complex double", "(1.0 + 2.0i)", "__real__ x == 1 && __imag__ x == 2"),
+    # The rest cannot be variadic arguments.
+    ("float", "0.1f", "x == 0.1f"),
     ("_BitInt(100)", "(_BitInt(100))-BIG", "x == -BIG"),
     ("_BitInt(24)", "(_BitInt(24))dirty", "x + 0L == -2"),
     ("unsigned _BitInt(40)", "(unsigned _BitInt(40))dirty", "x + 0L == 0x3400fffffe"),
 ]
+# How many integers and floats come before the argument: each class of registers runs out.
+BEFORE = [(1, 0), (2, 1), (7, 0), (8, 7), (9, 0), (10, 0), (9, 1), (0, 8), (7, 8), (6, 9), (8, 9)]
 START = """
 void _start(void) {
     register long status __asm__("a0") = check();
@@ -42,11 +59,14 @@ def program():
     for kind, (type_, value, holds) in enumerate(KINDS):
         functions = {f"{type_} give{kind}(void)": f"return {value};"}
         tests.append(f"({{ {type_} x = give{kind}(); {holds}; }})")
-        for before in (1, 2, 7, 8, 9, 10):
-            longs = "".join(f"long a{n}, " for n in range(before))
-            named = f"int named{kind}_{before}({longs}{type_} x, long last)"
-            functions[named] = f"return {holds} && last == 9;"
-            tests.append(f"named{kind}_{before}({'0, ' * before}{value}, 9)")
+        for longs, doubles in BEFORE:
+            params = "".join(
+                [f"double d{n}, " for n in range(doubles)] + [f"long a{n}, " for n in range(longs)]
+            )
+            name = f"named{kind}_{longs}_{doubles}"
+            header = f"int {name}({params}{type_} x, long last, float more)"
+            functions[header] = f"return {holds} && last == 9 && more == 4;"
+            tests.append(f"{name}({'0, ' * (doubles + longs)}{value}, 9, 4)")
         for header, body in functions.items():
             callees += f"{header} {{ {body} }}\n"
             caller += f"{header};\n"
@@ -55,21 +75,29 @@ def program():
 
 def variadic_calls():
     callees, caller, tests = "", "", []
-    for kind, (type_, value, holds) in enumerate(KINDS[:4]):
-        caller += f"int variadic{kind}(int skipped, ...);\n"
-        callees += f"""int variadic{kind}(int skipped, ...) {{
+    for kind, (type_, value, holds) in enumerate(KINDS[:-4]):
+        caller += f"int variadic{kind}(double first, int skipped, ...);\n"
+        callees += f"""int variadic{kind}(double first, int skipped, ...) {{
             __builtin_va_list list;
             __builtin_va_start(list, skipped);
             while (skipped--) __builtin_va_arg(list, long);
             {type_} x = __builtin_va_arg(list, {type_});
-            return {holds} && __builtin_va_arg(list, long) == 9;
+            return first == 2 && {holds} && __builtin_va_arg(list, long) == 9;
         }}\n"""
-        tests += [f"variadic{kind}({n}, {'0L, ' * n}{value}, 9L)" for n in (0, 1, 5, 6, 7, 8)]
-    return callees, caller, tests
+        tests += [f"variadic{kind}(2, {n}, {'0L, ' * n}{value}, 9L)" for n in (0, 1, 5, 6, 7, 8)]
+    header = f"int late({''.join(f'long a{n}, ' for n in range(9))}...)"
+    callees += f"""{header} {{
+        __builtin_va_list list;
+        __builtin_va_start(list, a8);
+        return a8 == 8 && __builtin_va_arg(list, double) == 0.5;
+    }}\n"""
+    return callees, f"{caller}{header};\n", [*tests, f"late({'8, ' * 9}0.5)"]
 
 
 def status_of_linked(ours, theirs, language, directory):
-    (directory / "ours.s").write_text(build(ours, opt=0).trace.text("asm"))
+    compilation = build(ours, opt=0)
+    assert compilation.trace.manifest.lane == "own"
+    (directory / "ours.s").write_text(compilation.trace.text("asm"))
     (directory / f"theirs.{language}").write_text(theirs)
     (directory / "start.c").write_text(f"int check(void);{START}")
     objects = [directory / f"{name}.o" for name in ("ours", "theirs", "start")]
@@ -82,10 +110,7 @@ def status_of_linked(ours, theirs, language, directory):
 
 @pytest.mark.parametrize("we_call", [True, False])
 def test_arguments_and_results_of_c(we_call, tmp_path):
-    parts = program()
-    if we_call:  # only LLVM's pipeline can define a variadic function
-        parts = [fixed + more for fixed, more in zip(parts, variadic_calls(), strict=True)]
-    callees, caller, tests = parts
+    callees, caller, tests = map(add, program(), variadic_calls())
     checks = "".join(f"if (!{test}) return {number};\n" for number, test in enumerate(tests, 1))
     caller += f"int check(void) {{ {checks} return 0; }}"
     ours, theirs = (caller, callees) if we_call else (callees, caller)
