@@ -15,8 +15,10 @@ from compiler.backend.riscv.data import Data, section_of
 from compiler.backend.riscv.encode import Text
 from compiler.backend.riscv.expand import JUMP_REACH, expand_constants, relax_branches
 from compiler.driver.context import Context
+from compiler.ir import startup
 from compiler.ir.nodes import Module
-from compiler.ir.values import Global
+from compiler.ir.types import PTR, array_type
+from compiler.ir.values import Global, const_aggregate
 from compiler.link.objects import ObjectCode, Safepoint
 from compiler.support.diagnostics import Diagnostic, SourceError
 
@@ -29,7 +31,8 @@ def assemble(
     for function in functions:
         expand_constants(function, pool)
     _check_data_size(module, ctx.limits.heap_bytes)
-    data = Data(module.layout, [*module.globals.values(), *pool.values()])
+    variables = [each for each in module.globals.values() if each.name not in startup.LISTS]
+    data = Data(module.layout, [*variables, *pool.values()], _call_tables(module))
     weak = module.weak_declarations()
     _choose_calls(functions, set(weak))
     text = Text()
@@ -44,8 +47,24 @@ def assemble(
         text.rows,
         list(safepoints.values()),
         weak=weak,
+        constructors=data.slots(".init_array"),
+        destructors=data.slots(".fini_array")[::-1],
     )
     return code, data.directives(weak)
+
+
+def _call_tables(module: Module) -> dict[Global, str]:
+    """The functions to call before `main`, and those to call after it, from the last backward."""
+    tables = {}
+    lists = {
+        ".init_array": startup.constructors(module),
+        ".fini_array": startup.destructors(module),
+    }
+    for section, listed in lists.items():
+        if listed:
+            entries = const_aggregate(array_type(PTR, len(listed)), [each for _, each in listed])
+            tables[Global(module.unused_name(f"rx{section}"), entries.type, entries)] = section
+    return tables
 
 
 def _check_data_size(module: Module, limit: int) -> None:

@@ -23,8 +23,10 @@ _PER_LINE = 16
 
 
 class Data:
-    def __init__(self, layout: Layout, variables: list[Global]) -> None:
+    def __init__(self, layout: Layout, variables: list[Global], tables: dict[Global, str]) -> None:
+        """`tables` are arrays of functions, each with the ELF section that says when they run."""
         self.layout = layout
+        self._tables = tables
         self.sections: dict[SectionName, Section] = {}
         self.symbols: dict[str, Definition] = {}
         self.relocations: list[Relocation] = []
@@ -33,7 +35,7 @@ class Data:
         self._bytes = bytearray()
         self._section: SectionName = "data"
         by_section: dict[SectionName, list[Global]] = {"rodata": [], "data": [], "bss": []}
-        for variable in variables:
+        for variable in (*variables, *tables):
             if variable.init is not None:
                 by_section[section_of(variable)].append(variable)
         for section, members in by_section.items():
@@ -43,6 +45,12 @@ class Data:
     def directives(self, weak: list[str]) -> str:
         declared = [f"  .weak {symbol_text(name)}" for name in weak]
         return "\n".join([*declared, *self._lines, "  .text", "  .option norelax", ""])
+
+    def slots(self, elf_section: str) -> list[tuple[SectionName, int]]:
+        """Where the entries of that table lie."""
+        tables = [self.symbols[t.name] for t, name in self._tables.items() if name == elf_section]
+        step = self.layout.pointer_bytes
+        return [(t.section, t.offset + at) for t in tables for at in range(0, t.size, step)]
 
     def _add_section(self, section: SectionName, variables: list[Global]) -> None:
         self._section, self._bytes = section, bytearray()
@@ -57,6 +65,8 @@ class Data:
             self.symbols[variable.name] = Definition(
                 self._section, offset, size, not variable.internal
             )
+            if variable in self._tables:
+                self._lines.append(f'  .section {self._tables[variable]}, "aw"')
             if not variable.internal:
                 self._lines.append(f"  {'.weak' if variable.weak else '.globl'} {name}")
             self._lines += [f"  .balign {align}", f"{name}:"]

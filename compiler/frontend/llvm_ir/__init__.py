@@ -7,7 +7,6 @@ from compiler.analysis.verifier import InvalidIRError, verify
 from compiler.driver.context import Context
 from compiler.driver.stages import StageError
 from compiler.frontend.front_end import FrontEnd
-from compiler.frontend.llvm_ir.awaiting import refuse_what_the_back_end_lacks
 from compiler.frontend.llvm_ir.mistakes import explained
 from compiler.frontend.llvm_ir.module import ModuleReader
 from compiler.frontend.source_map import IrText
@@ -24,7 +23,6 @@ class IrFrontEnd(FrontEnd):
 
     def input(self) -> None:
         self.module, notices = read_module(self.source, self.ctx.limits, self.ctx.options.target)
-        refuse_what_the_back_end_lacks(self.module)
         self.ctx.diagnostics += notices
         self.ctx.module = self.module
 

@@ -24,7 +24,9 @@ define internal void @show(i64 %x) {
 def build(source, *, trace=True, explain=(), passes=(), **options):
     """No IR pass runs unless asked for, so the back end sees what the test wrote."""
     options = Options(verify=True, passes=passes, **options)
-    return compiler.compile(source, options, trace=trace, explain=explain).check()
+    compilation = compiler.compile(source, options, trace=trace, explain=explain).check()
+    assert compilation.trace.manifest.lane == options.lane, compilation.diagnostics
+    return compilation
 
 
 def output(compilation, engine="sim"):
