@@ -16,6 +16,7 @@ from compiler.llvm.dumps.origins import Sources
 from compiler.llvm.optimizer.admit import Admitted, admit
 from compiler.llvm.optimizer.formats import wrap_formats
 from compiler.llvm.optimizer.positions import Positions
+from compiler.llvm.optimizer.soft_float import with_soft_float
 from compiler.support.diagnostics import SourceError
 from compiler.trace.recorder import Snapshot
 from compiler.trace.rows import BlockRows, Edge, Listing, Row
@@ -62,7 +63,9 @@ def from_text(given: IrText, ctx: Context) -> PipelineInput:
         lambda listing: headers[listing.name], lambda _listing, _row, number: whole_lines[number]
     )
     snapshot = Snapshot("ir", ir_dumps.read_preamble(text), listings, library)
-    return PipelineInput(rest + wrappers + functions, sources, snapshot, unrunnable)
+    return PipelineInput(
+        with_soft_float(rest) + wrappers + functions, sources, snapshot, unrunnable
+    )
 
 
 def _admit(given: IrText, ctx: Context) -> Admitted:

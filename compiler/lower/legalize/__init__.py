@@ -33,6 +33,7 @@ from compiler.lower.legalize.intrinsics import IntrinsicExpander
 from compiler.lower.legalize.multiplication import expand_products
 from compiler.lower.legalize.results import ResultsThroughMemory, give_main_a_status, is_oversized
 from compiler.lower.legalize.rewriter import drop_unused_intrinsics, types_in
+from compiler.lower.legalize.soft_float import define_soft_float
 from compiler.lower.legalize.splitter import split_module
 from compiler.targets import TARGETS
 
@@ -42,6 +43,8 @@ _ALWAYS_LEGAL = frozenset({VOID, PTR, I1, I8, I16, I32, I64})
 def legalize(module: Module, ctx: Context) -> None:
     expand_formats(module, ctx)
     give_main_a_status(module, ctx)
+    for function in define_soft_float(module):
+        ctx.remark(function, "defined here, since it is declared with integers in place of floats")
     own_back_end = TARGETS[ctx.options.target].own_back_end
     _expand_intrinsics(module, ctx, own_back_end)
     unusual = [f for f in module.definitions() if not types_in(f) <= _ALWAYS_LEGAL]
