@@ -24,7 +24,7 @@ _KEPT_FILES = 64  # most are of other versions
 
 def kept_on_disk(name: str, type_: type[_T], make: Callable[[], _T]) -> _T:
     name = f"{name}-{version()}.cache"
-    directories = _cache_directories()
+    directories = cache_directories()
     for directory in directories:
         with suppress(OSError, zlib.error, msgspec.DecodeError):
             data = zlib.decompress((directory / name).read_bytes())
@@ -37,7 +37,7 @@ def kept_on_disk(name: str, type_: type[_T], make: Callable[[], _T]) -> _T:
     return value
 
 
-def _cache_directories() -> list[Path]:
+def cache_directories() -> list[Path]:
     """The user's cache, then a private directory among the temporary files."""
     directories = []
     with suppress(OSError, RuntimeError, KeyError):  # an account without a home

@@ -66,6 +66,7 @@ RISCV64 = Target(
             "%hi(": "R_RISCV_HI20",
             "%lo(": "R_RISCV_LO12_I",
         },
+        library_cpu="generic_rv64+m+a+f+d",  # musl needs the atomics; nothing is compressed
     ),
     processor="compiler.execute.processors.riscv:RV64",
     counts_cycles=True,

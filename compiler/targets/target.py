@@ -73,6 +73,7 @@ class Linking(Struct, frozen=True, kw_only=True):
     differences: dict[int, str]
     # The relocation for each way in which link/start/NAME.s refers to a symbol, and their addend.
     startup_relocations: dict[str, str]
+    library_cpu: str  # the processor that the C library is built for, as Zig spells it
     startup_addend: int = 0
 
 

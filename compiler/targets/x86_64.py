@@ -53,6 +53,7 @@ X86_64 = Target(
         relocations="compiler.link.relocations:X86_64",
         differences={},
         startup_relocations={"call ": "R_X86_64_PC32", "rip + ": "R_X86_64_PC32"},
+        library_cpu="x86_64",
         startup_addend=-4,  # the processor counts from the instruction's end
     ),
     processor="compiler.execute.processors.x86:X86_64",
