@@ -20,9 +20,8 @@ from compiler.frontend.llvm_ir.restore import restore_module, uses_va_list
 from compiler.frontend.source_map import IrText
 from compiler.ir.nodes import Module
 from compiler.link.executable import Executable
-from compiler.link.linker import link
 from compiler.link.objects import ObjectCode
-from compiler.runtime import runtime_object
+from compiler.runtime.linking import link_program
 from compiler.runtime.listing import record_runtime
 from compiler.support.diagnostics import (
     START,
@@ -96,7 +95,7 @@ class Compilation:
                 raise CannotRunError("this module has 32-bit pointers, so it runs only on `interp`")
             if self.code is None:
                 raise CannotRunError("the compilation was stopped before it made machine code")
-            self._executable = link(self.code, runtime_object(self.options.target))
+            self._executable = link_program(self.code)
         return self._executable
 
     def optimized_module(self) -> Module:

@@ -2,27 +2,30 @@
 
 Unicorn calls a hook as it enters each basic block. The hook adds 1 at the block's first byte and
 subtracts 1 after its last, so the prefix sum at any byte is that byte's count. It also notes when a
-block starts where the last one ended, which tells how often a branch fell through. A hook in Python
-would be twenty times slower, so it is compiled.
+block starts where the last one ended, which tells how often a branch fell through, and where the
+program's own code was last left. A hook in Python would be twenty times slower, so it is compiled.
 """
 
 import ctypes
 from collections.abc import Iterator
 from itertools import accumulate, groupby
+from typing import get_args
 
 from msgspec import Struct
 
 from compiler.execute.cost import CLASSES, Cost
 from compiler.execute.processors import Processor
-from compiler.execute.result import FunctionProfile, Profile
-from compiler.link.executable import Executable
+from compiler.execute.result import FunctionProfile, PartCost, Profile
+from compiler.link.executable import IMAGE_BASE, Executable, Part
 from compiler.link.objects import CodeRow
 from compiler.llvm.bridge.jit import machine_code
 from compiler.targets import TARGETS
 
 _HOOK = """
 %Byte = type { i64, i64 }            ; change of count, entries by falling through
-%State = type { ptr, i64, i64 }      ; the table less the code's address, last start, last end
+; The table less the code's address; the last block's start and end; the start and size of the
+; program's own code, and the end of the last block there.
+%State = type { ptr, i64, i64, i64, i64, i64 }
 
 define void @enter(ptr %cpu, i64 %start, i32 %size, ptr %state) {
   %table = load ptr, ptr %state
@@ -47,6 +50,15 @@ define void @enter(ptr %cpu, i64 %start, i32 %size, ptr %state) {
   %c = load i64, ptr %after
   %c.new = sub i64 %c, 1
   store i64 %c.new, ptr %after
+  %own.start = getelementptr %State, ptr %state, i64 0, i32 3
+  %own.size = getelementptr %State, ptr %state, i64 0, i32 4
+  %own.end = getelementptr %State, ptr %state, i64 0, i32 5
+  %low = load i64, ptr %own.start
+  %room = load i64, ptr %own.size
+  %offset = sub i64 %start, %low
+  %is.own = icmp ult i64 %offset, %room
+  %kept = select i1 %is.own, ptr %own.end, ptr %last.end
+  store i64 %end, ptr %kept
   ret void
 }
 """
@@ -63,6 +75,7 @@ class Counts(Struct):
     classes: dict[str, int]
     memory_accesses: int
     profile: Profile
+    costs: dict[Part, PartCost]
 
 
 class Counter:
@@ -70,10 +83,13 @@ class Counter:
 
     def __init__(self, executable: Executable, processor: Processor) -> None:
         self._executable, self._target = executable, TARGETS[executable.target]
-        self._costs = processor.costs
+        self._costs, self._returns = processor.costs, processor.returns
         self._base = executable.text.address
         self._table = (ctypes.c_int64 * (2 * (executable.text.size + _LONGEST_BLOCK)))()
-        self._state = (ctypes.c_int64 * 3)(ctypes.addressof(self._table) - 16 * self._base)
+        table = ctypes.addressof(self._table) - 16 * self._base
+        self._state = (ctypes.c_int64 * 6)(
+            table, 0, 0, executable.code_start, executable.code_bytes
+        )
 
     @property
     def state_address(self) -> int:
@@ -82,6 +98,14 @@ class Counter:
     @property
     def last_run(self) -> range:
         return range(self._state[1], self._state[2])
+
+    def last_call(self) -> CodeRow | None:
+        """The row by which the program's own code was last left, unless that was by returning."""
+        end = self._state[5] - IMAGE_BASE
+        row = self._executable.row_at(self._state[5] - 1)
+        if not row or self._executable.elf[row.offset - IMAGE_BASE : end] == self._returns:
+            return None
+        return row
 
     def cut_short(self, pc: int) -> None:
         """Correct the counts: the last block was counted whole, but it stopped at `pc`."""
@@ -106,19 +130,25 @@ class Counter:
             start = end
 
     def counts(self) -> Counts:
-        weighted = self._target.counts_cycles
+        executable, weighted = self._executable, self._target.counts_cycles
         classes, profile = dict.fromkeys(CLASSES, 0), Profile()
+        parts = {part: PartCost(cycles=0 if weighted else None) for part in get_args(Part)}
         cycles = accesses = 0
         for address, cost, count, taken in self._executed():
             classes[cost.kind] += count
             cycles += count * cost.cycles
             accesses += count * cost.accesses
-            if row := self._executable.row_at(address):
+            part = executable.part_at(address)
+            parts[part].add(count, count * cost.cycles)
+            if row := executable.row_at(address):
                 _attribute(profile, row, count, count * cost.cycles if weighted else None, taken)
             else:
                 profile.runtime_instructions += count
+            if executable.library and part == "library":
+                name = executable.library.function_at(address)
+                profile.library[name] = profile.library.get(name, 0) + count
         total = sum(classes.values())
-        return Counts(total, cycles if weighted else None, classes, accesses, profile)
+        return Counts(total, cycles if weighted else None, classes, accesses, profile, parts)
 
 
 def _attribute(profile: Profile, row: CodeRow, count: int, cycles: int | None, taken: int) -> None:

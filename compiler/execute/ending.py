@@ -9,6 +9,7 @@ from compiler.execute.supervisor import LimitName, Transcript
 from compiler.ir.arith import signed
 from compiler.link.executable import Executable
 from compiler.link.host import Host
+from compiler.link.objects import CodeRow
 from compiler.support.limits import MIB, Limits
 from compiler.support.options import Engine
 
@@ -34,15 +35,15 @@ def conclude(
     transcript: Transcript,
     host: Host | None,
     ending: Fault | int,
+    last_call: CodeRow | None = None,
 ) -> RunResult:
-    """`ending` is the exit status or what prevented one; `host` is None if it was lost."""
+    """`ending` is the exit status or what prevented one; `host` is None if it was lost. An ending
+    outside the program's own code is put down to its `last_call`.
+    """
     outcome: Outcome = "exit"
     message, line = "", 0
     if isinstance(ending, Fault):
-        row = executable.row_at(ending.pc)
-        line = row.line if row else 0
-        place = f" in `{row.function}`" if row else ""
-        place += f" at line {line}" if line else ""
+        place, line = _place(executable, ending.pc, last_call)
         if transcript.exceeded:
             outcome, message = "limit", limit_message(transcript.exceeded, transcript.limits, place)
         else:
@@ -52,6 +53,7 @@ def conclude(
     elif host and host.faulted:
         last_line = transcript.stderr.decode(errors="replace").rstrip("\n").rpartition("\n")[2]
         outcome, message, line = "fault", last_line, host.fault_line
+        line = line or (last_call.line if last_call else 0)
     result = RunResult(
         outcome=outcome,
         exit_code=ending if isinstance(ending, int) and outcome == "exit" else FAULT_STATUS,
@@ -64,6 +66,24 @@ def conclude(
     if host:
         result.gc = GcFigures(collections=host.collections, peak_heap_bytes=host.peak_heap_bytes)
     return result.set_output(bytes(transcript.stdout), bytes(transcript.stderr))
+
+
+def _place(executable: Executable, pc: int, last_call: CodeRow | None) -> tuple[str, int]:
+    """Where the code at `pc` is, in words, and the user's line."""
+
+    def of(row: CodeRow) -> str:
+        return f"`{row.function}`" + (f" at line {row.line}" if row.line else "")
+
+    if row := executable.row_at(pc):
+        return f" in {of(row)}", row.line
+    text, library = executable.text, executable.library
+    if not text.address <= pc < text.address + text.size:
+        return "", last_call.line if last_call else 0
+    place = " in the runtime"
+    if library and executable.part_at(pc) == "library":
+        name = library.function_at(pc)
+        place = f" in the library's `{name}`" if name else " in the library"
+    return (f"{place}, called from {of(last_call)}", last_call.line) if last_call else (place, 0)
 
 
 def _size_text(size: int) -> str:
@@ -97,9 +117,6 @@ def overflow_message(stack_bytes: int, place: str = "") -> str:
 
 
 def _describe(fault: Fault, executable: Executable, host: Host | None, place: str) -> str:
-    text = executable.text
-    if not place and text.address <= fault.pc < text.address + text.size:
-        place = " in the runtime"
     match fault.cause:
         case "memory" | "protection" if host and _overflowed(fault, host):
             return overflow_message(host.stack_bytes, place)

@@ -1,9 +1,6 @@
-"""A simulated computer: Unicorn's processor, an executable in its memory, and four system calls."""
+"""A simulated computer: Unicorn's processor, an executable in its memory, and a small kernel."""
 
 import ctypes
-import errno
-import os
-import select
 import struct
 from collections.abc import Callable
 from typing import Any
@@ -12,20 +9,19 @@ import unicorn
 from unicorn.unicorn_py3.unicorn import uclib
 
 from compiler.execute.ending import Cause, Fault
+from compiler.execute.kernel import Kernel
 from compiler.execute.processors import Processor
 from compiler.execute.watch import Machine
-from compiler.link.executable import PAGE, Executable
-from compiler.link.host import STACK_BASE, Host
+from compiler.link.elf import FILE_HEADER, PROGRAM_HEADER
+from compiler.link.executable import IMAGE_BASE, PAGE, Executable
+from compiler.link.host import FILE_PENDING_END, FILE_PENDING_START, Host
 from compiler.support.limits import MIB
 from compiler.targets import TARGETS
 
 _READ, _WRITE, _EXECUTE = unicorn.UC_PROT_READ, unicorn.UC_PROT_WRITE, unicorn.UC_PROT_EXEC
 _ARGUMENTS_BASE = 0x7000_0000_0000  # the page with argc and argv; `_start` maps the real stack
-_MMAP_BASE = 0x6000_0000_0000
 _NEVER = 1  # the address at which to stop: were it 0, a call through null would look like an exit
-_LONGEST_TRANSFER = 1 << 16  # as with a pipe, a read or a write may be short
-_MOST_MAPPINGS = 512
-_POLL_MILLISECONDS = 50  # how often a wait for input checks whether it should stop
+_AT_PHDR, _AT_PHENT, _AT_PHNUM, _AT_PAGESZ = 3, 4, 5, 6
 
 
 class SimulatedMachine:
@@ -40,9 +36,7 @@ class SimulatedMachine:
         cpu.ctl_set_tcg_buffer_size(32 * MIB)  # it would reserve 1 GiB
         self._ending: Fault | int | None = None
         self._stop_requested = False
-        self._mappable = host.mappable_bytes
-        self._mappings = 0
-        self._next_mapping = _MMAP_BASE
+        self._kernel = Kernel(cpu, processor, host.mappable_bytes, self._stop_if_requested)
         self._load(host)
         for register, value in processor.initial.items():
             cpu.reg_write(register, value)
@@ -62,8 +56,7 @@ class SimulatedMachine:
             cpu.mem_write(segment.address, executable.contents(segment))
         cpu.mem_write(executable.runtime_symbols["rx.host"], host.pack())
         cpu.mem_map(_ARGUMENTS_BASE, PAGE, _READ | _WRITE)
-        arguments = struct.pack("<4Q", 1, _ARGUMENTS_BASE + 32, 0, 0) + b"program\0"
-        cpu.mem_write(_ARGUMENTS_BASE, arguments)
+        cpu.mem_write(_ARGUMENTS_BASE, _initial_stack(executable))
         cpu.reg_write(self._sp, _ARGUMENTS_BASE)
 
     def on_block(self, function: int, argument: int) -> None:
@@ -103,11 +96,19 @@ class SimulatedMachine:
     def read(self, address: int, size: int) -> bytes:
         return bytes(self._cpu.mem_read(address, size))
 
-    def read_if_mapped(self, address: int, size: int) -> bytes | None:
+    def pending_output(self, host: Host) -> bytes:
+        """What the program has printed but not yet written."""
+        start, size = host.output_address, host.output_pending
         try:
-            return self.read(address, min(size, MIB))
+            if host.c_stdout:
+                start, end = (
+                    int.from_bytes(self.read(host.c_stdout + field, 8), "little")
+                    for field in (FILE_PENDING_START, FILE_PENDING_END)
+                )
+                size = max(end - start, 0)
+            return self.read(start, min(size, MIB))
         except unicorn.UcError:
-            return None
+            return b""
 
     def register(self, dwarf_number: int) -> int:
         return self._get(self._processor.by_dwarf_number[dwarf_number])
@@ -145,46 +146,28 @@ class SimulatedMachine:
     def _syscall(self, back: int) -> None:
         processor = self._processor
         number = self._get(processor.syscall_number)
-        first, second, third, _ = map(self._get, processor.syscall_arguments)
-        match processor.syscalls.get(number):
-            case "read" if first == 0:
-                result = self._read_input(second, third)
-            case "write" if first in (1, 2):
-                data = self.read_if_mapped(second, min(third, _LONGEST_TRANSFER))
-                result = -errno.EFAULT if data is None else os.write(first, data)
-            case "mmap" if not third & ~(_READ | _WRITE):
-                result = self._map(first, second)
-            case "exit":
-                return self._end(first & 0xFF)
-            case _:
-                return self._crash("syscall", number=number, back=back)
+        name, arguments = processor.syscalls.get(number), processor.syscall_arguments
+        if name == "exit":
+            return self._end(self._get(arguments[0]) & 0xFF)
+        has_library = self._executable.library is not None
+        result = self._kernel.call(name, list(map(self._get, arguments)), has_library)
+        if result is None:
+            return self._crash("syscall", number=number, back=back)
         self._cpu.reg_write(processor.syscall_result, result & self._word_mask)
         return None
 
-    def _read_input(self, address: int, size: int) -> int:
-        keyboard = select.poll()
-        keyboard.register(0, select.POLLIN)
-        while not keyboard.poll(_POLL_MILLISECONDS):
-            if self._stop_requested:
-                self._crash("stopped")
-                return -errno.EINTR
-        data = os.read(0, min(size, _LONGEST_TRANSFER))
-        try:
-            self._cpu.mem_write(address, data)
-        except unicorn.UcError:
-            return -errno.EFAULT
-        return len(data)
+    def _stop_if_requested(self) -> bool:
+        if self._stop_requested:
+            self._crash("stopped")
+        return self._stop_requested
 
-    def _map(self, hint: int, size: int) -> int:
-        size += -size % PAGE
-        if not 0 < size <= self._mappable or self._mappings == _MOST_MAPPINGS:
-            return -errno.ENOMEM
-        address = STACK_BASE if hint == STACK_BASE and not self._mappings else self._next_mapping
-        try:
-            self._cpu.mem_map(address, size, _READ | _WRITE)
-        except unicorn.UcError:
-            return -errno.ENOMEM
-        self._mappable -= size
-        self._mappings += 1
-        self._next_mapping += size
-        return address
+
+def _initial_stack(executable: Executable) -> bytes:
+    """argc, argv, no environment, and the auxiliary vector, by which C's library finds its
+    thread-local variables and the unwinder its tables.
+    """
+    count = FILE_HEADER.unpack_from(executable.elf)[10]
+    headers = [_AT_PHDR, IMAGE_BASE + FILE_HEADER.size, _AT_PHENT, PROGRAM_HEADER.size]
+    auxiliary = [*headers, _AT_PHNUM, count, _AT_PAGESZ, PAGE, 0, 0]
+    name = _ARGUMENTS_BASE + 8 * (4 + len(auxiliary))
+    return struct.pack(f"<{4 + len(auxiliary)}Q", 1, name, 0, 0, *auxiliary) + b"program\0"

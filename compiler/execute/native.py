@@ -15,8 +15,11 @@ from math import ceil
 from statistics import median
 from typing import IO
 
+from msgspec.structs import replace
+
 from compiler.execute.ending import Cause, Fault, conclude
 from compiler.execute.result import RunResult, Timing
+from compiler.execute.sim import simulate
 from compiler.execute.supervisor import Streams, Transcript, supervise
 from compiler.link.executable import Executable
 from compiler.link.host import HOST_BYTES, SETUP_BYTES, SIGNAL_STACK_BYTES, Host
@@ -28,6 +31,7 @@ from compiler.targets import NATIVE_TARGET, TARGETS
 
 MAX_REPEATS = 7
 _REPEAT_SECONDS = 0.25  # no repeat starts that would end later than this after the first began
+_REPLAY_SECONDS = 1.0
 
 _REFUSED = 125  # the status of a launch that never reached the program
 _PROGRAM_DESCRIPTOR = 4
@@ -58,7 +62,8 @@ def run_native(
         raise NoSandboxError(f"only {native.title} code runs natively")
     if (platform.system(), platform.machine()) != ("Linux", native.name):
         raise NoSandboxError(f"this machine is not {native.title} Linux")
-    first, second = seccomp.launch_filter(), seccomp.program_filter()
+    has_library = executable.library is not None
+    first, second = seccomp.launch_filter(has_library), seccomp.program_filter(has_library)
     if not first or not second:
         raise NoSandboxError("libseccomp, which the sandbox needs, is not installed")
     patches = {"rx.host": host._replace(reports=1).pack(), "rx.setup": _setup(executable, second)}
@@ -91,7 +96,24 @@ def run_native(
     if times:
         result.seconds = min(times)
         result.timing = Timing(minimum=min(times), median=median(times), repeats=len(times))
+    if result.outcome == "fault" and not result.line:
+        _find_line(result, executable, bytes(transcript.stdin), host, limits)
     return result
+
+
+def _find_line(
+    result: RunResult, executable: Executable, stdin: bytes, host: Host, limits: Limits
+) -> None:
+    """The processor does not say which call led to a fault in a library, but the simulator does.
+    It is believed only if it goes the same way.
+    """
+    again = simulate(executable, stdin, host, replace(limits, run_seconds=_REPLAY_SECONDS))
+    alike = (again.outcome, again.stdout, again.stderr) == ("fault", result.stdout, result.stderr)
+    before, called, _ = again.message.partition(", called from ")
+    if alike and again.line and result.message.startswith(before):
+        caller = again.message.removeprefix(before).partition(": ")[0] if called else ""
+        result.line = again.line
+        result.message = before + caller + result.message.removeprefix(before)
 
 
 def _program_file(contents: bytes) -> IO[bytes]:

@@ -7,6 +7,7 @@ from typing import Literal, Self
 
 from msgspec import Struct, field
 
+from compiler.link.executable import Part
 from compiler.support.options import Engine, TargetName
 
 Outcome = Literal["exit", "fault", "limit"]
@@ -40,6 +41,19 @@ class Profile(Struct, kw_only=True):
     functions: dict[str, FunctionProfile] = {}
     lines: dict[int, int] = {}  # instructions executed, by source line
     runtime_instructions: int = 0  # spent outside the program's own functions
+    library: dict[str, int] = {}  # those of them in each function of the C and C++ libraries
+
+
+class PartCost(Struct, kw_only=True):
+    """What was spent in the program's own code, in the runtime, or in the C and C++ libraries."""
+
+    instructions: int = 0
+    cycles: int | None = None
+
+    def add(self, instructions: int, cycles: int) -> None:
+        self.instructions += instructions
+        if self.cycles is not None:
+            self.cycles += cycles
 
 
 class RunResult(Struct, kw_only=True):
@@ -63,6 +77,7 @@ class RunResult(Struct, kw_only=True):
     watched: bytes | None = None  # what a Watcher reported
     notices: list[str] = []
     binary_output: tuple[bytes, bytes] | None = None  # both streams, if either is not UTF-8
+    costs: dict[Part, PartCost] | None = None  # they add up to `instructions` and `cycles`
 
     def set_output(self, stdout: bytes, stderr: bytes) -> Self:
         self.stdout, self.stderr = stdout.decode(errors="replace"), stderr.decode(errors="replace")

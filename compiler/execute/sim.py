@@ -16,6 +16,7 @@ from compiler.execute.supervisor import Streams, supervise
 from compiler.execute.watch import Watcher
 from compiler.link.executable import Executable
 from compiler.link.host import HOST_BYTES, Host
+from compiler.link.objects import CodeRow
 from compiler.llvm.bridge.jit import Loaded
 from compiler.support.isolation import seccomp
 from compiler.support.isolation.child import RAISED, lift_memory_limit, write_all
@@ -27,6 +28,7 @@ class _Report(msgspec.Struct):
     host: bytes
     counts: Counts
     watched: bytes | None
+    last_call: CodeRow | None
 
 
 def simulate(
@@ -48,7 +50,8 @@ def simulate(
         lost = Fault(cause="killed", number=-transcript.status)
         return conclude(executable, "sim", transcript, None, lost)
     report = msgspec.msgpack.decode(transcript.report, type=_Report)
-    result = conclude(executable, "sim", transcript, Host.unpack(report.host), report.ending)
+    final = Host.unpack(report.host)
+    result = conclude(executable, "sim", transcript, final, report.ending, report.last_call)
     figures = msgspec.structs.asdict(report.counts)
     return msgspec.structs.replace(result, watched=report.watched, **figures)
 
@@ -78,9 +81,9 @@ def _run(
     if isinstance(ending, Fault):
         counter.cut_short(ending.pc)
     words = machine.read(executable.runtime_symbols["rx.host"], HOST_BYTES)
-    final = Host.unpack(words)
-    write_all(1, machine.read_if_mapped(final.output_address, final.output_pending) or b"")
-    report = _Report(ending, words, counter.counts(), watcher.report(machine) if watcher else None)
+    write_all(1, machine.pending_output(Host.unpack(words)))
+    watched = watcher.report(machine) if watcher else None
+    report = _Report(ending, words, counter.counts(), watched, counter.last_call())
     write_all(3, msgspec.msgpack.encode(report))
 
 

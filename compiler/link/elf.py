@@ -30,7 +30,7 @@ class Segments(NamedTuple):
     data: Segment
 
 
-class _Strings(bytearray):
+class Strings(bytearray):
     def add(self, name: str) -> int:
         start = len(self)
         self.extend(name.encode(errors="backslashreplace") + b"\0")
@@ -45,7 +45,7 @@ def write_elf(
     symbols: Iterable[tuple[str, int, Definition]],
 ) -> bytes:
     """`image` has room for the headers at its start."""
-    strings, table = _Strings(1), bytearray(SYMBOL.size)
+    strings, table = Strings(1), bytearray(SYMBOL.size)
     for name, address, symbol in symbols:
         kind = FUNCTION if symbol.is_function else OBJECT
         index = _SECTION_INDEX[symbol.section]
@@ -74,7 +74,7 @@ def _program_headers(segments: Segments) -> bytes:
 
 
 def _section_headers(
-    segments: Segments, strings: _Strings, table_offset: int, table_size: int
+    segments: Segments, strings: Strings, table_offset: int, table_size: int
 ) -> list[bytes]:
     rodata, text, data = segments
     loaded = [

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping
+from typing import Literal
 
 from msgspec import Struct
 
@@ -11,11 +12,27 @@ from compiler.support.options import TargetName
 IMAGE_BASE = 0x40_0000  # the address of the file's first byte; every other follows it
 PAGE = 0x1000
 
+Part = Literal["program", "runtime", "library"]
+
 
 class Segment(Struct, frozen=True):
     address: int
     file_size: int
     size: int  # in memory: the rest is zeros
+
+
+class LibraryCode(Struct):
+    """Where the C and C++ libraries' code is: from `start` to the end of the text segment."""
+
+    start: int
+    functions: list[tuple[int, int, str]]  # address, size and name, in order
+
+    def function_at(self, address: int) -> str:
+        """Empty for the few helpers that have no symbol."""
+        index = bisect_right(self.functions, address, key=lambda function: function[0]) - 1
+        start, size, name = self.functions[max(index, 0)]
+        # A function in assembly may not say how long it is.
+        return name if start <= address and (address < start + size or not size) else ""
 
 
 class Executable(Struct, kw_only=True):
@@ -25,12 +42,20 @@ class Executable(Struct, kw_only=True):
     rodata: Segment
     text: Segment
     data: Segment
-    symbols: dict[str, int]  # the program's
+    symbols: dict[str, int]  # the program's; with a library, only its functions
     runtime_symbols: dict[str, int]  # all of the runtime's and the start-up code's
     rows: list[CodeRow]  # in order, each `offset` now an address
     safepoints: list[tuple[int, Safepoint]]  # by return address, the runtime's too
-    code_bytes: int  # the program's own
+    code_start: int  # of the program's own code
+    code_bytes: int
     global_bytes: int
+    library: LibraryCode | None = None  # None if the runtime alone serves it
+
+    def part_at(self, address: int) -> Part:
+        """Whose code is at this address in the text segment."""
+        if address < self.code_start:
+            return "runtime"
+        return "library" if self.library and address >= self.library.start else "program"
 
     def contents(self, segment: Segment) -> bytes:
         start = segment.address - IMAGE_BASE

@@ -12,6 +12,7 @@ from compiler.support.limits import DEFAULT_LIMITS, MIB
 STACK_BASE = 1 << 37  # far above everything else, so that no frame can jump over the stack's end
 SETUP_BYTES = 2048  # `rx.setup`, the system calls that the native launcher has `_start` make
 SIGNAL_STACK_BYTES = 1 << 16
+FILE_PENDING_START, FILE_PENDING_END = 56, 40  # where a FILE says what it has not yet written
 
 
 class Host(NamedTuple):
@@ -40,6 +41,8 @@ class Host(NamedTuple):
     start_nanoseconds: int = 0
     end_seconds: int = 0
     end_nanoseconds: int = 0
+    # The C library's `stdout`, if it is linked: then the pending output is in there.
+    c_stdout: int = 0
 
     @property
     def mappable_bytes(self) -> int:

@@ -21,7 +21,7 @@ from compiler.targets import TARGETS
 _ADDRESS_LIMIT = (1 << 31) - PAGE  # every target's code holds addresses in 32 signed bits
 
 
-class _Placed:
+class Placed:
     """An object, and where each of its sections went."""
 
     def __init__(self, code: ObjectCode) -> None:
@@ -36,22 +36,37 @@ class _Placed:
         return sum(self.code.sections[name].size for name in names if name in self.code.sections)
 
 
-def link(program: ObjectCode, runtime: ObjectCode) -> Executable:
+def check_runnable(program: ObjectCode) -> None:
     if program.unrunnable:
         raise CannotRunError(program.unrunnable)
-    exported = [name for name, symbol in runtime.symbols.items() if symbol.exported]
-    _check_symbols(program, exported)
+    main = program.symbols.get("main")
+    if not main or main.section != "text":
+        raise CannotRunError.without_main()
+
+
+def serves(runtime: ObjectCode, program: ObjectCode) -> bool:
+    """Whether this linker and the runtime are all that the program needs."""
+    kinds = relocations.kinds_of(program.target)
+    return (
+        not program.needs_library
+        and set(program.undefined()) <= {*runtime.exports(), *program.weak}
+        and all(relocation.kind in kinds for relocation in program.relocations)
+    )
+
+
+def link(program: ObjectCode, runtime: ObjectCode) -> Executable:
+    """For a program that the runtime `serves`."""
     objects = start, library, own = [
-        _Placed(code) for code in (startup_object(program.target), runtime, program)
+        Placed(code) for code in (startup_object(program.target), runtime, program)
     ]
     # Addresses depend on the table's size but not the reverse, so it is measured first.
-    table_bytes = len(encode_table(_safepoints(objects), program.target))
+    table_bytes = len(encode_table(located_safepoints(objects), program.target))
     target = TARGETS[program.target]
     word = target.pointer_bytes
     constructors = align_up(HEADER_BYTES + table_bytes, word)
     destructors = constructors + word * (len(program.constructors) + 1)
     image, segments = _lay_out(objects, destructors + word * (len(program.destructors) + 1))
-    safepoints = _safepoints(objects)
+    safepoints = located_safepoints(objects)
     image[HEADER_BYTES : HEADER_BYTES + table_bytes] = encode_table(safepoints, program.target)
 
     symbols = own.addresses()
@@ -61,7 +76,7 @@ def link(program: ObjectCode, runtime: ObjectCode) -> Executable:
         "rx.destructors": IMAGE_BASE + destructors,
     }
     private = tables | start.addresses() | library.addresses()
-    outside = dict.fromkeys(program.weak, 0) | {name: private[name] for name in exported}
+    outside = dict.fromkeys(program.weak, 0) | {name: private[name] for name in runtime.exports()}
     _relocate(image, own, outside | symbols)
     _write_call_table(image, constructors, own, program.constructors)
     _write_call_table(image, destructors, own, program.destructors)
@@ -86,22 +101,14 @@ def link(program: ObjectCode, runtime: ObjectCode) -> Executable:
         runtime_symbols=private,
         rows=[replace(row, offset=own.bases["text"] + row.offset) for row in program.rows],
         safepoints=safepoints,
+        code_start=own.bases["text"],
         code_bytes=own.size("text"),
         global_bytes=own.size("rodata", "data", "bss"),
     )
 
 
-def _check_symbols(program: ObjectCode, exported: list[str]) -> None:
-    wanted = {relocation.symbol for relocation in program.relocations}
-    main = program.symbols.get("main")
-    if not main or main.section != "text":
-        raise CannotRunError.without_main()
-    if missing := wanted.difference(program.symbols, exported, program.weak):
-        raise CannotRunError.without_symbols(list(missing))
-
-
 def _write_call_table(
-    image: bytearray, at: int, placed: _Placed, slots: list[tuple[SectionName, int]]
+    image: bytearray, at: int, placed: Placed, slots: list[tuple[SectionName, int]]
 ) -> None:
     """The addresses that these slots hold. A null ends the table, so empty slots are left out."""
     starts = [placed.bases[section] + offset - IMAGE_BASE for section, offset in slots]
@@ -110,7 +117,7 @@ def _write_call_table(
     image[at : at + len(table)] = table
 
 
-def _safepoints(objects: list[_Placed]) -> list[tuple[int, Safepoint]]:
+def located_safepoints(objects: list[Placed]) -> list[tuple[int, Safepoint]]:
     return [
         (placed.bases.get("text", 0) + safepoint.offset, safepoint)
         for placed in objects
@@ -118,7 +125,7 @@ def _safepoints(objects: list[_Placed]) -> list[tuple[int, Safepoint]]:
     ]
 
 
-def _lay_out(objects: list[_Placed], reserved: int) -> tuple[bytearray, Segments]:
+def _lay_out(objects: list[Placed], reserved: int) -> tuple[bytearray, Segments]:
     """The file is an image of memory: read-only data, code, then data, each on its own pages."""
     image = bytearray(reserved)
     end = IMAGE_BASE + reserved
@@ -145,15 +152,10 @@ def _lay_out(objects: list[_Placed], reserved: int) -> tuple[bytearray, Segments
     return image, Segments(*segments)
 
 
-def _relocate(image: bytearray, placed: _Placed, visible: Mapping[str, int]) -> None:
+def _relocate(image: bytearray, placed: Placed, visible: Mapping[str, int]) -> None:
     kinds = relocations.kinds_of(placed.code.target)
     for relocation in placed.code.relocations:
-        kind = kinds.get(relocation.kind)
-        if not kind:
-            raise CannotRunError(
-                f"the program refers to `{relocation.symbol}` by {relocation.kind},"
-                " a relocation that the linker lacks"
-            )
+        kind = kinds[relocation.kind]
         address = placed.bases[relocation.section] + relocation.offset
         value = visible[relocation.symbol] + relocation.addend - address * kind.relative
         if not relocations.apply(image, address - IMAGE_BASE, kind, value):

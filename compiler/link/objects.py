@@ -88,3 +88,12 @@ class ObjectCode(Struct):
     # Where the addresses lie of the functions to call before and after `main`, in that order.
     constructors: list[tuple[SectionName, int]] = []
     destructors: list[tuple[SectionName, int]] = []
+    elf: bytes = b""  # the file that LLVM made, if it did: it has more than our linker takes
+    needs_library: bool = False  # whatever its symbols: it has thread-local variables
+
+    def exports(self) -> list[str]:
+        return [name for name, symbol in self.symbols.items() if symbol.exported]
+
+    def undefined(self) -> list[str]:
+        wanted = dict.fromkeys(relocation.symbol for relocation in self.relocations)
+        return [name for name in wanted if name not in self.symbols]

@@ -101,4 +101,4 @@ class CannotRunError(Exception):
     @classmethod
     def without_symbols(cls, names: list[str]) -> "CannotRunError":
         listed = ", ".join(f"`{name}`" for name in sorted(names))
-        return cls(f"the program uses {listed}, which neither it nor the runtime defines")
+        return cls(f"the program uses {listed}, which neither it nor a library defines")

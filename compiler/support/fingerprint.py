@@ -5,7 +5,7 @@ from hashlib import sha256
 from importlib import metadata
 from pathlib import Path
 
-_SOURCES = ("py", "rx", "s")  # the compiler, the runtime and the start-up code
+_SOURCES = ("py", "rx", "s", "c", "h", "ld")  # the compiler, and all that programs are linked with
 
 PLUGIN_SOURCES: dict[Path, bytes] = {}  # `load_plugin` adds each file that it runs
 

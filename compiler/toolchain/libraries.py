@@ -25,6 +25,9 @@ from compiler.toolchain.runner import Command, ToolLimitError, scratch_folder, s
 
 LibraryName = Literal["c", "c++"]
 
+# The environment in which `zig cc` keeps its cache in the folder where it starts.
+CACHE_HERE = dict.fromkeys(("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"), ".")
+
 
 class _Recipe(NamedTuple):
     driver: str
@@ -170,7 +173,6 @@ def _compile(library: Library, work: Path, report: Callable[[], None]) -> list[P
     """Zig builds a library when it first links a program with it, and says where it put it."""
     recipe = _RECIPES[library.name]
     work.mkdir(exist_ok=True)
-    caches = dict.fromkeys(("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"), ".")
     with scratch_folder() as scratch:
         source, program = scratch / "main.c", scratch / "main"
         source.write_text("int main(void) { return 0; }\n")
@@ -179,7 +181,7 @@ def _compile(library: Library, work: Path, report: Callable[[], None]) -> list[P
             [recipe.driver, *flags, str(source), "-o", str(program)],
             work,
             writable=[scratch],
-            environment=caches | {"ZIG_VERBOSE_LINK": "1"},
+            environment=CACHE_HERE | {"ZIG_VERBOSE_LINK": "1"},
             seconds=900,
             memory_bytes=65536 * MIB,  # of addresses: it has a thread for each processor
         )

@@ -15,6 +15,7 @@ from compiler.backend.riscv.data import Data, section_of
 from compiler.backend.riscv.encode import Text
 from compiler.backend.riscv.expand import JUMP_REACH, expand_constants, relax_branches
 from compiler.driver.context import Context
+from compiler.frontend.llvm_ir.linkage import needs_library
 from compiler.ir import startup
 from compiler.ir.nodes import Module
 from compiler.ir.types import PTR, array_type
@@ -34,7 +35,9 @@ def assemble(
     variables = [each for each in module.globals.values() if each.name not in startup.LISTS]
     data = Data(module.layout, [*variables, *pool.values()], _call_tables(module))
     weak = module.weak_declarations()
-    _choose_calls(functions, set(weak))
+    declared = [each.name for each in module.functions.values() if not each.blocks]
+    declared += [each.name for each in module.globals.values() if not each.init]
+    _choose_calls(functions, set(weak), any(map(needs_library, declared)))
     text = Text()
     for function in functions:
         relax_branches(function)
@@ -76,11 +79,12 @@ def _check_data_size(module: Module, limit: int) -> None:
         raise SourceError(Diagnostic(message))
 
 
-def _choose_calls(functions: list[MFunction], weak: set[str]) -> None:
+def _choose_calls(functions: list[MFunction], weak: set[str], has_library: bool) -> None:
     """One `jal` serves where the callee is sure to be within its reach.
 
     The linker puts the runtime next to the program, and half of the reach is left for it. The
-    runtime, which has no `main`, cannot know how large the program is. A `weak` callee may be at 0.
+    runtime, which has no `main`, cannot know how large the program is. A `weak` callee may be at 0,
+    and one in the C library, whose size is not known, anywhere.
     """
     instrs = [instr for function in functions for b in function.blocks for instr in b.instrs]
     padding = sum(function.align for function in functions)
@@ -88,7 +92,7 @@ def _choose_calls(functions: list[MFunction], weak: set[str]) -> None:
     defined = {function.name for function in functions}
     for instr in instrs:
         if instr.call and instr.symbol:
-            in_runtime = "main" in defined and instr.symbol not in weak
+            in_runtime = "main" in defined and not has_library and instr.symbol not in weak
             near = is_small and (instr.symbol in defined or in_runtime)
             forms = ("jump", "j") if instr.op == "tail" else ("call", "jal")
             instr.become(forms[near], instr.uses)

@@ -23,6 +23,8 @@ class Processor(NamedTuple):
     syscall_arguments: tuple[int, ...]
     syscall_result: int
     syscalls: dict[int, str]
+    thread_pointer: int
+    returns: bytes  # the instruction that ends a function
     exceptions: dict[int, Cause]  # any other is a trap
     overshoot: int  # how far Unicorn has moved the pc past an instruction that raised one
     initial: dict[int, int]  # the registers that Linux does not start a process with at zero

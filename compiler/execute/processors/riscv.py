@@ -63,7 +63,10 @@ RV64 = Processor(
     syscall_number=rv.UC_RISCV_REG_A7,
     syscall_arguments=_REGISTERS[10:14],
     syscall_result=rv.UC_RISCV_REG_A0,
-    syscalls={63: "read", 64: "write", 93: "exit", 94: "exit", 222: "mmap"},
+    syscalls={63: "read", 64: "write", 65: "readv", 66: "writev", 93: "exit", 94: "exit"}
+    | {96: "set_tid_address", 113: "clock_gettime", 215: "munmap", 222: "mmap"},
+    thread_pointer=rv.UC_RISCV_REG_TP,
+    returns=bytes.fromhex("67800000"),
     exceptions=dict.fromkeys((0, 1, 4, 5, 6, 7, 12, 13, 15), "protection"),
     overshoot=4,
     initial={rv.UC_RISCV_REG_MSTATUS: 0x6000},  # switches the float unit on

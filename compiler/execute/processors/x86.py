@@ -50,7 +50,10 @@ X86_64 = Processor(
     syscall_number=x86.UC_X86_REG_RAX,
     syscall_arguments=_numbers(("rdi", "rsi", "rdx", "r10")),
     syscall_result=x86.UC_X86_REG_RAX,
-    syscalls={0: "read", 1: "write", 60: "exit", 231: "exit", 9: "mmap"},
+    syscalls={0: "read", 1: "write", 9: "mmap", 11: "munmap", 19: "readv", 20: "writev", 60: "exit"}
+    | {158: "arch_prctl", 218: "set_tid_address", 228: "clock_gettime", 231: "exit"},
+    thread_pointer=x86.UC_X86_REG_FS_BASE,
+    returns=b"\xc3",
     exceptions={0: "division", 13: "protection", 14: "protection", 0x80: "syscall"},
     overshoot=0,
     # Full precision, rounding to nearest, every exception masked, and an empty x87 stack.

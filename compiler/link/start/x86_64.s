@@ -33,7 +33,7 @@ _start:
     jz .Lsetup                      # 74 dd
 .Lrefused:
     mov edi, 125                    # bf 7d 00 00 00
-    jmp .Lexit                      # e9 c8 00 00 00
+    jmp .Lexit                      # e9 e7 00 00 00
 .Lrun:
     mov rdi, [r13]                  # 49 8b 7d 00
     lea rsi, [r13 + 8]              # 49 8d 75 08
@@ -79,16 +79,25 @@ rx.signal:
 .Lfinish:
     lea rbx, [rip + rx.host]        # 48 8d 1d 00 00 00 00
     cmp qword ptr [rbx + 88], 0     # 48 83 7b 58 00
-    je .Lexit                       # 74 3a
+    je .Lexit                       # 74 59
     mov ebp, edi                    # 89 fd
     mov eax, 228                    # b8 e4 00 00 00
     mov edi, 1                      # bf 01 00 00 00
     lea rsi, [rbx + 160]            # 48 8d b3 a0 00 00 00
     syscall                         # 0f 05
+    mov rax, [rbx + 176]            # 48 8b 83 b0 00 00 00
+    test rax, rax                   # 48 85 c0
+    jz .Lreport                     # 74 13
+    mov rsi, [rax + 56]             # 48 8b 70 38
+    mov rdx, [rax + 40]             # 48 8b 50 28
+    sub rdx, rsi                    # 48 29 f2
+    mov [rbx + 56], rsi             # 48 89 73 38
+    mov [rbx + 64], rdx             # 48 89 53 40
+.Lreport:
     mov eax, 1                      # b8 01 00 00 00
     mov edi, 3                      # bf 03 00 00 00
     mov rsi, rbx                    # 48 89 de
-    mov edx, 176                    # ba b0 00 00 00
+    mov edx, 184                    # ba b8 00 00 00
     syscall                         # 0f 05
     mov eax, 1                      # b8 01 00 00 00
     mov rsi, [rbx + 56]             # 48 8b 73 38

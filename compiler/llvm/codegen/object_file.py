@@ -14,7 +14,7 @@ from compiler.link.relocations import kinds_of
 from compiler.targets import TARGETS, TargetName
 
 _STACK_MAPS = ".llvm_stackmaps"
-_DROPPED = (".eh_frame", ".gcc_except_table", _STACK_MAPS)  # nothing here unwinds
+_DROPPED = (".eh_frame", ".gcc_except_table", _STACK_MAPS)  # only the C++ library unwinds
 _INDIRECT_FUNCTION = "STT_LOOS"  # how pyelftools names STT_GNU_IFUNC, which has the same number
 _CALL_TABLE = re.compile(r"\.(preinit_array|init_array|fini_array|ctors|dtors)(?:\.(\d{1,9}))?")
 _LAST_PRIORITY = 65535
@@ -27,7 +27,7 @@ class ObjectFile:
         self._target = TARGETS[target]
         self._sections = list(ELFFile(BytesIO(data)).iter_sections())
         self._places: dict[int, tuple[SectionName, int]] = {}
-        self.code = ObjectCode(target, {}, {}, [])
+        self.code = ObjectCode(target, {}, {}, [], elf=data)
         self.stack_maps = b""
         self.stack_map_functions: list[int] = []
         self._merge_sections()
@@ -43,7 +43,7 @@ class ObjectFile:
             if not flags & SH_FLAGS.SHF_ALLOC or name.startswith(_DROPPED):
                 continue
             if flags & SH_FLAGS.SHF_TLS:
-                self.code.unrunnable = "the runtime does not support thread-local variables"
+                self.code.needs_library = True
             if name in (".init", ".fini"):
                 self.code.unrunnable = f"the runtime does not run the section `{name}`"
             home, align = _output_section(part), part["sh_addralign"]

@@ -2,7 +2,7 @@
 
 Each `printf` or `scanf` with a constant format, or a choice of such, becomes a call of a small
 function that holds just that call. Those functions lie inside our subset, so our own pass can take
-their formats apart.
+their formats apart. A program that needs the C library anyway is left as it is.
 """
 
 import re
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from compiler.driver.context import Context
 from compiler.frontend.llvm_ir import parse_ir
+from compiler.frontend.llvm_ir.linkage import needs_library
 from compiler.ir.printer import print_ir
 from compiler.llvm.bridge.syntax import NAME, call_arguments, make_local
 from compiler.llvm.dumps.origins import Sources
@@ -20,6 +21,7 @@ from compiler.support.diagnostics import START, SourceError
 _CALL = re.compile(
     rf"(%{NAME} = )?(?:\w*tail )?call [^@]*@((?:__\w*)?f?(?:printf|scanf)(?:_chk)?)\("
 )
+_DECLARED = re.compile(rf"(?m)^(?:declare (?!extern_weak)[^@\n]*@({NAME})|@({NAME}) = external )")
 _CONSTANT = re.compile(
     rf'^(@{NAME}) = .*?constant (\[\d+ x i8\] (?:c"[^"]*"|zeroinitializer))', re.MULTILINE
 )
@@ -53,12 +55,17 @@ def wrap_formats(
     preamble: str, lines: list[str], sources: Sources, long_bytes: int, ctx: Context
 ) -> str:
     """Rewrites the calls among `lines`, and returns the functions that they now call."""
+    only_way = long_bytes != 8  # the library's `%ld` would misread another platform's `long`
+    if not only_way and _needs_library(preamble, lines):
+        return ""
     strings = _Strings(preamble, lines, sources)
     added: dict[str, None] = {}
+    calls: dict[int, str | None] = {}
     for number, line in enumerate(lines):
         call, source = _CALL.match(line), sources[number]
         if not call or not source or not re.search(rf"(?m)^declare .*@{call[2]}\(", preamble):
             continue
+        calls[number] = None
         matches = [_ARGUMENT.fullmatch(argument) for argument in call_arguments(line)]
         arguments = [(match[1], match[2]) for match in matches if match]
         choices = [strings.choices(source.function, value) for _, value in arguments]
@@ -74,9 +81,19 @@ def wrap_formats(
         if wrapper:
             arguments += [("ptr", format_) for format_ in formats[1:]]
             listed = ", ".join(f"{type_} {value}" for type_, value in arguments)
-            lines[number] = f"{call[1] or ''}call i32 @{name}({listed})"
+            calls[number] = f"{call[1] or ''}call i32 @{name}({listed})"
             added |= dict.fromkeys(_pieces(wrapper, name, preamble))
+    if not only_way and not all(calls.values()):
+        return ""
+    for number, line in calls.items():
+        lines[number] = line or lines[number]
     return make_local("\n".join([*added, ""]))
+
+
+def _needs_library(preamble: str, lines: list[str]) -> bool:
+    foreign = {name for pair in _DECLARED.findall(preamble) for name in pair if name}
+    used = set(re.findall(rf"@({NAME})", "\n".join(lines)))
+    return any(map(needs_library, foreign & used))
 
 
 def _wrapper(name: str, callee: str, types: list[str], position: int, formats: list[str]) -> str:

@@ -88,9 +88,7 @@ def _quoted(piece: re.Match[bytes]) -> str:
 
 
 def _unsupported(piece: re.Match[bytes]) -> UnsupportedFormatError:
-    return UnsupportedFormatError(
-        f"{_quoted(piece)} is not supported: formats may hold integers, characters and strings"
-    )
+    return UnsupportedFormatError(f"{_quoted(piece)} is not an integer, a character or a string")
 
 
 def _count(digits: bytes) -> int:
@@ -99,7 +97,18 @@ def _count(digits: bytes) -> int:
     return int(digits or b"0")
 
 
+def _is_text(piece: re.Match[bytes]) -> bool:
+    """Of narrow characters: `%ls` is for wide ones."""
+    return piece["letter"][:1] in (b"c", b"s", b"[") and not piece["length"]
+
+
 class Printf(_Expansion):
+    @staticmethod
+    def is_plain(format_: bytes) -> bool:
+        """Whether it has only integers, characters and strings."""
+        pieces = _PRINTF_PIECE.finditer(format_)
+        return all(each["text"] or each["letter"] in _BASES or _is_text(each) for each in pieces)
+
     def expand(self, format_: bytes) -> Value:
         to_file = "fprintf" in self.call.args[0].ref
         if to_file:
@@ -140,6 +149,11 @@ class Printf(_Expansion):
 
 
 class Scanf(_Expansion):
+    @staticmethod
+    def is_plain(format_: bytes) -> bool:
+        pieces, letters = _SCANF_PIECE.finditer(format_), (*_BASES, b"n", b"%")
+        return all(each["text"] or each["letter"] in letters or _is_text(each) for each in pieces)
+
     def expand(self, format_: bytes) -> Value:
         self.emit("rx.scanf.begin", VOID)
         for piece in _SCANF_PIECE.finditer(format_):

@@ -1,9 +1,9 @@
 """Take `printf` and `scanf` apart at compile time, into one runtime call per piece of the format.
 
-So the runtime needs no variadic function, and a format that does not fit its arguments is reported
-with its line. A call that chooses among constant formats, which clang makes of two calls in an
-`if`, first becomes one call for each. A format that is not a constant, or that asks for floating
-point, is left alone with a warning: the program compiles, but cannot run.
+So the runtime needs no variadic function, and a simple program need not wait for the C library. A
+call that chooses among constant formats, which clang makes of two calls in an `if`, first becomes
+one call for each. A program that needs the library anyway, if only for a format that is not a
+constant or has a `%f`, keeps all its calls.
 
 Before:
     %unused = call i32 (ptr, ...) @printf(ptr @format, i64 %n)    <- "%ld" and a newline
@@ -14,11 +14,12 @@ After:
 """
 
 from compiler.driver.context import Context
+from compiler.frontend.llvm_ir.linkage import needs_library
 from compiler.ir.address import gep_terms
 from compiler.ir.builder import Builder
 from compiler.ir.edit import split_block
 from compiler.ir.layout import Layout
-from compiler.ir.nodes import Instr, Module
+from compiler.ir.nodes import Function, Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import PTR, IntType
 from compiler.ir.values import (
@@ -28,6 +29,7 @@ from compiler.ir.values import (
     ConstBytes,
     ConstZero,
     Global,
+    Symbol,
     Value,
     const_address,
 )
@@ -41,11 +43,16 @@ _SCANFS = {"scanf": 1, "__isoc99_scanf": 1, "__isoc23_scanf": 1}
 
 
 def expand_formats(module: Module, ctx: Context) -> None:
-    for name, position in (_PRINTFS | _SCANFS).items():
-        declared = module.functions.get(name)
-        # A program that defines its own `printf` keeps it.
-        if not declared or declared.blocks:
-            continue
+    # A program that defines its own `printf` keeps it.
+    formatted = {
+        declared: position
+        for name, position in (_PRINTFS | _SCANFS).items()
+        if (declared := module.functions.get(name)) and not declared.blocks
+    }
+    # The library's `%ld` would misread the `long` of a module that was made for Windows.
+    if not formatted or (module.layout.long_bytes == 8 and _needs_library(module, formatted)):
+        return
+    for declared, position in formatted.items():
         still_used = False
         for function in module.definitions():
             users = [instr for instr in function.instrs() if declared in instr.args]
@@ -58,7 +65,28 @@ def expand_formats(module: Module, ctx: Context) -> None:
         # address.
         mentions = (variable.init.ref for variable in module.globals.values() if variable.init)
         if not still_used and not any(declared.ref in text for text in mentions):
-            del module.functions[name]
+            del module.functions[declared.name]
+
+
+def _needs_library(module: Module, formatted: dict[Function, int]) -> bool:
+    weak = set(module.weak_declarations())
+    foreign: set[Value] = {
+        *(each for each in module.functions.values() if not each.blocks),
+        *(each for each in module.globals.values() if not each.init),
+    }
+    for function in module.definitions():
+        for instr in function.instrs():
+            for used in foreign.intersection(instr.args):
+                if isinstance(used, Symbol) and used.name not in weak and needs_library(used.name):
+                    return True
+            if (callee := instr.callee) in formatted and callee:
+                given = instr.args[formatted[callee] :]
+                formats = _choices(given[0], module.layout) if given else []
+                is_plain = (Printf if callee.name in _PRINTFS else Scanf).is_plain
+                texts = [_string_at(each, module.layout) or b"" for each in formats]
+                if not texts or not all(map(is_plain, texts)):
+                    return True
+    return False
 
 
 def _expand(call: Instr, position: int, ctx: Context) -> bool:
@@ -73,7 +101,7 @@ def _expand(call: Instr, position: int, ctx: Context) -> bool:
         result = expansion.expand(format_)
     except UnsupportedFormatError as error:
         call.function.erase_all(expansion.made())
-        message = f"this call to `{name}` cannot run: {error}"
+        message = f"this call to `{name}` is left to the C library: {error}"
         ctx.decline(call, message)
         ctx.diagnostics.append(Diagnostic(message, call.span or START, "warning"))
         return False

@@ -39,6 +39,15 @@ _PROGRAM = (
     Allow("exit"),
     Allow("exit_group"),
 )
+_SET_FS = 0x1002
+# The C library's stdio, memory and start-up, which sets the thread pointer and asks for its number.
+_C_LIBRARY = (
+    Allow("readv", ((0, _ALL, 0),)),
+    *(Allow("writev", ((0, _ALL, descriptor),)) for descriptor in (1, 2)),
+    Allow("munmap"),
+    Allow("arch_prctl", ((0, _ALL, _SET_FS),)),
+    Allow("set_tid_address"),
+)
 _LAUNCH = ("execveat", "sigaltstack", "rt_sigaction", "brk", "munmap")
 _COMPUTE = (
     *("read", "write", "writev", "lseek", "fstat", "close", "poll", "ppoll", "exit", "exit_group"),
@@ -50,16 +59,20 @@ _COMPUTE = (
 
 
 @cache
-def launch_filter() -> bytes | None:
+def launch_filter(has_library: bool = False) -> bytes | None:
     """In force from before a native program's first byte: it must allow the exec and `_start`."""
     narrow = Allow("prctl", ((0, _ALL, PR_SET_SECCOMP),))
-    return _compile([*_PROGRAM, *map(Allow, _LAUNCH), narrow], trap=True)
+    rules = [*_PROGRAM, *_C_LIBRARY * has_library, *map(Allow, _LAUNCH), narrow]
+    return _compile(rules, trap=not has_library)
 
 
 @cache
-def program_filter() -> bytes | None:
-    """What `_start` adds: the program's own pipes, memory that cannot be executed, the clock."""
-    return _compile(_PROGRAM, trap=True)
+def program_filter(has_library: bool = False) -> bytes | None:
+    """What `_start` adds: the program's own pipes, memory that cannot be executed, the clock.
+
+    With the C library any other call just fails, so that `fopen` returns null as C says it may.
+    """
+    return _compile([*_PROGRAM, *_C_LIBRARY * has_library], trap=not has_library)
 
 
 @cache

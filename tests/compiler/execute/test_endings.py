@@ -21,7 +21,7 @@ ACCIDENTS = {
         9,
     ),
     "constant": ("store volatile i8 1, ptr @text\nret i32 0", "a write to a constant", 8),
-    "jump": ("%p = inttoptr i32 %zero to ptr\ncall void %p()\nret i32 1", "invalid jump", None),
+    "jump": ("%p = inttoptr i32 %zero to ptr\ncall void %p()\nret i32 1", "invalid jump", 9),
     "trap": ("call void @llvm.trap()\nunreachable", "trap in `main`", 8),
 }
 

@@ -178,7 +178,7 @@ def test_there_is_no_environment(engine, monkeypatch):
     ],
 )
 def test_without_seccomp_nothing_runs_natively(name, value, reason, monkeypatch, tmp_path):
-    monkeypatch.setattr(seccomp, name, lambda: value)
+    monkeypatch.setattr(seccomp, name, lambda _has_library: value)
     executable = calling(CREAT, PATH, 0o600, path=tmp_path / "made")
     result = execute(executable, b"", RunOptions(engine="native"))
     assert result.engine == "sim"

@@ -109,7 +109,7 @@ def test_the_runtimes_private_symbols_are_out_of_reach(target, lane):
       store volatile i8 0, ptr %value
       ret i32 0
     }"""
-    with pytest.raises(CannotRunError, match=r"`getenv`, `rx.host`, `rx.syscall`, which neither"):
+    with pytest.raises(CannotRunError, match=r"uses `rx.host`, `rx.syscall`, which neither"):
         build(source, target, lane=lane).executable()
 
 

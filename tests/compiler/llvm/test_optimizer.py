@@ -203,26 +203,31 @@ def test_rustc_output_that_unwinds_can_be_viewed():
 
 
 def test_run_names_the_symbols_that_it_lacks():
-    source = """declare double @cbrt(double)
+    source = """declare double @cube_root(double)
     @x = global double 8.0
     define void @main() {
       %x = load double, ptr @x
-      %r = call double @cbrt(double %x)
+      %r = call double @cube_root(double %x)
       store double %r, ptr @x
       ret void
     }"""
-    with pytest.raises(CannotRunError, match="`cbrt`"):
+    with pytest.raises(CannotRunError, match="`cube_root`"):
         compile_ir(source).check().run()
     assert (
-        compile_ir(source.replace("call double @cbrt(double %x)", "fneg double %x")).run().exit_code
+        compile_ir(source.replace("call double @cube_root(double %x)", "fneg double %x"))
+        .run()
+        .exit_code
         == 0
     )
 
 
-def test_a_thread_local_variable_is_not_run():
-    source = "@t = thread_local global i32 1\ndefine i32 @main() {\n ret i32 0\n }"
-    with pytest.raises(CannotRunError, match="thread-local"):
-        compile_ir(source, lane="llvm").check().run()
+def test_a_thread_local_variable_has_its_first_value():
+    source = """@t = thread_local global i32 7
+    define i32 @main() {
+      %value = load volatile i32, ptr @t
+      ret i32 %value
+    }"""
+    assert compile_ir(source, lane="llvm").check().run().exit_code == 7
 
 
 def test_the_lane_allocates_but_never_collects():

@@ -120,19 +120,14 @@ def calling(function, format_, arguments=""):
     [
         (calling("printf", "a %d"), "no argument is left for `%d`"),
         (calling("printf", "%s", "ptr @format, i32 1"), "`%s` needs a pointer, not i32 1"),
-        (calling("printf", "%d %.2f", "ptr @format, i32 1, i64 1"), "`%.2f` is not supported"),
-        (calling("printf", "50%"), "`%` is not supported"),
         (calling("printf", "%99999999999d", "ptr @format, i32 1"), "too large"),
-        (calling("printf", "", "ptr %argv"), "not a constant string"),
         (calling("scanf", "%d", "ptr @format, i32 %argc"), "`%d` needs a pointer"),
-        (calling("scanf", "%[abc", "ptr @format, ptr %argv"), "`%[` is not supported"),
+        (calling("scanf", "%[abc", "ptr @format, ptr %argv"), "`%[` is not an integer"),
     ],
 )
-def test_a_format_that_cannot_run_is_a_warning_on_its_line(text, reason):
+def test_a_format_that_does_not_fit_its_arguments_is_a_warning_on_its_line(text, reason):
     compilation = compiler.compile(text, Options(verify=True)).check()
     (warning,) = [d for d in compilation.diagnostics if d.severity == "warning"]
     assert reason in warning.message
     assert warning.span.line == 5
     assert "@rx." not in compilation.trace.listing("legalize", "main").text()
-    with pytest.raises(compiler.CannotRunError, match=r"printf|scanf"):
-        compilation.executable()

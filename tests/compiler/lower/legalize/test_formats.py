@@ -60,6 +60,7 @@ def test_a_choice_among_constant_formats_runs(choice, output):
         "getelementptr i8, ptr @b, i32 %i",
     ],
 )
-def test_a_format_that_may_be_anything_gets_one_warning(choice):
-    (warning,) = compiler.compile(looping(choice), Options(opt=0, verify=True)).check().diagnostics
-    assert "not a constant string" in warning.message
+def test_a_format_that_may_be_anything_is_left_to_the_c_library(choice):
+    compilation = compiler.compile(looping(choice), Options(opt=0, verify=True)).check()
+    assert not compilation.diagnostics
+    assert "@printf(" in compilation.trace.listing("legalize", "main").text()

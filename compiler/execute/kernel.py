@@ -1,0 +1,130 @@
+"""The simulator's system calls: those that the native sandbox allows, with the same answers."""
+
+import errno
+import os
+import select
+import struct
+import time
+from collections.abc import Callable
+
+import unicorn
+
+from compiler.execute.processors import Processor
+from compiler.link.executable import PAGE
+from compiler.link.host import STACK_BASE
+
+_READ_WRITE = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
+_PRIVATE_ANONYMOUS, _NO_RESERVE = 0x22, 0x4000
+_SET_FS = 0x1002
+_MMAP_BASE = 0x6000_0000_0000
+_LONGEST_TRANSFER = 1 << 16  # as with a pipe, a read or a write may be short
+_MOST_MAPPINGS = 512
+_MOST_PIECES = 1024  # of a `readv` or `writev`
+_POLL_MILLISECONDS = 50  # how often a wait for input checks whether it should stop
+# By Linux's numbers: the real time, then the monotonic, the process's and the thread's; the raw
+# monotonic, the two coarse ones, and that since booting.
+_CLOCKS = (
+    *(time.time_ns, time.monotonic_ns, time.process_time_ns, time.process_time_ns),
+    *(time.monotonic_ns, time.time_ns, time.monotonic_ns, time.monotonic_ns),
+)
+
+
+class Kernel:
+    def __init__(
+        self, cpu: unicorn.Uc, processor: Processor, mappable: int, stopping: Callable[[], bool]
+    ) -> None:
+        self._cpu, self._processor, self._stopping = cpu, processor, stopping
+        self._mappable = mappable
+        self._mappings: dict[int, int] = {}  # sizes, by address
+        self._next_mapping = _MMAP_BASE
+
+    def call(self, name: str | None, arguments: list[int], has_library: bool) -> int | None:
+        """The result, or None if the call is not allowed."""
+        try:
+            result = self._basic_call(name, *arguments)
+            if result is None and has_library:
+                return self._library_call(name, *arguments[:3])
+        except unicorn.UcError:
+            return -errno.EFAULT
+        return result
+
+    def _basic_call(self, name: str | None, a: int, b: int, c: int, d: int) -> int | None:
+        match name:
+            case "read" if a == 0:
+                return self._read([(b, c)])
+            case "write" if a in (1, 2):
+                return self._write(a, [(b, c)])
+            case "mmap" if not c & ~_READ_WRITE and d & ~_NO_RESERVE == _PRIVATE_ANONYMOUS:
+                return self._map(a, b)
+        return None
+
+    def _library_call(self, name: str | None, a: int, b: int, c: int) -> int:
+        match name:
+            case "readv" if a == 0:
+                return self._read(self._pieces(b, c))
+            case "writev" if a in (1, 2):
+                return self._write(a, self._pieces(b, c))
+            case "munmap":
+                return self._unmap(a, b)
+            case "clock_gettime":
+                return self._tell_time(a, b)
+            case "set_tid_address":
+                return 1  # the one thread's number
+            case "arch_prctl" if a == _SET_FS:
+                self._cpu.reg_write(self._processor.thread_pointer, b)
+                return 0
+        return -errno.EPERM
+
+    def _pieces(self, address: int, count: int) -> list[tuple[int, int]]:
+        table = self._cpu.mem_read(address, 16 * min(count, _MOST_PIECES))
+        return list(struct.iter_unpack("<2Q", table))
+
+    def _write(self, descriptor: int, pieces: list[tuple[int, int]]) -> int:
+        data = bytearray()
+        for address, size in pieces:
+            if size := min(size, _LONGEST_TRANSFER - len(data)):
+                data += self._cpu.mem_read(address, size)
+        return os.write(descriptor, data)
+
+    def _read(self, pieces: list[tuple[int, int]]) -> int:
+        keyboard = select.poll()
+        keyboard.register(0, select.POLLIN)
+        while not keyboard.poll(_POLL_MILLISECONDS):
+            if self._stopping():
+                return -errno.EINTR
+        rest = data = os.read(0, min(sum(size for _, size in pieces), _LONGEST_TRANSFER))
+        for address, size in pieces:
+            if rest[:size]:
+                self._cpu.mem_write(address, rest[:size])
+            rest = rest[size:]
+        return len(data)
+
+    def _map(self, hint: int, size: int) -> int:
+        size += -size % PAGE
+        if not 0 < size <= self._mappable or len(self._mappings) == _MOST_MAPPINGS:
+            return -errno.ENOMEM
+        address = STACK_BASE if hint == STACK_BASE and not self._mappings else self._next_mapping
+        try:
+            self._cpu.mem_map(address, size, _READ_WRITE)
+        except unicorn.UcError:
+            return -errno.ENOMEM
+        self._mappable -= size
+        self._mappings[address] = size
+        self._next_mapping += size
+        return address
+
+    def _unmap(self, address: int, size: int) -> int:
+        """Only a whole mapping is given back. A part of one stays, which no program can rely on."""
+        if address % PAGE or not size:
+            return -errno.EINVAL
+        size += -size % PAGE
+        if self._mappings.get(address) == size:
+            self._cpu.mem_unmap(address, self._mappings.pop(address))
+            self._mappable += size
+        return 0
+
+    def _tell_time(self, clock: int, address: int) -> int:
+        if clock >= len(_CLOCKS):
+            return -errno.EINVAL
+        self._cpu.mem_write(address, struct.pack("<2Q", *divmod(_CLOCKS[clock](), 10**9)))
+        return 0
