@@ -18,7 +18,7 @@ from app.rendering.state import State, opening_state, state_of_request
 from app.rendering.templating import prose, render
 from app.service.service import Service
 from app.web.parts import json_response, service_of
-from compiler.frontend.languages import DEFAULT_LANGUAGE
+from compiler.frontend.languages import DEFAULT_LANGUAGE, detect_language
 from compiler.support.source import clean_source
 from compiler.tools.explain import OpcodeKind, explain_opcode
 
@@ -114,8 +114,12 @@ async def stage_text(service: ServiceIn, state: StateIn) -> Response:
 
 
 @router.post("/page/decode")
-async def decode(request: Request) -> Response:
-    return json_response({"source": clean_source(await request.body())})
+async def decode(request: Request, name: str = "") -> Response:
+    """`language` is given if the file's name says something else than its text."""
+    source = clean_source(await request.body())
+    by_name = detect_language(source, name)
+    language = {} if by_name == detect_language(source) else {"language": by_name}
+    return json_response({"source": source, **language})
 
 
 @router.get("/page/examples/{name}")

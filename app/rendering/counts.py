@@ -4,6 +4,7 @@ The simulator counts machine instructions. To count an earlier stage, that stage
 through the back end, without the stages that merge or copy blocks, and run.
 """
 
+import re
 from collections import Counter, defaultdict
 
 from msgspec import Struct
@@ -15,6 +16,7 @@ from app.rendering.running import StageRun, has_main, stage_run
 from app.service.jobs import job
 from app.service.subject import Subject
 from compiler.execute.result import Profile, RunResult
+from compiler.frontend.languages import is_portable
 from compiler.pipeline import OPTIONAL_STAGES
 from compiler.support.options import TargetName
 from compiler.targets import DEFAULT_TARGET, TARGETS
@@ -98,9 +100,16 @@ async def block_counts(ctx: ViewContext, stage: Stage | None = None) -> Counts |
     own_back_end = TARGETS[manifest.options.target].own_back_end
     if manifest.lane != "own" or (stage.form == "machine" and not own_back_end):
         return None
+    if not own_back_end and not is_portable(manifest.language) and _has_its_abi(ctx, stage):
+        return None
     if (await _simulation(ctx, manifest.options.target)).outcome == "limit":
         return None  # a second run would wait as long, and be stopped somewhere else
     return (await ctx.job(count_blocks, _counting(ctx, stage))).get(ctx.function, {})
+
+
+def _has_its_abi(ctx: ViewContext, stage: Stage) -> bool:
+    """Whether the IR has its target's `va_list` or `jmp_buf`, and so is wrong on ours."""
+    return bool(re.search(r"@(?:llvm\.va_start|\w*setjmp)", ctx.trace.preamble(stage.key)))
 
 
 def _counting(ctx: ViewContext, stage: Stage) -> Counting:

@@ -8,6 +8,7 @@ from typing import Literal
 
 from markupsafe import Markup
 
+from app.rendering.names import with_readable_symbols
 from compiler.support.options import TargetName
 from compiler.trace.manifest import Form
 from compiler.trace.rows import BlockRows, Listing, Row
@@ -89,7 +90,9 @@ def highlight(row: Row, syntax: Syntax, marked: Collection[int] = ()) -> Markup:
 
 def _token_html(token: Token) -> str:
     kind, text = token
-    return f"<i class={kind}>{escape(text)}</i>" if kind else escape(text)
+    # The page finds a value by its text, and a string is data.
+    html = escape(text) if kind in ("v", "s") else with_readable_symbols(escape(text))
+    return f"<i class={kind}>{html}</i>" if kind else html
 
 
 _kept_token_html = lru_cache(maxsize=16384)(_token_html)

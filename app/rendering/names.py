@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
+from html import escape
 
 import pycxxfilt
 
@@ -17,6 +18,12 @@ _PREFIXES = ("_Z", "__Z", "_R", "?")
 _LONGEST_SYMBOL = 512
 _MOST_REFERENCES = 16
 _REFERENCE = re.compile(r"[SB][0-9A-Za-z]{0,2}_")
+
+_SYMBOL = re.compile(r"(?<![\w$])_Z[\w$]+")
+# What libc++ adds to the names that people write.
+_LIBCXX_DETAILS = re.compile(
+    r"(?<=std::)__1::|\[abi:\w+\]|, std::__1::(?:allocator|char_traits)<[^<>]*(?:<[^<>]*>[^<>]*)*>"
+)
 
 _RUST_HASH = re.compile(r"::h[0-9a-f]{16}\b.*")
 _RUST_ESCAPE = re.compile(r"(?:(?<!\w)_)?\$(u[0-9a-f]{2}|[A-Z]{1,2})\$")
@@ -41,6 +48,22 @@ def demangle(symbol: str) -> str:
     return _demangled(symbol)
 
 
+def demangle_all(text: str) -> str:
+    return _SYMBOL.sub(lambda symbol: demangle(symbol[0]), text)
+
+
+def with_readable_symbols(html: str) -> str:
+    """Each symbol stays in the text, unseen, and it is what a copy takes (styles/code.css)."""
+    return _SYMBOL.sub(_readable, html) if "_Z" in html else html
+
+
+def _readable(symbol: re.Match[str]) -> str:
+    if (name := demangle(symbol[0])) == symbol[0]:
+        return name
+    unseen = f"<span class=symbol aria-hidden=true>{symbol[0]}</span>"
+    return f'{unseen}<span class=demangled title="{symbol[0]}">{escape(name)}</span>'
+
+
 def distinct_names(symbols: Iterable[str]) -> dict[str, str]:
     """Each symbol's name. Those that read alike are numbered, as a Rust generic's instances are,
     and the variants of a C++ constructor."""
@@ -60,6 +83,7 @@ def _demangled(symbol: str) -> str:
         name = pycxxfilt.demangle(symbol) or symbol
     except ValueError:
         return symbol
+    name = _LIBCXX_DETAILS.sub("", name).replace("std::basic_string<char>", "std::string")
     path, hashed = _RUST_HASH.subn("", name)
     return _RUST_ESCAPE.sub(_unescape, path.replace("..", "::")) if hashed else name
 

@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from app.rendering.controls import CONTROLS
 from app.rendering.markup import highlight, row_html, selectable
-from app.rendering.names import TARGET_NAMES, demangle, distinct_names
+from app.rendering.names import TARGET_NAMES, demangle, distinct_names, with_readable_symbols
 from app.resources import STATIC, TEMPLATES
 from compiler.targets import TARGETS
 
@@ -26,7 +26,7 @@ def sets(patch: dict[str, object] | None = None, /, **more: object) -> Markup:
 
 def prose(text: str) -> Markup:
     """Plain text, with what stands between backticks set as code."""
-    return Markup(_CODE.sub(r"<code>\1</code>", escape(text)))
+    return Markup(with_readable_symbols(_CODE.sub(r"<code>\1</code>", str(escape(text)))))
 
 
 def number(value: float | None) -> str:

@@ -1,11 +1,14 @@
 """The Assembly tab: the function's final code for each target, side by side."""
 
+from msgspec.structs import replace
+
 from app.rendering.context import NothingToShowError, ViewContext, read_listing
 from app.rendering.markup import lines_of
 from app.rendering.names import TARGET_NAMES, demangle
 from app.rendering.registry import TemplateData, part, tab
 from app.rendering.sheets import Notes, listing_sheet
 from app.rendering.stages import code_stage
+from compiler.frontend.languages import is_portable
 from compiler.support.options import TargetName
 from compiler.trace.manifest import Stage, Trace
 
@@ -20,7 +23,7 @@ async def assembly(ctx: ViewContext) -> TemplateData:
         # Other targets are compiled on demand, so the page fetches them by itself.
         later = ctx.live and target != ctx.manifest.options.target
         columns[target] = None if later else await _column(ctx, target)
-    return {"columns": columns}
+    return {"columns": columns, "by_span": not is_portable(ctx.manifest.language)}
 
 
 @part("assembly-column")
@@ -51,6 +54,8 @@ async def _column(ctx: ViewContext, target: TargetName) -> TemplateData:
         name = demangle(ctx.function)
         raise NothingToShowError(f"`{name}` has no code of its own on {TARGET_NAMES[target]}.")
     lines = lines_of(listing)
+    if target != ctx.manifest.options.target and not is_portable(ctx.manifest.language):
+        lines = [replace(row, origins=()) for row in lines]  # they are ids of other IR than ours
     return {
         "sheet": listing_sheet(ctx, "assembly-lines", lines, target, Notes(), column=target),
         "target": target,

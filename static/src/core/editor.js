@@ -99,6 +99,8 @@ export function setReadOnly(readOnly) {
 }
 
 export function showLanguage(name) {
+  const choice = name && byId("languages").querySelector(`[data-language="${CSS.escape(name)}"]`);
+  if (name) byId("language").textContent = choice?.textContent ?? name;
   if (language.get(view.state) === languageNamed(name)) return;
   view.dispatch({ effects: language.reconfigure(languageNamed(name)) });
 }

@@ -4,6 +4,7 @@
 //   data-span="4:9:4:14"  its place in the source
 //   data-def="%x"         the values that it defines; a `.v` element inside it names a value
 // Under data-space="TARGET" ids are that listing's own, and only data-from relates them to others.
+// Under data-by-span the listings come from different IR, and only data-span relates them.
 // `state.sel` is "OWNER/IDS@SPAN@VALUE" with the element's own id first (app/rendering/selection.py).
 // Ids count per function and compilation, which OWNER names; anywhere else only SPAN holds.
 
@@ -81,12 +82,15 @@ function within(text, span) {
   return notAfter(span[0], span[1], inner[0], inner[1]) && notAfter(inner[2], inner[3], span[2], span[3]);
 }
 
+const spaceOf = (id) => id.slice(0, id.indexOf(":") + 1);
+
 /** Rows are related by id. A syntax node has none, so it is related by its place in the source. */
 function relation(element, { own, ids, span }) {
   const id = ownId(element);
   const { from, span: place } = element.dataset;
   if (!id && !from) return span && place === span.join(":") ? "self" : !ids.size && span?.length === 1 && within(place, span);
   if (!ids.size) return within(place, span);
+  if (spaceOf(id) !== spaceOf(own) && element.closest("[data-by-span]")) return within(place, span);
   return id && id === own ? "self" : ids.has(id) || from?.split(" ").some((origin) => ids.has(origin));
 }
 

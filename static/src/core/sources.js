@@ -26,9 +26,9 @@ function openFile(file) {
     return toast(`${file.name} is too large: the limit \`source_bytes\` is ${boot.sourceBytes.toLocaleString("en")}.`);
   }
   // The server decodes it, so that a file means the same here as on the command line.
-  const request = patientFetch("page/decode", { method: "POST", body: file });
+  const request = patientFetch(`page/decode?name=${encodeURIComponent(file.name)}`, { method: "POST", body: file });
   const options = keep([...boot.compileKeys.filter((key) => key !== "language"), "a", "compare"]);
-  return receive(request, ({ source }) => setSource(source, { ...options, ...typedInput() }, { own }));
+  return receive(request, ({ source, language }) => setSource(source, { ...options, ...typedInput(), language }, { own }));
 }
 
 byId("file").addEventListener("change", async ({ target }) => {

@@ -155,7 +155,7 @@ def test_what_does_not_exist_is_a_404(server, compiled, path):
         (b'{"source": "\xff"}', "not valid"),
         (b'{"source": "\\ud800"}', "not valid"),
         (b'{"source": 1}', "source"),
-        (b'{"source": "", "language": "c"}', "no language `c`; there are: rx, llvm"),
+        (b'{"source": "", "language": "go"}', "no language `go`; there are: rx, llvm, c, c++"),
         (b'{"source": "", "options": {"target": "arm"}}', "Use one of: riscv64, x86_64."),
         (b'{"source": "", "lang": "rx"}', "Use one of: source, language, options, limits."),
         (b'{"source": "", "limits": {"time": 1}}', "run_seconds"),

@@ -93,7 +93,7 @@ def test_a_stage_opened_as_input_is_the_same_program(client):
         ({"passes": "dce,gvm"}, "did you mean `gvn`"),
         ({"limit-source_bytes": "20"}, "the limit `source_bytes` is 20"),
         ({"limit-run_seconds": "9999"}, "never raised"),
-        ({"language": "c"}, "language"),
+        ({"language": "cobol"}, "language"),
     ],
 )
 def test_a_refused_compilation_says_why(client, state, message):
