@@ -73,9 +73,9 @@ class Server:
         return self.process.children(recursive=True)
 
     def processor_seconds(self) -> dict[int, float]:
-        """By process id."""
+        """By process id, each with its children that have ended, such as clang."""
         spent = {}
         for process in (self.process, *self.descendants()):
             with suppress(psutil.NoSuchProcess):
-                spent[process.pid] = sum(process.cpu_times()[:2])
+                spent[process.pid] = sum(process.cpu_times()[:4])
         return spent

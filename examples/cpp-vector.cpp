@@ -14,10 +14,14 @@ struct Shape {
 struct Square : Shape {
     int side;
     explicit Square(int side) : side(side) {}
-    int area() const override { return side * side; }
+    int area() const override {
+        return side * side;
+    }
 };
 
-int total_area(const std::vector<Shape *> &shapes) {
+using Shapes = std::vector<Shape *>;
+
+int total_area(const Shapes &shapes) {
     int total = 0;
     for (Shape *shape : shapes)
         total += shape->area();
@@ -26,5 +30,6 @@ int total_area(const std::vector<Shape *> &shapes) {
 
 int main() {
     Square small(3), large(4);
-    std::cout << total_area({&small, &large}) << '\n';
+    Shapes both = {&small, &large};
+    std::cout << total_area(both) << '\n';
 }

@@ -26,14 +26,14 @@ class Plan(NamedTuple):
 
 
 def plan_export(trace: Trace, functions: Sequence[str]) -> Plan:
-    """No `functions` means all. As on the page, one that is inlined away is followed."""
+    """No `functions` means all the user's. As on the page, one that is inlined away is followed."""
     known = trace.manifest.functions
     for name in functions:
         if name not in known:
             raise UsageError(f"there is no function `{name}`; this program has: {', '.join(known)}")
     cells = {
         name: [Cell(host, position) for position, host in enumerate(hosts(trace, name))]
-        for name in functions or known
+        for name in functions or trace.manifest.own_functions or known
     }
     parts: list[list[Cell]] = []
     room = 0

@@ -22,7 +22,7 @@ HEADERS = "/toolchain"  # where clang sees the toolchain's files
 _OUTPUT_BYTES = 64 * MIB
 
 _ALWAYS = (
-    *("--no-default-config", "-nostdinc", "-fno-crash-diagnostics"),
+    *("--no-default-config", "-fno-crash-diagnostics"),
     *("-Xclang", "-working-directory=/source", "-fdebug-compilation-dir=/source"),
     *("-fno-caret-diagnostics", "-fdiagnostics-print-source-range-info"),
     # At -O0 clang forbids all inlining. At -O2 without its passes, the IR is fit to optimise.
@@ -101,18 +101,23 @@ def _command(folder: Path, job: Job, action: Sequence[str]) -> Command:
     )
 
 
-def _flags(job: Job) -> list[str]:
-    family = re.sub(r"_?\d+$", "", job.target)
-    libc = (f"{job.target}-linux-musl", "generic-musl", f"{family}-linux-any", "any-linux-any")
+def target_flags(language: str, target: TargetName, root: str = HEADERS) -> list[str]:
+    """The target, and its headers under `root`."""
+    family = re.sub(r"_?\d+$", "", target)
+    libc = (f"{target}-linux-musl", "generic-musl", f"{family}-linux-any", "any-linux-any")
     folders = ["include", *(f"libc/include/{name}" for name in libc), "libunwind/include"]
-    flags = [f"--target={job.target}-linux-musl", *_ALWAYS, *(() if job.hints else _WITHOUT_HINTS)]
-    if job.language == "c++":
+    flags = [f"--target={target}-linux-musl", "-nostdinc"]
+    if language == "c++":
         folders[:0] = ["libcxx/include", "libcxxabi/include"]
         flags += [f"-D_LIBCPP_{setting}" for setting in _LIBCXX.split()]
         flags += ["-D_LIBCXXABI_DISABLE_VISIBILITY_ANNOTATIONS", "-isystem/source/extra"]
-    flags += [f"-isystem{HEADERS}/{name}" for name in folders]
+    return flags + [f"-isystem{root}/{name}" for name in folders]
+
+
+def _flags(job: Job) -> list[str]:
+    ours = [*target_flags(job.language, job.target), *_ALWAYS, *_WITHOUT_HINTS * (not job.hints)]
     # Last, so that `-ffast-math` does not undo it: the targets would round differently.
-    return [*flags, *job.flags, "-ffp-contract=off", "-Wno-overriding-option"]
+    return [*ours, *job.flags, "-ffp-contract=off", "-Wno-overriding-option"]
 
 
 class _NotPrecompiledError(Exception):
