@@ -122,6 +122,8 @@ def call_intrinsic(
         return load_relative(reader, *args)
     if symbol.startswith("llvm.experimental.cttz.elts") and lane_type(first) is I1:
         return _first_true_lane(reader, args[0], result)
+    if symbol.startswith("llvm.ptrmask") and len(args) == 2 and first is PTR is result:
+        return _masked_pointer(reader, *args)
     if symbol in ("llvm.debugtrap", "llvm.ubsantrap"):
         symbol, args = "llvm.trap", []
     word = symbol.split(".")[1]
@@ -145,6 +147,14 @@ def call_intrinsic(
     if base in ("gcroot", "is.fpclass") and not isinstance(args[1], Constant):
         cursor.fail(f"the second operand of `@llvm.{base}` must be a constant", at)
     return reader.builder.intrinsic(base, result, args, overloads, reader.name)
+
+
+def _masked_pointer(reader: OperandReader, pointer: Value, mask: Value) -> Value:
+    """How clang aligns an address. A step back from it stays in the object that it points into."""
+    builder = reader.builder
+    address = builder.cast(Op.PTRTOINT, pointer, mask.type, "address")
+    masked = builder.binary(Op.AND, address, mask, "masked")
+    return builder.gep(I8, pointer, [builder.binary(Op.SUB, masked, address, "back")], reader.name)
 
 
 def _first_true_lane(reader: OperandReader, mask: Value, result: Type) -> Value:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from functools import cached_property, partial
 
+from compiler.analysis.heap import uses_collector
 from compiler.frontend.llvm_ir import linkage, vocabulary
 from compiler.frontend.llvm_ir.assembly import ASSEMBLY_REFUSED
 from compiler.frontend.llvm_ir.attributes import (
@@ -21,7 +22,7 @@ from compiler.frontend.llvm_ir.scope import value_name
 from compiler.frontend.llvm_ir.symbols import Symbols
 from compiler.frontend.llvm_ir.tail_calls import turn_cycles_into_loops
 from compiler.frontend.llvm_ir.target import read_layout, va_list_fits
-from compiler.frontend.llvm_ir.tokens import END, Cursor, Name, read_name
+from compiler.frontend.llvm_ir.tokens import END, Cursor, Name, outside_the_subset, read_name
 from compiler.frontend.llvm_ir.types import TypeReader, starts_type
 from compiler.ir import startup
 from compiler.ir.intrinsics import intrinsic_of
@@ -30,7 +31,7 @@ from compiler.ir.ops import Op
 from compiler.ir.types import PTR, VOID, ArrayType, FunctionType, IntType, Type, function_type
 from compiler.ir.typing_rules import attrs_error
 from compiler.ir.values import Global, Symbol
-from compiler.support.diagnostics import UnsupportedError
+from compiler.support.diagnostics import START, UnsupportedError
 from compiler.support.limits import Limits
 from compiler.support.options import TargetName
 from compiler.targets import DEFAULT_TARGET
@@ -77,9 +78,18 @@ class ModuleReader:
             for symbol in self._shared:
                 symbols.keep(symbol)
         symbols.drop_unused()
+        self._check_roots_can_be_found()
         fit_stack_maps(self.module, self.types.pointer_lanes)
         self.notices += turn_cycles_into_loops(self.module, self.tail_calls)
         return self.module
+
+    def _check_roots_can_be_found(self) -> None:
+        """No stack map lists variable arguments, or what is live only after a second return."""
+        for function in self.module.definitions() if uses_collector(self.module) else ():
+            starts_a_list = any(instr.intrinsic == "va_start" for instr in function.instrs())
+            if starts_a_list or function.calls_returns_twice():
+                construct = f"`{'va_start' if starts_a_list else 'setjmp'}` beside the collector"
+                raise outside_the_subset(construct, function.span or START)
 
     def _set_aside(self, start: int, error: UnsupportedError) -> None:
         """What we cannot read does not matter until it is used, unless others could use it."""

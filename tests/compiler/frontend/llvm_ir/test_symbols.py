@@ -72,6 +72,12 @@ def test_a_va_list_stays_with_us_only_on_its_own_target(target, lane):
             resume(compilation.trace, "input", Options(target="x86_64"))
 
 
+def test_variable_arguments_would_hide_roots_from_the_collector():
+    collects = "define void @f() { call void @rx.gc.collect() ret void }"
+    with pytest.raises(UnsupportedError, match="beside the collector"):
+        parse_ir(VARIADIC + collects)
+
+
 def test_intrinsics_of_the_math_library_become_calls():
     text = print_ir(
         parse_ir("""define float @f(float %x, double %y) {
