@@ -2,6 +2,7 @@
 
 from compiler.frontend.llvm_ir import atomics
 from compiler.frontend.llvm_ir.constants import Expression, skip_flags
+from compiler.frontend.llvm_ir.dead_blocks import DeadBlocks, taken_successors
 from compiler.frontend.llvm_ir.instructions import read_indirect_branch, read_instruction
 from compiler.frontend.llvm_ir.operands import ModuleScope, OperandReader
 from compiler.frontend.llvm_ir.scope import Scope, value_name
@@ -14,7 +15,7 @@ from compiler.ir.ops import Op
 from compiler.ir.types import VOID
 from compiler.ir.typing_rules import type_error
 from compiler.ir.values import Value, zero
-from compiler.support.diagnostics import Diagnostic, SourceError, did_you_mean
+from compiler.support.diagnostics import Diagnostic, SourceError, UnsupportedError, did_you_mean
 
 # LLVM's instructions that become others of ours.
 _EXPANDED = {
@@ -47,22 +48,38 @@ class _BodyReader(OperandReader):
     def __init__(self, outer: ModuleScope, scope: Scope, name: Name) -> None:
         super().__init__(outer, scope, Builder(_start_block(scope)), name)
         self._late_operands: list[tuple[Instr, Block, Expression]] = []
+        self._dead = DeadBlocks()
 
     def read(self) -> None:
-        cursor = self.cursor
+        try:
+            self._blocks()
+            self.scope.finish(self._dead.skipped)
+        except SourceError as error:  # skipping a block may have caused it
+            raise next(iter(self._dead.errors.values()), error) from None
+        for phi, pred, expression in self._late_operands:
+            if pred.is_terminated:
+                self.builder = Builder.before(pred.terminator)
+                phi.set_arg(phi.blocks.index(pred), self.compute(expression))
+        if self._dead.errors:
+            self._dead.finish(self.scope.function)
+
+    def _blocks(self) -> None:
+        cursor, has_dead_edge = self.cursor, False
         while not cursor.accept("}"):
             if cursor.peek().startswith("#dbg_"):
                 cursor.take()
                 cursor.skip_group()
             elif cursor.peek().endswith(":") or self.builder.block.is_terminated:
+                if (block := self.builder.block).is_terminated:
+                    has_dead_edge |= taken_successors(block) != block.succs
                 self.builder.move_to_end(_start_block(self.scope))
             else:
-                self._statement()
-        self.scope.finish()
-        for phi, pred, expression in self._late_operands:
-            if pred.is_terminated:
-                self.builder = Builder.before(pred.terminator)
-                phi.set_arg(phi.blocks.index(pred), self.compute(expression))
+                try:
+                    self._statement()
+                except UnsupportedError as error:
+                    if not has_dead_edge:
+                        raise
+                    self._dead.cut_short(self, error)
 
     def _statement(self) -> None:
         cursor = self.cursor

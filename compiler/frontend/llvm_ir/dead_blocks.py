@@ -1,6 +1,6 @@
 """Blocks that we cannot read, but that never run.
 
-musl's `isnan` and its like choose by `sizeof`, so in a condition clang leaves code for `long double`
+musl's `isnan` and its like choose by `sizeof`. In a condition, clang leaves code for `long double`
 behind a branch on a constant. Such a block is cut short, and ends in `unreachable`.
 """
 
@@ -34,6 +34,8 @@ class DeadBlocks:
             if cursor.peek().startswith("%") and cursor.peek(1) == "=":
                 self.skipped.append(read_name(cursor.peek()[1:]))
             cursor.skip_group()
+        half_read = [instr for instr in r.builder.block.instrs if instr.span is None]
+        r.scope.function.erase_all(half_read)
         r.builder.unreachable().span = cursor.span(r.start)
 
     def finish(self, function: Function) -> None:

@@ -3,7 +3,7 @@
 from compiler.frontend.llvm_ir.tokens import Cursor, Name, read_name
 from compiler.ir.nodes import Block, Function, Local
 from compiler.ir.types import Type
-from compiler.ir.values import Value
+from compiler.ir.values import Value, zero
 from compiler.support.diagnostics import did_you_mean
 
 
@@ -96,7 +96,11 @@ class Scope:
         self._placed.append(block)
         return block
 
-    def finish(self) -> None:
+    def finish(self, skipped: list[Name]) -> None:
+        """`skipped` names values whose definitions never run and were not read."""
+        for name in skipped:
+            if unread := self._forward.pop(name, None):
+                unread.replace_uses(zero(unread.type))
         for name, at in self._unplaced.items():
             placed = [known for known in self._blocks if known not in self._unplaced]
             self.cursor.fail(f"there is no block %{name}", at, _suggestion(name, placed))

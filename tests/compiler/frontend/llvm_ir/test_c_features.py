@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from compiler import Options, compile
 from compiler.execute.interpreter import interpret
 from compiler.ir.printer import print_ir
 from compiler.pipeline import LEVELS
@@ -34,6 +35,16 @@ def program(request, tmp_path_factory):
     subprocess.run(["gcc", "-w", request.param, "-o", executable, "-lm"], check=True)
     done = subprocess.run([executable], capture_output=True, timeout=60)
     return request.param, ("exit", done.returncode, done.stdout.decode())
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_as_c_source(program, target):
+    path, expected = program
+    options = Options(target=target, verify=True)
+    compilation = compile(path.read_text(), options, language="c", llvm_passes=False).check()
+    assert compilation.trace.manifest.lane == "own"
+    result = compilation.run()
+    assert (result.outcome, result.exit_code, result.stdout) == expected
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])

@@ -38,6 +38,31 @@ def test_once_it_is_used_it_goes_to_llvm(name):
         parse_ir(UNUSED + in_main(f"%p = load i32, ptr @{name}\nret i32 %p"))
 
 
+BY_SIZE = """br i1 {}, label %narrow, label %wide
+narrow:
+  br label %join
+wide:
+  %sum = add i32 1, 2
+  %long = fpext double 1.0 to fp128
+  %class = call i32 @__fpclassifyl(fp128 %long)
+  br label %after
+after:
+  %copy = phi i32 [ %class, %wide ]
+  %more = add i32 %class, %copy
+  br label %join
+join:
+  %r = phi i32 [ 6, %narrow ], [ %more, %after ]
+  ret i32 %r"""
+
+
+def test_a_block_that_cannot_run_may_hold_anything():
+    compilation = compile(in_main(BY_SIZE.format("true")), Options(verify=True)).check()
+    assert (compilation.trace.manifest.lane, compilation.run().exit_code) == ("own", 6)
+    assert_sound_text(compilation.trace.text("input"))
+    with pytest.raises(UnsupportedError, match="fp128"):
+        parse_ir(in_main(BY_SIZE.format("false")))
+
+
 def test_an_inline_function_pasted_alone_is_kept():
     (function,) = parse_ir("define linkonce_odr i32 @f() { ret i32 1 }").definitions()
     assert not function.internal

@@ -6,7 +6,7 @@
 static void show(double x) {
     unsigned long long bits;
     memcpy(&bits, &x, sizeof bits);
-    if (x != x) printf("nan ");
+    if (isnan(x)) printf("nan ");
     else printf("%llx ", bits);
 }
 
