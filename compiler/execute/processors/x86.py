@@ -23,8 +23,8 @@ def x86_cost(mnemonic: str, operands: str) -> Cost:
         return Cost("branch")
     if mnemonic in ("syscall", "ud2", "int3"):
         return Cost("system")
-    if "div" in mnemonic or "mul" in mnemonic:
-        return Cost("divide" if "div" in mnemonic else "multiply", accesses)
+    if "div" in mnemonic or "sqrt" in mnemonic or "mul" in mnemonic:
+        return Cost("multiply" if "mul" in mnemonic else "divide", accesses)
     if accesses and mnemonic.startswith(("mov", "rep", "set")):
         return Cost("store" if writes else "load", accesses)
     rewrites = accesses and writes and mnemonic not in ("cmp", "test", "bt")

@@ -8,8 +8,10 @@ import pytest
 import compiler
 from app.examples import examples
 from app.page.history import history
+from app.tabs.registers.interference import interference_graph
+from app.tabs.registers.replay import Replay
 from compiler.support.options import Options
-from compiler.trace.allocation import FRAME, LOCATIONS, Frame, Locations
+from compiler.trace.allocation import ALLOCATION, FRAME, LOCATIONS, Allocation, Frame, Locations
 from tests.app.page.support import compiled, text_of
 
 POLY = examples()["spilling"].source
@@ -43,3 +45,28 @@ def test_a_slot_of_intervals_is_in_the_frame_or_is_said_to_go(client, source, fu
     for id_, location in trace.attachment("regalloc", LOCATIONS, function, Locations).items():
         placed = next(e for e in history(trace, function, (id_,), "gc-safepoints") if e.location)
         assert ("removes that slot" in str(placed.remarks)) == bool(slots_in(location) & gone)
+
+
+MIXED = """define double @scale(double %x, double %y, i64 %m, i64 %n) {
+  %count = add i64 %m, %n
+  %factor = sitofp i64 %count to double
+  %sum = fadd double %x, %y
+  %product = fmul double %sum, %factor
+  %result = fadd double %product, 0.1
+  ret double %result
+}"""
+
+
+@pytest.mark.parametrize("regalloc", ["linear-scan", "graph-coloring"])
+def test_an_integer_never_interferes_with_a_float(client, regalloc):
+    options = Options(regalloc=regalloc)
+    trace = compiler.compile(MIXED, options, explain=["scale"]).check().trace
+    allocation = trace.attachment("regalloc", ALLOCATION, "scale", Allocation)
+    replay = Replay(allocation, len(allocation.steps), set())
+    graph = interference_graph(replay, trace.listing("phi-elim", "scale"), None)
+    conflicts = {frozenset((a.label, b.label)) for a, b, kind in graph.links if kind == "conflict"}
+    assert {frozenset(("%x", "%y")), frozenset(("%m", "%n"))} <= conflicts
+    assert all(a.register.startswith("f") == b.register.startswith("f") for a, b, _ in graph.links)
+    assert "0.1" in {node.label for node in graph.nodes}
+    state = compiled(client, MIXED, tab="registers", show="graph", regalloc=regalloc)
+    assert "both integers or both floats" in text_of(client, "view", state)
