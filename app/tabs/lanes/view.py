@@ -14,7 +14,7 @@ from compiler.trace.chunks import unpack
 from compiler.trace.manifest import Stage
 from compiler.trace.rows import Listing, Row
 
-_VECTOR = re.compile(r"<\d+ x i\d+>")
+_VECTOR = re.compile(r"<\d+ x (i\d+|float|double)>")
 _MENTIONS_VECTORS = re.compile(r"Simd|<\s*\d+\s+x\s")
 _ONLY_CARRIES = re.compile(
     r"= (load|phi|alloca|getelementptr|\w+value|select i1|call(?!.*@llvm\.))"

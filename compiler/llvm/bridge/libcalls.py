@@ -8,8 +8,11 @@ from compiler.ir.nodes import Module
 from compiler.link.objects import ObjectCode
 from compiler.llvm.bridge.syntax import substitute
 
-COPIES = ("memcpy", "memmove", "memset")  # the only library calls that the code generator adds
-LIBRARY = (*COPIES, "bcmp", "memcmp", "memchr", "strlen", "wcslen", "calloc", "puts", "putchar")
+COPIES = ("memcpy", "memmove", "memset")
+FUSED = ("fma", "fmaf")  # with COPIES, all the calls that the code generator adds to legalised IR
+_MATH = ("fma", "fmod", "floor", "ceil", "trunc", "round", "rint", "fmin", "fmax", "ldexp")
+_OTHERS = ("bcmp", "memcmp", "memchr", "strlen", "wcslen", "calloc", "puts", "putchar")
+LIBRARY = (*COPIES, *_OTHERS, *_MATH, *(f"{name}f" for name in _MATH))
 
 
 class Libcalls:
@@ -26,7 +29,7 @@ class Libcalls:
     def restore(self, code: ObjectCode) -> None:
         """Give the program its names back, and point LLVM's copies at the runtime's."""
         names = {name: f"rx.{name}" for name in COPIES}
-        names |= {alias: name for name, alias in self.aliases.items()}
+        names |= {alias: name for name, alias in self.aliases.items() if name in COPIES}
         code.symbols = {names.get(name, name): symbol for name, symbol in code.symbols.items()}
         for relocation in code.relocations:
             relocation.symbol = names.get(relocation.symbol, relocation.symbol)

@@ -6,7 +6,7 @@ from compiler.ir.nodes import Module
 from compiler.ir.printer import print_preamble
 from compiler.link.objects import ObjectCode
 from compiler.link.stackmaps import root_place
-from compiler.llvm.bridge.libcalls import COPIES, Libcalls
+from compiler.llvm.bridge.libcalls import COPIES, FUSED, Libcalls
 from compiler.llvm.bridge.process import LlvmError
 from compiler.llvm.bridge.syntax import codegen_header, make_local, substitute, with_target
 from compiler.llvm.bridge.tasks import target_lines
@@ -24,7 +24,8 @@ _FLAGS = ("-disable-lsr",)
 def generate(module: Module, ctx: Context) -> ObjectCode:
     final, target = ctx.snapshot(module), ctx.options.target
     sources, statepoints = Sources(final.listings), Statepoints(module)
-    libcalls = Libcalls(module, COPIES)
+    fuses = any(function.intrinsic == "fma" for function in module.functions.values())
+    libcalls = Libcalls(module, COPIES + FUSED * fuses)
     sources.adopt(module, libcalls.aliases)
     text = libcalls.hide(_text(module, sources, statepoints, target))
     try:

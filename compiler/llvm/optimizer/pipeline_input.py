@@ -56,16 +56,14 @@ def from_text(given: IrText, ctx: Context) -> PipelineInput:
         library = [listing.name for listing in listings if source_map.is_library(listing)]
         listings = [*map(source_map.moved_listing, listings)]
     sources = Sources(listings, library)
-    rest = ir_dumps.DEFINITION.sub("", text)
+    rest = with_soft_float(ir_dumps.DEFINITION.sub("", text))
     wrappers = wrap_formats(rest, whole_lines, sources, long_bytes, ctx)
     # The rows hide metadata and attributes, but LLVM's passes should have them.
     functions = sources.text(
         lambda listing: headers[listing.name], lambda _listing, _row, number: whole_lines[number]
     )
     snapshot = Snapshot("ir", ir_dumps.read_preamble(text), listings, library)
-    return PipelineInput(
-        with_soft_float(rest) + wrappers + functions, sources, snapshot, unrunnable
-    )
+    return PipelineInput(rest + wrappers + functions, sources, snapshot, unrunnable)
 
 
 def _admit(given: IrText, ctx: Context) -> Admitted:

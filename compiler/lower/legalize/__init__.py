@@ -41,10 +41,10 @@ _ALWAYS_LEGAL = frozenset({VOID, PTR, I1, I8, I16, I32, I64})
 
 
 def legalize(module: Module, ctx: Context) -> None:
-    expand_formats(module, ctx)
-    give_main_a_status(module, ctx)
     for function in define_soft_float(module):
         ctx.remark(function, "defined here, since it is declared with integers in place of floats")
+    expand_formats(module, ctx)
+    give_main_a_status(module, ctx)
     own_back_end = TARGETS[ctx.options.target].own_back_end
     _expand_intrinsics(module, ctx, own_back_end)
     unusual = [f for f in module.definitions() if not types_in(f) <= _ALWAYS_LEGAL]

@@ -16,6 +16,7 @@ from compiler.ir.nodes import Function, Instr, Local
 from compiler.ir.ops import Op
 from compiler.ir.printer import print_instr
 from compiler.ir.types import VectorType, is_aggregate
+from compiler.ir.typing_rules import is_float
 from compiler.ir.values import Constant, Value
 from compiler.lower.legalize.emitter import SHIFTS, bits_of, known
 from compiler.lower.legalize.rewriter import operands_of
@@ -78,6 +79,8 @@ def lane_steps(instr: Instr, typed: list[str], seed: int, word: int) -> LaneStep
     """`typed` has each operand's lanes as text. An empty one gets random lanes from `seed`."""
     if is_aggregate(instr.type):
         raise UsageError("this has two results, and the steps lead to one: see `swar-rewrite`")
+    if any(is_float(value.type) for value in (instr, *instr.args)):
+        raise UsageError("this has no word sequence: floats are computed one lane at a time")
     function = isolate(instr)
     code = [print_instr(member) for member in function.entry.instrs[:-1]]
     rng, texts = Random(seed), typed + [""] * len(function.params)

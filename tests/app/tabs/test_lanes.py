@@ -68,3 +68,8 @@ def test_vectors_that_were_folded_away_can_be_seen_unoptimised(client):
     assert "Word sequence" in text_of(
         client, "view", compiled(client, LITERALS, tab="lanes", opt=0)
     )
+
+
+def test_floats_are_said_to_have_no_word_sequence(client):
+    state = compiled(client, binary("fadd", "4 x float"), tab="lanes")
+    assert "floats are computed one lane at a time" in text_of(client, "view", state)

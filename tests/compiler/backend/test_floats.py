@@ -214,3 +214,20 @@ def test_pressure_in_both_classes(seed, allocator):
     for phi, registers, opt in (("copies", None, 2), ("split-edges", 3 + seed, seed % 2 * 2)):
         options = {"regalloc": allocator, "phi": phi, "registers": registers, "opt": opt}
         agrees_with_interpreter(mixed_program(seed, size=120), **options)
+
+
+@pytest.mark.parametrize("target", ["riscv64", "x86_64"])
+def test_fma_rounds_once_even_in_a_function_of_that_name(target):
+    """The exact product of 0.1 and 10 is 1 + 2⁻⁵⁴."""
+    source = """declare double @llvm.fma.f64(double, double, double)
+    define internal double @fma(double %a, double %b) {
+      %r = call double @llvm.fma.f64(double %a, double %b, double -1.0)
+      ret double %r
+    }
+    define i32 @main() {
+      %r = call double @fma(double 0.1, double 10.0)
+      %exact = fcmp oeq double %r, 0x3C90000000000000
+      %status = select i1 %exact, i32 7, i32 1
+      ret i32 %status
+    }"""
+    assert build(source, target=target).run().exit_code == 7

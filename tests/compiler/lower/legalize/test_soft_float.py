@@ -67,3 +67,16 @@ def test_with_floats_passed_as_integers(target, lane):
     halves = [int(line) % 2**32 for line in output(compilation).split()]
     found = [high << 32 | low for high, low in zip(halves[::2], halves[1::2], strict=True)]
     assert found == [result % 2**64 for _, _, result in cases()]
+
+
+@pytest.mark.parametrize("lane", ["own", "llvm"])
+@pytest.mark.parametrize("target", ["riscv64", "x86_64"])
+def test_with_floats_they_come_from_the_toolchain(target, lane):
+    source = """declare double @__adddf3(double, double)
+    declare i32 @__fixdfsi(double)
+    define i32 @main() {
+      %sum = call double @__adddf3(double 40.25, double 2.5)
+      %status = call i32 @__fixdfsi(double %sum)
+      ret i32 %status
+    }"""
+    assert build(source, target=target, lane=lane).run().exit_code == 42
