@@ -130,10 +130,10 @@ def test_without_main_run_calls_the_chosen_function(explorer):
 def test_ir_outside_the_subset_takes_llvms_pipeline_and_says_so(explorer):
     source = """define i32 @main() {
       %n = call i32 @getInt()
-      %x = sitofp i32 %n to double
-      %twice = fadd double %x, %x
-      %unused = fmul double %x, %x
-      %r = fptosi double %twice to i32
+      %x = sitofp i32 %n to x86_fp80
+      %twice = fadd x86_fp80 %x, %x
+      %unused = fmul x86_fp80 %x, %x
+      %r = fptosi x86_fp80 %twice to i32
       ret i32 %r
     }
     declare i32 @getInt()"""

@@ -60,20 +60,20 @@ def test_compare_follows_a_function_that_was_inlined(client):
     assert "@collatz" in text_of(client, "view", {**state, "compare": "stage"})
 
 
-FLOATS = """target triple = "x86_64-apple-macosx"
-define double @f(double %x) noinline optnone {
-  ret double %x
+LONG_DOUBLE = """target triple = "x86_64-apple-macosx"
+define fp128 @f(fp128 %x) noinline optnone {
+  ret fp128 %x
 }"""
 
 
 @pytest.mark.parametrize("tab", ["registers", "heap"])
 def test_our_pipeline_is_offered_only_to_a_program_that_can_take_it(client, tab):
     assert "Use our" in text_of(client, "view", compiled(client, VECTORS, lane="llvm", tab=tab))
-    assert "Use our" not in text_of(client, "view", compiled(client, FLOATS, tab=tab))
+    assert "Use our" not in text_of(client, "view", compiled(client, LONG_DOUBLE, tab=tab))
 
 
 def test_notices_fold_under_the_first(client):
-    frame = text_of(client, "frame", compiled(client, FLOATS))
+    frame = text_of(client, "frame", compiled(client, LONG_DOUBLE))
     assert re.search(r"LLVM's pipeline and 2 more notices The triple", frame)
 
 

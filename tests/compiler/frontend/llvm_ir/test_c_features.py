@@ -47,6 +47,32 @@ def test_as_c_source(program, target):
     assert (result.outcome, result.exit_code, result.stdout) == expected
 
 
+CONTAINERS = r"""
+#include <algorithm>
+#include <iostream>
+#include <map>
+#include <string>
+#include <vector>
+struct Shape { virtual double area() const = 0; virtual ~Shape() { std::cout << "gone\n"; } };
+struct Square : Shape { double side = 1.5; double area() const override { return side * side; } };
+Square square;
+Shape *volatile shape = &square;
+int main() {
+    std::vector<std::string> words{"pear", "fig", "pear"};
+    std::sort(words.begin(), words.end());
+    std::map<std::string, double> areas;
+    for (auto &word : words) areas[word] += shape->area();
+    for (auto &[word, area] : areas) std::cout << word << ' ' << area << '\n';
+}"""
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_cpp_containers_and_virtual_calls(target):
+    compilation = compile(CONTAINERS, Options(target=target), language="c++", llvm_passes=False)
+    assert compilation.check().trace.manifest.lane == "own"
+    assert compilation.run().stdout == "fig 2.25\npear 4.5\ngone\n"
+
+
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 @pytest.mark.parametrize("target", TARGETS)
 def test_same_as_gcc(program, target, level):
