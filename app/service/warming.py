@@ -21,6 +21,15 @@ fn main() {
     exit(0);
 }
 """
+_C_PROGRAM = """
+#include <stdio.h>
+struct pair { int a; double b; };
+static int sum(const struct pair *pair) { return pair->a + pair->b / 3; }
+int main(void) {
+    struct pair pair = {getchar(), 2};
+    for (int i = 0; i < 20; i++) printf("%d\\n", i % 2 ? i : sum(&pair));
+}
+"""
 
 
 def warm_up() -> None:
@@ -28,3 +37,5 @@ def warm_up() -> None:
     for target in TARGETS:
         with suppress(Exception):  # the request that meets the same fault will report it
             compile(_PROGRAM, Options(target=target)).run(b"")
+    with suppress(Exception):
+        compile(_C_PROGRAM)  # the C front end, and the reader of IR

@@ -10,14 +10,15 @@ import resource
 import select
 import signal
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from subprocess import DEVNULL, Popen
 from typing import IO, NamedTuple
 
 from compiler.support.isolation import clock, landlock, seccomp
-from compiler.support.isolation.child import RAISED, Child, lower_limit
 from compiler.support.isolation.memory_file import scratch_file
 from compiler.support.limits import MIB
 from compiler.toolchain import ROOT, ZIG
@@ -62,8 +63,10 @@ def run(command: Command) -> Finished:
 
 
 class Running:
-    def __init__(self, command: Command, child: Child, files: list[IO[bytes]], alive: int) -> None:
-        self._command, self._child, self._files, self._alive = command, child, files, alive
+    def __init__(
+        self, command: Command, process: "Popen[bytes]", files: list[IO[bytes]], alive: int
+    ) -> None:
+        self._command, self._process, self._files, self._alive = command, process, files, alive
         self._deadline = clock.now() + command.seconds * _PATIENCE
 
     def wait(self, seconds: float) -> bool:
@@ -76,48 +79,64 @@ class Running:
         while not self.wait(1):
             if clock.now() > self._deadline:
                 raise _over_time(self._command)
-        status = self._child.wait()
+        status = self._process.wait()
         output, log = map(_contents, self._files)
         _check_limits(self._command, status, max(len(output), len(log)), log)
-        text = log.decode(errors="replace")
-        if status == RAISED and "error: " not in text:  # LLVM's fatal errors have that status too
-            raise OSError(f"the toolchain could not be started: {text.strip()}")
-        return Finished(status, output, text)
+        return Finished(status, output, log.decode(errors="replace"))
 
 
 @contextmanager
 def start(command: Command) -> Iterator[Running]:
     """For work beside the program's. Leaving the `with` block ends it."""
     with ExitStack() as stack:
-        nothing = stack.enter_context(open(os.devnull, "rb"))
         files = [stack.enter_context(scratch_file("toolchain")) for _ in range(2)]
         alive, held = os.pipe()  # it closes when the program and its children have ended
         stack.callback(os.close, alive)
+        # Landlock and seccomp confine one thread and what it starts. With a thread to spare for
+        # that we need not fork, which in a process of our size takes as long as clang does.
         try:
-            descriptors = [nothing.fileno(), *(file.fileno() for file in files), held]
-            child = Child(partial(_become, command, seccomp.offline_filter()), descriptors)
+            with ThreadPoolExecutor(1) as thread:
+                process = thread.submit(_spawn, command, files, held).result()
         finally:
             os.close(held)
-        yield Running(command, stack.enter_context(child), files, alive)
+        stack.enter_context(process)
+        stack.callback(process.kill)
+        yield Running(command, process, files, alive)
 
 
-def _become(command: Command, offline: bytes | None) -> None:
-    os.chdir(command.folder)
+def _spawn(command: Command, files: list[IO[bytes]], held: int) -> "Popen[bytes]":
+    if offline := seccomp.offline_filter():
+        seccomp.installer(offline)()
     if landlock.version():
         writable = [command.folder, Path(os.devnull), *command.writable]
         landlock.restrict([ROOT, *command.readable], writable)
-    if offline:
-        seccomp.installer(offline)()
-    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)  # Python ignores it, and that would be inherited
-    lower_limit(resource.RLIMIT_FSIZE, command.file_bytes)
-    # With both limits alike the kernel would send SIGKILL, which does not tell the cause.
-    lower_limit(resource.RLIMIT_CPU, command.seconds + 1)
-    hard = resource.getrlimit(resource.RLIMIT_CPU)[1]
-    resource.setrlimit(resource.RLIMIT_CPU, (min(command.seconds, hard), hard))
-    arguments, environment = [str(ZIG), *command.arguments], dict(command.environment)
-    with suppress(ValueError, OSError):  # macOS has no such limit
-        lower_limit(resource.RLIMIT_AS, command.memory_bytes)
-    os.execve(ZIG, arguments, environment)
+    from_outside = hasattr(resource, "prlimit")  # Linux
+    process = Popen(
+        [ZIG, *command.arguments],
+        stdin=DEVNULL,
+        stdout=files[0],
+        stderr=files[1],
+        pass_fds=[held],
+        cwd=command.folder,
+        env=command.environment,
+        preexec_fn=None if from_outside else partial(_limit, command, resource.setrlimit),
+    )
+    if from_outside:  # while the program is still loading
+        _limit(command, partial(resource.prlimit, process.pid))
+    return process
+
+
+def _limit(command: Command, set_limit: Callable[[int, tuple[int, int]], object]) -> None:
+    for kind, soft, margin in (
+        (resource.RLIMIT_AS, command.memory_bytes, 0),
+        (resource.RLIMIT_FSIZE, command.file_bytes, 0),
+        (resource.RLIMIT_CORE, 0, 0),
+        (resource.RLIMIT_CPU, command.seconds, 1),  # the hard limit's SIGKILL does not tell why
+    ):
+        ours = resource.getrlimit(kind)[1]
+        hard = soft + margin if ours == resource.RLIM_INFINITY else min(soft + margin, ours)
+        with suppress(ValueError, ProcessLookupError):  # macOS has no limit on memory
+            set_limit(kind, (min(soft, hard), hard))
 
 
 def _contents(file: IO[bytes]) -> bytes:

@@ -4,6 +4,7 @@ import re
 from contextlib import AbstractContextManager
 from functools import cached_property
 
+from compiler.analysis.verifier import verify
 from compiler.driver.context import Context
 from compiler.frontend.c import clang
 from compiler.frontend.c.debug_info import DebugInfo
@@ -56,7 +57,9 @@ class CFrontEnd(FrontEnd):
             return self.ctx.stage(name, "frontend", self._preprocessed)
         if name == "typed-ast":
             return self.ctx.stage(name, "frontend", lambda: self._tree.snapshot())
-        return super().stage(name)
+        # clang's IR is valid, so it is verified only on request.
+        snapshot, check = lambda: self.ctx.snapshot(self.module), lambda: verify(self.module)
+        return self.ctx.stage(name, "frontend", snapshot, check)
 
     def preprocess(self) -> None:
         if self._clang.preprocessed and self._clang.preprocessed.status:

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import accumulate, islice
 from typing import NoReturn
 
 from compiler.frontend.lookalikes import stray_character
@@ -12,7 +13,7 @@ from compiler.support.limits import Limits
 
 _NAME = r'(?:[-\w$.]++|"[^"\n]*+")'
 _TOKEN = re.compile(
-    rf"""(?:\s+|;[^\n]*|/\*(?s:.*?)\*/)*+(
+    rf"""((?:\s+|;[^\n]*|/\*(?s:.*?)\*/)*+)(
         [%@]{_NAME}
       | (?<![-\w$.]){_NAME}:                 # a label
       | ^![\w.]+\ =\ [^\n;]*[)}}]$           # a whole line of metadata, which we never read
@@ -63,13 +64,9 @@ class Cursor:
         self.limits = limits
         self.notices: list[Diagnostic] = []
         self._topics: set[str] = set()
-        self.tokens: list[str] = []
-        self._starts: list[int] = []
-        for match in _TOKEN.finditer(text):
-            self.tokens.append(match[1])
-            self._starts.append(match.start(1))
-        self.tokens += [END] * 4
-        self._starts += [len(text)] * 4
+        pieces = _TOKEN.split(text)  # for each token: nothing, the gap before it, and itself
+        self.tokens: list[str] = pieces[2::3] + [END] * 4
+        self._starts = [*islice(accumulate(map(len, pieces)), 1, None, 3), *[len(text)] * 4]
         self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
         self.position = 0
         self._depth = 0
