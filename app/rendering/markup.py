@@ -24,7 +24,7 @@ _NAME = r'(?:"[^"]*"|[-\w.$]+)'
 _REST = r"|(?P<word>[\w.$]+)|\s+|."
 _MACHINE = (
     r"(?P<c>(?:#|;|//) .*)|(?P<l>\.L[\w.$]+|%bb\.[\w.]+)|(?P<t>%(?:pcrel_)?(?:hi|lo)\b)"
-    rf"|(?P<v>%{_NAME}|\$[a-z]\w*)|(?P<g>@{_NAME})|(?P<n>\$?-?\d\w*)"
+    rf"|(?P<v>%{_NAME}|\$[a-z]\w*)|(?P<g>@{_NAME})|(?P<n>\$?-?(?:\d+(?:\.\d+)?e[-+]\d+|\d+\.\d+|\d\w*))"
     r"|(?P<k>\b(?:[xy]mm|[dq])?word ptr|byte ptr)"
 )
 _PATTERNS: dict[Syntax, re.Pattern[str]] = {

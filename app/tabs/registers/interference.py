@@ -35,7 +35,6 @@ class Graph(NamedTuple):
     links: list[Link]
     total: int  # of nodes, shown or not
     radius: int
-    is_mixed: bool  # whether the nodes are of several register classes
 
 
 def _busiest_position(replay: Replay) -> int:
@@ -95,5 +94,4 @@ def interference_graph(replay: Replay, listing: Listing, chosen: int | None) -> 
             classes += " current" * (not marked.isdisjoint((first, second)))
             classes += " aside" * (not replay.set_aside.isdisjoint((first, second)))
             links.append(Link(nodes[first], nodes[second], classes))
-    is_mixed = len({intervals[index].register_class for index in shown}) > 1
-    return Graph(list(nodes.values()), links, len(replay.current), radius, is_mixed)
+    return Graph(list(nodes.values()), links, len(replay.current), radius)

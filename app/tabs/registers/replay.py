@@ -21,6 +21,7 @@ class Replay:
         self.allocation = allocation
         self.intervals = intervals = allocation.intervals
         self.count = count
+        self.is_mixed = len({interval.register_class for interval in intervals}) > 1
         self.register: dict[int, str] = {}
         self.split: set[int] = set()
         self.set_aside: set[int] = set()  # on graph colouring's stack
