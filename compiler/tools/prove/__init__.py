@@ -4,10 +4,11 @@ Each call needs only traces, and works in a throw-away child. docs/internals/pro
 method, and the order in which to read these files.
 """
 
+import re
 import resource
 import signal
+import sys
 from collections.abc import Callable
-from functools import partial
 from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
@@ -16,15 +17,17 @@ from time import process_time
 import msgspec
 
 from compiler.frontend.llvm_ir.restore import restore_module
+from compiler.ir.nodes import Function
 from compiler.support.diagnostics import UsageError, did_you_mean
 from compiler.support.isolation.child import Child, lower_limit, write_all
 from compiler.support.isolation.memory_file import scratch_file
-from compiler.tools.prove.pair import Pair
+from compiler.support.options import DEFAULT_OPTIONS, Options
 from compiler.tools.prove.verdicts import DEFAULT_PROOF_LIMITS, Proof, ProofLimits
 from compiler.trace.manifest import Stage, Trace
 
 _PHASES = ("optimize", "swar")
-_GRACE_SECONDS = 2  # the child keeps to its time by itself; after this much more it is ended
+_RECURSION_LIMIT = 30_000  # a read walks back through the writes before it
+_GRACE_SECONDS = 1  # the child keeps to its time by itself; after this much more it is ended
 
 
 def changed_pairs(trace: Trace) -> list[tuple[str, str]]:
@@ -50,11 +53,12 @@ def prove_stage(
     _require(function, earlier, f"before `{stage}`")
     _require(function, later, f"after `{stage}`")
 
-    def pair() -> Pair:
+    def functions() -> tuple[Function, Function]:
         before, after = restore_module(trace, earlier.key), restore_module(trace, stage)
-        return Pair(before.functions[function], after.functions[function], later.name)
+        return before.functions[function], after.functions[function]
 
-    return _in_child(pair, stage, function, limits)
+    proof = prove_functions(functions, function, later.name, trace.manifest.options, limits)
+    return msgspec.structs.replace(proof, stage=stage)
 
 
 def common_functions(a: Trace, b: Trace) -> list[str]:
@@ -73,16 +77,67 @@ def prove_programs(
     _require(function, _first_ir(a), "in the first program")
     _require(function, _first_ir(b), "in the second program")
 
-    def pair() -> Pair:
+    def functions() -> tuple[Function, Function]:
         before, after = (restore_module(trace, compared_stage(trace)) for trace in (a, b))
-        return Pair(before.functions[function], after.functions[function])
+        return before.functions[function], after.functions[function]
 
-    return _in_child(pair, "", function, limits)
+    return prove_functions(functions, function, limits=limits)
 
 
 def compared_stage(trace: Trace) -> str:
     """The key of the stage whose rows a counterexample of `prove_programs` names."""
     return _first_ir(trace).key
+
+
+def prove_functions(
+    functions: Callable[[], tuple[Function, Function]],
+    name: str,
+    stage_name: str = "",
+    options: Options = DEFAULT_OPTIONS,
+    limits: ProofLimits = DEFAULT_PROOF_LIMITS,
+) -> Proof:
+    """`functions` is called in the child, and gives the earlier and the later one."""
+    decide = import_module("compiler.tools.prove.decide").decide  # Z3 is loaded only when needed
+
+    def work() -> None:
+        _confine(limits)
+        decide(*functions(), stage_name, options, limits.seconds - process_time(), _report)
+
+    with scratch_file("proof") as result, scratch_file("proof") as log:
+        with Child(work, [result.fileno(), result.fileno(), log.fileno()]) as child:
+            status = child.wait()
+        result.seek(0)
+        log.seek(0)
+        lines, errors = result.read().split(b"\n")[:-1], log.read().decode(errors="replace")
+    late = f"time: no answer in {limits.seconds:g} s"
+    proof = Proof(stage="", function=name, verdict="unknown", detail=late)
+    if lines:  # the child reports each better verdict, so one survives if it is ended
+        proof = msgspec.json.decode(lines[-1], type=Proof)
+    if status == -signal.SIGPROF:
+        proof.seconds = limits.seconds + _GRACE_SECONDS
+    elif status and proof.verdict == "unknown":
+        if status == -signal.SIGKILL or re.search("out of memory|MemoryError|bad_alloc", errors):
+            proof.detail = f"size: the proof needs more than {limits.memory_bytes >> 20} MiB"
+        elif "RecursionError" in errors:
+            proof.detail = "size: it makes too many writes in a row"
+        else:
+            proof.detail = f"the prover failed: {errors.strip()[-300:] or f'status {status}'}"
+    proof.detail = proof.detail or late
+    return proof
+
+
+def _confine(limits: ProofLimits) -> None:
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    signal.setitimer(signal.ITIMER_PROF, limits.seconds + _GRACE_SECONDS)
+    if (pages := Path("/proc/self/statm")).exists():
+        inherited = int(pages.read_text().split()[0]) * resource.getpagesize()
+        lower_limit(resource.RLIMIT_AS, inherited + limits.memory_bytes)
+    sys.setrecursionlimit(_RECURSION_LIMIT)
+
+
+def _report(proof: Proof) -> None:
+    proof.seconds = round(process_time(), 3)
+    write_all(1, msgspec.json.encode(proof) + b"\n")
 
 
 def _steps(trace: Trace) -> list[tuple[Stage, Stage]]:
@@ -106,36 +161,3 @@ def _require(function: str, stage: Stage, where: str) -> None:
     if function not in stage.functions:
         hint = did_you_mean(function, stage.functions)
         raise UsageError(f"there is no function `{function}` {where}{f'; {hint}' if hint else ''}")
-
-
-def _in_child(pair: Callable[[], Pair], stage: str, function: str, limits: ProofLimits) -> Proof:
-    decide = import_module("compiler.tools.prove.decide").decide  # Z3 is loaded once, when needed
-    with scratch_file("proof") as result, scratch_file("proof") as log:
-        work = partial(_work, lambda: decide(pair(), limits.seconds), limits)
-        with Child(work, [result.fileno(), result.fileno(), log.fileno()]) as child:
-            status = child.wait()
-        result.seek(0)
-        log.seek(0)
-        answer, errors = result.read(), log.read().decode(errors="replace")
-    if status == 0:
-        proof = msgspec.json.decode(answer, type=Proof)
-        return msgspec.structs.replace(proof, stage=stage)
-    proof = Proof(stage=stage, function=function, verdict="unknown", detail="")
-    if status == -signal.SIGPROF:
-        proof.detail, proof.seconds = f"time: no answer in {limits.seconds:g} s", limits.seconds
-    elif status == -signal.SIGKILL or any(w in errors for w in ("memory", "Memory", "bad_alloc")):
-        proof.detail = f"size: the proof needs more than {limits.memory_bytes >> 20} MiB of memory"
-    else:
-        proof.detail = f"the prover failed: {errors.strip()[-300:] or f'status {status}'}"
-    return proof
-
-
-def _work(decide: Callable[[], Proof], limits: ProofLimits) -> None:
-    signal.signal(signal.SIGPROF, signal.SIG_DFL)
-    signal.setitimer(signal.ITIMER_PROF, limits.seconds + _GRACE_SECONDS)
-    if (pages := Path("/proc/self/statm")).exists():
-        inherited = int(pages.read_text().split()[0]) * resource.getpagesize()
-        lower_limit(resource.RLIMIT_AS, inherited + limits.memory_bytes)
-    proof = decide()
-    proof.seconds = round(process_time(), 3)
-    write_all(1, msgspec.json.encode(proof))

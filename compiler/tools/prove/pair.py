@@ -1,13 +1,133 @@
-"""The two functions that a proof is about."""
+"""The two functions that a proof is about, made comparable, and what is known of their modules."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import cached_property
 
-from compiler.ir.nodes import Function
+from compiler.ir.address import gep_terms
+from compiler.ir.builder import Builder
+from compiler.ir.layout import Layout
+from compiler.ir.nodes import Function, Instr
+from compiler.ir.ops import Op
+from compiler.ir.types import (
+    I1,
+    I8,
+    I32,
+    I64,
+    VOID,
+    Type,
+    function_type,
+    is_aggregate,
+    member_count,
+    member_type,
+)
+from compiler.ir.values import ConstInt, Value, const
+from compiler.support.options import DEFAULT_OPTIONS, Options
+from compiler.tools.prove import assumptions
+from compiler.tools.prove.callers import CallerFacts, caller_facts
+from compiler.tools.prove.effects import Effects
+from compiler.tools.prove.signatures import kept_positions, with_old_signature
+from compiler.tools.prove.symbols import Pages
+from compiler.tools.prove.verdicts import UnmodelledError
+
+_LARGEST_PADDED_SLOT = 4096
 
 
-class Pair(NamedTuple):
-    before: Function
-    after: Function
-    stage: str = (
-        ""  # the name of the stage between them; empty for two programs, which share no ids
-    )
+class Pair:
+    def __init__(
+        self, before: Function, after: Function, stage: str = "", options: Options = DEFAULT_OPTIONS
+    ) -> None:
+        """`stage` is the name of the one between them. Two programs have none, and share no ids."""
+        self.before, self.after, self.stage, self.options = before, after, stage, options
+        self.pages = Pages(before.module, after.module)
+        self.effects = Effects(before.module), Effects(after.module)
+        self.assumed: list[str] = []
+        # The function to call on the later side, with the arguments of the earlier.
+        self.entry = after
+
+    def prepare(self) -> None:
+        """Edits both modules, in ways that keep what they mean."""
+        before, after = self.before, self.after
+        if any(f.module.layout.pointer_bytes != 8 for f in (before, after)):
+            raise UnmodelledError("32-bit pointers")
+        if self.is_whole_program:
+            _exit_on_return(before)
+            _exit_on_return(after)
+        elif before.signature is not after.signature:
+            self.entry = with_old_signature(before, after, self.stage, self.options)
+        if self.stage == "sroa" and _skip_padding(before, after):
+            self.assumed.append(assumptions.PADDING)
+
+    @property
+    def is_whole_program(self) -> bool:
+        return not self.stage and self.before.name == "main"
+
+    @cached_property
+    def facts(self) -> CallerFacts:
+        return caller_facts(self.before, self.stage)
+
+    def kept_arguments(self, callee: Function) -> list[int] | None:
+        """For a callee of the earlier side, the positions of the arguments that it still takes."""
+        later = self.after.module.functions.get(callee.name)
+        is_changed = self.stage and later and later.signature is not callee.signature
+        return kept_positions(callee, later) if is_changed and later and later.blocks else None
+
+
+def _exit_on_return(main: Function) -> None:
+    """One program may return its status where the other calls `exit`."""
+    module = main.module
+    if any(main in instr.args for function in module.definitions() for instr in function.instrs()):
+        raise UnmodelledError("a `main` that is called again")
+    for ret in [instr for instr in main.instrs() if instr.op is Op.RET]:
+        status = ret.args[0] if ret.args else const(I32, 0)
+        stop = module.declare("exit", function_type(VOID, [I32]), ["noreturn"])
+        if status.type is not I32 or stop.blocks or stop.signature.params != (I32,):
+            raise UnmodelledError("a `main` or an `exit` of an unusual type")
+        builder = Builder.before(ret)
+        builder.call(stop, [status]).id = ret.id
+        builder.emit(Op.UNREACHABLE, VOID, [])
+        ret.erase()
+
+
+def _skip_padding(before: Function, after: Function) -> bool:
+    """Copies out of a slot that was split leave out the padding after each `i1`."""
+    layout, kept, changed = before.module.layout, {i.id for i in after.instrs()}, False
+    for copy in before.instrs():
+        if copy.intrinsic not in ("memcpy", "memmove") or not isinstance(copy.args[3], ConstInt):
+            continue
+        slot, start = _slot_and_offset(copy.args[2], layout)
+        if not slot or slot.id in kept or layout.size(slot.element) > _LARGEST_PADDED_SLOT:
+            continue
+        leaves, end = list(_leaves(slot.element, 0, layout)), start + copy.args[3].value
+        nexts = [at for at, _ in leaves[1:]] + [layout.size(slot.element)]
+        gaps = [(at + 1, to) for (at, leaf), to in zip(leaves, nexts, strict=False) if leaf is I1]
+        gaps = [(low, min(high, end)) for low, high in gaps if start < low < min(high, end)]
+        if not gaps:
+            continue
+        builder, position, changed = Builder.before(copy), start, True
+        for low, high in [*gaps, (end, end)]:
+            target, source = (
+                builder.gep(I8, pointer, [const(I64, position - start)])
+                for pointer in copy.args[1:3]
+            )
+            builder.memcpy(target, source, low - position)
+            position = high
+        copy.erase()
+    return changed
+
+
+def _slot_and_offset(pointer: Value, layout: Layout) -> tuple[Instr | None, int]:
+    total = 0
+    while isinstance(pointer, Instr) and pointer.op is Op.GEP:
+        offset, scaled = gep_terms(layout, pointer.element, pointer.args[1:])
+        if scaled:
+            return None, 0
+        pointer, total = pointer.args[0], total + offset
+    return (pointer if isinstance(pointer, Instr) and pointer.op is Op.ALLOCA else None), total
+
+
+def _leaves(type_: Type, at: int, layout: Layout) -> Iterator[tuple[int, Type]]:
+    if not is_aggregate(type_):
+        yield at, type_
+        return
+    for index in range(member_count(type_)):
+        yield from _leaves(member_type(type_, index), at + layout.offset(type_, index), layout)

@@ -1,0 +1,109 @@
+"""What a function's callers guarantee of its arguments, for the passes that rely on that.
+
+A constant argument is checked here, at every call. Ranges, extents and aliasing are as the
+compiler's analyses give them, so a verdict that uses them states them.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import combinations
+
+from compiler.analysis.aliasing import UNKNOWN, Aliasing
+from compiler.analysis.calls import CallGraph
+from compiler.analysis.extents import Extents
+from compiler.analysis.intervals import Interval, bits_of, full
+from compiler.analysis.locations import Path
+from compiler.analysis.ranges import module_ranges
+from compiler.ir.arith import binary
+from compiler.ir.nodes import Function, Instr, Param
+from compiler.ir.types import PTR, IntType
+from compiler.ir.values import Constant, ConstInt, Global, Value, const
+
+_USE_RANGES = frozenset({"ranges", "strength-reduce"})
+_USE_ALIASING = frozenset({"copy-elide", "mem-forward", "licm", "loop-idiom", "loop-delete", "dse"})
+
+
+@dataclass
+class CallerFacts:
+    constants: dict[Param, Constant] = field(default_factory=dict)
+    ranges: dict[Param, Interval] = field(default_factory=dict)
+    apart: list[tuple[Param, Param | Global]] = field(default_factory=list)
+    hidden: list[Param] = field(default_factory=list)  # no pointer in memory reaches its object
+    extents: dict[Param, int] = field(default_factory=dict)
+    writable: list[Param] = field(default_factory=list)
+
+    def sentences(self) -> Iterator[str]:
+        for param, constant in self.constants.items():
+            yield f"Every caller passes {constant.ref} for {param.ref}"
+        for param, (low, high) in self.ranges.items():
+            yield f"Callers pass {param.ref} from {low} to {high}"
+        others: dict[Param, list[str]] = {}
+        for param, other in self.apart:
+            others.setdefault(param, []).append(other.ref)
+        for param in self.hidden:
+            others.setdefault(param, []).append("any pointer in memory")
+        for param, names in others.items():
+            yield f"Callers keep the object of {param.ref} apart from {', '.join(names)}"
+        for param, size in self.extents.items():
+            kind = "writable bytes" if param in self.writable else "bytes"
+            yield f"Callers pass at least {size} {kind} at {param.ref}"
+
+    def __bool__(self) -> bool:
+        return any(self.sentences())
+
+
+def caller_facts(function: Function, stage: str) -> CallerFacts:
+    facts = CallerFacts()
+    if not function.params or not (stage == "const-args" or stage in _USE_RANGES | _USE_ALIASING):
+        return facts
+    graph = CallGraph(function.module)
+    if not graph.is_closed(function):
+        return facts
+    if stage == "const-args":
+        known: dict[Value, Constant | None] = {}
+        found = {param: _always(param, graph, known) for param in function.params}
+        facts.constants = {param: constant for param, constant in found.items() if constant}
+    elif stage in _USE_RANGES:
+        ranges = next(each for each in module_ranges(function.module) if each.function is function)
+        for param in function.params:
+            if (interval := ranges.defined.get(param)) and interval != full(bits_of(param)):
+                facts.ranges[param] = interval
+    else:
+        _add_aliasing(function, facts, Extents(graph, function.module.layout))
+    return facts
+
+
+def _always(value: Value, graph: CallGraph, known: dict[Value, Constant | None]) -> Constant | None:
+    """The constant that a value is on every run, if that is plain to see."""
+    if isinstance(value, Constant):
+        return value
+    if value not in known:
+        known[value] = None
+        if isinstance(value, Param) and graph.is_closed(value.function) and not value.attrs.byval:
+            position = value.function.params.index(value) + 1
+            passed = [site.args[position] for site in graph.sites[value.function]]
+            found = {_always(each, graph, known) for each in passed if each is not value}
+            known[value] = found.pop() if len(found) == 1 else None
+        elif isinstance(value, Instr) and value.op.is_binary and isinstance(value.type, IntType):
+            a, b = (_always(arg, graph, known) for arg in value.args)
+            if isinstance(a, ConstInt) and isinstance(b, ConstInt):
+                is_defined = b.value or not value.op.may_fault
+                result = binary(value.op, a.value, b.value, a.type.bits) if is_defined else 0
+                known[value] = const(a.type, result)
+    return known[value]
+
+
+def _add_aliasing(function: Function, facts: CallerFacts, extents: Extents) -> None:
+    aliasing = Aliasing(function.module)
+    pointers = [param for param in function.params if param.type is PTR and not param.attrs.byval]
+    variables = [each for each in function.module.globals.values() if not each.constant]
+    pairs: list[tuple[Param, Param | Global]] = list(combinations(pointers, 2))
+    pairs += [(param, variable) for param in pointers for variable in variables]
+    facts.apart = [(a, b) for a, b in pairs if not aliasing.objects(a) & aliasing.objects(b)]
+    for param in pointers:
+        if not aliasing.escapes(param) and not aliasing.objects(param) & UNKNOWN:
+            facts.hidden.append(param)
+        if (size := extents.dereferenceable(Path(param))) > 0:
+            facts.extents[param] = size
+            if not aliasing.objects(param) & aliasing.constants:
+                facts.writable.append(param)

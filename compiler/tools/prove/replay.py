@@ -1,0 +1,188 @@
+"""Tries an input on both sides. Only this says `differs`, so that is never a false alarm."""
+
+from collections import Counter
+
+from compiler.ir.nodes import Instr, Local
+from compiler.ir.ops import Op
+from compiler.ir.types import PTR
+from compiler.tools.prove import spelling
+from compiler.tools.prove.differences import Difference, calls_differ, difference, is_evidence
+from compiler.tools.prove.graph import identity
+from compiler.tools.prove.inputs import Inventor, admits
+from compiler.tools.prove.pair import Pair
+from compiler.tools.prove.runs import Input, OutsideCall, Run
+from compiler.tools.prove.verdicts import Counterexample, Named, Outcome
+from compiler.tools.prove.watching import Note, Watcher
+
+_LONGEST_OUTPUT = 2000
+
+
+def replay(
+    pair: Pair, given: Input, inventor: Inventor, steps: int
+) -> tuple[str, Counterexample] | None:
+    """If the two sides differ on this input, how, and the counterexample."""
+    a = (
+        inventor.fill_memory(given, steps)
+        if given.sizes
+        else Run(pair, pair.before, given, steps).go()
+    )
+    if a.ending == "unfinished" and not (a.output or a.calls):
+        return None
+    if not is_evidence(a) or not admits(pair, a):
+        return None
+    # Lowering may turn one instruction into hundreds.
+    patience = steps if a.ending == "unfinished" else steps + 20 * a.steps
+    for shuffled in (False, True):
+        b = Run(pair, pair.entry, given, patience, shuffled).go()
+        if (found := difference(pair, a, b)) or b.ending == "unfinished":
+            break
+    if not found:
+        return None
+    a = Run(pair, pair.before, given, steps).go()  # now that the input is complete
+    if not is_evidence(a) or not (found := difference(pair, a, b)):
+        return None
+    if difference(pair, a, Run(pair, pair.before, given, steps, shuffled=True).go()):
+        return None  # the earlier side depends on garbage, or on where objects lie
+    before = Watcher(Run(pair, pair.before, given, steps), pair.before)
+    if before.is_in_doubt:
+        return None
+    after = Watcher(Run(pair, pair.entry, given, patience, shuffled), pair.after)
+    params = zip(pair.before.params, given.arguments, strict=True)
+    example = Counterexample(
+        arguments=[Named(param.ref, spelling.spell(param.type, v, a)) for param, v in params],
+        memory=spelling.given_memory(a),
+        stdin=given.stdin[: max(a.console.consumed, b.console.consumed)].decode("latin-1"),
+        before=_outcome(a, [ours for ours, _ in found.places]),
+        after=_outcome(b, [theirs for _, theirs in found.places]),
+    )
+    _mark_rows(
+        pair, example, before.notes, after, _agreed(a, b) if found.kind != "ending" else None
+    )
+    return _sentence(pair, example, found, a, b), example
+
+
+def _outcome(run: Run, places: list[int]) -> Outcome:
+    calls = "".join(f"calls {_call(call)}\n" for call in run.calls)
+    output = run.output.decode(errors="replace") + calls
+    if len(output) > _LONGEST_OUTPUT:
+        output = f"{output[: _LONGEST_OUTPUT // 2]}…{output[-_LONGEST_OUTPUT // 2 :]}"
+    memory = [spelling.left_at(address, run) for address in places]
+    return Outcome(result=spelling.ending(run), output=output, memory=memory)
+
+
+def _call(call: OutsideCall) -> str:
+    return f"@{call.name}({', '.join('ptr' if a is None else str(a) for a in call.arguments)})"
+
+
+def _common_start(a: bytes, b: bytes) -> bytes:
+    return a[: [*map(int.__ne__, a, b), True].index(True)]
+
+
+def _agreed(a: Run, b: Run) -> int:
+    """How much the two had written when they parted, as `Note.written` counts."""
+    calls = [*map(calls_differ, a.calls, b.calls), True].index(True)
+    return len(_common_start(a.output, b.output)) + calls
+
+
+def _sentence(pair: Pair, example: Counterexample, found: Difference, a: Run, b: Run) -> str:
+    given = [f"{name} = {value}" for name, value in ((e.name, e.value) for e in example.arguments)]
+    given += [f"the input `{example.stdin.strip()[:60]}`"] if example.stdin.strip() else []
+    when = f"with {spelling.shorten(', '.join(given))}, " if given else ""
+    subject, other = ("it now", "before it") if pair.stage else ("the second", "the first")
+    before, after = example.before, example.after
+    if found.kind == "ending":
+        return f"{when}{subject} {after.result}, where {other} {_then(before.result, pair)}"
+    if found.kind == "memory":
+        ours, theirs = before.memory[0], after.memory[0]
+        return f"{when}{subject} leaves {theirs.value} in {theirs.name} instead of {ours.value}"
+    if found.kind == "calls":
+        at = [*map(calls_differ, a.calls, b.calls), True].index(True)
+        was, now = (_call(run.calls[at]) if run.calls[at:] else "nothing" for run in (a, b))
+        instead = "with other bytes in memory" if was == now else f"instead of {was}"
+        return f"{when}{subject} calls {now} {instead}"
+    same = _common_start(a.output, b.output)
+    start = same.rfind(b"\n") + 1
+    lines = (run.output[start:].split(b"\n")[0][:60].decode(errors="replace") for run in (a, b))
+    was, now = (f"`{line}`" if line else "nothing" for line in lines)
+    line = same.count(b"\n") + 1
+    return f"{when}{subject} writes {now} instead of {was} on line {line} of the output"
+
+
+def _then(result: str, pair: Pair) -> str:
+    verb, space, rest = result.partition(" ")
+    past = {"returns": "returned", "exits": "exited", "faults": "faulted", "faults:": "faulted:"}
+    return past.get(verb, verb) + space + rest if pair.stage else result
+
+
+def _mark_rows(
+    pair: Pair, example: Counterexample, before: list[Note], watcher: Watcher, agreed: int | None
+) -> None:
+    after = watcher.notes
+    found = _first_wrong_value(before, after) if pair.stage else None
+    ends = found or tuple(_last_of_interest(notes, agreed) for notes in (before, after))
+    for outcome, notes, end in zip(
+        (example.before, example.after), (before, after), ends, strict=True
+    ):
+        outcome.values = {note.row.id: note.text for note in reversed(notes)}
+        outcome.values |= {note.row.id: note.text for note in notes[: end + 1]}
+        outcome.wrong_row = notes[end].row.id if notes else None
+    if not found and watcher.last and example.after.result.startswith("is undefined"):
+        example.after.wrong_row = watcher.last.id
+
+
+def _last_of_interest(notes: list[Note], agreed: int | None) -> int:
+    """The call during which the outputs part, or else the last row that ran."""
+    for at, note in enumerate(notes if agreed is not None else ()):
+        if agreed is not None and note.written > agreed:
+            is_result = isinstance(note.row, Instr) and note.row.op is Op.CALL and note.row.users
+            return at if is_result else max(at - 1, 0)
+    return len(notes) - 1
+
+
+def _first_wrong_value(before: list[Note], after: list[Note]) -> tuple[int, int] | None:
+    """The first later row whose value is not that of the row it stands for, and that row."""
+    runs: dict[tuple[str, int], list[int]] = {}
+    for at, note in enumerate(before):
+        runs.setdefault(identity(note.row), []).append(at)
+    rows = list(dict.fromkeys(note.row for note in after))
+    kept = {identity(row) for row in rows}
+    # Of the new rows that replace one, the last gives its value.
+    heirs = {_source(row): row for row in rows if identity(row) not in runs}
+    stands_for = {row: identity(row) for row in rows if identity(row) in runs}
+    stands_for |= {row: old for old, row in heirs.items() if old in runs and old not in kept}
+    totals, seen = Counter(note.row for note in after), Counter[Local]()
+    texts = {old: {before[at].text for at in places} for old, places in runs.items()}
+    for at, (row, text, _) in enumerate(after):
+        old = stands_for.get(row)
+        if old is None or before[runs[old][0]].row.type is not row.type:
+            continue
+        places, seen[row] = runs[old], seen[row] + 1
+        theirs = places[min(seen[row], len(places)) - 1]
+        if text.startswith("goes to") and not _same_targets(before[theirs].row, row):
+            continue
+        if row.type is PTR and ("stack" in text or "stack" in before[theirs].text):
+            continue
+        # A row that was moved runs more or less often, and then only a new value is suspect.
+        is_in_step = len(places) == totals[row] or (
+            identity(row) == old and not _moved(before[theirs].row, row)
+        )
+        if (
+            text != before[theirs].text
+            and seen[row] <= len(places)
+            and (is_in_step or text not in texts[old])
+        ):
+            return theirs, at
+    return None
+
+
+def _source(row: Local) -> tuple[str, int]:
+    return row.origins[0] if isinstance(row, Instr) and row.origins else identity(row)
+
+
+def _moved(old: Local, new: Local) -> bool:
+    return isinstance(old, Instr) and isinstance(new, Instr) and old.block.id != new.block.id
+
+
+def _same_targets(old: Local, new: Local) -> bool:
+    assert isinstance(old, Instr) and isinstance(new, Instr)
+    return {block.ref for block in old.blocks} == {block.ref for block in new.blocks}

@@ -1,0 +1,349 @@
+"""Asks Z3 about terms, starting with coarse versions of the question that it answers quickly.
+
+A coarse version treats products, quotients and floats as unknown functions. What holds for every
+such function holds for the real one, so only "no" needs the exact question.
+"""
+
+from collections.abc import Callable, Container, Iterable
+from random import Random
+from time import process_time
+from typing import Any, Literal
+
+import z3
+
+from compiler.ir import meanings as m
+from compiler.tools.prove import division
+from compiler.tools.prove import terms as t
+from compiler.tools.prove.objects import (
+    INPUT_PAGES,
+    PAGE_BITS,
+    PAGE_SHIFT,
+    SIZE_BITS,
+    WORD,
+    Objects,
+)
+from compiler.tools.prove.terms import Term
+from compiler.tools.prove.z3_words import Z3Word, unsigned
+
+# Z3's own measure of work, which does not depend on how busy the machine is.
+UNITS_PER_SECOND = 3_000_000
+QUICK, PATIENT = 300_000, 6_000_000
+_FIRST_TRY = 100_000
+_CHEAP = frozenset({m.and_, m.or_, m.xor, m.smin, m.smax, m.umin, m.umax})
+_INPUT_SIZE_BITS = 20
+
+Answer = Literal["sat", "unsat", "unknown"]
+
+
+class OutOfTimeError(Exception):
+    pass
+
+
+def is_hard(term: Term) -> bool:
+    return term.op == "bytes" or (term.op == "apply" and term.data.meaning not in _CHEAP)
+
+
+class Translation:
+    """Terms as Z3's. The `opaque` ones become variables, and the `coarse` unknown functions."""
+
+    def __init__(
+        self, coarse: Callable[[Term], bool] = lambda _: False, opaque: Container[Term] = ()
+    ) -> None:
+        self._coarse, self._opaque = coarse, opaque
+        self._done: dict[Term, Any] = {}
+        self._functions: dict[Any, Any] = {}
+
+    def truth(self, term: Term) -> Any:
+        self._translate(term)
+        return self._truth(term)
+
+    def bits(self, term: Term) -> Any:
+        self._translate(term)
+        return self._bits(term)
+
+    def _translate(self, root: Term) -> None:
+        done = self._done
+        for term in t.cone([root], lambda term: term in done or term in self._opaque):
+            done[term] = self._build(term)
+
+    def _truth(self, term: Term) -> Any:
+        known = self._done.get(term)
+        return known if isinstance(known, z3.BoolRef) else self._bits(term) == 1
+
+    def _bits(self, term: Term) -> Any:
+        known = self._done.get(term)
+        if known is None:
+            known = self._done[term] = z3.BitVec(f"term {term.id}", term.width)
+        if isinstance(known, z3.BoolRef):
+            return z3.If(known, z3.BitVecVal(1, 1), z3.BitVecVal(0, 1))
+        return known
+
+    def call(self, name: Any, width: int, *args: Any) -> Any:
+        key = (name, width, *(arg.size() for arg in args))
+        if key not in self._functions:
+            sorts = [*(arg.sort() for arg in args), z3.BitVecSort(width)]
+            self._functions[key] = z3.Function(f"f{len(self._functions)}", *sorts)
+        return self._functions[key](*args)
+
+    def _build(self, term: Term) -> Any:
+        op, width = term.op, term.width
+        if op == "const":
+            return z3.BoolVal(bool(term.data)) if width == 1 else z3.BitVecVal(term.data, width)
+        if op == "not":
+            return _boolean(z3.Z3_mk_not, self._truth(term.args[0]))
+        if op == "and":
+            parts = [self._truth(arg) for arg in term.args]
+            array = (z3.Ast * len(parts))(*(part.ast for part in parts))
+            return z3.BoolRef(z3.Z3_mk_and(parts[0].ctx_ref(), len(parts), array), parts[0].ctx)
+        if op == "ite":
+            arms = map(self._truth if width == 1 else self._bits, term.args[1:])
+            make = _boolean if width == 1 else _vector
+            return make(z3.Z3_mk_ite, self._truth(term.args[0]), *arms)
+        args = [self._bits(arg) for arg in term.args]
+        if op == "free":
+            return self._free(term, args)
+        if op in _COMPARISONS:
+            return _boolean(_COMPARISONS[op], *args)
+        if op == "sum":
+            return _sum(args, term.data[0], term.data[1], width)
+        if op == "offset":
+            return _vector(z3.Z3_mk_bvadd, *args)
+        if op == "concat":
+            return z3.Concat(*reversed(args))
+        if op == "extract":
+            return z3.Extract(term.data + width - 1, term.data, args[0])
+        if op == "sext":
+            return z3.SignExt(width - term.args[0].width, args[0])
+        if self._coarse(term) or (op == "bytes" and width == 8):
+            return self.call((op, term.data), width, *args)
+        if op == "bytes":
+            places = reversed(range(width // 8))
+            return z3.Concat(*(self.call((op, term.data), 8, args[0] + at) for at in places))
+        result = term.data.on(map(unsigned, args))
+        return result.bits(width) if isinstance(result, Z3Word) else z3.BitVecVal(result, width)
+
+    def _free(self, term: Term, args: list[Any]) -> Any:
+        return self.call(term.data, term.width, *args)
+
+
+def _boolean(make: Callable[..., Any], *args: Any) -> Any:
+    """Z3's own wrappers spend far longer checking their arguments than making the term."""
+    context = args[0].ctx
+    return z3.BoolRef(make(context.ref(), *[arg.ast for arg in args]), context)
+
+
+def _vector(make: Callable[..., Any], *args: Any) -> Any:
+    context = args[0].ctx
+    return z3.BitVecRef(make(context.ref(), *[arg.ast for arg in args]), context)
+
+
+_COMPARISONS = {"eq": z3.Z3_mk_eq, "ult": z3.Z3_mk_bvult, "slt": z3.Z3_mk_bvslt}
+
+
+def _sum(args: list[Any], factors: tuple[int, ...], constant: int, width: int) -> Any:
+    total = z3.BitVecVal(constant, width)
+    for factor, arg in zip(factors, args, strict=True):
+        is_negative = width > 1 and factor >> width - 1
+        factor = (1 << width) - factor if is_negative else factor
+        if factor != 1:
+            arg = _vector(z3.Z3_mk_bvmul, z3.BitVecVal(factor, width), arg)
+        total = _vector(z3.Z3_mk_bvsub if is_negative else z3.Z3_mk_bvadd, total, arg)
+    return total
+
+
+class Placed(Translation):
+    """Lays objects out as the interpreter does, so that a model is an input that can be run."""
+
+    def __init__(self, objects: Objects) -> None:
+        super().__init__()
+        self._objects = objects
+
+    def _free(self, term: Term, args: list[Any]) -> Any:
+        if page := self._objects.of(term).page:
+            return z3.BitVecVal(page << PAGE_SHIFT, WORD)
+        if term.data == "object":
+            return z3.Extract(WORD - 1, PAGE_SHIFT, args[0])
+        if term.data == "position":
+            return args[0] & (1 << PAGE_SHIFT) - 1
+        if term.data == "writable":
+            constants = [base.page for base in self._objects.bases.values() if base.constant]
+            return z3.Not(z3.Or([args[0] == page for page in constants]))
+        if term.data != "size":
+            return super()._free(term, args)
+        is_input = z3.And(z3.UGE(args[0], INPUT_PAGES.start), z3.ULT(args[0], INPUT_PAGES.stop))
+        size = z3.ZeroExt(SIZE_BITS - _INPUT_SIZE_BITS, self.call("size", _INPUT_SIZE_BITS, *args))
+        size = z3.If(is_input, size, z3.BitVecVal(0, SIZE_BITS))
+        for base in self._objects.bases.values():
+            if base.page and base.size and not base.region:
+                here = args[0] == z3.BitVecVal(base.page, PAGE_BITS)
+                size = z3.If(here, z3.BitVecVal(base.size, SIZE_BITS), size)
+        return size
+
+
+class Model:
+    """A value for every term."""
+
+    def __init__(self, model: Any, translation: Translation) -> None:
+        self._model, self._translation = model, translation
+
+    def __getitem__(self, term: Term) -> int:
+        value = self._model.eval(self._translation.bits(term), model_completion=True)
+        return int(z3.simplify(value).as_long())
+
+
+class Sample:
+    """Random values for the free terms: a cheap way to see that two terms can differ."""
+
+    def __init__(self, seed: int) -> None:
+        self._random = Random(seed)
+        self._values: dict[Any, int] = {}
+
+    def __getitem__(self, root: Term) -> int:
+        values = self._values
+        for term in t.cone([root], values.__contains__):
+            args = [values[arg] for arg in term.args]
+            if term.op == "free":
+                values[term] = self._any((term.data, *args), term.width)
+            elif term.op == "bytes":
+                places = (args[0] + at & (1 << WORD) - 1 for at in range(term.width // 8))
+                data = bytes(self._any((term.data, place), 8) for place in places)
+                values[term] = int.from_bytes(data, "little")
+            else:
+                values[term] = t.compute(term, args)
+        return values[root]
+
+    def _any(self, key: tuple[Any, ...], width: int) -> int:
+        if (key, width) not in self._values:
+            self._values[key, width] = self._random.getrandbits(width)
+        return self._values[key, width]
+
+
+class Solver:
+    def __init__(self, deadline: float) -> None:
+        """The deadline is in this process's CPU time."""
+        self.deadline = deadline
+        self.facts: dict[Term, Term] = {}  # each joins any question that mentions its variable
+        self._coarse, self._exact = Translation(is_hard), Translation()
+        self._samples = [Sample(seed) for seed in range(3)]
+        self._answers: dict[tuple[Term, Any], tuple[Answer, Model | None, int]] = {}
+        self._alike: dict[tuple[Term, Term], bool] = {}
+
+    def check_time(self) -> None:
+        if process_time() > self.deadline:
+            raise OutOfTimeError
+
+    def may_be_valid(self, claim: Term) -> bool:
+        return all(sample[claim] for sample in self._samples)
+
+    def is_valid(self, claim: Term, effort: int = QUICK) -> bool:
+        return self.refute(claim, effort)[0] == "unsat"
+
+    def is_plain(self, claim: Term) -> bool:
+        """Whether it holds however the hard operations behave."""
+        question, _ = self.with_facts(t.not_(claim))
+        return self.ask(question, self._coarse, QUICK)[0] == "unsat"
+
+    def is_possible(self, condition: Term) -> bool:
+        question, _ = self.with_facts(condition)
+        if any(sample[question] for sample in self._samples):
+            return True
+        return self.refute(t.not_(condition))[0] != "unsat"
+
+    def refute(self, claim: Term, effort: int = QUICK) -> tuple[Answer, Model | None]:
+        """Looks for values that make the claim false. With `unknown` a model is only a guess."""
+        if claim is t.TRUE:
+            return "unsat", None
+        question, parts = self.with_facts(t.not_(claim))
+        answer, guess = self.ask(question, self._coarse, effort)
+        if answer != "unsat" and any(map(is_hard, parts)):
+            answer, model = self.ask(question, self._exact, effort)
+            guess = model or guess
+        return answer, guess
+
+    def are_alike(self, a: Term, b: Term) -> bool:
+        """Whether two terms are equal whatever the parts that they share may be."""
+        if (a, b) not in self._alike:
+            self._alike[a, b] = self.may_be_valid(t.eq(a, b)) and self._prove_alike(a, b)
+        return self._alike[a, b]
+
+    def _prove_alike(self, a: Term, b: Term) -> bool:
+        question, opaque = t.not_(t.eq(a, b)), _shared_parts(a, b)
+        own = set(t.cone([question], opaque.__contains__))
+        if any(map(division.is_by_constant, own)) and self._is_impossible(question, opaque):
+            return True
+        question = t.and_(question, *(division.lemma(term, own) for term in own))
+        if any(map(is_hard, own)) and self.ask(question, self._coarse, QUICK)[0] == "unsat":
+            return True
+        return self.ask(question, Translation(opaque=opaque), PATIENT)[0] == "unsat"
+
+    def _is_impossible(self, question: Term, opaque: set[Term]) -> bool:
+        self.check_time()
+        solver = z3.SimpleSolver()
+        solver.set("rlimit", QUICK)
+        solver.add(division.Integers(opaque).truth(question))
+        return bool(solver.check() == z3.unsat)
+
+    def follows(self, premise: Term, a: Term, b: Term) -> bool:
+        """Whether the premise makes two terms equal. Only what sets them apart is exact."""
+        question, _ = self.with_facts(t.and_(premise, t.not_(t.eq(a, b))))
+        if self.ask(question, self._coarse, QUICK)[0] == "unsat":
+            return True
+        own = {term for term in set(t.cone([a])) ^ set(t.cone([b])) if is_hard(term)}
+        if any(map(division.is_by_constant, own)) and self._is_impossible(question, set()):
+            return True
+        partly = Translation(lambda term: term not in own and term.op == "apply" and is_hard(term))
+        return bool(own) and self.ask(question, partly, QUICK)[0] == "unsat"
+
+    def with_facts(self, question: Term) -> tuple[Term, set[Term]]:
+        """The question together with the facts that bear on it, and all the terms in them."""
+        parts: set[Term] = set()
+        found: Iterable[Term] = [question]
+        whole = []
+        while found:
+            whole += list(found)
+            new = list(t.cone(found, parts.__contains__))
+            parts.update(new)
+            found = [self.facts[term] for term in new if term in self.facts]
+        return t.all_of(whole + [division.lemma(term, parts) for term in parts]), parts
+
+    def ask(
+        self, question: Term, translation: Translation, effort: int
+    ) -> tuple[Answer, Model | None]:
+        if question is t.FALSE:
+            return "unsat", None
+        answer, model, spent = self._answers.get((question, translation), ("unknown", None, 0))
+        if answer == "unknown" and spent < effort:
+            answer, model = self._solve(translation.truth(question), translation, effort)
+            self._answers[question, translation] = answer, model, effort
+        return answer, model
+
+    def _solve(
+        self, formula: Any, translation: Translation, effort: int
+    ) -> tuple[Answer, Model | None]:
+        """Z3's core starts fastest. Its tactics, which simplify and then blast bits, go further."""
+        for make, units in ((z3.SimpleSolver, _FIRST_TRY), (_bit_blaster, effort)):
+            self.check_time()
+            left = (self.deadline - process_time()) * UNITS_PER_SECOND
+            solver = make()
+            solver.set("rlimit", max(1, int(min(units, left))))
+            z3.Z3_solver_assert(solver.ctx.ref(), solver.solver, formula.ast)
+            result = solver.check()
+            if result == z3.unsat:
+                return "unsat", None
+            if result == z3.sat:
+                return "sat", Model(solver.model(), translation)
+        return "unknown", None
+
+
+def _shared_parts(a: Term, b: Term) -> set[Term]:
+    """Those whose insides are unlikely to matter. A term that only moves bits is not one."""
+    shared = set(t.cone([a])).intersection(t.cone([b]))
+    opaque = {term for term in shared if term.op in ("apply", "sum", "ite", "bytes")}
+    # A sum's addends also stand in the sums that were made from it.
+    used = {arg for term in t.cone([a, b], opaque.__contains__) for arg in term.args}
+    return {term for term in opaque if term.op != "sum" or used.isdisjoint(term.args)}
+
+
+def _bit_blaster() -> Any:
+    blast = z3.Cond(z3.Probe("is-qfbv"), z3.Tactic("qfbv"), z3.Tactic("smt"))
+    return z3.Then("simplify", "propagate-values", "solve-eqs", "ackermannize_bv", blast).solver()
