@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from hashlib import sha256
 from math import ceil
 from pathlib import Path
@@ -14,7 +14,7 @@ from compiler.support.disk_cache import kept_on_disk
 from compiler.support.limits import MIB, Limits
 from compiler.targets import TargetName
 from compiler.toolchain import LIBRARY
-from compiler.toolchain.runner import Command, Finished, ToolLimitError, run, scratch_folder, start
+from compiler.toolchain.runner import Command, Running, run, scratch_folder, start
 
 MAIN_FILES = {"c": "main.c", "c++": "main.cpp"}
 HEADERS = "/toolchain"  # where clang sees the toolchain's files
@@ -48,29 +48,27 @@ class Job(NamedTuple):
     hints: bool  # lifetimes and aliasing by type, which only LLVM's passes use
 
 
-class Translation(NamedTuple):
-    """A view is None if it was not asked for, or was too large to make."""
+class Runs(NamedTuple):
+    """clang gives one result a run, so the runs go side by side."""
 
-    ir: Finished
-    preprocessed: Finished | None = None
-    tree: Finished | None = None
+    ir: Running
+    tree: Running | None = None
+    preprocessor: Running | None = None
 
 
-def translate(job: Job, *, views: bool) -> Translation:
-    """clang gives one result a run, so the runs go side by side. Raises ToolLimitError."""
+@contextmanager
+def translating(job: Job, *, views: bool) -> Iterator[Runs]:
     with scratch_folder() as folder, ExitStack() as stack:
         _lay_out(folder, job)
         main = ("-x", job.language, MAIN_FILES[job.language])
         parse = (*_precompiled_headers(folder, job), *main)
-        runs = [("-S", "-emit-llvm", "-o", "-", *parse)]
+        actions = [("-S", "-emit-llvm", "-o", "-", *parse)]
         if views:
-            runs += [("-E", "-w", *main), ("-fsyntax-only", "-Xclang", "-ast-dump", "-w", *parse)]
-        ir, *others = [stack.enter_context(start(_command(folder, job, each))) for each in runs]
-        result = Translation(ir.finish())
-        for field, running in zip(("preprocessed", "tree"), others, strict=False):
-            with suppress(ToolLimitError):
-                result = result._replace(**{field: running.finish()})
-        return result
+            actions += [
+                ("-fsyntax-only", "-Xclang", "-ast-dump", "-w", *parse),
+                ("-E", "-w", *main),
+            ]
+        yield Runs(*(stack.enter_context(start(_command(folder, job, each))) for each in actions))
 
 
 def _lay_out(folder: Path, job: Job) -> None:

@@ -1,6 +1,7 @@
 """Turns clang's positions into spans. It counts columns in bytes, and obeys `#line`."""
 
 import re
+from functools import cache
 
 from compiler.frontend.c.clang import HEADERS
 from compiler.support.diagnostics import Span
@@ -17,7 +18,7 @@ class Places:
     def __init__(self, source: str, file: str) -> None:
         self.file = file
         self._lines = source.split("\n")
-        self._tokens: dict[tuple[int, int], Span] = {}
+        self.token = cache(self._find_token)
         # Empty, unless there is a `#line`: then the real line for each file and line of clang's.
         self.renumbered: dict[tuple[str, int], int] = {}
         if any(map(_LINE_DIRECTIVE.match, self._lines)):
@@ -46,18 +47,15 @@ class Places:
     def column(self, line: int, byte_column: int) -> int:
         text = self._lines[line - 1]
         if text.isascii():
-            return max(1, min(byte_column, len(text) + 1))
+            return min(byte_column, len(text) + 1) or 1
         return len(text.encode()[: max(0, byte_column - 1)].decode(errors="ignore")) + 1
 
-    def token(self, line: int, byte_column: int) -> Span:
+    def _find_token(self, line: int, byte_column: int) -> Span:
         """The token that starts there."""
-        span = self._tokens.get((line, byte_column))
-        if span is None:
-            column = self.column(line, byte_column)
-            token = _TOKEN.match(self._lines[line - 1], column - 1)
-            assert token
-            span = self._tokens[line, byte_column] = Span(line, column, line, token.end() + 1)
-        return span
+        column = self.column(line, byte_column)
+        token = _TOKEN.match(self._lines[line - 1], column - 1)
+        assert token
+        return Span(line, column, line, token.end() + 1)
 
     def whole_line(self, line: int) -> Span:
         text = self._lines[line - 1]

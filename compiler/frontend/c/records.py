@@ -22,9 +22,14 @@ _CPP_KEYWORDS = (
 )
 _LOOP_LABELS = ("for.cond", "while.cond", "while.body", "do.body")
 
-_ONLY_CPP = (
-    r"^[ \t]*+(?:\#[ \t]*include[ \t]*<(?:\w+|bits/stdc\+\+\.h)>|using[ ]\w++[ :]|virtual[ ]\w)"
-    r"|\b(?:class|namespace)[ ]\w++\s*+[{:]|\btemplate[ ]?<|\b(?:public|private|protected):"
+# What C++ text may start with, and what else C does not have.
+_CPP_LINES = r"\#[ \t]*include[ \t]*<(?:\w+|bits/stdc\+\+\.h)>|using[ ]\w++[ :]|virtual[ ]\w"
+_CPP_OPENINGS = (
+    r"class[ ]\w++\s*+[{:]|namespace[ ]\w++\s*+\{|template[ ]?<|public:|private:|protected:"
+)
+_CPP_WORDS = (
+    rf"new[ ]\w|(?:{_TYPES})[ ]?&|operator[ ]?[-+*/<=(\[]{{1,2}}[])]?\(|auto[ ]\w++[ ]?[=:]"
+    r"|constexpr\b|nullptr\b|static_cast<|try\s*+\{|throw[ ]\w"
 )
 
 
@@ -69,11 +74,10 @@ CPP = Language(
     name="c++",
     title="C++",
     suffixes=(".cpp", ".cc", ".cxx", ".hpp"),
-    sign=_ONLY_CPP,
+    sign=rf"^[ \t]*+(?:{_CPP_LINES})|\b(?:{_CPP_OPENINGS})",
     extends="c",
-    additions=rf"{_ONLY_CPP}|\w::[a-zA-Z_~]|\bnew[ ]\w|\b(?:{_TYPES})[ ]?&"
-    r"|\boperator[ ]?[-+*/<=(\[]{1,2}[])]?\(|\bauto[ ]\w++[ ]?[=:]"
-    r"|\b(?:constexpr|nullptr|static_cast)\b|\btry\s*+\{|\bthrow[ ]\w",
+    additions=rf"\b(?=[a-z])(?:{_CPP_OPENINGS}|{_CPP_WORDS})|:(?<=\w:):[a-zA-Z_~]"
+    rf"|^[ \t]*+(?:{_CPP_LINES})",
     front_end=partial(_front_end, "c++"),
     highlighting=_highlighting(f"{_KEYWORDS} {_CPP_KEYWORDS}", "cpp"),
     portable=False,

@@ -19,7 +19,7 @@ from compiler.frontend.llvm_ir import read_module
 from compiler.frontend.source_map import IrText
 from compiler.support.diagnostics import Diagnostic, SourceError
 from compiler.support.limits import MIB
-from compiler.toolchain.runner import Finished, ToolLimitError
+from compiler.toolchain.runner import Finished, Running, ToolLimitError
 from compiler.trace.recorder import Snapshot
 
 _LARGEST_DUMP = 32 * MIB
@@ -31,7 +31,7 @@ _NO_EXCEPTIONS = (
     "this C++ has no `try` or `throw`, so it was compiled with `-fno-exceptions`:"
     " an error in the library, as from `at`, ends the program"
 )
-_NO_TREE = "the syntax tree is too large to list"
+_TOO_LARGE = "the syntax tree or the preprocessed text is too large to list"
 
 
 class CFrontEnd(FrontEnd):
@@ -46,27 +46,32 @@ class CFrontEnd(FrontEnd):
         job = clang.Job(source, language, options.target, flags, ctx.limits, options.lane == "llvm")
         ctx.begin_work("clang")
         try:
-            self._clang = clang.translate(job, views=bool(ctx.recorder))
+            with clang.translating(job, views=bool(ctx.recorder)) as runs:
+                self._tree = self._read_tree(runs.tree)  # while the IR is still being made
+                self._translation = runs.ir.finish()
+                self._expansion = _view(runs.preprocessor)
         except ToolLimitError as error:
             advice = "look for a macro or a template that expands too far"
             raise SourceError(Diagnostic(f"clang {error}", help=advice)) from None
-        self._ir = retarget(_text(self._clang.ir), options.target)
+        self._ir = retarget(_text(self._translation), options.target)
 
     def stage(self, name: str) -> AbstractContextManager[None]:
         if name == "preprocess":
             return self.ctx.stage(name, "frontend", self._preprocessed)
         if name == "typed-ast":
-            return self.ctx.stage(name, "frontend", lambda: self._tree.snapshot())
+            return self.ctx.stage(name, "frontend", lambda: self._tree_snapshot)
         # clang's IR is valid, so it is verified only on request.
         snapshot, check = lambda: self.ctx.snapshot(self.module), lambda: verify(self.module)
         return self.ctx.stage(name, "frontend", snapshot, check)
 
     def preprocess(self) -> None:
-        if self._clang.preprocessed and self._clang.preprocessed.status:
+        if self._expansion and self._expansion.status:
             self._report()
 
     def typed_ast(self) -> None:
         self._report()
+        if self.ctx.recorder and not (self._tree and self._expansion):
+            self.ctx.diagnostics.append(Diagnostic(_TOO_LARGE, severity="notice"))
         self.llvm_input = IrText(self._ir, self._debug_info.map)
 
     def input(self) -> None:
@@ -83,8 +88,8 @@ class CFrontEnd(FrontEnd):
         ctx.module = self.module
 
     def _report(self) -> None:
-        found = diagnostics(self._clang.ir, self._places)
-        if self._clang.ir.status:
+        found = diagnostics(self._translation, self._places)
+        if self._translation.status:
             raise SourceError(*found)
         self.ctx.diagnostics += found
 
@@ -92,19 +97,28 @@ class CFrontEnd(FrontEnd):
     def _debug_info(self) -> DebugInfo:
         return DebugInfo(self._ir, self._places)
 
+    def _read_tree(self, running: Running | None) -> Tree | None:
+        finished = _view(running)
+        dump = users_part(_text(finished), self._places)
+        usable = finished and not finished.status and len(dump) <= _LARGEST_DUMP
+        return Tree(dump, self._places) if usable else None
+
     @cached_property
-    def _tree(self) -> Tree:
-        tree = self._clang.tree
-        dump = users_part(_text(tree), self._places)
-        if not tree or tree.status or len(dump) > _LARGEST_DUMP:
-            dump = ""
-            if not self._clang.ir.status:
-                self.ctx.diagnostics.append(Diagnostic(_NO_TREE, severity="notice"))
-        return Tree(dump, self._places, self._debug_info.definitions)
+    def _tree_snapshot(self) -> Snapshot:
+        tree = self._tree
+        return tree.snapshot(self._debug_info.definitions) if tree else Snapshot("tree", "", [])
 
     def _preprocessed(self) -> Snapshot:
-        text = _text(self._clang.preprocessed)
-        return preprocessed_snapshot(text, self._places, self._tree.extents)
+        functions = {each.name: each.span for each in self._tree_snapshot.listings if each.span}
+        return preprocessed_snapshot(_text(self._expansion), self._places, functions)
+
+
+def _view(running: Running | None) -> Finished | None:
+    """The program can do without a view that meets a limit."""
+    try:
+        return running.finish() if running else None
+    except ToolLimitError:
+        return None
 
 
 def _text(finished: Finished | None) -> str:

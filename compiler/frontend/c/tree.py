@@ -11,7 +11,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
 
 from compiler.frontend.c.debug_info import Definition
 from compiler.frontend.c.places import Places
@@ -19,17 +18,17 @@ from compiler.support.diagnostics import Span
 from compiler.trace.recorder import Snapshot
 from compiler.trace.rows import INDENT, TYPE_MARK, BlockRows, Listing, Row
 
-_POSITION = r"(col:\d+|<invalid sloc>|(?:<[a-z -]+>|[^<>:,']+):\d+:\d+)"
+_POSITION = r"(col:\d++|<invalid sloc>|(?:[^<>:,']++|<[a-z -]+>):\d++:\d++)"
 _NODE = re.compile(
-    r"^([ |`]*+)-(?:[a-z_]+: )?(\w+)(?: (?:parent |prev )?0x[0-9a-f]+)*+"
-    rf"(?: <{_POSITION}(?:, {_POSITION})?>(?: {_POSITION})?)?(.*)",
-    re.MULTILINE,
+    r"\n([ |`]*+)-(?:[a-z_]++: )?(\w++)(?: (?:parent |prev )?0x[0-9a-f]++)*+"
+    rf"(?: <{_POSITION}(?:, {_POSITION})?>(?: {_POSITION})?)?(.*)"
 )
 _TYPED = re.compile(r"([^'\"]*)'([^']*)'(?::'[^']*')?( lvalue| xvalue)?(.*)")
 _NOISE = re.compile(r" (?:0x[0-9a-f]{6,}|used|referenced|cinit|non_odr_use_\w+)\b")
 _NAMED = re.compile(r" \w+ '([^']*)'")
 _METHODS = ("CXXMethodDecl", "CXXConversionDecl", "CXXConstructorDecl", "CXXDestructorDecl")
 _FUNCTIONS = {"FunctionDecl", *_METHODS}
+_BOUNDING = {*_FUNCTIONS, "CompoundStmt"}
 _DEEPEST = 100
 _LONGEST = 200
 _MOST_INSTANCES = 4
@@ -37,95 +36,86 @@ _MOST_INSTANCES = 4
 _Position = tuple[int, int]  # a line of the user's text and a column in bytes; line 0 is elsewhere
 
 
-class _Node(NamedTuple):
-    depth: int
-    kind: str
-    text: str
-    span: Span | None
+_Node = tuple[int, str, str, Span | None]  # its depth, kind, text and span
+_NOWHERE = (0, 0)
+_ALL = 1 << 31
 
 
 class Tree:
-    """`extents` has the place of each of the user's functions, by its symbol."""
-
-    def __init__(self, dump: str, places: Places, definitions: Iterable[Definition]) -> None:
+    def __init__(self, dump: str, places: Places) -> None:
         self._places = places
         self._file, self._line = "<none>", 0
         self._nodes: list[_Node] = []
         self._functions_at: defaultdict[int, list[int]] = defaultdict(list)  # by their names' line
         self._read(dump)
-        found = {each.symbol: self._subtrees(each) for each in definitions}
-        in_order = sorted((each for each in found if found[each]), key=lambda s: found[s][0].start)
-        self._subtrees_of = {symbol: found[symbol] for symbol in in_order}
-        spans = {symbol: self._nodes[found[symbol][0].start].span for symbol in in_order}
-        self.extents = {symbol: span for symbol, span in spans.items() if span}
 
     def _read(self, dump: str) -> None:
         nodes, position, token = self._nodes, self._position, self._places.token
-        bounds: dict[int, range] = {}  # the lines of the latest node at each depth
-        everywhere, skipped = range(1, 1 << 31), 0
-        for found in _NODE.finditer(dump):
-            prefix, kind, first, last, name, rest = found.groups()
+        everywhere = range(1, _ALL)
+        lines: dict[int, range] = {}  # those of the latest node at each depth
+        skipped = 0  # nodes this deep are left out
+        for prefix, kind, first, last, name, rest in _NODE.findall(dump):
             depth = len(prefix) // 2
-            start = position(first) if first else (0, 0)
+            start = position(first) if first else _NOWHERE
             end = position(last) if last else start
             named = position(name) if name else start
             if depth == 0:
                 is_users = (named[0] or start[0]) and not rest.startswith(" implicit")
-                skipped = 1 << 31 if is_users else 0
+                skipped = _ALL if is_users else 0
             elif depth <= skipped:
-                skipped = depth if kind == "DefinitionData" else 1 << 31
+                skipped = depth if kind == "DefinitionData" else _ALL
             if depth >= skipped:
                 continue
-            within = bounds.get(depth - 1, everywhere)
-            if start[0] not in within:
-                start = end
-            if end[0] not in within or end < start:
-                end = start
-            span = token(*start).to(token(*end)) if start[0] in within else None
-            is_whole = span and kind != "CXXRecordDecl" and (not last or end != start)
-            bounds[depth] = range(start[0], end[0] + 1) if is_whole and last else within
+            # An end that lies outside the parent is in a macro's definition.
+            lines[depth] = within = lines.get(depth - 1, everywhere)
+            span = token(*start) if start[0] in within else None
+            if end > start and end[0] in within:
+                if span and kind in _BOUNDING:
+                    lines[depth] = range(start[0], end[0] + 1)
+                span = span.to(token(*end)) if span else token(*end)
             if kind in _FUNCTIONS:
                 self._functions_at[named[0]].append(len(nodes))
-            nodes.append(_Node(depth, kind, _describe(kind, rest), span))
+            nodes.append((depth, kind, _describe(kind, rest), span))
 
     def _position(self, text: str) -> _Position:
-        if text.startswith("col:"):
+        if text[:4] == "col:":
             return self._line, int(text[4:])
         if text == "<invalid sloc>":
-            return 0, 0
+            return _NOWHERE
         file, line, column = text.rsplit(":", 2)
         if file != "line":
             self._file = file
         self._line = self._places.line(self._file, int(line))
         return self._line, int(column)
 
+    def snapshot(self, definitions: Iterable[Definition]) -> Snapshot:
+        """What belongs to no function, such as a type or a global, is the preamble."""
+        found = [(subtrees, each) for each in definitions if (subtrees := self._subtrees(each))]
+        listings, listed = [], set[int]()
+        for subtrees, function in sorted(found, key=lambda pair: pair[0][0].start):
+            rows = [row for subtree in subtrees for row in self._rows(subtree)]
+            block = BlockRows(0, "", rows)
+            listings.append(Listing(function.symbol, "", [block], span=rows[0].span))
+            listed.update(*subtrees)
+        rest = (node for index, node in enumerate(self._nodes) if index not in listed)
+        preamble = "".join(f"{INDENT * min(depth, _DEEPEST)}{text}\n" for depth, _, text, _ in rest)
+        return Snapshot("tree", preamble, listings)
+
     def _subtrees(self, function: Definition) -> list[range]:
         """A template has a tree as it was written, and one for each instance."""
         name = re.sub(r"(?<=\w)(?<!operator)<.*", "", function.name)
         starts = self._functions_at.get(function.line, [])[: 16 * _MOST_INSTANCES]
-        starts = [at for at in starts if f" {name} " in self._nodes[at].text] or starts[:1]
+        starts = [at for at in starts if f" {name} " in self._nodes[at][2]] or starts[:1]
         return [self._subtree(at) for at in starts[: 1 + _MOST_INSTANCES]]
 
     def _subtree(self, start: int) -> range:
-        nodes, depth, end = self._nodes, self._nodes[start].depth, start + 1
-        while end < len(nodes) and nodes[end].depth > depth:
-            end += 1
-        return range(start, end)
-
-    def snapshot(self) -> Snapshot:
-        """What belongs to no function, such as a type or a global, is the preamble."""
-        listings, listed = [], set[int]()
-        for symbol, subtrees in self._subtrees_of.items():
-            rows = [row for subtree in subtrees for row in self._rows(subtree)]
-            listings.append(Listing(symbol, "", [BlockRows(0, "", rows)], span=rows[0].span))
-            listed.update(*subtrees)
-        rest = (node for index, node in enumerate(self._nodes) if index not in listed)
-        preamble = "".join(f"{INDENT * min(node.depth, _DEEPEST)}{node.text}\n" for node in rest)
-        return Snapshot("tree", preamble, listings)
+        nodes, depth = self._nodes, self._nodes[start][0]
+        ends = (at for at in range(start + 1, len(nodes)) if nodes[at][0] <= depth)
+        return range(start, next(ends, len(nodes)))
 
     def _rows(self, subtree: range) -> list[Row]:
         nodes = self._nodes[subtree.start : subtree.stop]
-        top = nodes[0].depth
+        top = nodes[0][0]
         return [
             Row(id_, INDENT * min(depth - top, _DEEPEST) + text, kind, (), (), span)
             for id_, (depth, kind, text, span) in enumerate(nodes, subtree.start + 1)

@@ -14,7 +14,8 @@ from compiler.support.limits import Limits
 _NAME = r'(?:[-\w$.]++|"[^"\n]*+")'
 _TOKEN = re.compile(
     rf"""((?:\s+|;[^\n]*|/\*(?s:.*?)\*/)*+)(
-        [%@]{_NAME}
+        [,=] | \w++(?![-$.:"])               # the commonest, first for speed
+      | [%@]{_NAME}
       | (?<![-\w$.]){_NAME}:                 # a label
       | ^![\w.]+\ =\ [^\n;]*[)}}]$           # a whole line of metadata, which we never read
       | c?"[^"]*"
