@@ -21,8 +21,8 @@ ENV PATH=/opt/phiscope/bin:$PATH \
 USER phiscope
 # A library that is missing should fail the build, not the start.
 RUN python -c "import pygraphviz, app.server"
-# Compile the runtime for both targets now, so that the first visitor does not wait for it.
-RUN for target in riscv64 x86_64; do echo 'fn main() {}' | phiscope run - --target $target || exit; done
+# Build the runtime and the C and C++ libraries now, so that no visitor waits for them.
+RUN phiscope prepare
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=30s --timeout=5s --start-period=20s \

@@ -9,6 +9,7 @@ run: bundle
 	$(BIN)/phiscope serve $(ARGS)
 
 test: .venv/dev-installed bundle
+	$(BIN)/phiscope prepare
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 # Thousands of random and real programs against other compilers. It takes hours.

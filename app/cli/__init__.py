@@ -9,9 +9,10 @@ from typing import Annotated
 import typer
 
 import compiler
-from app.cli import compiling, investigating, proving, serving
+from app.cli import compiling, investigating, preparing, proving, serving
 from app.cli.report import BAD_PROGRAM, BAD_USAGE, OUR_BUG, say
 from compiler.support.diagnostics import CannotRunError, SourceError, UsageError
+from compiler.toolchain import libraries
 
 cli = typer.Typer(
     help="See what a compiler does to a program, one pass at a time.",
@@ -28,6 +29,7 @@ for command in (
     investigating.passes,
     investigating.bisect,
     proving.prove,
+    preparing.prepare,
     serving.export,
     serving.delete_link,
 ):
@@ -58,7 +60,8 @@ def _before_any_command(
 
 def main() -> None:
     try:
-        cli(prog_name="phiscope")
+        with libraries.obtained_by(preparing.build_with_progress):
+            cli(prog_name="phiscope")
     except UsageError as error:
         say(f"error: {error}")
         sys.exit(BAD_USAGE)

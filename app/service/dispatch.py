@@ -12,6 +12,7 @@ from app.service.client import current_client
 from app.service.compiled import BEFORE_STAGES, Compiled, bundle
 from app.service.handle import WorkerDiedError
 from app.service.jobs import Job, P, R
+from app.service.library_builder import LibraryBuilder
 from app.service.pool import Pool
 from app.service.queue import FairQueue, Pausable
 from app.settings import Settings
@@ -27,6 +28,7 @@ class Dispatcher:
             settings.workers, settings.queue, settings.queue_per_client, settings.compile_bytes
         )
         self.pool = Pool(2 * settings.workers, settings.plugins)
+        self.libraries = LibraryBuilder()
 
     async def compile(
         self, compiled: Compiled, limits: ServerLimits, on_change: Callable[[], None]
@@ -82,6 +84,9 @@ class Dispatcher:
             raise UnavailableError(f"The worker died during `{job.name}`. Try again.") from None
         if isinstance(answer, protocol.Done):
             return answer
+        if answer.awaits:
+            await self.libraries.wait_for(answer.awaits, compiled.id)
+            return await self.job(key, compiled, limits, job, parameter)
         if answer.out_of_memory:
             raise JobFailedError(f"`{job.name}` {_out_of_memory(limits)}.", "compile_bytes")
         raise JobFailedError(

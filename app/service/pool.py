@@ -123,16 +123,19 @@ class Pool:
         self._warm = False
         modules = sorted({job.function.__module__ for job in JOBS.values()})
         argument = msgspec.json.encode([far.fileno(), modules, self._plugins]).decode()
-        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        environment["PYTHONPATH"] = os.pathsep.join(os.path.abspath(path) for path in sys.path)
         with far:
             self._zygote = subprocess.Popen(
                 [sys.executable, "-P", "-m", "app.service.zygote", argument],
                 stdin=subprocess.DEVNULL,
-                env=environment,
+                env=worker_environment(),
                 pass_fds=[far.fileno()],
                 start_new_session=True,
             )
+
+
+def worker_environment() -> dict[str, str]:
+    environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    return environment | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
 
 
 def _close(sockets: Sequence[socket.socket]) -> None:

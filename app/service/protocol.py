@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from app.limits import ServerLimits
 from app.service.compiled import CompileRequest
+from compiler.toolchain.libraries import Library
 from compiler.trace.chunks import ChunkId
 from compiler.trace.manifest import Manifest, Stage
 
@@ -61,6 +62,7 @@ class Failed(Struct, tag=True):
     message: str
     refused: bool = False  # the request is at fault, not the compiler
     out_of_memory: bool = False
+    awaits: Library | None = None  # the job can be tried again once this is built
 
 
 Task = CompileTask | JobTask

@@ -27,11 +27,23 @@ from compiler.execute.result import RunResult
 from compiler.support.diagnostics import CannotRunError, SourceError, UsageError
 from compiler.support.isolation import clock
 from compiler.support.limits import MIB
+from compiler.toolchain import libraries
 from compiler.trace.manifest import Trace
 
 _MOST_REUSABLE_BYTES = 256 * MIB  # a worker that has grown beyond this is not used again
 # A safeguard against a task that makes cyclic garbage without end: no usual compile reaches it.
 _OBJECTS_BETWEEN_COLLECTIONS = 3_000_000
+
+
+class _LibraryMissing(BaseException):
+    """Ends a job, whatever it catches. The wait then takes no worker, and none of the job's time."""
+
+    def __init__(self, library: libraries.Library) -> None:
+        self.library = library
+
+
+def _give_up(library: libraries.Library) -> None:
+    raise _LibraryMissing(library)
 
 
 class Worker:
@@ -57,6 +69,8 @@ class Worker:
                 done = self._compile(task)
         except (CannotRunError, RefusalError, SourceError, UsageError) as error:
             return protocol.Failed(str(error), refused=True)
+        except _LibraryMissing as missing:
+            return protocol.Failed("a library is missing", awaits=missing.library)
         except MemoryError:
             return protocol.Failed("", out_of_memory=True)
         except Exception as error:
@@ -85,7 +99,7 @@ class Worker:
         job, limits = JOBS[task.name], self._subject.limits
         parameter = msgspec.msgpack.decode(task.parameter, type=job.parameter_type)
         started = clock.now()
-        with _memory_limit(limits.compile_bytes):
+        with _memory_limit(limits.compile_bytes), libraries.obtained_by(_give_up):
             result = job.function(self._subject, parameter)
         if isinstance(result, RunResult):
             provisional = _was_stopped(result)

@@ -21,3 +21,10 @@ async def health(request: Request) -> Response:
 async def place_in_queue(request: Request) -> Response:
     queue = service_of(request).dispatcher.queue
     return json_response({"ahead": queue.ahead_of(current_client().id)})
+
+
+@router.get("/page/library")
+async def awaited_library(request: Request, c: str = "") -> Response:
+    """The library, if any, whose build a run of the compilation `c` is waiting for."""
+    awaited = service_of(request).dispatcher.libraries.progress(c)
+    return json_response(awaited and {"title": awaited[0].title, "fraction": awaited[1]})

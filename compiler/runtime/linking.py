@@ -5,11 +5,13 @@ from pathlib import Path
 
 from compiler.link.executable import Executable
 from compiler.link.linker import check_runnable, link, serves
+from compiler.link.lld import link_with_library
 from compiler.link.objects import ObjectCode
 from compiler.runtime import runtime_object
 from compiler.support.diagnostics import CannotRunError
 from compiler.support.disk_cache import kept_on_disk
 from compiler.targets import TargetName
+from compiler.toolchain import LIBRARY, libraries, runner
 
 _GLUE = Path(__file__).parent / "glue"
 _FLAGS = ("-c", "-O2", "-g0", "-D_GNU_SOURCE", "-ffreestanding", "-ffunction-sections")
@@ -20,8 +22,6 @@ def link_program(program: ObjectCode) -> Executable:
     runtime = runtime_object(program.target)
     if serves(runtime, program):
         return link(program, runtime)
-    from compiler.link.lld import link_with_library  # Rx programs need not load the toolchain
-
     return link_with_library(program, runtime, glue_objects(program.target))
 
 
@@ -32,8 +32,6 @@ def glue_objects(target: TargetName) -> dict[str, bytes]:
 
 
 def _compile_glue(target: TargetName) -> dict[str, bytes]:
-    from compiler.toolchain import LIBRARY, libraries, runner
-
     musl = [f"arch/{target}", "arch/generic", "src/include", "src/internal"]
     internals = [f"-I{LIBRARY / 'libc' / 'musl' / folder}" for folder in musl]
     objects = {}

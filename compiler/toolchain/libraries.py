@@ -95,7 +95,10 @@ def archives(library: Library) -> list[Path]:
 
 
 def is_built(library: Library) -> bool:
-    return all(path.is_file() for path in _paths(library))
+    try:
+        return all(path.is_file() for path in _paths(library))
+    except LibraryError:
+        return False
 
 
 def fraction_built(library: Library) -> float:

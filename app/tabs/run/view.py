@@ -1,6 +1,7 @@
 """The Run tab: the program's output for an input, and what it cost."""
 
 import asyncio
+from collections import Counter
 
 from app.errors import ForbiddenError, InvalidError, TooLargeError
 from app.rendering.context import ViewContext, read_listing
@@ -24,6 +25,7 @@ async def run(ctx: ViewContext) -> TemplateData:
             refusal = error.message  # the form stays, so that the cause can be put right
     functions = result.profile.functions if result and result.profile else {}
     hottest = sorted(functions.items(), key=lambda item: -item[1].instructions)[:_HOTTEST]
+    library = Counter(result.profile.library if result and result.profile else {})
     return {
         "run_controls": RUN_CONTROLS,
         "parameters": None if has_main(ctx.manifest) else _parameters(ctx),
@@ -31,6 +33,7 @@ async def run(ctx: ViewContext) -> TemplateData:
         "notices": [*result.notices, *await _deleted_loops(ctx)] if result else [],
         "refusal": refusal,
         "hottest": [(name, share) for name, share in hottest if share.instructions],
+        "hottest_in_library": library.most_common(_HOTTEST),
         "longest": _LONGEST_OUTPUT,
     }
 

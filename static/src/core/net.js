@@ -1,5 +1,6 @@
 // Requests that wait out a busy server, and that a newer request cancels.
 
+import { watched } from "./library-wait.js";
 import { state } from "./state.js";
 
 const LONGEST_RETRY_SECONDS = 30;
@@ -21,7 +22,7 @@ export async function patientFetch(url, { onWait, ...options } = {}) {
 /** Send the page's state, and `extra`, to one of the page's routes. */
 export function ask(path, extra = {}, options = {}) {
   const body = new URLSearchParams({ ...state, ...extra });
-  return patientFetch(`page/${path}`, { method: "POST", body, ...options });
+  return watched(patientFetch(`page/${path}`, { method: "POST", body, ...options }));
 }
 
 /** Wrap `task(signal, ...args)` so that each call cancels the one before. */
