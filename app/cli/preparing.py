@@ -3,6 +3,7 @@
 import sys
 
 from app.cli.report import say
+from compiler.link.lld import corrections_object
 from compiler.runtime import runtime_object
 from compiler.runtime.linking import glue_objects
 from compiler.targets import TARGETS
@@ -17,6 +18,7 @@ def prepare() -> None:
     for target in TARGETS:
         runtime_object(target)
         glue_objects(target)
+        corrections_object(target)
     say("The C and C++ libraries are ready.")
 
 

@@ -36,7 +36,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 3_000_000
 
 
 class _LibraryMissing(BaseException):
-    """Ends a job, whatever it catches. The wait then takes no worker, and none of the job's time."""
+    """Ends a job, whatever it catches. The wait then takes no worker, nor the job's time."""
 
     def __init__(self, library: libraries.Library) -> None:
         self.library = library

@@ -6,7 +6,9 @@ that `runtime/glue/` asks for, so every other is the library's.
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from importlib.resources import files
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,14 +23,18 @@ from compiler.link.relocatable import GLOBAL, base_symbol, write_relocatable
 from compiler.link.stackmaps import encode_table
 from compiler.link.startup import startup_object
 from compiler.support.diagnostics import CannotRunError
+from compiler.support.disk_cache import kept_on_disk
+from compiler.targets import TargetName
 from compiler.toolchain import runner
 from compiler.toolchain.libraries import Library, archives
+from compiler.toolchain.objects import compile_object
 
 # What only libc++, its ABI library or its unwinder can define.
 _CXX_SYMBOL = re.compile(
     r"_Z|_Unwind_|__cxa_(?!atexit|finalize)|__g(?:xx|cc)_personality|__dynamic_cast"
 )
 _UNDEFINED = re.compile(r"error: undefined (?:hidden |protected )?symbol: (.*)")
+_LOAD = 1
 _FLAGS = (
     *("-static", "-nostdlib", "--gc-sections", "--eh-frame-hdr", "--threads=1", "--error-limit=0"),
     *("--discard-locals", "-z", "norelro", "-z", "nostart-stop-gc"),
@@ -43,6 +49,14 @@ class _Symbol(NamedTuple):
     size: int
     is_function: bool
     is_defined: bool
+
+
+class Functions(NamedTuple):
+    """Some of the library's functions, as an image of memory that starts at `base`."""
+
+    base: int
+    image: bytes
+    addresses: dict[str, int]
 
 
 def link_with_library(
@@ -60,7 +74,9 @@ def link_with_library(
     if private := {name for name in wanted if name.startswith("rx.")} - set(runtime.exports()):
         raise CannotRunError.without_symbols(list(private))
     library = Library("c++" if any(map(_CXX_SYMBOL.match, wanted)) else "c", target)
-    elf = _run_lld(inputs, glue, archives(library))
+    script = (files("compiler.link") / "layout.ld").read_bytes()
+    arguments = ["-T", "layout.ld", *inputs, "--start-lib", *glue, "--end-lib"]
+    elf = _run_lld(arguments, {**inputs, **glue, "layout.ld": script}, library)
 
     symbols = list(_symbols(elf))
     at = {each.name: each.address for each in symbols}
@@ -95,6 +111,19 @@ def link_with_library(
     )
 
 
+def link_functions(names: Sequence[str], target: TargetName) -> Functions:
+    """These functions of C's library and all that they call, without a program."""
+    arguments = [f"--entry={names[0]}", *(f"--undefined={name}" for name in names)]
+    elf = _run_lld(arguments, {}, Library("c", target))
+    loads = [header for header in _program_headers(elf) if header[0] == _LOAD]
+    base, image = loads[0][3], bytearray()
+    for _, _, offset, address, _, file_size, size, _ in loads:
+        image += bytes(address - base - len(image))
+        image += elf[offset : offset + file_size].ljust(size, b"\0")
+    addresses = {each.name: each.address for each in _symbols(elf)}
+    return Functions(base, bytes(image), {name: addresses[name] for name in names})
+
+
 def _inputs(program: ObjectCode, runtime: ObjectCode, table_bytes: int) -> dict[str, bytes]:
     """The script knows these files by name."""
     start = startup_object(program.target)
@@ -121,14 +150,18 @@ def _inputs(program: ObjectCode, runtime: ObjectCode, table_bytes: int) -> dict[
     }
 
 
-def _run_lld(
-    inputs: Mapping[str, bytes], glue: Mapping[str, bytes], libraries: Sequence[Path]
-) -> bytearray:
-    script = (files("compiler.link") / "layout.ld").read_bytes()
-    arguments = [*_FLAGS, "-T", "layout.ld", "-o", "program", *inputs]
-    arguments += ["--start-lib", *glue, "--end-lib", *map(str, libraries)]
+@cache
+def corrections_object(target: TargetName) -> bytes:
+    source = Path(__file__).with_name("corrections.c")
+    return kept_on_disk(f"corrections-{target}", bytes, lambda: compile_object(source, target))
+
+
+def _run_lld(arguments: Sequence[str], inputs: Mapping[str, bytes], library: Library) -> bytearray:
+    libraries = archives(library)
+    inputs = {**inputs, "corrections.o": corrections_object(library.target)}
+    arguments = [*_FLAGS, "-o", "program", *arguments, "corrections.o", *map(str, libraries)]
     with runner.scratch_folder() as folder:
-        for name, contents in {**inputs, **glue, "layout.ld": script}.items():
+        for name, contents in inputs.items():
             (folder / name).write_bytes(contents)
         try:
             finished = runner.run(runner.Command(["ld.lld", *arguments], folder, libraries))
@@ -166,11 +199,14 @@ def _symbols(elf: bytes | bytearray) -> Iterator[_Symbol]:
         yield _Symbol(text, address, length, info & 15 == FUNCTION, section != 0)
 
 
+def _program_headers(elf: bytearray) -> Iterator[tuple[int, ...]]:
+    end = FILE_HEADER.size + FILE_HEADER.unpack_from(elf)[10] * PROGRAM_HEADER.size
+    return PROGRAM_HEADER.iter_unpack(elf[FILE_HEADER.size : end])
+
+
 def _segments(elf: bytearray) -> list[Segment]:
     segments = []
-    for index in range(3):
-        header = PROGRAM_HEADER.unpack_from(elf, FILE_HEADER.size + index * PROGRAM_HEADER.size)
-        _, _, offset, address, _, file_size, size, _ = header
+    for _, _, offset, address, _, file_size, size, _ in islice(_program_headers(elf), 3):
         if address != IMAGE_BASE + offset:
             raise CannotRunError("the program asks for a larger alignment than the linker can give")
         segments.append(Segment(address, file_size, size))

@@ -8,13 +8,12 @@ from compiler.link.linker import check_runnable, link, serves
 from compiler.link.lld import link_with_library
 from compiler.link.objects import ObjectCode
 from compiler.runtime import runtime_object
-from compiler.support.diagnostics import CannotRunError
 from compiler.support.disk_cache import kept_on_disk
 from compiler.targets import TargetName
-from compiler.toolchain import LIBRARY, libraries, runner
+from compiler.toolchain import LIBRARY
+from compiler.toolchain.objects import compile_object
 
 _GLUE = Path(__file__).parent / "glue"
-_FLAGS = ("-c", "-O2", "-g0", "-D_GNU_SOURCE", "-ffreestanding", "-ffunction-sections")
 
 
 def link_program(program: ObjectCode) -> Executable:
@@ -34,15 +33,7 @@ def glue_objects(target: TargetName) -> dict[str, bytes]:
 def _compile_glue(target: TargetName) -> dict[str, bytes]:
     musl = [f"arch/{target}", "arch/generic", "src/include", "src/internal"]
     internals = [f"-I{LIBRARY / 'libc' / 'musl' / folder}" for folder in musl]
-    objects = {}
-    with runner.scratch_folder() as folder:
-        for source in sorted(_GLUE.glob("*.c")):
-            name = f"{source.stem}.o"
-            flags = [*libraries.target_flags(target), *_FLAGS, *internals * (name == "streams.o")]
-            arguments = ["cc", *flags, str(source), "-o", name]
-            command = runner.Command(arguments, folder, [_GLUE], environment=libraries.CACHE_HERE)
-            finished = runner.run(command)
-            if finished.status:
-                raise CannotRunError(f"clang failed on the runtime's {source.name}: {finished.log}")
-            objects[name] = (folder / name).read_bytes()
-    return objects
+    return {
+        f"{source.stem}.o": compile_object(source, target, internals * (source.stem == "streams"))
+        for source in sorted(_GLUE.glob("*.c"))
+    }

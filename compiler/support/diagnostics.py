@@ -99,6 +99,13 @@ class CannotRunError(Exception):
         return cls("there is no `main` function to start from")
 
     @classmethod
+    def beyond_interp(cls, what: str) -> "CannotRunError":
+        return cls(
+            f"the program uses {what}, which the interpreter lacks:"
+            " `sim` and `native` have the whole C and C++ libraries"
+        )
+
+    @classmethod
     def without_symbols(cls, names: list[str]) -> "CannotRunError":
         listed = ", ".join(f"`{name}`" for name in sorted(names))
         return cls(f"the program uses {listed}, which neither it nor a library defines")

@@ -12,25 +12,27 @@ from compiler.execute.ending import globals_message, overflow_message
 from compiler.execute.engines import heap_limit
 from compiler.execute.interpreter import long_jumps, varargs
 from compiler.execute.interpreter.console import Console
-from compiler.execute.interpreter.formats import Printer, Scanner
-from compiler.execute.interpreter.libc import STREAMS, CLibrary
+from compiler.execute.interpreter.libc import c_library
+from compiler.execute.interpreter.libc.process import VARIABLES, Process
 from compiler.execute.interpreter.library import Builtin, Heap, RxLibrary
 from compiler.execute.interpreter.memory import Memory
 from compiler.execute.interpreter.signatures import byval_positions, fits_builtin, fits_definition
 from compiler.execute.interpreter.stops import ExitError, FaultError, LimitError, UndefinedError
 from compiler.execute.interpreter.translate import Translator
 from compiler.execute.interpreter.values import Datum, constant_value, decode, encode, is_scalar
+from compiler.frontend.llvm_ir.linkage import needs_library
 from compiler.ir import startup
 from compiler.ir.nodes import Function, Instr, Module
 from compiler.ir.types import function_type
 from compiler.ir.values import Constant, ConstZero, Global, Symbol
+from compiler.lower.legalize.formats import needs_c_library
 from compiler.support.diagnostics import CannotRunError
 from compiler.support.limits import Limits
 from compiler.support.options import RunOptions
 
 _STEPS_BETWEEN_CHECKS = 50_000
 _PROGRAM_NAME = b"program\0"
-_VARIABLES = STREAMS | {"rx.gc.pending": 0}
+_VARIABLES = VARIABLES | {"rx.gc.pending": 0}
 
 
 def _trap() -> NoReturn:
@@ -63,14 +65,19 @@ class Machine:
         self._global_bytes = 0
         self._stack: list[int] = []
         self._stack_bytes = 0
+        self._process = Process(
+            self._heap, console, self.layout, self._call_back, needs_c_library(module)
+        )
         self._builtins = (
             RxLibrary(self._heap, console, word).exports()
-            | CLibrary(self._heap, console).exports()
-            | Printer(memory, console, self.layout).exports()
-            | Scanner(memory, console, self.layout).exports()
+            | c_library(self._process)
             | dict.fromkeys(long_jumps.JUMPERS, partial(long_jumps.jump, memory))
         )
-        self._absent = set(module.weak_declarations()).difference(self._builtins, _VARIABLES)
+        # As with a static library, a weak declaration alone brings nothing in.
+        served = {*self._builtins, *_VARIABLES}
+        self._absent = {
+            n for n in module.weak_declarations() if n not in served or needs_library(n)
+        }
         self._intrinsics: dict[str, Builtin] = {
             "memcpy": lambda target, source, size, _: memory.copy(target, source, size),
             "memmove": lambda target, source, size, _: memory.copy(target, source, size),
@@ -124,14 +131,17 @@ class Machine:
             self._address_of(function)
         self._load_all_reachable()
         if self._missing:
-            raise CannotRunError.without_symbols(self._missing)
+            raise CannotRunError.beyond_interp(", ".join(f"`{n}`" for n in sorted(self._missing)))
         self._heap.limit = heap_limit(self._options, self._limits, self._global_bytes)
         try:
             for function in first:
                 self._start(function)
             status = self._start(main)
         except ExitError as exit_:
+            if exit_.at_once:
+                raise
             status = exit_.status
+        self._process.run_exit_handlers()
         for function in last:
             self._start(function)
         return status if isinstance(status, int) else 0
@@ -256,6 +266,19 @@ class Machine:
         if not fits:
             raise UndefinedError(f"{function.ref} cannot be called as `{call}`")
         return callee
+
+    def _call_back(self, address: int, *args: int) -> int:
+        """For the library: `qsort` calls a comparison, and `exit` the handlers."""
+        function = self._functions.get(address)
+        if function is None:
+            raise UndefinedError("a call through a pointer that is no function's address")
+        signature = function.signature
+        if len(signature.params) > len(args) or not all(map(is_scalar, signature.params)):
+            raise UndefinedError(f"the library cannot call {function.ref}, which is `{signature}`")
+        name = self.callable_name(function)
+        callee = self._names[name] if function.blocks else self._builtins[function.name]
+        result = callee(*args[: len(signature.params)])
+        return result if isinstance(result, int) else 0
 
     def _call_variadic(self, callee: Builtin, call: Instr, fixed: int, *args: Datum) -> Datum:
         """The callee gets the address of the extra arguments in their place."""

@@ -2,8 +2,9 @@
 
 
 class ExitError(Exception):
-    def __init__(self, status: int) -> None:
+    def __init__(self, status: int, at_once: bool = False) -> None:
         self.status = status
+        self.at_once = at_once  # without exit handlers and destructors
 
 
 class StopError(Exception):

@@ -43,14 +43,9 @@ _SCANFS = {"scanf": 1, "__isoc99_scanf": 1, "__isoc23_scanf": 1}
 
 
 def expand_formats(module: Module, ctx: Context) -> None:
-    # A program that defines its own `printf` keeps it.
-    formatted = {
-        declared: position
-        for name, position in (_PRINTFS | _SCANFS).items()
-        if (declared := module.functions.get(name)) and not declared.blocks
-    }
+    formatted = _formatted(module)
     # The library's `%ld` would misread the `long` of a module that was made for Windows.
-    if not formatted or (module.layout.long_bytes == 8 and _needs_library(module, formatted)):
+    if not formatted or (module.layout.long_bytes == 8 and needs_c_library(module)):
         return
     for declared, position in formatted.items():
         still_used = False
@@ -68,8 +63,18 @@ def expand_formats(module: Module, ctx: Context) -> None:
             del module.functions[declared.name]
 
 
-def _needs_library(module: Module, formatted: dict[Function, int]) -> bool:
-    weak = set(module.weak_declarations())
+def _formatted(module: Module) -> dict[Function, int]:
+    """Where each function has its format. A program that defines its own `printf` keeps it."""
+    return {
+        declared: position
+        for name, position in (_PRINTFS | _SCANFS).items()
+        if (declared := module.functions.get(name)) and not declared.blocks
+    }
+
+
+def needs_c_library(module: Module) -> bool:
+    """Whether its code uses a symbol or a format that the runtime cannot serve."""
+    formatted, weak = _formatted(module), set(module.weak_declarations())
     foreign: set[Value] = {
         *(each for each in module.functions.values() if not each.blocks),
         *(each for each in module.globals.values() if not each.init),
