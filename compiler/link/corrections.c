@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -62,6 +63,17 @@ REPLACEABLE void *memccpy(void *to, const void *from, int byte, size_t size) {
     memcpy(to, from, size);
     return found ? (char *)to + size : NULL;
 }
+
+// The toolchain's give a number for some negative arguments.
+static double inverse_cosh(double x) {
+    if (!(x >= 1)) return NAN;
+    if (x > 0x1p28) return log(x) + M_LN2; // its square could overflow
+    double excess = x - 1;
+    return log1p(excess + sqrt(excess * (x + 1)));
+}
+
+REPLACEABLE double acosh(double x) { return inverse_cosh(x); }
+REPLACEABLE float acoshf(float x) { return inverse_cosh(x); }
 
 // The rest read no further than they must. None calls another, which the program may have replaced.
 

@@ -85,8 +85,8 @@ def wrap_formats(
             added |= dict.fromkeys(_pieces(wrapper, name, preamble))
     if not only_way and not all(calls.values()):
         return ""
-    for number, line in calls.items():
-        lines[number] = line or lines[number]
+    for number, wrapped in calls.items():
+        lines[number] = wrapped or lines[number]
     return make_local("\n".join([*added, ""]))
 
 

@@ -122,8 +122,8 @@ def test_limits_are_outcomes():
 
 
 def test_missing_symbols_are_named_before_the_run():
-    with pytest.raises(CannotRunError, match="`qsort`"):
-        run("call void @qsort()\nret i32 0")
+    with pytest.raises(CannotRunError, match="`tmpfile`"):
+        run("call void @tmpfile()\nret i32 0")
 
 
 @pytest.mark.parametrize(("triple", "size"), [("riscv32", 16), ("i386-linux", 12)])

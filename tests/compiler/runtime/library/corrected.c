@@ -1,6 +1,7 @@
 // The functions of link/corrections.c, on random text.
 #define _GNU_SOURCE
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,11 +38,14 @@ int main(void) {
                            "-9223372036854775809", "18446744073709551615", "18446744073709551616",
                            "-18446744073709551616", "0x", "-0Xg", "+", "\xb0"};
     for (int i = 0; i < 11; i++) read_both_ways(edges[i], 0);
+    for (double x = 1; x < 1e300; x = x * x + 1e-3)
+        printf("%.13g %.5g %d\n", acosh(x), acoshf(x), isnan(acosh(-x)) && isnan(acoshf(-x)));
     for (int round = 0; round < 400; round++) {
         char text[128], set[8], copy[128] = {0};
         static const int bases[] = {0, 2, 8, 10, 16, 36};
-        read_both_ways(fill(text, 6, " -+00x19fz"), bases[pick(6)]);
-        read_both_ways(fill(text, 24, "0179"), bases[pick(6)]);
+        int base = bases[pick(6)];
+        read_both_ways(fill(text, 6, " -+00x19fz"), base);
+        read_both_ways(fill(text, 24, "0179"), base);
         fill(text, 100, "aab,\xe9");
         fill(set, 6, "ab,\xe9");
         printf("%ld %ld %ld %ld %ld %zu %zu ", at(strchr(text, *set), text),
