@@ -6,6 +6,7 @@ Each build is a process of its own, which runs this file: the web process starts
 import asyncio
 import logging
 import os
+import signal
 import sys
 from collections import Counter
 from contextlib import suppress
@@ -73,8 +74,8 @@ async def _build_in_a_process(library: Library) -> str:
     try:
         _, log = await process.communicate()
     finally:
-        with suppress(ProcessLookupError):
-            process.kill()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)  # with the compilers that it started
         await process.wait()
     if process.returncode == 0:
         return ""

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from compiler.frontend.llvm_ir.linkage import RX_BUILTINS
+from compiler.frontend.llvm_ir.linkage import RX_BUILTINS, needs_library
 from compiler.link.elf import FILE_HEADER, FUNCTION, PROGRAM_HEADER, SECTION_HEADER, SYMBOL, SYMTAB
 from compiler.link.executable import IMAGE_BASE, Executable, LibraryCode, Segment
 from compiler.link.linker import Placed, located_safepoints
@@ -76,6 +76,8 @@ def link_with_library(
     library = Library("c++" if any(map(_CXX_SYMBOL.match, wanted)) else "c", target)
     script = (files("compiler.link") / "layout.ld").read_bytes()
     arguments = ["-T", "layout.ld", *inputs, "--start-lib", *glue, "--end-lib"]
+    # A weak declaration finds what it would have found in the runtime.
+    arguments += [f"--undefined={name}" for name in sorted(wanted) if not needs_library(name)]
     elf = _run_lld(arguments, {**inputs, **glue, "layout.ld": script}, library)
 
     symbols = list(_symbols(elf))

@@ -184,7 +184,7 @@ def _compile(library: Library, work: Path, report: Callable[[], None]) -> list[P
             [recipe.driver, *flags, str(source), "-o", str(program)],
             work,
             writable=[scratch],
-            environment=CACHE_HERE | {"ZIG_VERBOSE_LINK": "1"},
+            environment=CACHE_HERE | {"ZIG_VERBOSE_LINK": "1", "TMPDIR": str(scratch)},
             seconds=900,
             memory_bytes=65536 * MIB,  # of addresses: it has a thread for each processor
         )

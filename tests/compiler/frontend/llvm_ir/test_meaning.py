@@ -355,13 +355,16 @@ RETURNS = in_main("%r = call i32 @f()\nret i32 %r")
             "16-bit characters",
         ),
         (SECTION_START, "own", "`__start_mine`"),
-        (SECTION_START, "llvm", "`__start_mine`"),
     ],
-    ids=["byval", "ifunc", "init", "wcslen", "bounds", "bounds in LLVM"],
+    ids=["byval", "ifunc", "init", "wcslen", "bounds"],
 )
 def test_what_would_run_wrongly_is_refused_by_name(text, lane, words):
     with pytest.raises(CannotRunError, match=words):
         build(text, lane=lane, target="x86_64").run()
+
+
+def test_llvms_pipeline_has_the_bounds_of_a_section():
+    assert build(SECTION_START, lane="llvm", target="x86_64").run().exit_code == 7
 
 
 # What the optimiser must respect
@@ -414,10 +417,12 @@ def test_a_weak_declaration_or_a_copy_gives_way_to_the_runtime(lane):
 
 def test_a_weak_printf_is_not_taken_for_absent():
     text = "declare extern_weak i32 @printf(ptr, ...)\n@p = global ptr @printf\n"
-    text += in_main("%r = load volatile i32, ptr @p\nret i32 %r")
+    text += in_main("""%address = load volatile ptr, ptr @p
+      %present = icmp ne ptr %address, null
+      %r = zext i1 %present to i32
+      ret i32 %r""")
     for lane in ("own", "llvm"):
-        with pytest.raises(CannotRunError, match="`printf`"):
-            build(text, lane=lane).run()
+        assert build(text, lane=lane).run().exit_code == 1
 
 
 def test_a_function_keeps_its_alignment_in_our_lane():
