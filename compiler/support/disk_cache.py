@@ -6,33 +6,35 @@ more compilation. Processes that race each write a file of their own and rename 
 
 import os
 import tempfile
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+from isal import isal_zlib
 from platformdirs import user_cache_path
 
 from compiler.support.fingerprint import version
 
 _T = TypeVar("_T")
 
-_KEPT_FILES = 64  # most are of other versions
+# How many files of each kind are kept. Most small ones are of other versions. Visitors cause the
+# large ones, which must neither fill the disk nor push the small ones out.
+_KEPT_FILES = {".cache": 64, ".large": 16}
 
 
-def kept_on_disk(name: str, type_: type[_T], make: Callable[[], _T]) -> _T:
-    name = f"{name}-{version()}.cache"
+def kept_on_disk(name: str, type_: type[_T], make: Callable[[], _T], *, large: bool = False) -> _T:
+    name = f"{name}-{version()}.{'large' if large else 'cache'}"
     directories = cache_directories()
     for directory in directories:
-        with suppress(OSError, zlib.error, msgspec.DecodeError):
-            data = zlib.decompress((directory / name).read_bytes())
+        with suppress(OSError, isal_zlib.error, msgspec.DecodeError):
+            data = isal_zlib.decompress((directory / name).read_bytes())
             return msgspec.msgpack.decode(data, type=type_)
     value = make()
     for directory in directories:
         with suppress(OSError):
-            _store(directory, name, zlib.compress(msgspec.msgpack.encode(value)))
+            _store(directory, name, isal_zlib.compress(msgspec.msgpack.encode(value)))
             break
     return value
 
@@ -54,10 +56,11 @@ def cache_directories() -> list[Path]:
 
 def _store(directory: Path, name: str, data: bytes) -> None:
     directory.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=directory, suffix=".cache", delete=False) as file:
+    kind = Path(name).suffix
+    with tempfile.NamedTemporaryFile(dir=directory, suffix=kind, delete=False) as file:
         file.write(data)
     os.replace(file.name, directory / name)
     with suppress(OSError):  # another process may be tidying too
-        by_age = sorted(directory.glob("*.cache"), key=lambda path: path.stat().st_mtime)
-        for path in by_age[:-_KEPT_FILES]:
+        by_age = sorted(directory.glob(f"*{kind}"), key=lambda path: path.stat().st_mtime)
+        for path in by_age[: -_KEPT_FILES[kind]]:
             path.unlink()

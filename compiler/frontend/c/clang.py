@@ -134,7 +134,7 @@ def _precompiled_headers(folder: Path, job: Job) -> list[str]:
     (folder / "source" / "extra" / "leading.h").write_text(includes, "utf-8")
 
     def precompile() -> bytes:
-        action = ("-x", "c++-header", "/source/extra/leading.h", "-w", "-o", "-")
+        action = ("-x", "c++-header", "extra/leading.h", "-w", "-o", "-")
         finished = run(_command(folder, job, ("-fpch-instantiate-templates", *action)))
         if finished.status:
             raise _NotPrecompiledError
@@ -142,7 +142,7 @@ def _precompiled_headers(folder: Path, job: Job) -> list[str]:
 
     key = sha256(json.dumps([includes, _flags(job)]).encode()).hexdigest()[:32]
     try:
-        compiled = kept_on_disk(f"headers-{key}", bytes, precompile)
+        compiled = kept_on_disk(f"headers-{key}", bytes, precompile, large=True)
     except _NotPrecompiledError:
         return []  # the usual run will report the error at its line
     (folder / "source" / "leading.pch").write_bytes(compiled)

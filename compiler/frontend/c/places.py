@@ -1,7 +1,9 @@
 """Turns clang's positions into spans. It counts columns in bytes, and obeys `#line`."""
 
 import re
+from bisect import bisect_left
 from functools import cache
+from itertools import accumulate
 
 from compiler.frontend.c.clang import HEADERS
 from compiler.support.diagnostics import Span
@@ -18,6 +20,7 @@ class Places:
     def __init__(self, source: str, file: str) -> None:
         self.file = file
         self._lines = source.split("\n")
+        self._character_ends: dict[int, list[int]] = {}  # in bytes, for lines that are not ASCII
         self.token = cache(self._find_token)
         # Empty, unless there is a `#line`: then the real line for each file and line of clang's.
         self.renumbered: dict[tuple[str, int], int] = {}
@@ -48,7 +51,9 @@ class Places:
         text = self._lines[line - 1]
         if text.isascii():
             return min(byte_column, len(text) + 1) or 1
-        return len(text.encode()[: max(0, byte_column - 1)].decode(errors="ignore")) + 1
+        if line not in self._character_ends:
+            self._character_ends[line] = list(accumulate(len(each.encode()) for each in text))
+        return bisect_left(self._character_ends[line], byte_column) + 1
 
     def _find_token(self, line: int, byte_column: int) -> Span:
         """The token that starts there."""

@@ -23,6 +23,7 @@ _NODE = re.compile(
     r"\n([ |`]*+)-(?:[a-z_]++: )?(\w++)(?: (?:parent |prev )?0x[0-9a-f]++)*+"
     rf"(?: <{_POSITION}(?:, {_POSITION})?>(?: {_POSITION})?)?(.*)"
 )
+_DECLARATION = re.compile(r"\n[|`]-[^\n']*")
 _TYPED = re.compile(r"([^'\"]*)'([^']*)'(?::'[^']*')?( lvalue| xvalue)?(.*)")
 _NOISE = re.compile(r" (?:0x[0-9a-f]{6,}|used|referenced|cinit|non_odr_use_\w+)\b")
 _NAMED = re.compile(r" \w+ '([^']*)'")
@@ -47,6 +48,7 @@ class Tree:
         self._file, self._line = "<none>", 0
         self._nodes: list[_Node] = []
         self._functions_at: defaultdict[int, list[int]] = defaultdict(list)  # by their names' line
+        self._functions_named: defaultdict[str, list[int]] = defaultdict(list)
         self._read(dump)
 
     def _read(self, dump: str) -> None:
@@ -73,9 +75,11 @@ class Tree:
                 if span and kind in _BOUNDING:
                     lines[depth] = range(start[0], end[0] + 1)
                 span = span.to(token(*end)) if span else token(*end)
+            text = _describe(kind, rest)
             if kind in _FUNCTIONS:
                 self._functions_at[named[0]].append(len(nodes))
-            nodes.append((depth, kind, _describe(kind, rest), span))
+                self._functions_named[text.partition(" ")[2].partition(" ")[0]].append(len(nodes))
+            nodes.append((depth, kind, text, span))
 
     def _position(self, text: str) -> _Position:
         if text[:4] == "col:":
@@ -106,6 +110,7 @@ class Tree:
         name = re.sub(r"(?<=\w)(?<!operator)<.*", "", function.name)
         starts = self._functions_at.get(function.line, [])[: 16 * _MOST_INSTANCES]
         starts = [at for at in starts if f" {name} " in self._nodes[at][2]] or starts[:1]
+        starts = starts or self._functions_named.get(name, [])  # a macro has written it
         return [self._subtree(at) for at in starts[: 1 + _MOST_INSTANCES]]
 
     def _subtree(self, start: int) -> range:
@@ -123,13 +128,17 @@ class Tree:
 
 
 def users_part(dump: str, places: Places) -> str:
-    """Without the headers that come before the user's first declaration."""
-    first = 0 if places.renumbered else dump.find(f"<{places.file}:")
-    return (
-        ""
-        if first < 0
-        else dump[max(0, dump.rfind("\n|-", 0, first), dump.rfind("\n`-", 0, first)) :]
-    )
+    """Without most of the headers' declarations, which their first lines are enough to tell."""
+    if places.renumbered:
+        return dump
+    kept, is_users = [], False
+    declarations = list(_DECLARATION.finditer(dump))
+    ends = [*(each.start() for each in declarations[1:]), len(dump)]
+    for declaration, end in zip(declarations, ends, strict=False):
+        is_users = f"{places.file}:" in declaration[0] or (is_users and "</" not in declaration[0])
+        if is_users:
+            kept.append(dump[declaration.start() : end])
+    return "".join(kept)
 
 
 @lru_cache(1 << 14)

@@ -1,6 +1,7 @@
 import pytest
 
 from compiler import Limits, Options, RunOptions, compile
+from compiler.frontend.c import clang
 from compiler.frontend.c.headers import leading_includes
 from compiler.frontend.languages import detect_language
 
@@ -188,3 +189,26 @@ def test_the_source_limit_counts_the_users_text_only():
 )
 def test_only_headers_that_come_before_any_code_are_precompiled(source, leading):
     assert [line.split()[1] for line in leading_includes(source).splitlines()] == leading
+
+
+def test_precompiled_headers_stay_out_of_the_dump():
+    job = clang.Job(VECTOR, "c++", "riscv64", ["-fno-exceptions"], Limits(), hints=False)
+    with clang.translating(job, views=True) as runs:
+        dump = runs.tree.finish().output
+    assert b" last 'int (const std::vector<int> &)'" in dump
+    assert b"ClassTemplateDecl" not in dump
+
+
+def test_a_header_after_the_code_and_a_function_from_a_macro_leave_the_tree_right():
+    source = """\
+#define GETTER(n) int get_##n(void) { return n; }
+GETTER(1)
+#include <string.h>
+size_t length(const char *text) { return text == NULL ? 0 : strlen(text); }
+int last;
+"""
+    trace = compile(source).trace
+    tops = [line for line in trace.text("typed-ast").split("\n") if "FunctionDecl" in line]
+    assert [line.split()[1] for line in tops] == ["get_1", "length"]
+    assert list(trace.manifest.stage("typed-ast").functions) == ["get_1", "length"]
+    assert trace.preamble("typed-ast") == "VarDecl last : int\n"

@@ -1,0 +1,50 @@
+"""C through the API, the command line and exports."""
+
+from tests.app.cli.support import phiscope
+from tests.app.page.support import compiled, text_of
+from tests.app.sharing.exported import views_in
+
+SIGN = """\
+int printf(const char *, ...);
+int main(void) {
+    volatile char c = N;
+    printf("%d\\n", c);
+}
+"""
+CPP = "#include <cstdlib>\nlong half(long a) { return std::div(a, 2L).quot; }\n"
+
+
+def test_each_target_runs_its_own_compilation(server):
+    made = server.post("compilations", source=SIGN, options={"cflags": "-DN=200 -w"})
+    assert (made["language"], made["diagnostics"]) == ("c", [])
+    runs = f"compilations/{made['id']}/runs"
+    assert server.post(runs)["stdout"] == "200\n"
+    assert server.post(runs, target="x86_64")["stdout"] == "-56\n"
+
+
+def test_a_flag_outside_the_list_is_refused_by_name(server):
+    body = {"source": SIGN, "options": {"cflags": "-O3"}}
+    refusal = server.http.post("api/v1/compilations", json=body)
+    assert refusal.status_code == 422
+    assert "does not accept `-O3`" in refusal.json()["detail"]
+
+
+def test_the_page_opens_on_the_users_function_and_an_export_has_only_those(server):
+    state = compiled(server.http, CPP)
+    assert "half(long) after" in text_of(server.http, "frame", state)
+    html = server.http.post(f"page/export/{state['c']}", json={"functions": []}).text
+    assert len(views_in(html)) == 1
+
+
+def test_a_stage_of_cpp_can_be_pasted_back(server):
+    state = compiled(server.http, CPP, stage="mem2reg")
+    text = server.http.post("page/stage-text", data=state).json()["source"]
+    made = server.post("compilations", source=text)
+    assert (made["ok"], made["language"]) == (True, "llvm")
+    assert "_Z4halfl" in made["functions"]
+
+
+def test_the_language_flag_overrides_the_suffix(tmp_path):
+    (path := tmp_path / "size.c").write_text("int main() { return sizeof 'a' + N; }")
+    assert phiscope("run", path, "--cflags", "-DN=10").returncode == 14
+    assert phiscope("run", path, "--cflags", "-DN=10", "--language", "c++").returncode == 11
