@@ -46,5 +46,5 @@ def test_a_stage_of_cpp_can_be_pasted_back(server):
 
 def test_the_language_flag_overrides_the_suffix(tmp_path):
     (path := tmp_path / "size.c").write_text("int main() { return sizeof 'a' + N; }")
-    assert phiscope("run", path, "--cflags", "-DN=10").returncode == 14
-    assert phiscope("run", path, "--cflags", "-DN=10", "--language", "c++").returncode == 11
+    assert phiscope("run", path, "--cflags", "-DN=10")[0] == 14
+    assert phiscope("run", path, "--cflags", "-DN=10", "--language", "c++")[0] == 11
