@@ -105,7 +105,7 @@ def _with_value(html: Markup, row: Row, outcome: Outcome | None) -> str:
     """The row with the value that it has in a counterexample."""
     if outcome is None or (row.id not in outcome.values and row.id != outcome.wrong_row):
         return str(html)
-    value = escape(outcome.values.get(row.id, ""))
+    value = escape(outcome.values.get(row.id, "here"))
     if row.id == outcome.wrong_row:
         badge = f'<span class="witness wrong">{value} <b>first to differ</b></span>'
     else:

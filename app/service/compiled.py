@@ -74,6 +74,8 @@ def digest(*parts: object) -> str:
 def _without_defaults(value: object) -> object:
     if isinstance(value, tuple | list):
         return [_without_defaults(item) for item in value]
+    if isinstance(value, dict):  # only keys that are strings can be sorted
+        return {str(key): item for key, item in value.items()}
     if not isinstance(value, Struct):
         return value
     fields = {}

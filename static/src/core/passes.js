@@ -101,6 +101,5 @@ toggle.addEventListener("click", () => {
 });
 
 subscribe((changed) => {
-  byId("passes-edited").hidden = !state.passes;
   if (!editor.hidden && (changed.has("passes") || changed.has("opt"))) draw();
 });
