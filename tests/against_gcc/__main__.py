@@ -1,0 +1,61 @@
+"""The long sweep: `python -m tests.against_gcc csmith --count 1000`, or `packages`."""
+
+import argparse
+import resource
+import sys
+from collections import Counter
+from itertools import count
+
+from tests.against_gcc import csmith
+from tests.against_gcc.comparing import NoReferenceError, differences
+
+_AT_ONCE = 0.5  # seconds; some of Csmith's programs never end
+
+
+def _report(name, found, tally):
+    tally["compared"] += 1
+    tally["left our pipeline"] += any("left our pipeline" in line for line in found)
+    tally["failed"] += bool(found)
+    print(f"{name}: {'FAILED' if found else 'ok'}", *found, sep="\n  ", flush=True)
+
+
+def _random_programs(first, wanted, tally):
+    for seed in count(first):
+        if tally["compared"] == wanted:
+            print(f"To go on: --first {seed}")
+            return
+        if not (program := csmith.generate(seed)):
+            tally["dropped as too short"] += 1
+            continue
+        try:
+            found = differences(program, csmith.configurations(seed), _AT_ONCE)
+        except NoReferenceError as reason:
+            tally[f"dropped as it {reason}"] += 1
+            continue
+        tally["with floats"] += csmith.has_floats(seed)
+        tally["full-sized"] += csmith.is_full_sized(seed)
+        _report(f"seed {seed}", found, tally)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.against_gcc", description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    random = commands.add_parser("csmith", help="random programs")
+    random.add_argument("--first", type=int, default=0, help="the first seed")
+    random.add_argument("--count", type=int, default=1000, help="how many programs to compare")
+    random.add_argument("--show", action="store_true", help="only print the first seed's program")
+    args = parser.parse_args()
+    if args.show:
+        program = csmith.generate(args.first)
+        print(program.source if program else "/* This seed is dropped. */")
+        return 0
+    tally = Counter()
+    _random_programs(args.first, args.count, tally)
+    usage = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    tally["seconds of processor time"] = round(sum(u.ru_utime + u.ru_stime for u in usage))
+    print(", ".join(f"{number} {what}" for what, number in tally.items()))
+    return int(tally["failed"] > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
