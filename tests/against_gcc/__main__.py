@@ -25,7 +25,7 @@ def _random_programs(first, wanted, tally):
             print(f"To go on: --first {seed}")
             return
         if not (program := csmith.generate(seed)):
-            tally["dropped as too short"] += 1
+            tally["dropped for their size"] += 1
             continue
         try:
             found = differences(program, csmith.configurations(seed), _AT_ONCE)

@@ -4,6 +4,7 @@ import re
 import subprocess
 import tempfile
 from difflib import unified_diff
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -18,13 +19,14 @@ CONFIGURATIONS = [Options(target=target, opt=opt) for target in CHAR for opt in 
 _LIMITS = Limits(run_seconds=120)
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"(.+?)".*', re.MULTILINE)
 # A float that does not fit its integer gives each processor's own result.
-_GCC = "-w -ffp-contract=off -fsanitize=float-cast-overflow -fsanitize-undefined-trap-on-error"
+_GCC = "-w -Wno-psabi -ffp-contract=off -fsanitize=float-cast-overflow -fsanitize-undefined-trap-on-error"
 
 
 class Program(NamedTuple):
     source: str
     language: str = "c"
     stdin: bytes = b""
+    char_matters: bool = True  # if not, one build by gcc serves both targets
 
 
 class Behaviour(NamedTuple):
@@ -48,11 +50,11 @@ def with_headers(source, folder, within=()):
     return _INCLUDE.sub(paste, source)
 
 
-def reference(program, target, patience=60):
-    """What gcc's build does on this machine, with the target's kind of `char`."""
+def reference(program, char, patience=60):
+    """What gcc's build does on this machine, with that flag for the sign of `char`."""
     with tempfile.TemporaryDirectory() as folder:
         built = Path(folder) / "program"
-        gcc = ["g++" if program.language == "c++" else "gcc", *_GCC.split(), CHAR[target]]
+        gcc = ["g++" if program.language == "c++" else "gcc", *_GCC.split(), char]
         command = [*gcc, "-x", program.language, "-", "-o", built, "-lm"]
         subprocess.run(command, input=program.source.encode(), check=True)
         try:
@@ -87,12 +89,12 @@ def difference(program, options, expected, engine="sim"):
 
 def differences(program, configurations=CONFIGURATIONS, patience=60):
     """A line for each configuration that goes wrong. Raises NoReferenceError."""
-    targets = dict.fromkeys(options.target for options in configurations)
-    expected = {target: reference(program, target, patience) for target in targets}
+    built = cache(lambda char: reference(program, char, patience))
+    chars = {target: CHAR[target if program.char_matters else "x86_64"] for target in CHAR}
     return [
         f"{_flags(options)}: {found}"
         for options in configurations
-        if (found := difference(program, options, expected[options.target]))
+        if (found := difference(program, options, built(chars[options.target])))
     ]
 
 

@@ -17,8 +17,7 @@ HEADERS = Path("/usr/include/csmith")
 _SMALL = "--max-funcs 3 --max-block-depth 3 --max-array-dim 2 --max-array-len-per-dim 5"
 _DEEP = "--max-funcs 2 --max-block-depth 5 --max-block-size 3 --max-array-dim 2"
 _PLAIN = "--max-funcs 4 --max-block-depth 4 --max-expr-complexity 4 --max-array-len-per-dim 4"
-# With floats, Csmith points an `int *` at a `float`. Neither build lets types decide aliasing.
-_CFLAGS = "-w -Wno-incompatible-pointer-types"
+_FEWEST_LINES, _MOST_LINES = 150, 600
 
 
 def has_floats(seed):
@@ -26,11 +25,11 @@ def has_floats(seed):
 
 
 def is_full_sized(seed):
-    return seed % 10 == 9
+    return seed % 20 == 19
 
 
 def generate(seed):
-    """None if Csmith gives up, or writes so little that the program barely computes."""
+    """None if Csmith gives up, or writes too little or too much."""
     choose = random.Random(seed).choice
     flags = [
         "" if is_full_sized(seed) else choose([_SMALL, _DEEP, _PLAIN]),
@@ -41,16 +40,17 @@ def generate(seed):
     command = f"csmith --seed {seed} --no-argc --concise {' '.join(flags)}".split()
     with tempfile.TemporaryDirectory() as folder:  # it leaves a file where it runs
         made = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    if made.returncode or made.stdout.count("\n") < 150:
+    lines = made.stdout.count("\n")
+    if made.returncode or lines < _FEWEST_LINES or (lines > _MOST_LINES and not is_full_sized(seed)):
         return None
-    return Program(with_headers(made.stdout, HEADERS))
+    return Program(with_headers(made.stdout, HEADERS), char_matters=False)  # it writes `int8_t`
 
 
 def configurations(seed):
     rng = random.Random(f"options {seed}")
 
     def varied(options):
-        options = replace(options, cflags=_CFLAGS, verify=rng.random() < 0.1)
+        options = replace(options, cflags="-w", verify=rng.random() < 0.1)
         if options.target != "riscv64":
             return options
         return replace(

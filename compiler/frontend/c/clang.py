@@ -30,6 +30,11 @@ _ALWAYS = (
     *("-gno-key-instructions", "-fno-pic", "-fno-stack-protector", "-fno-unwind-tables"),
 )
 _WITHOUT_HINTS = ("-Xclang", "-disable-lifetime-markers", "-fno-strict-aliasing")
+# Recent compilers refuse these, but textbooks and contest entries are full of them.
+_ONLY_WARNINGS = """
+    implicit-int implicit-function-declaration int-conversion incompatible-pointer-types
+    incompatible-function-pointer-types return-mismatch c++11-narrowing register
+    reserved-user-defined-literal"""
 # How the toolchain configures libc++ when it builds it: the headers must agree.
 _LIBCXX = """
     ABI_VERSION=1 ABI_NAMESPACE=__1 HAS_THREADS HAS_MONOTONIC_CLOCK HAS_TERMINAL HAS_MUSL_LIBC
@@ -114,6 +119,8 @@ def target_flags(language: str, target: TargetName, root: str = HEADERS) -> list
 
 def _flags(job: Job) -> list[str]:
     ours = [*target_flags(job.language, job.target), *_ALWAYS, *_WITHOUT_HINTS * (not job.hints)]
+    if not {"-Werror", "-pedantic-errors"} & {*job.flags}:
+        ours += [f"-Wno-error={name}" for name in _ONLY_WARNINGS.split()]
     # Last, so that `-ffast-math` does not undo it: the targets would round differently.
     return [*ours, *job.flags, "-ffp-contract=off", "-Wno-overriding-option"]
 

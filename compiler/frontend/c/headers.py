@@ -6,9 +6,19 @@ _HEADERS = """
     algorithm array bitset cassert cctype cfloat chrono climits cmath complex cstddef cstdint cstdio
     cstdlib cstring ctime deque functional iomanip iostream iterator limits list map memory numeric
     optional queue random set sstream stack stdexcept string string_view tuple unordered_map
-    unordered_set utility variant vector bit numbers span ranges"""
+    unordered_set utility variant vector bit numbers span ranges any cinttypes cstdarg forward_list
+    fstream typeinfo"""
+_GCC_FUNCTIONS = """
+#ifndef _GCC_FUNCTIONS
+#define _GCC_FUNCTIONS
+namespace std {
+template <class T> _LIBCPP_CONSTEXPR T __gcd(T a, T b) { return b != 0 ? __gcd<T>(b, a % b) : a; }
+template <class T> _LIBCPP_CONSTEXPR T __lg(T n) { return 63 - __builtin_clzll(n); }
+}
+#endif
+"""
 # GCC's `<bits/stdc++.h>`, with which contest programs start.
-EVERY_HEADER = "".join(f"#include <{name}>\n" for name in _HEADERS.split())
+EVERY_HEADER = "".join(f"#include <{name}>\n" for name in _HEADERS.split()) + _GCC_FUNCTIONS
 
 _LEADING = re.compile(
     r"\s++|//[^\n\\]*+\n|/\*(?s:.*?)\*/|\#[ \t]*pragma[ ](?:GCC[ ]\w+[ ]?\([^\n\\]*|once)\n"
