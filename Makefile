@@ -15,6 +15,8 @@ test: .venv/dev-installed bundle
 # Thousands of random and real programs against other compilers. It takes hours.
 sweep: .venv/dev-installed
 	$(BIN)/python -m tests.generator --count 2000
+	$(BIN)/python -m tests.against_gcc written
+	$(BIN)/python -m tests.against_gcc csmith --count 1000
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""The long sweep: `python -m tests.against_gcc csmith --count 1000`, or `packages`."""
+"""The long sweep: `python -m tests.against_gcc csmith --count 1000`, or `written`."""
 
 import argparse
 import resource
@@ -6,7 +6,7 @@ import sys
 from collections import Counter
 from itertools import count
 
-from tests.against_gcc import csmith
+from tests.against_gcc import csmith, written
 from tests.against_gcc.comparing import NoReferenceError, differences
 
 _AT_ONCE = 0.5  # seconds; some of Csmith's programs never end
@@ -37,6 +37,12 @@ def _random_programs(first, wanted, tally):
         _report(f"seed {seed}", found, tally)
 
 
+def _written_programs(names, tally):
+    for path in (*written.DRIVERS, *written.PROGRAMS):
+        if path.stem in names or not names:
+            _report(path.name, differences(written.load(path)), tally)
+
+
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.against_gcc", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
@@ -44,13 +50,19 @@ def main():
     random.add_argument("--first", type=int, default=0, help="the first seed")
     random.add_argument("--count", type=int, default=1000, help="how many programs to compare")
     random.add_argument("--show", action="store_true", help="only print the first seed's program")
+    ours = commands.add_parser("written", help="Debian's libraries, and what visitors paste")
+    stems = [path.stem for path in (*written.DRIVERS, *written.PROGRAMS)]
+    ours.add_argument("--only", nargs="+", default=(), choices=stems, metavar="NAME")
     args = parser.parse_args()
-    if args.show:
+    if args.command == "csmith" and args.show:
         program = csmith.generate(args.first)
         print(program.source if program else "/* This seed is dropped. */")
         return 0
     tally = Counter()
-    _random_programs(args.first, args.count, tally)
+    if args.command == "csmith":
+        _random_programs(args.first, args.count, tally)
+    else:
+        _written_programs(args.only, tally)
     usage = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     tally["seconds of processor time"] = round(sum(u.ru_utime + u.ru_stime for u in usage))
     print(", ".join(f"{number} {what}" for what, number in tally.items()))

@@ -19,7 +19,8 @@ CONFIGURATIONS = [Options(target=target, opt=opt) for target in CHAR for opt in 
 _LIMITS = Limits(run_seconds=120)
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"(.+?)".*', re.MULTILINE)
 # A float that does not fit its integer gives each processor's own result.
-_GCC = "-w -Wno-psabi -ffp-contract=off -fsanitize=float-cast-overflow -fsanitize-undefined-trap-on-error"
+_TRAPS = ("-fsanitize=float-cast-overflow", "-fsanitize-undefined-trap-on-error")
+_GCC = ("-w", "-Wno-psabi", "-ffp-contract=off", *_TRAPS)
 
 
 class Program(NamedTuple):
@@ -54,7 +55,7 @@ def reference(program, char, patience=60):
     """What gcc's build does on this machine, with that flag for the sign of `char`."""
     with tempfile.TemporaryDirectory() as folder:
         built = Path(folder) / "program"
-        gcc = ["g++" if program.language == "c++" else "gcc", *_GCC.split(), char]
+        gcc = ["g++" if program.language == "c++" else "gcc", *_GCC, char]
         command = [*gcc, "-x", program.language, "-", "-o", built, "-lm"]
         subprocess.run(command, input=program.source.encode(), check=True)
         try:

@@ -41,7 +41,11 @@ def generate(seed):
     with tempfile.TemporaryDirectory() as folder:  # it leaves a file where it runs
         made = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     lines = made.stdout.count("\n")
-    if made.returncode or lines < _FEWEST_LINES or (lines > _MOST_LINES and not is_full_sized(seed)):
+    if (
+        made.returncode
+        or lines < _FEWEST_LINES
+        or (lines > _MOST_LINES and not is_full_sized(seed))
+    ):
         return None
     return Program(with_headers(made.stdout, HEADERS), char_matters=False)  # it writes `int8_t`
 
