@@ -102,7 +102,7 @@ class Worker:
         with _memory_limit(limits.compile_bytes), libraries.obtained_by(_give_up):
             result = job.function(self._subject, parameter)
         if isinstance(result, RunResult):
-            provisional = _was_stopped(result)
+            provisional = _was_stopped(result) or bool(result.read_clock)
         else:  # it does not say how its runs ended, but only a slow job can have met the limit
             provisional = job.runs > 0 and clock.now() - started >= limits.run_seconds
         return protocol.Done(job.encode(result), provisional)

@@ -34,6 +34,7 @@ class Kernel:
         self, cpu: unicorn.Uc, processor: Processor, mappable: int, stopping: Callable[[], bool]
     ) -> None:
         self._cpu, self._processor, self._stopping = cpu, processor, stopping
+        self.read_clock = False
         self._mappable = mappable
         self._mappings: dict[int, int] = {}  # sizes, by address
         self._next_mapping = _MMAP_BASE
@@ -126,5 +127,6 @@ class Kernel:
     def _tell_time(self, clock: int, address: int) -> int:
         if clock >= len(_CLOCKS):
             return -errno.EINVAL
+        self.read_clock = True
         self._cpu.mem_write(address, struct.pack("<2Q", *divmod(_CLOCKS[clock](), 10**9)))
         return 0

@@ -36,7 +36,7 @@ class SimulatedMachine:
         cpu.ctl_set_tcg_buffer_size(32 * MIB)  # it would reserve 1 GiB
         self._ending: Fault | int | None = None
         self._stop_requested = False
-        self._kernel = Kernel(cpu, processor, host.mappable_bytes, self._stop_if_requested)
+        self.kernel = Kernel(cpu, processor, host.mappable_bytes, self._stop_if_requested)
         self._load(host)
         for register, value in processor.initial.items():
             cpu.reg_write(register, value)
@@ -150,7 +150,7 @@ class SimulatedMachine:
         if name == "exit":
             return self._end(self._get(arguments[0]) & 0xFF)
         has_library = self._executable.library is not None
-        result = self._kernel.call(name, list(map(self._get, arguments)), has_library)
+        result = self.kernel.call(name, list(map(self._get, arguments)), has_library)
         if result is None:
             return self._crash("syscall", number=number, back=back)
         self._cpu.reg_write(processor.syscall_result, result & self._word_mask)

@@ -78,6 +78,7 @@ class RunResult(Struct, kw_only=True):
     notices: list[str] = []
     binary_output: tuple[bytes, bytes] | None = None  # both streams, if either is not UTF-8
     costs: dict[Part, PartCost] | None = None  # they add up to `instructions` and `cycles`
+    read_clock: bool | None = None  # if so, another run may go differently
 
     def set_output(self, stdout: bytes, stderr: bytes) -> Self:
         self.stdout, self.stderr = stdout.decode(errors="replace"), stderr.decode(errors="replace")

@@ -29,6 +29,7 @@ class _Report(msgspec.Struct):
     counts: Counts
     watched: bytes | None
     last_call: CodeRow | None
+    read_clock: bool
 
 
 def simulate(
@@ -53,7 +54,9 @@ def simulate(
     final = Host.unpack(report.host)
     result = conclude(executable, "sim", transcript, final, report.ending, report.last_call)
     figures = msgspec.structs.asdict(report.counts)
-    return msgspec.structs.replace(result, watched=report.watched, **figures)
+    return msgspec.structs.replace(
+        result, watched=report.watched, read_clock=report.read_clock, **figures
+    )
 
 
 def _run(
@@ -83,7 +86,9 @@ def _run(
     words = machine.read(executable.runtime_symbols["rx.host"], HOST_BYTES)
     write_all(1, machine.pending_output(Host.unpack(words)))
     watched = watcher.report(machine) if watcher else None
-    report = _Report(ending, words, counter.counts(), watched, counter.last_call())
+    report = _Report(
+        ending, words, counter.counts(), watched, counter.last_call(), machine.kernel.read_clock
+    )
     write_all(3, msgspec.msgpack.encode(report))
 
 

@@ -91,6 +91,11 @@ def _difference(expected: RunResult, found: RunResult) -> str | None:
     return None
 
 
+def _depends_on_the_clock(what: str) -> Verdict:
+    message = f"{what} behaves differently, but it reads the clock, so no stage can be blamed"
+    return Verdict(culprit="nothing", message=message)
+
+
 class _Search:
     """Compares each IR stage's run with the first's: on `interp`, or if too long on `sim`."""
 
@@ -124,6 +129,8 @@ class _Search:
         if self.expected.outcome == "limit":
             raise CannotRunError(f"even unoptimised, {self.expected.message}")
         if culprit := self._first_different(later):
+            if self.expected.read_clock:
+                return _depends_on_the_clock(f"the program after `{culprit.key}`")
             return self._blame(culprit)
         return self._check_machine_code()
 
@@ -179,9 +186,11 @@ class _Search:
         if self.compilation.failure or (module and module.layout.pointer_bytes != 8):
             return None
         self.compilation.limits = self.limits
-        difference = _difference(self.expected, self.compilation.run(self.stdin))
-        if not difference:
+        found = self.compilation.run(self.stdin)
+        if not (difference := _difference(self.expected, found)):
             return None
+        if found.read_clock:
+            return _depends_on_the_clock("the machine code")
         key = next(
             stage.key for stage in self.trace.manifest.stages if stage.form in ("machine", "asm")
         )

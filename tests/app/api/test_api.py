@@ -197,3 +197,17 @@ def test_a_stage_is_proved_for_one_function(server, compiled):
     assert get(server, f"{stages}/mem2reg/proof").json()["function"] == "main"
     assert get(server, f"{stages}/mem2reg/proof", function="cube").status_code == 404
     assert "cannot be proved" in get(server, f"{stages}/asm/proof").json()["detail"]
+
+
+def test_a_run_that_reads_the_clock_is_not_kept(server):
+    source = """#include <stdio.h>
+    #include <time.h>
+    int main(void) {
+        struct timespec now;
+        timespec_get(&now, TIME_UTC);
+        printf("%ld.%09ld", (long)now.tv_sec, now.tv_nsec);
+    }"""
+    runs = f"compilations/{server.post('compilations', source=source)['id']}/runs"
+    first, second = server.post(runs), server.post(runs)
+    assert first["read_clock"] and first["stdout"] < second["stdout"]
+    assert first["costs"]["library"]["instructions"] > first["costs"]["program"]["instructions"]

@@ -65,6 +65,11 @@ def test_bisect_follows_a_program_through_the_library():
     assert compiler.bisect(source).message.endswith("gives the same output and status")
 
 
+def test_bisect_blames_no_stage_for_what_the_clock_explains():
+    verdict = compiler.bisect(c('printf("%ld", (long)time(0));', "stdio time"))
+    assert verdict.culprit == "nothing" and "reads the clock" in verdict.message
+
+
 @pytest.mark.parametrize(
     ("body", "lacking"),
     [("return !tmpfile();", "`tmpfile`"), ('printf("%2$d %1$d", argc, 2);', r"`%2\$`")],

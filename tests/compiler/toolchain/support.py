@@ -14,7 +14,7 @@ NEEDS_LIBC = '#include <stdio.h>\nint main(int argc, char **argv) { printf("%.1f
 
 @contextmanager
 def still_building(folder, monkeypatch):
-    """Holds the lock of C's library for RISC-V, as its builder would. Yields what ends the build."""
+    """Holds the lock of C's library for RISC-V, as its builder would. Yields how to end it."""
     compiler.compile(NEEDS_LIBC, trace=False).run()
     built = {library: libraries.archives(library)[0].parent for library in LIBRARIES}
     cache = folder / "phiscope"
