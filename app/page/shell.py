@@ -33,6 +33,7 @@ def render_page(
         "source": source,
         "language": language,
         "highlighting": {name: asdict(each.highlighting) for name, each in LANGUAGES.items()},
+        "languageOptions": {name: each.options for name, each in LANGUAGES.items()},
         "compileKeys": [*Options.__struct_fields__, "language", *(c.key for c in limits)],
         "levels": {str(level): passes for level, passes in LEVELS.items()},
         "sourceBytes": service.limits.source_bytes,

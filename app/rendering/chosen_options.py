@@ -68,10 +68,8 @@ def _option(key: str, value: str) -> str:
     if control.choices:
         name = control.choices.get(value, value)
         return name if control in QUICK_CONTROLS else f"{control.label}: {name}"
-    if control.bounds:
+    if control.bounds or control.placeholder:
         return f"{control.label}: {value or control.placeholder}"
-    if control.placeholder:
-        return f"{control.label}: {value or 'none'}"
     return control.label if value else f"{control.label}: off"
 
 

@@ -83,7 +83,7 @@ COMPILE_CONTROLS = (
         ChainMap(LANGUAGE_TITLES, {"": "Detect"}),  # not a copy, as plugins add to it later
     ),
     Control(
-        "cflags", "C and C++ flags", "-std=, -D, -W…, -fwrapv and the like.", placeholder="-Wall"
+        "cflags", "C and C++ flags", "-std=, -D, -W…, -fwrapv and the like.", placeholder="none"
     ),
     Control(
         "edition",

@@ -4,7 +4,6 @@ The simulator counts machine instructions. To count an earlier stage, that stage
 through the back end, without the stages that merge or copy blocks, and run.
 """
 
-import re
 from collections import Counter, defaultdict
 
 from msgspec import Struct
@@ -17,6 +16,7 @@ from app.service.jobs import job
 from app.service.subject import Subject
 from compiler.execute.result import Profile, RunResult
 from compiler.frontend.languages import is_portable
+from compiler.frontend.llvm_ir.restore import uses_va_list
 from compiler.pipeline import OPTIONAL_STAGES
 from compiler.support.options import TargetName
 from compiler.targets import DEFAULT_TARGET, TARGETS
@@ -29,6 +29,9 @@ Counts = dict[int, int]  # by a row's or a block's id, or by source line
 class Counting(Struct, frozen=True):
     run: StageRun
     counted: str  # the run's own stage, or one of the back end's
+    # IR that was made for another target, with its `jmp_buf` say, may go wrong on our back end.
+    # Then the counts hold only if the run ends with this status and output.
+    ending: tuple[int, str] | None = None
 
 
 @job("block-counts", runs=1)
@@ -36,11 +39,16 @@ def count_blocks(subject: Subject, wanted: Counting) -> dict[str, Counts]:
     run, options = wanted.run, subject.options
     portable = subject.trace.manifest.stage(run.stage).portable
     if portable and not TARGETS[options.target].own_back_end:
+        if uses_va_list(subject.trace, run.stage):
+            return {}
         options = replace(options, target=DEFAULT_TARGET)  # LLVM would rearrange the blocks
     compilation = compiler.resume(
         subject.trace, run.stage, options, limits=subject.limits, skip=run.skip
     )
-    profile = compilation.run(run.stdin.encode(), run.options).profile or Profile()
+    result = compilation.run(run.stdin.encode(), run.options)
+    if wanted.ending not in (None, (result.exit_code, result.stdout)):
+        return {}
+    profile = result.profile or Profile()
     code = {listing.name: listing for listing in compilation.trace.listings("asm")}
     return {
         listing.name: _carry_back(listing, code[listing.name], profile.functions[listing.name].rows)
@@ -100,16 +108,14 @@ async def block_counts(ctx: ViewContext, stage: Stage | None = None) -> Counts |
     own_back_end = TARGETS[manifest.options.target].own_back_end
     if manifest.lane != "own" or (stage.form == "machine" and not own_back_end):
         return None
-    if not own_back_end and not is_portable(manifest.language) and _has_its_abi(ctx, stage):
-        return None
-    if (await _simulation(ctx, manifest.options.target)).outcome == "limit":
+    shown = await _simulation(ctx, manifest.options.target)
+    if shown.outcome == "limit":
         return None  # a second run would wait as long, and be stopped somewhere else
-    return (await ctx.job(count_blocks, _counting(ctx, stage))).get(ctx.function, {})
-
-
-def _has_its_abi(ctx: ViewContext, stage: Stage) -> bool:
-    """Whether the IR has its target's `va_list` or `jmp_buf`, and so is wrong on ours."""
-    return bool(re.search(r"@(?:llvm\.va_start|\w*setjmp)", ctx.trace.preamble(stage.key)))
+    counting = _counting(ctx, stage)
+    if not own_back_end and not is_portable(manifest.language):
+        counting = replace(counting, ending=(shown.exit_code, shown.stdout))
+    by_function = await ctx.job(count_blocks, counting)
+    return by_function.get(ctx.function, {}) if by_function else None
 
 
 def _counting(ctx: ViewContext, stage: Stage) -> Counting:

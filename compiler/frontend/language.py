@@ -33,6 +33,7 @@ class Language:
     # Text with the sign of the language that this `extends` is this one's, if it has `additions`.
     extends: str = ""
     additions: str = ""
+    options: tuple[str, ...] = ()  # those that the page offers only with a language that lists them
     portable: bool = True  # its IR is the same for every target, so they share the optimiser's work
     front_end_finds_all_errors: bool = False  # so `phiscope check` can stop after it
     # How the header's label starts in a loop that the author wrote, and the front end did not add.

@@ -107,6 +107,7 @@ RX = Language(
         ),
         lexer="rust",
     ),
+    options=("edition",),
     front_end_finds_all_errors=True,
     loop_labels=("while.test", "loop"),
 )

@@ -1,5 +1,7 @@
 """C through the API, the command line and exports."""
 
+import pytest
+
 from tests.app.cli.support import phiscope
 from tests.app.page.support import compiled, text_of
 from tests.app.sharing.exported import views_in
@@ -48,3 +50,16 @@ def test_the_language_flag_overrides_the_suffix(tmp_path):
     (path := tmp_path / "size.c").write_text("int main() { return sizeof 'a' + N; }")
     assert phiscope("run", path, "--cflags", "-DN=10")[0] == 14
     assert phiscope("run", path, "--cflags", "-DN=10", "--language", "c++")[0] == 11
+
+
+@pytest.mark.parametrize(
+    ("body", "counted"),
+    [("return n;", True), ("va_list v; va_start(v, n); return va_arg(v, int);", False)],
+)
+def test_ir_for_x86_is_counted_only_if_it_runs_alike_on_our_back_end(server, body, counted):
+    source = (
+        f"#include <stdarg.h>\nint f(int n, ...) {{ {body} }}\nint main() {{ return f(1, 7); }}"
+    )
+    state = compiled(server.http, source, target="x86_64", stage="input", ran="1", tab="cfg")
+    view = text_of(server.http, "view", state)
+    assert ("entry" in view, "×" in view) == (True, counted)

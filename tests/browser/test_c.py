@@ -18,6 +18,7 @@ def test_the_language_and_flags_are_chosen_and_a_link_keeps_them(visitor):
     expect(page.locator("#language")).to_have_text("C")
     expect(page.locator("#problems")).to_contain_text("2:16 use of undeclared identifier 'N'")
     page.get_by_role("button", name="Options", exact=True).click()
+    expect(page.get_by_label("Rx edition")).to_be_hidden()
     page.get_by_label("C and C++ flags").fill("-DN=42")
     sender.press("Enter", "Escape")
     page.get_by_title("Choose the language").click()

@@ -70,7 +70,8 @@ def _diagnostic(message: _Message, *notes: _Message) -> Diagnostic:
     """An error in a header stands where the user's code asked for the template, or the header."""
     placed = sorted((message, *notes), key=lambda each: each.kind == "include")
     span = next((each.span for each in placed if each.span), START)
-    said = [note for note in notes if note.text and (note.span or message.span)][:_MOST_NOTES]
+    said = [note for note in notes if note.text and note.span][:_MOST_NOTES]
+    said = said or [note for note in notes if note.text and "candidate" not in note.text][:1]
     help_ = "; ".join(f"line {n.span.line}: {n.text}" if n.span else n.text for n in said)
     if message.text.endswith("file not found"):
         help_ = "a program is one file, which can include only the standard headers"

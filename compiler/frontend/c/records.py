@@ -66,6 +66,7 @@ C = Language(
     rf"|\b(?:{_TYPES}|struct[ ]\w++)[\s*&]++\w++\s*+[(;=,\[)]",
     front_end=partial(_front_end, "c"),
     highlighting=_highlighting(_KEYWORDS, "c"),
+    options=("cflags",),
     portable=False,
     loop_labels=_LOOP_LABELS,
 )
@@ -80,6 +81,7 @@ CPP = Language(
     rf"|^[ \t]*+(?:{_CPP_LINES})",
     front_end=partial(_front_end, "c++"),
     highlighting=_highlighting(f"{_KEYWORDS} {_CPP_KEYWORDS}", "cpp"),
+    options=("cflags",),
     portable=False,
     loop_labels=_LOOP_LABELS,
 )

@@ -10,7 +10,7 @@ import { Annotation, Compartment, EditorState, StateEffect, StateField, Transact
 import { Decoration, EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
 import { boot } from "./boot.js";
 import { byId } from "./dom.js";
-import { highlighting, languageNamed } from "./languages.js";
+import { highlighting, languageNamed, showInControls } from "./languages.js";
 
 /** Dispatches "edit" (by the user), and "cursor" and "hover" with a line number as `detail`. */
 export const editorEvents = new EventTarget();
@@ -99,8 +99,7 @@ export function setReadOnly(readOnly) {
 }
 
 export function showLanguage(name) {
-  const choice = name && byId("languages").querySelector(`[data-language="${CSS.escape(name)}"]`);
-  if (name) byId("language").textContent = choice?.textContent ?? name;
+  if (name) showInControls(name);
   if (language.get(view.state) === languageNamed(name)) return;
   view.dispatch({ effects: language.reconfigure(languageNamed(name)) });
 }

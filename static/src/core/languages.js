@@ -4,6 +4,7 @@
 import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { tags } from "@lezer/highlight";
 import { boot } from "./boot.js";
+import { byId } from "./dom.js";
 
 function nextToken(rules, stream) {
   for (const [pattern, style] of rules) if (stream.match(pattern)) return style;
@@ -43,6 +44,16 @@ const PLAIN = [];
 
 /** A link can outlive a plugin's language, whose text is then left plain. */
 export const languageNamed = (name) => languages.get(name) ?? PLAIN;
+
+/** Name the language above the editor, and hide the options that belong to others. */
+export function showInControls(name) {
+  const choice = byId("languages").querySelector(`[data-language="${CSS.escape(name)}"]`);
+  byId("language").textContent = choice?.textContent ?? name;
+  for (const key of Object.values(boot.languageOptions).flat()) {
+    const option = byId("options").querySelector(`[data-state="${key}"]`).closest("label");
+    option.hidden = !boot.languageOptions[name]?.includes(key);
+  }
+}
 
 export const highlighting = syntaxHighlighting(
   HighlightStyle.define([
