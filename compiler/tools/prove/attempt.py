@@ -1,20 +1,17 @@
-"""One attempt at a proof, by one strategy: walk both sides, settle the invariants, check events."""
+"""One attempt at a proof, by one strategy: walk both sides, then check every event."""
 
-from collections.abc import Hashable
 from typing import NamedTuple
 
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
 from compiler.tools.prove import terms as t
-from compiler.tools.prove.follower import Follower, Induction
+from compiler.tools.prove.follower import Follower
 from compiler.tools.prove.leader import RETURN, Event, Leader
 from compiler.tools.prove.pair import Pair
 from compiler.tools.prove.sides import Strategy, World
-from compiler.tools.prove.solver import PATIENT, QUICK, Solver
+from compiler.tools.prove.solver import PATIENT, Answer, Solver
 from compiler.tools.prove.terms import Term
 from compiler.tools.prove.verdicts import UnmodelledError
-
-_MOST_HINTS = 3
 
 
 class Failure(NamedTuple):
@@ -32,19 +29,15 @@ class Attempt:
 
     def _run(self) -> Failure | None:
         self.leader.walk()
-        follower = self._settle_invariants()
+        follower = Follower(self.world.after, self.leader, self.hints)
+        follower.walk()
         for event in self.leader.events:
             # Where the later side was cut off before this event, nothing is claimed.
             excuses = [
                 t.and_(cut.reached, t.ult(cut.last, event.number)) for cut in follower.cutoffs
             ]
-            claim = t.implies(event.state.reached, t.any_of(follower.matches[event] + excuses))
-            if self.solver.is_plain(claim):
-                continue
-            claim = t.implies(event.defined, claim)
-            answer, _ = self.solver.refute(claim, PATIENT)
-            if answer != "unsat":
-                self.hints.append(self.solver.with_facts(t.not_(claim))[0])
+            is_matched = t.any_of(follower.matches[event] + excuses)
+            if (answer := self._check(event, is_matched)) != "unsat":
                 return Failure(_describe(event), answer == "unknown")
         cutoffs = sorted(self.leader.cutoffs + follower.cutoffs, key=lambda cut: cut.trips)
         possible = (cut for cut in cutoffs if not self.solver.is_plain(t.not_(cut.reached)))
@@ -53,44 +46,19 @@ class Attempt:
             raise UnmodelledError("no input for which it is defined")
         return None
 
-    def _settle_invariants(self) -> Follower:
-        """Assumes all the guesses, drops those that then fail, and starts again until none does."""
-        dropped: set[Hashable] = set()
-        while True:
-            count = len(dropped)
-            follower = Follower(self.world.after, self.leader, dropped)
-            follower.walk()
-            for induction in follower.inductions:
-                self._drop_failures(induction, dropped)
-            if len(dropped) == count:
-                return follower
-
-    def _drop_failures(self, induction: Induction, dropped: set[Hashable]) -> None:
-        event, solver = induction.event, self.solver
-        reached = t.and_(event.state.reached, induction.here)
+    def _check(self, event: Event, claim: Term) -> Answer:
+        solver, reached = self.solver, event.state.reached
         premise = t.and_(reached, event.defined)
-        claims = {k: c for k, c in induction.claims.items() if c is not t.TRUE and k not in dropped}
-        while claims and not solver.is_plain(t.implies(reached, t.all_of(claims.values()))):
-            answer, model = solver.refute(t.implies(premise, t.all_of(claims.values())), QUICK)
-            if answer == "unsat":
-                return
-            failed = [key for key, claim in claims.items() if model and not model[claim]]
-            if answer == "unknown":  # together they are too hard, so each is asked alone
-                suspects = failed or list(claims)
-                efforts = {key: PATIENT if key in induction.by_id else QUICK for key in suspects}
-                failed = [
-                    key
-                    for key in suspects
-                    if not solver.is_valid(t.implies(premise, claims[key]), efforts[key])
-                ]
-                claims = {
-                    key: claims[key] for key in claims if key in failed or key not in suspects
-                }
-            for key in failed:
-                if key in induction.by_id and len(self.hints) < _MOST_HINTS:
-                    self.hints.append(solver.with_facts(t.and_(premise, t.not_(claims[key])))[0])
-                dropped.add(key)
-                del claims[key]
+        for part in t.conjuncts(claim):
+            if any(solver.is_plain(solver.narrow(each, part)) for each in (reached, premise)):
+                continue
+            whole = t.implies(premise, part)
+            if solver.is_valid(solver.narrow(premise, part)):
+                continue
+            if (answer := solver.refute(whole, PATIENT)[0]) != "unsat":
+                self.hints.append(solver.with_facts(t.not_(whole))[0])
+                return answer
+        return "unsat"
 
     def _is_ever_defined(self) -> bool:
         """Whether the assumptions can be met. If not, anything would follow from them."""

@@ -19,7 +19,7 @@ from compiler.ir.nodes import Function, Instr, Param
 from compiler.ir.types import PTR, IntType
 from compiler.ir.values import Constant, ConstInt, Global, Value, const
 
-_USE_RANGES = frozenset({"ranges", "strength-reduce"})
+USE_RANGES = frozenset({"ranges", "strength-reduce"})
 _USE_ALIASING = frozenset({"copy-elide", "mem-forward", "licm", "loop-idiom", "loop-delete", "dse"})
 
 
@@ -54,7 +54,7 @@ class CallerFacts:
 
 def caller_facts(function: Function, stage: str) -> CallerFacts:
     facts = CallerFacts()
-    if not function.params or not (stage == "const-args" or stage in _USE_RANGES | _USE_ALIASING):
+    if not function.params or not (stage == "const-args" or stage in USE_RANGES | _USE_ALIASING):
         return facts
     graph = CallGraph(function.module)
     if not graph.is_closed(function):
@@ -63,7 +63,7 @@ def caller_facts(function: Function, stage: str) -> CallerFacts:
         known: dict[Value, Constant | None] = {}
         found = {param: _always(param, graph, known) for param in function.params}
         facts.constants = {param: constant for param, constant in found.items() if constant}
-    elif stage in _USE_RANGES:
+    elif stage in USE_RANGES:
         ranges = next(each for each in module_ranges(function.module) if each.function is function)
         for param in function.params:
             if (interval := ranges.defined.get(param)) and interval != full(bits_of(param)):

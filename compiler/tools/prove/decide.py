@@ -49,6 +49,7 @@ class Search:
         self._deadline = process_time() + seconds
         self._solver = Solver(self._deadline)
         self._inventor, self._trials = Inventor(pair, seed=0), 0
+        self._failed: list[Attempt] = []  # whose hints have yet to be followed
         self._tried: dict[Strategy, Attempt | None] = {}
         self.proof = self._say("unknown", "")  # which is reported as a lack of time
 
@@ -75,6 +76,7 @@ class Search:
             ):
                 self._attempt(informed._replace(skips_loops=True), share=0.2)
             self._attempt(informed._replace(is_thorough=True), share=0.5)
+        self._follow_hints()
         opened = informed._replace(inline=self._unmatched_callees(plain.inline), is_thorough=True)
         if opened.inline != plain.inline:
             self._attempt(opened, share=0.4)
@@ -92,6 +94,7 @@ class Search:
                     depth=depth,
                 )
                 attempt = self._attempt(unrolled._replace(is_thorough=False), share=0.4)
+                self._follow_hints()
                 if not attempt or attempt.failure:
                     break
             if self.proof.verdict == "bounded":
@@ -122,7 +125,7 @@ class Search:
                 "unknown", f"{why} that {attempt.failure.what}, and no input found that differs"
             )
         if attempt.failure:
-            self._follow_hints(attempt)
+            self._failed.append(attempt)
         return attempt
 
     def _allow(self, share: float) -> None:
@@ -226,13 +229,15 @@ class Search:
     def _has_loops(self, attempt: Attempt) -> bool:
         return any(side.graph.forest.loops for side in (attempt.world.before, attempt.world.after))
 
-    def _follow_hints(self, attempt: Attempt) -> None:
-        self._allow(0.3)
+    def _follow_hints(self) -> None:
+        self._allow(0.4)
+        failed, self._failed = self._failed, []
         with suppress(OutOfTimeError):
-            for hint in attempt.hints:
-                for given in from_hint(attempt, hint):
-                    self._solver.check_time()
-                    self._replay(given, _LONG_RUN if len(self._tried) == 1 else 5 * _SHORT_RUN)
+            for attempt in reversed(failed):
+                for hint in attempt.hints:
+                    for given in from_hint(attempt, hint):
+                        self._solver.check_time()
+                        self._replay(given, _LONG_RUN)
 
     def _try_at_random(self, share: float, total: int) -> None:
         end = min(process_time() + share * self._seconds, self._deadline)

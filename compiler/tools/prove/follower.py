@@ -1,23 +1,22 @@
 """Walks the later function, matching each of its events with one of the earlier function's.
 
-It lists what must be proved: for each earlier event, that a later one follows the same event
-before it, with the same arguments and memory; and that each guess at an invariant holds.
+It lists what must be proved of each earlier event: that a later one follows the same event before
+it, with the same arguments and memory.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterator
 
 from compiler.analysis.loops import Loop
 from compiler.ir.nodes import Local
 from compiler.tools.prove import terms as t
 from compiler.tools.prove.graph import Node, Step, ancestor, identity
-from compiler.tools.prove.heads import LoopHead, Writes
+from compiler.tools.prove.heads import LoopHead
+from compiler.tools.prove.induction import Induction
 from compiler.tools.prove.invariants import Guess, Guesser
 from compiler.tools.prove.leader import RETURN, Event, Leader, PairedLoop, call_of, happen
-from compiler.tools.prove.memory import Cell, Regions
-from compiler.tools.prove.objects import Footprint
+from compiler.tools.prove.loop_memory import LoopMemory
 from compiler.tools.prove.operations import Datum, equal
 from compiler.tools.prove.sharing import Sharing
 from compiler.tools.prove.sides import Side
@@ -26,29 +25,18 @@ from compiler.tools.prove.terms import Term
 from compiler.tools.prove.walker import Walker
 
 
-class Induction(NamedTuple):
-    """Guesses that must hold at an event, in the runs where the later side has come `here`."""
-
-    event: Event
-    here: Term
-    claims: dict[Hashable, Term]
-    by_id: set[Hashable]
-
-
 class Follower(Walker):
-    def __init__(self, side: Side, leader: Leader, dropped: set[Hashable]) -> None:
+    def __init__(self, side: Side, leader: Leader, hints: list[Term]) -> None:
         super().__init__(side, leader.bound)
         self.matches: dict[Event, list[Term]] = {event: [] for event in leader.events}
-        self.inductions: list[Induction] = []
-        self._leader, self._dropped, self._solver = leader, dropped, side.world.solver
-        self._sharing = Sharing(leader) if side.world.pair.stage else None
+        self._leader, self._solver = leader, side.world.solver
+        self._induction = Induction(self._solver, hints)
+        self._sharing = Sharing(leader)
         self._rows = {ancestor(step.row) for step in side.graph.steps() if step.kind == "event"}
         self._open: dict[Hashable, list[Event]] = {}  # by kind, those not yet matched on all runs
         self._heads = 0
         for event in leader.events:
             self._open.setdefault(event.kind, []).append(event)
-            if event.loop:
-                self._solver.facts.pop(event.loop.invariant, None)
 
     def require(self, state: State, condition: Term) -> None:
         guards = self._leader.checked.get((condition, state.last), ())
@@ -56,10 +44,10 @@ class Follower(Walker):
             state.owed += (t.implies(state.reached, condition),)
 
     def operands(self, step: Step, state: State, operands: list[Datum]) -> list[Datum]:
-        return self._sharing.operands(step, state, operands) if self._sharing else operands
+        return self._sharing.operands(step, state, operands)
 
     def result(self, step: Step, state: State, operands: list[Datum], value: Datum) -> Datum:
-        return self._sharing.result(step, state, value) if self._sharing else value
+        return self._sharing.result(step, state, value)
 
     def event(self, step: Step, state: State, operands: list[Datum]) -> State | None:
         kind, arguments = call_of(self.side, step, operands)
@@ -92,8 +80,12 @@ class Follower(Walker):
         gone = [event for event in events if event.row and ancestor(event.row) not in self._rows]
         return [*sorted(ranks, key=ranks.__getitem__), *gone] or events
 
-    def _meet(self, events: list[Event], state: State) -> Iterator[tuple[Event, Term, State]]:
+    def _meet(
+        self, events: list[Event], state: State | None
+    ) -> Iterator[tuple[Event, Term, State]]:
         """Each event that this may be, when the later side is at it, and its state if so."""
+        if not state:
+            return
         objects, guard = self.world.objects, set(state.guard)
         latest = {*objects.arms(state.last)}
         events = [event for event in events if latest.intersection(objects.arms(event.state.last))]
@@ -103,12 +95,17 @@ class Follower(Walker):
             here = t.TRUE if same else t.and_(state.reached, t.eq(theirs.last, state.last))
             if len(events) > 1 and self._solver.is_plain(t.not_(t.and_(theirs.reached, here))):
                 continue
-            if self._solver.is_plain(t.implies(theirs.reached, here)):
+            if self._always_comes(theirs, here):
                 here = t.TRUE
                 self._open[event.kind].remove(event)
             matched = state.copy()
             matched.guard = theirs.guard if here is t.TRUE else (*theirs.guard, here)
             yield event, here, matched
+
+    def _always_comes(self, theirs: State, here: Term) -> bool:
+        solver, known = self._solver, set(theirs.guard)
+        parts = [p for arg in t.conjuncts(here) for p in t.conjuncts(arg) if p not in known]
+        return all(solver.is_plain(solver.narrow(theirs.reached, part)) for part in parts)
 
     def _match(self, event: Event, here: Term, state: State, arguments: list[Datum]) -> None:
         dead = self.world.slots.values() if event.kind == RETURN else ()
@@ -128,100 +125,75 @@ class Follower(Walker):
             self._go_round(loop, event, here, matched)
 
     def _go_round(self, loop: Loop[Node], event: Event, here: Term, entry: State) -> None:
-        paired = event.loop
+        """Assumes all the guesses, drops those that a trip breaks, and tries again until none is."""
+        paired, induction = event.loop, self._induction
         assert paired
         self._heads += 1
         head = LoopHead(self.evaluator, loop, entry, f"{event.name}, later {self._heads}")
-        guesses = [*Guesser(paired, head).guesses(), *self._memory_guesses(paired, head)]
-        guesses = [guess._replace(key=(event, loop, guess.key)) for guess in guesses]
-        guesses = [guess for guess in guesses if guess.key not in self._dropped]
-        self._claim(event, here, guesses, entry)
-        start = self._start(paired, head, guesses)
-        start.guard, start.last = (*entry.guard, paired.invariant), event.number
-        state = self.trip(loop, start)
-        if state and paired.again and paired.again in self._open[event]:
-            for again, there, matched in self._meet([paired.again], state):
+        memory, guesser = LoopMemory(paired, head), Guesser(paired, head)
+
+        def propose() -> list[Guess]:
+            def is_dropped(key: Hashable) -> bool:
+                return (event, loop, key) in induction.dropped
+
+            guesses = [*guesser.guesses(is_dropped), *memory.guesses()]
+            return [g._replace(key=(event, loop, g.key)) for g in guesses if not is_dropped(g.key)]
+
+        while True:
+            guesses = propose()
+            if len(induction.survivors(guesses, event, here, entry)) < len(guesses):
+                continue
+            undo = self._checkpoint()
+            start = self._start(paired, here, head, memory, guesses)
+            start.guard, start.last = (*entry.guard, paired.invariant), event.number
+            state, survivors = self.trip(loop, start), guesses
+            for again, there, matched in self._meet(list(self._open.get(event, ())), state):
                 self._match(again, there, matched, [])
-                self._claim(again, there, guesses, matched)
+                survivors = induction.survivors(guesses, again, there, matched)
+            if len(survivors) == len(guesses):
+                return
+            undo()
 
-    def _claim(self, event: Event, here: Term, guesses: list[Guess], state: State) -> None:
-        claims = {guess.key: guess.holds(event.state, state) for guess in guesses}
-        by_id = {guess.key for guess in guesses if guess.is_by_id}
-        self.inductions.append(Induction(event, here, claims, by_id))
-
-    def _start(self, paired: PairedLoop, head: LoopHead, guesses: list[Guess]) -> State:
+    def _start(
+        self,
+        paired: PairedLoop,
+        here: Term,
+        head: LoopHead,
+        memory: LoopMemory,
+        guesses: list[Guess],
+    ) -> State:
         """The state at the cut. A variable that is guessed to be something is made that term."""
         start = head.any_state()
         assumed, defined = [], set()
         for guess in guesses:
             if guess.variable and guess.reading and guess.variable not in defined:
                 defined.add(guess.variable)
-                start.values[guess.variable] = head.rebased(
-                    guess.variable, guess.reading(paired.state)
-                )
+                value = guess.reading(paired.state)
+                start.values[guess.variable] = head.rebased(guess.variable, value)
             elif not guess.place:
                 assumed.append(guess)
-        start.regions = self._memory_at_cut(paired, head, [g.place for g in guesses if g.place])
+        start.regions = memory.at_cut([guess.place for guess in guesses if guess.place])
         claims = t.all_of(guess.holds(paired.state, start) for guess in assumed)
-        known = self._solver.facts.get(paired.invariant, t.TRUE)
-        premise = t.and_(paired.invariant, head.entry.reached)
-        self._solver.facts[paired.invariant] = t.and_(known, t.implies(premise, claims))
+        facts, premise = self._solver.facts, t.and_(paired.invariant, here)
+        facts[paired.invariant] = t.and_(
+            facts.get(paired.invariant, t.TRUE), t.implies(premise, claims)
+        )
         return start
 
-    def _memory_guesses(self, paired: PairedLoop, head: LoopHead) -> Iterator[Guess]:
-        """What the earlier loop writes is the same on both sides, but for cells in registers."""
-        objects, memory, writes = self.world.objects, self.world.memory, paired.head.writes
-        stale = self._stale_cells(paired, head)
-        for region in objects.regions(writes.objects):
-            if not region or region in self.world.paired_slots:
-                bases = tuple(b for b in writes.objects.bases if objects.of(b).region == region)
-                part = Footprint(bases) if region else writes.objects._replace(bases=bases)
+    def _checkpoint(self) -> Callable[[], None]:
+        """A way to forget all that is concluded from here on."""
+        pending = {node: list(states) for node, states in self.pending.items()}
+        matches = {event: list(found) for event, found in self.matches.items()}
+        still_open = {kind: list(events) for kind, events in self._open.items()}
+        facts, cutoffs, made = dict(self._solver.facts), list(self.cutoffs), self.made.copy()
+        heads, sharing = self._heads, self._sharing.copy()
 
-                def agree(a: State, b: State, part: Footprint = part) -> Term:
-                    return t.all_of(memory.agree(a.regions, b.regions, part, stale))
+        def undo() -> None:
+            self.pending, self.matches, self._open = pending, matches, still_open
+            self.cutoffs, self.made, self._heads, self._sharing = cutoffs, made, heads, sharing
+            for event in self._leader.events:
+                if event.loop:
+                    invariant = event.loop.invariant
+                    self._solver.facts[invariant] = facts.get(invariant, t.TRUE)
 
-                yield Guess(region, agree, is_by_id=True, place=part)
-        for cell in writes.cells:
-            region = objects.of(t.base_of(cell[0])).region
-            if cell not in stale and (not region or region in self.world.paired_slots):
-
-                def same(a: State, b: State, cell: Cell = cell) -> Term:
-                    return t.eq(memory.load(a.regions, *cell), memory.load(b.regions, *cell))
-
-                yield Guess(("cell", cell), same, is_by_id=True, place=cell)
-
-    def _stale_cells(self, paired: PairedLoop, head: LoopHead) -> list[Cell]:
-        """Those that only the earlier loop stores to."""
-        stores = {ancestor(step.row) for step in head.steps if step.kind == "store"}
-        gone = [s for s in paired.head.steps if s.kind == "store" and ancestor(s.row) not in stores]
-        places = [paired.head.evaluator.peek(step.args[1], paired.head.entry) for step in gone]
-        cells = paired.head.writes.cells
-        return [cell for cell in cells if cell[0] in places and cell not in head.writes.cells]
-
-    def _memory_at_cut(
-        self, paired: PairedLoop, head: LoopHead, places: list[Footprint | Cell]
-    ) -> Regions:
-        """What the later loop writes holds anything, but what is guessed equal is shared."""
-        memory, entry = self.world.memory, head.entry.regions
-        parts = [place for place in places if isinstance(place, Footprint)]
-        cells = [place for place in places if not isinstance(place, Footprint)]
-        ours = head.writes.objects
-        shared = {base for part in parts for base in part.bases}
-        is_covered = any(part.unknown and part.globals_ >= ours.globals_ for part in parts)
-        rest = Footprint(
-            tuple(base for base in ours.bases if base not in shared),
-            ours.unknown and not is_covered,
-            ours.globals_ and not is_covered,
-        )
-        regions = head.any_memory(
-            entry, Writes(rest, [c for c in head.writes.cells if c not in cells])
-        )
-        for part in parts:
-            regions = memory.havoc(regions, part, paired.head.name)
-        for cell in paired.head.writes.cells:
-            if cell in cells:
-                regions = memory.store(regions, cell[0], paired.head.cell_value(cell))
-        if parts:
-            for cell in self._stale_cells(paired, head):
-                regions = memory.store(regions, cell[0], head.cell_value(cell))
-        return regions
+        return undo

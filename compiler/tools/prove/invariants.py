@@ -15,6 +15,7 @@ from compiler.ir.arith import signed
 from compiler.ir.ops import Op
 from compiler.ir.types import PTR, IntType, Type, VectorType, is_aggregate
 from compiler.tools.prove import terms as t
+from compiler.tools.prove.callers import USE_RANGES
 from compiler.tools.prove.graph import Variable, ancestor, identity
 from compiler.tools.prove.heads import LoopHead
 from compiler.tools.prove.leader import PairedLoop
@@ -49,16 +50,26 @@ class Guesser:
         kept = {(ancestor(step.row), step.kind) for step in later.steps}
         self.gone = [step for step in self.a.steps if (ancestor(step.row), step.kind) not in kept]
 
-    def guesses(self) -> Iterator[Guess]:
+    def guesses(self, is_dropped: Callable[[Hashable], bool]) -> Iterator[Guess]:
         matched: set[Variable] = set()
         for variable in self.b.variables:
             relatives = self._relatives(variable)
-            matched.update(relatives)
-            yield from self._definitions(variable, relatives)
+            found = list(self._by_relatives(variable, relatives))
+            yield from found
+            if any(guess.is_by_id and not is_dropped(guess.key) for guess in found):
+                matched.update(relatives)
+                if identity(relatives[0].row) == identity(variable.row):
+                    continue
+            yield from self._by_anything(variable, relatives)
+        needs_bounds = (
+            self.is_thorough or self.paired.trips > 1 or self.world.pair.stage == "loop-idiom"
+        )
         for variable in self.a.variables:
             if self.is_thorough or variable not in matched:
                 yield from self._equalities(variable)
-            if self.is_thorough or self.paired.trips > 1:
+            if needs_bounds or self.world.pair.stage in USE_RANGES:
+                yield from self._within_range(variable)
+            if needs_bounds:
                 yield from self._bounds(variable)
         yield from self._unchanged_memory()
 
@@ -68,27 +79,26 @@ class Guesser:
         kin = [other for other in self.a.variables if ancestor(other.row) == ancestor(row)]
         return (same or kin) if self.world.pair.stage else []
 
-    def _definitions(self, variable: Variable, relatives: list[Variable]) -> Iterator[Guess]:
-        start, solver = self.b.entry.values[variable], self.world.solver
+    def _definition(self, variable: Variable, key: Hashable, reading: Reading) -> Guess:
+        def holds(a: State, b: State) -> Term:
+            return equal(reading(a), b.values[variable])
 
-        def guess(key: Hashable, reading: Reading, is_by_id: bool) -> Guess:
-            def holds(a: State, b: State) -> Term:
-                return equal(reading(a), b.values[variable])
+        return Guess((variable, key), holds, variable, reading)
 
-            return Guess((variable, key), holds, variable, reading, is_by_id)
+    def _is_plausible(self, guess: Guess) -> bool:
+        return self.world.solver.may_be_valid(guess.holds(self.a.entry, self.b.entry))
 
-        def fits(reading: Reading) -> bool:
-            return solver.may_be_valid(equal(reading(self.a.entry), start))
-
-        found = 0
+    def _by_relatives(self, variable: Variable, relatives: list[Variable]) -> Iterator[Guess]:
         for other in relatives:
             for key, reading in self._views(other, variable.type):
-                is_only = len(relatives) == 1 and other.type is variable.type
-                if is_only or fits(reading):
-                    found += 1
-                    yield guess(key, reading, is_only)
-        if found and not self.is_thorough and identity(relatives[0].row) == identity(variable.row):
-            return
+                guess = self._definition(variable, key, reading)
+                if len(relatives) == 1 and other.type is variable.type:
+                    yield guess._replace(is_by_id=True)
+                elif self._is_plausible(guess):
+                    yield guess
+
+    def _by_anything(self, variable: Variable, relatives: list[Variable]) -> list[Guess]:
+        start = self.b.entry.values[variable]
         others = [other for other in self.a.variables if other not in relatives]
         readings = [view for other in others for view in self._views(other, variable.type)]
         readings += [
@@ -96,12 +106,12 @@ class Guesser:
             *self._in_memory(variable),
             *self._in_step(variable),
         ]
-        readings.append(("unchanged", lambda _: start))
-        plausible = [(key, reading) for key, reading in readings if fits(reading)]
-        if self.is_thorough and not plausible:  # a test before the loop may be why they are equal
-            plausible = readings
-        for key, reading in plausible[:_MOST_GUESSES]:
-            yield guess(key, reading, False)
+        if not self.b.step_of(variable):
+            readings.append(("same", lambda _: start))
+        guesses = [self._definition(variable, *each) for each in readings]
+        plausible = list(filter(self._is_plausible, guesses))
+        # A test before the loop may be why two values are equal, which samples do not show.
+        return (plausible or (guesses if self.is_thorough else []))[:_MOST_GUESSES]
 
     def _views(self, other: Variable, type_: Type) -> Iterator[tuple[Hashable, Reading]]:
         """The variable itself, or the words and lanes into which lowering splits it."""
@@ -172,45 +182,46 @@ class Guesser:
             yield (other, "in step"), partial(_proportional, other, first, ratio, start)
 
     def _equalities(self, variable: Variable) -> Iterator[Guess]:
-        entry = self.a.entry.values
-        yield Guess(
-            (variable, "unchanged"), lambda a, _: equal(a.values[variable], entry[variable])
-        )
+        entry, step = self.a.entry.values, self.a.step_of(variable)
+        if not step or step.op != "const" or not step.data:
+            yield _about(variable, "unchanged", partial(equal, entry[variable]))
         for other in self.a.variables:
             is_alike = other is not variable and other.type is variable.type
             if is_alike and self.world.solver.may_be_valid(equal(entry[variable], entry[other])):
-                yield Guess((variable, other), partial(_are_equal, variable, other))
+                yield Guess((variable, "equals", other), partial(_are_equal, variable, other))
+
+    def _within_range(self, variable: Variable) -> Iterator[Guess]:
+        """What the compiler's own analysis believes."""
+        pair, function = self.world.pair, variable.row.function
+        if function not in self.world.ranges:
+            params = pair.facts.ranges if function is pair.before else {}
+            self.world.ranges[function] = Ranges(function, dict(params.items()))
+        interval = self.world.ranges[function].defined.get(variable.row)
+        if interval and isinstance(variable.type, IntType):
+            low, high = (t.const(end, variable.type.bits) for end in interval)
+            yield _about(variable, "low", partial(t.sle, low))
+            yield _about(variable, "high", partial(_flipped, t.sle, high))
 
     def _bounds(self, variable: Variable) -> Iterator[Guess]:
         if not isinstance(variable.type, IntType) or variable.type.bits == 1:
             return
         start, bits = self.a.entry.values[variable], variable.type.bits
-
-        def guess(key: Hashable, claim: Callable[[Term], Term]) -> Guess:
-            return Guess((variable, key), lambda a, _: claim(a.values[variable]))
-
-        zero, step = t.const(0, bits), self.a.step_of(variable)
-        yield guess("natural", partial(t.sle, zero))
-        if interval := self._interval(variable):
-            low, high = (t.const(end, bits) for end in interval)
-            yield guess("low", partial(t.sle, low))
-            yield guess("high", partial(_flipped, t.sle, high))
-        if not step:
+        yield _about(variable, "natural", partial(t.sle, t.const(0, bits)))
+        if not (step := self.a.step_of(variable)):
             return
-        for limit in dict.fromkeys([start, *self.a.limits()]):
-            for compare in (t.slt, t.sle, t.ult, t.ule) if limit.width == bits else ():
-                yield guess((compare, limit), partial(compare, limit))
-                yield guess((limit, compare), partial(_flipped, compare, limit))
         stride = signed(step.data, bits) * self.paired.trips if step.op == "const" else 1
-        if 1 < abs(stride) < 1 << bits - 1:
-            yield guess("stride", partial(_is_multiple, start, stride))
 
-    def _interval(self, variable: Variable) -> tuple[int, int] | None:
-        pair, function = self.world.pair, variable.row.function
-        if function not in self.world.ranges:
-            params = pair.facts.ranges if function is pair.before else {}
-            self.world.ranges[function] = Ranges(function, dict(params.items()))
-        return self.world.ranges[function].defined.get(variable.row)
+        def in_order(compare: Callable[[Term, Term], Term], first: Term, second: Term) -> Term:
+            return compare(first, second) if stride > 0 else compare(second, first)
+
+        for compare in (t.sle, t.ule):
+            yield _about(variable, (compare, "start"), partial(in_order, compare, start))
+        for limit in (limit for limit in self.a.limits() if limit.width == bits):
+            for compare in (t.slt, t.sle, t.ult, t.ule):
+                claim = partial(_flipped, partial(in_order, compare), limit)
+                yield _about(variable, (compare, limit), claim)
+        if 1 < abs(stride) < 1 << bits - 1:
+            yield _about(variable, "stride", partial(_is_multiple, start, stride))
 
     def _unchanged_memory(self) -> Iterator[Guess]:
         """A load that left the loop must give on each trip what it gave before the first."""
@@ -234,6 +245,11 @@ class Guesser:
 
 
 _CARRIED = (Op.MUL, Op.SHL, Op.UREM, Op.SREM)
+
+
+def _about(variable: Variable, key: Hashable, claim: Callable[[Datum], Term]) -> Guess:
+    """A guess about one variable of the earlier side."""
+    return Guess((variable, key), lambda a, _: claim(a.values[variable]))
 
 
 def _piece(variable: Variable, width: int, at: int, a: State) -> Term:

@@ -19,8 +19,8 @@ from compiler.tools.prove import assumptions
 from compiler.tools.prove import terms as t
 from compiler.tools.prove.graph import Node, Operand, Step, ancestor
 from compiler.tools.prove.heads import LoopHead
-from compiler.tools.prove.memory import Cell
-from compiler.tools.prove.objects import EVERYTHING, Footprint
+from compiler.tools.prove.memory import Range
+from compiler.tools.prove.objects import EVERYTHING, WORD, Footprint
 from compiler.tools.prove.operations import Datum, any_value
 from compiler.tools.prove.sides import Side
 from compiler.tools.prove.state import EVENT_BITS, Guard, State
@@ -42,7 +42,7 @@ class Event:
     defined: Term  # whether the run has been defined so far
     arguments: list[Datum] = field(default_factory=list)
     sees: Footprint = field(default_factory=Footprint)  # where the two memories must agree
-    ignores: list[Cell] = field(default_factory=list)
+    ignores: list[Range] = field(default_factory=list)
     writes: Footprint = field(default_factory=Footprint)
     result: Datum = None
     loop: PairedLoop | None = None
@@ -127,7 +127,7 @@ class Leader(Walker):
         if instr.op is Op.CALL:
             for attrs, operand in zip(instr.attrs[1:], operands[1:], strict=False):
                 if attrs.sret:
-                    event.ignores.append((operand, world.layout.size(attrs.sret)))
+                    event.ignores.append((operand, t.const(world.layout.size(attrs.sret), WORD)))
                     world.assumed[assumptions.RESULTS] = None
         if instr.callee:
             self.callees[instr.callee] = None

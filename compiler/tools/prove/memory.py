@@ -16,6 +16,7 @@ from compiler.tools.prove.terms import Term
 
 Regions = dict[str, Term]
 Cell = tuple[Term, int]  # an address, and a number of bytes
+Range = tuple[Term, Term]  # the same, if that number is not known
 
 ZEROS = t.make("zeros", 0)
 
@@ -83,6 +84,10 @@ class Memory:
         result: Regions = self.each_arm(source, from_arm, choose_regions)
         return result
 
+    def restore(self, regions: Regions, start: Term, length: Term, earlier: Regions) -> Regions:
+        """The range holds what it held earlier. Its base is not a choice."""
+        return self._write(regions, start, "copy", length, start, earlier[self._region(start)])
+
     def havoc(self, regions: Regions, footprint: Footprint, name: str) -> Regions:
         """The objects of the footprint now hold anything."""
         objects = self.objects
@@ -98,11 +103,11 @@ class Memory:
         a: Regions,
         b: Regions,
         footprint: Footprint,
-        cells: Iterable[Cell] = (),
+        ranges: Iterable[Range] = (),
         dead: Iterable[Term] = (),
     ) -> list[Term]:
-        """Claims that hold if the footprint has the same bytes, but for these cells and objects."""
-        claims, objects, cells = [], self.objects, list(cells)
+        """Claims that hold if the footprint has the same bytes, but for these ranges and objects."""
+        claims, objects, ranges = [], self.objects, list(ranges)
         for region in objects.regions(footprint):
             if a[region] is b[region]:
                 continue
@@ -114,10 +119,15 @@ class Memory:
                 at = self._somewhere
                 matters = [objects.covers(footprint, at)]
                 matters += [t.not_(objects.same_object(base, at)) for base in dead]
-            matters += [t.not_(self.inside(at, p, t.const(size, WORD))) for p, size in cells]
+            matters += [t.not_(self.inside(at, *each)) for each in ranges]
             same = t.eq(self._read(a[region], at, 1), self._read(b[region], at, 1))
             claims.append(t.implies(t.all_of(matters), same))
         return claims
+
+    def agree_within(self, a: Regions, b: Regions, start: Term, length: Term) -> Term:
+        at = t.offset(start, self._somewhere)
+        same = t.eq(self.load(a, at, 1), self.load(b, at, 1))
+        return t.implies(t.ult(self._somewhere, length), same)
 
     def _region(self, pointer: Term) -> str:
         return self.objects.of(t.base_of(pointer)).region

@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from compiler.analysis.loops import Loop
 from compiler.ir.layout import Layout
+from compiler.ir.nodes import Block, Local
 from compiler.tools.prove.graph import Graph, Node, Slot, ancestor, identity
 from compiler.trace.rows import Origin
 
@@ -61,18 +62,20 @@ def _by_first_use(graph: Graph) -> list[Slot]:
 def pair_by_origins(a: Graph, b: Graph) -> tuple[Plans, Plans]:
     before: Plans = {}
     after: Plans = {}
-    rows = {loop: _rows(a, loop) for loop in a.forest.loops}
+    rows = {loop: _rows(a, loop, ancestor) for loop in a.forest.loops}
+    ids = {loop: _rows(a, loop, identity) for loop in a.forest.loops}
     for loop in b.forest.loops:
-        own = _rows(b, loop)
-        scores = {other: len(own & theirs) / len(own | theirs) for other, theirs in rows.items()}
+        own = _rows(b, loop, ancestor)
+        scores = _likeness(_rows(b, loop, identity), ids)
+        is_copy = not scores
+        scores = scores or _likeness(own, rows)
         best = max(scores.values(), default=0)
-        partners = [other for other, score in scores.items() if score == best > 0]
-        if not partners:
-            continue
-        after[loop] = Plan(loop.header, partners=partners)
-        # Copies of one loop, as after inlining, may since have come to differ a little.
-        family = {ancestor(other.header.block) for other in partners}
-        partners += [o for o in rows if o not in partners and ancestor(o.header.block) in family]
+        partners = [other for other, score in scores.items() if score == best]
+        if is_copy:  # other copies of one loop, as after inlining, may differ a little
+            family = {ancestor(other.header.block) for other in partners}
+            partners = [other for other in scores if ancestor(other.header.block) in family]
+        if partners:
+            after[loop] = Plan(loop.header, partners=partners)
         for other in partners:
             if other not in before or scores[other] == best:
                 ratios = Counter(
@@ -83,11 +86,21 @@ def pair_by_origins(a: Graph, b: Graph) -> tuple[Plans, Plans]:
     return before, after
 
 
-def _rows(graph: Graph, loop: Loop[Node]) -> Counter[Origin]:
+def _rows(
+    graph: Graph, loop: Loop[Node], key: Callable[[Local | Block], Origin]
+) -> Counter[Origin]:
     """The loop's own blocks and instructions, leaving out its phis."""
     nodes = [node for node in graph.members[loop] if graph.forest.innermost[node] is loop]
-    rows = Counter(ancestor(step.row) for node in nodes for step in node.steps)
-    return rows + Counter(dict.fromkeys((ancestor(node.block) for node in nodes), 1))
+    rows = Counter(key(step.row) for node in nodes for step in node.steps)
+    return rows + Counter(dict.fromkeys((key(node.block) for node in nodes), 1))
+
+
+def _likeness(
+    own: Counter[Origin], rows: dict[Loop[Node], Counter[Origin]]
+) -> dict[Loop[Node], float]:
+    return {
+        loop: len(own & theirs) / len(own | theirs) for loop, theirs in rows.items() if own & theirs
+    }
 
 
 def _cuts(graph: Graph, loop: Loop[Node]) -> list[Node]:

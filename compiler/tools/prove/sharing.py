@@ -5,6 +5,7 @@ it is the same term on both sides again, and the solver never sees that arithmet
 """
 
 from collections import Counter
+from copy import copy
 
 from compiler.tools.prove import terms as t
 from compiler.tools.prove.graph import Step, ancestor, identity
@@ -19,10 +20,16 @@ _MOST_FAILURES = 12  # after so many wrong guesses, only what holds everywhere i
 
 class Sharing:
     def __init__(self, leader: Leader) -> None:
-        self._visits, self._solver = leader.visits, leader.world.solver
+        self._visits = leader.visits if leader.world.pair.stage else {}
+        self._solver = leader.world.solver
         self._runs: Counter[Origin] = Counter()
         self._failures = 0
         self._visit: Visit | None = None  # the counterpart of the step that is running
+
+    def copy(self) -> "Sharing":
+        other = copy(self)
+        other._runs = self._runs.copy()
+        return other
 
     def operands(self, step: Step, state: State, operands: list[Datum]) -> list[Datum]:
         visit = self._visit = self._counterpart(step, state, operands)

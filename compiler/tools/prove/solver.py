@@ -22,13 +22,14 @@ from compiler.tools.prove.objects import (
     WORD,
     Objects,
 )
+from compiler.tools.prove.slicing import Slicer
 from compiler.tools.prove.terms import Term
 from compiler.tools.prove.z3_words import Z3Word, unsigned
 
 # Z3's own measure of work, which does not depend on how busy the machine is.
 UNITS_PER_SECOND = 3_000_000
 QUICK, PATIENT = 300_000, 6_000_000
-_FIRST_TRY = 100_000
+_FIRST_TRY, _IN_INTEGERS = 30_000, 100_000
 _CHEAP = frozenset({m.and_, m.or_, m.xor, m.smin, m.smax, m.umin, m.umax})
 _INPUT_SIZE_BITS = 20
 
@@ -194,8 +195,8 @@ class Model:
 class Sample:
     """Random values for the free terms: a cheap way to see that two terms can differ."""
 
-    def __init__(self, seed: int) -> None:
-        self._random = Random(seed)
+    def __init__(self, seed: int, most_bits: int) -> None:
+        self._random, self._most_bits = Random(seed), most_bits
         self._values: dict[Any, int] = {}
 
     def __getitem__(self, root: Term) -> int:
@@ -214,7 +215,7 @@ class Sample:
 
     def _any(self, key: tuple[Any, ...], width: int) -> int:
         if (key, width) not in self._values:
-            self._values[key, width] = self._random.getrandbits(width)
+            self._values[key, width] = self._random.getrandbits(min(width, self._most_bits))
         return self._values[key, width]
 
 
@@ -224,7 +225,9 @@ class Solver:
         self.deadline = deadline
         self.facts: dict[Term, Term] = {}  # each joins any question that mentions its variable
         self._coarse, self._exact = Translation(is_hard), Translation()
-        self._samples = [Sample(seed) for seed in range(3)]
+        self._samples = [Sample(seed, bits) for seed, bits in enumerate((4096, 4096, 4, 2))]
+        self._slicer = Slicer()
+        self._impossible: dict[Term, bool] = {}
         self._answers: dict[tuple[Term, Any], tuple[Answer, Model | None, int]] = {}
         self._alike: dict[tuple[Term, Term], bool] = {}
 
@@ -235,30 +238,43 @@ class Solver:
     def may_be_valid(self, claim: Term) -> bool:
         return all(sample[claim] for sample in self._samples)
 
+    def narrow(self, premise: Term, claim: Term) -> Term:
+        """An implication that is at least as strong as this one, and usually far smaller."""
+        return claim if claim is t.TRUE else t.implies(self.relevant(premise, claim), claim)
+
+    def relevant(self, premise: Term, claim: Term) -> Term:
+        return self._slicer.slice(premise, claim, self.facts)
+
     def is_valid(self, claim: Term, effort: int = QUICK) -> bool:
         return self.refute(claim, effort)[0] == "unsat"
 
     def is_plain(self, claim: Term) -> bool:
         """Whether it holds however the hard operations behave."""
+        if claim is t.TRUE:
+            return True
         question, _ = self.with_facts(t.not_(claim))
-        return self.ask(question, self._coarse, QUICK)[0] == "unsat"
+        return not self._sample(question) and self.ask(question, self._coarse, QUICK)[0] == "unsat"
 
     def is_possible(self, condition: Term) -> bool:
-        question, _ = self.with_facts(condition)
-        if any(sample[question] for sample in self._samples):
-            return True
         return self.refute(t.not_(condition))[0] != "unsat"
 
-    def refute(self, claim: Term, effort: int = QUICK) -> tuple[Answer, Model | None]:
+    def refute(self, claim: Term, effort: int = QUICK) -> tuple[Answer, Model | Sample | None]:
         """Looks for values that make the claim false. With `unknown` a model is only a guess."""
         if claim is t.TRUE:
             return "unsat", None
         question, parts = self.with_facts(t.not_(claim))
+        if sample := self._sample(question):
+            return "sat", sample
         answer, guess = self.ask(question, self._coarse, effort)
         if answer != "unsat" and any(map(is_hard, parts)):
+            if any(map(division.is_by_constant, parts)) and self._is_impossible(question, set()):
+                return "unsat", None
             answer, model = self.ask(question, self._exact, effort)
             guess = model or guess
         return answer, guess
+
+    def _sample(self, question: Term) -> Sample | None:
+        return next((sample for sample in self._samples if sample[question]), None)
 
     def are_alike(self, a: Term, b: Term) -> bool:
         """Whether two terms are equal whatever the parts that they share may be."""
@@ -278,14 +294,18 @@ class Solver:
 
     def _is_impossible(self, question: Term, opaque: set[Term]) -> bool:
         self.check_time()
-        solver = z3.SimpleSolver()
-        solver.set("rlimit", QUICK)
-        solver.add(division.Integers(opaque).truth(question))
-        return bool(solver.check() == z3.unsat)
+        if opaque or question not in self._impossible:
+            solver = z3.SimpleSolver()
+            solver.set("rlimit", _IN_INTEGERS)
+            solver.add(division.Integers(opaque).truth(question))
+            self._impossible[question] = solver.check() == z3.unsat
+        return self._impossible[question]
 
     def follows(self, premise: Term, a: Term, b: Term) -> bool:
         """Whether the premise makes two terms equal. Only what sets them apart is exact."""
-        question, _ = self.with_facts(t.and_(premise, t.not_(t.eq(a, b))))
+        question, _ = self.with_facts(t.not_(self.narrow(premise, t.eq(a, b))))
+        if self._sample(question):
+            return False
         if self.ask(question, self._coarse, QUICK)[0] == "unsat":
             return True
         own = {term for term in set(t.cone([a])) ^ set(t.cone([b])) if is_hard(term)}
@@ -313,15 +333,18 @@ class Solver:
             return "unsat", None
         answer, model, spent = self._answers.get((question, translation), ("unknown", None, 0))
         if answer == "unknown" and spent < effort:
-            answer, model = self._solve(translation.truth(question), translation, effort)
+            answer, model = self._solve(question, translation, effort)
             self._answers[question, translation] = answer, model, effort
         return answer, model
 
     def _solve(
-        self, formula: Any, translation: Translation, effort: int
+        self, question: Term, translation: Translation, effort: int
     ) -> tuple[Answer, Model | None]:
         """Z3's core starts fastest. Its tactics, which simplify and then blast bits, go further."""
+        formula = translation.truth(question)
         for make, units in ((z3.SimpleSolver, _FIRST_TRY), (_bit_blaster, effort)):
+            if make is _bit_blaster and self._is_impossible(question, set()):
+                return "unsat", None
             self.check_time()
             left = (self.deadline - process_time()) * UNITS_PER_SECOND
             solver = make()

@@ -143,6 +143,10 @@ def all_of(terms: Iterable[Term]) -> Term:
     return make("and", 1, tuple(sorted(distinct, key=by_id)))
 
 
+def conjuncts(term: Term) -> tuple[Term, ...]:
+    return term.args if term.op == "and" else (term,)
+
+
 def any_of(terms: Iterable[Term]) -> Term:
     return not_(all_of(map(not_, terms)))
 

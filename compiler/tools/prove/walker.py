@@ -41,8 +41,8 @@ class Walker(ABC):
         self.side, self.graph, self.world, self.bound = side, side.graph, side.world, bound
         self.evaluator = Evaluator(side)
         self.cutoffs: list[Cutoff] = []
-        self._pending: dict[Node, list[State]] = {}
-        self._made: Counter[str] = Counter()
+        self.pending: dict[Node, list[State]] = {}
+        self.made: Counter[str] = Counter()
         self._steps = 0
 
     @abstractmethod
@@ -73,19 +73,19 @@ class Walker(ABC):
         regions = dict.fromkeys(world.regions, ZEROS) | {SHARED: world.initial_memory}
         values = dict(zip(self.graph.params, world.arguments, strict=True))
         start = State(values, regions, world.premises, t.const(0, EVENT_BITS))
-        self._pending[self.graph.entry] = [start]
+        self.pending[self.graph.entry] = [start]
         self._sweep(None, self.graph.members[None])
 
     def trip(self, loop: Loop[Node], state: State) -> State | None:
         """From a loop's cut round to it again. What leaves the loop waits for the walk outside."""
         members, cut = self.graph.members[loop], self.side.cut(loop)
         at = members.index(cut)
-        self._pending[cut] = [state.copy()]
+        self.pending[cut] = [state.copy()]
         self._sweep(loop, members[at:] + members[:at])
         return self._arrival(cut)
 
     def _arrival(self, node: Node) -> State | None:
-        states = self._pending.pop(node, None)
+        states = self.pending.pop(node, None)
         return merge(states, self.graph.live[node]) if states else None
 
     def _sweep(self, loop: Loop[Node] | None, nodes: Sequence[Node]) -> None:
@@ -101,7 +101,7 @@ class Walker(ABC):
         if loop not in self.side.plans:
             return self.unpaired_loop(loop, state)
         members, cut = self.graph.members[loop], self.side.cut(loop)
-        self._pending[loop.header] = [state]
+        self.pending[loop.header] = [state]
         self._sweep(loop, members[: members.index(cut)])
         if entry := self._arrival(cut):
             self.paired_loop(loop, entry)
@@ -123,7 +123,7 @@ class Walker(ABC):
         """How many paths have left the loop, other than to stop the program."""
         return sum(
             len(states)
-            for node, states in self._pending.items()
+            for node, states in self.pending.items()
             if node not in loop.blocks and (node.edges or node is self.graph.exit)
         )
 
@@ -162,7 +162,7 @@ class Walker(ABC):
         if step.kind == "unmodelled":
             raise UnmodelledError(_construct(step.instr))
         if step.kind == "fresh":
-            return self.evaluator.make_slot(step, state, self._made)
+            return self.evaluator.make_slot(step, state, self.made)
         operands = self._operands(step, state)
         if step.kind != "copy":
             for condition in self.evaluator.defined_if(step, state, operands):
@@ -187,7 +187,7 @@ class Walker(ABC):
     def _follow(self, edge: Edge, state: State) -> None:
         copied = [(step.target, self._step(step, state)) for step in edge.copies]
         state.values.update((target, value) for target, value in copied if target)
-        self._pending.setdefault(edge.target, []).append(state)
+        self.pending.setdefault(edge.target, []).append(state)
 
 
 def _construct(instr: Instr) -> str:
