@@ -17,6 +17,7 @@ sweep: .venv/dev-installed
 	$(BIN)/python -m tests.generator --count 2000
 	$(BIN)/python -m tests.against_gcc written
 	$(BIN)/python -m tests.against_gcc csmith --count 1000
+	$(BIN)/python -m tests.generator.proofs --corpus --count 2000
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

@@ -21,7 +21,7 @@ from compiler.tools.prove import changed_pairs, prove_functions, prove_stage
 from compiler.tools.prove.verdicts import Proof, ProofLimits
 from compiler.trace.manifest import Trace
 
-# The gallery of the first release. Later examples would move the figures for no fault of the prover.
+# The gallery of the first release. It is fixed, so that figures can be compared.
 RELEASED = """
     aliasing bounds branches calls collatz constants copies cost dead-code division dominators
     fields floats frames gc-interior gc-root gc-strings inlining invariants one-lane pasted

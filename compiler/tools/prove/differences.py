@@ -44,7 +44,7 @@ def difference(pair: Pair, a: Run, b: Run) -> Difference | None:
     if a.ending != "returns":
         is_same = a.value == b.value and (a.line == b.line or not pair.stage)
         return None if is_same else Difference("ending")
-    heaps = _Heaps(a, b)
+    heaps = _Heaps(a, b, by_name=bool(pair.stage))
     if not heaps.same_value(a.function.signature.result, a.value, b.value):
         return Difference("ending")
     places = [
@@ -61,8 +61,8 @@ def calls_differ(a: OutsideCall, b: OutsideCall) -> bool:
 class _Heaps:
     """Pairs the two runs' heap objects as it meets pointers to them, wherever each lies."""
 
-    def __init__(self, a: Run, b: Run) -> None:
-        self._a, self._b = a, b
+    def __init__(self, a: Run, b: Run, by_name: bool) -> None:
+        self._a, self._b, self._by_name = a, b, by_name
         self._partners: dict[int, int] = {}
         lasting = (page for page in a.objects if page < INPUT_PAGES.stop)
         self._pending = [(page, page) for page in lasting if page in b.objects]
@@ -77,6 +77,9 @@ class _Heaps:
         page, other = a >> PAGE_SHIFT, b >> PAGE_SHIFT
         if page in STACK_PAGES or (page in HEAP_PAGES and page not in self._a.objects):
             return True  # it dangles
+        ours, theirs = self._a.objects.get(page), self._b.objects.get(other)
+        if ours and theirs and ours.kind == theirs.kind == "constant" and not self._by_name:
+            return a - ours.base == b - theirs.base and ours.data == theirs.data
         if page not in HEAP_PAGES or other not in HEAP_PAGES or other not in self._b.objects:
             return a == b and not is_local(a)
         if page not in self._partners:

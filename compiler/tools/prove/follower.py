@@ -125,7 +125,7 @@ class Follower(Walker):
             self._go_round(loop, event, here, matched)
 
     def _go_round(self, loop: Loop[Node], event: Event, here: Term, entry: State) -> None:
-        """Assumes all the guesses, drops those that a trip breaks, and tries again until none is."""
+        """Assumes all the guesses, drops those that a trip breaks, and repeats until all hold."""
         paired, induction = event.loop, self._induction
         assert paired
         self._heads += 1

@@ -102,18 +102,28 @@ class LoopHead:
         steps, start = self.definitions[variable], self.entry.values[variable]
         if not isinstance(start, Term) or any(step.kind != "copy" for step in steps):
             return None
-        probe, state = t.free("probe", start.width), self.entry.copy()
-        state.values[variable] = probe
+        probe, state = self._probed(variable)
         following = self.evaluator.peek(steps[-1].args[0], state)
         step = t.sub(following, probe) if following else probe
         return None if probe in t.cone(leaves(step)) else step
 
-    def limits(self) -> list[Term]:
-        """The values, the same on each trip, that the loop compares something with."""
-        tests = [step for step in self.steps if step.kind == "pure" and step.instr.op is Op.ICMP]
-        operands = [arg for step in tests for arg in step.args if self.is_invariant(arg)]
-        values = (self.evaluator.peek(operand, self.entry) for operand in operands)
-        return list(dict.fromkeys(value for value in values if isinstance(value, Term)))
+    def limits(self, variable: Variable) -> list[Term]:
+        """The values, the same on each trip, that the loop compares the variable with."""
+        probe, state = self._probed(variable)
+        found: dict[Term, None] = {}
+        for step in self.steps:
+            if step.kind == "pure" and step.instr.op is Op.ICMP:
+                for moving, fixed in (step.args, step.args[::-1]):
+                    value = self.is_invariant(fixed) and self.evaluator.peek(moving, state)
+                    if isinstance(value, Term) and (value is probe or probe in value.args):
+                        found[self.evaluator.peek(fixed, state)] = None
+        return [limit for limit in found if limit and limit.width == probe.width]
+
+    def _probed(self, variable: Variable) -> tuple[Term, State]:
+        """The state on entry, but with a variable that stands out in what is computed from it."""
+        probe, state = t.free("probe", self.entry.values[variable].width), self.entry.copy()
+        state.values[variable] = probe
+        return probe, state
 
     def _sources(self, pointers: list[Operand | str]) -> list[Term | str]:
         """The pointers on entry from which these may be computed."""

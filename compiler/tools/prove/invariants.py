@@ -26,6 +26,7 @@ from compiler.tools.prove.state import State
 from compiler.tools.prove.terms import Term
 
 _LARGEST_SPLIT_SLOT = 512
+_COUNT_TRIPS = ("loop-idiom", "loop-reduce", "fast-remainder")  # they rely on counters' bounds
 _MOST_GUESSES = 24  # for one variable
 
 Reading = Callable[[State], Datum]  # something computed from the earlier side's state
@@ -62,7 +63,7 @@ class Guesser:
                     continue
             yield from self._by_anything(variable, relatives)
         needs_bounds = (
-            self.is_thorough or self.paired.trips > 1 or self.world.pair.stage == "loop-idiom"
+            self.is_thorough or self.paired.trips > 1 or self.world.pair.stage in _COUNT_TRIPS
         )
         for variable in self.a.variables:
             if self.is_thorough or variable not in matched:
@@ -216,7 +217,7 @@ class Guesser:
 
         for compare in (t.sle, t.ule):
             yield _about(variable, (compare, "start"), partial(in_order, compare, start))
-        for limit in (limit for limit in self.a.limits() if limit.width == bits):
+        for limit in self.a.limits(variable):
             for compare in (t.slt, t.sle, t.ult, t.ule):
                 claim = partial(_flipped, partial(in_order, compare), limit)
                 yield _about(variable, (compare, limit), claim)

@@ -171,11 +171,10 @@ class Leader(Walker):
 
     def _ends(self, head: LoopHead, start: State, again: State) -> bool:
         """Whether some unsigned measure falls on every trip."""
-        limits = head.limits()
         for variable in filter(head.step_of, head.variables):
             old, new = start.values[variable], again.values[variable]
             origins = [t.const(0, old.width), t.const(1 << old.width - 1, old.width)]
-            for origin in origins + [limit for limit in limits if limit.width == old.width]:
+            for origin in origins + head.limits(variable):
                 for sign, less in ((1, 0), (-1, 1), (1, 1), (-1, 0)):
                     a, b = (
                         t.linear([(sign, x), (-sign, origin)], x.width, -less) for x in (old, new)

@@ -106,7 +106,7 @@ class Memory:
         ranges: Iterable[Range] = (),
         dead: Iterable[Term] = (),
     ) -> list[Term]:
-        """Claims that hold if the footprint has the same bytes, but for these ranges and objects."""
+        """Claims that the footprint has the same bytes, but for these ranges and objects."""
         claims, objects, ranges = [], self.objects, list(ranges)
         for region in objects.regions(footprint):
             if a[region] is b[region]:

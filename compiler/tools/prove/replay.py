@@ -1,13 +1,9 @@
 """Tries an input on both sides. Only this says `differs`, so that is never a false alarm."""
 
-from collections import Counter
-
-from compiler.ir.nodes import Instr, Local
+from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
-from compiler.ir.types import PTR
-from compiler.tools.prove import spelling
+from compiler.tools.prove import blame, spelling
 from compiler.tools.prove.differences import Difference, calls_differ, difference, is_evidence
-from compiler.tools.prove.graph import identity
 from compiler.tools.prove.inputs import Inventor, admits
 from compiler.tools.prove.pair import Pair
 from compiler.tools.prove.runs import Input, OutsideCall, Run
@@ -118,15 +114,18 @@ def _mark_rows(
     pair: Pair, example: Counterexample, before: list[Note], watcher: Watcher, agreed: int | None
 ) -> None:
     after = watcher.notes
-    found = _first_wrong_value(before, after) if pair.stage else None
-    ends = found or tuple(_last_of_interest(notes, agreed) for notes in (before, after))
+    found = blame.by_ids(before, after) if pair.stage else None
+    is_undefined = example.after.result.startswith("is undefined")
+    ends = found or (_last_of_interest(before, agreed), _last_of_interest(after, agreed))
+    if not found and not is_undefined and before and after:
+        ends = blame.by_data_flow(before, after, ends)
     for outcome, notes, end in zip(
         (example.before, example.after), (before, after), ends, strict=True
     ):
         outcome.values = {note.row.id: note.text for note in reversed(notes)}
         outcome.values |= {note.row.id: note.text for note in notes[: end + 1]}
         outcome.wrong_row = notes[end].row.id if notes else None
-    if not found and watcher.last and example.after.result.startswith("is undefined"):
+    if not found and watcher.last and is_undefined:
         example.after.wrong_row = watcher.last.id
 
 
@@ -137,52 +136,3 @@ def _last_of_interest(notes: list[Note], agreed: int | None) -> int:
             is_result = isinstance(note.row, Instr) and note.row.op is Op.CALL and note.row.users
             return at if is_result else max(at - 1, 0)
     return len(notes) - 1
-
-
-def _first_wrong_value(before: list[Note], after: list[Note]) -> tuple[int, int] | None:
-    """The first later row whose value is not that of the row it stands for, and that row."""
-    runs: dict[tuple[str, int], list[int]] = {}
-    for at, note in enumerate(before):
-        runs.setdefault(identity(note.row), []).append(at)
-    rows = list(dict.fromkeys(note.row for note in after))
-    kept = {identity(row) for row in rows}
-    # Of the new rows that replace one, the last gives its value.
-    heirs = {_source(row): row for row in rows if identity(row) not in runs}
-    stands_for = {row: identity(row) for row in rows if identity(row) in runs}
-    stands_for |= {row: old for old, row in heirs.items() if old in runs and old not in kept}
-    totals, seen = Counter(note.row for note in after), Counter[Local]()
-    texts = {old: {before[at].text for at in places} for old, places in runs.items()}
-    for at, (row, text, _) in enumerate(after):
-        old = stands_for.get(row)
-        if old is None or before[runs[old][0]].row.type is not row.type:
-            continue
-        places, seen[row] = runs[old], seen[row] + 1
-        theirs = places[min(seen[row], len(places)) - 1]
-        if text.startswith("goes to") and not _same_targets(before[theirs].row, row):
-            continue
-        if row.type is PTR and ("stack" in text or "stack" in before[theirs].text):
-            continue
-        # A row that was moved runs more or less often, and then only a new value is suspect.
-        is_in_step = len(places) == totals[row] or (
-            identity(row) == old and not _moved(before[theirs].row, row)
-        )
-        if (
-            text != before[theirs].text
-            and seen[row] <= len(places)
-            and (is_in_step or text not in texts[old])
-        ):
-            return theirs, at
-    return None
-
-
-def _source(row: Local) -> tuple[str, int]:
-    return row.origins[0] if isinstance(row, Instr) and row.origins else identity(row)
-
-
-def _moved(old: Local, new: Local) -> bool:
-    return isinstance(old, Instr) and isinstance(new, Instr) and old.block.id != new.block.id
-
-
-def _same_targets(old: Local, new: Local) -> bool:
-    assert isinstance(old, Instr) and isinstance(new, Instr)
-    return {block.ref for block in old.blocks} == {block.ref for block in new.blocks}

@@ -62,8 +62,10 @@ class Sharing:
     def _counterpart(self, step: Step, state: State, operands: list[Datum]) -> Visit | None:
         row = step.row
         visits = self._visits.get(ancestor(row), [])
-        nearest = {identity(row), *getattr(row, "origins", ())[:1]}
-        visits = [v for v in visits if identity(v.step.row) in nearest] or visits
+        for nearest in (identity(row), *getattr(row, "origins", ())[:1]):
+            if found := [visit for visit in visits if identity(visit.step.row) == nearest]:
+                visits = found
+                break
         alike = [visit for visit in visits if _is_same_operation(step, visit.step)]
         if any(visit.operands == operands for visit in alike) and step.kind != "load":
             return None  # nothing changed

@@ -31,6 +31,7 @@ UNITS_PER_SECOND = 3_000_000
 QUICK, PATIENT = 300_000, 6_000_000
 _FIRST_TRY, _IN_INTEGERS = 30_000, 100_000
 _CHEAP = frozenset({m.and_, m.or_, m.xor, m.smin, m.smax, m.umin, m.umax})
+_MOST_ADDITIONS = 5
 _INPUT_SIZE_BITS = 20
 
 Answer = Literal["sat", "unsat", "unknown"]
@@ -40,7 +41,14 @@ class OutOfTimeError(Exception):
     pass
 
 
+def _is_dense(factor: int, width: int) -> bool:
+    """Whether multiplying by it takes many additions."""
+    return min(factor.bit_count(), ((1 << width) - factor).bit_count()) > _MOST_ADDITIONS
+
+
 def is_hard(term: Term) -> bool:
+    if term.op == "sum":
+        return any(_is_dense(factor, term.width) for factor in term.data[0])
     return term.op == "bytes" or (term.op == "apply" and term.data.meaning not in _CHEAP)
 
 
@@ -106,7 +114,11 @@ class Translation:
         if op in _COMPARISONS:
             return _boolean(_COMPARISONS[op], *args)
         if op == "sum":
-            return _sum(args, term.data[0], term.data[1], width)
+            factors = list(term.data[0])
+            for at, factor in enumerate(factors):
+                if self._coarse(term) and _is_dense(factor, width):
+                    factors[at], args[at] = 1, self.call(("times", factor), width, args[at])
+            return _sum(args, factors, term.data[1], width)
         if op == "offset":
             return _vector(z3.Z3_mk_bvadd, *args)
         if op == "concat":
@@ -141,7 +153,7 @@ def _vector(make: Callable[..., Any], *args: Any) -> Any:
 _COMPARISONS = {"eq": z3.Z3_mk_eq, "ult": z3.Z3_mk_bvult, "slt": z3.Z3_mk_bvslt}
 
 
-def _sum(args: list[Any], factors: tuple[int, ...], constant: int, width: int) -> Any:
+def _sum(args: list[Any], factors: list[int], constant: int, width: int) -> Any:
     total = z3.BitVecVal(constant, width)
     for factor, arg in zip(factors, args, strict=True):
         is_negative = width > 1 and factor >> width - 1
@@ -311,7 +323,7 @@ class Solver:
         own = {term for term in set(t.cone([a])) ^ set(t.cone([b])) if is_hard(term)}
         if any(map(division.is_by_constant, own)) and self._is_impossible(question, set()):
             return True
-        partly = Translation(lambda term: term not in own and term.op == "apply" and is_hard(term))
+        partly = Translation(lambda term: term not in own and term.op != "bytes" and is_hard(term))
         return bool(own) and self.ask(question, partly, QUICK)[0] == "unsat"
 
     def with_facts(self, question: Term) -> tuple[Term, set[Term]]:

@@ -1,5 +1,6 @@
 """Which globals and functions of the two modules are the same object, and what constants hold."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
@@ -65,7 +66,7 @@ class Pages:
         self._modules = modules
         self._numbers: dict[object, int] = {}
         self._pages: dict[Symbol, int] = {}
-        self._owners: dict[tuple[Module, int], Symbol] = {}
+        self._alike: Counter[tuple[Module, object]] = Counter()
         self._visiting: set[Symbol] = set()
 
     def of(self, symbol: Symbol) -> int:
@@ -81,15 +82,11 @@ class Pages:
         if not is_known_constant(symbol):
             return self._number(("variable", symbol.name, size, symbol.constant))
         held = (size, self.fingerprint(symbol))
-        # Two constants of one module are two objects, even if they hold the same.
-        page = self._number(("constant", held))
-        if self._owners.setdefault((module, page), symbol).name != symbol.name or any(
-            owner.name != symbol.name and symbol.name in other.globals and other is not module
-            for (other, number), owner in self._owners.items()
-            if number == page
-        ):
+        if all(symbol.name in other.globals for other in self._modules):
             return self._number(("constant", held, symbol.name))
-        return page
+        # Two constants of one module are two objects, even if they hold the same.
+        self._alike[module, held] += 1
+        return self._number(("constant", held, self._alike[module, held]))
 
     def fingerprint(self, variable: Global) -> object:
         """Equal for two variables that start with the same bytes."""

@@ -21,6 +21,7 @@ from compiler.tools.prove.operations import defined_if, leaves, specified_if
 from compiler.tools.prove.runs import Run
 from compiler.tools.prove.spelling import spell
 
+GOES_TO = "goes to"  # the value of a branch
 _PARTIAL = frozenset(
     {Op.SHL, Op.LSHR, Op.ASHR, Op.SDIV, Op.SREM, Op.FPTOSI, Op.FPTOUI}
     | {Op.EXTRACTELEMENT, Op.INSERTELEMENT}
@@ -74,7 +75,7 @@ class Watcher:
         if is_entering and instr is not first:
             return  # the interpreter checks its limits, in the name of the block's last row
         if previous and previous.op.is_terminator and previous.args:
-            self._note(previous, f"goes to {block.ref}")
+            self._note(previous, f"{GOES_TO} {block.ref}")
         elif previous and previous.type is not VOID and previous.op is not Op.ALLOCA:
             self._note_all([previous], frame)
         if is_entering:
