@@ -180,6 +180,7 @@ def test_openapi_describes_every_route_and_option(server):
         "/compilations/{id}/stages/{key}/diff",
         "/compilations/{id}/stages/{key}/cfg.svg",
         "/compilations/{id}/stages/{key}/domtree.svg",
+        "/compilations/{id}/stages/{key}/proof",
         "/compilations/{id}/runs",
         "/links",
         "/links/{id}",
