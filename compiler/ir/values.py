@@ -105,7 +105,8 @@ class ConstAggregate(Constant):
             is_zero = elements[0] is zero(type_.element)
             self.ref = "zeroinitializer" if is_zero else f"splat ({elements[0]!r})"
             return
-        listed = ", ".join(map(repr, elements))
+        texts = {element: repr(element) for element in set(elements)}
+        listed = ", ".join(map(texts.__getitem__, elements))
         if isinstance(type_, StructType):
             self.ref = f"<{{ {listed} }}>" if type_.packed else f"{{ {listed} }}"
         else:
@@ -211,7 +212,7 @@ def const_bytes(data: bytes) -> Constant:
 
 def const_aggregate(type_: Type, elements: Iterable[Constant]) -> Constant:
     listed = tuple(elements)
-    if all(element is zero(element.type) for element in listed):
+    if all(element is zero(element.type) for element in set(listed)):
         return zero(type_)
     return intern(ConstAggregate, type_, listed)
 

@@ -2,9 +2,11 @@
 
 from itertools import groupby
 
+from msgspec.structs import replace
+
 from compiler.backend.riscv.printer import address_text, symbol_text
 from compiler.ir.layout import Layout, align_up
-from compiler.ir.types import VectorType
+from compiler.ir.types import ArrayType, VectorType
 from compiler.ir.values import (
     ConstAddress,
     ConstAggregate,
@@ -99,10 +101,32 @@ class Data:
             packed = sum(lane << index * type_.element.bits for index, lane in enumerate(lanes))
             self._add_integer(packed, self.layout.store_size(type_))
         elif isinstance(value, ConstAggregate):
-            start = len(self._bytes)
-            for index, element in enumerate(value.elements):
-                self._pad_to(start + self.layout.offset(type_, index))
-                self._add(element)
+            start, index = len(self._bytes), 0
+            for element, run in groupby(value.elements):
+                count = len(list(run))
+                if count > _PER_LINE and isinstance(type_, ArrayType):
+                    self._pad_to(start + self.layout.offset(type_, index))
+                    self._add_repeated(element, count)
+                else:
+                    for each in range(index, index + count):
+                        self._pad_to(start + self.layout.offset(type_, each))
+                        self._add(element)
+                index += count
+
+    def _add_repeated(self, element: Constant, count: int) -> None:
+        if element is zero(element.type):
+            return
+        start, size, known = len(self._bytes), self.layout.size(element.type), len(self.relocations)
+        self._items.append((".rept", str(count)))
+        self._add(element)
+        self._pad_to(start + size)
+        self._items.append((".endr", ""))
+        self._bytes += self._bytes[start:] * (count - 1)
+        self.relocations += [
+            replace(relocation, offset=relocation.offset + copy * size)
+            for relocation in self.relocations[known:]
+            for copy in range(1, count)
+        ]
 
     def _add_integer(self, value: int, size: int) -> None:
         data = value.to_bytes(size, "little")
@@ -129,7 +153,8 @@ class Data:
             operands = [operand for _, operand in items]
             step = _PER_LINE if directive in _DIRECTIVES.values() else 1
             for start in range(0, len(operands), step):
-                self._lines.append(f"  {directive} {', '.join(operands[start : start + step])}")
+                listed = ", ".join(operands[start : start + step])
+                self._lines.append(f"  {directive} {listed}".rstrip())
         self._items = []
 
 

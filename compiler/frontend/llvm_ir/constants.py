@@ -207,15 +207,20 @@ class ConstantReader:
         packed = isinstance(type_, StructType) and type_.packed and cursor.accept("<")
         if cursor.peek() != {ArrayType: "[", VectorType: "<", StructType: "{"}.get(type(type_)):
             cursor.expected(f"a value of type `{type_}`")
-        elements = [
-            self._lane(type_) if isinstance(type_, VectorType) else self.typed()
-            for _ in cursor.items(_CLOSERS[cursor.take()])
-        ]
+        elements: list[Constant] = []
+        written = []  # the indices of those that were read, and not just copied
+        for _ in cursor.items(_CLOSERS[cursor.take()]):
+            at = cursor.position
+            written.append(len(elements))
+            elements.append(self._lane(type_) if isinstance(type_, VectorType) else self.typed())
+            if isinstance(type_, ArrayType):  # a line of C can fill a million elements alike
+                elements += elements[-1:] * cursor.skip_repeats(at)
         if packed:
             cursor.expect(">")
         if len(elements) != (count := member_count(type_)):
             cursor.fail(f"`{type_}` has {count} elements, but {len(elements)} are given", start)
-        for index, element in enumerate(elements):
+        for index in written:
+            element = elements[index]
             if element.type is not (wanted := member_type(type_, index)):
                 cursor.fail(f"element {index} should be `{wanted}`, not `{element.type}`", start)
             if isinstance(element, Expression):

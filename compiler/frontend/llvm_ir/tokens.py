@@ -110,6 +110,15 @@ class Cursor:
             first = False
             yield
 
+    def skip_repeats(self, start: int) -> int:
+        """Skip each further copy of the list's item that was read from `start`, and count them."""
+        tokens, count = self.tokens, 0
+        item = [",", *tokens[start : self.position]]
+        end = self.position + len(item)
+        while tokens[self.position : end] == item and tokens[end] == ",":
+            self.position, end, count = end, end + len(item), count + 1
+        return count
+
     def skip_group(self) -> None:
         """Skip one token, or from an opening bracket to the one that closes it."""
         start = self.position

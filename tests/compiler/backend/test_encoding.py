@@ -134,6 +134,30 @@ def test_any_name_and_any_data(tmp_path):
     assert_gnu_agrees(compilation, tmp_path)
 
 
+@binutils
+def test_equal_elements_are_listed_once(tmp_path):
+    def array(element, values):
+        return f"[{len(values)} x {element}] [{', '.join(f'{element} {v}' for v in values)}]"
+
+    item = "{ ptr, [20 x i16], i8 }"
+    first, second = (
+        f"{{ ptr @main, {array('i16', [n] * 19 + [n * 11])}, i8 {n} }}" for n in (1, 2)
+    )
+    items = array(item, [first] * 30 + ["zeroinitializer"] * 40 + [second] * 17 + [first])
+    reads = "".join(
+        f"%p{n} = getelementptr {item}, ptr @items, i32 {n}, i32 1, i32 {19 - n % 2}\n"
+        f"%v{n} = load i16, ptr %p{n}\n%w{n} = zext i16 %v{n} to i32\n"
+        f"call void @printlnInt(i32 %w{n})\n"
+        for n in (28, 29, 30, 69, 70, 85, 86, 87)
+    )
+    compilation = build(
+        f"{PRINT}@items = global {items}\ndefine i32 @main() {{\n{reads}ret i32 0}}"
+    )
+    assert output(compilation).split() == ["11", "1", "0", "0", "22", "2", "22", "1"]
+    assert compilation.trace.text("asm").count(".dword main") == 3
+    assert_gnu_agrees(compilation, tmp_path)
+
+
 def test_a_new_block_never_takes_the_label_of_one_in_the_input():
     for number in range(5, 20):
         source = f"""define i32 @f(i1 %c, i32 %x) {{
