@@ -1,7 +1,12 @@
-"""Compiling C beside clang, and beside Rx: `python -m benchmarks.c_speed`. Needs libstb-dev."""
+"""Compiling C beside clang, and beside Rx: `python -m benchmarks.c_speed`.
+
+It needs Debian's libstb-dev and csmith.
+"""
 
 import subprocess
 import tempfile
+from collections.abc import Iterator
+from itertools import count, islice
 from pathlib import Path
 from statistics import geometric_mean, median
 
@@ -16,7 +21,13 @@ from compiler.toolchain import LIBRARY, ZIG
 PEER = "clang -O2 -S -mllvm -print-changed=quiet -w"
 STB = Path("/usr/include/stb")
 TWINS = Path(__file__).with_name("twins")  # one program in both languages
+CSMITH_HEADER = """#include <stdint.h>
+#include <stdio.h>
+extern uint32_t crc32_context;
+void platform_main_begin(void), platform_main_end(uint32_t, int), crc32_gentab(void);
+void transparent_crc(uint64_t, char *, int);"""
 ROUNDS = 3
+RANDOM_PROGRAMS = 8
 TWIN_ROUNDS = 21
 
 # stb's libraries of 200 to 2,500 lines that stand alone, with the macros that each needs.
@@ -41,10 +52,20 @@ def library_source(name: str) -> str:
     return "".join([*macros, "#include <string.h>\n", (STB / f"stb_{name}.h").read_text()])
 
 
+def random_programs(folder: Path) -> Iterator[tuple[str, str]]:
+    """Those of 200 to 2,500 lines. They are only compiled, so they need no safe arithmetic."""
+    for seed in count(1):
+        command = f"csmith --concise --max-funcs 5 --no-safe-math --no-argc --seed {seed}"
+        text = subprocess.check_output(command.split(), cwd=folder, text=True)
+        if 200 <= text.count("\n") <= 2500:
+            yield f"seed {seed}", text.replace('#include "csmith.h"', CSMITH_HEADER)
+
+
 def time_peer(source: str, folder: Path) -> Cost:
     """The toolchain's own clang, for the same target and with the same headers."""
     (folder / "peer.c").write_text(source)
-    command = [ZIG, *PEER.split(), *target_flags("c", DEFAULT_TARGET, str(LIBRARY)), "peer.c"]
+    flags = target_flags("c", DEFAULT_TARGET, str(LIBRARY))
+    command = ["nice", "-n5", str(ZIG), *PEER.split(), *flags, "peer.c"]  # as the workers are
     with (folder / "passes.txt").open("w") as passes:
         before, watch = processor_seconds(), Stopwatch()
         subprocess.run(command, cwd=folder, stderr=passes, check=True)
@@ -59,33 +80,33 @@ def medians(rounds: list[tuple[Cost, Cost]]) -> list[Cost]:
     return [Cost(*map(median, zip(*side, strict=True))) for side in zip(*rounds, strict=True)]
 
 
+def compare(server: Server, folder: Path, title: str, sources: dict[str, str], rounds: int) -> None:
+    print_header(title, "Lines", "Ours", "clang", "Ratio", "In processor time")
+    ratios = []
+    for name, text in sources.items():
+        costs = [(uncached(server, text, n), time_peer(text, folder)) for n in range(rounds)]
+        ours, peer = medians(costs)
+        ratios.append([mine / theirs for mine, theirs in zip(ours, peer, strict=True)])
+        times = (milliseconds(ours.seconds), milliseconds(peer.seconds))
+        print_row(name, text.count("\n"), *times, *(f"{each:.2f}×" for each in ratios[-1]))
+    means = (f"{geometric_mean(each):.2f}×" for each in zip(*ratios, strict=True))
+    print_row("Geometric mean; the target is 0.5×", "", "", "", *means)
+
+
 def main() -> None:
     twins = [(TWINS / f"scores.{suffix}").read_text() for suffix in ("c", "rx")]
     with tempfile.TemporaryDirectory() as name, Server(folder := Path(name)) as server:
         time_ours(server, twins[0])
-        print_header("Library", "Lines", "Ours", "clang", "Ratio")
-        costs = []
-        for library in LIBRARIES:
-            text = library_source(library)
-            rounds = [(uncached(server, text, n), time_peer(text, folder)) for n in range(ROUNDS)]
-            ours, peer = medians(rounds)
-            costs.append((ours, peer))
-            times = (milliseconds(ours.seconds), milliseconds(peer.seconds))
-            print_row(library, text.count("\n"), *times, f"{ours.seconds / peer.seconds:.2f}×")
+        libraries = {each: library_source(each) for each in LIBRARIES}
+        compare(server, folder, "stb", libraries, ROUNDS)
+        compare(server, folder, "Csmith", dict(islice(random_programs(folder), RANDOM_PROGRAMS)), 1)
+        rounds = range(TWIN_ROUNDS)
         c, rx = medians(
-            [
-                (uncached(server, twins[0], n), uncached(server, twins[1], n))
-                for n in range(TWIN_ROUNDS)
-            ]
+            [(uncached(server, twins[0], n), uncached(server, twins[1], n)) for n in rounds]
         )
-
-    ratio = geometric_mean(ours.seconds / peer.seconds for ours, peer in costs)
-    processor = geometric_mean(a.processor_seconds / b.processor_seconds for a, b in costs)
-    print_header("Figure", "Measured", "Target")
-    print_row(f"Time over clang's, geometric mean of {len(costs)}", f"{ratio:.2f}×", "0.5×")
-    print_row("The same in processor time", f"{processor:.2f}×", "")
-    times = (milliseconds(c.seconds), milliseconds(rx.seconds))
-    print_row(f"50 lines of C over Rx ({', '.join(times)})", f"{c.seconds / rx.seconds:.2f}×", "2×")
+    print_header("50 lines", "C", "Rx", "Ratio; the target is 2×")
+    for title, ours, theirs in zip(("By the clock", "In processor time"), c, rx, strict=True):
+        print_row(title, milliseconds(ours), milliseconds(theirs), f"{ours / theirs:.2f}×")
 
 
 if __name__ == "__main__":

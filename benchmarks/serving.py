@@ -73,9 +73,9 @@ class Server:
         return self.process.children(recursive=True)
 
     def processor_seconds(self) -> dict[int, float]:
-        """By process id, each with its children that have ended, such as clang."""
-        spent = {}
+        """By process id. A worker's includes that of its ended children, such as clang."""
+        spent, zygotes = {}, self.process.children()  # their ended children were counted already
         for process in (self.process, *self.descendants()):
             with suppress(psutil.NoSuchProcess):
-                spent[process.pid] = sum(process.cpu_times()[:4])
+                spent[process.pid] = sum(process.cpu_times()[: 2 if process in zygotes else 4])
         return spent

@@ -6,13 +6,14 @@ more compilation. Processes that race each write a file of their own and rename 
 
 import os
 import tempfile
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-from isal import isal_zlib
+from isal import isal_zlib  # the format of zlib, written three times as fast
 from platformdirs import user_cache_path
 
 from compiler.support.fingerprint import version
@@ -28,8 +29,8 @@ def kept_on_disk(name: str, type_: type[_T], make: Callable[[], _T], *, large: b
     name = f"{name}-{version()}.{'large' if large else 'cache'}"
     directories = cache_directories()
     for directory in directories:
-        with suppress(OSError, isal_zlib.error, msgspec.DecodeError):
-            data = isal_zlib.decompress((directory / name).read_bytes())
+        with suppress(OSError, zlib.error, msgspec.DecodeError):
+            data = zlib.decompress((directory / name).read_bytes())
             return msgspec.msgpack.decode(data, type=type_)
     value = make()
     for directory in directories:
