@@ -56,6 +56,7 @@ class Tree:
         everywhere = range(1, _ALL)
         lines: dict[int, range] = {}  # those of the latest node at each depth
         skipped = 0  # nodes this deep are left out
+        function = _ALL  # the depth of the outermost function around the node
         for prefix, kind, first, last, name, rest in _NODE.findall(dump):
             depth = len(prefix) // 2
             start = position(first) if first else _NOWHERE
@@ -67,6 +68,12 @@ class Tree:
             elif depth <= skipped:
                 skipped = depth if kind == "DefinitionData" else _ALL
             if depth >= skipped:
+                continue
+            if depth <= function:
+                function = depth if kind in _FUNCTIONS else _ALL
+            if function == _ALL:  # the preamble is plain text, and a large table is most of it
+                lines[depth] = everywhere
+                nodes.append((depth, kind, _describe(kind, rest), None))
                 continue
             # An end that lies outside the parent is in a macro's definition.
             lines[depth] = within = lines.get(depth - 1, everywhere)
