@@ -1,19 +1,36 @@
-"""Rust that Rx lacks: what each construct is called, and what to write instead."""
+"""Rust that Rx or one of its editions lacks: what it is called, and what to write instead."""
 
 from compiler.support.diagnostics import Diagnostic, Span
 
-_INSTEAD = {
+_ABSENT = {
+    "`unsafe`": "remove it: borrows are not checked",
+    "`static mut`": "pass a `&mut` to the functions that change the value",
+    "`extern`": "define the function in this file",
+    "other crates": "only `std` is there; write what you need in this file",
+    "`async`": "call the function directly",
+    "raw pointers": "use `&T` or `&mut T`",
+    "unions": "use an `enum`",
+    "`macro_rules!`": "write a function; a generic one works for many types",
+    "modules in other files": "write the module here: `mod name { … }`",
+    "C strings": "remove the `c`",
+    "`++` or `--`": "write `+= 1` or `-= 1`",
+    "`~` operator": "bitwise not is `!`",
+}
+
+_PRINTING = "call `printInt(n)` or `printlnInt(n)`"
+_BEYOND_EDITIONS = {
     "`for` loops": "write `let mut i: usize = 0; while (i < n) { …; i += 1; }`",
     "`match`": "write a chain of `if (x == …) { … } else if …`",
     "`if let` or `while let`": "test a `bool` or compare with `==`",
+    "`let … else`": "test with `if`",
     "tuples": "define a struct with named fields",
     "tuple structs": "name the fields: `struct Pair { a: i32, b: i32 }`",
     "ranges": "count with a `while` loop",
-    "slices": "use a reference to an array, `&[T; N]`, or a `Vec<T>`",
+    "slices": "use a reference to an array, `&[T; N]`",
     "closures": "define a `fn`, and pass it what it needs",
     "function values": "call the function directly, choosing with `if`",
     "loop labels": "set a flag, or move the loops into a function and `return`",
-    "macros": "write a function",
+    "macros": f"write a function; to print, {_PRINTING}",
     "traits": "put the functions in a plain `impl Type { … }`",
     "modules": "write all items in one file",
     "`pub`": "remove it: every item and field is visible",
@@ -23,40 +40,24 @@ _INSTEAD = {
     "patterns other than a name or `_`": "bind one name, then read its parts",
     "user generics": "write the item for each type that needs it",
     "type aliases": "write the type out",
-    "`unsafe`": "remove it: borrows are not checked",
-    "`extern`": "define the function in this file",
-    "`async`": "call the function directly",
-    "raw pointers": "use `&T` or `&mut T`",
-    "`?` operator": "write `if (c) { a } else { b }`, or test a result and `return`",
+    "the `?` operator": "write `if (c) { a } else { b }`, or test a result and `return`",
     "enum variants with data or explicit values": "keep the enum bare, beside a struct or `const`",
     "struct update syntax": "give every field, as in `x: base.x`",
-    "`++` or `--`": "write `+= 1` or `-= 1`",
-    "`~` operator": "bitwise not is `!`",
+    "assignment to several places": "assign to each in turn",
     "`_` in types": "write the type out",
-    "`!` type": "leave the result type out",
+    "the `!` type": "leave the result type out",
+    "floating-point numbers": "scale to integers, such as thousandths",
+    "byte literals": "remove the `b`",
+    "Unicode escapes": "write the character itself",
+    "this attribute": "remove it: the only attribute is `#[derive(…)]` on an item",
 }
 
 # A token that the grammar has no use for, and the construct that it belongs to.
 BY_TOKEN = {
-    "for": "`for` loops",
-    "match": "`match`",
-    "..": "ranges",
-    "..=": "ranges",
-    "...": "ranges",
-    "move": "closures",
-    "trait": "traits",
-    "dyn": "traits",
-    "mod": "modules",
-    "crate": "modules",
-    "super": "modules",
-    "pub": "`pub`",
-    "static": "`static`",
-    "type": "type aliases",
     "unsafe": "`unsafe`",
     "extern": "`extern`",
     "async": "`async`",
     "await": "`async`",
-    "?": "`?` operator",
     "~": "`~` operator",
 }
 
@@ -98,20 +99,11 @@ ABSENT_METHODS = {
     "push_str": "write `append`",
 }
 
-_PRINTING = 'call `print("text")`, `println("text")`, `printInt(n)` or `printlnInt(n)`'
-_CHECKING = "test with `if`, print a message and call `exit(1)`"
-_MACROS = {
-    **dict.fromkeys(("print", "println", "eprint", "eprintln", "dbg"), _PRINTING),
-    **dict.fromkeys(("assert", "assert_eq", "assert_ne", "panic", "unreachable"), _CHECKING),
-    "vec": "write `Vec::<T>::new()`, then `push`",
-    "format": "build a `String` with `to_string` and `append`",
-}
-
 
 def absent(construct: str, span: Span) -> Diagnostic:
-    return Diagnostic(f"Rx has no {construct}", span, help=_INSTEAD[construct])
+    return Diagnostic(f"Rx has no {construct}", span, help=_ABSENT[construct])
 
 
-def absent_macro(name: str, span: Span) -> Diagnostic:
-    advice = _MACROS.get(name, _INSTEAD["macros"])
-    return Diagnostic(f"Rx has no macros, so no `{name}!`", span, help=advice)
+def not_in_edition(edition: int, construct: str, span: Span) -> Diagnostic:
+    message = f"edition {edition} does not allow {construct}"
+    return Diagnostic(message, span, help=_BEYOND_EDITIONS[construct])

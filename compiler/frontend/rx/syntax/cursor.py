@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NoReturn, TypeVar
 
-from compiler.frontend.rx.absent import BY_TOKEN, HABITS, absent
+from compiler.frontend.rx.absent import BY_TOKEN, HABITS, absent, not_in_edition
 from compiler.frontend.rx.report import Report
 from compiler.frontend.rx.syntax.lexer import KEYWORDS, Token
 from compiler.frontend.rx.tree import Name
@@ -58,6 +58,13 @@ class Cursor:
         self.token = Token(token.kind[1:], token.kind[1:], Span(line, column + 1, line, end))
         return True
 
+    def accept_beyond_editions(self, kind: str, construct: str) -> bool:
+        if self.token.kind != kind:
+            return False
+        self.beyond_editions(construct)
+        self.advance()
+        return True
+
     def expect(self, kind: str, help: str = "") -> Token:
         if self.token.kind != kind:
             self.unexpected(f"`{kind}`", help)
@@ -93,6 +100,24 @@ class Cursor:
                 self.unclosed(opener, f"`,` or `{closer}`")
         return elements
 
+    def skip_brackets(self) -> None:
+        """Pass over the bracket that opens here, and all that it holds."""
+        opener = self.advance()
+        depth = 1
+        while depth:
+            if self.token.kind == "end":
+                self.close(opener)
+            kind = self.advance().kind
+            depth += (kind == opener.kind) - (kind == CLOSERS[opener.kind])
+
+    def text_since(self, start: int) -> str:
+        """The tokens from that position on, with a space wherever the text has any."""
+        parts, end = [], self.tokens[start].span[:2]
+        for token in self.tokens[start : self.position]:
+            parts.append(token.text if token.span[:2] == end else f" {token.text}")
+            end = token.span[2:]
+        return "".join(parts)
+
     def close(self, opener: Token) -> None:
         if not self.accept(CLOSERS[opener.kind]):
             self.unclosed(opener, f"`{CLOSERS[opener.kind]}`")
@@ -122,6 +147,11 @@ class Cursor:
     def refuse(self, construct: str, span: Span | None = None) -> NoReturn:
         self.fail(absent(construct, span or self.token.span))
 
+    def beyond_editions(self, construct: str, span: Span | None = None) -> None:
+        """The course's editions lack this construct."""
+        if edition := self.report.edition:
+            self.fail(not_in_edition(edition, construct, span or self.token.span))
+
     def fail(self, error: Diagnostic) -> NoReturn:
         if error.span.line not in self._quiet_lines:
             self.report.add(error)
@@ -143,6 +173,6 @@ class Cursor:
             self.advance()
             braces += (kind == "{") - (kind == "}")
             brackets += (kind == "[") - (kind == "]")
-            goes_on = self.token.kind in ("else", ";", ")", ",", ".")
+            goes_on = self.token.kind in ("else", ";", ")", ",", ".", "=")
             if braces <= 0 and ((kind == ";" and brackets <= 0) or (kind == "}" and not goes_on)):
                 return

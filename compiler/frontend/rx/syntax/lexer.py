@@ -5,6 +5,7 @@ import re
 from msgspec import Struct
 
 from compiler.frontend.lookalikes import stray_character
+from compiler.frontend.rx.absent import absent, not_in_edition
 from compiler.frontend.rx.report import Report
 from compiler.support.diagnostics import Span
 
@@ -13,6 +14,7 @@ KEYWORDS = frozenset(
     loop match mod move mut pub ref return self Self static struct super trait true type unsafe use
     where while""".split()  # noqa: SIM905
 )
+LITERALS = frozenset({"integer", "float", "string", "bytes", "character"})
 _RESERVED = frozenset(
     {"abstract", "become", "box", "do", "final", "macro", "override", "priv", "try", "typeof"}
     | {"unsized", "virtual", "yield"}
@@ -26,45 +28,48 @@ _NEXT = re.compile(
     | (?P<comment>/\*)
     | (?P<punctuation><<=|>>=|\.\.[.=]?|::|->|=>|&&|\|\||<<|>>|[-+*/%^&|=!<>]=?
                      |[(){}\[\],;:.\#?@$~])
-    | (?P<float>[0-9][0-9_]*(?:\.[0-9]\w*|[eE][-+]?[0-9]\w*|f32|f64))
+    | (?P<float>[0-9][0-9_]*+(?:(?:\.[0-9][0-9_]*+)?[eE][-+]?[0-9]\w*|\.[0-9]\w*|f(?:32|64)\b
+                              |\.(?![.\w]|\s+[A-Za-z_]\w*\s*\()))
     | (?P<integer>[0-9][A-Za-z0-9_]*)
     | (?P<lifetime>'[A-Za-z_][A-Za-z0-9_]*+(?!'))
     | (?P<quote>['"])
     | (?P<stray>.)
     )""",
-    re.VERBOSE,
+    re.VERBOSE | re.ASCII,
 )
 _INTEGER = re.compile(r"(?:0x([0-9a-fA-F_]*)|0o([0-9_]*)|0b([0-9_]*)|([0-9_]+))(.*)")
+_FLOAT = re.compile(r"([0-9_.]+(?:[eE][-+]?[0-9_]+)?)(.*)")
 _QUOTED = {
     '"': re.compile(r'(?:[^"\\]|\\.)*+"', re.DOTALL),
     "'": re.compile(r"(?:[^'\\\n]|\\.)*+'"),
 }
 _COMMENT_MARK = re.compile(r"/\*|\*/")
-_ESCAPE = re.compile(r"\\(?:x[0-7][0-9a-fA-F]|\n[ \t\n]*|.)", re.DOTALL)
+_ESCAPE = re.compile(r"\\(?:x[0-9a-fA-F]{2}|u\{[0-9a-fA-F_]{1,12}\}|\n[ \t\n]*|.)", re.DOTALL)
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "0": "\0", "\\": "\\", "'": "'", '"': '"'}
 _MAX_DIGITS = 200
+_MAX_FLOAT_DIGITS = 2000
 
 
 class Token(Struct, frozen=True, gc=False):
-    """`kind` is name, integer, string, character, lifetime or end; otherwise the text itself."""
+    """`kind` is name, lifetime, end or one of `LITERALS`; otherwise it is the text itself."""
 
     kind: str
     text: str
     span: Span
-    content: str = ""  # what a quoted literal stands for; an integer's suffix
+    content: str = ""  # what a quoted literal stands for; a number's suffix
     number: int = 0
 
 
-def tokenize(source: str, report: Report) -> list[Token]:
-    return _Lexer(source, report).run()
+def tokenize(source: str, report: Report, first_line: int = 1) -> list[Token]:
+    return _Lexer(source, report, first_line).run()
 
 
 class _Lexer:
-    def __init__(self, source: str, report: Report) -> None:
+    def __init__(self, source: str, report: Report, first_line: int) -> None:
         self.source = source
         self.report = report
         self.tokens: list[Token] = []
-        self.line = 1
+        self.line = first_line
         self.line_start = -1  # the offset of the last newline, so that columns count from 1
 
     def run(self) -> list[Token]:
@@ -101,11 +106,25 @@ class _Lexer:
         elif kind == "lifetime":
             self.tokens.append(Token(kind, text, span))
         elif kind == "float":
-            advice = "scale to integers, such as thousandths"
-            self.report.error(span, "Rx has no floating-point numbers", help=advice)
-            self.tokens.append(Token("integer", text, span))
+            self.tokens.append(self._float(text, span))
         else:
             self.report.add(stray_character(text, span))
+
+    def _float(self, text: str, span: Span) -> Token:
+        found = _FLOAT.fullmatch(text)
+        assert found
+        if not self.tokens or self.tokens[-1].kind != ".":  # `pair.0.1` is not one
+            self._beyond_editions("floating-point numbers", span)
+        if found[2] not in ("", "f32", "f64"):
+            message = f"invalid suffix `{found[2]}` for a floating-point number"
+            self.report.error(span, message, help="the suffixes are `f32` and `f64`")
+        elif len(text) > _MAX_FLOAT_DIGITS or len(found[1].lower().partition("e")[2]) > 5:
+            self.report.error(span, "floating-point literal is too long")
+        return Token("float", text, span, found[2])
+
+    def _beyond_editions(self, construct: str, span: Span) -> None:
+        if self.report.edition:
+            self.report.add(not_in_edition(self.report.edition, construct, span))
 
     def _integer(self, text: str, span: Span) -> Token:
         if text.isdigit() and len(text) <= _MAX_DIGITS:
@@ -150,24 +169,38 @@ class _Lexer:
         end = close + len(closing)
         span = self._pass_over(start, end)
         content = source[inside:close]
-        if opening[0] in "bc":
-            what = "C strings" if opening[0] == "c" else "byte literals"
-            self.report.error(span, f"Rx has no {what}", help=f"remove the `{opening[0]}`")
-        elif "r" not in opening:
-            content = _ESCAPE.sub(lambda escape: self._unescape(escape[0], span), content)
+        is_bytes = opening[0] == "b"
+        if opening[0] == "c":
+            self.report.add(absent("C strings", span))
+        elif is_bytes:
+            self._beyond_editions("byte literals", span)
+            if not content.isascii():
+                self.report.error(span, "a byte literal holds only ASCII", help="write `\\xNN`")
+        if "r" not in opening:
+            content = _ESCAPE.sub(lambda found: self._unescape(found[0], span, is_bytes), content)
         if kind == "character" and len(content) != 1:
             advice = "a string takes double quotes" if content else "a quote is written `'\\''`"
             self.report.error(span, "a character literal holds exactly one character", help=advice)
-        self.tokens.append(Token(kind, source[start:end], span, content))
+        text = source[start:end]
+        if is_bytes and kind == "character":
+            self.tokens.append(Token("integer", text, span, "u8", ord(content[:1] or " ")))
+        else:
+            self.tokens.append(Token("bytes" if is_bytes else kind, text, span, content))
         return end
 
-    def _unescape(self, escape: str, span: Span) -> str:
+    def _unescape(self, escape: str, span: Span, is_bytes: bool) -> str:
         if escape[1] == "\n":
             return ""
-        if len(escape) == 4:
-            return chr(int(escape[2:], 16))
+        if digits := escape[2:].strip("{}").replace("_", ""):
+            code = int(digits, 16)
+            if escape[1] == "x" and (is_bytes or code < 0x80):
+                return chr(code)
+            is_character = code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF
+            if escape[1] == "u" and is_character and not is_bytes:
+                self._beyond_editions("Unicode escapes", span)
+                return chr(code)
         if escape[1] not in _ESCAPES:
-            known = r"the escapes are \n \r \t \0 \\ \' \" and \x00 to \x7F"
+            known = r"the escapes are \n \r \t \0 \\ \' \", \x00 to \x7F and \u{…}"
             self.report.error(span, f"unknown or malformed escape `{escape}`", help=known)
         return _ESCAPES.get(escape[1], escape[1])
 

@@ -8,6 +8,8 @@ from compiler.frontend.rx.syntax.lexer import Token
 # The 2026 spellings of the I/O functions, and the symbols that they call.
 IO_ALIASES = {"print_i32": "printInt", "println_i32": "printlnInt", "get_i32": "getInt"}
 _COMPILER_PREFIXES = ("rx.", "llvm.")
+_NAMING = frozenset({"fn", "impl", "trait", "mod"})
+_ANGLES = {"<": 1, "<<": 2, ">": -1, ">>": -2}
 
 
 def owners_of(tokens: list[Token]) -> list[str]:
@@ -19,11 +21,11 @@ def owners_of(tokens: list[Token]) -> list[str]:
     depth = 0
     for index, token in enumerate(tokens):
         kind = token.kind
-        if kind in ("fn", "impl") and (name := _item_name(tokens, index)):
+        if kind in _NAMING and (name := _item_name(tokens, index)):
             enclosing.append((depth, owner, prefix))
             path = prefix + name
             if kind == "fn":
-                owner = path = _unique(path, taken)
+                owner = path = unique_symbol(path, taken)
             prefix = f"{path[-200:]}."
         result.append(owner)
         if kind in ("{", "["):
@@ -36,13 +38,25 @@ def owners_of(tokens: list[Token]) -> list[str]:
 
 
 def _item_name(tokens: list[Token], keyword: int) -> str:
-    position = keyword + 1
-    while tokens[position].kind in ("<", "lifetime", ",", ":", "+", ">"):
-        position += 1
-    return tokens[position].text if tokens[position].kind == "name" else ""
+    """Empty if the keyword starts a type. An `impl` is called `Type`, or `Type.Trait`."""
+    if tokens[keyword].kind != "impl":
+        return tokens[keyword + 1].text if tokens[keyword + 1].kind == "name" else ""
+    if keyword and tokens[keyword - 1].kind not in ("{", "}", ";", "]"):
+        return ""
+    names, angles = [""], 0
+    for position in range(keyword + 1, len(tokens)):
+        token = tokens[position]
+        if token.kind in ("{", "}", "where", "impl"):
+            break
+        angles += _ANGLES.get(token.kind, 0)
+        if token.kind == "for" and not angles:
+            names.append("")
+        elif token.kind == "name" and not angles:
+            names[-1] = token.text
+    return ".".join([name or "tuple" for name in reversed(names)])
 
 
-def _unique(path: str, taken: dict[str, int]) -> str:
+def unique_symbol(path: str, taken: dict[str, int]) -> str:
     if path.startswith(_COMPILER_PREFIXES):
         path = f"_{path}"
     if path in taken:

@@ -1,20 +1,19 @@
-"""Items, and so whole programs. `use` and lifetime syntax are parsed, then dropped."""
+"""Lists of items, and so modules, traits, `impl` blocks and whole programs."""
 
 from compiler.frontend.rx import tree
-from compiler.frontend.rx.absent import absent, absent_macro
 from compiler.frontend.rx.report import Report
+from compiler.frontend.rx.syntax.attributes import Annotations
 from compiler.frontend.rx.syntax.cursor import ParseError
+from compiler.frontend.rx.syntax.declarations import DeclarationParser
 from compiler.frontend.rx.syntax.lexer import Token
-from compiler.frontend.rx.syntax.statements import ITEM_STARTERS, StatementParser
-from compiler.support.diagnostics import Diagnostic, Span
+from compiler.frontend.rx.syntax.statements import ITEM_STARTERS
+from compiler.support.diagnostics import Diagnostic
 
-_DIALECT_ATTRIBUTES = ("export", "import", "inline", "noinline", "cold")
-_PATH_SEGMENTS = ("name", "self", "Self", "super", "crate")
-_ONLY_MEMBERS = "an `impl` holds only functions and constants"
+_ONLY_MEMBERS = "an `impl` or a trait holds only functions, constants and types"
 _NO_GLOBALS = "outside functions there are only items: use a `const`, or move this into `main`"
 
 
-class Parser(StatementParser):
+class Parser(DeclarationParser):
     def __init__(
         self, tokens: list[Token], owners: list[str], report: Report, nesting: int, dialect: bool
     ) -> None:
@@ -41,8 +40,10 @@ class Parser(StatementParser):
                 self._skip_item(start)
                 continue
             try:
-                if item := self.item():
-                    items.append(item)
+                is_inner = self.peek().kind == "!"
+                annotations = self.annotations(of_item=True)
+                if not is_inner or self.token.kind not in ("}", "end"):
+                    items += self.item(annotations)
             except ParseError:
                 self._skip_item(start)
         return items
@@ -52,233 +53,95 @@ class Parser(StatementParser):
         while self.token.kind not in ITEM_STARTERS and self.token.kind not in ("}", "end"):
             self.skip_from(self.position, ITEM_STARTERS)
 
-    def item(self) -> tree.Item | None:
-        start = self.token.span
-        derives, attributes = self._attributes()
-        self._visibility()
-        kind = self.token.kind
-        if derives and kind not in ("struct", "enum"):
-            self.report.error(derives[0].span, "only a struct or an enum can derive")
-        match kind:
-            case "fn":
-                return self._function(attributes)
+    def item(self, annotations: Annotations) -> list[tree.Item]:
+        public = self.visibility()
+        within = self.levels[-1] if self.levels else ""
+        if self.token.kind == "use" and within in ("impl", "trait"):
+            self.fail(Diagnostic(_ONLY_MEMBERS, self.token.span))
+        if annotations.derives and self.token.kind not in ("struct", "enum"):
+            self.report.error(annotations.derives[0].span, "only a struct or an enum can derive")
+        items = self.use() if self.token.kind == "use" else [self._definition(within == "trait")]
+        for item in items:
+            item.public, item.attributes = public, annotations.attributes
+            if isinstance(item, tree.StructItem | tree.EnumItem):
+                item.derives = annotations.derives
+        return items if annotations.is_compiled else []
+
+    def _definition(self, in_trait: bool) -> tree.Item:
+        token, following = self.token, self.peek().kind
+        match token.kind:
+            case "fn" | "const" if "fn" in (token.kind, following):
+                return self.function(needs_body=not in_trait and not self.dialect)
             case "struct":
-                return self._struct(start, derives)
+                return self.struct()
             case "enum":
-                return self._enum(start, derives)
+                return self.enum()
+            case "const" | "static":
+                return self.constant(needs_value=not in_trait)
+            case "type":
+                return self.alias(needs_value=not in_trait)
             case "impl":
                 return self._impl()
-            case "const":
-                return self._constant(attributes)
-            case "static" if self.dialect:
-                return self._constant(attributes)
-            case "use" if self.levels[-1:] == ["impl"]:
-                self.fail(Diagnostic(_ONLY_MEMBERS, start))
-            case "use":
-                self.report.not_in(2025, self.advance().span, "`use`")
-                self._use_tree()
-                self.expect(";")
-                return None
-            case "name" if self.peek().kind == "!":
-                self.fail(absent_macro(self.token.text, self.token.span))
-        advice = _NO_GLOBALS if kind in ("let", "name") else ""
-        self.unexpected("an item (`fn`, `struct`, `enum`, `const` or `impl`)", advice)
+            case "trait":
+                return self._trait_item()
+            case "mod":
+                return self._module()
+            case "extern" if following == "crate":
+                self.refuse("other crates")
+            case "name" if token.text == "union" and following == "name":
+                self.refuse("unions")
+            case "name" if following == "!":
+                self.check_macro(tree.Name(token.span, token.text))
+        advice = _NO_GLOBALS if token.kind in ("let", "name") else ""
+        self.unexpected("an item, such as `fn`, `struct`, `enum`, `const` or `impl`", advice)
 
-    def _visibility(self) -> None:
-        if self.token.kind == "pub":
-            self.report.add(absent("`pub`", self.advance().span))
-            if self.token.kind == "(":
-                self.separated(self.advance(), self.advance)
-
-    def _attributes(self) -> tuple[list[tree.Name], tree.Attributes]:
-        derives: list[tree.Name] = []
-        others: tree.Attributes = []
-        while self.token.kind == "#":
-            self.report.not_in(2025, self.advance().span, "attributes")
-            is_inner = self.accept("!")
-            opener = self.expect("[", "comments start with `//`")
-            name = self.name()
-            if name.text == "derive" and not is_inner:
-                derives += self.separated(self.expect("("), self.name)
-            elif self.dialect and name.text in _DIALECT_ATTRIBUTES:
-                argument = ""
-                if self.accept("("):
-                    argument = self.expect("string").content
-                    self.expect(")")
-                others.append((name.text, argument))
-            else:
-                advice = "remove it: the only attribute is `#[derive(…)]`"
-                what = f"{'inner ' * is_inner}attribute `{name.text}`"
-                self.fail(Diagnostic(f"Rx has no {what}", name.span, help=advice))
-            self.close(opener)
-        return derives, others
-
-    def _function(self, attributes: tree.Attributes) -> tree.FnItem:
-        symbol = self.owners[self.position]
-        start = self.advance().span
-        name = self.name()
-        lifetimes = self._lifetime_parameters()
-        opener = self.expect("(")
-        receiver, params = self._receiver()
-        if params and not self.accept(",") and self.token.kind != ")":
-            self.unclosed(opener, "`,` or `)`")
-        params += self.separated(opener, self._parameter)
-        returns = self.type() if self.accept("->") else None
-        bounds = self._where_clause()
-        body = None
-        if "import" in dict(attributes):
-            self.expect(";")
-        elif self.token.kind == ":":
-            self.unexpected("`->` or `{`", "a result type is written `-> T`")
-        else:
-            body = self.block()
-        span = self.since(start)
-        return tree.FnItem(
-            span, name, symbol, receiver, params, returns, body, attributes, lifetimes or bounds
-        )
-
-    def _receiver(self) -> tuple[tree.Receiver, list[tree.Binding]]:
-        ahead = 0
-        while self.peek(ahead).kind in ("&", "lifetime", "mut"):
-            ahead += 1
-        if self.peek(ahead).kind != "self":
-            return "", []
-        start = self.token.span
-        is_reference = self.accept("&")
-        if is_reference:
-            self.accept("lifetime")
-        mutable = self.accept("mut")
-        self.expect("self")
-        if self.token.kind == ":":
-            self.refuse("`self: T` parameters", self.since(start))
-        span = self.since(start)
-        own_type = tree.NamedType(span, "Self")
-        if not is_reference:
-            return "self", [tree.Binding(span, "self", mutable, own_type)]
-        binding = tree.Binding(span, "self", False, tree.RefType(span, mutable, own_type))
-        return "&mut self" if mutable else "&self", [binding]
-
-    def _parameter(self) -> tree.Binding:
-        if "self" in (self.token.kind, self.peek().kind):
-            self.fail(Diagnostic("`self` must be the first parameter", self.token.span))
-        binding = self.binding()
-        self.expect(":", "a parameter is written `name: Type`")
-        binding.annotation = self.type()
-        return binding
-
-    def _lifetime_parameters(self) -> Span | None:
-        """Their span, if there are any."""
-        start = self.token.span
-        if not self.accept("<") or self.accept(">"):
-            return None
-        while not self.accept(">"):
-            if not self.accept("lifetime"):
-                self.refuse("user generics")
-            if self.accept(":"):
-                self._lifetime_bounds()
-            if not self.accept(",") and self.token.kind != ">":
-                self.unexpected("`,` or `>`")
-        return self.since(start)
-
-    def _lifetime_bounds(self) -> None:
-        while self.accept("lifetime") and self.accept("+"):
-            pass
-        if self.token.kind == "name":
-            self.refuse("traits")
-
-    def _where_clause(self) -> Span | None:
-        """Its span, if it bounds anything."""
-        start = self.token.span
-        if not self.accept("where"):
-            return None
-        self.report.not_in(2025, start, "`where`")
-        is_empty = self.token.kind in ("{", ";")
-        while self.token.kind not in ("{", ";"):
-            if not self.accept("lifetime"):
-                self.type()
-            self.expect(":")
-            self._lifetime_bounds()
-            if not self.accept(","):
-                break
-        return None if is_empty else self.since(start)
-
-    def _struct(self, start: Span, derives: list[tree.Name]) -> tree.StructItem:
-        self.advance()
-        name = self.name()
-        self._lifetime_parameters()
-        self._where_clause()
-        if self.token.kind == "(":
-            self.refuse("tuple structs")
-        fields = None
-        if self.accept(";"):
-            self.report.not_in(2026, name.span, "unit structs", f"write `struct {name.text} {{}}`")
-        else:
-            fields = self.separated(self.expect("{"), self._field)
-        return tree.StructItem(self.since(start), name, fields, derives)
-
-    def _field(self) -> tree.FieldItem:
-        self._visibility()
-        name = self.name("a field name")
-        self.expect(":", "a field is written `name: Type`")
-        annotation = self.type()
-        return tree.FieldItem(self.since(name.span), name, annotation)
-
-    def _enum(self, start: Span, derives: list[tree.Name]) -> tree.EnumItem:
-        self.report.not_in(2026, self.advance().span, "enums")
-        name = self.name()
-        self._lifetime_parameters()
-        variants = self.separated(self.expect("{"), self._variant)
-        return tree.EnumItem(self.since(start), name, variants, derives)
-
-    def _variant(self) -> tree.Name:
-        name = self.name()
-        if self.token.kind in ("(", "{", "="):
-            self.refuse("enum variants with data or explicit values")
-        return name
-
-    def _constant(self, attributes: tree.Attributes) -> tree.ConstItem:
-        keyword = self.advance()
-        if self.token.kind == "fn":
-            self.refuse("`const fn`", keyword.span.to(self.token.span))
-        if keyword.kind == "static":
-            self.expect("mut")
-        name = self.name()
-        self.expect(":", "a constant needs its type: `const N: usize = …;`")
-        annotation = self.type()
-        self.expect("=")
-        value = self.expression()
-        self.expect(";")
-        span, is_static = self.since(keyword.span), keyword.kind == "static"
-        return tree.ConstItem(span, name, annotation, value, is_static, attributes)
-
-    def _impl(self) -> tree.ImplItem:
-        start = self.advance().span
-        self._lifetime_parameters()
-        owner = self.type()
-        if self.token.kind == "for":
-            self.refuse("traits", self.since(start))
-        if not isinstance(owner, tree.NamedType) or owner.arguments:
-            self.fail(Diagnostic("`impl` needs a struct or enum of this program", owner.span))
-        self._where_clause()
+    def _members(self, level: str) -> list[tree.Item]:
         opener = self.expect("{")
         members = []
-        for item in self.inside("impl", self._items):
-            if isinstance(item, tree.FnItem | tree.ConstItem):
+        for item in self.inside(level, self._items):
+            if level == "mod" or isinstance(item, tree.FnItem | tree.ConstItem | tree.AliasItem):
                 members.append(item)
             else:
                 self.report.error(item.name.span, _ONLY_MEMBERS)
         self.close(opener)
-        return tree.ImplItem(self.since(start), tree.Name(owner.span, owner.name), members)
+        return members
 
-    def _use_tree(self) -> None:
-        self.accept("::")
-        while self.token.kind in _PATH_SEGMENTS:
-            self.advance()
-            if not self.accept("::"):
-                if self.accept("as") and not self.accept("_"):
-                    self.name()
-                return
-        if self.token.kind == "{":
-            self.separated(self.advance(), lambda: self.inside("{", self._use_tree))
-        elif not self.accept("*"):
-            self.unexpected("a path")
+    def _impl(self) -> tree.ImplItem:
+        start = self.advance().span
+        generics = self.generic_parameters()
+        trait, owner = None, self.type()
+        if self.accept_beyond_editions("for", "traits"):
+            if not isinstance(owner, tree.PathType):
+                self.fail(Diagnostic("expected a trait before `for`", owner.span))
+            trait, owner = owner.path, self.type()
+        is_plain = isinstance(owner, tree.PathType) and not owner.path.segments[-1].arguments
+        if self.report.edition and not is_plain:
+            self.fail(Diagnostic("`impl` needs a struct or enum of this program", owner.span))
+        generics = self.where_clause(generics)
+        items = self._members("impl")
+        name = tree.Name(owner.span, owner.path.name if isinstance(owner, tree.PathType) else "")
+        span = self.since(start)
+        return tree.ImplItem(
+            span, name=name, generics=generics, trait=trait, owner=owner, items=items
+        )
+
+    def _trait_item(self) -> tree.TraitItem:
+        self.beyond_editions("traits")
+        start = self.advance().span
+        name = self.name()
+        generics = self.generic_parameters()
+        supertraits = self.bounds() if self.accept(":") else []
+        generics = self.where_clause(generics)
+        items = self._members("trait")
+        return tree.TraitItem(
+            self.since(start), name=name, generics=generics, supertraits=supertraits, items=items
+        )
+
+    def _module(self) -> tree.ModItem:
+        self.beyond_editions("modules")
+        start = self.advance().span
+        name = self.name()
+        if self.token.kind == ";":
+            self.refuse("modules in other files", self.since(start))
+        items = self._members("mod")
+        return tree.ModItem(self.since(start), name=name, items=items)
