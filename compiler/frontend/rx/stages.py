@@ -1,23 +1,35 @@
-"""The Rx front end's four stages."""
+"""The Rx front end's stages."""
 
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 from compiler.driver.context import Context
 from compiler.frontend.front_end import FrontEnd
 from compiler.frontend.lookalikes import foreign_language
+from compiler.frontend.rx import tree, typed
+from compiler.frontend.rx.desugar import desugar
 from compiler.frontend.rx.listings import TreeLister, token_snapshot
 from compiler.frontend.rx.lowering.functions import lower
+from compiler.frontend.rx.matching import compile_matches
+from compiler.frontend.rx.mono import monomorphise
+from compiler.frontend.rx.mono.listing import InstanceLister
 from compiler.frontend.rx.report import Report
 from compiler.frontend.rx.semantics.analyze import analyze
 from compiler.frontend.rx.syntax.lexer import Token, tokenize
 from compiler.frontend.rx.syntax.outline import owners_of
 from compiler.frontend.rx.syntax.parser import Parser
+from compiler.frontend.rx.typed_listing import TypedLister, remarks
 from compiler.support.diagnostics import SourceError
 from compiler.trace.recorder import Snapshot
 
 _FRAMES_PER_TOKEN = 12
+_FRAMES_FOR_PROOFS = 8000  # for the trait solver and `const fn`, which limit their own depth
+
+# The library's definitions are worked out on demand, and shared by all threads.
+_LIBRARY_LOCK = threading.RLock()
 
 
 class RxFrontEnd(FrontEnd):
@@ -40,11 +52,26 @@ class RxFrontEnd(FrontEnd):
         if not report.is_whole:  # with a part of the text missing, type errors would be guesses
             report.stop_on_errors()
 
+    def desugar(self) -> None:
+        def remark(function: str, node: tree.Node, text: str) -> None:
+            self.ctx.remark_row(function, self._trees.changed(node), text, node.span)
+
+        desugar(self._trees.items, self._report, remark)
+
     def typed_ast(self) -> None:
         self._program = analyze(self._trees.items, self._report, self.ctx.limits, self._dialect)
+        for name, body in self._bodies() if self.ctx.recorder else ():
+            for node, text in remarks(body):
+                self.ctx.remark_row(name, self._typed.id_of(name, node), text, node.span, "note")
+
+    def monomorphisation(self) -> None:
+        self._instances = monomorphise(self._program, self.ctx)
+
+    def match(self) -> None:
+        self._decisions = compile_matches(self._instances, self._report, self.ctx)
 
     def lower(self) -> None:
-        lower(self._program, self.module, self.ctx)
+        lower(self._instances, self._decisions, self.module, self.ctx)
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
@@ -54,17 +81,36 @@ class RxFrontEnd(FrontEnd):
             else self.ctx.stage(name, "frontend", lambda: self._snapshot(name))
         )
         try:
-            with _room_to_recurse(len(self._tokens)), recording:
+            with _LIBRARY_LOCK, _room_to_recurse(len(self._tokens)), recording:
                 yield
         except SourceError as error:
             if diagnostic := foreign_language(self.source):
                 raise SourceError(diagnostic) from error
             raise
 
+    def _bodies(self) -> list[tuple[str, typed.Body]]:
+        functions = sorted(
+            [*self._program.functions, *self._program.closures], key=lambda f: f.span
+        )
+        return [(function.symbol, function.body) for function in functions if function.body]
+
+    @cached_property
+    def _typed(self) -> TypedLister:
+        return TypedLister(self._trees.snapshot())
+
+    @cached_property
+    def _instance_lister(self) -> InstanceLister:
+        return InstanceLister(self._typed)
+
     def _snapshot(self, name: str) -> Snapshot:
         if name == "tokens":
             return token_snapshot(self._tokens, self._owners)
-        return self._trees.snapshot(typed=name == "typed-ast")
+        if name in ("ast", "desugar"):
+            return self._trees.snapshot()
+        if name == "typed-ast":
+            return self._typed.snapshot(self._bodies(), self._trees.snapshot().preamble)
+        decisions = self._decisions if name == "match" else None
+        return self._instance_lister.snapshot(self._instances, decisions)
 
 
 @contextmanager
@@ -73,8 +119,9 @@ def _room_to_recurse(tokens: int) -> Iterator[None]:
 
     They go no deeper than the text has tokens, and Python's own frames need no C stack.
     """
-    sys.setrecursionlimit(sys.getrecursionlimit() + _FRAMES_PER_TOKEN * tokens)
+    frames = _FRAMES_PER_TOKEN * tokens + _FRAMES_FOR_PROOFS
+    sys.setrecursionlimit(sys.getrecursionlimit() + frames)
     try:
         yield
     finally:
-        sys.setrecursionlimit(sys.getrecursionlimit() - _FRAMES_PER_TOKEN * tokens)
+        sys.setrecursionlimit(sys.getrecursionlimit() - frames)

@@ -1,114 +1,352 @@
-"""The types of Rx. Those with a name compare by identity, and those made of others by shape."""
+"""The types of Rx. Equal types are one object, so `is` compares them and they can be keys.
+
+Every type is a `head`, which says what kind it is, and `args`, the types inside it. Substitution
+and unification need to know no more than that.
+"""
 
 from __future__ import annotations
 
-from typing import ClassVar
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+from weakref import WeakValueDictionary
 
-from msgspec import Struct
+if TYPE_CHECKING:
+    from compiler.frontend.rx.definitions import (
+        AdtDef,
+        AssociatedType,
+        ClosureDef,
+        Function,
+        OpaqueDef,
+        Trait,
+    )
+
+# What occurs somewhere inside a type, so that most walks over one end at once.
+HAS_VARIABLE, HAS_PARAM, HAS_PROJECTION, HAS_OPAQUE, HAS_ERROR = 1, 2, 4, 8, 16
+
+_SPELLED_CHARACTERS = 400  # `(T, T)` nested 30 deep has a billion parts
+
+# The keys are addresses, since a key that held a recursive type's parts would keep it alive.
+_interned: WeakValueDictionary[tuple[object, ...], Any] = WeakValueDictionary()
 
 
 class Type:
     """`str(type)` is how a program spells it."""
 
-    __slots__ = ()
+    __slots__ = ("__weakref__", "args", "depth", "flags", "head")
 
+    head: Any
+    args: tuple[Type, ...]
+    flags: int
+    depth: int
+    FLAGS: ClassVar[int] = 0
 
-class Atom(Type, Struct, frozen=True, eq=False):
-    name: str
+    @classmethod
+    def of(cls, head: object, args: tuple[Type, ...]) -> Self:
+        key = (cls, head if isinstance(head, int | tuple) else id(head), *map(id, args))
+        found: Self | None = _interned.get(key)
+        if found is None:
+            found = _interned[key] = object.__new__(cls)
+            flags, depth = cls.FLAGS, -1
+            for arg in args:
+                flags |= arg.flags
+                depth = max(depth, arg.depth)
+            found.head, found.args, found.flags, found.depth = head, args, flags, depth + 1
+        return found
+
+    def with_args(self, args: tuple[Type, ...]) -> Self:
+        return self.of(self.head, args)
+
+    def pieces(self) -> Sequence[str | Type]:
+        """The spelling, with the types inside left as they are."""
+        raise NotImplementedError
 
     def __str__(self) -> str:
-        return self.name
+        text = ""
+        work: list[str | Type] = [self]
+        while work and len(text) < _SPELLED_CHARACTERS:
+            piece = work.pop()
+            if isinstance(piece, str):
+                text += piece
+            else:
+                work += reversed(piece.pieces())
+        return f"{text}…" if work else text
+
+    def __repr__(self) -> str:
+        return str(self)
 
 
-class Int(Atom, frozen=True):
-    bits: int
-    signed: bool
+def _commas(types: Sequence[Type]) -> list[str | Type]:
+    return [piece for type_ in types for piece in (", ", type_)][1:]
 
-    @property
-    def low(self) -> int:
-        return -(1 << (self.bits - 1)) if self.signed else 0
 
-    @property
-    def high(self) -> int:
-        return self.low + (1 << self.bits) - 1
+def _applied(name: str, args: Sequence[Type]) -> list[str | Type]:
+    return [name, "<", *_commas(args), ">"] if args else [name]
+
+
+class Atom(Type):
+    """A type without parts. Each is made once."""
+
+    __slots__ = ("name",)
+
+    def __init__(self, name: str, flags: int = 0) -> None:
+        self.name, self.head, self.args, self.flags, self.depth = name, self, (), flags, 0
+
+    def pieces(self) -> Sequence[str | Type]:
+        return [self.name]
+
+
+class Int(Atom):
+    __slots__ = ("bits", "high", "low", "signed")
+
+    def __init__(self, name: str, bits: int, signed: bool) -> None:
+        super().__init__(name)
+        self.bits, self.signed = bits, signed
+        self.low = -(1 << (bits - 1)) if signed else 0
+        self.high = self.low + (1 << bits) - 1
 
     def wrap(self, value: int) -> int:
         return (value - self.low) % (1 << self.bits) + self.low
 
 
-class Unknown(Type, Struct, eq=False):
-    """The element type of `[]`: any type, until unification sets `link`."""
+class Float(Atom):
+    __slots__ = ("bits",)
 
-    link: Type | None = None
-
-    def __str__(self) -> str:
-        return str(self.link or "_")
-
-
-class IntVar(Unknown):
-    """The type of an unsuffixed literal, which can only become an integer."""
-
-    def __str__(self) -> str:
-        return str(self.link or "{integer}")
+    def __init__(self, bits: int) -> None:
+        super().__init__(f"f{bits}")
+        self.bits = bits
 
 
-class Enum(Atom, frozen=True):
-    variants: dict[str, int] = {}
+class Param(Atom):
+    """A generic parameter: a type, or with `value_type` a constant. It stands for `args[index]`."""
+
+    __slots__ = ("index", "value_type")
+
+    def __init__(self, name: str, index: int, value_type: Type | None = None) -> None:
+        super().__init__(name, HAS_PARAM)
+        self.index, self.value_type = index, value_type
 
 
-class Record(Atom, frozen=True):
-    """A `struct`. Its fields are filled in once all names are known."""
+class Variable(Atom):
+    """What inference has yet to find, and sets `link` to. None is left in a typed tree."""
 
-    fields: dict[str, Type] = {}
-    derives: frozenset[str] = frozenset()
-    is_unit: bool = False
+    __slots__ = ("link",)
 
+    ANY, INTEGER, FLOAT = "_", "{integer}", "{float}"  # its `name` says what it may become
 
-class Compound(Type, Struct, frozen=True):
-    inner: Type
+    def __init__(self, name: str = ANY) -> None:
+        self.name, self.head, self.args, self.flags, self.depth = name, self, (), HAS_VARIABLE, 0
+        self.link: Type | None = None
 
-
-class Ref(Compound, frozen=True):
-    mutable: bool = False
-
-    def __str__(self) -> str:
-        return f"&mut {self.inner}" if self.mutable else f"&{self.inner}"
+    def pieces(self) -> Sequence[str | Type]:
+        return [self.link or self.name]
 
 
-class Array(Compound, frozen=True):
-    length: int
+class Const(Type):
+    """A constant as a generic argument, such as an array's length."""
 
-    def __str__(self) -> str:
-        return f"[{self.inner}; {self.length}]"
+    __slots__ = ()
+
+    def __new__(cls, value: int) -> Self:
+        return cls.of(int(value), ())
+
+    @property
+    def value(self) -> int:
+        return int(self.head)
+
+    def pieces(self) -> Sequence[str | Type]:
+        return [str(self.head)]
 
 
-class Box(Compound, frozen=True):
-    def __str__(self) -> str:
-        return f"Box<{self.inner}>"
+class Ref(Type):
+    __slots__ = ()
+
+    def __new__(cls, inner: Type, mutable: bool = False) -> Self:
+        return cls.of(mutable, (inner,))
+
+    @property
+    def inner(self) -> Type:
+        return self.args[0]
+
+    @property
+    def mutable(self) -> bool:
+        return self.head is True
+
+    def pieces(self) -> Sequence[str | Type]:
+        return ["&mut " if self.head else "&", self.args[0]]
 
 
-class Vec(Compound, frozen=True):
-    def __str__(self) -> str:
-        return f"Vec<{self.inner}>"
+class Array(Type):
+    __slots__ = ()
+
+    def __new__(cls, inner: Type, length: Type | int) -> Self:
+        return cls.of(None, (inner, Const(length) if isinstance(length, int) else length))
+
+    @property
+    def inner(self) -> Type:
+        return self.args[0]
+
+    @property
+    def length(self) -> int:
+        """Only for an array whose length is known; `args[1]` may be a parameter."""
+        return int(self.args[1].head)
+
+    def pieces(self) -> Sequence[str | Type]:
+        return ["[", self.args[0], "; ", self.args[1], "]"]
 
 
-class Lanes(Type, Struct, frozen=True):
+class Slice(Type):
+    __slots__ = ()
+
+    def __new__(cls, inner: Type) -> Self:
+        return cls.of(None, (inner,))
+
+    @property
+    def inner(self) -> Type:
+        return self.args[0]
+
+    def pieces(self) -> Sequence[str | Type]:
+        return ["[", self.args[0], "]"]
+
+
+class Tuple(Type):
+    __slots__ = ()
+
+    def __new__(cls, args: Sequence[Type]) -> Self:
+        return cls.of(None, tuple(args))
+
+    def pieces(self) -> Sequence[str | Type]:
+        return ["(", *_commas(self.args), ",)" if len(self.args) == 1 else ")"]
+
+
+class Adt(Type):
+    """An algebraic data type: a struct or an enum, with its generic arguments."""
+
+    __slots__ = ()
+    head: AdtDef
+
+    def __new__(cls, definition: AdtDef, args: Sequence[Type] = ()) -> Self:
+        return cls.of(definition, tuple(args))
+
+    def pieces(self) -> Sequence[str | Type]:
+        return _applied(self.head.name, self.args)
+
+
+class FnPointer(Type):
+    __slots__ = ()
+
+    def __new__(cls, params: Sequence[Type], result: Type) -> Self:
+        return cls.of(None, (*params, result))
+
+    @property
+    def params(self) -> tuple[Type, ...]:
+        return self.args[:-1]
+
+    @property
+    def result(self) -> Type:
+        return self.args[-1]
+
+    def pieces(self) -> Sequence[str | Type]:
+        result = [] if self.result is UNIT else [" -> ", self.result]
+        return ["fn(", *_commas(self.params), ")", *result]
+
+
+class FnItem(Type):
+    """The type of one function's name. Its values take no space."""
+
+    __slots__ = ()
+    head: Function
+
+    def __new__(cls, function: Function, args: Sequence[Type] = ()) -> Self:
+        return cls.of(function, tuple(args))
+
+    def pieces(self) -> Sequence[str | Type]:
+        return ["fn ", *_applied(self.head.name, self.args)]
+
+
+class Closure(Type):
+    """The type of one closure. `args` are those of the function that it is written in."""
+
+    __slots__ = ()
+    head: ClosureDef
+
+    def __new__(cls, definition: ClosureDef, args: Sequence[Type]) -> Self:
+        return cls.of(definition, tuple(args))
+
+    def pieces(self) -> Sequence[str | Type]:
+        return [f"{{closure@{self.head.span.line}:{self.head.span.column}}}"]
+
+
+class Dyn(Type):
+    """`dyn Trait`. `args` are the trait's after `Self`, then one for each of its `object_types`."""
+
+    __slots__ = ()
+    head: Trait
+
+    def __new__(cls, trait: Trait, args: Sequence[Type] = ()) -> Self:
+        return cls.of(trait, tuple(args))
+
+    def pieces(self) -> Sequence[str | Type]:
+        if self.head.is_callable:
+            return [f"dyn {self.head.name}(", *_commas(self.args[0].args), ") -> ", self.args[1]]
+        return _applied(f"dyn {self.head.name}", self.args)
+
+
+class Projection(Type):
+    """`<T as Trait>::Name`. `args` are the trait's, `Self` first."""
+
+    __slots__ = ()
+    head: AssociatedType
+    FLAGS = HAS_PROJECTION
+
+    def __new__(cls, associated: AssociatedType, args: Sequence[Type]) -> Self:
+        return cls.of(associated, tuple(args))
+
+    def pieces(self) -> Sequence[str | Type]:
+        return [self.args[0], f"::{self.head.name}"]
+
+
+class Opaque(Type):
+    """`impl Trait` as a result: callers know only its bounds. `args` are the function's."""
+
+    __slots__ = ()
+    head: OpaqueDef
+    FLAGS = HAS_OPAQUE
+
+    def __new__(cls, definition: OpaqueDef, args: Sequence[Type]) -> Self:
+        return cls.of(definition, tuple(args))
+
+    def pieces(self) -> Sequence[str | Type]:
+        return [self.head.name]
+
+
+class Lanes(Type):
     """A vector. Its lanes are read and written as `i32` or `u32`, whatever their width."""
 
-    lane: Int
-    length: int
-
+    __slots__ = ()
+    head: tuple[Int, int]
     NAME: ClassVar[str]
+
+    def __new__(cls, lane: Int, length: int) -> Self:
+        return cls.of((lane, length), ())
+
+    @property
+    def lane(self) -> Int:
+        return self.head[0]
+
+    @property
+    def length(self) -> int:
+        return self.head[1]
 
     @property
     def scalar(self) -> Type:
         return I32 if self.lane.signed else U32
 
-    def __str__(self) -> str:
-        return f"{self.NAME}<{self.lane}, {self.length}>"
+    def pieces(self) -> Sequence[str | Type]:
+        return [f"{self.NAME}<{self.lane}, {self.length}>"]
 
 
-class Simd(Lanes, frozen=True):
+class Simd(Lanes):
+    __slots__ = ()
     NAME = "Simd"
 
     @property
@@ -116,9 +354,10 @@ class Simd(Lanes, frozen=True):
         return Mask(LANES[f"i{self.lane.bits}"], self.length)
 
 
-class Mask(Lanes, frozen=True):
+class Mask(Lanes):
     """The results of comparing lanes of one width, signed or not."""
 
+    __slots__ = ()
     NAME = "Mask"
 
     @property
@@ -126,72 +365,53 @@ class Mask(Lanes, frozen=True):
         return BOOL
 
 
-I32, U32 = Int("i32", 32, True), Int("u32", 32, False)
-ISIZE, USIZE = Int("isize", 32, True), Int("usize", 32, False)
-U8, U64, I64 = Int("u8", 8, False), Int("u64", 64, False), Int("i64", 64, True)
-BOOL, CHAR, UNIT, STR, STRING = map(Atom, ("bool", "char", "()", "str", "String"))
-NEVER = Atom("!")
+INTEGERS = {
+    f"{sign}{width}": Int(f"{sign}{width}", 32 if width == "size" else int(width), sign == "i")
+    for width in ("8", "16", "32", "64", "128", "size")
+    for sign in "iu"
+}
+I8, U8, I16, U16, I32, U32, I64, U64, I128, U128, ISIZE, USIZE = INTEGERS.values()
+F32, F64 = Float(32), Float(64)
+BOOL, CHAR, STR, NEVER = map(Atom, ("bool", "char", "str", "!"))
+UNIT = Tuple(())
 # The type of what has already been reported: it fits everywhere, so that one fault is one error.
-ERROR = Atom("{error}")
+ERROR = Atom("{error}", HAS_ERROR)
 
-INTEGERS = {type_.name: type_ for type_ in (I32, U32, ISIZE, USIZE)}
-DIALECT_INTEGERS = {type_.name: type_ for type_ in (U8, U64, I64)}
+PRIMITIVES: dict[str, Type] = {**INTEGERS, **{t.name: t for t in (F32, F64, BOOL, CHAR, STR)}}
 LANES = {f"{s}{bits}": Int(f"{s}{bits}", bits, s == "i") for s in "ui" for bits in range(1, 33)}
-
-DERIVES = ("Copy", "Clone", "PartialEq", "Eq")
 
 
 def known(type_: Type) -> Type:
-    """What an unknown type has been unified with so far; any other type itself."""
-    while isinstance(type_, Unknown) and type_.link:
+    """What a variable has been unified with so far; any other type itself."""
+    while type(type_) is Variable and type_.link:
         type_ = type_.link
     return type_
 
 
-def implements(type_: Type, trait: str) -> bool:
-    """Whether the type has one of `DERIVES`."""
-    if isinstance(type_, Record):
-        return trait in type_.derives
-    if isinstance(type_, Ref) and trait in ("Copy", "Clone"):
-        return not type_.mutable
-    if trait == "Copy" and (type_ is STRING or isinstance(type_, Box | Vec)):
-        return False
-    if isinstance(type_, Compound):
-        return implements(known(type_.inner), trait)
-    return type_ is not STR or trait in ("PartialEq", "Eq")
+def substitute(type_: Type, args: Sequence[Type]) -> Type:
+    """With each generic parameter replaced by its argument."""
+    if not type_.flags & HAS_PARAM:
+        return type_
+    if type(type_) is Param:
+        return args[type_.index]
+    return type_.of(type_.head, tuple([substitute(arg, args) for arg in type_.args]))
 
 
-def owns_heap(type_: Type) -> bool:
-    """Whether a value holds a handle, other than behind a reference."""
-    seen = {type_: None}
+def parts(type_: Type) -> Iterator[Type]:
+    """The type and all those inside it, each once."""
+    seen: set[Type] = set()
     work = [type_]
     while work:
-        part = work.pop()
-        if part is STRING or isinstance(part, Box | Vec):
-            return True
-        for member in members(part):
-            if member not in seen:
-                seen[member] = None
-                work.append(member)
-    return False
+        if (part := known(work.pop())) not in seen:
+            seen.add(part)
+            work += reversed(part.args)
+            yield part
 
 
-def members(type_: Type) -> list[Type]:
-    """The types that a value holds in its own bytes."""
-    if isinstance(type_, Record):
-        return list(type_.fields.values())
-    return [type_.inner] if isinstance(type_, Array) else []
+def handle_name(type_: Type) -> str:
+    """`Box`, `Vec` or `String` for the library's types that the runtime lays out, else nothing."""
+    return type_.head.handle if type(type_) is Adt else ""
 
 
-def core(type_: Type) -> Type:
-    """What is left of `&[Vec<T>; 3]` without its layers: `T`."""
-    while isinstance(type_, Compound):
-        type_ = type_.inner
-    return type_
-
-
-def depth(type_: Type) -> int:
-    layers = 0
-    while isinstance(type_, Compound):
-        type_, layers = type_.inner, layers + 1
-    return layers
+def is_unsized(type_: Type) -> bool:
+    return type_ is STR or type(type_) is Slice or type(type_) is Dyn

@@ -1,208 +1,209 @@
-"""Rules for calls: finding the function or method, borrowing the receiver, checking arguments."""
+"""Rules for calls: of functions, constructors, methods, closures and function pointers."""
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
-from compiler.frontend.rx import tree
-from compiler.frontend.rx.absent import ABSENT_METHODS
+from compiler.frontend.rx import tree, typed
+from compiler.frontend.rx.definitions import Bound, Function, Signature, Variant
 from compiler.frontend.rx.report import counted
-from compiler.frontend.rx.semantics import builtins, vectors
-from compiler.frontend.rx.semantics.checker import Checker, Rules, shown
-from compiler.frontend.rx.semantics.names import no_member, not_found
-from compiler.frontend.rx.semantics.places import is_lane, require_mutable
-from compiler.frontend.rx.semantics.resolve import is_generic, resolve_type
-from compiler.frontend.rx.syntax.outline import IO_ALIASES
-from compiler.frontend.rx.tree import Builtin, Expr, FnItem
+from compiler.frontend.rx.semantics import (
+    autoderef,
+    coercion,
+    editions,
+    lookup,
+    names,
+    paths,
+    vectors,
+)
+from compiler.frontend.rx.semantics.advice import shown
+from compiler.frontend.rx.semantics.built_in_impls import signature_of
+from compiler.frontend.rx.semantics.checker import Checker, Rules, firm
+from compiler.frontend.rx.semantics.mutability import require_mutable
+from compiler.frontend.rx.semantics.unify import is_unknown, resolved
+from compiler.frontend.rx.typed import Expr
 from compiler.frontend.rx.types import (
     ERROR,
-    STR,
-    Box,
-    Enum,
-    Lanes,
-    Mask,
-    Record,
+    HAS_VARIABLE,
+    NEVER,
+    UNIT,
+    Adt,
     Ref,
-    Simd,
+    Slice,
+    Tuple,
     Type,
-    core,
+    Variable,
     known,
 )
-from compiler.support.diagnostics import did_you_mean
-
-Callee = FnItem | Builtin
+from compiler.support.diagnostics import Span
 
 
-def _call(cx: Checker, call: tree.Call, expected: Type | None) -> Type:
-    callee = call.callee
-    if not isinstance(callee, tree.Path):
-        if cx.infer(callee) is not ERROR:
-            cx.error(callee.span, f"expected a function, found {shown(callee.type)}")
-        return _failed_call(cx, call.args)
-    target = _callee(cx, call, callee, expected)
-    if target is None:
-        return _failed_call(cx, call.args)
-    call.target = target = _with_type_arguments(cx, target, callee, callee.arguments)
-    return _arguments(cx, call, target, _params(target))
-
-
-def _callee(cx: Checker, call: tree.Call, path: tree.Path, expected: Type | None) -> Callee | None:
-    if path.owner:
-        return _associated(cx, path, _owner(cx, path.owner, expected))
-    name = path.name
-    found = cx.scope.variables.get(name) or cx.scope.find_value(name)
-    if isinstance(found, FnItem):
-        return found
-    if found:
-        what = "a variable" if isinstance(found, tree.Binding) else "a constant"
-        cx.error(path.span, f"expected a function, but `{name}` is {what}")
-        return None
-    builtin = (builtins.DIALECT_FUNCTIONS if cx.program.dialect else builtins.FUNCTIONS).get(name)
-    if builtin is None:
-        not_found(cx, path, "function")
-    elif name in IO_ALIASES:
-        cx.report.not_in(2025, path.span, f"`{name}`", f"write `{IO_ALIASES[name]}`")
-    elif name not in builtins.INTEGER_IO:
-        cx.report.not_in(2026, path.span, f"the built-in `{name}`")
-    if name == "exit" and call is not cx.final_exit:
-        cx.report.not_in(2025, call.span, "`exit` anywhere but at the very end of `main`")
-    return builtin
-
-
-def _owner(cx: Checker, syntax: tree.NamedType, expected: Type | None) -> Type:
-    """The type before `::`. `Simd::splat(1)` may infer its type arguments; `Vec::new()` may not."""
-    is_open = not syntax.arguments and is_generic(syntax.name, cx.scope)
-    if is_open and isinstance(expected, Lanes) and syntax.name == expected.NAME:
-        return expected
-    return resolve_type(cx.program, syntax, cx.scope, sized=False)
-
-
-def _associated(cx: Checker, path: tree.Path, owner: Type) -> Callee | None:
-    if owner is ERROR:
-        return None
-    if isinstance(owner, Enum) and path.name in owner.variants:
-        message = f"`{owner}::{path.name}` is a variant without data, not a function"
+def _call(cx: Checker, call: tree.Call, expected: Type | None) -> Expr:
+    path, span = call.callee, call.span
+    if not isinstance(path, tree.Path) or names.variable(cx, path):
+        return _call_value(cx, call, cx.infer(path), expected)
+    found = names.resolve(cx, path, "function", expected)
+    if found is None:
+        return cx.failed(span, call.args)
+    target, type_args = found
+    if isinstance(target, Function):
+        if target.is_library and target.name == "exit" and call is not cx.final_exit:
+            cx.report.not_in(2025, span, "`exit` anywhere but at the very end of `main`")
+        signature = _instantiated(cx, target.signature, type_args, span)
+        args = _arguments(cx, call, target.name, signature, expected)
+        return typed.Call(span, signature.result, target, type_args, args)
+    if isinstance(target, vectors.LaneFunction):
+        target = vectors.with_arguments(cx, target, path.span, path.segments[-1].arguments)
+        args = _arguments(cx, call, target.name, Signature(target.params, target.result), None)
+        return vectors.call(cx, call, target, args)
+    if isinstance(target, Variant) and target.shape == "tuple":
+        names.check_constructor(cx, target, path)
+        fields = tuple([cx.instantiated(field.type, type_args, span) for field in target.fields])
+        signature = Signature(fields, Adt(target.adt, type_args))
+        args = _arguments(cx, call, str(target), signature, expected)
+        return typed.Construct(span, signature.result, target.index, list(range(len(args))), args)
+    if isinstance(target, Variant) and target.shape == "unit":
+        what = "variant" if target.adt.is_enum else "struct"
+        message = f"`{target}` is a {what} without data, not a function"
         cx.error(path.span, message, help="remove the parentheses")
-        return None
-    found = cx.program.members.get(owner, {}).get(path.name) or builtins.member(owner, path.name)
-    if isinstance(found, Callee):
-        _check_edition(cx, found, path)
-        return found
-    if found:
-        cx.error(path.span, f"expected a function, but `{owner}::{path.name}` is a constant")
-    else:
-        no_member(cx, path, owner)
+        return cx.failed(span, call.args)
+    return _call_value(cx, call, names.value_of(cx, found, path), expected)
+
+
+def _call_value(cx: Checker, call: tree.Call, callee: Expr, expected: Type | None) -> Expr:
+    type_ = cx.certain(callee)
+    for times, layer in enumerate(autoderef.layers(cx, type_)):
+        if signature := _callable(cx, layer, call.span):
+            callee = autoderef.dereferenced(cx, callee, times)
+            name = call.callee.name if isinstance(call.callee, tree.Path) else "this function"
+            args = _arguments(cx, call, name, signature, expected)
+            return typed.CallValue(call.span, signature.result, callee, args)
+    if type_ is not ERROR:
+        message = f"expected a function, found {shown(type_)}"
+        if isinstance(call.callee, tree.Path):
+            what = "a variable" if isinstance(callee, typed.Variable) else "a constant"
+            name = "::".join(segment.name for segment in call.callee.segments)
+            message = f"expected a function, but `{name}` is {what} of type `{type_}`"
+        cx.error(callee.span, message)
+    return cx.failed(call.span, call.args)
+
+
+def _callable(cx: Checker, type_: Type, span: Span) -> Signature | None:
+    if signature := signature_of(type_):
+        return _instantiated(cx, signature, None, span)
+    for bound in cx.solver.assumed(type_):
+        if isinstance(bound, Bound) and bound.trait.is_callable and bound.args[0] is type_:
+            params = cx.normalize(bound.args[1], span)
+            if isinstance(params, Tuple):
+                return Signature(params.args, cx.output(cx.bound("FnOnce", type_, params)))
     return None
 
 
-def _check_edition(cx: Checker, target: Callee, at: tree.Node) -> None:
-    if isinstance(target, Builtin) and target.name in ("clone", "to_string"):
-        edition = 2025 if target.name == "clone" else 2026
-        cx.report.not_in(edition, at.span, f"the built-in `{target.name}`")
+def _instantiated(
+    cx: Checker, signature: Signature, args: Sequence[Type] | None, span: Span
+) -> Signature:
+    types = (*signature.params, signature.result)
+    found = [cx.instantiated(t, args, span) if args else cx.normalize(t, span) for t in types]
+    return Signature(tuple(found[:-1]), found[-1])
 
 
-def _method_call(cx: Checker, call: tree.MethodCall, expected: Type | None) -> Type:
-    if core(cx.infer(call.receiver)) is ERROR:
-        return _failed_call(cx, call.args)
-    target, receiver = _find_method(cx, call.receiver, call.method.text)
-    if target is None:
-        _no_method(cx, call, receiver.type)
-        return _failed_call(cx, call.args)
-    _check_edition(cx, target, call.method)
-    if target.receiver == "&mut self":
+def _method_call(cx: Checker, call: tree.MethodCall, expected: Type | None) -> Expr:
+    receiver, name, span = cx.infer(call.receiver), call.method, call.span
+    if receiver.type is NEVER:
+        receiver = cx.coerce(receiver, UNIT)
+        receiver = typed.Block(receiver.span, UNIT, [receiver], None)
+    cx.solver.solve()
+    method = lookup.find_method(cx, cx.certain(receiver), name)
+    if method is None:
+        lookup.no_method(cx, receiver.type, name)
+        return cx.failed(span, call.args)
+    function, receiver = method.function, _adjusted(cx, receiver, method)
+    if isinstance(function, vectors.LaneFunction):
+        function = vectors.with_arguments(cx, function, name.span, call.arguments)
+        if function.name == "select" and len(call.args) == 2:
+            return vectors.select(cx, call, function, receiver, expected)
+        signature = Signature(function.params[1:], function.result)
+        args = _arguments(cx, call, name.text, signature, None)
+        return vectors.call(cx, call, function, [receiver, *args])
+    if not paths.is_usable(cx.scope, function, name.span):
+        return cx.failed(span, call.args)
+    editions.check_member(cx.report, function, name.span)
+    type_args = _type_arguments(cx, function, call)
+    own = cx.instantiated(function.signature.params[0], type_args, span)
+    cx.unify(own, receiver.type)
+    cx.require_bounds(function, type_args, name.span)
+    params, result = function.signature
+    signature = _instantiated(cx, Signature(params[1:], result), type_args, name.span)
+    args = _arguments(cx, call, name.text, signature, expected)
+    return typed.Call(span, signature.result, function, type_args, [receiver, *args])
+
+
+def _adjusted(cx: Checker, receiver: Expr, method: lookup.Method) -> Expr:
+    receiver = autoderef.dereferenced(cx, receiver, method.derefs)
+    if method.borrow is None:
+        return receiver
+    if method.borrow:
         require_mutable(cx, receiver)
-    if target.receiver != "self":
-        if is_lane(receiver):
-            receiver.is_place = False  # a lane has no address, so a copy is borrowed
-        receiver = cx.borrowed(receiver, target.receiver == "&mut self")
-    call.receiver = receiver
-    call.target = target = _with_type_arguments(cx, target, call.method, call.arguments)
-    if isinstance(target, Builtin) and target.name == "select" and len(call.args) == 2:
-        return vectors.check_select(cx, call, target, expected)
-    return _arguments(cx, call, target, _params(target)[1:])
+    if vectors.is_lane(receiver):  # a lane has no address, so a copy is borrowed
+        receiver = typed.Block(receiver.span, receiver.type, [], receiver)
+    borrow = autoderef.borrowed(receiver, method.borrow)
+    if method.unsizes:
+        slice_ = Ref(Slice(known(receiver.type).args[0]), method.borrow)
+        return typed.Coerce(borrow.span, slice_, borrow, "unsize")
+    return borrow
 
 
-def _find_method(cx: Checker, receiver: Expr, name: str) -> tuple[Callee | None, Expr]:
-    """The method, and the receiver dereferenced down to the type that has it.
-
-    As in Rust, at each layer a method that takes the receiver as it is comes before one that
-    borrows it. So `clone` on a `&T` is `T`'s if it has one, and otherwise copies the reference.
-    """
-    while True:
-        type_ = receiver.type
-        if isinstance(type_, Ref):
-            methods = _methods(cx, known(type_.inner), name)
-            if found := methods.get("&mut self" if type_.mutable else "&self"):
-                return found, cx.dereferenced(receiver)
-        methods = _methods(cx, type_, name)
-        found = methods.get("self") or methods.get("&self") or methods.get("&mut self")
-        if found or not isinstance(type_, Ref | Box):
-            return found, receiver
-        receiver = cx.dereferenced(receiver)
-
-
-def _methods(cx: Checker, owner: Type, name: str) -> dict[tree.Receiver, Callee]:
-    """By how they take `self`. The program's own hides a built-in that takes it the same way."""
-    both = builtins.member(owner, name), cx.program.members.get(owner, {}).get(name)
-    return {found.receiver: found for found in both if isinstance(found, Callee)}
-
-
-def _no_method(cx: Checker, call: tree.MethodCall, type_: Type) -> None:
-    name = call.method.text
-    members = cx.program.members.get(type_, {})
-    if name in members or name in builtins.names_of(type_):
-        advice = f"it takes no `self`: write `{type_}::{name}`"
-    elif isinstance(type_, Record) and name in type_.fields:
-        advice = f"`{name}` is a field: remove the parentheses"
-    elif name == "clone" and isinstance(core(type_), Record):
-        advice = f"put `#[derive(Clone)]` on `{core(type_)}`"
-    elif name == "to_string" and type_ is STR:
-        advice = "write `String::from(…)`"
-    else:
-        advice = "" if members else ABSENT_METHODS.get(name, "")
-        advice = advice or did_you_mean(name, [*members, *builtins.names_of(type_)])
-    message = f"no method named `{name}` found for {shown(call.receiver.type)}"
-    cx.error(call.method.span, message, "method not found", advice)
-
-
-def _with_type_arguments(
-    cx: Checker, target: Callee, at: tree.Node, arguments: Sequence[tree.Node]
-) -> Callee:
-    if isinstance(target, Builtin) and isinstance(target.owner, Simd | Mask):
-        if target.name == "cast":
-            return replace(target, result=vectors.cast_result(cx, target.owner, at, arguments))
-        if target.name in builtins.LANE_MOVES:
-            return replace(target, lanes=vectors.move_distance(cx, at, arguments))
-    if arguments:
-        cx.error(arguments[0].span, "this function takes no type arguments")
-    return target
-
-
-def _params(target: Callee) -> Sequence[Type]:
-    return target.params if isinstance(target, Builtin) else [p.type for p in target.params]
+def _type_arguments(cx: Checker, function: Function, call: tree.MethodCall) -> tuple[Type, ...]:
+    if not call.arguments:
+        return tuple([Variable() for _ in function.generics])
+    assert function.parent
+    given = [Variable() for _ in function.parent.generics]
+    args = cx.reader().arguments(function, call.arguments, call.method.span, given)
+    return tuple([cx.normalize(arg, call.span) for arg in args])
 
 
 def _arguments(
-    cx: Checker, call: tree.Call | tree.MethodCall, target: Callee, params: Sequence[Type]
-) -> Type:
-    if len(call.args) == len(params):
-        call.args = [cx.expect(arg, param) for arg, param in zip(call.args, params, strict=True)]
-    else:
-        name = target.name if isinstance(target, Builtin) else target.name.text
-        given = f"{len(call.args)} {'was' if len(call.args) == 1 else 'were'} given"
-        message = f"`{name}` takes {counted(len(params), 'argument')}, but {given}"
+    cx: Checker,
+    call: tree.Call | tree.MethodCall,
+    name: str,
+    signature: Signature,
+    expected: Type | None,
+) -> list[Expr]:
+    """Closures come last, so that the other arguments can tell them their parameters' types."""
+    params, written = signature.params, call.args
+    if len(written) != len(params):
+        given = f"{len(written)} {'was' if len(written) == 1 else 'were'} given"
+        quoted = name if " " in name else f"`{name}`"
+        message = f"{quoted} takes {counted(len(params), 'argument')}, but {given}"
         cx.error(call.span, message, help=f"it takes ({', '.join(map(str, params))})")
-        _failed_call(cx, call.args)
-    if isinstance(target, Builtin) and isinstance(target.owner, Simd):
-        vectors.check_lane_literals(cx, target.owner, call.args)
-    cx.effects += 1
-    return target.result
+        cx.failed(call.span, written)
+        cx.unify(signature.result, ERROR)
+        return []
+    hints = _hints(cx, signature, expected) if params else params
+    args: dict[int, Expr] = {}
+    for at in sorted(range(len(params)), key=lambda at: type(written[at]) is tree.Closure):
+        if params[at].flags & HAS_VARIABLE:
+            cx.solver.solve()
+        args[at] = _argument(cx, written[at], params[at], hints[at])
+    return [args[at] for at in range(len(params))]
 
 
-def _failed_call(cx: Checker, args: list[Expr]) -> Type:
-    for arg in args:
-        cx.expect(arg, ERROR)
-    return ERROR
+def _hints(cx: Checker, signature: Signature, expected: Type | None) -> Sequence[Type]:
+    """What the parameters would be if the result were just what is expected, which it need not be."""
+    params, result = signature
+    if expected is None or not result.flags & HAS_VARIABLE or is_unknown(expected):
+        return params
+    length = len(cx.solver.trail)
+    hints = [resolved(param) for param in params] if cx.unify(result, expected) else params
+    cx.solver.undo(length)
+    return hints
+
+
+def _argument(cx: Checker, syntax: tree.Expr, param: Type, hint: Type) -> Expr:
+    arg = cx.infer(syntax, hint)
+    if arg.type is param:
+        return arg
+    if hint is not param and firm(known(hint)) and cx.solver.can_unify((hint,), (param,)):
+        arg = coercion.coerce(cx, arg, hint) or arg
+    return cx.coerce(cx.sized(arg), param)
 
 
 RULES: Rules = {tree.Call: _call, tree.MethodCall: _method_call}

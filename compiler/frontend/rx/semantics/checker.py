@@ -1,202 +1,240 @@
 """The state of checking one body, and the two ways to check an expression.
 
-`infer` finds an expression's type. `expect` demands one, and returns the expression wrapped in
-whatever borrows and dereferences the coercion needs, so that the typed tree hides nothing.
+`infer` makes an expression's typed tree, taking the expected type only as a hint. `expect` demands
+the type, and adds whatever borrows, dereferences and conversions the coercion needs.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
-from compiler.frontend.rx import tree
-from compiler.frontend.rx.semantics.inference import (
-    common_type,
-    derefs_to_coerce,
-    final_type,
-    is_integer,
-)
-from compiler.frontend.rx.semantics.program import Program, Scope
-from compiler.frontend.rx.semantics.resolve import require_sized
-from compiler.frontend.rx.tree import Expr
+from compiler.frontend.rx import tree, typed
+from compiler.frontend.rx.definitions import Bound, Definition, Function, Predicate
+from compiler.frontend.rx.semantics import advice, built_in_impls, coercion
+from compiler.frontend.rx.semantics.scopes import Scope
+from compiler.frontend.rx.semantics.solver import OnFailure, Solver
+from compiler.frontend.rx.semantics.unify import is_unknown, resolved
+from compiler.frontend.rx.semantics.written_types import TypeReader, find_projection, needs_pointer
+from compiler.frontend.rx.typed import Expr
 from compiler.frontend.rx.types import (
-    BOOL,
     ERROR,
+    HAS_ERROR,
+    HAS_PROJECTION,
     NEVER,
-    STR,
-    STRING,
     UNIT,
-    Box,
-    Compound,
-    Int,
-    IntVar,
-    Ref,
-    Simd,
     Type,
-    Unknown,
-    core,
-    depth,
+    Variable,
+    is_unsized,
     known,
+    substitute,
 )
 from compiler.support.diagnostics import Span
 
-_E = TypeVar("_E", bound=Expr)
-
-# A rule gets a node and the type that its context demands, if any, and returns the node's type.
-Rule = Callable[["Checker", Any, Type | None], Type]
-Rules = Mapping[type[Expr], Rule]
+# A rule gets a node and the type that its context expects, if any, and returns the typed node.
+Rule = Callable[["Checker", Any, Type | None], Expr]
+Rules = Mapping[type[tree.Expr], Rule]
 
 
 @dataclass(slots=True)
-class LoopFrame:
-    node: tree.Loop | tree.While
+class JumpTarget:
+    """A loop, or a block with a label."""
+
+    label: typed.Label
+    kind: str  # "loop", "while", "for", "while let" or "block"
     expected: Type | None = None
-    breaks: list[tree.Break] = field(default_factory=list)
+    breaks: list[typed.Break] = field(default_factory=list)
     in_condition: bool = False
 
 
 class Checker:
-    def __init__(self, program: Program, scope: Scope, rules: Rules) -> None:
-        self.program = program
-        self.report = program.report
-        self.scope = scope
-        self.rules = rules
-        self.result: Type = UNIT
-        self.final_exit: Expr | None = None  # the one call of `exit` that edition 2025 allows
-        self.loops: list[LoopFrame] = []
+    def __init__(self, scope: Scope, rules: Rules, assumptions: Sequence[Predicate] = ()) -> None:
+        self.scope, self.rules = scope, rules
+        self.crate = scope.crate
+        self.report, self.edition = self.crate.report, self.crate.report.edition
+        self.solver = Solver(self.crate, assumptions)
+        self.unify = self.solver.unify
+        self.result: Type | None = (
+            None  # what `return` gives; a constant has nothing to return from
+        )
+        self.final_exit: tree.Expr | None = None  # the one call of `exit` that edition 2025 allows
+        self.targets: list[JumpTarget] = []
         self.diverges = False  # what has been checked of this block never runs to its end
-        self.effects = 0  # calls, assignments and jumps so far
         self.has_failed = False
-        self._open: list[Expr] = []  # to look at again when their types are known
+        self.hidden: list[tuple[str, typed.Local | None]] = []  # what each declaration shadowed
+        self.overloaded: set[typed.Call] = set()  # of `deref` and `index`, which may become `_mut`
+        self.closures: list[tuple[typed.Construct, typed.Body]] = []
+        self.unassigned: list[typed.Local] = []  # must be assigned before they are read
+        # Left for the end, when nothing more can be inferred:
+        self.literals: list[Variable] = []  # these default to `i32` and `f64`
+        self.never_variables: list[Variable] = []  # and these to `()`
+        self.last_checks: list[Callable[[], object]] = []
 
-    def error(self, span: Span, message: str, label: str = "", help: str = "") -> Type:
-        self.has_failed = True
-        self.report.error(span, message, label, help)
-        return ERROR
+    # Expressions
 
-    def infer(self, expr: Expr, expected: Type | None = None) -> Type:
-        effects = self.effects
-        type_ = known(self.rules[type(expr)](self, expr, expected))
-        expr.has_effects = self.effects != effects
-        if type_ is NEVER:
+    def infer(self, syntax: tree.Expr, expected: Type | None = None) -> Expr:
+        expr = self.rules[type(syntax)](self, syntax, expected and known(expected))
+        if type(expr.type) is Variable:
+            expr.type = self.settled(expr.type)
+        if expr.type is NEVER:
             self.diverges = True
-        return self.typed(expr, type_).type
-
-    def typed(self, expr: _E, type_: Type) -> _E:
-        expr.type = type_
-        if isinstance(core(type_) if isinstance(type_, Compound) else type_, Unknown):
-            self._open.append(expr)
         return expr
 
-    def expect(self, expr: Expr, target: Type) -> Expr:
-        return expr if self.infer(expr, target) is target else self.coerce(expr, target)
-
-    def infer_value(self, expr: Expr, fallback: Type = UNIT) -> Expr:
-        """For what is about to be stored or wrapped, and so needs a size and a real type."""
-        type_ = self.infer(expr)
-        if depth(type_) > self.program.limits.nesting:
-            self.report.too_deep(expr.span, self.program.limits.nesting)
-        expr.type = require_sized(self.program, type_, expr)
-        return self.coerce(expr, fallback) if type_ is NEVER else expr
+    def expect(self, syntax: tree.Expr, target: Type) -> Expr:
+        expr = self.infer(syntax, target)
+        return expr if expr.type is target else self.coerce(expr, target)
 
     def coerce(self, expr: Expr, target: Type) -> Expr:
-        if expr.type is NEVER and target is not NEVER and target is not UNIT:
-            return self.typed(tree.Diverge(expr.span, expr, has_effects=True), target)
-        layers = derefs_to_coerce(expr.type, target)
-        if layers is None:
-            self.mismatch(expr.span, target, expr.type, _conversion_advice(expr, target))
-        if not layers:
-            return expr
-        assert isinstance(target, Ref)
-        for _ in range(layers):
-            expr = self.dereferenced(expr)
-        return self.borrowed(expr, target.mutable)
+        coerced = coercion.coerce(self, expr, target)
+        if coerced is None:
+            self.mismatch(expr.span, target, expr.type, advice.conversion(self, expr, target))
+            return self.failed(expr.span)
+        return coerced
 
-    def join(self, results: list[Expr]) -> tuple[Type, list[Expr]]:
-        """Bring inferred results that have no expected type to one of their own types."""
-        type_ = common_type([result.type for result in results])
-        if type_ is STR:
-            type_ = require_sized(self.program, type_, results[0])
-        return type_, [self.coerce(result, type_) for result in results]
+    def infer_value(self, syntax: tree.Expr, expected: Type | None = None) -> Expr:
+        """For what is about to be stored or wrapped, and so needs a size and a real type."""
+        expr = self.infer(syntax, expected)
+        return self.coerce(expr, Variable()) if expr.type is NEVER else self.sized(expr)
 
-    def mismatch(self, span: Span, expected: Type, found: Type, help: str = "") -> Type:
-        label = f"expected {shown(expected)}, found {shown(found)}"
-        return self.error(span, f"mismatched types: {label}", label, help)
+    def sized(self, expr: Expr) -> Expr:
+        if is_unsized(type_ := known(expr.type)):
+            message, help = needs_pointer(resolved(type_))
+            return self.fail(expr.span, message, help=help)
+        return expr
 
-    def dereferenced(self, pointer: Expr) -> Expr:
-        node = tree.Deref(pointer.span, pointer, implicit=True, has_effects=pointer.has_effects)
-        return self.typed(node, known(follow(node)))
+    # Types
 
-    def borrowed(self, place: Expr, mutable: bool) -> Expr:
-        node = tree.Borrow(place.span, mutable, place, implicit=True, has_effects=place.has_effects)
-        return self.typed(node, Ref(place.type, mutable))
+    def reader(self) -> TypeReader:
+        return TypeReader(self.scope, infers=True)
 
-    def finish(self) -> None:
-        """Give literals their final types, and do the checks that had to wait for those."""
-        for expr in self._open:
-            expr.type = final_type(expr.type)
-            if isinstance(expr, tree.IntLiteral):
-                self.check_range(expr, expr.type)
-            elif isinstance(expr, tree.Unary) and expr.op == "-":
-                self.check_negation(expr, expr.type)
-            elif isinstance(expr, tree.ArrayLiteral) and core(expr.type) is ERROR:
-                self.unknown_elements(expr)
+    def written(self, syntax: tree.TypeSyntax) -> Type:
+        return self.normalize(self.reader().sized(syntax), syntax.span)
 
-    def unknown_elements(self, array: Expr) -> Type:
-        """Report a `[]` without an element type, unless an earlier error may be the cause."""
-        if self.report.errors:
+    def settled(self, type_: Type) -> Type:
+        """Its outermost layer, after using all that is known so far."""
+        if type(type_ := known(type_)) is Variable:
+            self.solver.solve()
+            return known(type_)
+        return type_
+
+    def certain(self, expr: Expr) -> Type:
+        """For a rule that cannot go on without knowing what kind of type it has."""
+        type_ = expr.type = self.settled(expr.type)
+        if is_unknown(type_):
+            self.needs_annotation(expr.span, "the type of this must be known here")
+            self.unify(type_, ERROR)
             return ERROR
-        advice = "write `let name: [T; 0] = [];`"
-        return self.error(array.span, "cannot tell the element type of `[]`", help=advice)
+        return type_
 
-    def check_range(self, literal: tree.IntLiteral, type_: Type) -> None:
-        if literal.negated and not self.check_negation(literal, type_):
-            return
-        if isinstance(type_, Int) and not type_.low <= literal.value <= type_.high:
-            label = f"`{type_}` holds {type_.low} to {type_.high}"
-            self.error(literal.span, f"literal out of range for `{type_}`", label)
+    def literal(self, kind: str) -> Variable:
+        self.literals.append(Variable(kind))
+        return self.literals[-1]
 
-    def check_negation(self, expr: Expr, type_: Type) -> bool:
-        lane = type_.lane if isinstance(type_, Simd) else type_
-        if isinstance(lane, Int) and not lane.signed:
-            message = f"cannot apply unary operator `-` to unsigned type `{type_}`"
-            self.error(expr.span, message, help="to wrap around, subtract from zero")
-            return False
-        return True
+    def markers(self, type_: Type) -> frozenset[str]:
+        return built_in_impls.markers(self.solver, known(type_))
+
+    def normalize(self, type_: Type, span: Span) -> Type:
+        if not type_.flags & HAS_PROJECTION:
+            return type_
+        return self.solver.normalize(type_, self.blame(span))
+
+    def instantiated(self, type_: Type, args: Sequence[Type], span: Span) -> Type:
+        return self.normalize(substitute(type_, args), span)
+
+    def bound(self, trait: str, *args: Type) -> Bound:
+        return Bound(self.crate.lang_trait(trait), args)
+
+    def output(self, bound: Bound, name: str = "Output") -> Type:
+        """An associated type of a bound that is required anyway, so that a failure is not news."""
+        projection = find_projection(bound, name)
+        assert projection
+        return self.solver.normalize(projection)
+
+    def require_bounds(self, definition: Definition, args: Sequence[Type], span: Span) -> None:
+        for general in definition.predicates:
+            predicate = general.substitute(args)
+            if not self.solver.require(predicate, self.blame(span, predicate, definition)):
+                self.unify_errors(args)
+
+    def unify_errors(self, types: Sequence[Type]) -> None:
+        """What a failed bound would have told us is unknown for good, and no further error."""
+        for type_ in types:
+            if is_unknown(known(type_)):
+                self.unify(type_, ERROR)
+
+    def lang_call(
+        self, span: Span, bound: Bound, name: str, args: list[Expr], result: Type
+    ) -> typed.Call:
+        function = bound.trait.members[name]
+        assert isinstance(function, Function)
+        return typed.Call(span, result, function, bound.args, args)
+
+    # Variables
+
+    def declare(self, local: typed.Local) -> None:
+        variables = self.scope.variables
+        self.hidden.append((local.name, variables.get(local.name)))
+        variables[local.name] = local
+        self.scope.declared.add(local.name)
+
+    def forget(self, mark: int) -> None:
+        """End the scope of the variables declared since `mark = len(cx.hidden)`."""
+        variables = self.scope.variables
+        while len(self.hidden) > mark:
+            name, outer = self.hidden.pop()
+            if outer:
+                variables[name] = outer
+            else:
+                variables.pop(name, None)
+
+    # Errors
+
+    def error(self, span: Span, message: str, label: str = "", help: str = "") -> None:
+        self.has_failed = True
+        self.report.error(span, message, label, help)
+
+    def failed(self, span: Span, unchecked: Sequence[tree.Expr] = ()) -> Expr:
+        """Stands for an expression that has been reported. Its parts may have errors too."""
+        self.has_failed = True
+        for syntax in unchecked:
+            self.expect(syntax, ERROR)
+        return typed.Constant(span, ERROR, 0)
+
+    def fail(self, span: Span, message: str, label: str = "", help: str = "") -> Expr:
+        self.error(span, message, label, help)
+        return self.failed(span)
+
+    def mismatch(self, span: Span, expected: Type, found: Type, help: str = "") -> None:
+        self.has_failed = True
+        if not (resolved(expected).flags | resolved(found).flags) & HAS_ERROR:
+            label = f"expected {advice.shown(expected)}, found {advice.shown(found)}"
+            self.error(span, f"mismatched types: {label}", label, help)
+
+    def needs_annotation(self, span: Span, label: str, help: str = "") -> None:
+        """Unless an earlier error may be the cause."""
+        self.has_failed = True
+        if not self.report.errors:
+            self.error(span, "type annotations needed", label, help or "give a variable its type")
+
+    def blame(
+        self, span: Span, goal: Predicate | None = None, by: Definition | None = None
+    ) -> OnFailure:
+        def report(failed: Predicate | None) -> None:
+            if failed is None:
+                self.needs_annotation(span, "cannot infer a type", advice.turbofish(by))
+            else:
+                self.error(span, *advice.unsatisfied(failed, goal, by))
+
+        return report
 
 
-def follow(deref: tree.Deref) -> Type:
-    """Mark `*operand` as the place that a reference or box leads to, and return its type."""
-    operand = deref.operand
-    pointer = operand.type
-    assert isinstance(pointer, Ref | Box)
-    deref.is_place = True
-    if isinstance(pointer, Box):
-        deref.access = operand.access
-    else:
-        deref.access = "mutable" if pointer.mutable and operand.access != "frozen" else "frozen"
-    return pointer.inner
+def unit(span: Span) -> Expr:
+    return typed.Construct(span, UNIT, 0, [], [])
 
 
-def shown(type_: Type) -> str:
-    return "an integer" if isinstance(known(type_), IntVar) else f"`{type_}`"
-
-
-def _conversion_advice(expr: Expr, target: Type) -> str:
-    found = expr.type
-    if isinstance(expr, tree.Assign) and not expr.op and target is BOOL:
-        return "`=` assigns; `==` compares"
-    if is_integer(found) and target is BOOL:
-        return "compare it: `… != 0`"
-    if (is_integer(found) or found is BOOL) and isinstance(target, Int):
-        return f"convert it with `as {target}`"
-    if target == Ref(STR) and core(found) is STRING:
-        return "call `.as_str()`"
-    if target is STRING and found == Ref(STR):
-        return "write `String::from(…)`"
-    if isinstance(target, Ref) and derefs_to_coerce(found, target.inner, bind=False) == 0:
-        return f"borrow it with `{'&mut' if target.mutable else '&'}`"
-    if isinstance(found, Ref | Box) and derefs_to_coerce(found.inner, target, bind=False) == 0:
-        return "dereference it with `*`"
-    return ""
+def firm(expected: Type | None) -> Type | None:
+    """The expected type, if each branch of an `if` or `match` can be held to it."""
+    if expected is None or is_unknown(expected) or is_unsized(expected):
+        return None
+    return expected

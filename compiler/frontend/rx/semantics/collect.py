@@ -1,105 +1,126 @@
 """First pass: enter every item in its scope, so that order of declaration does not matter."""
 
-from typing import TypeVar
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from compiler.frontend.rx import tree
-from compiler.frontend.rx.report import listed
-from compiler.frontend.rx.semantics.builtins import INTEGER_IO
-from compiler.frontend.rx.semantics.program import Member, Program, Scope
-from compiler.frontend.rx.types import DERIVES, ERROR, INTEGERS, Enum, Record, Type
-from compiler.support.diagnostics import did_you_mean
+from compiler.frontend.rx.definitions import (
+    AdtDef,
+    Alias,
+    AssociatedType,
+    ConstDef,
+    Definition,
+    Function,
+    Impl,
+    Module,
+    Trait,
+)
+from compiler.frontend.rx.report import Report
+from compiler.frontend.rx.semantics import editions
+from compiler.frontend.rx.semantics.impl_index import key_of
+from compiler.frontend.rx.semantics.scopes import Scope
+from compiler.frontend.rx.types import HAS_ERROR
 
-_T = TypeVar("_T")
+if TYPE_CHECKING:
+    from compiler.frontend.rx.semantics.crate import Crate
 
-_FIXED_TYPES_2026 = frozenset({*INTEGERS, "bool", "Box", "Vec", *DERIVES})
+_KINDS: dict[type[tree.Item], type[Definition]] = {
+    tree.FnItem: Function,
+    tree.ConstItem: ConstDef,
+    tree.StructItem: AdtDef,
+    tree.EnumItem: AdtDef,
+    tree.AliasItem: Alias,
+    tree.TraitItem: Trait,
+    tree.ImplItem: Impl,
+    tree.ModItem: Module,
+}
 
 
-def collect(program: Program, items: list[tree.Item], scope: Scope) -> None:
-    """All names first: an `impl` or a function's body may use a type that is declared later."""
+def collect(items: list[tree.Item], scope: Scope) -> None:
+    crate = scope.crate
     for item in items:
-        _declare(program, item, scope)
-    for item in items:
-        if isinstance(item, tree.ImplItem):
-            _impl(program, item, scope)
-        elif isinstance(item, Member):
-            _enter(program, item, Scope(scope))
+        if isinstance(item, tree.UseItem):
+            if not crate.report.edition:  # the course's language drops them
+                scope.imports.setdefault(item.name.text, []).append(item)
+            continue
+        definition = _KINDS[type(item)](item.name.text, _given(item), scope, item.public)
+        crate.definitions.append(definition)
+        if not isinstance(definition, Impl):
+            _declare(definition, scope)
+        if isinstance(definition, Module):
+            definition.contents = Scope(crate, None, definition)
+            collect(definition.item.items, definition.contents)
+        elif isinstance(definition, Impl | Trait):
+            _members(definition)
+        elif isinstance(definition, Function | ConstDef):
+            nested_items(item, definition.scope)
 
 
-def define(program: Program, table: dict[str, _T], name: tree.Name, value: _T, what: str) -> None:
+def index_impls(crate: Crate) -> None:
+    """Once all names are known. An enum's implicit `Clone` or `==` yields to one that is written."""
+    impls = [impl for impl in crate.all(Impl) if not impl.self_type.flags & HAS_ERROR]
+    written = {impl.bound for impl in impls if not is_implicit(impl)}
+    for impl in impls:
+        if impl.item.trait is None:
+            crate.impls.add("", key_of(impl.self_type), impl)
+        elif impl.bound and not (is_implicit(impl) and impl.bound in written):
+            crate.impls.add(impl.bound.trait.name, key_of(impl.self_type), impl)
+
+
+def is_implicit(impl: Impl) -> bool:
+    return ("implicit", "") in impl.item.attributes
+
+
+def define(report: Report, table: dict[str, Any], name: tree.Name, value: Any, what: str) -> bool:
     if name.text in table:
         message = f"the {what} `{name.text}` is defined more than once"
-        program.report.error(name.span, message, "defined again here", "rename or remove one")
-    else:
-        table[name.text] = value
+        report.error(name.span, message, "defined again here", "rename or remove one")
+        return False
+    table[name.text] = value
+    return True
 
 
-def _declare(program: Program, item: tree.Item, scope: Scope) -> None:
-    name = item.name
-    if isinstance(item, Member):
-        if name.text in INTEGER_IO:
-            program.report.not_in(2026, name.span, f"redefining `{name.text}`")
-        define(program, scope.values, name, item, "name")
-    elif isinstance(item, tree.StructItem):
-        if name.text in _FIXED_TYPES_2026:
-            program.report.not_in(2026, name.span, f"redefining `{name.text}`")
-        record = Record(name.text, {}, _derives(program, item.derives), item.fields is None)
-        define(program, scope.types, name, record, "type")
-        if record.is_unit and scope.types[name.text] is record:
-            define(program, scope.values, name, record, "name")
-        program.records[record] = item
-        program.scopes[item] = Scope(scope, record)
-    elif isinstance(item, tree.EnumItem):
-        _derives(program, item.derives)
-        enum = Enum(name.text)
-        for number, variant in enumerate(item.variants):
-            define(program, enum.variants, variant, number, "variant")
-        define(program, scope.types, name, enum, "type")
+def _given(item: tree.Item) -> Callable[[], tree.Item]:
+    return lambda: item
 
 
-def _derives(program: Program, names: list[tree.Name]) -> frozenset[str]:
-    found: dict[str, tree.Name] = {}
-    for name in names:
-        if name.text not in DERIVES:
-            advice = did_you_mean(name.text, DERIVES) or f"Rx can derive {listed(DERIVES)}"
-            program.report.error(name.span, f"cannot derive `{name.text}`", help=advice)
-        elif found.setdefault(name.text, name) is not name:
-            program.report.error(name.span, f"`{name.text}` is derived more than once")
-    for trait, needed in (("Copy", "Clone"), ("Eq", "PartialEq")):
-        if trait in found and needed not in found:
-            message = f"deriving `{trait}` needs `{needed}` too"
-            program.report.error(found[trait].span, message, help=f"add `{needed}` to the list")
-    return frozenset(found)
+def _declare(definition: Definition, scope: Scope) -> None:
+    report, item = scope.crate.report, definition.item
+    editions.check_redefinition(report, item)
+    if isinstance(definition, Function | ConstDef):
+        if definition.name != "_":
+            define(report, scope.tables["values"], item.name, definition, "name")
+    elif define(report, scope.tables["types"], item.name, definition, "type"):
+        if isinstance(item, tree.StructItem) and item.shape != "named":
+            define(report, scope.tables["values"], item.name, definition, "name")
 
 
-def _impl(program: Program, impl: tree.ImplItem, scope: Scope) -> None:
-    owner: Type = scope.find_type(impl.name.text) or ERROR
-    if owner is ERROR:
-        known = [name for outer in scope.outwards() for name in outer.types]
-        message = f"`impl` needs a struct or enum of this program, and `{impl.name.text}` is none"
-        program.report.error(impl.name.span, message, help=did_you_mean(impl.name.text, known))
-    members = {} if owner is ERROR else program.members.setdefault(owner, {})
-    for item in impl.items:
-        define(program, members, item.name, item, "associated name")
-        _enter(program, item, Scope(scope, owner))
+def _members(owner: Impl | Trait) -> None:
+    crate = owner.outer.crate
+    owner.members = {}
+    is_of_trait = isinstance(owner, Trait) or owner.item.trait is not None
+    for item in owner.item.items:
+        kind = _KINDS[type(item)]
+        if kind is Alias and isinstance(owner, Trait):
+            kind = AssociatedType
+        member = kind(item.name.text, _given(item), owner.outer, item.public or is_of_trait, owner)
+        crate.definitions.append(member)
+        define(crate.report, owner.members, item.name, member, "associated name")
+        if isinstance(owner, Trait):
+            crate.traits_by_member.setdefault(member.name, []).append(owner)
+        if not owner.is_derived:
+            nested_items(item, member.scope)
 
 
-def _enter(program: Program, item: Member, scope: Scope) -> None:
-    program.scopes[item] = scope
-    if isinstance(item, tree.ConstItem):
-        program.constants.append(item)
-    else:
-        program.functions.append(item)
-        _nested_items(program, item, scope)
-
-
-def _nested_items(program: Program, root: tree.Node, scope: Scope) -> None:
+def nested_items(root: tree.Node, scope: Scope) -> None:
     work = tree.children(root)[::-1]
     while work:
         node = work.pop()
-        if isinstance(node, tree.Block) and node.items:
-            inner = Scope(scope, scope.self_type, scope.variables, scope.declared)
-            program.scopes[node] = inner
-            collect(program, node.items, inner)
-            _nested_items(program, node, inner)
+        if type(node) is tree.Block and node.items:
+            inner = scope.crate.block_scopes[node] = scope.block()
+            collect(node.items, inner)
+            nested_items(node, inner)
         elif not isinstance(node, tree.Item):
             work += reversed(tree.children(node))

@@ -1,67 +1,92 @@
-"""Third pass: check and evaluate constants. Array lengths come here too, as types need them."""
+"""The values of constants and array lengths. Types need them, so each is computed when first asked."""
 
-from compiler.frontend.rx import tree
-from compiler.frontend.rx.semantics.bodies import RULES
-from compiler.frontend.rx.semantics.checker import Checker
-from compiler.frontend.rx.semantics.evaluate import Constant, Evaluator, NotConstantError
-from compiler.frontend.rx.semantics.program import Program, Scope
-from compiler.frontend.rx.semantics.resolve import constant_type
-from compiler.frontend.rx.types import ERROR, Type, core
+from __future__ import annotations
 
-_FORBIDDEN: dict[type[tree.Node], str] = {
-    **dict.fromkeys((tree.Call, tree.MethodCall), "a call"),
-    **dict.fromkeys((tree.Break, tree.Continue, tree.Return), "a jump"),
-    **dict.fromkeys((tree.While, tree.Loop), "a loop"),
-    tree.Block: "a block",
-    tree.If: "an `if`",
-    tree.Borrow: "a borrow",
-    tree.Deref: "a dereference",
-    tree.Assign: "an assignment",
-}
+from typing import TYPE_CHECKING
 
+from compiler.frontend.rx import tree, typed
+from compiler.frontend.rx.definitions import ConstDef
+from compiler.frontend.rx.semantics.bodies import check_constant
+from compiler.frontend.rx.semantics.evaluate import Evaluator
+from compiler.frontend.rx.semantics.folding import NotConstantError, RunTimeOnlyError, refusal
+from compiler.frontend.rx.semantics.scopes import Scope
+from compiler.frontend.rx.types import Int, Type
+from compiler.frontend.rx.values import Value
 
-def evaluate_constants(program: Program) -> None:
-    for item in program.constants:
-        _value_of(program, item)
+if TYPE_CHECKING:
+    from compiler.frontend.rx.semantics.crate import Crate
+
+_PROMOTABLE = (
+    *(typed.Constant, typed.NamedConstant, typed.ConstParam, typed.FunctionValue),
+    *(typed.Unary, typed.Binary, typed.Cast, typed.Coerce, typed.Field, typed.Index, typed.Deref),
+    *(typed.Borrow, typed.Construct, typed.ArrayLiteral, typed.ArrayRepeat),
+)
 
 
-def evaluate(program: Program, expr: tree.Expr, type_: Type, scope: Scope) -> Constant | None:
-    report = program.report
-    nodes = list(tree.walk(expr))
-    for node in nodes:
-        if what := _FORBIDDEN.get(type(node)):
-            advice = "constants are made of literals, constants, operators, arrays and structs"
-            report.error(node.span, f"a constant expression cannot contain {what}", help=advice)
+class Constants:
+    def __init__(self, crate: Crate) -> None:
+        self.crate = crate
+        self._values: dict[tuple[ConstDef, tuple[Type, ...]], Value | None] = {}
+        self.wrong: set[ConstDef] = set()  # these have been reported
+
+    def value(self, constant: ConstDef, args: tuple[Type, ...]) -> Value | None:
+        """None after an error, and for a `const` that can only be built at run time."""
+
+        def compute(constant: ConstDef) -> Value | None:
+            home = constant.outer.crate
+            body = home.body(constant)
+            try:
+                if body is None or constant in home.failed:
+                    raise NotConstantError
+                return self._run(body, args, constant.is_library)
+            except NotConstantError as error:
+                if isinstance(error, RunTimeOnlyError) and not constant.item.is_static:
+                    return None
+                self.wrong.add(constant)
+                self._report(error)
+                return None
+
+        key = constant, args
+        if key not in self._values:
+            self._values[key] = self.crate.acyclic("value", constant, compute, None, args)
+        return self._values[key]
+
+    def integer(self, syntax: tree.Expr, type_: Type, scope: Scope) -> int | None:
+        """None after an error."""
+        if type(syntax) is tree.IntLiteral and not syntax.suffix and not syntax.negated:
+            if isinstance(type_, Int) and syntax.value <= type_.high:
+                return syntax.value
+        body = check_constant(syntax, type_, scope)
+        try:
+            value = body and self._run(body, None, self.crate.is_library)
+        except NotConstantError as error:
+            self._report(error)
             return None
-    simple = expr.operand if isinstance(expr, tree.Unary) and expr.op == "-" else expr
-    is_negated_twice = simple is not expr and isinstance(simple, tree.IntLiteral)
-    if is_negated_twice or not isinstance(simple, tree.IntLiteral | tree.BoolLiteral | tree.Path):
-        report.not_in(2026, expr.span, "constant expressions beyond a literal or a constant's name")
-    checker = Checker(program, scope, RULES)
-    expr = checker.expect(expr, type_)
-    checker.finish()
-    if checker.has_failed:
-        return None
-    evaluator = Evaluator(lambda item: _value_of(program, item))
-    try:
-        # A variable or a cycle is an error even where `&&` skips it, or it has no type yet.
-        for node in nodes:
-            if isinstance(node, tree.Path):
-                evaluator.value(node)
-        is_typed = all(core(n.type) is not ERROR for n in nodes if isinstance(n, tree.Expr))
-        return evaluator.value(expr) if is_typed else None
-    except NotConstantError as error:
+        return value if isinstance(value, int) else None
+
+    def promoted(self, expr: typed.Expr, args: tuple[Type, ...]) -> Value | None:
+        for node in typed.walk(expr):
+            if not isinstance(node, _PROMOTABLE) or (
+                isinstance(node, typed.Borrow) and node.mutable
+            ):
+                return None
+        try:
+            return Evaluator(self.crate, args, wraps=False).constant(expr)
+        except NotConstantError:
+            return None
+
+    def _run(self, body: typed.Body, args: tuple[Type, ...] | None, wraps: bool) -> Value:
+        evaluator = Evaluator(self.crate, args, wraps)
+        own: set[typed.Local] = set()
+        for node in typed.walk(body):  # a variable or a cycle is an error even where `&&` skips it
+            if isinstance(node, typed.Bind):
+                own.add(node.local)
+            elif isinstance(node, typed.Variable) and node.local not in own:
+                raise refusal(node, f"`{node.local.name}` is a variable", "declare it with `const`")
+            elif isinstance(node, typed.NamedConstant) and not node.type_args:
+                self.value(node.definition, ())
+        return evaluator.constant(body.value)
+
+    def _report(self, error: NotConstantError) -> None:
         if error.diagnostic:
-            report.add(error.diagnostic)
-        return None
-
-
-def _value_of(program: Program, item: tree.ConstItem) -> Constant | None:
-    def compute() -> None:
-        type_ = constant_type(program, item)
-        value = evaluate(program, item.value, type_, program.scopes[item])
-        if value is not None and type_ is not ERROR:
-            program.values[item] = value
-
-    program.once("value", item, compute)
-    return program.values.get(item)
+            self.crate.report.add(error.diagnostic)

@@ -1,0 +1,286 @@
+"""Finds the method that `value.name(…)` calls, and the item that `Type::name` is.
+
+As in Rust, a receiver is dereferenced a layer at a time. At each layer a method that takes it as it
+is comes before one that borrows it, and the type's own methods come before those of traits.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from compiler.frontend.rx import tree
+from compiler.frontend.rx.absent import ABSENT_METHODS
+from compiler.frontend.rx.definitions import Bound, ConstDef, Function, Impl, Trait
+from compiler.frontend.rx.report import listed
+from compiler.frontend.rx.semantics import advice, autoderef, built_in_impls, editions, vectors
+from compiler.frontend.rx.semantics.checker import Checker
+from compiler.frontend.rx.semantics.impl_index import keys_for
+from compiler.frontend.rx.semantics.unify import is_unknown
+from compiler.frontend.rx.types import (
+    ERROR,
+    STR,
+    Adt,
+    Array,
+    Lanes,
+    Ref,
+    Slice,
+    Type,
+    Variable,
+    is_unsized,
+    known,
+    substitute,
+)
+from compiler.support.diagnostics import Span, did_you_mean
+
+Member = Function | ConstDef
+
+# Any type has these, or any in a `Box`. The course's programs name their own methods so too.
+_YIELDING_TRAITS = (
+    "Into",
+    "TryInto",
+    "AsRef",
+    "AsMut",
+    "Deref",
+    "DerefMut",
+    "ToOwned",
+    "PartialEq",
+)
+
+
+class Method(NamedTuple):
+    function: Function | vectors.LaneFunction
+    derefs: int
+    unsizes: bool  # from an array to a slice, after the dereferences
+    borrow: bool | None  # whether mutably, if the receiver is then borrowed
+
+
+def find_method(cx: Checker, receiver: Type, name: tree.Name) -> Method | None:
+    """Traits that are not in scope are tried last, since macros use some without a `use`."""
+    traits = [t for t in cx.crate.traits_with(name.text) if _is_method(t.members[name.text])]
+    visible = [trait for trait in traits if _is_in_scope(cx, trait)]
+    found = _search(cx, receiver, name, traits, visible)
+    if found is None and len(visible) < len(traits):
+        found = _search(cx, receiver, name, traits, traits)
+    return found
+
+
+def _is_method(member: object) -> bool:
+    return isinstance(member, Function) and bool(member.item.receiver)
+
+
+def _is_in_scope(cx: Checker, trait: Trait) -> bool:
+    parent = cx.scope.owner.parent if cx.scope.owner else None
+    if parent is trait or (
+        isinstance(parent, Impl) and parent.bound and parent.bound.trait is trait
+    ):
+        return True
+    if cx.crate.is_library:
+        return cx.crate.module("prelude").has_trait(trait) or trait.outer.module is cx.scope.module
+    return cx.scope.has_trait(trait)
+
+
+def _search(
+    cx: Checker, receiver: Type, name: tree.Name, traits: list[Trait], visible: list[Trait]
+) -> Method | None:
+    # The methods of a `&T` or a `Box<T>` are found among those of `T`, so look ahead that far.
+    for derefs, (layer, unsizes) in enumerate(_layers(cx, receiver)):
+        if is_unknown(layer) or layer is ERROR:
+            return None
+        pointee = cx.settled(layer.args[0]) if _is_receiver_pointer(layer) else None
+        owners = [layer, pointee] if pointee and not is_unknown(pointee) else [layer]
+        if isinstance(layer, Lanes) and (function := vectors.member(layer, name.text)):
+            if function.receiver:
+                borrow = None if function.receiver == "self" else function.receiver == "&mut self"
+                return Method(function, derefs, False, borrow)
+        groups = _candidates(cx, owners, name.text, traits, visible)
+        for borrow in (None, False, True) if groups else ():
+            if borrow is None and is_unsized(layer):
+                continue
+            adjusted = layer if borrow is None else Ref(layer, borrow)
+            for group in groups:
+                fitting = [each for each in group if _accepts(cx, each, adjusted)]  # type: ignore[arg-type]
+                if fitting:
+                    _check_unique(cx, fitting, name.span)
+                    return Method(fitting[0], derefs - unsizes, unsizes, borrow)  # type: ignore[arg-type]
+    return None
+
+
+def _is_receiver_pointer(type_: Type) -> bool:
+    is_rc = type(type_) is Adt and type_.head.is_library and type_.head.name == "Rc"
+    return is_rc or autoderef.is_pointer(type_)
+
+
+def _layers(cx: Checker, receiver: Type) -> Iterator[tuple[Type, bool]]:
+    for layer in autoderef.layers(cx, receiver):
+        yield layer, False
+        if isinstance(layer, Array):
+            yield Slice(layer.inner), True
+
+
+def _candidates(
+    cx: Checker, owners: list[Type], name: str, traits: list[Trait], visible: list[Trait]
+) -> list[list[Member]]:
+    """In order of priority: inherent, from a bound, from the program's traits, from the library's."""
+    inherent = list(dict.fromkeys(m for owner in owners for m in _inherent(cx, owner, name)))
+    if not traits:
+        return [inherent] if inherent else []
+    if cx.edition and not any(editions.has_member(owner, name) for owner in owners):
+        return [inherent]
+    given = {
+        bound.trait
+        for owner in owners
+        for bound in cx.solver.assumed(owner)
+        if isinstance(bound, Bound) and bound.args[0] is owner
+    }
+    if any(not member.is_library for member in inherent):
+        visible = [trait for trait in visible if trait.lang not in _YIELDING_TRAITS]
+    groups = (
+        [trait for trait in traits if trait in given],
+        [trait for trait in visible if trait not in given and not trait.is_library],
+        [trait for trait in visible if trait not in given and trait.is_library],
+    )
+    members = [[trait.members[name] for trait in group] for group in groups]
+    return [group for group in (inherent, *members) if group]  # type: ignore[misc]
+
+
+def _inherent(cx: Checker, owner: Type, name: str) -> Iterator[Member]:
+    for impl in cx.crate.visible_impls("", keys_for(owner)):
+        member = impl.members.get(name)
+        if not isinstance(member, Function | ConstDef):
+            continue
+        if not impl.is_library or (
+            cx.scope.can_see(member)
+            and built_in_impls.may_apply(cx.solver, impl, owner)
+            and (not cx.edition or editions.has_member(owner, name))
+        ):
+            yield member
+
+
+def _accepts(cx: Checker, function: Function, receiver: Type) -> bool:
+    if not _is_method(function):
+        return False
+    declared = function.signature.params[0]
+    if declared is receiver and not function.generics:
+        return True
+    if type(declared) is Ref and (type(receiver) is not Ref or declared.head != receiver.head):
+        return False
+    return _applies(cx, function, declared, receiver)
+
+
+def _applies(cx: Checker, member: Member, declared: Type, actual: Type) -> bool:
+    """Whether the member's `impl` or trait may be one in which `declared` is `actual`."""
+    solver, parent = cx.solver, member.parent
+    assert parent
+    args = [Variable() for _ in member.generics]
+    fits = []
+
+    def attempt() -> None:
+        fits.append(solver.unify(solver.reduce(substitute(declared, args)), actual))
+        if fits[0]:
+            for predicate in parent.predicates:
+                solver.prove(predicate.substitute(args))
+
+    return solver.could(attempt) and fits[0]
+
+
+def _check_unique(cx: Checker, fitting: Sequence[Member], span: Span) -> None:
+    traits = [each.parent.name for each in fitting if isinstance(each.parent, Trait)]
+    if len(traits) > 1 and not fitting[0].is_library:
+        name = fitting[0].name
+        message = f"multiple applicable items in scope: {listed(traits)} each have `{name}`"
+        cx.error(span, message, help=f"write `<Type as {traits[0]}>::{name}(…)`")
+
+
+def associated_item(
+    cx: Checker, owner: Type, segment: tree.Segment
+) -> tuple[Member, tuple[Type, ...]] | None:
+    """With the arguments of its `impl` or trait."""
+    name = segment.name
+    traits = [t for t in cx.crate.traits_with(name) if isinstance(t.members[name], Member)]
+    visible = [trait for trait in traits if _is_in_scope(cx, trait)]
+    for offered in (visible, traits):
+        for group in _candidates(cx, [owner], name, traits, offered):
+            fitting = [m for m in group if m.self_type and _applies(cx, m, m.self_type, owner)]
+            if fitting:
+                _check_unique(cx, fitting, segment.span)
+                member = fitting[0]
+                assert member.parent and member.self_type
+                args = tuple([Variable() for _ in member.parent.generics])
+                cx.unify(substitute(member.self_type, args), owner)
+                if cx.edition and name == "from" and len(args) == 2:
+                    cx.unify(args[1], Ref(STR))
+                return member, args
+    no_associated_item(cx, owner, segment)
+    return None
+
+
+# What to say when there is none
+
+
+def member_names(cx: Checker, owner: Type) -> Iterable[str]:
+    impls = cx.crate.visible_impls("", keys_for(owner))
+    members = [
+        member
+        for impl in impls
+        if built_in_impls.may_apply(cx.solver, impl, owner)
+        for member in impl.members.values()
+        if cx.scope.can_see(member)
+        and not member.name.startswith("__")
+        and not (cx.edition and member.is_library and not editions.has_member(owner, member.name))
+    ]
+    lanes = vectors.names_of(owner) if isinstance(owner, Lanes) else ()
+    return chain((member.name for member in members), lanes)
+
+
+def no_associated_item(cx: Checker, owner: Type, segment: tree.Segment) -> None:
+    variants = owner.head.variants_by_name if isinstance(owner, Adt) else {}
+    what = "variant or associated item" if variants else "associated item"
+    help = _missing_trait(cx, [owner], segment.name)
+    help = help or did_you_mean(segment.name, [*variants, *member_names(cx, owner)])
+    message = f"no {what} named `{segment.name}` found for `{owner}`"
+    cx.error(segment.span, message, "not found", help)
+
+
+def no_method(cx: Checker, receiver: Type, method: tree.Name) -> None:
+    layers = [layer for layer, _ in _layers(cx, receiver)]
+    if ERROR in layers:
+        return
+    if is_unknown(layers[-1]):
+        cx.needs_annotation(method.span, "the receiver's type must be known here")
+        return
+    name = method.text
+    own = next(layer for layer in layers if not autoderef.is_pointer(layer))
+    names = [found for layer in layers for found in member_names(cx, layer)]
+    inherent = [member for layer in layers for member in _inherent(cx, layer, name)]
+    if inherent and not _is_method(inherent[0]):
+        help = f"it takes no `self`: write `{own}::{name}`"
+    elif inherent and inherent[0].parent:
+        help = f"it exists, but not for every `{inherent[0].parent.self_type}`"
+    elif isinstance(own, Adt) and not own.head.is_enum and name in own.head.variants[0].positions:
+        help = f"`{name}` is a field: remove the parentheses, or call it with `(….{name})(…)`"
+    elif cx.edition and name == "to_string" and own is STR:
+        help = "write `String::from(…)`"
+    else:
+        help = _missing_trait(cx, layers[layers.index(own) :], name)
+        is_library = not isinstance(own, Adt) or own.head.is_library
+        help = help or (ABSENT_METHODS.get(name, "") if is_library else "")
+        help = help or did_you_mean(name, names)
+    message = f"no method named `{name}` found for {advice.shown(receiver)}"
+    cx.error(method.span, message, "method not found", help)
+
+
+def _missing_trait(cx: Checker, layers: list[Type], name: str) -> str:
+    for trait in cx.crate.traits_with(name):
+        if trait.lang == "Iterator" and isinstance(layers[-1], Slice):
+            return "" if cx.edition else "call `.iter()` first"
+        if not cx.edition or trait.lang == "Clone":
+            lacking = {"ToString": "Display"}.get(trait.lang)
+            own = (
+                advice.innermost(layers[0]) if trait.lang in advice.DERIVABLE else known(layers[0])
+            )
+            wanted = cx.crate.lang_trait(lacking) if lacking else trait
+            if help := advice.how_to_implement(Bound(wanted, (own,))):
+                return f"`{name}` belongs to the trait `{trait.name}`: {help}"
+    return ""
