@@ -9,7 +9,7 @@ import random
 import re
 from dataclasses import dataclass
 
-from compiler.frontend.rx.types import (
+from tests.generator.types import (
     BOOL,
     I32,
     STRING,

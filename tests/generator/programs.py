@@ -1,6 +1,8 @@
 """Whole random programs: a few types, a few functions, and a `main` that prints its variables."""
 
-from compiler.frontend.rx.types import (
+from tests.generator.expressions import EDGES, Function, Variable, parts
+from tests.generator.statements import STOP, Statements, braced
+from tests.generator.types import (
     BOOL,
     I32,
     LANES,
@@ -16,8 +18,6 @@ from compiler.frontend.rx.types import (
     members,
     owns_heap,
 )
-from tests.generator.expressions import EDGES, Function, Variable, parts
-from tests.generator.statements import STOP, Statements, braced
 
 
 def generate(seed, *, portable=False, as_rust=False):

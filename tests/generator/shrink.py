@@ -5,7 +5,8 @@ import time
 
 from msgspec.structs import fields, replace
 
-from compiler.frontend.rx import tree
+from compiler.frontend.rx import tree, typed
+from compiler.frontend.rx.desugar import desugar
 from compiler.frontend.rx.report import Report
 from compiler.frontend.rx.semantics.analyze import analyze
 from compiler.frontend.rx.syntax.lexer import tokenize
@@ -21,12 +22,18 @@ _QUICK = Limits(run_seconds=3)
 _LOOP_STEP = re.compile(r"i\d+ [-+*]= \d+;|depth.*|if \((depth|!\(\w*.*i\d).*", re.DOTALL)
 
 
-def _typed_items(source):
-    report = Report(None)
+def _parsed(source, report):
     tokens = tokenize(source, report)
-    items = Parser(tokens, owners_of(tokens), report, _QUICK.nesting, False).program()
-    analyze(items, report, _QUICK, False)
-    return items
+    return Parser(tokens, owners_of(tokens), report, _QUICK.nesting, False).program()
+
+
+def _types_by_span(source):
+    """The innermost node at a span is what was written there, before any coercion."""
+    report = Report(None)
+    program = analyze(desugar(_parsed(source, report), report), report, _QUICK, False)
+    bodies = [function.body for function in (*program.functions, *program.closures)]
+    nodes = (node for body in bodies for node in typed.walk(body))
+    return {node.span: node.type for node in nodes if isinstance(node, typed.Expr)}
 
 
 def _edits(source):
@@ -40,15 +47,15 @@ def _edits(source):
     def text(node):
         return source[slice(*extent(node))]
 
-    edits = set()
-    for node in (node for item in _typed_items(source) for node in tree.walk(item)):
-        for new in _simpler(node, text):
+    edits, types = set(), _types_by_span(source)
+    for node in (node for item in _parsed(source, Report(None)) for node in tree.walk(item)):
+        for new in _simpler(node, text, types):
             if len(new) < len(text(node)) and not _LOOP_STEP.fullmatch(text(node)):
                 edits.add((*extent(node), new))
     return sorted(edits, key=lambda edit: (edit[0] + len(edit[2]) - edit[1], edit))
 
 
-def _simpler(node, text):
+def _simpler(node, text, types):
     if isinstance(node, tree.Let | tree.Statement | tree.Item):
         yield ""
     if isinstance(node, tree.If | tree.While):
@@ -57,11 +64,11 @@ def _simpler(node, text):
         if len(node.statements) > 1 and not node.tail:
             half = len(node.statements) // 2
             yield "{\n" + "\n".join(map(text, node.statements[:half])) + "\n}"
-    elif isinstance(node, tree.Expr):
-        yield from ("1", "0") if isinstance(node.type, Int) else ()
-        yield from ("true", "false") if node.type is BOOL else ()
+    elif isinstance(node, tree.Expr) and (type_ := types.get(node.span)):
+        yield from ("1", "0") if isinstance(type_, Int) else ()
+        yield from ("true", "false") if type_ is BOOL else ()
         for child in tree.children(node):
-            if isinstance(child, tree.Expr) and child.type == node.type:
+            if isinstance(child, tree.Expr) and types.get(child.span) is type_:
                 yield text(child)
     if isinstance(node, tree.If | tree.While):
         yield ""
