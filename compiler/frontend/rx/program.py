@@ -66,7 +66,7 @@ class Program:
         return methods.index(instance) if instance in methods else None
 
     def vtable(self, object_: Dyn, type_: Type) -> list[Instance]:
-        """Each takes a pointer to the value first. `dyn Fn` has none: its entry is a `CallValue`."""
+        """Each takes a pointer to the value first. A `dyn Fn`'s one entry is not listed."""
         return [self.resolve(*method) for method in self._methods(object_, type_)]
 
     def _methods(self, object_: Dyn, type_: Type) -> list[Instance]:

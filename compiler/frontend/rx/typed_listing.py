@@ -145,9 +145,12 @@ def remarks(body: typed.Body) -> Iterator[tuple[typed.Node, str]]:
     for node in typed.walk(body):
         if type(node) is typed.Let:
             pattern = node.pattern
-            if node.is_inferred and isinstance(pattern, typed.Bind):
-                if not pattern.local.name.startswith("$"):
-                    yield node, f"inferred that `{pattern.local.name}` is `{pattern.local.type}`"
+            if (
+                node.is_inferred
+                and isinstance(pattern, typed.Bind)
+                and not pattern.local.name.startswith("$")
+            ):
+                yield node, f"inferred that `{pattern.local.name}` is `{pattern.local.type}`"
         elif type(node) is typed.Call:
             if node.type_args and not node.function.name.startswith("__"):
                 yield node, _generic_call(node.function, node.type_args)

@@ -375,7 +375,7 @@ F32, F64 = Float(32), Float(64)
 BOOL, CHAR, STR, NEVER = map(Atom, ("bool", "char", "str", "!"))
 UNIT = Tuple(())
 # The type of what has already been reported: it fits everywhere, so that one fault is one error.
-ERROR = Atom("{error}", HAS_ERROR)
+ERROR: Type = Atom("{error}", HAS_ERROR)
 
 PRIMITIVES: dict[str, Type] = {**INTEGERS, **{t.name: t for t in (F32, F64, BOOL, CHAR, STR)}}
 LANES = {f"{s}{bits}": Int(f"{s}{bits}", bits, s == "i") for s in "ui" for bits in range(1, 33)}

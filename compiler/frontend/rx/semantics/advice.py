@@ -84,7 +84,7 @@ def unsatisfied(
 def how_to_implement(bound: Bound) -> str:
     name, own = bound.trait.name, known(bound.args[0])
     if name == "FromResidual":
-        return "`?` needs the function to return a `Result` for a `Result`, an `Option` for an `Option`"
+        return "`?` on a `Result` needs a function that returns one, and likewise on an `Option`"
     if isinstance(own, Param):
         return f"add the bound `{own}: {name}`"
     if isinstance(own, Float) and name in ("Ord", "Eq", "Hash"):

@@ -90,7 +90,7 @@ def _function(cx: Checker, function: Function, syntax: tree.Expr) -> typed.Body:
 
 
 def _revealed(cx: Checker, type_: Type, hidden: dict[Opaque, Type], span: Span) -> Type:
-    """Inside its function, an `impl Trait` result is a type to infer that has to meet the bounds."""
+    """Inside its function, an `impl Trait` result is a type to infer, within the bounds."""
 
     def replaced(type_: Type) -> Type:
         if not type_.flags & HAS_OPAQUE:

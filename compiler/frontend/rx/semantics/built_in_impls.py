@@ -7,8 +7,7 @@ bound, a parameter has the built-in operators, literals and casts.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from types import NotImplementedType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from compiler.frontend.rx.definitions import Bound, Impl, Predicate, Signature
 from compiler.frontend.rx.types import (
@@ -94,8 +93,8 @@ def may_apply(solver: Solver, impl: Impl, own: Type) -> bool:
     return marker not in _IMPLIED or _has_marker(solver, own, marker) is not False
 
 
-def decide(solver: Solver, bound: Bound) -> bool | None | NotImplementedType:
-    """None if it is too early to say, and NotImplemented if it is for the `impl`s to say."""
+def decide(solver: Solver, bound: Bound) -> bool | Literal["impls"] | None:
+    """None if it is too early to say, and `impls` if it is for those to say."""
     name, own = bound.trait.lang, known(bound.args[0])
     if name in _IMPLIED:
         return _has_marker(solver, own, name)
@@ -106,7 +105,7 @@ def decide(solver: Solver, bound: Bound) -> bool | None | NotImplementedType:
     if name == "Copy":
         return _is_copy(solver, bound, own)
     if not bound.trait.is_callable:
-        return NotImplemented
+        return "impls"
     if isinstance(own, Ref) or handle_name(own) == "Box":
         solver.prove(Bound(bound.trait, (own.args[0], bound.args[1])))
         return True
@@ -114,7 +113,7 @@ def decide(solver: Solver, bound: Bound) -> bool | None | NotImplementedType:
     return bool(signature and solver.unify(bound.args[1], solver.reduce(Tuple(signature.params))))
 
 
-def _is_copy(solver: Solver, bound: Bound, own: Type) -> bool | NotImplementedType:
+def _is_copy(solver: Solver, bound: Bound, own: Type) -> bool | Literal["impls"]:
     if isinstance(own, Tuple | Array | Closure):
         parts = own.args[:1] if isinstance(own, Array) else own.args
         if isinstance(own, Closure):  # until its captures are known, it counts as `Copy`
@@ -124,7 +123,7 @@ def _is_copy(solver: Solver, bound: Bound, own: Type) -> bool | NotImplementedTy
         return True
     if isinstance(own, Ref):
         return not own.mutable
-    return True if own is NEVER or markers(solver, own) else NotImplemented
+    return True if own is NEVER or markers(solver, own) else "impls"
 
 
 def _widens(source: Type, target: Type) -> bool | None:

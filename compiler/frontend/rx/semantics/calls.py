@@ -139,6 +139,8 @@ def _method_call(cx: Checker, call: tree.MethodCall, expected: Type | None) -> E
 def _adjusted(cx: Checker, receiver: Expr, method: lookup.Method) -> Expr:
     receiver = autoderef.dereferenced(cx, receiver, method.derefs)
     if method.borrow is None:
+        if isinstance(receiver.type, Ref) and receiver.type.mutable:  # it is borrowed again
+            require_mutable(cx, autoderef.dereferenced(cx, receiver))
         return receiver
     if method.borrow:
         require_mutable(cx, receiver)
@@ -187,7 +189,7 @@ def _arguments(
 
 
 def _hints(cx: Checker, signature: Signature, expected: Type | None) -> Sequence[Type]:
-    """What the parameters would be if the result were just what is expected, which it need not be."""
+    """What the parameters would be if the result were just as expected, which it need not be."""
     params, result = signature
     if expected is None or not result.flags & HAS_VARIABLE or is_unknown(expected):
         return params

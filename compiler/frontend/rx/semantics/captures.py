@@ -61,7 +61,7 @@ def convert(cx: Checker, node: typed.Construct, body: typed.Body, symbol: str) -
         for attribute in typed.CHILD_FIELDS.get(type(expr), ()):
             child = getattr(expr, attribute)
             if child:
-                new = list(map(replaced, child)) if type(child) is list else replaced(child)
+                new = [replaced(each) for each in child] if type(child) is list else replaced(child)
                 setattr(expr, attribute, new)
         return expr
 

@@ -1,4 +1,4 @@
-"""The rule for closures, and what they share with functions: parameters, and a body that returns."""
+"""The rule for closures, and what they share with functions: parameters and a body."""
 
 from collections.abc import Sequence
 

@@ -140,9 +140,12 @@ def join(cx: Checker, results: list[Expr]) -> tuple[Type, list[Expr]]:
     """Bring results that have no expected type to the first of their own that all coerce to."""
     candidates: list[Expr] = []
     for result in results:
-        if result.type is not NEVER and len(candidates) <= _MOST_CANDIDATES:
-            if not any(cx.unify(other.type, result.type) for other in candidates):
-                candidates.append(result)
+        if (
+            result.type is not NEVER
+            and len(candidates) <= _MOST_CANDIDATES
+            and not any(cx.unify(other.type, result.type) for other in candidates)
+        ):
+            candidates.append(result)
     if not candidates:
         return NEVER, results
     common = known(cx.sized(candidates[0]).type)

@@ -59,7 +59,7 @@ def collect(items: list[tree.Item], scope: Scope) -> None:
 
 
 def index_impls(crate: Crate) -> None:
-    """Once all names are known. An enum's implicit `Clone` or `==` yields to one that is written."""
+    """Once all names are known. An enum's implicit `Clone` or `==` yields to a written one."""
     impls = [impl for impl in crate.all(Impl) if not impl.self_type.flags & HAS_ERROR]
     written = {impl.bound for impl in impls if not is_implicit(impl)}
     for impl in impls:
@@ -92,9 +92,12 @@ def _declare(definition: Definition, scope: Scope) -> None:
     if isinstance(definition, Function | ConstDef):
         if definition.name != "_":
             define(report, scope.tables["values"], item.name, definition, "name")
-    elif define(report, scope.tables["types"], item.name, definition, "type"):
-        if isinstance(item, tree.StructItem) and item.shape != "named":
-            define(report, scope.tables["values"], item.name, definition, "name")
+    elif (
+        define(report, scope.tables["types"], item.name, definition, "type")
+        and isinstance(item, tree.StructItem)
+        and item.shape != "named"
+    ):
+        define(report, scope.tables["values"], item.name, definition, "name")
 
 
 def _members(owner: Impl | Trait) -> None:

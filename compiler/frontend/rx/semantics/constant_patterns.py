@@ -85,7 +85,7 @@ def _pattern(cx: Checker, span: Span, value: Value | bytes, type_: Type) -> Patt
 
 
 def range_pattern(cx: Checker, syntax: tree.RangePattern, type_: Type) -> Pattern:
-    ends = [end and cx.expect(end, type_) for end in (syntax.low, syntax.high)]
+    ends = [cx.expect(end, type_) if end else None for end in (syntax.low, syntax.high)]
     pattern = typed.RangePattern(syntax.span, type_, 0, 0)
     cx.last_checks.append(lambda: _finish_range(cx, pattern, ends, syntax.inclusive))
     return pattern

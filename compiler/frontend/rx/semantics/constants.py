@@ -1,4 +1,4 @@
-"""The values of constants and array lengths. Types need them, so each is computed when first asked."""
+"""The values of constants and array lengths. Types need them, so each is computed on demand."""
 
 from __future__ import annotations
 
@@ -53,9 +53,14 @@ class Constants:
 
     def integer(self, syntax: tree.Expr, type_: Type, scope: Scope) -> int | None:
         """None after an error."""
-        if type(syntax) is tree.IntLiteral and not syntax.suffix and not syntax.negated:
-            if isinstance(type_, Int) and syntax.value <= type_.high:
-                return syntax.value
+        if (
+            type(syntax) is tree.IntLiteral
+            and not syntax.suffix
+            and not syntax.negated
+            and isinstance(type_, Int)
+            and syntax.value <= type_.high
+        ):
+            return syntax.value
         body = check_constant(syntax, type_, scope)
         try:
             value = body and self._run(body, None, self.crate.is_library)

@@ -44,7 +44,7 @@ def _block(cx: Checker, block: tree.Block, expected: Type | None) -> Expr:
         tail, cx.diverges = tail and last, False
     cx.forget(mark)
     cx.scope, cx.diverges = outer, cx.diverges or diverged
-    return typed.Block(block.span, type_, statements, tail, target and target.label)
+    return typed.Block(block.span, type_, statements, tail, target.label if target else None)
 
 
 def _statement(cx: Checker, statement: tree.Let | tree.Statement) -> typed.Let | Expr:
@@ -97,7 +97,7 @@ def _let(cx: Checker, let: tree.Let) -> typed.Let:
             local.is_late = True
             if not is_zeroed:
                 cx.unassigned.append(local)
-    otherwise = let.otherwise and _let_else(cx, let.otherwise)
+    otherwise = _let_else(cx, let.otherwise) if let.otherwise else None
     patterns.declare()
     return typed.Let(let.span, pattern, value, otherwise, not let.annotation)
 
@@ -176,7 +176,7 @@ def _match(cx: Checker, expr: tree.Match, expected: Type | None) -> Expr:
         if patterns.borrows_mutably:
             require_mutable(cx, scrutinee)
         patterns.declare()
-        guard = arm.guard and cx.expect(arm.guard, BOOL)
+        guard = cx.expect(arm.guard, BOOL) if arm.guard else None
         cx.diverges = False
         arms.append(typed.Arm(arm.span, pattern, guard, _branch(cx, arm.body, wanted)))
         every_arm_diverges = every_arm_diverges and cx.diverges
@@ -267,7 +267,7 @@ def _continue(cx: Checker, jump: tree.Continue, _: Type | None) -> Expr:
 def _return(cx: Checker, jump: tree.Return, _: Type | None) -> Expr:
     if cx.result is None:
         return cx.fail(jump.span, "`return` outside of a function")
-    value = jump.value and cx.expect(jump.value, cx.result)
+    value = cx.expect(jump.value, cx.result) if jump.value else None
     if not value and not cx.unify(cx.result, UNIT):
         cx.mismatch(jump.span, cx.result, UNIT, "this function has to return a value")
     return typed.Return(jump.span, NEVER, value)

@@ -1,4 +1,4 @@
-"""The end of checking a body: default what is still open, and write the final types into the tree."""
+"""The end of checking a body: default what is still open, and put the final types in the tree."""
 
 from compiler.frontend.rx import typed
 from compiler.frontend.rx.definitions import Bound, Function

@@ -120,12 +120,17 @@ def _is_coherent(crate: Crate, impl: Impl, bound: Bound) -> bool:
         others += crate.impls.of_trait(trait.name)
     for other in others:
         is_first = other.is_library or other.item.span < impl.item.span
-        if is_first and not (impl.is_derived and other.is_library):
-            if other.bound and other.bound.trait is trait and _overlap(crate, other, impl):
-                message = f"conflicting implementations of trait `{trait.name}` for type `{own}`"
-                where = "the library" if other.is_library else f"line {other.span.line}"
-                report.error(impl.span, message, f"there is one in {where} already")
-                return False
+        if (
+            is_first
+            and not (impl.is_derived and other.is_library)
+            and other.bound
+            and other.bound.trait is trait
+            and _overlap(crate, other, impl)
+        ):
+            message = f"conflicting implementations of trait `{trait.name}` for type `{own}`"
+            where = "the library" if other.is_library else f"line {other.span.line}"
+            report.error(impl.span, message, f"there is one in {where} already")
+            return False
     return True
 
 

@@ -1,4 +1,4 @@
-"""Checks that a `let` without an initialiser is assigned before it is read, and once unless `mut`."""
+"""Checks that a `let` without a value is assigned before it is read, and once unless `mut`."""
 
 from typing import NamedTuple
 

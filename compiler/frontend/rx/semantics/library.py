@@ -7,7 +7,7 @@ program first needs it. What has been worked out lasts for the process.
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -33,7 +33,10 @@ from compiler.support.diagnostics import START, Diagnostic
 from compiler.support.limits import DEFAULT_LIMITS
 
 _KEYWORDS = r"(?:const )?fn|const|static|struct|enum|type|trait|impl|mod|use"
-_START = rf"^(?P<attributes>(?:INDENT#\[.*\n)*)INDENT(?P<pub>pub )?(?P<kind>{_KEYWORDS})\b ?(?P<name>\w*)"
+_START = (
+    r"^(?P<attributes>(?:INDENT#\[.*\n)*)INDENT"
+    rf"(?P<pub>pub )?(?P<kind>{_KEYWORDS})\b ?(?P<name>\w*)"
+)
 _ITEM = re.compile(_START.replace("INDENT", ""), re.MULTILINE)
 _MEMBER = re.compile(_START.replace("INDENT", "    "), re.MULTILINE)
 _NOT_A_STRUCT_VALUE = re.compile(r"[^;(]*\{")
@@ -42,6 +45,7 @@ _DERIVES = re.compile(r"derive\((.*?)\)")
 _SELF_TYPE = re.compile(r"[&\[(]|(?:\w+::)*(\w+)")
 _TRAIT = re.compile(r"(?:\w+::)*(\w+)")
 
+_NAMES_OF_KEYS = {BLANKET: "T", "&": "Ref", "[": "Slice", "(": "Tuple", "dyn": "Dyn", "fn": "Fn"}
 _KINDS: dict[str, type[Definition]] = {
     **dict.fromkeys(("fn", "const fn"), Function),
     **dict.fromkeys(("const", "static"), ConstDef),
@@ -119,15 +123,22 @@ def _index(source: str, scope: Scope, first_line: int) -> None:
         elif kind in ("impl", "trait"):
             _container(found, scope, rest)
         else:
-            items = cache(lambda text=text, line=line: parse_library(text, line))
-            definition = _KINDS[kind](name, lambda items=items: items()[0], scope, is_public)
+            items = cache(partial(parse_library, text, line))
+            definition = _KINDS[kind](name, partial(_first, items), scope, is_public)
             _enter(definition, "values" if isinstance(definition, Function | ConstDef) else "types")
-            if kind == "struct" and not _NOT_A_STRUCT_VALUE.match(rest):
-                if name not in ("Box", "Vec", "String"):
-                    _enter(definition, "values")
+            if (
+                kind == "struct"
+                and not _NOT_A_STRUCT_VALUE.match(rest)
+                and name not in ("Box", "Vec", "String")
+            ):
+                _enter(definition, "values")
             for names in _DERIVES.findall(match["attributes"]):
                 for trait in names.split(", "):
                     crate.impls.add(trait, name, _Derived(trait, items, scope))
+
+
+def _first(items: Callable[[], list[tree.Item]]) -> tree.Item:
+    return items()[0]
 
 
 def _enter(definition: Definition, namespace: Namespace) -> None:
@@ -159,6 +170,7 @@ def _container(found: _Text, scope: Scope, rest: str) -> None:
     else:
         trait, key, owner.marker = _header(rest.partition("\n")[0])
         is_of_trait, owner.is_derived = bool(trait), False
+        owner.name = _NAMES_OF_KEYS.get(key, key)
         crate.impls.add(trait, key, owner)
     for member in members:
         class_, name = _KINDS[member.match["kind"]], member.match["name"]
@@ -180,9 +192,7 @@ def _end(text: str) -> int:
 
 def _member_reader(owner: Impl | Trait, member: _Text) -> Callable[[], tree.Item]:
     def read() -> tree.Item:
-        opening = (
-            f"trait {owner.name}" if isinstance(owner, Trait) else f"impl {owner.item.name.text}"
-        )
+        opening = f"{owner.KIND} {owner.name}"
         [item] = parse_library(f"{opening} {{\n{member.text}\n}}", member.line - 1)
         assert isinstance(item, tree.ImplItem | tree.TraitItem)
         return item.items[0]

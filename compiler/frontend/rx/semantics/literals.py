@@ -203,7 +203,7 @@ def _struct(cx: Checker, expr: tree.StructLiteral, expected: Type | None) -> Exp
         wanted = cx.instantiated(field.type, type_.args, init.span) if field else ERROR
         indices.append(variant.positions.get(name, 0))
         values.append(cx.expect(init.value, wanted))
-    base = expr.base and cx.expect(expr.base, type_)
+    base = cx.expect(expr.base, type_) if expr.base else None
     if base and variant.adt.is_enum:
         cx.error(base.span, "`..` fills in the fields of a struct, not of a variant")
     if missing and not has_stranger and not base:

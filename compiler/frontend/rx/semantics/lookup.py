@@ -90,10 +90,11 @@ def _search(
             return None
         pointee = cx.settled(layer.args[0]) if _is_receiver_pointer(layer) else None
         owners = [layer, pointee] if pointee and not is_unknown(pointee) else [layer]
-        if isinstance(layer, Lanes) and (function := vectors.member(layer, name.text)):
-            if function.receiver:
-                borrow = None if function.receiver == "self" else function.receiver == "&mut self"
-                return Method(function, derefs, False, borrow)
+        if (
+            isinstance(layer, Lanes) and (function := vectors.member(layer, name.text))
+        ) and function.receiver:
+            borrow = None if function.receiver == "self" else function.receiver == "&mut self"
+            return Method(function, derefs, False, borrow)
         groups = _candidates(cx, owners, name.text, traits, visible)
         for borrow in (None, False, True) if groups else ():
             if borrow is None and is_unsized(layer):
@@ -122,7 +123,7 @@ def _layers(cx: Checker, receiver: Type) -> Iterator[tuple[Type, bool]]:
 def _candidates(
     cx: Checker, owners: list[Type], name: str, traits: list[Trait], visible: list[Trait]
 ) -> list[list[Member]]:
-    """In order of priority: inherent, from a bound, from the program's traits, from the library's."""
+    """By priority: inherent, from a bound, from the program's traits, from the library's."""
     inherent = list(dict.fromkeys(m for owner in owners for m in _inherent(cx, owner, name)))
     if not traits:
         return [inherent] if inherent else []

@@ -39,7 +39,7 @@ def _obstacle(cx: Checker, step: Expr, assigning: bool) -> tuple[str, str]:
                 return _read_only(call)
             step, is_owned = _owner(call), True
         else:
-            step, pointer = step.operand, known(step.operand.type)
+            step, pointer = call, known(call.type)
             if isinstance(pointer, Ref) and not pointer.mutable:
                 is_self = isinstance(step, typed.Variable) and step.local.name == "self"
                 help = "take `&mut self`" if is_self else f"use `&mut {pointer.inner}`"

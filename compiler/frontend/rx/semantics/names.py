@@ -155,9 +155,12 @@ def variant_of(cx: Checker, path: tree.Path) -> tuple[Variant, Type] | None:
 
 
 def check_constructor(cx: Checker, variant: Variant, path: tree.Path) -> None:
-    if path.segments[0].name != tree.STD and not cx.scope.is_within(variant.adt.outer.module):
-        if not all(field.public for field in variant.fields):
-            cx.error(path.span, f"`{variant}` has private fields, so it cannot be built here")
+    if (
+        path.segments[0].name != tree.STD
+        and not cx.scope.is_within(variant.adt.outer.module)
+        and not all(field.public for field in variant.fields)
+    ):
+        cx.error(path.span, f"`{variant}` has private fields, so it cannot be built here")
 
 
 def _path(cx: Checker, path: tree.Path, _: Type | None) -> Expr:

@@ -25,9 +25,12 @@ def incompatibility(trait: Trait) -> str:
         for member in () if bound.trait.is_library else bound.trait.members.values():
             if isinstance(member, ConstDef):
                 return f"it has the constant `{member.name}`"
-            if isinstance(member, Function) and not _needs_sized(member):
-                if obstacle := _obstacle(member):
-                    return f"its method `{member.name}` {obstacle}"
+            if (
+                isinstance(member, Function)
+                and not _needs_sized(member)
+                and (obstacle := _obstacle(member))
+            ):
+                return f"its method `{member.name}` {obstacle}"
     return ""
 
 

@@ -30,8 +30,16 @@ from compiler.frontend.rx.types import (
 from compiler.support.diagnostics import Span
 
 _TRAITS = {
-    **{"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "%": "Rem"},
-    **{"&": "BitAnd", "|": "BitOr", "^": "BitXor", "<<": "Shl", ">>": "Shr"},
+    "+": "Add",
+    "-": "Sub",
+    "*": "Mul",
+    "/": "Div",
+    "%": "Rem",
+    "&": "BitAnd",
+    "|": "BitOr",
+    "^": "BitXor",
+    "<<": "Shl",
+    ">>": "Shr",
 }
 _BITWISE = ("&", "|", "^", "!")
 _SHIFTS = ("<<", ">>")

@@ -176,9 +176,13 @@ def _value_advice(scope: Scope, name: str, what: str) -> str:
         return "an item cannot see the variables around it: pass the value as a parameter"
     if scope.find(name, "types") and not name.islower():
         return f"`{name}` is a type: write `{name} {{ … }}` or `{name}::…`"
-    if isinstance(own, Adt) and not own.head.is_enum and what == "value":
-        if name in own.head.variants[0].positions:
-            return f"did you mean `self.{name}`?"
+    if (
+        isinstance(own, Adt)
+        and not own.head.is_enum
+        and what == "value"
+        and name in own.head.variants[0].positions
+    ):
+        return f"did you mean `self.{name}`?"
     if isinstance(owner, Function) and owner.parent and name in owner.parent.members:
         return f"did you mean `Self::{name}`?"
     return ABSENT_VALUES.get(name, "")

@@ -1,4 +1,4 @@
-"""Checks patterns. Matching `Some(x)` against a reference looks through it, and binds by reference."""
+"""Checks patterns. `Some(x)` against a reference looks through it, and binds `x` by reference."""
 
 import math
 
@@ -136,7 +136,7 @@ class PatternChecker:
         return is_path and is_unsized(known(type_.inner))
 
     def _binding(self, syntax: tree.NamePattern, type_: Type, mode: Mode) -> Pattern:
-        inner = syntax.inner and self.check(syntax.inner, type_, mode)
+        inner = self.check(syntax.inner, type_, mode) if syntax.inner else None
         return self._bind(syntax, type_, mode, inner)
 
     def _bind(

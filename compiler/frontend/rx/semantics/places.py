@@ -85,9 +85,13 @@ def _index(cx: Checker, expr: tree.Index, _: Type | None) -> Expr:
     for times, last in enumerate(autoderef.layers(cx, type_)):
         if is_position and _is_sequence(last):
             return _element(cx, expr, autoderef.dereferenced(cx, base, times), index)
-        if not cx.edition and not autoderef.is_pointer(last) and not is_unknown(last):
-            if found := _overloaded(cx, expr, base, times, last, index):
-                return found
+        if (
+            not cx.edition
+            and not autoderef.is_pointer(last)
+            and not is_unknown(last)
+            and (found := _overloaded(cx, expr, base, times, last, index))
+        ):
+            return found
     if is_unknown(last):
         cx.needs_annotation(base.span, "the type of this must be known here")
     elif _is_sequence(last):

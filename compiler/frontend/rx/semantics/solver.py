@@ -164,7 +164,7 @@ class Solver(Unifier):
 
     def assumed(self, own: Type) -> list[Predicate]:
         """The function's assumptions, and what an opaque, associated or `dyn` type declares."""
-        declared: Sequence[Predicate]
+        declared: list[Predicate]
         if isinstance(own, Projection | Opaque):
             declared = elaborated([each.substitute(own.args) for each in own.head.bounds])
         elif isinstance(own, Dyn):
@@ -298,7 +298,7 @@ class Solver(Unifier):
             return Verdict.GIVEN
         self._descend(bound)
         found: Selected | Verdict
-        match built_in_impls.decide(self, bound) if bound.trait.is_library else NotImplemented:
+        match built_in_impls.decide(self, bound) if bound.trait.is_library else "impls":
             case True:
                 found = Verdict.GIVEN
             case None:

@@ -65,10 +65,7 @@ class Unifier:
             return True
         if type(a) is not type(b) or a.head != b.head or len(a.args) != len(b.args):
             return False
-        for left, right in zip(a.args, b.args, strict=True):
-            if not self._unify(left, right):
-                return False
-        return True
+        return all(map(self._unify, a.args, b.args))
 
     def _bind(self, variable: Variable, type_: Type) -> bool:
         if variable.name == Variable.ANY:

@@ -256,7 +256,9 @@ class TypeReader:
 
     def trait(self, owner: Type, path: tree.Path) -> Bound | None:
         trait, last = self._trait_named(path), path.segments[-1]
-        return trait and Bound(trait, self.arguments(trait, last.arguments, last.span, [owner]))
+        if trait is None:
+            return None
+        return Bound(trait, self.arguments(trait, last.arguments, last.span, [owner]))
 
     def bounds(self, owner: Type, written: Sequence[tree.Path]) -> list[Predicate]:
         found: list[Predicate] = []
