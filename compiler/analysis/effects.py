@@ -28,6 +28,10 @@ _KNOWN = {
     **dict.fromkeys(("exit", "abort", "rx.fault.index", "rx.fault.divide"), NO_MEMORY),
     **dict.fromkeys(("rx.str.print", "rx.str.println", "rx.str.equal", "rx.gc.collect"), READS),
     **dict.fromkeys(("print", "println", "puts", "printf", "strlen", "strcmp", "memcmp"), READS),
+    **dict.fromkeys(("rx.text.print", "rx.text.println", "rx.write", "rx.write.str"), READS),
+    **dict.fromkeys(("rx.bytes.compare", "rx.parse.float", "rx.fault.panic"), READS),
+    **dict.fromkeys((f"rx.write.{kind}" for kind in ("char", "int", "wide", "float")), NO_MEMORY),
+    **dict.fromkeys(("rx.scratch.mark", "rx.read.line", "rx.fault.formatted"), NO_MEMORY),
     **dict.fromkeys(RETURNS_NEW_OBJECT, READS),  # a collection reads `gcroot` slots
     **{name + suffix: NO_MEMORY for name in intrinsics.MATH_LIBRARY for suffix in ("", "f")},
 }

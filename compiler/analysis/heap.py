@@ -15,9 +15,10 @@ from compiler.ir.values import NULL, Constant, Global, const, const_aggregate, c
 
 # These return a new object, and change no memory that the program can see.
 RETURNS_NEW_OBJECT = frozenset(
-    {"rx.alloc", "rx.string.from", "rx.string.from_int", "rx.string.read_line"}
+    {"rx.alloc"}
+    | {f"rx.string.{how}" for how in ("from", "from_bytes", "from_int", "read_line", "take")}
 )
-ALLOCATES = RETURNS_NEW_OBJECT | {"rx.vec.grow", "rx.string.append"}
+ALLOCATES = RETURNS_NEW_OBJECT | {"rx.vec.grow", "rx.string.append", "rx.string.push_bytes"}
 COLLECTS = ALLOCATES | {"rx.gc.collect", "rx.gc.poll"}
 # The runtime calls these. Its own frames, at both ends of the stack, need stack maps too.
 _CALLED_BY_RUNTIME = frozenset({"rx.capture", "main"})

@@ -14,6 +14,7 @@ from compiler.frontend.rx.desugar import desugar
 from compiler.frontend.rx.listings import TreeLister, token_snapshot
 from compiler.frontend.rx.lowering.functions import lower
 from compiler.frontend.rx.matching import compile_matches
+from compiler.frontend.rx.matching.listing import decided_snapshot
 from compiler.frontend.rx.mono import monomorphise
 from compiler.frontend.rx.mono.listing import InstanceLister
 from compiler.frontend.rx.report import Report
@@ -100,7 +101,7 @@ class RxFrontEnd(FrontEnd):
 
     @cached_property
     def _instance_lister(self) -> InstanceLister:
-        return InstanceLister(self._typed)
+        return InstanceLister(self._typed, self._instances)
 
     def _snapshot(self, name: str) -> Snapshot:
         if name == "tokens":
@@ -109,8 +110,9 @@ class RxFrontEnd(FrontEnd):
             return self._trees.snapshot()
         if name == "typed-ast":
             return self._typed.snapshot(self._bodies(), self._trees.snapshot().preamble)
-        decisions = self._decisions if name == "match" else None
-        return self._instance_lister.snapshot(self._instances, decisions)
+        if name == "monomorphisation":
+            return self._instance_lister.snapshot()
+        return decided_snapshot(self._instance_lister, self._decisions)
 
 
 @contextmanager

@@ -124,7 +124,12 @@ class TypedLister:
             self.ids[node] = same.pop() if same else next(self._numbers)
         return self.ids[node]
 
-    def listing(self, name: str, body: typed.Body) -> Listing:
+    def new_id(self) -> int:
+        return next(self._numbers)
+
+    def listing(
+        self, name: str, body: typed.Body, label: Callable[[typed.Node], str] = label
+    ) -> Listing:
         rows: list[Row] = []
         work: list[tuple[typed.Node, int]] = [(body, 0)]
         while work:

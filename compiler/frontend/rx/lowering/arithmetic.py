@@ -1,14 +1,15 @@
-"""Rx's arithmetic on integers and vectors, with the guards that make every result defined."""
+"""Rx's arithmetic on numbers and vectors, with the guards that make every result defined."""
 
 from compiler.frontend.rx.lowering.emitter import Emitter, i32, lane_of
-from compiler.frontend.rx.types import Int, Simd, Type
+from compiler.frontend.rx.types import Float, Int, Simd, Type
 from compiler.ir.ops import Op
-from compiler.ir.types import I1, VectorType
+from compiler.ir.types import I1, FloatType, VectorType
 from compiler.ir.types import Type as IrType
 from compiler.ir.values import ConstAggregate, ConstInt, Value, const, splat, zero
 
 _PLAIN = {"+": Op.ADD, "-": Op.SUB, "*": Op.MUL, "&": Op.AND, "|": Op.OR, "^": Op.XOR}
 _BY_SIGN = {"/": (Op.UDIV, Op.SDIV), "%": (Op.UREM, Op.SREM), ">>": (Op.LSHR, Op.ASHR)}
+_ON_FLOATS = {"+": Op.FADD, "-": Op.FSUB, "*": Op.FMUL, "/": Op.FDIV, "%": Op.FREM}
 
 
 def is_signed(type_: Type) -> bool:
@@ -17,11 +18,27 @@ def is_signed(type_: Type) -> bool:
 
 
 def arithmetic(e: Emitter, op: str, type_: Type, left: Value, right: Value) -> Value:
+    if isinstance(type_, Float):
+        return e.b.binary(_ON_FLOATS[op], left, right)
     if op in _PLAIN:
         return e.b.binary(_PLAIN[op], left, right)
     signed = is_signed(type_)
     right = _divisor(e, left, right, signed) if op in "/%" else _shift_count(e, left.type, right)
     return e.b.binary(Op.SHL if op == "<<" else _BY_SIGN[op][signed], left, right)
+
+
+def convert(e: Emitter, value: Value, signed: bool, target: Type) -> Value:
+    """`as` between numbers. A float that is out of an integer's range gives its nearest end."""
+    old, new = value.type, e.unit.ir_type(target)
+    if isinstance(old, FloatType) and isinstance(new, FloatType):
+        widens = old.bits < new.bits
+        return value if old is new else e.b.cast(Op.FPEXT if widens else Op.FPTRUNC, value, new)
+    if isinstance(new, FloatType):
+        return e.b.cast(Op.SITOFP if signed else Op.UITOFP, value, new)
+    if isinstance(old, FloatType):
+        name = "fptosi.sat" if is_signed(target) else "fptoui.sat"
+        return e.b.intrinsic(name, new, [value], (new, old))
+    return e.resize(value, new, signed)
 
 
 def _may_be(value: Value, number: int) -> bool:

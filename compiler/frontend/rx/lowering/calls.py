@@ -1,124 +1,147 @@
-"""Calls of the program's functions and of the built-ins.
+"""Calls: of a known function, through a vtable, and of a closure or a function pointer."""
 
-A struct or array is passed as the address of a copy that the callee owns, and returned through an
-`sret` address that nothing else can reach during the call.
-"""
+from collections.abc import Sequence
 
-from compiler.frontend.rx import tree, types
-from compiler.frontend.rx.lowering import derived, heap, vectors
-from compiler.frontend.rx.lowering.arithmetic import is_signed
-from compiler.frontend.rx.lowering.emitter import Emitter, Rules, i32
-from compiler.frontend.rx.lowering.unit import is_aggregate, is_scalar, is_void
-from compiler.frontend.rx.tree import Builtin, Expr
-from compiler.ir.ops import Op
-from compiler.ir.types import I32, I64, PTR, VOID
-from compiler.ir.values import Global, Value
+from compiler.frontend.rx import typed, types
+from compiler.frontend.rx.definitions import Signature
+from compiler.frontend.rx.lowering import derived, intrinsics
+from compiler.frontend.rx.lowering.emitter import Emitter, Rules, Targets, flattened, i32
+from compiler.frontend.rx.lowering.layouts import Wide, is_void, is_wide
+from compiler.frontend.rx.mono import Specialised
+from compiler.frontend.rx.mono.instances import is_pointer
+from compiler.frontend.rx.program import Instance
+from compiler.frontend.rx.types import Type
+from compiler.ir.nodes import PLAIN, Function
+from compiler.ir.types import PTR
+from compiler.ir.values import Value
 
-_SYMBOLS = {"print": "rx.str.print", "println": "rx.str.println", "syscall": "rx.syscall"}
-
-
-def _call(e: Emitter, call: tree.Call | tree.MethodCall, destination: Value | None) -> Value | None:
-    args = [call.receiver, *call.args] if isinstance(call, tree.MethodCall) else call.args
-    target = call.target
-    if isinstance(target, Builtin):
-        return _method(e, target, args, destination) if target.owner else _function(e, target, args)
-    assert target
-    values = [destination] if destination and is_aggregate(call.type) else []
-    for arg in args:
-        if is_void(arg.type):
-            e.discard(arg)
-        else:
-            values.append(e.operand(arg))
-    result = e.b.call(e.unit.functions[target], values)
-    return result if is_scalar(call.type) else None
+_THIN = types.Ref(types.UNIT)  # a method that is called through a vtable gets only the address
 
 
-def _function(e: Emitter, function: Builtin, args: list[Expr]) -> Value | None:
-    name = function.name
-    if name == "getString":
-        return heap.new_string(e, "read_line")
+def _call(e: Emitter, call: typed.Call, destination: Value | None) -> Value | None:
+    instance = Instance(call.function, call.type_args)
+    name = e.unit.instances.intrinsic(instance)
+    if name in ("structural_eq", "structural_ne"):
+        return derived.compare(e, name, *call.args)
     if name == "symbol_address":
-        return _symbol_address(e, args[0])
-    values = [e.value(arg) for arg in args]
-    if name.startswith("load"):
-        return e.load(function.result, e.b.cast(Op.INTTOPTR, values[0], PTR))
-    if name.startswith("store"):
-        e.store(values[1], e.b.cast(Op.INTTOPTR, values[0], PTR))
-        return None
-    result = VOID if is_void(function.result) else e.unit.ir_type(function.result)
-    value = e.call_runtime(_SYMBOLS.get(name, name), result, *values)
-    return None if result is VOID else value
+        return intrinsics.symbol_address(e, call.args[0])
+    return invoke(e, instance, [e.operand(arg) for arg in call.args], destination)
 
 
-def _symbol_address(e: Emitter, name: Expr) -> Value:
-    assert isinstance(name, tree.StrLiteral), "`symbol_address` takes a literal"
-    module = e.unit.module
-    symbol = module.functions.get(name.value) or module.globals.get(name.value)
-    symbol = symbol or module.add_global(Global(name.value, I64, None, internal=False))
-    return e.b.cast(Op.PTRTOINT, symbol, I64)
-
-
-def _referent(e: Emitter, reference: Expr) -> Value:
-    """The scalar that a receiver refers to, without a temporary for `7.to_string()`."""
-    if isinstance(reference, tree.Borrow):
-        return e.value(reference.operand)
-    assert isinstance(reference.type, types.Ref)
-    return e.load(reference.type.inner, e.value(reference))
-
-
-def _method(e: Emitter, method: Builtin, args: list[Expr], result: Value | None) -> Value | None:
-    owner, name = method.owner, method.name
-    if name == "clone":
-        # The call's own type is final, where `owner` may still hold a literal's variable.
-        assert isinstance(args[0].type, types.Ref)
-        return derived.clone(e, args[0].type.inner, e.value(args[0]), result)
-    if name == "len" and isinstance(owner, types.Array | types.Lanes):
-        e.discard(args[0])
-        return i32(owner.length)
-    match owner:
-        case types.Lanes():
-            return vectors.call(e, method, args, result)
-        case types.Vec():
-            return _of_vec(e, name, owner, args, result)
-        case types.Box():
-            content = e.operand(args[0])
-            box = heap.new_box(e, owner)
-            e.put(owner.inner, content, box)
-            return box
-        case types.Int() | types.IntVar():
-            number = _referent(e, args[0])
-            assert isinstance(args[0].type, types.Ref)
-            wide = e.resize(number, I64, is_signed(args[0].type.inner))
-            return heap.new_string(e, "from_int", wide)
-    return _of_text(e, method, args)
-
-
-def _of_text(e: Emitter, method: Builtin, args: list[Expr]) -> Value | None:
-    if method.name == "from":
-        return heap.new_string(e, "from", e.value(args[0]))
-    if method.name == "append":
-        address, text = e.value(args[0]), e.value(args[1])
-        heap.append(e, e.b.load(PTR, address), text)
-        return None
-    is_string = method.owner is types.STRING
-    text = heap.text_of(e, _referent(e, args[0])) if is_string else e.value(args[0])
-    return e.b.load(I32, text, "length") if method.name == "len" else text
-
-
-def _of_vec(
-    e: Emitter, name: str, vec: types.Vec, args: list[Expr], result: Value | None
+def invoke(
+    e: Emitter, instance: Instance, operands: list[Value], destination: Value | None
 ) -> Value | None:
-    if name == "new":
-        return heap.new_vec(e, vec)
-    if name in ("len", "is_empty"):
-        length = heap.length_of(e, _referent(e, args[0]))
-        return length if name == "len" else e.b.icmp("eq", length, i32(0))
-    address, operand = e.value(args[0]), e.operand(args[1])
-    handle = e.load(vec, address)
-    if name == "remove":
-        return heap.remove(e, vec.inner, handle, operand, result)
-    heap.push(e, vec.inner, handle, operand)
-    return None
+    """The operands are as `Emitter.operand` gives them."""
+    instances = e.unit.instances
+    signature = instances.signature(instance)
+    callee = instances.functions.get(instance)
+    if callee is None:
+        if name := instances.intrinsic(instance):
+            return intrinsics.lower(
+                e, name, intrinsics.Use(instance, signature, destination), operands
+            )
+        slot = e.unit.program.vtable_slot(instance)
+        assert slot is not None, instance
+        return _dispatch(e, slot, signature, operands, destination)
+    if callee.is_expanded and callee not in e.expanding:
+        return _expand(e, callee, operands, destination)
+    line = [e.fault_line] if callee.takes_line else []
+    return _emit(e, e.unit.function(callee), signature, operands, destination, line)
 
 
-RULES: Rules = {tree.Call: _call, tree.MethodCall: _call}
+def _emit(
+    e: Emitter,
+    target: Value,
+    signature: Signature,
+    operands: list[Value],
+    destination: Value | None,
+    hidden: Sequence[Value] = (),
+) -> Value | None:
+    result = signature.result
+    given = [v for v, type_ in zip(operands, signature.params, strict=True) if not is_void(type_)]
+    if is_wide(result):
+        destination = e.slot(result, "wide")
+    if e.unit.is_returned_in_memory(result):
+        assert destination
+        given.insert(0, destination)
+    args = [*flattened(given), *hidden]
+    if isinstance(target, Function):
+        value = e.b.call(target, args)
+    else:
+        type_, _, attrs = e.unit.convention(signature)
+        value = e.b.call_pointer(target, type_, args, [PLAIN, *attrs])
+    if result is types.NEVER:
+        e.diverge()
+    if is_wide(result):
+        return e.result_from(result, destination)
+    return value if e.is_scalar(result) else None
+
+
+def _dispatch(
+    e: Emitter, slot: int, signature: Signature, operands: list[Value], destination: Value | None
+) -> Value | None:
+    receiver, *rest = operands
+    if not isinstance(receiver, Wide):  # `self: Rc<Self>`, in a copy that the callee owns
+        wide = e.load(types.Ref(e.unit.instances.pointee(signature.params[0])), receiver)
+        assert isinstance(wide, Wide)
+        receiver = Wide(receiver, wide.extra)
+    entry = e.b.gep(PTR, receiver.extra, (i32(slot),)) if slot else receiver.extra
+    thin = signature._replace(params=(_THIN, *signature.params[1:]))
+    return _emit(e, e.b.load(PTR, entry, "method"), thin, [receiver.pointer, *rest], destination)
+
+
+def _call_value(e: Emitter, call: typed.CallValue, destination: Value | None) -> Value | None:
+    callee = call.callee
+    if isinstance(callee.type, types.FnPointer):
+        pointer, signature = e.value(callee), e.unit.program.signature(callee.type)
+        return _emit(e, pointer, signature, [e.operand(arg) for arg in call.args], destination)
+    address = e.place(callee, writing=True)
+    return call_at(e, callee.type, address, [e.operand(arg) for arg in call.args], destination)
+
+
+def call_at(
+    e: Emitter, callee: Type, address: Value, operands: list[Value], destination: Value | None
+) -> Value | None:
+    """Call the closure, function or function pointer that is at `address`, or behind it."""
+    while is_pointer(callee):
+        callee, address = callee.args[0], e.load(callee, address)
+    if instance := e.unit.instances.called(callee):
+        captures = [address] if isinstance(callee, types.Closure) else []
+        return invoke(e, instance, [*captures, *operands], destination)
+    signature = e.unit.program.signature(callee)
+    if isinstance(callee, types.FnPointer):
+        return _emit(e, e.load(callee, address), signature, operands, destination)
+    method = signature._replace(params=(types.Ref(callee), *signature.params))
+    return _dispatch(e, 0, method, [address, *operands], destination)
+
+
+def _expand(
+    e: Emitter, callee: Specialised, operands: list[Value], destination: Value | None
+) -> Value | None:
+    """Write a library function's body in place of its call."""
+    body, type_ = callee.body, callee.signature.result
+    assert body
+    outer = e.slots, e.operands, e.return_to, e.in_library
+    e.slots, e.operands, e.return_to, e.in_library = {}, {}, None, True
+    e.expanding.append(callee)
+    for local, operand in zip(body.params, operands, strict=True):
+        if not e.is_scalar(local.type):
+            e.slots[local] = operand
+        elif local.mutable:
+            e.store(operand, e.variable(local))
+        else:
+            e.operands[local] = operand
+    if any(type(node) is typed.Return for node in typed.walk(body)):
+        slot, end = e.result_slot_for(type_, destination), e.block("return")
+        e.return_to = Targets(end, end, slot)
+        e.into(body.value, slot)
+        e.fall_into(end)
+        result = e.result_from(type_, slot)
+    else:
+        result = e.lower(body.value, destination)
+    e.expanding.pop()
+    e.slots, e.operands, e.return_to, e.in_library = outer
+    return result
+
+
+RULES: Rules = {typed.Call: _call, typed.CallValue: _call_value}

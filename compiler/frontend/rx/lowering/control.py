@@ -3,87 +3,105 @@
 A value that comes from several branches goes through a slot: making phis is `mem2reg`'s work.
 """
 
-from compiler.frontend.rx import tree
-from compiler.frontend.rx.lowering.emitter import Emitter, LoopTargets, Rules, i32
+from compiler.frontend.rx import typed
+from compiler.frontend.rx.lowering import matches
+from compiler.frontend.rx.lowering.emitter import Emitter, Rules, Targets, i32
 from compiler.frontend.rx.lowering.operators import branch
-from compiler.frontend.rx.lowering.unit import is_aggregate, is_scalar
-from compiler.frontend.rx.tree import Expr
+from compiler.frontend.rx.lowering.places import has_effects
+from compiler.frontend.rx.typed import Expr
 from compiler.ir.nodes import Block
-from compiler.ir.values import Value, zero
+from compiler.ir.values import Value
 
 
-def _block(e: Emitter, block: tree.Block, destination: Value | None) -> Value | None:
+def _block(e: Emitter, block: typed.Block, destination: Value | None) -> Value | None:
+    if not block.label:
+        _statements(e, block)
+        return e.lower(block.tail, destination) if block.tail else None
+    slot, end = e.result_slot_for(block.type, destination), e.block("block.end")
+    e.labels[block.label] = Targets(end, end, slot)
+    _statements(e, block)
+    if block.tail:
+        e.into(block.tail, slot)
+    e.fall_into(end)
+    return e.result_from(block.type, slot)
+
+
+def _statements(e: Emitter, block: typed.Block) -> None:
     for statement in block.statements:
-        if isinstance(statement, tree.Let):
+        if isinstance(statement, typed.Let):
+            outer, e.b.span = e.b.span, e.span_of(statement)
             _let(e, statement)
+            e.b.span = outer
         else:
-            e.discard(statement.expr)
-    return e.lower(block.tail, destination) if block.tail else None
+            e.discard(statement)
 
 
-def variable(e: Emitter, binding: tree.Binding, name: str) -> Value:
-    outer, e.b.span = e.b.span, binding.span
-    e.slots[binding] = slot = e.slot(binding.type, name)
-    slot.variable, e.b.span = binding.name, outer
-    return slot
-
-
-def _let(e: Emitter, let: tree.Let) -> None:
-    outer, e.b.span = e.b.span, let.span
-    slot = variable(e, let.binding, let.binding.name)
-    if let.value:
-        e.into(let.value, slot)
+def _let(e: Emitter, let: typed.Let) -> None:
+    if let in e.unit.decisions:
+        matches.destructure(e, let)
+    elif not let.value:
+        for local in matches.locals_in(let.pattern):
+            e.clear(local.type, e.variable(local))
+    elif isinstance(let.pattern, typed.Bind):
+        e.into(let.value, e.variable(let.pattern.local))
     else:
-        e.clear(let.binding.type, slot)
-    e.b.span = outer
+        e.discard(let.value)
 
 
-def _result_slot(e: Emitter, expr: Expr, destination: Value | None) -> Value | None:
-    return e.slot(expr.type, "result") if is_scalar(expr.type) else destination
-
-
-def _result(e: Emitter, expr: Expr, slot: Value | None) -> Value | None:
-    return e.load(expr.type, slot) if slot and is_scalar(expr.type) else None
-
-
-def _if(e: Emitter, expr: tree.If, destination: Value | None) -> Value | None:
-    slot, end = _result_slot(e, expr, destination), e.block("if.end")
-    for arm in expr.arms:
+def _if(e: Emitter, expr: typed.If, destination: Value | None) -> Value | None:
+    branches, last = _possible(e, expr) if e.in_library else (expr.branches, expr.otherwise)
+    if not branches:
+        return e.lower(last, destination) if last else None
+    slot, end = e.result_slot_for(expr.type, destination), e.block("if.end")
+    for each in branches:
         then = e.block("then")
-        otherwise = end if arm is expr.arms[-1] and not expr.otherwise else e.block("else")
-        then.span = arm.body.span
-        branch(e, arm.condition, then, otherwise)
+        otherwise = end if each is branches[-1] and not last else e.block("else")
+        then.span = e.span_of(each.body)
+        branch(e, each.condition, then, otherwise)
         e.start(then)
-        e.into(arm.body, slot)
+        e.into(each.body, slot)
         e.b.jump(end)
         e.start(otherwise)
-    if expr.otherwise:
-        e.b.block.span = expr.otherwise.span
-        e.into(expr.otherwise, slot)
+    if last:
+        e.b.block.span = e.span_of(last)
+        e.into(last, slot)
         e.fall_into(end)
-    return _result(e, expr, slot)
+    return e.result_from(expr.type, slot)
 
 
-def _while(e: Emitter, expr: tree.While, _: Value | None) -> None:
+def _possible(e: Emitter, expr: typed.If) -> tuple[list[typed.Branch], Expr | None]:
+    """The library asks about its type parameters with `if`. Only the answer makes code."""
+    branches = []
+    for each in expr.branches:
+        known = e.unit.data.value_of(each.condition)
+        if known is None:
+            branches.append(each)
+        elif known:
+            return branches, each.body
+    return branches, expr.otherwise
+
+
+def _while(e: Emitter, expr: typed.While, _: Value | None) -> None:
     test, body, end = e.block("while.test"), e.block("while.body"), e.block("while.end")
-    test.span, body.span = expr.condition.span, expr.body.span
+    test.span, body.span = e.span_of(expr.condition), e.span_of(expr.body)
+    e.labels[expr.label] = Targets(test, end, None)
     e.fall_into(test)
     branch(e, expr.condition, body, end)
-    _loop_body(e, expr.body, LoopTargets(test, end, None), body)
+    _loop_body(e, expr, body)
 
 
-def _loop(e: Emitter, expr: tree.Loop, destination: Value | None) -> Value | None:
-    slot, body = _result_slot(e, expr, destination), e.block("loop")
+def _loop(e: Emitter, expr: typed.Loop, destination: Value | None) -> Value | None:
+    slot, body = e.result_slot_for(expr.type, destination), e.block("loop")
     e.b.jump(body)
-    _loop_body(e, expr.body, LoopTargets(body, e.block("loop.end"), slot), body)
-    return _result(e, expr, slot)
+    e.labels[expr.label] = Targets(body, e.block("loop.end"), slot)
+    _loop_body(e, expr, body)
+    return e.result_from(expr.type, slot)
 
 
-def _loop_body(e: Emitter, body: Expr, targets: LoopTargets, first: Block) -> None:
+def _loop_body(e: Emitter, loop: typed.While | typed.Loop, first: Block) -> None:
+    targets = e.labels[loop.label]
     e.start(first)
-    e.loops.append(targets)
-    e.discard(body)
-    e.loops.pop()
+    e.discard(loop.body)
     e.b.jump(targets.next)
     e.start(targets.exit)
 
@@ -94,32 +112,34 @@ def _leaving_with(e: Emitter, value: Expr, slot: Value | None) -> None:
     Inside an aggregate literal, the half-built aggregate may occupy the same slot, and would be
     corrupted if this value jumped back into it halfway. So such a value is built in a temporary.
     """
-    if slot and e.open_literals and value.has_effects and is_aggregate(value.type):
+    if slot and e.open_literals and e.is_aggregate(value.type) and has_effects(value):
         e.copy(value.type, e.temporary(value), slot)
     else:
         e.into(value, slot)
 
 
-def _break(e: Emitter, jump: tree.Break, _: Value | None) -> None:
-    targets = e.loops[-1]
-    if jump.value:
-        _leaving_with(e, jump.value, targets.result)
+def _leave(e: Emitter, targets: Targets, value: Expr | None) -> None:
+    if value:
+        _leaving_with(e, value, targets.result)
     e.b.jump(targets.exit)
     e.start(e.block("dead"))
 
 
-def _continue(e: Emitter, _: tree.Continue, __: Value | None) -> None:
-    e.b.jump(e.loops[-1].next)
+def _continue(e: Emitter, jump: typed.Continue, _: Value | None) -> None:
+    e.b.jump(e.labels[jump.label].next)
     e.start(e.block("dead"))
 
 
-def _return(e: Emitter, jump: tree.Return, _: Value | None) -> None:
-    return_from(e, jump.value)
-    e.start(e.block("dead"))
+def _return(e: Emitter, jump: typed.Return, _: Value | None) -> None:
+    if e.return_to:
+        _leave(e, e.return_to, jump.value)
+    else:
+        return_from(e, jump.value)
+        e.start(e.block("dead"))
 
 
 def return_from(e: Emitter, value: Expr | None) -> None:
-    if value and is_scalar(value.type):
+    if value and e.is_scalar(value.type) and not e.result_slot:
         e.b.ret(e.value(value))
         return
     if value:
@@ -127,18 +147,12 @@ def return_from(e: Emitter, value: Expr | None) -> None:
     e.b.ret(i32(0) if e.is_main else None)
 
 
-def _diverge(e: Emitter, expr: tree.Diverge, _: Value | None) -> Value | None:
-    e.discard(expr.operand)
-    return None if is_aggregate(expr.type) else zero(e.unit.ir_type(expr.type))
-
-
 RULES: Rules = {
-    tree.Block: _block,
-    tree.If: _if,
-    tree.While: _while,
-    tree.Loop: _loop,
-    tree.Break: _break,
-    tree.Continue: _continue,
-    tree.Return: _return,
-    tree.Diverge: _diverge,
+    typed.Block: _block,
+    typed.If: _if,
+    typed.While: _while,
+    typed.Loop: _loop,
+    typed.Break: lambda e, jump, _: _leave(e, e.labels[jump.label], jump.value),
+    typed.Continue: _continue,
+    typed.Return: _return,
 }

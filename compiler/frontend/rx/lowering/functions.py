@@ -1,106 +1,155 @@
-"""Lowers a whole program: declares every function and static, then writes the bodies."""
+"""Lowers a whole program: the user's functions in their order, then all that those turn out to need."""
 
 from compiler.driver.context import Context
-from compiler.frontend.rx import tree
-from compiler.frontend.rx.lowering import calls, control, literals, operators, places
-from compiler.frontend.rx.lowering.emitter import Emitter, Rules
-from compiler.frontend.rx.lowering.unit import Unit, is_aggregate, is_scalar, is_void
-from compiler.frontend.rx.semantics.program import Program
+from compiler.frontend.rx import typed
+from compiler.frontend.rx.lowering import (
+    calls,
+    control,
+    literals,
+    matches,
+    operators,
+    places,
+    vectors,
+)
+from compiler.frontend.rx.lowering.data import Data
+from compiler.frontend.rx.lowering.emitter import Emitter, Grammar, flattened, i32, plain_name
+from compiler.frontend.rx.lowering.layouts import is_void
+from compiler.frontend.rx.lowering.unit import Convention, Unit
+from compiler.frontend.rx.matching import Decisions
+from compiler.frontend.rx.mono import Instances, Specialised
+from compiler.frontend.rx.program import Instance
 from compiler.ir.builder import Builder
-from compiler.ir.nodes import PLAIN, Function, Module, ParamAttrs
+from compiler.ir.nodes import PLAIN, Function, Module, Param
 from compiler.ir.ops import Op
-from compiler.ir.types import I32, PTR, VOID, Type, function_type
-from compiler.ir.values import Global
+from compiler.ir.types import I32, VOID, function_type
+from compiler.ir.values import NULL
 from compiler.support.diagnostics import Diagnostic, Span
 
-_RULES: Rules = {
-    **literals.RULES,
-    **places.RULES,
-    **operators.RULES,
-    **calls.RULES,
-    **control.RULES,
+_RULE_FILES = (literals, places, operators, calls, control, matches, vectors)
+_RULES = {kind: rule for file in _RULE_FILES for kind, rule in file.RULES.items()}
+_GRAMMAR = Grammar(_RULES, places.place, calls.invoke)
+_FUNCTION_ATTRS = {
+    ("inline", "always"): "alwaysinline",
+    ("inline", "never"): "noinline",
+    ("noinline", ""): "noinline",
+    ("cold", ""): "cold",
 }
-_FUNCTION_ATTRS = {"inline": "alwaysinline", "noinline": "noinline", "cold": "cold"}
 
 
-def lower(program: Program, module: Module, ctx: Context) -> None:
-    unit = Unit(program, module, checked=not ctx.options.unchecked)
-    for item in sorted(program.functions, key=lambda item: item.span):
-        unit.functions[item] = _declare(unit, item)
-    for constant in program.constants:
-        if constant.is_static:
-            unit.statics[constant] = _static(unit, constant)
-    for item, function in unit.functions.items():
-        if item.body:
-            _define(unit, item, function)
-            _warn_of_frame(function, item.name.span, ctx)
-        for alias in _symbols(item.attributes)[1:]:
-            _forward(function, alias)
+def lower(instances: Instances, decisions: Decisions, module: Module, ctx: Context) -> None:
+    unit = _Unit(instances, decisions, module, ctx)
+    program = instances.program
+    own = [each for each in instances.functions.values() if not each.function.is_library]
+    for each in sorted(own, key=lambda each: each.function.span):
+        if not each.function.is_derived:
+            unit.function(each)
+    for static in program.statics:
+        unit.data.static(static)
+    if program.main and instances.finish:
+        _report_result(unit, instances.functions[Instance(program.main, ())], instances.finish)
     while unit.pending:
-        unit.pending.pop()()
+        unit.pending.popleft()()
 
 
-def _symbols(attributes: tree.Attributes) -> list[str]:
-    return [symbol for name, symbol in attributes if name in ("export", "import")]
+class _Unit(Unit):
+    def __init__(
+        self, instances: Instances, decisions: Decisions, module: Module, ctx: Context
+    ) -> None:
+        super().__init__(instances, decisions, module, checked=not ctx.options.unchecked)
+        self.data, self._ctx = Data(self), ctx
+        self._functions: dict[Specialised, Function] = {}
+
+    def emitter(self, function: Function) -> Emitter:
+        return Emitter(self, function, _GRAMMAR)
+
+    def function(self, each: Specialised) -> Function:
+        if each not in self._functions:
+            self._functions[each] = function = self._declare(each)
+            if each.body:
+                self.pending.append(lambda: self._define(each, function))
+        return self._functions[each]
+
+    def _is_main(self, each: Specialised) -> bool:
+        return each.function is self.program.main and not self.instances.finish
+
+    def _declare(self, each: Specialised) -> Function:
+        program, own = self.program, each.function
+        for type_ in (each.signature.result, *each.signature.params):
+            self.size(type_, each.origin if own.is_library else own.span)
+        given = map(plain_name, each.body.params) if each.body else ()
+        signature, names, attrs = self.convention(each.signature, given)
+        if own.is_library and not each.body:
+            return self.runtime(each.name, signature)
+        if each.takes_line:
+            signature = function_type(signature.result, (*signature.params, I32))
+            names, attrs = [*names, "line"], [*attrs, PLAIN]
+        if self._is_main(each):
+            signature = function_type(I32, signature.params)
+        is_plain = not (own.is_library or own.generics or own.closure or own.is_derived)
+        is_offered = is_plain and program.main is None and not program.dialect
+        marks = [_FUNCTION_ATTRS[mark] for mark in own.attributes if mark in _FUNCTION_ATTRS]
+        if program.dialect and ("inline", "") in own.attributes:
+            marks.insert(0, "alwaysinline")
+        function = Function(
+            self.module,
+            each.name,
+            signature,
+            names,
+            attrs,
+            internal=not (_symbols(each) or is_offered or self._is_main(each)),
+            attrs=marks,
+            span=None if own.is_library else own.item.span,
+        )
+        function.library = own.is_library
+        return function
+
+    def _define(self, each: Specialised, function: Function) -> None:
+        e, body = self.emitter(function), each.body
+        assert body
+        e.is_main, e.origin, e.known_line = self._is_main(each), each.origin, each.line or 0
+        for local, operand in zip(body.params, e.receive(each.signature), strict=True):
+            if is_void(local.type):
+                e.variable(local)
+                continue
+            e.b.span = e.span_of(local)
+            for param in flattened([operand]):
+                assert isinstance(param, Param)
+                param.span = e.b.span
+                param.variable = "" if e.in_library or local.name[0] == "$" else local.name
+            if e.is_aggregate(local.type):
+                e.slots[local] = operand
+            else:
+                e.store(operand, e.variable(local, ".addr"))
+        if function.span:
+            e.b.span = _returning_span(body, function.span, is_void(each.signature.result))
+        control.return_from(e, body.value)
+        e.finish()
+        if function.span:
+            _warn_of_frame(function, each.function.span, self._ctx)
+        for alias in _symbols(each)[1:]:
+            _forward(function, alias)
 
 
-def _declare(unit: Unit, item: tree.FnItem) -> Function:
-    program = unit.program
-    params: list[tuple[Type, str, ParamAttrs]] = [
-        (PTR if is_aggregate(param.type) else unit.ir_type(param.type), param.name, PLAIN)
-        for param in item.params
-        if not is_void(param.type)
-    ]
-    for type_ in (item.result, *(param.type for param in item.params)):
-        unit.size(type_, item.name.span)
-    result = unit.ir_type(item.result)
-    if is_aggregate(item.result):
-        params.insert(0, (PTR, "result", ParamAttrs(sret=result)))
-    if not is_scalar(item.result):
-        result = I32 if item is program.main else VOID
-    symbols = _symbols(item.attributes)
-    is_library = program.main is None and not program.dialect
-    return Function(
-        unit.module,
-        symbols[0] if symbols else item.symbol,
-        function_type(result, (type_ for type_, _, _ in params)),
-        [name for _, name, _ in params],
-        [attrs for _, _, attrs in params],
-        internal=not (symbols or is_library or item is program.main),
-        attrs=[_FUNCTION_ATTRS[name] for name, _ in item.attributes if name in _FUNCTION_ATTRS],
-        span=item.span,
-    )
+def _symbols(each: Specialised) -> list[str]:
+    return [symbol for name, symbol in each.function.attributes if name in ("export", "import")]
 
 
-def _static(unit: Unit, item: tree.ConstItem) -> Global:
-    symbols = _symbols(item.attributes)
-    name = symbols[0] if symbols else unit.module.unused_name(item.name.text)
-    init = unit.initializer(item)
-    return unit.module.add_global(Global(name, init.type, init, internal=not symbols))
+def _returning_span(body: typed.Body, whole: Span, has_no_value: bool) -> Span:
+    """The expression that gives the result, or else the closing brace."""
+    tail = body.value.tail if isinstance(body.value, typed.Block) else body.value
+    line, column = whole.end_line, whole.end_column
+    return Span(line, column - 1, line, column) if has_no_value or not tail else tail.span
 
 
-def _define(unit: Unit, item: tree.FnItem, function: Function) -> None:
-    e = Emitter(unit, function, _RULES, places.place)
-    e.is_main = item is unit.program.main
-    incoming = iter(function.params)
-    if is_aggregate(item.result):
-        e.result_slot = next(incoming)
-    for binding in item.params:
-        if is_void(binding.type):
-            control.variable(e, binding, binding.name)
-            continue
-        param = next(incoming)
-        param.span = e.b.span = binding.span
-        param.variable = binding.name
-        if is_aggregate(binding.type):
-            e.slots[binding] = param
-        else:
-            e.store(param, control.variable(e, binding, f"{binding.name}.addr"))
-    line, column = item.span.end_line, item.span.end_column
-    tail = item.body.tail if isinstance(item.body, tree.Block) else None
-    has_value = tail and not is_void(item.result)
-    e.b.span = tail.span if tail and has_value else Span(line, column - 1, line, column)
-    control.return_from(e, item.body)
+def _report_result(unit: Unit, own: Specialised, finish: Instance) -> None:
+    """A `main` that has a result is called by another, which turns that into the exit status."""
+    convention = Convention(function_type(I32, ()), [], [])
+    e = unit.emitter(Function(unit.module, "main", *convention, span=own.function.span))
+    type_ = own.signature.result
+    slot = e.slot(type_, "result") if e.is_aggregate(type_) else None
+    result = e.invoke(own.instance, [], slot)
+    e.invoke(finish, [result or slot or NULL], None)
+    e.b.ret(i32(0))
     e.finish()
 
 

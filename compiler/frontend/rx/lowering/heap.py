@@ -2,13 +2,15 @@
 
 from compiler.analysis import heap
 from compiler.frontend.rx.lowering.emitter import Emitter, i32
-from compiler.frontend.rx.types import Box, Type, Vec
+from compiler.frontend.rx.lowering.layouts import Wide
+from compiler.frontend.rx.types import Type
 from compiler.ir.ops import Op
 from compiler.ir.types import I8, I32, I64, PTR, VOID
 from compiler.ir.types import Type as IrType
 from compiler.ir.values import FALSE, Value, const
 
 _VEC_FIELDS = ("elements", "length", "capacity")
+_LENGTH_BYTES = 4
 
 
 def _descriptor(e: Emitter, type_: IrType, name: str, *, array: bool = False) -> Value:
@@ -28,17 +30,22 @@ def text_of(e: Emitter, string: Value) -> Value:
     return e.b.load(PTR, string, "text")
 
 
+def as_str(e: Emitter, string: Value) -> Wide:
+    text = text_of(e, string)
+    return Wide(e.b.gep(I8, text, (i32(_LENGTH_BYTES),), "bytes"), e.b.load(I32, text, "length"))
+
+
 def append(e: Emitter, string: Value, text: Value) -> None:
-    e.call_runtime("rx.string.append", VOID, _descriptor(e, I8, "str"), string, text)
+    e.call_runtime("rx.string.push_bytes", VOID, _descriptor(e, I8, "str"), string, text)
 
 
-def new_box(e: Emitter, box: Box) -> Value:
-    e.size(box.inner)
-    return _allocate(e, e.unit.ir_type(box.inner), str(box))
+def new_box(e: Emitter, box: Type) -> Value:
+    e.size(box.args[0])
+    return _allocate(e, e.unit.ir_type(box.args[0]), str(box))
 
 
-def new_vec(e: Emitter, vec: Vec) -> Value:
-    e.size(vec.inner)
+def new_vec(e: Emitter, vec: Type) -> Value:
+    e.size(vec.args[0])
     return _allocate(e, heap.VEC, str(vec))
 
 
@@ -49,6 +56,10 @@ def _field(e: Emitter, vec: Value, name: str) -> Value:
 
 def length_of(e: Emitter, vec: Value) -> Value:
     return e.b.load(I32, _field(e, vec, "length"), "length")
+
+
+def capacity_of(e: Emitter, vec: Value) -> Value:
+    return e.b.load(I32, _field(e, vec, "capacity"), "capacity")
 
 
 def elements_of(e: Emitter, vec: Value) -> Value:
@@ -72,18 +83,39 @@ def move_elements(e: Emitter, type_: Type, source: Value, target: Value, count: 
     e.b.intrinsic("memmove", VOID, args, (PTR, PTR, I64))
 
 
+def new_buffer(e: Emitter, type_: Type, count: Value) -> Value:
+    return e.call_runtime("rx.alloc", PTR, _buffer_descriptor(e, type_), _bytes(e, type_, count))
+
+
 def fill_with_zeros(e: Emitter, type_: Type, vec: Value, length: Value) -> Value:
     """Give an empty vector `length` zeroed elements, and return their address."""
-    descriptor = _buffer_descriptor(e, type_)
-    elements = e.call_runtime("rx.alloc", PTR, descriptor, _bytes(e, type_, length))
+    elements = new_buffer(e, type_, length)
     for name, value in zip(_VEC_FIELDS, (elements, length, length), strict=True):
         e.store(value, _field(e, vec, name))
     return elements
 
 
+def reserve(e: Emitter, type_: Type, vec: Value, capacity: Value) -> None:
+    """The old buffer is left as it is, since a reference may still point into it."""
+    with e.when(e.b.icmp("ugt", capacity, capacity_of(e, vec)), "grow"):
+        elements = new_buffer(e, type_, capacity)
+        move_elements(e, type_, elements_of(e, vec), elements, length_of(e, vec))
+        e.store(elements, _field(e, vec, "elements"))
+        e.store(capacity, _field(e, vec, "capacity"))
+
+
+def set_length(e: Emitter, type_: Type, vec: Value, length: Value) -> None:
+    old = length_of(e, vec)
+    with e.when(e.b.icmp("ult", length, old), "clear"):
+        start = element(e, type_, elements_of(e, vec), length)
+        args = [start, const(I8, 0), _bytes(e, type_, e.b.binary(Op.SUB, old, length)), FALSE]
+        e.b.intrinsic("memset", VOID, args, (PTR, I64))
+    e.store(length, _field(e, vec, "length"))
+
+
 def push(e: Emitter, type_: Type, vec: Value, operand: Value) -> None:
     length = length_of(e, vec)
-    capacity = e.b.load(I32, _field(e, vec, "capacity"), "capacity")
+    capacity = capacity_of(e, vec)
     with e.when(e.b.icmp("eq", length, capacity), "grow"):
         e.call_runtime("rx.vec.grow", VOID, _buffer_descriptor(e, type_), vec, i32(e.size(type_)))
     e.put(type_, operand, element(e, type_, elements_of(e, vec), length))
@@ -104,3 +136,7 @@ def remove(e: Emitter, type_: Type, vec: Value, index: Value, result: Value | No
     e.clear(type_, element(e, type_, elements, last))
     e.store(last, _field(e, vec, "length"))
     return removed
+
+
+def string_capacity(e: Emitter, string: Value) -> Value:
+    return e.b.load(I32, e.b.gep(heap.STRING, string, (i32(0), i32(1))), "capacity")

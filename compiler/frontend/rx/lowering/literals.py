@@ -1,64 +1,85 @@
-"""Literals. Arrays and structs are built where they are wanted, without a copy."""
+"""Literals. Arrays, structs and variants are built where they are wanted, without a copy."""
 
-from compiler.frontend.rx import tree
-from compiler.frontend.rx.lowering.emitter import Emitter, Rules, i32
-from compiler.frontend.rx.lowering.unit import is_aggregate, is_scalar
-from compiler.frontend.rx.semantics.evaluate import weight
-from compiler.frontend.rx.types import Array, Record, Type
+from compiler.frontend.rx import typed
+from compiler.frontend.rx.lowering import enums
+from compiler.frontend.rx.lowering.emitter import Emitter, Rules, as_value, i32
+from compiler.frontend.rx.lowering.layouts import is_enum, is_void
+from compiler.frontend.rx.types import Array, Type
 from compiler.ir.types import I8, I32
-from compiler.ir.values import ConstInt, Value, const
+from compiler.ir.values import NULL, ConstFloat, ConstInt, Value, const, const_bytes
 
 # A constant array of more elements is copied from a global. A shorter one is stored element by
 # element, which lets the optimiser split it into scalars.
 _STORED_ELEMENTS = 8
 
 
-def _integer(e: Emitter, literal: tree.IntLiteral | tree.BoolLiteral, _: None) -> Value:
-    return const(e.unit.int_type(literal.type), literal.value)
+def _constant(e: Emitter, literal: typed.Constant, _: None) -> Value:
+    if isinstance(literal.value, bytes):
+        return e.unit.data.global_of(const_bytes(literal.value), "bytes")
+    return as_value(e.unit.data.constant(literal.value, literal.type), literal.type)
 
 
-def _struct(e: Emitter, literal: tree.StructLiteral, destination: Value) -> None:
-    record = literal.type
-    assert isinstance(record, Record)
-    for init in literal.fields:
-        name = init.field.text
-        _part(e, literal, init.value, destination, e.unit.field_index(record, name), name)
+def _construct(e: Emitter, literal: typed.Construct, destination: Value | None) -> Value | None:
+    type_, variant = literal.type, literal.variant
+    if is_void(type_):
+        return None
+    shape = e.unit.layouts[type_]
+    if shape.null_variant is not None:
+        return e.value(literal.values[0]) if literal.values else NULL
+    if not shape.is_aggregate:
+        return e.unit.layouts.tag(type_, variant)
+    assert destination
+    for index, value in zip(literal.indices, literal.values, strict=True):
+        slot = shape.slots[variant][index] if shape.slots else index
+        _part(e, literal, value, destination, slot, enums.field_name(type_, variant, index))
+    if is_enum(type_):
+        enums.finish_variant(e, type_, variant, destination)
+    if literal.base:
+        e.open_literals += 1
+        base = e.place(literal.base)
+        e.open_literals -= 1
+        for index, field in enumerate(e.unit.program.fields(type_)):
+            if index not in literal.indices:
+                e.copy(field, *(enums.field(e, type_, at, 0, index) for at in (base, destination)))
+    return None
 
 
-def _array(e: Emitter, literal: tree.ArrayLiteral, destination: Value) -> None:
+def _array(e: Emitter, literal: typed.ArrayLiteral, destination: Value) -> None:
     is_long = e.size(literal.type) > _STORED_ELEMENTS * I32.bits // 8
     # A `[x; N]` inside is shorter as a loop than as data.
-    is_flat = not any(isinstance(element, tree.ArrayRepeat) for element in literal.elements)
-    value = e.unit.constant_value(literal) if is_long and is_flat else None
+    is_flat = not any(isinstance(element, typed.ArrayRepeat) for element in literal.elements)
+    value = e.unit.data.value_of(literal) if is_long and is_flat else None
     if value is None:
         for index, element in enumerate(literal.elements):
             _part(e, literal, element, destination, index)
-    elif weight(value):
-        source = e.unit.data(e.unit.constant(value, literal.type), "array")
+    elif not e.unit.data.is_zero(value, literal.type):
+        source = e.unit.data.global_of(e.unit.data.constant(value, literal.type), "array")
         e.copy(literal.type, source, destination)
     else:
         e.clear(literal.type, destination)
 
 
 def _part(
-    e: Emitter, whole: tree.Expr, part: tree.Expr, base: Value, index: int, name: str = ""
+    e: Emitter, whole: typed.Expr, part: typed.Expr, base: Value, index: int, name: str = ""
 ) -> None:
     e.open_literals += 1
-    if is_scalar(part.type):
+    if e.is_scalar(part.type):
         e.store(e.value(part), e.member(whole.type, base, i32(index), name))
     else:
         e.into(part, e.member(whole.type, base, i32(index), name))
     e.open_literals -= 1
 
 
-def _repeat(e: Emitter, literal: tree.ArrayRepeat, destination: Value) -> None:
+def _repeat(e: Emitter, literal: typed.ArrayRepeat, destination: Value) -> None:
     array, element = literal.type, literal.element
     assert isinstance(array, Array)
     if not e.size(array):
         e.discard(element)
-    elif not is_aggregate(array.inner):
+    elif not e.is_aggregate(array.inner):
         fill(e, array, e.value(element), destination)
-    elif (value := e.unit.constant_value(element)) is not None and not weight(value):
+    elif (value := e.unit.data.value_of(element)) is not None and e.unit.data.is_zero(
+        value, array.inner
+    ):
         e.clear(array, destination)
     else:
         e.into(element, destination)
@@ -70,7 +91,7 @@ def _repeat(e: Emitter, literal: tree.ArrayRepeat, destination: Value) -> None:
 def fill(e: Emitter, array: Type, scalar: Value, destination: Value) -> None:
     """`[scalar; N]` is a memset if all its bytes are alike, and otherwise a loop."""
     assert isinstance(array, Array)
-    if isinstance(scalar, ConstInt):
+    if isinstance(scalar, ConstInt | ConstFloat):
         distinct = set(scalar.value.to_bytes(e.size(array.inner), "little"))
         if len(distinct) == 1:
             e.b.memset(destination, const(I8, distinct.pop()), e.size(array))
@@ -80,12 +101,10 @@ def fill(e: Emitter, array: Type, scalar: Value, destination: Value) -> None:
 
 
 RULES: Rules = {
-    tree.IntLiteral: _integer,
-    tree.BoolLiteral: _integer,
-    tree.CharLiteral: lambda _, literal, __: i32(ord(literal.value)),
-    tree.StrLiteral: lambda e, literal, _: e.unit.text(literal.value),
-    tree.UnitLiteral: lambda *_: None,
-    tree.StructLiteral: _struct,
-    tree.ArrayLiteral: _array,
-    tree.ArrayRepeat: _repeat,
+    typed.Constant: _constant,
+    typed.ConstParam: lambda e, expr, _: e.unit.data.constant(expr.param.head, expr.type),
+    typed.FunctionValue: lambda *_: None,
+    typed.Construct: _construct,
+    typed.ArrayLiteral: _array,
+    typed.ArrayRepeat: _repeat,
 }

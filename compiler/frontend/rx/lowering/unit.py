@@ -1,102 +1,69 @@
-"""What the functions of one module share: IR types, constant data and declarations."""
+"""What the functions of one module share: types, declarations, and bodies still to be written.
 
-from collections.abc import Callable, Hashable
-from itertools import cycle
+An aggregate is passed as the address of a copy that the callee owns, and a wide pointer as two
+parameters. Both are returned through an `sret` address that nothing else reaches during the call.
+"""
 
-from compiler.frontend.rx import tree, types
-from compiler.frontend.rx.semantics.evaluate import (
-    Borrowed,
-    Constant,
-    Evaluator,
-    NotConstantError,
-    Parts,
-    Repeated,
-    weight,
-)
-from compiler.frontend.rx.semantics.program import Program
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from compiler.frontend.rx import types
+from compiler.frontend.rx.definitions import Signature
+from compiler.frontend.rx.lowering.layouts import Layouts, is_void, is_wide
+from compiler.frontend.rx.matching import Decisions
+from compiler.frontend.rx.mono import Instances, Specialised
 from compiler.ir import types as ir
-from compiler.ir import values
-from compiler.ir.nodes import Function, Module
-from compiler.ir.values import Global
+from compiler.ir.nodes import PLAIN, Function, Module, ParamAttrs
 from compiler.support.diagnostics import Diagnostic, SourceError, Span
+
+if TYPE_CHECKING:
+    from compiler.frontend.rx.lowering.data import Data
+    from compiler.frontend.rx.lowering.emitter import Emitter
 
 # An `i32` index has to reach every byte of a value.
 MAX_BYTES = (1 << 31) - 1
-# Constant data is spelled out value by value, unless it is all zeros.
-MAX_CONSTANT_VALUES = 1 << 20
 
 
-def is_aggregate(type_: types.Type) -> bool:
-    return type(type_) is types.Record or type(type_) is types.Array
+class Convention(NamedTuple):
+    """A signature in IR, with a name and attributes for each parameter."""
+
+    type: ir.FunctionType
+    names: list[str]
+    attrs: list[ParamAttrs]
 
 
-def is_void(type_: types.Type) -> bool:
-    return type_ is types.UNIT or type_ is types.NEVER
+class Unit(ABC):
+    """functions.py completes it, since declaring and writing functions needs all the rules."""
 
+    data: Data
 
-def is_scalar(type_: types.Type) -> bool:
-    """Whether it lives in one SSA value, as numbers, pointers and vectors do."""
-    return not is_aggregate(type_) and not is_void(type_)
+    def __init__(
+        self, instances: Instances, decisions: Decisions, module: Module, checked: bool
+    ) -> None:
+        self.instances, self.program, self.decisions = instances, instances.program, decisions
+        self.module, self.checked = module, checked
+        self.layouts = Layouts(instances, module)
+        self.pending: deque[Callable[[], None]] = deque()  # each writes one function's body
+        self.owners: dict[types.Type, bool] = {}  # whether a clone is more than a copy
+        self._helpers: dict[Hashable, Function] = {}
+        self._reserved = {each.name for each in instances.functions.values()}
 
+    @abstractmethod
+    def function(self, each: Specialised) -> Function:
+        """Declares it at its first use, and queues its body."""
 
-class Unit:
-    def __init__(self, program: Program, module: Module, checked: bool) -> None:
-        self.program = program
-        self.module = module
-        self.checked = checked
-        self.functions: dict[tree.FnItem, Function] = {}
-        self.statics: dict[tree.ConstItem, Global] = {}
-        self.helpers: dict[Hashable, Function] = {}
-        self.pending: list[Callable[[], None]] = []  # each writes the body of a helper
-        self._evaluator = Evaluator(program.values.get)
-        self._data: dict[values.Constant, Global] = {}
-        self._spelled: dict[Constant, values.Constant] = {}
-        self._fields: dict[types.Record, dict[str, int]] = {}
-        empty = ir.struct_type([])
-        self._types: dict[types.Type, ir.Type] = {
-            types.BOOL: ir.I1,
-            types.CHAR: ir.I32,
-            types.UNIT: empty,
-            types.NEVER: empty,
-        }
+    @abstractmethod
+    def emitter(self, function: Function) -> Emitter: ...
 
     def ir_type(self, type_: types.Type) -> ir.Type:
-        found = self._types.get(type_)
-        if found is None:
-            found = self._types[type_] = self._translate(type_)
-        return found
+        return self.layouts[type_].ir_type
 
-    def int_type(self, type_: types.Type) -> ir.IntType:
-        found = self.ir_type(type_)
-        assert isinstance(found, ir.IntType), type_
-        return found
-
-    def _translate(self, type_: types.Type) -> ir.Type:
-        match type_:
-            case types.Int():
-                return ir.int_type(type_.bits)
-            case types.Enum():
-                return ir.I32
-            case types.Array():
-                return ir.array_type(self.ir_type(type_.inner), type_.length)
-            case types.Simd():
-                return ir.vector_type(ir.int_type(type_.lane.bits), type_.length)
-            case types.Mask():
-                return ir.vector_type(ir.I1, type_.length)
-            case types.Record():
-                fields = [self.ir_type(field) for field in type_.fields.values()]
-                structs = self.module.structs
-                # The prefix tells alias analysis that an index stays inside its array field.
-                name = f"rx.{type_.name}"
-                name = f"{name}.{len(structs)}" if name in structs else name
-                structs[name] = ir.StructType(name, fields)
-                return structs[name]
-        return ir.PTR
-
-    def field_index(self, record: types.Record, name: str) -> int:
-        if record not in self._fields:
-            self._fields[record] = {field: index for index, field in enumerate(record.fields)}
-        return self._fields[record][name]
+    def is_returned_in_memory(self, type_: types.Type) -> bool:
+        return self.layouts[type_].is_aggregate or is_wide(type_)
 
     def size(self, type_: types.Type, span: Span | None) -> int:
         size = self.module.layout.size(self.ir_type(type_))
@@ -108,61 +75,62 @@ class Unit:
             raise SourceError(Diagnostic(message, span))
         return size
 
-    def runtime(self, name: str, result: ir.Type, params: list[ir.Type]) -> Function:
-        attrs = ("noreturn", "cold") if name.startswith("rx.fault.") else ()
-        return self.module.declare(name, ir.function_type(result, params), attrs)
-
-    def constant_value(self, expr: tree.Expr) -> Constant | None:
-        """The value of an expression, if it is known now and small enough to spell out."""
-        try:
-            value = self._evaluator.value(expr)
-        except NotConstantError:
-            return None
-        return value if weight(value) <= MAX_CONSTANT_VALUES else None
-
-    def constant(self, value: Constant, type_: types.Type) -> values.Constant:
-        if isinstance(value, int):
-            return values.const(self.int_type(type_), value)
-        if isinstance(value, str):
-            return self.text(value)
-        if value not in self._spelled:
-            self._spelled[value] = self._spell(value, type_)
-        return self._spelled[value]
-
-    def _spell(self, value: Parts | Repeated | Borrowed, type_: types.Type) -> values.Constant:
-        if isinstance(value, Borrowed):
-            assert isinstance(type_, types.Ref)
-            self.size(type_.inner, value.span)
-            return self.data(self.constant(value.referent, type_.inner), "borrowed")
-        if not value.weight:
-            return values.zero(self.ir_type(type_))
-        if isinstance(value, Repeated):
-            assert isinstance(type_, types.Array)
-            parts = [self.constant(value.element, type_.inner)] * type_.length
-        else:  # an array's one member is the type of all its elements
-            parts = list(map(self.constant, value.parts, cycle(types.members(type_))))
-        return values.const_aggregate(self.ir_type(type_), parts)
-
-    def initializer(self, item: tree.ConstItem) -> values.Constant:
-        value = self.program.values[item]
-        self.size(item.type, item.name.span)
-        if weight(value) > MAX_CONSTANT_VALUES:
-            message = f"this constant is too large: the limit is {MAX_CONSTANT_VALUES:,} values"
-            raise SourceError(Diagnostic(message, item.name.span, help="fill a variable instead"))
-        return self.constant(value, item.type)
-
-    def data(self, init: values.Constant, hint: str) -> Global:
-        """A read-only global that holds `init`."""
-        if init not in self._data:
-            name = self.module.unused_name(f"const.{hint}")
-            self._data[init] = self.module.add_global(Global(name, init.type, init, constant=True))
-        return self._data[init]
-
-    def text(self, text: str) -> Global:
-        """A `str` is its length, then its bytes."""
-        encoded = text.encode(errors="replace")
-        parts = [values.const(ir.I32, len(encoded))]
-        fields = [*parts, values.const_bytes(encoded)] if encoded else parts
-        return self.data(
-            values.const_aggregate(ir.struct_type(f.type for f in fields), fields), "str"
+    def convention(self, signature: Signature, names: Iterable[str] = ()) -> Convention:
+        params: list[tuple[ir.Type, str, ParamAttrs]] = []
+        result = self.ir_type(signature.result)
+        if self.is_returned_in_memory(signature.result):
+            params.append((ir.PTR, "result", ParamAttrs(sret=result)))
+        if params or is_void(signature.result):
+            result = ir.VOID
+        given = iter(names)
+        for type_ in signature.params:
+            shape, name = self.layouts[type_], next(given, "arg")
+            if is_wide(type_):
+                extra = ir.member_type(shape.ir_type, 1)
+                second = f"{name}.{'vtable' if extra is ir.PTR else 'length'}"
+                params += [(ir.PTR, name, PLAIN), (extra, second, PLAIN)]
+            elif not is_void(type_):
+                params.append((ir.PTR if shape.is_aggregate else shape.ir_type, name, PLAIN))
+        return Convention(
+            ir.function_type(result, (type_ for type_, _, _ in params)),
+            [name for _, name, _ in params],
+            [attrs for _, _, attrs in params],
         )
+
+    def unused_name(self, wanted: str) -> str:
+        """Functions are declared as they are needed, so their names are kept free."""
+        name, count = self.module.unused_name(wanted), 1
+        while name in self._reserved:
+            count += 1
+            name = self.module.unused_name(f"{wanted}.{count}")
+        return name
+
+    def runtime(self, name: str, signature: ir.FunctionType) -> Function:
+        attrs = ("noreturn", "cold") if name.startswith("rx.fault.") else ()
+        return self.module.declare(name, signature, attrs)
+
+    def helper(
+        self,
+        key: Hashable,
+        name: str,
+        convention: Convention,
+        user: Emitter | None,
+        write: Callable[[Emitter], None],
+    ) -> Function:
+        """A function that the program did not write. Its lines are those of its first `user`."""
+        if key not in self._helpers:
+            span = user.b.span if user else None
+            line, origin = (user.line, user.origin) if user else (0, None)
+            symbol = self.unused_name(name)
+            function = Function(self.module, symbol, *convention, internal=True, span=span)
+            function.library = span is None
+            self._helpers[key] = function
+
+            def write_body() -> None:
+                e = self.emitter(function)
+                e.known_line, e.origin = line, origin
+                write(e)
+                e.finish()
+
+            self.pending.append(write_body)
+        return self._helpers[key]

@@ -1,15 +1,15 @@
 """The methods of `Simd` and `Mask`, as plain vector IR. The SWAR phase makes words of it."""
 
-from compiler.frontend.rx import tree
+from compiler.frontend.rx import typed
 from compiler.frontend.rx.lowering.arithmetic import broadcast, is_signed
-from compiler.frontend.rx.lowering.emitter import Emitter, i32
+from compiler.frontend.rx.lowering.emitter import Emitter, Rules, i32
 from compiler.frontend.rx.lowering.places import from_lane
-from compiler.frontend.rx.semantics.evaluate import Parts
-from compiler.frontend.rx.tree import Builtin, Expr
+from compiler.frontend.rx.typed import Expr, LaneCall
 from compiler.frontend.rx.types import Array, Lanes, Mask, Simd
+from compiler.frontend.rx.values import Parts
 from compiler.ir.ops import Op
 from compiler.ir.types import I32, VectorType, int_type
-from compiler.ir.values import FALSE, Value, const, const_aggregate, zero
+from compiler.ir.values import FALSE, Value, const_aggregate, splat, zero
 
 # `{}` stands for `s` or `u`.
 _LANEWISE = {
@@ -33,11 +33,14 @@ _REDUCTIONS = {
 _WORD_LANES = 64
 
 
-def call(e: Emitter, method: Builtin, args: list[Expr], destination: Value | None) -> Value | None:
-    owner = method.owner
+def _call(e: Emitter, method: LaneCall, destination: Value | None) -> Value | None:
+    owner, args = method.owner, method.args
     assert isinstance(owner, Simd | Mask)
     type_ = e.unit.ir_type(owner)
     assert isinstance(type_, VectorType)
+    if method.name == "len":
+        e.discard(args[0])
+        return i32(owner.length)
     if method.name == "from_array":
         return _from_array(e, type_, args[0])
     values = [e.value(arg) for arg in args]
@@ -45,7 +48,7 @@ def call(e: Emitter, method: Builtin, args: list[Expr], destination: Value | Non
         assert destination
         for index in map(i32, range(owner.length)):
             lane = from_lane(e, owner, e.b.extract_element(values[0], index))
-            e.store(lane, e.member(method.result, destination, index))
+            e.store(lane, e.member(method.type, destination, index))
         return None
     if method.name == "set":
         address, position, flag = values
@@ -58,11 +61,11 @@ def call(e: Emitter, method: Builtin, args: list[Expr], destination: Value | Non
 
 
 def _from_array(e: Emitter, type_: VectorType, array: Expr) -> Value:
-    known = e.unit.constant_value(array)
+    known = e.unit.data.value_of(array)
     if isinstance(known, Parts):
-        lanes = [const(type_.element, lane) for lane in known.parts if isinstance(lane, int)]
+        lanes = [splat(type_.element, lane) for lane in known.parts if isinstance(lane, int)]
         return const_aggregate(type_, lanes)
-    if isinstance(array, tree.ArrayRepeat):
+    if isinstance(array, typed.ArrayRepeat):
         return broadcast(e, type_, e.value(array.element))
     assert isinstance(array.type, Array)
     address = e.place(array)
@@ -102,7 +105,7 @@ def _count_set(e: Emitter, mask: Value, lanes: int) -> Value:
 
 
 def _of_any(
-    e: Emitter, method: Builtin, owner: Lanes, type_: VectorType, values: list[Value]
+    e: Emitter, method: LaneCall, owner: Lanes, type_: VectorType, values: list[Value]
 ) -> Value:
     b, name, first = e.b, method.name, values[0]
     sign = "s" if is_signed(owner) else "u"
@@ -115,7 +118,7 @@ def _of_any(
         case "splat":
             return broadcast(e, type_, first)
         case "cast":
-            return e.resize(first, e.unit.ir_type(method.result), sign == "s")
+            return e.resize(first, e.unit.ir_type(method.type), sign == "s")
         case "abs":
             return b.intrinsic("abs", type_, [first, FALSE])
         case "simd_clamp":
@@ -137,3 +140,6 @@ def _moved_lanes(name: str, count: int, distance: int) -> list[int]:
     if name.startswith("rotate"):
         return [(lane + step) % count for lane in range(count)]
     return [lane + step if 0 <= lane + step < count else count + lane for lane in range(count)]
+
+
+RULES: Rules = {LaneCall: _call}

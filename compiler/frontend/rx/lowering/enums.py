@@ -1,0 +1,64 @@
+"""Fields of structs and variants, and the tags of enums, as layouts.py places them."""
+
+from compiler.frontend.rx import types
+from compiler.frontend.rx.lowering.emitter import Emitter, i32
+from compiler.frontend.rx.types import Type
+from compiler.ir import types as ir
+from compiler.ir.nodes import Block
+from compiler.ir.values import NULL, Value, const, zero
+
+
+def field_name(type_: Type, variant: int, index: int) -> str:
+    if isinstance(type_, types.Closure):
+        return type_.head.captures[index].name
+    if not isinstance(type_, types.Adt):
+        return ""
+    own = type_.head.variants[variant]
+    name = own.fields[index].name
+    return f"{own.name}.{name}" if type_.head.is_enum else "" if name.isdigit() else name
+
+
+def field(e: Emitter, type_: Type, address: Value, variant: int, index: int) -> Value:
+    shape = e.unit.layouts[type_]
+    if shape.null_variant is not None:
+        return address
+    slot = shape.slots[variant][index] if shape.slots else index
+    return e.member(type_, address, i32(slot), field_name(type_, variant, index))
+
+
+def finish_variant(e: Emitter, enum: Type, variant: int, address: Value) -> None:
+    """Write the tag, and zeros in the other variants' slots: the collector reads those too."""
+    stored, _, slots, _ = e.unit.layouts[enum]
+    assert slots and isinstance(stored, ir.StructType)
+    e.store(e.unit.layouts.tag(enum, variant), address)
+    for index, slot in enumerate(stored.fields):
+        size = e.unit.module.layout.size(slot)
+        if index and size and index not in slots[variant]:
+            unused = e.member(enum, address, i32(index), "unused")
+            if ir.is_aggregate(slot):
+                e.b.memset(unused, const(ir.I8, 0), size)
+            else:
+                e.store(zero(slot), unused)
+
+
+def discriminant(e: Emitter, enum: Type, address: Value) -> Value:
+    stored, is_aggregate, _, null_variant = e.unit.layouts[enum]
+    if null_variant is None:
+        return e.b.load(ir.I32 if is_aggregate else stored, address, "tag")
+    is_null = e.b.icmp("eq", e.b.load(ir.PTR, address), NULL)
+    return e.b.select(is_null, i32(null_variant), i32(1 - null_variant))
+
+
+def switch(e: Emitter, enum: Type, address: Value, targets: list[Block]) -> None:
+    """Go to the block of the variant that is at `address`."""
+    null_variant = e.unit.layouts[enum].null_variant
+    if null_variant is not None:
+        is_null = e.b.icmp("eq", e.b.load(ir.PTR, address), NULL)
+        e.b.branch(is_null, targets[null_variant], targets[1 - null_variant])
+        return
+    tag, counts = discriminant(e, enum, address), dict.fromkeys(reversed(targets), 0)
+    for target in targets:
+        counts[target] += 1
+    usual = max(counts, key=counts.__getitem__)
+    cases = {e.unit.layouts.tag(enum, v): to for v, to in enumerate(targets) if to is not usual}
+    e.choose(tag, usual, cases)
