@@ -69,6 +69,8 @@ ONLY_RX_ACCEPTS = [
     "let a = [] == [1; 0];",
     "let box = 1; let try = box;",
     "loop { while break {} }",
+    "use nothing::at::all; ---",
+    "struct T; impl T { fn into(&self) -> i32 { 1 } } --- let a: i32 = T.into();",
 ]
 
 REJECTED = [
@@ -136,7 +138,7 @@ REJECTED = [
     ("let v = Vec::<i32>::new(); v.push(1);", "not declared as mutable"),
     ("1 = 2;", "invalid left-hand side"),
     ("const A: i32 = 1; --- A = 2;", "invalid left-hand side"),
-    ("const A: i32 = 1; --- let A = 2;", "names a constant"),
+    ("const A: i32 = 1; --- let mut A = 2;", "names a constant"),
     ("const A: i32 = B; const B: i32 = A; ---", "cycle detected"),
     ("const A: bool = true || A; ---", "cycle detected"),
     ("let b = true; let a = [0; (true || b) as usize];", "`b` is a variable"),
@@ -149,8 +151,8 @@ REJECTED = [
     ("const A: i32 = 1 << 32; ---", "a shift by 32 overflows"),
     ("const A: i32 = 1 / 0; ---", "division by zero"),
     ("const A: i32 = [1][1]; ---", "out of bounds"),
-    ("const A: i32 = getInt(); ---", "cannot contain a call"),
-    ("let n = 1; let a = [0; n];", "mismatched types"),
+    ("const A: i32 = getInt(); ---", "`getInt` is not a `const fn`"),
+    ("let n = 1; let a = [0; n];", "`n` is a variable"),
     ("let n: usize = 1; let a = [0; n];", "`n` is a variable"),
     ("const N: i32 = 1; --- let a: [i32; N] = [1];", "expected `usize`, found `i32`"),
     ("let a = 1; fn f() -> i32 { a }", "cannot find value `a`"),
@@ -162,7 +164,7 @@ REJECTED = [
     ("fn f(a: i32, a: i32) {} ---", "parameter `a` is defined more than once"),
     (S + "impl S { const get: i32 = 1; } ---", "associated name `get` is defined more than once"),
     ("impl i32 { } ---", "needs a struct or enum"),
-    (S + "impl S { use std::fmt; } ---", "holds only functions and constants"),
+    (S + "impl S { use std::fmt; } ---", "holds only functions, constants and types"),
     ("#![derive(Clone)] struct T; ---", "inner attribute"),
     ("fn f(&self) {} ---", "only a function in an `impl`"),
     (S + "impl S { fn f() { fn g() -> Self { loop {} } } } ---", "`Self` means something only"),
@@ -185,7 +187,7 @@ REJECTED = [
     ("fn f(v: Vec<1>) {} ---", "expected a type"),
     ("enum E { A } --- E { a: 1 };", "`E` is no struct"),
     (S + "impl S { fn f(a: i32, &self) {} } ---", "must be the first parameter"),
-    (S + "impl S { struct T; } ---", "holds only functions and constants"),
+    (S + "impl S { struct T; } ---", "holds only functions, constants and types"),
     ("#[derive(Copy)] struct T; ---", "needs `Clone` too"),
     ("#[derive(Eq)] struct T; ---", "needs `PartialEq` too"),
     ("#[derive(Clone)] #[derive(Clone)] struct T; ---", "derived more than once"),
@@ -194,9 +196,9 @@ REJECTED = [
     ("struct U; #[derive(PartialEq)] struct T { u: Vec<U> } ---", "cannot derive `PartialEq`"),
     ("#[derive(Clone)] fn f() {} ---", "only a struct or an enum"),
     ("struct T { s: String } --- [T { s: getString() }; 2];", "cannot repeat `T`"),
-    ("let a = [];", "cannot tell the element type"),
-    ("let a = [[], []].len();", "cannot tell the element type"),
-    ("let a = [][0].x;", "cannot tell the element type"),
+    ("let a = [];", "type annotations needed"),
+    ("let a = [[], []].len();", "type annotations needed"),
+    ("let a = [][0].x;", "type annotations needed"),
     ("let a = [[], [1; missing]];", "cannot find value"),
     ("let a = [] == missing;", "cannot find value"),
     ("let a = [] == [1];", "cannot compare `[_; 0]` with `[{integer}; 1]`"),
@@ -215,19 +217,31 @@ REJECTED = [
 # Rust accepts these.
 ONLY_RX_REJECTS = [
     ("let a: usize = 4294967296;", "out of range for `usize`"),
-    ("let a = 1; let b: u32 = a;", "expected `u32`, found `i32`"),
-    ("let a; a = 1;", "needs a type"),
-    ("let b: Box<i32> = Box::new(1);", "takes 1 type argument"),
-    ("let v: Vec<i32> = Vec::new();", "takes 1 type argument"),
-    ("print(&getString());", "expected `&str`, found `&String`"),
-    ("enum E { A } --- let a = E::A as i32;", "cannot cast"),
-    ('let a = "a" < "b";', "cannot order"),
-    ("let a = i32::MAX;", "no associated item named `MAX`"),
-    ("const A: i32 = { 1 }; ---", "cannot contain a block"),
-    ("const A: &i32 = &1; ---", "cannot contain a borrow"),
-    ("#[derive(Debug)] struct T; ---", "cannot derive `Debug`"),
-    ("let a: u8 = 1;", "Rx has no `u8`"),
-    ("let a = 1u64;", "invalid suffix"),
+]
+
+# The editions reject these, and the default dialect follows Rust.
+BEYOND_THE_COURSE = [
+    ("let a = 1; let b: u32 = a;", 2026, "expected `u32`, found `i32`"),
+    ("let a; a = 1;", 2025, "without a type"),
+    ("let b: Box<i32> = Box::new(1);", 2026, "takes 1 type argument"),
+    ("let v: Vec<i32> = Vec::new();", 2026, "takes 1 type argument"),
+    ("print(&getString());", 2025, "expected `&str`, found `&String`"),
+    ("enum E { A } --- let a: i32 = E::A as i32;", 2025, "cannot cast"),
+    ('let a: bool = "a" < "b";', 2025, "cannot order"),
+    ('let a: bool = getString() == "b";', 2025, "cannot compare"),
+    ('let a: String = "b".to_string();', 2025, "no method named `to_string`"),
+    ("let a: String = String::from('b');", 2025, "expected `&str`, found `char`"),
+    ('let a: String = getString() + "b";', 2025, "cannot apply `+`"),
+    ("let a = i32::MAX;", 2026, "no associated item named `MAX`"),
+    ("let a = 1i32.abs();", 2026, "no method named `abs`"),
+    ("Vec::<i32>::new().pop();", 2026, "no method named `pop`"),
+    ("const A: i32 = { 1 }; ---", 2026, "cannot contain a block"),
+    ("const A: &i32 = &1; ---", 2026, "cannot contain a borrow"),
+    ("#[derive(Debug)] struct T {} ---", 2026, "`Debug`"),
+    ("let a: u8 = 1;", 2026, "`u8`"),
+    ("let a: Option<i32> = None;", 2026, "`Option`"),
+    ("let a = 1u64;", 2026, "invalid suffix"),
+    ("fn f() {} --- let g = f;", 2026, "function values"),
 ]
 
 
@@ -242,12 +256,22 @@ def test_rejected_once_and_for_its_reason(text, reason):
     assert reason in message
 
 
+@pytest.mark.parametrize(("text", "edition", "reason"), BEYOND_THE_COURSE)
+def test_only_an_edition_rejects(text, edition, reason):
+    assert messages(program(text)) == []
+    assert any(reason in message for message in messages(program(text), edition=edition))
+
+
 @pytest.mark.parametrize("source", ["fn main(a: i32) {}", "fn main() -> i32 { 0 }"])
 def test_main_takes_and_returns_nothing(source):
     assert "`main`" in messages(source)[0]
 
 
-def _rustc_faults(texts, directory):
+def _outside_macros(span):
+    return span if span["file_name"] == "<anon>" else _outside_macros(span["expansion"]["span"])
+
+
+def rustc_faults(texts, directory):
     """The texts that rustc finds fault with. One fault can hide another, so it is asked again."""
     prelude = (SHARED / "tools" / "prelude.rs").read_text()
     command = "rustc --edition 2021 --crate-type lib --emit mir --error-format json -A warnings"
@@ -259,6 +283,7 @@ def _rustc_faults(texts, directory):
         ran = subprocess.run([*command.split(), "-"], **options, timeout=120)
         errors = [json.loads(line) for line in ran.stderr.splitlines()]
         spans = [span for error in errors for span in error["spans"] if span["is_primary"]]
+        spans = [_outside_macros(span) for span in spans]
         found = {left[s["line_start"] - 1] for s in spans if s["line_start"] <= len(left)}
         if not found:
             assert ran.returncode == 0, ran.stderr
@@ -271,5 +296,5 @@ def _rustc_faults(texts, directory):
 @needs("rustc")
 def test_rustc_gives_the_verdicts_that_these_lists_claim(tmp_path):
     refused = ONLY_RX_ACCEPTS + [text for text, _ in REJECTED]
-    taken = ACCEPTED + [text for text, _ in ONLY_RX_REJECTS]
-    assert _rustc_faults(refused + taken, tmp_path) == set(refused)
+    taken = ACCEPTED + [text for text, *_ in ONLY_RX_REJECTS + BEYOND_THE_COURSE]
+    assert rustc_faults(refused + taken, tmp_path) == set(refused)
