@@ -143,7 +143,10 @@ STAGES = (
     _front_end("preprocess"),
     _front_end("tokens"),
     _front_end("ast"),
+    _front_end("desugar"),
     _front_end("typed-ast"),
+    _front_end("monomorphisation"),
+    _front_end("match"),
     _front_end("lower"),
     _front_end("input"),
     # The optimiser. A pass runs at -O2 alone, unless its row says otherwise.

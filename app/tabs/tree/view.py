@@ -9,6 +9,7 @@ from compiler.trace.rows import INDENT, TYPE_MARK, Row
 
 _PAGE = 400  # nodes in one answer; the rest load as the user scrolls
 _FURTHEST_START = 10 * _PAGE
+_UNTYPED = ("ast", "desugar")
 
 
 class TreeNode(NamedTuple):
@@ -47,7 +48,7 @@ def _tree_stage(ctx: ViewContext) -> Stage:
 def _nodes(ctx: ViewContext, start: int, count: int) -> TemplateData:
     stage = _tree_stage(ctx)
     rows = ctx.listing(stage).rows()
-    is_typed, end = stage.name == "typed-ast", min(start + count, len(rows))
+    is_typed, end = stage.name not in _UNTYPED, min(start + count, len(rows))
     nodes = [_node(rows, index, is_typed) for index in range(start, end)]
     offers_types = not is_typed and any(each.name == "typed-ast" for each in ctx.manifest.stages)
     return {"nodes": nodes, "end": end, "total": len(rows), "offers_types": offers_types}
