@@ -51,8 +51,9 @@ def conclude(
     elif transcript.exceeded and transcript.exceeded != "run_seconds":
         outcome, message = "limit", limit_message(transcript.exceeded, transcript.limits)
     elif host and host.faulted:
-        last_line = transcript.stderr.decode(errors="replace").rstrip("\n").rpartition("\n")[2]
-        outcome, message, line = "fault", last_line, host.fault_line
+        start = f"fault: line {host.fault_line}: " if host.fault_line else "fault: "
+        _, found, rest = transcript.stderr.decode(errors="replace").rpartition(start)
+        outcome, message, line = "fault", (found + rest).rstrip("\n"), host.fault_line
         line = line or (last_call.line if last_call else 0)
     result = RunResult(
         outcome=outcome,

@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 from compiler.execute.interpreter.console import WHITESPACE, Console
 from compiler.execute.interpreter.memory import Memory
 from compiler.execute.interpreter.stops import ExitError, FaultError, LimitError
+from compiler.execute.interpreter.writing import Writing
 from compiler.ir.arith import signed
 
 Builtin = Callable[..., Any]
@@ -58,13 +59,18 @@ class RxLibrary:
 
     def exports(self) -> dict[str, Builtin]:
         write, memory = self.console.write, self.memory
+        writing = Writing(memory, self.console, self._check_room)
         integer_io: dict[tuple[str, str], Builtin] = {
             ("printInt", "print_i32"): lambda n: write(b"%d" % _i32(n)),
             ("printlnInt", "println_i32"): lambda n: write(b"%d\n" % _i32(n)),
             ("getInt", "get_i32"): self.get_int,
         }
         return {name: builtin for names, builtin in integer_io.items() for name in names} | {
+            **writing.exports(),
             "exit": _exit,
+            "rx.text.print": lambda start, count: write(memory.read(start, count)),
+            "rx.text.println": lambda start, count: write(memory.read(start, count) + b"\n"),
+            "rx.bytes.compare": self.compare,
             "rx.fault.index": _index_fault,
             "rx.fault.divide": _divide_fault,
             "rx.str.print": lambda text: write(self.text(text)),
@@ -78,7 +84,12 @@ class RxLibrary:
             "rx.string.from": lambda _, text: self.string(self.text(text)),
             "rx.string.from_int": lambda _, n: self.string(b"%d" % signed(n, 64)),
             "rx.string.read_line": lambda _: self.string(self.console.line()),
-            "rx.string.append": self.append,
+            "rx.string.from_bytes": lambda _, start, count: self.string(memory.read(start, count)),
+            "rx.string.take": lambda _, mark: self.string(writing.take(mark)),
+            "rx.string.append": lambda _, string, text: self.append(string, self.text(text)),
+            "rx.string.push_bytes": lambda _, string, start, count: self.append(
+                string, memory.read(start, count)
+            ),
             "rx.gc.collect": lambda: None,
             "rx.gc.poll": lambda: None,
             "rx.gc.set_roots": lambda _: None,
@@ -96,6 +107,14 @@ class RxLibrary:
             raise LimitError(f"out of memory: {limit}, and `interp` never collects")
         return address
 
+    def _check_room(self, size: int) -> None:
+        if size > self.heap.limit:
+            self.new(size)
+
+    def compare(self, left: int, left_count: int, right: int, right_count: int) -> int:
+        a, b = self.memory.read(left, left_count), self.memory.read(right, right_count)
+        return (a > b) - (a < b)
+
     def text(self, address: int) -> bytes:
         return self.memory.read(address + 4, self.memory.load(address, 4))
 
@@ -109,8 +128,8 @@ class RxLibrary:
         self._set_text(string, string + self.word + 4, len(data), data)
         return string
 
-    def append(self, _descriptor: int, string: int, tail: int) -> None:
-        memory, data = self.memory, self.text(tail)
+    def append(self, string: int, data: bytes) -> None:
+        memory = self.memory
         text, capacity = memory.load(string, self.word), memory.load(string + self.word, 4)
         length = memory.load(text, 4)
         if length + len(data) <= capacity:

@@ -4,7 +4,7 @@ A value that comes from several branches goes through a slot: making phis is `me
 """
 
 from compiler.frontend.rx import typed
-from compiler.frontend.rx.lowering import matches
+from compiler.frontend.rx.lowering import intrinsics, matches
 from compiler.frontend.rx.lowering.emitter import Emitter, Rules, Targets, i32
 from compiler.frontend.rx.lowering.operators import branch
 from compiler.frontend.rx.lowering.places import has_effects
@@ -73,7 +73,7 @@ def _possible(e: Emitter, expr: typed.If) -> tuple[list[typed.Branch], Expr | No
     """The library asks about its type parameters with `if`. Only the answer makes code."""
     branches = []
     for each in expr.branches:
-        known = e.unit.data.value_of(each.condition)
+        known = intrinsics.known(e, each.condition)
         if known is None:
             branches.append(each)
         elif known:

@@ -1,6 +1,6 @@
 """`==` and `clone`, part by part. A part whose type has an `impl` of its own calls that.
 
-Aggregates, vectors and slices get a helper function each, which is how a recursive type can have them.
+Aggregates, vectors and slices get a helper function each, so that a type may be recursive.
 """
 
 from collections.abc import Callable, Hashable, Iterator
@@ -47,13 +47,13 @@ def equal_at(e: Emitter, type_: Type, left: Value, right: Value) -> Value:
         return same
     if type_ is types.STR:
         return e.b.icmp("eq", e.call_runtime("rx.bytes.compare", ir.I32, left, right), i32(0))
-    if isinstance(type_, types.Slice) or e.is_aggregate(type_) or _is_nullable(e, type_):
+    if isinstance(type_, types.Slice) or e.is_aggregate(type_) or _has_variants_with_data(type_):
         return _call_equal(e, type_, left, right)
     return equal(e, type_, e.load(type_, left), e.load(type_, right))
 
 
-def _is_nullable(e: Emitter, type_: Type) -> bool:
-    return e.unit.layouts[type_].null_variant is not None
+def _has_variants_with_data(type_: Type) -> bool:
+    return is_enum(type_) and not type_.head.is_fieldless_enum
 
 
 def equal(e: Emitter, type_: Type, left: Value, right: Value) -> Value:
@@ -66,7 +66,7 @@ def equal(e: Emitter, type_: Type, left: Value, right: Value) -> Value:
         return e.b.icmp("ne", e.call_runtime("rx.str.equal", ir.I32, *texts), i32(0))
     if isinstance(type_, types.Float):
         return e.b.fcmp("oeq", left, right)
-    if _is_nullable(e, type_):
+    if _has_variants_with_data(type_):
         slots = e.slot(type_, "left"), e.slot(type_, "right")
         e.store(left, slots[0])
         e.store(right, slots[1])
@@ -101,7 +101,8 @@ def _write_equal(e: Emitter, type_: Type, left: Value, right: Value) -> None:
                 unless(equal_at(e, type_.args[0], *pair))
     else:
         if is_enum(type_):
-            unless(e.b.icmp("eq", *(enums.discriminant(e, type_, at) for at in (left, right))))
+            tags = [enums.discriminant(e, type_, at) for at in (left, right)]
+            unless(e.b.icmp("eq", tags[0], tags[1]))
         for part in _parts(e, type_, left, right):
             unless(equal_at(e, *part))
     e.b.ret(TRUE)

@@ -43,6 +43,7 @@ class Grammar(NamedTuple):
 
 
 _STACK_ALIGNMENT, _HEAP_ALIGNMENT = 16, 8
+_I128 = ir.int_type(128)
 
 
 def i32(value: int) -> ConstInt:
@@ -57,7 +58,8 @@ def lane_of(type_: ir.Type) -> ir.IntType:
 
 def plain_name(local: typed.Local) -> str:
     """Desugaring's own variables start with `$`."""
-    return local.name.lstrip("$")
+    name = local.name.lstrip("$")
+    return f"arg{name}" if name.isdigit() else name
 
 
 def as_value(constant: Constant, type_: Type) -> Value:
@@ -230,8 +232,8 @@ class Emitter:
             self.b.store(value, address, self._alignment(value.type))
 
     def _alignment(self, type_: ir.Type) -> int:
-        """A vector's own alignment is its size, which is more than the heap gives."""
-        if type(type_) is not ir.VectorType:
+        """A vector's or an `i128`'s own alignment is its size, more than the heap gives."""
+        if type(type_) is not ir.VectorType and type_ is not _I128:
             return 0
         return min(self.unit.module.layout.align(type_), _HEAP_ALIGNMENT)
 

@@ -19,8 +19,10 @@ def field_name(type_: Type, variant: int, index: int) -> str:
 
 
 def field(e: Emitter, type_: Type, address: Value, variant: int, index: int) -> Value:
+    if types.is_unsized(type_):  # a `RefCell` of a `dyn`
+        return address
     shape = e.unit.layouts[type_]
-    if shape.null_variant is not None:
+    if not shape.is_aggregate:  # the field is the whole enum, or takes no space
         return address
     slot = shape.slots[variant][index] if shape.slots else index
     return e.member(type_, address, i32(slot), field_name(type_, variant, index))

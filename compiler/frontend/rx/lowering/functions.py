@@ -1,4 +1,4 @@
-"""Lowers a whole program: the user's functions in their order, then all that those turn out to need."""
+"""Lowers a whole program: the user's functions in their order, then all that those need."""
 
 from compiler.driver.context import Context
 from compiler.frontend.rx import typed
@@ -28,12 +28,7 @@ from compiler.support.diagnostics import Diagnostic, Span
 _RULE_FILES = (literals, places, operators, calls, control, matches, vectors)
 _RULES = {kind: rule for file in _RULE_FILES for kind, rule in file.RULES.items()}
 _GRAMMAR = Grammar(_RULES, places.place, calls.invoke)
-_FUNCTION_ATTRS = {
-    ("inline", "always"): "alwaysinline",
-    ("inline", "never"): "noinline",
-    ("noinline", ""): "noinline",
-    ("cold", ""): "cold",
-}
+_FUNCTION_ATTRS = {"inline": "alwaysinline", "noinline": "noinline", "cold": "cold"}
 
 
 def lower(instances: Instances, decisions: Decisions, module: Module, ctx: Context) -> None:
@@ -87,9 +82,7 @@ class _Unit(Unit):
             signature = function_type(I32, signature.params)
         is_plain = not (own.is_library or own.generics or own.closure or own.is_derived)
         is_offered = is_plain and program.main is None and not program.dialect
-        marks = [_FUNCTION_ATTRS[mark] for mark in own.attributes if mark in _FUNCTION_ATTRS]
-        if program.dialect and ("inline", "") in own.attributes:
-            marks.insert(0, "alwaysinline")
+        marks = [_FUNCTION_ATTRS[name] for name, _ in own.attributes if name in _FUNCTION_ATTRS]
         function = Function(
             self.module,
             each.name,

@@ -1,6 +1,7 @@
 """The library's functions without a body, which library/intrinsics.rx declares. Each is written in
 place of its call, from operands that are already computed."""
 
+import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -15,6 +16,15 @@ from compiler.frontend.rx.types import Type
 from compiler.ir.ops import Op
 from compiler.ir.types import DOUBLE, I1, I32, I64, PTR, VOID, struct_type
 from compiler.ir.values import FALSE, TRUE, ConstInt, Global, Value, const
+
+_COMPARISONS: dict[str, Callable[[int, int], bool]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 
 
 class Use(NamedTuple):
@@ -154,11 +164,33 @@ def _fault(name: str) -> Callable[..., Value]:
     return lambda e, _, *details: e.call_runtime(f"rx.fault.{name}", VOID, e.fault_line, *details)
 
 
-def _about_type(e: Emitter, use: Use, name: str) -> Value:
-    type_ = use.instance.type_args[0]
+def _about_type(e: Emitter, name: str, type_: Type) -> ConstInt:
     if name == "is_signed":
         return const(I1, is_signed(type_) or isinstance(type_, types.Float))
     return i32(getattr(e.unit.ir_type(type_), "bits", 0))
+
+
+def known(e: Emitter, expr: typed.Expr) -> int | None:
+    """The value of a condition in the library that asks about types or constant arguments."""
+    match expr:
+        case typed.Constant(value=int(value)):
+            return value
+        case typed.Variable() if isinstance(given := e.operands.get(expr.local), ConstInt):
+            return given.signed if is_signed(expr.type) else given.value
+        case typed.Call(args=[]) if expr.function.intrinsic in ("bit_width", "is_signed"):
+            return _about_type(e, expr.function.name, expr.type_args[0]).value
+        case typed.Unary(op="!") if expr.type is types.BOOL:
+            operand = known(e, expr.operand)
+            return None if operand is None else not operand
+        case typed.Binary(op=op) if expr.type is types.BOOL:
+            left = known(e, expr.left)
+            if left is None or (op in ("&&", "||") and left == (op == "||")):
+                return left
+            right = known(e, expr.right)
+            if right is None or op in ("&&", "||"):
+                return right
+            return _COMPARISONS[op](left, right) if op in _COMPARISONS else None
+    return None
 
 
 _RULES: dict[str, Callable[..., Any]] = {
@@ -193,7 +225,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     "panic": _fault("formatted"),
     "panic_str": _fault("panic"),
     "fault_index": _fault("index"),
-    "bit_width": lambda e, use: _about_type(e, use, "bit_width"),
-    "is_signed": lambda e, use: _about_type(e, use, "is_signed"),
+    "bit_width": lambda e, use: _about_type(e, "bit_width", *use.instance.type_args),
+    "is_signed": lambda e, use: _about_type(e, "is_signed", *use.instance.type_args),
     "syscall": lambda e, use, *words: e.call_runtime("rx.syscall", I64, *words),
 }

@@ -1,8 +1,8 @@
 """How each type is represented in IR. docs/internals/frontend.md has the table.
 
 An enum with data is a tag and then slots. Variants share a slot only between fields of one IR type,
-so a word that holds a pointer in one variant holds a pointer, or null, in all of them. That lets the
-collector find an enum's pointers by its type, without reading the tag.
+so a word that holds a pointer in one variant holds a pointer, or null, in all of them. That lets
+the collector find an enum's pointers by its type, without reading the tag.
 """
 
 from collections import Counter
@@ -55,6 +55,7 @@ def is_enum(type_: Type) -> bool:
 class Layouts:
     def __init__(self, instances: Instances, module: Module) -> None:
         self._instances, self._structs = instances, module.structs
+        self._layout = module.layout
         self._zeroed: dict[Type, bool] = {}
         self._shapes = {
             types.BOOL: Shape(ir.I1),
@@ -101,7 +102,9 @@ class Layouts:
             case types.FnItem():
                 return Shape(_EMPTY, True)
         if is_wide(type_):
-            return Shape(OBJECT if isinstance(type_.args[0], types.Dyn) else SLICE)
+            return Shape(
+                OBJECT if isinstance(types.without_cells(type_.args[0]), types.Dyn) else SLICE
+            )
         if _is_thin_pointer(type_):
             return Shape(ir.PTR)
         if is_enum(type_):
@@ -119,6 +122,8 @@ class Layouts:
         variants = self._instances.variants(enum)
         if sorted(map(len, variants)) == [0, 1] and _is_thin_pointer(max(variants, key=len)[0]):
             return Shape(ir.PTR, null_variant=variants.index([]))
+        if not any(self._layout.size(self[field].ir_type) for own in variants for field in own):
+            return Shape(ir.I32)
         slots: dict[tuple[ir.Type, int], int] = {}
         positions = []
         for fields in variants:

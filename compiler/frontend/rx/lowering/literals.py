@@ -27,6 +27,8 @@ def _construct(e: Emitter, literal: typed.Construct, destination: Value | None) 
     if shape.null_variant is not None:
         return e.value(literal.values[0]) if literal.values else NULL
     if not shape.is_aggregate:
+        for value in literal.values:
+            e.discard(value)
         return e.unit.layouts.tag(type_, variant)
     assert destination
     for index, value in zip(literal.indices, literal.values, strict=True):

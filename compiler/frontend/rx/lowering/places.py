@@ -34,8 +34,9 @@ def place(e: Emitter, expr: Expr, writing: bool) -> Value:
         return _element(e, expr, writing)
     elif isinstance(expr, typed.Static):
         return e.unit.data.static(expr.definition)
-    elif isinstance(expr, typed.NamedConstant) and not writing:  # else it is a copy that changes
-        if init := _initializer(e, expr):
+    elif isinstance(expr, typed.NamedConstant):
+        init = None if writing else _initializer(e, expr)  # to write to it is to write to a copy
+        if init:
             return e.unit.data.global_of(init, expr.definition.name)
     return e.temporary(expr)
 

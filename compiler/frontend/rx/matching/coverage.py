@@ -1,8 +1,8 @@
 """Looks for a value that no pattern matches (Maranget, "Warnings for pattern matching").
 
-The patterns are the rows of a matrix. For each kind of value that its first column tells apart, keep
-the rows that accept that kind, put the value's fields in the column's place, and go on. A value is
-missing if no row is left.
+The patterns are the rows of a matrix. For each kind of value that its first column tells apart,
+keep the rows that accept that kind, put the value's fields in the column's place, and go on. A
+value is missing if no row is left.
 """
 
 from collections.abc import Iterator
@@ -70,11 +70,9 @@ class _Search:
         heads = [row[0] for row in rows if row[0]]
         others = [row[1:] for row in rows if not row[0]]
         whole = domain(heads[0].type) if heads else None
-        if heads and isinstance(
-            heads[0], typed.DerefPattern | typed.SlicePattern | typed.VariantPattern
-        ):
-            if whole is None and not _has_strings(heads):
-                return self._as(heads[0], _array_arity(heads), rows, width)
+        is_constant = any(isinstance(h, typed.ConstantPattern | typed.RangePattern) for h in heads)
+        if heads and whole is None and not is_constant:  # all its values are of one kind
+            return self._as(heads[0], _array_arity(heads), rows, width)
         if whole is None:  # no list of floats or strings is complete
             rest = self.missing(others, width - 1)
             return None if rest is None else ["_", *rest]
@@ -122,10 +120,6 @@ def _is_wild(cell: Cell) -> bool:
     while isinstance(cell, typed.Bind):
         cell = cell.inner
     return cell is None or isinstance(cell, typed.Wildcard)
-
-
-def _has_strings(heads: list[typed.Pattern]) -> bool:
-    return any(isinstance(head, typed.ConstantPattern) for head in heads)
 
 
 def _longest(heads: list[typed.Pattern]) -> int:

@@ -103,8 +103,11 @@ class _Compiler:
             case _:
                 return []
         return [
-            (self._places.setdefault((place, *step), Place(inner.type, place, *step)), inner)
-            for inner, *step in steps
+            (
+                self._places.setdefault((place, step, a, b), Place(inner.type, place, step, a, b)),
+                inner,
+            )
+            for inner, step, a, b in steps
             if not isinstance(inner, typed.Wildcard)
         ]
 

@@ -1,9 +1,10 @@
-"""The `match` stage: reports missing cases in the program's text, then compiles every instance's."""
+"""The `match` stage: reports the program's missing cases, then compiles each instance's patterns."""
 
 from collections.abc import Iterator
 
 from compiler.driver.context import Context
 from compiler.frontend.rx import typed
+from compiler.frontend.rx.definitions import ConstDef, Function
 from compiler.frontend.rx.matching.coverage import TooComplexError, missing_case
 from compiler.frontend.rx.matching.decisions import decide
 from compiler.frontend.rx.matching.trees import Compare, Leaf, Switch, Tree, in_order
@@ -66,7 +67,8 @@ def _is_matcher(node: typed.Node) -> bool:
 
 def _written_bodies(program: Program) -> Iterator[typed.Body]:
     """Generic functions too, whether or not anything uses them."""
-    for definition in (*program.functions, *program.closures, *program.constants):
+    written: list[Function | ConstDef] = [*program.functions, *program.closures, *program.constants]
+    for definition in written:
         if body := program.body(definition):
             yield body
 

@@ -97,7 +97,7 @@ def in_order(root: Decision) -> list[Decision]:
     order: list[Decision] = []
     seen, stack = {root}, [(root, successors(root))]
     while stack:
-        decision, rest = stack[-1]
+        _, rest = stack[-1]
         if not rest:
             order.append(stack.pop()[0])
         elif (following := rest.pop()) not in seen:

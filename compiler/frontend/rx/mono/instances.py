@@ -24,7 +24,7 @@ class Specialised:
     body: typed.Body | None = None  # an imported function has none
     name: str = ""
     # The library has no lines of its own to name when it allocates or faults. `line` is the user's
-    # line that leads to this function, or 0 if several do; then callers pass theirs if it may fault.
+    # line that leads to this function, or 0 if several do; then, if it may fault, it takes one.
     line: int | None = None
     may_fault: bool = False
     library_callees: list[Specialised] = field(default_factory=list)
@@ -40,7 +40,7 @@ class Specialised:
     @property
     def is_expanded(self) -> bool:
         """Whether lowering writes its body at each call."""
-        return self.function.is_library and ("inline", "always") in self.function.attributes
+        return self.function.is_library and ("inline", "") in self.function.attributes
 
 
 def attribute(function: Function, name: str) -> str:
@@ -123,7 +123,7 @@ class Instances:
         """Of a reference, a `Box`, or a struct around one, as `Rc` is."""
         while not is_pointer(pointer):
             pointer = self.program.fields(pointer)[0]
-        return pointer.args[0]
+        return types.without_cells(pointer.args[0])
 
     def structural_parts(self, name: str, type_: Type) -> list[Type]:
         """What `eq` or `clone` goes on to. A reference is compared by its target, and copied."""

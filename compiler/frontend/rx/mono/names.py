@@ -10,7 +10,7 @@ _C_NAMES = {"minnum": "fmin", "maxnum": "fmax"}
 
 
 def name_instances(instances: Instances, intrinsics: set[str]) -> None:
-    """A name of the program's own gives way only to a symbol that the program needs from outside."""
+    """A name of the program's own gives way only to a symbol that is needed from outside."""
     taken: set[str] = set()
     for name in intrinsics:
         if name.startswith(("llvm_", "libm_")):

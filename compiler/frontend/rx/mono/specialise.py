@@ -3,7 +3,7 @@
 What does not change is shared with the original, so a plain function is not copied at all.
 """
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from msgspec.structs import replace
 
@@ -46,8 +46,7 @@ class Specialiser:
         node: Any = original
         kind = type(node)
         if kind is typed.Local:
-            node = self._local(node)
-            return node  # type: ignore[no-any-return]
+            return cast(N, self._local(node))
         changes: dict[str, Any] = {}
         for name in typed.CHILD_FIELDS.get(kind, ()):
             child = getattr(node, name)
@@ -72,4 +71,4 @@ class Specialiser:
             node = replace(node, **changes)
         if kind in _NOTED:
             self.noted.append(node)
-        return node  # type: ignore[no-any-return]
+        return cast(N, node)
