@@ -19,7 +19,7 @@ _LARGEST_COUNT = 0xFFFF
 
 # A style is one word for the runtime; docs/internals/runtime.md gives its bits.
 _ALIGNMENTS = {None: 0, "<": 1, "^": 2, ">": 3}
-_PLUS, _ALTERNATE, _ZEROS, _DEBUG, _RADIX, _FILL = 4, 8, 16, 32, 64, 2048
+_PLUS, _ALTERNATE, _ZEROS, _RADIX, _FILL = 4, 8, 16, 64, 2048
 _FORMS = {
     "": ("Display", 0),
     "?": ("Debug", 0),
@@ -101,7 +101,7 @@ class _Reader:
             advice = "the forms are `{}`, `{:?}`, `{:x}`, `{:X}`, `{:o}`, `{:b}` and `{:e}`"
             raise _invalid(f"unknown format trait `{form}`", span, advice)
         trait, style = _FORMS[form]
-        style += _ALIGNMENTS[found["align"]] + _DEBUG * (trait == "Debug")
+        style += _ALIGNMENTS[found["align"]]
         style += _PLUS * (found["sign"] == "+") + _ZEROS * bool(found["zeros"])
         style += _ALTERNATE * bool(found["alternate"]) + _FILL * ord(found["fill"] or "\0")
         precision = self._count(found["precision"], span)  # `.*` takes its argument first

@@ -24,7 +24,7 @@ from compiler.frontend.rx.definitions import (
     Trait,
 )
 from compiler.frontend.rx.desugar import parse_library
-from compiler.frontend.rx.desugar.tuples import tuple_impls
+from compiler.frontend.rx.desugar.repeated import repeated_impls
 from compiler.frontend.rx.report import Report
 from compiler.frontend.rx.semantics.crate import Crate
 from compiler.frontend.rx.semantics.impl_index import BLANKET
@@ -77,7 +77,7 @@ class _Text(NamedTuple):
 @cache
 def library() -> Crate:
     crate = Crate(_Strict(None), DEFAULT_LIMITS)
-    sources = [*_sources(), ("tuple", tuple_impls())]
+    sources = [*_sources(), ("repeated", repeated_impls())]
     for name, text in sorted(sources, key=lambda source: source[0] != "intrinsics"):
         _index(text, _module(crate.root.contents, name), 1)
     return crate
