@@ -162,7 +162,7 @@ class Coerce(Expr):
     """An implicit conversion.
 
     never     the operand does not return, and stands for any type (for `()` without this node)
-    unsize    a reference or `Box`: from `[T; N]` to `[T]`, or from any type to `dyn Trait`
+    unsize    a reference, `Box` or `Rc`: from `[T; N]` to `[T]`, or from any type to `dyn Trait`
     pointer   from a function, or a closure without captures, to a function pointer
     """
 

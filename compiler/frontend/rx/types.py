@@ -413,5 +413,13 @@ def handle_name(type_: Type) -> str:
     return type_.head.handle if type(type_) is Adt else ""
 
 
+def without_cells(type_: Type) -> Type:
+    """A `RefCell<T>` is its `T` and no more, so there can be one of a `dyn` or a slice."""
+    while type(type_) is Adt and type_.head.name == "RefCell" and type_.head.is_library:
+        type_ = known(type_.args[0])
+    return type_
+
+
 def is_unsized(type_: Type) -> bool:
+    type_ = without_cells(type_)
     return type_ is STR or type(type_) is Slice or type(type_) is Dyn

@@ -18,9 +18,9 @@ from compiler.frontend.rx.semantics.checker import Checker, Rules
 from compiler.frontend.rx.semantics.collect import nested_items
 from compiler.frontend.rx.semantics.finishing import finish
 from compiler.frontend.rx.semantics.scopes import Scope
+from compiler.frontend.rx.semantics.signatures import opened
 from compiler.frontend.rx.semantics.unify import resolved
-from compiler.frontend.rx.types import HAS_OPAQUE, UNIT, Opaque, Type, Variable, parts
-from compiler.support.diagnostics import Span
+from compiler.frontend.rx.types import UNIT, Type, parts
 
 RULES: Rules = {
     **literals.RULES,
@@ -72,11 +72,13 @@ def _function(cx: Checker, function: Function, syntax: tree.Expr) -> typed.Body:
     item = function.item
     if function is cx.crate.main and isinstance(syntax, tree.Block):
         _check_main(cx, function, syntax)
-    hidden: dict[Opaque, Type] = {}
     declared, result = function.signature
     params = [cx.normalize(type_, p.span) for type_, p in zip(declared, item.params, strict=True)]
-    if item.returns:
-        result = _revealed(cx, result, hidden, item.returns.span)
+    span = item.returns.span if item.returns else item.span
+    result, hidden, promised = opened(result)
+    for predicate in promised:
+        cx.solver.require(predicate, cx.blame(span, predicate))
+    result = cx.normalize(result, span)
     body = closures.function_body(
         cx, item.span, item.params, Signature(tuple(params), result), syntax
     )
@@ -87,24 +89,6 @@ def _function(cx: Checker, function: Function, syntax: tree.Expr) -> typed.Body:
             advice = "return a `Box<dyn Trait>`"
             cx.error(function.span, f"the `{opaque}` of this function contains itself", help=advice)
     return body
-
-
-def _revealed(cx: Checker, type_: Type, hidden: dict[Opaque, Type], span: Span) -> Type:
-    """Inside its function, an `impl Trait` result is a type to infer, within the bounds."""
-
-    def replaced(type_: Type) -> Type:
-        if not type_.flags & HAS_OPAQUE:
-            return type_
-        if not isinstance(type_, Opaque):
-            return type_.with_args(tuple(map(replaced, type_.args)))
-        if type_ not in hidden:
-            hidden[type_] = Variable()
-            for declared in type_.head.bounds:
-                predicate = declared.mapped(replaced)
-                cx.solver.require(predicate, cx.blame(span, predicate))
-        return hidden[type_]
-
-    return cx.normalize(replaced(type_), span)
 
 
 def _check_main(cx: Checker, main: Function, body: tree.Block) -> None:

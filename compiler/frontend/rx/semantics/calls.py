@@ -24,6 +24,7 @@ from compiler.frontend.rx.types import (
     ERROR,
     HAS_VARIABLE,
     NEVER,
+    STR,
     UNIT,
     Adt,
     Ref,
@@ -31,6 +32,7 @@ from compiler.frontend.rx.types import (
     Tuple,
     Type,
     Variable,
+    handle_name,
     known,
 )
 from compiler.support.diagnostics import Span
@@ -48,6 +50,13 @@ def _call(cx: Checker, call: tree.Call, expected: Type | None) -> Expr:
         if target.is_library and target.name == "exit" and call is not cx.final_exit:
             cx.report.not_in(2025, span, "`exit` anywhere but at the very end of `main`")
         signature = _instantiated(cx, target.signature, type_args, span)
+        if (
+            target.name == "from"
+            and handle_name(known(signature.result)) == "String"
+            and len(call.args) == 1
+        ):
+            arg = _text_argument(cx, call.args[0], signature.params[0])
+            return typed.Call(span, signature.result, target, type_args, [arg])
         args = _arguments(cx, call, target.name, signature, expected)
         return typed.Call(span, signature.result, target, type_args, args)
     if isinstance(target, vectors.LaneFunction):
@@ -66,6 +75,16 @@ def _call(cx: Checker, call: tree.Call, expected: Type | None) -> Expr:
         cx.error(path.span, message, help="remove the parentheses")
         return cx.failed(span, call.args)
     return _call_value(cx, call, names.value_of(cx, found, path), expected)
+
+
+def _text_argument(cx: Checker, syntax: tree.Expr, param: Type) -> Expr:
+    """The course's `String::from` takes a `&str`, and so whatever coerces to one."""
+    arg = inner = cx.infer(syntax, param)
+    while autoderef.is_pointer(known(inner.type)):
+        inner = autoderef.dereferenced(cx, inner)
+    if arg.type is NEVER or (isinstance(arg.type, Ref) and inner.type is STR):
+        arg = cx.coerce(arg, Ref(STR))
+    return cx.coerce(cx.sized(arg), param)
 
 
 def _call_value(cx: Checker, call: tree.Call, callee: Expr, expected: Type | None) -> Expr:

@@ -51,7 +51,7 @@ def coerce(cx: Checker, expr: Expr, target: Type) -> Expr | None:
         return _reference(cx, expr, source, target)
     if type(source) is Adt and source.head is target.head and _is_owning_pointer(source):
         if _unsizes(cx, expr, source.args[0], target.args[0]):
-            return _unsized_owner(cx, expr, target)
+            return typed.Coerce(expr.span, target, expr, "unsize")
     elif type(target) is FnPointer and isinstance(source, FnItem | Closure):
         return _function_pointer(cx, expr, target)
     return expr if cx.unify(source, target) else None
@@ -81,10 +81,17 @@ def _reference(cx: Checker, expr: Expr, source: Ref, target: Ref) -> Expr | None
 
 def _unsizes(cx: Checker, expr: Expr, source: Type, target: Type) -> bool:
     """Whether a pointer to the one becomes a wide pointer to the other."""
-    target = known(target)
-    if not isinstance(target, Slice | Dyn):
+    if not is_unsized(target := known(target)):
         return False
     source = cx.settled(source)
+    if isinstance(target, Adt):  # a `RefCell`
+        return source.head is target.head and _unsizes(cx, expr, source.args[0], target.args[0])
+    if not isinstance(target, Slice | Dyn):
+        return False
+    if isinstance(source, Dyn) and _is_subtrait(source, target):
+        message = f"Rx has no upcasts, so a `{source}` cannot become a `{target}`"
+        cx.error(expr.span, message, help="add a method to the trait that returns `self` as one")
+        return True
     if isinstance(target, Slice):
         return isinstance(source, Array) and cx.unify(source.inner, target.inner)
     if is_unsized(source) or is_unknown(source) or source is ERROR:
@@ -97,6 +104,10 @@ def _unsizes(cx: Checker, expr: Expr, source: Type, target: Type) -> bool:
     return True
 
 
+def _is_subtrait(source: Dyn, target: Type) -> bool:
+    return any(isinstance(b, Bound) and b.trait is target.head for b in source.head.implied[1:])
+
+
 def _object_predicates(source: Type, object_: Dyn) -> list[Predicate]:
     trait, args = object_.head, (source, *object_.args)
     count = len(trait.generics)
@@ -107,21 +118,6 @@ def _object_predicates(source: Type, object_: Dyn) -> list[Predicate]:
             for name, value in zip(trait.object_types, args[count:], strict=True)
         ],
     ]
-
-
-def _unsized_owner(cx: Checker, expr: Expr, target: Type) -> Expr:
-    """The library's `Rc` is widened by widening each pointer to its value among its fields."""
-    source = known(expr.type)
-    if not isinstance(source, Adt) or source.head.handle:
-        return typed.Coerce(expr.span, target, expr, "unsize")
-    span, local = expr.span, typed.Local(expr.span, source, "$narrow")
-    values = []
-    for index, field in enumerate(source.head.variants[0].fields):
-        whole = typed.Variable(span, source, local)
-        part = typed.Field(span, substitute(field.type, source.args), whole, index, field.name)
-        values.append(cx.coerce(part, substitute(field.type, target.args)))
-    wide = typed.Construct(span, target, 0, list(range(len(values))), values)
-    return typed.Block(span, target, [typed.Let(span, typed.Bind(span, source, local), expr)], wide)
 
 
 def pointer_type(cx: Checker, expr: Expr) -> Type:
@@ -164,7 +160,7 @@ def _reaches(cx: Checker, source: Type, target: Type) -> bool:
         return True
     if isinstance(target, FnPointer):
         return isinstance(source, FnItem | Closure)
-    if type(source) is not type(target) or not autoderef.is_pointer(source):
+    if type(source) is not type(target) or not all(map(autoderef.is_pointer, (source, target))):
         return False
     wanted = known(target.args[0])
     if target.head is True and source.head is False:

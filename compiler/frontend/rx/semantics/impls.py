@@ -18,6 +18,7 @@ from compiler.frontend.rx.semantics.adts import check_fields
 from compiler.frontend.rx.semantics.collect import is_implicit
 from compiler.frontend.rx.semantics.crate import Crate
 from compiler.frontend.rx.semantics.impl_index import key_of, keys_for
+from compiler.frontend.rx.semantics.signatures import opened
 from compiler.frontend.rx.semantics.solver import Solver, UnsatisfiedError
 from compiler.frontend.rx.types import (
     HAS_ERROR,
@@ -212,9 +213,10 @@ def _check_type(
     member: Definition, found: Type, wanted: Type, assumed: Sequence[Predicate]
 ) -> None:
     solver = Solver(member.outer.crate, assumed)
-    found, wanted = solver.normalize(found), solver.normalize(wanted)
+    open_, _, promised = opened(wanted)
+    found, open_ = solver.normalize(found), solver.normalize(open_)
     solver.solve()
-    if not solver.unify(found, wanted):
+    if not solver.unify(found, open_) or not all(map(solver.holds, promised)):
         label = f"expected `{wanted}`, found `{found}`"
         message = f"`{member.name}` has an incompatible type for its trait: {label}"
         member.outer.crate.report.error(member.span, message, label)

@@ -255,18 +255,18 @@ def no_method(cx: Checker, receiver: Type, method: tree.Name) -> None:
     own = next(layer for layer in layers if not autoderef.is_pointer(layer))
     names = [found for layer in layers for found in member_names(cx, layer)]
     inherent = [member for layer in layers for member in _inherent(cx, layer, name)]
+    trait_help = _missing_trait(cx, layers[layers.index(own) :], name)
     if inherent and not _is_method(inherent[0]):
         help = f"it takes no `self`: write `{own}::{name}`"
-    elif inherent and inherent[0].parent:
+    elif inherent and inherent[0].parent and not trait_help:
         help = f"it exists, but not for every `{inherent[0].parent.self_type}`"
     elif isinstance(own, Adt) and not own.head.is_enum and name in own.head.variants[0].positions:
         help = f"`{name}` is a field: remove the parentheses, or call it with `(….{name})(…)`"
     elif cx.edition and name == "to_string" and own is STR:
         help = "write `String::from(…)`"
     else:
-        help = _missing_trait(cx, layers[layers.index(own) :], name)
         is_library = not isinstance(own, Adt) or own.head.is_library
-        help = help or (ABSENT_METHODS.get(name, "") if is_library else "")
+        help = trait_help or (ABSENT_METHODS.get(name, "") if is_library else "")
         help = help or did_you_mean(name, names)
     message = f"no method named `{name}` found for {advice.shown(receiver)}"
     cx.error(method.span, message, "method not found", help)

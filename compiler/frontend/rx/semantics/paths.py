@@ -94,7 +94,7 @@ def _not_found(
         message = f"cannot evaluate this constant: `{name}` is a variable"
         report.error(span, message, help="declare it with `const`")
         return
-    if namespace == "types" and name in ABSENT_TYPES:
+    if namespace == "types" and name in ABSENT_TYPES and not _elsewhere(scope, name, namespace):
         report.error(span, f"Rx has no `{name}`", help=ABSENT_TYPES[name])
         return
     advice = _value_advice(scope, name, what) if namespace == "values" else ""

@@ -23,7 +23,20 @@ from compiler.frontend.rx.definitions import (
 from compiler.frontend.rx.semantics.collect import define
 from compiler.frontend.rx.semantics.scopes import Scope
 from compiler.frontend.rx.semantics.written_types import TypeReader, impl_name
-from compiler.frontend.rx.types import BOOL, CHAR, ERROR, I64, INTEGERS, UNIT, Int, Param, Type
+from compiler.frontend.rx.types import (
+    BOOL,
+    CHAR,
+    ERROR,
+    HAS_OPAQUE,
+    I64,
+    INTEGERS,
+    UNIT,
+    Int,
+    Opaque,
+    Param,
+    Type,
+    Variable,
+)
 from compiler.support.diagnostics import Span
 
 if TYPE_CHECKING:
@@ -193,6 +206,25 @@ def elaborated(predicates: Sequence[Predicate]) -> list[Predicate]:
         else:
             found[predicate] = None
     return list(found)
+
+
+def opened(result: Type) -> tuple[Type, dict[Opaque, Type], list[Predicate]]:
+    """A result with a variable for each `impl Trait` in it, and the bounds that those must meet."""
+    hidden: dict[Opaque, Type] = {}
+    promised: list[Predicate] = []
+
+    def replaced(type_: Type) -> Type:
+        if not type_.flags & HAS_OPAQUE:
+            return type_
+        if not isinstance(type_, Opaque):
+            return type_.with_args(tuple(map(replaced, type_.args)))
+        if type_ not in hidden:
+            hidden[type_] = Variable()
+            bounds = [each.substitute(type_.args).mapped(replaced) for each in type_.head.bounds]
+            promised.extend(bounds)
+        return hidden[type_]
+
+    return replaced(result), hidden, promised
 
 
 def _impl_types(syntax: tree.Node | None) -> Iterator[tree.ImplType]:

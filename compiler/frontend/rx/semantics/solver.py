@@ -7,11 +7,19 @@ obligation that waits until `?T` is bound. Inside a generic function, its bounds
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, NamedTuple
 
-from compiler.frontend.rx.definitions import Alias, Bound, Equality, Impl, Predicate
+from compiler.frontend.rx.definitions import (
+    Alias,
+    Bound,
+    Equality,
+    Function,
+    Impl,
+    Predicate,
+    Trait,
+)
 from compiler.frontend.rx.semantics import built_in_impls
 from compiler.frontend.rx.semantics.impl_index import keys_for
 from compiler.frontend.rx.semantics.signatures import elaborated
@@ -209,9 +217,7 @@ class Solver(Unifier):
             return type_
         type_ = type_.with_args(tuple([self.reduce(arg) for arg in type_.args]))
         if type(type_) is Opaque and self.is_concrete:
-            function = type_.head.function
-            function.outer.crate.body(function)
-            return self.reduce(substitute(type_.head.hidden, type_.args))
+            return self.reduce(self._hidden(type_))
         if type(type_) is not Projection:
             return type_
         projection = type_.with_args(tuple(map(resolved, type_.args)))
@@ -220,6 +226,20 @@ class Solver(Unifier):
             found = Variable()
             self._stall(Equality(projection, found), projection.args)
         return found
+
+    def _hidden(self, opaque: Opaque) -> Type:
+        """In a trait, each `impl` has a type of its own in the place of an `impl Trait` result."""
+        function, args = opaque.head.function, opaque.args
+        if isinstance(trait := function.parent, Trait):
+            count = len(trait.generics)
+            selected = self.select(Bound(trait, tuple(map(resolved, args[:count]))))
+            if isinstance(selected, Selected):
+                own = selected.impl.members.get(function.name)
+                if isinstance(own, Function):
+                    result = substitute(own.signature.result, (*selected.args, *args[count:]))
+                    return next(_counterparts(opaque.head, function.signature.result, result))
+        function.outer.crate.body(function)
+        return substitute(opaque.head.hidden, args)
 
     def _project(self, projection: Projection) -> Type | None:
         found = self._projected.get(projection)
@@ -337,6 +357,14 @@ class Solver(Unifier):
             for predicate in impl.predicates:
                 self.prove(predicate.substitute(args))
         return Selected(impl, args)
+
+
+def _counterparts(head: object, declared: Type, actual: Type) -> Iterator[Type]:
+    """The parts of `actual` that stand where `declared` has that head."""
+    if declared.head is head:
+        yield actual
+    for pair in zip(declared.args, actual.args, strict=False):
+        yield from _counterparts(head, *pair)
 
 
 def _may_match(header: Type, type_: Type) -> bool:

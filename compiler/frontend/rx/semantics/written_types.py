@@ -311,9 +311,6 @@ class TypeReader:
         if function is None:
             message = "`impl Trait` is allowed only in a function's parameters and result"
             return self.error(syntax.span, message, "use `Box<dyn Trait>` or a generic parameter")
-        if isinstance(function.parent, Trait):
-            advice = "return a `Box<dyn Trait>` or an associated type"
-            return self.error(syntax.span, "Rx has no `impl Trait` results in traits", advice)
         definition = OpaqueDef(impl_name(syntax), function)
         opaque = types.Opaque(definition, function.generics)
         definition.bounds = self.bounds(opaque, syntax.bounds)

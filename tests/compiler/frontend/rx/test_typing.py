@@ -70,6 +70,7 @@ ONLY_RX_ACCEPTS = [
     "let box = 1; let try = box;",
     "loop { while break {} }",
     "use nothing::at::all; ---",
+    'String::from(&&"a");',
     "struct T; impl T { fn into(&self) -> i32 { 1 } } --- let a: i32 = T.into();",
 ]
 
@@ -165,7 +166,7 @@ REJECTED = [
     (S + "impl S { const get: i32 = 1; } ---", "associated name `get` is defined more than once"),
     ("impl i32 { } ---", "needs a struct or enum"),
     (S + "impl S { use std::fmt; } ---", "holds only functions, constants and types"),
-    ("#![derive(Clone)] struct T; ---", "inner attribute"),
+    ("#![derive(Clone)] struct T; ---", "attribute `derive`"),
     ("fn f(&self) {} ---", "only a function in an `impl`"),
     (S + "impl S { fn f() { fn g() -> Self { loop {} } } } ---", "`Self` means something only"),
     ("struct A { b: [B; 0] } struct B { a: A } ---", "infinite size"),
