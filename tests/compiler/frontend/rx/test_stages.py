@@ -23,7 +23,8 @@ def ir(text, **options):
 
 def test_every_stage_lists_the_same_functions():
     stages = lowered(SOURCE, trace=True).trace.manifest.stages
-    assert [stage.key for stage in stages] == ["tokens", "ast", "typed-ast", "lower"]
+    keys = ["tokens", "ast", "desugar", "typed-ast", "monomorphisation", "match", "lower"]
+    assert [stage.key for stage in stages] == keys
     for stage in stages:
         assert list(stage.functions) == ["P.get", "main", "main.inner"]
 
@@ -32,23 +33,35 @@ def test_the_typed_tree_has_types_places_and_implicit_steps():
     trace = lowered(SOURCE, trace=True).trace
     typed = trace.listing("typed-ast", "P.get").rows()
     assert [row.text for row in typed] == [
-        "FnItem get -> u32",
-        "  Binding self : &P",
+        "Body",
+        "  Local self : &P",
         "  Block : u32",
         "    Binary + : u32",
         "      Field .x : u32, place",
         "        Deref * (implicit) : P, place",
-        "          Path self : &P, place",
-        "      IntLiteral 1 : u32",
+        "          Variable self : &P, place",
+        "      Constant 1 : u32",
     ]
-    plain = trace.listing("ast", "P.get").rows()
-    assert [row.id for row in plain] == [row.id for row in typed if row.opcode != "Deref"]
+    plain = {row.id: row.span for row in trace.listing("ast", "P.get").rows()}
+    assert [row.opcode for row in typed if plain.get(row.id) != row.span] == ["Deref"]
     assert typed[3].span == (2, 33, 2, 43)
+
+
+def test_typing_says_what_the_text_does_not():
+    body = "let mut n = 0; let mut f = || n += 1u8; f(); let s: &[u8] = &[std::cmp::max(n, 2)];"
+    trace = lowered(program(body), trace=True).trace
+    assert [remark.message for remark in trace.remarks("typed-ast")] == [
+        "inferred that `n` is `u8`",
+        "inferred that `f` is `{closure@2:40}`",
+        "this closure captures `n` by reference",
+        "coerced `&[u8; 1]` to `&[u8]`, which is a pointer with a length or a vtable",
+        "calls `max` with `T` = `u8`",
+    ]
 
 
 def test_the_stages_before_an_error_stay():
     trace = lowered("fn main() { let a: i32 = true; }", trace=True).trace
-    assert [stage.key for stage in trace.manifest.stages] == ["tokens", "ast"]
+    assert [stage.key for stage in trace.manifest.stages] == ["tokens", "ast", "desugar"]
 
 
 def test_instructions_have_spans_and_slots_have_variables():
