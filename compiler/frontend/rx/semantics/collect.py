@@ -45,7 +45,7 @@ def collect(items: list[tree.Item], scope: Scope) -> None:
             if not crate.report.edition:  # the course's language drops them
                 scope.imports.setdefault(item.name.text, []).append(item)
             continue
-        definition = _KINDS[type(item)](item.name.text, _given(item), scope, item.public)
+        definition = _KINDS[type(item)](item.name.text, given(item), scope, item.public)
         crate.definitions.append(definition)
         if not isinstance(definition, Impl):
             _declare(definition, scope)
@@ -82,7 +82,7 @@ def define(report: Report, table: dict[str, Any], name: tree.Name, value: Any, w
     return True
 
 
-def _given(item: tree.Item) -> Callable[[], tree.Item]:
+def given(item: tree.Item) -> Callable[[], tree.Item]:
     return lambda: item
 
 
@@ -108,7 +108,7 @@ def _members(owner: Impl | Trait) -> None:
         kind = _KINDS[type(item)]
         if kind is Alias and isinstance(owner, Trait):
             kind = AssociatedType
-        member = kind(item.name.text, _given(item), owner.outer, item.public or is_of_trait, owner)
+        member = kind(item.name.text, given(item), owner.outer, item.public or is_of_trait, owner)
         crate.definitions.append(member)
         define(crate.report, owner.members, item.name, member, "associated name")
         if isinstance(owner, Trait):

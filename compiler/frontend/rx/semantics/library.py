@@ -26,6 +26,7 @@ from compiler.frontend.rx.definitions import (
 from compiler.frontend.rx.desugar import parse_library
 from compiler.frontend.rx.desugar.repeated import repeated_impls
 from compiler.frontend.rx.report import Report
+from compiler.frontend.rx.semantics.collect import given
 from compiler.frontend.rx.semantics.crate import Crate
 from compiler.frontend.rx.semantics.impl_index import BLANKET
 from compiler.frontend.rx.semantics.scopes import Namespace, Scope
@@ -43,6 +44,7 @@ _NOT_A_STRUCT_VALUE = re.compile(r"[^;(]*\{")
 _BRACKET = re.compile(r"->|[<>]")
 _DERIVES = re.compile(r"derive\((.*?)\)")
 _SELF_TYPE = re.compile(r"[&\[(]|(?:\w+::)*(\w+)")
+_PARAMETER = re.compile(r"(?:^<|, )(\w+)(?:: (\w+))?")
 _TRAIT = re.compile(r"(?:\w+::)*(\w+)")
 
 _NAMES_OF_KEYS = {BLANKET: "T", "&": "Ref", "[": "Slice", "(": "Tuple", "dyn": "Dyn", "fn": "Fn"}
@@ -51,9 +53,6 @@ _KINDS: dict[str, type[Definition]] = {
     **dict.fromkeys(("const", "static"), ConstDef),
     **dict.fromkeys(("struct", "enum"), AdtDef),
     "type": Alias,
-    "trait": Trait,
-    "impl": Impl,
-    "mod": Module,
 }
 
 
@@ -120,8 +119,11 @@ def _index(source: str, scope: Scope, first_line: int) -> None:
         elif kind == "mod":
             inner = re.sub(r"(?m)^    ", "", rest[rest.index("{") + 1 : rest.rindex("}")])
             _index(inner, _module(scope, name), line + match["attributes"].count("\n"))
-        elif kind in ("impl", "trait"):
-            _container(found, scope, rest)
+        elif kind == "trait":
+            _trait(found, scope)
+        elif kind == "impl":
+            impl = _Written(found, scope, rest.partition("\n")[0])
+            crate.impls.add(impl.trait, impl.key, impl)
         else:
             items = cache(partial(parse_library, text, line))
             definition = _KINDS[kind](name, partial(_first, items), scope, is_public)
@@ -156,48 +158,50 @@ def _imports(text: str, scope: Scope) -> None:
         scope.imports.setdefault(item.name.text, []).append(item)
 
 
-def _container(found: _Text, scope: Scope, rest: str) -> None:
-    match, text, line = found
-    crate, kind = scope.crate, match["kind"]
-    members = list(_split(_MEMBER, text[: text.rindex("}", 0, _end(text))], line))
-    header = text[: members[0].match.start()] + "}" if members else text
-    owner = _KINDS[kind](match["name"], lambda: parse_library(header, line)[0], scope, True)
-    assert isinstance(owner, Impl | Trait)
-    owner.members, is_of_trait = {}, True
-    if isinstance(owner, Trait):
-        owner.public = bool(match["pub"])
-        _enter(owner, "types")
-    else:
-        trait, key, owner.marker = _header(rest.partition("\n")[0])
-        is_of_trait, owner.is_derived = bool(trait), False
-        owner.name = _NAMES_OF_KEYS.get(key, key)
-        crate.impls.add(trait, key, owner)
-    for member in members:
-        class_, name = _KINDS[member.match["kind"]], member.match["name"]
-        if class_ is Alias and isinstance(owner, Trait):
-            class_ = AssociatedType
-        is_public = is_of_trait or bool(member.match["pub"])
-        owner.members[name] = class_(name, _member_reader(owner, member), scope, is_public, owner)
-        if isinstance(owner, Trait):
-            if isinstance(function := owner.members[name], Function) and "{" in member.text:
-                function.is_required = False  # or an `impl Iterator` would parse every adaptor
-            crate.traits_by_member.setdefault(name, []).append(owner)
+def _trait(found: _Text, scope: Scope) -> None:
+    name, is_public = found.match["name"], bool(found.match["pub"])
+    trait = Trait(name, partial(_header_item, found), scope, is_public)
+    trait.members = _members(trait, found, are_public=True)
+    _enter(trait, "types")
+    for member in trait.members:
+        scope.crate.traits_by_member.setdefault(member, []).append(trait)
 
 
-def _end(text: str) -> int:
-    """Where an `impl` or trait ends. Comments about the next item may follow."""
-    closing = text.find("\n}")
-    return closing + 2 if closing >= 0 else text.index("}") + 1
+class _Written(Impl):
+    def __init__(self, found: _Text, scope: Scope, header: str) -> None:
+        self._found = found
+        self.trait, self.key, self.marker = _header(header)
+        name = _NAMES_OF_KEYS.get(self.key, self.key)
+        super().__init__(name, partial(_header_item, found), scope, True)
+        self.is_derived = False
+
+    @cached_property
+    def members(self) -> dict[str, Definition]:  # type: ignore[override]
+        return _members(self, self._found, are_public=bool(self.trait))
 
 
-def _member_reader(owner: Impl | Trait, member: _Text) -> Callable[[], tree.Item]:
-    def read() -> tree.Item:
-        opening = f"{owner.KIND} {owner.name}"
-        [item] = parse_library(f"{opening} {{\n{member.text}\n}}", member.line - 1)
+def _header_item(found: _Text) -> tree.Item:
+    """An `impl` or trait without its members."""
+    first = _MEMBER.search(found.text)
+    return parse_library(f"{found.text[: first.start()]}}}" if first else found.text, found.line)[0]
+
+
+def _members(owner: Impl | Trait, found: _Text, *, are_public: bool) -> dict[str, Definition]:
+    def read(member: _Text) -> tree.Item:
+        [item] = parse_library(f"{owner.KIND} {owner.name} {{\n{member.text}\n}}", member.line - 1)
         assert isinstance(item, tree.ImplItem | tree.TraitItem)
         return item.items[0]
 
-    return read
+    members: dict[str, Definition] = {}
+    for member in _split(_MEMBER, found.text.partition("\n}")[0], found.line):
+        kind, name = _KINDS[member.match["kind"]], member.match["name"]
+        if kind is Alias and isinstance(owner, Trait):
+            kind = AssociatedType
+        is_public = are_public or bool(member.match["pub"])
+        members[name] = added = kind(name, partial(read, member), owner.outer, is_public, owner)
+        if isinstance(added, Function) and "{" in member.text:
+            added.is_required = False  # or checking an `impl Iterator` would parse every adaptor
+    return members
 
 
 def _header(line: str) -> tuple[str, str, str]:
@@ -212,12 +216,8 @@ def _header(line: str) -> tuple[str, str, str]:
     named, start = _TRAIT.match(trait), _SELF_TYPE.match(owner)
     assert start, line
     key = start[1] or start[0]
-    blanket = start[1] and re.search(rf"(?:^<|, ){key}\b(?:: (\w+))?", generics)
-    return (
-        named[1] if named else "",
-        BLANKET if blanket else key,
-        blanket[1] or "" if blanket else "",
-    )
+    params = dict(_PARAMETER.findall(generics))
+    return named[1] if named else "", BLANKET if key in params else key, params.get(key, "")
 
 
 class _Derived(Impl):
@@ -233,6 +233,6 @@ class _Derived(Impl):
     @cached_property
     def members(self) -> dict[str, Definition]:  # type: ignore[override]
         return {
-            item.name.text: Function(item.name.text, lambda item=item: item, self.outer, True, self)  # type: ignore[misc]
+            item.name.text: Function(item.name.text, given(item), self.outer, True, self)
             for item in self.item.items
         }
