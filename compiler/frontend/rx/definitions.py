@@ -106,6 +106,14 @@ class Definition:
         return self.outer.crate.signatures.predicates(self)
 
     @property
+    def qualified_name(self) -> str:
+        """`swap`, `Vec::push` or `Iterator::map`."""
+        if not isinstance(self.parent, Impl):
+            return f"{self.parent.name}::{self.name}" if self.parent else self.name
+        owner = self.parent.self_type
+        return f"{owner.head.name if isinstance(owner, Adt) else owner}::{self.name}"
+
+    @property
     def own_generics(self) -> tuple[Param, ...]:
         return self.generics[len(self.parent.generics) :] if self.parent else self.generics
 
@@ -155,10 +163,7 @@ class Function(Definition):
             return named
         if "import" in attributes or isinstance(self.parent, Trait):
             return ""
-        owner = self.self_type
-        if owner is None:
-            return self.name
-        return f"{owner.head.name if isinstance(owner, Adt) else owner}::{self.name}"
+        return self.qualified_name
 
 
 class ConstDef(Definition):

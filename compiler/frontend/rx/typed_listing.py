@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from compiler.frontend.rx import typed
-from compiler.frontend.rx.definitions import Definition, Function, Impl, Trait
+from compiler.frontend.rx.definitions import Definition, Function, Trait
 from compiler.frontend.rx.types import BOOL, CHAR, Adt, Closure, Type
 from compiler.support.diagnostics import Span
 from compiler.trace.recorder import Snapshot
@@ -32,17 +32,8 @@ def _variant(node: typed.Construct | typed.VariantPattern) -> str:
     return str(node.type.head.variants[node.variant]) if isinstance(node.type, Adt) else ""
 
 
-def qualified(definition: Definition) -> str:
-    """`swap`, `Vec::push` or `Iterator::map`."""
-    parent = definition.parent
-    if isinstance(parent, Impl):
-        owner = parent.self_type
-        return f"{owner.head.name if isinstance(owner, Adt) else owner}::{definition.name}"
-    return f"{parent.name}::{definition.name}" if parent else definition.name
-
-
 def _instance(definition: Definition, args: tuple[Type, ...]) -> str:
-    name = qualified(definition)
+    name = definition.qualified_name
     return f"{name}<{', '.join(map(str, args))}>" if args else name
 
 
@@ -170,7 +161,7 @@ def _generic_call(function: Function, args: tuple[Type, ...]) -> str:
     pairs = zip(function.generics, args, strict=True)
     given = ", ".join(f"`{param}` = `{arg}`" for param, arg in pairs)
     kind = "the trait method " if isinstance(function.parent, Trait) else ""
-    return f"calls {kind}`{qualified(function)}` with {given}"
+    return f"calls {kind}`{function.qualified_name}` with {given}"
 
 
 def _captures(closure: typed.Construct) -> str:

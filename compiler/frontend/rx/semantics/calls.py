@@ -33,6 +33,7 @@ from compiler.frontend.rx.types import (
     Type,
     Variable,
     handle_name,
+    is_unsized,
     known,
 )
 from compiler.support.diagnostics import Span
@@ -92,6 +93,8 @@ def _call_value(cx: Checker, call: tree.Call, callee: Expr, expected: Type | Non
     for times, layer in enumerate(autoderef.layers(cx, type_)):
         if signature := _callable(cx, layer, call.span):
             callee = autoderef.dereferenced(cx, callee, times)
+            if _is_used_up(cx, layer):
+                callee = typed.Block(callee.span, layer, [], callee)
             name = call.callee.name if isinstance(call.callee, tree.Path) else "this function"
             args = _arguments(cx, call, name, signature, expected)
             return typed.CallValue(call.span, signature.result, callee, args)
@@ -114,6 +117,13 @@ def _callable(cx: Checker, type_: Type, span: Span) -> Signature | None:
             if isinstance(params, Tuple):
                 return Signature(params.args, cx.output(cx.bound("FnOnce", type_, params)))
     return None
+
+
+def _is_used_up(cx: Checker, callee: Type) -> bool:
+    """An `FnOnce` is moved into its call, where the others are called in place."""
+    bounds = [each for each in cx.solver.assumed(callee) if isinstance(each, Bound)]
+    kinds = {bound.trait.lang for bound in bounds if bound.args[0] is callee}
+    return "FnOnce" in kinds and "FnMut" not in kinds and not is_unsized(callee)
 
 
 def _instantiated(

@@ -10,12 +10,12 @@ As in Rust 2021, a capture is the field that is used rather than the whole varia
 from enum import IntEnum
 
 from compiler.frontend.rx import typed
-from compiler.frontend.rx.definitions import Bound, ClosureDef, FieldDef, Signature
+from compiler.frontend.rx.definitions import ClosureDef, FieldDef, Signature
 from compiler.frontend.rx.semantics.checker import Checker
 from compiler.frontend.rx.semantics.signatures import synthetic_function
 from compiler.frontend.rx.semantics.unify import resolved
 from compiler.frontend.rx.typed import Expr
-from compiler.frontend.rx.types import Ref, Type
+from compiler.frontend.rx.types import Adt, Ref, Type, parts
 
 # A variable, and the fields that lead into it.
 _Path = tuple[typed.Local | int, ...]
@@ -97,6 +97,12 @@ def _name(place: Expr) -> str:
     return place.local.name
 
 
+def _is_copy_only_in_rx(type_: Type) -> bool:
+    if not isinstance(type_, Adt) or not type_.head.is_fieldless_enum:
+        return False
+    return all(name.text != "Copy" for name in type_.head.item.derives)
+
+
 class _Uses:
     def __init__(self, cx: Checker, body: typed.Body) -> None:
         self.cx = cx
@@ -114,8 +120,10 @@ class _Uses:
         return merged
 
     def consumption(self, type_: Type) -> _Use:
-        if isinstance(type_, Ref):
-            return _Use.FOLLOW if type_.mutable else _Use.READ
+        if isinstance(type_, Ref):  # Rust borrows its referent again, so the variable may go away
+            return _Use.FOLLOW
+        if any(map(_is_copy_only_in_rx, parts(type_))):
+            return _Use.MOVE
         return _Use.READ if self.cx.solver.holds(self.cx.bound("Copy", type_)) else _Use.MOVE
 
     def value(self, node: typed.Node) -> None:
@@ -128,7 +136,7 @@ class _Uses:
                 self.value(node.value)
                 self.place(node.target, _Use.WRITE)
             case typed.CallValue():
-                self.place(node.callee, self.call(node.callee.type))
+                self.place(node.callee, _Use.READ)
                 for arg in node.args:
                     self.value(arg)
             case typed.Match():
@@ -158,17 +166,6 @@ class _Uses:
             self.place(expr.operand, _Use.FOLLOW)
         else:
             self.value(expr)
-
-    def call(self, callee: Type) -> _Use:
-        """Calling an `FnOnce` uses it up."""
-        kinds = {
-            bound.trait.lang
-            for bound in self.cx.solver.assumed(callee)
-            if isinstance(bound, Bound) and bound.args[0] is callee
-        }
-        if "FnOnce" in kinds and "FnMut" not in kinds:
-            return _Use.MOVE
-        return _Use.WRITE if "FnMut" in kinds and "Fn" not in kinds else _Use.READ
 
     def matching(self, pattern: typed.Node) -> _Use:
         if isinstance(pattern, typed.DerefPattern):

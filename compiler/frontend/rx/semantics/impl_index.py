@@ -47,5 +47,8 @@ class ImplIndex:
         for key in keys:
             yield from self._impls.get((trait, key), ())
 
+    def all(self) -> list[Impl]:
+        return [impl for impls in self._impls.values() for impl in impls]
+
     def of_trait(self, trait: str) -> list[Impl]:
         return [impl for (name, _), impls in self._impls.items() if name == trait for impl in impls]

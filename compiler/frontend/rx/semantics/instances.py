@@ -47,7 +47,7 @@ class Instances:
         """None where no `impl` is needed, as for a `dyn` and its trait."""
         if bound not in self._selected:
             found: list[object] = []
-            self.solver.attempt(lambda: found.append(self.solver.select(bound)))
+            self.solver.attempt(lambda: found.append(self.solver.select(bound, is_known=True)))
             self.solver.solve()
             selected = found[0] if found and isinstance(found[0], Selected) else None
             if selected:

@@ -60,7 +60,7 @@ def is_usable(scope: Scope, named: Named, span: Span) -> bool:
     if named.is_library and not isinstance(named, Module):
         advice = dict(named.item.attributes).get("absent")
         if advice is not None:
-            report.error(span, f"Rx has no `{named.name}`", help=advice)
+            report.error(span, f"Rx has no `{named.qualified_name}`", help=advice)
             return False
     if scope.can_see(named):
         return True

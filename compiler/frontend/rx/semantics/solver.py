@@ -271,7 +271,7 @@ class Solver(Unifier):
             return value if value is projection else self.reduce(value)
         if associated.parent.is_callable and (result := built_in_impls.call_result(self, args)):
             return result
-        selected = self.select(Bound(associated.parent, args))
+        selected = self.select(Bound(associated.parent, args), is_known=self.is_concrete)
         if not isinstance(selected, Selected):
             return None if selected is Verdict.UNDECIDED else resolved(projection)
         member = selected.impl.members.get(associated.name)
@@ -295,8 +295,11 @@ class Solver(Unifier):
         if self._depth > _DEEPEST_PROOF:
             raise _EndlessProofError(bound)
 
-    def select(self, bound: Bound) -> Selected | Verdict:
-        """Why the bound holds. Its arguments are in normal form."""
+    def select(self, bound: Bound, *, is_known: bool = False) -> Selected | Verdict:
+        """Why the bound holds. Its arguments are in normal form.
+
+        If it `is_known` to hold, the bounds of the only `impl` that fits need no proof.
+        """
         own = known(bound.args[0])
         if any(arg.flags & HAS_ERROR for arg in bound.args):
             self.unify_all(bound.args, [ERROR] * len(bound.args))
@@ -326,11 +329,13 @@ class Solver(Unifier):
             case False:
                 raise UnsatisfiedError(bound)
             case _:
-                found = self._select_impl(bound, own, is_open)
+                found = self._select_impl(bound, own, is_open, is_known)
         self._depth -= 1
         return found
 
-    def _select_impl(self, bound: Bound, own: Type, is_open: bool) -> Selected | Verdict:
+    def _select_impl(
+        self, bound: Bound, own: Type, is_open: bool, is_known: bool
+    ) -> Selected | Verdict:
         impls = [
             impl
             for impl in self.crate.visible_impls(bound.trait.name, keys_for(own))
@@ -345,7 +350,7 @@ class Solver(Unifier):
             raise UnsatisfiedError(bound)
         if len(impls) > 1 and is_open:
             return Verdict.UNDECIDED
-        return self._confirm(impls[0], bound, not self.is_concrete or self._depth > 1)
+        return self._confirm(impls[0], bound, not is_known)
 
     def _confirm(self, impl: Impl, bound: Bound, is_doubted: bool) -> Selected:
         assert impl.bound

@@ -6,6 +6,18 @@ impl Counter {
     }
 }
 
+impl Counter {
+    fn fits(&self, name: &str) -> bool { name.len() as i32 > self.step }
+    fn test<'a>(&'a self, part: &'a str) -> impl Fn(&str) -> bool + 'a {
+        |name| self.fits(name) && name.len() > part.len()
+    }
+}
+
+#[derive(Debug)]
+enum Side { Left, Right }
+fn keep(side: Side) -> impl FnOnce() -> Side { || side }
+fn each_afresh(f: impl FnOnce() -> i32 + Copy) -> i32 { f() + f() }
+
 fn twice(mut f: impl FnMut()) { f(); f(); }
 fn once<F>(f: F) -> String where F: FnOnce() -> String { f() }
 fn compose<A, B, C>(f: impl Fn(A) -> B, g: impl Fn(B) -> C) -> impl Fn(A) -> C { move |x| g(f(x)) }
@@ -30,6 +42,10 @@ fn main() {
     let above = c.above(&[1, 2, 3, 4]);
     clobber(9);
     println!("{:?}", above.collect::<Vec<_>>());
+    let (test, side) = (c.test("bc"), keep(Side::Right));
+    clobber(9);
+    println!("{} {} {:?}", test("abc"), test("bc"), side());
+    drop(test);
     let take = || c.name;
     c.total += 1;
     println!("{} {}", once(take), c.total);
@@ -37,6 +53,7 @@ fn main() {
     let mut n = 1;
     let mut copy = move || { n += 10; n };
     println!("{} {} {}", copy(), copy(), n);
+    println!("{}", each_afresh(copy));
     let mut outer = || { let mut inner = || n *= 3; inner(); inner(); };
     outer();
     println!("{n}");
