@@ -82,14 +82,16 @@ def _ir_front_end(source: str, ctx: "Context") -> "FrontEnd":
 
 
 _RX_KEYWORDS = (
-    "as break const continue else enum fn if impl let loop mut return self struct use while"
+    "as async await break const continue crate dyn else enum extern fn for if impl in let loop"
+    " match mod move mut pub ref return self static struct super trait type unsafe use where while"
 )
 
 RX = Language(
     name="rx",
     title="Rx",
     suffixes=(".rx", ".rs"),
-    sign=r"\b(?:fn|impl)\s+\w|\bconst\s++\w++\s*+:(?!:)"
+    sign=r"\b(?:fn|impl)\s+\w|\b(?:const|static)\s++\w++\s*+:(?!:)"
+    r"|^[ \t]*+(?:\#!?\[|use[ ]\w++::|impl<|(?:pub|trait|mod)[ ]\w|(?:struct|enum)[ ]\w++<)"
     r"|\bstruct\s++\w++\s*+\{\s*+(?!public|private|protected)\w++\s*+:(?!:)",
     front_end=_rx_front_end,
     highlighting=Highlighting(
@@ -97,12 +99,13 @@ RX = Language(
         block_comments=True,
         rules=(
             (r"//.*", "comment"),
-            (r"""r(#*)".*?"\1|"(?:\\.|[^"\\])*"?|'(?:\\.[^']*|[^'\\])'""", "string"),
+            (r"""b?r(#*)".*?"\1|b?"(?:\\.|[^"\\])*"?|b?'(?:\\.[^']*|[^'\\])'""", "string"),
+            (r"'\w+", "labelName"),
             (r"#!?\[.*?\]", "comment"),
-            (_words(_RX_KEYWORDS), "keyword"),
-            (r"(?:true|false|\d\w*)\b", "number"),
-            (r"(?:[iu](?:\d+|size)|bool|char|str|[A-Z]\w*)\b", "typeName"),
-            (r"\w+(?=\s*\()", "macroName"),
+            (rf"(?:{_RX_KEYWORDS.replace(' ', '|')})\b", "keyword"),
+            (r"(?:true|false|\d[\d_]*(?:\.\d[\d_]*)?(?:[eE][-+]\d)?\w*)\b", "number"),
+            (r"(?:[iuf](?:\d+|size)|bool|char|str|[A-Z]\w*)\b", "typeName"),
+            (r"\w+(?:!(?!=)|(?=\s*\(|::<))", "macroName"),
             (r"\w+", None),
         ),
         lexer="rust",

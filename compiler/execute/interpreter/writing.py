@@ -135,6 +135,7 @@ class Writing:
     def take(self, mark: int) -> bytes:
         taken = bytes(self._scratch[mark:])
         del self._scratch[mark:]
+        self._ends_line[_SCRATCH] = self._scratch.endswith(b"\n")
         return taken
 
     def _write(self, sink: int, data: bytes) -> None:

@@ -72,31 +72,34 @@ HABITS = {
 }
 
 # Names from Rust's library and from C, for when the program does not define them itself.
-INTEGER_ADVICE = "the integer types are `i32`, `u32`, `isize` and `usize`"
+_ONE_THREAD = "a program has one thread"
+_NO_WORLD = "a program can only read its input and write its output"
 ABSENT_TYPES = {
-    **{f"{sign}{bits}": INTEGER_ADVICE for sign in "iu" for bits in (8, 16, 64, 128)},
-    **dict.fromkeys(("int", "long", "unsigned"), INTEGER_ADVICE),
-    **dict.fromkeys(("f32", "f64", "float", "double"), "Rx has no floating-point numbers"),
-    **dict.fromkeys(("Option", "Result"), "use a struct with a `bool`, or a `Vec` of at most one"),
-    **dict.fromkeys(("HashMap", "HashSet", "BTreeMap", "VecDeque"), "build it from a `Vec`"),
-    **dict.fromkeys(("Rc", "RefCell", "Cell"), "a `Box` may be shared: moves are not checked"),
-    "std": "Rx has no modules or standard library, only its built-ins",
+    **dict.fromkeys(("int", "long", "unsigned"), "the integer types are `i32`, `u64` and so on"),
+    **dict.fromkeys(("float", "double"), "the floating-point types are `f32` and `f64`"),
     "void": "leave the result type out, or write `()`",
+    **dict.fromkeys(("thread", "mpsc", "Condvar", "atomic"), f"{_ONE_THREAD}: call the function"),
+    **dict.fromkeys(("sync", "Arc", "Mutex", "RwLock"), f"{_ONE_THREAD}: use `Rc` and `RefCell`"),
+    **dict.fromkeys(("fs", "File", "path", "Path", "PathBuf", "net", "env", "Command"), _NO_WORLD),
+    **dict.fromkeys(("time", "Instant", "Duration"), "there is no clock; a run counts its cycles"),
+    **dict.fromkeys(("any", "Any", "TypeId"), "types are gone at run time: use an `enum`"),
+    **dict.fromkeys(("future", "Future", "pin", "Pin"), "there is no `async`"),
+    "panic": "a panic ends the program, and cannot be caught: return a `Result`",
+    **dict.fromkeys(
+        ("rand", "serde", "serde_json", "regex", "itertools", "chrono", "tokio", "anyhow", "rayon"),
+        "it is another crate, and only `std` is there",
+    ),
 }
 ABSENT_VALUES = {
-    **dict.fromkeys(("Some", "None", "Ok", "Err"), "Rx has no `Option` or `Result`"),
-    **dict.fromkeys(("null", "NULL", "nullptr"), "Rx has no null: use an empty `Vec` or an index"),
-    **dict.fromkeys(("printf", "puts"), 'print with `println("text")` and `printlnInt(n)`'),
+    **dict.fromkeys(("null", "NULL", "nullptr", "nil"), "Rx has no null: use an `Option`"),
+    **dict.fromkeys(("printf", "puts", "cout"), 'print with `println!("{}", value)`'),
     "True": "write `true`",
     "False": "write `false`",
 }
-_NO_ITERATORS = "Rx has no iterators: index in a `while` loop"
 ABSENT_METHODS = {
-    **dict.fromkeys(("iter", "iter_mut", "into_iter", "chars", "bytes", "map"), _NO_ITERATORS),
-    **{f"wrapping_{op}": "plain operators wrap already" for op in ("add", "sub", "mul", "neg")},
-    **dict.fromkeys(("abs", "min", "max", "pow"), "integers have only `to_string`: write a `fn`"),
-    "pop": "write `v.remove(v.len() - 1)`",
-    "push_str": "write `append`",
+    **dict.fromkeys(("as_ptr", "as_mut_ptr"), "Rx has no raw pointers"),
+    **dict.fromkeys(("downcast", "downcast_ref"), "types are gone at run time: use an `enum`"),
+    **dict.fromkeys(("length", "size"), "write `len`"),
 }
 
 

@@ -47,6 +47,10 @@ class Builder:
     def unit(self) -> tree.TupleLiteral:
         return tree.TupleLiteral(self.span, [])
 
+    def never(self) -> Expr:
+        """Stands in for what was refused. It has any type, so no further error follows from it."""
+        return tree.Loop(self.span, self.block([]))
+
     def bind(self, name: str, mutable: bool = False) -> tree.NamePattern:
         return tree.NamePattern(self.span, name, mutable)
 

@@ -197,7 +197,7 @@ class _Deriver(Builder):
         if len(chosen) != 1 or (chosen[0] is not self.item and chosen[0].fields):
             advice = "put `#[default]` before one variant that has no fields"
             self.report.error(self.span, "this enum has no default variant", help=advice)
-            return self.call("intrinsics::unreachable")
+            return self.never()
         fields = [
             tree.FieldInit(f.span, f.name, Builder(f.span).call("default::Default::default"))
             for f in chosen[0].fields

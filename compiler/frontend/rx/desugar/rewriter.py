@@ -84,10 +84,6 @@ class _Rewriter:
         self.remark(self.function, node, message)
         return node
 
-    def _failed(self, node: Expr) -> Expr:
-        """Stands in for what was refused. It has any type, so no further error follows from it."""
-        return Builder(node.span).call("intrinsics::unreachable")
-
     def for_loop(self, node: tree.For) -> Expr:
         self.below(node)
         message = "`for` became a `loop` that calls the iterator's `next` until it gives `None`"
@@ -151,17 +147,17 @@ class _Rewriter:
         except SourceError as error:
             for diagnostic in error.diagnostics:
                 self.report.add(diagnostic)
-            return self._failed(node)
+            return Builder(node.span).never()
         return self._became(expansion, f"`{node.name.text}!` became {words}")
 
     def underscore(self, node: tree.Underscore) -> Expr:
         self.report.error(node.span, "`_` is not a value")
-        return self._failed(node)
+        return Builder(node.span).never()
 
     def stray_let(self, node: tree.LetCondition) -> Expr:
         message = "in a condition, `let` can only be joined to other parts by `&&`"
         self.report.error(node.span, message)
-        return self._failed(node)
+        return Builder(node.span).never()
 
 
 _HANDLERS: dict[type[tree.Node], Callable[[_Rewriter, Any], tree.Node]] = {

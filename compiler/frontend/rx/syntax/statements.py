@@ -44,7 +44,10 @@ class StatementParser(AttributeParser):
                 return tree.While(self.since(start), arm.condition, arm.body, label)
         self.beyond_editions("`for` loops", keyword.span)
         if self.token.kind == "(" and self.peek().text in ("let", "int"):
-            self.fail(Diagnostic("a `for` loop is written `for i in 0..n { … }`", self.token.span))
+            span = self.token.span
+            self.skip_brackets()
+            advice = "write `for i in 0..n { … }`, or a `while` loop"
+            self.fail(Diagnostic("`for` goes over an iterator, unlike C's", span, help=advice))
         pattern = self.pattern()
         self.expect("in")
         iterable = self.nested("condition", allows_struct=False)

@@ -54,6 +54,10 @@ def own_rows(compilation, key, function):
         ("use std::io;\nenum E { A }\nfn main() {}", "rx"),
         ("struct A { x: [i32\n; 3] }\nfn main() {}", "rx"),
         ('const TEXT: &str = "\n#include <a.h>\n";\nfn main() {}', "rx"),
+        ("#[derive(Debug)]\nenum E { A { public: bool } }\nfn main() {}", "rx"),
+        ("struct A<T> { private: T }\nfn main() {}", "rx"),
+        ('static TEXT: &str = "int x;";\nfn main() {}', "rx"),
+        ("template <class T>\nstruct A<T *> {};", "c++"),
         ("define void @f(double %x) {", "llvm"),
     ],
 )

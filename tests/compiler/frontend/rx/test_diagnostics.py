@@ -3,42 +3,73 @@ import pytest
 from tests.compiler.frontend.rx.support import lowered, messages, program
 
 ABSENT = [
+    ("struct S; impl Drop for S { fn drop(&mut self) {} } ---", "`Drop`", "collected"),
+    ("unsafe { }", "`unsafe`", "remove"),
+    ("unsafe fn f() {} ---", "`unsafe`", "remove"),
+    ("static mut N: i32 = 1; ---", "`static mut`", "&mut"),
+    ("fn f(p: *const i32) {} ---", "raw pointers", "&T"),
+    ("macro_rules! m { () => {}; } ---", "`macro_rules!`", "function"),
+    ("macro_rules! m { ($a:expr) => {}; }", "`macro_rules!`", "function"),
+    ('include_str!("a");', "`include_str!`", "function"),
+    ('printn!("a");', "`printn!`", "`print"),
+    ("std::thread::spawn(|| 1);", "`std::thread`", "one thread"),
+    ("use std::sync::Mutex; --- Mutex::new(1);", "`std::sync`", "RefCell"),
+    ('std::fs::read("a");', "`std::fs`", "input"),
+    ("async fn f() {} ---", "`async`", "directly"),
+    ("extern crate rand; ---", "other crates", "`std`"),
+    ("rand::random::<u8>();", "`rand`", "another crate"),
+    ("mod m; ---", "modules in other files", "mod name {"),
+    ("union U { a: i32 } ---", "unions", "enum"),
+    ("use std::rc::Rc; --- Rc::strong_count(&Rc::new(1));", "strong_count`", "not counted"),
+    ("std::cell::RefCell::new(1).try_borrow();", "try_borrow`", "not tracked"),
+    ('println!("{:p}", &1);', "`{:p}`", "ptr::eq"),
+    ('let s = c"text";', "C strings", "remove"),
+    ("i++;", "`++`", "+= 1"),
+    ("#[cfg(unix)] fn f() {} ---", "`cfg(unix)`", "test"),
+    ('#[export("exit")] fn f() {} ---', "attribute `export`", "remove"),
+    ("fn f(a: int) {} ---", "`int`", "i32"),
+]
+
+BEYOND_EDITIONS = [
     ("for i in 0..3 { printInt(i); }", "`for` loops", "while"),
     ("let a = match 1 { _ => 2 };", "`match`", "if"),
-    ('println!("{}", 1);', "`println!`", "printlnInt"),
-    ("let v = vec![1, 2];", "`vec!`", "push"),
+    ("assert!(true);", "macros", "printlnInt"),
     ("let t = (1, 2);", "tuples", "struct"),
-    ("let (a, b) = f();", "tuples", "struct"),
+    ("let (a, b): i32 = f();", "tuples", "struct"),
     ("fn f() -> (i32, i32) { } ---", "tuples", "struct"),
     ("let a = t.0;", "tuples", "struct"),
     ("struct P(i32); ---", "tuple structs", "name the fields"),
     ("let r = 0..3;", "ranges", "while"),
-    ("let s = &a[1..];", "ranges", "while"),
+    ("let s = &a[..1];", "ranges", "while"),
     ("fn f(s: &[i32]) {} ---", "slices", "&[T; N]"),
     ("let f = |x| x + 1;", "closures", "fn"),
-    ("fn f() {} --- let g = f;", "function values", "call"),
+    ("fn f(g: fn()) {} ---", "function values", "call"),
     ("'outer: loop { }", "labels", "flag"),
     ("loop { break 'outer; }", "labels", "flag"),
     ("if let Some(x) = y { }", "`if let`", "=="),
+    ("let a = 1 else { return; };", "`let … else`", "if"),
+    ("f()?;", "`?`", "return"),
     ("trait T { fn f(&self); } ---", "traits", "impl"),
     ("impl T for S { } ---", "traits", "impl"),
+    ("fn f(t: &dyn T) {} ---", "traits", "impl"),
+    ("<i32>::f();", "traits", "impl"),
     ("mod m { } ---", "modules", "one file"),
     ("std::mem::swap(a, b);", "modules", "one file"),
+    ("crate::main();", "modules", "one file"),
     ("pub fn f() {} ---", "`pub`", "remove"),
     ("static N: i32 = 1; ---", "`static`", "const"),
     ("const fn f() {} ---", "`const fn`", "remove"),
-    ("struct S; impl S { fn f(self: &Self) {} } ---", "`self: T`", "&self"),
+    ("struct S {} impl S { fn f(self: &Self) {} } ---", "`self: T`", "&self"),
     ("let &a = &1;", "patterns", "name"),
+    ("let ref a = 1;", "patterns", "name"),
     ("fn f<T>(t: T) {} ---", "generics", "each type"),
-    ('let s = c"text";', "C strings", "remove"),
     ("let a = 1.5;", "floating-point", "integers"),
-    ("enum E { A(i32) } ---", "variants with data", "struct"),
+    ("let a = b'a';", "byte literals", "remove"),
     ("let s = S { ..t };", "struct update", "every field"),
-    ("i++;", "`++`", "+= 1"),
-    ("let a: Option<i32> = 1;", "`Option`", "struct"),
+    ("[a, b] = [1, 2];", "several places", "in turn"),
+    ("let a: _ = 1;", "`_` in types", "write the type"),
     ("type T = i32; ---", "aliases", "write the type"),
-    ("#[inline] fn f() {} ---", "attribute `inline`", "derive"),
-    ('#[export("exit")] fn f() {} ---', "attribute `export`", "derive"),
+    ("#[inline] fn f() {} ---", "attribute", "derive"),
 ]
 
 ADVICE = [
@@ -53,12 +84,14 @@ ADVICE = [
     ("struct P; impl P { fn f() { f(); } } ---", "did you mean `Self::f`?"),
     ("struct P { x: i32 } fn f(p: P) { p.x(); } ---", "remove the parentheses"),
     ("let a = [1]; a.len;", "call it with `.len(…)`"),
-    ("let a = [1]; a.iter();", "`while` loop"),
-    ('let s = "a".to_string();', "`String::from(…)`"),
-    ('let b = getString() == "a";', "`.as_str()`"),
-    ("let a = None;", "no `Option`"),
+    ("let a = vec![1]; a.length();", "write `len`"),
+    ('let s: String = "a";', "`String::from(…)`"),
+    ("let s: &str = getString();", "`.as_str()`"),
+    ("let a = null;", "use an `Option`"),
+    ("for (let i = 0; i < 3; i += 1) {}", "`for i in 0..n"),
+    ("match 1 { 1 -> 2 }", "`pattern => value,`"),
     ("fn f() -> i32 { 1; } ---", "remove the `;`"),
-    ("let n = 1; let a = [0]; a[n];", "`as usize`"),
+    ("let n = 1i32; let a = [0]; a[n];", "`as usize`"),
     ("let n = 1; n = 2;", "`mut n`"),
     ("let mut n = 1; if n = 2 {}", "`==` compares"),
     ("fn f(r: &mut i32) {} --- f(1);", "`&mut`"),
@@ -75,6 +108,14 @@ ADVICE = [
 def test_absent_rust_is_refused_by_name(text, name, advice):
     [error] = lowered(program(text)).diagnostics
     assert error.message.startswith("Rx has no")
+    assert name in error.message
+    assert advice in error.help
+
+
+@pytest.mark.parametrize(("text", "name", "advice"), BEYOND_EDITIONS)
+def test_an_edition_refuses_the_rest_of_rx_by_name(text, name, advice):
+    [error] = lowered(program(text), edition=2026).diagnostics
+    assert error.message.startswith("edition 2026 does not allow")
     assert name in error.message
     assert advice in error.help
 
@@ -105,7 +146,7 @@ fn f() {
     let b = [0; 3 4];
     if (a) { g(1 2); } else { h(; }
     let fine = S { a: 1 };
-    for i in x { a; b; }
+    for i of x { a; b; }
 }
 impl S { fn m(self { } fn n() { 1 + } }
 fn g() { let c = 1
@@ -176,7 +217,11 @@ def test_every_prefix_of_a_program_gets_a_diagnostic_or_compiles():
     source = """#[derive(Clone)] struct S<'a> { a: [&'a i32; 2], v: Vec<Box<u32>> } use a::{b, c};
     enum E { A } impl<'a> S<'a> where 'a: 'a { const N: usize = 1; fn f(&mut self, b: i32) -> i32 {
     let mut c: i32 = -b as i32; while (c < 3) { c += loop { break 'x' as i32; }; }
-    if !true { return r#"s"#.len() as i32; } else { Vec::<i32>::new()[Self::N] } } }"""
+    if !true { return r#"s"#.len() as i32; } else { Vec::<i32>::new()[Self::N] } } }
+    pub(crate) mod m { #[allow(unused)] pub trait T<A = u8>: Sized { type B: Copy; fn f(self); } }
+    fn g<F>(f: F, (a, [b, ..]): (f32, [u8; 2])) -> Option<impl Fn() -> u8> where F: Fn(u8) -> u8 {
+    'a: for i in 0..=b { if let 1..=2 | 5 = i { continue 'a; } println!("{a:>1$}{}", f(i), 2); }
+    let Some(c @ _) = vec![1e3; 2].pop() else { return None?; }; match c { _ => Some(move || b'x') } }"""
     assert lowered(source).ok
     for end in range(len(source)):
         result = lowered(source[:end], trace=True)

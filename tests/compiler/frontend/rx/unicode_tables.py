@@ -1,6 +1,6 @@
 """Writes the library's Unicode tables, from what rustc says of every character.
 
-    python -m tests.compiler.frontend.rx.unicode_tables
+python -m tests.compiler.frontend.rx.unicode_tables
 """
 
 import json
@@ -27,7 +27,9 @@ ASK = """fn main() {
 
 def ask_rustc():
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run(["rustc", "-O", "-o", "ask", "-"], input=ASK.encode(), cwd=folder, check=True)
+        subprocess.run(
+            ["rustc", "-O", "-o", "ask", "-"], input=ASK.encode(), cwd=folder, check=True
+        )
         version, *rows = subprocess.check_output([f"{folder}/ask"], text=True).splitlines()
     return version.strip("()").replace(", ", "."), [json.loads(row) for row in rows]
 
