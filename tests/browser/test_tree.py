@@ -25,14 +25,14 @@ def test_the_tree_shows_types_folds_and_follows_the_selection(explorer):
     assert explorer.state["sel"] == "@5:12:5:17@"
     explorer.view.locator(".syntax-tree").focus()
     explorer.press("ArrowLeft")
-    expect(nodes.filter(has_text="IntLiteral 2")).to_be_hidden()
+    expect(nodes.filter(has_text="Constant 2")).to_be_hidden()
     explorer.press("ArrowRight", "ArrowDown")
-    expect(explorer.view.locator(".is-selected")).to_have_text("IntLiteral 2 u32")
+    expect(explorer.view.locator(".is-selected")).to_have_text("Constant 2 u32")
 
     explorer.view.get_by_role("button", name="Collapse all").click()
     expect(nodes.locator("visible=true")).to_have_count(6)
     nodes.filter(has_text="Let").first.get_by_role("button").click()
-    expect(nodes.filter(has_text="StructLiteral P")).to_be_visible()
+    expect(nodes.filter(has_text="Construct P")).to_be_visible()
     assert explorer.serious_violations("#view") == []
 
     explorer.set(sel="@5:12:5:17@")

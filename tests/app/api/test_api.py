@@ -20,7 +20,7 @@ def test_a_compilation_lists_its_functions_and_stages(compiled):
     assert (compiled["ok"], compiled["lane"], compiled["diagnostics"]) == (True, "own", [])
     assert compiled["functions"] == ["square", "main"]
     stages = {stage["key"]: stage for stage in compiled["stages"]}
-    assert [*stages][:4] == ["tokens", "ast", "typed-ast", "lower"]
+    assert [*stages][:4] == ["tokens", "ast", "desugar", "typed-ast"]
     assert stages["mem2reg"]["phase"] == "optimize"
     assert "main" in stages["mem2reg"]["changed"]
     assert stages["asm"]["phase"] == "backend"
