@@ -166,6 +166,7 @@ STAGES = (
     _optimize(FunctionPass("constfold", constfold.run), levels=(1,)),
     _optimize(FunctionPass("cfg-clean", cfg_clean.run)),
     # Remove what is computed twice.
+    _optimize(FunctionPass("jump-thread", jump_thread.run)),  # takes the `Option` out of a `for`
     _optimize(FunctionPass("loop-rotate", loop_rotate.run)),
     _optimize(FunctionPass("jump-thread", jump_thread.run)),
     _optimize(ModulePass("mem-forward", mem_forward.run)),
