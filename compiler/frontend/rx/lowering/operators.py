@@ -15,7 +15,6 @@ from compiler.ir.nodes import Block
 from compiler.ir.ops import Op
 from compiler.ir.types import I1, PTR
 from compiler.ir.values import FALSE, TRUE, Value, splat, zero
-from compiler.support.diagnostics import Diagnostic, SourceError
 
 _PREDICATES = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 _LAZY = {"&&": "and", "||": "or"}
@@ -111,10 +110,6 @@ def _unsize(e: Emitter, expr: typed.Coerce, destination: Value | None) -> Value 
     """A struct that only wraps a pointer, as `Rc` does, has that pointer's layout."""
     source, target = map(e.unit.instances.pointee, (expr.operand.type, expr.type))
     if isinstance(source, types.Dyn):
-        if source is not target:
-            span = e.b.span or e.origin or expr.span
-            message = f"Rx cannot turn a `{source}` into a `{target}`"
-            raise SourceError(Diagnostic(message, span, help="add a method that returns one"))
         return e.lower(expr.operand, destination)
     is_bare = is_pointer(expr.type)
     pointer = e.value(expr.operand) if is_bare else e.b.load(PTR, e.place(expr.operand))
