@@ -100,6 +100,7 @@ class TypedLister:
 
     def __init__(self, syntax: Snapshot | None = None) -> None:
         self.ids: dict[typed.Node, int] = {}
+        self._listings: dict[tuple[str, typed.Body], Listing] = {}
         self._by_span: dict[tuple[str, Span | None], list[int]] = {}
         highest = 0
         for listing in syntax.listings if syntax else ():
@@ -121,6 +122,12 @@ class TypedLister:
     def listing(
         self, name: str, body: typed.Body, label: Callable[[typed.Node], str] = label
     ) -> Listing:
+        """A body that a later stage leaves as it is keeps its listing."""
+        if (name, body) not in self._listings:
+            self._listings[name, body] = self._list(name, body, label)
+        return self._listings[name, body]
+
+    def _list(self, name: str, body: typed.Body, label: Callable[[typed.Node], str]) -> Listing:
         rows: list[Row] = []
         work: list[tuple[typed.Node, int]] = [(body, 0)]
         while work:

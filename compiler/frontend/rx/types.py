@@ -94,6 +94,9 @@ class Atom(Type):
     def pieces(self) -> Sequence[str | Type]:
         return [self.name]
 
+    def __str__(self) -> str:
+        return str(self.pieces()[0])
+
 
 class Int(Atom):
     __slots__ = ("bits", "high", "low", "signed")

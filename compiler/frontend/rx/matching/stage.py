@@ -1,4 +1,4 @@
-"""The `match` stage: reports the program's missing cases, then compiles each instance's patterns."""
+"""The `match` stage: reports the program's missing cases, then compiles each instance's arms."""
 
 from collections.abc import Iterator
 

@@ -11,7 +11,6 @@ from compiler.trace.rows import TYPE_MARK, Listing
 class InstanceLister:
     def __init__(self, lister: TypedLister, instances: Instances) -> None:
         self.lister, self._instances = lister, instances
-        self._listings: dict[Specialised, Listing] = {}
         everything = instances.functions.values()
         self.own = sorted(
             (each for each in everything if each.body and not each.function.is_library),
@@ -31,10 +30,8 @@ class InstanceLister:
         return label(node)
 
     def listing(self, each: Specialised) -> Listing:
-        if each not in self._listings:
-            assert each.body
-            self._listings[each] = self.lister.listing(each.name, each.body, self.label)
-        return self._listings[each]
+        assert each.body
+        return self.lister.listing(each.name, each.body, self.label)
 
     def snapshot(self) -> Snapshot:
         return Snapshot("tree", self.preamble, [self.listing(each) for each in self.own])
