@@ -86,7 +86,7 @@ class _Deriver(Builder):
 
     def _method(self) -> tree.FnItem | None:
         own = self.type(self.path("Self"))
-        other = {"$other": tree.RefType(self.span, False, own)}
+        other: dict[str, TypeSyntax] = {"$other": tree.RefType(self.span, False, own)}
         this = self.path("self")
         ordering = self.type(self.std("cmp::Ordering"))
         match self.trait:

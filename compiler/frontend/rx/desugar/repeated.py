@@ -1,6 +1,6 @@
 """The parts of the library that rustc's writes with macros, as text.
 
-They are the traits of tuples up to length 12, the operators of numbers, and the types of each width.
+They are the traits of tuples, the operators of numbers, and the types of each integer width.
 """
 
 from collections.abc import Iterator

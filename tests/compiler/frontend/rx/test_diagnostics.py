@@ -221,7 +221,8 @@ def test_every_prefix_of_a_program_gets_a_diagnostic_or_compiles():
     pub(crate) mod m { #[allow(unused)] pub trait T<A = u8>: Sized { type B: Copy; fn f(self); } }
     fn g<F>(f: F, (a, [b, ..]): (f32, [u8; 2])) -> Option<impl Fn() -> u8> where F: Fn(u8) -> u8 {
     'a: for i in 0..=b { if let 1..=2 | 5 = i { continue 'a; } println!("{a:>1$}{}", f(i), 2); }
-    let Some(c @ _) = vec![1e3; 2].pop() else { return None?; }; match c { _ => Some(move || b'x') } }"""
+    let Some(c @ _) = vec![1e3; 2].pop() else { return None?; };
+    match c { _ => Some(move || b'x') } }"""
     assert lowered(source).ok
     for end in range(len(source)):
         result = lowered(source[:end], trace=True)

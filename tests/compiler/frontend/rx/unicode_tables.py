@@ -56,7 +56,7 @@ def constant(name, numbers):
 
 def tables():
     version, rows = ask_rustc()
-    text = f"// Unicode {version} beyond ASCII, as unicode.rx reads it. Written by unicode_tables.py.\n"
+    text = f"// Unicode {version} beyond ASCII. The tests' unicode_tables.py writes this.\n"
     for number, name in enumerate(SETS):
         text += constant(name, boundaries({row[0] for row in rows if row[1][number]}))
     for column, name in ((2, "UPPERCASE"), (3, "LOWERCASE")):
