@@ -17,14 +17,14 @@ _PATIENCE_SECONDS = 120
 class Server:
     """The keywords are settings. Its log is in `folder`, and by default its database too."""
 
-    def __init__(self, folder: Path, **settings: object) -> None:
+    def __init__(self, folder: Path, checkout: Path = _ROOT, /, **settings: object) -> None:
         settings = {"database": folder / "store.db", "port": 0, **settings}
         environment = {f"PHISCOPE_{name.upper()}": str(value) for name, value in settings.items()}
         self.log = folder / "server.log"
         with self.log.open("a") as log:
             self.process = psutil.Popen(
                 [sys.executable, "-c", "from app.server import serve; serve()"],
-                cwd=_ROOT,
+                cwd=checkout,
                 env={**os.environ, **environment},
                 stdout=subprocess.PIPE,
                 stderr=log,

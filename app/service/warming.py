@@ -21,6 +21,22 @@ fn main() {
     exit(0);
 }
 """
+# Rx reads its standard library as programs need it, and keeps what it has checked.
+_RUST_PROGRAM = """
+use std::collections::HashMap;
+#[derive(Debug, Clone, PartialEq)]
+struct Word { text: String, weight: Option<f64> }
+fn main() {
+    let mut counts = HashMap::new();
+    for text in "a b".split_whitespace() {
+        *counts.entry(text.to_string()).or_insert(0) += 1;
+    }
+    let mut lengths: Vec<usize> = counts.keys().map(|text| text.chars().count()).collect();
+    lengths.sort();
+    let words = vec![Word { text: format!("{:>4}", lengths[0]), weight: "1".parse().ok() }];
+    println!("{words:?} {}", (1..=9).filter(|n| n % 2 == 0).sum::<i32>());
+}
+"""
 _C_PROGRAM = """
 #include <stdio.h>
 struct pair { int a; double b; };
@@ -37,5 +53,7 @@ def warm_up() -> None:
     for target in TARGETS:
         with suppress(Exception):  # the request that meets the same fault will report it
             compile(_PROGRAM, Options(target=target)).run(b"")
+    with suppress(Exception):
+        compile(_RUST_PROGRAM, stop_after="lower")
     with suppress(Exception):
         compile(_C_PROGRAM)  # the C front end, and the reader of IR
