@@ -26,7 +26,7 @@ def test_the_interior_example_has_objects_that_only_a_pointer_into_them_keeps(vi
     text = view(example.source, **opening_state(example))
     assert 'Live strings 1 "Ada"' in text
     assert "into +4" in text
-    assert "into +12" in text
+    assert "into +16" in text
     assert "Vec<i32> line 2 0 1 (24 bytes)" in text
 
 

@@ -35,6 +35,8 @@ def constant_pattern(cx: Checker, expr: Expr, type_: Type) -> Pattern:
     if isinstance(expr, typed.Constant) and isinstance(expr.value, bytes):
         is_slice = isinstance(type_, Ref) and isinstance(known(type_.inner), Slice)
         expr.type = Ref(Slice(U8)) if is_slice else expr.type
+    if expr.type is ERROR:
+        return typed.Wildcard(span, ERROR)
     if not cx.unify(type_, expr.type):
         is_text = handle_name(type_) == "String" and expr.type is Ref(STR)
         cx.mismatch(span, type_, expr.type, "match on `….as_str()`" if is_text else "")

@@ -6,11 +6,12 @@ from compiler.frontend.rx.semantics import autoderef, lookup
 from compiler.frontend.rx.semantics.advice import shown
 from compiler.frontend.rx.semantics.checker import Checker, Rules
 from compiler.frontend.rx.semantics.mutability import require_mutable
-from compiler.frontend.rx.semantics.unify import is_unknown
+from compiler.frontend.rx.semantics.unify import is_unknown, resolved
 from compiler.frontend.rx.semantics.vectors import is_lane
 from compiler.frontend.rx.typed import Expr
 from compiler.frontend.rx.types import (
     ERROR,
+    HAS_ERROR,
     NEVER,
     STR,
     UNIT,
@@ -66,7 +67,7 @@ def _no_field(cx: Checker, layers: list[Type], field: tree.Name, is_private: boo
     elif is_private:
         message = f"field `{name}` of struct `{own}` is private"
         cx.error(field.span, message, "private field", "declare it with `pub`")
-    elif own is not ERROR:
+    elif not resolved(own).flags & HAS_ERROR:
         fields = {} if isinstance(own, Adt) and own.head.is_library else _positions(own)
         if any(name in lookup.member_names(cx, layer) for layer in layers):
             advice = f"`{name}` is a method: call it with `.{name}(…)`"

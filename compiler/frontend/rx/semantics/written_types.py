@@ -196,8 +196,7 @@ class TypeReader:
 
     def associated(self, owner: Type, segments: Sequence[tree.Segment]) -> Type:
         for segment in segments:
-            if owner is not ERROR:
-                owner = self._projection(self._bounds_on(owner, segment.name), owner, segment)
+            owner = self._projection(self._bounds_on(owner, segment.name), owner, segment)
         return owner
 
     def _projection(
@@ -206,6 +205,8 @@ class TypeReader:
         for bound in bounds:
             if found := find_projection(bound, at.name):
                 return found
+        if owner.flags & HAS_ERROR:
+            return ERROR
         message = f"associated type `{at.name}` not found for `{owner}`"
         return self.error(at.span, message, f"name its trait: `<{owner} as Trait>::{at.name}`")
 
