@@ -232,6 +232,7 @@ class AdtDef(Definition):
     @cached_property
     def variants(self) -> list[Variant]:
         item = self.item
+        items: Sequence[tree.StructItem | tree.VariantItem]
         items = item.variants if isinstance(item, tree.EnumItem) else [item]
         return [Variant(self, index, variant) for index, variant in enumerate(items)]
 

@@ -249,7 +249,7 @@ class FnPointer(Type):
         return self.args[-1]
 
     def pieces(self) -> Sequence[str | Type]:
-        result = [] if self.result is UNIT else [" -> ", self.result]
+        result: list[str | Type] = [] if self.result is UNIT else [" -> ", self.result]
         return ["fn(", *_commas(self.params), ")", *result]
 
 
