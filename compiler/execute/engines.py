@@ -30,12 +30,15 @@ def execute(
         watched=watcher is not None,
         stack_bytes=max(limits.stack_bytes // 16, 1) * 16,
     )
-    notices = []
+    notices = _about_threads(executable)
     if options.engine == "native" and not watcher:
         try:
-            return run_native(executable, stdin, host, limits)
+            result = run_native(executable, stdin, host, limits)
         except NoSandboxError as reason:
             notices.append(f"This ran on the simulator, not natively: {reason}.")
+        else:
+            result.notices += notices
+            return result
     result = simulate(executable, stdin, host, limits, watcher)
     result.notices = notices
     return result
@@ -45,6 +48,16 @@ def heap_limit(options: RunOptions, limits: Limits, global_bytes: int) -> int:
     """The memory limit less the size of the globals, or the options' limit if that is lower."""
     room = limits.heap_bytes - global_bytes
     return min(options.heap_limit or room, room)
+
+
+def _about_threads(executable: Executable) -> list[str]:
+    """Few programs check these results, and so they go wrong later, far from the cause."""
+    linked = {name for _, _, name in executable.library.functions} if executable.library else ()
+    return [
+        f"A program has one thread and one process here, so `{name}` always fails."
+        for name in ("pthread_create", "fork")
+        if name in linked
+    ]
 
 
 def _exceeded_limit(executable: Executable, stdin: bytes | Streams, limits: Limits) -> str:
