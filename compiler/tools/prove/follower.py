@@ -30,7 +30,7 @@ class Follower(Walker):
         super().__init__(side, leader.bound)
         self.matches: dict[Event, list[Term]] = {event: [] for event in leader.events}
         self._leader, self._solver = leader, side.world.solver
-        self._induction = Induction(self._solver, hints)
+        self._induction = Induction(self._solver, hints, self.world.strategy.is_thorough)
         self._sharing = Sharing(leader)
         self._rows = {ancestor(step.row) for step in side.graph.steps() if step.kind == "event"}
         self._open: dict[Hashable, list[Event]] = {}  # by kind, those not yet matched on all runs

@@ -13,10 +13,11 @@ _MOST_HINTS = 3
 
 
 class Induction:
-    def __init__(self, solver: Solver, hints: list[Term]) -> None:
+    def __init__(self, solver: Solver, hints: list[Term], is_thorough: bool) -> None:
         """A model of a failed step may be an input that differs, so it goes into `hints`."""
         self.dropped: set[Hashable] = set()
         self._solver, self._hints = solver, hints
+        self._refute = solver.refute if is_thorough else solver.guess_at
 
     def survivors(
         self, guesses: list[Guess], event: Event, here: Term, state: State
@@ -50,7 +51,7 @@ class Induction:
             whole = t.all_of(claims.values())
             if solver.is_plain(solver.narrow(reached, whole)):
                 return
-            answer, model = solver.refute(solver.narrow(premise, whole))
+            answer, model = self._refute(solver.narrow(premise, whole))
             if answer == "unsat":
                 return
             false = [key for key, claim in claims.items() if model and not model[claim]]

@@ -167,6 +167,8 @@ def _word_at(given: Input, address: int) -> int:
 def from_hint(attempt: Attempt, hint: Term) -> Iterator[Input]:
     """Inputs that satisfy a formula. Small numbers are preferred: they are quicker to run."""
     world, solver = attempt.world, attempt.solver
+    solver.facts, solver.expand = {}, world.memory.expand
+    hint = solver.in_full(hint)[0]
     parts = list(t.cone([hint]))
     numbers: list[Term] = []
     tidy = []
@@ -177,7 +179,8 @@ def from_hint(attempt: Attempt, hint: Term) -> Iterator[Input]:
             tidy.append(_is_tidy(argument))
     numbers += [e.result for e in attempt.leader.events if isinstance(e.result, Term)]
     numbers += [term for term in parts if term.op == "bytes" and term.width == 32]
-    numbers = [number for number in numbers if number in set(parts)]
+    mentioned = set(parts)
+    numbers = [number for number in numbers if number in mentioned]
     placed = Placed(world.objects)
     question = t.and_(hint, *world.premises)
     model = solver.ask(question, placed, PATIENT)[1]

@@ -16,7 +16,7 @@ from compiler.ir.ops import Op
 from compiler.ir.types import PTR, IntType, Type, VectorType, is_aggregate
 from compiler.tools.prove import terms as t
 from compiler.tools.prove.callers import USE_RANGES
-from compiler.tools.prove.graph import Variable, ancestor, identity
+from compiler.tools.prove.graph import Step, Variable, ancestor, identity
 from compiler.tools.prove.heads import LoopHead
 from compiler.tools.prove.leader import PairedLoop
 from compiler.tools.prove.memory import Cell
@@ -87,7 +87,10 @@ class Guesser:
         return Guess((variable, key), holds, variable, reading)
 
     def _is_plausible(self, guess: Guess) -> bool:
-        return self.world.solver.may_be_valid(guess.holds(self.a.entry, self.b.entry))
+        claim = guess.holds(self.a.entry, self.b.entry)
+        is_in_memory = isinstance(guess.key, tuple) and isinstance(guess.key[1], Step | Term)
+        has_reads = is_in_memory and any(term.op == "read" for term in t.cone([claim]))
+        return has_reads or self.world.solver.may_be_valid(claim)
 
     def _by_relatives(self, variable: Variable, relatives: list[Variable]) -> Iterator[Guess]:
         for other in relatives:

@@ -2,6 +2,9 @@
 
 A history is a term of no width, so two sides that write alike have the same one. Each slot whose
 address never escapes has a history of its own, its *region*; the other objects share one.
+
+The walk stops at the first write that may or may not overlap, and leaves a term `read`. If both
+sides have the same one, nobody needs to know more; if not, the solver asks to `expand` it.
 """
 
 from collections.abc import Callable, Iterable
@@ -166,9 +169,10 @@ class Memory:
         if op == "ite":
             return t.ite(args[0], self._read(args[1], at, size), self._read(args[2], at, size))
         if op == "havoc":
-            name, footprint = history.data
-            covered, new = self.objects.covers(footprint, at), unwritten(name, at, size)
-            return new if covered is t.TRUE else t.ite(covered, new, self._read(args[0], at, size))
+            covered = self.objects.covers(history.data[1], at)
+            if covered.op == "const":
+                return self._past_havoc(history, at, size)
+            return t.make("read", 8 * size, (at,), history)
         same = self.objects.same_object(at, args[1])
         if same is t.FALSE:
             return self._read(args[0], at, size)
@@ -177,8 +181,26 @@ class Memory:
         if same is t.TRUE and distance.op == length.op == "const":
             return self._at_known_distance(history, at, size, distance.data, length.data)
         if op == "store":
-            return self._past_store(history, at, size, same, distance)
-        return self._past_range(history, at, size, same, distance)
+            period, rest = _stride(distance)
+            if length.data <= rest <= period - size:
+                return self._read(args[0], at, size)
+        return t.make("read", 8 * size, (at,), history)
+
+    def expand(self, read: Term) -> Term:
+        """What a `read` is, in terms of the latest write and of reads from before it."""
+        write, at, size = read.data, read.args[0], read.width // 8
+        if write.op == "havoc":
+            return self._past_havoc(write, at, size)
+        same, distance = self.objects.same_object(at, write.args[1]), t.sub(at, write.args[1])
+        past = self._past_store if write.op == "store" else self._past_range
+        return past(write, at, size, same, distance)
+
+    def _past_havoc(self, havoc: Term, at: Term, size: int) -> Term:
+        name, footprint = havoc.data
+        covered, new = self.objects.covers(footprint, at), unwritten(name, at, size)
+        return (
+            new if covered is t.TRUE else t.ite(covered, new, self._read(havoc.args[0], at, size))
+        )
 
     def _written(self, write: Term, distance: Term, size: int) -> Term:
         """Bytes that lie wholly inside what was written."""
@@ -201,14 +223,7 @@ class Memory:
     def _past_store(self, store: Term, at: Term, size: int, same: Term, distance: Term) -> Term:
         old, value = self._read(store.args[0], at, size), store.args[2]
         length = value.width // 8
-        # The distance is `rest` more than a multiple of `period`, as between fields of an array.
-        factors, rest = distance.data if distance.op == "sum" else ((1,), 0)
-        period = min(factor & -factor for factor in factors)
-        if distance.op == "const":
-            period, rest = 1 << WORD, distance.data
-        rest %= period
-        if length <= rest <= period - size:
-            return old
+        period, rest = _stride(distance)
         if rest + size <= length <= period:
             hit = t.and_(same, t.eq(distance, t.const(rest, WORD)))
             return t.ite(hit, narrow(value, rest, size), old)
@@ -216,7 +231,7 @@ class Memory:
         overlaps = t.and_(same, t.ult(position, t.const(size + length, WORD)))
         whole = t.const(-1, value.width)
         mixed = apply(_overlay, size + length, 8 * size, old, value, whole, position)
-        if size == length:  # the usual case, in which a pointer keeps its base
+        if size == length:  # the usual case, which then needs no shifts
             mixed = t.ite(t.eq(distance, t.const(0, WORD)), value, mixed)
         return t.ite(overlaps, mixed, old)
 
@@ -227,6 +242,15 @@ class Memory:
             inside = t.ult(t.add(distance, t.const(byte, WORD)), write.args[2])
             parts.append(t.ite(t.and_(same, inside), narrow(new, byte, 1), narrow(old, byte, 1)))
         return t.concat(parts)
+
+
+def _stride(distance: Term) -> tuple[int, int]:
+    """A period, and how far past a multiple of it the distance is, as between fields of an array."""
+    if distance.op == "const":
+        return 1 << WORD, distance.data
+    factors, constant = distance.data if distance.op == "sum" else ((1,), 0)
+    period = min(factor & -factor for factor in factors)
+    return period, constant % period
 
 
 def unwritten(name: str, at: Term, size: int) -> Term:

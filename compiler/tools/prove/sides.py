@@ -61,7 +61,7 @@ class World:
         self.initial_memory = anything(INITIAL)
         self.assumed = dict.fromkeys(pair.assumed)
         self.ranges: dict[Function, Ranges] = {}  # only to propose invariants
-        solver.facts = self.objects.facts
+        solver.facts, solver.expand = self.objects.facts, self.memory.expand
 
         a = Graph(pair.before, strategy.inline, strategy.depth)
         wrapped = {pair.after.name} if pair.entry is not pair.after else set()

@@ -33,8 +33,8 @@ class Slicer:
         known = self._variables
         for term in t.cone([root], known.__contains__):
             variables = 0
-            if term.op in ("free", "bytes"):
-                key = term.data if term.op == "bytes" else term
+            if term.op in ("free", "bytes", "read"):
+                key = term if term.op == "free" else term.data
                 variables = self._bits.setdefault(key, 1 << len(self._bits))
             for arg in term.args:
                 variables |= known[arg]

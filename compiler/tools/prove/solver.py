@@ -31,6 +31,7 @@ UNITS_PER_SECOND = 3_000_000
 QUICK, PATIENT = 300_000, 6_000_000
 _FIRST_TRY, _IN_INTEGERS = 30_000, 100_000
 _CHEAP = frozenset({m.and_, m.or_, m.xor, m.smin, m.smax, m.umin, m.umax})
+_FEW_READS, _MOST_READS = 16, 250  # to expand
 _MOST_ADDITIONS = 5
 _INPUT_SIZE_BITS = 20
 
@@ -127,7 +128,7 @@ class Translation:
             return z3.Extract(term.data + width - 1, term.data, args[0])
         if op == "sext":
             return z3.SignExt(width - term.args[0].width, args[0])
-        if self._coarse(term) or (op == "bytes" and width == 8):
+        if op == "read" or self._coarse(term) or (op == "bytes" and width == 8):
             return self.call((op, term.data), width, *args)
         if op == "bytes":
             places = reversed(range(width // 8))
@@ -215,7 +216,7 @@ class Sample:
         values = self._values
         for term in t.cone([root], values.__contains__):
             args = [values[arg] for arg in term.args]
-            if term.op == "free":
+            if term.op in ("free", "read"):
                 values[term] = self._any((term.data, *args), term.width)
             elif term.op == "bytes":
                 places = (args[0] + at & (1 << WORD) - 1 for at in range(term.width // 8))
@@ -236,6 +237,7 @@ class Solver:
         """The deadline is in this process's CPU time."""
         self.deadline = deadline
         self.facts: dict[Term, Term] = {}  # each joins any question that mentions its variable
+        self.expand: Callable[[Term], Term] = lambda read: read
         self._coarse, self._exact = Translation(is_hard), Translation()
         self._samples = [Sample(seed, bits) for seed, bits in enumerate((4096, 4096, 4, 2))]
         self._slicer = Slicer()
@@ -252,7 +254,37 @@ class Solver:
 
     def narrow(self, premise: Term, claim: Term) -> Term:
         """An implication that is at least as strong as this one, and usually far smaller."""
-        return claim if claim is t.TRUE else t.implies(self.relevant(premise, claim), claim)
+        if claim is t.TRUE:
+            return claim
+        claim = t.implies(
+            self._expansions(_unshared_reads(claim), _FEW_READS, to_the_end=False), claim
+        )
+        return t.implies(self.relevant(premise, claim), claim)
+
+    def _expansions(self, reads: list[Term], most: int, *, to_the_end: bool) -> Term:
+        """What these reads are, the latest first. Where two histories meet is usually far enough."""
+        pending, facts = dict.fromkeys(reads, 1), []
+        done: set[Term] = set()
+        while pending and len(facts) < most:
+            read = max(pending, key=lambda term: term.data.id)
+            done.add(read)
+            if pending.pop(read) == 1 or to_the_end:
+                facts.append(t.eq(read, expanded := self.expand(read)))
+                given = set() if to_the_end else set(t.cone([*read.args, *read.data.args[1:3]]))
+                for term in t.cone([expanded], given.__contains__):
+                    if term.op == "read" and term not in done:
+                        pending[term] = pending.get(term, 0) + 1
+        return t.all_of(facts)
+
+    def in_full(self, question: Term) -> tuple[Term, set[Term]]:
+        """As `with_facts`, and with what the reads in it are."""
+        question, parts = self.with_facts(question)
+        reads = sorted((term for term in parts if term.op == "read"), key=t.by_id)
+        if not reads:
+            return question, parts
+        return self.with_facts(
+            t.and_(question, self._expansions(reads, _MOST_READS, to_the_end=True))
+        )
 
     def relevant(self, premise: Term, claim: Term) -> Term:
         return self._slicer.slice(premise, claim, self.facts)
@@ -262,19 +294,16 @@ class Solver:
 
     def is_plain(self, claim: Term) -> bool:
         """Whether it holds however the hard operations behave."""
-        if claim is t.TRUE:
-            return True
-        question, _ = self.with_facts(t.not_(claim))
-        return not self._sample(question) and self.ask(question, self._coarse, QUICK)[0] == "unsat"
+        return claim is t.TRUE or self.guess_at(claim)[0] == "unsat"
 
     def is_possible(self, condition: Term) -> bool:
         return self.refute(t.not_(condition))[0] != "unsat"
 
     def refute(self, claim: Term, effort: int = QUICK) -> tuple[Answer, Model | Sample | None]:
         """Looks for values that make the claim false. With `unknown` a model is only a guess."""
-        if claim is t.TRUE:
+        if self.is_plain(claim):
             return "unsat", None
-        question, parts = self.with_facts(t.not_(claim))
+        question, parts = self.in_full(t.not_(claim))
         if sample := self._sample(question):
             return "sat", sample
         answer, guess = self.ask(question, self._coarse, effort)
@@ -284,6 +313,12 @@ class Solver:
             answer, model = self.ask(question, self._exact, effort)
             guess = model or guess
         return answer, guess
+
+    def guess_at(self, claim: Term) -> tuple[Answer, Model | Sample | None]:
+        """As `refute`, but only with the coarse question."""
+        question, _ = self.with_facts(t.not_(claim))
+        sample = self._sample(question)
+        return ("sat", sample) if sample else self.ask(question, self._coarse, QUICK)
 
     def _sample(self, question: Term) -> Sample | None:
         return next((sample for sample in self._samples if sample[question]), None)
@@ -319,6 +354,8 @@ class Solver:
         if self._sample(question):
             return False
         if self.ask(question, self._coarse, QUICK)[0] == "unsat":
+            return True
+        if _unshared_reads(t.eq(a, b)) and self.is_valid(self.narrow(premise, t.eq(a, b))):
             return True
         own = {term for term in set(t.cone([a])) ^ set(t.cone([b])) if is_hard(term)}
         if any(map(division.is_by_constant, own)) and self._is_impossible(question, set()):
@@ -370,10 +407,19 @@ class Solver:
         return "unknown", None
 
 
+def _unshared_reads(claim: Term) -> list[Term]:
+    """Those that only one side of some equation in the claim has."""
+    found: set[Term] = set()
+    for term in t.cone([claim], lambda term: term.op not in ("not", "and", "eq")):
+        if term.op == "eq":
+            found |= set(t.cone(term.args[:1])) ^ set(t.cone(term.args[1:]))
+    return sorted((term for term in found if term.op == "read"), key=t.by_id)
+
+
 def _shared_parts(a: Term, b: Term) -> set[Term]:
     """Those whose insides are unlikely to matter. A term that only moves bits is not one."""
     shared = set(t.cone([a])).intersection(t.cone([b]))
-    opaque = {term for term in shared if term.op in ("apply", "sum", "ite", "bytes")}
+    opaque = {term for term in shared if term.op in ("apply", "sum", "ite", "bytes", "read")}
     # A sum's addends also stand in the sums that were made from it.
     used = {arg for term in t.cone([a, b], opaque.__contains__) for arg in term.args}
     return {term for term in opaque if term.op != "sum" or used.isdisjoint(term.args)}

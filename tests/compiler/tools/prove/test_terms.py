@@ -141,6 +141,13 @@ def test_z3_rounds_as_the_interpreter_does(name):
         assert z3.simplify(result.bits(result_bits)).as_long() == expected, (bits, values)
 
 
+def evaluate_reads(root, given, memory):
+    for term in t.cone([root], given.__contains__):
+        if term.op in ("read", "bytes"):
+            given[term] = term.op == "read" and evaluate_reads(memory.expand(term), given, memory)
+    return evaluate(root, given)
+
+
 def test_reading_a_history_gives_what_plain_bytes_would():
     for seed in range(400):
         random, objects = Random(seed), Objects()
@@ -170,5 +177,4 @@ def test_reading_a_history_gives_what_plain_bytes_would():
                 data[start : start + size] = data[first : first + size]
         (at, start), size = pointer(), random.choice((1, 2, 4, 8))
         read = memory.load(regions, at, size)
-        given |= {term: 0 for term in t.cone([read]) if term.op == "bytes"}
-        assert evaluate(read, given) == int.from_bytes(data[start : start + size], "little"), seed
+        assert evaluate_reads(read, given, memory) == int.from_bytes(data[start : start + size], "little"), seed
