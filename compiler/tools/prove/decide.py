@@ -23,6 +23,7 @@ from compiler.tools.prove.verdicts import Proof, UnmodelledError, Verdict
 _BOUNDS = ((2, 0), (8, 6000))  # trips, and steps beyond them that no input avoids
 _SHORT_RUN, _LONG_RUN = 40_000, 400_000  # instructions
 _MOST_TRIALS = 150
+_FIRST_SECONDS = 0.4  # most proofs take less, and most wrong changes fail a few quick tests
 
 
 class _DecidedError(Exception):
@@ -66,10 +67,10 @@ class Search:
     def _search(self) -> None:
         pair = self.pair
         plain = Strategy(inline=self._must_inline(), is_thorough=not pair.stage)
-        first = self._attempt(plain, share=0.4)
-        self._try_at_random(0.03, 9)
+        first = self._attempt(plain, share=min(0.4, _FIRST_SECONDS / self._seconds))
+        self._try_at_random(0.03, 12)
         informed = plain._replace(uses_facts=bool(pair.facts))
-        self._attempt(informed, share=0.4)
+        first = self._attempt(informed, share=0.55) or first
         if first and self._has_loops(first):
             if any(
                 loop not in first.world.before.plans for loop in first.leader.graph.forest.loops
@@ -83,7 +84,7 @@ class Search:
             self._attempt(opened._replace(skips_loops=True), share=0.2)
         self._try_at_random(0.07, _MOST_TRIALS // 3)
         everything = frozenset(f.name for f in pair.before.module.definitions()) | plain.inline
-        for inline in (opened.inline, everything):
+        for inline in dict.fromkeys((opened.inline, everything)):
             for bound, certain in _BOUNDS:
                 depth = min(bound, 3) if self._is_recursive(inline) else 0
                 unrolled = informed._replace(
@@ -110,9 +111,12 @@ class Search:
         try:
             attempt = self._tried[strategy] = Attempt(self.pair, strategy, self._solver)
         except OutOfTimeError:
+            del self._tried[
+                strategy
+            ]  # the solver remembers its answers, so a second try gets further
             return None
         except UnmodelledError as error:
-            if len(self._tried) == 1:
+            if len(self._tried) == 1 and not self.proof.detail:
                 self._say_unmodelled(error)
             return None
         if attempt.failure is None:
@@ -244,7 +248,7 @@ class Search:
         while self._trials < total and process_time() < end:
             given = self._inventor.input(self._trials)
             self._trials += 1
-            self._replay(given, _SHORT_RUN if self._trials % 10 else 10 * _SHORT_RUN)
+            self._replay(given, _LONG_RUN if self._inventor.is_long else _SHORT_RUN)
 
     def _replay(self, given: Input, steps: int) -> None:
         if found := replay(self.pair, given, self._inventor, steps):

@@ -22,10 +22,11 @@ from compiler.tools.prove.sides import INITIAL
 from compiler.tools.prove.solver import PATIENT, QUICK, Model, Placed
 from compiler.tools.prove.terms import Term
 
-ROOMY = 1 << 15  # bytes, for an object whose size nothing decides
+ROOMY = 1 << 16  # bytes, for an object whose size nothing decides
 _READ_NUMBERS = ("getInt", "get_i32")
 _STDIN_NUMBERS = 48
 _MOST_OBJECTS = 40
+_MANY_TRIPS = (1100, 2500, 5000, 5000, 10_000)
 
 
 class Inventor:
@@ -33,6 +34,7 @@ class Inventor:
 
     def __init__(self, pair: Pair, seed: int) -> None:
         self._pair, self._random = pair, Random(seed)
+        self.is_long = False  # whether numbers are often such as to make a loop run long
         self._daring = 0.0  # the chance that a number is not small
 
     @cached_property
@@ -48,6 +50,7 @@ class Inventor:
 
     def input(self, trial: int) -> Input:
         self._daring = (0.0, 0.3, 0.9)[trial % 3]
+        self.is_long = trial % 4 == 3
         given, facts = Input([]), self._pair.facts
         for param in self._pair.before.params:
             given.arguments.append(self._argument(param, given))
@@ -95,6 +98,8 @@ class Inventor:
 
     def _number(self, bits: int) -> int:
         random = self._random
+        if self.is_long and bits > 16 and random.random() < 0.6:
+            return random.choice(_MANY_TRIPS)
         if random.random() >= self._daring:
             return random.randint(0, 9) if self._daring == 0 else random.randint(-3, 20)
         if (kind := random.randrange(6)) < 3:
@@ -109,6 +114,7 @@ class Inventor:
         """Runs the earlier side, adding a value to the input wherever it first reads none."""
         run = Run(self._pair, self._pair.before, given, steps)
         known = set(given.memory)
+        self.is_long = False  # lengths in memory stay short
 
         def notice(address: int, size: int) -> None:
             if address in known or not is_input(address) or size > ROOMY:
@@ -195,6 +201,14 @@ def from_hint(attempt: Attempt, hint: Term) -> Iterator[Input]:
     yield (given := _read_model(attempt, model, parts, ROOMY))
     if given.sizes:  # the later side may read just past what the earlier one does
         yield _read_model(attempt, model, parts, 0)
+    # A model of one trip says what a counter is, but not what limit lets a run get so far.
+    is_in_loop = any(
+        event.loop and event.loop.invariant in mentioned for event in attempt.leader.events
+    )
+    for number in numbers[:3] if is_in_loop else ():
+        wish = t.eq(number, t.const(_MANY_TRIPS[-1], number.width))
+        if model := solver.ask(t.and_(hint, wish, *world.premises, *tidy), placed, QUICK)[1]:
+            yield _read_model(attempt, model, parts, ROOMY)
 
 
 def _is_small(number: Term, bits: int) -> Term:

@@ -404,6 +404,8 @@ class Solver:
                 return "unsat", None
             if result == z3.sat:
                 return "sat", Model(solver.model(), translation)
+            if left < units:
+                raise OutOfTimeError
         return "unknown", None
 
 
