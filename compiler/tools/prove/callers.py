@@ -101,7 +101,8 @@ def _add_aliasing(function: Function, facts: CallerFacts, extents: Extents) -> N
     pairs += [(param, variable) for param in pointers for variable in variables]
     facts.apart = [(a, b) for a, b in pairs if not aliasing.objects(a) & aliasing.objects(b)]
     for param in pointers:
-        if not aliasing.escapes(param) and not aliasing.objects(param) & UNKNOWN:
+        is_local = all((param, variable) in facts.apart for variable in variables)
+        if is_local and not aliasing.escapes(param) and not aliasing.objects(param) & UNKNOWN:
             facts.hidden.append(param)
         if (size := extents.dereferenceable(Path(param))) > 0:
             facts.extents[param] = size

@@ -24,9 +24,9 @@ from compiler.ir.values import ConstInt, Value, const
 from compiler.support.options import DEFAULT_OPTIONS, Options
 from compiler.tools.prove import assumptions
 from compiler.tools.prove.callers import CallerFacts, caller_facts
-from compiler.tools.prove.effects import Effects
+from compiler.tools.prove.formulas.symbols import Pages
 from compiler.tools.prove.signatures import kept_positions, with_old_signature
-from compiler.tools.prove.symbols import Pages
+from compiler.tools.prove.symbolic.effects import Effects
 from compiler.tools.prove.verdicts import UnmodelledError
 
 _LARGEST_PADDED_SLOT = 4096

@@ -18,7 +18,7 @@ from compiler.ir.intrinsics import INTRINSICS
 from compiler.ir.meanings import COMPARISONS
 from compiler.ir.ops import Op
 from compiler.passes.helpers.folding import evaluate
-from compiler.tools.prove.z3_words import on_bit_vectors, unsigned
+from compiler.tools.prove.formulas.z3_words import on_bit_vectors, unsigned
 
 WIDTHS = (1, 2, 7, 8, 16, 32, 33, 48, 64, 65, 128)
 WIDEST_LANE = 64

@@ -10,7 +10,7 @@ from compiler.ir.meanings import COMPARISONS, widths
 from compiler.ir.ops import Op
 from compiler.passes.helpers.algebra import RULES, SHIFTS, c, d, x, y
 from compiler.passes.helpers.patterns import Const, Matcher, Rule, Var, parameters
-from compiler.tools.prove.z3_words import unsigned
+from compiler.tools.prove.formulas.z3_words import unsigned
 
 WIDTHS = (1, 8, 16, 32, 64, 128)
 BY_BITS = z3.Then("simplify", "propagate-values", "solve-eqs", "bit-blast", "aig", "sat")

@@ -16,7 +16,7 @@ from compiler.ir.ops import Op
 from compiler.lower.legalize.words import Word
 from compiler.lower.swar import formulas
 from compiler.lower.swar.packing import Lanes
-from compiler.tools.prove.z3_words import on_bit_vectors
+from compiler.tools.prove.formulas.z3_words import on_bit_vectors
 
 WIDTHS = range(1, 9)
 

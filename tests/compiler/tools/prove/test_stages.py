@@ -5,6 +5,7 @@ import pytest
 
 from app.examples import examples
 from compiler import Options, compile
+from compiler.frontend.llvm_ir.restore import restore_module
 from compiler.ir.ops import Op
 from compiler.pipeline import PASSES
 from compiler.support.diagnostics import UsageError
@@ -56,6 +57,21 @@ def test_a_fact_from_callers_is_stated():
     proof = prove_stage(trace, "const-args", "scale")
     assert (proof.verdict, proof.assumptions) == ("proved", ["Every caller passes 3 for %by"])
     assert prove_stage(trace, "const-args", "main").verdict == "proved"
+
+
+def test_facts_from_callers_excuse_no_lost_store():
+    source = """
+        fn set(a: &mut i32, b: &mut i32) -> i32 { *a = 1; *b = 2; *a }
+        fn main() { let mut x = 0; let mut y = 0; printlnInt(set(&mut x, &mut y) + x + y); }
+    """
+    trace = compile(source, Options(passes=("mem2reg", "mem-forward"))).trace
+    proof = prove_stage(trace, "mem-forward", "set")
+    assert proof.verdict == "proved"
+    assert "Callers keep the object of %a apart from %b" in " ".join(proof.assumptions)
+    both = [restore_module(trace, key).functions["set"] for key in ("mem2reg", "mem-forward")]
+    assert prove_functions(both.copy, "set", "a plugin").verdict == "differs"
+    next(instr for instr in both[1].instrs() if instr.op is Op.STORE).erase()
+    assert prove_functions(both.copy, "set", "mem-forward").verdict == "differs"
 
 
 def test_what_cannot_be_paired_is_bounded():

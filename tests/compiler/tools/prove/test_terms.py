@@ -8,14 +8,14 @@ import z3
 from compiler.ir import float_meanings, ieee
 from compiler.ir import meanings as m
 from compiler.ir.ops import FLOAT_BINARY, Op
-from compiler.tools.prove import division
-from compiler.tools.prove import terms as t
-from compiler.tools.prove.memory import Memory, anything
-from compiler.tools.prove.objects import SHARED, Base, Objects
-from compiler.tools.prove.operations import apply
-from compiler.tools.prove.slicing import Slicer
-from compiler.tools.prove.solver import Translation
-from compiler.tools.prove.z3_words import unsigned
+from compiler.tools.prove.formulas import division
+from compiler.tools.prove.formulas import terms as t
+from compiler.tools.prove.formulas.memory import Memory, anything
+from compiler.tools.prove.formulas.objects import SHARED, Base, Objects
+from compiler.tools.prove.formulas.operations import apply
+from compiler.tools.prove.formulas.slicing import Slicer
+from compiler.tools.prove.formulas.translation import Translation
+from compiler.tools.prove.formulas.z3_words import unsigned
 
 BINARY = [op.meaning for op in Op.BY_NAME.values() if op.is_binary]
 
@@ -177,4 +177,6 @@ def test_reading_a_history_gives_what_plain_bytes_would():
                 data[start : start + size] = data[first : first + size]
         (at, start), size = pointer(), random.choice((1, 2, 4, 8))
         read = memory.load(regions, at, size)
-        assert evaluate_reads(read, given, memory) == int.from_bytes(data[start : start + size], "little"), seed
+        assert evaluate_reads(read, given, memory) == int.from_bytes(
+            data[start : start + size], "little"
+        ), seed

@@ -1,0 +1,1 @@
+"""Looks for an input that differs, and runs both sides on it."""

@@ -1,0 +1,1 @@
+"""Terms, the memory model, and the solver."""

@@ -1,0 +1,1 @@
+"""Executes both sides symbolically, and proves that their events match."""
