@@ -217,8 +217,11 @@ class Aliasing:
         """Summarise a function's own instructions, leaving out its calls of defined functions."""
         summary, roots = self._summaries[function], self.roots
         reads = writes = 0
-        # Any call may end in a `longjmp` to here, and then the function goes on to use its slots.
-        is_jumped_into = function.calls_returns_twice()
+        # Any call may end in a `longjmp` to here, and then the function goes on to use its slots,
+        # and what its parameters point at.
+        if is_jumped_into := function.calls_returns_twice():
+            for param in function.params:
+                self._escape(param)
         for block in function.blocks:
             for instr in block.instrs:
                 op, args = instr.op, instr.args

@@ -15,13 +15,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from compiler.frontend.llvm_ir.linkage import RX_BUILTINS, needs_library
-from compiler.link.elf import FILE_HEADER, FUNCTION, PROGRAM_HEADER, SECTION_HEADER, SYMBOL, SYMTAB
+from compiler.link.elf import FILE_HEADER, PROGRAM_HEADER
 from compiler.link.executable import IMAGE_BASE, Executable, LibraryCode, Segment
 from compiler.link.linker import Placed, located_safepoints
 from compiler.link.objects import Definition, ObjectCode, Section
 from compiler.link.relocatable import GLOBAL, base_symbol, write_relocatable
 from compiler.link.stackmaps import encode_table
 from compiler.link.startup import startup_object
+from compiler.link.symbols import Symbol, kept_apart, names_in, symbols_of
 from compiler.support.diagnostics import CannotRunError
 from compiler.support.disk_cache import kept_on_disk
 from compiler.targets import TargetName
@@ -43,14 +44,6 @@ _FLAGS = (
 )
 
 
-class _Symbol(NamedTuple):
-    name: str
-    address: int
-    size: int
-    is_function: bool
-    is_defined: bool
-
-
 class Functions(NamedTuple):
     """Some of the library's functions, as an image of memory that starts at `base`."""
 
@@ -69,18 +62,20 @@ def link_with_library(
     ]
     table_bytes = len(encode_table(located_safepoints(objects), target))
     inputs = _inputs(program, runtime, table_bytes)
-    wanted = {each.name for each in _symbols(inputs["own-program.o"]) if not each.is_defined}
+    wanted = {each.name for each in symbols_of(inputs["own-program.o"]) if not each.is_defined}
     # The glue sees more of the runtime than a program may.
     if private := {name for name in wanted if name.startswith("rx.")} - set(runtime.exports()):
         raise CannotRunError.without_symbols(list(private))
     library = Library("c++" if any(map(_CXX_SYMBOL.match, wanted)) else "c", target)
+    taken = frozenset().union(*map(names_in, archives(library)))
+    inputs["own-program.o"] = kept_apart(inputs["own-program.o"], taken)
     script = (files("compiler.link") / "layout.ld").read_bytes()
     arguments = ["-T", "layout.ld", *inputs, "--start-lib", *glue, "--end-lib"]
     # A weak declaration finds what it would have found in the runtime.
     arguments += [f"--undefined={name}" for name in sorted(wanted) if not needs_library(name)]
     elf = _run_lld(arguments, {**inputs, **glue, "layout.ld": script}, library)
 
-    symbols = list(_symbols(elf))
+    symbols = list(symbols_of(elf))
     at = {each.name: each.address for each in symbols}
     for placed, label in ((start, "start"), (own_runtime, "runtime")):
         placed.bases = {name: at[base_symbol(label, name)] for name in placed.code.sections}
@@ -122,7 +117,7 @@ def link_functions(names: Sequence[str], target: TargetName) -> Functions:
     for _, _, offset, address, _, file_size, size, _ in loads:
         image += bytes(address - base - len(image))
         image += elf[offset : offset + file_size].ljust(size, b"\0")
-    addresses = {each.name: each.address for each in _symbols(elf)}
+    addresses = {each.name: each.address for each in symbols_of(elf)}
     return Functions(base, bytes(image), {name: addresses[name] for name in names})
 
 
@@ -189,18 +184,6 @@ def _explained(finished: runner.Finished) -> CannotRunError:
     return CannotRunError(f"the linker failed: {reason}")
 
 
-def _symbols(elf: bytes | bytearray) -> Iterator[_Symbol]:
-    """pyelftools would take longer over a C++ program's symbols than lld does to link it."""
-    header = FILE_HEADER.unpack_from(elf)
-    first, count = header[6], header[12]
-    sections = list(SECTION_HEADER.iter_unpack(elf[first : first + count * SECTION_HEADER.size]))
-    _, _, _, _, start, size, link, *_ = next(each for each in sections if each[1] == SYMTAB)
-    strings = sections[link][4]
-    for name, info, _, section, address, length in SYMBOL.iter_unpack(elf[start : start + size]):
-        text = elf[strings + name : elf.index(0, strings + name)].decode(errors="replace")
-        yield _Symbol(text, address, length, info & 15 == FUNCTION, section != 0)
-
-
 def _program_headers(elf: bytearray) -> Iterator[tuple[int, ...]]:
     end = FILE_HEADER.size + FILE_HEADER.unpack_from(elf)[10] * PROGRAM_HEADER.size
     return PROGRAM_HEADER.iter_unpack(elf[FILE_HEADER.size : end])
@@ -215,7 +198,7 @@ def _segments(elf: bytearray) -> list[Segment]:
     return segments
 
 
-def _library_code(symbols: list[_Symbol], start: int) -> LibraryCode:
+def _library_code(symbols: list[Symbol], start: int) -> LibraryCode:
     """A function with several names goes by the one that a programmer would write."""
     functions = [each for each in symbols if each.is_function and each.address >= start]
     functions.sort(key=lambda each: (each.address, each.name.startswith("__"), len(each.name)))

@@ -12,7 +12,7 @@ from compiler.frontend.c.flags import allowed_flags
 from compiler.frontend.c.messages import diagnostics
 from compiler.frontend.c.places import Places
 from compiler.frontend.c.preprocessed import preprocessed_snapshot
-from compiler.frontend.c.tidy import for_our_passes, retarget
+from compiler.frontend.c.tidy import for_our_passes, keep_inline_bodies, retarget
 from compiler.frontend.c.tree import Tree, users_part
 from compiler.frontend.front_end import FrontEnd
 from compiler.frontend.llvm_ir import read_module
@@ -53,7 +53,7 @@ class CFrontEnd(FrontEnd):
         except ToolLimitError as error:
             advice = "look for a macro or a template that expands too far"
             raise SourceError(Diagnostic(f"clang {error}", help=advice)) from None
-        self._ir = retarget(_text(self._translation), options.target)
+        self._ir = keep_inline_bodies(retarget(_text(self._translation), options.target))
 
     def stage(self, name: str) -> AbstractContextManager[None]:
         if name == "preprocess":

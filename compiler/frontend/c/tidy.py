@@ -2,6 +2,7 @@
 
 import re
 
+from compiler.frontend.llvm_ir.linkage import RX_BUILTINS, SHARED
 from compiler.frontend.source_map import SourceMap
 from compiler.targets import TARGETS, TargetName
 
@@ -9,12 +10,18 @@ _TRIPLE = re.compile(r'(?<=\ntarget triple = ")[^"]*')
 _ATTRIBUTES = re.compile(r"\nattributes #.*")
 _PROCESSOR = re.compile(r' "(?:target-cpu|target-features|tune-cpu)"="[^"]*"')
 _COPY = "define available_externally "
+_COPY_OF_BUILTIN = re.compile(rf"\n{_COPY}(?=[^@\n]*@(?:{'|'.join(sorted(RX_BUILTINS))})\()")
 
 
 def retarget(ir: str, target: TargetName) -> str:
     """The processor is the target record's to choose."""
     ir = _TRIPLE.sub(TARGETS[target].llvm.triple, ir, count=1)
     return _ATTRIBUTES.sub(lambda group: _PROCESSOR.sub("", group[0]), ir)
+
+
+def keep_inline_bodies(ir: str) -> str:
+    """C's `inline void print(int)` is the user's own function, and no copy of Rx's built-in."""
+    return _COPY_OF_BUILTIN.sub(f"\ndefine {SHARED} ", ir)
 
 
 def for_our_passes(ir: str, source_map: SourceMap) -> str:

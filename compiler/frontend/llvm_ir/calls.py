@@ -10,6 +10,7 @@ from compiler.frontend.llvm_ir.vocabulary import ACTIVE_BUNDLES
 from compiler.ir.nodes import PLAIN, Function, ParamAttrs
 from compiler.ir.ops import Op
 from compiler.ir.types import PTR, VOID, FunctionType, function_type
+from compiler.ir.typing_rules import is_float
 from compiler.ir.values import Value, zero
 from compiler.support.diagnostics import Diagnostic
 
@@ -43,7 +44,7 @@ def read_call(reader: OperandReader) -> Value | None:
     end, cursor.position = cursor.position, at
     target = reader.outer.symbols.read(written) if symbol else reader.operand(PTR)
     cursor.position = end
-    if isinstance(target, Function):
+    if isinstance(target, Function) and not _lacks_prototype(reader, target, written):
         if _fits(target.signature, written, args):
             written = target.signature
             _take_declared_attrs(reader, attrs, args, target)
@@ -67,6 +68,14 @@ def _arguments(reader: OperandReader) -> tuple[list[Value], list[ParamAttrs]]:
         args.append(reader.operand(type_))
     _skip_suffix(reader)
     return args, attrs
+
+
+def _lacks_prototype(reader: OperandReader, callee: Function, written: FunctionType) -> bool:
+    """C's `double j0();` is declared with `(...)`, but wants its floats where named ones go."""
+    if callee.params or written.variadic or not callee.signature.variadic:
+        return False
+    is_variadic = "printf" in callee.name or reader.outer.annotations.defines(callee.ref)
+    return not is_variadic and any(map(is_float, written.params))
 
 
 def _fits(declared: FunctionType, written: FunctionType, args: list[Value]) -> bool:

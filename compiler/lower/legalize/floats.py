@@ -85,7 +85,8 @@ class FloatExpander(Rewriter):
         number = partial(const_float, type_)
         size, limit = b.intrinsic("fabs", type_, [x]), number(2.0 ** FRACTION_BITS[type_.bits])
         if name == "rint":  # the sum has no bits left for a fraction, so the addition rounds it off
-            whole = b.binary(Op.FSUB, b.binary(Op.FADD, size, limit), limit)
+            far = b.intrinsic("copysign", type_, [limit, x])  # `fesetround` makes the sign matter
+            whole = b.binary(Op.FSUB, b.binary(Op.FADD, x, far), far)
         else:
             integer = b.cast(Op.FPTOSI, size, I64)
             whole = b.cast(Op.SITOFP, integer, type_)

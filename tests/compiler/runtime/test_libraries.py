@@ -52,6 +52,32 @@ def test_c_prints_what_gccs_build_does(name, tmp_path):
         assert observed(ran(source, "riscv64", "interp", INPUT)) == expected
 
 
+@pytest.mark.parametrize(
+    ("target", "lane"), [("riscv64", "own"), ("x86_64", "own"), ("riscv64", "llvm")]
+)
+def test_the_programs_names_and_the_librarys_stay_apart(target, lane):
+    result = ran((PROGRAMS / "names.c").read_text(), target, lane=lane)
+    assert result.stdout == "3 1.5 abc\n<7>\nbc 0\n0.9385 0.0306\n"
+
+
+def test_the_library_allocates_with_the_programs_malloc():
+    own = "char pool[64]; void *malloc(size_t bytes) { return pool; }"
+    source = c('char *volatile text = "abc"; strdup(text); puts(pool);', before=own)
+    assert ran(source).stdout == "abc\n"
+
+
+@pytest.mark.parametrize("target", ["riscv64", "x86_64"])
+def test_rint_follows_the_rounding_mode(target):
+    body = """volatile double x = 2.5; fesetround(FE_DOWNWARD);
+        printf("%g %g %g", rint(x), rint(-x), rint(x / 5));"""
+    assert ran(c(body, "stdio math fenv"), target).stdout == "2 -3 0"
+
+
+def test_the_interpreter_classifies_floats():
+    body = "return fpclassify(argc - 1.0) == FP_ZERO && fpclassify(argc * 1e-40f) == FP_SUBNORMAL;"
+    assert ran(c(body, "math"), engine="interp").exit_code == 1
+
+
 @pytest.mark.parametrize("name", ["unspecified.c", "containers.cpp"])
 def test_the_interpreter_agrees_with_the_library(name):
     source = (PROGRAMS / name).read_text()

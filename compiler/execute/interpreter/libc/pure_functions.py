@@ -15,7 +15,7 @@ _MATH = {
     "d:dI": "frexp",
     "d:dD": "modf",
     "d:ddI": "remquo",
-    "i:d": "ilogb",
+    "i:d": "__fpclassify ilogb",
     "l:d": "llrint llround lrint lround",
 }
 _CTYPE = """

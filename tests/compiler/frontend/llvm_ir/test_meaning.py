@@ -465,6 +465,28 @@ def test_a_volatile_copy_or_fill_is_never_removed():
     assert len(re.findall(r"call void @llvm\.mem\w+.*, i1 true\)", optimised(text))) == 5
 
 
+def test_a_longjmp_finds_what_was_stored_through_a_parameter():
+    text = """
+    @buffer = global [64 x i64] zeroinitializer
+    declare i32 @setjmp(ptr)
+    declare void @longjmp(ptr, i32)
+    define internal i32 @f(ptr %p) {
+      store i32 1, ptr %p
+      %again = call i32 @setjmp(ptr @buffer)
+      %first = icmp eq i32 %again, 0
+      br i1 %first, label %leave, label %back
+    leave:
+      store i32 2, ptr %p
+      call void @longjmp(ptr @buffer, i32 1)
+      unreachable
+    back:
+      %seen = load i32, ptr %p
+      ret i32 %seen
+    }
+    """ + in_main("%x = alloca i32\n%r = call i32 @f(ptr %x)\nret i32 %r")
+    assert build(text).run().exit_code == 2
+
+
 def test_a_function_that_calls_setjmp_is_not_inlined():
     compilation = build(case("returns_twice"), trace=True)
     assert compilation.trace.manifest.lane == "own"
