@@ -32,6 +32,9 @@ def leading_includes(source: str) -> str:
     lines: list[str] = []
     position = count = 0
     while found := _LEADING.match(source, position):
+        # `<assert.h>` has no guard, so its second reading must not see a later `NDEBUG`.
+        if count and "NDEBUG" in (found["define"] or ""):
+            break
         position = found.end()
         if found.lastgroup:
             lines.append(f"{found[0]}\n")

@@ -13,6 +13,9 @@ _TOKEN = re.compile(
     r"|<<=?|>>=?|->|\+\+|--|&&|\|\||::|[-+*/%&|^<>=!]=|.|$"
 )
 _LINE_DIRECTIVE = re.compile(r'[ \t]*#[ \t]*(?:line[ \t]+)?(\d{1,10})\b(?:[ \t]+"([^"]*)")?')
+_COMMENT_OR_TEXT = re.compile(
+    r"""//.*|"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\])'|/\*(?s:.*?)(?:\*/|\Z)"""
+)
 _NOT_THE_USERS = (HEADERS, "/source/extra", "extra/", "<")
 
 
@@ -25,11 +28,13 @@ class Places:
         # Empty, unless there is a `#line`: then the real line for each file and line of clang's.
         self.renumbered: dict[tuple[str, int], int] = {}
         if any(map(_LINE_DIRECTIVE.match, self._lines)):
-            self._follow_directives()
+            self._follow_directives(source)
 
-    def _follow_directives(self) -> None:
+    def _follow_directives(self, source: str) -> None:
+        """A line of a comment may look like one, as `# 1. Read the input` does."""
+        code = _COMMENT_OR_TEXT.sub(lambda m: "\n" * m[0].count("\n") or m[0], source)
         file, claimed = self.file, 1
-        for real, text in enumerate(self._lines, 1):
+        for real, text in enumerate(code.split("\n"), 1):
             if directive := _LINE_DIRECTIVE.match(text):
                 file, claimed = directive[2] or file, int(directive[1])
             else:

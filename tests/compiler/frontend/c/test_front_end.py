@@ -124,6 +124,12 @@ def test_line_directives_do_not_move_the_rows():
     assert own_rows(compilation, "typed-ast", "f")[0].span[::2] == (2, 5)
 
 
+def test_a_comment_is_no_line_directive():
+    source = "/* Steps:\n# 1. Double it\n*/\nint f(int x) {\n  return x * 2;\n}"
+    [product] = [row for row in own_rows(compile(source), "input", "f") if row.opcode == "mul"]
+    assert product.span.line == 5
+
+
 def test_errors_and_warnings_stand_at_their_lines():
     source = 'int f(void) {\n  int unused; char *s = "é"; return missing + *s;\n}\nint f(void) {}'
     found = compile(source, Options(cflags="-Wall")).diagnostics
@@ -187,6 +193,7 @@ def test_the_source_limit_counts_the_users_text_only():
     [
         ("// a\n#include <map> // b\n/* c */\n#include <set>\nint x;", ["<map>", "<set>"]),
         ("#define NDEBUG\n#include <cassert>\n#define int long\n", ["NDEBUG", "<cassert>"]),
+        ("#include <cassert>\n#define NDEBUG\n#include <map>\n", ["<cassert>"]),
         ("#include <map>\n#if 0\n#include <set>\n#endif\n", ["<map>"]),
         ("// continued \\\n#include <map>\n", []),
     ],
