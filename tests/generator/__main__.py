@@ -26,10 +26,10 @@ def _save(path, source, setup):
     print(f"saved {path}: {discrepancy(source, setup, reference(source))}", flush=True)
 
 
-def _fuzz(seeds, directory, most_shrunk):
+def _fuzz(seeds, full, directory, most_shrunk):
     failures = Counter()
     for seed in seeds:
-        source = generate(seed)
+        source = generate(seed, full=full)
         expected = reference(source)
         setup = random_setup(seed, may_fault=expected.outcome != "exit")
         if found := discrepancy(source, setup, expected):
@@ -69,10 +69,11 @@ def main():
     parser.add_argument("--shrink", type=int, default=3, help="how many failures of each kind")
     parser.add_argument("--rustc", action="store_true", help="compare the interpreter with rustc")
     parser.add_argument("--csmith", action="store_true", help="compare random C with clang's build")
+    parser.add_argument("--full", action="store_true", help="all of Rx, not the course's subset")
     parser.add_argument("--show", action="store_true", help="only print the first seed's program")
     args = parser.parse_args()
     if args.show:
-        print(generate(args.first, portable=args.rustc), end="")
+        print(generate(args.first, full=args.full, portable=args.rustc), end="")
         return 0
     seeds = range(args.first, args.first + args.count)
     if args.rustc:
@@ -80,7 +81,7 @@ def main():
     elif args.csmith:
         failures = _against_clang(seeds)
     else:
-        failures = _fuzz(seeds, args.failures, args.shrink)
+        failures = _fuzz(seeds, args.full, args.failures, args.shrink)
     print(f"{len(seeds)} programs, {failures} failed")
     return int(failures > 0)
 

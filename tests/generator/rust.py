@@ -12,7 +12,17 @@ fn unbound<'a, T>(r: &mut T) -> &'a mut T { unsafe { &mut *(r as *mut T) } }
 fn shared<'a, T>(r: &T) -> &'a T { unsafe { &*(r as *const T) } }
 """
 _LINTS = ("warnings", "arithmetic_overflow", "overflowing_literals", "unconditional_panic")
-_FLAGS = ["--edition", "2021", "-Coverflow-checks=off", *(f"-A{lint}" for lint in _LINTS)]
+_FLAGS = [
+    "--edition",
+    "2021",
+    "-Coverflow-checks=off",
+    "-Ccodegen-units=1",
+    *(f"-A{lint}" for lint in _LINTS),
+]
+
+
+class RefusedError(Exception):
+    """rustc did not accept a program."""
 
 
 def build(programs, directory):
@@ -30,7 +40,8 @@ def build(programs, directory):
     path.write_text("\n".join([*modules, main, _UNCHECKED_BORROWS, prelude]))
     command = ["rustc", *_FLAGS, "--out-dir", directory, path]
     built = subprocess.run(command, capture_output=True, text=True, timeout=900)
-    assert built.returncode == 0, built.stderr[:4000]
+    if built.returncode:
+        raise RefusedError(built.stderr[:4000])
     return directory / "programs"
 
 

@@ -19,7 +19,7 @@ class Behaviour(NamedTuple):
     outcome: str
     status: int
     stdout: str
-    stderr: str
+    stderr: str | None  # None where any text will do
 
 
 class Setup(msgspec.Struct, frozen=True):
@@ -97,12 +97,15 @@ def discrepancy(source, setup, expected, limits=LIMITS):
     except Exception as error:
         stage = re.match(r"`([\w-]+)", str(error))
         return f"crash in {stage[1] if stage else type(error).__name__}", str(error)
+    if expected.stderr is None and actual[:3] == expected[:3]:
+        return None
     return None if actual == expected else ("wrong result", f"expected {expected}\ngot {actual}")
 
 
-def as_case(source, setup):
+def as_case(source, setup, expected=None):
     """The program with how to run it and what to expect: last, so that its lines stay put."""
-    return f"{source}\n// setup: {setup.text()}\n// expect: {json.dumps(reference(source))}\n"
+    expected = expected or reference(source)
+    return f"{source}\n// setup: {setup.text()}\n// expect: {json.dumps(expected)}\n"
 
 
 def replay(case):

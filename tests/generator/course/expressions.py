@@ -5,11 +5,11 @@ empty, and a value that owns heap storage is cloned rather than moved. Indices a
 safe, except in the few programs that are `risky`, where the fault itself is the expected result.
 """
 
-import random
 import re
 from dataclasses import dataclass
 
-from tests.generator.types import (
+from tests.generator.choices import Choices
+from tests.generator.course.types import (
     BOOL,
     I32,
     STRING,
@@ -97,9 +97,9 @@ def turbofish(type_):
     return str(type_).replace("<", "::<", 1)
 
 
-class Expressions:
+class Expressions(Choices):
     def __init__(self, seed, *, portable, as_rust):
-        self.random = random.Random(seed)
+        super().__init__(seed)
         self.portable = portable
         self.as_rust = as_rust
         self.flavour = FLAVOURS[seed % len(FLAVOURS)]
@@ -111,25 +111,7 @@ class Expressions:
         self.pure = 0  # while above zero, nothing with an effect is made
         self.repeats = 1  # how often the code being made will run
         self.steps = 0
-        self.names = 0
         self.size = 0  # how many expressions have been written
-
-    def chance(self, probability):
-        return self.random.random() < probability
-
-    def pick(self, *options):
-        return self.random.choice(options)
-
-    def weighted(self, options):
-        """Call makers, chosen by weight, until one has something to give."""
-        while True:
-            made = self.random.choices(list(options), options.values())[0]()
-            if made is not None:
-                return made
-
-    def fresh(self, prefix):
-        self.names += 1
-        return f"{prefix}{self.names}"
 
     def integer_type(self):
         return self.pick(I32, I32, U32)

@@ -2,8 +2,8 @@
 
 from contextlib import contextmanager
 
-from tests.generator.expressions import STEPS, Expressions, Variable, parts
-from tests.generator.types import BOOL, I32, STRING, U32, USIZE, Array, Int, Ref, Simd, Vec
+from tests.generator.course.expressions import STEPS, Expressions, Variable, parts
+from tests.generator.course.types import BOOL, I32, STRING, U32, USIZE, Array, Int, Ref, Simd, Vec
 
 
 def braced(head, body):
