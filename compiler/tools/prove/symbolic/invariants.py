@@ -59,9 +59,8 @@ class Guesser:
             yield from found
             if any(guess.is_by_id and not is_dropped(guess.key) for guess in found):
                 matched.update(relatives)
-                if identity(relatives[0].row) == identity(variable.row):
-                    continue
-            yield from self._by_anything(variable, relatives)
+            else:
+                yield from self._by_anything(variable, relatives)
         needs_bounds = (
             self.is_thorough or self.paired.trips > 1 or self.world.pair.stage in _COUNT_TRIPS
         )
@@ -75,10 +74,12 @@ class Guesser:
         yield from self._unchanged_memory()
 
     def _relatives(self, variable: Variable) -> list[Variable]:
-        row = variable.row
-        same = [other for other in self.a.variables if identity(other.row) == identity(row)]
-        kin = [other for other in self.a.variables if ancestor(other.row) == ancestor(row)]
-        return (same or kin) if self.world.pair.stage else []
+        """Those with its id, or else with that of its nearest origin, or else its oldest."""
+        row, others = variable.row, self.a.variables if self.world.pair.stage else []
+        for origin in (identity(row), *getattr(row, "origins", ())):
+            if found := [other for other in others if identity(other.row) == origin]:
+                return found
+        return [other for other in others if ancestor(other.row) == ancestor(row)]
 
     def _definition(self, variable: Variable, key: Hashable, reading: Reading) -> Guess:
         def holds(a: State, b: State) -> Term:
