@@ -108,7 +108,9 @@ def main() -> None:
     if args.part in (None, "gallery"):
         measure_pairs(_cases(program[:2] for program in gallery()), limits)
     if args.part in (None, "corpus"):
-        cases = _cases((p.name, compile(p.source).trace) for p in programs().values())
+        cases = _cases(
+            (p.name, compile(p.source, stop_after="legalize").trace) for p in programs().values()
+        )
         print(f"\nThe corpus has {len(cases)} pairs.")
         measure_pairs(Random(args.seed).sample(cases, min(args.sample, len(cases))), limits)
     if args.part in (None, "edits"):

@@ -21,7 +21,7 @@ from tests.generator.programs import generate
 
 def _verdicts(name, source, limits, most):
     """For each pair: the stage, the function, the verdict, the time, and unless proved, why."""
-    trace = compile(source).check().trace
+    trace = compile(source, stop_after="legalize").check().trace
     keys = [stage.key for stage in trace.manifest.stages]
     module = cache(lambda key: restore_module(trace, key))  # a proof edits only its child's copy
     pairs = changed_pairs(trace)
