@@ -14,6 +14,7 @@ from compiler.execute.interpreter import long_jumps, varargs
 from compiler.execute.interpreter.console import Console
 from compiler.execute.interpreter.libc import c_library
 from compiler.execute.interpreter.libc.process import VARIABLES, Process
+from compiler.execute.interpreter.libc.replaced import replacement
 from compiler.execute.interpreter.library import Builtin, Heap, RxLibrary
 from compiler.execute.interpreter.memory import Memory
 from compiler.execute.interpreter.signatures import byval_positions, fits_builtin, fits_definition
@@ -211,6 +212,9 @@ class Machine:
         self._functions[address] = function
         if function.blocks:
             self._untranslated.append(function)
+        elif own := replacement(self._module, function.name):
+            call = partial(self._call_back, self._address_of(own))
+            self._builtins[function.name] = lambda first, *rest: call(first, *rest[-1:])
         elif not function.intrinsic and function.name not in self._builtins:
             self._missing.append(function.name)
         return address

@@ -73,6 +73,16 @@ def test_rint_follows_the_rounding_mode(target):
     assert ran(c(body, "stdio math fenv"), target).stdout == "2 -3 0"
 
 
+@pytest.mark.parametrize("engine", ["sim", "interp"])
+def test_every_form_of_new_and_delete_ends_in_the_programs_own(engine):
+    own = """using std::size_t; int *volatile kept;
+        void *operator new(size_t bytes) { printf("new %zu ", bytes); return malloc(bytes); }
+        void operator delete(void *block) noexcept { printf("delete "); free(block); }"""
+    body = "kept = new int; delete kept; kept = new int[3]; delete[] kept;"
+    source = "#include <cstddef>\n" + c(body, before=own)
+    assert ran(source, engine=engine).stdout == "new 4 delete new 12 delete "
+
+
 def test_the_interpreter_classifies_floats():
     body = "return fpclassify(argc - 1.0) == FP_ZERO && fpclassify(argc * 1e-40f) == FP_SUBNORMAL;"
     assert ran(c(body, "math"), engine="interp").exit_code == 1
