@@ -5,7 +5,6 @@ from typing import NamedTuple, NoReturn
 from compiler.execute.interpreter.memory import Memory
 from compiler.execute.interpreter.stops import UndefinedError
 
-SETTERS = frozenset({"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"})
 JUMPERS = ("longjmp", "_longjmp", "siglongjmp", "__longjmp_chk")
 
 

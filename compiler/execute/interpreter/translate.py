@@ -9,9 +9,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, Protocol
 
-from compiler.execute.interpreter.long_jumps import SETTERS
 from compiler.execute.interpreter.source_words import template
 from compiler.execute.interpreter.values import Datum, decode, encode, is_scalar
+from compiler.frontend.llvm_ir.linkage import RETURNS_TWICE
 from compiler.ir import intrinsics
 from compiler.ir.address import gep_terms
 from compiler.ir.arith import bits_of, lane_meaning, operation
@@ -70,7 +70,7 @@ def _is_unobserved(load: Instr) -> bool:
 
 def _sets_a_jump(instr: Instr) -> bool:
     target = instr.args[0] if instr.op is Op.CALL and len(instr.args) > 1 else None
-    return isinstance(target, Function) and not target.blocks and target.name in SETTERS
+    return isinstance(target, Function) and not target.blocks and target.name in RETURNS_TWICE
 
 
 class _Piece(NamedTuple):

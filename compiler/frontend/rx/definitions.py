@@ -231,10 +231,9 @@ class AdtDef(Definition):
 
     @cached_property
     def variants(self) -> list[Variant]:
-        item = self.item
-        items: Sequence[tree.StructItem | tree.VariantItem]
-        items = item.variants if isinstance(item, tree.EnumItem) else [item]
-        return [Variant(self, index, variant) for index, variant in enumerate(items)]
+        if not isinstance(self.item, tree.EnumItem):
+            return [Variant(self, 0, self.item)]
+        return [Variant(self, index, variant) for index, variant in enumerate(self.item.variants)]
 
     @cached_property
     def variants_by_name(self) -> dict[str, Variant]:
