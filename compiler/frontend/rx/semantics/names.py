@@ -138,6 +138,8 @@ def variant_of(cx: Checker, path: tree.Path) -> tuple[Variant, Type] | None:
         named, at = followed
         type_, rest = reader.named(named, segments[at], may_omit=True), segments[at + 1 :]
         if rest and isinstance(type_, Adt) and type_.head.is_enum:
+            if rest[0].arguments:
+                cx.solver.unify_all(type_.args, _arguments(cx, type_.head, rest[0], ()))
             variant = type_.head.variants_by_name.get(rest[0].name)
             if variant is None:
                 lookup.no_associated_item(cx, type_, rest[0])

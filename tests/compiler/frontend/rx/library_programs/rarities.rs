@@ -12,4 +12,5 @@ fn main() {
     println!("{} {:?}", short < long, long.cmp(&short));
     let reals = VecDeque::from([1.0, f64::NAN]);
     println!("{:?} {:?}", reals.partial_cmp(&reals), reals.iter().partial_cmp(&[2.0]));
+    println!("{:?}", <(Box<[u8]>, Box<str>, Box<u8>)>::default());
 }
