@@ -15,7 +15,7 @@ from compiler.ir.ops import Op
 from compiler.ir.types import VOID, FunctionType, StructType, Type, spell
 from compiler.ir.values import Global, Symbol, Value
 from compiler.support.diagnostics import Span
-from compiler.trace.rows import Origin, Row
+from compiler.trace.rows import BlockRows, Origin, Row
 
 _T = TypeVar("_T")
 _MAX_ORIGINS = 6
@@ -245,7 +245,7 @@ class Instr(Local):
 class Block:
     """Phis first, a terminator last. `preds` counts the edges from each predecessor."""
 
-    __slots__ = ("function", "id", "instrs", "name", "origins", "preds", "ref", "span")
+    __slots__ = ("function", "id", "instrs", "listing", "name", "origins", "preds", "ref", "span")
 
     def __init__(self, function: Function, name: str) -> None:
         self.function = function
@@ -255,6 +255,7 @@ class Block:
         self.preds: dict[Block, int] = {}
         self.span: Span | None = None
         self.origins: tuple[Origin, ...] = ()
+        self.listing: BlockRows | None = None  # the printer's cache
 
     def __repr__(self) -> str:
         return self.ref

@@ -211,19 +211,20 @@ def _edges(block: Block) -> list[Edge]:
     return [Edge(to.id, label) for to, label in zip(terminator.blocks, labels, strict=False)]
 
 
+def _list_block(block: Block) -> BlockRows:
+    rows = [instr.row or _row(instr) for instr in block.instrs]
+    old = block.listing
+    if old and old.rows == rows and old.span is block.span and old.origins is block.origins:
+        return old
+    block.listing = BlockRows(
+        block.id, block.ref[1:], rows, _edges(block), block.span, block.origins
+    )
+    return block.listing
+
+
 def list_function(function: Function) -> Listing:
-    """The function as rows. An instruction that has not changed keeps the row that it had."""
-    blocks = [
-        BlockRows(
-            block.id,
-            block.ref[1:],
-            [instr.row or _row(instr) for instr in block.instrs],
-            _edges(block),
-            block.span,
-            block.origins,
-        )
-        for block in function.blocks
-    ]
+    """The function as rows. An instruction or a block that has not changed keeps what it had."""
+    blocks = [_list_block(block) for block in function.blocks]
     params = [
         Row(param.id, _typed(param), "param", (param.ref,), (), param.span, (), param.variable)
         for param in function.params

@@ -1,12 +1,14 @@
 """Turns the state after each stage into chunks and an entry in the manifest."""
 
 from collections.abc import Callable, Iterable
-from operator import eq
 from typing import NamedTuple
+
+from msgspec import Raw, json
+from msgspec.structs import replace
 
 from compiler.trace.chunks import ChunkId, pack
 from compiler.trace.manifest import Form, Manifest, Phase, Remark, Stage, Trace
-from compiler.trace.rows import Listing
+from compiler.trace.rows import BlockRows, Listing
 
 
 class Snapshot(NamedTuple):
@@ -31,12 +33,13 @@ class Notes:
 class _Version(NamedTuple):
     listing: Listing
     chunk: ChunkId
-    lines: dict[int, str]  # each row's text, by its id
+    encoded: dict[int, Raw]  # each block's JSON, by the block's identity
 
 
-def _added_and_removed(old: dict[int, str], new: dict[int, str]) -> tuple[int, int]:
-    kept = sum(map(eq, map(old.get, new), new.values()))
-    return len(new) - kept, len(old) - kept
+def _added_and_removed(old: list[BlockRows], new: list[BlockRows]) -> tuple[int, int]:
+    texts = {row.id: row.text for block in old for row in block.rows}
+    same = [texts.get(row.id) == row.text for block in new for row in block.rows]
+    return same.count(False), len(texts) - same.count(True)
 
 
 class Recorder:
@@ -53,6 +56,22 @@ class Recorder:
         self.chunks[chunk] = data
         return chunk
 
+    def _new_version(
+        self, listing: Listing, old: _Version | None
+    ) -> tuple[_Version, tuple[int, int]]:
+        """A stage leaves most blocks alone. Only the others are encoded and compared."""
+        known, old_blocks = (old.encoded, old.listing.blocks) if old else ({}, [])
+        encoded, fresh = {}, []
+        for block in listing.blocks:
+            text = known.get(id(block))
+            if text is None:
+                text = Raw(json.encode(block))
+                fresh.append(block)
+            encoded[id(block)] = text
+        chunk = self.put(replace(listing, blocks=list(encoded.values())))
+        stale = [block for block in old_blocks if id(block) not in encoded]
+        return _Version(listing, chunk, encoded), _added_and_removed(stale, fresh)
+
     def record(
         self, key: str, name: str, phase: Phase, seconds: float, snapshot: Snapshot, notes: Notes
     ) -> None:
@@ -64,11 +83,9 @@ class Recorder:
             if old and (old.listing is listing or old.listing == listing):
                 after[listing.name] = old
                 continue
-            lines = {row.id: row.text for block in listing.blocks for row in block.rows}
-            after[listing.name] = _Version(listing, self.put(listing), lines)
-            changed[listing.name] = _added_and_removed(old.lines if old else {}, lines)
+            after[listing.name], changed[listing.name] = self._new_version(listing, old)
         gone = [function for function in before if function not in after] if same_form else []
-        changed.update({function: (0, len(before[function].lines)) for function in gone})
+        changed.update({function: (0, len(before[function].listing.rows())) for function in gone})
         if snapshot.preamble != self._preamble[0]:
             self._preamble = (snapshot.preamble, self.put(snapshot.preamble))
         self._latest = after
