@@ -56,8 +56,8 @@ def mask_type(type_: Type) -> Type:
 def _expect(instr: Instr, operands: Sequence[Type], result: Type) -> str | None:
     if len(instr.args) != len(operands):
         return f"expected {len(operands)} operands, found {len(instr.args)}"
-    for arg, wanted in zip(instr.args, operands, strict=True):
-        if arg.type is not wanted:
+    for position, arg in enumerate(instr.args):
+        if arg.type is not (wanted := operands[position]):
             return f"expected {wanted}, found {arg.ref} of type {arg.type}"
     return None if instr.type is result else f"the result is {result}, not {instr.type}"
 
@@ -288,6 +288,7 @@ def type_error(instr: Instr) -> str | None:
     op, count = instr.op, len(instr.args)
     if count not in op.operand_counts:
         return f"expected the operands ({', '.join(op.operands)}), found {count}"
-    if any(arg.type is VOID for arg in instr.args):
-        return "an operand has no value"
+    for arg in instr.args:
+        if arg.type is VOID:
+            return "an operand has no value"
     return op.rule(instr)

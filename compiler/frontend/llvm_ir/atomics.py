@@ -19,11 +19,11 @@ _INTRINSICS = {"max": "smax", "min": "smin", "fmax": "maxnum", "fmin": "minnum"}
 
 def read_ordering_and_alignment(cursor: Cursor) -> int:
     """What may end any access to memory. Only the alignment matters; 0 if there is none."""
-    if cursor.accept("syncscope"):
-        cursor.skip_group()
-    while cursor.peek() in _ORDERINGS:
+    while (token := cursor.peek()) in _ORDERINGS or token == "syncscope":
         cursor.take()
-    if (cursor.peek(), cursor.peek(1)) != (",", "align"):
+        if token == "syncscope":
+            cursor.skip_group()
+    if token != "," or cursor.peek(1) != "align":
         return 0
     cursor.position += 2
     return read_alignment(cursor)

@@ -25,6 +25,7 @@ _CALL_SECTION = re.compile(
 )
 _WORD = re.compile(r"[a-z_][a-z_0-9]*")
 _NUMBERED_CONVENTION = re.compile(r"cc\d+")
+_DEFINITION_PART = re.compile(r"[!@]|attributes$|define$")
 _MAX_ALIGN = 1 << 12
 
 
@@ -124,7 +125,8 @@ class Annotations:
         self._metadata: set[str] = set()
         self._defined: set[str] = set()  # functions, as they are spelled
         tokens, defining = cursor.tokens, False
-        for at, token in enumerate(tokens):
+        for at in cursor.find(_DEFINITION_PART.match):
+            token = tokens[at]
             if token == "attributes" and tokens[at + 2] == "=":
                 self._groups[tokens[at + 1]] = at + 4
             elif token.startswith("!") and (" = " in token or tokens[at + 1] == "="):
@@ -205,7 +207,7 @@ class Annotations:
     def skip_metadata(self) -> None:
         """Skip `, !name !7` at the end of an instruction."""
         cursor = self.cursor
-        while cursor.peek() == "," and cursor.peek(1).startswith("!"):
+        while cursor.tokens[cursor.position] == "," and cursor.peek(1).startswith("!"):
             cursor.position += 2
             self._check_metadata()
             cursor.take()

@@ -65,28 +65,30 @@ class _BodyReader(OperandReader):
 
     def _blocks(self) -> None:
         cursor, has_dead_edge = self.cursor, False
-        while not cursor.accept("}"):
-            if cursor.peek().startswith("#dbg_"):
+        while (token := cursor.peek()) != "}":
+            if token.startswith("#dbg_"):
                 cursor.take()
                 cursor.skip_group()
-            elif cursor.peek().endswith(":") or self.builder.block.is_terminated:
+            elif token[-1:] == ":" or self.builder.block.is_terminated:
                 if (block := self.builder.block).is_terminated:
                     has_dead_edge |= taken_successors(block) != block.succs
                 self.builder.move_to_end(_start_block(self.scope))
             else:
                 try:
-                    self._statement()
+                    self._statement(token)
                 except UnsupportedError as error:
                     if not has_dead_edge:
                         raise
                     self._dead.cut_short(self, error)
+        cursor.take()
 
-    def _statement(self) -> None:
+    def _statement(self, token: str) -> None:
         cursor = self.cursor
         self.start = start = cursor.position
         written = None
-        if cursor.peek().startswith("%"):
-            written = read_name(cursor.take()[1:])
+        if token[:1] == "%":
+            written = read_name(token[1:])
+            cursor.position += 1
             cursor.expect("=")
         self.name = "unused" if written is None else value_name(written)
         instrs = self.builder.block.instrs
@@ -107,8 +109,9 @@ class _BodyReader(OperandReader):
 
     def _instruction(self) -> Value | None:
         cursor = self.cursor
-        self.marker = cursor.take() if cursor.peek() in CALL_MARKERS else ""
-        word = cursor.peek()
+        self.marker, word = "", cursor.peek()
+        if word in CALL_MARKERS:
+            self.marker, word = cursor.take(), cursor.peek()
         if word in FOREIGN_INSTRUCTIONS:
             cursor.unsupported(f"the instruction `{word}`")
         if word in _EXPANDED:
@@ -118,7 +121,7 @@ class _BodyReader(OperandReader):
             if advice := did_you_mean(word, Op.BY_NAME):
                 cursor.fail(f"`{word}` is not an instruction", help=advice)
             cursor.expected("an instruction or `}`")
-        cursor.take()
+        cursor.position += 1
         skip_flags(cursor)
         return self._phi() if op is Op.PHI else read_instruction(self, op)
 

@@ -39,8 +39,8 @@ from compiler.ir.values import (
 )
 
 # Flags that make the result poison if they do not hold. Our IR has no poison, so they are dropped.
-_FLAGS = ("nsw", "nuw", "nusw", "exact", "disjoint", "inbounds", "nneg", "samesign")
-_FAST_MATH = ("fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc")
+_FLAGS = {"nsw", "nuw", "nusw", "exact", "disjoint", "inbounds", "nneg", "samesign"}
+_FAST_MATH = {"fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"}
 _FOREIGN_CASTS = ("addrspacecast", "ptrtoaddr")
 _HEX = re.compile(r"[us]0x[0-9a-fA-F]{1,64}")
 _CLOSERS = {"[": "]", "<": ">", "{": "}"}
@@ -60,13 +60,15 @@ class Expression(Constant):
 
 
 def skip_flags(cursor: Cursor) -> None:
-    while cursor.peek() in _FLAGS or cursor.peek() in _FAST_MATH:
-        if cursor.peek() in _FAST_MATH:
+    while (token := cursor.peek()) in _FLAGS or token in _FAST_MATH:
+        if token in _FAST_MATH:
             message = "dropped the fast-math flags: phiscope's own passes keep every result exact"
             cursor.notice("fast-math", message, cursor.position)
         cursor.position += 1
-    if cursor.accept("inrange") and cursor.peek() == "(":
-        cursor.skip_group()
+    if token == "inrange":
+        cursor.take()
+        if cursor.peek() == "(":
+            cursor.skip_group()
 
 
 def read_predicate(cursor: Cursor, predicates: Sequence[str] = PREDICATES) -> str:
@@ -108,6 +110,7 @@ class ConstantReader:
         self.types = types
         self._symbol = symbol
         self._labels: dict[Name, dict[Name, int]] = {}
+        self._words: dict[tuple[Type, str], Constant] = {}  # numbers and their like, as spelled
 
     def label_number(self, function: Name, label: Name) -> int:
         """What stands for a block's address. They count from 1, for `indirectbr` to switch on."""
@@ -118,10 +121,17 @@ class ConstantReader:
         return self.read(self.types.sized())
 
     def read(self, type_: Type) -> Constant:
-        start = self.cursor.position
+        cursor = self.cursor
+        start = cursor.position
+        spelling = (type_, cursor.tokens[start])
+        if known := self._words.get(spelling):
+            cursor.position += 1
+            return known
         value = self._read(type_)
         if value.type is not type_:
-            self.cursor.fail(f"expected a value of type `{type_}`, found `{value.type}`", start)
+            cursor.fail(f"expected a value of type `{type_}`, found `{value.type}`", start)
+        if cursor.position == start + 1 and spelling[1][0] != "@":
+            self._words[spelling] = value
         return value
 
     def _read(self, type_: Type) -> Constant:

@@ -16,7 +16,7 @@ from compiler.frontend.llvm_ir.pointer_vectors import gather, lane_by_lane, lane
 from compiler.frontend.llvm_ir.tokens import Cursor, read_name
 from compiler.ir import float_meanings
 from compiler.ir.nodes import Block, Instr
-from compiler.ir.ops import FLOAT_BINARY, FLOAT_CASTS, Op
+from compiler.ir.ops import FLOAT_BINARY, Op
 from compiler.ir.types import (
     I32,
     I64,
@@ -33,9 +33,11 @@ from compiler.ir.values import ConstAggregate, ConstInt, Value, const
 
 
 def read_instruction(r: OperandReader, op: Op) -> Value | None:
+    if read := _READERS.get(op):
+        return read(r)
     if op.is_binary or op in FLOAT_BINARY:
         return r.builder.binary(op, *r.pair(), r.name)
-    return _cast(r, op) if op.is_cast or op in FLOAT_CASTS else _READERS[op](r)
+    return _cast(r, op)
 
 
 def _volatile(cursor: Cursor) -> bool:
@@ -100,7 +102,9 @@ def _load(r: OperandReader) -> Value:
     address, align = r.operand(pointer), read_ordering_and_alignment(r.cursor)
     if pointer_vectors.is_padded(r, type_):
         return gather(r, _marked(pointer_vectors.load_lanes(r, type_, address), volatile))
-    return _marked([r.builder.load(type_, address, r.name, align)], volatile)[0]
+    load = r.builder.load(type_, address, r.name, align)
+    load.volatile = volatile
+    return load
 
 
 def _store(r: OperandReader) -> Value:
@@ -108,7 +112,9 @@ def _store(r: OperandReader) -> Value:
     value, address, align = r.typed(), r.next_typed(), read_ordering_and_alignment(r.cursor)
     if pointer_vectors.is_padded(r, value.type):
         return _marked(pointer_vectors.store_lanes(r, value, address), volatile)[0]
-    return _marked([r.builder.store(value, address, align)], volatile)[0]
+    store = r.builder.store(value, address, align)
+    store.volatile = volatile
+    return store
 
 
 def _marked(accesses: list[Instr], volatile: bool) -> list[Instr]:
@@ -131,8 +137,9 @@ def _gep(r: OperandReader) -> Value:
             at = r.builder.gep(outer, at, path, "vector.at")
         return r.builder.gep(type_, at, last, name)
 
-    if any(r.types.lane_count(operand.type) for operand in (base, *indices)):
-        return lane_by_lane(r, address, base, *indices)
+    for operand in (base, *indices):
+        if r.types.lane_count(operand.type):
+            return lane_by_lane(r, address, base, *indices)
     return address(base, *indices, name=r.name)
 
 

@@ -46,7 +46,7 @@ def is_weak(name: str, words: Iterable[str]) -> bool:
 
 def assembler_names(cursor: Cursor) -> dict[Name, str]:
     """New names for the symbols that an assembler would take for its own labels, or for numbers."""
-    names = dict.fromkeys(read_name(token[1:]) for token in cursor.tokens if token[:1] == "@")
+    names = dict.fromkeys(read_name(token[1:]) for token in cursor.distinct if token[:1] == "@")
     taken, renamed = set(names), {}
     for name in names:
         if isinstance(name, int) or name.isdigit() or name.startswith(".L"):

@@ -41,7 +41,8 @@ class OperandReader:
         self.marker = ""  # its `tail`, `musttail` or `notail`
 
     def operand(self, type_: Type) -> Value:
-        if self.cursor.peek().startswith("%"):
+        cursor = self.cursor
+        if cursor.tokens[cursor.position][:1] == "%":
             return self.scope.value(type_)
         return self.compute(self.outer.constants.read(type_))
 
@@ -58,7 +59,7 @@ class OperandReader:
 
     def next_typed(self) -> Value:
         self.cursor.expect(",")
-        return self.typed()
+        return self.operand(self.types.sized())
 
     def pair(self) -> tuple[Value, Value]:
         left = self.typed()

@@ -1,5 +1,7 @@
 """The names inside one function, which may be used before they are defined."""
 
+from typing import NoReturn
+
 from compiler.frontend.llvm_ir.tokens import Cursor, Name, read_name
 from compiler.ir.nodes import Block, Function, Local
 from compiler.ir.types import Type
@@ -53,24 +55,27 @@ class Scope:
         if forward := self._forward.pop(name, None):
             if forward is value:
                 self.cursor.fail(f"%{name} is a copy of itself", at)
-            self._check_type(forward.ref, value, forward.type, forward.first_use)
+            if value.type is not forward.type:
+                self._wrong_type(forward.ref, value, forward.type, forward.first_use)
             forward.replace_uses(value)
             forward.value = value
 
     def value(self, type_: Type) -> Value:
-        at, token = self.cursor.position, self.cursor.take()
+        cursor = self.cursor
+        at = cursor.position
+        token, cursor.position = cursor.tokens[at], at + 1
         name = read_name(token[1:])
         found = self._values.get(name) or self._forward.get(name)
         if found is None:
             found = self._forward[name] = _Forward(self.function, type_, token, at)
-        while isinstance(found, _Forward) and found.value:
+        while type(found) is _Forward and found.value:
             found = found.value
-        self._check_type(token, found, type_, at)
+        if found.type is not type_:
+            self._wrong_type(token, found, type_, at)
         return found
 
-    def _check_type(self, token: str, value: Value, wanted: Type, at: int) -> None:
-        if value.type is not wanted:
-            self.cursor.fail(f"expected `{wanted}`, but {token} has the type `{value.type}`", at)
+    def _wrong_type(self, token: str, value: Value, wanted: Type, at: int) -> NoReturn:
+        self.cursor.fail(f"expected `{wanted}`, but {token} has the type `{value.type}`", at)
 
     def target(self) -> Block:
         if not self.cursor.peek().startswith("%"):

@@ -2,9 +2,8 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import accumulate, islice
+from collections.abc import Callable, Iterator
+from itertools import accumulate, compress, count, islice
 from typing import NoReturn
 
 from compiler.frontend.lookalikes import stray_character
@@ -30,7 +29,7 @@ _ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
 _ODD_CHARACTER = re.compile(r"[^\s!-~]", re.ASCII)
 _TOP_LEVEL_WORDS = ("define", "declare", "attributes", "module", "source_filename")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
-_MAX_DIGITS = 1300  # enough for the widest integer
+_INTEGER = re.compile(r"-[0-9]{1,1299}|[0-9]{1,1300}")  # enough for the widest
 
 END = ""
 Name = str | int  # `%"1"` has a name, and `%1` only a number
@@ -56,8 +55,24 @@ def bare_name(spelled: str) -> str:
 
 
 def read_name(spelled: str) -> Name:
-    is_number = spelled.isascii() and spelled.isdigit() and len(spelled) < 20
-    return int(spelled) if is_number else bare_name(spelled)
+    if spelled.isdigit() and spelled.isascii() and len(spelled) < 20:
+        return int(spelled)
+    return bare_name(spelled) if '"' in spelled else spelled
+
+
+class _Nesting:
+    """A `with` block for each level of brackets that is being read."""
+
+    def __init__(self, cursor: "Cursor") -> None:
+        self._cursor, self._depth = cursor, 0
+
+    def __enter__(self) -> None:
+        if self._depth >= self._cursor.limits.nesting:
+            self._cursor.too_deep()
+        self._depth += 1
+
+    def __exit__(self, *_: object) -> None:
+        self._depth -= 1
 
 
 class Cursor:
@@ -68,12 +83,17 @@ class Cursor:
         pieces = _TOKEN.split(text)  # for each token: nothing, the gap before it, and itself
         self.tokens: list[str] = pieces[2::3] + [END] * 4
         self._starts = [*islice(accumulate(map(len, pieces)), 1, None, 3), *[len(text)] * 4]
-        self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
+        self._line_starts = [0, *accumulate([len(line) + 1 for line in text.split("\n")[:-1]])]
+        self.distinct = dict.fromkeys(self.tokens)  # in order of their first use
         self.position = 0
-        self._depth = 0
-        for at, token in enumerate(self.tokens if _ODD_CHARACTER.search(text) else ()):
-            if _ODD_CHARACTER.fullmatch(token):
-                raise SourceError(stray_character(token, self.span(at)))
+        self._nesting = _Nesting(self)
+        for at in self.find(_ODD_CHARACTER.fullmatch):
+            raise SourceError(stray_character(self.tokens[at], self.span(at)))
+
+    def find(self, is_wanted: Callable[[str], object]) -> Iterator[int]:
+        """The positions of such tokens in the whole text. Each spelling is tested only once."""
+        wanted = set(filter(is_wanted, self.distinct))
+        return compress(count(), map(wanted.__contains__, self.tokens if wanted else ()))
 
     def peek(self, ahead: int = 0) -> str:
         return self.tokens[self.position + ahead]
@@ -86,17 +106,19 @@ class Cursor:
         return token
 
     def accept(self, token: str) -> bool:
-        found = self.tokens[self.position] == token
-        self.position += found
-        return found
+        if self.tokens[self.position] != token:
+            return False
+        self.position += 1
+        return True
 
     def expect(self, token: str) -> None:
-        if not self.accept(token):
+        if self.tokens[self.position] != token:
             self.expected(f"`{token}`")
+        self.position += 1
 
     def integer(self) -> int:
-        token = self.peek()
-        if not re.fullmatch(r"-?[0-9]+", token) or len(token) > _MAX_DIGITS:
+        token = self.tokens[self.position]
+        if not _INTEGER.fullmatch(token):
             self.expected("an integer")
         self.position += 1
         return int(token)
@@ -112,12 +134,12 @@ class Cursor:
 
     def skip_repeats(self, start: int) -> int:
         """Skip each further copy of the list's item that was read from `start`, and count them."""
-        tokens, count = self.tokens, 0
+        tokens, copies = self.tokens, 0
         item = [",", *tokens[start : self.position]]
         end = self.position + len(item)
         while tokens[self.position : end] == item and tokens[end] == ",":
-            self.position, end, count = end, end + len(item), count + 1
-        return count
+            self.position, end, copies = end, end + len(item), copies + 1
+        return copies
 
     def skip_group(self) -> None:
         """Skip one token, or from an opening bracket to the one that closes it."""
@@ -152,15 +174,8 @@ class Cursor:
         while self.statement_goes_on():
             self.skip_group()
 
-    @contextmanager
-    def nested(self) -> Iterator[None]:
-        self._depth += 1
-        if self._depth > self.limits.nesting:
-            self.too_deep()
-        try:
-            yield
-        finally:
-            self._depth -= 1
+    def nested(self) -> _Nesting:
+        return self._nesting
 
     def too_deep(self, at: int | None = None) -> NoReturn:
         self.fail(f"this is nested deeper than the nesting limit of {self.limits.nesting}", at)
@@ -180,7 +195,9 @@ class Cursor:
         last = first if last is None else last
         start, end = self._starts[first], self._starts[last] + len(self.tokens[last])
         lines = self._line_starts
-        line, end_line = self.line(first), bisect_right(lines, end)
+        line = end_line = bisect_right(lines, start)
+        if line < len(lines) and end >= lines[line]:
+            end_line = bisect_right(lines, end)
         return Span(line, start - lines[line - 1] + 1, end_line, end - lines[end_line - 1] + 1)
 
     def _span_at(self, at: int | None) -> Span:

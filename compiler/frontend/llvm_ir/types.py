@@ -30,6 +30,8 @@ _INTEGER = re.compile(r"i[1-9]\d{0,7}")
 _FLOATS = ("half", "bfloat", "float", "double", "fp128", "x86_fp80", "ppc_fp128")
 _LONG_DOUBLES = ("fp128", "x86_fp80")
 _EXOTIC = ("token", "metadata", "label", "x86_mmx", "x86_amx", "target")
+_STARTS = frozenset({"ptr", "void", "[", "<", "{", *_FLOATS, *_EXOTIC})
+_SUFFIXES = frozenset({"*", "(", "addrspace"})  # what may carry a type on
 
 
 class _Extent(NamedTuple):
@@ -43,11 +45,7 @@ _SCALAR = _Extent(0, 1)
 
 
 def starts_type(token: str) -> bool:
-    return (
-        token in ("ptr", "void", "[", "<", "{", *_FLOATS, *_EXOTIC)
-        or token.startswith("%")
-        or bool(_INTEGER.fullmatch(token))
-    )
+    return token in _STARTS or token.startswith("%") or bool(_INTEGER.fullmatch(token))
 
 
 class TypeReader:
@@ -64,8 +62,8 @@ class TypeReader:
         self._open: set[Name] = set()
         tokens = cursor.tokens
         self._definitions: dict[Name, int] = {}
-        for at, token in enumerate(tokens):
-            if token == "type" and tokens[at - 1] == "=" and tokens[at - 2][:1] == "%":
+        for at in cursor.find("type".__eq__):
+            if tokens[at - 1] == "=" and tokens[at - 2][:1] == "%":
                 first = self._definitions.setdefault(read_name(tokens[at - 2][1:]), at + 1)
                 if first != at + 1:
                     cursor.fail(f"the type {tokens[at - 2]} is defined twice", at - 2)
@@ -74,7 +72,7 @@ class TypeReader:
         cursor = self.cursor
         type_ = self._base()
         pointee = None
-        while (token := cursor.peek()) in ("*", "(", "addrspace"):
+        while (token := cursor.peek()) in _SUFFIXES:
             if token == "addrspace":
                 cursor.unsupported("an address space")
             cursor.position += 1
@@ -84,10 +82,15 @@ class TypeReader:
 
     def sized(self) -> Type:
         """A type that values and memory can have."""
-        start = self.cursor.position
+        cursor = self.cursor
+        start = cursor.position
+        type_ = self._known.get(cursor.tokens[start], VOID)
+        if type_ is not VOID and cursor.tokens[start + 1] not in _SUFFIXES:  # most are one word
+            cursor.position, self.pointee = start + 1, None
+            return type_
         type_ = self.read()
         if type_ is VOID or isinstance(type_, FunctionType):
-            self.cursor.fail(f"a value cannot have the type `{type_}`", start)
+            cursor.fail(f"a value cannot have the type `{type_}`", start)
         return type_
 
     def array(self, element: Type, count: int, at: int) -> Type:
@@ -137,6 +140,8 @@ class TypeReader:
             return self.array(element, count, start)
 
     def _checked(self, aggregate: Type, members: list[Type], start: int) -> Type:
+        if aggregate in self._extents:
+            return aggregate
         inner = [self._extents.get(member, _SCALAR) for member in members]
         depth = 1 + max((extent.depth for extent in inner), default=0)
         parts = 1 + sum(extent.parts for extent in inner)
@@ -207,7 +212,7 @@ class TypeReader:
         if name in self._named_types:
             return self._named_types[name]
         missing = name not in self._definitions
-        if cursor.peek() in ("*", "(", "addrspace") and (missing or self._open):
+        if cursor.peek() in _SUFFIXES and (missing or self._open):
             return struct_type(())  # only pointed to, perhaps from inside itself
         if missing:
             help_ = f"paste its line too: `{token} = type {{ … }}`"

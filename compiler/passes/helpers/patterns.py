@@ -22,6 +22,7 @@ can run them on Z3's terms.
 | `scalar` | Whether the result is not a vector |
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -75,14 +76,17 @@ def rewrite(instr: Instr, op: Op, *args: Value, predicate: str = "") -> Instr:
 
 class Matcher:
     def __init__(self, rules: Iterable[Rule]) -> None:
-        self._rules = tuple(rules)
+        self._by_head: defaultdict[object, list[Rule]] = defaultdict(list)
+        for rule in rules:
+            self._by_head[rule.match[0]].append(rule)
         # Most instructions match nothing, so the rules are indexed by the shapes that they can fit.
         self._by_shape: dict[tuple[object, ...], list[Rule]] = {}
 
     def apply(self, instr: Instr) -> Simpler:
         shape = (_shape(instr), *map(_shape, instr.args))
         if (rules := self._by_shape.get(shape)) is None:
-            rules = self._by_shape[shape] = [r for r in self._rules if _fits(r.match, shape)]
+            candidates = self._by_head[shape[0]]
+            rules = self._by_shape[shape] = [r for r in candidates if _fits(r.match, shape)]
         for rule in rules:
             bound: dict[str, Value] = {}
             if not _match(rule.match, instr, bound):
@@ -109,7 +113,7 @@ def _fits(match: tuple[Any, ...], shape: tuple[object, ...]) -> bool:
             return pattern.constant in (None, operand is True)
         return bool(pattern[0] == operand) if isinstance(pattern, tuple) else operand is True
 
-    return match[0] == shape[0] and all(map(fits, match[1:], shape[1:]))
+    return all(map(fits, match[1:], shape[1:]))
 
 
 def _lane_constant(value: Value) -> ConstInt | None:
