@@ -95,7 +95,7 @@ class _Reader:
             raise _invalid(f"cannot read `{text[:40]}`", span, advice)
         form = found["form"] or ""
         if form == "p":
-            message = "Rx has no `{:p}`: the collector moves objects, so addresses change"
+            message = "Rx has no `{:p}`: addresses differ between targets and runs"
             raise SourceError(Diagnostic(message, span, help="compare with `std::ptr::eq`"))
         if form not in _FORMS:
             advice = "the forms are `{}`, `{:?}`, `{:x}`, `{:X}`, `{:o}`, `{:b}` and `{:e}`"

@@ -15,6 +15,8 @@ from compiler.ir.nodes import PLAIN, Function
 from compiler.ir.types import PTR
 from compiler.ir.values import Value
 
+# For one call in the text. Printing `((a, b), (c, d))` and so on would double at each level.
+_MOST_EXPANSIONS = 64
 _THIN = types.Ref(types.UNIT)  # a method that is called through a vtable gets only the address
 
 
@@ -43,7 +45,8 @@ def invoke(
         slot = e.unit.program.vtable_slot(instance)
         assert slot is not None, instance
         return _dispatch(e, slot, signature, operands, destination)
-    if callee.is_expanded and callee not in e.expanding:
+    e.expansions = e.expansions + 1 if e.expanding else 0
+    if callee.is_expanded and callee not in e.expanding and e.expansions < _MOST_EXPANSIONS:
         return _expand(e, callee, operands, destination)
     line = [e.fault_line] if callee.takes_line else []
     return _emit(e, e.unit.function(callee), signature, operands, destination, line)
@@ -121,11 +124,13 @@ def _expand(
     """Write a library function's body in place of its call."""
     body, type_ = callee.body, callee.signature.result
     assert body
-    outer = e.slots, e.operands, e.return_to, e.in_library
-    e.slots, e.operands, e.return_to, e.in_library = {}, {}, None, True
+    outer = e.slots, e.operands, e.labels, e.return_to, e.in_library
+    e.slots, e.operands, e.labels, e.return_to, e.in_library = {}, {}, {}, None, True
     e.expanding.append(callee)
     for local, operand in zip(body.params, operands, strict=True):
-        if not e.is_scalar(local.type):
+        if is_void(local.type):
+            e.variable(local)
+        elif e.is_aggregate(local.type):
             e.slots[local] = operand
         elif local.mutable:
             e.store(operand, e.variable(local))
@@ -140,7 +145,7 @@ def _expand(
     else:
         result = e.lower(body.value, destination)
     e.expanding.pop()
-    e.slots, e.operands, e.return_to, e.in_library = outer
+    e.slots, e.operands, e.labels, e.return_to, e.in_library = outer
     return result
 
 

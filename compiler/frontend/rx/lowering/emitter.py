@@ -88,6 +88,7 @@ class Emitter:
         self.result_slot: Value | None = None
         self.return_to: Targets | None = None  # inside a body that is expanded in place
         self.expanding: list[Specialised] = []
+        self.expansions = 0  # the calls met since the outermost of those
         self.is_main = False
         self.open_literals = 0  # aggregates that are half built at this point
         # The library's spans are not the user's, so its code has the span of its call, or none.

@@ -7,6 +7,8 @@ from compiler.ir import types as ir
 from compiler.ir.nodes import Block
 from compiler.ir.values import NULL, Value, const, zero
 
+_MOST_CLEARED_SINGLY = 6
+
 
 def field_name(type_: Type, variant: int, index: int) -> str:
     if isinstance(type_, types.Closure):
@@ -28,12 +30,15 @@ def field(e: Emitter, type_: Type, address: Value, variant: int, index: int) -> 
     return e.member(type_, address, i32(slot), field_name(type_, variant, index))
 
 
-def finish_variant(e: Emitter, enum: Type, variant: int, address: Value) -> None:
+def begin_variant(e: Emitter, enum: Type, variant: int, address: Value) -> None:
     """Write the tag, and zeros in the other variants' slots: the collector reads those too."""
     stored, _, slots, _ = e.unit.layouts[enum]
     assert slots and isinstance(stored, ir.StructType)
+    is_sparse = len(stored.fields) - len(slots[variant]) > _MOST_CLEARED_SINGLY
+    if is_sparse:
+        e.clear(enum, address)
     e.store(e.unit.layouts.tag(enum, variant), address)
-    for index, slot in enumerate(stored.fields):
+    for index, slot in enumerate(() if is_sparse else stored.fields):
         size = e.unit.module.layout.size(slot)
         if index and size and index not in slots[variant]:
             unused = e.member(enum, address, i32(index), "unused")

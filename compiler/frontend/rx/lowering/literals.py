@@ -31,11 +31,11 @@ def _construct(e: Emitter, literal: typed.Construct, destination: Value | None) 
             e.discard(value)
         return e.unit.layouts.tag(type_, variant)
     assert destination
+    if is_enum(type_):
+        enums.begin_variant(e, type_, variant, destination)
     for index, value in zip(literal.indices, literal.values, strict=True):
         slot = shape.slots[variant][index] if shape.slots else index
         _part(e, literal, value, destination, slot, enums.field_name(type_, variant, index))
-    if is_enum(type_):
-        enums.finish_variant(e, type_, variant, destination)
     if literal.base:
         e.open_literals += 1
         base = e.place(literal.base)

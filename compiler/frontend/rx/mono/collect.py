@@ -34,6 +34,7 @@ class _Collector:
         self._pending: list[Specialised] = []
         self._made = 0
         self._seen: set[object] = set()
+        self._methods: dict[tuple[str, Type], list[Instance]] = {}
         self._deepest: dict[object, int] = {}
         self._user: Specialised | None = None  # whose body is being read
         self._at = Span(1, 1, 1, 1)
@@ -126,7 +127,9 @@ class _Collector:
             self._may_fault(name in _FAULTING)
             if name.startswith("structural_"):
                 compared = instances.signature(instance).params[0].args[0]
-                self._structure("clone" if name.endswith("clone") else "eq", compared)
+                kind = "clone" if name.endswith("clone") else "eq"
+                for method in self._written_methods(kind, compared):
+                    self._use(method)
             return
         used = instances.functions.get(instance)
         if used is None:
@@ -142,18 +145,21 @@ class _Collector:
             else:
                 used.line = self._at.line if used.line in (None, self._at.line) else 0
 
-    def _structure(self, name: str, whole: Type) -> None:
-        work = [whole]
-        while work:
-            type_ = work.pop()
-            if (name, type_) in self._seen:
-                continue
-            self._seen.add((name, type_))
-            self._check_depth(name, type_.head, (type_,))
-            if method := self.instances.own_method(name, type_):
-                self._use(method)
-            else:
-                work += self.instances.structural_parts(name, type_)
+    def _written_methods(self, name: str, whole: Type) -> list[Instance]:
+        """The `eq` or `clone` methods that comparing or cloning part by part arrives at."""
+        if (name, whole) not in self._methods:
+            methods = self._methods[name, whole] = []
+            work, seen = [whole], set()
+            while work:
+                if (type_ := work.pop()) in seen:
+                    continue
+                seen.add(type_)
+                self._check_depth(name, type_.head, (type_,))
+                if method := self.instances.own_method(name, type_):
+                    methods.append(method)
+                else:
+                    work += self.instances.structural_parts(name, type_)
+        return self._methods[name, whole]
 
     def _check_limits(self, instance: Instance) -> None:
         function, type_args = instance

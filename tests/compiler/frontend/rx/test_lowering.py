@@ -125,6 +125,18 @@ def test_too_many_instances_meet_theirs():
     assert "the limit is 10,000" in message
 
 
+def test_library_code_that_is_written_in_place_does_not_multiply():
+    levels = "".join(f"let t{n + 1} = (t{n}, t{n});" for n in range(16))
+    source = program(f'let t0 = (); {levels} println!("{{:?}} {{}}", t16, t16 < t16);')
+    assert len(lowered(source, trace=True).trace.text("lower").splitlines()) < 20_000
+
+
+def test_a_loop_over_an_array_does_not_allocate():
+    source = program('for (a, b) in [(1, 2), (3, 4)].into_iter().rev() { print!("{a}{b}") }')
+    assert "rx.type" not in lowered(source, trace=True).trace.text("lower")
+    assert interpreted(source).stdout == "3412"
+
+
 def test_printing_needs_neither_a_function_nor_the_collector():
     source = program('let n = 2; println!("{n} and {}", "text");')
     text = lowered(source, trace=True).trace.text("lower")
