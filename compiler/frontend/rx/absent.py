@@ -48,6 +48,7 @@ _BEYOND_EDITIONS = {
     "the `!` type": "leave the result type out",
     "floating-point numbers": "scale to integers, such as thousandths",
     "byte literals": "remove the `b`",
+    "raw identifiers": "choose a name that is not a keyword",
     "Unicode escapes": "write the character itself",
     "this attribute": "remove it: the only attribute is `#[derive(…)]` on an item",
 }

@@ -49,7 +49,8 @@ def _print(macro: Macro, new: Builder) -> Expr:
 
 
 def _format(macro: Macro, new: Builder) -> Expr:
-    return _string(_format_of(macro, 0))
+    text = _string(_format_of(macro, 0))
+    return text if macro.name.text == "format" else new.call("fmt::arguments", text)
 
 
 def _string(text: Format) -> Expr:

@@ -91,12 +91,11 @@ class _Rewriter:
 
     def _condition(self, holder: tree.Arm | tree.While) -> bool:
         """Rewrites all but the condition's `let` parts themselves, and says if there are any."""
-        parts = control.conjuncts(holder.condition)
-        if not any(type(part) is tree.LetCondition for part in parts):
+        if not control.has_let(holder.condition):
             self.below(holder)
             return False
         joined = None
-        for part in parts:
+        for part in control.conjuncts(holder.condition):
             if type(part) is tree.LetCondition:
                 self.below(part)
             done: Any = part if type(part) is tree.LetCondition else self.rewrite(part)

@@ -21,7 +21,7 @@ def function_body(
     locals_: list[typed.Local] = []
     unpacking: list[typed.Let | Expr] = []
     for param, type_ in zip(params, signature.params, strict=True):
-        pattern = patterns.check(param.pattern, type_)
+        pattern = patterns.irrefutable(param.pattern, type_)
         if isinstance(pattern, typed.Bind) and not pattern.by_reference and not pattern.inner:
             locals_.append(pattern.local)
             continue

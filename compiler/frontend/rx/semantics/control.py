@@ -87,7 +87,7 @@ def _let(cx: Checker, let: tree.Let) -> typed.Let:
     if type_.depth > cx.crate.limits.nesting:
         cx.report.too_deep(let.span, cx.crate.limits.nesting)
     patterns = PatternChecker(cx)
-    pattern = patterns.check(let.pattern, type_)
+    pattern = (patterns.check if let.otherwise else patterns.irrefutable)(let.pattern, type_)
     if value and patterns.borrows_mutably:
         require_mutable(cx, value)
     if value is None:

@@ -135,7 +135,11 @@ def _candidates(
         for bound in cx.solver.assumed(owner)
         if isinstance(bound, Bound) and bound.args[0] is owner
     }
-    if any(not member.is_library for member in inherent):
+    innermost = owners[-1]
+    while autoderef.is_pointer(innermost):
+        innermost = cx.settled(innermost.args[0])
+    deeper = () if innermost is owners[-1] else _inherent(cx, innermost, name)
+    if any(not member.is_library for member in chain(inherent, deeper)):
         visible = [trait for trait in visible if trait.lang not in _YIELDING_TRAITS]
     groups = (
         [trait for trait in traits if trait in given],

@@ -74,7 +74,10 @@ def _not_in_module(scope: Scope, module: Module, name: str, span: Span, what: st
     names = [known for table in tables for known in table if scope.can_see(table[known])]
     advice = did_you_mean(name, names)
     if module.is_library:
-        prefix = "std" if module is module.outer.crate.root else f"std::{module.name}"
+        prefix, outer = module.name, module
+        while outer is not module.outer.crate.root:
+            outer = outer.outer.module
+            prefix = f"{outer.name}::{prefix}"
         advice = ABSENT_TYPES.get(name) or ABSENT_VALUES.get(name) or advice
         scope.crate.report.error(span, f"Rx has no `{prefix}::{name}`", help=advice)
     else:

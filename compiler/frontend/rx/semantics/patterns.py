@@ -45,6 +45,14 @@ class PatternChecker:
         for local in self.bound.values():
             self.cx.declare(local)
 
+    def irrefutable(self, syntax: tree.Pattern, type_: Type) -> Pattern:
+        """Here `None` could never be the variant, and the course lets it name a variable."""
+        if isinstance(syntax, tree.NamePattern):
+            found = self.cx.scope.find(syntax.name, "values")
+            if isinstance(found, Variant) and found.adt.is_library:
+                return self._binding(syntax, type_, None)
+        return self.check(syntax, type_)
+
     def check(self, syntax: tree.Pattern, type_: Type, mode: Mode = None) -> Pattern:
         cx, span = self.cx, syntax.span
         match syntax:

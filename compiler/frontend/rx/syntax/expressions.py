@@ -104,7 +104,8 @@ class ExpressionParser(PatternParser):
     def _prefix(self) -> Expr:
         kind, start = self.token.kind, self.token.span
         if kind not in _PREFIXES:
-            return self.postfix(self._primary())
+            operand = self._primary()
+            return self.postfix(operand) if self.token.kind in _POSTFIXES else operand
         self.accept_first(kind[0])
         mutable = kind[0] == "&" and self.accept("mut")
         operand = self.inside("prefix", self._prefix)
@@ -150,9 +151,9 @@ class ExpressionParser(PatternParser):
     def _primary(self) -> Expr:
         token = self.token
         kind = token.kind
-        if kind == "name" and self.peek().kind != "::":  # by far the most usual path
-            self.advance()
-            return self._after_path(tree.Path(token.span, [tree.Segment(token.span, token.text)]))
+        if kind == "name" and self.tokens[self.position + 1].kind not in ("::", "!", "{"):
+            self.advance()  # a lone name is by far the most usual operand
+            return tree.Path(token.span, [tree.Segment(token.span, token.text)])
         if kind in LITERAL_STARTERS:
             return self.literal()
         if kind in PATH_STARTERS:

@@ -23,6 +23,7 @@ _RESERVED = frozenset(
 _NEXT = re.compile(
     r"""[ \t\r\f\v]*(?:
       (?P<prefixed>(?:[bc]?r\#*|[bc])"|b')
+    | (?P<raw_word>r\#[A-Za-z_]\w*)
     | (?P<word>[A-Za-z_][A-Za-z0-9_]*)
     | (?P<newline>(?://[^\n]*)?(?:\n|\Z))
     | (?P<comment>/\*)
@@ -105,6 +106,9 @@ class _Lexer:
             self.tokens.append(self._integer(text, span))
         elif kind == "lifetime":
             self.tokens.append(Token(kind, text, span))
+        elif kind == "raw_word":
+            self._beyond_editions("raw identifiers", span)
+            self.tokens.append(Token("name", text[2:], span))
         elif kind == "float":
             self.tokens.append(self._float(text, span))
         else:

@@ -58,6 +58,9 @@ def _joined(nodes: Iterable[tree.Node], separator: str = ", ") -> str:
 
 
 def _path(path: tree.Path) -> str:
+    first = path.segments[0]
+    if len(path.segments) == 1 and not (path.owner or first.arguments or first.constraints):
+        return first.name
     parts = []
     if path.owner:
         trait = f" as {_path(path.trait)}" if path.trait else ""

@@ -71,6 +71,8 @@ ONLY_RX_ACCEPTS = [
     "loop { while break {} }",
     "use nothing::at::all; ---",
     'String::from(&&"a");',
+    "struct T; impl T { fn eq(&self) -> i32 { 1 } } --- let a: i32 = (&&T).eq();",
+    "fn f(Ok: i32) -> i32 { let mut None = Ok; None += 1; None } ---",
     "struct T; impl T { fn into(&self) -> i32 { 1 } } --- let a: i32 = T.into();",
 ]
 

@@ -61,5 +61,7 @@ fn main() {
     writeln!(&mut text).unwrap();
     print!("{text}");
     println!(concat!("{}", 1, true), stringify!(a + b));
+    let r#type = format!("{:>5?}", format_args!("a{}", 1));
+    println!("{} {}", r#type, "é\n'".escape_default());
     println!("{:?} {:?} {:?}", 1..2, 1..=2, 'a'..);
 }

@@ -21,6 +21,8 @@ fn main() {
     show(iter::once(0).chain(iter::repeat(7).take(2)));
     show(v.windows(3).map(|w| w.iter().sum::<i32>()));
     show(v.chunks(3).rev());
+    show(v.rchunks(3).chain(v.rchunks(3).rev()));
+    show(v.chunk_by(|a, b| a < b));
     show(v.split(|&n| n == 1));
     show(v.iter().inspect(|n| print!("{n} ")).filter(|&&n| n > 3).take(2));
     let pairs = [(1, 'a'), (2, 'b'), (1, 'c'), (2, 'd')];

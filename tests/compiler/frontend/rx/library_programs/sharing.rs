@@ -39,6 +39,7 @@ fn main() -> io::Result<()> {
     }
     println!("{:?}", io::Error::new(io::ErrorKind::Other, "broken"));
 
+    println!("{:?}", "a\r\nb".as_bytes().lines().collect::<io::Result<Vec<_>>>()?);
     let mut line = String::new();
     println!("{} {line:?}", io::stdin().read_line(&mut line)?);
     let mut out = io::stdout().lock();
