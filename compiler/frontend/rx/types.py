@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 # What occurs somewhere inside a type, so that most walks over one end at once.
 HAS_VARIABLE, HAS_PARAM, HAS_PROJECTION, HAS_OPAQUE, HAS_ERROR = 1, 2, 4, 8, 16
 
-_SPELLED_CHARACTERS = 400  # `(T, T)` nested 30 deep has a billion parts
+# `(T, T)` nested 30 deep has a billion parts, so a deep type is never walked or spelled in full.
+_SHALLOW = 4
+_SPELLED_CHARACTERS = 400
 
 # The keys are addresses, since a key that held a recursive type's parts would keep it alive.
 _interned: WeakValueDictionary[tuple[object, ...], Any] = WeakValueDictionary()
@@ -132,13 +134,14 @@ class Param(Atom):
 class Variable(Atom):
     """What inference has yet to find, and sets `link` to. None is left in a typed tree."""
 
-    __slots__ = ("link",)
+    __slots__ = ("link", "rank")
 
     ANY, INTEGER, FLOAT = "_", "{integer}", "{float}"  # its `name` says what it may become
 
     def __init__(self, name: str = ANY) -> None:
         self.name, self.head, self.args, self.flags, self.depth = name, self, (), HAS_VARIABLE, 0
         self.link: Type | None = None
+        self.rank = 0  # the longest chain of links that has led to it
 
     def pieces(self) -> Sequence[str | Type]:
         return [self.link or self.name]
@@ -391,13 +394,18 @@ def known(type_: Type) -> Type:
     return type_
 
 
-def substitute(type_: Type, args: Sequence[Type]) -> Type:
+def substitute(type_: Type, args: Sequence[Type], done: dict[Type, Type] | None = None) -> Type:
     """With each generic parameter replaced by its argument."""
     if not type_.flags & HAS_PARAM:
         return type_
     if type(type_) is Param:
         return args[type_.index]
-    return type_.of(type_.head, tuple([substitute(arg, args) for arg in type_.args]))
+    if type_.depth <= _SHALLOW:
+        return type_.of(type_.head, tuple([substitute(arg, args) for arg in type_.args]))
+    done = {} if done is None else done
+    if type_ not in done:
+        done[type_] = type_.with_args(tuple([substitute(arg, args, done) for arg in type_.args]))
+    return done[type_]
 
 
 def parts(type_: Type) -> Iterator[Type]:

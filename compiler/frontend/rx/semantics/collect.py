@@ -19,7 +19,7 @@ from compiler.frontend.rx.definitions import (
 )
 from compiler.frontend.rx.report import Report
 from compiler.frontend.rx.semantics import editions
-from compiler.frontend.rx.semantics.impl_index import key_of
+from compiler.frontend.rx.semantics.impl_index import detail_of, key_of
 from compiler.frontend.rx.semantics.scopes import Scope
 from compiler.frontend.rx.types import HAS_ERROR
 
@@ -64,9 +64,12 @@ def index_impls(crate: Crate) -> None:
     written = {impl.bound for impl in impls if not is_implicit(impl)}
     for impl in impls:
         if impl.item.trait is None:
-            crate.impls.add("", key_of(impl.self_type), impl)
+            for name in impl.members:
+                crate.impls.add("", key_of(impl.self_type), impl, name)
         elif impl.bound and not (is_implicit(impl) and impl.bound in written):
-            crate.impls.add(impl.bound.trait.name, key_of(impl.self_type), impl)
+            crate.impls.add(
+                impl.bound.trait.name, key_of(impl.self_type), impl, detail_of(impl.bound)
+            )
 
 
 def is_implicit(impl: Impl) -> bool:

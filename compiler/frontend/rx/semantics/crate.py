@@ -45,6 +45,7 @@ class Crate:
         self.traits_by_member: dict[str, list[Trait]] = {}
         self.everything = Scope(self, None, self.root)  # what any of the library's modules defines
         self.failed: set[Definition] = set()  # their bodies have errors
+        self.tried_imports: set[tuple[tree.UseItem, Namespace]] = set()  # while following one
         self.signatures = Signatures(self)
         self.constants = Constants(self)
         self._working: set[tuple[str, Definition, object]] = set()
@@ -124,11 +125,11 @@ class Crate:
         """A trait that the language's own rules speak of, such as `Add`."""
         return self.library.traits[name]
 
-    def visible_impls(self, trait: str, keys: tuple[str, ...]) -> Iterator[Impl]:
+    def visible_impls(self, trait: str, keys: tuple[str, ...], detail: str = "") -> Iterator[Impl]:
         """The program's first. An empty `trait` asks for inherent ones."""
         if not self.is_library:
-            yield from self.impls.find(trait, keys)
-        yield from self.library.impls.find(trait, keys)
+            yield from self.impls.find(trait, keys, detail)
+        yield from self.library.impls.find(trait, keys, detail)
 
     def traits_with(self, member: str) -> list[Trait]:
         own = [] if self.is_library else self.traits_by_member.get(member, [])

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from compiler.frontend.rx import types
-from compiler.frontend.rx.definitions import Impl
-from compiler.frontend.rx.types import Type, Variable
+from compiler.frontend.rx.definitions import Bound, Impl
+from compiler.frontend.rx.types import Type, Variable, known
 
 BLANKET = ""  # the key of `impl<T> Trait for T`
 
@@ -34,21 +34,32 @@ def keys_for(type_: Type) -> tuple[str, ...]:
     return (key, BLANKET) if key else (BLANKET,)
 
 
+def detail_of(bound: Bound) -> str:
+    """The key of the trait's first argument, or nothing if that may be of any type."""
+    argument = known(bound.args[1]) if len(bound.args) > 1 else None
+    return key_of(argument) if argument and type(argument) is not Variable else ""
+
+
 class ImplIndex:
-    """Names alone are its keys, so that the library is indexed without being parsed."""
+    """Names alone are its keys, so that the library is indexed without being parsed.
+
+    A `detail` tells apart the many `impl`s that one type may have: `detail_of` for a trait's, and
+    the name of a member for an inherent one. An empty detail matches all others.
+    """
 
     def __init__(self) -> None:
-        self._impls: dict[tuple[str, str], list[Impl]] = {}
+        self._impls: dict[tuple[str, str], dict[str, list[Impl]]] = {}
 
-    def add(self, trait: str, key: str, impl: Impl) -> None:
-        self._impls.setdefault((trait, key), []).append(impl)
+    def add(self, trait: str, key: str, impl: Impl, detail: str = "") -> None:
+        self._impls.setdefault((trait, key), {}).setdefault(detail, []).append(impl)
 
-    def find(self, trait: str, keys: tuple[str, ...]) -> Iterator[Impl]:
+    def find(self, trait: str, keys: tuple[str, ...], detail: str) -> Iterator[Impl]:
         for key in keys:
-            yield from self._impls.get((trait, key), ())
+            groups = self._impls.get((trait, key), {})
+            for name in (detail, "") if detail else groups:
+                yield from groups.get(name, ())
 
-    def all(self) -> list[Impl]:
-        return [impl for impls in self._impls.values() for impl in impls]
-
-    def of_trait(self, trait: str) -> list[Impl]:
-        return [impl for (name, _), impls in self._impls.items() if name == trait for impl in impls]
+    def all(self) -> Iterator[Impl]:
+        for groups in self._impls.values():
+            for impls in groups.values():
+                yield from impls

@@ -17,7 +17,7 @@ from compiler.frontend.rx.semantics import advice
 from compiler.frontend.rx.semantics.adts import check_fields
 from compiler.frontend.rx.semantics.collect import is_implicit
 from compiler.frontend.rx.semantics.crate import Crate
-from compiler.frontend.rx.semantics.impl_index import key_of, keys_for
+from compiler.frontend.rx.semantics.impl_index import detail_of, key_of, keys_for
 from compiler.frontend.rx.semantics.signatures import opened
 from compiler.frontend.rx.semantics.solver import Solver, UnsatisfiedError
 from compiler.frontend.rx.types import (
@@ -116,9 +116,9 @@ def _is_coherent(crate: Crate, impl: Impl, bound: Bound) -> bool:
         message = f"cannot implement `{trait.name}` for `{own}`: neither is this program's"
         report.error(impl.span, message, help=f"wrap it in a struct: `struct Wrapper({own});`")
         return False
-    others = list(crate.visible_impls(trait.name, keys_for(own)))
+    others = list(crate.visible_impls(trait.name, keys_for(own), detail_of(bound)))
     if isinstance(own, Param):
-        others += crate.impls.of_trait(trait.name)
+        others += crate.impls.all()
     for other in others:
         is_first = other.is_library or other.item.span < impl.item.span
         if (

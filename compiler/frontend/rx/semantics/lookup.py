@@ -151,7 +151,7 @@ def _candidates(
 
 
 def _inherent(cx: Checker, owner: Type, name: str) -> Iterator[Member]:
-    for impl in cx.crate.visible_impls("", keys_for(owner)):
+    for impl in cx.crate.visible_impls("", keys_for(owner), name):
         member = impl.members.get(name)
         if not isinstance(member, Function | ConstDef):
             continue
@@ -225,7 +225,7 @@ def associated_item(
 
 
 def member_names(cx: Checker, owner: Type) -> Iterable[str]:
-    impls = cx.crate.visible_impls("", keys_for(owner))
+    impls = dict.fromkeys(cx.crate.visible_impls("", keys_for(owner)))
     members = [
         member
         for impl in impls

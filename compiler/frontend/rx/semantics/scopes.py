@@ -34,7 +34,6 @@ class Scope:
         self.variables: dict[str, Local] = {}
         self.declared: set[str] = set()
         self.impl_params: dict[tree.ImplType, Param] = {}  # for each `impl Trait` parameter
-        self._following: set[tuple[tree.UseItem, Namespace]] = set()
         self._followed: dict[tuple[tree.UseItem, Namespace], Named] = {}
 
     def inside(self, owner: Definition) -> Scope:
@@ -76,35 +75,36 @@ class Scope:
 
     def _imported(self, name: str, namespace: Namespace, asker: Scope) -> Named | None:
         """A `use` is followed only when its name is needed, and one that leads nowhere is idle."""
-        for use in self.imports.get(name, ()):
-            if (use.public or asker.is_within(self.module)) and (
-                found := self.follow(use, namespace)
-            ):
+        seen, work = {self}, [(self, asker)]  # globs may lead in circles
+        for scope, importer in work:
+            sees_all = importer.is_within(scope.module)
+            found: Named | None = scope.tables[namespace].get(name)
+            if found and importer.can_see(found):
                 return found
-        for use in self.imports.get("*", ()):
-            if (use, namespace) in self._following or not (
-                use.public or asker.is_within(self.module)
-            ):
-                continue
-            source = self.follow(use, "types")
-            self._following.add((use, namespace))
-            try:
-                found = member_of(source, name, namespace, self) if source else None
-            finally:
-                self._following.discard((use, namespace))
-            if found and self.can_see(found):
-                return found
+            for use in scope.imports.get(name, ()):
+                if (use.public or sees_all) and (found := scope.follow(use, namespace)):
+                    return found
+            for use in scope.imports.get("*", ()):
+                source = scope.follow(use, "types") if use.public or sees_all else None
+                if isinstance(source, AdtDef) and name in source.variants_by_name:
+                    return source.variants_by_name[name]
+                if isinstance(source, Module) and source.contents not in seen:
+                    seen.add(source.contents)
+                    work.append((source.contents, scope))
         return None
 
     def follow(self, use: tree.UseItem, namespace: Namespace) -> Named | None:
         key = use, namespace
-        if key in self._followed or key in self._following:
+        tried = self.crate.tried_imports
+        if key in self._followed or key in tried:
             return self._followed.get(key)
-        self._following.add(key)
+        is_outermost = not tried
+        tried.add(key)
         try:
             steps = self.steps([name.text for name in use.path], namespace)
         finally:
-            self._following.discard(key)
+            if is_outermost:  # an inner one may have failed only because this one was not known
+                tried.clear()
         if len(steps) < len(use.path) or not all(map(self.can_see, steps)):
             return None
         self._followed[key] = steps[-1]

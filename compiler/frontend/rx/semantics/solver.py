@@ -21,7 +21,7 @@ from compiler.frontend.rx.definitions import (
     Trait,
 )
 from compiler.frontend.rx.semantics import built_in_impls
-from compiler.frontend.rx.semantics.impl_index import keys_for
+from compiler.frontend.rx.semantics.impl_index import detail_of, keys_for
 from compiler.frontend.rx.semantics.signatures import elaborated
 from compiler.frontend.rx.semantics.unify import Unifier, is_unknown, resolved, variables_in
 from compiler.frontend.rx.types import (
@@ -338,7 +338,7 @@ class Solver(Unifier):
     ) -> Selected | Verdict:
         impls = [
             impl
-            for impl in self.crate.visible_impls(bound.trait.name, keys_for(own))
+            for impl in self.crate.visible_impls(bound.trait.name, keys_for(own), detail_of(bound))
             if built_in_impls.may_apply(self, impl, own)
             and (header := impl.bound)
             and header.trait is bound.trait

@@ -55,6 +55,10 @@ class Unifier:
             return True
         if not (a.flags | b.flags) & _OPEN:
             return False
+        if type(a) is Variable and type(b) is Variable and a.name == b.name:
+            a, b = (a, b) if a.rank >= b.rank else (b, a)
+            a.rank = max(a.rank, b.rank + 1)
+            return self._bind(b, a)
         if type(b) is Variable and self._bind(b, a):
             return True
         if type(a) is Variable:

@@ -133,6 +133,22 @@ def test_a_proof_without_end_is_an_error():
     assert "is not satisfied" in messages(program(source))[0]
 
 
+@pytest.mark.parametrize(
+    "items",
+    [
+        "".join(f"use unknown{n}::*;" for n in range(30)),
+        "".join(
+            f"mod m{n} {{ use super::*; fn f(x: u8) {{}} }} pub use m{n}::*;" for n in range(30)
+        ),
+        "".join(f"type A{n}<T> = (A{n + 1}<T>, A{n + 1}<T>);" for n in range(40))
+        + "type A40<T> = T;",
+    ],
+    ids=["idle imports", "circular imports", "doubling aliases"],
+)
+def test_what_has_exponentially_many_paths_is_checked(items):
+    assert messages(program(f"{items} --- printInt(1);")) == []
+
+
 def test_a_long_chain_of_adaptors_is_not_exponential():
     text = f'println!("{{}}", (0..3){".map(|x| x + 1)" * 40}.sum::<i64>());'
     assert interpreted(program(text)).stdout == "123\n"
