@@ -146,10 +146,16 @@ def _parts(e: Emitter, type_: Type, a: Value, b: Value) -> Iterator[tuple[Type, 
 def _is_more_than_copy(e: Emitter, type_: Type) -> bool:
     known, instances = e.unit.owners, e.unit.instances
     if type_ not in known:
+        if isinstance(type_, types.Adt) and not type_.args and _derives_copy(type_):
+            return False  # as in Rust, whatever its fields' own `clone` would do
         known[type_] = bool(handle_name(type_) or instances.own_method("clone", type_)) or any(
             _is_more_than_copy(e, part) for part in instances.structural_parts("clone", type_)
         )
     return known[type_]
+
+
+def _derives_copy(adt: types.Adt) -> bool:
+    return {"Copy", "Clone"} <= {name.text for name in adt.head.item.derives}
 
 
 def clone(e: Emitter, type_: Type, source: Value, destination: Value | None) -> Value | None:

@@ -19,6 +19,7 @@ from compiler.ir.values import ConstInt, Value, const
 SLICE = ir.struct_type([ir.PTR, ir.I32])  # the first element, and the length
 OBJECT = ir.struct_type([ir.PTR, ir.PTR])  # the value, and the vtable
 _EMPTY = ir.struct_type([])
+_CELLS = ("Cell", "RefCell")
 _DEEPEST_UNNAMED = 3  # a tuple's IR type is spelled out at each use, unless it has a name
 
 
@@ -57,6 +58,7 @@ class Layouts:
         self._instances, self._structs = instances, module.structs
         self._layout = module.layout
         self._zeroed: dict[Type, bool] = {}
+        self._cells: dict[Type, bool] = {}
         self._shapes = {
             types.BOOL: Shape(ir.I1),
             types.CHAR: Shape(ir.I32),
@@ -88,6 +90,18 @@ class Layouts:
             is_moved = is_enum(type_) and any(type_.head.discriminants[:1])
             self._zeroed[type_] = not is_moved and all(map(self.zeros_are_first_variants, parts))
         return self._zeroed[type_]
+
+    def holds_cell(self, type_: Type) -> bool:
+        """Whether it can be written through a `&`, and so must not lie in read-only data."""
+        if type_ not in self._cells:
+            parts: list[Type] = []
+            if isinstance(type_, types.Array):
+                parts = [type_.inner]
+            elif isinstance(type_, Adt | types.Tuple):
+                parts = [field for own in self._instances.variants(type_) for field in own]
+            is_cell = isinstance(type_, Adt) and type_.head.is_library and type_.head.name in _CELLS
+            self._cells[type_] = is_cell or any(map(self.holds_cell, parts))
+        return self._cells[type_]
 
     def _shape(self, type_: Type) -> Shape:
         match type_:

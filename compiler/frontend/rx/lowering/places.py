@@ -112,9 +112,11 @@ def from_lane(e: Emitter, vector: Lanes, lane: Value) -> Value:
 
 def _borrow(e: Emitter, expr: typed.Borrow, _: None) -> Value:
     # As in Rust, `&5`, `&[&1, &2]` and `&[1, 2][0]` outlive the function.
-    value = None if _has_address(expr.operand) else e.unit.data.value_of(expr)
+    operand = expr.operand
+    writing = expr.mutable or e.unit.layouts.holds_cell(operand.type)
+    value = None if writing or _has_address(operand) else e.unit.data.value_of(expr)
     if value is None:
-        return e.place(expr.operand, writing=expr.mutable)
+        return e.place(operand, writing=writing)
     return as_value(e.unit.data.constant(value, expr.type), expr.type)
 
 
