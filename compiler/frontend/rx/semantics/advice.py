@@ -9,6 +9,7 @@ from compiler.frontend.rx.definitions import Bound, Definition, Equality, Functi
 from compiler.frontend.rx.semantics.unify import resolved
 from compiler.frontend.rx.types import (
     BOOL,
+    CHAR,
     STR,
     Adt,
     Closure,
@@ -40,7 +41,19 @@ _FAILURES = {
     "Try": "the `?` operator can only be applied to a `Result` or an `Option`, not `{0}`",
     "FromResidual": "the `?` operator cannot return this from a function that gives `{0}`",
     "Termination": "`main` must return `()` or a `Result`, not `{0}`",
+    "Step": "a range of `{0}` is not an iterator: only integers and characters can be counted",
+    "Joinable": "only text and sequences can be joined, not `{0}`",
+    "TextPart": "a `String` cannot be built from an iterator over `{0}`",
+    "SizedAsInRust": "Rx has no `size_of` for `{0}`",
 }
+_REMEDIES = {
+    "FromResidual": "`?` on a `Result` or an `Option` needs a function that returns the same",
+    "Step": "count with an integer, and convert it with `as`",
+    **dict.fromkeys(("Joinable", "TextPart"), "make text of each with `.map(|x| x.to_string())`"),
+    "SizedAsInRust": "only scalars and their arrays are laid out as rustc does",
+}
+# What the functions that desugaring calls stand for.
+_SUGAR = {"__write": "`{}`", "fmt": "the format", "branch": "`?`"}
 _MARKERS = ("Integer", "Signed", "Unsigned", "Float", "Number", "Scalar", "Lossless")
 
 
@@ -60,7 +73,7 @@ def unsatisfied(
     failed: Predicate, goal: Predicate | None, by: Definition | None
 ) -> tuple[str, str, str]:
     """A message, a label and advice. `failed` is what the proof of `goal` came down to."""
-    label = f"required by `{by.name}`" if by else ""
+    label = f"required by {_SUGAR.get(by.name) or f'`{by.name}`'}" if by else ""
     if isinstance(failed, Equality):
         own, wanted = failed.projection.args[0], failed.type
         if failed.projection.head.parent.is_callable:
@@ -83,8 +96,8 @@ def unsatisfied(
 
 def how_to_implement(bound: Bound) -> str:
     name, own = bound.trait.name, known(bound.args[0])
-    if name == "FromResidual":
-        return "`?` on a `Result` needs a function that returns one, and likewise on an `Option`"
+    if bound.trait.lang in _REMEDIES:
+        return _REMEDIES[name]
     if isinstance(own, Param):
         return f"add the bound `{own}: {name}`"
     if isinstance(own, Float) and name in ("Ord", "Eq", "Hash"):
@@ -122,6 +135,8 @@ def conversion(cx: Checker, expr: typed.Expr, target: Type) -> str:
         return "call `.as_str()`"
     if handle_name(target) == "String" and found is Ref(STR):
         return "write `String::from(…)`"
+    if target is CHAR and isinstance(expr, typed.Constant) and found is Ref(STR):
+        return "a `char` has single quotes"
     fits = cx.solver.can_unify
     if isinstance(target, Ref) and fits((found,), target.args):
         return f"borrow it with `{'&mut' if target.mutable else '&'}`"

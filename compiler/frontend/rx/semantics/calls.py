@@ -204,7 +204,10 @@ def _arguments(
         given = f"{len(written)} {'was' if len(written) == 1 else 'were'} given"
         quoted = name if " " in name else f"`{name}`"
         message = f"{quoted} takes {counted(len(params), 'argument')}, but {given}"
-        cx.error(call.span, message, help=f"it takes ({', '.join(map(str, params))})")
+        help = f"it takes ({', '.join(map(str, params))})"
+        if name in ("print", "println") and not cx.edition and params == (Ref(STR),):
+            help += f"; for a format string, write `{name}!`"
+        cx.error(call.span, message, help=help)
         cx.failed(call.span, written)
         cx.unify(signature.result, ERROR)
         return []

@@ -2,7 +2,7 @@
 
 from compiler.frontend.rx import tree, typed
 from compiler.frontend.rx.definitions import Bound, Predicate
-from compiler.frontend.rx.semantics import advice, autoderef, operators
+from compiler.frontend.rx.semantics import advice, autoderef, coercion, operators
 from compiler.frontend.rx.semantics.advice import shown
 from compiler.frontend.rx.semantics.checker import Checker, Rules
 from compiler.frontend.rx.semantics.operators import is_primitive
@@ -50,6 +50,8 @@ def _comparison(cx: Checker, expr: tree.Binary) -> Expr:
     left, right = operators.without_never(cx, left, _right(cx, expr, trait, left))
     if cx.edition and not _have_one_type(cx, left, right):
         return _mismatch(cx, span, left, right)
+    if op not in _EQUALITIES and not cx.edition:
+        right = _like_left(cx, left, right)
     written = left, right
     while isinstance(left.type, Ref) and isinstance(right.type, Ref):
         left, right = autoderef.dereferenced(cx, left), autoderef.dereferenced(cx, right)
@@ -98,6 +100,15 @@ def _right(cx: Checker, expr: tree.Binary, trait: str, left: Expr) -> Expr:
     if right.type is not NEVER:
         cx.unify(operand, right.type)
     return right
+
+
+def _like_left(cx: Checker, left: Expr, right: Expr) -> Expr:
+    """References have one `impl PartialOrd`, so Rust coerces the `&&T` of `a < &b` to a `&T`."""
+    if not isinstance(left.type, Ref) or not isinstance(right.type, Ref):
+        return right
+    if cx.solver.holds(cx.bound("PartialOrd", left.type.inner, right.type.inner)):
+        return right
+    return coercion.coerce(cx, right, left.type) or right
 
 
 def _have_one_type(cx: Checker, left: Expr, right: Expr) -> bool:

@@ -171,7 +171,7 @@ def _match(cx: Checker, expr: tree.Match, expected: Type | None) -> Expr:
     diverges, every_arm_diverges = cx.diverges, True
     arms = []
     for arm in expr.arms:
-        patterns, mark = PatternChecker(cx), len(cx.hidden)
+        patterns, mark = PatternChecker(cx, "binding"), len(cx.hidden)
         pattern = patterns.check(arm.pattern, scrutinee.type)
         if patterns.borrows_mutably:
             require_mutable(cx, scrutinee)

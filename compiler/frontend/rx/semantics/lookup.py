@@ -230,6 +230,7 @@ def member_names(cx: Checker, owner: Type) -> Iterable[str]:
         member
         for impl in impls
         if built_in_impls.may_apply(cx.solver, impl, owner)
+        and (impl.marker != "Letter" or str(owner) in ("char", "u8"))
         for member in impl.members.values()
         if cx.scope.can_see(member)
         and not member.name.startswith("__")
@@ -271,9 +272,19 @@ def no_method(cx: Checker, receiver: Type, method: tree.Name) -> None:
     else:
         is_library = not isinstance(own, Adt) or own.head.is_library
         help = trait_help or (ABSENT_METHODS.get(name, "") if is_library else "")
-        help = help or did_you_mean(name, names)
+        help = help or did_you_mean(name, [*names, *_trait_methods(cx, own)])
     message = f"no method named `{name}` found for {advice.shown(receiver)}"
+    if name == "__begin_write":
+        message = f"cannot write into {advice.shown(receiver)}"
+        help = "the first argument is a formatter, a `String`, or something else that has `Write`"
     cx.error(method.span, message, "method not found", help)
+
+
+def _trait_methods(cx: Checker, own: Type) -> list[str]:
+    names = list(cx.crate.traits_by_member)
+    if not cx.edition and cx.solver.holds(iterator := cx.bound("Iterator", own)):
+        names += [name for name in iterator.trait.members if not name.startswith("__")]
+    return names
 
 
 def _missing_trait(cx: Checker, layers: list[Type], name: str) -> str:

@@ -168,7 +168,16 @@ class PatternChecker:
         else:
             local = Local(span, own, name, syntax.mutable and not syntax.by_ref)
         self.bound[name] = local
+        if self.what == "binding" and not inner and name[0].isupper():
+            self._check_not_variant(syntax, type_)
         return typed.Bind(span, type_, local, mode is not None, inner)
+
+    def _check_not_variant(self, syntax: tree.NamePattern, type_: Type) -> None:
+        while isinstance(type_ := known(type_), Ref):
+            type_ = type_.inner
+        if isinstance(type_, Adt) and (variant := type_.head.variants_by_name.get(syntax.name)):
+            message = f"`{syntax.name}` here is a new variable that matches anything"
+            self.cx.error(syntax.span, message, help=f"to match the variant, write `{variant}`")
 
     def _alternatives(self, syntax: tree.OrPattern, type_: Type, mode: Mode) -> Pattern:
         before, shared = self.bound, self._shared

@@ -99,7 +99,9 @@ def _index(cx: Checker, expr: tree.Index, _: Type | None) -> Expr:
         cx.coerce(index, USIZE)
     elif last is not ERROR:
         advice = ""
-        if last is STR or handle_name(last) == "String":
+        if isinstance(last, Tuple):
+            advice = "a tuple's parts are fields: write `.0`"
+        elif last is STR or handle_name(last) == "String":
             instead = "an array of `char`" if cx.edition else "`chars().nth(i)` or `as_bytes()[i]`"
             advice = f"text cannot be indexed by position: use {instead}"
         cx.error(

@@ -38,6 +38,7 @@ REJECTED = [
     ("for i in 5 {}", "is not an iterator", ""),
     ("let v: Vec<u8> = [1i32].into_iter().collect();", "cannot be built from an iterator", ""),
     ("let a: u8 = 1u32.into();", "is not satisfied", ""),
+    ("[1].iter().mapp(|x| x);", "no method named `mapp`", "did you mean `map`?"),
     ("vec![1].map(|x| x);", "no method named `map`", ".iter()"),
     ('let a = "1".parse::<i32>()?;', "the `?` operator", "Result"),
     ('fn f() -> Result<u8, String> { Ok("1".parse::<u8>()?) } ---', "couldn't convert", "map_err"),
@@ -94,6 +95,7 @@ REJECTED = [
     ("let a; a = 1; a = 2;", "assign twice", "mut a"),
     ("let a; loop { a = 1; }", "assign twice", "mut a"),
     # Patterns and constants
+    ("enum E { A, B } --- match E::B { A => {} };", "a new variable", "`E::A`"),
     ("let (a, b) = (1, 2, 3);", "mismatched types", ""),
     ("match Some(1) { Some(a, b) => {} _ => {} }", "has 2 fields, but `Option::Some` has 1", ""),
     ("match (1, 2) { (a, 0) | (0, _) => {} _ => {} }", "`a` is not bound in all patterns", ""),

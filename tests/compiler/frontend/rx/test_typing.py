@@ -53,6 +53,7 @@ ACCEPTED = [
     "let a = [Box::<i32>::new(1); 1]; /* a /* nested */ comment: é */ ;;",
     "let a: i32; a = 1;",
     "let a = () == return;",
+    'let a = &1u32 < &&2u32; let b = "a" < &String::new();',
     "let a = [1u32; 0]; let b = a == []; let c = [a, []]; let d = [[], c[0]];",
     "let a: &&[i32; 0] = &&[]; let b: &[bool; 0] = &&[]; let c = if true { [] } else { [a; 0] };",
     "let a = [[[1]; 0], []]; let b: &[u32; 0] = &[[], [2; 0]][0];",
@@ -71,7 +72,7 @@ ONLY_RX_ACCEPTS = [
     "loop { while break {} }",
     "use nothing::at::all; ---",
     'String::from(&&"a");',
-    "struct T; impl T { fn eq(&self) -> i32 { 1 } } --- let a: i32 = (&&T).eq();",
+    "#[derive(PartialEq)] struct T; impl T { fn eq(&self) {} } --- (&&T).eq();",
     "fn f(Ok: i32) -> i32 { let mut None = Ok; None += 1; None } ---",
     "struct T; impl T { fn into(&self) -> i32 { 1 } } --- let a: i32 = T.into();",
 ]

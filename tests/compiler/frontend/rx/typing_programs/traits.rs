@@ -1,5 +1,7 @@
+use std::cell::RefCell;
 use std::fmt::{self, Debug, Display};
 use std::ops::{Add, AddAssign, Deref, DerefMut, Index, IndexMut, Mul, Neg};
+use std::rc::Rc;
 
 trait Named {
     const KIND: &'static str = "thing";
@@ -100,7 +102,25 @@ impl<T> DerefMut for Counted<T> {
 }
 fn length(text: &str) -> usize { text.len() }
 
+trait Bag {
+    fn items(&self) -> impl Iterator<Item = u32>;
+    fn total(&self) -> impl Display { self.items().sum::<u32>() }
+}
+impl Bag for Stack<u32> {
+    fn items(&self) -> impl Iterator<Item = u32> { self.0.iter().map(|n| n * 2) }
+}
+fn total_of(bag: &impl Bag) -> String { format!("{} in {}", bag.total(), bag.items().count()) }
+
+trait Observer { fn notify(&mut self, event: u32); }
+impl Observer for Stack<u32> {
+    fn notify(&mut self, event: u32) { self.0.push(event) }
+}
+
 fn main() {
+    let stack = Rc::new(RefCell::new(Stack(vec![1])));
+    let observers: Vec<Rc<RefCell<dyn Observer>>> = vec![stack.clone(), stack.clone()];
+    for observer in &observers { observer.borrow_mut().notify(5); }
+    println!("{}", total_of(&*stack.borrow()));
     println!("{} / {} / {}", Dog.describe(), Cat.describe(), <Cat as Named>::KIND);
     println!("{}", show_first(&Stack(vec![1.5, 2.0])));
     let shapes: Vec<Box<dyn Shape>> = vec![Box::new(Square(2.0)), Box::new(Square(2.0).scaled(2.0))];
