@@ -95,6 +95,14 @@ def label(node: typed.Node) -> str:
     return f"{text}{TYPE_MARK}{type_}" if type_ else text
 
 
+def as_written(node: typed.Node) -> list[typed.Node]:
+    """Its children. The right side of `=` is evaluated first, and listed second."""
+    found = typed.children(node)
+    if type(node) in (typed.Let, typed.Assign):
+        found[:2] = reversed(found[:2])
+    return found
+
+
 class TypedLister:
     """A node takes the id of the syntax that it came from, so that views can follow it."""
 
@@ -136,7 +144,7 @@ class TypedLister:
             rows.append(Row(self.id_of(name, node), text, type(node).__name__, (), (), node.span))
             if type(node) in typed.CHILD_FIELDS:
                 depth += depth < _DEEPEST
-                work += [(child, depth) for child in reversed(typed.children(node))]
+                work += [(child, depth) for child in reversed(as_written(node))]
         return Listing(name, f"fn {name}", [BlockRows(0, "", rows)], span=body.span)
 
     def snapshot(self, bodies: Iterable[tuple[str, typed.Body]], preamble: str = "") -> Snapshot:

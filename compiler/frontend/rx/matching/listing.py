@@ -10,7 +10,7 @@ from compiler.frontend.rx.matching.stage import Decisions
 from compiler.frontend.rx.matching.trees import Decision, Place
 from compiler.frontend.rx.mono import Specialised
 from compiler.frontend.rx.mono.listing import InstanceLister
-from compiler.frontend.rx.typed_listing import label
+from compiler.frontend.rx.typed_listing import as_written, label
 from compiler.support.diagnostics import Span
 from compiler.trace.recorder import Snapshot
 from compiler.trace.rows import INDENT, TYPE_MARK, BlockRows, Listing, Row
@@ -44,12 +44,12 @@ def _listing(instances: InstanceLister, each: Specialised, decisions: Decisions)
             continue
         text = f"Arm {numbers[node]}" if node in numbers else instances.label(node)
         rows.append(_row(lister.id_of(each.name, node), depth, text, node.span))
-        children: list[typed.Node | trees.Tree] = [*typed.children(node)]
+        children: list[typed.Node | trees.Tree] = [*as_written(node)]
         if isinstance(node, typed.Match):
             numbers.update((arm, number) for number, arm in enumerate(node.arms, 1))
             children.insert(1, decisions[node])
         elif isinstance(node, typed.Let) and node in decisions:
-            children[1] = decisions[node]
+            children[0] = decisions[node]
         elif isinstance(node, typed.Arm):
             del children[0]
         work += [(child, node, depth + 1) for child in reversed(children)]

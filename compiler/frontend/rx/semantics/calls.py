@@ -10,6 +10,7 @@ from compiler.frontend.rx.semantics import (
     coercion,
     editions,
     lookup,
+    missing_members,
     names,
     paths,
     vectors,
@@ -142,7 +143,7 @@ def _method_call(cx: Checker, call: tree.MethodCall, expected: Type | None) -> E
     cx.solver.solve()
     method = lookup.find_method(cx, cx.certain(receiver), name)
     if method is None:
-        lookup.no_method(cx, receiver.type, name)
+        missing_members.no_method(cx, receiver.type, name)
         return cx.failed(span, call.args)
     function, receiver = method.function, _adjusted(cx, receiver, method)
     if isinstance(function, vectors.LaneFunction):

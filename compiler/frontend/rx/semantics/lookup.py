@@ -6,15 +6,14 @@ is comes before one that borrows it, and the type's own methods come before thos
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 from compiler.frontend.rx import tree
-from compiler.frontend.rx.absent import ABSENT_METHODS
 from compiler.frontend.rx.definitions import Bound, ConstDef, Function, Impl, Trait
 from compiler.frontend.rx.report import listed
-from compiler.frontend.rx.semantics import advice, autoderef, built_in_impls, editions, vectors
+from compiler.frontend.rx.semantics import autoderef, built_in_impls, editions, vectors
 from compiler.frontend.rx.semantics.checker import Checker
 from compiler.frontend.rx.semantics.impl_index import keys_for
 from compiler.frontend.rx.semantics.unify import is_unknown
@@ -29,10 +28,9 @@ from compiler.frontend.rx.types import (
     Type,
     Variable,
     is_unsized,
-    known,
     substitute,
 )
-from compiler.support.diagnostics import Span, did_you_mean
+from compiler.support.diagnostics import Span
 
 Member = Function | ConstDef
 
@@ -58,7 +56,7 @@ class Method(NamedTuple):
 
 def find_method(cx: Checker, receiver: Type, name: tree.Name) -> Method | None:
     """Traits that are not in scope are tried last, since macros use some without a `use`."""
-    traits = [t for t in cx.crate.traits_with(name.text) if _is_method(t.members[name.text])]
+    traits = [t for t in cx.crate.traits_with(name.text) if is_method(t.members[name.text])]
     visible = [trait for trait in traits if _is_in_scope(cx, trait)]
     found = _search(cx, receiver, name, traits, visible)
     if found is None and len(visible) < len(traits):
@@ -66,7 +64,7 @@ def find_method(cx: Checker, receiver: Type, name: tree.Name) -> Method | None:
     return found
 
 
-def _is_method(member: object) -> bool:
+def is_method(member: object) -> bool:
     return isinstance(member, Function) and bool(member.item.receiver)
 
 
@@ -85,7 +83,7 @@ def _search(
     cx: Checker, receiver: Type, name: tree.Name, traits: list[Trait], visible: list[Trait]
 ) -> Method | None:
     # The methods of a `&T` or a `Box<T>` are found among those of `T`, so look ahead that far.
-    for derefs, (layer, unsizes) in enumerate(_layers(cx, receiver)):
+    for derefs, (layer, unsizes) in enumerate(receiver_layers(cx, receiver)):
         if is_unknown(layer) or layer is ERROR:
             return None
         pointee = cx.settled(layer.args[0]) if _is_receiver_pointer(layer) else None
@@ -113,7 +111,7 @@ def _is_receiver_pointer(type_: Type) -> bool:
     return is_rc or autoderef.is_pointer(type_)
 
 
-def _layers(cx: Checker, receiver: Type) -> Iterator[tuple[Type, bool]]:
+def receiver_layers(cx: Checker, receiver: Type) -> Iterator[tuple[Type, bool]]:
     for layer in autoderef.layers(cx, receiver):
         yield layer, False
         if isinstance(layer, Array):
@@ -124,7 +122,7 @@ def _candidates(
     cx: Checker, owners: list[Type], name: str, traits: list[Trait], visible: list[Trait]
 ) -> list[list[Member]]:
     """By priority: inherent, from a bound, from the program's traits, from the library's."""
-    inherent = list(dict.fromkeys(m for owner in owners for m in _inherent(cx, owner, name)))
+    inherent = list(dict.fromkeys(m for owner in owners for m in inherent_members(cx, owner, name)))
     if not traits:
         return [inherent] if inherent else []
     if cx.edition and not any(editions.has_member(owner, name) for owner in owners):
@@ -138,7 +136,7 @@ def _candidates(
     innermost = owners[-1]
     while autoderef.is_pointer(innermost):
         innermost = cx.settled(innermost.args[0])
-    deeper = () if innermost is owners[-1] else _inherent(cx, innermost, name)
+    deeper = () if innermost is owners[-1] else inherent_members(cx, innermost, name)
     if any(not member.is_library for member in chain(inherent, deeper)):
         visible = [trait for trait in visible if trait.lang not in _YIELDING_TRAITS]
     groups = (
@@ -150,7 +148,7 @@ def _candidates(
     return [group for group in (inherent, *members) if group]  # type: ignore[misc]
 
 
-def _inherent(cx: Checker, owner: Type, name: str) -> Iterator[Member]:
+def inherent_members(cx: Checker, owner: Type, name: str) -> Iterator[Member]:
     for impl in cx.crate.visible_impls("", keys_for(owner), name):
         member = impl.members.get(name)
         if not isinstance(member, Function | ConstDef):
@@ -164,7 +162,7 @@ def _inherent(cx: Checker, owner: Type, name: str) -> Iterator[Member]:
 
 
 def _accepts(cx: Checker, function: Function, receiver: Type) -> bool:
-    if not _is_method(function):
+    if not is_method(function):
         return False
     declared = function.signature.params[0]
     if declared is receiver and not function.generics:
@@ -217,86 +215,4 @@ def associated_item(
                 if cx.edition and name == "from" and len(args) == 2:
                     cx.unify(args[1], Ref(STR))
                 return member, args
-    no_associated_item(cx, owner, segment)
     return None
-
-
-# What to say when there is none
-
-
-def member_names(cx: Checker, owner: Type) -> Iterable[str]:
-    impls = dict.fromkeys(cx.crate.visible_impls("", keys_for(owner)))
-    members = [
-        member
-        for impl in impls
-        if built_in_impls.may_apply(cx.solver, impl, owner)
-        and (impl.marker != "Letter" or str(owner) in ("char", "u8"))
-        for member in impl.members.values()
-        if cx.scope.can_see(member)
-        and not member.name.startswith("__")
-        and not (cx.edition and member.is_library and not editions.has_member(owner, member.name))
-    ]
-    lanes = vectors.names_of(owner) if isinstance(owner, Lanes) else ()
-    return chain((member.name for member in members), lanes)
-
-
-def no_associated_item(cx: Checker, owner: Type, segment: tree.Segment) -> None:
-    variants = owner.head.variants_by_name if isinstance(owner, Adt) else {}
-    what = "variant or associated item" if variants else "associated item"
-    help = _missing_trait(cx, [owner], segment.name)
-    help = help or did_you_mean(segment.name, [*variants, *member_names(cx, owner)])
-    message = f"no {what} named `{segment.name}` found for `{owner}`"
-    cx.error(segment.span, message, "not found", help)
-
-
-def no_method(cx: Checker, receiver: Type, method: tree.Name) -> None:
-    layers = [layer for layer, _ in _layers(cx, receiver)]
-    if ERROR in layers:
-        return
-    if is_unknown(layers[-1]):
-        cx.needs_annotation(method.span, "the receiver's type must be known here")
-        return
-    name = method.text
-    own = next(layer for layer in layers if not autoderef.is_pointer(layer))
-    names = [found for layer in layers for found in member_names(cx, layer)]
-    inherent = [member for layer in layers for member in _inherent(cx, layer, name)]
-    trait_help = _missing_trait(cx, layers[layers.index(own) :], name)
-    if inherent and not _is_method(inherent[0]):
-        help = f"it takes no `self`: write `{own}::{name}`"
-    elif inherent and inherent[0].parent and not trait_help:
-        help = f"it exists, but not for every `{inherent[0].parent.self_type}`"
-    elif isinstance(own, Adt) and not own.head.is_enum and name in own.head.variants[0].positions:
-        help = f"`{name}` is a field: remove the parentheses, or call it with `(….{name})(…)`"
-    elif cx.edition and name == "to_string" and own is STR:
-        help = "write `String::from(…)`"
-    else:
-        is_library = not isinstance(own, Adt) or own.head.is_library
-        help = trait_help or (ABSENT_METHODS.get(name, "") if is_library else "")
-        help = help or did_you_mean(name, [*names, *_trait_methods(cx, own)])
-    message = f"no method named `{name}` found for {advice.shown(receiver)}"
-    if name == "__begin_write":
-        message = f"cannot write into {advice.shown(receiver)}"
-        help = "the first argument is a formatter, a `String`, or something else that has `Write`"
-    cx.error(method.span, message, "method not found", help)
-
-
-def _trait_methods(cx: Checker, own: Type) -> list[str]:
-    names = list(cx.crate.traits_by_member)
-    if not cx.edition and cx.solver.holds(iterator := cx.bound("Iterator", own)):
-        names += [name for name in iterator.trait.members if not name.startswith("__")]
-    return names
-
-
-def _missing_trait(cx: Checker, layers: list[Type], name: str) -> str:
-    for trait in cx.crate.traits_with(name):
-        if trait.lang == "Iterator" and isinstance(layers[-1], Slice):
-            return "" if cx.edition else "call `.iter()` first"
-        if not cx.edition or trait.lang == "Clone":
-            lacking = {"ToString": "Display"}.get(trait.lang)
-            own = (
-                advice.innermost(layers[0]) if trait.lang in advice.DERIVABLE else known(layers[0])
-            )
-            wanted = cx.crate.lang_trait(lacking) if lacking else trait
-            if help := advice.how_to_implement(Bound(wanted, (own,))):
-                return f"`{name}` belongs to the trait `{trait.name}`: {help}"
-    return ""

@@ -11,7 +11,7 @@ from compiler.frontend.rx.definitions import (
     Trait,
     Variant,
 )
-from compiler.frontend.rx.semantics import editions, lookup, paths, vectors
+from compiler.frontend.rx.semantics import editions, lookup, missing_members, paths, vectors
 from compiler.frontend.rx.semantics.checker import Checker, Rules
 from compiler.frontend.rx.semantics.scopes import Named
 from compiler.frontend.rx.typed import Expr
@@ -119,6 +119,8 @@ def _associated(cx: Checker, owner: Type, segment: tree.Segment) -> Resolved | N
     if isinstance(owner, Lanes) and (function := vectors.member(owner, name)):
         return Resolved(function)
     found = lookup.associated_item(cx, owner, segment)
+    if found is None:
+        missing_members.no_associated_item(cx, owner, segment)
     if found is None or not paths.is_usable(cx.scope, found[0], segment.span):
         return None
     member, given = found
@@ -142,7 +144,7 @@ def variant_of(cx: Checker, path: tree.Path) -> tuple[Variant, Type] | None:
                 cx.solver.unify_all(type_.args, _arguments(cx, type_.head, rest[0], ()))
             variant = type_.head.variants_by_name.get(rest[0].name)
             if variant is None:
-                lookup.no_associated_item(cx, type_, rest[0])
+                missing_members.no_associated_item(cx, type_, rest[0])
                 return None
         else:
             type_ = reader.associated(type_, rest)

@@ -2,7 +2,7 @@
 
 from compiler.frontend.rx import tree, typed
 from compiler.frontend.rx.report import listed
-from compiler.frontend.rx.semantics import autoderef, lookup
+from compiler.frontend.rx.semantics import autoderef, missing_members
 from compiler.frontend.rx.semantics.advice import shown
 from compiler.frontend.rx.semantics.checker import Checker, Rules
 from compiler.frontend.rx.semantics.mutability import require_mutable
@@ -69,7 +69,7 @@ def _no_field(cx: Checker, layers: list[Type], field: tree.Name, is_private: boo
         cx.error(field.span, message, "private field", "declare it with `pub`")
     elif not resolved(own).flags & HAS_ERROR:
         fields = {} if isinstance(own, Adt) and own.head.is_library else _positions(own)
-        if any(name in lookup.member_names(cx, layer) for layer in layers):
+        if any(name in missing_members.member_names(cx, layer) for layer in layers):
             advice = f"`{name}` is a method: call it with `.{name}(…)`"
         else:
             advice = did_you_mean(name, fields) or (f"it has {listed(fields)}" if fields else "")
