@@ -2,9 +2,12 @@
 
 import math
 import re
+from bisect import bisect_right
 from collections.abc import Callable
 from decimal import ROUND_HALF_EVEN, ROUND_HALF_UP, ROUND_UP, Context, Decimal
 from fractions import Fraction
+from functools import cache
+from importlib.resources import files
 from typing import Any, NoReturn
 
 from compiler.execute.interpreter.console import Console
@@ -18,10 +21,20 @@ _LEFT, _CENTER, _RIGHT, _PLUS, _ALTERNATE, _ZEROS, _DEBUG = 1, 2, 3, 4, 8, 16, 3
 _SIGNED = _SINGLE = 512
 _FORMS = "dxXobeE"
 _ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "\\0"}
-_INVISIBLE = re.compile("[\0-\x1f\x7f-\xa0\xad\u0300-\u036f\u2000-\u200f\ufe00-\ufe0f\ufeff]")
 _NUMBER = re.compile(rb"([+-]?)(?:(inf|infinity)|(nan)|(\d+\.?\d*|\.\d+)(?:e([+-]?\d+))?)", re.I)
 _MALFORMED = (1 << 64) - 1
 _EXACT = Context(prec=1 << 17)
+
+
+@cache
+def _printable() -> list[int]:
+    """The runtime's table: where runs of printable characters begin and end."""
+    table = (files("compiler") / "runtime" / "escaped.rx").read_text("utf-8").split('"')[1]
+    return [0x20, 0x7F, *[int(code, 16) for code in table.replace("\\", "").split()]]
+
+
+def _is_invisible(code: int) -> bool:
+    return bisect_right(_printable(), code) % 2 == 0
 
 
 def _padded(text: str, style: int, width: int, usual: int) -> str:
@@ -48,7 +61,7 @@ def _quoted(text: str, quote: str) -> str:
     def escaped(letter: str) -> str:
         if letter == quote:
             return f"\\{quote}"
-        hidden = f"\\u{{{ord(letter):x}}}" if _INVISIBLE.match(letter) else letter
+        hidden = f"\\u{{{ord(letter):x}}}" if _is_invisible(ord(letter)) else letter
         return _ESCAPES.get(letter, hidden)
 
     return quote + "".join(map(escaped, text)) + quote

@@ -94,6 +94,10 @@ ABSENT_TYPES = {
 ABSENT_VALUES = {
     **dict.fromkeys(("null", "NULL", "nullptr", "nil"), "Rx has no null: use an `Option`"),
     **dict.fromkeys(("printf", "puts", "cout"), 'print with `println!("{}", value)`'),
+    **{
+        name: f"it is a macro: write `{name}!`"
+        for name in ("vec", "format", "write", "eprintln", "panic", "assert", "assert_eq", "todo")
+    },
     "True": "write `true`",
     "False": "write `false`",
 }

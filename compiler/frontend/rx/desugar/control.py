@@ -14,16 +14,22 @@ _RANGES = {
     (False, True, True): "RangeToInclusive",
     (False, False, False): "RangeFull",
 }
+_PLAIN_PATTERNS = (tree.NamePattern, tree.WildPattern, tree.TuplePattern, tree.RefPattern)
 
 
 def for_loop(node: tree.For) -> Expr:
     """let mut it = into_iter(e); loop { match next(&mut it) { None => break, Some(p) => … } }"""
     new, head = Builder(node.span), Builder(node.iterable.span)
+    item, pattern, body = Builder(node.pattern.span), node.pattern, node.body
+    if not all(isinstance(part, _PLAIN_PATTERNS) for part in tree.walk(pattern)):
+        # It may be refutable, and a `let` is where that is reported in the user's terms.
+        unpack = tree.Let(pattern.span, pattern, None, item.path("$item"))
+        pattern, body = item.bind("$item", mutable=True), Builder(body.span).block([unpack], body)
     step = Builder(node.pattern.span.to(node.iterable.span)).match(
         head.call("iter::Iterator::next", head.borrow(head.path("$iter"), mutable=True)),
         "for",
         (head.variant("option::Option::None"), tree.Break(head.span, None)),
-        (Builder(node.pattern.span).variant("option::Option::Some", node.pattern), node.body),
+        (item.variant("option::Option::Some", pattern), body),
     )
     iterator = head.let("$iter", head.call("iter::IntoIterator::into_iter", node.iterable), True)
     return new.block([iterator], tree.Loop(node.span, new.block([], step), node.label, "for"))

@@ -20,6 +20,11 @@ def test_a_program_prints_what_its_rustc_build_did(path):
     assert (run.stdout, run.stderr) == (path.with_suffix(".out").read_text("utf-8"), "")
 
 
+def test_input_that_is_not_utf8_never_becomes_a_string():
+    source = "fn main() { std::io::stdin().read_line(&mut String::new()).unwrap(); }"
+    assert "not valid UTF-8" in interpreted(source, b"caf\xe9").stderr
+
+
 def members(definition):
     if isinstance(definition, Module):
         return [each for table in definition.contents.tables.values() for each in table.values()]

@@ -1,4 +1,4 @@
-"""Writes the library's Unicode tables, from what rustc says of every character.
+"""Writes the Unicode tables of the library and the runtime, from what rustc says of each character.
 
 python -m tests.compiler.frontend.rx.unicode_tables
 """
@@ -11,15 +11,17 @@ from pathlib import Path
 import compiler
 
 TABLES = Path(compiler.__file__).parent / "frontend/rx/library/char/tables.rx"
+ESCAPED = Path(compiler.__file__).parent / "runtime/escaped.rx"
 SETS = ("ALPHABETIC", "NUMERIC", "UPPERCASE", "LOWERCASE")
 ASK = """fn main() {
     println!("{:?}", char::UNICODE_VERSION);
     for c in '\\u{80}'..=char::MAX {
         let sets = [c.is_alphabetic(), c.is_numeric(), c.is_uppercase(), c.is_lowercase()];
+        let shown = c.escape_debug().len() == 1;
         let upper: Vec<u32> = c.to_uppercase().map(|c| c as u32).collect();
         let lower: Vec<u32> = c.to_lowercase().map(|c| c as u32).collect();
-        if sets.contains(&true) || upper != [c as u32] || lower != [c as u32] {
-            println!("[{}, {sets:?}, {upper:?}, {lower:?}]", c as u32);
+        if shown || sets.contains(&true) || upper != [c as u32] || lower != [c as u32] {
+            println!("[{}, {sets:?}, {upper:?}, {lower:?}, {shown}]", c as u32);
         }
     }
 }"""
@@ -54,9 +56,8 @@ def constant(name, numbers):
     return f'\nconst {name}: &str = "\\\n' + "\\\n".join(f" {line}" for line in lines) + '";\n'
 
 
-def tables():
-    version, rows = ask_rustc()
-    text = f"// Unicode {version} beyond ASCII. The tests' unicode_tables.py writes this.\n"
+def tables(rows):
+    text = ""
     for number, name in enumerate(SETS):
         text += constant(name, boundaries({row[0] for row in rows if row[1][number]}))
     for column, name in ((2, "UPPERCASE"), (3, "LOWERCASE")):
@@ -69,4 +70,10 @@ def tables():
 
 
 if __name__ == "__main__":
-    TABLES.write_text(tables())
+    version, rows = ask_rustc()
+    heading = f"// Unicode {version} beyond ASCII. The tests' unicode_tables.py writes this.\n"
+    TABLES.write_text(heading + tables(rows))
+    heading += (
+        "// The codes at which runs of characters that `{:?}` does not escape begin and end.\n"
+    )
+    ESCAPED.write_text(heading + constant("PRINTABLE", boundaries({r[0] for r in rows if r[4]})))

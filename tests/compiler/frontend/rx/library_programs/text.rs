@@ -25,6 +25,7 @@ fn main() {
         let sorts = [c.is_alphabetic(), c.is_numeric(), c.is_uppercase(), c.is_lowercase()];
         println!("{sorts:?} {} {} {:?}", c.to_uppercase(), c.to_lowercase(), c.to_digit(16));
     }
+    println!("{:?} {:?}", "नमस्ते", ['\u{378}', '\u{200d}', '\u{e000}', '\u{10ffff}', '¡', '😀']);
     let mut s = String::from("héllo");
     s.insert(0, '¡');
     s.push('!');

@@ -1,4 +1,14 @@
+struct Loud;
+
+impl Clone for Loud {
+    fn clone(&self) -> Loud {
+        print!("clone ");
+        Loud
+    }
+}
+
 fn main() {
+    vec![Loud; 3].resize(5, Loud);
     let mut v: Vec<i32> = (0..10).collect();
     v.insert(3, 30);
     println!("{} {} {:?}", v.swap_remove(1), v.remove(0), v.pop());
