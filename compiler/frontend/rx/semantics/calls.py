@@ -26,7 +26,6 @@ from compiler.frontend.rx.types import (
     HAS_VARIABLE,
     NEVER,
     STR,
-    UNIT,
     Adt,
     Ref,
     Slice,
@@ -137,9 +136,9 @@ def _instantiated(
 
 def _method_call(cx: Checker, call: tree.MethodCall, expected: Type | None) -> Expr:
     receiver, name, span = cx.infer(call.receiver), call.method, call.span
-    if receiver.type is NEVER:
-        receiver = cx.coerce(receiver, UNIT)
-        receiver = typed.Block(receiver.span, UNIT, [receiver], None)
+    if receiver.type is NEVER and name.text == "clone" and not call.args:
+        cx.report.not_in(2025, name.span, "the built-in `clone`")
+        return receiver
     cx.solver.solve()
     method = lookup.find_method(cx, cx.certain(receiver), name)
     if method is None:

@@ -171,7 +171,10 @@ class DeclarationParser(StatementParser):
         mutable = is_static and self.accept("mut")
         if mutable and not self.dialect:
             self.refuse("`static mut`", self.since(keyword.span))
-        name = self.name()
+        if not self.report.edition and self.accept("_"):  # there may be many of these
+            name = tree.Name(self.last, f"_#{self.position}")
+        else:
+            name = self.name()
         self.expect(":", "a constant needs its type: `const N: usize = …;`")
         annotation = self.type()
         value = None

@@ -70,6 +70,7 @@ MEANINGS = [
         "21",
     ),
     ('let t = ((1, 2), 3.); print!("{} {} {}", t.0.1, t.1, 1.max(2));', "2 3 2"),
+    ("const _: u8 = 1; const _: () = (); ---", ""),
     ("#[cfg(test)] mod t { fn f() { missing(); } } #[test] fn g() { missing(); } ---", ""),
     ('print!("{}", matches!(3, n @ 1.. if n < 3) as i32 + dbg!(2));', "2"),
 ]

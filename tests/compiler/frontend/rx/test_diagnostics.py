@@ -26,6 +26,7 @@ ABSENT = [
     ('let s = c"text";', "C strings", "remove"),
     ("size_of::<String>();", "`size_of` for `String`", "scalars"),
     ("vec![1].capacity();", "capacity`", "`len`"),
+    ("let e = std::fmt::Error;", "Error`", "never fails"),
     ("i++;", "`++`", "+= 1"),
     ("#[cfg(unix)] fn f() {} ---", "`cfg(unix)`", "test"),
     ('#[export("exit")] fn f() {} ---', "attribute `export`", "remove"),

@@ -188,7 +188,7 @@ def test_random_matches_agree_with_trying_each_arm(seed):
         ("match (1.0, true) { (0.0, _) | (_, true) => {} }", "(_, false)"),
         ("struct P { x: u8, y: bool } fn f(P { y: true, .. }: P) {} ---", "P { y: false, .. }"),
         ("let Ok(x): Result<u8, u8> = Ok(1);", "Err(_)"),
-        ("for Some(x) in [Some(1)] {}", "Some(None)"),
+        ("for Some(x) in [Some(1)] {}", "None"),
     ],
 )
 def test_the_error_names_a_missing_case(text, case):
