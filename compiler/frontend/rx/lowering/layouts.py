@@ -15,6 +15,7 @@ from compiler.frontend.rx.types import Adt, Type
 from compiler.ir import types as ir
 from compiler.ir.nodes import Module
 from compiler.ir.values import ConstInt, Value, const
+from compiler.support.diagnostics import START, Diagnostic, SourceError
 
 SLICE = ir.struct_type([ir.PTR, ir.I32])  # the first element, and the length
 OBJECT = ir.struct_type([ir.PTR, ir.PTR])  # the value, and the vtable
@@ -57,6 +58,8 @@ class Layouts:
     def __init__(self, instances: Instances, module: Module) -> None:
         self._instances, self._structs = instances, module.structs
         self._layout = module.layout
+        self.span = START  # where the latest value whose size was needed stands
+        self._begun: set[Type] = set()
         self._zeroed: dict[Type, bool] = {}
         self._cells: dict[Type, bool] = {}
         self._shapes = {
@@ -71,8 +74,18 @@ class Layouts:
     def __getitem__(self, type_: Type) -> Shape:
         found = self._shapes.get(type_)
         if found is None:
+            self._check_sized(type_)
+            self._begun.add(type_)
             found = self._shapes[type_] = self._shape(type_)
         return found
+
+    def _check_sized(self, type_: Type) -> None:
+        """The checker lets any type be a generic argument, and a closure capture any type."""
+        if types.is_unsized(type_):
+            message = f"`{type_}` can only stand behind a reference, but here it is held by value"
+            raise SourceError(Diagnostic(message, self.span))
+        if type_ in self._begun:
+            raise SourceError(Diagnostic(f"recursive type `{type_}` has infinite size", self.span))
 
     def tag(self, enum: Type, variant: int) -> ConstInt:
         numbers = enum.head.discriminants

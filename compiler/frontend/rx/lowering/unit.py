@@ -66,6 +66,7 @@ class Unit(ABC):
         return self.layouts[type_].is_aggregate or is_wide(type_)
 
     def size(self, type_: types.Type, span: Span | None) -> int:
+        self.layouts.span = span or self.layouts.span
         size = self.module.layout.size(self.ir_type(type_))
         if size > MAX_BYTES:
             assert span

@@ -1,7 +1,7 @@
 """Checks one body: a function's, a constant's, or an array's length. Each is checked once."""
 
 from compiler.frontend.rx import tree, typed
-from compiler.frontend.rx.definitions import ConstDef, Function, Signature
+from compiler.frontend.rx.definitions import ConstDef, Function, OpaqueDef, Signature
 from compiler.frontend.rx.semantics import (
     calls,
     casts,
@@ -20,7 +20,7 @@ from compiler.frontend.rx.semantics.finishing import finish
 from compiler.frontend.rx.semantics.scopes import Scope
 from compiler.frontend.rx.semantics.signatures import opened
 from compiler.frontend.rx.semantics.unify import resolved
-from compiler.frontend.rx.types import UNIT, Type, parts
+from compiler.frontend.rx.types import UNIT, Opaque, Type, parts
 
 RULES: Rules = {
     **literals.RULES,
@@ -85,10 +85,22 @@ def _function(cx: Checker, function: Function, syntax: tree.Expr) -> typed.Body:
     finish(cx, body)
     for opaque, type_ in hidden.items():
         opaque.head.hidden = resolved(type_)
-        if any(part.head is opaque.head for part in parts(type_)):
+        if _hides_itself(opaque.head):
             advice = "return a `Box<dyn Trait>`"
             cx.error(function.span, f"the `{opaque}` of this function contains itself", help=advice)
     return body
+
+
+def _hides_itself(opaque: OpaqueDef) -> bool:
+    """Also by way of other functions' results, of which the last to be checked finds the cycle."""
+    reached: dict[OpaqueDef, None] = {}
+    work = [opaque]
+    while work:
+        for part in parts(work.pop().hidden):
+            if isinstance(part, Opaque) and part.head not in reached:
+                reached[part.head] = None
+                work.append(part.head)
+    return opaque in reached
 
 
 def _check_main(cx: Checker, main: Function, body: tree.Block) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from compiler.frontend.rx import tree, typed
-from compiler.frontend.rx.definitions import Bound, Function, Signature, Variant
+from compiler.frontend.rx.definitions import Bound, Function, Signature, Trait, Variant
 from compiler.frontend.rx.report import counted
 from compiler.frontend.rx.semantics import (
     autoderef,
@@ -19,6 +19,7 @@ from compiler.frontend.rx.semantics.advice import shown
 from compiler.frontend.rx.semantics.built_in_impls import signature_of
 from compiler.frontend.rx.semantics.checker import Checker, Rules, firm
 from compiler.frontend.rx.semantics.mutability import require_mutable
+from compiler.frontend.rx.semantics.objects import needs_sized
 from compiler.frontend.rx.semantics.unify import is_unknown, resolved
 from compiler.frontend.rx.typed import Expr
 from compiler.frontend.rx.types import (
@@ -159,6 +160,9 @@ def _method_call(cx: Checker, call: tree.MethodCall, expected: Type | None) -> E
     own = cx.instantiated(function.signature.params[0], type_args, span)
     cx.unify(own, receiver.type)
     cx.require_bounds(function, type_args, name.span)
+    is_own = isinstance(function.parent, Trait) and not function.is_library
+    if is_own and is_unsized(known(type_args[0])) and needs_sized(function):
+        cx.error(name.span, f"`{name.text}` needs `Self: Sized`, which `{type_args[0]}` is not")
     params, result = function.signature
     signature = _instantiated(cx, Signature(params[1:], result), type_args, name.span)
     args = _arguments(cx, call, name.text, signature, expected)

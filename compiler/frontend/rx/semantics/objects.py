@@ -11,7 +11,7 @@ def dispatchable_methods(trait: Trait) -> list[tuple[Function, Bound]]:
         for bound in trait.implied
         if isinstance(bound, Bound)
         for method in bound.trait.members.values()
-        if isinstance(method, Function) and not _needs_sized(method) and not _obstacle(method)
+        if isinstance(method, Function) and not needs_sized(method) and not _obstacle(method)
     ]
 
 
@@ -27,14 +27,14 @@ def incompatibility(trait: Trait) -> str:
                 return f"it has the constant `{member.name}`"
             if (
                 isinstance(member, Function)
-                and not _needs_sized(member)
+                and not needs_sized(member)
                 and (obstacle := _obstacle(member))
             ):
                 return f"its method `{member.name}` {obstacle}"
     return ""
 
 
-def _needs_sized(method: Function) -> bool:
+def needs_sized(method: Function) -> bool:
     own = method.self_type
     if method.item.receiver and method.signature.params[0] is own:
         return True

@@ -44,6 +44,14 @@ REJECTED = [
     ('fn f() -> Result<u8, String> { Ok("1".parse::<u8>()?) } ---', "couldn't convert", "map_err"),
     ("fn f() -> impl Iterator<Item = u8> { 0..1u32 } ---", "type mismatch", ""),
     ("fn f() -> impl Copy { 1 } --- let a: i32 = f();", "found `impl Copy`", ""),
+    ("fn f() -> impl Sized { g() } fn g() -> impl Sized { f() } ---", "contains itself", "Box"),
+    ('fn f<A>(a: &A) -> Option<A> { None } --- f("a");', "held by value", ""),
+    ("let mut x = None; let g = move || x; x = Some(g);", "infinite size", ""),
+    (
+        "trait T { fn f(&self) where Self: Sized; } fn g(t: &dyn T) { t.f(); } ---",
+        "needs `Self: Sized`",
+        "",
+    ),
     # Inference
     ("let v = Vec::new();", "type annotations needed", "`v: …`"),
     ("[1].iter().sum();", "type annotations needed", "sum::<…>"),
