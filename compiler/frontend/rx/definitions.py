@@ -343,6 +343,7 @@ class ClosureDef:
     def __init__(self, span: Span, signature: Signature, is_move: bool) -> None:
         self.span, self.signature, self.is_move = span, signature, is_move
         self.captures: list[FieldDef] = []
+        self.is_once = False  # it moves out of a capture, so a call uses it up
         self.function: Function
 
 

@@ -174,6 +174,7 @@ class Cast(Expr):
     """Between scalars, from a fieldless enum, and in the runtime between references and `u64`."""
 
     operand: Expr
+    implicit: bool = False  # `==` reads an enum's discriminant, and does not move the enum
 
 
 class Unary(Expr):

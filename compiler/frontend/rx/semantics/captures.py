@@ -12,10 +12,11 @@ from enum import IntEnum
 from compiler.frontend.rx import typed
 from compiler.frontend.rx.definitions import ClosureDef, FieldDef, Signature
 from compiler.frontend.rx.semantics.checker import Checker
+from compiler.frontend.rx.semantics.collect import is_implicit
 from compiler.frontend.rx.semantics.signatures import synthetic_function
 from compiler.frontend.rx.semantics.unify import resolved
 from compiler.frontend.rx.typed import Expr
-from compiler.frontend.rx.types import Adt, Ref, Type, parts
+from compiler.frontend.rx.types import Adt, Array, Closure, Ref, Tuple, Type
 
 # A variable, and the fields that lead into it.
 _Path = tuple[typed.Local | int, ...]
@@ -39,6 +40,7 @@ def convert(cx: Checker, node: typed.Construct, body: typed.Body, symbol: str) -
     fields: dict[_Path, tuple[int, bool]] = {}
     for path, (use, place) in uses.outermost().items():
         by_reference = not definition.is_move and use in (_Use.READ, _Use.WRITE)
+        definition.is_once |= use is _Use.MOVE
         value = _rebuilt(place)
         if by_reference:
             value = typed.Borrow(
@@ -97,10 +99,27 @@ def _name(place: Expr) -> str:
     return place.local.name
 
 
-def _is_copy_only_in_rx(type_: Type) -> bool:
-    if not isinstance(type_, Adt) or not type_.head.is_fieldless_enum:
-        return False
-    return all(name.text != "Copy" for name in type_.head.item.derives)
+def _is_copy_only_in_rx(cx: Checker, type_: Type) -> bool:
+    """Of a `Copy` type: whether Rust would move it, for an enum in it that never asked to be."""
+    if isinstance(type_, Adt) and type_.head.is_fieldless_enum:
+        selected = cx.crate.instances.select(cx.bound("Copy", type_))
+        return bool(selected and is_implicit(selected.impl))
+    holds_its_arguments = isinstance(type_, Adt | Tuple | Array)
+    return holds_its_arguments and any(_is_copy_only_in_rx(cx, arg) for arg in type_.args)
+
+
+def _fields(cx: Checker, place: Expr) -> list[typed.Field]:
+    """Of a struct or a tuple."""
+    own, span = place.type, place.span
+    if isinstance(own, Tuple):
+        members = [(str(index), type_) for index, type_ in enumerate(own.args)]
+    else:
+        declared = own.head.variants[0].fields
+        members = [(f.name, resolved(cx.instantiated(f.type, own.args, span))) for f in declared]
+    return [
+        typed.Field(span, type_, _rebuilt(place), index, name)
+        for index, (name, type_) in enumerate(members)
+    ]
 
 
 class _Uses:
@@ -122,21 +141,53 @@ class _Uses:
     def consumption(self, type_: Type) -> _Use:
         if isinstance(type_, Ref):  # Rust borrows its referent again, so the variable may go away
             return _Use.FOLLOW
-        if any(map(_is_copy_only_in_rx, parts(type_))):
-            return _Use.MOVE
-        return _Use.READ if self.cx.solver.holds(self.cx.bound("Copy", type_)) else _Use.MOVE
+        is_copy = self.cx.solver.holds(self.cx.bound("Copy", type_))
+        return _Use.READ if is_copy and not _is_copy_only_in_rx(self.cx, type_) else _Use.MOVE
+
+    def is_captured(self, expr: Expr) -> bool:
+        return bool(path := _path(expr)) and path[0] not in self.own
+
+    def by_field(self, statement: typed.Let | Expr) -> list[typed.Let | Expr]:
+        """`let (a, _) = pair;` as `let a = pair.0;`, which leaves the rest of `pair` outside."""
+        match statement:
+            case typed.Let(span, typed.VariantPattern() as whole, Expr() as value, None) if (
+                self.is_captured(value)
+                and not (type(value.type) is Adt and value.type.head.is_enum)
+            ):
+                return [
+                    each
+                    for pattern, field in zip(whole.fields, _fields(self.cx, value), strict=True)
+                    if not isinstance(pattern, typed.Wildcard)
+                    for each in self.by_field(typed.Let(span, pattern, field))
+                ]
+        return [statement]
+
+    def spell_out(self, node: typed.Node) -> None:
+        """Name the fields that are taken from a captured struct, so that only those are used."""
+        if isinstance(node, typed.Block):
+            node.statements = [each for old in node.statements for each in self.by_field(old)]
+        elif isinstance(node, typed.Construct) and node.base and self.is_captured(node.base):
+            rest = [f for f in _fields(self.cx, node.base) if f.index not in node.indices]
+            node.indices += [field.index for field in rest]
+            node.values += rest
+            node.base = None
 
     def value(self, node: typed.Node) -> None:
+        self.spell_out(node)
         match node:
             case typed.Variable() | typed.Field() | typed.Index() | typed.Deref():
                 self.place(node, self.consumption(node.type))
             case typed.Borrow():
                 self.place(node.operand, _Use.WRITE if node.mutable else _Use.READ)
+            case typed.Cast(implicit=True):
+                self.place(node.operand, _Use.READ)
             case typed.Assign():
                 self.value(node.value)
                 self.place(node.target, _Use.WRITE)
             case typed.CallValue():
-                self.place(node.callee, _Use.READ)
+                callee = node.callee.type
+                is_once = isinstance(callee, Closure) and callee.head.is_once
+                self.place(node.callee, _Use.MOVE if is_once else _Use.READ)
                 for arg in node.args:
                     self.value(arg)
             case typed.Match():
@@ -168,7 +219,7 @@ class _Uses:
             self.value(expr)
 
     def matching(self, pattern: typed.Node) -> _Use:
-        if isinstance(pattern, typed.DerefPattern):
+        if isinstance(pattern, typed.DerefPattern | typed.Wildcard):
             return _Use.FOLLOW
         uses = [self.matching(child) for child in typed.children(pattern)]
         if isinstance(pattern, typed.Bind):

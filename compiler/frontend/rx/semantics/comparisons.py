@@ -77,7 +77,7 @@ def _comparison(cx: Checker, expr: tree.Binary) -> Expr:
     if op in _EQUALITIES and _compares_discriminants(cx, bound):
         assert isinstance(a, Adt)
         wide = I32 if all(I32.low <= n <= I32.high for n in a.head.discriminants) else I64
-        numbers = [typed.Cast(side.span, wide, side) for side in (left, right)]
+        numbers = [typed.Cast(side.span, wide, side, True) for side in (left, right)]
         return typed.Binary(span, BOOL, op, *numbers)
     args = [autoderef.borrowed(left, False), autoderef.borrowed(right, False)]
     return cx.lang_call(span, bound, _METHODS[op], args, BOOL)
