@@ -23,7 +23,8 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from compiler.analysis.calls import CallGraph, symbols_in
 from compiler.analysis.effects import external_effect
@@ -49,7 +50,7 @@ class Summary:
     does_io: bool = False  # or has another effect that is not a plain write, as a volatile access
 
 
-class Access(NamedTuple):
+class Access(Struct, frozen=True):
     """What one instruction may touch: sets of objects, and the very place if there is just one."""
 
     reads: int = 0

@@ -5,7 +5,6 @@ from functools import cached_property
 from compiler.analysis.cfg import reverse_postorder
 from compiler.analysis.loops import loops
 from compiler.ir.nodes import Function, Instr, Module
-from compiler.ir.ops import Op
 from compiler.ir.types import holds_pointer
 from compiler.ir.values import ConstAddress, ConstAggregate, Symbol, Value
 
@@ -26,6 +25,18 @@ def symbols_in(value: Value) -> list[Symbol]:
     return found
 
 
+def _addresses_taken(function: Function) -> list[Symbol]:
+    """The symbols that it uses other than by calling them."""
+    return [
+        symbol
+        for block in function.blocks
+        for instr in block.instrs
+        for arg in instr.args
+        if type(arg) in _MAY_NAME_SYMBOLS and (arg is not instr.callee or arg in instr.args[1:])
+        for symbol in symbols_in(arg)
+    ]
+
+
 class CallGraph:
     """A snapshot: make a new one after adding or removing calls."""
 
@@ -39,21 +50,12 @@ class CallGraph:
             if variable.init:
                 self._address_taken.update(symbols_in(variable.init))
         for function in self.functions:
-            self._scan(function)
+            for call in function.calls():
+                if (callee := call.callee) and callee.blocks:
+                    self.calls[function].append(call)
+                    self.sites[callee].append(call)
+            self._address_taken.update(function.analysis(_addresses_taken))
         self.bottom_up, self.recursive = self._components()
-
-    def _scan(self, function: Function) -> None:
-        for block in function.blocks:
-            for instr in block.instrs:
-                args = instr.args
-                if instr.op is Op.CALL and (callee := instr.callee):
-                    args = args[1:]
-                    if callee.blocks:
-                        self.calls[function].append(instr)
-                        self.sites[callee].append(instr)
-                for arg in args:
-                    if type(arg) in _MAY_NAME_SYMBOLS:
-                        self._address_taken.update(symbols_in(arg))
 
     def is_closed(self, function: Function) -> bool:
         """Whether all its calls are known: none comes from outside or through a pointer."""

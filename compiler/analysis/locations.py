@@ -15,6 +15,9 @@ from collections.abc import Hashable
 from math import gcd
 from typing import NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from compiler.ir.layout import Layout
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
@@ -52,7 +55,7 @@ class StridedRange(NamedTuple):
         return gap < self.end - self.start or period - gap < other.end - other.start
 
 
-class Path(NamedTuple):
+class Path(Struct, frozen=True):
     """`base` + each index times its stride + `offset`; within `field`, if that is known."""
 
     base: Value
@@ -65,7 +68,7 @@ class Path(NamedTuple):
         return self.base, self.terms, self.offset, type_
 
 
-class Location(NamedTuple):
+class Location(Struct, frozen=True):
     path: Path
     size: int
     objects: int  # a bit for each object that it may be in: see aliasing.py
@@ -95,10 +98,10 @@ class Location(NamedTuple):
         )
 
     def in_any_field(self) -> "Location":
-        return self._replace(path=self.path._replace(field=None))
+        return replace(self, path=replace(self.path, field=None))
 
     def _byte_ranges(self) -> list[StridedRange]:
-        _, terms, offset, field = self.path
+        terms, offset, field = self.path.terms, self.path.offset, self.path.field
         exact = StridedRange(offset, offset + self.size, gcd(*[stride for _, stride in terms]))
         # One element's worth stays in the field; a longer copy that starts there might not.
         return [exact, field] if field and self.size <= terms[-1][1] else [exact]

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import reduce
 
 from compiler.analysis.calls import CallGraph
+from compiler.analysis.cfg import reverse_postorder
 from compiler.analysis.conditions import Comparison, known_on_edge
 from compiler.analysis.dominators import dominators
 from compiler.analysis.intervals import (
@@ -33,10 +34,21 @@ _RECORDED = DIVISIONS | {Op.ICMP, Op.CALL, Op.AND}
 
 
 def module_ranges(module: Module) -> Iterator["Ranges"]:
-    """Callers first, so that a parameter gets the union of what its calls pass."""
     graph = CallGraph(module)
+    return ranges_of(graph.functions, graph)
+
+
+def ranges_of(functions: list[Function], graph: CallGraph) -> Iterator["Ranges"]:
+    """With those of their callers, first: a parameter gets the union of what its calls pass."""
+
+    def depends_on(function: Function | None) -> list[Function]:
+        if function is None:
+            return functions
+        return graph.callers(function) if graph.is_closed(function) else []
+
+    needed = set(reverse_postorder(None, depends_on))
     passed: dict[Instr, list[Interval | None]] = {}
-    for function in reversed(graph.bottom_up):
+    for function in filter(needed.__contains__, reversed(graph.bottom_up)):
         params: dict[Value, Interval] = {}
         sites = graph.sites[function] if graph.is_closed(function) else []
         for position, param in enumerate(function.params, 1):

@@ -7,7 +7,7 @@ edge in step, and count the versions that tell the driver what changed and which
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 
 from compiler.ir import intrinsics
 from compiler.ir.layout import Layout
@@ -290,7 +290,7 @@ class Block:
             self.preds[pred] = before + change
         else:
             del self.preds[pred]
-        if max(before, before + change) > 1:  # LLVM's text repeats a phi's entry for each edge
+        if before > 1 or before + change > 1:  # LLVM's text repeats a phi's entry for each edge
             for phi in self.phis():
                 phi.row = None
         self.function.cfg_version += 1
@@ -379,13 +379,15 @@ class Function(Symbol):
         """A copy, so that the caller may edit while it walks."""
         return [instr for block in self.blocks for instr in block.instrs]
 
+    def calls(self) -> list[Instr]:
+        """The list is shared: do not edit it."""
+        return self.analysis(_calls)
+
     def calls_returns_twice(self) -> bool:
         """Whether it calls `setjmp` or its like, so that control may arrive where no edge leads."""
         return any(
-            isinstance(callee := instr.args[0], Function) and "returns_twice" in callee.attrs
-            for block in self.blocks
-            for instr in block.instrs
-            if instr.op is Op.CALL
+            isinstance(callee := call.args[0], Function) and "returns_twice" in callee.attrs
+            for call in self.calls()
         )
 
     def new_id(self) -> int:
@@ -449,11 +451,23 @@ class Function(Symbol):
 
     def cfg_analysis(self, compute: Callable[[Function], _T]) -> _T:
         """`compute(self)`, remembered until a block or an edge changes."""
-        version, result = self._analyses.get(compute, (-1, None))
-        if version != self.cfg_version:
-            result = compute(self)
-            self._analyses[compute] = (self.cfg_version, result)
-        return cast(_T, result)
+        return self._remembered(compute, self.cfg_version)
+
+    def analysis(self, compute: Callable[[Function], _T]) -> _T:
+        """`compute(self)`, remembered until anything in the function changes."""
+        return self._remembered(compute, self.version)
+
+    def _remembered(self, compute: Callable[[Function], _T], version: int) -> _T:
+        known = self._analyses.get(compute)
+        if known is None or known[0] != version:
+            known = self._analyses[compute] = (version, compute(self))
+        result: _T = known[1]
+        return result
+
+
+def _calls(function: Function) -> list[Instr]:
+    call = Op.CALL
+    return [instr for block in function.blocks for instr in block.instrs if instr.op is call]
 
 
 class Module:

@@ -159,7 +159,8 @@ def _list_block(function: MFunction, block: MBlock, following: MBlock | None) ->
     if old is None or old.rows != rows or falls_through:
         label = _label(function, block)
         edges = _edges(block, following if falls_through else None)
-        block.listing = old = BlockRows(block.id, label, rows, edges, *block.source[:2])
+        if old is None or old.rows != rows or old.edges != edges:
+            block.listing = old = BlockRows(block.id, label, rows, edges, *block.source[:2])
     return old
 
 

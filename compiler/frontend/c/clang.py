@@ -78,8 +78,10 @@ def translating(job: Job, *, views: bool) -> Iterator[Runs]:
 
 def _lay_out(folder: Path, job: Job) -> None:
     source = folder / "source"
-    (source / "extra" / "bits").mkdir(parents=True)
-    (source / "extra" / "bits" / "stdc++.h").write_text(EVERY_HEADER)
+    source.mkdir()
+    if job.language == "c++":
+        (source / "extra" / "bits").mkdir(parents=True)
+        (source / "extra" / "bits" / "stdc++.h").write_text(EVERY_HEADER)
     (source / MAIN_FILES[job.language]).write_text(job.source, "utf-8")
     roots = [
         {"type": "directory-remap", "name": name, "external-contents": str(path)}

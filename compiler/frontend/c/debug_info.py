@@ -13,8 +13,11 @@ from compiler.frontend.source_map import SourceMap
 from compiler.support.diagnostics import Span
 
 _NAME = r'(?:"[^"]*"|[-\w$.]+)'
-_NODE = re.compile(r"^!(\d+) = (?:distinct )?!DI(?:Loca|Lex|Subp|File)(.*)", re.MULTILINE)
-_LOCATION = re.compile(r"line: (\d+)(?:, column: (\d+))?, scope: !(\d+)(?:, inlinedAt: !(\d+))?")
+_NODE = re.compile(r"\n!(\d+) = (?:distinct )?!DI(?:Local|Lex|Subp|File)(.*)")
+_LOCATION = re.compile(
+    r"\n!(\d+) = (?:distinct )?!DILocation\("
+    r"line: (\d+)(?:, column: (\d+))?, scope: !(\d+)(?:, inlinedAt: !(\d+))?"
+)
 _FILE = re.compile(r"\bfile: !(\d+)")
 _LINE = re.compile(r", line: (\d+)")
 _TITLE = re.compile(r'\((?:file)?name: ("[^"]*")')
@@ -41,10 +44,13 @@ class DebugInfo:
         self.definitions: list[Definition] = []
         self._places = places
         self._nodes: dict[str, str] = dict(_NODE.findall(metadata))
+        self._locations = {found[0]: found for found in _LOCATION.findall(metadata)}
         self._span, self._file = cache(self._find_span), cache(self._find_file)
         self._lines = lines = code.split("\n")
         start = 0
         for index, line in enumerate(lines):
+            if line[:1] == " ":
+                continue
             if line.startswith("define "):
                 start = index
             elif line == "}":
@@ -82,7 +88,7 @@ class DebugInfo:
                 lines[index] = ""
                 if (record := _DECLARE.match(line)) and (span := self._span(record[3])):
                     declared[record[1]] = (self._title(record[2]), span)
-            else:
+            elif "!" in line:
                 lines[index], attached = _split(line)
                 if attached.startswith(", !dbg") and (
                     span := self._span(attached[8:].partition(",")[0])
@@ -114,10 +120,9 @@ class DebugInfo:
         placed.update(dict.fromkeys(waiting, last))
 
     def _find_span(self, node: str) -> Span | None:
-        location = _LOCATION.search(self._nodes.get(node, ""))
-        if not location:
+        if node not in self._locations:
             return None
-        line, column, scope, inlined_at = location.groups()
+        _, line, column, scope, inlined_at = self._locations[node]
         if number := self._places.line(self._file(scope), int(line)):
             return self._places.token(number, int(column or 0))
         return self._span(inlined_at) if inlined_at else None

@@ -9,7 +9,7 @@ from compiler.frontend.c.clang import HEADERS
 from compiler.support.diagnostics import Span
 
 _TOKEN = re.compile(
-    r"""\w*"(?:\\.|[^"\\])*"|\w*'(?:\\.|[^'\\])*'|\.?\d[\w.]*|\w+"""
+    r"""[a-zA-Z_]\w*+(?!["'])|\w*"(?:\\.|[^"\\])*"|\w*'(?:\\.|[^'\\])*'|\.?\d[\w.]*|\w+"""
     r"|<<=?|>>=?|->|\+\+|--|&&|\|\||::|[-+*/%&|^<>=!]=|.|$"
 )
 _LINE_DIRECTIVE = re.compile(r'[ \t]*#[ \t]*(?:line[ \t]+)?(\d{1,10})\b(?:[ \t]+"([^"]*)")?')
@@ -62,8 +62,10 @@ class Places:
 
     def _find_token(self, line: int, byte_column: int) -> Span:
         """The token that starts there."""
-        column = self.column(line, byte_column)
-        token = _TOKEN.match(self._lines[line - 1], column - 1)
+        text = self._lines[line - 1]
+        is_plain = text.isascii() and 0 < byte_column <= len(text)
+        column = byte_column if is_plain else self.column(line, byte_column)
+        token = _TOKEN.match(text, column - 1)
         assert token
         return Span(line, column, line, token.end() + 1)
 

@@ -109,7 +109,7 @@ class Tree:
             listings.append(Listing(function.symbol, "", [block], span=rows[0].span))
             listed.update(*subtrees)
         rest = (node for index, node in enumerate(self._nodes) if index not in listed)
-        preamble = "".join(f"{INDENT * min(depth, _DEEPEST)}{text}\n" for depth, _, text, _ in rest)
+        preamble = "".join(f"{_indent(depth)}{text}\n" for depth, _, text, _ in rest)
         return Snapshot("tree", preamble, listings)
 
     def _subtrees(self, function: Definition) -> list[range]:
@@ -129,7 +129,7 @@ class Tree:
         nodes = self._nodes[subtree.start : subtree.stop]
         top = nodes[0][0]
         return [
-            Row(id_, INDENT * min(depth - top, _DEEPEST) + text, kind, (), (), span)
+            Row(id_, _indent(depth - top) + text, kind, (), (), span)
             for id_, (depth, kind, text, span) in enumerate(nodes, subtree.start + 1)
         ]
 
@@ -161,6 +161,11 @@ def _describe(kind: str, rest: str) -> str:
         after = f" {named[1]}"
     place = ", place" if category == " lvalue" else ""
     return f"{_short(kind + before.rstrip() + after)}{TYPE_MARK}{_short(type_)}{place}"
+
+
+@lru_cache
+def _indent(depth: int) -> str:
+    return INDENT * min(depth, _DEEPEST)
 
 
 def _short(text: str) -> str:

@@ -21,6 +21,8 @@ nothing else in the loop may touch what they write, or write what they copy. Onl
 out: loop-delete removes the loop if nothing else is left in it.
 """
 
+from msgspec.structs import replace
+
 from compiler.analysis.aliasing import Access, Aliasing
 from compiler.analysis.dominators import dominators
 from compiler.analysis.induction import counters, inductions
@@ -123,7 +125,7 @@ def _whole_range(place: Location | None, loop: Loop[Block]) -> Location | None:
         return None
     # Fresh values stand for the indices, so that `overlaps` compares any two iterations.
     terms = tuple((Value(), stride) for _, stride in place.path.terms)
-    return place._replace(path=place.path._replace(terms=terms))
+    return replace(place, path=replace(place.path, terms=terms))
 
 
 def _replace(store: Instr, loop: Loop[Block], trips: int, ctx: Context) -> None:

@@ -55,7 +55,8 @@ def run(module: Module, ctx: Context) -> None:
 
 
 def _elide(copy: Instr, aliasing: Aliasing, extents: Extents, ctx: Context) -> None:
-    _, _, source, target = aliasing.access(copy)
+    access = aliasing.access(copy)
+    source, target = access.source, access.target
     if not source or not target:  # a volatile copy must happen
         return
     if target.size == ANY_SIZE:  # a size that is not constant might not cover the slot

@@ -93,7 +93,7 @@ def _why_dead(
 def _wholly_written(access: Access, aliasing: Aliasing) -> int:
     """The slot that this overwrites from end to end, if there is one."""
     if target := access.target:
-        slot, terms, offset, _ = target.path
+        slot, terms, offset = target.path.base, target.path.terms, target.path.offset
         if type(slot) is Instr and slot.op is Op.ALLOCA and not (slot.args or terms or offset):
             is_whole = target.size == aliasing.layout.size(slot.element)
             # Outside the entry, an `alloca` may run again, and the earlier slots are still live.

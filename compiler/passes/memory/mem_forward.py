@@ -30,7 +30,8 @@ A last step looks along the back edges: `a[i + 1]` of one iteration is `a[i]` of
 
 from collections.abc import Hashable
 from itertools import takewhile
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from compiler.analysis.aliasing import MEMORY_OPS, Access, Aliasing
 from compiler.analysis.cfg import block_order
@@ -63,7 +64,7 @@ class _LazyPhi:
         self.made: Value | None = None
 
 
-class _Entry(NamedTuple):
+class _Entry(Struct, frozen=True):
     location: Location
     value: Value | _LazyPhi
 

@@ -19,9 +19,10 @@ long as a multiplication. The interval of `x` says how close that has to be, and
 values need their rounding corrected.
 """
 
+from compiler.analysis.calls import CallGraph
 from compiler.analysis.dominators import dominators
 from compiler.analysis.intervals import DIVISIONS, Interval, bits_of, is_number, unsigned
-from compiler.analysis.ranges import Ranges, module_ranges
+from compiler.analysis.ranges import Ranges, ranges_of
 from compiler.driver.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Instr, Module
@@ -37,9 +38,13 @@ _QUOTIENT_OF = {Op.SREM: Op.SDIV, Op.UREM: Op.UDIV}
 
 def run(module: Module, ctx: Context) -> None:
     remove_all_unreachable(module, ctx)
-    for ranges in list(module_ranges(module)):
-        _reduce_divisions(ranges, ctx)
-        for instr in ranges.function.instrs():
+    graph = CallGraph(module)
+    dividing = [f for f in graph.functions if not DIVISIONS.isdisjoint([i.op for i in f.instrs()])]
+    known = {ranges.function: ranges for ranges in ranges_of(dividing, graph)}
+    for function in reversed(graph.bottom_up):
+        if function in known:
+            _reduce_divisions(known[function], ctx)
+        for instr in function.instrs():
             if instr.op is Op.MUL:
                 _reduce_product(instr, ctx)
 
