@@ -153,7 +153,7 @@ def main() -> None:
     for plugin in plugins:
         compiler.load_plugin(Path(plugin))
     warm_up()
-    gc.collect()
+    # No collection first: a worker would fill the holes, and so have to copy each of their pages.
     gc.freeze()
     Zygote(socket.socket(fileno=control)).serve()
     os._exit(0)
