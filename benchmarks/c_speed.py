@@ -1,8 +1,9 @@
 """Compiling C beside clang, and beside Rx: `python -m benchmarks.c_speed`.
 
-It needs Debian's libstb-dev and csmith.
+It needs Debian's libstb-dev, zlib1g-dev and csmith.
 """
 
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ from compiler.toolchain import LIBRARY, ZIG
 
 PEER = "clang -O2 -S -mllvm -print-changed=quiet -w"
 STB = Path("/usr/include/stb")
+ZLIB_EXAMPLES = Path("/usr/share/doc/zlib1g-dev/examples")
 TWINS = Path(__file__).with_name("twins")  # one program in both languages
 CSMITH_HEADER = """#include <stdint.h>
 #include <stdio.h>
@@ -50,6 +52,23 @@ LIBRARIES = {
 def library_source(name: str) -> str:
     macros = [f"#define {macro.replace('=', ' ')}\n" for macro in LIBRARIES[name].split()]
     return "".join([*macros, "#include <string.h>\n", (STB / f"stb_{name}.h").read_text()])
+
+
+def with_zlib_headers(text: str) -> str:
+    """As a visitor would paste it: the headers that we lack are written out, less comments."""
+
+    def header(include: re.Match[str]) -> str:
+        path = next(each for f in (ZLIB_EXAMPLES, STB.parent) if (each := f / include[1]).exists())
+        code = re.sub(r"(?s)/\*.*?\*/", "", path.read_text())
+        return with_zlib_headers(re.sub(r"\n\s*\n", "\n", code))
+
+    return re.sub(r'(?m)^# *include [<"]((?:zlib|zconf|zran|gzlog)\.h)[>"]', header, text)
+
+
+def whole_programs() -> dict[str, str]:
+    """zlib's examples, but for the one that needs its private headers. Never profile on these."""
+    paths = [path for path in sorted(ZLIB_EXAMPLES.glob("*.c")) if path.stem != "infcover"]
+    return {path.stem: with_zlib_headers(path.read_text()) for path in paths}
 
 
 def random_programs(folder: Path) -> Iterator[tuple[str, str]]:
@@ -98,6 +117,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name, Server(folder := Path(name)) as server:
         time_ours(server, twins[0])
         libraries = {each: library_source(each) for each in LIBRARIES}
+        compare(server, folder, "zlib's examples", whole_programs(), ROUNDS)
         compare(server, folder, "stb", libraries, ROUNDS)
         compare(server, folder, "Csmith", dict(islice(random_programs(folder), RANDOM_PROGRAMS)), 1)
         rounds = range(TWIN_ROUNDS)
