@@ -425,7 +425,7 @@ def handle_name(type_: Type) -> str:
 
 
 def without_cells(type_: Type) -> Type:
-    """A `RefCell<T>` is its `T` and no more, so there can be one of a `dyn` or a slice."""
+    """A `RefCell<T>` ends in its `T`, so there can be one of a `dyn` or a slice."""
     while type(type_) is Adt and type_.head.name == "RefCell" and type_.head.is_library:
         type_ = known(type_.args[0])
     return type_

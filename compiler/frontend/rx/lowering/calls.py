@@ -138,7 +138,7 @@ def _expand(
             e.operands[local] = operand
     if any(type(node) is typed.Return for node in typed.walk(body)):
         slot, end = e.result_slot_for(type_, destination), e.block("return")
-        e.return_to = Targets(end, end, slot)
+        e.return_to = Targets(end, end, slot, len(e.guards))
         e.into(body.value, slot)
         e.fall_into(end)
         result = e.result_from(type_, slot)

@@ -4,7 +4,7 @@ A value that comes from several branches goes through a slot: making phis is `me
 """
 
 from compiler.frontend.rx import typed
-from compiler.frontend.rx.lowering import intrinsics, matches
+from compiler.frontend.rx.lowering import guards, intrinsics, matches
 from compiler.frontend.rx.lowering.emitter import Emitter, Rules, Targets, i32
 from compiler.frontend.rx.lowering.operators import branch
 from compiler.frontend.rx.lowering.places import has_effects
@@ -15,13 +15,15 @@ from compiler.ir.values import Value
 
 def _block(e: Emitter, block: typed.Block, destination: Value | None) -> Value | None:
     if not block.label:
-        _statements(e, block)
-        return e.lower(block.tail, destination) if block.tail else None
+        with e.scope():
+            _statements(e, block)
+            return e.lower(block.tail, destination) if block.tail else None
     slot, end = e.result_slot_for(block.type, destination), e.block("block.end")
-    e.labels[block.label] = Targets(end, end, slot)
-    _statements(e, block)
-    if block.tail:
-        e.into(block.tail, slot)
+    e.labels[block.label] = Targets(end, end, slot, len(e.guards))
+    with e.scope():
+        _statements(e, block)
+        if block.tail:
+            e.into(block.tail, slot)
     e.fall_into(end)
     return e.result_from(block.type, slot)
 
@@ -33,19 +35,29 @@ def _statements(e: Emitter, block: typed.Block) -> None:
             _let(e, statement)
             e.b.span = outer
         else:
-            e.discard(statement)
+            with e.scope():
+                e.discard(statement)
 
 
 def _let(e: Emitter, let: typed.Let) -> None:
     if let in e.unit.decisions:
-        matches.destructure(e, let)
+        with e.scope():
+            matches.destructure(e, let)
     elif not let.value:
         for local in matches.locals_in(let.pattern):
             e.clear(local.type, e.variable(local))
-    elif isinstance(let.pattern, typed.Bind):
+    elif not isinstance(let.pattern, typed.Bind):
+        with e.scope():
+            e.discard(let.value)
+    elif let.pattern.local.name.startswith("$"):  # its temporaries last for the `for` or the macro
         e.into(let.value, e.variable(let.pattern.local))
     else:
-        e.discard(let.value)
+        slot = e.variable(let.pattern.local)
+        with e.scope(slot):
+            if guards.is_borrow(let.value):
+                guards.hold(e, let.value, slot)
+            else:
+                e.into(let.value, slot)
 
 
 def _if(e: Emitter, expr: typed.If, destination: Value | None) -> Value | None:
@@ -59,12 +71,14 @@ def _if(e: Emitter, expr: typed.If, destination: Value | None) -> Value | None:
         then.span = e.span_of(each.body)
         branch(e, each.condition, then, otherwise)
         e.start(then)
-        e.into(each.body, slot)
+        with e.scope():
+            e.into(each.body, slot)
         e.b.jump(end)
         e.start(otherwise)
     if last:
         e.b.block.span = e.span_of(last)
-        e.into(last, slot)
+        with e.scope():
+            e.into(last, slot)
         e.fall_into(end)
     return e.result_from(expr.type, slot)
 
@@ -84,7 +98,7 @@ def _possible(e: Emitter, expr: typed.If) -> tuple[list[typed.Branch], Expr | No
 def _while(e: Emitter, expr: typed.While, _: Value | None) -> None:
     test, body, end = e.block("while.test"), e.block("while.body"), e.block("while.end")
     test.span, body.span = e.span_of(expr.condition), e.span_of(expr.body)
-    e.labels[expr.label] = Targets(test, end, None)
+    e.labels[expr.label] = Targets(test, end, None, len(e.guards))
     e.fall_into(test)
     branch(e, expr.condition, body, end)
     _loop_body(e, expr, body)
@@ -93,7 +107,7 @@ def _while(e: Emitter, expr: typed.While, _: Value | None) -> None:
 def _loop(e: Emitter, expr: typed.Loop, destination: Value | None) -> Value | None:
     slot, body = e.result_slot_for(expr.type, destination), e.block("loop")
     e.b.jump(body)
-    e.labels[expr.label] = Targets(body, e.block("loop.end"), slot)
+    e.labels[expr.label] = Targets(body, e.block("loop.end"), slot, len(e.guards))
     _loop_body(e, expr, body)
     return e.result_from(expr.type, slot)
 
@@ -120,13 +134,17 @@ def _leaving_with(e: Emitter, value: Expr, slot: Value | None) -> None:
 
 def _leave(e: Emitter, targets: Targets, value: Expr | None) -> None:
     if value:
-        _leaving_with(e, value, targets.result)
+        with e.scope():
+            _leaving_with(e, value, targets.result)
+    e.release(e.guards[targets.guards :])
     e.b.jump(targets.exit)
     e.start(e.block("dead"))
 
 
 def _continue(e: Emitter, jump: typed.Continue, _: Value | None) -> None:
-    e.b.jump(e.labels[jump.label].next)
+    targets = e.labels[jump.label]
+    e.release(e.guards[targets.guards :])
+    e.b.jump(targets.next)
     e.start(e.block("dead"))
 
 
@@ -139,12 +157,14 @@ def _return(e: Emitter, jump: typed.Return, _: Value | None) -> None:
 
 
 def return_from(e: Emitter, value: Expr | None) -> None:
-    if value and e.is_scalar(value.type) and not e.result_slot:
-        e.b.ret(e.value(value))
-        return
-    if value:
-        _leaving_with(e, value, e.result_slot)
-    e.b.ret(i32(0) if e.is_main else None)
+    result: Value | None = i32(0) if e.is_main else None
+    with e.scope():
+        if value and e.is_scalar(value.type) and not e.result_slot:
+            result = e.value(value)
+        elif value:
+            _leaving_with(e, value, e.result_slot)
+    e.release(e.guards)
+    e.b.ret(result)
 
 
 RULES: Rules = {

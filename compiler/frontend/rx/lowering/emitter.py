@@ -76,6 +76,15 @@ class Targets(NamedTuple):
     next: Block
     exit: Block
     result: Value | None
+    guards: int  # how many were held outside
+
+
+class Guard(NamedTuple):
+    """A borrow of a `RefCell` that is being counted. Each field is an address."""
+
+    slot: Value
+    borrows: Value  # the cell's count
+    held: Value  # what it adds to the count, or 0 once it is released
 
 
 class Emitter:
@@ -85,6 +94,7 @@ class Emitter:
         self.slots: dict[typed.Local, Value] = {}
         self.operands: dict[typed.Local, Value] = {}  # parameters that never change, unstored
         self.labels: dict[typed.Label, Targets] = {}
+        self.guards: list[Guard] = []  # innermost last
         self.result_slot: Value | None = None
         self.return_to: Targets | None = None  # inside a body that is expanded in place
         self.expanding: list[Specialised] = []
@@ -278,6 +288,28 @@ class Emitter:
         if isinstance(value, ConstInt) and isinstance(type_, ir.IntType):
             return const(type_, value.signed if signed else value.value)
         return self.b.cast(Op.TRUNC if new < old else Op.SEXT if signed else Op.ZEXT, value, type_)
+
+    # Borrows of a `RefCell`
+
+    @contextmanager
+    def scope(self, kept: Value | None = None) -> Iterator[None]:
+        """Release the guards that are made inside, but for the one in the slot `kept`."""
+        outer = len(self.guards)
+        yield
+        inner, self.guards = self.guards[outer:], self.guards[:outer]
+        self.release([guard for guard in inner if guard.slot is not kept])
+        self.guards += [guard for guard in inner if guard.slot is kept]
+
+    def release(self, guards: list[Guard]) -> None:
+        for _, count, held in guards:
+            rest = self.b.binary(Op.SUB, self.b.load(ir.I32, count), self.b.load(ir.I32, held))
+            self.store(rest, count)
+            self.store(i32(0), held)
+
+    def may_move(self, slot: Value) -> Value:
+        """The variable in this slot is used in a way that may end a guard."""
+        self.release([guard for guard in self.guards if guard.slot is slot])
+        return slot
 
     # Control
 

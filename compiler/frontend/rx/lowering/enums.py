@@ -2,12 +2,15 @@
 
 from compiler.frontend.rx import types
 from compiler.frontend.rx.lowering.emitter import Emitter, i32
+from compiler.frontend.rx.lowering.layouts import Wide
 from compiler.frontend.rx.types import Type
 from compiler.ir import types as ir
 from compiler.ir.nodes import Block
 from compiler.ir.values import NULL, Value, const, zero
+from compiler.support.diagnostics import START, Diagnostic, SourceError
 
 _MOST_CLEARED_SINGLY = 6
+_CELL_HEADER = 16  # the bytes before a `RefCell`'s value
 
 
 def field_name(type_: Type, variant: int, index: int) -> str:
@@ -21,13 +24,24 @@ def field_name(type_: Type, variant: int, index: int) -> str:
 
 
 def field(e: Emitter, type_: Type, address: Value, variant: int, index: int) -> Value:
-    if types.is_unsized(type_):  # a `RefCell` of a `dyn`
-        return address
+    if isinstance(address, Wide):  # a `RefCell` of a `dyn` or a slice: its count, or its value
+        value = e.b.gep(ir.I8, address.pointer, (i32(_CELL_HEADER),), "value")
+        return Wide(value, address.extra) if index else address.pointer
     shape = e.unit.layouts[type_]
     if not shape.is_aggregate:  # the field is the whole enum, or takes no space
         return address
     slot = shape.slots[variant][index] if shape.slots else index
     return e.member(type_, address, i32(slot), field_name(type_, variant, index))
+
+
+def check_cell_header(e: Emitter, pointer: Type) -> None:
+    """Once a cell's type is forgotten, its value must be where `field` looks for it."""
+    held = e.unit.instances.pointee(pointer)
+    is_cell = held is not pointer.args[0]
+    if is_cell and e.unit.module.layout.align(e.unit.ir_type(held)) > _CELL_HEADER:
+        message = f"a `RefCell` of `{held}` must keep its type, since its vectors are too wide"
+        span = e.b.span or e.origin or START
+        raise SourceError(Diagnostic(message, span, help="put the value in a `Box`"))
 
 
 def begin_variant(e: Emitter, enum: Type, variant: int, address: Value) -> None:

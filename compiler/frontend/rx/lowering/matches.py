@@ -27,13 +27,15 @@ def _match(e: Emitter, match: typed.Match, destination: Value | None) -> Value |
     writer = _Writer(e, match, match.scrutinee, [arm.pattern for arm in match.arms], guards)
     if isinstance(root := writer.tree.root, trees.Leaf) and not root.otherwise:
         writer.bind(writer.tree.bindings[root.arm])
-        return e.lower(match.arms[root.arm].body, destination)
+        with e.scope():
+            return e.lower(match.arms[root.arm].body, destination)
     slot, end = e.result_slot_for(match.type, destination), e.block("match.end")
     writer.decide(None)
     for index, arm in enumerate(match.arms):
         with e.at(arm):
             if writer.start_arm(index):
-                e.into(arm.body, slot)
+                with e.scope():
+                    e.into(arm.body, slot)
                 e.b.jump(end)
     e.start(end)
     return e.result_from(match.type, slot)
@@ -41,6 +43,7 @@ def _match(e: Emitter, match: typed.Match, destination: Value | None) -> Value |
 
 def destructure(e: Emitter, let: typed.Let) -> None:
     assert let.value
+    outer = len(e.guards)
     writer = _Writer(e, let, let.value, [let.pattern], [None])
     if isinstance(writer.tree.root, trees.Leaf):
         writer.bind(writer.tree.bindings[0])
@@ -49,6 +52,7 @@ def destructure(e: Emitter, let: typed.Let) -> None:
     writer.decide(failure)
     if failure and let.otherwise:
         e.start(failure)
+        e.release(e.guards[outer:])
         e.discard(let.otherwise)
         e.b.unreachable()
     if not writer.start_arm(0):

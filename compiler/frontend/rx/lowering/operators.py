@@ -4,6 +4,7 @@ from compiler.frontend.rx import typed, types
 from compiler.frontend.rx.lowering import derived
 from compiler.frontend.rx.lowering.arithmetic import arithmetic, convert, is_signed
 from compiler.frontend.rx.lowering.emitter import Emitter, Rules, i32, lane_of
+from compiler.frontend.rx.lowering.enums import check_cell_header
 from compiler.frontend.rx.lowering.indirect import function_pointer
 from compiler.frontend.rx.lowering.layouts import Wide, is_enum, is_void
 from compiler.frontend.rx.lowering.literals import fill
@@ -30,7 +31,9 @@ def branch(e: Emitter, condition: Expr, if_true: Block, if_false: Block) -> None
         e.b.jump(if_true if condition.value else if_false)
     else:
         with e.at(condition):
-            e.b.branch(e.value(condition), if_true, if_false)
+            with e.scope():
+                holds = e.value(condition)
+            e.b.branch(holds, if_true, if_false)
 
 
 def _short_circuit(e: Emitter, expr: typed.Binary, decided: Block) -> None:
@@ -47,7 +50,9 @@ def _short_circuit(e: Emitter, expr: typed.Binary, decided: Block) -> None:
 def _lazy(e: Emitter, expr: typed.Binary) -> Value:
     end = e.block(f"{_LAZY[expr.op]}.end")
     _short_circuit(e, expr, end)
-    right, last = e.value(expr.right), e.b.block
+    with e.scope():
+        right = e.value(expr.right)
+    last = e.b.block
     e.fall_into(end)
     result, short_circuited = e.b.phi(I1), FALSE if expr.op == "&&" else TRUE
     result.set_args(right if pred is last else short_circuited for pred in end.preds)
@@ -111,6 +116,7 @@ def _unsize(e: Emitter, expr: typed.Coerce, destination: Value | None) -> Value 
     source, target = map(e.unit.instances.pointee, (expr.operand.type, expr.type))
     if isinstance(source, types.Dyn):
         return e.lower(expr.operand, destination)
+    check_cell_header(e, expr.operand.type)
     is_bare = is_pointer(expr.type)
     pointer = e.value(expr.operand) if is_bare else e.b.load(PTR, e.place(expr.operand))
     if isinstance(source, Array) and isinstance(target, types.Slice):

@@ -4,7 +4,7 @@ The address of a slice, a `str` or a `dyn` is a wide pointer.
 """
 
 from compiler.frontend.rx import typed
-from compiler.frontend.rx.lowering import heap
+from compiler.frontend.rx.lowering import guards, heap
 from compiler.frontend.rx.lowering.emitter import Emitter, Rules, as_value, i32
 from compiler.frontend.rx.lowering.enums import field
 from compiler.frontend.rx.lowering.layouts import Wide, is_void
@@ -25,7 +25,7 @@ def has_effects(expr: Expr) -> bool:
 def place(e: Emitter, expr: Expr, writing: bool) -> Value:
     if isinstance(expr, typed.Variable):
         if slot := e.slots.get(expr.local):
-            return slot
+            return e.may_move(slot)
     elif isinstance(expr, typed.Deref):
         return e.value(expr.operand)
     elif isinstance(expr, typed.Field):
@@ -71,7 +71,9 @@ def _read(e: Emitter, expr: Expr, destination: Value | None) -> Value | None:
 
 
 def _variable(e: Emitter, expr: typed.Variable, destination: Value | None) -> Value | None:
-    return e.operands.get(expr.local) or e.read(expr.type, e.slots[expr.local], destination)
+    return e.operands.get(expr.local) or e.read(
+        expr.type, e.may_move(e.slots[expr.local]), destination
+    )
 
 
 def _initializer(e: Emitter, expr: typed.NamedConstant) -> Constant | None:
@@ -111,8 +113,13 @@ def from_lane(e: Emitter, vector: Lanes, lane: Value) -> Value:
 
 
 def _borrow(e: Emitter, expr: typed.Borrow, _: None) -> Value:
-    # As in Rust, `&5`, `&[&1, &2]` and `&[1, 2][0]` outlive the function.
     operand = expr.operand
+    if guards.is_borrow(operand):
+        return guards.hold(e, operand, e.slot(operand.type, "guard"))
+    stays = expr.implicit or not expr.mutable  # through a `&mut` it could be replaced
+    if stays and isinstance(operand, typed.Variable) and operand.local in e.slots:
+        return e.slots[operand.local]
+    # As in Rust, `&5`, `&[&1, &2]` and `&[1, 2][0]` outlive the function.
     writing = expr.mutable or e.unit.layouts.holds_cell(operand.type)
     value = None if writing or _has_address(operand) else e.unit.data.value_of(expr)
     if value is None:

@@ -156,7 +156,6 @@ def _method_call(cx: Checker, call: tree.MethodCall, expected: Type | None) -> E
     if not paths.is_usable(cx.scope, function, name.span):
         return cx.failed(span, call.args)
     editions.check_member(cx.report, function, name.span)
-    cx.borrows_cells |= name.text == "borrow_mut"
     type_args = _type_arguments(cx, function, call)
     own = cx.instantiated(function.signature.params[0], type_args, span)
     cx.unify(own, receiver.type)

@@ -101,11 +101,16 @@ def _name(place: Expr) -> str:
 
 def _is_copy_only_in_rx(cx: Checker, type_: Type) -> bool:
     """Of a `Copy` type: whether Rust would move it, for an enum in it that never asked to be."""
-    if isinstance(type_, Adt) and type_.head.is_fieldless_enum:
-        selected = cx.crate.instances.select(cx.bound("Copy", type_))
-        return bool(selected and is_implicit(selected.impl))
-    holds_its_arguments = isinstance(type_, Adt | Tuple | Array)
-    return holds_its_arguments and any(_is_copy_only_in_rx(cx, arg) for arg in type_.args)
+    seen, work = {type_}, [type_]
+    for part in work:
+        if isinstance(part, Adt) and part.head.is_fieldless_enum:
+            selected = cx.crate.instances.select(cx.bound("Copy", part))
+            if selected and is_implicit(selected.impl):
+                return True
+        elif isinstance(part, Adt | Tuple | Array):
+            work += set(part.args) - seen
+            seen.update(part.args)
+    return False
 
 
 def _fields(cx: Checker, place: Expr) -> list[typed.Field]:

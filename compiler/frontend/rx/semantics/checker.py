@@ -66,7 +66,6 @@ class Checker:
         self.overloaded: set[typed.Call] = set()  # of `deref` and `index`, which may become `_mut`
         self.closures: list[tuple[typed.Construct, typed.Body]] = []
         self.unassigned: list[typed.Local] = []  # must be assigned before they are read
-        self.borrows_cells = False  # it calls a `borrow_mut`
         # Left for the end, when nothing more can be inferred:
         self.literals: list[Variable] = []  # these default to `i32` and `f64`
         self.never_variables: list[Variable] = []  # and these to `()`

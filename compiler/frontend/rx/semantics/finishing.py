@@ -3,7 +3,6 @@
 from compiler.frontend.rx import typed
 from compiler.frontend.rx.definitions import Bound, Function
 from compiler.frontend.rx.semantics import captures
-from compiler.frontend.rx.semantics.cells import check_borrows
 from compiler.frontend.rx.semantics.checker import Checker
 from compiler.frontend.rx.semantics.initialisation import check_initialisation
 from compiler.frontend.rx.semantics.unify import resolved
@@ -39,9 +38,6 @@ def finish(cx: Checker, body: typed.Body) -> None:
         captures.convert(cx, node, inner, f"{symbol}.closure{numbers[node] or ''}")
     if cx.closures:
         _check_function_pointers(cx, nodes)
-    if cx.borrows_cells:
-        for root in (body, *[inner for _, inner in cx.closures]):
-            check_borrows(cx, root, {})
     if cx.unassigned:
         for root in (body, *[inner for _, inner in cx.closures]):
             check_initialisation(cx, root)

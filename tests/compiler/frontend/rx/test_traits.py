@@ -138,27 +138,6 @@ def test_rustc_rejects_them_too(tmp_path):
     assert rustc_faults(texts, tmp_path) == set(texts)
 
 
-@pytest.mark.parametrize(
-    ("text", "panics"),
-    [
-        ("let a = c.borrow_mut(); let b = c.borrow_mut();", True),
-        ("let a = c.borrow(); printInt(*a); if *a > 0 { *c.borrow_mut() += 1; }", True),
-        ("let mut a = c.borrow_mut(); *a = 2; printInt(*c.borrow());", True),
-        ("let a = c.borrow(); let b = c.borrow(); d.borrow_mut();", False),
-        ("let a = c.borrow_mut(); drop(a); c.borrow_mut();", False),
-        (
-            "{ let a = c.borrow_mut(); } let n = *c.borrow(); let _ = c.borrow(); c.borrow_mut();",
-            False,
-        ),
-        ("let mut r = &c; let a = r.borrow(); r = &d; r.borrow_mut();", False),
-    ],
-)
-def test_a_cell_that_rust_would_find_borrowed_is_refused(text, panics):
-    cells = "let c = Rc::new(RefCell::new(1)); let d = Rc::new(RefCell::new(2));"
-    found = messages(program(f"use std::{{cell::RefCell, rc::Rc}}; --- {cells} {text}"))
-    assert ["still borrowed" in message for message in found] == [True] * panics
-
-
 def test_a_proof_without_end_is_an_error():
     source = "trait T {} impl<A> T for A where Vec<A>: T {} fn f<A: T>() {} --- f::<u8>();"
     assert "is not satisfied" in messages(program(source))[0]
