@@ -17,6 +17,7 @@ from time import process_time
 import msgspec
 
 from compiler.frontend.llvm_ir.restore import restore_module
+from compiler.ir import startup
 from compiler.ir.nodes import Function
 from compiler.support.diagnostics import UsageError, did_you_mean
 from compiler.support.isolation.child import Child, lower_limit, write_all
@@ -26,6 +27,8 @@ from compiler.tools.prove.verdicts import DEFAULT_PROOF_LIMITS, Proof, ProofLimi
 from compiler.trace.manifest import Stage, Trace
 
 _PHASES = ("optimize", "swar")
+_VARIABLE = re.compile(r"^@(\S+) = (.*)", re.MULTILINE)
+_DECLARATION = re.compile(r'^declare [^@\n]*@"?([^"(]+)', re.MULTILINE)
 _RECURSION_LIMIT = 30_000  # a read walks back through the writes before it
 _GRACE_SECONDS = 1  # the child keeps to its time by itself; after this much more it is ended
 
@@ -35,7 +38,7 @@ def changed_pairs(trace: Trace) -> list[tuple[str, str]]:
     return [
         (stage.key, function)
         for earlier, stage in _steps(trace)
-        for function in stage.changed
+        for function in (stage.functions if _alters_all(trace, earlier, stage) else stage.changed)
         if function in earlier.functions and function in stage.functions
     ]
 
@@ -148,6 +151,19 @@ def _steps(trace: Trace) -> list[tuple[Stage, Stage]]:
         for earlier, stage in pairwise(manifest.stages if manifest.lane == "own" else ())
         if stage.phase in _PHASES and earlier.form == stage.form == "ir" and stage.key != broken
     ]
+
+
+def _alters_all(trace: Trace, earlier: Stage, stage: Stage) -> bool:
+    """Whether a pass changed what a variable starts as, or gave or took a callee's body."""
+    if stage.phase != "optimize" or earlier.preamble == stage.preamble:
+        return False
+    texts = [trace.preamble(each.key) for each in (earlier, stage)]
+    old, new = (dict(_VARIABLE.findall(text)) for text in texts)
+    was_declared, is_declared = (set(_DECLARATION.findall(text)) for text in texts)
+    names = {*(old.keys() & new.keys()), *startup.LISTS}
+    return any(old.get(name) != new.get(name) for name in names) or bool(
+        was_declared & stage.functions.keys() or is_declared & earlier.functions.keys()
+    )
 
 
 def _first_ir(trace: Trace) -> Stage:

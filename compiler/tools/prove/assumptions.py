@@ -10,6 +10,7 @@ from compiler.ir.values import ConstInt, Value
 
 OBJECTS = "Every load, store and copy lies inside its object, and none writes to a constant"
 DIVISION = "No division is by zero, or of the least integer by -1"
+REACHABLE = "No run comes to `unreachable`"
 BOOLEANS = "An `i1` in memory is 0 or 1"
 PADDING = "The padding after an `i1` holds nothing"
 FIELDS = "An index into an array field of an Rx struct stays in that field"

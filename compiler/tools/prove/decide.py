@@ -11,6 +11,7 @@ from compiler.tools.prove.concrete.inputs import Inventor, from_hint
 from compiler.tools.prove.concrete.replay import replay
 from compiler.tools.prove.concrete.runs import Input
 from compiler.tools.prove.formulas.solver import OutOfTimeError, Solver
+from compiler.tools.prove.namesakes import find_gap
 from compiler.tools.prove.pair import Pair
 from compiler.tools.prove.symbolic.attempt import Attempt
 from compiler.tools.prove.symbolic.sides import Strategy
@@ -129,7 +130,7 @@ class Search:
         self._solver.deadline = now + share * (self._deadline - now)
 
     def _accept(self, attempt: Attempt) -> None:
-        if not self.pair.stage and (gap := callees.gap_between_programs(attempt)):
+        if gap := find_gap(attempt):
             if self.proof.verdict == "unknown":
                 self._say("unknown", gap)
             return

@@ -5,6 +5,7 @@ The wrapper is ordinary IR, so the proof inlines it and the interpreter runs it.
 
 from collections.abc import Iterator
 
+from compiler.analysis.calls import symbols_in
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Function, Param
 from compiler.ir.ops import Op
@@ -38,6 +39,8 @@ def kept_positions(before: Function, after: Function) -> list[int] | None:
 
 
 def with_old_signature(before: Function, after: Function, stage: str, options: Options) -> Function:
+    if stage and kept_positions(before, after) is not None and _is_called_indirectly(after):
+        raise UnmodelledError("new parameters for a function whose address is taken")
     wrapper = Function(
         after.module,
         after.module.unused_name(f"{after.name}.as.before"),
@@ -61,6 +64,15 @@ def with_old_signature(before: Function, after: Function, stage: str, options: O
         raise UnmodelledError(f"two signatures, `{before.signature}` and `{after.signature}`")
     _Wrapper(builder, breakdown, in_own_layout=stage == "legalize").call(wrapper, after)
     return wrapper
+
+
+def _is_called_indirectly(function: Function) -> bool:
+    """Such a call passes the old arguments, and no verdict would be about it."""
+    module = function.module
+    values: list[Value] = [each.init for each in module.globals.values() if each.init]
+    for instr in (instr for each in module.definitions() for instr in each.instrs()):
+        values += instr.args[instr.callee is function :]
+    return any(function in symbols_in(value) for value in values)
 
 
 class _Wrapper:

@@ -146,8 +146,8 @@ class Constants:
     def _address(self, symbol: Symbol) -> Term:
         page, objects = self._pages.of(symbol), self._memory.objects
         if symbol.weak:  # it may be null, or another module's
-            return objects.declare(f"weak {symbol.name}", Base("any"))
-        if not isinstance(symbol, Global):
+            address = objects.declare(f"weak {symbol.name}", Base("any"))
+        elif not isinstance(symbol, Global):
             address = objects.declare(f"symbol {page}", Base("global", page, 0, constant=True))
         else:
             size = self._layout.size(symbol.value_type) if symbol.init else None

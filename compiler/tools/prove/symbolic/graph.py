@@ -50,6 +50,7 @@ class Slot:
     align: int
     is_plain: bool  # only ever loaded and stored whole
     made_at: Node
+    ends_at: Node
     name: str = ""  # the same as its partner's on the other side
     variable: Variable | None = None  # that stands for it, once it is promoted
 
@@ -216,7 +217,8 @@ class Graph:
         operands: dict[Value, Operand] = dict(zip(function.params, arguments, strict=True))
 
         def add_slot(row: Local, type_: Type, align: int, is_plain: bool) -> None:
-            operands[row] = slot = Slot(type_, row, align or layout.align(type_), is_plain, start)
+            align = align or layout.align(type_)
+            operands[row] = slot = Slot(type_, row, align, is_plain, start, end)
             self.slots.append(slot)
             start.steps.append(Step("fresh", row, None, [slot]))
 

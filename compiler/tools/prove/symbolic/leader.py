@@ -83,8 +83,8 @@ def call_of(side: Side, step: Step, operands: list[Datum]) -> tuple[Hashable, li
         del positions[1:2]  # the line differs between two programs
     copied = [at < len(instr.attrs) and instr.attrs[at].byval for at in positions]
     sizes = tuple(side.world.layout.size(type_) if type_ else 0 for type_ in copied)
-    types = tuple(instr.args[at].type.text for at in positions)
-    return (instr.op, instr.type.text, types, sizes), [operands[at] for at in positions]
+    types = tuple(instr.args[at].type for at in positions)
+    return (instr.op, instr.type, types, sizes), [operands[at] for at in positions]
 
 
 class Leader(Walker):

@@ -21,7 +21,7 @@ from compiler.tools.prove.formulas.symbols import Constants
 from compiler.tools.prove.formulas.terms import Term
 from compiler.tools.prove.pair import Pair
 from compiler.tools.prove.symbolic.effects import ESCAPED, GLOBALS, Effects
-from compiler.tools.prove.symbolic.graph import Graph, Node, Slot, ancestor
+from compiler.tools.prove.symbolic.graph import Graph, Node, Slot, Step, ancestor
 from compiler.tools.prove.symbolic.pairing import Plans, pair_by_origins, pair_by_shape, pair_slots
 from compiler.tools.prove.symbolic.state import Guard
 
@@ -125,6 +125,21 @@ class World:
                 if other.type is slot.type
             ]
             graph.settle(promoted, {slot: None for slot in graph.slots if slot in once})
+        if not self.pair.stage:
+            self._end_slots(others)
+
+    def _end_slots(self, others: dict[Slot, Slot]) -> None:
+        """Once an inlined callee has returned, the later side may not rely on what its slots held.
+
+        A partner that ends too is given the same new bytes, so that the two memories still agree.
+        """
+        a, b = self.before.graph, self.after.graph
+        for slot in b.slots:
+            if slot.variable or slot.ends_at is b.exit:
+                continue
+            other = others.get(slot)
+            for each in (slot, other) if other and other.ends_at is not a.exit else (slot,):
+                each.ends_at.steps.insert(0, Step("fresh", each.row, None, [each]))
 
     def _place_slots(self) -> set[int]:
         """Returns the positions of the parameters that escape."""

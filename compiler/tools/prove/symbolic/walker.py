@@ -14,6 +14,7 @@ from typing import NamedTuple
 from compiler.analysis.loops import Loop
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
+from compiler.tools.prove import assumptions
 from compiler.tools.prove.formulas import terms as t
 from compiler.tools.prove.formulas.memory import ZEROS
 from compiler.tools.prove.formulas.objects import SHARED
@@ -26,6 +27,7 @@ from compiler.tools.prove.symbolic.state import EVENT_BITS, State, merge
 from compiler.tools.prove.verdicts import UnmodelledError
 
 _MOST_STEPS = 60_000
+_STOPS = ("exit", "abort")
 
 
 class Cutoff(NamedTuple):
@@ -154,6 +156,8 @@ class Walker(ABC):
             self._branch(node, node.test, state)
         elif node.edges:
             self._follow(node.edges[0], state)
+        elif self.side.is_before and not _stops_the_program(node):
+            self.world.assumed[assumptions.REACHABLE] = None
 
     def _operands(self, step: Step, state: State) -> list[Datum]:
         return self.operands(step, state, [self.evaluator.value(arg, state) for arg in step.args])
@@ -188,6 +192,14 @@ class Walker(ABC):
         copied = [(step.target, self._step(step, state)) for step in edge.copies]
         state.values.update((target, value) for target, value in copied if target)
         self.pending.setdefault(edge.target, []).append(state)
+
+
+def _stops_the_program(node: Node) -> bool:
+    last = node.steps[-1] if node.steps else None
+    callee = last.instr.callee if last and last.kind == "event" else None
+    if not callee:
+        return False
+    return "noreturn" in callee.attrs or callee.intrinsic == "trap" or callee.name in _STOPS
 
 
 def _construct(instr: Instr) -> str:
