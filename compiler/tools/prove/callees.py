@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from compiler.analysis.calls import CallGraph
 from compiler.tools.prove.pair import Pair
+from compiler.tools.prove.shapes import is_same
 from compiler.tools.prove.symbolic.graph import Graph
 from compiler.tools.prove.verdicts import UnmodelledError
 
@@ -25,7 +26,9 @@ def must_inline(pair: Pair) -> frozenset[str]:
 
     def is_matched(name: str) -> bool:
         a, b = (side.module.functions.get(name) for side in (pair.before, pair.after))
-        return bool(a and b and (a.signature is b.signature or pair.kept_arguments(a) is not None))
+        if not (a and b):
+            return False
+        return is_same(a.signature, b.signature) or pair.kept_arguments(a) is not None
 
     inline = frozenset(name for name in all_callees(pair) if not is_matched(name))
     return with_unmatched(pair, inline) if pair.stage == "inline" else inline

@@ -25,6 +25,7 @@ from compiler.support.options import DEFAULT_OPTIONS, Options
 from compiler.tools.prove import assumptions
 from compiler.tools.prove.callers import CallerFacts, caller_facts
 from compiler.tools.prove.formulas.symbols import Pages
+from compiler.tools.prove.shapes import is_same
 from compiler.tools.prove.signatures import kept_positions, with_old_signature
 from compiler.tools.prove.symbolic.effects import Effects
 from compiler.tools.prove.verdicts import UnmodelledError
@@ -52,7 +53,7 @@ class Pair:
         if self.is_whole_program:
             _exit_on_return(before)
             _exit_on_return(after)
-        elif before.signature is not after.signature:
+        elif not is_same(before.signature, after.signature):
             self.entry = with_old_signature(before, after, self.stage, self.options)
         if self.stage == "sroa" and _skip_padding(before, after):
             self.assumed.append(assumptions.PADDING)
@@ -68,7 +69,7 @@ class Pair:
     def kept_arguments(self, callee: Function) -> list[int] | None:
         """For a callee of the earlier side, the positions of the arguments that it still takes."""
         later = self.after.module.functions.get(callee.name)
-        is_changed = self.stage and later and later.signature is not callee.signature
+        is_changed = self.stage and later and not is_same(later.signature, callee.signature)
         return kept_positions(callee, later) if is_changed and later and later.blocks else None
 
 

@@ -16,6 +16,7 @@ from compiler.ir.types import (
     IntType,
     Type,
     VectorType,
+    function_type,
     int_type,
     is_aggregate,
     member_count,
@@ -28,14 +29,16 @@ from compiler.lower.legalize.rewriter import types_in
 from compiler.lower.swar.packing import Packing
 from compiler.lower.swar.target import VectorTarget
 from compiler.support.options import Options
+from compiler.tools.prove.shapes import is_same, shape
 from compiler.tools.prove.verdicts import UnmodelledError
 
 
 def kept_positions(before: Function, after: Function) -> list[int] | None:
     """If the two differ only in that parameters were dropped, where those that stay were."""
-    places = {(param.id, param.type): at for at, param in enumerate(before.params)}
-    kept = [places.get((param.id, param.type), -1) for param in after.params]
-    return kept if -1 not in kept and before.signature.result is after.signature.result else None
+    places = {(param.id, shape(param.type)): at for at, param in enumerate(before.params)}
+    kept = [places.get((param.id, shape(param.type)), -1) for param in after.params]
+    is_kept = -1 not in kept and is_same(before.signature.result, after.signature.result)
+    return kept if is_kept else None
 
 
 def with_old_signature(before: Function, after: Function, stage: str, options: Options) -> Function:
@@ -93,7 +96,8 @@ class _Wrapper:
         is_main = callee.name == "main" and (type_, callee.signature.result) == (VOID, I32)
         gives = I32 if is_main else breakdown.result(type_)
         signature = callee.signature
-        if tuple(a.type for a in arguments) != signature.params or gives is not signature.result:
+        passed = function_type(gives, [a.type for a in arguments], signature.variadic)
+        if not is_same(passed, signature):
             raise UnmodelledError(f"two signatures, `{wrapper.signature}` and `{signature}`")
         result: Value = emit.call(callee, arguments)
         if is_main:

@@ -7,6 +7,7 @@ from compiler.ir.nodes import Instr, Local
 from compiler.ir.ops import Op
 from compiler.ir.types import PTR, VOID
 from compiler.tools.prove.concrete.watching import GOES_TO, Note
+from compiler.tools.prove.shapes import is_same
 from compiler.tools.prove.symbolic.graph import identity
 from compiler.trace.rows import Origin
 
@@ -49,7 +50,7 @@ def _counterparts(rows: list[Local], earlier: set[Origin]) -> dict[Local, Origin
 
 
 def _are_comparable(old: Note, new: Note) -> bool:
-    if old.row.type is not new.row.type:
+    if not is_same(old.row.type, new.row.type):
         return False
     if new.text.startswith(GOES_TO) and isinstance(old.row, Instr) and isinstance(new.row, Instr):
         return {block.ref for block in old.row.blocks} == {block.ref for block in new.row.blocks}

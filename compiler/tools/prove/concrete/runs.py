@@ -25,6 +25,7 @@ from compiler.support.limits import MIB, Limits
 from compiler.support.options import DEFAULT_RUN
 from compiler.tools.prove.formulas.objects import INPUT_PAGES, PAGE_SHIFT
 from compiler.tools.prove.pair import Pair
+from compiler.tools.prove.shapes import is_same
 
 HEAP_PAGES, STACK_PAGES = range(1 << 22, 1 << 23), range(1 << 24, 1 << 26)
 _LIMITS = Limits(stack_bytes=4 * MIB, heap_bytes=64 * MIB, output_bytes=MIB // 4)
@@ -180,7 +181,7 @@ class Run(Machine):
         declared = [module.functions.get(callee.name) for module in modules]
         call = self.running()
         if not call or any(
-            not f or f.blocks or f.signature is not callee.signature for f in declared
+            not f or f.blocks or not is_same(f.signature, callee.signature) for f in declared
         ):
             raise CannotRunError  # one side may compute what the other leaves to it
         effect, types = external_effect(call), [arg.type for arg in call.args[1:]]

@@ -20,6 +20,7 @@ from compiler.tools.prove.formulas.memory import Cell
 from compiler.tools.prove.formulas.objects import Footprint
 from compiler.tools.prove.formulas.operations import Datum, apply, equal, pieces
 from compiler.tools.prove.formulas.terms import Term
+from compiler.tools.prove.shapes import is_same
 from compiler.tools.prove.symbolic.graph import Step, Variable, ancestor, identity
 from compiler.tools.prove.symbolic.heads import LoopHead
 from compiler.tools.prove.symbolic.leader import PairedLoop
@@ -97,7 +98,7 @@ class Guesser:
         for other in relatives:
             for key, reading in self._views(other, variable.type):
                 guess = self._definition(variable, key, reading)
-                if len(relatives) == 1 and other.type is variable.type:
+                if len(relatives) == 1 and is_same(other.type, variable.type):
                     yield guess._replace(is_by_id=True)
                 elif self._is_plausible(guess):
                     yield guess
@@ -120,7 +121,7 @@ class Guesser:
 
     def _views(self, other: Variable, type_: Type) -> Iterator[tuple[Hashable, Reading]]:
         """The variable itself, or the words and lanes into which lowering splits it."""
-        if other.type is type_:
+        if is_same(other.type, type_):
             yield other, lambda a: a.values[other]
         elif isinstance(type_, IntType) and other.type is not PTR:
             for at in range(len(pieces(self.a.entry.values[other], type_.bits))):

@@ -21,6 +21,7 @@ from compiler.tools.prove.formulas.memory import Range
 from compiler.tools.prove.formulas.objects import WORD, Footprint
 from compiler.tools.prove.formulas.operations import Datum, any_value
 from compiler.tools.prove.formulas.terms import Term
+from compiler.tools.prove.shapes import shape
 from compiler.tools.prove.symbolic.effects import GLOBALS
 from compiler.tools.prove.symbolic.graph import Node, Operand, Step, ancestor
 from compiler.tools.prove.symbolic.heads import LoopHead
@@ -83,8 +84,8 @@ def call_of(side: Side, step: Step, operands: list[Datum]) -> tuple[Hashable, li
         del positions[1:2]  # the line differs between two programs
     copied = [at < len(instr.attrs) and instr.attrs[at].byval for at in positions]
     sizes = tuple(side.world.layout.size(type_) if type_ else 0 for type_ in copied)
-    types = tuple(instr.args[at].type for at in positions)
-    return (instr.op, instr.type, types, sizes), [operands[at] for at in positions]
+    types = tuple(shape(instr.args[at].type) for at in positions)
+    return (instr.op, shape(instr.type), types, sizes), [operands[at] for at in positions]
 
 
 class Leader(Walker):

@@ -10,6 +10,7 @@ from copy import copy
 from compiler.tools.prove.formulas import terms as t
 from compiler.tools.prove.formulas.operations import Datum, pieces
 from compiler.tools.prove.formulas.terms import Term
+from compiler.tools.prove.shapes import is_same
 from compiler.tools.prove.symbolic.graph import Step, ancestor, identity
 from compiler.tools.prove.symbolic.leader import Leader, Visit
 from compiler.tools.prove.symbolic.state import State
@@ -51,7 +52,8 @@ class Sharing:
             return value
         if step.kind == "copy" and visit.step.kind == "copy":
             return value
-        if identity(step.row) == identity(visit.step.row) and step.row.type is visit.step.row.type:
+        row, theirs = step.row, visit.step.row
+        if identity(row) == identity(theirs) and is_same(row.type, theirs.type):
             return self._adopt(value, visit.value, state, visit)
         if isinstance(value, Term) and value.op != "const":  # a new row, made from that one
             for piece in pieces(visit.value, value.width):

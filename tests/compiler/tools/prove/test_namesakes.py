@@ -109,3 +109,16 @@ def test_a_pass_that_changes_only_a_variable_gets_a_verdict(monkeypatch):
     trace = compile(source, Options(passes=("dce",)), language="llvm").trace
     assert ("dce", "main") in changed_pairs(trace)
     assert prove_stage(trace, "dce", "main").verdict == "differs"
+
+
+@pytest.mark.parametrize("stage", ["", "edit"])
+def test_a_named_struct_is_passed_by_value_and_carried_round_a_loop(stage):
+    text = """%S = type {i32, i32}; declare %S @next(%S);
+        define %S @f(%S %first) {; entry:; br label %loop;
+        loop:; %old = phi %S [ %first, %entry ], [ %new, %loop ]; %new = call %S @next(%S %old);
+        %n = extractvalue %S %new, 0; %more = icmp «sgt i32 %n, 0¦sge i32 %n, 1»;
+        br i1 %more, label %loop, label %end; end:; ret %S %old; }"""
+    assert prove(text, "f", stage).verdict == "proved"
+    wrong = text.replace("ret %S %old", "ret %S «%first¦zeroinitializer»")
+    wrong = wrong.replace("call %S @next(%S %old)", "insertvalue %S %old, i32 0, 0")
+    assert prove(wrong, "f", stage).verdict == "differs"
