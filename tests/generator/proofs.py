@@ -1,17 +1,18 @@
-"""Proves every stage of the corpus and of random programs: `python -m tests.generator.proofs`.
+"""Proves the stages of the corpus and of random programs: `python -m tests.generator.proofs`.
 
 Each program's verdicts are a line of the log, and a program that is already there is skipped.
 """
 
 import argparse
 import json
+import math
 import sys
 from collections import Counter
 from functools import cache
+from itertools import count, islice
 from pathlib import Path
-from random import Random
 
-from benchmarks.corpus import programs
+from benchmarks.corpus import SHARED
 from compiler import compile
 from compiler.frontend.llvm_ir.restore import restore_module
 from compiler.tools.prove import changed_pairs, prove_functions
@@ -19,47 +20,70 @@ from compiler.tools.prove.verdicts import ProofLimits
 from tests.generator.programs import generate
 
 
-def _verdicts(name, source, limits, most):
-    """For each pair: the stage, the function, the verdict, the time, and unless proved, why."""
+def _programs(args):
+    if args.corpus:
+        for path in sorted(SHARED.glob("corpus/programs*/*.rx")):
+            yield f"{path.parent.name}/{path.stem}", path.read_text("utf-8")
+    generated = ((f"seed {seed}", generate(seed)) for seed in count(args.first))
+    yield from islice((each for each in generated if len(each[1]) <= args.longest), args.count)
+
+
+def _prove(name, source, args, spent):
+    """The verdicts of as many pairs as the budget allows, and how many pairs there are.
+
+    The pass that has had the least time so far goes first, so that rare passes get their turn.
+    """
     trace = compile(source, stop_after="legalize").check().trace
-    keys = [stage.key for stage in trace.manifest.stages]
+    manifest, limits = trace.manifest, ProofLimits(seconds=args.seconds)
+    keys = [stage.key for stage in manifest.stages]
     module = cache(lambda key: restore_module(trace, key))  # a proof edits only its child's copy
-    pairs = changed_pairs(trace)
-    for key, function in Random(name).sample(pairs, min(most or len(pairs), len(pairs))):
+    pairs, verdicts = changed_pairs(trace), []
+    while pairs and sum(verdict[3] for verdict in verdicts) < args.budget:
+        key, function = min(pairs, key=lambda pair: spent[_pass(pair[0])])
+        pairs.remove((key, function))
         both = [module(each).functions[function] for each in (keys[keys.index(key) - 1], key)]
-        stage, options = trace.manifest.stage(key).name, trace.manifest.options
-        proof = prove_functions(both.copy, function, stage, options, limits)
+        proof = prove_functions(both.copy, function, _pass(key), manifest.options, limits)
+        spent[_pass(key)] += proof.seconds
         if proof.verdict == "differs" or proof.detail.startswith("the prover failed"):
             print(f"{name}, {key}, {function}: {proof.verdict}: {proof.detail}", flush=True)
         detail = "" if proof.verdict == "proved" else proof.detail
-        yield key, function, proof.verdict, proof.seconds, detail
+        verdicts.append((key, function, proof.verdict, proof.seconds, detail))
+    return verdicts, len(verdicts) + len(pairs)
+
+
+def _pass(key):
+    return key.partition(".")[0]
+
+
+def _summarise(entries):
+    for title, is_random in (("corpus", False), ("random", True)):
+        part = [entry for entry in entries if entry[0].startswith("seed ") == is_random]
+        verdicts = Counter(pair[2] for _, pairs, _ in part for pair in pairs)
+        share = f"{verdicts.total()} of {sum(total for *_, total in part)} pairs"
+        print(f"{len(part)} {title} programs, {share}: {dict(verdicts.most_common())}")
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.generator.proofs", description=__doc__)
     parser.add_argument("--corpus", action="store_true", help="start with the corpus")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=100)
-    parser.add_argument("--pairs", type=int, help="prove only so many of each program's pairs")
+    parser.add_argument("--count", type=int, default=100, help="0 only sums up the log")
+    parser.add_argument("--longest", type=float, default=math.inf, help="characters of a program")
     parser.add_argument("--seconds", type=float, default=2.0, help="of CPU time for each pair")
+    parser.add_argument("--budget", type=float, default=math.inf, help="seconds for each program")
     parser.add_argument("--log", type=Path, default=Path("failures/proofs.jsonl"))
     args = parser.parse_args()
     args.log.parent.mkdir(parents=True, exist_ok=True)
     args.log.touch()
-    done = dict(map(json.loads, args.log.read_text().splitlines()))
-    corpus = {name: program.source for name, program in programs().items()} if args.corpus else {}
-    seeds = {f"seed {seed}": seed for seed in range(args.first, args.first + args.count)}
-    for name in (*corpus, *seeds):
+    entries = [json.loads(line) for line in args.log.read_text().splitlines()]
+    done, spent = {entry[0] for entry in entries}, Counter()
+    for name, source in _programs(args):
         if name not in done:
-            source = corpus.get(name) or generate(seeds[name])
-            done[name] = list(
-                _verdicts(name, source, ProofLimits(seconds=args.seconds), args.pairs)
-            )
+            entries.append([name, *_prove(name, source, args, spent)])
             with args.log.open("a") as log:
-                print(json.dumps([name, done[name]]), file=log)
-    verdicts = Counter(pair[2] for name in (*corpus, *seeds) for pair in done[name])
-    print(f"{len(corpus) + len(seeds)} programs, {verdicts.total()} pairs: {dict(verdicts)}")
-    return int(verdicts["differs"] > 0)
+                print(json.dumps(entries[-1]), file=log)
+    _summarise(entries)
+    return int(any(pair[2] == "differs" for _, pairs, _ in entries for pair in pairs))
 
 
 if __name__ == "__main__":
