@@ -109,7 +109,8 @@ class Search:
             del self._tried[strategy]
             return None
         except UnmodelledError as error:
-            if len(self._tried) == 1 and not self.proof.detail:  # and not because of a strategy
+            is_plain = strategy.pairs_loops and not strategy.skips_loops
+            if is_plain and not self.proof.detail:  # or else the strategy itself is to blame
                 self._say_unmodelled(error)
             return None
         if attempt.failure is None:

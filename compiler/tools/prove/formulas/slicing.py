@@ -14,7 +14,8 @@ class Slicer:
         self._parts: dict[tuple[Term, ...], list[Term]] = {}
         self._bits: dict[object, int] = {}
 
-    def slice(self, premise: Term, claim: Term, facts: dict[Term, Term]) -> Term:
+    def slice(self, premise: Term, claim: Term, facts: dict[Term, Term], nearest: int = 0) -> Term:
+        """With `nearest`, only so many of those that themselves share a variable with the claim."""
         key = (premise, *facts.values())
         if key not in self._parts:
             self._parts[key] = _parts(premise, facts)
@@ -22,6 +23,10 @@ class Slicer:
             return premise
         wanted, kept = self._variables_of(claim), []
         left = [(part, self._variables_of(part)) for part in self._parts[key]]
+        if nearest:
+            near = [each for each in left if each[1] & wanted]
+            near.sort(key=lambda each: ((each[1] ^ wanted).bit_count(), -each[0].id))
+            return t.all_of(part for part, _ in near[:nearest])
         while found := [each for each in left if each[1] & wanted]:
             left = [each for each in left if not each[1] & wanted]
             for part, variables in found:

@@ -20,6 +20,7 @@ from compiler.tools.prove.formulas.translation import Model, Sample, Translation
 UNITS_PER_SECOND = 3_000_000
 QUICK, PATIENT = 300_000, 6_000_000
 _FIRST_TRY, _IN_INTEGERS = 30_000, 100_000
+_NEAREST = 12  # conditions to try before all that bear on a claim
 _FEW_READS, _MOST_READS = 16, 250  # to expand
 
 Answer = Literal["sat", "unsat", "unknown"]
@@ -148,6 +149,9 @@ class Solver:
 
     def follows(self, premise: Term, a: Term, b: Term) -> bool:
         """Whether the premise makes two terms equal. Only what sets them apart is exact."""
+        nearby = self._slicer.slice(premise, t.eq(a, b), self.facts, _NEAREST)
+        if self.is_plain(t.implies(nearby, t.eq(a, b))):
+            return True
         question, _ = self.with_facts(t.not_(self.narrow(premise, t.eq(a, b))))
         if self._sample(question):
             return False

@@ -184,6 +184,8 @@ def eq(a: Term, b: Term) -> Term:
         return a if b.data else not_(a)
     if b.op == "const" and a.op == "ite" and all(arm.op == "const" for arm in a.args[1:]):
         return ite(a.args[0], eq(a.args[1], b), eq(a.args[2], b))
+    if "offset" in (a.op, b.op) and base_of(a) is base_of(b):
+        return eq(distance_of(a), distance_of(b))
     if a.op in ("sum", "offset") or b.op in ("sum", "offset"):
         difference = sub(a, b)
         if difference.op == "const":

@@ -189,7 +189,8 @@ class Guesser:
 
     def _equalities(self, variable: Variable) -> Iterator[Guess]:
         entry, step = self.a.entry.values, self.a.step_of(variable)
-        if not step or step.op != "const" or not step.data:
+        is_counter = step and step.op == "const" and step.data
+        if not is_counter or len(self.a.definitions[variable]) > 1:  # an inner loop's starts again
             yield _about(variable, "unchanged", partial(equal, entry[variable]))
         for other in self.a.variables:
             is_alike = other is not variable and other.type is variable.type

@@ -111,14 +111,14 @@ def _cuts(graph: Graph, loop: Loop[Node]) -> list[Node]:
 def _cut_like(a: Graph, loop: Loop[Node], b: Graph, other: Loop[Node]) -> Node:
     """Rotation makes a later block the header. That is where the earlier loop must be cut."""
     cuts = _cuts(a, loop)
-    for theirs in _cuts(b, other):
-        for key in (identity, ancestor):
-            for node in cuts:
-                if key(node.block) == key(theirs.block):
-                    return node
-        if theirs.steps:
-            break
-    return loop.header
+    later = [identity(node.block) for node in _cuts(b, other)]
+    for node in cuts:
+        if identity(node.block) == later[0]:
+            return node
+    if identity(loop.header.block) in later and len(cuts) > 1:  # its new header is a new block
+        return cuts[1]
+    header = ancestor(other.header.block)
+    return next((node for node in cuts if ancestor(node.block) == header), loop.header)
 
 
 def pair_by_shape(a: Graph, b: Graph) -> tuple[Plans, Plans]:
