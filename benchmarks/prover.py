@@ -101,7 +101,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.prover", description=__doc__)
     parser.add_argument("part", nargs="?", choices=("gallery", "corpus", "edits"))
     parser.add_argument("--seed", type=int, default=0, help="of the edits and the corpus's sample")
-    parser.add_argument("--sample", type=int, default=500, help="how many of the corpus's pairs")
+    parser.add_argument("--sample", type=int, default=200, help="how many of the corpus's pairs")
     parser.add_argument("--seconds", type=float, default=ProofLimits().seconds, help="for each")
     args = parser.parse_args()
     limits = ProofLimits(seconds=args.seconds)
