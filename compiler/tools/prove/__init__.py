@@ -4,6 +4,7 @@ Each call needs only traces, and works in a throw-away child. docs/internals/pro
 method, and the order in which to read these files.
 """
 
+import gc
 import re
 import resource
 import signal
@@ -136,6 +137,7 @@ def _confine(limits: ProofLimits) -> None:
         inherited = int(pages.read_text().split()[0]) * resource.getpagesize()
         lower_limit(resource.RLIMIT_AS, inherited + limits.memory_bytes)
     sys.setrecursionlimit(_RECURSION_LIMIT)
+    gc.freeze()  # the search collects its own garbage, but must leave the parent's alone
 
 
 def _report(proof: Proof) -> None:

@@ -1,5 +1,6 @@
 """Chooses the verdict: cheap proofs first, then a search for a difference, then dearer proofs."""
 
+import gc
 from collections.abc import Callable
 from contextlib import suppress
 from time import process_time
@@ -169,7 +170,9 @@ class Search:
             self._replay(given, _LONG_RUN if self._inventor.is_long else _SHORT_RUN)
 
     def _replay(self, given: Input, steps: int) -> None:
-        if found := replay(self.pair, given, self._inventor, steps):
+        found = replay(self.pair, given, self._inventor, steps)
+        gc.collect(0)  # a run is a cycle, and may hold a heap and a simulated processor
+        if found:
             detail, example = found
             self.proof = Proof(
                 stage="",

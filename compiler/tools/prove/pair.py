@@ -39,7 +39,7 @@ class Pair:
     ) -> None:
         """`stage` is the name of the one between them. Two programs have none, and share no ids."""
         self.before, self.after, self.stage, self.options = before, after, stage, options
-        self.pages = Pages(before.module, after.module)
+        self.pages = Pages(before.module, after.module, share_names=bool(stage))
         self.effects = Effects(before.module), Effects(after.module)
         self.assumed: list[str] = []
         # The function to call on the later side, with the arguments of the earlier.

@@ -105,7 +105,7 @@ class _Heaps:
                 x, y = (int.from_bytes(each.data[start:end], "little") for each in (a, b))
                 if x == y and not is_local(x):
                     continue
-                if is_local(x) and self._same_pointer(x, y):
+                if self._same_pointer(x, y):
                     continue
                 differing = (at for at in range(start, end) if a.data[at] != b.data[at])
                 at = next((at for at in differing if not a.written or a.written[at]), None)

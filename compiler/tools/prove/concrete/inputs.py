@@ -10,7 +10,7 @@ from compiler.execute.interpreter.values import Datum, encode
 from compiler.ir import ieee
 from compiler.ir.nodes import Function, Instr, Param
 from compiler.ir.ops import Op
-from compiler.ir.types import I1, I8, PTR, FloatType, IntType, Type, member_count, member_type
+from compiler.ir.types import I1, I8, I32, PTR, FloatType, IntType, Type, member_count, member_type
 from compiler.ir.values import ConstAddress, ConstAggregate, ConstFloat, ConstInt, Symbol
 from compiler.tools.prove.concrete.runs import Input, Run, is_input
 from compiler.tools.prove.formulas import terms as t
@@ -27,6 +27,7 @@ ROOMY = 1 << 16  # bytes, for an object whose size nothing decides
 _READ_NUMBERS = ("getInt", "get_i32")
 _STDIN_NUMBERS = 48
 _MOST_OBJECTS = 40
+_MOST_WORDS, _LONGEST_WORD = 32, 15  # of a command line
 _MANY_TRIPS = (1100, 2500, 5000, 5000, 10_000)
 
 
@@ -140,6 +141,21 @@ class Inventor:
         for page in given.sizes.keys() - run.objects.keys():
             run.add_object(page, given.sizes[page])
         return data
+
+
+def make_command_line(main: Function, given: Input) -> None:
+    """Makes `argc`, `argv` and `envp` such as a process gets. Bytes are chosen as they are read."""
+    if [param.type for param in main.params[:2]] != [I32, PTR]:
+        return
+    count = (given.arguments[0] - 1) % _MOST_WORDS + 1
+    table, *words = (page << PAGE_SHIFT for page in INPUT_PAGES[: 2 * count + 2 : 2])
+    given.sizes = {word >> PAGE_SHIFT: _LONGEST_WORD + 1 for word in words}
+    given.sizes[table >> PAGE_SHIFT] = 8 * count + 8
+    pointers = b"".join(word.to_bytes(8, "little") for word in (*words, 0))
+    given.memory = dict(enumerate(pointers, table)) | {word + _LONGEST_WORD: 0 for word in words}
+    given.arguments[:2] = count, table
+    if len(main.params) > 2 and main.params[2].type is PTR:
+        given.arguments[2] = table + 8 * count
 
 
 def admits(pair: Pair, run: Run) -> bool:

@@ -9,7 +9,7 @@ from compiler.tools.prove.concrete.differences import (
     difference,
     is_evidence,
 )
-from compiler.tools.prove.concrete.inputs import Inventor, admits
+from compiler.tools.prove.concrete.inputs import Inventor, admits, make_command_line
 from compiler.tools.prove.concrete.runs import Input, OutsideCall, Run
 from compiler.tools.prove.concrete.watching import Note, Watcher
 from compiler.tools.prove.pair import Pair
@@ -22,6 +22,8 @@ def replay(
     pair: Pair, given: Input, inventor: Inventor, steps: int
 ) -> tuple[str, Counterexample] | None:
     """If the two sides differ on this input, how, and the counterexample."""
+    if pair.is_whole_program:
+        make_command_line(pair.before, given)
     a = (
         inventor.fill_memory(given, steps)
         if given.sizes

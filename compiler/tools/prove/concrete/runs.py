@@ -18,6 +18,7 @@ from compiler.execute.interpreter.memory import Allocation
 from compiler.execute.interpreter.stops import ExitError, LimitError, StopError, UndefinedError
 from compiler.execute.interpreter.values import Datum
 from compiler.execute.supervisor import Transcript
+from compiler.ir import startup
 from compiler.ir.nodes import Function, Instr
 from compiler.ir.types import PTR
 from compiler.ir.values import Global, Symbol
@@ -93,6 +94,8 @@ class Run(Machine):
     def go(self) -> Run:
         try:
             call = self._load()
+            if self._pair.is_whole_program:
+                self._as_a_program(call)
             self.ending, self.value = "returns", call(*self.given.arguments)
         except ExitError as exit_:
             self.ending, self.value = "exits", exit_.status & 0xFF
@@ -108,6 +111,19 @@ class Run(Machine):
         except CannotRunError:
             self.ending = "cannot run"
         return self
+
+    def _as_a_program(self, main: Callable[..., Datum]) -> None:
+        """With what runs before `main` and after it. `Pair.prepare` has made it end in `exit`."""
+        try:
+            for _, function in startup.constructors(self._module):
+                self._start(function)
+            main(*self.given.arguments)
+        except ExitError as exit_:
+            if not exit_.at_once:
+                self._process.run_exit_handlers()
+                for _, function in reversed(startup.destructors(self._module)):
+                    self._start(function)
+            raise
 
     def watch_loads(self, notice: Callable[[int, int], None]) -> None:
         """Tell `notice` of each address and size just before the program reads there."""
@@ -132,6 +148,10 @@ class Run(Machine):
         for variable in self._module.globals.values():
             if self._pair.pages.of(variable) in self._pointed_at():
                 self._address_of(variable)
+        if self._pair.is_whole_program:
+            listed = startup.constructors(self._module) + startup.destructors(self._module)
+            for _, function in listed:
+                self._address_of(function)
         self._load_all_reachable()
         self._heap.limit = _LIMITS.heap_bytes
         for page, size in self.given.sizes.items():

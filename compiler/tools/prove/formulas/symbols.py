@@ -62,8 +62,9 @@ class Pages:
     Variables and functions do so by name, and constants by what they hold.
     """
 
-    def __init__(self, *modules: Module) -> None:
-        self._modules = modules
+    def __init__(self, *modules: Module, share_names: bool) -> None:
+        """Two programs do not share names: `@.str.1` is just the second string of each."""
+        self._modules, self._share_names = modules, share_names
         self._numbers: dict[object, int] = {}
         self._pages: dict[Symbol, int] = {}
         self._alike: Counter[tuple[Module, object]] = Counter()
@@ -82,7 +83,7 @@ class Pages:
         if not is_known_constant(symbol):
             return self._number(("variable", symbol.name, size, symbol.constant))
         held = (size, self.fingerprint(symbol))
-        if all(symbol.name in other.globals for other in self._modules):
+        if self._share_names and all(symbol.name in other.globals for other in self._modules):
             return self._number(("constant", held, symbol.name))
         # Two constants of one module are two objects, even if they hold the same.
         self._alike[module, held] += 1

@@ -11,7 +11,7 @@ from compiler.tools.prove import changed_pairs, prove_functions, prove_stage
 from compiler.tools.prove.verdicts import ProofLimits
 
 
-def prove(text, name, stage="", edited=1):
+def prove(text, name, stage="", edited=1, seconds=1.5):
     """`«a¦b»` is `a` on the earlier side and `b` on the later."""
 
     def side(which):
@@ -21,7 +21,6 @@ def prove(text, name, stage="", edited=1):
         return parse_ir(whole.replace(";", "\n")).functions[name]
 
     functions = side(0), side(edited)
-    seconds = 1.5 if edited else 10
     return prove_functions(lambda: functions, name, stage, limits=ProofLimits(seconds=seconds))
 
 
@@ -85,7 +84,7 @@ def test_it_is_proved_only_without_the_difference(name):
     text, function, stage, verdict = CASES[name]
     proof = prove(text, function, stage)
     assert (proof.verdict, "failed" in proof.detail) == (verdict, False), proof.detail
-    assert prove(text, function, stage, edited=0).verdict == "proved"
+    assert prove(text, function, stage, edited=0, seconds=10).verdict == "proved"
 
 
 def test_a_variable_that_is_out_of_reach_does_not_matter():
