@@ -10,8 +10,12 @@ from compiler.ir.values import Global, Symbol, Value
 from compiler.trace.rows import BlockRows, Edge, Listing, Row, module_text
 
 
-def _typed(*values: Value) -> str:
-    return ", ".join([f"{value.type.text} {value.ref}" for value in values])
+def _typed(value: Value) -> str:
+    return f"{value.type.text} {value.ref}"
+
+
+def _listed(instr: Instr) -> str:
+    return ", ".join([f"{value.type.text} {value.ref}" for value in instr.args])
 
 
 def _attrs(attrs: ParamAttrs) -> str:
@@ -40,11 +44,11 @@ def _binary(instr: Instr) -> str:
 
 
 def _cast(instr: Instr) -> str:
-    return f"{_typed(*instr.args)} to {instr.type.text}"
+    return f"{_listed(instr)} to {instr.type.text}"
 
 
 def _alloca(instr: Instr) -> str:
-    count = f", {_typed(*instr.args)}" if instr.args else ""
+    count = f", {_listed(instr)}" if instr.args else ""
     return f"{instr.element.text}{count}{_align(instr.align)}"
 
 
@@ -68,19 +72,19 @@ def _phi(instr: Instr) -> str:
 
 
 def _with_path(instr: Instr) -> str:
-    return f"{_typed(*instr.args)}, {', '.join(map(str, instr.indices))}"
+    return f"{_listed(instr)}, {', '.join(map(str, instr.indices))}"
 
 
 def _shuffle(instr: Instr) -> str:
     lanes = ", ".join([f"i32 {index}" for index in instr.indices])
     mask = f"<{lanes}>" if any(instr.indices) else "zeroinitializer"
-    return f"{_typed(*instr.args)}, <{len(instr.indices)} x i32> {mask}"
+    return f"{_listed(instr)}, <{len(instr.indices)} x i32> {mask}"
 
 
 def _branch(instr: Instr) -> str:
     if not instr.args:
         return f"label {instr.blocks[0].ref}"
-    return f"{_typed(*instr.args)}, label {instr.blocks[0].ref}, label {instr.blocks[1].ref}"
+    return f"{_listed(instr)}, label {instr.blocks[0].ref}, label {instr.blocks[1].ref}"
 
 
 def _switch(instr: Instr) -> str:
@@ -94,22 +98,22 @@ _OPERANDS: dict[Op, Callable[[Instr], str]] = {
     **{op: _cast for op in Op.BY_NAME.values() if op.is_cast or op in FLOAT_CASTS},
     Op.ICMP: lambda i: f"{i.predicate} {_binary(i)}",
     Op.FCMP: lambda i: f"{i.predicate} {_binary(i)}",
-    Op.FNEG: lambda i: _typed(*i.args),
-    Op.SELECT: lambda i: _typed(*i.args),
+    Op.FNEG: _listed,
+    Op.SELECT: _listed,
     Op.ALLOCA: _alloca,
-    Op.LOAD: lambda i: f"{_volatile(i)}{i.type.text}, {_typed(*i.args)}{_align(i.align)}",
-    Op.STORE: lambda i: f"{_volatile(i)}{_typed(*i.args)}{_align(i.align)}",
-    Op.GEP: lambda i: f"{i.element.text}, {_typed(*i.args)}",
+    Op.LOAD: lambda i: f"{_volatile(i)}{i.type.text}, {_listed(i)}{_align(i.align)}",
+    Op.STORE: lambda i: f"{_volatile(i)}{_listed(i)}{_align(i.align)}",
+    Op.GEP: lambda i: f"{i.element.text}, {_listed(i)}",
     Op.CALL: _call,
     Op.PHI: _phi,
     Op.EXTRACTVALUE: _with_path,
     Op.INSERTVALUE: _with_path,
-    Op.EXTRACTELEMENT: lambda i: _typed(*i.args),
-    Op.INSERTELEMENT: lambda i: _typed(*i.args),
+    Op.EXTRACTELEMENT: _listed,
+    Op.INSERTELEMENT: _listed,
     Op.SHUFFLEVECTOR: _shuffle,
     Op.BR: _branch,
     Op.SWITCH: _switch,
-    Op.RET: lambda i: _typed(*i.args) or "void",
+    Op.RET: lambda i: _listed(i) or "void",
 }
 
 
@@ -204,11 +208,13 @@ def _edges(block: Block) -> list[Edge]:
     if not block.is_terminated:
         return []
     terminator = block.terminator
+    targets = terminator.blocks
     if terminator.op is Op.SWITCH:
         labels = ["default", *(case.ref for case in terminator.args[1:])]
-    else:
-        labels = ["true", "false"] if terminator.args else [""]
-    return [Edge(to.id, label) for to, label in zip(terminator.blocks, labels, strict=False)]
+        return [Edge(to.id, label) for to, label in zip(targets, labels, strict=False)]
+    if len(targets) == 2:
+        return [Edge(targets[0].id, "true"), Edge(targets[1].id, "false")]
+    return [Edge(to.id) for to in targets]
 
 
 def _list_block(block: Block) -> BlockRows:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from compiler.ir.interning import intern
 
@@ -13,6 +13,7 @@ def escape(data: bytes) -> str:
     return "".join(chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:02X}" for b in data)
 
 
+@lru_cache(1 << 12)
 def spell(name: str) -> str:
     """A name as it follows `%` or `@`: in quotes unless it is plain."""
     return name if _PLAIN_NAME.fullmatch(name) else f'"{escape(name.encode())}"'

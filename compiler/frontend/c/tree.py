@@ -18,7 +18,8 @@ from compiler.support.diagnostics import Span
 from compiler.trace.recorder import Snapshot
 from compiler.trace.rows import INDENT, TYPE_MARK, BlockRows, Listing, Row
 
-_POSITION = r"(col:\d++|<invalid sloc>|(?:[^<>:,']++|<[a-z -]+>):\d++:\d++)"
+# `file:line`, which may be left out, and the column. An invalid place has neither.
+_POSITION = r"(?:(?:col|((?:[^<>:,']++|<[a-z -]+>):\d++)):(\d++)|<invalid sloc>)"
 _NODE = re.compile(
     r"\n([ |`]*+)-(?:[a-z_]++: )?(\w++)(?: (?:parent |prev )?0x[0-9a-f]++)*+"
     rf"(?: <{_POSITION}(?:, {_POSITION})?>(?: {_POSITION})?)?(.*)"
@@ -34,36 +35,37 @@ _DEEPEST = 100
 _LONGEST = 200
 _MOST_INSTANCES = 4
 
-_Position = tuple[int, int]  # a line of the user's text and a column in bytes; line 0 is elsewhere
-
-
 _Node = tuple[int, str, str, Span | None]  # its depth, kind, text and span
-_NOWHERE = (0, 0)
+_NOWHERE = (0, 0)  # as a position, which is a line of the user's text and a column in bytes
 _ALL = 1 << 31
 
 
 class Tree:
     def __init__(self, dump: str, places: Places) -> None:
         self._places = places
-        self._file, self._line = "<none>", 0
+        self._file = "<none>"
         self._nodes: list[_Node] = []
         self._functions_at: defaultdict[int, list[int]] = defaultdict(list)  # by their names' line
         self._functions_named: defaultdict[str, list[int]] = defaultdict(list)
         self._read(dump)
 
     def _read(self, dump: str) -> None:
-        nodes, position, token = self._nodes, self._position, self._places.token
+        nodes, move_to, token = self._nodes, self._move_to, self._places.token
+        line = 0  # of the latest position
         everywhere = range(1, _ALL)
         lines: dict[int, range] = {}  # those of the latest node at each depth
         skipped = 0  # nodes this deep are left out
         function = _ALL  # the depth of the outermost function around the node
-        for prefix, kind, first, last, name, rest in _NODE.findall(dump):
+        for node in _NODE.findall(dump):
+            prefix, kind, at, column, end_at, end_column, name_at, name_column, rest = node
             depth = len(prefix) // 2
-            start = position(first) if first else _NOWHERE
-            end = position(last) if last else start
-            named = position(name) if name else start
+            line = move_to(at) if at else line
+            start = (line, int(column)) if column else _NOWHERE
+            line = move_to(end_at) if end_at else line
+            end = (line, int(end_column)) if end_column else start
+            line = move_to(name_at) if name_at else line
             if depth == 0:
-                is_users = (named[0] or start[0]) and not rest.startswith(" implicit")
+                is_users = ((name_column and line) or start[0]) and not rest.startswith(" implicit")
                 skipped = _ALL if is_users else 0
             elif depth <= skipped:
                 skipped = depth if kind == "DefinitionData" else _ALL
@@ -84,20 +86,16 @@ class Tree:
                 span = span.to(token(*end)) if span else token(*end)
             text = _describe(kind, rest)
             if kind in _FUNCTIONS:
-                self._functions_at[named[0]].append(len(nodes))
+                self._functions_at[line if name_column else start[0]].append(len(nodes))
                 self._functions_named[text.partition(" ")[2].partition(" ")[0]].append(len(nodes))
             nodes.append((depth, kind, text, span))
 
-    def _position(self, text: str) -> _Position:
-        if text[:4] == "col:":
-            return self._line, int(text[4:])
-        if text == "<invalid sloc>":
-            return _NOWHERE
-        file, line, column = text.rsplit(":", 2)
+    def _move_to(self, place: str) -> int:
+        """The line in the user's text for `main.c:3` or `line:3`, or 0 if it is elsewhere."""
+        file, _, line = place.rpartition(":")
         if file != "line":
             self._file = file
-        self._line = self._places.line(self._file, int(line))
-        return self._line, int(column)
+        return self._places.line(self._file, int(line))
 
     def snapshot(self, definitions: Iterable[Definition]) -> Snapshot:
         """What belongs to no function, such as a type or a global, is the preamble."""
