@@ -2,16 +2,28 @@
 
 import asyncio
 from collections import Counter
+from copy import copy
+from typing import NamedTuple
 
 from app.errors import ForbiddenError, InvalidError, TooLargeError
 from app.rendering.context import ViewContext, read_listing
 from app.rendering.controls import RUN_CONTROLS
 from app.rendering.registry import TemplateData, tab
 from app.rendering.running import has_main, require_program, run_of
+from compiler.execute.result import PartCost, Profile, RunResult
 from compiler.tools.deleted_loops import deleted_loop_notices
 
 _LONGEST_OUTPUT = 100_000  # characters shown; a megabyte of text would stall the page
 _HOTTEST = 8
+
+
+class Breakdown(NamedTuple):
+    """Where a run's instructions went. The lists have the hottest functions first."""
+
+    parts: dict[str, PartCost]  # empty if no library's code ran
+    own: list[tuple[str, int]]
+    library: list[tuple[str, int]]
+    elsewhere: int  # outside the user's functions
 
 
 @tab("run", "Run", order=40, ignores_stage=lambda _: True)
@@ -23,19 +35,47 @@ async def run(ctx: ViewContext) -> TemplateData:
             result = await run_of(ctx)
         except (ForbiddenError, InvalidError, TooLargeError) as error:
             refusal = error.message  # the form stays, so that the cause can be put right
-    functions = result.profile.functions if result and result.profile else {}
-    hottest = sorted(functions.items(), key=lambda item: -item[1].instructions)[:_HOTTEST]
-    library = Counter(result.profile.library if result and result.profile else {})
     return {
         "run_controls": RUN_CONTROLS,
         "parameters": None if has_main(ctx.manifest) else _parameters(ctx),
         "result": result,
         "notices": [*result.notices, *await _deleted_loops(ctx)] if result else [],
         "refusal": refusal,
-        "hottest": [(name, share) for name, share in hottest if share.instructions],
-        "hottest_in_library": library.most_common(_HOTTEST),
+        "stderr": _own_stderr(result) if result else "",
+        "breakdown": _breakdown(result, set(ctx.manifest.library)) if result else None,
         "longest": _LONGEST_OUTPUT,
     }
+
+
+def _own_stderr(result: RunResult) -> str:
+    """What the program wrote there. The runtime's last words have a place of their own."""
+    if result.outcome == "exit" or not result.message:
+        return result.stderr
+    before, found, after = result.stderr.rpartition(result.message)
+    return before + after.lstrip("\n") if found else result.stderr
+
+
+def _breakdown(result: RunResult, compiled_library: set[str]) -> Breakdown:
+    """Functions of headers and of Rx's library are compiled with the program, so `result.costs`
+    counts them there. To the user they are the library's."""
+    profile = result.profile or Profile()
+    own, library = Counter[str](), Counter(profile.library)
+    instructions = cycles = 0
+    for name, share in profile.functions.items():
+        if name in compiled_library:
+            library[name] += share.instructions
+            instructions, cycles = instructions + share.instructions, cycles + (share.cycles or 0)
+        else:
+            own[name] = share.instructions
+    parts = {}
+    if result.costs and library.total():
+        yours, theirs = copy(result.costs["program"]), copy(result.costs["library"])
+        yours.add(-instructions, -cycles)
+        theirs.add(instructions, cycles)
+        runtime = result.costs["runtime"]
+        parts = {"your program": yours, "the library": theirs, "the runtime": runtime}
+    elsewhere = profile.runtime_instructions + instructions
+    return Breakdown(parts, (+own).most_common(_HOTTEST), library.most_common(_HOTTEST), elsewhere)
 
 
 async def _deleted_loops(ctx: ViewContext) -> list[str]:

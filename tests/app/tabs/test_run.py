@@ -1,0 +1,32 @@
+"""What the Run tab says of a run."""
+
+import re
+
+from tests.app.page.support import compiled, text_of
+
+SORT = """
+fn main() {
+    let mut v = vec![3, getInt(), 2];
+    v.sort();
+    printlnInt(v[0]);
+}
+"""
+
+
+def test_what_a_program_wrote_to_standard_error_before_a_panic_is_shown(client):
+    source = 'fn main() { eprintln!("so far, so good"); panic!("no further"); }'
+    view = text_of(client, "view", compiled(client, source, tab="run", ran="1"))
+    assert "Standard error so far, so good" in view
+    assert view.count("no further") == 1
+
+
+def test_the_standard_library_is_not_counted_as_the_users(client):
+    view = text_of(client, "view", compiled(client, SORT, opt="0", tab="run", ran="1"))
+
+    def count(label):
+        return int(re.search(rf"{label} ([\d,]+)", view)[1].replace(",", ""))
+
+    assert count("your program") == count("Function Executed main")
+    assert "sort" in view.partition("In the library")[2]
+    assert count("the library") + count("% [\\d,]+ the runtime") == count("library and the runtime")
+    assert count("your program") + count("library and the runtime") == count("Instructions")
