@@ -11,6 +11,7 @@ import typer
 import compiler
 from app.cli import compiling, investigating, preparing, proving, serving
 from app.cli.report import BAD_PROGRAM, BAD_USAGE, OUR_BUG, say
+from app.rendering.names import demangle_all
 from compiler.support.diagnostics import CannotRunError, SourceError, UsageError
 from compiler.toolchain import libraries
 
@@ -63,10 +64,10 @@ def main() -> None:
         with libraries.obtained_by(preparing.build_with_progress):
             cli(prog_name="phiscope")
     except UsageError as error:
-        say(f"error: {error}")
+        say(f"error: {demangle_all(str(error))}")
         sys.exit(BAD_USAGE)
     except (CannotRunError, SourceError) as error:
-        say(f"error: {error}")
+        say(f"error: {demangle_all(str(error))}")
         sys.exit(BAD_PROGRAM)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

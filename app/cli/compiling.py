@@ -11,6 +11,7 @@ from typer import Exit, Option
 import compiler
 from app.cli.flags import Choices, File, with_choices
 from app.cli.report import Source, read_input, read_source, require_success, say, write_file
+from app.rendering.names import demangle_all, find_function
 from compiler.execute.result import RunResult
 from compiler.execute.supervisor import Streams
 from compiler.frontend.languages import LANGUAGES
@@ -31,6 +32,13 @@ def compile_source(source: Source, choices: Choices, **how: Any) -> "compiler.Co
     return compiler.compile(
         source.text, choices.options, language=source.language, limits=choices.limits, **how
     )
+
+
+def ir_function(name: str, trace: Trace) -> str:
+    """The symbol for a name on the command line. A generic function has only its instances."""
+    manifest = trace.manifest
+    in_ir = {name: None for s in manifest.stages if s.form == "ir" for name in s.functions}
+    return find_function(name, in_ir, manifest.library)
 
 
 @with_choices
@@ -56,11 +64,16 @@ def build(
     output: Annotated[
         Path | None, Option("-o", "--output", help="Instead of standard output.")
     ] = None,
+    demangle: Annotated[
+        bool, Option("--demangle", metavar="", help="Write C++ names for reading, not as symbols.")
+    ] = False,
 ) -> None:
     """Compile, and write IR, assembly, an executable, the trace or the stack maps."""
     linked = emit in ("elf", "stackmaps")
     if linked and stop_after:
         raise UsageError(f"--emit {emit} needs every stage, so it cannot go with --stop-after")
+    if demangle and emit in ("elf", "trace"):
+        raise UsageError(f"--emit {emit} needs its symbols, so it cannot go with --demangle")
     if emit == "elf" and output is None and sys.stdout.isatty():
         raise UsageError("an executable is not for a terminal: name a file with -o")
     source = read_source(file, choices.limits, choices.language)
@@ -73,11 +86,15 @@ def build(
     require_success(compilation, source)
     if emit == "elf":
         write_file(output, compilation.executable().elf, executable=True)
-    elif emit == "stackmaps":
-        write_file(output, _stackmaps(compilation).encode())
     elif emit != "trace":
-        keys = [stage.key for stage in compilation.trace.manifest.stages if stage.form == emit]
-        write_file(output, compilation.trace.text(stop_after or keys[-1]).encode())
+        text = (
+            _stackmaps(compilation) if linked else _stage_text(compilation.trace, emit, stop_after)
+        )
+        write_file(output, (demangle_all(text) if demangle else text).encode())
+
+
+def _stage_text(trace: Trace, form: str, key: str | None) -> str:
+    return trace.text(key or [s.key for s in trace.manifest.stages if s.form == form][-1])
 
 
 def _stackmaps(compilation: "compiler.Compilation") -> str:
@@ -152,7 +169,8 @@ def run(
         result = compilation.run(Streams(0, 1, 2), how)
     else:
         stdin = read_input(limits)
-        result = compiler.call(compilation.trace, call, arg or [], stdin, how, limits)
+        symbol = ir_function(call, compilation.trace)
+        result = compiler.call(compilation.trace, symbol, arg or [], stdin, how, limits)
         write_file(None, result.stdout_bytes)
         sys.stderr.buffer.write(result.stderr_bytes)
     result.notices = result.notices + deleted_loop_notices(compilation.trace)
@@ -162,8 +180,8 @@ def run(
 
 def _report(result: RunResult, stats: Path | None) -> None:
     for notice in result.notices:
-        say(f"notice: {notice}")
+        say(f"notice: {demangle_all(notice)}")
     if result.message and result.message not in result.stderr:
-        say(f"{result.outcome}: {result.message}")
+        say(f"{result.outcome}: {demangle_all(result.message)}")
     if stats:
         write_file(stats, msgspec.json.format(msgspec.json.encode(result)) + b"\n")

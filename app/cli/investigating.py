@@ -10,6 +10,7 @@ import compiler
 from app.cli.compiling import compile_source
 from app.cli.flags import Choices, File, Plugins, load_plugins, with_choices
 from app.cli.report import BAD_PROGRAM, Source, read_input, read_source, show_diagnostics
+from app.rendering.names import demangle, demangle_all
 from compiler.pipeline import LEVELS, PASSES
 from compiler.tools.explain import STAGES, explain_stage
 
@@ -43,7 +44,8 @@ def bisect(choices: Choices, file: File) -> None:
     except compiler.SourceError as error:
         show_diagnostics(error.diagnostics, source)
         raise Exit(BAD_PROGRAM) from None
-    print(f"{source.name}:{verdict.line}: {verdict.message}" if verdict.line else verdict.message)
+    message = demangle_all(verdict.message)
+    print(f"{source.name}:{verdict.line}: {message}" if verdict.line else message)
     _print_diff(verdict, source, choices)
     raise Exit(0 if verdict.culprit == "nothing" else BAD_PROGRAM)
 
@@ -60,5 +62,5 @@ def _print_diff(verdict: "compiler.Verdict", source: Source, choices: Choices) -
     before, after = (
         listing.text().splitlines(keepends=True) if listing else [] for listing in listings
     )
-    old, new = (f"{verdict.function} after {key}" for key in keys)
+    old, new = (f"{demangle(verdict.function)} after {key}" for key in keys)
     sys.stdout.writelines(unified_diff(before, after, old, new))

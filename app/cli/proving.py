@@ -7,9 +7,10 @@ from typing import Annotated
 import msgspec
 from typer import Argument, Exit, Option
 
-from app.cli.compiling import compile_source
+from app.cli.compiling import compile_source, ir_function
 from app.cli.flags import Choices, File, with_choices
 from app.cli.report import BAD_PROGRAM, read_source, require_success, say, write_file
+from app.rendering.names import demangle, demangle_all
 from compiler.support.diagnostics import UsageError
 from compiler.tools import prove as prover
 from compiler.tools.prove.verdicts import Counterexample, Named, Proof, ProofLimits
@@ -41,7 +42,7 @@ def prove(
     for proof in found:
         proofs.append(proof)
         if not as_json:
-            print("\n".join(_lines(proof)), flush=True)
+            print(demangle_all("\n".join(_lines(proof))), flush=True)
     if as_json:
         write_file(None, msgspec.json.format(msgspec.json.encode(proofs)) + b"\n")
     else:
@@ -51,7 +52,7 @@ def prove(
 
 
 def _trace(file: str, choices: Choices, *, lower: bool = True) -> Trace:
-    source = read_source(file, choices.limits)
+    source = read_source(file, choices.limits, choices.language)
     compilation = compile_source(source, choices, lower=lower)
     require_success(compilation, source)
     if compilation.trace.manifest.lane == "llvm":
@@ -64,8 +65,7 @@ def _of_stages(
 ) -> Iterator[Proof]:
     if stage:
         trace.manifest.stage(stage)
-    if function and function not in (known := trace.manifest.functions):
-        raise UsageError(f"there is no function `{function}`; this program has: {', '.join(known)}")
+    function = function and ir_function(function, trace)
     changes = [
         (key, name)
         for key, name in prover.changed_pairs(trace)
@@ -78,19 +78,19 @@ def _of_stages(
 
 
 def _of_programs(a: Trace, b: Trace, function: str | None, limits: ProofLimits) -> Iterator[Proof]:
-    functions = [function] if function else prover.common_functions(a, b)
+    functions = [ir_function(function, a)] if function else prover.common_functions(a, b)
     if not functions:
         raise UsageError("functions are paired by name, and these programs have none in common")
     if not function:
         for trace, which in (a, "first"), (b, "second"):
             defined = trace.manifest.stage(prover.compared_stage(trace)).functions
-            if alone := [name for name in defined if name not in functions]:
+            if alone := [demangle(name) for name in defined if name not in functions]:
                 say(f"notice: only the {which} program has {', '.join(alone)}")
     return (prover.prove_programs(a, b, name, limits) for name in functions)
 
 
 def _lines(proof: Proof) -> Iterator[str]:
-    place = f"{proof.function} after {proof.stage}" if proof.stage else proof.function
+    place = demangle(proof.function) + (f" after {proof.stage}" if proof.stage else "")
     yield f"{proof.verdict:8}{place}: {proof.detail}"
     notes = [("assumes", assumption) for assumption in proof.assumptions]
     if proof.counterexample:

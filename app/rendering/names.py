@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from html import escape
 
 import pycxxfilt
 
+from compiler.support.diagnostics import UsageError
 from compiler.targets import TARGETS
 
 TARGET_NAMES = {name: target.title for name, target in TARGETS.items()}
@@ -24,6 +25,9 @@ _SYMBOL = re.compile(r"(?<![\w$])_Z[\w$]+")
 _LIBCXX_DETAILS = re.compile(
     r"(?<=std::)__1::|\[abi:\w+\]|, std::__1::(?:allocator|char_traits)<[^<>]*(?:<[^<>]*>[^<>]*)*>"
 )
+
+_BRACKETED = re.compile(r"<[^<>]*>|\(anonymous namespace\)::")
+_MOST_LISTED = 20
 
 _RUST_HASH = re.compile(r"::h[0-9a-f]{16}\b.*")
 _RUST_ESCAPE = re.compile(r"(?:(?<!\w)_)?\$(u[0-9a-f]{2}|[A-Z]{1,2})\$")
@@ -75,6 +79,45 @@ def distinct_names(symbols: Iterable[str]) -> dict[str, str]:
         for name, group in alike.items()
         for number, symbol in enumerate(group, 1)
     }
+
+
+def find_function(wanted: str, symbols: Collection[str], library: Collection[str] = ()) -> str:
+    """The symbol that a person means: itself, its demangled name, or as much of its path as tells
+    it apart. The user's functions hide the library's."""
+    if wanted in symbols:
+        return wanted
+    names = distinct_names(symbols)
+    exact = [symbol for symbol in symbols if _squeezed(names[symbol]) == _squeezed(wanted)]
+    found = exact or [symbol for symbol in symbols if _is_short_for(wanted, demangle(symbol))]
+    library = set(library)
+    found = [symbol for symbol in found if symbol not in library] or found
+    if len(found) == 1:
+        return found[0]
+    offered = found or [symbol for symbol in symbols if symbol not in library]
+    listed = ", ".join(names[symbol] for symbol in offered[:_MOST_LISTED])
+    listed += f" and {len(offered) - _MOST_LISTED} more" * (len(offered) > _MOST_LISTED)
+    if found:
+        raise UsageError(f"`{wanted}` could be any of: {listed}")
+    raise UsageError(f"there is no function `{wanted}`; this program has: {listed or 'none'}")
+
+
+def _squeezed(name: str) -> str:
+    return name.replace(" ", "").replace("::", ".")
+
+
+def _is_short_for(wanted: str, name: str) -> bool:
+    """`area` and `Square::area` are short for `Square::area() const` and `Square.Shape.area`."""
+    removed = 1
+    while removed:
+        name, removed = _BRACKETED.subn("", name)
+    path, parenthesis, rest = name.partition("(")
+    short, given, parameters = _squeezed(wanted).partition("(")
+    if given and not (parenthesis and _squeezed(rest).startswith(parameters)):
+        return False
+    *owners, last = _squeezed(path.rpartition(" ")[2]).split(".")  # after a template's result type
+    *wanted_owners, wanted_last = short.split(".")
+    remaining = iter(owners)
+    return last == wanted_last and all(owner in remaining for owner in wanted_owners)
 
 
 @lru_cache(maxsize=4096)

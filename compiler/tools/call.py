@@ -99,9 +99,8 @@ def _write_main(module: Module, callee: Function, arguments: Sequence[str]) -> N
                 f"`{callee.name}` takes or gives a `{type_}`; only numbers and vectors will do"
             )
     if len(arguments) != len(callee.params):
-        raise UsageError(
-            f"`{callee.name}` takes {len(callee.params)} arguments, not {len(arguments)}"
-        )
+        wanted = f"{len(callee.params)} argument{'s' * (len(callee.params) != 1)}"
+        raise UsageError(f"`{callee.name}` takes {wanted}, not {len(arguments)}")
     module.functions.pop("main", None)
     builder = Builder(Function(module, "main", function_type(I32, ())).add_block("entry"))
     value: Value = builder.call(callee, list(map(_argument, callee.params, arguments)))

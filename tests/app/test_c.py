@@ -63,3 +63,12 @@ def test_ir_for_x86_is_counted_only_if_it_runs_alike_on_our_back_end(server, bod
     state = compiled(server.http, source, target="x86_64", stage="input", ran="1", tab="cfg")
     view = text_of(server.http, "view", state)
     assert ("entry" in view, "×" in view) == (True, counted)
+
+
+def test_the_command_line_takes_and_shows_names_as_they_are_written(tmp_path):
+    (path := tmp_path / "twice.txt").write_text("int twice(int x) { return 2 * x; }")
+    cpp = (path, "--language", "c++")
+    assert phiscope("run", *cpp, "--call", "twice", "--arg", "4")[:2] == (0, "8\n")
+    assert "\ntwice(int):\n" in phiscope("build", *cpp, "--demangle")[1]
+    proved = phiscope("prove", *cpp, "--function", "twice", "--stage", "mem2reg")[1]
+    assert proved.startswith("proved  twice(int) after mem2reg")

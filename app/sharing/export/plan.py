@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from app.rendering.inlined import hosts
-from compiler.support.diagnostics import UsageError
+from app.rendering.names import find_function
 from compiler.tools.prove import changed_pairs
 from compiler.tools.prove.verdicts import Proof
 from compiler.trace.manifest import Manifest, Trace
@@ -28,9 +28,7 @@ class Plan(NamedTuple):
 def plan_export(trace: Trace, functions: Sequence[str]) -> Plan:
     """No `functions` means all the user's. As on the page, one that is inlined away is followed."""
     known = trace.manifest.functions
-    for name in functions:
-        if name not in known:
-            raise UsageError(f"there is no function `{name}`; this program has: {', '.join(known)}")
+    functions = [find_function(name, known, trace.manifest.library) for name in functions]
     cells = {
         name: [Cell(host, position) for position, host in enumerate(hosts(trace, name))]
         for name in functions or trace.manifest.own_functions or known
