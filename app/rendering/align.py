@@ -43,7 +43,8 @@ def align_by_id(before: list[Row], after: list[Row], function: str) -> list[Pair
                 pairs += [Pair("moved" if row.id in was else "added", None, row) for row in right]
                 pairs += [Pair("changed", *heir)] if heir else []
         if match:
-            pairs.append(Pair("same" if match[0].text == match[1].text else "changed", *match))
+            is_same = match[0].text.lstrip() == match[1].text.lstrip()  # at any depth of a tree
+            pairs.append(Pair("same" if is_same else "changed", *match))
     return pairs
 
 

@@ -37,10 +37,11 @@ class _Version(NamedTuple):
 
 
 def _added_and_removed(old: list[BlockRows], new: list[BlockRows]) -> tuple[int, int]:
+    """A node of a tree that only stands at another depth has not changed."""
     if not old:
         return sum(len(block.rows) for block in new), 0
-    texts = {row.id: row.text for block in old for row in block.rows}
-    same = [texts.get(row.id) == row.text for block in new for row in block.rows]
+    texts = {row.id: row.text.lstrip() for block in old for row in block.rows}
+    same = [texts.get(row.id) == row.text.lstrip() for block in new for row in block.rows]
     return same.count(False), len(texts) - same.count(True)
 
 

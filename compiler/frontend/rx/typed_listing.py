@@ -124,6 +124,13 @@ class TypedLister:
             self.ids[node] = same.pop() if same else next(self._numbers)
         return self.ids[node]
 
+    def note_copy(self, original: typed.Body, copy: typed.Body) -> None:
+        """Each node of the copy takes the id of the one that it was made from."""
+        if copy not in self.ids and original in self.ids:
+            for old, new in zip(typed.walk(original), typed.walk(copy), strict=True):
+                if old in self.ids:
+                    self.ids[new] = self.ids[old]
+
     def new_id(self) -> int:
         return next(self._numbers)
 

@@ -31,6 +31,8 @@ class InstanceLister:
 
     def listing(self, each: Specialised) -> Listing:
         assert each.body
+        if each.function.body:
+            self.lister.note_copy(each.function.body, each.body)
         return self.lister.listing(each.name, each.body, self.label)
 
     def snapshot(self) -> Snapshot:
