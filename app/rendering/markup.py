@@ -8,7 +8,7 @@ from typing import Literal
 
 from markupsafe import Markup
 
-from app.rendering.names import with_readable_symbols
+from app.rendering.names import symbol_html, unescaped, with_readable_symbols
 from compiler.support.options import TargetName
 from compiler.trace.manifest import Form
 from compiler.trace.rows import BlockRows, Listing, Row
@@ -91,7 +91,12 @@ def highlight(row: Row, syntax: Syntax, marked: Collection[int] = ()) -> Markup:
 def _token_html(token: Token) -> str:
     kind, text = token
     # The page finds a value by its text, and a string is data.
-    html = escape(text) if kind in ("v", "s") else with_readable_symbols(escape(text))
+    if kind in ("v", "s"):
+        html = escape(text)
+    elif kind in ("", "l") and "$" in text and (name := unescaped(text)) != text:
+        html = symbol_html(text, name)
+    else:
+        html = with_readable_symbols(escape(text))
     return f"<i class={kind}>{html}</i>" if kind else html
 
 

@@ -9,6 +9,7 @@ from html import escape
 import pycxxfilt
 
 from compiler.support.diagnostics import UsageError
+from compiler.support.instance_names import without_type_arguments
 from compiler.targets import TARGETS
 
 TARGET_NAMES = {name: target.title for name, target in TARGETS.items()}
@@ -21,12 +22,13 @@ _MOST_REFERENCES = 16
 _REFERENCE = re.compile(r"[SB][0-9A-Za-z]{0,2}_")
 
 _SYMBOL = re.compile(r"(?<![\w$])_Z[\w$]+")
+# Our RISC-V assembly spells a character that a symbol may not have by its code: `Vec$3c$i32$3e$`.
+_ASSEMBLY_ESCAPE = re.compile(r"\$([2-7][0-9a-f])\$")
 # What libc++ adds to the names that people write.
 _LIBCXX_DETAILS = re.compile(
     r"(?<=std::)__1::|\[abi:\w+\]|, std::__1::(?:allocator|char_traits)<[^<>]*(?:<[^<>]*>[^<>]*)*>"
 )
 
-_BRACKETED = re.compile(r"<[^<>]*>|\(anonymous namespace\)::")
 _MOST_LISTED = 20
 
 _RUST_HASH = re.compile(r"::h[0-9a-f]{16}\b.*")
@@ -61,11 +63,19 @@ def with_readable_symbols(html: str) -> str:
     return _SYMBOL.sub(_readable, html) if "_Z" in html else html
 
 
+def unescaped(assembly: str) -> str:
+    return _ASSEMBLY_ESCAPE.sub(lambda code: chr(int(code[1], 16)), assembly)
+
+
+def symbol_html(symbol: str, name: str) -> str:
+    if name == symbol:
+        return escape(name)
+    unseen = f"<span class=symbol aria-hidden=true>{escape(symbol)}</span>"
+    return f'{unseen}<span class=demangled title="{escape(symbol)}">{escape(name)}</span>'
+
+
 def _readable(symbol: re.Match[str]) -> str:
-    if (name := demangle(symbol[0])) == symbol[0]:
-        return name
-    unseen = f"<span class=symbol aria-hidden=true>{symbol[0]}</span>"
-    return f'{unseen}<span class=demangled title="{symbol[0]}">{escape(name)}</span>'
+    return symbol_html(symbol[0], demangle(symbol[0]))
 
 
 def distinct_names(symbols: Iterable[str]) -> dict[str, str]:
@@ -107,9 +117,7 @@ def _squeezed(name: str) -> str:
 
 def _is_short_for(wanted: str, name: str) -> bool:
     """`area` and `Square::area` are short for `Square::area() const` and `Square.Shape.area`."""
-    removed = 1
-    while removed:
-        name, removed = _BRACKETED.subn("", name)
+    name = without_type_arguments(name).replace("(anonymous namespace)::", "")
     path, parenthesis, rest = name.partition("(")
     short, given, parameters = _squeezed(wanted).partition("(")
     if given and not (parenthesis and _squeezed(rest).startswith(parameters)):

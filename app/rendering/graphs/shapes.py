@@ -6,7 +6,7 @@ from itertools import chain, count
 
 from app.rendering.graphs.diagram import Arrow, Box, Diagram, Group, Line, Marks
 from app.rendering.graphs.flow import FlowGraph
-from app.rendering.names import demangle, demangle_all
+from app.rendering.names import demangle, demangle_all, unescaped
 from compiler.trace.rows import Row
 
 _LONGEST_LINE, _LONGEST_TITLE, _LONGEST_LABEL = 68, 32, 18
@@ -132,7 +132,7 @@ class _Builder:
             if index > last + 1:
                 yield Line(f"⋯ {index - last - 1:,} more", "gap")
             row, last = rows[index], index
-            text = demangle_all(_ALIGNMENT.sub("", row.text))
+            text = demangle_all(unescaped(_ALIGNMENT.sub("", row.text)))
             yield from wrapped(Line(text, marks.style(row.id), row, marks.notes.get(row.id, "")))
 
     def edge(self, source: int, target: int, labels: list[str]) -> None:

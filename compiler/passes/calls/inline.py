@@ -40,6 +40,7 @@ from compiler.ir.types import VOID
 from compiler.ir.values import Constant, Value, zero
 from compiler.passes.helpers.branches import remove_all_unreachable
 from compiler.passes.helpers.cloning import copy_blocks, place_after
+from compiler.support.instance_names import without_type_arguments
 
 THRESHOLD = 12  # about what a call costs
 BONUS_PER_LOOP, MOST_LOOPS = 30, 3
@@ -230,7 +231,7 @@ def _inline(call: Instr, callee: Function) -> Value | None:
     head = call.block
     copies = copy_blocks(block_order(callee), call.function, values)
     _place_at(call, [*copies.values(), *(i for copy in copies.values() for i in copy.instrs)])
-    tail = split_block(call, f"{callee.name}.done")
+    tail = split_block(call, f"{without_type_arguments(callee.name)}.done")
     place_after(head, [copies[block] for block in callee.blocks if block in copies])
     Builder(head, call).jump(copies[callee.entry])
     returns = [copy.terminator for copy in copies.values() if copy.terminator.op is Op.RET]
