@@ -7,6 +7,7 @@ from app.rendering.context import ViewContext
 from app.rendering.controls import CONTROLS, QUICK_CONTROLS, RUN_CONTROLS
 from app.rendering.state import LIMIT_PREFIX, spell, state_of, state_of_request
 from app.rendering.templating import counted
+from compiler.frontend.languages import LANGUAGES
 from compiler.pipeline import LEVELS
 from compiler.support.options import Options, ignored_options
 from compiler.trace.manifest import Manifest
@@ -17,7 +18,7 @@ _MOST_PASSES = 4
 class ChosenOption(NamedTuple):
     key: str
     words: str
-    is_ignored: bool
+    ignored_by: str  # LLVM, the language, or nothing
     is_in_header: bool  # where a wide page shows it already
 
 
@@ -28,12 +29,22 @@ def chosen_options(ctx: ViewContext) -> list[ChosenOption]:
     for control in RUN_CONTROLS:
         if ctx.state.get(control.key, control.default) != control.default:
             chosen[control.key] = ctx.state[control.key]
-    ignored = ignored_options(manifest.options, manifest.lane)
+    ignored = dict.fromkeys(ignored_options(manifest.options, manifest.lane), "LLVM")
+    if language := LANGUAGES.get(manifest.language):
+        foreign = {key for each in LANGUAGES.values() for key in each.options}
+        ignored |= dict.fromkeys(foreign - set(language.options), language.title)
     in_header = {control.key for control in QUICK_CONTROLS}
     return [
-        ChosenOption(key, _words(key, value, manifest.options), key in ignored, key in in_header)
+        ChosenOption(
+            key, _words(key, value, manifest.options), ignored.get(key, ""), key in in_header
+        )
         for key, value in chosen.items()
     ]
+
+
+def options_in_words(options: Options) -> list[str]:
+    """Those that are not at their default."""
+    return [_words(key, value, options) for key, value in state_of(options).items()]
 
 
 def differences(mine: Manifest, theirs: Manifest) -> list[str]:

@@ -88,8 +88,8 @@ COMPILE_CONTROLS = (
     Control(
         "edition",
         "Rx edition",
-        "An edition only rejects more programs.",
-        {"": "Either", "2025": "2025", "2026": "2026"},
+        "Holds a program to a subset that the course teaches.",
+        {"": "None", "2025": "2025", "2026": "2026"},
     ),
     Control(
         "gc_loop_interval",

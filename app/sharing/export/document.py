@@ -8,6 +8,7 @@ from itertools import pairwise
 from markupsafe import Markup
 from msgspec import Struct
 
+from app.rendering.chosen_options import options_in_words
 from app.rendering.names import TARGET_NAMES, demangle
 from app.rendering.templating import render
 from app.resources import STATIC, TEMPLATES
@@ -59,6 +60,7 @@ def render_head(
         manifest=manifest,
         source=source_lines(clean_source(compiled.request.source), manifest.language),
         functions=list(plan.cells),
+        options=options_in_words(manifest.options),
         table={"functions": table, "opening": choice.view},
         assembly=Markup(render_assembly([compiled.trace, *others], assembled)),
         icon=_data_url("icon.svg", "image/svg+xml"),

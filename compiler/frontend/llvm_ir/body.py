@@ -113,7 +113,8 @@ class _BodyReader(OperandReader):
         if word in CALL_MARKERS:
             self.marker, word = cursor.take(), cursor.peek()
         if word in FOREIGN_INSTRUCTIONS:
-            cursor.unsupported(f"the instruction `{word}`")
+            meaning = ", a call that may throw an exception," if word == "invoke" else ""
+            cursor.unsupported(f"the instruction `{word}`{meaning}")
         if word in _EXPANDED:
             return _EXPANDED[cursor.take()](self)
         op = Op.BY_NAME.get(word)

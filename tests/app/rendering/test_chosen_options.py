@@ -46,3 +46,10 @@ def test_an_option_that_llvm_takes_no_notice_of_is_marked(client):
         client, compiled(client, COLLATZ, passes="dce", registers=4, target="x86_64")
     )
     assert ["ignored" in x86[key] for key in ("passes", "registers")] == [False, True]
+
+
+def test_an_option_of_another_language_is_marked(client):
+    resets = offered_resets(
+        client, compiled(client, "fn main() {}", cflags="-DN=2", edition="2026")
+    )
+    assert ("ignored by Rx" in resets["cflags"], "ignored" in resets["edition"]) == (True, False)

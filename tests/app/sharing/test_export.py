@@ -75,3 +75,7 @@ def test_the_server_exports_no_program_with_an_error(server):
 def test_an_unknown_function_is_named(compilation):
     with pytest.raises(UsageError, match="no function `cube`; this program has: square, main"):
         export_html(SUM, compilation, functions=["cube"])
+
+
+def test_it_names_the_options_that_it_was_compiled_with(compilation):
+    assert "Compiled with: -O0 · Verify<" in export_html(SUM, compilation, functions=["square"])
