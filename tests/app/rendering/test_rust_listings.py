@@ -8,9 +8,11 @@ SOURCE = """
 #[inline(never)]
 fn same<T>(x: T) -> T { x }
 fn sign<T: PartialOrd>(a: T, b: T) -> i32 { if a < b { return getInt(); } 1 }
+trait Half { fn half(self) -> i32; }
+impl Half for i32 { fn half(self) -> i32 { self / 2 } }
 fn main() {
     let total: i32 = (0..getInt()).sum();
-    printlnInt(same(total) + sign(total.clone(), 3));
+    printlnInt(same(total) + sign(total.half(), 3));
 }
 """
 
