@@ -10,17 +10,19 @@ from itertools import combinations
 
 from compiler.analysis.aliasing import UNKNOWN, Aliasing
 from compiler.analysis.calls import CallGraph
+from compiler.analysis.cfg import block_order
 from compiler.analysis.extents import Extents
 from compiler.analysis.intervals import Interval, bits_of, full
 from compiler.analysis.locations import Path
 from compiler.analysis.ranges import module_ranges
 from compiler.ir.arith import binary
-from compiler.ir.nodes import Function, Instr, Param
+from compiler.ir.nodes import Function, Instr, Module, Param
 from compiler.ir.types import PTR, IntType
 from compiler.ir.values import Constant, ConstInt, Global, Value, const
 
 USE_RANGES = frozenset({"ranges", "strength-reduce"})
 _USE_ALIASING = frozenset({"copy-elide", "mem-forward", "licm", "loop-idiom", "loop-delete", "dse"})
+_USE_CALLERS = USE_RANGES | _USE_ALIASING | {"const-args"}
 
 
 @dataclass
@@ -29,8 +31,10 @@ class CallerFacts:
     ranges: dict[Param, Interval] = field(default_factory=dict)
     apart: list[tuple[Param, Param | Global]] = field(default_factory=list)
     hidden: list[Param] = field(default_factory=list)  # no pointer in memory reaches its object
+    local: list[Param] = field(default_factory=list)  # its object is no global
     extents: dict[Param, int] = field(default_factory=dict)
     writable: list[Param] = field(default_factory=list)
+    is_partial: bool = False  # the pass knew more, so an input may be one that no caller gives
 
     def sentences(self) -> Iterator[str]:
         for param, constant in self.constants.items():
@@ -52,9 +56,17 @@ class CallerFacts:
         return any(self.sentences())
 
 
-def caller_facts(function: Function, stage: str) -> CallerFacts:
+def remove_dead_calls(module: Module, stage: str) -> None:
+    """A call that no path reaches is no caller. The passes start by removing those, too."""
+    for function in module.definitions() if stage in _USE_CALLERS else ():
+        reached = set(block_order(function))
+        if dead := [block for block in function.blocks if block not in reached]:
+            function.remove_blocks(dead)
+
+
+def caller_facts(function: Function, later: Function, stage: str) -> CallerFacts:
     facts = CallerFacts()
-    if not function.params or not (stage == "const-args" or stage in USE_RANGES | _USE_ALIASING):
+    if not function.params or stage not in _USE_CALLERS:
         return facts
     graph = CallGraph(function.module)
     if not graph.is_closed(function):
@@ -63,6 +75,13 @@ def caller_facts(function: Function, stage: str) -> CallerFacts:
         known: dict[Value, Constant | None] = {}
         found = {param: _always(param, graph, known) for param in function.params}
         facts.constants = {param: constant for param, constant in found.items() if constant}
+        kept = {param.id for param in later.params}
+        facts.is_partial = any(
+            not isinstance(site.args[position], Constant)
+            for position, param in enumerate(function.params, 1)
+            if param.users and param.id not in kept and not found[param]
+            for site in graph.sites[function]
+        )
     elif stage in USE_RANGES:
         ranges = next(each for each in module_ranges(function.module) if each.function is function)
         for param in function.params:
@@ -101,8 +120,9 @@ def _add_aliasing(function: Function, facts: CallerFacts, extents: Extents) -> N
     pairs += [(param, variable) for param in pointers for variable in variables]
     facts.apart = [(a, b) for a, b in pairs if not aliasing.objects(a) & aliasing.objects(b)]
     for param in pointers:
-        is_local = all((param, variable) in facts.apart for variable in variables)
-        if is_local and not aliasing.escapes(param) and not aliasing.objects(param) & UNKNOWN:
+        if all((param, variable) in facts.apart for variable in variables):
+            facts.local.append(param)
+        if not aliasing.escapes(param) and not aliasing.objects(param) & UNKNOWN:
             facts.hidden.append(param)
         if (size := extents.dereferenceable(Path(param))) > 0:
             facts.extents[param] = size

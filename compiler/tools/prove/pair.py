@@ -23,7 +23,7 @@ from compiler.ir.types import (
 from compiler.ir.values import ConstInt, Value, const
 from compiler.support.options import DEFAULT_OPTIONS, Options
 from compiler.tools.prove import assumptions
-from compiler.tools.prove.callers import CallerFacts, caller_facts
+from compiler.tools.prove.callers import CallerFacts, caller_facts, remove_dead_calls
 from compiler.tools.prove.formulas.symbols import Pages
 from compiler.tools.prove.shapes import is_same
 from compiler.tools.prove.signatures import kept_positions, with_old_signature
@@ -50,6 +50,7 @@ class Pair:
         before, after = self.before, self.after
         if any(f.module.layout.pointer_bytes != 8 for f in (before, after)):
             raise UnmodelledError("32-bit pointers")
+        remove_dead_calls(before.module, self.stage)
         if self.is_whole_program:
             _exit_on_return(before)
             _exit_on_return(after)
@@ -64,7 +65,7 @@ class Pair:
 
     @cached_property
     def facts(self) -> CallerFacts:
-        return caller_facts(self.before, self.stage)
+        return caller_facts(self.before, self.after, self.stage)
 
     def kept_arguments(self, callee: Function) -> list[int] | None:
         """For a callee of the earlier side, the positions of the arguments that it still takes."""

@@ -162,6 +162,8 @@ def admits(pair: Pair, run: Run) -> bool:
     """Whether the run's arguments fit all that the stage may know of the callers."""
     facts, given = pair.facts, run.given
     values = dict(zip(pair.before.params, given.arguments, strict=True))
+    if facts.is_partial:
+        return False
     if any(values[param] != run.constant(constant) for param, constant in facts.constants.items()):
         return False
     for param, (low, high) in facts.ranges.items():
@@ -176,7 +178,11 @@ def admits(pair: Pair, run: Run) -> bool:
         page, start = divmod(values[param], 1 << PAGE_SHIFT)
         if start + size > given.sizes.get(page, 0):
             return False
-    words = (_word_at(given, at & ~7) for at in given.memory if facts.hidden)
+    if not facts.hidden:
+        return True
+    # A pointer in memory need not be aligned, and a call may return one.
+    words = [_word_at(given, at - back) for at in given.memory for back in range(8)]
+    words += [result for results in given.results.values() for result in results]
     pointed_at = {word >> PAGE_SHIFT for word in words}
     return all(
         is_input(values[p]) and values[p] >> PAGE_SHIFT not in pointed_at for p in facts.hidden

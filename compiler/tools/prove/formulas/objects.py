@@ -29,6 +29,7 @@ class Base(NamedTuple):
     region: str = SHARED
     hidden: bool = False  # no unknown pointer reaches it
     constant: bool = False
+    is_local: bool = False  # a parameter that points into no global
 
 
 class Footprint(NamedTuple):
@@ -102,7 +103,7 @@ class Objects:
 
     def _is_shielded(self, base: Term, footprint: Footprint) -> bool:
         known = self.of(base)
-        return known.hidden and not (footprint.globals_ and known.kind == "global")
+        return known.hidden and (known.is_local or not footprint.globals_)
 
     def regions(self, footprint: Footprint) -> list[str]:
         regions = [self.of(base).region for base in footprint.bases] + [SHARED] * footprint.unknown

@@ -160,7 +160,8 @@ class World:
             return self.constants[facts.constants[param]]
         if param.type is not PTR:
             return any_value(f"argument {at}", param.type, self.layout)
-        base = Base("parameter", hidden=param in facts.hidden and not escapes)
+        is_hidden = param in facts.hidden and not escapes
+        base = Base("parameter", hidden=is_hidden, is_local=param in facts.local)
         return self.objects.declare(f"argument {at}", base)
 
     def _premises(self, facts: CallerFacts) -> Guard:
@@ -181,6 +182,8 @@ class World:
         extents = {p: self.layout.size(p.attrs.sret) for p in values if p.attrs.sret}
         for param, size in (extents | facts.extents).items():
             writing = param in extents or param in facts.writable
+            if param not in facts.extents:
+                self.assumed[f"Callers pass at least {size} writable bytes at {param.ref}"] = None
             premises.append(self.memory.allows(values[param], t.const(size, WORD), writing=writing))
         whole = t.all_of(premises)
         return () if whole is t.TRUE else (whole,)

@@ -2,6 +2,9 @@
 
 import pytest
 
+from compiler import Options, compile
+from compiler.tools.prove import changed_pairs, prove_stage
+from compiler.tools.prove.verdicts import ProofLimits
 from tests.compiler.tools.prove.test_namesakes import prove
 
 STRINGS = """@a = constant [2 x i8] c"«y¦n»\\00"; @b = constant [2 x i8] c"«n¦y»\\00";
@@ -51,3 +54,40 @@ def test_many_runs_that_borrow_from_the_library_fit_in_memory():
         %a = call double @sin(double %x); %b = «call double @sin(double %x)¦fmul double %a, 1.0»;
         %r = fadd double %a, %b; ret double %r; }"""
     assert prove(text, "f", seconds=8).detail.startswith("no proof that")
+
+
+ALIASED = """@g = internal global i32 0; declare ptr @get();
+    define internal i32 @f(ptr %p, ptr %q) {; BODY; %r = load i32, ptr %p; ret i32 %r; };
+    define i32 @main() {; %q = call ptr @get(); %r = call i32 @f(ptr @g, ptr %q); ret i32 %r; }"""
+DEAD_CALL = """define internal i32 @f(i32 %a) {; %r = sdiv i32 %a, 4; ret i32 %r; };
+    define i32 @main() {; %r = call i32 @f(i32 1); ret i32 %r;
+    dead:; %s = call i32 @f(i32 -2); ret i32 %s; }"""
+KNOWN_OF_CALLERS = {
+    "a dead call passes another constant": (DEAD_CALL, "const-args", "proved"),
+    "a dead call passes a negative number": (DEAD_CALL, "strength-reduce", "proved"),
+    "a parameter is a global that never escapes": (
+        ALIASED.replace("BODY", "%t = load ptr, ptr %q; store i32 1, ptr %p; store i32 2, ptr %t"),
+        *("mem-forward", "proved"),
+    ),
+    "algebra makes an argument constant": (
+        """define internal i32 @f(i32 %a) {; ret i32 %a; };
+        define internal i32 @g(i32 %a, i32 %n) {; %b = mul i32 %n, %a; %r = call i32 @f(i32 %b);
+        ret i32 %r; }; define i32 @h(i32 %n) {; %r = call i32 @g(i32 0, i32 %n); ret i32 %r; }""",
+        *("const-args", "unknown"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", KNOWN_OF_CALLERS)
+def test_no_input_is_shown_that_no_caller_gives(name):
+    text, stage, verdict = KNOWN_OF_CALLERS[name]
+    trace = compile(text.replace(";", "\n"), Options(passes=(stage,)), language="llvm").trace
+    assert (stage, "f") in changed_pairs(trace)
+    assert prove_stage(trace, stage, "f", ProofLimits(seconds=1.5)).verdict == verdict
+
+
+def test_a_parameter_that_may_be_a_global_is_not_safe_from_calls():
+    text = ALIASED.replace("BODY", "store i32 1, ptr %p; call void @other()")
+    text += "; declare void @other(); define void @set() {; store i32 2, ptr @g; ret void; }"
+    edited = text.replace("%r = load i32, ptr %p", "%r = «load i32, ptr %p¦add i32 1, 0»")
+    assert prove(edited, "f", "mem-forward").verdict != "proved"

@@ -121,3 +121,9 @@ def test_a_named_struct_is_passed_by_value_and_carried_round_a_loop(stage):
     wrong = text.replace("ret %S %old", "ret %S «%first¦zeroinitializer»")
     wrong = wrong.replace("call %S @next(%S %old)", "insertvalue %S %old, i32 0, 0")
     assert prove(wrong, "f", stage).verdict == "differs"
+
+
+def test_the_room_behind_sret_is_an_assumption():
+    proof = prove("define void @f(ptr sret(i64) %r) {; «¦%v = load i64, ptr %r»; ret void; }", "f")
+    assert proof.verdict == "proved"
+    assert "Callers pass at least 8 writable bytes at %r" in proof.assumptions
