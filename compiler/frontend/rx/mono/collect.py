@@ -123,6 +123,9 @@ class _Collector:
     def _use(self, instance: Instance) -> None:
         instances = self.instances
         if name := instances.intrinsic(instance):
+            if advice := dict(instance.function.attributes).get("absent"):  # met through a trait
+                message = f"Rx has no `{instance.function.qualified_name}`"
+                raise SourceError(Diagnostic(message, self._at, help=advice))
             self.symbols.add(name)
             self._may_fault(name in _FAULTING)
             if name.startswith("structural_"):

@@ -8,7 +8,7 @@ import pytest
 from compiler.frontend.rx.definitions import ConstDef, Function, Impl, Module, Trait
 from compiler.frontend.rx.semantics.library import library
 from tests.compiler.frontend.rx import unicode_tables
-from tests.compiler.frontend.rx.support import interpreted
+from tests.compiler.frontend.rx.support import interpreted, messages, program
 
 PROGRAMS = sorted((Path(__file__).parent / "library_programs").glob("*.rs"))
 INPUT = b"first\nsecond\r\n\nlast"
@@ -23,6 +23,13 @@ def test_a_program_prints_what_its_rustc_build_did(path):
 def test_input_that_is_not_utf8_never_becomes_a_string():
     source = "fn main() { std::io::stdin().read_line(&mut String::new()).unwrap(); }"
     assert "not valid UTF-8" in interpreted(source, b"caf\xe9").stderr
+
+
+def test_a_phantom_is_refused_only_where_it_is_printed():
+    items = "use std::marker::PhantomData; #[derive(Debug)] struct Tag(PhantomData<u8>); ---"
+    assert messages(program(f"{items} Tag(PhantomData);")) == []
+    printed = messages(program(f"{items} dbg!(Tag(PhantomData));"))
+    assert printed == ["Rx has no `PhantomData::fmt`"]
 
 
 def members(definition):
