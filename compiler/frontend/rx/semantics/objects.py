@@ -59,6 +59,9 @@ def _obstacle(method: Function) -> str:
 
 
 def _mentions(type_: Type, own: Type | None) -> bool:
-    if isinstance(type_, Projection):
-        return False
-    return type_ is own or any(_mentions(arg, own) for arg in type_.args)
+    seen, work = {type_}, [type_]
+    for part in work:
+        if not isinstance(part, Projection):
+            work += set(part.args) - seen
+            seen.update(part.args)
+    return own in seen

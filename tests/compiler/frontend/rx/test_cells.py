@@ -4,7 +4,7 @@ import subprocess
 
 import compiler
 from compiler.support.options import Options, RunOptions
-from tests.compiler.frontend.rx.support import messages, program
+from tests.compiler.frontend.rx.support import lowered, messages, program
 from tests.support import needs
 
 ITEMS = """use std::{cell::*, rc::Rc};
@@ -83,6 +83,15 @@ def test_rustc_agrees(tmp_path):
     subprocess.run(command, input=SOURCE.encode(), check=True)
     runs = [subprocess.run(tmp_path / "cells", input=n, capture_output=True) for n in INPUTS]
     assert [run.returncode for run in runs] == STATUSES
+
+
+def test_the_code_that_ends_borrows_grows_with_the_function():
+    def size(count):
+        steps = "let a = c.borrow(); if *a == 1 { return; }" * count
+        source = f"fn f(c: &std::cell::RefCell<i32>) {{ {steps} }}"
+        return len(lowered(source, trace=True).trace.text("lower").splitlines())
+
+    assert size(120) < 2.3 * size(60)
 
 
 def test_a_value_that_would_lie_elsewhere_keeps_its_type():

@@ -138,6 +138,14 @@ def test_rustc_rejects_them_too(tmp_path):
     assert rustc_faults(texts, tmp_path) == set(texts)
 
 
+def test_a_type_that_doubles_is_searched_once():
+    aliases = "type T0 = u8;" + "".join(f"type T{n + 1} = (T{n}, T{n});" for n in range(40))
+    items = "trait X { fn f(&self, a: &T40); } fn g(x: &dyn X) {}"
+    assert messages(program(f"{aliases} {items} ---")) == []
+    doubled = "let a = 1;" + "let a = (a, a);" * 40
+    assert "too large" in messages(program(f"{doubled} let f = || {{ let b = a; }};"))[0]
+
+
 def test_a_proof_without_end_is_an_error():
     source = "trait T {} impl<A> T for A where Vec<A>: T {} fn f<A: T>() {} --- f::<u8>();"
     assert "is not satisfied" in messages(program(source))[0]
