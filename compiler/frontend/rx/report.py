@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NoReturn
 
+from compiler.frontend.rx.absent import not_in_edition
 from compiler.support.diagnostics import Diagnostic, SourceError, Span
 
 MAX_ERRORS = 50
@@ -13,6 +14,7 @@ class Report:
         self.edition = edition
         self.errors: list[Diagnostic] = []
         self.is_whole = True  # the lexer and the parser have skipped nothing
+        self.is_course = True  # the text has only the syntax of the course, which has no library
 
     def add(self, error: Diagnostic) -> None:
         """A second error at one place nearly always follows from the first, so it is dropped."""
@@ -28,6 +30,12 @@ class Report:
         """Refuse `what` under that edition, and let it pass otherwise."""
         if self.edition == edition:
             self.error(span, f"edition {edition} does not allow {what}", help=help)
+
+    def beyond_editions(self, construct: str, span: Span) -> None:
+        """The course's editions lack this construct."""
+        self.is_course = False
+        if self.edition:
+            self.add(not_in_edition(self.edition, construct, span))
 
     def too_deep(self, span: Span, limit: int) -> NoReturn:
         advice = "name the inner parts with `let`, or move them into functions or structs"

@@ -7,7 +7,6 @@ is comes before one that borrows it, and the type's own methods come before thos
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 from compiler.frontend.rx import tree
@@ -34,18 +33,6 @@ from compiler.support.diagnostics import Span
 
 Member = Function | ConstDef
 
-# Any type has these, or any in a `Box`. The course's programs name their own methods so too.
-_YIELDING_TRAITS = (
-    "Into",
-    "TryInto",
-    "AsRef",
-    "AsMut",
-    "Deref",
-    "DerefMut",
-    "ToOwned",
-    "PartialEq",
-)
-
 
 class Method(NamedTuple):
     function: Function | vectors.LaneFunction
@@ -57,11 +44,21 @@ class Method(NamedTuple):
 def find_method(cx: Checker, receiver: Type, name: tree.Name) -> Method | None:
     """Traits that are not in scope are tried last, since macros use some without a `use`."""
     traits = [t for t in cx.crate.traits_with(name.text) if is_method(t.members[name.text])]
+    if traits and _hides_traits(cx, receiver, name.text):
+        traits = []
     visible = [trait for trait in traits if _is_in_scope(cx, trait)]
     found = _search(cx, receiver, name, traits, visible)
     if found is None and len(visible) < len(traits):
         found = _search(cx, receiver, name, traits, traits)
     return found
+
+
+def _hides_traits(cx: Checker, receiver: Type, name: str) -> bool:
+    """The course has no trait's method but `clone`, so its programs name their own as they like."""
+    if not cx.crate.report.is_course or name == "clone":
+        return False
+    layers = (layer for layer in autoderef.layers(cx, receiver) if isinstance(layer, Adt))
+    return any(not m.is_library for layer in layers for m in inherent_members(cx, layer, name))
 
 
 def is_method(member: object) -> bool:
@@ -133,12 +130,6 @@ def _candidates(
         for bound in cx.solver.assumed(owner)
         if isinstance(bound, Bound) and bound.args[0] is owner
     }
-    innermost = owners[-1]
-    while autoderef.is_pointer(innermost):
-        innermost = cx.settled(innermost.args[0])
-    deeper = () if innermost is owners[-1] else inherent_members(cx, innermost, name)
-    if any(not member.is_library for member in chain(inherent, deeper)):
-        visible = [trait for trait in visible if trait.lang not in _YIELDING_TRAITS]
     groups = (
         [trait for trait in traits if trait in given],
         [trait for trait in visible if trait not in given and not trait.is_library],

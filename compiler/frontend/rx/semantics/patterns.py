@@ -46,10 +46,11 @@ class PatternChecker:
             self.cx.declare(local)
 
     def irrefutable(self, syntax: tree.Pattern, type_: Type) -> Pattern:
-        """Here `None` could never be the variant, and the course lets it name a variable."""
+        """Here `None` or `PI` could never be the library's, and may name a variable."""
         if isinstance(syntax, tree.NamePattern):
             found = self.cx.scope.find(syntax.name, "values")
-            if isinstance(found, Variant) and found.adt.is_library:
+            owner = found.adt if isinstance(found, Variant) else found
+            if isinstance(owner, AdtDef | ConstDef) and owner.is_library:
                 return self._binding(syntax, type_, None)
         return self.check(syntax, type_)
 

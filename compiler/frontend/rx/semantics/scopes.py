@@ -66,9 +66,20 @@ class Scope:
             if found := scope.tables[namespace].get(name):
                 return found
             if scope.imports and (imported := scope._imported(name, namespace, self)):
-                return imported
+                return scope._despite(imported, name, namespace) or imported
             scope = scope.parent
         return self.crate.prelude(name, namespace)
+
+    def _despite(self, imported: Named, name: str, namespace: Namespace) -> Named | None:
+        """In the course a `use` does nothing, so it hides no item and replaces no built-in."""
+        crate = self.crate
+        if crate.is_library or not crate.report.is_course:
+            return None
+        for scope in self.outwards():
+            if own := scope.tables[namespace].get(name):
+                return own
+        is_renamed = getattr(imported, "name", name) != name
+        return crate.prelude(name, namespace) if is_renamed else None
 
     def member(self, name: str, namespace: Namespace, asker: Scope) -> Named | None:
         return self.tables[namespace].get(name) or self._imported(name, namespace, asker)

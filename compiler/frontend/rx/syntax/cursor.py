@@ -149,6 +149,7 @@ class Cursor:
 
     def beyond_editions(self, construct: str, span: Span | None = None) -> None:
         """The course's editions lack this construct."""
+        self.report.is_course = False
         if edition := self.report.edition:
             self.fail(not_in_edition(edition, construct, span or self.token.span))
 

@@ -3,7 +3,6 @@
 import itertools
 
 from compiler.frontend.rx import tree
-from compiler.frontend.rx.absent import not_in_edition
 from compiler.frontend.rx.syntax.statements import StatementParser
 from compiler.frontend.rx.syntax.types import SEGMENT_STARTERS
 from compiler.support.diagnostics import Diagnostic
@@ -17,8 +16,7 @@ class DeclarationParser(StatementParser):
     def visibility(self) -> bool:
         if self.token.kind != "pub":
             return False
-        if edition := self.report.edition:  # the item is still understood, so parsing goes on
-            self.report.add(not_in_edition(edition, "`pub`", self.token.span))
+        self.report.beyond_editions("`pub`", self.token.span)  # parsing can go on
         self.advance()
         scope = self.peek().kind
         if self.token.kind != "(" or scope not in ("crate", "super", "self", "in"):

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from compiler.frontend.lookalikes import stray_character
-from compiler.frontend.rx.absent import absent, not_in_edition
+from compiler.frontend.rx.absent import absent
 from compiler.frontend.rx.report import Report
 from compiler.support.diagnostics import Span
 
@@ -107,7 +107,7 @@ class _Lexer:
         elif kind == "lifetime":
             self.tokens.append(Token(kind, text, span))
         elif kind == "raw_word":
-            self._beyond_editions("raw identifiers", span)
+            self.report.beyond_editions("raw identifiers", span)
             self.tokens.append(Token("name", text[2:], span))
         elif kind == "float":
             self.tokens.append(self._float(text, span))
@@ -118,17 +118,13 @@ class _Lexer:
         found = _FLOAT.fullmatch(text)
         assert found
         if not self.tokens or self.tokens[-1].kind != ".":  # `pair.0.1` is not one
-            self._beyond_editions("floating-point numbers", span)
+            self.report.beyond_editions("floating-point numbers", span)
         if found[2] not in ("", "f32", "f64"):
             message = f"invalid suffix `{found[2]}` for a floating-point number"
             self.report.error(span, message, help="the suffixes are `f32` and `f64`")
         elif len(text) > _MAX_FLOAT_DIGITS or len(found[1].lower().partition("e")[2]) > 5:
             self.report.error(span, "floating-point literal is too long")
         return Token("float", text, span, found[2])
-
-    def _beyond_editions(self, construct: str, span: Span) -> None:
-        if self.report.edition:
-            self.report.add(not_in_edition(self.report.edition, construct, span))
 
     def _integer(self, text: str, span: Span) -> Token:
         if text.isdigit() and len(text) <= _MAX_DIGITS:
@@ -177,7 +173,7 @@ class _Lexer:
         if opening[0] == "c":
             self.report.add(absent("C strings", span))
         elif is_bytes:
-            self._beyond_editions("byte literals", span)
+            self.report.beyond_editions("byte literals", span)
             if not content.isascii():
                 self.report.error(span, "a byte literal holds only ASCII", help="write `\\xNN`")
         if "r" not in opening:
@@ -201,7 +197,7 @@ class _Lexer:
                 return chr(code)
             is_character = code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF
             if escape[1] == "u" and is_character and not is_bytes:
-                self._beyond_editions("Unicode escapes", span)
+                self.report.beyond_editions("Unicode escapes", span)
                 return chr(code)
         if escape[1] not in _ESCAPES:
             known = r"the escapes are \n \r \t \0 \\ \' \", \x00 to \x7F and \u{…}"

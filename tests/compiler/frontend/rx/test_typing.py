@@ -73,6 +73,9 @@ ONLY_RX_ACCEPTS = [
     "use nothing::at::all; ---",
     'String::from(&&"a");',
     "#[derive(PartialEq)] struct T; impl T { fn eq(&self) {} } --- (&&T).eq();",
+    "struct T; impl T { fn clone_from(&self) {} } --- (&mut &T).clone_from();",
+    'use std::mem::swap as print; fn max() {} --- use std::cmp::max; max(); print("");',
+    "use std::f64::consts::*; --- let E = 2; let a: i32 = E;",
     "fn f(Ok: i32) -> i32 { let mut None = Ok; None += 1; None } ---",
     "struct T; impl T { fn into(&self) -> i32 { 1 } } --- let a: i32 = T.into();",
 ]
