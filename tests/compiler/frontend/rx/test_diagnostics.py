@@ -21,7 +21,7 @@ ABSENT = [
     ("mod m; ---", "modules in other files", "mod name {"),
     ("union U { a: i32 } ---", "unions", "enum"),
     ("use std::rc::Rc; --- Rc::strong_count(&Rc::new(1));", "strong_count`", "not counted"),
-    ("std::cell::RefCell::new(1).try_borrow();", "try_borrow`", "not tracked"),
+    ("std::cell::RefCell::new(1).try_borrow();", "try_borrow`", "is counted"),
     ('println!("{:p}", &1);', "`{:p}`", "ptr::eq"),
     ('let s = c"text";', "C strings", "remove"),
     ("size_of::<String>();", "`size_of` for `String`", "scalars"),
