@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from compiler.execute.interpreter.console import Console
 from compiler.execute.interpreter.memory import Memory
-from compiler.execute.interpreter.stops import FaultError
+from compiler.execute.interpreter.stops import FaultError, UndefinedError
 from compiler.ir import ieee
 from compiler.ir.arith import signed
 
@@ -178,6 +178,8 @@ class Writing:
         self._write(sink, text.encode(errors="surrogateescape"))
 
     def _write_char(self, sink: int, code: int, style: int, width: int) -> None:
+        if code > 0x10FFFF:
+            raise UndefinedError(f"{code:#x} is written as a `char`, and is not one")
         letter = chr(code)
         text = _quoted(letter, "'") if style & _DEBUG else _padded(letter, style, width, _LEFT)
         self._write(sink, text.encode(errors="surrogatepass"))

@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 from compiler.analysis.effects import external_effect
 from compiler.execute.ending import overflow_message
 from compiler.execute.interpreter.console import Console
+from compiler.execute.interpreter.long_jumps import Landing, LongJumpError, save
 from compiler.execute.interpreter.machine import Machine
 from compiler.execute.interpreter.memory import Allocation
 from compiler.execute.interpreter.stops import ExitError, LimitError, StopError, UndefinedError
@@ -75,6 +76,7 @@ class Run(Machine):
         self.value: Datum = None  # the result, the status or the message
         self.line: int | None = None
         self.calls: list[OutsideCall] = []
+        self._landings: dict[Landing, Landing] = {}  # by what a `jmp_buf` holds in their place
         self.objects: dict[int, Allocation] = self.memory._pages
         self.symbols: dict[int, Symbol] = {}  # by page
         self._pair, self._shuffled, self._page = pair, shuffled, 0
@@ -194,6 +196,18 @@ class Run(Machine):
         if self._shuffled and not zeroed:
             found.data[:] = bytes([_GARBAGE]) * size
         return found.base
+
+    def _set_jump(self, buffer: int, activation: int, piece: int) -> None:
+        """A `jmp_buf` holds only a serial number, as the two sides' frames need not be alike."""
+        serial = Landing(len(self._landings) + 1, 0, 0, 0)
+        self._landings[serial] = Landing(activation, piece, len(self._stack), self._stack_bytes)
+        save(self.memory, buffer, serial)
+
+    def _land(self, jump: LongJumpError, activation: int) -> tuple[int, int]:
+        landing = self._landings.get(jump.landing)
+        if not landing or landing.activation != activation:
+            raise jump
+        return super()._land(LongJumpError(landing, jump.value), activation)
 
     def _call_outside(self, callee: Function, *arguments: int) -> int:
         """Stands for any function: notes what it is given, and changes what it may change."""

@@ -91,3 +91,20 @@ def test_a_parameter_that_may_be_a_global_is_not_safe_from_calls():
     text += "; declare void @other(); define void @set() {; store i32 2, ptr @g; ret void; }"
     edited = text.replace("%r = load i32, ptr %p", "%r = «load i32, ptr %p¦add i32 1, 0»")
     assert prove(edited, "f", "mem-forward").verdict != "proved"
+
+
+def test_what_a_jmp_buf_says_of_the_frame_is_no_difference():
+    text = """@env = global [32 x i64] zeroinitializer; declare i32 @setjmp(ptr) returns_twice;
+        declare void @longjmp(ptr, i32) noreturn; define i32 @f() {;
+        «%unused = alloca [40 x i8]¦»; %r = call i32 @setjmp(ptr @env); %c = icmp eq i32 %r, 0;
+        br i1 %c, label %jump, label %end; jump:; call void @longjmp(ptr @env, i32 VALUE);
+        unreachable; end:; ret i32 %r; }"""
+    assert prove(text.replace("VALUE", "3"), "f", "edit").detail.startswith("not modelled")
+    assert prove(text.replace("VALUE", "«3¦4»"), "f", "edit").verdict == "differs"
+
+
+def test_an_input_that_is_no_char_is_passed_over():
+    text = """declare void @rx.write.char(i32, i32, i32, i32); define i32 @f(i32 %x) {;
+        %code = or i32 %x, -2147483648; call void @rx.write.char(i32 1, i32 %code, i32 0, i32 0);
+        ret i32 «0¦1»; }"""
+    assert prove(text, "f").detail.startswith("no proof that")
