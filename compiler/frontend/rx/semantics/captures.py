@@ -36,11 +36,11 @@ def convert(cx: Checker, node: typed.Construct, body: typed.Body, symbol: str) -
     closure, span = node.type, node.span
     definition: ClosureDef = closure.head
     uses = _Uses(cx, body)
+    definition.is_once = bool(uses.moved)
     environment = typed.Local(span, Ref(closure, True), "captures")
     fields: dict[_Path, tuple[int, bool]] = {}
     for path, (use, place) in uses.outermost().items():
         by_reference = not definition.is_move and use in (_Use.READ, _Use.WRITE)
-        definition.is_once |= use is _Use.MOVE
         value = _rebuilt(place)
         if by_reference:
             value = typed.Borrow(
@@ -113,18 +113,8 @@ def _is_copy_only_in_rx(cx: Checker, type_: Type) -> bool:
     return False
 
 
-def _fields(cx: Checker, place: Expr) -> list[typed.Field]:
-    """Of a struct or a tuple."""
-    own, span = place.type, place.span
-    if isinstance(own, Tuple):
-        members = [(str(index), type_) for index, type_ in enumerate(own.args)]
-    else:
-        declared = own.head.variants[0].fields
-        members = [(f.name, resolved(cx.instantiated(f.type, own.args, span))) for f in declared]
-    return [
-        typed.Field(span, type_, _rebuilt(place), index, name)
-        for index, (name, type_) in enumerate(members)
-    ]
+def _overlap(first: _Path, second: _Path) -> bool:
+    return first[: len(second)] == second[: len(first)]
 
 
 class _Uses:
@@ -133,15 +123,24 @@ class _Uses:
         self.own = {*body.params, *(n.local for n in typed.walk(body) if isinstance(n, typed.Bind))}
         self.found: dict[_Path, tuple[_Use, Expr]] = {}
         self.value(body.value)
+        self.moved = [path for path, (use, _) in self.found.items() if use is _Use.MOVE]
 
     def outermost(self) -> dict[_Path, tuple[_Use, Expr]]:
-        """If both `p` and `p.x` are used, `p` is captured for both."""
+        """If both `p` and `p.x` are used, `p` is captured for both.
+
+        Rust captures the fields of a struct that is only taken apart one by one. If it borrows
+        one, the closure cannot outlive the struct, which can so be borrowed for them all.
+        """
         merged: dict[_Path, tuple[_Use, Expr]] = {}
+        borrowed: dict[_Path, tuple[_Use, Expr]] = {}
         for path, (use, _) in self.found.items():
             prefix = next(path[:n] for n in range(1, len(path) + 1) if path[:n] in self.found)
-            before, place = merged.get(prefix, self.found[prefix])
-            merged[prefix] = max(before, use), place
-        return merged
+            own, place = self.found[prefix]
+            merged[prefix] = max(merged.get(prefix, (own,))[0], use), place
+            is_borrowed = own is _Use.FOLLOW and use in (_Use.READ, _Use.WRITE)
+            if is_borrowed and not any(_overlap(path, moved) for moved in self.moved):
+                borrowed[prefix] = _Use.WRITE, place
+        return merged | {p: use for p, use in borrowed.items() if merged[p][0] is _Use.MOVE}
 
     def consumption(self, type_: Type) -> _Use:
         if isinstance(type_, Ref):  # Rust borrows its referent again, so the variable may go away
@@ -149,36 +148,7 @@ class _Uses:
         is_copy = self.cx.solver.holds(self.cx.bound("Copy", type_))
         return _Use.READ if is_copy and not _is_copy_only_in_rx(self.cx, type_) else _Use.MOVE
 
-    def is_captured(self, expr: Expr) -> bool:
-        return bool(path := _path(expr)) and path[0] not in self.own
-
-    def by_field(self, statement: typed.Let | Expr) -> list[typed.Let | Expr]:
-        """`let (a, _) = pair;` as `let a = pair.0;`, which leaves the rest of `pair` outside."""
-        match statement:
-            case typed.Let(span, typed.VariantPattern() as whole, Expr() as value, None) if (
-                self.is_captured(value)
-                and not (type(value.type) is Adt and value.type.head.is_enum)
-            ):
-                return [
-                    each
-                    for pattern, field in zip(whole.fields, _fields(self.cx, value), strict=True)
-                    if not isinstance(pattern, typed.Wildcard)
-                    for each in self.by_field(typed.Let(span, pattern, field))
-                ]
-        return [statement]
-
-    def spell_out(self, node: typed.Node) -> None:
-        """Name the fields that are taken from a captured struct, so that only those are used."""
-        if isinstance(node, typed.Block):
-            node.statements = [each for old in node.statements for each in self.by_field(old)]
-        elif isinstance(node, typed.Construct) and node.base and self.is_captured(node.base):
-            rest = [f for f in _fields(self.cx, node.base) if f.index not in node.indices]
-            node.indices += [field.index for field in rest]
-            node.values += rest
-            node.base = None
-
     def value(self, node: typed.Node) -> None:
-        self.spell_out(node)
         match node:
             case typed.Variable() | typed.Field() | typed.Index() | typed.Deref():
                 self.place(node, self.consumption(node.type))
@@ -196,23 +166,47 @@ class _Uses:
                 for arg in node.args:
                     self.value(arg)
             case typed.Match():
-                uses = [self.matching(arm.pattern) for arm in node.arms]
-                self.place(node.scrutinee, max(uses, default=_Use.READ))
+                self.take_apart(node.scrutinee, [arm.pattern for arm in node.arms])
                 for arm in node.arms:
                     self.value(arm)
             case typed.Let(value=Expr() as value):
-                self.place(value, self.matching(node.pattern))
+                self.take_apart(value, [node.pattern])
                 if node.otherwise:
                     self.value(node.otherwise)
+            case typed.Construct(base=Expr() as base) if path := _path(base):
+                for value in node.values:
+                    self.value(value)
+                self.note(path, _Use.FOLLOW, base)
+                for index, field in enumerate(base.type.head.variants[0].fields):
+                    if index not in node.indices:
+                        type_ = self.cx.instantiated(field.type, base.type.args, base.span)
+                        self.note((*path, index), self.consumption(resolved(type_)), base)
             case _:
                 for child in typed.children(node):
                     self.value(child)
 
+    def take_apart(self, subject: Expr, patterns: list[typed.Pattern]) -> None:
+        if not (whole := _path(subject)):
+            self.place(subject, max(map(self.matching, patterns), default=_Use.READ))
+            return
+        self.note(whole, _Use.FOLLOW, subject)
+        work = [(whole, pattern) for pattern in patterns]
+        for path, pattern in work:
+            is_enum = isinstance(pattern.type, Adt) and pattern.type.head.is_enum
+            if isinstance(pattern, typed.VariantPattern) and not is_enum:
+                work += [((*path, index), field) for index, field in enumerate(pattern.fields)]
+            else:
+                self.note(path, self.matching(pattern), subject)
+
+    def note(self, path: _Path, use: _Use, place: Expr) -> None:
+        """`place` is at the path, or at a start of it that has been noted."""
+        if path[0] not in self.own:
+            before, place = self.found.get(path, (use, place))
+            self.found[path] = max(before, use), place
+
     def place(self, expr: Expr, use: _Use) -> None:
         if path := _path(expr):
-            if path[0] not in self.own:
-                before = self.found.get(path, (use, expr))
-                self.found[path] = max(before[0], use), before[1]
+            self.note(path, use, expr)
         elif isinstance(expr, typed.Field):
             self.place(expr.base, use)
         elif isinstance(expr, typed.Index):
@@ -232,4 +226,6 @@ class _Uses:
                 uses.append(self.consumption(pattern.type))
             else:
                 uses.append(_Use.WRITE if pattern.local.type.head else _Use.READ)
-        return max(uses, default=_Use.READ)
+        elif not isinstance(pattern, typed.OrPattern):
+            uses.append(_Use.READ)
+        return max(uses)

@@ -53,6 +53,14 @@ fn parts() {
     println!("{}", take());
     println!("{} {}", pair.0.1, pair.1);
 
+    let mut tagged = (Some(String::from("tag")), 1);
+    let take = || match tagged {
+        (Some(name), count) => tagged.1 = count + name.len(),
+        _ => {}
+    };
+    take();
+    println!("{}", tagged.1);
+
     let mut point = Point { x: 1u8, y: 2 };
     let mut step = || point = Point { y: point.y + 1, ..point };
     step();
@@ -63,6 +71,14 @@ fn parts() {
 fn calls_once(text: String) -> impl FnOnce() -> String {
     let inner = || text;
     || inner()
+}
+
+fn takes_part(mut pair: (String, i32)) -> impl FnOnce() -> String {
+    || {
+        pair.0.push('!');
+        let (text, _) = pair;
+        text
+    }
 }
 
 fn looks_behind<'a>(number: &'a Option<i32>) -> impl Fn() -> i32 + 'a {
@@ -85,6 +101,8 @@ fn main() {
     enums();
     parts();
     let escaped = (calls_once(String::from("once")), looks_behind(&Some(7)), moves_enum(State::On));
+    let part = takes_part((String::from("part"), 1));
     println!("{}", overwrite_stack(5));
+    println!("{}", part());
     println!("{} {} {}", escaped.0(), escaped.1(), escaped.2());
 }
