@@ -54,7 +54,7 @@ def _let(e: Emitter, let: typed.Let) -> None:
     else:
         slot = e.variable(let.pattern.local)
         with e.scope(slot):
-            if guards.is_counted(e, let.value):
+            if guards.is_counted(let.value, e):
                 guards.hold(e, let.value, slot)
             else:
                 e.into(let.value, slot)

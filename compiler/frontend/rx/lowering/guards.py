@@ -19,7 +19,7 @@ _WEIGHTS = {"RefCell::borrow": 1, "RefCell::borrow_mut": -1}
 _MOST_COUNTED = 16  # in one function at once, since every `return` has code for each
 
 
-def is_counted(e: Emitter, expr: typed.Expr) -> TypeGuard[typed.Call]:
+def is_counted(expr: typed.Expr, e: Emitter) -> TypeGuard[typed.Call]:
     if not isinstance(expr, typed.Call) or not expr.function.is_library:
         return False
     return expr.function.qualified_name in _WEIGHTS and len(e.guards) < _MOST_COUNTED

@@ -114,7 +114,7 @@ def from_lane(e: Emitter, vector: Lanes, lane: Value) -> Value:
 
 def _borrow(e: Emitter, expr: typed.Borrow, _: None) -> Value:
     operand = expr.operand
-    if guards.is_counted(e, operand):
+    if guards.is_counted(operand, e):
         return guards.hold(e, operand, e.slot(operand.type, "guard"))
     stays = expr.implicit or not expr.mutable  # through a `&mut` it could be replaced
     if stays and isinstance(operand, typed.Variable) and operand.local in e.slots:
