@@ -16,6 +16,8 @@ _DEEPEST = 64
 _INDENTS = [INDENT * depth for depth in range(_DEEPEST + 1)]
 _SHOWN_CHARACTERS = 60
 
+Labeller = Callable[[typed.Node], str]
+
 
 def _value(value: object, type_: Type) -> str:
     if type_ is BOOL:
@@ -135,20 +137,22 @@ class TypedLister:
         return next(self._numbers)
 
     def listing(
-        self, name: str, body: typed.Body, label: Callable[[typed.Node], str] = label
+        self, name: str, body: typed.Body, label: Labeller = label, generic: str = ""
     ) -> Listing:
-        """A body that a later stage leaves as it is keeps its listing."""
+        """A body that a later stage leaves as it is keeps its listing. An instance's rows have
+        their origins in its `generic` function, so that views can follow that into it."""
         if (name, body) not in self._listings:
-            self._listings[name, body] = self._list(name, body, label)
+            self._listings[name, body] = self._list(name, body, label, generic)
         return self._listings[name, body]
 
-    def _list(self, name: str, body: typed.Body, label: Callable[[typed.Node], str]) -> Listing:
+    def _list(self, name: str, body: typed.Body, label: Labeller, generic: str) -> Listing:
         rows: list[Row] = []
         work: list[tuple[typed.Node, int]] = [(body, 0)]
         while work:
             node, depth = work.pop()
-            text = _INDENTS[depth] + label(node)
-            rows.append(Row(self.id_of(name, node), text, type(node).__name__, (), (), node.span))
+            id_, text = self.id_of(name, node), _INDENTS[depth] + label(node)
+            origins = ((generic, id_),) if generic else ()
+            rows.append(Row(id_, text, type(node).__name__, (), (), node.span, origins))
             if type(node) in typed.CHILD_FIELDS:
                 depth += depth < _DEEPEST
                 work += [(child, depth) for child in reversed(as_written(node))]

@@ -1,6 +1,7 @@
 """Generic code and desugared trees read well."""
 
 from app.rendering.align import align_by_id
+from app.rendering.inlined import hosts
 from app.rendering.markup import highlight, lines_of
 from compiler import compile
 
@@ -44,3 +45,12 @@ def test_an_instances_name_is_readable_in_assembly_and_stays_out_of_labels():
     assert any(
         block.label.startswith("sign.done") for block in trace.listing("inline", "main").blocks
     )
+
+
+def test_a_generic_function_is_followed_into_its_instance():
+    trace = compile(f"{SOURCE} fn idle<T>(x: T) {{}}").trace
+    assert hosts(trace, "same")[-1] == "same<i32>"
+    assert hosts(trace, "sign")[-1] == "main"
+    removed = trace.manifest.stage("monomorphisation").removed
+    assert removed["same"] == "replaced by one instance"
+    assert removed["idle"] == "dropped: it is generic and never used"

@@ -1,5 +1,7 @@
 """Finds the instances that a program needs, from its plain functions through all that they use."""
 
+from collections import Counter
+
 from compiler.driver.context import Context
 from compiler.frontend.rx import typed, types
 from compiler.frontend.rx.definitions import ConstDef
@@ -214,10 +216,12 @@ class _Collector:
 
 
 def _remark(instances: Instances, ctx: Context) -> None:
-    used = set()
+    used = Counter(each.function for each in instances.functions.values())
     for each in instances.functions.values():
         function, type_args = each.instance
-        used.add(function)
+        if type_args and not function.is_library:
+            copies = "one instance" if used[function] == 1 else f"{used[function]} instances"
+            ctx.notes.removed[function.symbol] = f"replaced by {copies}"
         if type_args and not function.is_library and not function.closure:
             given = ", ".join(
                 f"{p} = {a}" for p, a in zip(function.generics, type_args, strict=False)
@@ -230,3 +234,4 @@ def _remark(instances: Instances, ctx: Context) -> None:
         if function not in used:
             message = f"`{function.name}` is generic and never used, so it makes no code"
             ctx.remark_row(function.symbol, None, message, function.span, "note")
+            ctx.notes.removed[function.symbol] = "dropped: it is generic and never used"

@@ -33,7 +33,9 @@ class InstanceLister:
         assert each.body
         if each.function.body:
             self.lister.note_copy(each.function.body, each.body)
-        return self.lister.listing(each.name, each.body, self.label)
+        symbol = each.function.symbol
+        generic = symbol if symbol != each.name else ""
+        return self.lister.listing(each.name, each.body, self.label, generic)
 
     def snapshot(self) -> Snapshot:
         return Snapshot("tree", self.preamble, [self.listing(each) for each in self.own])
