@@ -55,6 +55,10 @@ def call(
         raise CannotRunError(
             "the optimiser took `main` as this program's only entry: remove it to call a function"
         )
+    for stage in stages:
+        if function in stage.removed:
+            reason = f"`{function}` was {stage.removed[function]}, so it cannot be called"
+            raise UsageError(reason + "; -O0 keeps it" * (stage.phase == "optimize"))
     result_types: list[Type] = []
 
     def add_main(module: Module) -> None:

@@ -78,4 +78,4 @@ def test_an_unknown_function_is_named(compilation):
 
 
 def test_it_names_the_options_that_it_was_compiled_with(compilation):
-    assert "Compiled with: -O0 · Verify<" in export_html(SUM, compilation, functions=["square"])
+    assert "Options</b> -O0 · Verify<" in export_html(SUM, compilation, functions=["square"])

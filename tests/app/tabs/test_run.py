@@ -30,3 +30,13 @@ def test_the_standard_library_is_not_counted_as_the_users(client):
     assert "sort" in view.partition("In the library")[2]
     assert count("the library") + count("% [\\d,]+ the runtime") == count("library and the runtime")
     assert count("your program") + count("library and the runtime") == count("Instructions")
+
+
+def test_a_function_that_is_gone_says_why_it_cannot_be_called(client):
+    source = "fn same<T>(x: T) -> T { x } fn square(x: i32) -> i32 { same(x) * x }"
+    state = {"tab": "run", "ran": "1", "function": "same", "arguments": "4"}
+    view = text_of(client, "view", compiled(client, source, **state))
+    assert "was inlined into @square, so it cannot be called; -O0 keeps it" in view
+    assert "earlier input 4 Cycles" in text_of(
+        client, "view", compiled(client, source, opt="0", **state)
+    )
