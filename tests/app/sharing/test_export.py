@@ -37,9 +37,11 @@ def test_without_graphviz_only_the_graphs_are_missing(compilation, monkeypatch):
 
 def test_a_function_that_is_inlined_away_is_followed():
     source = examples()["collatz"].source
-    (stages,) = views_in(export_html(source, compile(source), functions=["collatz"]))
+    compilation = compile(source)
+    (stages,) = views_in(export_html(source, compilation, functions=["collatz"]))
+    keys = [stage.key for stage in compilation.trace.manifest.stages]
     assert all('class="row' in stage["diff"] for stage in stages)
-    assert "graph of collatz" in stages[3]["cfg"]
+    assert "graph of collatz" in stages[keys.index("lower")]["cfg"]
     assert "graph of main" in stages[-1]["cfg"]
     assert 'class="empty"' not in stages[0]["assembly"]
 
