@@ -169,6 +169,15 @@ def test_there_is_no_environment(engine, monkeypatch):
     assert run(build(source, "x86_64").executable(), engine).exit_code == 1
 
 
+@pytest.mark.parametrize("engine", ["native", "sim"])
+def test_the_c_library_finds_no_environment(engine, monkeypatch):
+    monkeypatch.setenv("PHISCOPE_TEST_SECRET", "1")
+    source = """#include <stdlib.h>
+    extern char **environ;
+    int main(void) { return getenv("PHISCOPE_TEST_SECRET") || environ[0] ? 99 : 7; }"""
+    assert run(build(source, "x86_64").executable(), engine).exit_code == 7
+
+
 @pytest.mark.parametrize(
     ("name", "value", "reason"),
     [

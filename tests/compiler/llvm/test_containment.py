@@ -87,7 +87,7 @@ def test_a_function_may_have_the_name_of_an_assemblers_label():
 
 
 @each_way
-@pytest.mark.parametrize("name", ["rx.syscall", "rx.host", "_start", "environ", "getenv", "fopen"])
+@pytest.mark.parametrize("name", ["rx.syscall", "rx.host", "_start"])
 def test_no_name_leads_to_the_system(name, lane, target):
     text = f"declare void @{name}()\n" + MAIN.format(f"  call void @{name}()")
     with pytest.raises(compiler.CannotRunError, match=f"`{name}`"):
