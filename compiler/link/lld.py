@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from compiler.frontend.llvm_ir.linkage import RX_BUILTINS, needs_library
+from compiler.ir.runtime_names import RX_BUILTINS, needs_library
 from compiler.link.elf import FILE_HEADER, PROGRAM_HEADER
 from compiler.link.executable import IMAGE_BASE, Executable, LibraryCode, Segment
 from compiler.link.linker import Placed, located_safepoints

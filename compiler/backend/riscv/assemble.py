@@ -15,9 +15,9 @@ from compiler.backend.riscv.data import Data, section_of
 from compiler.backend.riscv.encode import Text
 from compiler.backend.riscv.expand import JUMP_REACH, expand_constants, relax_branches
 from compiler.driver.context import Context
-from compiler.frontend.llvm_ir.linkage import needs_library
 from compiler.ir import startup
 from compiler.ir.nodes import Module
+from compiler.ir.runtime_names import needs_library
 from compiler.ir.types import PTR, array_type
 from compiler.ir.values import Global, const_aggregate
 from compiler.link.objects import ObjectCode, Safepoint

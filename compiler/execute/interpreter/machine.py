@@ -21,9 +21,9 @@ from compiler.execute.interpreter.signatures import byval_positions, fits_builti
 from compiler.execute.interpreter.stops import ExitError, FaultError, LimitError, UndefinedError
 from compiler.execute.interpreter.translate import Translator
 from compiler.execute.interpreter.values import Datum, constant_value, decode, encode, is_scalar
-from compiler.frontend.llvm_ir.linkage import needs_library
 from compiler.ir import startup
 from compiler.ir.nodes import Function, Instr, Module
+from compiler.ir.runtime_names import needs_library
 from compiler.ir.types import function_type
 from compiler.ir.values import Constant, ConstZero, Global, Symbol
 from compiler.lower.legalize.formats import needs_c_library

@@ -2,8 +2,9 @@
 
 import re
 
-from compiler.frontend.llvm_ir.linkage import RX_BUILTINS, SHARED
+from compiler.frontend.llvm_ir.linkage import SHARED
 from compiler.frontend.source_map import SourceMap
+from compiler.ir.runtime_names import RX_BUILTINS
 from compiler.targets import TARGETS, TargetName
 
 _TRIPLE = re.compile(r'(?<=\ntarget triple = ")[^"]*')

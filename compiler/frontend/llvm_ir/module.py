@@ -28,6 +28,7 @@ from compiler.ir import startup
 from compiler.ir.intrinsics import intrinsic_of
 from compiler.ir.nodes import Function, Instr, Module, ParamAttrs
 from compiler.ir.ops import Op
+from compiler.ir.runtime_names import IN_THE_RUNTIME
 from compiler.ir.types import PTR, VOID, ArrayType, FunctionType, IntType, Type, function_type
 from compiler.ir.typing_rules import attrs_error
 from compiler.ir.values import Global, Symbol
@@ -176,7 +177,7 @@ class ModuleReader:
     def _alias(self, name: str, at: int) -> None:
         """Each use of an alias becomes a use of what it stands for."""
         cursor = self.cursor
-        if name == "main" or name in linkage.IN_THE_RUNTIME:  # the library calls these by name
+        if name == "main" or name in IN_THE_RUNTIME:  # the library calls these by name
             cursor.unsupported(f"an alias named `@{name}`", at)
         self.symbols.check_new(name, at)
         self.types.read()
@@ -251,7 +252,7 @@ class ModuleReader:
         function.weak = not function.internal and linkage.is_weak(name, words)
         if defined:
             function.align = align if align > _FUNCTION_ALIGN else 0
-            if linkage.COPY not in words or name not in linkage.IN_THE_RUNTIME:
+            if linkage.COPY not in words or name not in IN_THE_RUNTIME:
                 spelled = read_name(cursor.tokens[at][1:])
                 self._read_later(
                     function, words, partial(read_body, self, function, spelled, written)

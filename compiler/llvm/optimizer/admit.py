@@ -12,6 +12,7 @@ from compiler.frontend.llvm_ir.repair import rename_labels, repair
 from compiler.frontend.llvm_ir.screening import check_limits
 from compiler.frontend.llvm_ir.target import WINDOWS_TRIPLES, has_short_wchar
 from compiler.frontend.llvm_ir.tokens import Cursor
+from compiler.ir.runtime_names import IN_THE_RUNTIME
 from compiler.llvm.bridge import tasks
 from compiler.llvm.bridge.process import LlvmError, run
 from compiler.llvm.bridge.syntax import (
@@ -153,7 +154,7 @@ def _keep_copies(text: str) -> str:
 
     def keep(head: re.Match[str]) -> str:
         name = head[1] or head[2]
-        needed = mentions[name] > 1 and name not in linkage.IN_THE_RUNTIME
+        needed = mentions[name] > 1 and name not in IN_THE_RUNTIME
         return head[0].removesuffix(linkage.COPY) + "linkonce_odr" if needed else head[0]
 
     return _COPY.sub(keep, text)

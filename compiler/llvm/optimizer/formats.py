@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from compiler.driver.context import Context
 from compiler.frontend.llvm_ir import parse_ir
-from compiler.frontend.llvm_ir.linkage import needs_library
 from compiler.ir.printer import print_ir
+from compiler.ir.runtime_names import needs_library
 from compiler.llvm.bridge.syntax import NAME, call_arguments, make_local
 from compiler.llvm.dumps.origins import Sources
 from compiler.lower.legalize.formats import expand_formats

@@ -14,13 +14,13 @@ After:
 """
 
 from compiler.driver.context import Context
-from compiler.frontend.llvm_ir.linkage import needs_library
 from compiler.ir.address import gep_terms
 from compiler.ir.builder import Builder
 from compiler.ir.edit import split_block
 from compiler.ir.layout import Layout
 from compiler.ir.nodes import Function, Instr, Module
 from compiler.ir.ops import Op
+from compiler.ir.runtime_names import needs_library
 from compiler.ir.types import PTR, IntType
 from compiler.ir.values import (
     NULL,

@@ -3,9 +3,9 @@
 from contextlib import suppress
 
 from compiler.analysis.calls import symbols_in
-from compiler.frontend.llvm_ir.linkage import needs_library
 from compiler.ir import startup
 from compiler.ir.nodes import Function, Module
+from compiler.ir.runtime_names import needs_library
 from compiler.ir.values import Global, Symbol, Value
 from compiler.tools.prove.callees import must_inline
 from compiler.tools.prove.formulas.solver import OutOfTimeError

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from markupsafe import escape
 
 from app.examples import examples
 from app.rendering.registry import PARTS, TABS
@@ -24,7 +25,7 @@ def test_an_example_opens_on_something_to_see(client, name):
     state = compiled(client, example.source, **opening_state(example))
     frame = client.post("/page/frame", data=state).text
     for key in ("stage", "function", "tab"):
-        assert key not in state or f'data-{key}="{state[key]}"' in frame.split("</div>")[0]
+        assert key not in state or f'data-{key}="{escape(state[key])}"' in frame.split("</div>")[0]
     view = client.post("/page/view", data=state).text
     assert not view.startswith('<div class="empty">')
     assert "</code> as it was" not in view or "remark" in view

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from compiler import Options, RunOptions, compile
-from compiler.frontend.llvm_ir import linkage, parse_ir
+from compiler.frontend.llvm_ir import parse_ir
 from compiler.ir.printer import print_ir
+from compiler.ir.runtime_names import IN_THE_RUNTIME
 from compiler.runtime import runtime_object
 from compiler.support.diagnostics import CannotRunError, UnsupportedError
 from compiler.support.limits import Limits
@@ -456,7 +457,7 @@ def test_the_readers_list_of_the_runtimes_functions_is_complete():
     symbols = runtime_object("riscv64").symbols.items()
     functions = {name for name, symbol in symbols if symbol.exported and symbol.is_function}
     plain = {name for name in functions if not name.startswith(("rx.", "__"))}
-    assert plain | {"printf", "fprintf", "scanf"} == linkage.IN_THE_RUNTIME
+    assert plain | {"printf", "fprintf", "scanf"} == IN_THE_RUNTIME
 
 
 def test_a_volatile_copy_or_fill_is_never_removed():
