@@ -99,8 +99,9 @@ def test_the_abi_gives_each_register_one_role(target):
     roles = [*abi.arguments, *abi.temporaries, *abi.callee_saved, abi.stack_pointer]
     assert len(set(roles)) == len(roles)
     assert {*roles, *abi.results, abi.frame_pointer} <= set(target.general.registers)
-    vectors = target.vector.registers if target.vector else ()
-    assert {*abi.vector_arguments, *abi.vector_results} <= set(vectors)
+    floats = [*abi.float_arguments, *abi.float_temporaries, *abi.float_callee_saved]
+    assert len(set(floats)) == len(floats)
+    assert {*floats, *abi.float_results} <= set(target.floating.registers)
 
 
 @each_target

@@ -8,7 +8,7 @@ Only the library's code runs here, never the program's.
 import struct
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import unicorn
 from unicorn import riscv_const as rv
@@ -19,10 +19,13 @@ from compiler.link.executable import PAGE
 from compiler.link.lld import Functions, link_functions
 from compiler.support.disk_cache import kept_on_disk
 from compiler.support.limits import MIB
+from compiler.targets import TargetName
+from compiler.targets.riscv64 import RISCV64
 
 _OTHERS = """
     __init_libc __errno_location qsort snprintf strerror rand srand random srandom drand48 srand48
     strtod strtof strtol strtoul"""
+_TARGET = cast(TargetName, RISCV64.name)
 _RETURN, _COMPARE = PAGE, PAGE + 4  # where the processor stops; no code is there
 _STACK_TOP = _SCRATCH = 1 << 32
 _STACK_BYTES, SCRATCH_BYTES = MIB, 64 * MIB
@@ -32,7 +35,7 @@ _BOX = 0xFFFFFFFF << 32  # fills the upper half of a register that holds a `floa
 @cache
 def _functions() -> Functions:
     names = [*SIGNATURES, *_OTHERS.split()]
-    return kept_on_disk("borrowed", Functions, lambda: link_functions(names, "riscv64"))
+    return kept_on_disk("borrowed", Functions, lambda: link_functions(names, _TARGET))
 
 
 class BorrowedLibrary:
