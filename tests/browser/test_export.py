@@ -121,11 +121,13 @@ def test_a_saved_graph_is_painted_as_on_the_page(visitor, save, tmp_path):
 
 def test_a_graph_that_cannot_be_saved_says_why(explorer):
     page = explorer.open(tab="cfg").page
-    for answer, said in (
-        (lambda route: route.abort(), "does not answer"),
-        (lambda route: route.fulfill(content_type="text/html", body="<p>No blocks."), "No blocks."),
-    ):
-        page.route("**/cfg-file*", answer, times=1)
+    answers = [
+        lambda route: route.abort(),
+        lambda route: route.fulfill(content_type="text/html", body="<p>No blocks."),
+    ]
+    # One route for both: a route that has just expired can switch off the next.
+    page.route("**/cfg-file*", lambda route: answers.pop(0)(route))
+    for said in ("does not answer", "No blocks."):
         explorer.view.get_by_role("link", name="SVG").click()
         expect(page.locator("#toast")).to_contain_text(said)
     assert "ERR_FAILED" in explorer.errors.pop()
