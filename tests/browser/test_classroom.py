@@ -132,3 +132,13 @@ def test_a_presenter_drives_two_followers(visitor, server):
     phone.page.goto("about:blank")
     wire.close()
     phone.errors[:] = [error for error in phone.errors if "net::ERR_" not in error]
+
+
+def test_a_late_answer_does_not_hide_the_presenters_errors(visitor, server):
+    teacher, follower, held = visitor().open(SUM), visitor(), []
+    code = start_room(teacher)
+    teacher.paste(SUM.replace("x * x", "x * y"))
+    follower.page.route("**/page/outcome", lambda route: held.append(route))
+    with follower.page.expect_event("requestfailed", lambda request: "outcome" in request.url):
+        follower.page.goto(f"{server}r/{code}")
+    expect_text([follower], "#problems", "y")

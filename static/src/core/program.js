@@ -162,7 +162,8 @@ function showCompiled({ quietly = false } = {}) {
   byId("problems").replaceChildren();
   showStatus("ok", "Compiled");
   settle(false);
-  if (!quietly) loadOutcome();
+  if (quietly) loadOutcome.cancel(); // a late answer would replace the presenter's errors
+  else loadOutcome();
 }
 
 export function startProgram() {
