@@ -6,11 +6,11 @@ trees are shared by every compilation, and one node may stand in several places.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
 
+from compiler.frontend.rx.traversal import traversal
 from compiler.support.diagnostics import Span
 
 # The first segment of a path that desugaring wrote: the library, whatever the program calls `std`.
@@ -592,21 +592,4 @@ CHILD_FIELDS: dict[type[Node], tuple[str, ...]] = {
     ModItem: ("items",),
 }
 
-
-def children(node: Node) -> list[Node]:
-    found: list[Node] = []
-    for name in CHILD_FIELDS.get(type(node), ()):
-        child = getattr(node, name)
-        if type(child) is list:
-            found += child
-        elif child is not None:
-            found.append(child)
-    return found
-
-
-def walk(root: Node) -> Iterator[Node]:
-    stack = [root]
-    while stack:
-        node = stack.pop()
-        yield node
-        stack += reversed(children(node))
+children, walk = traversal(CHILD_FIELDS)

@@ -9,11 +9,11 @@ needed stands for a temporary that holds its value.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
+from compiler.frontend.rx.traversal import traversal
 from compiler.frontend.rx.types import Type
 from compiler.support.diagnostics import Span
 
@@ -343,21 +343,4 @@ CHILD_FIELDS: dict[type[Node], tuple[str, ...]] = {
     Body: ("params", "value"),
 }
 
-
-def children(node: Node) -> list[Node]:
-    found: list[Node] = []
-    for name in CHILD_FIELDS.get(type(node), ()):
-        child = getattr(node, name)
-        if type(child) is list:
-            found += child
-        elif child is not None:
-            found.append(child)
-    return found
-
-
-def walk(root: Node) -> Iterator[Node]:
-    stack = [root]
-    while stack:
-        node = stack.pop()
-        yield node
-        stack += reversed(children(node))
+children, walk = traversal(CHILD_FIELDS)
