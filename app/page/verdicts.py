@@ -40,14 +40,16 @@ class Verdicts(Struct):
 
 @part("verdicts")
 async def verdicts(ctx: ViewContext) -> Response:
-    trouble = await more_proofs(ctx, prove_change, _changes(ctx), SECONDS_PER_ANSWER)
-    return json_response(await known_verdicts(ctx, trouble))
+    return json_response(await known_verdicts(ctx, SECONDS_PER_ANSWER))
 
 
-async def known_verdicts(ctx: ViewContext, trouble: str = "") -> Verdicts:
+async def known_verdicts(ctx: ViewContext, seconds: float = 0) -> Verdicts:
+    """Those that are known after looking for more for `seconds`."""
     if not is_proving(ctx):
         return Verdicts()
-    changes = _changes(ctx)
+    pairs, shown = changed_pairs(ctx.trace), change_on_show(ctx)
+    changes = _by_urgency(ctx, pairs, shown)
+    trouble = await more_proofs(ctx, prove_change, changes, seconds) if seconds else ""
     found = await known_proofs(ctx.service, ctx.compiled, prove_change, changes)
     known = {(proof.stage, proof.function): proof for proof in found}
     by_stage: dict[str, dict[str, Proof | None]] = defaultdict(dict)
@@ -59,7 +61,7 @@ async def known_verdicts(ctx: ViewContext, trouble: str = "") -> Verdicts:
         if (mark := _mark(by_stage[stage.key], function))
     }
     tally = Counter(proof.verdict for proof in found)
-    in_order = (known[change] for change in changed_pairs(ctx.trace) if change in known)
+    in_order = (known[change] for change in pairs if change in known)
     summary = render(
         "page/verdicts.html",
         tally=[(verdict, tally[verdict]) for verdict in WORST_FIRST if tally[verdict]],
@@ -69,20 +71,14 @@ async def known_verdicts(ctx: ViewContext, trouble: str = "") -> Verdicts:
         trouble=trouble,
     )
     finished = len(known) == len(changes) or bool(trouble)
-    return Verdicts(marks, summary, finished, change_on_show(ctx) in known)
+    return Verdicts(marks, summary, finished, shown in known)
 
 
-def _changes(ctx: ViewContext) -> list[Change]:
-    """All that are to be proved: the one on show, the chosen function's, and the library's last."""
-    if not is_proving(ctx):
-        return []
+def _by_urgency(ctx: ViewContext, pairs: list[Change], shown: Change | None) -> list[Change]:
+    """The one on show, then the chosen function's, and the library's last."""
     chosen = set(zip((stage.key for stage in ctx.manifest.stages), ctx.hosts, strict=True))
-    shown = change_on_show(ctx)
     library = set(ctx.manifest.library)
-    return sorted(
-        changed_pairs(ctx.trace),
-        key=lambda each: (each != shown, each not in chosen, each[1] in library),
-    )
+    return sorted(pairs, key=lambda each: (each != shown, each not in chosen, each[1] in library))
 
 
 def _mark(proofs: dict[str, Proof | None], chosen: str) -> Mark | None:
