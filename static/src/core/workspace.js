@@ -151,7 +151,8 @@ programEvents.addEventListener("finished", () => {
   if (!lastProgress) return;
   lastProgress = 0;
   loadFrame();
-  if (shown().tab === "diff") loadView(); // its list of stages was cut short
+  // It was drawn from the first stages alone. The frame, which names the tab on show, may not be here yet.
+  if ((state.tab ?? "diff") === "diff") loadView();
 });
 
 export function stepStage(direction, { onlyChanged = false } = {}) {
