@@ -51,6 +51,13 @@ class NewRun(Struct, forbid_unknown_fields=True):
         )
 
 
+class OfferBody(Struct):
+    """Options that would serve better. An empty value stands for the default."""
+
+    label: str
+    options: dict[str, str]
+
+
 class DiagnosticBody(Struct):
     """Lines and columns count from 1, columns in code points; the end is exclusive."""
 
@@ -62,10 +69,12 @@ class DiagnosticBody(Struct):
     end_column: int
     label: str
     help: str
+    offer: OfferBody | None
 
     @classmethod
     def of(cls, it: Diagnostic) -> "DiagnosticBody":
-        return cls(it.severity, it.message, *it.span, it.label, it.help)
+        offer = OfferBody(it.offer.label, dict(it.offer.options)) if it.offer else None
+        return cls(it.severity, it.message, *it.span, it.label, it.help, offer)
 
 
 class StageSummary(Struct):

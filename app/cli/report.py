@@ -72,6 +72,8 @@ def show_diagnostics(diagnostics: list[Diagnostic], source: Source) -> None:
         if diagnostic.severity == "notice":
             line, column, *_ = diagnostic.span
             say(f"{source.name}:{line}:{column}: notice: {diagnostic.message}")
+            if diagnostic.advice:
+                say(f"  = help: {diagnostic.advice}")
         else:
             say(diagnostic.render(source.text, source.name))
 

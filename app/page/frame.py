@@ -7,12 +7,14 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from markupsafe import Markup
+from msgspec.structs import replace
 
 from app.rendering.chosen_options import chosen_options
 from app.rendering.context import ViewContext, read_listing
 from app.rendering.registry import chosen_tab, offered_tabs
 from app.rendering.summaries import summary
 from app.rendering.templating import render
+from compiler.support.diagnostics import Diagnostic
 from compiler.trace.chunks import unpack
 from compiler.trace.manifest import Manifest, Phase, Remark, Stage
 
@@ -108,9 +110,9 @@ def _first_line(ctx: ViewContext) -> int | None:
     return listing.span.line if listing and listing.span else None
 
 
-def _notices(manifest: Manifest) -> list[str]:
+def _notices(manifest: Manifest) -> list[Diagnostic]:
     return [
-        d.message[:1].upper() + d.message[1:]
+        replace(d, message=d.message[:1].upper() + d.message[1:])
         for d in manifest.diagnostics
         if d.severity == "notice"
     ]

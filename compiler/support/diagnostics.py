@@ -1,6 +1,7 @@
 """Positions in the user's text, and what the compiler says about it."""
 
 import re
+import shlex
 from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import islice
@@ -30,12 +31,39 @@ class Span(NamedTuple):
 START = Span(1, 1, 1, 1)
 
 
+class Offer(Struct, frozen=True):
+    """Options that would serve better: a button on the page, and flags on the command line."""
+
+    label: str
+    options: tuple[tuple[str, str], ...]  # by field name; an empty value means the default
+
+    @classmethod
+    def of(cls, label: str, **options: str) -> "Offer":
+        return cls(label, tuple(options.items()))
+
+    @property
+    def flags(self) -> str:
+        """Those to add to the command."""
+        words = []
+        for name, value in self.options:
+            flag = "-O" if name == "opt" else f"--{name.replace('_', '-')} "
+            words += [flag + shlex.quote(value)] if value else []
+        return " ".join(words)
+
+
 class Diagnostic(Struct, frozen=True):
     message: str
     span: Span = START
     severity: Severity = "error"
     label: str = ""  # stands beside the caret: "expected `i32`, found `bool`"
     help: str = ""  # what to write instead
+    offer: Offer | None = None
+
+    @property
+    def advice(self) -> str:
+        """The offer, for the terminal."""
+        flags = self.offer.flags if self.offer else ""
+        return f"{self.offer.label}: {_for_terminal(flags)}" if self.offer and flags else ""
 
     def render(self, source: str, filename: str) -> str:
         """The terminal form: position and message, the source line, a caret, then help."""
@@ -54,8 +82,7 @@ class Diagnostic(Struct, frozen=True):
             f" {line} | {_for_terminal(shown)}",
             f" {gutter} | {' ' * indent}{carets} {self.label}".rstrip(),
         ]
-        if self.help:
-            parts.append(f" {gutter} = help: {self.help}")
+        parts += [f" {gutter} = help: {each}" for each in (self.help, self.advice) if each]
         return "\n".join(parts)
 
 
