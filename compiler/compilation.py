@@ -112,6 +112,7 @@ class Compilation:
 
     def run(self, stdin: bytes | Streams = b"", options: RunOptions = DEFAULT_RUN) -> RunResult:
         """`native` runs x86-64 code, whatever the target was. A fault is a result, not an error."""
+        options.check()
         limit = self.limits.stdin_bytes
         if isinstance(stdin, bytes) and len(stdin) > limit:
             raise UsageError(

@@ -13,12 +13,15 @@ from typing import get_args
 
 from msgspec import Struct
 
-from compiler.execute.cost import CLASSES, Cost
+from compiler.execute.caches.model import CacheModel
+from compiler.execute.cost import CLASSES, Cost, cycles_of
+from compiler.execute.machine import SimulatedMachine
 from compiler.execute.processors import Processor
-from compiler.execute.result import FunctionProfile, PartCost, Profile
+from compiler.execute.result import STALLS, FunctionProfile, ModelFigures, PartCost, Profile, Stall, StallProfile
 from compiler.link.executable import IMAGE_BASE, Executable, Part
 from compiler.link.objects import CodeRow
-from compiler.llvm.bridge.jit import machine_code
+from compiler.llvm.bridge.jit import Loaded, machine_code
+from compiler.support.options import DEFAULT_RUN, RunOptions
 from compiler.targets import TARGETS
 
 _HOOK = """
@@ -76,20 +79,33 @@ class Counts(Struct):
     memory_accesses: int
     profile: Profile
     costs: dict[Part, PartCost]
+    model: ModelFigures | None
 
 
 class Counter:
     """The hook's tables for one executable."""
 
-    def __init__(self, executable: Executable, processor: Processor) -> None:
+    def __init__(self, executable: Executable, processor: Processor, options: RunOptions = DEFAULT_RUN) -> None:
         self._executable, self._target = executable, TARGETS[executable.target]
         self._costs, self._returns = processor.costs, processor.returns
         self._base = executable.text.address
-        self._table = (ctypes.c_int64 * (2 * (executable.text.size + _LONGEST_BLOCK)))()
+        reach = executable.text.size + _LONGEST_BLOCK
+        self._table = (ctypes.c_int64 * (2 * reach))()
         table = ctypes.addressof(self._table) - 16 * self._base
         self._state = (ctypes.c_int64 * 6)(
             table, 0, 0, executable.code_start, executable.code_bytes
         )
+        self._hook, self._cost_model = Loaded(hook_code()), options.cost_model
+        self._caches = None
+        if options.cost_model == "caches":
+            then = (self._hook.address, self.state_address)
+            self._caches = CacheModel(options, executable, processor, reach, then)
+
+    def attach(self, machine: SimulatedMachine) -> None:
+        if self._caches:
+            self._caches.attach(machine)
+        else:
+            machine.on_block(self._hook.address, self.state_address)
 
     @property
     def state_address(self) -> int:
@@ -113,8 +129,8 @@ class Counter:
             self._table[2 * (pc - self._base)] -= 1
             self._table[2 * (self.last_run.stop - self._base)] += 1
 
-    def _executed(self) -> Iterator[tuple[int, Cost, int, int]]:
-        """Each instruction that ran: its address, cost, count and taken branches."""
+    def _executed(self) -> Iterator[tuple[int, int, Cost, int, int]]:
+        """Each instruction that ran: its address, size, cost, count and taken branches."""
         executable, table = self._executable, self._table
         step = self._target.assembly.instruction_bytes or 1  # where an instruction may start
         code = executable.contents(executable.text)
@@ -126,7 +142,7 @@ class Counter:
                 at = start + offset
                 count = counts[at // step]
                 taken = count - table[2 * (at + size) + 1] if cost.kind == "branch" else 0
-                yield self._base + at, cost, count, taken
+                yield self._base + at, size, cost, count, taken
             start = end
 
     def counts(self) -> Counts:
@@ -134,21 +150,41 @@ class Counter:
         classes, profile = dict.fromkeys(CLASSES, 0), Profile()
         parts = {part: PartCost(cycles=0 if weighted else None) for part in get_args(Part)}
         cycles = accesses = 0
-        for address, cost, count, taken in self._executed():
+        stalled = dict.fromkeys(STALLS, 0)
+        for address, size, cost, count, taken in self._executed():
+            spent, stalls = count * cycles_of(cost, self._cost_model), {}
+            if self._caches:
+                stalls = self._caches.stalls(address, size)
+                spent += self._caches.penalty(stalls)
+            for stall, times in stalls.items():
+                stalled[stall] += times
             classes[cost.kind] += count
-            cycles += count * cost.cycles
+            cycles += spent
             accesses += count * cost.accesses
             part = executable.part_at(address)
-            parts[part].add(count, count * cost.cycles)
+            parts[part].add(count, spent)
             if row := executable.row_at(address):
-                _attribute(profile, row, count, count * cost.cycles if weighted else None, taken)
+                _attribute(profile, row, count, spent if weighted else None, taken)
+                _attribute_stalls(profile, row, stalls)
             else:
                 profile.runtime_instructions += count
             if executable.library and part == "library":
                 name = executable.library.function_at(address)
                 profile.library[name] = profile.library.get(name, 0) + count
         total = sum(classes.values())
-        return Counts(total, cycles if weighted else None, classes, accesses, profile, parts)
+        model = None
+        if self._caches:
+            model = ModelFigures(data_accesses=accesses, branches=classes["branch"], **stalled)
+        return Counts(total, cycles if weighted else None, classes, accesses, profile, parts, model)
+
+
+def _attribute_stalls(profile: Profile, row: CodeRow, stalls: dict[Stall, int]) -> None:
+    for stall, times in stalls.items():
+        where = profile.stalls.setdefault(stall, StallProfile())
+        rows = where.rows.setdefault(row.function, {})
+        rows[row.row] = rows.get(row.row, 0) + times
+        if row.line:
+            where.lines[row.line] = where.lines.get(row.line, 0) + times
 
 
 def _attribute(profile: Profile, row: CodeRow, count: int, cycles: int | None, taken: int) -> None:

@@ -39,7 +39,7 @@ def execute(
         else:
             result.notices += notices
             return result
-    result = simulate(executable, stdin, host, limits, watcher)
+    result = simulate(executable, stdin, host, limits, watcher, options)
     result.notices = notices
     return result
 

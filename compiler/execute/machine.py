@@ -25,6 +25,9 @@ _AT_PHDR, _AT_PHENT, _AT_PHNUM, _AT_PAGESZ = 3, 4, 5, 6
 
 
 class SimulatedMachine:
+    # The address of `uc_reg_read`, by which a compiled hook reads a register.
+    REGISTER_READER = ctypes.cast(uclib.uc_reg_read, ctypes.c_void_p).value
+
     def __init__(self, executable: Executable, processor: Processor, host: Host) -> None:
         self._executable = executable
         self._processor = processor
@@ -61,11 +64,18 @@ class SimulatedMachine:
 
     def on_block(self, function: int, argument: int) -> None:
         """Have the machine code at `function` called on entry to each basic block."""
+        self._hook(unicorn.UC_HOOK_BLOCK, function, argument)
+
+    def on_instruction(self, function: int, argument: int) -> None:
+        """Have the machine code at `function` called before each instruction."""
+        self._hook(unicorn.UC_HOOK_CODE, function, argument)
+
+    def _hook(self, kind: int, function: int, argument: int) -> None:
         text = self._executable.text
         status = uclib.uc_hook_add(
             self._cpu._uch,
             ctypes.byref(ctypes.c_size_t()),
-            unicorn.UC_HOOK_BLOCK,
+            kind,
             ctypes.c_void_p(function),
             ctypes.c_void_p(argument),
             ctypes.c_uint64(text.address),

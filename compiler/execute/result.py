@@ -3,7 +3,7 @@
 Links store these for good: add a field only with a default, and never change a field's meaning.
 """
 
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 from msgspec import Struct, field
 
@@ -11,6 +11,8 @@ from compiler.link.executable import Part
 from compiler.support.options import Engine, TargetName
 
 Outcome = Literal["exit", "fault", "limit"]
+Stall = Literal["l1_misses", "l2_misses", "mispredictions"]
+STALLS: tuple[Stall, ...] = get_args(Stall)
 
 FAULT_STATUS = 101  # of every run that does not end in `exit`
 
@@ -37,11 +39,29 @@ class FunctionProfile(Struct, kw_only=True):
     taken: dict[int, int] = {}  # how often a conditional branch jumped
 
 
+class StallProfile(Struct, kw_only=True):
+    """Where the program's own code suffered one kind of miss; zeros are left out."""
+
+    lines: dict[int, int] = {}
+    rows: dict[str, dict[int, int]] = {}  # by function, then by row of the `asm` stage
+
+
 class Profile(Struct, kw_only=True):
     functions: dict[str, FunctionProfile] = {}
     lines: dict[int, int] = {}  # instructions executed, by source line
     runtime_instructions: int = 0  # spent outside the program's own functions
     library: dict[str, int] = {}  # those of them in each function of the C and C++ libraries
+    stalls: dict[Stall, StallProfile] = {}  # under the cost model `caches`
+
+
+class ModelFigures(Struct, kw_only=True):
+    """What the cost model `caches` saw, in the runtime and the libraries too."""
+
+    data_accesses: int = 0
+    l1_misses: int = 0
+    l2_misses: int = 0
+    branches: int = 0  # conditional ones
+    mispredictions: int = 0
 
 
 class PartCost(Struct, kw_only=True):
@@ -79,6 +99,7 @@ class RunResult(Struct, kw_only=True):
     binary_output: tuple[bytes, bytes] | None = None  # both streams, if either is not UTF-8
     costs: dict[Part, PartCost] | None = None  # they add up to `instructions` and `cycles`
     read_clock: bool | None = None  # if so, another run may go differently
+    model: ModelFigures | None = None
 
     def set_output(self, stdout: bytes, stderr: bytes) -> Self:
         self.stdout, self.stderr = stdout.decode(errors="replace"), stderr.decode(errors="replace")

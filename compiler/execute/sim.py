@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import msgspec
 
+from compiler.execute.caches.model import compile_hooks
 from compiler.execute.counter import Counter, Counts, hook_code
 from compiler.execute.ending import Fault, conclude
 from compiler.execute.machine import SimulatedMachine
@@ -17,10 +18,10 @@ from compiler.execute.watch import Watcher
 from compiler.link.executable import Executable
 from compiler.link.host import HOST_BYTES, Host
 from compiler.link.objects import CodeRow
-from compiler.llvm.bridge.jit import Loaded
 from compiler.support.isolation import seccomp
 from compiler.support.isolation.child import RAISED, lift_memory_limit, write_all
 from compiler.support.limits import Limits
+from compiler.support.options import DEFAULT_RUN, RunOptions
 
 
 class _Report(msgspec.Struct):
@@ -38,12 +39,16 @@ def simulate(
     host: Host,
     limits: Limits,
     watcher: Watcher | None = None,
+    options: RunOptions = DEFAULT_RUN,
 ) -> RunResult:
     # The parent loads and makes these, so that it is done once and not in every child.
     processor = processor_of(executable.target)
-    hook, confinement = hook_code(), seccomp.compute_filter()
+    confinement = seccomp.compute_filter()
+    hook_code()
+    if options.cost_model == "caches":
+        compile_hooks()
     transcript = supervise(
-        lambda: _run(executable, processor, host, watcher, hook, confinement), stdin, limits
+        lambda: _run(executable, processor, host, watcher, options, confinement), stdin, limits
     )
     if transcript.status == RAISED:
         raise RuntimeError(f"the simulator failed: {transcript.stderr.decode(errors='replace')}")
@@ -64,17 +69,16 @@ def _run(
     processor: Processor,
     host: Host,
     watcher: Watcher | None,
-    hook: bytes,
+    options: RunOptions,
     confinement: bytes | None,
 ) -> None:
     """In the child."""
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])
     os.nice(5)  # an endless loop must not slow other people's compilations
     lift_memory_limit()
-    counter = Counter(executable, processor)
+    counter = Counter(executable, processor, options)
     machine = SimulatedMachine(executable, processor, host)
-    loaded = Loaded(hook)
-    machine.on_block(loaded.address, counter.state_address)
+    counter.attach(machine)
     for address, callback in watcher.breakpoints().items() if watcher else ():
         machine.on_reaching(address, callback)
     confine = seccomp.installer(confinement) if confinement else lambda: False

@@ -1,9 +1,10 @@
 """The choices that shape a compilation and a run: each is a flag, an API field and a control."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
 
+from compiler.support.diagnostics import UsageError
 from compiler.targets import DEFAULT_TARGET, TARGETS
 from compiler.targets import TargetName as TargetName
 
@@ -13,6 +14,7 @@ PhiStyle = Literal["copies", "split-edges"]
 PipelineName = Literal["own", "llvm"]
 Syntax = Literal["intel", "att"]
 Engine = Literal["sim", "native", "interp"]
+CostModel = Literal["weights", "reimu", "caches"]
 
 MIN_REGISTERS, MAX_REGISTERS = 3, 32
 MAX_GC_LOOP_INTERVAL = 1 << 30
@@ -36,10 +38,63 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     cflags: str = ""  # for clang; frontend/c/flags.py has those that are allowed
 
 
+# The settings of the cost model `caches`, each with its least and greatest value.
+CACHE_SETTINGS = {
+    "l1_bytes": (8, 1 << 25),
+    "l1_ways": (1, 256),
+    "l1_penalty": (0, 10_000),
+    "l2_bytes": (8, 1 << 25),
+    "l2_ways": (1, 256),
+    "l2_penalty": (0, 10_000),
+    "line_bytes": (8, 4096),
+    "predictor_entries": (1, 1 << 20),
+    "history_bits": (0, 20),
+    "branch_penalty": (0, 10_000),
+}
+
+
 class RunOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     engine: Engine = "sim"
     gc_stress: bool = False
     heap_limit: Annotated[int, Meta(ge=1)] | None = None
+    cost_model: CostModel = "weights"
+    l1_bytes: int = 32 << 10
+    l1_ways: int = 8
+    l1_penalty: int = 10  # cycles for a miss
+    l2_bytes: int = 256 << 10
+    l2_ways: int = 8
+    l2_penalty: int = 100  # on top of the first level's
+    line_bytes: int = 64
+    predictor_entries: int = 4096
+    history_bits: int = 8
+    branch_penalty: int = 15
+
+    def check(self) -> None:
+        """Raise UsageError unless the cost model can be built as it is described."""
+        if self.cost_model not in get_args(CostModel):
+            known = ", ".join(get_args(CostModel))
+            raise UsageError(f"there is no cost model `{self.cost_model}`; there are {known}")
+        if self.cost_model != "caches":
+            return
+        for name, (least, most) in CACHE_SETTINGS.items():
+            if not least <= (value := getattr(self, name)) <= most:
+                raise UsageError(f"`{name}` is {value:,}, but must be from {least} to {most:,}")
+        for name in ("line_bytes", "predictor_entries"):
+            if (value := getattr(self, name)).bit_count() != 1:
+                raise UsageError(f"`{name}` is {value:,}, but must be a power of two")
+        for level, size, ways in (1, self.l1_bytes, self.l1_ways), (2, self.l2_bytes, self.l2_ways):
+            sets, rest = divmod(size, ways * self.line_bytes)
+            if rest or sets.bit_count() != 1:
+                fitting = ways * self.line_bytes << max(sets.bit_length() - 1, 0)
+                raise UsageError(
+                    f"`l{level}_bytes` is {size:,}, but must be `l{level}_ways` ({ways}) times"
+                    f" `line_bytes` ({self.line_bytes}) times a power of two, such as {fitting}"
+                )
+        if 1 << self.history_bits > self.predictor_entries:
+            raise UsageError(
+                f"`history_bits` is {self.history_bits}, but `predictor_entries`"
+                f" ({self.predictor_entries:,}) can use only {self.predictor_entries.bit_length() - 1}"
+            )
 
 
 DEFAULT_OPTIONS = Options()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from compiler.execute.cost import Cost
+from compiler.execute.cost import Access, Cost
 from compiler.execute.ending import Cause
 from compiler.targets import TARGETS, TargetName
 
@@ -30,6 +30,8 @@ class Processor(NamedTuple):
     initial: dict[int, int]  # the registers that Linux does not start a process with at zero
     # The offset, size and cost of each instruction in some code.
     costs: Callable[[bytes], Iterator[tuple[int, int, Cost]]]
+    # For code at an address: the address of each instruction that uses memory, and its accesses.
+    accesses: Callable[[bytes, int], Iterator[tuple[int, list[Access]]]]
 
 
 def processor_of(target: TargetName) -> Processor:

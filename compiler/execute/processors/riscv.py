@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import unicorn
 from unicorn import riscv_const as rv
 
-from compiler.execute.cost import Cost
+from compiler.execute.cost import Access, Cost
 from compiler.execute.processors import Processor
 
 # An estimate: every access hits the cache and every branch is predicted.
@@ -51,6 +51,16 @@ def _costs(code: bytes) -> Iterator[tuple[int, int, Cost]]:
         yield 4 * index, 4, riscv_cost(word)
 
 
+def _accesses(code: bytes, address: int) -> Iterator[tuple[int, list[Access]]]:
+    for index, word in enumerate(struct.unpack_from(f"<{len(code) // 4}i", code)):
+        opcode, upper = word & 0x7F, word >> 20
+        if opcode in (0x03, 0x07, 0x23, 0x27, 0x2F):
+            stored = upper & ~31 | word >> 7 & 31
+            displacement = 0 if opcode == 0x2F else stored if opcode & 0x20 else upper
+            base = _REGISTERS[word >> 15 & 31]
+            yield address + 4 * index, [Access(1 << (word >> 12 & 3), displacement, ((base, 1),))]
+
+
 _REGISTERS = tuple(rv.UC_RISCV_REG_X0 + number for number in range(32))
 
 RV64 = Processor(
@@ -71,4 +81,5 @@ RV64 = Processor(
     overshoot=4,
     initial={rv.UC_RISCV_REG_MSTATUS: 0x6000},  # switches the float unit on
     costs=_costs,
+    accesses=_accesses,
 )

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 import unicorn
+from capstone import CS_ARCH_X86, CS_MODE_64, CS_OP_MEM, Cs, CsInsn
 from unicorn import x86_const as x86
 
-from compiler.execute.cost import Cost
+from compiler.execute.cost import Access, Cost
 from compiler.execute.processors import Processor
 from compiler.llvm.codegen.x86 import disassemble
 from compiler.targets import x86_64
@@ -40,6 +41,44 @@ def _numbers(names: Iterable[str]) -> tuple[int, ...]:
     return tuple(getattr(x86, f"UC_X86_REG_{name.upper()}") for name in names)
 
 
+# The word that an instruction pushes or pops without naming it.
+_STACK_ACCESSES = {
+    **dict.fromkeys(("push", "call"), Access(8, -8, ((x86.UC_X86_REG_RSP, 1),))),
+    **dict.fromkeys(("pop", "ret"), Access(8, 0, ((x86.UC_X86_REG_RSP, 1),))),
+    "leave": Access(8, 0, ((x86.UC_X86_REG_RBP, 1),)),
+}
+
+
+def _named_accesses(instruction: CsInsn) -> Iterator[Access]:
+    for operand in instruction.operands:
+        if operand.type != CS_OP_MEM:
+            continue
+        memory = operand.mem
+        scales = [(memory.base, 1), (memory.index, memory.scale)]
+        terms = [(instruction.reg_name(number), scale) for number, scale in scales if number]
+        displacement = memory.disp
+        if terms == [("rip", 1)]:
+            displacement, terms = displacement + instruction.address + instruction.size, []
+        if instruction.reg_name(memory.segment) == "fs":
+            terms.append(("fs_base", 1))
+        registers = tuple((_numbers([name])[0], scale) for name, scale in terms if name != "riz")
+        yield Access(operand.size or 1, displacement, registers)
+
+
+def _accesses(code: bytes, address: int) -> Iterator[tuple[int, list[Access]]]:
+    decoder = Cs(CS_ARCH_X86, CS_MODE_64)
+    decoder.detail = True
+    for offset, size, mnemonic, operands in disassemble(code):
+        accesses: list[Access] = []
+        if "[" in operands and not mnemonic.startswith(("lea", "nop", "prefetch")):
+            (instruction,) = decoder.disasm(code[offset : offset + size], address + offset)
+            accesses += _named_accesses(instruction)
+        if mnemonic in _STACK_ACCESSES:
+            accesses.append(_STACK_ACCESSES[mnemonic])
+        if accesses:
+            yield address + offset, accesses
+
+
 X86_64 = Processor(
     unicorn.UC_ARCH_X86,
     unicorn.UC_MODE_64,
@@ -63,4 +102,5 @@ X86_64 = Processor(
         x86.UC_X86_REG_MXCSR: 0x1F80,
     },
     costs=_costs,
+    accesses=_accesses,
 )
