@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from compiler import llvm, pipeline
 from compiler.driver.context import Context
 from compiler.driver.stages import StageError, StopRequestedError
-from compiler.execute.engines import execute
+from compiler.execute.engines import execute, unused_model_notices
 from compiler.execute.interpreter import interpret
 from compiler.execute.result import RunResult
 from compiler.execute.supervisor import Streams
@@ -119,7 +119,9 @@ class Compilation:
                 f"the input has {len(stdin)} bytes, over the input limit of {limit} bytes"
             )
         if options.engine == "interp":
-            return interpret(self.optimized_module(), stdin, self.limits, options)
+            result = interpret(self.optimized_module(), stdin, self.limits, options)
+            result.notices += unused_model_notices(options, result)
+            return result
         if options.engine == "native" and self.options.target != NATIVE_TARGET:
             self.check()
             native = self._again(replace(self.options, target=NATIVE_TARGET), True)

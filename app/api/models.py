@@ -5,12 +5,13 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from app.api.options import NewOptions
+from app.errors import InvalidError
 from app.limits import LIMIT_NAMES
 from app.service.compiled import Compiled
 from app.tabs.diff.view import DiffLine
-from compiler.support.diagnostics import Diagnostic, Severity
+from compiler.support.diagnostics import Diagnostic, Severity, UsageError
 from compiler.support.options import (
-    DEFAULT_RUN,
+    CostModel,
     Engine,
     LanguageName,
     PipelineName,
@@ -41,14 +42,27 @@ class NewRun(Struct, forbid_unknown_fields=True):
     heap_limit: Annotated[int, Meta(ge=1)] | None = None
     target: TargetName | None = None
     limits: LoweredLimits | None = None
+    cost_model: CostModel | None = None
+    l1_bytes: int | None = None
+    l1_ways: int | None = None
+    l1_penalty: int | None = None
+    l2_bytes: int | None = None
+    l2_ways: int | None = None
+    l2_penalty: int | None = None
+    line_bytes: int | None = None
+    predictor_entries: int | None = None
+    history_bits: int | None = None
+    branch_penalty: int | None = None
 
     @property
     def options(self) -> RunOptions:
-        return RunOptions(
-            engine=self.engine or DEFAULT_RUN.engine,
-            gc_stress=bool(self.gc_stress),
-            heap_limit=self.heap_limit,
-        )
+        given = {name: getattr(self, name) for name in RunOptions.__struct_fields__}
+        options = RunOptions(**{name: value for name, value in given.items() if value is not None})
+        try:
+            options.check()
+        except UsageError as error:
+            raise InvalidError(f"{error}.") from None
+        return options
 
 
 class OfferBody(Struct):

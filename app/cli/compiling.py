@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from typer import Exit, Option
 
 import compiler
+from app.cli.cost_flags import with_cost_model
 from app.cli.flags import Choices, File, with_choices
 from app.cli.report import Source, read_input, read_source, require_success, say, write_file
 from app.rendering.names import demangle_all, find_function
@@ -117,8 +118,10 @@ def _trace_json(trace: Trace) -> bytes:
 
 
 @with_choices
+@with_cost_model
 def run(
     choices: Choices,
+    model: RunOptions,
     file: File,
     engine: Annotated[
         Engine, Option(help="The simulator, this machine, or the IR interpreter.")
@@ -164,7 +167,7 @@ def run(
         source, Choices(options, limits, target_given), trace=traced, lower=lower, llvm_passes=False
     )
     require_success(compilation, source)
-    how = RunOptions(engine=engine, gc_stress=gc_stress, heap_limit=heap_limit)
+    how = replace(model, engine=engine, gc_stress=gc_stress, heap_limit=heap_limit)
     if call is None:
         result = compilation.run(Streams(0, 1, 2), how)
     else:

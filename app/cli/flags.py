@@ -138,16 +138,26 @@ def _choose(
     return Choices(Options(**fields), _limits(), target is not None, language)
 
 
-def with_choices(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the shared flags, in place of its first parameter, which gets their values."""
-    shared = inspect.signature(_choose).parameters
-    own = list(inspect.signature(command).parameters.values())[1:]
+_Command = Callable[..., None]
 
-    @wraps(command)
-    def combined(**values: Any) -> None:
-        command(_choose(**{name: values.pop(name) for name in shared}), **values)
 
-    parameters = [*own, *shared.values()]
-    combined.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    combined.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return combined
+def with_flags(choose: Callable[..., object], name: str) -> Callable[[_Command], _Command]:
+    """Give a command the flags of `choose`. Its parameter `name` gets what that returns."""
+    shared = inspect.signature(choose).parameters
+
+    def decorate(command: _Command) -> _Command:
+        @wraps(command)
+        def combined(**values: Any) -> None:
+            chosen = choose(**{flag: values.pop(flag) for flag in shared})
+            command(**{name: chosen}, **values)
+
+        own = [each for each in inspect.signature(command).parameters.values() if each.name != name]
+        parameters = [*own, *shared.values()]
+        combined.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        combined.__annotations__ = {each.name: each.annotation for each in parameters}
+        return combined
+
+    return decorate
+
+
+with_choices = with_flags(_choose, "choices")

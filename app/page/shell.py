@@ -12,7 +12,7 @@ from app.rendering.templating import render
 from app.web.parts import service_of, settings_of
 from compiler.frontend.languages import DEFAULT_LANGUAGE, LANGUAGES
 from compiler.pipeline import LEVELS, PASSES
-from compiler.support.options import LanguageName, Options
+from compiler.support.options import LanguageName, Options, RunOptions
 
 
 def render_page(
@@ -34,6 +34,7 @@ def render_page(
         "language": language,
         "highlighting": {name: asdict(each.highlighting) for name, each in LANGUAGES.items()},
         "languageOptions": {name: each.options for name, each in LANGUAGES.items()},
+        "runKeys": RunOptions.__struct_fields__,
         "compileKeys": [*Options.__struct_fields__, "language", *(c.key for c in limits)],
         "levels": {str(level): passes for level, passes in LEVELS.items()},
         "sourceBytes": service.limits.source_bytes,

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from app.rendering.context import ViewContext
-from app.rendering.controls import CONTROLS, QUICK_CONTROLS, RUN_CONTROLS
+from app.rendering.controls import CONTROLS, MODEL_CONTROLS, QUICK_CONTROLS, RUN_CONTROLS
 from app.rendering.state import LIMIT_PREFIX, spell, state_of, state_of_request
 from app.rendering.templating import counted
 from compiler.frontend.languages import LANGUAGES
@@ -26,7 +26,8 @@ def chosen_options(ctx: ViewContext) -> list[ChosenOption]:
     """Every option that the compilation on show, or a run of it, does not have at its default."""
     manifest = ctx.manifest
     chosen = state_of_request(ctx.compiled.request)
-    for control in RUN_CONTROLS:
+    of_model = MODEL_CONTROLS if ctx.state.get("cost_model") == "caches" else MODEL_CONTROLS[:1]
+    for control in (*RUN_CONTROLS, *of_model):
         if ctx.state.get(control.key, control.default) != control.default:
             chosen[control.key] = ctx.state[control.key]
     ignored = dict.fromkeys(ignored_options(manifest.options, manifest.lane), "LLVM")

@@ -262,6 +262,7 @@ class ViewContext:
     def run_request(self) -> RunRequest:
         """The run that the Run tab shows."""
         options = options_in(self.state, RunOptions)
+        options.check()
         # A simulation always gives the same figures; a native run is timed afresh at each press.
         attempt = self.attempt if options.engine == "native" else ""
         stdin = self.state.get("stdin", "")

@@ -9,6 +9,7 @@ from app.rendering.names import TARGET_NAMES
 from app.rendering.state import LIMIT_PREFIX, spell
 from compiler.frontend.languages import LANGUAGE_TITLES
 from compiler.support.options import (
+    CACHE_SETTINGS,
     MAX_GC_LOOP_INTERVAL,
     MAX_REGISTERS,
     MIN_REGISTERS,
@@ -120,7 +121,35 @@ RUN_CONTROLS = (
     Control("gc_stress", "GC stress", "Collect at every safepoint."),
 )
 
-CONTROLS = {each.key: each for each in (*QUICK_CONTROLS, *COMPILE_CONTROLS, *RUN_CONTROLS)}
+_CACHE_WORDS = {
+    "l1_bytes": ("L1 bytes", "Ways times the line size times a power of two."),
+    "l1_ways": ("L1 ways", "The lines in a set; 1 is a direct-mapped cache."),
+    "l1_penalty": ("L1 penalty", "The cycles that a first-level miss adds."),
+    "l2_bytes": ("L2 bytes", "Ways times the line size times a power of two."),
+    "l2_ways": ("L2 ways", "The lines in a set; 1 is a direct-mapped cache."),
+    "l2_penalty": ("L2 penalty", "The cycles that a second-level miss adds to the first’s."),
+    "line_bytes": ("Line bytes", "A power of two, for both levels."),
+    "predictor_entries": ("Predictor entries", "Two-bit counters: a power of two."),
+    "history_bits": ("History bits", "The latest outcomes that help to choose a counter."),
+    "branch_penalty": ("Branch penalty", "The cycles that a misprediction adds."),
+}
+
+MODEL_CONTROLS = (
+    Control(
+        "cost_model",
+        "Cost model",
+        "How the simulator’s counts become cycles.",
+        {"weights": "Weights", "reimu": "REIMU", "caches": "Caches and branches"},
+    ),
+    *(
+        Control(key, *_CACHE_WORDS[key], bounds=bounds, placeholder=str(getattr(RunOptions(), key)))
+        for key, bounds in CACHE_SETTINGS.items()
+    ),
+)
+
+CONTROLS = {
+    each.key: each for each in (*QUICK_CONTROLS, *COMPILE_CONTROLS, *RUN_CONTROLS, *MODEL_CONTROLS)
+}
 
 
 def limit_controls(limits: ServerLimits) -> list[Control]:

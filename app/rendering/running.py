@@ -10,9 +10,15 @@ from app.rendering.context import NothingToShowError, ViewContext
 from app.service.jobs import job
 from app.service.standard_jobs import RunRequest
 from app.service.subject import Subject
-from compiler.execute.result import RunResult
+from compiler.execute.result import RunResult, Stall
 from compiler.support.options import RunOptions
 from compiler.trace.manifest import Manifest, Stage
+
+STALL_NAMES: dict[Stall, str] = {
+    "l1_misses": "L1 misses",
+    "l2_misses": "L2 misses",
+    "mispredictions": "Mispredictions",
+}
 
 _ARGUMENT = re.compile(r"(?:<[^<>]*>|\[[^][]*\]|[^,])+")  # commas inside a vector do not count
 

@@ -17,7 +17,15 @@ from compiler.execute.caches.model import CacheModel
 from compiler.execute.cost import CLASSES, Cost, cycles_of
 from compiler.execute.machine import SimulatedMachine
 from compiler.execute.processors import Processor
-from compiler.execute.result import STALLS, FunctionProfile, ModelFigures, PartCost, Profile, Stall, StallProfile
+from compiler.execute.result import (
+    STALLS,
+    FunctionProfile,
+    ModelFigures,
+    PartCost,
+    Profile,
+    Stall,
+    StallProfile,
+)
 from compiler.link.executable import IMAGE_BASE, Executable, Part
 from compiler.link.objects import CodeRow
 from compiler.llvm.bridge.jit import Loaded, machine_code
@@ -85,7 +93,9 @@ class Counts(Struct):
 class Counter:
     """The hook's tables for one executable."""
 
-    def __init__(self, executable: Executable, processor: Processor, options: RunOptions = DEFAULT_RUN) -> None:
+    def __init__(
+        self, executable: Executable, processor: Processor, options: RunOptions = DEFAULT_RUN
+    ) -> None:
         self._executable, self._target = executable, TARGETS[executable.target]
         self._costs, self._returns = processor.costs, processor.returns
         self._base = executable.text.address

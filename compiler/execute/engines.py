@@ -9,7 +9,7 @@ from compiler.execute.watch import Watcher
 from compiler.link.executable import Executable
 from compiler.link.host import Host
 from compiler.support.limits import DEFAULT_LIMITS, Limits
-from compiler.support.options import RunOptions
+from compiler.support.options import DEFAULT_RUN, RunOptions
 
 
 def execute(
@@ -37,10 +37,10 @@ def execute(
         except NoSandboxError as reason:
             notices.append(f"This ran on the simulator, not natively: {reason}.")
         else:
-            result.notices += notices
+            result.notices += notices + unused_model_notices(options, result)
             return result
     result = simulate(executable, stdin, host, limits, watcher, options)
-    result.notices = notices
+    result.notices = notices + unused_model_notices(options, result)
     return result
 
 
@@ -48,6 +48,13 @@ def heap_limit(options: RunOptions, limits: Limits, global_bytes: int) -> int:
     """The memory limit less the size of the globals, or the options' limit if that is lower."""
     room = limits.heap_bytes - global_bytes
     return min(options.heap_limit or room, room)
+
+
+def unused_model_notices(options: RunOptions, result: RunResult) -> list[str]:
+    if options.cost_model == DEFAULT_RUN.cost_model or result.model or result.cycles is not None:
+        return []
+    why = "only the simulator counts" if result.engine != "sim" else "only RISC-V code has cycles"
+    return [f"The cost model `{options.cost_model}` was not used: {why}."]
 
 
 def _about_threads(executable: Executable) -> list[str]:

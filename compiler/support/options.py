@@ -90,10 +90,10 @@ class RunOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
                     f"`l{level}_bytes` is {size:,}, but must be `l{level}_ways` ({ways}) times"
                     f" `line_bytes` ({self.line_bytes}) times a power of two, such as {fitting}"
                 )
-        if 1 << self.history_bits > self.predictor_entries:
+        if self.history_bits > (index_bits := self.predictor_entries.bit_length() - 1):
             raise UsageError(
                 f"`history_bits` is {self.history_bits}, but `predictor_entries`"
-                f" ({self.predictor_entries:,}) can use only {self.predictor_entries.bit_length() - 1}"
+                f" ({self.predictor_entries:,}) can use only {index_bits}"
             )
 
 

@@ -13,7 +13,7 @@ from app.rendering.markup import lines_of
 from app.rendering.names import demangle
 from app.rendering.proofs import SECONDS_PER_ANSWER
 from app.rendering.registry import TemplateData, part, tab
-from app.rendering.running import has_main, run_of
+from app.rendering.running import STALL_NAMES, has_main, run_of
 from app.rendering.sheets import Notes, diff_sheet
 from app.rendering.stages import code_stage, counterpart
 from app.tabs.compare.verdicts import known_proof, verdict_table
@@ -147,6 +147,7 @@ async def _runs(a: ViewContext, b: ViewContext) -> TemplateData:
     called = not all(has_main(side.manifest) for side in (a, b))
     return {
         "results": results,
+        "stall_names": STALL_NAMES,
         "difference": difference,
         "stdin": b.run_request.stdin,
         "arguments": b.state.get("arguments", "") if called else None,

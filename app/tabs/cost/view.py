@@ -16,10 +16,11 @@ from msgspec.structs import replace
 import compiler
 from app.rendering.context import NothingToShowError, ViewContext
 from app.rendering.registry import TemplateData, part, tab
-from app.rendering.running import StageRun, has_main, require_program, stage_run
+from app.rendering.running import STALL_NAMES, StageRun, has_main, require_program, stage_run
 from app.service.jobs import job
 from app.service.subject import Subject
 from compiler.pipeline import OPTIONAL_STAGES
+from compiler.support.diagnostics import UsageError
 from compiler.targets import TARGETS
 from compiler.trace.manifest import Manifest, Stage
 
@@ -35,7 +36,7 @@ _BARE_BACK_END = "isel"
 
 
 class Point(Struct):
-    figures: dict[str, int | None]  # by the keys of METRICS
+    figures: dict[str, int | None]  # by the keys of METRICS, and with caches of STALL_NAMES
     trouble: str  # why the run did not reach its exit
     behaviour: str  # a hash of the output and the status
     stopped: bool = False  # by a limit
@@ -70,15 +71,22 @@ def measure(subject: Subject, wanted: StageRun) -> Point:
         subject.trace, wanted.stage, limits=subject.limits, trace=False, skip=wanted.skip
     )
     result = compilation.run(wanted.stdin.encode(), wanted.options)
-    figures = (result.cycles, result.instructions, result.memory_accesses, result.code_bytes)
+    totals = (result.cycles, result.instructions, result.memory_accesses, result.code_bytes)
+    figures = dict(zip(METRICS, totals, strict=True))
+    if wanted.options.cost_model == "caches":
+        figures.update((stall, getattr(result.model, stall, None)) for stall in STALL_NAMES)
     behaviour = sha256(b"%d %b" % (result.exit_code, result.stdout_bytes)).hexdigest()[:16]
     stopped = result.outcome == "limit"
-    return Point(dict(zip(METRICS, figures, strict=True)), result.message, behaviour, stopped)
+    return Point(figures, result.message, behaviour, stopped)
 
 
 @tab("cost", "Cost", order=45)
 async def cost(ctx: ViewContext) -> TemplateData:
-    return await _chart(ctx, 0 if ctx.live else float("inf"))
+    _require_measurable(ctx)
+    try:
+        return await _chart(ctx, 0 if ctx.live else float("inf"))
+    except UsageError as error:  # the cost model's settings stay, to be put right
+        return {"refusal": f"{error}."}
 
 
 def _require_measurable(ctx: ViewContext) -> None:
@@ -131,6 +139,10 @@ async def _chart(ctx: ViewContext, seconds: float) -> TemplateData:
     metrics = dict(METRICS)
     if not TARGETS[ctx.manifest.options.target].counts_cycles:
         del metrics["cycles"]
+    columns = list(metrics)
+    if ctx.run_request.options.cost_model == "caches":
+        metrics.update(STALL_NAMES.items())
+        columns = [columns[0], *STALL_NAMES]
     metric = ctx.choice("metric", metrics)
     padded = [None, *points, *[None] * len(plan)]
     return {
@@ -141,5 +153,6 @@ async def _chart(ctx: ViewContext, seconds: float) -> TemplateData:
         "points": points,
         "metrics": metrics,
         "metric": metric,
+        "others": [key for key in columns if key != metric],
         "highest": max([point.figures[metric] or 1 for point in points], default=1),
     }

@@ -9,8 +9,9 @@ from app.errors import ForbiddenError, InvalidError, TooLargeError
 from app.rendering.context import ViewContext, read_listing
 from app.rendering.controls import RUN_CONTROLS
 from app.rendering.registry import TemplateData, tab
-from app.rendering.running import has_main, require_program, run_of
+from app.rendering.running import STALL_NAMES, has_main, require_program, run_of
 from compiler.execute.result import PartCost, Profile, RunResult
+from compiler.support.diagnostics import UsageError
 from compiler.tools.deleted_loops import deleted_loop_notices
 
 _LONGEST_OUTPUT = 100_000  # characters shown; a megabyte of text would stall the page
@@ -35,6 +36,8 @@ async def run(ctx: ViewContext) -> TemplateData:
             result = await run_of(ctx)
         except (ForbiddenError, InvalidError, TooLargeError) as error:
             refusal = error.message  # the form stays, so that the cause can be put right
+        except UsageError as error:
+            refusal = f"{error}."
     return {
         "run_controls": RUN_CONTROLS,
         "parameters": None if has_main(ctx.manifest) else _parameters(ctx),
@@ -43,6 +46,7 @@ async def run(ctx: ViewContext) -> TemplateData:
         "refusal": refusal,
         "stderr": _own_stderr(result) if result else "",
         "breakdown": _breakdown(result, set(ctx.manifest.library)) if result else None,
+        "stall_names": STALL_NAMES,
         "longest": _LONGEST_OUTPUT,
     }
 

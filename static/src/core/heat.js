@@ -1,5 +1,6 @@
-// After a run, execution counts shade the source and every row of the open tab.
+// After a run, execution counts (or the misses that `state.shade` names) shade the source and every row of the open tab.
 
+import { boot } from "./boot.js";
 import { byId } from "./dom.js";
 import { shadeSource } from "./editor.js";
 import { afterSwap } from "./mount.js";
@@ -7,7 +8,7 @@ import { ask, latest } from "./net.js";
 import { state, subscribe } from "./state.js";
 
 const LEVELS = 5;
-const KEYS = ["c", "ran", "stdin", "stage", "function", "tab", "a", "compare", "gc_stress", "heap_limit"];
+const KEYS = ["c", "ran", "stdin", "stage", "function", "tab", "a", "compare", "shade", ...boot.runKeys];
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const view = byId("view");
 
@@ -36,10 +37,13 @@ function shadeRows() {
   }
 }
 
-export function showHeat({ lines = {}, rows: counts = {} }) {
+export function showHeat({ lines = {}, rows: counts = {}, shades = {}, shade = "" }) {
   const highest = highestOf(lines);
   shadeSource(Object.entries(lines).map(([line, count]) => [Number(line), attributes(count, highest)]));
-  byId("heat-legend").hidden = !Object.keys(lines).length;
+  const [choice, names] = [byId("shade"), Object.entries(shades)];
+  choice.hidden = !names.length;
+  choice.replaceChildren(...names.map(([value, name]) => new Option(name, value, false, value === shade)));
+  byId("heat-legend").hidden = choice.hidden && !Object.keys(lines).length;
   rows = counts;
   shadeRows();
 }

@@ -14,7 +14,7 @@ import { NO_ANSWER, trouble } from "./status.js";
 import { showVerdicts, verdictEvents } from "./verdicts.js";
 
 const GONE = [404, 410]; // a compilation that expired, or that another version made
-const FRAME_KEYS = ["c", "stage", "against", "function", "tab", "a", "compare", "prove", "engine", "gc_stress", "heap_limit"];
+const FRAME_KEYS = ["c", "stage", "against", "function", "tab", "a", "compare", "prove", ...boot.runKeys];
 const PROGRESS_PAUSE_MS = 150;
 
 const view = byId("view");

@@ -40,3 +40,31 @@ def test_a_function_that_is_gone_says_why_it_cannot_be_called(client):
     assert "earlier input 4 Cycles" in text_of(
         client, "view", compiled(client, source, opt="0", **state)
     )
+
+
+def test_the_cost_model_reaches_run_cost_and_compare(client):
+    state = compiled(client, SORT, ran="1", cost_model="caches", l1_bytes="512", l1_ways="1")
+    body = {"cost_model": "caches", "l1_bytes": 512, "l1_ways": 1}
+    run = client.post(f"/api/v1/compilations/{state['c']}/runs", json=body).json()
+    misses = f"{run['model']['l1_misses']:,}"
+    assert f"L1 misses {misses} " in text_of(client, "view", state | {"tab": "run"})
+    compared = state | {"tab": "compare", "compare": "cost", "a": state["c"]}
+    assert f"L1 misses {misses} {misses} " in text_of(client, "view", compared)
+    assert "After L2 misses" in text_of(
+        client, "view", state | {"tab": "cost", "metric": "l2_misses"}
+    )
+
+    heat = client.post("/page/parts/heat", data=state | {"tab": "assembly", "shade": "l1_misses"})
+    profile = run["profile"]["stalls"]["l1_misses"]
+    assert heat.json()["lines"] == profile["lines"] != {}
+    assert heat.json()["rows"][""] == profile["rows"]["main"]
+
+
+def test_an_impossible_cache_is_refused_and_its_settings_stay(client):
+    state = compiled(client, SORT, ran="1", cost_model="caches", l1_ways="3")
+    for view in {"tab": "run"}, {"tab": "cost"}, {"tab": "compare", "compare": "cost"}:
+        text = text_of(client, "view", state | view | {"a": state["c"]})
+        assert "such as 24576" in text and "L1 cache bytes ways" in text
+    body = {"cost_model": "caches", "l1_ways": 3}
+    answer = client.post(f"/api/v1/compilations/{state['c']}/runs", json=body)
+    assert answer.status_code == 422 and "such as 24576" in answer.text
