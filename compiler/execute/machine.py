@@ -26,7 +26,7 @@ _AT_PHDR, _AT_PHENT, _AT_PHNUM, _AT_PAGESZ = 3, 4, 5, 6
 
 class SimulatedMachine:
     # The address of `uc_reg_read`, by which a compiled hook reads a register.
-    REGISTER_READER = ctypes.cast(uclib.uc_reg_read, ctypes.c_void_p).value
+    REGISTER_READER = ctypes.cast(uclib.uc_reg_read, ctypes.c_void_p).value or 0
 
     def __init__(self, executable: Executable, processor: Processor, host: Host) -> None:
         self._executable = executable

@@ -121,7 +121,7 @@ class Predictor:
             options.predictor_entries - 1,
             0,
             (1 << options.history_bits) - 1,
-            ctypes.cast(self._find, ctypes.c_void_p).value,
+            ctypes.cast(self._find, ctypes.c_void_p).value or 0,
             *then,
         )
 
