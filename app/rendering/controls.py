@@ -139,7 +139,7 @@ MODEL_CONTROLS = (
         "cost_model",
         "Cost model",
         "How the simulator’s counts become cycles.",
-        {"weights": "Weights", "reimu": "REIMU", "caches": "Caches and branches"},
+        {"weights": "Weights", "reimu": "REIMU", "caches": "Caches"},
     ),
     *(
         Control(key, *_CACHE_WORDS[key], bounds=bounds, placeholder=str(getattr(RunOptions(), key)))
