@@ -21,7 +21,8 @@ COMPILING = (*controls.QUICK_CONTROLS, *controls.COMPILE_CONTROLS)
 def test_every_option_has_a_control():
     compiling = {control.key for control in COMPILING}
     assert compiling | {"passes"} == {*Options.__struct_fields__, "language"}
-    assert {control.key for control in controls.(*RUN_CONTROLS, *MODEL_CONTROLS)} == set(RunOptions.__struct_fields__)
+    running = {control.key for control in (*controls.RUN_CONTROLS, *controls.MODEL_CONTROLS)}
+    assert running == set(RunOptions.__struct_fields__)
 
 
 @pytest.mark.parametrize("control", COMPILING, ids=lambda c: c.key)
