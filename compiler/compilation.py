@@ -41,7 +41,7 @@ from compiler.support.options import (
     ignored_options,
 )
 from compiler.support.source import check_size, clean_source
-from compiler.targets import NATIVE_TARGET, TARGETS
+from compiler.targets import NATIVE_TARGET, TARGETS, beside, same_pointers, with_pointers
 from compiler.trace.manifest import Failure, Manifest, Phase, Trace
 from compiler.trace.recorder import Recorder
 
@@ -92,7 +92,9 @@ class Compilation:
             self.check()
             target = TARGETS[self.options.target]
             if self.module and self.module.layout.pointer_bytes != target.pointer_bytes:
-                raise CannotRunError("this module has 32-bit pointers, so it runs only on `interp`")
+                raise CannotRunError(
+                    "this module has 32-bit pointers, so it runs only for riscv32, or on `interp`"
+                )
             if self.code is None:
                 raise CannotRunError("the compilation was stopped before it made machine code")
             self._executable = link_program(self.code)
@@ -183,7 +185,11 @@ def compile(
     text = clean_source(source)
     language = language_named(language or detect_language(text)).name
     passes = pipeline.choose_passes(options, limits)
+    pointer_bytes = LANGUAGES[language].pointer_bytes(text)
+    options, notices = _fit_target(options, pointer_bytes)
     manifest = Manifest(language=language, options=options, lane=options.lane)
+    manifest.diagnostics += notices
+    manifest.only_target = with_pointers(beside(options.target), pointer_bytes) == options.target
     recorder = Recorder(manifest, on_stage) if trace else None
     ctx = Context(
         options,
@@ -196,6 +202,15 @@ def compile(
         llvm_passes=llvm_passes,
     )
     return _compile(text, manifest, passes, ctx, lower)
+
+
+def _fit_target(options: Options, pointer_bytes: int | None) -> tuple[Options, list[Diagnostic]]:
+    target = with_pointers(options.target, pointer_bytes)
+    if target == options.target:
+        return options, []
+    bits = 8 * TARGETS[target].pointer_bytes
+    message = f"this module has {bits}-bit pointers, so it is compiled for {target}"
+    return replace(options, target=target), [Diagnostic(message, severity="notice")]
 
 
 def _compile(
@@ -276,6 +291,8 @@ def resume(
         raise UsageError("a stage of LLVM's pipeline cannot be taken up by our own")
     if options.target != recorded.manifest.options.target and uses_va_list(recorded, key):
         raise UsageError("this stage uses one target's `va_list`, so it cannot go on for another")
+    if not same_pointers(options.target, recorded.manifest.options.target):
+        raise UsageError(f"this stage's pointers have another size than {options.target}'s")
 
     def again(options: Options, lower: bool) -> Compilation:
         return resume(

@@ -17,6 +17,7 @@ def prepare() -> None:
         build_with_progress(library)
     for target in TARGETS:
         runtime_object(target)
+    for target in dict.fromkeys(library.target for library in libraries.LIBRARIES):
         glue_objects(target)
         corrections_object(target)
     say("The C and C++ libraries are ready.")

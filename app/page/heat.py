@@ -8,7 +8,6 @@ from starlette.responses import Response
 from app.errors import ForbiddenError, GoneError
 from app.rendering.context import ViewContext
 from app.rendering.counts import Counts, block_counts, executed_rows, has_run, run_profile
-from app.rendering.names import TARGET_NAMES
 from app.rendering.registry import chosen_tab, part
 from app.rendering.running import STALL_NAMES
 from app.web.parts import json_response
@@ -54,7 +53,7 @@ async def _assembly_counts(ctx: ViewContext, target: TargetName) -> Counts:
 async def _row_counts(ctx: ViewContext) -> dict[str, Counts]:
     own = ctx.manifest.options.target
     if chosen_tab(ctx).name == "assembly":
-        return {"" if t == own else t: await _assembly_counts(ctx, t) for t in TARGET_NAMES}
+        return {"" if t == own else t: await _assembly_counts(ctx, t) for t in ctx.targets}
     stage = chosen_tab(ctx).counted_stage(ctx)
     if stage and stage.form == "asm":
         return {"": await _assembly_counts(ctx, own)}

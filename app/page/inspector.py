@@ -13,6 +13,7 @@ from app.rendering.registry import TemplateData, part
 from app.rendering.selection import Selection
 from app.service.subject import last_portable_stage
 from compiler.support.options import TargetName
+from compiler.targets import same_pointers
 from compiler.tools.explain import explain_opcode
 from compiler.trace.manifest import Trace
 
@@ -52,7 +53,11 @@ async def _whole_trace(ctx: ViewContext, target: TargetName) -> Trace:
     """The other target's trace starts where the optimiser ends; ours has the stages before."""
     trace = await ctx.service.for_target(ctx.compiled, target)
     key = last_portable_stage(ctx.manifest)
-    if key is None or target == ctx.manifest.options.target:
+    if (
+        key is None
+        or target == ctx.manifest.options.target
+        or not same_pointers(target, ctx.manifest.options.target)
+    ):
         return trace
     shared = ctx.manifest.stages[: ctx.manifest.stages.index(ctx.manifest.stage(key)) + 1]
     manifest = replace(trace.manifest, stages=[*shared, *trace.manifest.stages[1:]])

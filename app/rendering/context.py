@@ -21,6 +21,7 @@ from app.service.service import Service
 from app.service.standard_jobs import RunRequest
 from compiler.execute.result import RunResult
 from compiler.support.options import RunOptions
+from compiler.targets import TARGETS, TargetName
 from compiler.trace.chunks import unpack
 from compiler.trace.manifest import Manifest, Stage, Trace
 from compiler.trace.rows import Listing
@@ -179,6 +180,11 @@ class ViewContext:
             return max(-_LARGEST_NUMBER, min(int(self.state.get(key, "")), _LARGEST_NUMBER))
         except ValueError:
             return default
+
+    @property
+    def targets(self) -> dict[TargetName, str]:
+        """The titles of those on show."""
+        return {target: TARGETS[target].title for target in self.manifest.targets}
 
     def choice(self, key: str, values: Collection[_Word], default: _Word | None = None) -> _Word:
         """A key that should hold one of `values`. The default is the first of them."""

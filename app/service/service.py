@@ -158,7 +158,7 @@ class Service:
 
     async def for_target(self, compiled: Compiled, target: TargetName) -> Trace:
         """A trace that ends in this target's `asm`. For the other target it may start late."""
-        if target == compiled.request.options.target:
+        if target == compiled.manifest.options.target:
             return (await self.open(compiled.id)).trace
         return await self.job(compiled, compile_for, target)
 

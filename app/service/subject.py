@@ -4,12 +4,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from app.errors import InvalidError
 from app.limits import ServerLimits
 from app.service.compiled import CompileRequest
 from compiler.compilation import Compilation, compile, resume
 from compiler.frontend.languages import is_portable
 from compiler.frontend.llvm_ir.restore import uses_va_list
 from compiler.support.options import Options, TargetName
+from compiler.targets import TARGETS, same_pointers
 from compiler.trace.manifest import Manifest, Trace
 
 
@@ -22,7 +24,7 @@ class Subject:
         compilation: Compilation | None = None,
     ) -> None:
         self.request = request
-        self.options = request.options
+        self.options = replace(request.options, target=trace.manifest.options.target)
         self.limits = limits
         self.trace = trace
         self._compilations = {self.options.target: compilation} if compilation else {}
@@ -49,10 +51,19 @@ class Subject:
             # Going on from a stage may give other code than the trace shows, and counts are by row.
             return self.compile(replace(options, show_runtime=False), llvm_passes=False)
         manifest = self.trace.manifest
-        key = last_portable_stage(manifest) if is_portable(manifest.language) else None
+        key = last_portable_stage(manifest) if shares_ir(manifest, options.target) else None
         if key is None or uses_va_list(self.trace, key):
-            return self.compile(options)
+            compilation = self.compile(options)
+            if compilation.options.target != options.target:
+                written_for = TARGETS[compilation.options.target].title
+                raise InvalidError(f"This program was written for {written_for}.")
+            return compilation
         return resume(self.trace, key, options, limits=self.limits)
+
+
+def shares_ir(manifest: Manifest, target: TargetName) -> bool:
+    """Whether that target starts from this compilation's optimised IR, and so has its ids."""
+    return is_portable(manifest.language) and same_pointers(target, manifest.options.target)
 
 
 def last_portable_stage(manifest: Manifest) -> str | None:

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from compiler.compilation import compile
 from compiler.support.options import Options
-from compiler.targets import TARGETS
+from compiler.targets import DEFAULT_TARGET, beside
 
 _PROGRAM = """
 struct Pair { a: i32, b: i32 }
@@ -49,8 +49,8 @@ int main(void) {
 
 
 def warm_up() -> None:
-    """Compile and run a program for each target, which loads LLVM, the runtime and the engines."""
-    for target in TARGETS:
+    """Run a program on the usual two targets, which loads LLVM, the runtime and the engines."""
+    for target in (DEFAULT_TARGET, beside(DEFAULT_TARGET)):
         with suppress(Exception):  # the request that meets the same fault will report it
             compile(_PROGRAM, Options(target=target)).run(b"")
     with suppress(Exception):

@@ -14,6 +14,7 @@ from compiler.ir.values import Value
 from compiler.support.diagnostics import Diagnostic, Span
 from compiler.support.limits import DEFAULT_LIMITS, Limits
 from compiler.support.options import Options
+from compiler.targets import TARGETS, Target
 from compiler.trace.manifest import Failure, Phase, Remark
 from compiler.trace.recorder import Recorder, Snapshot
 from compiler.trace.rows import Listing
@@ -66,6 +67,10 @@ class Context(Driver):
         self._fixed_points: dict[tuple[str, Function], int] = {}
         self._listings: dict[Function, tuple[int, Listing]] = {}
         self._verified: dict[Function, int] = {}
+
+    @property
+    def target(self) -> Target:
+        return TARGETS[self.options.target]
 
     def remark(self, at: Local | Block | Function, message: str, by: Value | None = None) -> None:
         """Say what was done and why. `by` is the value that takes the place of `at`."""

@@ -12,6 +12,7 @@ from compiler.link.host import Host
 from compiler.link.objects import CodeRow
 from compiler.support.limits import MIB, Limits
 from compiler.support.options import Engine
+from compiler.targets import TARGETS
 
 _NULL_BYTES = 1 << 16  # an address this low is a null pointer plus a field's offset
 _GUARD_BYTES = MIB
@@ -119,7 +120,7 @@ def overflow_message(stack_bytes: int, place: str = "") -> str:
 
 def _describe(fault: Fault, executable: Executable, host: Host | None, place: str) -> str:
     match fault.cause:
-        case "memory" | "protection" if host and _overflowed(fault, host):
+        case "memory" | "protection" if host and _overflowed(fault, host, executable):
             return overflow_message(host.stack_bytes, place)
         case "memory":
             return _bad_address(fault, executable, place)
@@ -136,10 +137,11 @@ def _describe(fault: Fault, executable: Executable, host: Host | None, place: st
             return f"the program was killed from outside (signal {fault.number})"
 
 
-def _overflowed(fault: Fault, host: Host) -> bool:
+def _overflowed(fault: Fault, host: Host, executable: Executable) -> bool:
     """Whether the stack overflowed. A huge frame can take the stack pointer even below zero."""
     bottom = host.stack_top - host.stack_bytes
-    return signed(fault.sp, 64) < bottom or bottom - _GUARD_BYTES <= fault.address < bottom
+    sp = signed(fault.sp, TARGETS[executable.target].word_bits)
+    return sp < bottom or bottom - _GUARD_BYTES <= fault.address < bottom
 
 
 def _bad_address(fault: Fault, executable: Executable, place: str) -> str:

@@ -1,7 +1,10 @@
 """Chooses an engine, and falls back to the simulator where native code cannot be confined."""
 
+from msgspec.structs import replace
+
 from compiler.execute.ending import globals_message, limit_message
 from compiler.execute.native import NoSandboxError, run_native
+from compiler.execute.processors import ADDRESS_SPACES
 from compiler.execute.result import FAULT_STATUS, RunResult
 from compiler.execute.sim import simulate
 from compiler.execute.supervisor import Streams
@@ -10,6 +13,7 @@ from compiler.link.executable import Executable
 from compiler.link.host import Host
 from compiler.support.limits import DEFAULT_LIMITS, Limits
 from compiler.support.options import DEFAULT_RUN, RunOptions
+from compiler.targets import TARGETS
 
 
 def execute(
@@ -20,6 +24,7 @@ def execute(
     watcher: Watcher | None = None,
 ) -> RunResult:
     """Run on `sim` or `native`. A watcher needs the simulator, whatever the options say."""
+    limits = within_address_space(limits, executable)
     if refusal := _exceeded_limit(executable, stdin, limits):
         return RunResult(
             outcome="limit", exit_code=FAULT_STATUS, engine=options.engine, message=refusal
@@ -42,6 +47,12 @@ def execute(
     result = simulate(executable, stdin, host, limits, watcher, options)
     result.notices = notices + unused_model_notices(options, result)
     return result
+
+
+def within_address_space(limits: Limits, executable: Executable) -> Limits:
+    largest = ADDRESS_SPACES[TARGETS[executable.target].word_bytes].largest_area
+    stack, heap = min(limits.stack_bytes, largest), min(limits.heap_bytes, largest)
+    return replace(limits, stack_bytes=stack, heap_bytes=heap)
 
 
 def heap_limit(options: RunOptions, limits: Limits, global_bytes: int) -> int:

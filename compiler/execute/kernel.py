@@ -9,16 +9,16 @@ from collections.abc import Callable
 
 import unicorn
 
-from compiler.execute.processors import Processor
-from compiler.link.executable import PAGE
-from compiler.link.host import STACK_BASE
+from compiler.execute.processors import ADDRESS_SPACES, Processor
+from compiler.link.executable import PAGE, Executable
+from compiler.targets import TARGETS
 
 _READ_WRITE = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
 _PRIVATE_ANONYMOUS, _NO_RESERVE = 0x22, 0x4000
 _SET_FS = 0x1002
-_MMAP_BASE = 0x6000_0000_0000
 _LONGEST_TRANSFER = 1 << 16  # as with a pipe, a read or a write may be short
 _MOST_MAPPINGS = 512
+_GAP = 1 << 24  # after the globals, so that running off their end is a fault
 _MOST_PIECES = 1024  # of a `readv` or `writev`
 _POLL_MILLISECONDS = 50  # how often a wait for input checks whether it should stop
 # By Linux's numbers: the real time, then the monotonic, the process's and the thread's; the raw
@@ -31,13 +31,21 @@ _CLOCKS = (
 
 class Kernel:
     def __init__(
-        self, cpu: unicorn.Uc, processor: Processor, mappable: int, stopping: Callable[[], bool]
+        self,
+        cpu: unicorn.Uc,
+        processor: Processor,
+        executable: Executable,
+        mappable: int,
+        stopping: Callable[[], bool],
     ) -> None:
         self._cpu, self._processor, self._stopping = cpu, processor, stopping
         self.read_clock = False
         self._mappable = mappable
         self._mappings: dict[int, int] = {}  # sizes, by address
-        self._next_mapping = _MMAP_BASE
+        self._word = TARGETS[executable.target].word_bytes
+        self._area = ADDRESS_SPACES[self._word].mappings
+        end = executable.data.address + executable.data.size
+        self._next_mapping = max(self._area.start, end + -end % PAGE + _GAP)
 
     def call(self, name: str | None, arguments: list[int], has_library: bool) -> int | None:
         """The result, or None if the call is not allowed."""
@@ -77,8 +85,8 @@ class Kernel:
         return -errno.EPERM
 
     def _pieces(self, address: int, count: int) -> list[tuple[int, int]]:
-        table = self._cpu.mem_read(address, 16 * min(count, _MOST_PIECES))
-        return list(struct.iter_unpack("<2Q", table))
+        table = self._cpu.mem_read(address, 2 * self._word * min(count, _MOST_PIECES))
+        return list(struct.iter_unpack("<2I" if self._word == 4 else "<2Q", table))
 
     def _write(self, descriptor: int, pieces: list[tuple[int, int]]) -> int:
         data = bytearray()
@@ -104,14 +112,17 @@ class Kernel:
         size += -size % PAGE
         if not 0 < size <= self._mappable or len(self._mappings) == _MOST_MAPPINGS:
             return -errno.ENOMEM
-        address = STACK_BASE if hint == STACK_BASE and not self._mappings else self._next_mapping
+        is_stack = hint and not self._mappings  # the first, for which `_start` names a place
+        address = hint - hint % PAGE if is_stack else self._next_mapping
+        if not is_stack and address + size > self._area.stop:
+            return -errno.ENOMEM
         try:
             self._cpu.mem_map(address, size, _READ_WRITE)
         except unicorn.UcError:
             return -errno.ENOMEM
         self._mappable -= size
         self._mappings[address] = size
-        self._next_mapping += size
+        self._next_mapping += 0 if is_stack else size
         return address
 
     def _unmap(self, address: int, size: int) -> int:

@@ -1,7 +1,6 @@
 """A simulated computer: Unicorn's processor, an executable in its memory, and a small kernel."""
 
 import ctypes
-import struct
 from collections.abc import Callable
 from typing import Any
 
@@ -10,16 +9,15 @@ from unicorn.unicorn_py3.unicorn import uclib
 
 from compiler.execute.ending import Cause, Fault
 from compiler.execute.kernel import Kernel
-from compiler.execute.processors import Processor
+from compiler.execute.processors import ADDRESS_SPACES, Processor
 from compiler.execute.watch import Machine
-from compiler.link.elf import FILE_HEADER, PROGRAM_HEADER
+from compiler.link.elf_records import class_of_file
 from compiler.link.executable import IMAGE_BASE, PAGE, Executable
-from compiler.link.host import FILE_PENDING_END, FILE_PENDING_START, Host
+from compiler.link.host import FILE_PENDING_END, FILE_PENDING_START, HOST_BYTES, Host
 from compiler.support.limits import MIB
 from compiler.targets import TARGETS
 
 _READ, _WRITE, _EXECUTE = unicorn.UC_PROT_READ, unicorn.UC_PROT_WRITE, unicorn.UC_PROT_EXEC
-_ARGUMENTS_BASE = 0x7000_0000_0000  # the page with argc and argv; `_start` maps the real stack
 _NEVER = 1  # the address at which to stop: were it 0, a call through null would look like an exit
 _AT_PHDR, _AT_PHENT, _AT_PHNUM, _AT_PAGESZ = 3, 4, 5, 6
 
@@ -34,12 +32,14 @@ class SimulatedMachine:
         target, registers = TARGETS[executable.target], processor.by_dwarf_number
         self._sp = registers[target.stack_pointer_number]
         self._arguments = [registers[target.register_number(name)] for name in target.abi.arguments]
-        self._word_mask = (1 << 8 * target.word_bytes) - 1
+        self._word, self._word_mask = target.word_bytes, (1 << target.word_bits) - 1
         self._cpu = cpu = unicorn.Uc(processor.architecture, processor.mode)
         cpu.ctl_set_tcg_buffer_size(32 * MIB)  # it would reserve 1 GiB
         self._ending: Fault | int | None = None
         self._stop_requested = False
-        self.kernel = Kernel(cpu, processor, host.mappable_bytes, self._stop_if_requested)
+        self.kernel = Kernel(
+            cpu, processor, executable, host.mappable_bytes, self._stop_if_requested
+        )
         self._load(host)
         for register, value in processor.initial.items():
             cpu.reg_write(register, value)
@@ -57,10 +57,11 @@ class SimulatedMachine:
         ):
             cpu.mem_map(segment.address, segment.size + -segment.size % PAGE, access)
             cpu.mem_write(segment.address, executable.contents(segment))
-        cpu.mem_write(executable.runtime_symbols["rx.host"], host.pack())
-        cpu.mem_map(_ARGUMENTS_BASE, PAGE, _READ | _WRITE)
-        cpu.mem_write(_ARGUMENTS_BASE, _initial_stack(executable))
-        cpu.reg_write(self._sp, _ARGUMENTS_BASE)
+        cpu.mem_write(executable.runtime_symbols["rx.host"], host.pack(self._word))
+        page = ADDRESS_SPACES[self._word].arguments  # `_start` maps the real stack
+        cpu.mem_map(page, PAGE, _READ | _WRITE)
+        cpu.mem_write(page, _initial_stack(executable, page, self._word))
+        cpu.reg_write(self._sp, page)
 
     def on_block(self, function: int, argument: int) -> None:
         """Have the machine code at `function` called on entry to each basic block."""
@@ -106,13 +107,19 @@ class SimulatedMachine:
     def read(self, address: int, size: int) -> bytes:
         return bytes(self._cpu.mem_read(address, size))
 
+    def host(self) -> Host:
+        words = self.read(self._executable.runtime_symbols["rx.host"], HOST_BYTES)
+        return Host.unpack(words, self._word)
+
     def pending_output(self, host: Host) -> bytes:
         """What the program has printed but not yet written."""
         start, size = host.output_address, host.output_pending
         try:
             if host.c_stdout:
                 start, end = (
-                    int.from_bytes(self.read(host.c_stdout + field, 8), "little")
+                    int.from_bytes(
+                        self.read(host.c_stdout + field * self._word, self._word), "little"
+                    )
                     for field in (FILE_PENDING_START, FILE_PENDING_END)
                 )
                 size = max(end - start, 0)
@@ -172,12 +179,19 @@ class SimulatedMachine:
         return self._stop_requested
 
 
-def _initial_stack(executable: Executable) -> bytes:
+def _initial_stack(executable: Executable, page: int, word: int) -> bytes:
     """argc, argv, no environment, and the auxiliary vector, by which C's library finds its
     thread-local variables and the unwinder its tables.
     """
-    count = FILE_HEADER.unpack_from(executable.elf)[10]
-    headers = [_AT_PHDR, IMAGE_BASE + FILE_HEADER.size, _AT_PHENT, PROGRAM_HEADER.size]
+    records = class_of_file(executable.elf)
+    count = records.file_header.unpack_from(executable.elf)[10]
+    headers = [
+        _AT_PHDR,
+        IMAGE_BASE + records.file_header.size,
+        _AT_PHENT,
+        records.program_header.size,
+    ]
     auxiliary = [*headers, _AT_PHNUM, count, _AT_PAGESZ, PAGE, 0, 0]
-    name = _ARGUMENTS_BASE + 8 * (4 + len(auxiliary))
-    return struct.pack(f"<{4 + len(auxiliary)}Q", 1, name, 0, 0, *auxiliary) + b"program\0"
+    name = page + word * (4 + len(auxiliary))
+    words = [each.to_bytes(word, "little") for each in (1, name, 0, 0, *auxiliary)]
+    return b"".join(words) + b"program\0"

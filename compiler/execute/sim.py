@@ -16,7 +16,7 @@ from compiler.execute.result import RunResult
 from compiler.execute.supervisor import Streams, supervise
 from compiler.execute.watch import Watcher
 from compiler.link.executable import Executable
-from compiler.link.host import HOST_BYTES, Host
+from compiler.link.host import Host
 from compiler.link.objects import CodeRow
 from compiler.support.isolation import seccomp
 from compiler.support.isolation.child import RAISED, lift_memory_limit, write_all
@@ -26,7 +26,7 @@ from compiler.support.options import DEFAULT_RUN, RunOptions
 
 class _Report(msgspec.Struct):
     ending: Fault | int
-    host: bytes
+    host: Host
     counts: Counts
     watched: bytes | None
     last_call: CodeRow | None
@@ -56,8 +56,7 @@ def simulate(
         lost = Fault(cause="killed", number=-transcript.status)
         return conclude(executable, "sim", transcript, None, lost)
     report = msgspec.msgpack.decode(transcript.report, type=_Report)
-    final = Host.unpack(report.host)
-    result = conclude(executable, "sim", transcript, final, report.ending, report.last_call)
+    result = conclude(executable, "sim", transcript, report.host, report.ending, report.last_call)
     figures = msgspec.structs.asdict(report.counts)
     return msgspec.structs.replace(
         result, watched=report.watched, read_clock=report.read_clock, **figures
@@ -87,11 +86,11 @@ def _run(
     ending = machine.run()
     if isinstance(ending, Fault):
         counter.cut_short(ending.pc)
-    words = machine.read(executable.runtime_symbols["rx.host"], HOST_BYTES)
-    write_all(1, machine.pending_output(Host.unpack(words)))
+    final = machine.host()
+    write_all(1, machine.pending_output(final))
     watched = watcher.report(machine) if watcher else None
     report = _Report(
-        ending, words, counter.counts(), watched, counter.last_call(), machine.kernel.read_clock
+        ending, final, counter.counts(), watched, counter.last_call(), machine.kernel.read_clock
     )
     write_all(3, msgspec.msgpack.encode(report))
 

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from compiler.analysis.verifier import verify
 from compiler.driver.context import Context
 from compiler.frontend.source_map import IrText
+from compiler.ir.layout import Layout
 from compiler.ir.nodes import Module
 
 
@@ -23,6 +24,7 @@ class FrontEnd:
     def __init__(self, source: str, ctx: Context) -> None:
         self.source, self.ctx = source, ctx
         self.module = Module()
+        self.module.layout = Layout.for_pointers(ctx.target.pointer_bytes)
 
     def run(self, name: str) -> None:
         if self.llvm_input and self.ctx.options.lane == "llvm":

@@ -35,6 +35,8 @@ class Language:
     additions: str = ""
     options: tuple[str, ...] = ()  # those that the page offers only with a language that lists them
     portable: bool = True  # its IR is the same for every target, so they share the optimiser's work
+    # The size of a pointer, if the text settles it. It then chooses between a family's targets.
+    pointer_bytes: Callable[[str], int | None] = lambda _: None
     front_end_finds_all_errors: bool = False  # so `phiscope check` can stop after it
     # How the header's label starts in a loop that the author wrote, and the front end did not add.
     loop_labels: tuple[str, ...] = ("",)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from compiler.frontend.c.records import CPP, C
 from compiler.frontend.language import Highlighting, Language
+from compiler.frontend.pointer_width import stated_pointer_bytes
 from compiler.support.diagnostics import UsageError
 
 if TYPE_CHECKING:
@@ -122,6 +123,7 @@ LLVM_IR = Language(
     sign=r"^[^\S\n]*+(?:;|@?(?:define|declare)\s|target\s+(?:triple|datalayout)"
     r'|source_filename\b|module\s+asm|[@%][-\w$."]+\s*=)',
     front_end=_ir_front_end,
+    pointer_bytes=stated_pointer_bytes,
     highlighting=Highlighting(
         line_comment=";",
         rules=(

@@ -1,4 +1,4 @@
-"""Sizes, alignments and field offsets, by LLVM's rules. Both targets share one layout."""
+"""Sizes, alignments and field offsets, by LLVM's rules."""
 
 from typing import Literal
 
@@ -15,13 +15,17 @@ def _power_of_two_above(value: int) -> int:
 
 class Layout:
     def __init__(self, pointer_bytes: int = 8, i64_align: int = 8, i128_align: int = 16) -> None:
-        """Only pasted IR for a 32-bit machine or for Windows departs from the defaults."""
         self.long_bytes = pointer_bytes  # the size of C's `long`, for `%ld` and its like
         self.va_list: Literal["pointer", "struct"] = "pointer"  # the latter is x86-64 Linux's
         self.pointer_bytes = pointer_bytes
         self.i64_align = i64_align
         self.i128_align = i128_align
         self._shapes: dict[Type, tuple[int, int, tuple[int, ...]]] = {}
+
+    @classmethod
+    def for_pointers(cls, pointer_bytes: int) -> "Layout":
+        """That of our own targets with such pointers. No integer is aligned above two of them."""
+        return cls(pointer_bytes, i128_align=2 * pointer_bytes)
 
     def size(self, type_: Type) -> int:
         """The distance between neighbours in an array, padding included."""

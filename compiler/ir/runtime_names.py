@@ -11,7 +11,7 @@ _C_LIBRARY = """
     strncmp wcslen"""
 _RX_BUILTINS = """
     getInt getString get_i32 print printInt print_i32 println printlnInt println_i32
-    builtin_memcpy builtin_memset"""
+    builtin_memcpy builtin_memset __rx_alloc"""
 RX_BUILTINS = frozenset(_RX_BUILTINS.split())
 # For these, the runtime's definition replaces an `available_externally` body. Others keep theirs.
 IN_THE_RUNTIME = RX_BUILTINS.union(_C_LIBRARY.split())

@@ -20,8 +20,8 @@ static int digit_value(int c) {
     return isdigit(c) ? c - '0' : isalpha(c) ? (c | 32) - 'a' + 10 : INT_MAX;
 }
 
-// The toolchain's stop at the digit that overflows, not after the last. Every `long` has 64 bits.
-static unsigned long read_integer(const char *text, char **end, int base, int is_signed) {
+// The toolchain's stop at the digit that overflows, not after the last.
+static uintmax_t read_integer(const char *text, char **end, int base, int is_signed, int bits) {
     if (end) *end = (char *)text;
     if (base < 0 || base == 1 || base > 36) {
         errno = EINVAL;
@@ -33,7 +33,7 @@ static unsigned long read_integer(const char *text, char **end, int base, int is
     int hexadecimal = text[0] == '0' && (text[1] | 32) == 'x' && digit_value(text[2]) < 16;
     if (!base) base = hexadecimal ? 16 : text[0] == '0' ? 8 : 10;
     if (base == 16 && hexadecimal) text += 2;
-    unsigned long value = 0, most = is_signed ? (unsigned long)LONG_MAX + negative : ULONG_MAX;
+    uintmax_t value = 0, most = (UINTMAX_MAX >> (64 - bits + is_signed)) + (is_signed && negative);
     for (; digit_value(*text) < base; text++) {
         overflowed |= __builtin_mul_overflow(value, base, &value);
         overflowed |= __builtin_add_overflow(value, digit_value(*text), &value);
@@ -44,9 +44,9 @@ static unsigned long read_integer(const char *text, char **end, int base, int is
     return most;
 }
 
-#define INTEGER_READER(type, name)                                  \
-    REPLACEABLE type name(const char *text, char **end, int base) { \
-        return read_integer(text, end, base, (type)-1 < 0);         \
+#define INTEGER_READER(type, name)                                            \
+    REPLACEABLE type name(const char *text, char **end, int base) {           \
+        return read_integer(text, end, base, (type)-1 < 0, 8 * sizeof(type)); \
     }
 
 INTEGER_READER(long, strtol)

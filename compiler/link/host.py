@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 from compiler.support.limits import DEFAULT_LIMITS, MIB
 
-STACK_BASE = 1 << 37  # far above everything else, so that no frame can jump over the stack's end
 SETUP_BYTES = 2048  # `rx.setup`, the system calls that the native launcher has `_start` make
 SIGNAL_STACK_BYTES = 1 << 16
-FILE_PENDING_START, FILE_PENDING_END = 56, 40  # where a FILE says what it has not yet written
+FILE_PENDING_START, FILE_PENDING_END = 7, 5  # the words where a FILE says what is not yet written
 
 
 class Host(NamedTuple):
@@ -49,17 +48,17 @@ class Host(NamedTuple):
         """The stack, and twice the heap: the collector reserves space that it rarely touches."""
         return self.stack_bytes + 2 * self.heap_limit + 64 * MIB
 
-    def pack(self) -> bytes:
-        return _WORDS.pack(*self)
+    def pack(self, word_bytes: int = 8) -> bytes:
+        return _WORDS[word_bytes].pack(*self)
 
     @classmethod
-    def unpack(cls, data: bytes) -> "Host":
-        return cls(*_WORDS.unpack_from(data))
+    def unpack(cls, data: bytes, word_bytes: int = 8) -> "Host":
+        return cls(*_WORDS[word_bytes].unpack_from(data))
 
     @classmethod
     def offset(cls, field: str) -> int:
         return 8 * cls._fields.index(field)
 
 
-_WORDS = struct.Struct(f"<{len(Host._fields)}Q")
-HOST_BYTES = _WORDS.size
+_WORDS = {size: struct.Struct(f"<{len(Host._fields)}{code}") for size, code in ((4, "I"), (8, "Q"))}
+HOST_BYTES = _WORDS[8].size  # smaller words leave the end unused

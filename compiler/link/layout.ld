@@ -1,5 +1,5 @@
 /* lld's script. As with our own linker, the file is an image of memory: read-only data, code, then
-   data, each on its own pages. */
+   data, each on its own pages. lld.py puts the size of an address in place of POINTER. */
 
 ENTRY("rx.entry")
 
@@ -30,12 +30,12 @@ SECTIONS {
   /* The runtime calls the constructors, so that they may use the collector. */
   .init_array : {
     "rx.constructors" = .;
-    QUAD("rx.start_library")
+    POINTER("rx.start_library")
     KEEP(*(.preinit_array))
     KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*) SORT_BY_INIT_PRIORITY(.ctors.*)))
     KEEP(*(.init_array .ctors))
     "rx.destructors" = .; /* none: C's `exit` calls them */
-    QUAD(0)
+    POINTER(0)
   } :data
   .fini_array : {
     KEEP(*(SORT_BY_INIT_PRIORITY(.fini_array.*) SORT_BY_INIT_PRIORITY(.dtors.*)))

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from compiler.ir.layout import align_up
 from compiler.link import relocations
-from compiler.link.elf import HEADER_BYTES, Segments, write_elf
+from compiler.link.elf import Segments, header_bytes, write_elf
 from compiler.link.executable import IMAGE_BASE, PAGE, Executable, Segment
 from compiler.link.objects import ObjectCode, Safepoint, SectionName
 from compiler.link.stackmaps import encode_table
@@ -62,16 +62,16 @@ def link(program: ObjectCode, runtime: ObjectCode) -> Executable:
     # Addresses depend on the table's size but not the reverse, so it is measured first.
     table_bytes = len(encode_table(located_safepoints(objects), program.target))
     target = TARGETS[program.target]
-    word = target.pointer_bytes
-    constructors = align_up(HEADER_BYTES + table_bytes, word)
+    word, headers = target.pointer_bytes, header_bytes(target)
+    constructors = align_up(headers + table_bytes, word)
     destructors = constructors + word * (len(program.constructors) + 1)
     image, segments = _lay_out(objects, destructors + word * (len(program.destructors) + 1))
     safepoints = located_safepoints(objects)
-    image[HEADER_BYTES : HEADER_BYTES + table_bytes] = encode_table(safepoints, program.target)
+    image[headers : headers + table_bytes] = encode_table(safepoints, program.target)
 
     symbols = own.addresses()
     tables = {
-        "rx.stackmaps": IMAGE_BASE + HEADER_BYTES,
+        "rx.stackmaps": IMAGE_BASE + headers,
         "rx.constructors": IMAGE_BASE + constructors,
         "rx.destructors": IMAGE_BASE + destructors,
     }
@@ -92,7 +92,7 @@ def link(program: ObjectCode, runtime: ObjectCode) -> Executable:
     entry = start.addresses()["_start"]
     return Executable(
         target=program.target,
-        elf=write_elf(image, target, entry, segments, named),
+        elf=write_elf(image, program, entry, segments, named),
         entry=entry,
         rodata=segments.rodata,
         text=segments.text,

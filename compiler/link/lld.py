@@ -15,7 +15,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from compiler.ir.runtime_names import RX_BUILTINS, needs_library
-from compiler.link.elf import FILE_HEADER, PROGRAM_HEADER
+from compiler.link.elf_records import class_of_file
 from compiler.link.executable import IMAGE_BASE, Executable, LibraryCode, Segment
 from compiler.link.linker import Placed, located_safepoints
 from compiler.link.objects import Definition, ObjectCode, Section
@@ -25,7 +25,7 @@ from compiler.link.startup import startup_object
 from compiler.link.symbols import Symbol, kept_apart, names_in, symbols_of
 from compiler.support.diagnostics import CannotRunError
 from compiler.support.disk_cache import kept_on_disk
-from compiler.targets import TargetName
+from compiler.targets import TARGETS, TargetName
 from compiler.toolchain import runner
 from compiler.toolchain.libraries import Library, archives
 from compiler.toolchain.objects import compile_object
@@ -36,6 +36,7 @@ _CXX_SYMBOL = re.compile(
 )
 _UNDEFINED = re.compile(r"error: undefined (?:hidden |protected )?symbol: (.*)")
 _LOAD = 1
+_POINTERS = {4: b"LONG(", 8: b"QUAD("}  # how a script writes one of this size
 _FLAGS = (
     *("-static", "-nostdlib", "--gc-sections", "--eh-frame-hdr", "--threads=1", "--error-limit=0"),
     *("--discard-locals", "-z", "norelro", "-z", "nostart-stop-gc"),
@@ -70,6 +71,7 @@ def link_with_library(
     taken = frozenset().union(*map(names_in, archives(library)))
     inputs["own-program.o"] = kept_apart(inputs["own-program.o"], taken)
     script = (files("compiler.link") / "layout.ld").read_bytes()
+    script = script.replace(b"POINTER(", _POINTERS[TARGETS[target].pointer_bytes])
     arguments = ["-T", "layout.ld", *inputs, "--start-lib", *glue, "--end-lib"]
     # A weak declaration finds what it would have found in the runtime.
     arguments += [f"--undefined={name}" for name in sorted(wanted) if not needs_library(name)]
@@ -185,8 +187,12 @@ def _explained(finished: runner.Finished) -> CannotRunError:
 
 
 def _program_headers(elf: bytearray) -> Iterator[tuple[int, ...]]:
-    end = FILE_HEADER.size + FILE_HEADER.unpack_from(elf)[10] * PROGRAM_HEADER.size
-    return PROGRAM_HEADER.iter_unpack(elf[FILE_HEADER.size : end])
+    records = class_of_file(elf)
+    end = (
+        records.file_header.size
+        + records.file_header.unpack_from(elf)[10] * records.program_header.size
+    )
+    return records.program_header.iter_unpack(elf[records.file_header.size : end])
 
 
 def _segments(elf: bytearray) -> list[Segment]:

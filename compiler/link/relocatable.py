@@ -1,30 +1,26 @@
 """Writes our object code as a relocatable ELF file, which is what lld takes."""
 
-import struct
 from collections.abc import Mapping
 
 from compiler.link.elf import (
     ALLOC,
     EXECUTE,
-    FILE_HEADER,
     FUNCTION,
     NOBITS,
     OBJECT,
     PROGBITS,
-    SECTION_HEADER,
     STRTAB,
-    SYMBOL,
     SYMTAB,
     WRITE,
     Strings,
 )
+from compiler.link.elf_records import elf_class
 from compiler.link.objects import Definition, ObjectCode, Relocation, Section, SectionName
 from compiler.link.relocations import kinds_of
 from compiler.targets import TARGETS
 
 LOCAL, GLOBAL, WEAK = 0, 1, 2
 
-_RELA = struct.Struct("<QIIq")  # offset, kind, symbol, addend
 _RELOCATIONS, _INIT_ARRAY, _FINI_ARRAY = 4, 14, 15
 _KINDS: dict[SectionName, tuple[int, int]] = {
     "text": (PROGBITS, ALLOC | EXECUTE),
@@ -71,23 +67,24 @@ def write_relocatable(
 class _Writer:
     def __init__(self, code: ObjectCode) -> None:
         self._code, self._kinds = code, kinds_of(code.target)
-        self._strings, self._symbols = Strings(1), bytearray(SYMBOL.size)
+        self._elf = elf_class(TARGETS[code.target])
+        self._strings, self._symbols = Strings(1), bytearray(self._elf.symbol.size)
         self._undefined: dict[str, int] = {}
-        self._body = bytearray(FILE_HEADER.size)
+        self._body = bytearray(self._elf.file_header.size)
         self._headers: list[bytes] = []
 
     @property
     def symbol_count(self) -> int:
-        return len(self._symbols) // SYMBOL.size
+        return len(self._symbols) // self._elf.symbol.size
 
     def define(self, name: str, symbol: Definition, binding: int) -> None:
         info = binding << 4 | (FUNCTION if symbol.is_function else OBJECT)
         where = (_NUMBERS[symbol.section], symbol.offset, symbol.size)
-        self._symbols += SYMBOL.pack(self._strings.add(name), info, 0, *where)
+        self._symbols += self._elf.symbol.pack(self._strings.add(name), info, 0, *where)
 
     def declare(self, name: str, public: str, binding: int) -> None:
         self._undefined[name] = self.symbol_count
-        self._symbols += SYMBOL.pack(self._strings.add(public), binding << 4, 0, 0, 0, 0)
+        self._symbols += self._elf.symbol.pack(self._strings.add(public), binding << 4, 0, 0, 0, 0)
 
     def add_contents(self) -> None:
         for name, (kind, flags) in _KINDS.items():
@@ -115,8 +112,12 @@ class _Writer:
                 symbol, addend = _NUMBERS[own.section] - 2, own.offset + each.addend
             else:
                 symbol, addend = self._undefined[each.symbol], each.addend
-            table += _RELA.pack(offset, self._kinds[each.kind].number, symbol, addend)
-        section, links = Section(bytes(table), len(table), 8), (_SYMBOL_TABLE, to, _RELA.size)
+            info = symbol << self._elf.symbol_shift | self._kinds[each.kind].number
+            table += self._elf.relocation.pack(offset, info, addend)
+        section, links = (
+            Section(bytes(table), len(table), 8),
+            (_SYMBOL_TABLE, to, self._elf.relocation.size),
+        )
         self._headers.append(self._section(f".rela{name}", _RELOCATIONS, 0, section, links))
 
     def _section(
@@ -133,19 +134,27 @@ class _Writer:
         self._body += section.data
         link, info, entry_bytes = links
         tail = (link, info, max(section.align, 1), entry_bytes)
-        return SECTION_HEADER.pack(self._strings.add(name), kind, flags, *place, *tail)
+        return self._elf.section_header.pack(self._strings.add(name), kind, flags, *place, *tail)
 
     def finish(self, first_global: int) -> bytes:
         table = Section(bytes(self._symbols), len(self._symbols), 8)
-        links = (_SYMBOL_TABLE + 1, first_global, SYMBOL.size)
+        links = (_SYMBOL_TABLE + 1, first_global, self._elf.symbol.size)
         symbols = self._section(".symtab", SYMTAB, 0, table, links)
         text = bytes(self._strings) + b".strtab\0"  # with the name that `_section` is about to add
         strings = self._section(".strtab", STRTAB, 0, Section(text, len(text), 1))
-        headers = [bytes(SECTION_HEADER.size), symbols, strings, *self._headers]
+        headers = [bytes(self._elf.section_header.size), symbols, strings, *self._headers]
         body, linking = self._body, TARGETS[self._code.target].linking
         body += bytes(-len(body) % 8)
-        body[: FILE_HEADER.size] = FILE_HEADER.pack(
-            *(b"\x7fELF\x02\x01\x01", 1, linking.elf_machine, 1, 0, 0, len(body)),
-            *(linking.elf_flags, FILE_HEADER.size, 0, 0, SECTION_HEADER.size, len(headers), 2),
+        body[: self._elf.file_header.size] = self._elf.file_header.pack(
+            *(self._elf.magic, 1, linking.elf_machine, 1, 0, 0, len(body)),
+            *(
+                linking.elf_flags,
+                self._elf.file_header.size,
+                0,
+                0,
+                self._elf.section_header.size,
+                len(headers),
+                2,
+            ),
         )
         return bytes(body) + b"".join(headers)

@@ -39,7 +39,7 @@ def startup_object(target: TargetName) -> ObjectCode:
                 kind = linking.startup_relocations[form]
                 at = len(code) - kinds[kind].size  # it patches the line's last bytes
                 relocations.append(Relocation("text", at, kind, symbol, linking.startup_addend))
-    data = Host().pack() + bytes(SETUP_BYTES)
+    data = Host().pack(TARGETS[target].word_bytes).ljust(HOST_BYTES + SETUP_BYTES, b"\0")
     return ObjectCode(
         target,
         {

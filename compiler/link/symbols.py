@@ -5,7 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from compiler.link.elf import FILE_HEADER, FUNCTION, SECTION_HEADER, SYMBOL, SYMTAB, Strings
+from compiler.link.elf import FUNCTION, SYMTAB, Strings
+from compiler.link.elf_records import class_of_file
 from compiler.link.relocatable import LOCAL
 
 # What a program defines in order that the library use it. So are names that start with `_`.
@@ -26,17 +27,21 @@ class Symbol(NamedTuple):
 
 def _tables(elf: bytes | bytearray) -> tuple[tuple[int, ...], tuple[int, ...], int]:
     """The headers of the symbols' section and of their names', and where the second lies."""
-    header = FILE_HEADER.unpack_from(elf)
+    records = class_of_file(elf)
+    header = records.file_header.unpack_from(elf)
     first, count = header[6], header[12]
-    sections = list(SECTION_HEADER.iter_unpack(elf[first : first + count * SECTION_HEADER.size]))
+    sections = list(
+        records.section_header.iter_unpack(elf[first : first + count * records.section_header.size])
+    )
     symbols = next(each for each in sections if each[1] == SYMTAB)
-    return symbols, sections[symbols[6]], first + symbols[6] * SECTION_HEADER.size
+    return symbols, sections[symbols[6]], first + symbols[6] * records.section_header.size
 
 
 def symbols_of(elf: bytes | bytearray) -> Iterator[Symbol]:
     """pyelftools would take longer over a C++ program's symbols than lld does to link it."""
     (_, _, _, _, start, size, *_), (_, _, _, _, strings, *_), _ = _tables(elf)
-    for name, info, _, section, address, length in SYMBOL.iter_unpack(elf[start : start + size]):
+    symbols = class_of_file(elf).symbol.iter_unpack(elf[start : start + size])
+    for name, info, _, section, address, length in symbols:
         text = elf[strings + name : elf.index(0, strings + name)].decode(errors="replace")
         yield Symbol(text, address, length, info & 15 == FUNCTION, section != 0, info >> 4 == LOCAL)
 
@@ -56,6 +61,7 @@ def kept_apart(elf: bytes, library: Container[str]) -> bytes:
     """
     (_, _, _, _, table, *_), header, header_at = _tables(elf)
     start, size = header[4:6]
+    records = class_of_file(elf)
     symbols = list(symbols_of(elf))
     taken = {each.name for each in symbols}
     result, strings = bytearray(elf), Strings(elf[start : start + size])
@@ -65,9 +71,10 @@ def kept_apart(elf: bytes, library: Container[str]) -> bytes:
         if clashes and not name.startswith("_") and name not in _SHARED.split():
             while name in taken:
                 name += ".own"
-            at = table + index * SYMBOL.size
-            SYMBOL.pack_into(result, at, strings.add(name), *SYMBOL.unpack_from(elf, at)[1:])
+            at = table + index * records.symbol.size
+            result[at : at + 4] = strings.add(name).to_bytes(4, "little")
     if len(strings) == size:
         return elf
-    SECTION_HEADER.pack_into(result, header_at, *header[:4], len(elf), len(strings), *header[6:])
+    moved = records.section_header.pack(*header[:4], len(elf), len(strings), *header[6:])
+    result[header_at : header_at + len(moved)] = moved
     return bytes(result + strings)

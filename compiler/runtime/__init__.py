@@ -9,15 +9,26 @@ from compiler.frontend.rx import RxFrontEnd
 from compiler.link.objects import ObjectCode
 from compiler.support.disk_cache import kept_on_disk
 from compiler.support.options import Options, Syntax, TargetName
+from compiler.targets import DEFAULT_TARGET, TARGETS
 from compiler.trace.manifest import Manifest
 from compiler.trace.recorder import Recorder
 from compiler.trace.rows import Listing
 
+_WORD = """
+type word = u{bits};
+type signed_word = i{bits};
+const WORD: word = {bytes};
+"""
 
-def runtime_source() -> str:
-    """The runtime is one program, whose files share a scope."""
-    paths = sorted(Path(__file__).parent.glob("*.rx"))
-    return "\n".join(path.read_text("utf-8") for path in paths)
+
+def runtime_source(target: TargetName = DEFAULT_TARGET) -> str:
+    """The runtime is one program, whose files share a scope. A `word` holds an address."""
+    folder, record = Path(__file__).parent, TARGETS[target]
+    paths = sorted(folder.glob("*.rx"))
+    if record.word_bits < 64:
+        paths += sorted(folder.glob("narrow/*.rx"))
+    word = _WORD.format(bits=record.word_bits, bytes=record.word_bytes)
+    return "\n".join([*(path.read_text("utf-8") for path in paths), word])
 
 
 @cache
@@ -37,7 +48,7 @@ def runtime_assembly(target: TargetName, syntax: Syntax) -> list[Listing]:
 
 
 def _build(ctx: Context) -> ObjectCode:
-    module = pipeline.read(RxFrontEnd(runtime_source(), ctx, dialect=True))
+    module = pipeline.read(RxFrontEnd(runtime_source(ctx.options.target), ctx, dialect=True))
     # The table's own rows, without plugins: a broken one must not break the runtime too.
     pipeline.run(pipeline.OPTIMIZER, pipeline.Unit(module, ctx))
     return pipeline.generate(module, ctx)

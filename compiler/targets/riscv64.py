@@ -6,6 +6,7 @@ RISCV64 = Target(
     name="riscv64",
     title="RISC-V 64",
     family="RISC-V",
+    beside="x86_64",
     word_bytes=8,
     pointer_bytes=8,
     data_layout="e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",

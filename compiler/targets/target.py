@@ -74,13 +74,17 @@ class Linking(Struct, frozen=True, kw_only=True):
     # The relocation for each way in which link/start/NAME.s refers to a symbol, and their addend.
     startup_relocations: dict[str, str]
     library_cpu: str  # the processor that the C library is built for, as Zig spells it
+    library_on_demand: bool = False  # `phiscope prepare` leaves it until a program needs it
     startup_addend: int = 0
+    # If given, code with none of these in an instruction's low seven bits gets no `elf_flags`.
+    float_opcodes: frozenset[int] = frozenset()
 
 
 class Target(Struct, frozen=True, kw_only=True):
     name: str  # as in `--target`, and in what is stored
     title: str  # as on the page
     family: str  # the title without the word size
+    beside: str  # the target whose code the page shows next to this one's
     word_bytes: int
     pointer_bytes: int
     data_layout: str  # in LLVM's notation
@@ -97,6 +101,10 @@ class Target(Struct, frozen=True, kw_only=True):
     linking: Linking
     processor: str  # names the simulator's set-up
     counts_cycles: bool  # whether the cost model gives each instruction a time
+
+    @property
+    def word_bits(self) -> int:
+        return 8 * self.word_bytes
 
     @property
     def own_back_end(self) -> bool:

@@ -9,6 +9,7 @@ X86_64 = Target(
     name="x86_64",
     title="x86-64",
     family="x86-64",
+    beside="riscv64",
     word_bytes=8,
     pointer_bytes=8,
     data_layout="e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",

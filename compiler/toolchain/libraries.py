@@ -55,8 +55,13 @@ class Library(NamedTuple):
         return [self] if self.name == "c" else [Library("c", self.target), self]
 
 
-# C's come first: they are quicker to build, and more often needed.
-LIBRARIES = tuple(Library(name, target) for name in _RECIPES for target in TARGETS)
+# Those that are built ahead of their use. C's come first: they are quicker, and more often needed.
+LIBRARIES = tuple(
+    Library(name, target)
+    for name in _RECIPES
+    for target, record in TARGETS.items()
+    if not record.linking.library_on_demand
+)
 
 Progress = Callable[[Library, float], None]  # told the fraction that is done; 1 only at the end
 

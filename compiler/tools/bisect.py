@@ -16,6 +16,7 @@ from compiler.ir.nodes import Module
 from compiler.support.diagnostics import CannotRunError, SourceError
 from compiler.support.limits import DEFAULT_LIMITS, Limits
 from compiler.support.options import DEFAULT_OPTIONS, LanguageName, Options
+from compiler.targets import TARGETS
 from compiler.trace.manifest import Stage, Trace
 from compiler.trace.rows import module_text
 
@@ -182,8 +183,9 @@ class _Search:
 
     def _check_machine_code(self) -> Verdict | None:
         """The back end's stages cannot be run singly, so a fault there is blamed on the first."""
-        module = self.compilation.module
-        if self.compilation.failure or (module and module.layout.pointer_bytes != 8):
+        module, target = self.compilation.module, TARGETS[self.compilation.options.target]
+        is_foreign = module and module.layout.pointer_bytes != target.pointer_bytes
+        if self.compilation.failure or is_foreign:
             return None
         self.compilation.limits = self.limits
         found = self.compilation.run(self.stdin)

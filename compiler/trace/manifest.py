@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from compiler.support.diagnostics import Diagnostic, Span, UsageError
 from compiler.support.options import LanguageName, Options, PipelineName
+from compiler.targets import TARGETS, TargetName, beside
 from compiler.trace.chunks import ChunkId, unpack
 from compiler.trace.rows import Listing, module_text
 
@@ -72,6 +73,14 @@ class Manifest(Struct, kw_only=True):
     failure: Failure | None = None
     invalid_input: Failure | None = None  # where pasted IR fails verification, for views to mark
     library: list[str] = []  # the functions that come from headers or a standard library
+    only_target: bool = False  # the text was written for its machine, so no other is shown beside
+
+    @property
+    def targets(self) -> list[TargetName]:
+        """Those on show, in the page's order: its own, and as a rule one more."""
+        own = self.options.target
+        shown = {own} if self.only_target else {own, beside(own)}
+        return [name for name in TARGETS if name in shown]
 
     @property
     def ok(self) -> bool:

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from app.rendering.chosen_options import options_in_words
-from app.rendering.names import TARGET_NAMES, demangle
+from app.rendering.names import demangle
 from app.rendering.templating import render
 from app.resources import STATIC, TEMPLATES
 from app.service.compiled import Compiled
@@ -18,7 +18,7 @@ from app.sharing.export.source import source_lines
 from app.sharing.export.views import context_of, render_assembly
 from app.sharing.links.document import Title
 from compiler.support.diagnostics import UsageError
-from compiler.support.options import Options, TargetName
+from compiler.support.options import TargetName
 from compiler.support.source import clean_source
 from compiler.tools.prove.verdicts import Proof
 from compiler.trace.manifest import Manifest, Trace
@@ -30,8 +30,8 @@ class Choice(Struct, frozen=True):
     view: dict[str, str] = {}  # the function, stage and tab on which it opens, and `prove`
 
 
-def other_targets(options: Options) -> list[TargetName]:
-    return [target for target in TARGET_NAMES if target != options.target]
+def other_targets(manifest: Manifest) -> list[TargetName]:
+    return [target for target in manifest.targets if target != manifest.options.target]
 
 
 def render_head(

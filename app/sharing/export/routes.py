@@ -92,7 +92,7 @@ async def _draw(
     """The part that has these cells, or else the head."""
     others = []
     if cells is None:
-        for target in other_targets(compiled.request.options):
+        for target in other_targets(compiled.manifest):
             with suppress(GoneError, JobFailedError):
                 others.append(bundle(await service.for_target(compiled, target)))
     with acting_for(replace(current_client(), browser=False)):  # no link needs to pin the file

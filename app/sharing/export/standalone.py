@@ -25,7 +25,9 @@ def export_html(
     """The file for these functions, or for all. Raises UsageError."""
     parts = plan_export(compilation.trace, functions).parts
     options, language = compilation.options, compilation.trace.manifest.language
-    retargeted = [replace(options, target=target) for target in other_targets(options)]
+    retargeted = [
+        replace(options, target=target) for target in other_targets(compilation.trace.manifest)
+    ]
     others = [
         compile(source, each, language=language, limits=compilation.limits, llvm_passes=False).trace
         for each in retargeted

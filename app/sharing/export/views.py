@@ -45,7 +45,7 @@ def render_part(compiled: Compiled, cells: Sequence[Cell], proofs: Iterable[Proo
 
 
 def render_assembly(traces: Sequence[Trace], functions: Iterable[str]) -> str:
-    """The Assembly tab of each function. There is a trace for each target that has code."""
+    """The Assembly tab of each function. Each target with code has a trace, its own first."""
     part = _Part()
     return part.packed([{"assembly": part.assembly(traces, name)} for name in functions])
 
@@ -69,12 +69,14 @@ class _Part:
 
     def assembly(self, traces: Sequence[Trace], function: str) -> int:
         columns = []
-        for target, name in TARGET_NAMES.items():
+        for target in traces[0].manifest.targets:
             trace = next((each for each in traces if each.manifest.options.target == target), None)
             stage = code_stage(trace.manifest, function) if trace else None
             listing = read_listing(trace, stage, function) if trace and stage else None
             why = "This function has no code of its own here." if stage else "There is no code."
-            columns.append((target, name, lines_of(listing) if listing else [], why))
+            columns.append(
+                (target, TARGET_NAMES[target], lines_of(listing) if listing else [], why)
+            )
         return self._add("assembly", function, columns)
 
     def _add(self, macro: str, *arguments: object) -> int:

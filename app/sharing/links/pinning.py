@@ -19,7 +19,6 @@ from app.service.compiled import Compiled, bundle
 from app.service.service import Service
 from app.sharing.links.document import Step
 from app.store.results import Pins, Result, Results, StoredRequest
-from compiler.targets import TARGETS
 
 _T = TypeVar("_T")
 
@@ -60,7 +59,7 @@ async def capture(
 
 
 async def complete(ctx: ViewContext) -> ViewContext:
-    """Make what the page makes on demand: both targets, the open tab and a run's counts.
+    """Make what the page makes on demand: the targets on show, the open tab and a run's counts.
 
     Of the verdicts it finds only the one on show, and keeps the others that have been found.
     """
@@ -76,7 +75,7 @@ async def complete(ctx: ViewContext) -> ViewContext:
 
 
 async def complete_targets(service: Service, compiled: Compiled) -> None:
-    for target in TARGETS if compiled.ok else ():
+    for target in compiled.manifest.targets if compiled.ok else ():
         with suppress(GoneError, InvalidError):  # the sender could not see it either
             await service.for_target(compiled, target)
 

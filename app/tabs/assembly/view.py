@@ -1,4 +1,4 @@
-"""The Assembly tab: the function's final code for each target, side by side."""
+"""The Assembly tab: the function's final code for two targets, side by side."""
 
 from msgspec.structs import replace
 
@@ -8,7 +8,7 @@ from app.rendering.names import TARGET_NAMES, demangle
 from app.rendering.registry import TemplateData, part, tab
 from app.rendering.sheets import Notes, listing_sheet
 from app.rendering.stages import code_stage
-from compiler.frontend.languages import is_portable
+from app.service.subject import shares_ir
 from compiler.support.options import TargetName
 from compiler.trace.manifest import Stage, Trace
 
@@ -19,21 +19,21 @@ async def assembly(ctx: ViewContext) -> TemplateData:
     if ctx.function not in stage.functions:
         raise ctx.missing(stage)
     columns = {}
-    for target in TARGET_NAMES:
+    for target in ctx.targets:
         # Other targets are compiled on demand, so the page fetches them by itself.
         later = ctx.live and target != ctx.manifest.options.target
         columns[target] = None if later else await _column(ctx, target)
-    return {"columns": columns, "by_span": not is_portable(ctx.manifest.language)}
+    return {"columns": columns, "by_span": not all(shares_ir(ctx.manifest, t) for t in columns)}
 
 
 @part("assembly-column")
 async def column(ctx: ViewContext) -> TemplateData:
-    return {"column": await _column(ctx, ctx.choice("column", TARGET_NAMES))}
+    return {"column": await _column(ctx, ctx.choice("column", ctx.targets))}
 
 
 @part("assembly-lines", template="rendering/lines.html")
 async def more_lines(ctx: ViewContext) -> TemplateData:
-    return await _column(ctx, ctx.choice("column", TARGET_NAMES))
+    return await _column(ctx, ctx.choice("column", ctx.targets))
 
 
 async def _final_stage(ctx: ViewContext, target: TargetName) -> tuple[Trace, Stage]:
@@ -54,7 +54,7 @@ async def _column(ctx: ViewContext, target: TargetName) -> TemplateData:
         name = demangle(ctx.function)
         raise NothingToShowError(f"`{name}` has no code of its own on {TARGET_NAMES[target]}.")
     lines = lines_of(listing)
-    if target != ctx.manifest.options.target and not is_portable(ctx.manifest.language):
+    if target != ctx.manifest.options.target and not shares_ir(ctx.manifest, target):
         lines = [replace(row, origins=()) for row in lines]  # they are ids of other IR than ours
     return {
         "sheet": listing_sheet(ctx, "assembly-lines", lines, target, Notes(), column=target),

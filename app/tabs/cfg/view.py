@@ -59,7 +59,7 @@ async def cfg_file(ctx: ViewContext) -> Response:
 def _other_target(ctx: ViewContext) -> TargetName | None:
     """At the last stage, the graph of the other target's assembly is one click away."""
     own = ctx.manifest.options.target
-    target = ctx.choice("cfg.target", TARGET_NAMES, own)
+    target = ctx.choice("cfg.target", ctx.targets, own)
     return target if target != own and ctx.stage.form == "asm" else None
 
 

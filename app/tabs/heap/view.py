@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from app.rendering.context import NothingToShowError, ViewContext, offers_to_show
 from app.rendering.markup import lines_of
-from app.rendering.names import TARGET_NAMES, demangle
+from app.rendering.names import demangle
 from app.rendering.registry import TemplateData, tab
 from app.tabs.heap.chart import byte_size, heap_chart
 from app.tabs.heap.frames import MappedFrame
@@ -14,7 +14,6 @@ from compiler.trace.manifest import Stage
 from compiler.trace.rows import Listing, Row
 
 _MODES = {"collections": "Collections", "safepoints": "Safepoints"}
-_LISTINGS = dict([("ir", "IR"), *TARGET_NAMES.items()])
 _WHOLE_LISTING = 400  # rows; of a longer one, only those near the chosen safepoint are shown
 
 
@@ -81,7 +80,8 @@ async def _collections(ctx: ViewContext) -> TemplateData:
 
 
 async def _safepoints(ctx: ViewContext, stage: Stage) -> TemplateData:
-    target = ctx.choice("listing", TARGET_NAMES, ctx.manifest.options.target)
+    listings = dict([("ir", "IR"), *ctx.targets.items()])
+    target = ctx.choice("listing", ctx.targets, ctx.manifest.options.target)
     mapped = await ctx.job(stack_maps, MapsOf(ctx.function, target))
     if mapped is None:
         raise _no_safepoints(ctx, stage)
@@ -96,7 +96,7 @@ async def _safepoints(ctx: ViewContext, stage: Stage) -> TemplateData:
     lines = lines_of(ir if in_ir else assembly)
     return {
         "target": target,
-        "listings": _LISTINGS,
+        "listings": listings,
         "shown": "ir" if in_ir else target,
         "lines": [_without_map(row) for row in _around(lines, rows[index])],
         "all_lines": len(lines),

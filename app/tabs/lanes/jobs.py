@@ -11,7 +11,7 @@ from compiler.ir.nodes import Instr
 from compiler.ir.printer import print_ir
 from compiler.support.diagnostics import UsageError
 from compiler.support.options import Options, RunOptions, TargetName
-from compiler.targets import NATIVE_TARGET, TARGETS
+from compiler.targets import DEFAULT_TARGET, NATIVE_TARGET, TARGETS
 from compiler.tools.lanes.code_size import instruction_count
 from compiler.tools.lanes.isolate import NAME, computes_with_vectors, isolate
 from compiler.tools.lanes.steps import LaneSteps, lane_steps
@@ -57,9 +57,12 @@ def _instruction(subject: Subject, chosen: Chosen) -> Instr:
 @job("lane-steps", compiles=False)
 def find_steps(subject: Subject, request: StepsRequest) -> StepsAnswer:
     instr, problem = _instruction(subject, request.chosen), ""
+    own = subject.options.target
+    target = own if TARGETS[own].vector is None else DEFAULT_TARGET  # one word to a register
     for operands in (request.operands, []):
         try:
-            return StepsAnswer(lane_steps(instr, operands, request.seed, request.word), problem)
+            steps = lane_steps(instr, operands, request.seed, request.word, target)
+            return StepsAnswer(steps, problem)
         except UsageError as error:
             problem = str(error)
     return StepsAnswer(None, problem)
@@ -86,7 +89,8 @@ def measure_cost(subject: Subject, chosen: Chosen) -> LaneCost:
         timed = [run.seconds / calls for run in runs if run.seconds and run.outcome == "exit"]
         return min(timed, default=None)
 
-    instructions = {str(target): (count(target, False), count(target, True)) for target in TARGETS}
+    shown = dict.fromkeys([*subject.trace.manifest.targets, NATIVE_TARGET])
+    instructions = {str(target): (count(target, False), count(target, True)) for target in shown}
     return LaneCost(instructions, (time(False), time(True)))
 
 

@@ -97,6 +97,14 @@ class Machine:
         self.moves = frozenset(each.move for each in self.classes)
         assert not any(NO_REGISTER in each.allocatable for each in self.classes)
 
+    @property
+    def general(self) -> RegisterClass:
+        return self.classes[0]
+
+    @property
+    def word_bits(self) -> int:
+        return 8 * self.general.size
+
     def constant(self, instr: MInstr) -> tuple[object, ...] | None:
         """What `instr` computes, if that is the same everywhere: a number or an address."""
         if instr.op in self.constant_ops or (

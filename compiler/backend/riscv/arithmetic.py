@@ -1,7 +1,7 @@
 """Instruction selection for arithmetic, comparisons and casts."""
 
 from compiler.backend.riscv.constants import shifted_terms
-from compiler.backend.riscv.emitter import Emitter, bits_of, number_of
+from compiler.backend.riscv.emitter import Emitter, number_of
 from compiler.backend.riscv.isa import MULTIPLY_CYCLES, ZERO, fits_immediate
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import SWAPPED, Op
@@ -13,13 +13,13 @@ _DIVISIONS = {Op.SDIV: "div", Op.UDIV: "divu", Op.SREM: "rem", Op.UREM: "remu"}
 
 
 def select_binary(e: Emitter, instr: Instr) -> int | None:
-    bits = bits_of(instr)
-    if bits > 64:
+    bits = e.bits_of(instr)
+    if bits > e.word_bits:
         return None  # part of a wide product: its `trunc` selects the whole
     op, (left, right) = instr.op, instr.args
     if op.commutes and isinstance(left, ConstInt):
         left, right = right, left
-    suffix = "w" if bits == 32 else ""
+    suffix = "w" if 32 == bits < e.word_bits else ""
     if op in (Op.AND, Op.OR, Op.XOR):
         return _with_operand(e, op.name, e.read(left), right)
     if op in _SHIFTS:
@@ -47,13 +47,14 @@ def _with_operand(e: Emitter, op: str, left: int, right: Value, suffix: str = ""
 def _shift(e: Emitter, op: Op, left: Value, count: Value, suffix: str) -> int:
     extend = e.read if suffix or op is Op.SHL else e.signed if op is Op.ASHR else e.unsigned
     if isinstance(count, ConstInt):
-        amount = count.value % (32 if suffix else 64)
+        amount = count.value % (32 if suffix else e.word_bits)
         return e.op(f"{_SHIFTS[op]}i{suffix}", extend(left), imm=amount)
     return e.op(_SHIFTS[op] + suffix, extend(left), e.read(count))
 
 
 def multiply(e: Emitter, register: int, factor: int, suffix: str = "") -> int:
     """By shifts and additions, when they take fewer cycles than `mul`."""
+    factor = e.wrapped(factor)
     terms = sorted(shifted_terms(factor), key=lambda term: -term[0])
     if not terms:
         return ZERO
@@ -75,7 +76,7 @@ def select_compare(e: Emitter, instr: Instr) -> int:
     if isinstance(left, ConstInt):
         predicate, left, right = SWAPPED[predicate], right, left
     is_signed, relation = predicate[0] == "s", predicate[-2:]
-    narrow = bits_of(left) < 32
+    narrow = e.bits_of(left) < 32
     extend = (e.signed if is_signed else e.unsigned) if narrow else e.read
     first, number = extend(left), None
     if isinstance(right, ConstInt):
@@ -98,7 +99,7 @@ def select_compare(e: Emitter, instr: Instr) -> int:
 
 def select_cast(e: Emitter, instr: Instr) -> int | None:
     op, (value,) = instr.op, instr.args
-    if bits_of(instr) > 64:
+    if e.bits_of(instr) > e.word_bits:
         return None
     if op is Op.SEXT:
         return e.signed(value)
@@ -113,17 +114,17 @@ def select_cast(e: Emitter, instr: Instr) -> int | None:
     if op is Op.INTTOPTR:
         register = e.unsigned(value)
     else:
-        register = _high_product(e, value) if bits_of(value) > 64 else e.read(value)
+        register = _high_product(e, value) if e.bits_of(value) > e.word_bits else e.read(value)
     if instr.type is I1:
         return e.op("andi", register, imm=1)
-    if bits_of(instr) == 32:
+    if 32 == e.bits_of(instr) < e.word_bits:
         return e.op("addiw", register)
     # The collector must see a pointer and must not see an integer: they cannot share a register.
     return e.op("mv", register) if e.collects and PTR in (instr.type, value.type) else register
 
 
 def _high_product(e: Emitter, shifted: Value) -> int:
-    """`lshr (mul (ext a), (ext b)), 64`: all that legalisation leaves of 128-bit arithmetic."""
+    """`lshr (mul (ext a), (ext b)), word`: all that legalisation leaves of two-word values."""
     assert isinstance(shifted, Instr)
     product = shifted.args[0]
     assert isinstance(product, Instr)
@@ -139,8 +140,8 @@ def _high_product(e: Emitter, shifted: Value) -> int:
 def _factor(e: Emitter, value: Value) -> tuple[int, str]:
     """A register, and how to read it: as `signed`, as `unsigned`, or `either` way."""
     if isinstance(value, ConstInt):
-        if value.signed >= 1 << 63:
-            return e.number(value.signed - (1 << 64)), "unsigned"
+        if value.signed >= 1 << e.word_bits - 1:
+            return e.number(value.signed), "unsigned"
         return e.number(value.signed), "signed" if value.signed < 0 else "either"
     assert isinstance(value, Instr)
     if value.op is Op.SEXT:

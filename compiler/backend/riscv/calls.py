@@ -6,16 +6,18 @@ A `byval` argument is the address of a copy that the caller makes.
 from collections.abc import Sequence
 
 from compiler.backend.machine.mir import CallSite, Slot
-from compiler.backend.riscv.classes import GENERAL
 from compiler.backend.riscv.convention import (
     ON_STACK,
-    argument_registers,
-    registers_of_call,
+    Location,
+    locate_arguments,
+    locations_of_call,
+    result_registers,
     result_types,
     stack_words,
+    words_taken,
 )
-from compiler.backend.riscv.emitter import Emitter, Operand, Place, bits_of
-from compiler.backend.riscv.isa import ARGUMENTS, RA, SP, STACK_ALIGN, WORD
+from compiler.backend.riscv.emitter import Emitter, Operand, Place
+from compiler.backend.riscv.isa import ARGUMENTS, RA, SP, STACK_ALIGN
 from compiler.backend.riscv.memory import (
     FLOAT_LOAD,
     FLOAT_STORE,
@@ -24,17 +26,17 @@ from compiler.backend.riscv.memory import (
     copy_bytes,
     fill_bytes,
 )
-from compiler.ir.nodes import PLAIN, Function, Instr, ParamAttrs
+from compiler.ir.nodes import PLAIN, Function, Instr, Param, ParamAttrs
 from compiler.ir.ops import Op
 from compiler.ir.types import I1, I32, FloatType, StructType, Type
-from compiler.ir.values import Constant, ConstInt, Value, const_member
+from compiler.ir.values import Constant, ConstFloat, ConstInt, Value, const_member
 
 Argument = tuple[Operand, ParamAttrs]
 
 
 def _normalise(e: Emitter, register: int, type_: Type, attrs: ParamAttrs) -> int:
     """Other compilers extend a narrow value only where an attribute says so."""
-    if type_ is I32 and attrs.extend != "signext":
+    if type_ is I32 and e.word_bits > 32 and attrs.extend != "signext":
         return e.op("addiw", register)
     if type_ is I1 and attrs.extend != "zeroext":
         return e.op("andi", register, imm=1)
@@ -42,48 +44,75 @@ def _normalise(e: Emitter, register: int, type_: Type, attrs: ParamAttrs) -> int
 
 
 def _extended(e: Emitter, value: Value, attrs: ParamAttrs) -> int:
-    if attrs.extend and bits_of(value) < 32:
+    if attrs.extend and e.bits_of(value) < 32:
         return e.signed(value) if attrs.extend == "signext" else e.unsigned(value)
     return e.read(value)
 
 
 def receive_parameters(e: Emitter) -> None:
-    registers = argument_registers(e.ir.signature.params)
+    types = e.ir.signature.params
+    located = locate_arguments(types, len(types), e.word)
     if e.ir.signature.variadic and any(instr.intrinsic == "va_start" for instr in e.ir.instrs()):
-        _save_variadic_registers(e, registers)
-    arrived, words = [], 0
-    for param, register in zip(e.ir.params, registers, strict=True):
-        words += register == ON_STACK
-        if not param.users:
-            continue
-        e.source = e.source._replace(origins=((e.ir.name, param.id),), variable=param.variable)
-        if register != ON_STACK:
-            arrived.append((param, e.copy_of(register), e.source))
-        else:
-            slot = Slot("incoming", param.ref, WORD, WORD, offset=(words - 1) * WORD)
-            slot.holds.append(param.variable or param.ref)
-            e.function.slots.append(slot)
-            load = access(e, FLOAT_LOAD.get(param.type, "ld"), Place(slot, 0), 0, None)
-            arrived.append((param, load.defs[0], e.source))
+        _save_variadic_registers(e, words_taken(located))
+    arrived = []
+    for param, locations in zip(e.ir.params, located, strict=True):
+        if param.users:
+            e.source = e.source._replace(origins=((e.ir.name, param.id),), variable=param.variable)
+            arrived.append((param, _receive(e, param, locations), e.source))
     # Only now, so that the argument registers are free for the extensions.
     for param, register, source in arrived:
         e.source = source
-        if isinstance(param.type, FloatType) and e.function.classes[register] is GENERAL:
+        if isinstance(param.type, FloatType) and e.function.classes[register] is e.general:
             register = e.as_float(register, param.type)
         if not e.ir.internal or param.attrs.extend == "signext":
             register = _normalise(e, register, param.type, param.attrs)
         e.bind(param, register)
 
 
-def _save_variadic_registers(e: Emitter, named: list[int]) -> None:
+def _receive(e: Emitter, param: Param, locations: list[Location]) -> int:
+    def from_stack(location: Location, load: str, words: int) -> int:
+        slot = Slot("incoming", param.ref, words * e.word, e.word, location.stack_word * e.word)
+        slot.holds.append(param.variable or param.ref)
+        e.function.slots.append(slot)
+        return access(e, load, Place(slot, 0), 0, None).defs[0]
+
+    first = locations[0]
+    if first.register == ON_STACK:
+        return from_stack(first, FLOAT_LOAD.get(param.type, e.general.load), len(locations))
+    if len(locations) == 1:
+        return e.copy_of(first.register)
+    place = _place_for_halves(e)
+    for index, half in enumerate(locations):
+        register = from_stack(half, "lw", 1) if half.register == ON_STACK else half.register
+        access(e, "sw", place, 4 * index, register)
+    return access(e, "fld", place, 0, None).defs[0]
+
+
+def _place_for_halves(e: Emitter) -> Place:
+    """RV32 has no move between a `double` and two integer registers, so it goes through memory."""
+    if not e.halves:
+        e.halves = Slot("local", "halves", 8, 8, holds=["a double, in halves"])
+        e.function.slots.append(e.halves)
+    return Place(e.halves, 0)
+
+
+def _halves(e: Emitter, double: Value) -> list[int]:
+    if isinstance(double, ConstFloat):
+        return [e.number(double.value), e.number(double.value >> 32)]
+    place = _place_for_halves(e)
+    access(e, "fsd", place, 0, e.read(double))
+    return [access(e, "lw", place, offset, None).defs[0] for offset in (0, 4)]
+
+
+def _save_variadic_registers(e: Emitter, named_words: int) -> None:
     """Store them right below the arguments on the stack, so that one pointer can walk over all."""
-    rest = [register for register in ARGUMENTS if register not in named]
-    offset = (named.count(ON_STACK) - len(rest)) * WORD
-    slot = Slot("incoming", "variadic", max(1, len(rest)) * WORD, WORD, offset, holds=["..."])
+    rest, word = ARGUMENTS[named_words:], e.word
+    offset = (named_words - len(ARGUMENTS)) * word
+    slot = Slot("incoming", "variadic", max(1, len(rest)) * word, word, offset, holds=["..."])
     e.function.slots.append(slot)
     e.variadic = Place(slot, 0)
     for index, register in enumerate(rest):
-        access(e, "sd", e.variadic, index * WORD, register)
+        access(e, e.general.store, e.variadic, index * word, register)
 
 
 def member(e: Emitter, pair: Value, index: int) -> int:
@@ -96,7 +125,7 @@ def member(e: Emitter, pair: Value, index: int) -> int:
 
 
 def emit_return(e: Emitter, value: Value | None) -> None:
-    registers = argument_registers(result_types(value.type)) if value is not None else []
+    registers = result_registers(result_types(value.type)) if value is not None else []
     if value is not None and isinstance(value.type, StructType):
         for index, register in enumerate(registers):
             e.move(register, member(e, value, index))
@@ -106,7 +135,7 @@ def emit_return(e: Emitter, value: Value | None) -> None:
 
 
 def _pass_arguments(
-    e: Emitter, arguments: Sequence[Argument], registers: Sequence[int]
+    e: Emitter, arguments: Sequence[Argument], located: Sequence[list[Location]]
 ) -> tuple[int, ...]:
     def read(register: int, value: Operand, attrs: ParamAttrs) -> int:
         if not isinstance(value, Value):
@@ -115,20 +144,28 @@ def _pass_arguments(
             return e.as_integer(value)
         return _extended(e, value, attrs)
 
-    placed = list(zip(registers, arguments, strict=False))
-    stacked = [argument for register, argument in placed if register == ON_STACK]
-    for index, (value, attrs) in enumerate(stacked):
-        store = FLOAT_STORE.get(value.type, "sd") if isinstance(value, Value) else "sd"
-        e.emit(store, (), (SP, read(ON_STACK, value, attrs)), index * WORD)
+    placed: list[tuple[int, Argument]] = []
+    for locations, (value, attrs) in zip(located, arguments, strict=True):
+        pieces: Sequence[Operand] = [value]
+        if len(locations) == 2 and locations[0].register != ON_STACK:
+            assert isinstance(value, Value)
+            pieces = _halves(e, value)
+        for location, piece in zip(locations, pieces, strict=False):
+            if location.register != ON_STACK:
+                placed.append((location.register, (piece, attrs)))
+                continue
+            store = FLOAT_STORE.get(piece.type) if isinstance(piece, Value) else None
+            uses = (SP, read(ON_STACK, piece, attrs))
+            e.emit(store or e.general.store, (), uses, location.stack_word * e.word)
     # Constants go last, when the registers that they take no longer hold other arguments.
     for register, argument in sorted(placed, key=lambda each: each[1][0] not in e.registers):
-        if register != ON_STACK:
-            e.move(register, read(register, *argument))
-    return tuple([register for register, _ in placed if register != ON_STACK])
+        e.move(register, read(register, *argument))
+    return tuple([register for register, _ in placed])
 
 
 def _call_runtime(e: Emitter, symbol: str, arguments: Sequence[Argument]) -> None:
-    call = e.emit("call", (), _pass_arguments(e, arguments, ARGUMENTS))
+    located = [[Location(register)] for register in ARGUMENTS[: len(arguments)]]
+    call = e.emit("call", (), _pass_arguments(e, arguments, located))
     call.symbol, call.call = symbol, CallSite(e.machine.caller_saved)
 
 
@@ -166,12 +203,12 @@ def emit_call(e: Emitter, instr: Instr, site: CallSite) -> int | None:
         (_copy_by_value(e, value, attrs) if attrs.byval else value, attrs)
         for value, attrs in zip(instr.args[1:], argument_attrs, strict=True)
     ]
-    uses = _pass_arguments(e, arguments, registers_of_call(instr))
+    uses = _pass_arguments(e, arguments, locations_of_call(instr, e.word))
     if not isinstance(target, Function):
         e.move(RA, e.read(target))
         uses += (RA,)
     types = result_types(instr.type) if instr.users else ()
-    call = e.emit("call", tuple(argument_registers(types)), uses)
+    call = e.emit("call", tuple(result_registers(types)), uses)
     call.symbol, call.call = target.name if isinstance(target, Function) else "", site
     results = [e.copy_of(register) for register in call.defs]
     if not (instr.callee and instr.callee.blocks) or result_attrs.extend == "signext":
@@ -190,7 +227,7 @@ def can_be_tail_call(e: Emitter, call: Instr, result: Value | None) -> bool:
         callee is not None
         and not callee.intrinsic
         and not e.collects  # the collector needs our frame and its stack map
-        and not stack_words(call)  # those arguments would lie in our frame
+        and not stack_words(call, e.word)  # those arguments would lie in our frame
         and not any(attrs.byval for attrs in _attrs_of(call))  # and so would these copies
         and result in (None, call)  # no code runs afterwards to return another value
         # Nor to extend the result, so the callee must leave it as our caller expects it.
@@ -201,7 +238,7 @@ def can_be_tail_call(e: Emitter, call: Instr, result: Value | None) -> bool:
 def emit_tail_call(e: Emitter, instr: Instr) -> None:
     assert instr.callee
     arguments = list(zip(instr.args[1:], _attrs_of(instr)[1:], strict=True))
-    call = e.emit("tail", (), _pass_arguments(e, arguments, registers_of_call(instr)))
+    call = e.emit("tail", (), _pass_arguments(e, arguments, locations_of_call(instr, e.word)))
     call.symbol, call.call = instr.callee.name, CallSite(e.machine.caller_saved)
 
 
@@ -212,7 +249,7 @@ def select_intrinsic(e: Emitter, instr: Instr, name: str) -> int | None:
         e.emit("mv", (SP,), (e.read(instr.args[1]),))
     elif name == "va_start":
         assert e.variadic, "only a variadic function may call `llvm.va_start`"
-        access(e, "sd", instr.args[1], 0, e.address_of(e.variadic))
+        access(e, e.general.store, instr.args[1], 0, e.address_of(e.variadic))
     elif name == "trap":
         e.emit("unimp")
     elif name in MAX_INLINE_BYTES:
@@ -230,6 +267,6 @@ def _select_memory_intrinsic(e: Emitter, instr: Instr, name: str) -> None:
         else:
             copy_bytes(e, target, source, size.value, overlap=name == "memmove")
         return
-    count = size if bits_of(size) == 64 else e.unsigned(size)
+    count = size if e.bits_of(size) == e.word_bits else e.unsigned(size)
     byte_or_source = (source, ParamAttrs(extend="zeroext"))
     _call_runtime(e, f"rx.{name}", [(target, PLAIN), byte_or_source, (count, PLAIN)])

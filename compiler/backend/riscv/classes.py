@@ -2,6 +2,7 @@
 
 from compiler.backend.machine.description import RegisterClass
 from compiler.backend.riscv import isa
+from compiler.targets import Target
 from compiler.targets.riscv64 import RISCV64
 
 # A small register file still has some of each kind, and two that no argument ever occupies.
@@ -11,18 +12,23 @@ _FLOAT_KEEP_ORDER = (
     " fs9 fs10 fs11 ft6 ft7 ft8 ft9 ft10 ft11"
 )
 
-GENERAL = RegisterClass(
-    name=RISCV64.general.name,
-    members=range(isa.FIRST_FLOAT),
-    # Caller-saved registers need no saving in the prologue, so they come first; of the argument
-    # registers, those that calls need least.
-    allocatable=(*isa.TEMPORARIES, *reversed(isa.ARGUMENTS), *isa.CALLEE_SAVED),
-    keep_order=isa.registers(_KEEP_ORDER.split()),
-    size=RISCV64.general.bytes,
-    load="ld",
-    store="sd",
-    move="mv",
-)
+
+def general_class(target: Target) -> RegisterClass:
+    load, store = {4: ("lw", "sw"), 8: ("ld", "sd")}[target.word_bytes]
+    return RegisterClass(
+        name=target.general.name,
+        members=range(isa.FIRST_FLOAT),
+        # Caller-saved registers need no saving in the prologue, so they come first; of the
+        # argument registers, those that calls need least.
+        allocatable=(*isa.TEMPORARIES, *reversed(isa.ARGUMENTS), *isa.CALLEE_SAVED),
+        keep_order=isa.registers(_KEEP_ORDER.split()),
+        size=target.general.bytes,
+        load=load,
+        store=store,
+        move="mv",
+    )
+
+
 FLOAT = RegisterClass(
     name=RISCV64.floating.name,
     members=range(isa.FIRST_FLOAT, isa.FIRST_VIRTUAL),

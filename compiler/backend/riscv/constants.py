@@ -60,8 +60,10 @@ def cycles_to_build(value: int) -> int:
     return min(len(steps_to_build(value)), doubling, POOL_CYCLES)
 
 
-def cycles_for_float(bits: int) -> int:
+def cycles_for_float(bits: int, exceeds_word: bool) -> int:
     """Build its bits as an integer and move them over, or load it: whichever is quicker."""
+    if exceeds_word:  # only zero can come from an integer register then, by a conversion
+        return POOL_CYCLES if bits else POOL_CYCLES - 1
     return min(len(steps_to_build(bits)) + 1, POOL_CYCLES) if bits else 1
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from compiler.backend.machine.mir import MBlock
-from compiler.backend.riscv.emitter import Emitter, bits_of, number_of
+from compiler.backend.riscv.emitter import Emitter, number_of
 from compiler.backend.riscv.isa import ZERO, fits_immediate
 from compiler.ir.nodes import Block, Instr
 from compiler.ir.ops import Op
@@ -142,7 +142,7 @@ def choose(e: Emitter, branch: Callable[[MBlock, MBlock], None], *values: Callab
 def _guards_division(select: Instr) -> bool:
     """Rx divides by 1 in place of -1 to keep `MIN / -1` defined. RISC-V wraps it anyway."""
     condition, one, divisor = select.args
-    if not (bits_of(select) == 32 and one is const(I32, 1) and isinstance(condition, Instr)):
+    if not (select.type is I32 and one is const(I32, 1) and isinstance(condition, Instr)):
         return False
     tests = condition.args if condition.op is Op.AND else [condition]
     equal = [t.args for t in tests if isinstance(t, Instr) and t.predicate == "eq"]

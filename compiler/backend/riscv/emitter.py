@@ -1,12 +1,12 @@
 """The state of instruction selection: where code goes, and which register holds each IR value.
 
-How a value sits in its 64-bit register:
+How a value sits in its register:
 
 | Type | Upper bits |
 |---|---|
 | `i1` | zero |
 | `i8`, `i16` | anything: whoever needs them calls `signed` or `unsigned` |
-| `i32` | copies of bit 31, as the `w` instructions leave them; unsigned comparisons still work |
+| `i32` | on RV64, copies of bit 31, as the `w` instructions leave them; `sltu` still works |
 | `float` | ones, as the float registers require; `double` fills its register |
 """
 
@@ -18,7 +18,7 @@ from compiler.backend.riscv.isa import FIRST_VIRTUAL, ZERO, fits_immediate
 from compiler.ir.arith import signed
 from compiler.ir.nodes import Block, Function, Instr, Local, Param, origins_of
 from compiler.ir.ops import Op
-from compiler.ir.types import DOUBLE, I1, PTR, FloatType, IntType, Type
+from compiler.ir.types import DOUBLE, I1, I8, I16, PTR, FloatType, IntType, Type
 from compiler.ir.values import ConstAddress, Constant, ConstFloat, ConstInt, Symbol, Value
 
 MAX_USERS_SEARCHED = 32  # searching all users at each use would take quadratic time
@@ -36,10 +36,6 @@ class Place(NamedTuple):
 Operand = Value | Place | int  # an int is the register that holds it
 
 
-def bits_of(value: Value) -> int:
-    return value.type.bits if isinstance(value.type, IntType) else 64
-
-
 def number_of(value: ConstInt) -> int:
     return value.value if value.type is I1 else value.signed
 
@@ -50,15 +46,15 @@ def _float_bits(value: ConstFloat) -> int:
 
 def loads_signed(load: Instr) -> bool:
     """Whether a narrow load should sign-extend, because its users want that."""
-    if bits_of(load) not in (8, 16) or len(load.users) > MAX_USERS_SEARCHED:
+    if load.type not in (I8, I16) or len(load.users) > MAX_USERS_SEARCHED:
         return False
     return any(user.op in _SIGNED or user.predicate[:1] == "s" for user in load.users)
 
 
-def _is_zero_extended(value: Value, depth: int = 3) -> bool:
+def _is_zero_extended(e: "Emitter", value: Value, depth: int = 3) -> bool:
     """Whether the register's bits above the value's own are known to be zero."""
-    bits = bits_of(value)
-    if bits in (1, 64):
+    bits = e.bits_of(value)
+    if bits in (1, e.word_bits):
         return True
     if isinstance(value, ConstInt):
         return value.signed >= 0
@@ -74,8 +70,8 @@ def _is_zero_extended(value: Value, depth: int = 3) -> bool:
     if op is Op.LSHR:
         return isinstance(args[1], ConstInt) and 0 < args[1].value < 32
     if op is Op.AND:
-        return any(_is_zero_extended(arg, depth - 1) for arg in args)
-    return op in (Op.OR, Op.XOR) and all(_is_zero_extended(arg, depth - 1) for arg in args)
+        return any(_is_zero_extended(e, arg, depth - 1) for arg in args)
+    return op in (Op.OR, Op.XOR) and all(_is_zero_extended(e, arg, depth - 1) for arg in args)
 
 
 def _is_sign_extended(narrow: Value) -> bool:
@@ -90,6 +86,8 @@ class Emitter:
         self.layout = function.module.layout
         self.function = selected
         self.machine = selected.machine
+        self.general = selected.machine.general
+        self.word, self.word_bits = self.general.size, selected.machine.word_bits
         self.collects = collects
         self.source = Source(function.span)
         self.block = MBlock(function.entry.id, function.entry.name, self.source)
@@ -98,10 +96,18 @@ class Emitter:
         self.places: dict[Value, Place] = {}
         self.pairs: dict[Value, list[int]] = {}  # what a call returned in two registers
         self.variadic: Place | None = None  # where the first variadic argument lies
+        self.halves: Slot | None = None  # where RV32 takes a double apart
         self.near: dict[Slot, int] = {}  # how far into a slot a 12-bit offset will probably reach
         self.phi_inputs: dict[Instr, list[int]] = {}
         self._named: set[int] = set()
         self._incoming: dict[Instr, dict[Block, Value]] = {}
+
+    def bits_of(self, value: Value) -> int:
+        return value.type.bits if isinstance(value.type, IntType) else self.word_bits
+
+    def wrapped(self, number: int) -> int:
+        """As a register holds it, read as signed."""
+        return signed(number % (1 << self.word_bits), self.word_bits)
 
     def derive_from(self, instr: Instr) -> None:
         self.source = Source(instr.span, origins_of(instr), instr.variable)
@@ -152,9 +158,11 @@ class Emitter:
                 function.pointers.add(register)
 
     def number(self, value: int) -> int:
+        value = self.wrapped(value)
         return self.op("li", imm=value) if value else ZERO
 
     def add(self, register: int, amount: int) -> int:
+        amount = self.wrapped(amount)
         if fits_immediate(amount):
             return self.op("addi", register, imm=amount) if amount else register
         return self.op("add", register, self.number(amount))
@@ -202,8 +210,8 @@ class Emitter:
             self.emit(self.function.classes[target].move, (target,), (register,))
 
     def signed(self, value: Value) -> int:
-        """The value, sign-extended to 64 bits."""
-        bits = bits_of(value)
+        """The value, sign-extended to a word."""
+        bits = self.bits_of(value)
         if isinstance(value, ConstInt):
             return self.number(value.signed)
         register = self.read(value)
@@ -211,19 +219,21 @@ class Emitter:
             return self.op("sub", ZERO, register)
         if bits >= 32 or _is_sign_extended(value):
             return register
-        return self.op("srai", self.op("slli", register, imm=64 - bits), imm=64 - bits)
+        spare = self.word_bits - bits
+        return self.op("srai", self.op("slli", register, imm=spare), imm=spare)
 
     def unsigned(self, value: Value) -> int:
-        """The value, zero-extended to 64 bits."""
-        bits = bits_of(value)
-        if isinstance(value, ConstInt) and bits < 64:
+        """The value, zero-extended to a word."""
+        bits = self.bits_of(value)
+        if isinstance(value, ConstInt) and bits < self.word_bits:
             return self.number(value.value)
         register = self.read(value)
-        if _is_zero_extended(value):
+        if _is_zero_extended(self, value):
             return register
         if bits == 8:
             return self.op("andi", register, imm=0xFF)
-        return self.op("srli", self.op("slli", register, imm=64 - bits), imm=64 - bits)
+        spare = self.word_bits - bits
+        return self.op("srli", self.op("slli", register, imm=spare), imm=spare)
 
     def incoming(self, phi: Instr, pred: Block) -> Value:
         """`phi.incoming(pred)`, in constant time however many predecessors there are."""

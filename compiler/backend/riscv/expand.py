@@ -63,11 +63,15 @@ def _float_constant(function: MFunction, instr: MInstr, pool: dict[int, Global])
     bits, is_double = instr.imm, instr.op == "li.d"
     instr.comment = number_text(instr)
     first = function.instr(instr.source._replace(variable=""), "lui", (SCRATCH,))
-    if cycles_for_float(bits) == POOL_CYCLES:  # never a single, which two steps can build
+    exceeds_word = is_double and function.machine.word_bits == 32
+    if (
+        cycles_for_float(bits, exceeds_word) == POOL_CYCLES
+    ):  # never a single, which two steps can build
         first.symbol = instr.symbol = _pooled(bits, pool)
         instr.become("fld", (SCRATCH,))
         return [first, instr]
-    instr.become("fmv.d.x" if is_double else "fmv.w.x", (SCRATCH if bits else ZERO,))
+    move = "fcvt.d.w" if exceeds_word else "fmv.d.x" if is_double else "fmv.w.x"
+    instr.become(move, (SCRATCH if bits else ZERO,))
     return [*_build(function, first, bits), instr] if bits else [instr]
 
 
@@ -88,6 +92,8 @@ def _build(function: MFunction, model: MInstr, value: int) -> list[MInstr]:
             function.instr(source, "add", result, (*result, SCRATCH)),
         ]
     (first, imm), *rest = steps
+    if function.machine.word_bits == 32:  # its plain addition wraps as `addiw` does
+        rest = [("addi", low) for _, low in rest]
     code = [function.instr(source, "li" if first == "addi" else first, result, (), imm)]
     return code + [function.instr(source, op, result, result, imm) for op, imm in rest]
 

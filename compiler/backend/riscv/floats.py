@@ -5,7 +5,7 @@ says, and none traps. A multiplication and an addition are never fused unless th
 """
 
 from compiler.backend.riscv.control import choose
-from compiler.backend.riscv.emitter import Emitter, bits_of
+from compiler.backend.riscv.emitter import Emitter
 from compiler.backend.riscv.isa import ROUNDING, ZERO
 from compiler.ir.float_meanings import NEGATED
 from compiler.ir.ieee import FRACTION_BITS
@@ -71,13 +71,13 @@ def _compare(e: Emitter, predicate: str, left: Value, right: Value) -> int:
 
 
 def _to_integer(e: Emitter, register: int, f: str, result: Value, signed: bool) -> int:
-    integer = ("l" if bits_of(result) == 64 else "w") + ("" if signed else "u")
+    integer = ("l" if e.bits_of(result) == 64 else "w") + ("" if signed else "u")
     converted = e.op(f"fcvt.{integer}.{f}", register, imm=ROUNDING["rtz"])
     return e.op("andi", converted, imm=1) if result.type is I1 else converted
 
 
 def _from_integer(e: Emitter, value: Value, f: str, signed: bool) -> int:
-    bits = bits_of(value)
+    bits = e.bits_of(value)
     extend = e.read if bits >= 32 else e.signed if signed else e.unsigned
     integer = ("l" if bits == 64 else "w") + ("" if signed else "u")
     return e.float_op(f"fcvt.{f}.{integer}", extend(value))
@@ -110,7 +110,8 @@ def _round(e: Emitter, value: Value, mode: int) -> int:
     is_small = e.op(f"flt.{f}", e.float_op(f"fabs.{f}", register), limit)
 
     def rounded() -> int:
-        whole = e.float_op(f"fcvt.{f}.l", e.op(f"fcvt.l.{f}", register, imm=mode))
+        word = "l" if e.word_bits == 64 else "w"  # RV32's doubles were rounded by `legalize`
+        whole = e.float_op(f"fcvt.{f}.{word}", e.op(f"fcvt.{word}.{f}", register, imm=mode))
         return e.float_op(f"fsgnj.{f}", whole, register)
 
     return choose(

@@ -39,7 +39,6 @@ from compiler.backend.riscv.isa import (
     SP,
     STACK_ALIGN,
     STORES,
-    WORD,
     ZERO,
     fits_immediate,
     split_immediate,
@@ -106,7 +105,11 @@ def _lay_out(function: MFunction, saved: list[int], used: set[Slot]) -> None:
     slots = [slot for slot in function.slots if slot in used]
     outgoing = function.outgoing_bytes
     inside = [
-        *([Slot("outgoing", "arguments", outgoing, WORD)] if outgoing else []),
+        *(
+            [Slot("outgoing", "arguments", outgoing, function.machine.general.size)]
+            if outgoing
+            else []
+        ),
         *function.saved.values(),
         *(slot for slot in function.spill_slots if slot in used),
         *sorted((slot for slot in slots if slot.kind == "local"), key=lambda slot: slot.size),
@@ -124,10 +127,16 @@ def _lay_out(function: MFunction, saved: list[int], used: set[Slot]) -> None:
     function.slots = inside + incoming
 
 
+def _reachable(function: MFunction, distance: int) -> int:
+    """Cut to what a signed word holds. A frame so large overflows the stack, and must not wrap."""
+    most = (1 << function.machine.word_bits - 1) - 4096
+    return max(-most, min(distance, most))
+
+
 def _move_stack_pointer(function: MFunction, source: Source, amount: int) -> list[MInstr]:
     if abs(amount) > 2 * _LONGEST_STEP:
         return [
-            function.instr(source, "li", (SCRATCH,), (), amount),
+            function.instr(source, "li", (SCRATCH,), (), _reachable(function, amount)),
             function.instr(source, "add", (SP,), (SP, SCRATCH)),
         ]
     first = max(-_LONGEST_STEP, min(amount, _LONGEST_STEP))
@@ -155,7 +164,7 @@ def _probe_frame(function: MFunction, block: MBlock, source: Source) -> MBlock:
     succs, taken = block.succs, block.taken
     block.succs, block.taken = [], 1.0
     block.instrs = [
-        function.instr(source, "li", (SCRATCH,), (), -function.frame_size),
+        function.instr(source, "li", (SCRATCH,), (), -_reachable(function, function.frame_size)),
         function.instr(source, "add", (SCRATCH,), (SP, SCRATCH)),
     ]
     rest = lower_stack_pointer(function, block, source)
@@ -224,6 +233,6 @@ def _point_scratch_near(function: MFunction, instr: MInstr, code: list[MInstr]) 
         code.append(function.instr(source, "addi", (SCRATCH,), (base,), _LONGEST_STEP))
         return _LONGEST_STEP
     high = split_immediate(instr.imm)[0]
-    code.append(function.instr(source, "li", (SCRATCH,), (), high))
+    code.append(function.instr(source, "li", (SCRATCH,), (), _reachable(function, high)))
     code.append(function.instr(source, "add", (SCRATCH,), (SCRATCH, base)))
     return high

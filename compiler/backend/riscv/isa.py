@@ -1,4 +1,4 @@
-"""RV64IMFD's registers and instructions, and what each instruction costs.
+"""The registers and instructions of RV64IMFD, and what each costs. RV32 has a part of them.
 
 Besides the real instructions, machine code uses `phi`, `mv`, `li` (any constant), `li.s` and `li.d`
 (any float, by its bits), `la` (a symbol's address), `j`, `call`, `tail`, `ret` and `unimp`.
@@ -27,7 +27,6 @@ FLOAT_ARGUMENTS = registers(RISCV64.abi.float_arguments)
 FLOAT_TEMPORARIES = registers(RISCV64.abi.float_temporaries)
 FLOAT_CALLEE_SAVED = registers(RISCV64.abi.float_callee_saved)
 
-WORD = RISCV64.word_bytes
 STACK_ALIGN = RISCV64.abi.stack_align
 MEMORY_CYCLES, MULTIPLY_CYCLES = 4, 4
 

@@ -68,7 +68,7 @@ class _Selector:
         instrs = [instr for block in self.order for instr in block.instrs]
         allocas = [instr for instr in instrs if instr.op is Op.ALLOCA]
         made_calls = [instr for instr in instrs if instr.op is Op.CALL]
-        e.function.outgoing_bytes = convention.outgoing_bytes(made_calls)
+        e.function.outgoing_bytes = convention.outgoing_bytes(made_calls, e.word)
         memory.plan_locals(e, allocas)
         self.optimize = selected.ctx.options.opt > 0
         # A tail call frees the frame first, and the callee may hold the address of a local or of a

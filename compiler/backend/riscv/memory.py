@@ -1,6 +1,6 @@
 """Instruction selection for allocas, addresses, loads, stores and short copies.
 
-Loads and stores are never split for alignment: RV64 Linux carries out misaligned ones.
+Loads and stores are never split for alignment: Linux carries out misaligned ones.
 """
 
 from compiler.backend.machine.mir import MInstr, Slot
@@ -11,16 +11,14 @@ from compiler.backend.riscv.emitter import (
     Emitter,
     Operand,
     Place,
-    bits_of,
     loads_signed,
 )
 from compiler.backend.riscv.frame import lower_stack_pointer
-from compiler.backend.riscv.isa import FP, SCRATCH, SP, STACK_ALIGN, WORD, ZERO, fits_immediate
+from compiler.backend.riscv.isa import FP, SCRATCH, SP, STACK_ALIGN, ZERO, fits_immediate
 from compiler.ir.address import gep_terms
-from compiler.ir.arith import signed
 from compiler.ir.nodes import Instr, Local
 from compiler.ir.ops import Op
-from compiler.ir.types import DOUBLE, FLOAT, Type, holds_pointer
+from compiler.ir.types import DOUBLE, FLOAT, I32, I64, Type, holds_pointer
 from compiler.ir.values import ConstFloat, ConstInt, Value
 from compiler.support.diagnostics import START, Diagnostic, SourceError
 
@@ -51,7 +49,7 @@ def plan_locals(e: Emitter, allocas: list[Instr]) -> None:
             continue
         size = e.layout.size(alloca.element) * (count.value if isinstance(count, ConstInt) else 1)
         size = min(size, _MAX_SLOT_BYTES)
-        slot = Slot("local", alloca.ref, size, max(align, WORD if size >= WORD else 1))
+        slot = Slot("local", alloca.ref, size, max(align, e.word if size >= e.word else 1))
         slot.element, slot.holds = alloca.element, [alloca.variable or alloca.ref]
         e.places[alloca] = Place(slot, 0)
         slots.append(slot)
@@ -104,7 +102,7 @@ def _is_index_elsewhere(value: Value) -> bool:
 
 def _peel_constant(index: Value) -> tuple[Value, int]:
     """`a[i + 1]` is 4 bytes after `a[i]`: had the sum wrapped, it would be 2 GiB away from `a`."""
-    if isinstance(index, Instr) and index.op in (Op.ADD, Op.SUB) and bits_of(index) >= 32:
+    if isinstance(index, Instr) and index.op in (Op.ADD, Op.SUB) and index.type in (I32, I64):
         value, amount = index.args
         if isinstance(amount, ConstInt) and (
             all(user.op is Op.GEP for user in index.users) or _is_index_elsewhere(value)
@@ -116,12 +114,12 @@ def _peel_constant(index: Value) -> tuple[Value, int]:
 def select_address(e: Emitter, instr: Instr) -> int | None:
     base = instr.args[0]
     offset, terms = gep_terms(e.layout, instr.element, instr.args[1:])
-    offset = _wrapped(offset)
+    offset = e.wrapped(offset)
     place = e.place_of(base)
     if not terms:
         if place is None:
             return e.add(e.read(base), offset)
-        e.places[instr] = Place(place.base, _wrapped(place.offset + offset))
+        e.places[instr] = Place(place.base, e.wrapped(place.offset + offset))
         return None
     if e.collects and place is None:
         # A partial sum could point outside the object, so the pointer is added last.
@@ -157,10 +155,6 @@ def _sum(e: Emitter, total: int, terms: list[int]) -> int:
     for term in terms:
         total = e.op("add", total, term)
     return total
-
-
-def _wrapped(offset: int) -> int:
-    return signed(offset % (1 << 64), 64)
 
 
 def _is_near(e: Emitter, place: Place, extra: int) -> bool:
@@ -202,18 +196,19 @@ def select_load(e: Emitter, instr: Instr) -> int:
 
 def select_store(e: Emitter, instr: Instr) -> None:
     value, address = instr.args
-    op = _STORE[e.layout.store_size(value.type)]
-    if isinstance(value, ConstFloat):  # its bits are quicker to build in an integer register
-        access(e, op, address, 0, e.as_integer(value))
+    size = e.layout.store_size(value.type)
+    if isinstance(value, ConstFloat) and size <= e.word:
+        # Its bits are quicker to build in an integer register.
+        access(e, _STORE[size], address, 0, e.as_integer(value))
     else:
-        access(e, FLOAT_STORE.get(value.type, op), address, 0, e.read(value))
+        access(e, FLOAT_STORE.get(value.type, _STORE[size]), address, 0, e.read(value))
 
 
-def _pieces(size: int) -> list[tuple[int, int]]:
+def _pieces(e: Emitter, size: int) -> list[tuple[int, int]]:
     """Offsets and widths that cover `size` bytes. The last piece may overlap the one before."""
     if not size:
         return []
-    width = min(WORD, 1 << size.bit_length() - 1)
+    width = min(e.word, 1 << size.bit_length() - 1)
     pieces = [(offset, width) for offset in range(0, size - width + 1, width)]
     if size % width:
         last = 1 << (size % width - 1).bit_length()
@@ -222,7 +217,7 @@ def _pieces(size: int) -> list[tuple[int, int]]:
 
 
 def copy_bytes(e: Emitter, target: Operand, source: Value, size: int, overlap: bool) -> None:
-    pieces = _pieces(size)
+    pieces = _pieces(e, size)
     for batch in [pieces] if overlap else [[piece] for piece in pieces]:
         loaded = [access(e, _LOAD[width], source, offset, None) for offset, width in batch]
         for (offset, width), load in zip(batch, loaded, strict=True):
@@ -230,10 +225,10 @@ def copy_bytes(e: Emitter, target: Operand, source: Value, size: int, overlap: b
 
 
 def fill_bytes(e: Emitter, target: Value, byte: Value, size: int) -> None:
-    every_byte = 0x0101010101010101
+    every_byte = (1 << e.word_bits) // 0xFF
     if isinstance(byte, ConstInt):
-        pattern = e.number(signed(byte.value * every_byte, 64))
+        pattern = e.number(byte.value * every_byte)
     else:
         pattern = multiply(e, e.unsigned(byte), every_byte) if size else ZERO
-    for offset, width in _pieces(size):
+    for offset, width in _pieces(e, size):
         access(e, _STORE[width], target, offset, pattern)

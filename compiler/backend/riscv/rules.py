@@ -154,7 +154,9 @@ def _scale_extended(instr: MInstr, code: Code) -> bool:
 
 def _add_shifts(instr: MInstr, code: Code) -> bool:
     first = _made_by(code, instr.uses[0], instr.op)
-    if not first or first.imm + instr.imm >= (32 if instr.op in WORD_OPS else 64):
+    if not first or first.imm + instr.imm >= (
+        32 if instr.op in WORD_OPS else code.machine.word_bits
+    ):
         return False  # the sum would not fit in the instruction's shift amount
     instr.become(instr.op, first.uses, first.imm + instr.imm)
     return True

@@ -6,21 +6,34 @@ from typing import NamedTuple
 
 from compiler.execute.watch import Machine
 from compiler.link.executable import Executable
+from compiler.targets import TARGETS
 
 PAGE_BYTES = 4096
 FIRST_OBJECT, HEADER_BYTES = 8, 4
 COLOUR_BITS = 3
 
 _CELLS, _LARGE = 2, 3  # kinds of page
-_PAGES = struct.Struct("<3Q4I")
 _PAGE = struct.Struct("<8I")
-_HEAP = struct.Struct("<2QI")
-_CLASS, _CLASSES = struct.Struct("<3QI4x"), 256
-_DESCRIPTOR = struct.Struct("<Q3I")
+_CLASSES = 256
 _RUN = struct.Struct("<3I")
-_REGISTERS = struct.Struct("<32Q")
 _LOGGED_FRAMES = 64
 _LONGEST_NAME = 80
+
+
+class _Records(NamedTuple):
+    """Those that hold words."""
+
+    pages: struct.Struct
+    heap: struct.Struct
+    size_class: struct.Struct
+    descriptor: struct.Struct
+    registers: struct.Struct
+
+
+_RECORDS = {
+    4: _Records(*map(struct.Struct, ("<7I", "<3I", "<4I", "<4I", "<32I"))),
+    8: _Records(*map(struct.Struct, ("<3Q4I", "<2QI", "<3QI4x", "<Q3I", "<32Q"))),
+}
 
 
 class Descriptor(NamedTuple):
@@ -44,36 +57,41 @@ class HeapMemory:
     def __init__(self, executable: Executable, machine: Machine) -> None:
         self.read = machine.read
         self._executable = executable
+        self.word_bytes = TARGETS[executable.target].word_bytes
+        self._records = records = _RECORDS[self.word_bytes]
         self._symbols = executable.runtime_symbols
         self._descriptors: dict[int, Descriptor] = {0: Descriptor("bytes", 0, 0, [])}
-        self._base, self._table, _, self._top, _, _, pages = self._static("rx.pages", _PAGES)
+        self._base, self._table, _, self._top, _, _, pages = self._static("rx.pages", records.pages)
         self.heap_bytes = pages * PAGE_BYTES
-        self.used, _, self.unreached = self._static("rx.heap", _HEAP)
+        self.used, _, self.unreached = self._static("rx.heap", records.heap)
 
     def _static(self, symbol: str, layout: struct.Struct, offset: int = 0) -> tuple[int, ...]:
         return layout.unpack(self.read(self._symbols[symbol] + offset, layout.size))
 
-    def word(self, address: int, size: int = 8) -> int:
-        return int.from_bytes(self.read(address, size), "little")
+    def word(self, address: int, size: int = 0) -> int:
+        return int.from_bytes(self.read(address, size or self.word_bytes), "little")
 
     def unused_in_holes(self) -> int:
         """The free bytes left in the size classes' current holes, which `used` already counts."""
-        classes = self.read(self._symbols["rx.classes"], _CLASS.size * _CLASSES)
-        return sum(end - next_ for next_, end, _, _ in _CLASS.iter_unpack(classes))
+        classes = self.read(self._symbols["rx.classes"], self._records.size_class.size * _CLASSES)
+        return sum(
+            end - next_ for next_, end, _, _ in self._records.size_class.iter_unpack(classes)
+        )
 
     def frames_walked(self) -> int:
         return self.word(self._symbols["rx.walk"])
 
     def frame_registers(self) -> Iterator[tuple[int, ...]]:
         """The registers that the walker worked out for each frame; the first is its address."""
+        record = self._records.registers
         for index in range(min(self.frames_walked(), _LOGGED_FRAMES)):
-            yield self._static("rx.walk", _REGISTERS, 8 + index * _REGISTERS.size)
+            yield self._static("rx.walk", record, self.word_bytes + index * record.size)
 
     def global_roots(self) -> Iterator[tuple[int, Descriptor]]:
         entry = self.word(self._symbols["rx.global_roots"])
         while entry and self.word(entry):
-            yield self.word(entry), self.descriptor(self.word(entry + 8))
-            entry += 16
+            yield self.word(entry), self.descriptor(self.word(entry + self.word_bytes))
+            entry += 2 * self.word_bytes
 
     def all_cells(self) -> Iterator[Cells]:
         table = self.read(self._table, self._top * _PAGE.size)
@@ -113,8 +131,9 @@ class HeapMemory:
     def descriptor(self, header: int) -> Descriptor:
         address = header & ~COLOUR_BITS
         if address not in self._descriptors:
-            name, line, stride, count = _DESCRIPTOR.unpack(self.read(address, _DESCRIPTOR.size))
-            runs = self.read(address + _DESCRIPTOR.size, count * _RUN.size) if count else b""
+            record = self._records.descriptor
+            name, line, stride, count = record.unpack(self.read(address, record.size))
+            runs = self.read(address + record.size, count * _RUN.size) if count else b""
             self._descriptors[address] = Descriptor(
                 self._name(name), line, stride, list(_RUN.iter_unpack(runs))
             )

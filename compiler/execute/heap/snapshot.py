@@ -9,7 +9,6 @@ from itertools import islice
 
 from compiler.execute.heap.memory import (
     COLOUR_BITS,
-    FIRST_OBJECT,
     HEADER_BYTES,
     Cells,
     Descriptor,
@@ -107,7 +106,9 @@ class Snapshot:
     def _slots(self, address: int, size: int, descriptor: Descriptor) -> list[tuple[int, int]]:
         """The offset and value of each pointer of an object that is not null."""
         stride = descriptor.stride
-        starts = range(0, size - FIRST_OBJECT - stride + 1, stride) if stride else range(1)
+        starts = (
+            range(0, size - self._memory.word_bytes - stride + 1, stride) if stride else range(1)
+        )
         offsets = (
             start + offset + index * step
             for start in (starts if descriptor.runs else ())
@@ -150,8 +151,8 @@ class Snapshot:
             room = sum(owner) - HEADER_BYTES - text - 4
             shown = max(0, min(described.length, _TEXT_BYTES, room))
             described.text = memory.read(text + 4, shown).decode(errors="replace") if shown else ""
-        elif name.startswith("Vec<") and size > 16:
-            described.length = memory.word(address + 8, 4)
+        elif name.startswith("Vec<") and size >= memory.word_bytes + 12:
+            described.length = memory.word(address + memory.word_bytes, 4)
         return described
 
     def _is_live(self, header: int) -> bool:

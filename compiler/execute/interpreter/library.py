@@ -7,7 +7,8 @@ from compiler.execute.interpreter.console import WHITESPACE, Console
 from compiler.execute.interpreter.memory import Memory
 from compiler.execute.interpreter.stops import ExitError, FaultError, LimitError
 from compiler.execute.interpreter.writing import Writing
-from compiler.ir.arith import signed
+from compiler.ir.arith import binary, signed
+from compiler.ir.ops import Op
 
 Builtin = Callable[..., Any]
 
@@ -48,6 +49,10 @@ def _divide_fault(line: int) -> NoReturn:
     raise FaultError("division by zero", line)
 
 
+def _divider(op: Op) -> Builtin:
+    return lambda dividend, divisor: binary(op, dividend, divisor, 64)
+
+
 class RxLibrary:
     """docs/internals/runtime.md gives the layouts of texts, strings and vectors."""
 
@@ -80,6 +85,8 @@ class RxLibrary:
             "rx.memmove": memory.copy,
             "rx.memset": memory.fill,
             "rx.alloc": lambda _, size: self.new(size),
+            "__rx_alloc": lambda size, _: self.new(size),  # every object starts a page
+            **{f"rx.{op.name}": _divider(op) for op in (Op.UDIV, Op.SDIV, Op.UREM, Op.SREM)},
             "rx.vec.grow": self.grow,
             "rx.string.from": lambda _, text: self.string(self.text(text)),
             "rx.string.from_int": lambda _, n: self.string(b"%d" % signed(n, 64)),

@@ -9,6 +9,20 @@ from compiler.execute.ending import Cause
 from compiler.targets import TARGETS, TargetName
 
 
+class AddressSpace(NamedTuple):
+    """Where the kernel puts things. The start-up code chooses the stack's place."""
+
+    arguments: int  # the page with argc and argv
+    mappings: range  # those of `mmap`, as far as the program does not lie there
+    largest_area: int  # of the stack, and of the heap with the globals
+
+
+ADDRESS_SPACES = {  # by the bytes of a word
+    4: AddressSpace(0x7FFF_0000, range(0x1000_0000, 0x5F00_0000), 512 << 20),
+    8: AddressSpace(0x7000_0000_0000, range(0x6000_0000_0000, 0x7000_0000_0000), 1 << 63),
+}
+
+
 class Processor(NamedTuple):
     """Registers, instructions and exceptions are given by Unicorn's numbers."""
 

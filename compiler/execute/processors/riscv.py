@@ -83,3 +83,9 @@ RV64 = Processor(
     costs=_costs,
     accesses=_accesses,
 )
+
+RV32 = RV64._replace(
+    mode=unicorn.UC_MODE_RISCV32,
+    syscalls={n: name for n, name in RV64.syscalls.items() if name != "clock_gettime"}
+    | {403: "clock_gettime"},  # `clock_gettime64`: the 32-bit Linux has no other
+)

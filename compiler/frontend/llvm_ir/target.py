@@ -3,13 +3,14 @@
 import re
 
 from compiler.frontend.llvm_ir.tokens import Cursor
+from compiler.frontend.pointer_width import NARROW_TRIPLES
 from compiler.ir.layout import Layout
 from compiler.support.options import TargetName
 from compiler.targets import TARGETS
 
-NARROW_TRIPLES = r"riscv32|i\d86|arm(?!64)|thumb|wasm32|mipsel|xtensa|hexagon"  # 32-bit pointers
 WINDOWS_TRIPLES = r"[^\"]*(?:windows(?!-cygnus)|mingw|win32|uefi)"  # a 32-bit `long`
 SYSTEM_V_TRIPLES = r"(?:x86_64|amd64)(?!.*(?:windows|mingw|cygwin|win32|uefi))"
+RISCV_TRIPLES = r"riscv"
 ARM_TRIPLES = r"(?:aarch64|arm64)(?!.*(?:apple|darwin|windows|mingw))"  # a third kind of `va_list`
 _CONVENTIONS_WITH_A_VA_LIST = frozenset({"win64cc", "x86_64_win64cc", "x86_64_sysvcc"})
 
@@ -17,7 +18,11 @@ _CONVENTIONS_WITH_A_VA_LIST = frozenset({"win64cc", "x86_64_win64cc", "x86_64_sy
 def va_list_fits(cursor: Cursor, layout: Layout, target: TargetName | None) -> bool:
     """Whether the module's `va_list` is the target's; without a target, that of any."""
     triple = _setting(cursor, "triple")
-    if layout.pointer_bytes != 8 or (triple and re.match(ARM_TRIPLES, triple[0])):
+    if triple and re.match(ARM_TRIPLES, triple[0]):
+        return False
+    if layout.pointer_bytes == 4 and triple and not re.match(RISCV_TRIPLES, triple[0]):
+        return False  # each aligns a pair of words in its own way
+    if target and layout.pointer_bytes != TARGETS[target].pointer_bytes:
         return False
     is_targets = target is None or layout.va_list == TARGETS[target].abi.va_list
     return is_targets and _CONVENTIONS_WITH_A_VA_LIST.isdisjoint(cursor.tokens)
@@ -41,11 +46,12 @@ def _setting(cursor: Cursor, name: str) -> tuple[str, int] | None:
 def read_layout(cursor: Cursor, target: TargetName) -> Layout:
     triple, written = _setting(cursor, "triple"), _setting(cursor, "datalayout")
     pointer_bytes = TARGETS[target].pointer_bytes
-    layout, at = Layout(pointer_bytes), 0
+    layout, at = Layout.for_pointers(pointer_bytes), 0
     if triple:
         name, at = triple
         if not (name.startswith(target) and "linux" in name):
             cursor.notice("triple", f"replaced the triple `{name}` with {target} Linux", at)
+        layout = Layout()
         if re.match(NARROW_TRIPLES, name):
             layout = Layout(4, i64_align=4 if name[0] == "i" else 8)
     if written and written[0]:
@@ -60,7 +66,9 @@ def read_layout(cursor: Cursor, target: TargetName) -> Layout:
     ):
         layout.va_list = "struct"
     if layout.pointer_bytes < pointer_bytes:
-        message = "this module has 32-bit pointers: it has every view, but runs only on `interp`"
+        message = (
+            f"this module has 32-bit pointers, so its code for {target} is shown but cannot run"
+        )
         cursor.notice("pointers", message, at)
     return layout
 

@@ -8,6 +8,7 @@ from compiler.ir.layout import Layout
 from compiler.ir.types import (
     DOUBLE,
     FLOAT,
+    I64,
     I128,
     PTR,
     VOID,
@@ -192,6 +193,8 @@ class TypeReader:
         if is_long_double and self._open and self.layout.pointer_bytes == 8:
             self.cursor.take()
             return I128
+        if is_long_double and self._open and self.cursor.accept("fp128"):
+            return vector_type(I64, 2)  # with 32-bit pointers, no integer is aligned to 16 bytes
         return self.sized()
 
     def _function(self, result: Type) -> Type:

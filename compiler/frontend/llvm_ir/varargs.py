@@ -5,12 +5,12 @@ read it, so a module that uses one is bound to that kind: `Layout.va_list` recor
 """
 
 from compiler.frontend.llvm_ir.operands import OperandReader
-from compiler.ir.types import DOUBLE, I8, I32, I64, PTR, VOID
+from compiler.ir.ops import Op
+from compiler.ir.types import DOUBLE, I8, I32, I64, PTR, VOID, int_type
 from compiler.ir.values import Value, const
 from compiler.targets.target import VaList
 
-_SLOT_BYTES = 8
-_LIST_BYTES = {"pointer": 8, "struct": 24}
+_LIST_WORDS = {"pointer": 1, "struct": 3}
 
 
 def read_va_arg(r: OperandReader) -> Value:
@@ -20,7 +20,13 @@ def read_va_arg(r: OperandReader) -> Value:
     if _kind(r) != "pointer" or type_ not in (I32, I64, PTR, DOUBLE):
         r.cursor.unsupported(f"`va_arg` of `{type_}` from this `va_list`", r.start)
     slot = r.builder.load(PTR, list_, "argument.at")
-    r.builder.store(r.builder.gep(I8, slot, [const(I64, _SLOT_BYTES)], "argument.next"), list_)
+    layout = r.types.layout
+    word, size = int_type(8 * layout.pointer_bytes), max(layout.size(type_), layout.pointer_bytes)
+    if size > layout.pointer_bytes:  # two words start at an even one
+        odd = r.builder.cast(Op.PTRTOINT, slot, word)
+        padding = r.builder.binary(Op.AND, odd, const(word, layout.pointer_bytes))
+        slot = r.builder.gep(I8, slot, [padding], "argument.aligned")
+    r.builder.store(r.builder.gep(I8, slot, [const(word, size)], "argument.next"), list_)
     return r.builder.load(type_, slot, r.name)
 
 
@@ -28,7 +34,7 @@ def call_va_intrinsic(r: OperandReader, at: int, symbol: str, args: list[Value])
     copies = symbol.startswith("llvm.va_copy")
     if [arg.type for arg in args] != [PTR] * (1 + copies):
         r.cursor.fail(f"these are not the types of `@{symbol}`", at)
-    size = _LIST_BYTES[_kind(r)]
+    size = _LIST_WORDS[_kind(r)] * r.types.layout.pointer_bytes
     if copies:
         return r.builder.memcpy(args[0], args[1], size)
     if not r.builder.block.function.signature.variadic:

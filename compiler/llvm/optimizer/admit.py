@@ -59,7 +59,7 @@ def admit(source: str, ctx: Context) -> Admitted:
     if any(match["hit"] for match in _ASSEMBLY.finditer(text)):
         raise SourceError(Diagnostic(ASSEMBLY_REFUSED, find(source, r'\basm\b[\sa-z]*"[^"]')))
     unrunnable = why_unrunnable(text, TARGETS[ctx.options.target], has_short_wchar(cursor))
-    long_bytes = 4 if re.match(WINDOWS_TRIPLES, triple_of(text)) else 8
+    long_bytes = 4 if re.match(WINDOWS_TRIPLES, triple_of(text)) else ctx.target.word_bytes
     text = _retarget(text, source, ctx)
     text = re.sub(r"(?m)^(?:![a-zA-Z_.\\$-].*|source_filename .*)\n", "", text)
     text = make_local(_keep_copies(_plain_sections(text)))

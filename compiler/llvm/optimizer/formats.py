@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from compiler.driver.context import Context
 from compiler.frontend.llvm_ir import parse_ir
+from compiler.ir.layout import Layout
 from compiler.ir.printer import print_ir
 from compiler.ir.runtime_names import needs_library
 from compiler.llvm.bridge.syntax import NAME, call_arguments, make_local
@@ -55,7 +56,7 @@ def wrap_formats(
     preamble: str, lines: list[str], sources: Sources, long_bytes: int, ctx: Context
 ) -> str:
     """Rewrites the calls among `lines`, and returns the functions that they now call."""
-    only_way = long_bytes != 8  # the library's `%ld` would misread another platform's `long`
+    only_way = long_bytes != ctx.target.word_bytes  # the library's `%ld` would misread it
     if not only_way and _needs_library(preamble, lines):
         return ""
     strings = _Strings(preamble, lines, sources)
@@ -124,9 +125,10 @@ def _wrapper(name: str, callee: str, types: list[str], position: int, formats: l
 def _expanded(text: str, callee: str, long_bytes: int, ctx: Context) -> str | None:
     try:
         module = parse_ir(text)
-        ours, module.layout.long_bytes = module.layout.long_bytes, long_bytes
+        printed_with, module.layout = module.layout, Layout.for_pointers(ctx.target.pointer_bytes)
+        module.layout.long_bytes = long_bytes
         expand_formats(module, ctx)
-        module.layout.long_bytes = ours  # no format is left to need it
+        module.layout = printed_with  # no format is left to need the other
     except SourceError as error:
         ctx.diagnostics += [replace(each, severity="warning") for each in error.diagnostics]
         return None

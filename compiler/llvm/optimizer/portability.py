@@ -3,13 +3,18 @@
 import re
 from typing import Literal
 
-from compiler.frontend.llvm_ir.target import ARM_TRIPLES, NARROW_TRIPLES, SYSTEM_V_TRIPLES
+from compiler.frontend.llvm_ir.target import ARM_TRIPLES, SYSTEM_V_TRIPLES
+from compiler.frontend.pointer_width import stated_pointer_bytes
 from compiler.llvm.bridge.syntax import NAME, call_arguments, count_mentions
 from compiler.llvm.dumps.ir_dumps import DEFINITION
 from compiler.targets import TARGETS, Target
 from compiler.targets.target import VaList
 
-_NARROW_POINTERS = re.compile(r'^target datalayout = "(?:E|.*-p0?:(?!64))', re.MULTILINE)
+_FOREIGN_LAYOUT = re.compile(r'^target datalayout = "(?:E|.*-p0?:(?!64|32))', re.MULTILINE)
+# With 32-bit pointers, some machines align an i64 to only 4 bytes.
+_LOOSE_I64 = re.compile(
+    r'^target (?:datalayout = "(?![^"]*i64:64)[^"]|triple = "i\d86)', re.MULTILINE
+)
 _VA_START = re.compile(rf"@llvm\.va_start[.\w]*\(ptr [^%\n]*(%{NAME})?")
 _DIRECT_CALL = re.compile(
     rf"(?m)^  (?:%{NAME} = )?(?:\w*tail )?(?:call|invoke) [^@\n]*@({NAME})\(.* byval\(.*"
@@ -24,11 +29,14 @@ def triple_of(text: str) -> str:
 def why_unrunnable(text: str, target: Target, short_wchar: bool) -> str:
     """Why the module, in LLVM's own spelling, must not run; nothing if it may."""
     triple = triple_of(text)
-    if _NARROW_POINTERS.search(text) or re.match(NARROW_TRIPLES, triple):
-        return (
-            "the program cannot run in LLVM's pipeline: it was written for 32-bit pointers or"
-            " another byte order, and both targets are 64-bit and little-endian"
-        )
+    cannot = "the program cannot run in LLVM's pipeline: it was written for"
+    pointer_bytes = stated_pointer_bytes(text) or target.pointer_bytes
+    if _FOREIGN_LAYOUT.search(text):
+        return f"{cannot} a byte order or a size of pointer that no target has"
+    if pointer_bytes != target.pointer_bytes:
+        return f"{cannot} {8 * pointer_bytes}-bit pointers, which {target.name} does not have"
+    if pointer_bytes == 4 and _LOOSE_I64.search(text):
+        return f"{cannot} a machine that aligns an `i64` to 4 bytes, unlike {target.name}"
     if short_wchar and re.search(r"(?m)^declare .*@wcslen\(", text):
         return "the program calls `wcslen` on 16-bit characters, and the runtime's have 32 bits"
     return _foreign_va_list(text, triple, target) or _lone_byval(text, target)

@@ -17,7 +17,17 @@ from compiler.driver.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Function, Instr, Module
 from compiler.ir.ops import Op
-from compiler.ir.types import I8, I64, PTR, VOID, IntType, array_type, function_type, holds_pointer
+from compiler.ir.types import (
+    I8,
+    I64,
+    PTR,
+    VOID,
+    IntType,
+    array_type,
+    function_type,
+    holds_pointer,
+    int_type,
+)
 from compiler.ir.values import NULL, Constant, Global, Value, const, const_aggregate
 from compiler.support.diagnostics import START, Diagnostic, SourceError
 
@@ -48,44 +58,47 @@ def move_dynamic_allocas(function: Function, ctx: Context) -> None:
         if slot.op is Op.ALLOCA and not is_fixed and holds_pointer(slot.element):
             # `llvm.gcroot` takes only an `alloca`, which this is about to stop being.
             function.erase_all([user for user in slot.users if user.intrinsic == "gcroot"])
-            moved = _allocate_on_heap(slot)
+            moved = _allocate_on_heap(slot, ctx.target.word_bits)
             message = "moved to the heap: it holds pointers, and has no fixed offset in the frame"
             ctx.remark(slot, message, by=moved)
             slot.replace_with(moved)
 
 
-def _allocate_on_heap(slot: Instr) -> Instr:
+def _allocate_on_heap(slot: Instr, word_bits: int) -> Instr:
     """For a stricter alignment than the heap's, allocate more and round the address up.
 
     The padding is not known until run time, so each word of such an object is scanned as a pointer.
     """
     module, builder = slot.function.module, Builder.before(slot)
-    allocate = module.declare("rx.alloc", function_type(PTR, (PTR, I64)))
+    word = int_type(word_bits)
+    # Its size is an i64, and types have been legalised already: on RV32 that is two words.
+    upper: list[Value] = [] if word is I64 else [const(word, 0)]
+    allocate = module.declare("rx.alloc", function_type(PTR, [PTR, word] + [word] * len(upper)))
     name, line = f"[{slot.element.text}]", slot.span.line if slot.span else 0
-    size, align = _size_of(slot, builder), slot.align or module.layout.align(slot.element)
+    size, align = _size_of(slot, builder, word), slot.align or module.layout.align(slot.element)
     if align <= _OBJECT_ALIGN:
         kind = descriptor(module, slot.element, name, line, array=True)
-        return builder.call(allocate, [kind, size], slot.name)
+        return builder.call(allocate, [kind, size, *upper], slot.name)
     runs = pointer_runs(module.layout, array_type(slot.element, 2))
     # Scanning word by word would miss a pointer that straddles two words.
-    if any((run.offset | run.step) % _OBJECT_ALIGN for run in runs):
+    if any((run.offset | run.step) % module.layout.pointer_bytes for run in runs):
         message = "the collector cannot find packed pointers in a run-time `alloca` aligned above 8"
         raise SourceError(Diagnostic(message, slot.span or START, help="write `align 8`"))
-    room = builder.binary(Op.ADD, size, const(I64, align - _OBJECT_ALIGN))
-    start = builder.call(allocate, [descriptor(module, PTR, name, line, array=True), room])
-    negated = builder.binary(Op.SUB, const(I64, 0), builder.cast(Op.PTRTOINT, start, I64))
-    padding = builder.binary(Op.AND, negated, const(I64, align - 1))
+    room = builder.binary(Op.ADD, size, const(word, align - _OBJECT_ALIGN))
+    start = builder.call(allocate, [descriptor(module, PTR, name, line, array=True), room, *upper])
+    negated = builder.binary(Op.SUB, const(word, 0), builder.cast(Op.PTRTOINT, start, word))
+    padding = builder.binary(Op.AND, negated, const(word, align - 1))
     return builder.gep(I8, start, [padding], slot.name)
 
 
-def _size_of(slot: Instr, builder: Builder) -> Value:
-    size = const(I64, slot.function.module.layout.size(slot.element))
+def _size_of(slot: Instr, builder: Builder, word: IntType) -> Value:
+    size = const(word, slot.function.module.layout.size(slot.element))
     if not slot.args:
         return size
     count = slot.args[0]
     assert isinstance(count.type, IntType)
-    if count.type is not I64:
-        count = builder.cast(Op.ZEXT if count.type.bits < 64 else Op.TRUNC, count, I64)
+    if count.type is not word:
+        count = builder.cast(Op.ZEXT if count.type.bits < word.bits else Op.TRUNC, count, word)
     return builder.binary(Op.MUL, count, size)
 
 

@@ -1,7 +1,8 @@
 """`legalize`: leave only the types and intrinsics that the target's code generator takes.
 
-Our own back end knows i1, i8, i16, i32, i64, floats and pointers. LLVM takes nearly anything: for
-it, only what would call a library that we lack, or hide a pointer from a stack map, has to go.
+Our own back end knows i1, i8, i16, i32, floats, pointers and, on RV64, i64. LLVM takes nearly
+anything: for it, only what would call a library that we lack, or hide a pointer from a stack map,
+has to go.
 
 Before:
     define i128 @f(i128 %a, i128 %b) {
@@ -18,11 +19,13 @@ After:
     %r.p1 = add i64 %v13, %v12
 """
 
+from functools import partial
+
 from compiler.analysis.heap import uses_collector
 from compiler.driver.context import Context
 from compiler.ir.intrinsics import ON_FLOATS, PURE
 from compiler.ir.nodes import Function, Instr, Module
-from compiler.ir.types import I1, I8, I16, I32, I64, PTR, VOID, Type
+from compiler.ir.types import I1, I8, I16, I32, PTR, VOID, Type, int_type
 from compiler.lower.legalize.breakdown import TypeBreakdown
 from compiler.lower.legalize.division import DivisionExpander
 from compiler.lower.legalize.emitter import is_wide
@@ -35,9 +38,9 @@ from compiler.lower.legalize.results import ResultsThroughMemory, give_main_a_st
 from compiler.lower.legalize.rewriter import drop_unused_intrinsics, types_in
 from compiler.lower.legalize.soft_float import define_soft_float
 from compiler.lower.legalize.splitter import split_module
-from compiler.targets import TARGETS
+from compiler.targets import Target
 
-_ALWAYS_LEGAL = frozenset({VOID, PTR, I1, I8, I16, I32, I64})
+_ALWAYS_LEGAL = frozenset({VOID, PTR, I1, I8, I16, I32})
 
 
 def legalize(module: Module, ctx: Context) -> None:
@@ -45,21 +48,24 @@ def legalize(module: Module, ctx: Context) -> None:
         ctx.remark(function, "defined here, since it is declared with integers in place of floats")
     expand_formats(module, ctx)
     give_main_a_status(module, ctx)
-    own_back_end = TARGETS[ctx.options.target].own_back_end
-    _expand_intrinsics(module, ctx, own_back_end)
-    unusual = [f for f in module.definitions() if not types_in(f) <= _ALWAYS_LEGAL]
+    target = ctx.target
+    own_back_end, word_bits = target.own_back_end, target.word_bits
+    _expand_intrinsics(module, ctx)
+    legal = _ALWAYS_LEGAL | {int_type(word_bits)}
+    unusual = [f for f in module.definitions() if not types_in(f) <= legal]
     if not unusual:
         return
     # These expansions come first: they emit wide operations, which are then split too.
     dividers: dict[Type, Function] = {}
     for function in unusual:
-        if any(lacks_float_operation(instr, own_back_end) for instr in function.instrs()):
-            FloatExpander(function, ctx, own_back_end, dividers).run()
-        if any(map(is_wide, types_in(function))):
+        if any(lacks_float_operation(instr, target) for instr in function.instrs()):
+            FloatExpander(function, ctx, dividers).run()
+        if any(is_wide(type_, word_bits) for type_ in types_in(function)):
             DivisionExpander(function, ctx, dividers).run()
     expand_products(module, ctx)
-    split = integer_parts if own_back_end else lambda _: None  # LLVM splits integers itself
-    breakdown = TypeBreakdown(module.layout, split, psabi=True)
+    # LLVM splits integers itself.
+    split = partial(integer_parts, word_bits=word_bits) if own_back_end else lambda _: None
+    breakdown = TypeBreakdown(module.layout, word_bits, split, psabi=True)
     split_module(module, breakdown, lambda function: IntegerSplitter(function, ctx, breakdown))
     drop_unused_intrinsics(module)
     # LLVM's statepoints can only return what fits the result registers.
@@ -69,8 +75,8 @@ def legalize(module: Module, ctx: Context) -> None:
                 ResultsThroughMemory(function, ctx).run()
 
 
-def _expand_intrinsics(module: Module, ctx: Context, own_back_end: bool) -> None:
-    lacking = {f for f in module.functions.values() if _lacks(f, own_back_end)}
+def _expand_intrinsics(module: Module, ctx: Context) -> None:
+    lacking = {f for f in module.functions.values() if _lacks(f, ctx.target)}
     if not lacking:
         return
 
@@ -83,8 +89,8 @@ def _expand_intrinsics(module: Module, ctx: Context, own_back_end: bool) -> None
     drop_unused_intrinsics(module)
 
 
-def _lacks(function: Function, own_back_end: bool) -> bool:
+def _lacks(function: Function, target: Target) -> bool:
     if function.intrinsic not in PURE or function.intrinsic in ON_FLOATS:
         return False
     # LLVM's own versions of the wide ones may divide, or call `__muloti4`.
-    return own_back_end or is_wide(function.signature.params[0])
+    return target.own_back_end or is_wide(function.signature.params[0], target.word_bits)

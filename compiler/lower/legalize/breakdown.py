@@ -13,15 +13,17 @@ from compiler.ir.layout import Layout
 from compiler.ir.nodes import PLAIN, Function, Instr, Param, ParamAttrs
 from compiler.ir.ops import Op
 from compiler.ir.types import (
-    I64,
+    DOUBLE,
     PTR,
     VOID,
     ArrayType,
     FloatType,
+    IntType,
     StructType,
     Type,
     array_type,
     function_type,
+    int_type,
     is_aggregate,
     member_type,
     struct_type,
@@ -33,7 +35,7 @@ from compiler.lower.legalize.words import word_count
 Parts = tuple[Type, ...]
 
 _REGISTER_WORDS = 2
-_ARGUMENT_REGISTERS = 8  # of RV64, in each class
+_ARGUMENT_REGISTERS = 8  # of RISC-V, in each class
 _MOST_MEMBERS = 64
 
 
@@ -73,9 +75,14 @@ class TypeBreakdown:
     """
 
     def __init__(
-        self, layout: Layout, split: Callable[[Type], Parts | None], *, psabi: bool = False
+        self,
+        layout: Layout,
+        word_bits: int,
+        split: Callable[[Type], Parts | None],
+        *,
+        psabi: bool = False,
     ) -> None:
-        self._psabi = psabi
+        self._psabi, self._word = psabi, int_type(word_bits)
         self._layout = layout
         self._split = split
         self._known: dict[Type, Parts | None] = {}
@@ -109,23 +116,38 @@ class TypeBreakdown:
         if self.is_large(type_):
             return type_
         parts = self.parts(type_)
-        if sum(word_count(8 * self._layout.size(part)) for part in parts) <= _REGISTER_WORDS:
+        if sum(map(self._registers_for, parts)) <= _REGISTER_WORDS:
             return None
         if self._psabi:
             return type_
         return array_type(parts[0], len(parts)) if len(set(parts)) == 1 else struct_type(parts)
 
+    def _registers_for(self, part: Type) -> int:
+        is_float = isinstance(part, FloatType)
+        return 1 if is_float else word_count(8 * self._layout.size(part), self._word.bits)
+
     def needs_padding(self, type_: Type, before: Sequence[Value], named: int | None = None) -> bool:
         """Whether an argument must skip a word. If it is variadic, `named` others are not.
 
-        RISC-V aligns an `i128` to 16 bytes on the stack, and to an even register if it is variadic.
+        RISC-V starts an integer of two words at an even one if it is variadic, or on the stack.
         """
-        if not (
-            self._psabi and self.parts(type_) == (I64, I64) and self._layout.align(type_) == 16
-        ):
+        word = self._word
+        if not self._psabi or self.parts(type_) != (word, word):
             return False
-        floats = sum(isinstance(value.type, FloatType) for value in before[:named])
-        position = len(before) - min(floats, _ARGUMENT_REGISTERS)  # those have their own registers
+        if not isinstance(type_, IntType) and 8 * self._layout.align(type_) != 2 * word.bits:
+            return False
+        position = floats = 0
+        for index, value in enumerate(before):
+            is_variadic = named is not None and index >= named
+            is_float = isinstance(value.type, FloatType)
+            if is_float and not is_variadic and floats < _ARGUMENT_REGISTERS:
+                floats += 1  # those have their own registers
+            elif value.type is DOUBLE and word.bits == 32:  # it goes as such an integer does
+                position += 2 + (
+                    position % 2 if is_variadic or position > _ARGUMENT_REGISTERS else 0
+                )
+            else:
+                position += 1
         return position % 2 == 1 and (named is not None or position > _ARGUMENT_REGISTERS)
 
     def result(self, type_: Type) -> Type:
@@ -156,7 +178,7 @@ class TypeBreakdown:
                 params.append(old)
                 continue
             if self.needs_padding(old.type, params):
-                params.append(Param(function, I64, f"{old.name}.padding", PLAIN))
+                params.append(Param(function, self._word, f"{old.name}.padding", PLAIN))
             types = (PTR,) if self.indirect_type(old.type) else self.parts(old.type)
             became[old] = [
                 Param(function, part, f"{old.name}.p{index}", PLAIN)

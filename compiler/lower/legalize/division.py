@@ -1,7 +1,8 @@
 """Division of integers wider than a word, by one generated function for each width.
 
 The function divides unsigned numbers. For a signed division the caller passes magnitudes and then
-corrects the sign; a remainder is `a - quotient * b`.
+corrects the sign; a remainder is `a - quotient * b`. RV32 often divides 64 bits, so its runtime has
+quicker functions for that: `rx.udiv`, `rx.sdiv`, `rx.urem` and `rx.srem`.
 
 Before:
     %r = udiv i128 %a, %b
@@ -11,7 +12,7 @@ After:
     ...
     define internal i128 @rx.udiv.i128(i128 %a, i128 %b) {
     ...
-    narrow:                                          <- both fit a word: the machine divides
+    narrow:                                          <- both fit 64 bits: divide those
     ...
     step:                                            <- else one bit of the quotient per iteration
 """
@@ -19,11 +20,11 @@ After:
 from compiler.driver.context import Context
 from compiler.ir.nodes import Function, Instr
 from compiler.ir.ops import Op
-from compiler.ir.types import Type, function_type
-from compiler.lower.legalize.emitter import DIVISIONS, Emitter, is_wide
+from compiler.ir.types import I64, Type, function_type
+from compiler.lower.legalize.emitter import DIVISIONS, Emitter, bits_of, is_wide
 from compiler.lower.legalize.intrinsics import leading_zeros, negate_if, sign_mask
 from compiler.lower.legalize.rewriter import Rewriter
-from compiler.lower.legalize.words import WORD_BITS
+from compiler.lower.legalize.words import Word
 
 
 class DivisionExpander(Rewriter):
@@ -33,10 +34,16 @@ class DivisionExpander(Rewriter):
         self._dividers = dividers
 
     def rewrite(self, instr: Instr) -> bool:
-        if instr.op not in DIVISIONS or not is_wide(instr.type):
+        if instr.op not in DIVISIONS or not is_wide(instr.type, self.word_bits):
             return False
         a, b = self.operands(instr)
         signed = instr.op in (Op.SDIV, Op.SREM)
+        if bits_of(instr.type) <= I64.bits:
+            result = _divide_64_bits(self.emit, instr.op, a, b, signed)
+            why = f"no instruction divides {instr.type}: calls @rx.{instr.op.name}"
+            self.ctx.remark(instr, why, result.value)
+            self.replace(instr, result.value)
+            return True
         a_sign, b_sign = (sign_mask(word) if signed else word.like(0) for word in (a, b))
         divider = self._divider(instr.type)
         call = self.builder.call(divider, [negate_if(a_sign, a).value, negate_if(b_sign, b).value])
@@ -52,24 +59,32 @@ class DivisionExpander(Rewriter):
             module, signature = self.function.module, function_type(type_, [type_, type_])
             name = module.unused_name(f"rx.udiv.{type_}")  # pasted IR may have one already
             self._dividers[type_] = Function(module, name, signature, ["a", "b"], internal=True)
-            _write_divider(self._dividers[type_])
+            _write_divider(self._dividers[type_], self.word_bits)
         return self._dividers[type_]
 
 
-def _write_divider(function: Function) -> None:
+def _divide_64_bits(emit: Emitter, op: Op, a: Word, b: Word, signed: bool) -> Word:
+    """The operands are cut or extended to 64 bits, and the result has their width again."""
+    bits, (a, b) = bits_of(a.value.type), (emit.resize(each, I64.bits, signed) for each in (a, b))
+    if emit.word_bits == I64.bits:
+        return emit.resize(a.apply(op, b), bits)
+    routine = emit.function.module.declare(f"rx.{op.name}", function_type(I64, [I64, I64]))
+    return emit.resize(emit.word(emit.builder.call(routine, [a.value, b.value])), bits)
+
+
+def _write_divider(function: Function, word_bits: int) -> None:
     """Long division in base two, from where the divisor's top bit meets the dividend's."""
     names = ("entry", "narrow", "wide", "align", "step", "done")
     _, narrow, wide, align, step, done = (function.add_block(name) for name in names)
-    emit = Emitter(function)
+    emit = Emitter(function, word_bits)
     builder, type_ = emit.builder, function.signature.result
     a, b = map(emit.word, function.params)
 
     # A zero divisor takes the narrow path too, so that it behaves as in a 64-bit division.
-    in_one_word = emit.compare("eq", (a | b) >> WORD_BITS, 0) | emit.compare("eq", b, 0)
-    builder.branch(in_one_word.value, narrow, wide)
+    is_narrow = emit.compare("eq", (a | b) >> I64.bits, 0) | emit.compare("eq", b, 0)
+    builder.branch(is_narrow.value, narrow, wide)
     emit.enter(narrow)
-    quotient = emit.resize(a, WORD_BITS).apply(Op.UDIV, emit.resize(b, WORD_BITS))
-    builder.ret(builder.cast(Op.ZEXT, quotient.value, type_))
+    builder.ret(_divide_64_bits(emit, Op.UDIV, a, b, signed=False).value)
 
     emit.enter(wide)
     # With a < b the quotient is 0, and the distance to shift by could be negative.

@@ -12,9 +12,9 @@ from compiler.ir import arith
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import Op
-from compiler.ir.types import I64, IntType, Type, VectorType, int_type, vector_type
+from compiler.ir.types import IntType, Type, VectorType, int_type, vector_type
 from compiler.ir.values import ConstAggregate, ConstInt, Value, splat
-from compiler.lower.legalize.words import WORD_BITS, Mask, Word, ones
+from compiler.lower.legalize.words import Mask, Word, ones
 
 DIVISIONS = (Op.UDIV, Op.SDIV, Op.UREM, Op.SREM)
 SHIFTS = (Op.SHL, Op.LSHR, Op.ASHR)
@@ -30,8 +30,8 @@ def bits_of(type_: Type) -> int:
     return element.bits
 
 
-def is_wide(type_: Type) -> bool:
-    return isinstance(type_, IntType) and type_.bits > WORD_BITS
+def is_wide(type_: Type, word_bits: int) -> bool:
+    return isinstance(type_, IntType) and type_.bits > word_bits
 
 
 def with_bits(type_: Type, bits: int) -> Type:
@@ -61,8 +61,9 @@ def _resizing(old: int, new: int, signed: bool) -> Op:
 
 
 class Emitter:
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, word_bits: int) -> None:
         self.function = function
+        self.word_bits, self.word_type = word_bits, int_type(word_bits)
         self.builder = Builder(function.entry)
         self.first_id = function.next_id
         self.mask_names: dict[int, str] = {}
@@ -77,8 +78,8 @@ class Emitter:
     def word(self, value: Value) -> Word:
         return Word(self, value)
 
-    def number(self, value: int, type_: Type = I64) -> Word:
-        return Word(self, splat(type_, value))
+    def number(self, value: int, type_: Type | None = None) -> Word:
+        return Word(self, splat(type_ or self.word_type, value))
 
     def constant(self, value: int, like: Value) -> Value:
         if isinstance(value, Mask):
@@ -155,10 +156,13 @@ class Emitter:
             inner = self.word(step.args[0])
             if op is Op.TRUNC:
                 return self.resize(inner, bits)
-            if inner.value.type is I64 and bits <= WORD_BITS:
+            if inner.value.type is self.word_type and bits <= self.word_bits:
                 return self.resize(self.extend_in_place(inner, old, signed), bits)
         result = self._make(op, type_, value)
         return result if op is Op.SEXT else self.assume(result, self.possible(value))
+
+    def to_word(self, word: Word, signed: bool = False) -> Word:
+        return self.resize(word, self.word_bits, signed)
 
     def extend_in_place(self, word: Word, bits: int, signed: bool) -> Word:
         """Make the bits above the low `bits` zero, or copies of the sign."""

@@ -23,17 +23,19 @@ from compiler.lower.legalize.emitter import bits_of, is_wide
 from compiler.lower.legalize.float_remainder import remainder_function
 from compiler.lower.legalize.integers import integer_parts
 from compiler.lower.legalize.rewriter import Rewriter, operands_of
+from compiler.targets import Target
 
 _ROUNDINGS = ("floor", "ceil", "trunc", "round", "rint")
 _SATURATING = ("fptosi.sat", "fptoui.sat")
 
 
-def lacks_float_operation(instr: Instr, own_back_end: bool) -> bool:
-    op, name = instr.op, instr.intrinsic
+def lacks_float_operation(instr: Instr, target: Target) -> bool:
+    op, name, own_back_end = instr.op, instr.intrinsic, target.own_back_end
     if op is Op.FREM:
         return True
-    if name in _ROUNDINGS:  # SSE2 has none, and LLVM would call the C library
-        return not own_back_end
+    if name in _ROUNDINGS:
+        # SSE2 has none, and LLVM would call the C library. RISC-V's go through a word.
+        return not own_back_end or _exceeds_word(instr.type, target.word_bits)
     if op in (Op.SITOFP, Op.UITOFP):
         integer = instr.args[0].type
     elif op in (Op.FPTOSI, Op.FPTOUI) or name in _SATURATING:
@@ -41,22 +43,23 @@ def lacks_float_operation(instr: Instr, own_back_end: bool) -> bool:
     else:
         return False
     if not own_back_end:
-        return is_wide(lane_type(integer))
+        return is_wide(lane_type(integer), target.word_bits)
     # RISC-V's conversions saturate, but only at 32 and 64 bits.
-    return bool(integer_parts(integer)) or (bool(name) and bits_of(integer) < 32)
+    return bool(integer_parts(integer, target.word_bits)) or (bool(name) and bits_of(integer) < 32)
+
+
+def _exceeds_word(type_: Type, word_bits: int) -> bool:
+    return isinstance(type_, FloatType) and type_.bits > word_bits
 
 
 class FloatExpander(Rewriter):
-    def __init__(
-        self, function: Function, ctx: Context, own_back_end: bool, helpers: dict[Type, Function]
-    ) -> None:
+    def __init__(self, function: Function, ctx: Context, helpers: dict[Type, Function]) -> None:
         """`helpers` has the module's functions that divide each type, as far as written."""
         super().__init__(function, ctx)
-        self._own_back_end = own_back_end
         self._helpers = helpers
 
     def rewrite(self, instr: Instr) -> bool:
-        if not lacks_float_operation(instr, self._own_back_end):
+        if not lacks_float_operation(instr, self.ctx.target):
             return False
         name, (first, *_) = instr.intrinsic or instr.op.name, operands_of(instr)
         how = "written in plain operations"
@@ -87,6 +90,9 @@ class FloatExpander(Rewriter):
         if name == "rint":  # the sum has no bits left for a fraction, so the addition rounds it off
             far = b.intrinsic("copysign", type_, [limit, x])  # `fesetround` makes the sign matter
             whole = b.binary(Op.FSUB, b.binary(Op.FADD, x, far), far)
+        elif _exceeds_word(type_, self.word_bits):  # round it so, and take back a step upward
+            near = b.binary(Op.FSUB, b.binary(Op.FADD, size, limit), limit)
+            whole = b.select(b.fcmp("ogt", near, size), b.binary(Op.FSUB, near, number(1.0)), near)
         else:
             integer = b.cast(Op.FPTOSI, size, I64)
             whole = b.cast(Op.SITOFP, integer, type_)

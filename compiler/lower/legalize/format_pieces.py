@@ -71,9 +71,10 @@ class _Expansion:
         return resized(self.builder, value, type_.bits, signed and value.type.bits > 1)
 
     def integer_type(self, piece: re.Match[bytes]) -> IntType:
-        if piece["letter"] == b"p":
-            return I64
-        sizes = {None: 4, b"hh": 1, b"h": 2, b"l": self.module.layout.long_bytes}
+        layout = self.module.layout
+        if piece["letter"] == b"p" or piece["length"] in (b"z", b"t"):
+            return int_type(8 * layout.pointer_bytes)
+        sizes = {None: 4, b"hh": 1, b"h": 2, b"l": layout.long_bytes}
         return int_type(8 * sizes.get(piece["length"], 8))
 
     def _next(self, piece: re.Match[bytes]) -> Value:

@@ -45,7 +45,8 @@ _SCANFS = {"scanf": 1, "__isoc99_scanf": 1, "__isoc23_scanf": 1}
 def expand_formats(module: Module, ctx: Context) -> None:
     formatted = _formatted(module)
     # The library's `%ld` would misread the `long` of a module that was made for Windows.
-    if not formatted or (module.layout.long_bytes == 8 and needs_c_library(module)):
+    has_usual_long = module.layout.long_bytes == ctx.target.word_bytes
+    if not formatted or (has_usual_long and needs_c_library(module)):
         return
     for declared, position in formatted.items():
         still_used = False

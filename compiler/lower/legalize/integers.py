@@ -1,4 +1,4 @@
-"""Integers of widths that RV64 lacks become 64-bit words: one for an i3, two for an i65.
+"""Integers of widths that the target lacks become words: one for an i3, two for an i64 on RV32.
 
 The bits of the top word above the integer's width may hold anything. Most operations ignore them,
 so they are cleared, or filled with the sign, only before those that read them.
@@ -15,28 +15,32 @@ After:
 
 from compiler.ir.nodes import Instr, ParamAttrs
 from compiler.ir.ops import Op
-from compiler.ir.types import I8, I32, I64, I128, VOID, IntType, Type, array_type
-from compiler.ir.values import Constant, ConstInt, Value, const
+from compiler.ir.types import DOUBLE, I8, I32, I64, VOID, IntType, Type, array_type, int_type
+from compiler.ir.values import Constant, ConstFloat, ConstInt, Value, const
 from compiler.lower.legalize import multiword
 from compiler.lower.legalize.breakdown import Parts
 from compiler.lower.legalize.emitter import DIVISIONS, SHIFTS, bits_of, is_wide, known
 from compiler.lower.legalize.memory import Place, load_words, store_words
 from compiler.lower.legalize.splitter import Splitter
-from compiler.lower.legalize.words import BYTE_WIDTHS, INLINE_WORDS, WORD_BITS, Words, word_count
+from compiler.lower.legalize.words import BYTE_WIDTHS, INLINE_WORDS, Words, word_count
 
 _MULTIWORD = {Op.ADD: multiword.add, Op.SUB: multiword.subtract, Op.MUL: multiword.multiply}
 
 
-def integer_parts(type_: Type) -> Parts | None:
-    if isinstance(type_, IntType) and type_.bits not in (1, *BYTE_WIDTHS):
-        return (I64,) * word_count(type_.bits)
-    return None
+def integer_parts(type_: Type, word_bits: int) -> Parts | None:
+    if not isinstance(type_, IntType):
+        return None
+    if type_.bits in (1, *BYTE_WIDTHS) and type_.bits <= word_bits:
+        return None
+    return (int_type(word_bits),) * word_count(type_.bits, word_bits)
 
 
 class IntegerSplitter(Splitter):
+    _halves: Instr | None = None
+
     def split_constant(self, constant: Constant) -> Words:
         assert isinstance(constant, ConstInt)
-        places = range(0, constant.type.bits, WORD_BITS)
+        places = range(0, constant.type.bits, self.word_bits)
         return [self.emit.number(constant.value >> place) for place in places]
 
     def load_parts(self, type_: Type, place: Place) -> Words:
@@ -60,8 +64,10 @@ class IntegerSplitter(Splitter):
             left, right = (self._extended(arg, instr.predicate[0] == "s") for arg in args)
             return self.define(instr, [multiword.compare(self.emit, instr.predicate, left, right)])
         if op is Op.PTRTOINT:
-            address = self.emit.word(self.builder.cast(op, args[0], I64))
+            address = self.emit.word(self.builder.cast(op, args[0], self.emit.word_type))
             return self.define(instr, self._fit([address], instr.type, signed=False))
+        if op is Op.BITCAST:
+            return self.define(instr, self._reinterpret(args[0], instr.type))
         if op.is_cast and op is not Op.INTTOPTR:
             signed = op is Op.SEXT
             truncates_words = op is Op.TRUNC and self.breakdown.splits(args[0].type)
@@ -74,11 +80,22 @@ class IntegerSplitter(Splitter):
                 instr.intrinsic, VOID, [target, source, length, volatile], overloads
             )
             return True
-        if op is Op.SWITCH and is_wide(args[0].type):
+        if op is Op.SWITCH and is_wide(args[0].type, self.word_bits):
             self._switch_on_case_number(instr)
         else:  # an index, a count, an address or a narrow switch: the low word is enough
             instr.set_args([self._low_word(arg, signed=op is Op.GEP) for arg in args])
         return False
+
+    def _reinterpret(self, value: Value, type_: Type) -> Words:
+        """RV32 has no move between a `double` and two words, so the bits go through memory."""
+        if value.type is type_:
+            return self.parts(value)
+        if isinstance(value, ConstFloat):
+            return self.parts(const(I64, value.value))
+        self._halves = self._halves or self.slot(DOUBLE, "halves")
+        place = Place(self._halves, self.layout.align(DOUBLE))
+        self._store_value(value, place)
+        return self._load(type_, place)
 
     def _binary(self, op: Op, left: Value, right: Value) -> Words:
         if op in DIVISIONS:  # wide ones have become calls by now
@@ -89,11 +106,11 @@ class IntegerSplitter(Splitter):
             amount = self._extended(right, False)[0]
             if len(words) <= INLINE_WORDS or known(amount.value) is not None:
                 return multiword.shift(self.emit, op, words, amount)
-            buffer = self.slot(array_type(I64, 2 * len(words)), "shifted")
+            buffer = self.slot(array_type(self.emit.word_type, 2 * len(words)), "shifted")
             return multiword.shift_through_memory(self.emit, op, words, amount, buffer)
         lefts, rights = self.parts(left), self.parts(right)
         # A widening signed product is just `mul` and `mulh`.
-        if op is Op.MUL and _is_signed_word(left) and _is_signed_word(right):
+        if op is Op.MUL and all(_is_signed_word(each, self.word_bits) for each in (left, right)):
             a, b = lefts[0], rights[0]
             return [a * b, multiword.high_product(self.emit, a, b, signed=True)]
         if op in _MULTIWORD:
@@ -103,13 +120,13 @@ class IntegerSplitter(Splitter):
         return [a.apply(op, b) for a, b in zip(lefts, rights, strict=True)]
 
     def _extended(self, value: Value, signed: bool) -> Words:
-        """The words of any integer, with the top one zero- or sign-extended to 64 bits."""
+        """The words of any integer, with the top one zero- or sign-extended to its full width."""
         if not self.breakdown.splits(value.type):
-            return [self.emit.resize(self.emit.word(value), WORD_BITS, signed)]
+            return [self.emit.to_word(self.emit.word(value), signed)]
         return self._extend_top(self.parts(value), value.type, signed)
 
     def _extend_top(self, words: Words, type_: Type, signed: bool) -> Words:
-        top_bits = (bits_of(type_) - 1) % WORD_BITS + 1
+        top_bits = (bits_of(type_) - 1) % self.word_bits + 1
         return [*words[:-1], self.emit.extend_in_place(words[-1], top_bits, signed)]
 
     def _low_word(self, value: Value, signed: bool) -> Value:
@@ -120,8 +137,8 @@ class IntegerSplitter(Splitter):
     def _fit(self, words: Words, type_: Type, signed: bool) -> Words:
         if not self.breakdown.splits(type_):
             return [self.emit.resize(words[0], bits_of(type_))]
-        fill = words[-1].ashr(WORD_BITS - 1) if signed else self.emit.number(0)
-        count = word_count(bits_of(type_))
+        fill = words[-1].ashr(self.word_bits - 1) if signed else self.emit.number(0)
+        count = word_count(bits_of(type_), self.word_bits)
         return (words + [fill] * count)[:count]
 
     def _switch_on_case_number(self, switch: Instr) -> None:
@@ -134,10 +151,12 @@ class IntegerSplitter(Splitter):
         switch.set_args([chosen.value, *(const(I32, n + 1) for n in range(len(cases)))])
 
 
-def _is_signed_word(value: Value) -> bool:
-    """Whether it is an i128 that only sign-extends its low word."""
-    if value.type is not I128:
+def _is_signed_word(value: Value, word_bits: int) -> bool:
+    """Whether it has two words, and only sign-extends the low one."""
+    if value.type is not int_type(2 * word_bits):
         return False
     if isinstance(value, ConstInt):
-        return -(1 << 63) <= value.signed < 1 << 63
-    return isinstance(value, Instr) and value.op is Op.SEXT and not is_wide(value.args[0].type)
+        return -(1 << word_bits - 1) <= value.signed < 1 << word_bits - 1
+    if not isinstance(value, Instr) or value.op is not Op.SEXT:
+        return False
+    return not is_wide(value.args[0].type, word_bits)

@@ -19,7 +19,7 @@ from compiler.ir.types import IntType, VectorType
 from compiler.ir.values import Value, zero
 from compiler.lower.legalize.emitter import Emitter, bits_of
 from compiler.lower.legalize.rewriter import Rewriter
-from compiler.lower.legalize.words import INLINE_WORDS, WORD_BITS, Word, ones, reverse_fields
+from compiler.lower.legalize.words import INLINE_WORDS, Word, ones, reverse_fields
 
 _KEEPS_FIRST = {"smin": "slt", "smax": "sgt", "umin": "ult", "umax": "ugt"}
 
@@ -28,9 +28,9 @@ def width(word: Word) -> int:
     return bits_of(word.value.type)
 
 
-def _is_very_wide(word: Word) -> bool:
+def _is_very_wide(emit: Emitter, word: Word) -> bool:
     """Whether it has so many words that a formula over its whole width would be too long."""
-    return isinstance(word.value.type, IntType) and width(word) > INLINE_WORDS * WORD_BITS
+    return isinstance(word.value.type, IntType) and width(word) > INLINE_WORDS * emit.word_bits
 
 
 def sign_mask(word: Word) -> Word:
@@ -51,8 +51,8 @@ def count_ones(emit: Emitter, word: Word) -> Word:
         return emit.intrinsic("ctpop", word)
     bits = width(word)
     counts = [
-        _count_in_word(emit.resize(word >> start, WORD_BITS), min(WORD_BITS, bits - start))
-        for start in range(0, bits, WORD_BITS)
+        _count_in_word(emit.to_word(word >> start), min(emit.word_bits, bits - start))
+        for start in range(0, bits, emit.word_bits)
     ]
     return emit.resize(reduce(add, counts), bits)
 
@@ -69,7 +69,7 @@ def _count_in_word(word: Word, bits: int) -> Word:
 
 def leading_zeros(emit: Emitter, word: Word) -> Word:
     """Copy the highest one into every lower bit; the zeros that remain are the leading ones."""
-    if _is_very_wide(word):
+    if _is_very_wide(emit, word):
         return _leading_zeros_of_top_word(emit, word)
     for power in range((width(word) - 1).bit_length()):
         word |= word >> (1 << power)
@@ -79,24 +79,24 @@ def leading_zeros(emit: Emitter, word: Word) -> Word:
 def _leading_zeros_of_top_word(emit: Emitter, word: Word) -> Word:
     """Those of the highest word that is not zero, and all the bits above it."""
     bits = width(word)
-    top, above = emit.number(0), emit.number(bits - WORD_BITS)
-    for start in range(0, bits, WORD_BITS):
-        part = emit.resize(word >> start, WORD_BITS)
+    top, above = emit.number(0), emit.number(bits - emit.word_bits)
+    for start in range(0, bits, emit.word_bits):
+        part = emit.to_word(word >> start)
         has_ones = emit.compare("ne", part, 0)
         top = emit.select(has_ones, part, top)
-        above = emit.select(has_ones, above.like(bits - start - WORD_BITS), above)
+        above = emit.select(has_ones, above.like(bits - start - emit.word_bits), above)
     return emit.resize(above + leading_zeros(emit, top), bits)
 
 
 def _reversed(emit: Emitter, word: Word, size: int) -> Word:
     """With its fields of `size` bits in the opposite order."""
     bits = width(word)
-    if not _is_very_wide(word):
+    if not _is_very_wide(emit, word):
         return reverse_fields(word, size, bits // size)
     result = word.like(0)
-    for start in range(0, bits, WORD_BITS):
-        length = min(WORD_BITS, bits - start)
-        part = reverse_fields(emit.resize(word >> start, WORD_BITS), size, length // size)
+    for start in range(0, bits, emit.word_bits):
+        length = min(emit.word_bits, bits - start)
+        part = reverse_fields(emit.to_word(word >> start), size, length // size)
         result |= emit.resize(part, bits) << (bits - start - length)
     return result
 
@@ -132,11 +132,11 @@ def _product_in_its_own_width(emit: Emitter, a: Word, b: Word, signed: bool) -> 
 
 def _with_overflow(emit: Emitter, name: str, a: Word, b: Word) -> tuple[Word, Word]:
     signed, operation = name[0] == "s", name[1:4]
-    if operation == "mul" and _is_very_wide(a):
+    if operation == "mul" and _is_very_wide(emit, a):
         return _product_in_its_own_width(emit, a, b, signed)
     if operation == "mul":
         bits = width(a)
-        wide = max(2 * bits, WORD_BITS) if isinstance(a.value.type, IntType) else 2 * bits
+        wide = max(2 * bits, emit.word_bits) if isinstance(a.value.type, IntType) else 2 * bits
         exact = emit.resize(a, wide, signed) * emit.resize(b, wide, signed)
         result = emit.resize(exact, bits)
         return result, emit.compare("ne", exact, emit.resize(result, wide, signed))

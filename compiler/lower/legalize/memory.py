@@ -5,10 +5,10 @@ from typing import NamedTuple
 from compiler.ir.layout import Layout
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
-from compiler.ir.types import I8, I64, Type, int_type
+from compiler.ir.types import I8, Type, int_type
 from compiler.ir.values import Value, const
 from compiler.lower.legalize.emitter import Emitter
-from compiler.lower.legalize.words import WORD_BITS, Word, Words
+from compiler.lower.legalize.words import Word, Words
 
 
 class Place(NamedTuple):
@@ -30,7 +30,7 @@ class Place(NamedTuple):
     def address(self, emit: Emitter) -> Value:
         if not self.offset:
             return self.base
-        return emit.builder.gep(I8, self.base, [const(I64, self.offset)])
+        return emit.builder.gep(I8, self.base, [const(emit.word_type, self.offset)])
 
     def load(self, emit: Emitter, type_: Type) -> Word:
         return emit.word(self._mark(emit.builder.load(type_, self.address(emit))))
@@ -54,17 +54,18 @@ def _pieces(size: int) -> list[tuple[int, int]]:
 
 
 def load_words(emit: Emitter, place: Place, size: int) -> Words:
-    words = []
-    for start in range(0, size, 8):
+    words, step = [], emit.word_bits // 8
+    for start in range(0, size, step):
         word = emit.number(0)
-        for offset, length in _pieces(min(8, size - start)):
+        for offset, length in _pieces(min(step, size - start)):
             piece = place.plus(start + offset).load(emit, int_type(8 * length))
-            word |= emit.resize(piece, WORD_BITS) << 8 * offset
+            word |= emit.to_word(piece) << 8 * offset
         words.append(word)
     return words
 
 
 def store_words(emit: Emitter, place: Place, size: int, words: Words) -> None:
-    for start, word in zip(range(0, size, 8), words, strict=True):
-        for offset, length in _pieces(min(8, size - start)):
+    step = emit.word_bits // 8
+    for start, word in zip(range(0, size, step), words, strict=True):
+        for offset, length in _pieces(min(step, size - start)):
             place.plus(start + offset).store(emit, emit.resize(word >> 8 * offset, 8 * length))

@@ -37,8 +37,8 @@ class Rewriter:
         self.function = function
         self.ctx = ctx
         self.layout = function.module.layout
-        self.emit = Emitter(function)
-        self.builder = self.emit.builder
+        self.emit = Emitter(function, ctx.target.word_bits)
+        self.builder, self.word_bits = self.emit.builder, self.emit.word_bits
         self._slots: list[Instr] = []
 
     def rewrite(self, instr: Instr) -> bool:

@@ -22,7 +22,6 @@ from compiler.ir.nodes import PLAIN, Function, Instr, Local, Module, ParamAttrs
 from compiler.ir.ops import Op
 from compiler.ir.types import (
     I8,
-    I64,
     PTR,
     VOID,
     FunctionType,
@@ -121,7 +120,8 @@ class Splitter(Rewriter):
             return False
         if instr.intrinsic in PURE:  # it stays, and the pair that it returns is taken apart at once
             return self.define(instr, self._results(self.builder.copy(instr, list(instr.args))))
-        self._remark_on_split(instr, split)
+        if instr.op is not Op.GEP or not all(isinstance(i, Constant) for i in instr.args[1:]):
+            self._remark_on_split(instr, split)
         op, args = instr.op, instr.args
         if op is Op.PHI:
             return self._phi(instr)
@@ -264,7 +264,7 @@ class Splitter(Rewriter):
         for index, (arg, own) in enumerate(zip(instr.args[1:], instr.attrs[1:], strict=True)):
             passed = self._pass(arg, own)
             if self.breakdown.needs_padding(arg.type, args, fixed if index >= named else None):
-                passed.insert(0, zero(I64))
+                passed.insert(0, zero(self.emit.word_type))
             if self.breakdown.splits(arg.type):
                 attrs += [PLAIN] * len(passed)
             else:

@@ -11,7 +11,6 @@ from typing import Any, Protocol
 
 from compiler.ir.ops import Op
 
-WORD_BITS = 64
 BYTE_WIDTHS = (8, 16, 32, 64)  # those that machines load, store and compute in
 INLINE_WORDS = 4  # beyond this many, products and shifts go through memory to stay short
 
@@ -20,8 +19,8 @@ def ones(bits: int) -> int:
     return (1 << bits) - 1
 
 
-def word_count(bits: int) -> int:
-    return -(-bits // WORD_BITS)
+def word_count(bits: int, word_bits: int) -> int:
+    return -(-bits // word_bits)
 
 
 class Mask(int):

@@ -56,7 +56,7 @@ class VectorLowering:
     def retype(self) -> None:
         module, ctx, target = self.module, self.ctx, self.target
         if any(map(target.lacks_within, self.all_types)):
-            breakdown = TypeBreakdown(module.layout, target.parts)
+            breakdown = TypeBreakdown(module.layout, target.word_bits, target.parts)
             split_module(
                 module,
                 breakdown,

@@ -2,7 +2,7 @@
 
 from compiler.ir.types import VectorType
 from compiler.lower.legalize.memory import Place, load_words, store_words
-from compiler.lower.legalize.words import BYTE_WIDTHS, WORD_BITS
+from compiler.lower.legalize.words import BYTE_WIDTHS
 from compiler.lower.swar.forms import Converter, Form
 from compiler.lower.swar.target import WORD_PAIR
 
@@ -46,5 +46,5 @@ def _size(convert: Converter, type_: VectorType) -> int:
 
 def _whole_pairs(convert: Converter, type_: VectorType) -> int:
     """How many 16-byte pieces have the same layout in memory as in an SSE register."""
-    has_padding = WORD_BITS % type_.element.bits != 0
+    has_padding = convert.target.word_bits % type_.element.bits != 0
     return _size(convert, type_) // 16 if convert.target.has_sse and not has_padding else 0

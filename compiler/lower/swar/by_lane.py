@@ -7,7 +7,7 @@ from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import VectorType
 from compiler.lower.legalize.emitter import bits_of, known
-from compiler.lower.legalize.words import WORD_BITS, Word, Words
+from compiler.lower.legalize.words import Word, Words
 from compiler.lower.swar.find import REDUCE, operation
 from compiler.lower.swar.forms import Converter, Form, Operand, scalars_among, vectors_among
 
@@ -49,13 +49,16 @@ class ByLane:
         else:
             lanes = [self._scalar(name, *row, *scalars) for row in rows]
         is_splat = len({lane.value for lane in lanes}) == 1
-        return Form(instr.type, lanes=lanes, splat=lanes[0] if is_splat else None)
+        return Form(
+            instr.type, self.emit.word_bits, lanes=lanes, splat=lanes[0] if is_splat else None
+        )
 
     def _reduce(self, name: str, lanes: Words) -> Word:
         """A running minimum or maximum is a whole word, so that it is extended only once."""
         width = bits_of(lanes[0].value.type)
         if name not in Op.BY_NAME:
-            lanes = [self.emit.resize(lane, WORD_BITS, name[0] == "s") for lane in lanes]
+            whole = max(width, self.emit.word_bits)
+            lanes = [self.emit.resize(lane, whole, name[0] == "s") for lane in lanes]
         return self.emit.resize(reduce(partial(self._scalar, name), lanes), width)
 
     def _insert(self, lanes: Words, new: Word, index: Word) -> Words:
@@ -65,12 +68,12 @@ class ByLane:
         return [self.emit.select(self._is(index, n), new, old) for n, old in enumerate(lanes)]
 
     def _is(self, index: Word, number: int) -> Word:
-        return self.emit.compare("eq", self.emit.resize(index, WORD_BITS), number)
+        return self.emit.compare("eq", self.emit.to_word(index), number)
 
     def _scalar(self, name: str, first: Word, *others: Word) -> Word:
         width = bits_of(first.value.type)
         if name in _SIGNED and width in (8, 16):  # extracting the lane can extend it for free
-            a, b = (self.emit.resize(word, WORD_BITS, signed=True) for word in (first, *others))
+            a, b = (self.emit.to_word(word, signed=True) for word in (first, *others))
             return self.emit.resize(a.apply(Op.BY_NAME[name], b), width)
         if name in Op.BY_NAME:
             return first.apply(Op.BY_NAME[name], *others)

@@ -7,7 +7,7 @@ from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import VectorType
 from compiler.lower.legalize.emitter import known
-from compiler.lower.legalize.words import WORD_BITS, Mask, Word, ones
+from compiler.lower.legalize.words import Mask, Word, ones
 from compiler.lower.swar import formulas
 from compiler.lower.swar.find import REDUCE, operation
 from compiler.lower.swar.forms import Converter, Form, Operand, scalars_among, vectors_among
@@ -27,6 +27,7 @@ class ByWord:
         self.convert = converter
         self.emit = converter.emit
         self.registers = converter.registers
+        self.packing = converter.target.packing
 
     def lower(self, instr: Instr, operands: list[Operand]) -> Operand:
         op, name, type_ = instr.op, operation(instr), instr.type
@@ -54,7 +55,9 @@ class ByWord:
         self, formula: formulas.Formula, type_: VectorType, operands: list[Form], stride: int
     ) -> Form:
         words = [self.convert.words(operand, stride) for operand in operands]
-        results = self.registers.apply(formula, Packing(stride, type_.count), *words)
+        results = self.registers.apply(
+            formula, Packing(stride, type_.count, self.emit.word_bits), *words
+        )
         return self.convert.from_words(type_, results, stride)
 
     def _lanewise(self, name: str, type_: VectorType, operands: list[Form]) -> Form:
@@ -64,8 +67,8 @@ class ByWord:
         if name == "mul" and operands[0].splat:
             operands = operands[::-1]
         splat = operands[-1].splat
-        scalar = self.emit.resize(splat, WORD_BITS) if splat else None
-        packing = Packing.of(type_)
+        scalar = self.emit.to_word(splat) if splat else None
+        packing = self.packing(type_)
         if divisor := power_of_two_divisor(name, operands[-1]):
             if name == "urem":
                 pairs = zip(self.convert.words(operands[0]), packing.words, strict=True)
@@ -83,7 +86,7 @@ class ByWord:
         if new == 1:  # a mask, which may stay in this layout
             pairs = zip(self.convert.words(source), source.packing.words, strict=True)
             return self.convert.from_words(type_, [w << (old - 1) & m.high for w, m in pairs], old)
-        packing = Packing.of(type_)
+        packing = self.packing(type_)
         words = restride(self.convert.low_aligned(source), min(old, new), source.packing, packing)
         if op is Op.SEXT:
             words = self.registers.apply(partial(formulas.extend_sign, old), packing, words)
@@ -100,7 +103,7 @@ class ByWord:
         words = self.convert.words(vector)
         if width == 1 and self.convert.target.has_sse:  # x86-64 has a parity flag
             return self.emit.resize(self.emit.intrinsic("ctpop", reduce(xor, words)), 1)
-        return self.emit.resize(reduce_words(name, Packing.of(vector.type), words), width)
+        return self.emit.resize(reduce_words(name, self.packing(vector.type), words), width)
 
     def _all(self, mask: Form) -> Word:
         """Whether every flag is set. Words with equally many lanes share one comparison."""
@@ -110,10 +113,10 @@ class ByWord:
         return reduce(and_, [self.emit.compare("eq", word, full) for full, word in common.items()])
 
     def _shuffle(self, type_: VectorType, picks: tuple[int, ...], left: Form, right: Form) -> Form:
-        packing, count = Packing.of(type_), left.type.count
+        packing, count = self.packing(type_), left.type.count
         if len(set(picks)) == 1:
             lane = self.convert.lane((left, right)[picks[0] // count], picks[0] % count)
-            scalar = self.emit.resize(lane, WORD_BITS)
+            scalar = self.emit.to_word(lane)
             copies = [
                 scalar * m.low if m.width > 1 else (scalar.like(0) - scalar) & m.all
                 for m in packing.words
@@ -121,14 +124,14 @@ class ByWord:
             form = self.convert.from_words(type_, copies)
             form.splat = lane
             return form
-        old, lefts = Packing.of(left.type), self.convert.words(left)
+        old, lefts = self.packing(left.type), self.convert.words(left)
         places = [(pick // count, *old.position(pick % count)) for pick in picks]
         sources = [(side * len(lefts) + word, bit) for side, word, bit in places]
         words = route(lefts + self.convert.words(right), old.stride, sources, packing)
         return self.convert.from_words(type_, words)
 
     def _extract(self, vector: Form, index: Word) -> Word:
-        width, index = vector.type.element.bits, self.emit.resize(index, WORD_BITS)
+        width, index = vector.type.element.bits, self.emit.to_word(index)
         words, packing = self.convert.low_aligned(vector), vector.packing
         word, within = words[0], index
         for number, other in enumerate(words[1:], 1):
@@ -141,8 +144,8 @@ class ByWord:
         return self.emit.resize(word >> (within * packing.stride).named("position"), width)
 
     def _insert(self, vector: Form, lane: Word, index: Word) -> Form:
-        packing, words = Packing.of(vector.type), list(self.convert.words(vector))
-        index, lane = self.emit.resize(index, WORD_BITS), self.emit.resize(lane, WORD_BITS)
+        packing, words = self.packing(vector.type), list(self.convert.words(vector))
+        index, lane = self.emit.to_word(index), self.emit.to_word(lane)
         constant = known(index.value)
         for number, m in enumerate(packing.words):
             if constant is None or constant // packing.per_word == number:

@@ -10,7 +10,6 @@ from compiler.lower.legalize.words import BYTE_WIDTHS, Words, ones
 from compiler.lower.swar.by_word import power_of_two_divisor
 from compiler.lower.swar.find import REDUCE, operation
 from compiler.lower.swar.forms import Form, Operand, vectors_among
-from compiler.lower.swar.packing import Packing
 from compiler.lower.swar.target import WORD_PAIR, VectorTarget
 
 _LARGEST_IMMEDIATE = 2047
@@ -27,7 +26,7 @@ _COSTS = {
 }
 
 
-def lane_cost(instr: Instr, operands: list[Operand]) -> int:
+def lane_cost(instr: Instr, operands: list[Operand], target: VectorTarget) -> int:
     """Taking the lanes out, the work, and packing the result."""
     each = _COSTS.get(operation(instr).removeprefix(REDUCE), 1)
     if instr.op is Op.INSERTELEMENT and isinstance(instr.args[2], Constant):
@@ -41,7 +40,7 @@ def lane_cost(instr: Instr, operands: list[Operand]) -> int:
     is_only_stored = all(user.op is Op.STORE for user in instr.users)
     if is_only_stored and instr.type.element.bits in BYTE_WIDTHS:
         return (each + 1) * instr.type.count
-    return (each + min(3, Packing.of(instr.type).per_word)) * instr.type.count
+    return (each + min(3, target.packing(instr.type).per_word)) * instr.type.count
 
 
 def needs_too_many_rounds(emit: Emitter, instr: Instr, operands: list[Operand]) -> bool:
@@ -74,4 +73,5 @@ def word_cost(steps: list[Instr], target: VectorTarget) -> int:
     constants = {known(arg) or 0 for step in steps for arg in step.args}
     masks = sum(constant > _LARGEST_IMMEDIATE for constant in constants)
     products = sum(step.op is Op.MUL and step.type is WORD_PAIR for step in steps)
-    return len(steps) + masks * (1 if target.has_sse else 4) + products * _PAIR_PRODUCT
+    mask_cost = 1 if target.has_sse else target.word_bits // 16
+    return len(steps) + masks * mask_cost + products * _PAIR_PRODUCT

@@ -11,7 +11,7 @@ from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import VectorType
 from compiler.lower.legalize.emitter import known
-from compiler.lower.legalize.words import WORD_BITS, ones, word_count
+from compiler.lower.legalize.words import ones, word_count
 from compiler.lower.swar.forms import Converter, Form
 from compiler.lower.swar.moves import slide_bits
 
@@ -23,20 +23,20 @@ Slides = dict[tuple[int, int], int]
 
 def slide_densely(convert: Converter, instr: Instr, operands: list[Form]) -> Form | None:
     """The result, if the short cut applies."""
-    type_ = instr.type
+    type_, word_bits = instr.type, convert.emit.word_bits
     # Without padding the two layouts are the same, and there is no repacking to save.
-    if not isinstance(type_, VectorType) or WORD_BITS % type_.element.bits == 0:
+    if not isinstance(type_, VectorType) or word_bits % type_.element.bits == 0:
         return None
     slides = _slides(instr, type_, operands)
     # Each slide costs shifts and a mask, and any user but a store needs the repacking anyway.
     if not 0 < len(slides) <= _MOST_SLIDES or any(user.op is not Op.STORE for user in instr.users):
         return None
-    bits = [convert.emit.number(0)] * word_count(type_.count * type_.element.bits)
+    bits = [convert.emit.number(0)] * word_count(type_.count * type_.element.bits, word_bits)
     for (operand, distance), mask in slides.items():
         source = operands[operand].bits
         if source is None:  # this operand did not come from memory
             return None
-        bits = list(map(or_, bits, slide_bits(source, distance, mask, len(bits))))
+        bits = list(map(or_, bits, slide_bits(source, distance, mask, len(bits), word_bits)))
     return convert.from_bits(type_, bits)
 
 

@@ -18,7 +18,6 @@ from compiler.ir.nodes import Function, Instr, Local
 from compiler.ir.ops import Op
 from compiler.ir.types import I1, VectorType
 from compiler.ir.values import Constant, Value
-from compiler.lower.swar.packing import Packing
 from compiler.lower.swar.target import VectorTarget, is_float_vector
 
 REDUCE = "vector.reduce."
@@ -92,7 +91,7 @@ class Marks:
         lack = f"{self.target.isa} has no {type_}"
         if self.target.scalarises(type_):
             return f"{lack}; each lane will be an {type_.element} of its own"
-        words = Packing.of(type_).words
+        words = self.target.packing(type_).words
         if len(words) == 1:
             return f"{lack}; it fits in one word"
         return f"{lack}; it takes {len(words)} words, at {words[0].filled} to a word"

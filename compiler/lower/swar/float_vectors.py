@@ -38,7 +38,7 @@ from compiler.lower.legalize.floats import lacks_float_operation
 from compiler.lower.legalize.memory import Place
 from compiler.lower.legalize.rewriter import Rewriter, drop_unused_intrinsics, operands_of
 from compiler.lower.legalize.splitter import Splitter, split_module
-from compiler.lower.legalize.words import WORD_BITS, Words
+from compiler.lower.legalize.words import Words
 from compiler.lower.swar.target import VectorTarget, is_float_vector
 
 
@@ -68,7 +68,7 @@ def lower_float_vectors(
     for function in functions:
         _Unroller(function, ctx, target).run()
     if not target.has_sse:
-        breakdown = TypeBreakdown(module.layout, _lanes)
+        breakdown = TypeBreakdown(module.layout, target.word_bits, _lanes)
         split_module(module, breakdown, partial(_LaneSplitter, ctx=ctx, breakdown=breakdown))
     drop_unused_intrinsics(module)
 
@@ -87,7 +87,7 @@ class _Unroller(Rewriter):
         if not _mixes_floats_and_vectors(types):
             return False
         if self.target.has_sse and not (
-            any(map(self.target.lacks, types)) or lacks_float_operation(instr, own_back_end=False)
+            any(map(self.target.lacks, types)) or lacks_float_operation(instr, self.ctx.target)
         ):
             return False
         result: Value
@@ -185,7 +185,7 @@ class _LaneSplitter(Splitter):
         fixed = known(instr.args[-1])
         if instr.op is Op.EXTRACTELEMENT and fixed is not None:
             return self.define(instr, [lanes[fixed % len(lanes)]])
-        index = emit.resize(emit.word(instr.args[-1]), WORD_BITS)
+        index = emit.to_word(emit.word(instr.args[-1]))
         is_chosen = [emit.compare("eq", index, number) for number in range(len(lanes))]
         if instr.op is Op.INSERTELEMENT:
             new = emit.word(instr.args[1])

@@ -6,12 +6,13 @@ the form that it needs and leaves its result unconverted, so nothing is converte
 
 from dataclasses import dataclass
 from functools import reduce
+from itertools import count
 from operator import or_
 
-from compiler.ir.types import Type, VectorType
+from compiler.ir.types import Type, VectorType, int_type
 from compiler.ir.values import ConstAggregate, Constant
 from compiler.lower.legalize.emitter import Emitter, bits_of, known
-from compiler.lower.legalize.words import WORD_BITS, Word, Words
+from compiler.lower.legalize.words import Word, Words, word_count
 from compiler.lower.swar.moves import recut, restride
 from compiler.lower.swar.packing import Packing
 from compiler.lower.swar.registers import Registers
@@ -27,6 +28,7 @@ class Form:
     """
 
     type: VectorType
+    word_bits: int
     words: Words | None = None
     stride: int = 0
     lanes: Words | None = None
@@ -38,7 +40,7 @@ class Form:
 
     @property
     def packing(self) -> Packing:
-        return Packing(self.stride, self.type.count)
+        return Packing(self.stride, self.type.count, self.word_bits)
 
 
 Operand = Form | Word
@@ -56,11 +58,14 @@ class Converter:
     def __init__(self, emit: Emitter, target: VectorTarget) -> None:
         self.emit = emit
         self.target = target
+        self.word_bits = emit.word_bits
         self.registers = Registers(emit, target)
 
     def constant(self, vector: Constant) -> Form:
         assert isinstance(vector, ConstAggregate) and isinstance(vector.type, VectorType)
-        form = Form(vector.type, lanes=[self.emit.word(lane) for lane in vector.elements])
+        form = Form(
+            vector.type, self.word_bits, lanes=[self.emit.word(lane) for lane in vector.elements]
+        )
         if known(vector) is not None:
             form.splat = self.lane(form, 0)
         if not self.target.scalarises(form.type):
@@ -68,7 +73,7 @@ class Converter:
         return form
 
     def from_words(self, type_: VectorType, words: Words, stride: int = 0) -> Form:
-        form = Form(type_, words, stride)
+        form = Form(type_, self.word_bits, words, stride)
         for word, m in zip(words, form.packing.words, strict=True):
             self.emit.assume(word, m.high if type_.element.bits == 1 else m.all)
         return form
@@ -77,14 +82,14 @@ class Converter:
 
     def words(self, form: Form, stride: int = 0) -> Words:
         width = form.type.element.bits
-        packing = Packing(stride or width, form.type.count)
+        packing = Packing(stride or width, form.type.count, self.word_bits)
         if form.words and form.stride == packing.stride:
             return form.words
         if form.lanes:
             words = [self.emit.number(0)] * len(packing.words)
             for index, lane in enumerate(form.lanes):
                 word, bit = packing.position(index)
-                words[word] |= self.emit.resize(lane, WORD_BITS) << (bit + packing.stride - width)
+                words[word] |= self.emit.to_word(lane) << (bit + packing.stride - width)
             return words
         moved = restride(self.low_aligned(form), width, form.packing, packing)
         return [word << (packing.stride - width) for word in moved]
@@ -101,9 +106,9 @@ class Converter:
             return form.lanes[index]
         width, (word, bit) = form.type.element.bits, form.packing.position(index)
         if form.bits:
-            chunk, skip = divmod(index * width, WORD_BITS)
-            straddles = skip + width > WORD_BITS
-            rest = form.bits[chunk + 1] << (WORD_BITS - skip) if straddles else 0
+            chunk, skip = divmod(index * width, self.word_bits)
+            straddles = skip + width > self.word_bits
+            rest = form.bits[chunk + 1] << (self.word_bits - skip) if straddles else 0
             return self.emit.resize(form.bits[chunk] >> skip | rest, width)
         shifted = self.words(form, form.stride)[word] >> (bit + form.stride - width)
         return self.emit.resize(shifted, width)
@@ -121,7 +126,7 @@ class Converter:
 
     def from_parts(self, type_: VectorType, parts: Words) -> Form:
         if self.target.scalarises(type_):
-            return Form(type_, lanes=parts)
+            return Form(type_, self.word_bits, lanes=parts)
         return self.from_words(type_, self.registers.split(parts))
 
     # Strings of bits, as `bitcast` and memory see them
@@ -130,25 +135,42 @@ class Converter:
         bits = self.to_bits(source)
         if isinstance(type_, VectorType):
             return self.from_bits(type_, bits)
-        pieces = [self.emit.resize(w, bits_of(type_)) << WORD_BITS * i for i, w in enumerate(bits)]
+        pieces = [
+            self.emit.resize(w, bits_of(type_)) << self.word_bits * i for i, w in enumerate(bits)
+        ]
         integer: Word = reduce(or_, pieces)
         return integer
 
     def to_bits(self, value: Operand) -> Words:
-        """Its bits with no padding among them, 64 to a word."""
+        """Its bits with no padding among them, in whole words."""
         if isinstance(value, Word):
-            starts = range(0, bits_of(value.value.type), WORD_BITS)
-            return [self.emit.resize(value >> start, WORD_BITS) for start in starts]
+            starts = range(0, bits_of(value.value.type), self.word_bits)
+            return [self.emit.to_word(value >> start) for start in starts]
         if value.bits:
             return value.bits
-        sizes = Packing.of(value.type).sizes
+        if value.type.element.bits > self.word_bits:
+            return self._regroup(self.lanes(value), self.word_bits)
+        sizes = self.target.packing(value.type).sizes
         total = sum(sizes)
-        chunks = [min(WORD_BITS, total - start) for start in range(0, total, WORD_BITS)]
+        chunks = [min(self.word_bits, total - start) for start in range(0, total, self.word_bits)]
         return recut(self.words(value), sizes, chunks)
 
     def from_bits(self, type_: VectorType, bits: Words) -> Form:
         """Any bits beyond the vector's are ignored."""
-        sizes = Packing.of(type_).sizes
-        form = self.from_words(type_, recut(bits, [WORD_BITS] * len(bits), sizes))
+        if type_.element.bits > self.word_bits:
+            lanes = self._regroup(bits, type_.element.bits)[: type_.count]
+            return Form(type_, self.word_bits, lanes=lanes)
+        sizes = self.target.packing(type_).sizes
+        form = self.from_words(type_, recut(bits, [self.word_bits] * len(bits), sizes))
         form.bits = bits
         return form
+
+    def _regroup(self, integers: Words, new: int) -> Words:
+        """The same string of bits, in integers of another width."""
+        old, resize = bits_of(integers[0].value.type), self.emit.resize
+        result = [self.emit.number(0, int_type(new))] * word_count(old * len(integers), new)
+        for start, integer in zip(count(0, old), integers):
+            for index in range(start // new, word_count(start + old, new)):
+                ahead = start - index * new
+                result[index] |= resize(integer >> max(0, -ahead), new) << max(0, ahead)
+        return result

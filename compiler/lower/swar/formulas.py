@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import partial
 
 from compiler.ir.ops import Op
-from compiler.lower.legalize.words import WORD_BITS, Word, ones
+from compiler.lower.legalize.words import Word, ones
 from compiler.lower.swar.packing import Lanes
 
 Formula = Callable[..., Word]  # takes the Lanes, then a Word for each operand
@@ -168,7 +168,7 @@ def shift_by(name: str, m: Lanes, a: Word, amount: Word) -> Word:
     """By one amount for all lanes: shift the word, without the bits that would change lanes."""
     if m.width == 1:
         return a
-    if m.width == WORD_BITS:  # the mask below would need a shift by 64, which no machine does
+    if m.width == m.word_bits:  # the mask below would need a shift by a whole word
         return a.apply(Op.BY_NAME[name], amount)
     low = a.like(m.low)
     kept = ((low << (a.like(m.width) - amount)) - low).named("bits.that.stay")

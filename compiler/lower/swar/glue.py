@@ -10,11 +10,9 @@ from dataclasses import dataclass, field
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
-from compiler.ir.types import I64, Type, VectorType, int_type, vector_type
+from compiler.ir.types import Type, VectorType, int_type, vector_type
 from compiler.ir.values import Value, const
 from compiler.lower.legalize.emitter import bits_of, resized
-from compiler.lower.legalize.words import WORD_BITS
-from compiler.lower.swar.packing import Packing
 from compiler.lower.swar.registers import elements_of, vector_of
 from compiler.lower.swar.target import WORD_PAIR, VectorTarget
 
@@ -33,9 +31,9 @@ def take_apart(builder: Builder, target: VectorTarget, vector: Value) -> list[Va
     assert isinstance(type_, VectorType)
     if target.scalarises(type_):
         return elements_of(builder, vector)
-    sizes = Packing.of(type_).sizes
-    whole = builder.cast(Op.BITCAST, vector, _flat_type(sizes))
-    if whole.type is I64 or (whole.type is WORD_PAIR and target.has_sse):
+    sizes = target.packing(type_).sizes
+    whole = builder.cast(Op.BITCAST, vector, _flat_type(sizes, target))
+    if whole.type is target.word or (whole.type is WORD_PAIR and target.has_sse):
         return [whole]
     if isinstance(whole.type, VectorType):
         words = elements_of(builder, whole)
@@ -43,7 +41,7 @@ def take_apart(builder: Builder, target: VectorTarget, vector: Value) -> list[Va
         words, start = [], 0
         for size in sizes:
             piece = resized(builder, _shift(builder, Op.LSHR, whole, start), size)
-            words.append(resized(builder, piece, WORD_BITS))
+            words.append(resized(builder, piece, target.word_bits))
             start += size
     groups = target.by_register(words)
     return [vector_of(builder, WORD_PAIR, own) if len(own) == 2 else own[0] for own in groups]
@@ -54,8 +52,8 @@ def put_together(
 ) -> Value:
     if target.scalarises(type_):
         return vector_of(builder, type_, parts)
-    sizes = Packing.of(type_).sizes
-    flat = _flat_type(sizes)
+    sizes = target.packing(type_).sizes
+    flat = _flat_type(sizes, target)
     if parts[0].type is flat:
         return builder.cast(Op.BITCAST, parts[0], type_)
     words = []
@@ -70,10 +68,10 @@ def put_together(
     return builder.cast(Op.BITCAST, whole, type_)
 
 
-def _flat_type(sizes: list[int]) -> Type:
+def _flat_type(sizes: list[int], target: VectorTarget) -> Type:
     """The vector's bits as whole words if they are, else as one integer."""
-    if len(sizes) > 1 and sum(sizes) == WORD_BITS * len(sizes):
-        return vector_type(I64, len(sizes))
+    if len(sizes) > 1 and sum(sizes) == target.word_bits * len(sizes):
+        return vector_type(target.word, len(sizes))
     return int_type(sum(sizes))
 
 

@@ -6,7 +6,7 @@ from functools import partial, reduce
 from itertools import pairwise
 from operator import or_
 
-from compiler.lower.legalize.words import WORD_BITS, Mask, Word, Words, ones, reverse_fields
+from compiler.lower.legalize.words import Mask, Word, Words, ones, reverse_fields
 from compiler.lower.swar.packing import Packing
 
 Position = tuple[int, int]  # a word's index and a bit in it
@@ -28,16 +28,16 @@ def recut(words: Words, sizes: Sequence[int], new_sizes: Sequence[int]) -> Words
     return result
 
 
-def slide_bits(chunks: Words, distance: int, mask: int, length: int) -> Words:
-    """`length` words of `(bits << distance) & mask`, the bits being 64 to a chunk."""
+def slide_bits(chunks: Words, distance: int, mask: int, length: int, word_bits: int) -> Words:
+    """`length` words of `(bits << distance) & mask`, each chunk being a word."""
     result = []
-    for start in range(0, length * WORD_BITS, WORD_BITS):
-        wanted, word = mask >> start & ones(WORD_BITS), chunks[0].like(0)
-        index, skip = divmod(start - distance, WORD_BITS)
-        if wanted & ones(WORD_BITS - skip):
+    for start in range(0, length * word_bits, word_bits):
+        wanted, word = mask >> start & ones(word_bits), chunks[0].like(0)
+        index, skip = divmod(start - distance, word_bits)
+        if wanted & ones(word_bits - skip):
             word |= chunks[index] >> skip
-        if wanted >> (WORD_BITS - skip):
-            word |= chunks[index + 1] << (WORD_BITS - skip)
+        if wanted >> (word_bits - skip):
+            word |= chunks[index + 1] << (word_bits - skip)
         result.append(word & wanted)
     return result
 
@@ -55,11 +55,11 @@ def route(words: Words, bits: int, sources: Iterable[Position], packing: Packing
         between[source, target].append((source_bit, target_bit))
     result = [words[0].like(0)] * len(packing.words)
     for (source, target), moves in between.items():
-        result[target] |= _move(words[source], bits, moves)
+        result[target] |= _move(words[source], bits, moves, packing.word_bits)
     return result
 
 
-def _move(word: Word, bits: int, moves: Moves) -> Word:
+def _move(word: Word, bits: int, moves: Moves, word_bits: int) -> Word:
     """The cheapest of the ways that fit the pattern, by a rough count of operations."""
     by_distance, by_source = defaultdict(list), defaultdict(list)
     for source, target in moves:
@@ -73,7 +73,7 @@ def _move(word: Word, bits: int, moves: Moves) -> Word:
     if len(steps) == 1:
         ((old, new),), rounds = steps, (len(moves) - 1).bit_length()
         if old > 0 and bits == new == 1 and len(moves) <= old:
-            ways.append((4, partial(_gather_bits, word, moves, old)))
+            ways.append((4, partial(_gather_bits, word, moves, old, word_bits)))
         if old > 0:
             ways.append((2 + 3 * rounds, partial(_respace, word, bits, moves, old, new)))
         if -old == new == bits:
@@ -108,11 +108,11 @@ def _broadcast(word: Word, bits: int, by_source: dict[int, list[int]]) -> Word:
     return reduce(or_, copies)
 
 
-def _gather_bits(word: Word, moves: Moves, stride: int) -> Word:
+def _gather_bits(word: Word, moves: Moves, stride: int, word_bits: int) -> Word:
     """One multiplication copies each bit to its place at the top; no copies overlap or carry."""
     count, (first, target) = len(moves), moves[0]
     spaced = (word >> first) & _fields(1, range(0, count * stride, stride), "low bits")
-    top = WORD_BITS - count
+    top = word_bits - count
     gatherer = _fields(1, [top - lane * (stride - 1) for lane in range(count)], "gatherer")
     return spaced * gatherer >> top << target
 

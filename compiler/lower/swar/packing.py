@@ -1,9 +1,9 @@
-"""How lanes lie in words: ⌊64/w⌋ to a word, lane 0 lowest, and every other bit zero."""
+"""How lanes lie in words: as many as fit in each, lane 0 lowest, and every other bit zero."""
 
 from typing import NamedTuple
 
 from compiler.ir.types import VectorType
-from compiler.lower.legalize.words import WORD_BITS, Mask, ones
+from compiler.lower.legalize.words import Mask, ones
 
 
 class Lanes(NamedTuple):
@@ -11,6 +11,7 @@ class Lanes(NamedTuple):
 
     width: int
     filled: int  # how many lanes
+    word_bits: int = 64
 
     def each(self, pattern: int, name: str) -> Mask:
         """`pattern` in every lane."""
@@ -38,19 +39,21 @@ class Packing(NamedTuple):
 
     stride: int
     length: int
+    word_bits: int = 64
 
     @classmethod
-    def of(cls, type_: VectorType) -> "Packing":
-        return cls(type_.element.bits, type_.count)
+    def of(cls, type_: VectorType, word_bits: int) -> "Packing":
+        return cls(type_.element.bits, type_.count, word_bits)
 
     @property
     def per_word(self) -> int:
-        return WORD_BITS // self.stride
+        return self.word_bits // self.stride
 
     @property
     def words(self) -> list[Lanes]:
         starts = range(0, self.length, self.per_word)
-        return [Lanes(self.stride, min(self.per_word, self.length - start)) for start in starts]
+        filled = [min(self.per_word, self.length - start) for start in starts]
+        return [Lanes(self.stride, lanes, self.word_bits) for lanes in filled]
 
     @property
     def sizes(self) -> list[int]:

@@ -18,7 +18,7 @@ def reduce_words(name: str, packing: Packing, words: Words) -> Word:
     if name == "add" and m.filled > 2:
         return _sum(m, word)
     while m.filled > 1:
-        lower = Lanes(m.width, (m.filled + 1) // 2)
+        lower = m._replace(filled=(m.filled + 1) // 2)
         upper = (word >> lower.width * lower.filled).named("upper.half")
         word = _combine(name, lower, word & lower.all, upper, m.filled // 2)
         m = lower

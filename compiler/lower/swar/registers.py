@@ -1,4 +1,4 @@
-"""Words in registers: one to each on RV64, and on x86-64 two to an SSE register."""
+"""Words in registers: one to each on RISC-V, and on x86-64 two to an SSE register."""
 
 from functools import reduce
 from operator import or_

@@ -25,13 +25,13 @@ from operator import add
 from compiler.driver.context import Context
 from compiler.ir.nodes import Block, Function, Instr, Local
 from compiler.ir.ops import Op
-from compiler.ir.types import I64, IntType, Type, VectorType, array_type
+from compiler.ir.types import IntType, Type, VectorType, array_type
 from compiler.ir.values import Constant, Value
 from compiler.lower.legalize.emitter import bits_of, known
 from compiler.lower.legalize.intrinsics import IntrinsicExpander
 from compiler.lower.legalize.memory import Place
 from compiler.lower.legalize.rewriter import Rewriter, operands_of
-from compiler.lower.legalize.words import BYTE_WIDTHS, WORD_BITS, Word, Words
+from compiler.lower.legalize.words import BYTE_WIDTHS, Word, Words
 from compiler.lower.swar.access import load_vector, store_vector
 from compiler.lower.swar.by_lane import ByLane
 from compiler.lower.swar.by_word import ByWord
@@ -41,7 +41,6 @@ from compiler.lower.swar.find import REDUCE, Marks
 from compiler.lower.swar.forms import Converter, Form, Operand, vectors_among
 from compiler.lower.swar.formulas import FORMULAS
 from compiler.lower.swar.glue import Glue, put_together, take_apart
-from compiler.lower.swar.packing import Packing
 from compiler.lower.swar.schedule import Scheduler
 from compiler.lower.swar.target import VectorTarget
 
@@ -115,11 +114,12 @@ class VectorRewriter(Rewriter):
         if instr.op is Op.EXTRACTELEMENT and isinstance(first, Form) and index is not None:
             remark("the index is constant, so the lane's position is known")
             return self.convert.lane(first, index % first.type.count)
-        if any(map(self.target.scalarises, _vector_types(instr))):
+        if self.target.scalarises_any(instr):
             why = "SWAR is switched off" if self.target.no_swar else "a lane is wider than a word"
             remark(f"lane by lane: {why}")
             return self.by_lane.lower(instr, operands)
-        if instr.op is Op.INSERTELEMENT and index is None and _has_addressable_lanes(instr.type):
+        is_variable_insert = instr.op is Op.INSERTELEMENT and index is None
+        if is_variable_insert and _has_addressable_lanes(instr.type, self.target):
             remark("through the stack: an address is cheaper than choosing a word")
             return self._insert_in_memory(*operands)
         if slid := slide_densely(self.convert, instr, vectors_among(operands)):
@@ -135,7 +135,7 @@ class VectorRewriter(Rewriter):
         result = self.by_word.lower(instr, operands)
         made = [result] if isinstance(result, Word) else self._registers_of(result)
         steps = new_steps(made, first_id)
-        cost, other = word_cost(steps, self.target), lane_cost(instr, operands)
+        cost, other = word_cost(steps, self.target), lane_cost(instr, operands, self.target)
         if cost > other:
             why = f"about {other} instructions, against {cost} on packed words"
             self.ctx.remark(instr, f"lane by lane, which is cheaper here: {why}")
@@ -160,12 +160,12 @@ class VectorRewriter(Rewriter):
 
     def _insert_in_memory(self, vector: Operand, lane: Operand, index: Operand) -> Form:
         assert isinstance(vector, Form) and isinstance(lane, Word) and isinstance(index, Word)
-        slot = self.slot(array_type(I64, len(vector.packing.words)), "lanes")
-        store_vector(self.convert, vector, Place(slot, 8))
+        slot = self.slot(array_type(self.target.word, len(vector.packing.words)), "lanes")
+        store_vector(self.convert, vector, Place(slot, self.word_bits // 8))
         # Mask the index, or one that is out of range would overwrite the rest of the frame.
-        inside = self.emit.resize(index, WORD_BITS) & (vector.type.count - 1)
+        inside = self.emit.to_word(index) & (vector.type.count - 1)
         self.builder.store(lane.value, self.builder.gep(vector.type.element, slot, [inside.value]))
-        return load_vector(self.convert, vector.type, Place(slot, 8))
+        return load_vector(self.convert, vector.type, Place(slot, self.word_bits // 8))
 
     def _remark_on_memory(self, instr: Instr, type_: VectorType) -> None:
         size = self.layout.store_size(type_)
@@ -216,10 +216,10 @@ class VectorRewriter(Rewriter):
             user.replace_arg(instr, whole)
 
 
-def _has_addressable_lanes(type_: Type) -> bool:
+def _has_addressable_lanes(type_: Type, target: VectorTarget) -> bool:
     """Whether lanes are whole bytes, span several words, and a mask can bound the index."""
     assert isinstance(type_, VectorType)
-    is_long = len(Packing.of(type_).words) > 1
+    is_long = len(target.packing(type_).words) > 1
     return is_long and type_.element.bits in BYTE_WIDTHS and type_.count.bit_count() == 1
 
 

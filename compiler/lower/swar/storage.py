@@ -27,7 +27,6 @@ from compiler.ir.values import Constant, Value, const, const_aggregate, const_me
 from compiler.lower.legalize.emitter import known
 from compiler.lower.legalize.memory import Place
 from compiler.lower.legalize.rewriter import Rewriter
-from compiler.lower.legalize.words import WORD_BITS
 from compiler.lower.swar.target import VectorTarget
 
 
@@ -99,7 +98,7 @@ class Storage:
             bits = sum((known(lane) or 0) << i * old.element.bits for i, lane in enumerate(members))
             if not isinstance(new, ArrayType):
                 return const(int_type(8 * self.layout.size(old)), bits)
-            members = [const(I64, bits >> WORD_BITS * index) for index in range(new.count)]
+            members = [const(I64, bits >> I64.bits * index) for index in range(new.count)]
         return const_aggregate(new, members)
 
 

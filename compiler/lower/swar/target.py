@@ -4,9 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TypeVar
 
-from compiler.ir.types import I64, ArrayType, FloatType, StructType, Type, VectorType, vector_type
+from compiler.ir.nodes import Instr
+from compiler.ir.types import (
+    I64,
+    ArrayType,
+    FloatType,
+    StructType,
+    Type,
+    VectorType,
+    int_type,
+    vector_type,
+)
 from compiler.lower.legalize.breakdown import Parts
-from compiler.lower.legalize.words import BYTE_WIDTHS, WORD_BITS
+from compiler.lower.legalize.words import BYTE_WIDTHS
 from compiler.lower.swar.packing import Packing
 from compiler.support.options import Options
 from compiler.targets import TARGETS
@@ -23,6 +33,8 @@ class VectorTarget:
     def __init__(self, options: Options, types: Iterable[Type] = ()) -> None:
         """`types` are those of the module's values."""
         self.isa = TARGETS[options.target].vector_isa
+        self.word_bits = TARGETS[options.target].word_bits
+        self.word = int_type(self.word_bits)
         self.has_sse = self.isa == "SSE2"
         self.no_swar = options.no_swar
         self._widths_by_size: dict[int, set[int]] = defaultdict(set)
@@ -35,7 +47,7 @@ class VectorTarget:
         if not isinstance(type_, VectorType) or isinstance(type_.element, FloatType):
             return False  # vectors of floats have a way of their own: float_vectors.py
         width = type_.element.bits
-        if not self.has_sse or width > WORD_BITS:
+        if not self.has_sse or width > self.word_bits:
             return True
         return self._llvm_miscompiles(type_) if self.no_swar else width not in BYTE_WIDTHS
 
@@ -47,8 +59,15 @@ class VectorTarget:
         return self.lacks(type_)
 
     def scalarises(self, type_: VectorType) -> bool:
-        """Whether each lane is a value of its own. Only an exact product has lanes over 64 bits."""
-        return self.no_swar or type_.element.bits > WORD_BITS
+        """Whether each lane is a value of its own. One wider than a word always is."""
+        return self.no_swar or type_.element.bits > self.word_bits
+
+    def scalarises_any(self, instr: Instr) -> bool:
+        types = (value.type for value in (instr, *instr.args))
+        return any(isinstance(type_, VectorType) and self.scalarises(type_) for type_ in types)
+
+    def packing(self, type_: VectorType) -> Packing:
+        return Packing.of(type_, self.word_bits)
 
     def by_register(self, words: list[_T]) -> list[list[_T]]:
         """On x86-64 two words share an SSE register; one left over is cheaper in a general one."""
@@ -60,8 +79,8 @@ class VectorTarget:
             return None
         if self.scalarises(type_):
             return (type_.element,) * type_.count
-        groups = self.by_register(Packing.of(type_).words)
-        return tuple(WORD_PAIR if len(group) == 2 else I64 for group in groups)
+        groups = self.by_register(self.packing(type_).words)
+        return tuple(WORD_PAIR if len(group) == 2 else self.word for group in groups)
 
     def _llvm_miscompiles(self, type_: VectorType) -> bool:
         """LLVM 22 has two faults with lanes whose width is not a power of two."""

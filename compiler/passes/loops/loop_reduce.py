@@ -42,7 +42,7 @@ from compiler.ir.address import gep_terms
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import NEGATED, Op
-from compiler.ir.types import I8, I32, I64, IntType, array_type
+from compiler.ir.types import I8, I32, I64, IntType, array_type, int_type
 from compiler.ir.values import ConstInt, Value, const
 from compiler.passes.helpers.loop_form import BeforeLoop, at_latch, with_preheaders
 from compiler.passes.helpers.patterns import rewrite
@@ -83,6 +83,7 @@ class _Reducer:
     def __init__(self, loop: Loop[Block], ctx: Context) -> None:
         self.loop, self.ctx, self.latch = loop, ctx, loop.latches[0]
         self.function = loop.header.function
+        self.word = int_type(8 * self.function.module.layout.pointer_bytes)
         self.tree = dominators(self.function)
         self.before = BeforeLoop(loop)
         self.inductions = inductions(loop)
@@ -216,10 +217,11 @@ class _Reducer:
         leader = next((use for use in uses if self._runs_every_iteration(use.access)), uses[0])
         address = leader.access.args[-1]
         assert isinstance(address, Instr)
-        step: Value = const(I64, 0)
+        step: Value = const(self.word, 0)
         for form, stride in indices:
-            part = self.before.cast(Op.SEXT, self._step(form, form.type), I64)
-            part = self.before.binary(Op.MUL, part, const(I64, stride))
+            resize = Op.TRUNC if form.type.bits > self.word.bits else Op.SEXT
+            part = self.before.cast(resize, self._step(form, form.type), self.word)
+            part = self.before.binary(Op.MUL, part, const(self.word, stride))
             step = self.before.binary(Op.ADD, part, step)
         phi, builder = self._new_phi(address, "at")
         following = builder.gep(I8, phi, [step], "at.next")
@@ -233,7 +235,7 @@ class _Reducer:
             if abs(distance) >= OFFSET_LIMIT and not self._runs_every_iteration(access):
                 continue
             if distance:
-                new = Builder.before(access).gep(I8, phi, [const(I64, distance)])
+                new = Builder.before(access).gep(I8, phi, [const(self.word, distance)])
             elif field not in (None, path_of(old, layout).field):
                 continue  # alias analysis would take this access to be in the leader's field
             access.set_arg(len(access.args) - 1, new)
@@ -255,11 +257,12 @@ class _Reducer:
             return False
         if len(test.users) > 1:  # it moves to the end of the latch, perhaps past its other users
             return False
-        if self.function.module.layout.pointer_bytes != 8:  # a narrower end pointer could wrap
-            return False
-        first = pointer.phi.args[0]
-        if (trips := counter.trips) and trips < _FAR:
-            end = self.before.builder.gep(I8, first, [const(I64, trips * pointer.step)], "end")
+        first, trips = pointer.phi.args[0], counter.trips
+        # The end must not wrap around to an address that the pointer passes earlier.
+        if trips and trips < _FAR and trips * abs(pointer.step) < 1 << self.word.bits:
+            end = self.before.builder.gep(
+                I8, first, [const(self.word, trips * pointer.step)], "end"
+            )
             predicate = "ne"
         elif found := self._variable_end(counter, pointer):
             end, predicate = found
@@ -292,6 +295,8 @@ class _Reducer:
             return None
         if not self._starts_safely(counter, pointer):
             return None
+        if self.word is I32:
+            return self._narrow_end(counter, pointer, bytes_per_count)
         extend = Op.SEXT if predicate[0] == "s" else Op.ZEXT
         bound = self.before.cast(extend, counter.bound, I64)
         count = self.before.binary(Op.SUB, bound, self.before.cast(Op.SEXT, start, I64))
@@ -299,6 +304,30 @@ class _Reducer:
             array_type(I8, bytes_per_count), pointer.phi.args[0], [count], "end"
         )
         return end, f"s{predicate[1:]}"  # signed: an end before the start may be negative
+
+    def _narrow_end(
+        self, counter: Counter, pointer: _Pointer, bytes_per_count: int
+    ) -> tuple[Instr, str] | None:
+        """With 32 bits an end that the loop never gets to could wrap, so it must get there.
+
+        It does if it has no other way out and stops exactly at its bound: then it accesses every
+        address on the way, and those lie in one object.
+        """
+        if not (self._starts_before_bound(counter) and abs(counter.step) == 1):
+            return None
+        blocks = self.loop.blocks
+        others = (block for block in blocks if block is not self.latch)
+        if any(
+            following not in blocks for block in others for following in block.terminator.blocks
+        ):
+            return None
+        if any(instr.op is Op.CALL for block in blocks for instr in block.instrs):  # as of `exit`
+            return None
+        count = self.before.binary(Op.SUB, counter.bound, counter.induction.start)
+        if counter.predicate.endswith("e") and counter.predicate != "ne":  # the bound is included
+            count = self.before.binary(Op.ADD, count, const(I32, counter.step))
+        element = array_type(I8, bytes_per_count)
+        return self.before.builder.gep(element, pointer.phi.args[0], [count], "end"), "ne"
 
     def _starts_safely(self, counter: Counter, pointer: _Pointer) -> bool:
         """Whether the counter cannot start so near the end of its range that it soon wraps."""
@@ -309,7 +338,11 @@ class _Reducer:
             return False
         if any(form.terms == {phi: 1} for form in pointer.forms):  # it is an index, so it is small
             return True
-        # If a branch before the loop has checked the start, steps of one stop at the bound.
+        return self._starts_before_bound(counter)
+
+    def _starts_before_bound(self, counter: Counter) -> bool:
+        """If a branch before the loop has checked the start, steps of one stop at the bound."""
+        start = counter.induction.start
         ways_in = self.before.block.preds
         guards = known_on_edge(next(iter(ways_in)), self.before.block) if len(ways_in) == 1 else []
         return counter.ends and (counter.predicate, start, counter.bound) in guards

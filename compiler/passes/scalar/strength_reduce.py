@@ -27,7 +27,7 @@ from compiler.driver.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Instr, Module
 from compiler.ir.ops import Op
-from compiler.ir.types import I64, I128, int_type
+from compiler.ir.types import I32, I64, int_type
 from compiler.ir.values import ConstInt, Value, const, zero
 from compiler.passes.helpers.branches import remove_all_unreachable
 from compiler.passes.helpers.patterns import rewrite
@@ -107,6 +107,7 @@ class _Division:
         self.size = abs(self.divisor)
         self.low, self.high = interval if self.is_signed else unsigned(interval, self.bits)
         self.builder = Builder.before(instr)
+        self.word_bits = 8 * instr.function.module.layout.pointer_bytes
 
     def emit(self, op: Op, left: Value, right: Value | int) -> Instr:
         if isinstance(right, int):
@@ -126,7 +127,7 @@ class _Division:
             ctx.decline(instr, f"kept the division: {why}")
             return
         is_remainder = instr.op in _QUOTIENT_OF
-        has_test = is_power or size & 1 or self.bits <= 32
+        has_test = is_power or size & 1 or self.bits <= 32 < self.word_bits
         if is_remainder and has_test and is_only_tested_for_zero(instr):
             ctx.remark(instr, f"only whether {size} divides {self.x.ref} matters, which is cheaper")
             self._test_divisibility()
@@ -166,9 +167,15 @@ class _Division:
         shift_op = Op.ASHR if self.low < 0 else Op.LSHR
         if multiplier * max(largest, 1) < 1 << (self.bits - 1) and shift < self.bits:
             result = self.emit(shift_op, self.emit(Op.MUL, x, multiplier), shift)
-        elif self.bits == 64:
-            multiplier, shift = magic(self.size, largest, 64)
-            result = self._wide_quotient(multiplier, shift)
+        elif self.bits >= self.word_bits:
+            multiplier, shift = magic(self.size, largest, self.bits)
+            result = self._wide_quotient(x, multiplier, shift)
+        elif self.word_bits == 32:
+            multiplier, shift = magic(self.size, largest, 32)
+            word = self.builder.cast(Op.SEXT if self.is_signed else Op.ZEXT, x, I32)
+            result = self.builder.cast(
+                Op.TRUNC, self._wide_quotient(word, multiplier, shift), x.type
+            )
         else:
             multiplier, shift = magic(self.size, largest, 32)
             if multiplier * largest < 1 << (64 - (self.low < 0)) and shift < 64:
@@ -187,23 +194,26 @@ class _Division:
         return self.builder.cast(op, self.x, I64)
 
     def _high_product(self, value: Value, multiplier: int, extend: Op) -> Instr:
-        product = self.emit(Op.MUL, self.builder.cast(extend, value, I128), multiplier)
-        return self.builder.cast(Op.TRUNC, self.emit(Op.LSHR, product, 64), I64)
+        bits = bits_of(value)
+        product = self.emit(
+            Op.MUL, self.builder.cast(extend, value, int_type(2 * bits)), multiplier
+        )
+        return self.builder.cast(Op.TRUNC, self.emit(Op.LSHR, product, bits), value.type)
 
-    def _wide_quotient(self, multiplier: int, shift: int) -> Instr:
-        """A 64-bit quotient. If the multiplier needs a bit too many, drop 2^64 and add `x` back."""
-        x, is_negative = self.x, self.low < 0
-        too_long = multiplier >> (64 - is_negative)
+    def _wide_quotient(self, x: Value, multiplier: int, shift: int) -> Instr:
+        """By a product's upper half. If the multiplier has a bit too many, add `x` in its place."""
+        bits, is_negative = bits_of(x), self.low < 0
+        too_long = multiplier >> (bits - is_negative)
         extend = Op.SEXT if is_negative else Op.ZEXT
-        result = self._high_product(x, multiplier - (too_long << 64), extend)
+        result = self._high_product(x, multiplier - (too_long << bits), extend)
         if too_long and is_negative:
             result = self.emit(Op.ADD, result, x)
         elif too_long:  # halved first, or the sum could overflow
             half = self.emit(Op.LSHR, self.emit(Op.SUB, x, result), 1)
             result, shift = self.emit(Op.ADD, half, result), shift - 1
-        if shift == 64:
+        if shift == bits:
             return result
-        return self.emit(Op.ASHR if is_negative else Op.LSHR, result, shift - 64)
+        return self.emit(Op.ASHR if is_negative else Op.LSHR, result, shift - bits)
 
     def _test_divisibility(self) -> None:
         """Map the multiples of the divisor, and nothing else, to the values up to `most`."""

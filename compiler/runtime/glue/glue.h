@@ -5,7 +5,7 @@
 #define NAMED(name) __asm__(name)
 #define REPLACEABLE __attribute__((__weak__)) // as the library's own is, by the program's
 
-// The runtime's system calls have RV64's numbers on both targets.
+// The runtime's system calls have RISC-V's numbers on every target.
 enum { SEEK = 62, READ = 63, WRITE = 64, EXIT = 93 };
 
 long raw_syscall(long number, long a, long b, long c, long d, long e, long f) NAMED("rx.syscall");

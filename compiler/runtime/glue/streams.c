@@ -7,7 +7,8 @@
 #include "glue.h"
 
 // An engine reads these to recover the output of a program that crashed: see link/host.py.
-_Static_assert(offsetof(FILE, wpos) == 40 && offsetof(FILE, wbase) == 56, "FILE has changed");
+_Static_assert(offsetof(FILE, wpos) == 5 * sizeof(long), "FILE has changed");
+_Static_assert(offsetof(FILE, wbase) == 7 * sizeof(long), "FILE has changed");
 
 extern unsigned long runtime_flush_at NAMED("rx.flush_at");
 

@@ -20,12 +20,12 @@ from compiler.ir.typing_rules import is_float
 from compiler.ir.values import Constant, Value
 from compiler.lower.legalize.emitter import SHIFTS, bits_of, known
 from compiler.lower.legalize.rewriter import operands_of
-from compiler.lower.legalize.words import WORD_BITS
-from compiler.lower.swar.packing import Lanes, Packing
+from compiler.lower.swar.packing import Lanes
 from compiler.lower.swar.rewrite import VectorRewriter, rewrite_function
 from compiler.lower.swar.target import VectorTarget
 from compiler.support.diagnostics import UsageError
 from compiler.support.options import Options
+from compiler.targets import DEFAULT_TARGET, TargetName
 from compiler.tools.lanes.isolate import isolate
 from compiler.tools.lanes.operands import operand_lanes
 from compiler.trace.manifest import Manifest
@@ -75,7 +75,9 @@ class LaneSteps(Struct):
     omitted: int
 
 
-def lane_steps(instr: Instr, typed: list[str], seed: int, word: int) -> LaneSteps:
+def lane_steps(
+    instr: Instr, typed: list[str], seed: int, word: int, target: TargetName = DEFAULT_TARGET
+) -> LaneSteps:
     """`typed` has each operand's lanes as text. An empty one gets random lanes from `seed`."""
     if is_aggregate(instr.type):
         raise UsageError("this has two results, and the steps lead to one: see `swar-rewrite`")
@@ -91,9 +93,11 @@ def lane_steps(instr: Instr, typed: list[str], seed: int, word: int) -> LaneStep
         operands.append(Vector(param.name, param.type.text, lanes))
         values[param] = tuple(lanes) if isinstance(param.type, VectorType) else lanes[0]
 
-    last, options = function.entry.instrs[-2], Options()
+    last, options = function.entry.instrs[-2], Options(target=target)
     ctx = Context(options, recorder=Recorder(Manifest(language="llvm", options=options)))
     rewriter = rewrite_function(function, ctx, VectorTarget(options))
+    if rewriter.target.scalarises_any(instr):
+        raise UsageError("this has no word sequence: a lane is wider than the target's word")
     if any(step.op is Op.ALLOCA for step in function.entry.instrs):
         raise UsageError(
             "this has no word sequence: the lane is overwritten in a copy on the stack"
@@ -103,7 +107,7 @@ def lane_steps(instr: Instr, typed: list[str], seed: int, word: int) -> LaneStep
     if isinstance(returned.type, VectorType) and returned not in rewriter.glue.made_of:
         raise UsageError("this needs no word sequence: its result is available without computing")
     words = rewriter.glue.made_of.get(returned, [returned])
-    packing = Packing.of(instr.type) if isinstance(instr.type, VectorType) else None
+    packing = rewriter.target.packing(instr.type) if isinstance(instr.type, VectorType) else None
     if (form := rewriter.forms.get(last)) and form.words:  # a mask ends as flags, not packed
         words, packing = [flags.value for flags in form.words], form.packing
     word = min(max(word, 0), len(words) - 1)
@@ -141,6 +145,7 @@ def _evaluate(function: Function, values: dict[Value, Datum]) -> Datum:
 class _StepLister:
     def __init__(self, rewriter: VectorRewriter, values: dict[Value, Datum], instr: Instr) -> None:
         self.function = rewriter.function
+        self.target = rewriter.target
         self.part_of = rewriter.glue.part_of
         self.mask_names = rewriter.emit.mask_names
         self.values = values
@@ -161,7 +166,9 @@ class _StepLister:
                 steps += self._masks_of(instr)
                 steps.append(self._step(instr, len(steps)))
         formula = steps.pop().formula if steps and steps[-1].kind == "step" else self._name(result)
-        last = self._row("result", "result", formula, result, lanes.width if lanes else WORD_BITS)
+        last = self._row(
+            "result", "result", formula, result, lanes.width if lanes else self.target.word_bits
+        )
         last.lane_bits = lanes.width * lanes.filled if lanes else 0
         return [*steps, last]
 
@@ -169,7 +176,7 @@ class _StepLister:
         vector, index = self.part_of.get(value, (value, 0))
         row = self._row("operand", vector.ref, vector.type.text, value, bits_of(vector.type))
         if isinstance(vector.type, VectorType):
-            packing = Packing.of(vector.type)
+            packing = self.target.packing(vector.type)
             first = index * packing.per_word
             row.lane_bits = packing.sizes[index]
             row.formula = f"lanes {first + packing.words[index].filled - 1} … {first}"
@@ -209,4 +216,6 @@ class _StepLister:
     def _row(self, kind: str, name: str, formula: str, value: Value, width: int) -> Step:
         datum = self.values.get(value, known(value))
         bits = bits_of(value.type)
-        return Step(kind, name, formula, f"{datum:x}", bits, min(width, bits, WORD_BITS))
+        return Step(
+            kind, name, formula, f"{datum:x}", bits, min(width, bits, self.target.word_bits)
+        )

@@ -4,6 +4,7 @@ The wrapper is ordinary IR, so the proof inlines it and the interpreter runs it.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 from compiler.analysis.calls import symbols_in
 from compiler.ir.builder import Builder
@@ -11,7 +12,6 @@ from compiler.ir.nodes import Function, Param
 from compiler.ir.ops import Op
 from compiler.ir.types import (
     I32,
-    I64,
     VOID,
     IntType,
     Type,
@@ -29,6 +29,7 @@ from compiler.lower.legalize.rewriter import types_in
 from compiler.lower.swar.packing import Packing
 from compiler.lower.swar.target import VectorTarget
 from compiler.support.options import Options
+from compiler.targets import TARGETS
 from compiler.tools.prove.shapes import is_same, shape
 from compiler.tools.prove.verdicts import UnmodelledError
 
@@ -57,15 +58,17 @@ def with_old_signature(before: Function, after: Function, stage: str, options: O
         call = builder.call(after, [wrapper.params[at] for at in kept])
         builder.ret(None if call.type is VOID else call)
         return wrapper
-    layout = after.module.layout
+    layout, word_bits = after.module.layout, TARGETS[options.target].word_bits
     if stage == "swar-legalize":
         types = [type_ for each in before.module.definitions() for type_ in types_in(each)]
-        breakdown = TypeBreakdown(layout, VectorTarget(options, types).parts)
+        breakdown = TypeBreakdown(layout, word_bits, VectorTarget(options, types).parts)
     elif stage == "legalize":
-        breakdown = TypeBreakdown(layout, integer_parts, psabi=True)
+        breakdown = TypeBreakdown(
+            layout, word_bits, partial(integer_parts, word_bits=word_bits), psabi=True
+        )
     else:
         raise UnmodelledError(f"two signatures, `{before.signature}` and `{after.signature}`")
-    _Wrapper(builder, breakdown, in_own_layout=stage == "legalize").call(wrapper, after)
+    _Wrapper(builder, breakdown, word_bits, in_own_layout=stage == "legalize").call(wrapper, after)
     return wrapper
 
 
@@ -81,8 +84,11 @@ def _is_called_indirectly(function: Function) -> bool:
 class _Wrapper:
     """Passes values in parts, as docs/internals/swar.md says."""
 
-    def __init__(self, builder: Builder, breakdown: TypeBreakdown, in_own_layout: bool) -> None:
+    def __init__(
+        self, builder: Builder, breakdown: TypeBreakdown, word_bits: int, in_own_layout: bool
+    ) -> None:
         self.emit, self.breakdown, self.in_own_layout = builder, breakdown, in_own_layout
+        self.word = int_type(word_bits)
         self.is_well_formed: Value = TRUE
 
     def call(self, wrapper: Function, callee: Function) -> None:
@@ -91,7 +97,7 @@ class _Wrapper:
         arguments: list[Value] = [emit.alloca(in_memory)] if in_memory else []
         for param in wrapper.params:
             if breakdown.needs_padding(param.type, arguments):
-                arguments.append(const(I64, 0))
+                arguments.append(const(self.word, 0))
             arguments += self._pass(param)
         is_main = callee.name == "main" and (type_, callee.signature.result) == (VOID, I32)
         gives = I32 if is_main else breakdown.result(type_)
@@ -142,20 +148,20 @@ class _Wrapper:
             members = (emit.extract_value(value, [at]) for at in range(member_count(type_)))
             return [part for member in members for part in self._split(member)]
         if isinstance(type_, IntType):
-            wide = int_type(64 * len(parts))
+            wide = int_type(self.word.bits * len(parts))
             value = self._resize(value, wide, Op.SEXT if extend == "signext" else Op.ZEXT)
             if not extend and wide is not type_:  # the bits above may hold anything
                 spare = emit.load(wide, emit.alloca(wide))
                 value = emit.binary(
                     Op.OR, value, emit.binary(Op.SHL, spare, const(wide, type_.bits))
                 )
-            return self._words(value, [64] * len(parts))
+            return self._words(value, [self.word.bits] * len(parts))
         assert isinstance(type_, VectorType)
         if parts == (type_.element,) * type_.count:
             return [self._lane(value, at) for at in range(type_.count)]
-        sizes = Packing.of(type_).sizes
+        sizes = Packing.of(type_, self.word.bits).sizes
         words = iter(self._words(emit.cast(Op.BITCAST, value, int_type(sum(sizes))), sizes))
-        return [next(words) if part is I64 else self._vector(part, words) for part in parts]
+        return [next(words) if part is self.word else self._vector(part, words) for part in parts]
 
     def _join(self, type_: Type, given: Iterator[Value]) -> Value:
         emit, parts = self.emit, self.breakdown.parts(type_)
@@ -168,17 +174,19 @@ class _Wrapper:
             return value
         if isinstance(type_, IntType):
             return self._resize(
-                self._number([next(given) for _ in parts], [64] * len(parts)), type_
+                self._number([next(given) for _ in parts], [self.word.bits] * len(parts)), type_
             )
         assert isinstance(type_, VectorType)
         if parts == (type_.element,) * type_.count:
             return self._vector(type_, given)
         words: list[Value] = []
         for part in (next(given) for _ in parts):
-            words += [part] if part.type is I64 else [self._lane(part, 0), self._lane(part, 1)]
-        sizes = Packing.of(type_).sizes
+            words += (
+                [part] if part.type is self.word else [self._lane(part, 0), self._lane(part, 1)]
+            )
+        sizes = Packing.of(type_, self.word.bits).sizes
         for word, size in zip(words, sizes, strict=True):  # callers rely on the rest being zero
-            self._expect(word, self._resize(self._resize(word, int_type(size)), I64))
+            self._expect(word, self._resize(self._resize(word, int_type(size)), self.word))
         return emit.cast(Op.BITCAST, self._number(words, sizes), type_)
 
     def _expect(self, value: Value, wanted: Value) -> None:
@@ -195,7 +203,7 @@ class _Wrapper:
         words, start = [], 0
         for size in sizes:
             moved = self.emit.binary(Op.LSHR, number, const(number.type, start))
-            words.append(self._resize(self._resize(moved, int_type(size)), I64))
+            words.append(self._resize(self._resize(moved, int_type(size)), self.word))
             start += size
         return words
 

@@ -14,7 +14,7 @@ from compiler.frontend.rx.lowering.layouts import Wide, is_void
 from compiler.frontend.rx.program import Instance
 from compiler.frontend.rx.types import Type
 from compiler.ir.ops import Op
-from compiler.ir.types import DOUBLE, I1, I32, I64, PTR, VOID, struct_type
+from compiler.ir.types import DOUBLE, I1, I32, I64, PTR, VOID, int_type, struct_type
 from compiler.ir.values import FALSE, TRUE, ConstInt, Global, Value, const
 
 _COMPARISONS: dict[str, Callable[[int, int], bool]] = {
@@ -57,9 +57,9 @@ def lower(e: Emitter, name: str, use: Use, operands: list[Value]) -> Value | Non
         return e.call_runtime(own if type_ is DOUBLE else f"{own}f", type_, *operands)
     if family == "vec" and own != "new":
         return _of_vec(e, own, use, e.b.load(PTR, operands[0]), *operands[1:])
-    if name in ("load8", "load32", "load64"):
+    if name in ("load8", "load32", "load_word"):
         return e.load(use.result, e.b.cast(Op.INTTOPTR, operands[0], PTR))
-    if name in ("store8", "store32", "store64"):
+    if name in ("store8", "store32", "store64", "store_word"):
         e.store(operands[1], e.b.cast(Op.INTTOPTR, operands[0], PTR))
         return None
     if own == "overflows" or family == "saturating":
@@ -75,7 +75,7 @@ def symbol_address(e: Emitter, name: typed.Expr) -> Value:
     module, text = e.unit.module, str(literal.value)
     symbol = module.functions.get(text) or module.globals.get(text)
     symbol = symbol or module.add_global(Global(text, I64, None, internal=False))
-    return e.b.cast(Op.PTRTOINT, symbol, I64)
+    return e.b.cast(Op.PTRTOINT, symbol, int_type(8 * module.layout.pointer_bytes))
 
 
 def _checked(e: Emitter, name: str, signed: bool, operands: list[Value]) -> Value:
@@ -227,5 +227,5 @@ _RULES: dict[str, Callable[..., Any]] = {
     "fault_index": _fault("index"),
     "bit_width": lambda e, use: _about_type(e, "bit_width", *use.instance.type_args),
     "is_signed": lambda e, use: _about_type(e, "is_signed", *use.instance.type_args),
-    "syscall": lambda e, use, *words: e.call_runtime("rx.syscall", I64, *words),
+    "syscall": lambda e, use, *words: e.call_runtime("rx.syscall", words[0].type, *words),
 }

@@ -13,6 +13,7 @@ from compiler.frontend.rx.types import (
     I32,
     NEVER,
     U8,
+    U32,
     U64,
     Adt,
     Float,
@@ -51,8 +52,8 @@ def _literal_type(operand: tree.Expr, target: Type) -> Type | None:
 
 def _is_address_cast(cx: Checker, source: Type, target: Type) -> bool:
     if isinstance(source, Ref):
-        return target is U64
-    return isinstance(target, Ref) and cx.unify(source, U64)
+        return target in (U32, U64)
+    return isinstance(target, Ref) and (source is U32 or cx.unify(source, U64))
 
 
 def _check(cx: Checker, cast: typed.Cast) -> None:
