@@ -26,8 +26,7 @@ def chosen_options(ctx: ViewContext) -> list[ChosenOption]:
     """Every option that the compilation on show, or a run of it, does not have at its default."""
     manifest = ctx.manifest
     chosen = state_of_request(ctx.compiled.request)
-    of_model = MODEL_CONTROLS if ctx.state.get("cost_model") == "caches" else MODEL_CONTROLS[:1]
-    for control in (*RUN_CONTROLS, *of_model):
+    for control in (*RUN_CONTROLS, *MODEL_CONTROLS):
         if ctx.state.get(control.key, control.default) != control.default:
             chosen[control.key] = ctx.state[control.key]
     ignored = dict.fromkeys(ignored_options(manifest.options, manifest.lane), "LLVM")

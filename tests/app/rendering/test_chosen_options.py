@@ -22,7 +22,7 @@ def off_default(key):
     control = CONTROLS[key]
     if control.choices:
         return next(value for value in control.choices if value != control.default)
-    return "8" if control.bounds else "1"
+    return "16" if control.bounds else "1"
 
 
 @pytest.mark.parametrize("key", [*Options.__struct_fields__, *RunOptions.__struct_fields__])
