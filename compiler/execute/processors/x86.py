@@ -1,9 +1,9 @@
 """The simulated x86-64 processor, and the class and memory accesses of each instruction."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 import unicorn
-from capstone import CS_ARCH_X86, CS_MODE_64, CS_OP_MEM, Cs, CsInsn
 from unicorn import x86_const as x86
 
 from compiler.execute.cost import Access, Cost
@@ -47,32 +47,30 @@ _STACK_ACCESSES = {
     **dict.fromkeys(("pop", "ret"), Access(8, 0, ((x86.UC_X86_REG_RSP, 1),))),
     "leave": Access(8, 0, ((x86.UC_X86_REG_RBP, 1),)),
 }
+_MEMORY_OPERAND = re.compile(r"(?:(\w+) )?(?:ptr )?(?:(\w+):)?\[(.*?)\]")
+_SIZES = {"word": 2, "dword": 4, "qword": 8, "tbyte": 10, "xword": 10, "xmmword": 16}
 
 
-def _named_accesses(instruction: CsInsn) -> Iterator[Access]:
-    for operand in instruction.operands:
-        if operand.type != CS_OP_MEM:
-            continue
-        memory = operand.mem
-        scales = [(memory.base, 1), (memory.index, memory.scale)]
-        terms = [(instruction.reg_name(number), scale) for number, scale in scales if number]
-        displacement = memory.disp
-        if terms == [("rip", 1)]:
-            displacement, terms = displacement + instruction.address + instruction.size, []
-        if instruction.reg_name(memory.segment) == "fs":
-            terms.append(("fs_base", 1))
-        registers = tuple((_numbers([name])[0], scale) for name, scale in terms if name != "riz")
-        yield Access(operand.size or 1, displacement, registers)
+def _named_accesses(operands: str, end: int) -> Iterator[Access]:
+    """Read from the text: Capstone's detailed decoding takes longer than most runs."""
+    for width, segment, address in _MEMORY_OPERAND.findall(operands):
+        displacement, terms = 0, [(x86.UC_X86_REG_FS_BASE, 1)] * (segment == "fs")
+        for term in address.replace(" - ", " + -").split(" + "):
+            name, _, scale = term.partition("*")
+            if not name[0].isalpha():
+                displacement += int(name, 0)
+            elif name == "rip":
+                displacement += end
+            elif name != "riz":  # Capstone's name for no index
+                terms.append((_numbers([name])[0], int(scale or 1)))
+        yield Access(_SIZES.get(width, 1), displacement, tuple(terms))
 
 
 def _accesses(code: bytes, address: int) -> Iterator[tuple[int, list[Access]]]:
-    decoder = Cs(CS_ARCH_X86, CS_MODE_64)
-    decoder.detail = True
     for offset, size, mnemonic, operands in disassemble(code):
         accesses: list[Access] = []
         if "[" in operands and not mnemonic.startswith(("lea", "nop", "prefetch")):
-            (instruction,) = decoder.disasm(code[offset : offset + size], address + offset)
-            accesses += _named_accesses(instruction)
+            accesses += _named_accesses(operands, address + offset + size)
         if mnemonic in _STACK_ACCESSES:
             accesses.append(_STACK_ACCESSES[mnemonic])
         if accesses:
