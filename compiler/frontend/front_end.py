@@ -1,12 +1,15 @@
 """What the table of stages asks of a language's front end."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
 from compiler.analysis.verifier import verify
 from compiler.driver.context import Context
 from compiler.frontend.source_map import IrText
+from compiler.frontend.variables import Declarations
 from compiler.ir.layout import Layout
 from compiler.ir.nodes import Module
+from compiler.trace.rows import Listing
 
 
 class FrontEnd:
@@ -32,6 +35,11 @@ class FrontEnd:
         if step := getattr(self, name.replace("-", "_"), None):
             with self.stage(name):
                 step()
+
+    def declarations(self, listings: Iterable[Listing] | None = None) -> Declarations:
+        """The source's variables, for the debugger. They name rows of `self.module`, or else of
+        `listings`, which are `llvm_input` as LLVM's pipeline lists it."""
+        return Declarations()
 
     def stage(self, name: str) -> AbstractContextManager[None]:
         """Surrounds a stage's method, and records its result: unless overridden, verified IR."""

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from compiler.ir import intrinsics
+from compiler.ir.journal import Journal
 from compiler.ir.layout import Layout
 from compiler.ir.ops import Op
 from compiler.ir.types import VOID, FunctionType, StructType, Type, spell
@@ -55,6 +56,8 @@ class Local(Value):
     def replace_uses(self, new: Value) -> None:
         if new is self:
             return
+        if journal := self.function.module.journal:
+            journal.replaced(self, new)
         users, self.users = self.users, {}
         for user in users:
             user.args = [new if arg is self else arg for arg in user.args]
@@ -213,6 +216,8 @@ class Instr(Local):
         self.touch()
 
     def move_before(self, anchor: Instr) -> None:
+        if journal := self.function.module.journal:
+            journal.moved(self)
         self.block.instrs.remove(self)
         self.block = anchor.block
         self.block.instrs.insert(self.block.instrs.index(anchor), self)
@@ -478,6 +483,7 @@ class Module:
         self.globals: dict[str, Global] = {}
         self.functions: dict[str, Function] = {}
         self.layout = Layout()
+        self.journal: Journal | None = None
 
     def definitions(self) -> list[Function]:
         return [function for function in self.functions.values() if function.blocks]

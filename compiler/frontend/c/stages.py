@@ -1,6 +1,7 @@
 """The front end's stages: the preprocessed text, the syntax tree, and clang's IR as we read it."""
 
 import re
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from functools import cached_property
 
@@ -8,8 +9,10 @@ from compiler.analysis.verifier import verify
 from compiler.driver.context import Context
 from compiler.frontend.c import clang
 from compiler.frontend.c.debug_info import DebugInfo
+from compiler.frontend.c.declarations import declarations
 from compiler.frontend.c.flags import allowed_flags
 from compiler.frontend.c.messages import diagnostics
+from compiler.frontend.c.metadata import Metadata
 from compiler.frontend.c.places import Places
 from compiler.frontend.c.preprocessed import preprocessed_snapshot
 from compiler.frontend.c.tidy import for_our_passes, keep_inline_bodies, retarget
@@ -17,10 +20,14 @@ from compiler.frontend.c.tree import Tree, users_part
 from compiler.frontend.front_end import FrontEnd
 from compiler.frontend.llvm_ir import read_module
 from compiler.frontend.source_map import IrText
+from compiler.frontend.variables import Declarations
+from compiler.ir.printer import list_function
 from compiler.support.diagnostics import Diagnostic, SourceError
 from compiler.support.limits import MIB
+from compiler.targets import TARGETS
 from compiler.toolchain.runner import Finished, Running, ToolLimitError
 from compiler.trace.recorder import Snapshot
+from compiler.trace.rows import Listing
 
 _LARGEST_DUMP = 32 * MIB
 
@@ -86,6 +93,17 @@ class CFrontEnd(FrontEnd):
         # clang has given its own warnings, in the source's terms.
         ctx.diagnostics += [source_map.diagnostic(n) for n in notices if n.severity == "notice"]
         ctx.module = self.module
+
+    def declarations(self, listings: Iterable[Listing] | None = None) -> Declarations:
+        source_map, target = self._debug_info.map, self.ctx.options.target
+        if listings is None:  # `input` has moved its rows' spans to the source
+            text = for_our_passes(self._debug_info.plain, source_map)
+            module = read_module(text, self.ctx.limits, target)[0]
+            listings = map(list_function, module.definitions())
+        own = [each for each in listings if each.span and not source_map.is_library(each)]
+        is_c = self._places.file == clang.MAIN_FILES["c"]
+        metadata = Metadata(self._ir, TARGETS[target].pointer_bytes, is_c)
+        return declarations(self._ir, self._places, own, metadata)
 
     def _report(self) -> None:
         found = diagnostics(self._translation, self._places)

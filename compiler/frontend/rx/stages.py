@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from compiler.frontend.lookalikes import foreign_language
 from compiler.frontend.rx import tree, typed
 from compiler.frontend.rx.desugar import desugar
 from compiler.frontend.rx.listings import TreeLister, token_snapshot
+from compiler.frontend.rx.lowering.debug_info import declarations
 from compiler.frontend.rx.lowering.functions import lower
 from compiler.frontend.rx.matching import compile_matches
 from compiler.frontend.rx.matching.listing import decided_snapshot
@@ -23,8 +24,10 @@ from compiler.frontend.rx.syntax.lexer import Token, tokenize
 from compiler.frontend.rx.syntax.outline import owners_of
 from compiler.frontend.rx.syntax.parser import Parser
 from compiler.frontend.rx.typed_listing import TypedLister, remarks
+from compiler.frontend.variables import Declarations
 from compiler.support.diagnostics import SourceError
 from compiler.trace.recorder import Snapshot
+from compiler.trace.rows import Listing
 
 _FRAMES_PER_TOKEN = 12
 _FRAMES_FOR_PROOFS = 8000  # for the trait solver and `const fn`, which limit their own depth
@@ -72,7 +75,10 @@ class RxFrontEnd(FrontEnd):
         self._decisions = compile_matches(self._instances, self._report, self.ctx)
 
     def lower(self) -> None:
-        lower(self._instances, self._decisions, self.module, self.ctx)
+        self._unit = lower(self._instances, self._decisions, self.module, self.ctx)
+
+    def declarations(self, listings: Iterable[Listing] | None = None) -> Declarations:
+        return declarations(self._unit)
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:

@@ -220,6 +220,8 @@ def _threshold(call: Instr, body: _Body, depth: int, only_call: bool) -> tuple[i
 def _inline(call: Instr, callee: Function) -> Value | None:
     """Put a copy of the body in front of the call. Returns what stands for the call's result."""
     values = _bind(call, callee)
+    if journal := callee.module.journal:
+        journal.inlined(call, callee, values)  # which the copying fills in
     *body, last = callee.entry.instrs
     if last.op is Op.RET:  # straight-line code needs no blocks of its own
         builder = Builder.before(call)

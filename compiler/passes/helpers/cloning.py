@@ -41,6 +41,8 @@ def copy_blocks(
         entries = [(v, p) for v, p in zip(model.args, model.blocks, strict=True) if p in copies]
         phi.set_args([values.get(value, value) for value, _ in entries])
         phi.set_blocks([copies[pred] for _, pred in entries])
+    if (journal := into.module.journal) and all(block.function is into for block in copies):
+        journal.copied(into, values)
     return copies
 
 
@@ -96,6 +98,8 @@ class SsaRepair:
             remaining = [definition for definition in definitions if not definition.erased]
             if remaining:
                 self._phis += _Variable(definitions, remaining, tree).rewrite_uses()
+        if journal := self._function.module.journal:
+            journal.checkpoint(self._function)
         trivial = []
         for phi in self._phis:
             if not phi.erased and (value := only_value(phi)):

@@ -20,6 +20,9 @@ def fold(instr: Instr, ctx: Context) -> bool:
 
 def replace_by_constants(function: Function, constants: dict[Instr, Value]) -> None:
     """Replace and erase them all at once: one by one, a phi of thousands would be quadratic."""
+    if journal := function.module.journal:
+        for instr, constant in constants.items():
+            journal.replaced(instr, constant)
     for user in {user: None for instr in constants for user in instr.users}:
         user.set_args([constants.get(a, a) if type(a) is Instr else a for a in user.args])
     function.erase_all(constants)

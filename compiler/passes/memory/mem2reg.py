@@ -87,6 +87,8 @@ def promote(function: Function, slots: list[Instr], ctx: Context) -> list[SlotSt
     """Replace slots that have no `obstacle` by values. Returns the steps, if a view wants them."""
     if not slots:
         return []
+    if journal := function.module.journal:
+        journal.promoting(function, slots)
     tree = dominators(function)
     accesses = _accesses_in_order(tree, slots)
     steps: dict[Instr, SlotSteps] = {}
@@ -107,6 +109,8 @@ def promote(function: Function, slots: list[Instr], ctx: Context) -> list[SlotSt
         if access.users:  # a load in a block that never runs
             access.replace_uses(zero(access.type))
     function.erase_all(dead + slots)
+    if journal:
+        journal.checkpoint(function)
     return list(steps.values())
 
 

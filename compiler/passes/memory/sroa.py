@@ -117,6 +117,8 @@ def _split(slot: Instr, refusals: dict[Instr, str], dead: list[Instr], ctx: Cont
     listed = ", ".join(f"{piece.type.text} at {piece.start}" for piece in pieces) or "nothing"
     ctx.remark(slot, f"split {slot.ref} into {listed}: every access has a constant offset")
     starts = [piece.start for piece in pieces]
+    if journal := slot.function.module.journal:
+        journal.split(slot, dict(zip(starts, scalars, strict=True)))
     for access in accesses:
         covered = slice(bisect_left(starts, access.start), bisect_left(starts, access.end))
         _redirect(access, list(zip(starts[covered], scalars[covered], strict=True)))

@@ -14,16 +14,21 @@ from compiler.ir.values import Value
 
 
 def _block(e: Emitter, block: typed.Block, destination: Value | None) -> Value | None:
+    outer = len(e.in_scope)
     if not block.label:
         with e.scope():
             _statements(e, block)
-            return e.lower(block.tail, destination) if block.tail else None
+            result = e.lower(block.tail, destination) if block.tail else None
+        if block not in e.whole_body:
+            e.undeclare(outer)
+        return result
     slot, end = e.result_slot_for(block.type, destination), e.block("block.end")
     e.labels[block.label] = Targets(end, end, slot, len(e.guards))
     with e.scope():
         _statements(e, block)
         if block.tail:
             e.into(block.tail, slot)
+    e.undeclare(outer)
     e.fall_into(end)
     return e.result_from(block.type, slot)
 
@@ -33,6 +38,7 @@ def _statements(e: Emitter, block: typed.Block) -> None:
         if isinstance(statement, typed.Let):
             outer, e.b.span = e.b.span, e.span_of(statement)
             _let(e, statement)
+            e.declare(matches.locals_in(statement.pattern))
             e.b.span = outer
         else:
             with e.scope():

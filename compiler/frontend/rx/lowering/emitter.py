@@ -8,7 +8,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -16,14 +16,14 @@ from compiler.analysis.cfg import block_succs, reverse_postorder
 from compiler.frontend.rx import typed
 from compiler.frontend.rx.definitions import Signature
 from compiler.frontend.rx.lowering.layouts import OBJECT, SLICE, Wide, is_void, is_wide
-from compiler.frontend.rx.lowering.unit import Unit
+from compiler.frontend.rx.lowering.unit import Lifetime, Unit
 from compiler.frontend.rx.mono import Specialised
 from compiler.frontend.rx.program import Instance
 from compiler.frontend.rx.typed import Expr
 from compiler.frontend.rx.types import Type, is_unsized
 from compiler.ir import types as ir
 from compiler.ir.builder import Builder
-from compiler.ir.nodes import Block, Function, Instr
+from compiler.ir.nodes import Block, Function, Instr, Local
 from compiler.ir.ops import Op
 from compiler.ir.typing_rules import lane_type
 from compiler.ir.values import NULL, Constant, ConstInt, Value, const, const_member, zero
@@ -112,6 +112,9 @@ class Emitter:
         self.b.span = function.entry.span = function.span
         self._order = list(function.blocks)
         self._faults: list[Block] = []
+        self.lifetimes = unit.lifetimes.setdefault(function, [])
+        self.in_scope: list[Lifetime] = []
+        self.whole_body: list[Expr] = []  # the blocks whose variables last until the `ret`
 
     def is_aggregate(self, type_: Type) -> bool:
         return self.unit.layouts[type_].is_aggregate
@@ -215,6 +218,17 @@ class Emitter:
             slot.variable = local.name
         self.b.span = outer
         return slot
+
+    def declare(self, locals_: Iterable[typed.Local]) -> None:
+        """These have their values now, and the debugger may show them until `undeclare`."""
+        for local in () if self.in_library else locals_:
+            if isinstance(slot := self.slots[local], Local):
+                self.in_scope.append(Lifetime(local, slot, self.function.next_id))
+                self.lifetimes.append(self.in_scope[-1])
+
+    def undeclare(self, kept: int) -> None:
+        while len(self.in_scope) > kept:
+            self.in_scope.pop().end = self.function.next_id
 
     def result_slot_for(self, type_: Type, destination: Value | None) -> Value | None:
         """Where each of several branches leaves its value."""

@@ -31,7 +31,7 @@ _GRAMMAR = Grammar(_RULES, places.place, calls.invoke)
 _FUNCTION_ATTRS = {"inline": "alwaysinline", "noinline": "noinline", "cold": "cold"}
 
 
-def lower(instances: Instances, decisions: Decisions, module: Module, ctx: Context) -> None:
+def lower(instances: Instances, decisions: Decisions, module: Module, ctx: Context) -> Unit:
     unit = _Unit(instances, decisions, module, ctx)
     program = instances.program
     own = [each for each in instances.functions.values() if not each.function.is_library]
@@ -44,6 +44,7 @@ def lower(instances: Instances, decisions: Decisions, module: Module, ctx: Conte
         _report_result(unit, instances.functions[Instance(program.main, ())], instances.finish)
     while unit.pending:
         unit.pending.popleft()()
+    return unit
 
 
 class _Unit(Unit):
@@ -113,6 +114,7 @@ class _Unit(Unit):
                 e.slots[local] = operand
             else:
                 e.store(operand, e.variable(local, ".addr"))
+        _declare_params(e, body, each.function.closure is not None)
         if function.span:
             e.b.span = _returning_span(body, function.span, is_void(each.signature.result))
         control.return_from(e, body.value)
@@ -121,6 +123,16 @@ class _Unit(Unit):
             _warn_of_frame(function, each.function.span, self._ctx)
         for alias in _symbols(each)[1:]:
             _forward(function, alias)
+
+
+def _declare_params(e: Emitter, body: typed.Body, is_closure: bool) -> None:
+    e.declare(body.params)
+    for index, lifetime in enumerate(e.lifetimes):
+        lifetime.start, lifetime.is_environment = 0, is_closure and index == 0
+    block: typed.Expr | None = body.value
+    while isinstance(block, typed.Block):
+        e.whole_body.append(block)
+        block = block.tail
 
 
 def _symbols(each: Specialised) -> list[str]:

@@ -1,5 +1,8 @@
 """Decision trees as branches. Each decision is a block, and each arm's body is written once."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from compiler.frontend.rx import typed, types
 from compiler.frontend.rx.lowering import derived, enums, heap
 from compiler.frontend.rx.lowering.arithmetic import is_signed
@@ -18,8 +21,19 @@ _LONGEST_LISTED = 4  # a longer range is two comparisons, not a case of a `switc
 
 
 def locals_in(pattern: typed.Pattern) -> list[typed.Local]:
+    if type(pattern) is typed.Bind and not pattern.inner:
+        return [pattern.local]
     binds = (node for node in typed.walk(pattern) if isinstance(node, typed.Bind))
     return list(dict.fromkeys(bind.local for bind in binds))
+
+
+@contextmanager
+def _bound(e: Emitter, pattern: typed.Pattern) -> Iterator[None]:
+    outer = len(e.in_scope)
+    if not e.in_library:
+        e.declare(locals_in(pattern))
+    yield
+    e.undeclare(outer)
 
 
 def _match(e: Emitter, match: typed.Match, destination: Value | None) -> Value | None:
@@ -27,14 +41,14 @@ def _match(e: Emitter, match: typed.Match, destination: Value | None) -> Value |
     writer = _Writer(e, match, match.scrutinee, [arm.pattern for arm in match.arms], guards)
     if isinstance(root := writer.tree.root, trees.Leaf) and not root.otherwise:
         writer.bind(writer.tree.bindings[root.arm])
-        with e.scope():
+        with e.scope(), _bound(e, match.arms[root.arm].pattern):
             return e.lower(match.arms[root.arm].body, destination)
     slot, end = e.result_slot_for(match.type, destination), e.block("match.end")
     writer.decide(None)
     for index, arm in enumerate(match.arms):
         with e.at(arm):
             if writer.start_arm(index):
-                with e.scope():
+                with e.scope(), _bound(e, arm.pattern):
                     e.into(arm.body, slot)
                 e.b.jump(end)
     e.start(end)
@@ -170,7 +184,8 @@ class _Writer:
                 guard = self._guards[arm]
                 assert guard and otherwise
                 self.bind(self.tree.bindings[arm])
-                branch(e, guard, self._arm(arm), blocks[otherwise])
+                with _bound(e, self._patterns[arm]):
+                    branch(e, guard, self._arm(arm), blocks[otherwise])
             case _:
                 e.b.unreachable()
 

@@ -6,18 +6,20 @@ parameters. Both are returned through an `sret` address that nothing else reache
 
 from __future__ import annotations
 
+import sys
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from compiler.frontend.rx import types
+from compiler.frontend.rx import typed, types
 from compiler.frontend.rx.definitions import Signature
 from compiler.frontend.rx.lowering.layouts import Layouts, is_void, is_wide
 from compiler.frontend.rx.matching import Decisions
 from compiler.frontend.rx.mono import Instances, Specialised
 from compiler.ir import types as ir
-from compiler.ir.nodes import PLAIN, Function, Module, ParamAttrs
+from compiler.ir.nodes import PLAIN, Function, Local, Module, ParamAttrs
 from compiler.support.diagnostics import Diagnostic, SourceError, Span
 
 if TYPE_CHECKING:
@@ -36,6 +38,17 @@ class Convention(NamedTuple):
     attrs: list[ParamAttrs]
 
 
+@dataclass(slots=True)
+class Lifetime:
+    """A variable is in scope at the instructions whose ids lie from `start` to before `end`."""
+
+    local: typed.Local
+    slot: Local
+    start: int
+    end: int = sys.maxsize
+    is_environment: bool = False  # a closure's first parameter, which leads to its captures
+
+
 class Unit(ABC):
     """functions.py completes it, since declaring and writing functions needs all the rules."""
 
@@ -49,6 +62,7 @@ class Unit(ABC):
         self.layouts = Layouts(instances, module)
         self.pending: deque[Callable[[], None]] = deque()  # each writes one function's body
         self.owners: dict[types.Type, bool] = {}  # whether a clone is more than a copy
+        self.lifetimes: dict[Function, list[Lifetime]] = {}  # for the debugger
         self._helpers: dict[Hashable, Function] = {}
         self._reserved = {each.name for each in instances.functions.values()}
 
