@@ -1,0 +1,1 @@
+"""A debugger that goes both ways, at any stage: docs/internals/debugger.md."""
