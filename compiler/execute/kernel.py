@@ -93,15 +93,25 @@ class Kernel:
         for address, size in pieces:
             if size := min(size, _LONGEST_TRANSFER - len(data)):
                 data += self._cpu.mem_read(address, size)
+        return self._send(descriptor, bytes(data))
+
+    def _send(self, descriptor: int, data: bytes) -> int:
         return os.write(descriptor, data)
 
-    def _read(self, pieces: list[tuple[int, int]]) -> int:
+    def _receive(self, size: int) -> bytes | None:
+        """None if the run was stopped during the wait."""
         keyboard = select.poll()
         keyboard.register(0, select.POLLIN)
         while not keyboard.poll(_POLL_MILLISECONDS):
             if self._stopping():
-                return -errno.EINTR
-        rest = data = os.read(0, min(sum(size for _, size in pieces), _LONGEST_TRANSFER))
+                return None
+        return os.read(0, size)
+
+    def _read(self, pieces: list[tuple[int, int]]) -> int:
+        data = self._receive(min(sum(size for _, size in pieces), _LONGEST_TRANSFER))
+        if data is None:
+            return -errno.EINTR
+        rest = data
         for address, size in pieces:
             if rest[:size]:
                 self._cpu.mem_write(address, rest[:size])
@@ -139,5 +149,8 @@ class Kernel:
         if clock >= len(_CLOCKS):
             return -errno.EINVAL
         self.read_clock = True
-        self._cpu.mem_write(address, struct.pack("<2Q", *divmod(_CLOCKS[clock](), 10**9)))
+        self._cpu.mem_write(address, struct.pack("<2Q", *divmod(self._time(clock), 10**9)))
         return 0
+
+    def _time(self, clock: int) -> int:
+        return _CLOCKS[clock]()

@@ -52,11 +52,14 @@ def observe(
 ) -> Observation:
     """Unwritten memory reads as zero and is only noted: optimised code may load it harmlessly."""
     transcript = Transcript(stdin, limits)
-    machine = Machine(module, Console(transcript), options, limits, max_steps)
+    return run_machine(Machine(module, Console(transcript), options, limits, max_steps), transcript)
+
+
+def run_machine(machine: Machine, transcript: Transcript) -> Observation:
     result = RunResult(outcome="exit", exit_code=FAULT_STATUS, engine="interp")
     undefined = None
     try:
-        result.exit_code = _run(machine, limits) & 0xFF
+        result.exit_code = _run(machine, transcript.limits) & 0xFF
     except StopError as stop:
         result.outcome = "limit" if isinstance(stop, LimitError) else "fault"
         result.line = stop.line or _line_of_stop(machine, stop)

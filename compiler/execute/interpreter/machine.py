@@ -45,6 +45,8 @@ def _unreachable() -> NoReturn:
 
 
 class Machine:
+    memory_type = Memory
+
     def __init__(
         self,
         module: Module,
@@ -61,7 +63,7 @@ class Machine:
         self._limits = limits
         self._max_steps = max_steps
         word = self.layout.pointer_bytes
-        self._memory = memory = Memory(word, self._note_unwritten)
+        self._memory = memory = self.memory_type(word, self._note_unwritten)
         self._heap = Heap(memory)
         self._global_bytes = 0
         self._stack: list[int] = []
@@ -132,7 +134,7 @@ class Machine:
             self._address_of(function)
         self._load_all_reachable()
         if self._missing:
-            raise CannotRunError.beyond_interp(", ".join(f"`{n}`" for n in sorted(self._missing)))
+            self._refuse_missing()
         self._heap.limit = heap_limit(self._options, self._limits, self._global_bytes)
         try:
             for function in first:
@@ -146,6 +148,9 @@ class Machine:
         for function in last:
             self._start(function)
         return status if isinstance(status, int) else 0
+
+    def _refuse_missing(self) -> None:
+        raise CannotRunError.beyond_interp(", ".join(f"`{n}`" for n in sorted(self._missing)))
 
     def _start(self, function: Function) -> Datum:
         """Call a function as the C library's start-up code does."""
@@ -171,9 +176,12 @@ class Machine:
                 self._initialise(self._uninitialised.pop())
                 continue
             function = self._untranslated.pop()
-            name, translator = self.callable_name(function), Translator(function, self)
+            name, translator = self.callable_name(function), self._translator(function)
             exec(compile(translator.translate(name), name, "exec"), self._names)
             self._lines[name] = translator.instrs
+
+    def _translator(self, function: Function) -> Translator:
+        return Translator(function, self)
 
     def instr_running(self, frames: Iterable[tuple[FrameType, int]]) -> Instr | None:
         """The instruction being run by the first of these frames that is translated code."""

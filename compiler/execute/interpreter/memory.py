@@ -58,6 +58,10 @@ class Memory:
         found = self._pages.get(address >> self._shift)
         return found if found and found.base == address else None
 
+    def around(self, address: int) -> Allocation | None:
+        """The object that the address is in, or not far beyond."""
+        return self._pages.get(address >> self._shift)
+
     def locate(self, address: int, size: int, verb: str) -> tuple[Allocation, int]:
         found = self._pages.get(address >> self._shift)
         if found and address + size <= found.base + found.size:

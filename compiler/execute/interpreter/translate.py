@@ -105,11 +105,8 @@ class Translator:
         params = self.function.params
         self._emit(0, f"def {name}({', '.join([*map(self._name, params), '*rest'])}):")
         self._emit(1, "global steps")
-        self._emit(1, f"frame = enter({self._frame_bytes}); block = 0")
-        for param in params:
-            if param.attrs.byval:
-                size, name = self.layout.size(param.attrs.byval), self._name(param)
-                self._emit(1, f"{name} = copy(alloca({size}), {name}, {size})")
+        for statement in self._prologue():
+            self._emit(1, statement)
         numbers = range(len(self._pieces))
         if len(numbers) == len(self.function.blocks):
             self._emit(1, "while True:")
@@ -121,6 +118,14 @@ class Translator:
             self._dispatch(3, numbers)
             self._emit(2, "except LongJumpError as jump: block, landed = land(jump, activation)")
         return "\n".join(self.lines)
+
+    def _prologue(self) -> list[str]:
+        statements = [f"frame = enter({self._frame_bytes}); block = 0"]
+        for param in self.function.params:
+            if param.attrs.byval:
+                size, name = self.layout.size(param.attrs.byval), self._name(param)
+                statements.append(f"{name} = copy(alloca({size}), {name}, {size})")
+        return statements
 
     def _emit(self, depth: int, text: str, instr: Instr | None = None) -> None:
         self.lines.append(" " * depth + text)
@@ -142,10 +147,10 @@ class Translator:
         self._emit(depth, f"steps += {len(body) + 1}")
         if after or not number or any(self._numbers[p] >= number for p in last.block.preds):
             self._emit(depth, "if steps > next_check: check_limits()", last)
-        if after:
-            self._emit(depth, f"{self._name(after)} = landed", after)
+        for statement in self._landing(after) if after else ():
+            self._emit(depth, statement, after)
         for instr in body:
-            for statement in self._statements(instr) if instr.op is not Op.PHI else ():
+            for statement in self._statements(instr):
                 self._emit(depth, statement, instr)
         if last.op is Op.CALL:
             self._emit(depth, f"block, landed = {number + 1}, 0", last)
@@ -153,6 +158,10 @@ class Translator:
             return
         for statement in self._terminator(last):
             self._emit(depth, statement, last)
+
+    def _landing(self, instr: Instr) -> list[str]:
+        """The return from a `setjmp`."""
+        return [f"{self._name(instr)} = landed"]
 
     def _name(self, value: Value) -> str:
         if isinstance(value, Local):
@@ -195,6 +204,8 @@ class Translator:
 
     def _statements(self, instr: Instr) -> list[str]:
         op, name = instr.op, self._name(instr)
+        if op is Op.PHI:  # the edge has assigned it
+            return []
         if instr in self._slots:
             return [f"{name} = None"]
         if op is Op.LOAD and instr.args[0] in self._slots:

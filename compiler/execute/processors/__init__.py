@@ -30,6 +30,7 @@ class Processor(NamedTuple):
     mode: int
     pc: int
     by_dwarf_number: tuple[int, ...]
+    floats: tuple[int, ...]  # in the order of the target's float registers
     # A system call reaches us as an exception, or else through a hook on its instruction.
     syscall_exception: int | None
     syscall_instruction: int | None
@@ -39,6 +40,7 @@ class Processor(NamedTuple):
     syscalls: dict[int, str]
     thread_pointer: int
     returns: bytes  # the instruction that ends a function
+    is_call: Callable[[bytes], bool]  # whether one row's code calls a function
     exceptions: dict[int, Cause]  # any other is a trap
     overshoot: int  # how far Unicorn has moved the pc past an instruction that raised one
     initial: dict[int, int]  # the registers that Linux does not start a process with at zero

@@ -61,6 +61,12 @@ def _accesses(code: bytes, address: int) -> Iterator[tuple[int, list[Access]]]:
             yield address + 4 * index, [Access(1 << (word >> 12 & 3), displacement, ((base, 1),))]
 
 
+def _is_call(code: bytes) -> bool:
+    """A `jal` or `jalr` that keeps its return address."""
+    word = int.from_bytes(code[-4:], "little")
+    return word & 0x7F in (0x67, 0x6F) and word >> 7 & 31 != 0
+
+
 _REGISTERS = tuple(rv.UC_RISCV_REG_X0 + number for number in range(32))
 
 RV64 = Processor(
@@ -68,6 +74,7 @@ RV64 = Processor(
     unicorn.UC_MODE_RISCV64,
     pc=rv.UC_RISCV_REG_PC,
     by_dwarf_number=_REGISTERS,
+    floats=tuple(rv.UC_RISCV_REG_F0 + number for number in range(32)),
     syscall_exception=8,  # `ecall` in user mode
     syscall_instruction=None,
     syscall_number=rv.UC_RISCV_REG_A7,
@@ -77,6 +84,7 @@ RV64 = Processor(
     | {96: "set_tid_address", 113: "clock_gettime", 215: "munmap", 222: "mmap"},
     thread_pointer=rv.UC_RISCV_REG_TP,
     returns=bytes.fromhex("67800000"),
+    is_call=_is_call,
     exceptions=dict.fromkeys((0, 1, 4, 5, 6, 7, 12, 13, 15), "protection"),
     overshoot=4,
     initial={rv.UC_RISCV_REG_MSTATUS: 0x6000},  # switches the float unit on

@@ -37,6 +37,11 @@ def _costs(code: bytes) -> Iterator[tuple[int, int, Cost]]:
         yield offset, size, x86_cost(mnemonic, operands)
 
 
+def _is_call(code: bytes) -> bool:
+    could_be = b"\xe8" in code or b"\xff" in code  # the disassembler is slow
+    return could_be and any(mnemonic == "call" for _, _, mnemonic, _ in disassemble(code))
+
+
 def _numbers(names: Iterable[str]) -> tuple[int, ...]:
     return tuple(getattr(x86, f"UC_X86_REG_{name.upper()}") for name in names)
 
@@ -82,6 +87,7 @@ X86_64 = Processor(
     unicorn.UC_MODE_64,
     pc=x86.UC_X86_REG_RIP,
     by_dwarf_number=_numbers(x86_64.X86_64.general.registers),
+    floats=_numbers(x86_64.X86_64.floating.registers),
     syscall_exception=None,
     syscall_instruction=x86.UC_X86_INS_SYSCALL,
     syscall_number=x86.UC_X86_REG_RAX,
@@ -91,6 +97,7 @@ X86_64 = Processor(
     | {158: "arch_prctl", 218: "set_tid_address", 228: "clock_gettime", 231: "exit"},
     thread_pointer=x86.UC_X86_REG_FS_BASE,
     returns=b"\xc3",
+    is_call=_is_call,
     exceptions={0: "division", 13: "protection", 14: "protection", 0x80: "syscall"},
     overshoot=0,
     # Full precision, rounding to nearest, every exception masked, and an empty x87 stack.

@@ -33,20 +33,20 @@ _BOX = 0xFFFFFFFF << 32  # fills the upper half of a register that holds a `floa
 
 
 @cache
-def _functions() -> Functions:
+def functions() -> Functions:
     names = [*SIGNATURES, *_OTHERS.split()]
     return kept_on_disk("borrowed", Functions, lambda: link_functions(names, _TARGET))
 
 
 class BorrowedLibrary:
     def __init__(self) -> None:
-        functions = _functions()
-        self._addresses = functions.addresses
+        linked = functions()
+        self._addresses = linked.addresses
         self._cpu = cpu = unicorn.Uc(RV64.architecture, RV64.mode)
         cpu.ctl_set_tcg_buffer_size(8 * MIB)
         cpu.mem_map(_RETURN, PAGE)
-        cpu.mem_map(functions.base, len(functions.image) + -len(functions.image) % PAGE)
-        cpu.mem_write(functions.base, functions.image)
+        cpu.mem_map(linked.base, len(linked.image) + -len(linked.image) % PAGE)
+        cpu.mem_write(linked.base, linked.image)
         cpu.mem_map(_STACK_TOP - _STACK_BYTES, _STACK_BYTES + SCRATCH_BYTES)
         cpu.ctl_exits_enabled(True)
         cpu.ctl_set_exits([_RETURN, _COMPARE])

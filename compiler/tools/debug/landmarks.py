@@ -1,0 +1,100 @@
+"""The same place in the run of another stage.
+
+Rows keep their ids from stage to stage, and a new row names those that it was made from. So "the
+third of the eight times that this row runs" usually has a counterpart. Where the row is gone its
+line serves, and where that is gone too, the next line that is not.
+"""
+
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from compiler.tools.debug.moves import Arrival
+from compiler.tools.debug.run import Run
+from compiler.tools.debug.search import count, executions, find, step_at
+from compiler.trace.rows import Origin
+
+_MOST_LANDMARKS = 24
+
+
+class Landmark(Struct):
+    """A row and its line, with how often each has run before some step, and how often in all."""
+
+    lineage: tuple[Origin, ...]
+    line: int
+    row_runs: tuple[int, int]
+    line_runs: tuple[int, int]
+
+
+class Whereabouts(Struct):
+    step: int
+    steps: int
+    whole: bool  # the run was followed to its end, so that its totals can be compared
+    landmarks: list[Landmark]  # the row at the step, then those of the next lines to run
+
+
+def whereabouts(run: Run, start: int) -> Whereabouts:
+    recording, sites = run.recording, run.sites
+    landmarks: list[Landmark] = []
+    seen = {0}
+    step: int | None = start
+    while step is not None and len(landmarks) < _MOST_LANDMARKS:
+        index = step_at(recording, step)[0]
+        site = sites[index]
+        row_runs, line_runs = (
+            (count(recording, group, step), count(recording, group))
+            for group in ({index}, _on_line(run, site.line))
+        )
+        landmarks.append(Landmark(site.lineage, site.line, row_runs, line_runs))
+        seen.add(site.line)
+        step = find(recording, step, lambda site, _: sites[site].line not in seen)
+    return Whereabouts(start, recording.steps, recording.result.outcome != "limit", landmarks)
+
+
+def go_to_same_place(run: Run, place: Whereabouts) -> Arrival:
+    last = run.recording.steps - 1
+    whole = place.whole and run.recording.result.outcome != "limit"
+    if place.step == 0 or (whole and place.step == place.steps - 1):
+        return Arrival(last if place.step else 0)
+    line = place.landmarks[0].line
+    gone = f"the code of line {line} is gone at `{run.stage}`" if line else ""
+    for landmark in place.landmarks:
+        if arrival := _counterpart(run, landmark, whole):
+            if gone and landmark.line != line:
+                return Arrival(arrival.step, f"{gone}: this is line {landmark.line}, which follows")
+            return arrival
+    notice = gone or f"this code is gone at `{run.stage}`"
+    return Arrival(last * place.step // place.steps, f"{notice}: this is as far through the run")
+
+
+def _on_line(run: Run, line: int) -> set[int]:
+    return {index for index, site in enumerate(run.sites) if line and site.line == line}
+
+
+def _counterpart(run: Run, landmark: Landmark, whole: bool) -> Arrival | None:
+    recording, on_line = run.recording, _on_line(run, landmark.line)
+    itself, lineage = landmark.lineage[0], set(landmark.lineage)
+    near = on_line if landmark.line else range(len(run.sites))
+    related = [index for index in near if not lineage.isdisjoint(run.sites[index].lineage)]
+    related.sort(key=lambda index: itself not in run.sites[index].lineage)
+    before, total = landmark.row_runs
+    # One row that runs as often, or the copies that inlining or unrolling made, or else any row
+    # of the line that runs as often.
+    for group in (*({index} for index in related), set(related), *({i} for i in sorted(on_line))):
+        runs = count(recording, group)
+        if runs == total if whole else runs > before:
+            return Arrival(_nth(run, group, before))
+    inexact = (
+        f"line {landmark.line} runs differently at `{run.stage}`, so this is only near that place"
+    )
+    for group, (before, total) in ((set(related), landmark.row_runs), (on_line, landmark.line_runs)):
+        if runs := count(recording, group):
+            if not whole:
+                beyond = f"the debugger does not follow the run at `{run.stage}` that far"
+                return Arrival(recording.steps - 1, beyond)
+            return Arrival(_nth(run, group, before * runs // total), inexact * bool(landmark.line))
+    return None
+
+
+def _nth(run: Run, sites: Collection[int], number: int) -> int:
+    return next(executions(run.recording, sites, skip=number))

@@ -1,0 +1,93 @@
+"""A run of one stage, as the moves and the states see it, whichever engine made it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Container, Iterable, Iterator
+from typing import NamedTuple, Protocol
+
+from compiler.execute.replay.tape import Recording
+from compiler.execute.supervisor import Transcript
+from compiler.tools.debug.states import Register, Root, Slot, Value
+from compiler.tools.debug.variables import Variable
+from compiler.trace.rows import Listing, Origin, Row
+
+
+class Site(NamedTuple):
+    """A row of the program's own code."""
+
+    function: str
+    block: int
+    row: Row
+    line: int  # 0 if it has none
+    begins: bool  # it is its function's first
+
+    @property
+    def lineage(self) -> tuple[Origin, ...]:
+        return ((self.function, self.row.id), *self.row.origins)
+
+
+def sites_of(listings: Iterable[Listing], library: Container[str]) -> Iterator[Site]:
+    for listing in listings:
+        rows = [(block.id, row) for block in listing.blocks for row in block.rows]
+        for index, (block, row) in enumerate(rows if listing.name not in library else ()):
+            yield Site(listing.name, block, row, row.span.line if row.span else 0, not index)
+
+
+class Activation(Protocol):
+    """One call that is under way. It can be read until the run is asked for anything else."""
+
+    site: Site
+    step: int  # at which it was last running
+
+    def read(self, address: int, size: int) -> bytes | None: ...
+
+    def symbol(self, name: str) -> int | None: ...
+
+    def values(self) -> list[Value]: ...
+
+    def slots(self, variables: list[Variable]) -> list[Slot]: ...
+
+    def roots(self) -> list[Root] | None: ...
+
+
+class Moment(NamedTuple):
+    activations: list[Activation]  # the innermost first
+    depth: int
+    written: list[range]  # by the last step
+    printed: tuple[int, int]  # bytes of standard output and error
+    registers: list[Register] | None = None
+    pc: int | None = None
+
+
+class Run(ABC):
+    """It is made in the parent, and recorded and read in a child that can open no file."""
+
+    bounds_its_memory = False  # or else the child keeps its parent's limit
+    stage: str
+    sites: list[Site]
+    recording: Recording
+    transcript: Transcript
+
+    @abstractmethod
+    def record(self, transcript: Transcript) -> None: ...
+
+    def interrupt(self) -> None:  # noqa: B027
+        """Called from another thread at the time limit, for an engine that does not watch it."""
+
+    @abstractmethod
+    def moment(self, step: int, most_frames: int) -> Moment: ...
+
+    @abstractmethod
+    def begins_call(self, site: int, previous: int) -> bool:
+        """Whether a function's first row begins a call when it runs after that site."""
+
+    # Each gives the last step before `before` that wrote the thing, if any did.
+
+    @abstractmethod
+    def last_store(self, addresses: range, before: int) -> int | None: ...
+
+    @abstractmethod
+    def last_definition(self, value: int, before: int) -> int | None:
+        """Of an SSA value of the call that is running at `before`."""
+
+    @abstractmethod
+    def last_assignment(self, register: str, before: int) -> int | None: ...
