@@ -7,24 +7,36 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Request, Response
 from pydantic import AfterValidator
 
-from app.api.models import CompilationBody, DiffBody, NewCompilation, NewRun, RemarkBody, StageBody
+from app.api.models import (
+    CompilationBody,
+    DiffBody,
+    NewCompilation,
+    NewRun,
+    NewState,
+    RemarkBody,
+    StageBody,
+    StateBody,
+)
 from app.api.openapi import described
 from app.api.options import options_from
 from app.errors import InvalidError, NotFoundError
 from app.rendering.graphs.pictures import plain_svg
 from app.rendering.proofs import prove_change
 from app.service.compiled import CompileRequest
-from app.service.standard_jobs import RunRequest
+from app.service.standard_jobs import RunRequest, debug
 from app.tabs.diff.view import diff_lines
 from app.web.parts import json_response, read_json, service_of
 from compiler.execute.result import RunResult
 from compiler.support.diagnostics import UsageError
+from compiler.tools.debug.states import Question, SamePlace
 from compiler.tools.prove.verdicts import Proof
 from compiler.trace.manifest import Manifest
 
 router = APIRouter(prefix="/compilations", tags=["compilations"])
 
 _SVG = "image/svg+xml"
+_DID_NOT_COMPILE = "This program did not compile, so it cannot run: see its diagnostics."
+_BEYOND_ANY_RUN = 1 << 62  # JSON's numbers have no bound, but a job's parameters have 64 bits
 
 # `?function=` with nothing after it counts as absent.
 Name = Annotated[str | None, AfterValidator(lambda name: name or None)]
@@ -107,6 +119,34 @@ async def get_proof(request: Request, id: str, key: str, function: Name = None) 
     return json_response(await service.job(compiled, prove_change, change))
 
 
+@router.post(
+    "/{id}/stages/{key}/states",
+    **described(StateBody, 404, 410, 413, body=NewState, optional_body=True),
+)
+async def get_state(request: Request, id: str, key: str) -> Response:
+    """The state of the stage's run at a step. A step beyond the end gives the last state."""
+    new = await read_json(request, NewState)
+    service = service_of(request)
+    compiled = await service.open(id)
+    if any(each.severity == "error" for each in compiled.manifest.diagnostics):
+        raise InvalidError(_DID_NOT_COMPILE)
+    for each in (key, new.move.stage) if isinstance(new.move, SamePlace) else (key,):
+        _check_names(compiled.manifest, each, None)
+    service.limits_of(compiled.request).check_size("stdin_bytes", "Standard input", new.stdin or "")
+    question = Question(
+        stage=key,
+        stdin=new.stdin or "",
+        step=new.step and min(new.step, _BEYOND_ANY_RUN),
+        move=new.move,
+        before=new.before or 0,
+        after=new.after or 0,
+        address=new.address,
+        size=new.size,
+    )
+    answer = await service.job(compiled, debug, question)
+    return json_response(StateBody.of(answer, new.wants_details))
+
+
 @router.post("/{id}/runs", **described(RunResult, 404, 410, 413, body=NewRun, optional_body=True))
 async def create_run(request: Request, id: str) -> Response:
     """A program that faults or meets a limit is a 200: see `outcome` and `message`."""
@@ -114,7 +154,7 @@ async def create_run(request: Request, id: str) -> Response:
     service = service_of(request)
     compiled = await service.open(id)
     if not compiled.ok:
-        raise InvalidError("This program did not compile, so it cannot run: see its diagnostics.")
+        raise InvalidError(_DID_NOT_COMPILE)
     attempt = secrets.token_hex(8)  # each request counts as a new attempt
     run = RunRequest(
         stdin=new.stdin or "",

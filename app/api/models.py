@@ -18,6 +18,16 @@ from compiler.support.options import (
     RunOptions,
     TargetName,
 )
+from compiler.tools.debug.states import (
+    MOST_MEMORY_BYTES,
+    MOST_STATES,
+    Address,
+    Answer,
+    Ending,
+    Move,
+    State,
+    StepNumber,
+)
 from compiler.trace.manifest import Failure, Phase, Remark
 
 LimitName = Literal[LIMIT_NAMES]  # type: ignore[valid-type]
@@ -70,6 +80,68 @@ class OfferBody(Struct):
 
     label: str
     options: dict[str, str]
+
+
+class NewState(Struct, forbid_unknown_fields=True):
+    """Without `step`, a run that faults is at its fault and any other at its start. `move` is made
+    from there. With `before` or `after`, even 0, the answer has `states` with every detail.
+    """
+
+    stdin: str | None = None
+    step: StepNumber | None = None
+    move: Move | None = None
+    before: Annotated[int, Meta(ge=0, le=MOST_STATES // 2)] | None = None
+    after: Annotated[int, Meta(ge=0, lt=MOST_STATES // 2)] | None = None
+    address: Address = ""
+    size: Annotated[int, Meta(ge=1, le=MOST_MEMORY_BYTES)] = 64
+
+    @property
+    def wants_details(self) -> bool:
+        return self.before is not None or self.after is not None or bool(self.address)
+
+
+class FrameBody(Struct):
+    function: str
+    line: int | None
+    variables: dict[str, str]
+
+
+class StateBody(Struct):
+    """The program before its row number `step`. The last is `steps - 1`, with all the output."""
+
+    step: int
+    steps: int
+    function: str
+    line: int | None
+    stdout: str
+    frames: list[FrameBody]
+    registers: dict[str, int] | None
+    stage: str
+    ending: Ending
+    notice: str
+    states: list[State] | None
+
+    @classmethod
+    def of(cls, answer: Answer, details: bool) -> "StateBody":
+        state = answer.state
+        frames = [
+            FrameBody(each.function, each.line, {v.name: v.text for v in each.variables})
+            for each in state.frames
+        ]
+        general = {r.name: int(r.bits, 16) for r in state.registers or () if not r.floating}
+        return cls(
+            answer.step,
+            answer.steps,
+            frames[0].function,
+            state.line,
+            answer.stdout[: state.stdout],
+            frames,
+            general or None,
+            answer.stage,
+            answer.ending,
+            answer.notice,
+            answer.states if details else None,
+        )
 
 
 class DiagnosticBody(Struct):

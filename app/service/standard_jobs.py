@@ -1,4 +1,4 @@
-"""The jobs that several views share. `Service` has a method for each."""
+"""The jobs that several views share. `Service` has a method for most."""
 
 from copy import copy
 
@@ -10,6 +10,7 @@ from app.service.subject import Subject
 from compiler.execute.result import RunResult
 from compiler.support.options import RunOptions, TargetName
 from compiler.targets import NATIVE_TARGET
+from compiler.tools.debug.states import Answer, Question
 from compiler.trace.manifest import Trace
 
 
@@ -34,6 +35,11 @@ def run_program(subject: Subject, run: RunRequest) -> RunResult:
     )
     compilation.limits = subject.limits.lowered(run.limits)
     return compilation.run(run.stdin.encode(), run.options)
+
+
+@job("states", runs=3)  # the runs of two stages, and a search of one
+def debug(subject: Subject, question: Question) -> Answer:
+    return subject.debugger.ask(question)
 
 
 @job("target")

@@ -1,5 +1,6 @@
 """What a job sees of the compilation that it works on. It lives in a worker."""
 
+from functools import cached_property
 from typing import Any
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from compiler.frontend.languages import is_portable
 from compiler.frontend.llvm_ir.restore import uses_va_list
 from compiler.support.options import Options, TargetName
 from compiler.targets import TARGETS, same_pointers
+from compiler.tools.debug.debugger import Debugger
 from compiler.trace.manifest import Manifest, Trace
 
 
@@ -45,6 +47,12 @@ class Subject:
         if target not in self._compilations:
             self._compilations[target] = self._build(replace(self.options, target=target))
         return self._compilations[target]
+
+    @cached_property
+    def debugger(self) -> Debugger:
+        """It caches its last runs in children, which end with the worker or when left idle."""
+        source = self.request.source
+        return Debugger(source, self.trace, lambda: self.compilation().executable(), self.limits)
 
     def _build(self, options: Options) -> Compilation:
         if options == self.options:

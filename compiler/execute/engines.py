@@ -29,12 +29,7 @@ def execute(
         return RunResult(
             outcome="limit", exit_code=FAULT_STATUS, engine=options.engine, message=refusal
         )
-    host = Host(
-        gc_stress=options.gc_stress,
-        heap_limit=heap_limit(options, limits, executable.global_bytes),
-        watched=watcher is not None,
-        stack_bytes=max(limits.stack_bytes // 16, 1) * 16,
-    )
+    host = host_for(executable, options, limits)._replace(watched=watcher is not None)
     notices = _about_threads(executable)
     if options.engine == "native" and not watcher:
         try:
@@ -53,6 +48,14 @@ def within_address_space(limits: Limits, executable: Executable) -> Limits:
     largest = ADDRESS_SPACES[TARGETS[executable.target].word_bytes].largest_area
     stack, heap = min(limits.stack_bytes, largest), min(limits.heap_bytes, largest)
     return replace(limits, stack_bytes=stack, heap_bytes=heap)
+
+
+def host_for(executable: Executable, options: RunOptions, limits: Limits) -> Host:
+    return Host(
+        gc_stress=options.gc_stress,
+        heap_limit=heap_limit(options, limits, executable.global_bytes),
+        stack_bytes=max(limits.stack_bytes // 16, 1) * 16,
+    )
 
 
 def heap_limit(options: RunOptions, limits: Limits, global_bytes: int) -> int:

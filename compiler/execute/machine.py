@@ -71,16 +71,17 @@ class SimulatedMachine:
         """Have the machine code at `function` called before each instruction."""
         self._hook(unicorn.UC_HOOK_CODE, function, argument)
 
-    def _hook(self, kind: int, function: int, argument: int) -> None:
+    def _hook(self, kind: int, function: int, argument: int, within: range | None = None) -> None:
         text = self._executable.text
+        within = within or range(text.address, text.address + text.size)
         status = uclib.uc_hook_add(
             self._cpu._uch,
             ctypes.byref(ctypes.c_size_t()),
             kind,
             ctypes.c_void_p(function),
             ctypes.c_void_p(argument),
-            ctypes.c_uint64(text.address),
-            ctypes.c_uint64(text.address + text.size - 1),
+            ctypes.c_uint64(within.start),
+            ctypes.c_uint64(within.stop - 1),
         )
         if status != unicorn.UC_ERR_OK:
             raise unicorn.UcError(status)

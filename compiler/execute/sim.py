@@ -81,7 +81,7 @@ def _run(
     for address, callback in watcher.breakpoints().items() if watcher else ():
         machine.on_reaching(address, callback)
     confine = seccomp.installer(confinement) if confinement else lambda: False
-    _on_alarm(machine.stop, confine)
+    on_alarm(machine.stop, confine)
     confine()
     ending = machine.run()
     if isinstance(ending, Fault):
@@ -95,7 +95,7 @@ def _run(
     write_all(3, msgspec.msgpack.encode(report))
 
 
-def _on_alarm(action: Callable[[], None], confine: Callable[[], object]) -> None:
+def on_alarm(action: Callable[[], None], confine: Callable[[], object]) -> None:
     """Python runs no signal handler while Unicorn has the main thread, so another thread waits.
 
     It shares the program's memory, so it is confined before this returns.

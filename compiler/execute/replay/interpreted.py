@@ -88,7 +88,7 @@ class InterpretedReplay(Machine):
 
     def __init__(self, module: Module, sites: Sequence[Instr], transcript: Transcript) -> None:
         super().__init__(module, _Console(transcript), DEFAULT_RUN, transcript.limits, None)
-        self.memory, self._transcript = self._memory, transcript
+        self.memory, self.transcript = self._memory, transcript
         self.sites = self._console.sites = self.memory.sites
         self.values: list[Datum] = []  # that each step gave
         self.activations: list[Activation] = []  # that took each step
@@ -98,12 +98,16 @@ class InterpretedReplay(Machine):
         self._names |= {"begin": self._begin, "step": self._step, "values": self.values}
 
     def record(self) -> None:
-        self.result = run_machine(self, self._transcript).result
+        self.result = run_machine(self, self.transcript).result
+        self.length = len(self.sites)
         self.memory.finish()
         self.symbols = {symbol.name: address for symbol, address in self._addresses.items()}
         self._depths.extend(each.depth for each in self.activations)
-        for sites, depths in map(self.tape, range(-(-len(self.sites) // SEGMENT))):
+        for sites, depths in map(self.tape, range(-(-self.length // SEGMENT))):
             self.summaries.append(Summary(Counter(sites), min(depths), max(depths)))
+
+    def interrupt(self) -> None:
+        """The interpreter watches the clock itself."""
 
     def tape(self, segment: int) -> Tape:
         steps = slice(segment * SEGMENT, (segment + 1) * SEGMENT)

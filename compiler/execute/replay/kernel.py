@@ -9,6 +9,7 @@ import unicorn
 from compiler.execute.kernel import Kernel
 from compiler.execute.processors import Processor
 from compiler.execute.supervisor import Transcript
+from compiler.link.executable import Executable
 
 _REAL_TIME_CLOCKS = (0, 5)
 _START_OF_2000 = 946_684_800 * 10**9
@@ -39,9 +40,14 @@ class ReplayKernel(Kernel):
     """Input comes from the transcript, and output goes there the first time that it is written."""
 
     def __init__(
-        self, cpu: WatchedCpu, processor: Processor, mappable: int, transcript: Transcript
+        self,
+        cpu: WatchedCpu,
+        processor: Processor,
+        executable: Executable,
+        mappable: int,
+        transcript: Transcript,
     ) -> None:
-        super().__init__(cast(unicorn.Uc, cpu), processor, mappable, lambda: False)
+        super().__init__(cast(unicorn.Uc, cpu), processor, executable, mappable, lambda: False)
         self._transcript = transcript
         self._consumed = self._nanoseconds = 0
         self.printed = {1: 0, 2: 0}  # bytes, by descriptor

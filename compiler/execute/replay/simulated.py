@@ -47,14 +47,14 @@ class SimulatedReplay(SimulatedMachine):
         self, executable: Executable, sites: Sequence[CodeRow], host: Host, transcript: Transcript
     ) -> None:
         super().__init__(executable, processor_of(executable.target), host)
-        self._sites, self._transcript = sites, transcript
+        self._sites, self.transcript = sites, transcript
         watched = WatchedCpu(self._cpu, self._kernel_wrote, self._kernel_unmapped)
         self.kernel: ReplayKernel = ReplayKernel(
-            watched, self._processor, host.mappable_bytes, transcript
+            watched, self._processor, executable, host.mappable_bytes, transcript
         )
         self.flags = [self._flags(index) for index in range(len(sites))]
         self._install_hooks()
-        self.steps = 0
+        self.length = 0
         self.summaries: list[Summary] = []
         self.tape = lru_cache(_KEPT_TAPES)(self._replay_tape)
         self._segment_pages: list[Sequence[int]] = []  # those that each segment wrote
@@ -86,8 +86,8 @@ class SimulatedReplay(SimulatedMachine):
         shared.stop_processor = ctypes.cast(uclib.uc_emu_stop, ctypes.c_void_p).value
         self._code = step, store = [Loaded(each) for each in hooks.hook_codes()]
         address = ctypes.addressof(shared)
-        self._hook(unicorn.UC_HOOK_CODE, step.address, address, code.start, code.stop - 1)
-        self._hook(unicorn.UC_HOOK_MEM_WRITE, store.address, address, 1, 0)
+        self._hook(unicorn.UC_HOOK_CODE, step.address, address, code)
+        self._hook(unicorn.UC_HOOK_MEM_WRITE, store.address, address, range(1 << 64))
 
     def _loaded_pages(self) -> set[int]:
         executable, sp = self._executable, self._get(self._sp)
@@ -113,16 +113,15 @@ class SimulatedReplay(SimulatedMachine):
             shallowest, since = min(shallowest, shared.shallowest), since + 1
         with self._interrupting:
             self._is_recording = False
-        self.steps = shared.step
+        self.length = shared.step
         self._conclude(going)
         self._stop_requested = False
         shared.step = MOST_STEPS + 1  # the machine is at no step, and must first go back
 
     def interrupt(self) -> None:
-        """Ends the first run at the time limit. It is called from another thread."""
         with self._interrupting:
             if self._is_recording:
-                self._transcript.exceed("run_seconds")
+                self.transcript.exceed("run_seconds")
                 self.stop()
 
     def _summarise(self) -> None:
@@ -152,8 +151,8 @@ class SimulatedReplay(SimulatedMachine):
         self._base, self._dirty = len(self._checkpoints.all) - 1, set()
 
     def _conclude(self, goes_on: bool) -> None:
-        shared, transcript = self._shared, self._transcript
-        last = self._tables.sites[(self.steps - 1) % RING]
+        shared, transcript = self._shared, self.transcript
+        last = self._tables.sites[(self.length - 1) % RING]
         limit = ""
         if goes_on:
             limit = step_limit_message(MOST_STEPS, "machine code")
@@ -164,7 +163,7 @@ class SimulatedReplay(SimulatedMachine):
         self._crash("stopped" if limit or transcript.exceeded else "trap")
         assert self._ending is not None
         transcript.output(1, self.pending_output(self.host()))
-        returned = self.flags[last] & hooks.RETURNS or not self.steps
+        returned = self.flags[last] & hooks.RETURNS or not self.length
         last_call = None if returned else self._sites[last]
         ending: Fault | int = self._ending
         self.result = conclude(self._executable, "sim", transcript, self.host(), ending, last_call)
@@ -184,7 +183,7 @@ class SimulatedReplay(SimulatedMachine):
 
     def _syscall(self, back: int) -> None:
         super()._syscall(back)
-        if self._is_recording and self._transcript.exceeded:
+        if self._is_recording and self.transcript.exceeded:
             self._crash("stopped", back=back)
 
     def _kernel_wrote(self, addresses: range) -> None:
@@ -228,11 +227,13 @@ class SimulatedReplay(SimulatedMachine):
         self._base, self._dirty = index, set()
 
     def _replay_tape(self, segment: int) -> Tape:
-        start, end = segment * SEGMENT, min((segment + 1) * SEGMENT, self.steps)
+        start, end = segment * SEGMENT, min((segment + 1) * SEGMENT, self.length)
         self.go_to(start)
         self._go_on_to(end - 1)
         ring = slice(start % RING, start % RING + end - start)
-        return Tape(*(array("I", bytes(t[ring])) for t in (self._tables.sites, self._tables.depths)))
+        return Tape(
+            *(array("I", bytes(t[ring])) for t in (self._tables.sites, self._tables.depths))
+        )
 
     def last_store(self, addresses: range, before: int) -> int | None:
         pages, shared = pages_of(addresses), self._shared
@@ -271,7 +272,7 @@ class SimulatedReplay(SimulatedMachine):
 
     @property
     def site(self) -> int:
-        return self._tables.sites[self._shared.step % RING]
+        return self._tables.sites[int(self._shared.step) % RING]
 
     @property
     def depth(self) -> int:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from compiler.execute.result import RunResult
+from compiler.execute.supervisor import Transcript
 
 SEGMENT = 1 << 14
 
@@ -26,9 +27,16 @@ class Summary(NamedTuple):
 
 
 class Recording(Protocol):
-    steps: int
+    transcript: Transcript
+    length: int  # in steps
     summaries: list[Summary]
     result: RunResult
+
+    def record(self) -> None:
+        """Runs the program, to its end or to a limit."""
+
+    def interrupt(self) -> None:
+        """Ends `record` at the time limit. It is called from another thread."""
 
     def tape(self, segment: int) -> Tape: ...
 

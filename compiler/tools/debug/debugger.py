@@ -78,12 +78,21 @@ class Debugger:
                 run = self._new_run(key)
             except SourceError as error:
                 reason = f"the interpreter cannot run `{key}`: {error.diagnostics[0].message}"
-                if manifest.stage(key).form != "ir" or all(s.form != "asm" for s in manifest.stages):
+                if manifest.stage(key).form != "ir" or all(
+                    s.form != "asm" for s in manifest.stages
+                ):
                     raise CannotRunError(reason) from None
                 self._stand_ins[key] = f"{reason}. This is the run of the machine code"
                 return self._prepare(key)
-            prepared = run, find_variables(
-                self._source, manifest.options, key, language=manifest.language, limits=self._limits
+            prepared = (
+                run,
+                find_variables(
+                    self._source,
+                    manifest.options,
+                    key,
+                    language=manifest.language,
+                    limits=self._limits,
+                ),
             )
         self._stages[key] = prepared
         if len(self._stages) > _KEPT_STAGES:
@@ -104,5 +113,7 @@ class Debugger:
                 self._replayers.pop((key, stdin)).close()
         if len(self._replayers) == _KEPT_RUNS:
             self._replayers.pop(next(iter(self._replayers))).close()
-        new = self._replayers[key, stdin] = Replayer(*self._stages[key], stdin.encode(), self._limits)
+        new = self._replayers[key, stdin] = Replayer(
+            *self._stages[key], stdin.encode(), self._limits
+        )
         return use(new)

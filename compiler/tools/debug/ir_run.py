@@ -40,18 +40,15 @@ class IrRun(Run):
             for function in own
         }
         self.instrs = [instr for function in own for instr in function.instrs()]
-        sites = sites_of(trace.listings(key), trace.manifest.library)
-        by_id = {(site.function, site.row.id): site for site in sites}
+        by_id = {(site.function, site.row.id): site for site in sites_of(trace, key)}
         self.sites = [by_id[function.name, i.id] for function in own for i in function.instrs()]
         self.steps_by_id = lru_cache(_KEPT_INDEXES)(self._steps_by_id)
         self.safepoints = lru_cache(None)(self._safepoints)
         if needs_c_library(self.module):
             borrowed.functions()  # from a file, which the child cannot open
 
-    def record(self, transcript: Transcript) -> None:
-        self.transcript = transcript
+    def load(self, transcript: Transcript) -> None:
         self.recording = InterpretedReplay(self.module, self.instrs, transcript)
-        self.recording.record()
 
     def moment(self, step: int, most_frames: int) -> Moment:
         recording = self.recording
@@ -180,6 +177,8 @@ class _Call:
         ]
         for slot in roots.slots:
             if isinstance(slot, Instr) and (address := self.value(slot.id)):
-                text = self._contents(slot, address, self._recording.memory.size_at(address, self._now))
+                text = self._contents(
+                    slot, address, self._recording.memory.size_at(address, self._now)
+                )
                 found.append(Root(name=slot.variable or slot.ref, place=f"[{slot.ref}]", text=text))
         return found

@@ -48,11 +48,11 @@ def whereabouts(run: Run, start: int) -> Whereabouts:
         landmarks.append(Landmark(site.lineage, site.line, row_runs, line_runs))
         seen.add(site.line)
         step = find(recording, step, lambda site, _: sites[site].line not in seen)
-    return Whereabouts(start, recording.steps, recording.result.outcome != "limit", landmarks)
+    return Whereabouts(start, recording.length, recording.result.outcome != "limit", landmarks)
 
 
 def go_to_same_place(run: Run, place: Whereabouts) -> Arrival:
-    last = run.recording.steps - 1
+    last = run.recording.length - 1
     whole = place.whole and run.recording.result.outcome != "limit"
     if place.step == 0 or (whole and place.step == place.steps - 1):
         return Arrival(last if place.step else 0)
@@ -87,11 +87,14 @@ def _counterpart(run: Run, landmark: Landmark, whole: bool) -> Arrival | None:
     inexact = (
         f"line {landmark.line} runs differently at `{run.stage}`, so this is only near that place"
     )
-    for group, (before, total) in ((set(related), landmark.row_runs), (on_line, landmark.line_runs)):
+    for group, (before, total) in (
+        (set(related), landmark.row_runs),
+        (on_line, landmark.line_runs),
+    ):
         if runs := count(recording, group):
             if not whole:
                 beyond = f"the debugger does not follow the run at `{run.stage}` that far"
-                return Arrival(recording.steps - 1, beyond)
+                return Arrival(recording.length - 1, beyond)
             return Arrival(_nth(run, group, before * runs // total), inexact * bool(landmark.line))
     return None
 

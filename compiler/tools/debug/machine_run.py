@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from compiler.execute.engines import heap_limit
+from compiler.execute.ending import globals_message
+from compiler.execute.engines import host_for, within_address_space
 from compiler.execute.processors import processor_of
 from compiler.execute.replay import hooks
 from compiler.execute.replay.simulated import Call, SimulatedReplay
 from compiler.execute.supervisor import Transcript
 from compiler.ir.arith import signed
 from compiler.link.executable import Executable
-from compiler.link.host import Host
 from compiler.link.objects import Root as MapRoot
 from compiler.link.stackmaps import place, root_place
 from compiler.support.diagnostics import CannotRunError, UsageError
@@ -35,8 +35,7 @@ class MachineRun(Run):
     def __init__(self, trace: Trace, key: str, executable: Executable) -> None:
         self.stage, self.executable = key, executable
         self.target = target = TARGETS[executable.target]
-        sites = sites_of(trace.listings(key), trace.manifest.library)
-        by_id = {(site.function, site.row.id): site for site in sites}
+        by_id = {(site.function, site.row.id): site for site in sites_of(trace, key)}
         self.rows = [r for r in executable.rows if r.size and (r.function, r.row) in by_id]
         self.sites = [by_id[row.function, row.row] for row in self.rows]
         if not self.sites:
@@ -50,23 +49,19 @@ class MachineRun(Run):
         self.frames = StackFrames(trace, self.sites, target)
         processor, abi = processor_of(executable.target), target.abi
         names = (*target.general.registers, *target.floating.registers)
-        self._numbers = dict(zip(names, (*processor.by_dwarf_number, *processor.floats), strict=True))
+        self._numbers = dict(
+            zip(names, (*processor.by_dwarf_number, *processor.floats), strict=True)
+        )
         self.preserved = {*abi.callee_saved, *abi.float_callee_saved, abi.stack_pointer}
         self._registers_at = lru_cache(_KEPT_REGISTER_FILES)(self._read_registers)
         hooks.hook_codes()  # LLVM makes them in a process of its own, which the child cannot start
 
-    def record(self, transcript: Transcript) -> None:
-        limits, self.transcript = transcript.limits, transcript
-        host = Host(
-            heap_limit=heap_limit(DEFAULT_RUN, limits, self.executable.global_bytes),
-            stack_bytes=max(limits.stack_bytes // 16, 1) * 16,
-        )
+    def load(self, transcript: Transcript) -> None:
+        limits = transcript.limits = within_address_space(transcript.limits, self.executable)
+        if (size := self.executable.global_bytes) > limits.heap_bytes:
+            raise CannotRunError(globals_message(size, limits))
+        host = host_for(self.executable, DEFAULT_RUN, limits)
         self.recording = SimulatedReplay(self.executable, self.rows, host, transcript)
-        self.recording.record()
-
-    def interrupt(self) -> None:
-        if hasattr(self, "recording"):
-            self.recording.interrupt()
 
     def _read_registers(self, step: int) -> dict[str, int]:
         self.recording.go_to(step)

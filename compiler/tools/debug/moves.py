@@ -16,7 +16,7 @@ class Arrival(NamedTuple):
 def take_step(run: Run, start: int, move: Step) -> Arrival:
     recording, back = run.recording, move.back
     depth, by_line = step_at(recording, start)[1], move.unit == "line"
-    deepest = {"into": recording.steps, "over": depth, "out": depth - 1}[move.calls]
+    deepest = {"into": recording.length, "over": depth, "out": depth - 1}[move.calls]
     if not by_line:
         found = find(recording, start + (-1 if back else 1), lambda _, d: d <= deepest, back)
     elif move.calls == "out":
@@ -31,7 +31,7 @@ def take_step(run: Run, start: int, move: Step) -> Arrival:
 
 
 def _or_the_end(run: Run, found: int | None, back: bool) -> Arrival:
-    return Arrival(found if found is not None else 0 if back else run.recording.steps - 1)
+    return Arrival(found if found is not None else 0 if back else run.recording.length - 1)
 
 
 def _lined(run: Run, deepest: int) -> Test:
@@ -93,7 +93,9 @@ def run_to_breakpoint(run: Run, start: int, move: Continue) -> Arrival:
 
 def go_to_call(run: Run, start: int, move: Call) -> Arrival:
     recording = run.recording
-    first = {i for i, site in enumerate(run.sites) if site.begins and site.function == move.function}
+    first = {
+        i for i, site in enumerate(run.sites) if site.begins and site.function == move.function
+    }
     if not first:
         return Arrival(start, f"the program has no function `{move.function}` at `{run.stage}`")
     (site,) = first
@@ -102,7 +104,7 @@ def go_to_call(run: Run, start: int, move: Call) -> Arrival:
     else:
         steps = executions(recording, first)
         begun = (s for s in steps if not s or run.begins_call(site, step_at(recording, s - 1)[0]))
-        calls = islice(begun, min(move.number - 1, recording.steps), None)
+        calls = islice(begun, min(move.number - 1, recording.length), None)
     if (found := next(calls, None)) is None:
         notice = f"there is no call number {move.number} of `{move.function}` at `{run.stage}`"
         return Arrival(start, notice)

@@ -150,10 +150,7 @@ def _serve(
     os.nice(5)  # as for any run
     if run.bounds_its_memory:
         lift_memory_limit()
-    confine = seccomp.installer(confinement) if confinement else lambda: False
-    on_alarm(run.interrupt, confine)
-    confine()
-    _reply(lambda: _record(run, transcript))
+    _reply(partial(_record, run, transcript, confinement))
     # From here on only the garbage of answers is collected, not the parent's or the recording.
     gc.freeze()
     gc.enable()
@@ -176,9 +173,13 @@ def _reply(work: Callable[[], object]) -> None:
     write_all(3, _framed(reply))
 
 
-def _record(run: Run, transcript: Transcript) -> None:
-    run.record(transcript)
-    if not run.recording.steps:
+def _record(run: Run, transcript: Transcript, confinement: bytes | None) -> None:
+    confine = seccomp.installer(confinement) if confinement else lambda: False
+    run.load(transcript)
+    on_alarm(run.recording.interrupt, confine)
+    confine()
+    run.recording.record()
+    if not run.recording.length:
         reason = run.recording.result.message or "it ended"
         raise CannotRunError(f"none of the program's own code ran: {reason}")
 
@@ -205,7 +206,7 @@ def _handle(run: Run, variables: Variables, request: _Ask | _Locate) -> Answer |
 
 
 def _start(run: Run, step: int | None) -> int:
-    last = run.recording.steps - 1
+    last = run.recording.length - 1
     if step is None:
         return last if run.recording.result.outcome == "fault" else 0
     return min(max(step, 0), last)

@@ -1,13 +1,15 @@
 """A run of one stage, as the moves and the states see it, whichever engine made it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 from compiler.execute.replay.tape import Recording
 from compiler.execute.supervisor import Transcript
 from compiler.tools.debug.states import Register, Root, Slot, Value
 from compiler.tools.debug.variables import Variable
+from compiler.trace.manifest import Trace
 from compiler.trace.rows import Listing, Origin, Row
 
 
@@ -25,11 +27,27 @@ class Site(NamedTuple):
         return ((self.function, self.row.id), *self.row.origins)
 
 
-def sites_of(listings: Iterable[Listing], library: Container[str]) -> Iterator[Site]:
-    for listing in listings:
+def sites_of(trace: Trace, key: str) -> Iterator[Site]:
+    library = set(trace.manifest.library)
+    for listing in trace.listings(key):
+        if listing.name in library:
+            continue
+        # The prologue is on the function's own line. So are the `alloca`s gathered at its start.
+        opening = listing.span.line if listing.span else 0
+        in_order = _is_the_source(listing)
         rows = [(block.id, row) for block in listing.blocks for row in block.rows]
-        for index, (block, row) in enumerate(rows if listing.name not in library else ()):
-            yield Site(listing.name, block, row, row.span.line if row.span else 0, not index)
+        for index, (block, row) in enumerate(rows):
+            line = row.span.line if row.span else opening
+            if row.opcode == "alloca" and block == rows[0][0] and row.span and not in_order:
+                line = opening
+            opening = opening if line == opening else 0
+            yield Site(listing.name, block, row, line, not index)
+
+
+def _is_the_source(listing: Listing) -> bool:
+    """Whether the user wrote these very rows, so that no two of the first block share a line."""
+    lines = [row.span.line if row.span else 0 for row in listing.blocks[0].rows]
+    return all(earlier < later for earlier, later in pairwise(lines))
 
 
 class Activation(Protocol):
@@ -65,13 +83,10 @@ class Run(ABC):
     stage: str
     sites: list[Site]
     recording: Recording
-    transcript: Transcript
 
     @abstractmethod
-    def record(self, transcript: Transcript) -> None: ...
-
-    def interrupt(self) -> None:  # noqa: B027
-        """Called from another thread at the time limit, for an engine that does not watch it."""
+    def load(self, transcript: Transcript) -> None:
+        """Makes `recording`, ready to start."""
 
     @abstractmethod
     def moment(self, step: int, most_frames: int) -> Moment: ...

@@ -18,7 +18,7 @@ def step_at(recording: Recording, step: int) -> tuple[int, int]:
 
 def find(recording: Recording, start: int, test: Test, back: bool = False) -> int | None:
     """The nearest step that passes, from `start` on in that direction."""
-    if not 0 <= start < recording.steps:
+    if not 0 <= start < recording.length:
         return None
     first = start // SEGMENT
     for segment in range(first, -1, -1) if back else range(first, len(recording.summaries)):

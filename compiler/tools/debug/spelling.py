@@ -18,7 +18,9 @@ def typed_text(type_: Type, value: Datum) -> str:
     if isinstance(type_, FloatType):
         return _float_text(type_.bits, value)
     if isinstance(type_, VectorType):
-        return f"<{_listed([typed_text(type_.element, lane) for lane in value[: _MOST_MEMBERS + 1]])}>"
+        return (
+            f"<{_listed([typed_text(type_.element, lane) for lane in value[: _MOST_MEMBERS + 1]])}>"
+        )
     if is_aggregate(type_):
         members = enumerate(value[: _MOST_MEMBERS + 1])
         return f"{{{_listed([typed_text(member_type(type_, i), each) for i, each in members])}}}"
@@ -38,7 +40,9 @@ def _float_text(bits: int, pattern: int) -> str:
 def float_register_text(value: int, size: int) -> str:
     """A register does not say what it holds. A `float` is boxed, or would be a tiny `double`."""
     if size > 8 and value >> 64:
-        return " ".join(f"{lane:08x}" for lane in struct.unpack("<4I", value.to_bytes(16, "little")))
+        return " ".join(
+            f"{lane:08x}" for lane in struct.unpack("<4I", value.to_bytes(16, "little"))
+        )
     if value >> 32 in (0, _BOXED):
         return _float_text(32, value & _BOXED)
     return _float_text(64, value)

@@ -80,7 +80,9 @@ class StackFrames:
             if name in unsaved and start < 0:
                 unsaved.remove(name)
                 is_float = name in abi.float_callee_saved
-                yield _Piece(start, self._target.floating.bytes if is_float else word, f"saved {name}")
+                yield _Piece(
+                    start, self._target.floating.bytes if is_float else word, f"saved {name}"
+                )
 
     def slots(
         self,

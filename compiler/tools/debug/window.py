@@ -32,7 +32,7 @@ def describe(variables: source.Variables, moment: Moment) -> source.Described:
 
 
 def answer(run: Run, variables: source.Variables, step: int, question: Question) -> Answer:
-    steps, result = run.recording.steps, run.recording.result
+    steps, result = run.recording.length, run.recording.result
     before = min(max(question.before, 0), step, MOST_STATES // 2)
     after = min(max(question.after, 0), steps - 1 - step, MOST_STATES - 1 - before)
     most_frames = min(MOST_FRAMES, _FRAMES_IN_A_WINDOW // (before + 1 + after))
@@ -73,13 +73,17 @@ def _state(
         register.holds = ", ".join(dict.fromkeys(each.name for each in held))
     known = [v for each in described.frames for frame in each for v in frame.variables]
     known += described.globals
-    written = [_bytes(innermost, each[:_MOST_WRITTEN_BYTES], known) for each in _joined(moment.written)]
+    written = [
+        _bytes(innermost, each[:_MOST_WRITTEN_BYTES], known) for each in _joined(moment.written)
+    ]
     memory = None
     if question.address:
         start = int(question.address, 16)
-        memory = _bytes(innermost, range(start, start + min(question.size, MOST_MEMORY_BYTES)), known)
-    streams = run.transcript.stdout, run.transcript.stderr
-    is_last = step == run.recording.steps - 1
+        memory = _bytes(
+            innermost, range(start, start + min(question.size, MOST_MEMORY_BYTES)), known
+        )
+    streams = run.recording.transcript.stdout, run.recording.transcript.stderr
+    is_last = step == run.recording.length - 1
     stdout, stderr = (
         len(stream[: None if is_last else size].decode(errors="replace"))
         for stream, size in zip(streams, moment.printed, strict=True)
@@ -120,6 +124,7 @@ def _frames(
         )
         for each in inlined
     ]
+    frames[0].line = site.line or frames[0].line
     frames[-1].roots = activation.roots()
     if in_detail:
         frames[-1].values = activation.values()
@@ -193,4 +198,6 @@ def _mark_slots(earlier: list[Slot], later: list[Slot], written: list[Bytes]) ->
     for slot in later:
         start = int(slot.address, 16)
         stored = any(at < start + slot.size and start < at + size for at, size in stores)
-        slot.changed = stored or old.get((slot.address, slot.size, slot.name), slot.text) != slot.text
+        slot.changed = (
+            stored or old.get((slot.address, slot.size, slot.name), slot.text) != slot.text
+        )

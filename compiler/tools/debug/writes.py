@@ -4,8 +4,8 @@ from compiler.support.diagnostics import UsageError
 from compiler.tools.debug.moves import Arrival
 from compiler.tools.debug.run import Run
 from compiler.tools.debug.states import LastWrite
-from compiler.tools.debug.window import MOST_FRAMES, describe
 from compiler.tools.debug.variables import Variables
+from compiler.tools.debug.window import MOST_FRAMES, describe
 
 
 def go_to_write(run: Run, variables: Variables, start: int, move: LastWrite) -> Arrival:

@@ -181,6 +181,7 @@ def test_openapi_describes_every_route_and_option(server):
         "/compilations/{id}/stages/{key}/cfg.svg",
         "/compilations/{id}/stages/{key}/domtree.svg",
         "/compilations/{id}/stages/{key}/proof",
+        "/compilations/{id}/stages/{key}/states",
         "/compilations/{id}/runs",
         "/links",
         "/links/{id}",
