@@ -15,7 +15,7 @@ from compiler.execute.interpreter import interpret
 from compiler.execute.result import RunResult
 from compiler.execute.supervisor import Streams
 from compiler.frontend.front_end import FrontEnd
-from compiler.frontend.languages import LANGUAGES, detect_language, language_named
+from compiler.frontend.languages import LANGUAGES, detect_language, is_assembly, language_named
 from compiler.frontend.llvm_ir.restore import restore_module, uses_va_list
 from compiler.frontend.source_map import IrText
 from compiler.ir.nodes import Module
@@ -120,6 +120,9 @@ class Compilation:
             raise UsageError(
                 f"the input has {len(stdin)} bytes, over the input limit of {limit} bytes"
             )
+        if options.engine != "sim" and is_assembly(self.trace.manifest.language):
+            self.check()
+            raise CannotRunError(f"RISC-V assembly runs only on `sim`, not on `{options.engine}`")
         if options.engine == "interp":
             result = interpret(self.optimized_module(), stdin, self.limits, options)
             result.notices += unused_model_notices(options, result)
@@ -129,6 +132,25 @@ class Compilation:
             native = self._again(replace(self.options, target=NATIVE_TARGET), True)
             return native.run(stdin, options)
         return execute(self.executable(), stdin, options, self.limits)
+
+    def _translate(
+        self, program: Module | IrText, passes: tuple[pipeline.Row, ...], ctx: Context, lower: bool
+    ) -> None:
+        self.module = program if isinstance(program, Module) else None
+        if self.trace.manifest.lane == "llvm":
+            ctx.diagnostics += _ignored_by_llvm(ctx.options)
+            if lower:
+                self.code = llvm.compile_with_llvm(program, ctx)
+        elif self.module:
+            pipeline.run(passes, pipeline.Unit(self.module, ctx))
+            if lower:
+                self._lower(ctx)
+
+    def _assemble(self, text: str, ctx: Context) -> None:
+        manifest = self.trace.manifest
+        manifest.lane = "own"
+        self.code = pipeline.assemble(LANGUAGES[manifest.language].assembler, text, ctx)
+        manifest.options = ctx.options = replace(ctx.options, target=self.code.target)
 
     def _lower(self, ctx: Context, after: Phase = "optimize") -> None:
         assert self.module
@@ -225,16 +247,10 @@ def _compile(
     result = Compilation(manifest, limits, again)
     with result._driving(ctx):
         check_size(text, limits)
-        program = _read(LANGUAGES[language].front_end(text, ctx), manifest)
-        result.module = program if isinstance(program, Module) else None
-        if manifest.lane == "llvm":
-            ctx.diagnostics += _ignored_by_llvm(options)
-            if lower:
-                result.code = llvm.compile_with_llvm(program, ctx)
-        elif result.module:
-            pipeline.run(passes, pipeline.Unit(result.module, ctx))
-            if lower:
-                result._lower(ctx)
+        if front_end := LANGUAGES[language].front_end:
+            result._translate(_read(front_end(text, ctx), manifest), passes, ctx, lower)
+        else:
+            result._assemble(text, ctx)
         if options.show_runtime and result.code and ctx.recorder:
             record_runtime(result.trace, ctx)
     if result.module is None:

@@ -7,6 +7,7 @@ LLVM runs for us have no rows: LLVM chooses them, and compiler/llvm records them
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from pkgutil import resolve_name
 
 from compiler import backend
 from compiler.backend import BackEnd
@@ -52,6 +53,7 @@ from compiler.support.limits import Limits
 from compiler.support.options import Options
 from compiler.targets import TARGETS
 from compiler.trace.manifest import Phase
+from compiler.trace.recorder import Snapshot
 
 
 class Unit:
@@ -260,6 +262,16 @@ def read(front_end: FrontEnd) -> Module:
     unit = Unit(front_end.module, front_end.ctx)
     unit.front_end = front_end
     return run(FRONT_END, unit).module
+
+
+def assemble(assembler: str, text: str, ctx: Context) -> ObjectCode:
+    """From a user's assembly to relocatable code. It joins at the table's last stage."""
+    last = STAGES[-1]
+    snapshot: Snapshot
+    with ctx.stage(last.name, last.phase, lambda: snapshot):
+        code: ObjectCode
+        code, snapshot = resolve_name(assembler)(text, ctx)
+    return code
 
 
 def generate(module: Module, ctx: Context, after: Phase = "optimize") -> ObjectCode:

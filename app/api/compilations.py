@@ -27,6 +27,7 @@ from app.service.standard_jobs import RunRequest, debug
 from app.tabs.diff.view import diff_lines
 from app.web.parts import json_response, read_json, service_of
 from compiler.execute.result import RunResult
+from compiler.frontend.languages import detect_language, with_target_given
 from compiler.support.diagnostics import UsageError
 from compiler.tools.debug.states import Question, SamePlace
 from compiler.tools.prove.verdicts import Proof
@@ -46,10 +47,13 @@ Name = Annotated[str | None, AfterValidator(lambda name: name or None)]
 async def create_compilation(request: Request) -> Response:
     """A faulty program is a 200 whose `ok` is false."""
     new = await read_json(request, NewCompilation)
+    options = options_from(new.options)
+    if getattr(new.options, "target", None):
+        options = with_target_given(options, new.language or detect_language(new.source))
     wanted = CompileRequest(
         source=new.source,
         language=new.language,
-        options=options_from(new.options),
+        options=options,
         limits=new.limits or {},
     )
     return json_response(CompilationBody.of(await service_of(request).compile(wanted)))

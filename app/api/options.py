@@ -11,6 +11,7 @@ _ALSO_AS_TEXT = {
     "opt": Literal["0", "1", "2", "O0", "O1", "O2", "-O0", "-O1", "-O2"],
     "passes": str,
     "edition": Literal["2025", "2026"],
+    "xlen": Literal["32", "64"],
 }
 
 

@@ -15,7 +15,7 @@ from app.cli.report import Source, read_input, read_source, require_success, say
 from app.rendering.names import demangle_all, find_function
 from compiler.execute.result import RunResult
 from compiler.execute.supervisor import Streams
-from compiler.frontend.languages import LANGUAGES
+from compiler.frontend.languages import LANGUAGES, is_assembly, with_target_given
 from compiler.link.stackmaps import format_stackmaps
 from compiler.support.diagnostics import CannotRunError, UsageError
 from compiler.support.options import Engine, RunOptions
@@ -30,8 +30,11 @@ _SHORT_SOURCE = 8192
 
 
 def compile_source(source: Source, choices: Choices, **how: Any) -> "compiler.Compilation":
+    options = choices.options
+    if choices.target_given:
+        options = with_target_given(options, source.language)
     return compiler.compile(
-        source.text, choices.options, language=source.language, limits=choices.limits, **how
+        source.text, options, language=source.language, limits=choices.limits, **how
     )
 
 
@@ -95,7 +98,10 @@ def build(
 
 
 def _stage_text(trace: Trace, form: str, key: str | None) -> str:
-    return trace.text(key or [s.key for s in trace.manifest.stages if s.form == form][-1])
+    keys = [key] if key else [s.key for s in trace.manifest.stages if s.form == form]
+    if not keys:
+        raise UsageError("assembly has no IR")
+    return trace.text(keys[-1])
 
 
 def _stackmaps(compilation: "compiler.Compilation") -> str:
@@ -148,7 +154,8 @@ def run(
 ) -> None:
     """Compile and run, passing on standard input, the output and the status."""
     options, limits, target_given, language = choices
-    if engine == "native":
+    source = read_source(file, limits, language)
+    if engine == "native" and not is_assembly(source.language):
         if target_given and options.target != NATIVE_TARGET:
             raise UsageError(
                 f"--engine native runs {TARGETS[NATIVE_TARGET].title} code,"
@@ -159,7 +166,6 @@ def run(
         raise UsageError("--arg needs --call")
     heap_bytes = max(limits.heap_bytes, heap_limit or 0)  # one's own machine: it may be raised
     limits = replace(limits, run_seconds=timeout or limits.run_seconds, heap_bytes=heap_bytes)
-    source = read_source(file, limits, language)
     # A short program is traced so that a loop deleted as useless can be reported.
     traced = call is not None or len(source.text) < _SHORT_SOURCE
     lower = engine != "interp" and call is None

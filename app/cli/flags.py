@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 from typer import Argument, Option
@@ -30,7 +30,9 @@ from compiler.support.options import (
 File = Annotated[
     str,
     Argument(
-        metavar="FILE", help="Rx, C, C++ or LLVM IR; - is standard input.", show_default=False
+        metavar="FILE",
+        help="Rx, C, C++, LLVM IR or assembly; - is standard input.",
+        show_default=False,
     ),
 ]
 Plugins = Annotated[
@@ -120,10 +122,13 @@ def _choose(
     verify: Annotated[bool, _switch("--verify", "Verify the code after every stage.")] = False,
     language: Annotated[
         str | None,
-        _flag(metavar="NAME", help="rx, c, c++ or llvm; else told by the suffix, then the text."),
+        _flag(metavar="NAME", help="rx, c, c++, llvm or asm; else told by the suffix or text."),
     ] = None,
     cflags: Annotated[
         str | None, _flag(metavar="'FLAGS'", help="For C and C++: -std=, -D, -W… and the like.")
+    ] = None,
+    xlen: Annotated[
+        Literal["32", "64"] | None, _flag(help="For assembly: its width, as --target also says.")
     ] = None,
     plugin: Plugins = None,
 ) -> Choices:
@@ -134,6 +139,8 @@ def _choose(
     }
     if passes is not None:
         fields["passes"] = tuple(passes.replace(",", " ").split())
+    if xlen is not None:
+        fields["xlen"] = int(xlen)
     load_plugins(plugin)
     return Choices(Options(**fields), _limits(), target is not None, language)
 

@@ -87,6 +87,12 @@ COMPILE_CONTROLS = (
         "cflags", "C and C++ flags", "-std=, -D, -W…, -fwrapv and the like.", placeholder="none"
     ),
     Control(
+        "xlen",
+        "Width",
+        "Detect goes by .attribute arch, then by the instructions.",
+        {"": "Detect", "32": "RV32", "64": "RV64"},
+    ),
+    Control(
         "edition",
         "Rx edition",
         "Holds a program to a subset that the course teaches.",

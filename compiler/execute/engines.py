@@ -40,7 +40,7 @@ def execute(
             result.notices += notices + unused_model_notices(options, result)
             return result
     result = simulate(executable, stdin, host, limits, watcher, options)
-    result.notices = notices + unused_model_notices(options, result)
+    result.notices += notices + unused_model_notices(options, result)
     return result
 
 

@@ -8,6 +8,8 @@ from collections.abc import Callable
 import msgspec
 
 from compiler.execute.caches.model import compile_hooks
+from compiler.execute.convention import Checker, checker_object
+from compiler.execute.convention.notices import Breach, add_breaches
 from compiler.execute.counter import Counter, Counts, hook_code
 from compiler.execute.ending import Fault, conclude
 from compiler.execute.machine import SimulatedMachine
@@ -31,6 +33,7 @@ class _Report(msgspec.Struct):
     watched: bytes | None
     last_call: CodeRow | None
     read_clock: bool
+    breaches: list[Breach] = []
 
 
 def simulate(
@@ -47,6 +50,8 @@ def simulate(
     hook_code()
     if options.cost_model == "caches":
         compile_hooks()
+    if executable.convention:
+        checker_object()
     transcript = supervise(
         lambda: _run(executable, processor, host, watcher, options, confinement), stdin, limits
     )
@@ -57,6 +62,7 @@ def simulate(
         return conclude(executable, "sim", transcript, None, lost)
     report = msgspec.msgpack.decode(transcript.report, type=_Report)
     result = conclude(executable, "sim", transcript, report.host, report.ending, report.last_call)
+    add_breaches(result, report.breaches, executable)
     figures = msgspec.structs.asdict(report.counts)
     return msgspec.structs.replace(
         result, watched=report.watched, read_clock=report.read_clock, **figures
@@ -78,6 +84,9 @@ def _run(
     counter = Counter(executable, processor, options)
     machine = SimulatedMachine(executable, processor, host)
     counter.attach(machine)
+    checker = Checker(executable, host.stack_bytes) if executable.convention else None
+    if checker:
+        machine.on_instruction(checker.hook, checker.state)
     for address, callback in watcher.breakpoints().items() if watcher else ():
         machine.on_reaching(address, callback)
     confine = seccomp.installer(confinement) if confinement else lambda: False
@@ -92,6 +101,7 @@ def _run(
     report = _Report(
         ending, final, counter.counts(), watched, counter.last_call(), machine.kernel.read_clock
     )
+    report.breaches = checker.breaches() if checker else []
     write_all(3, msgspec.msgpack.encode(report))
 
 

@@ -28,7 +28,10 @@ class Language:
     title: str
     suffixes: tuple[str, ...]  # in lower case, with the dot
     sign: str  # a regular expression for something that only this language's text has
-    front_end: Callable[[str, "Context"], "FrontEnd"]
+    # One of these two. A language that is machine code already names its assembler, as
+    # "module:name": it has no IR, and only its own target.
+    front_end: Callable[[str, "Context"], "FrontEnd"] | None = None
+    assembler: str = ""
     highlighting: Highlighting
     # Text with the sign of the language that this `extends` is this one's, if it has `additions`.
     extends: str = ""

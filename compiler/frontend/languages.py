@@ -8,10 +8,15 @@ import re
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
+from compiler.frontend.assembly.record import ASSEMBLY
 from compiler.frontend.c.records import CPP, C
 from compiler.frontend.language import Highlighting, Language
 from compiler.frontend.pointer_width import stated_pointer_bytes
 from compiler.support.diagnostics import UsageError
+from compiler.support.options import Options
+from compiler.targets import DEFAULT_TARGET, TARGETS
 
 if TYPE_CHECKING:
     from compiler.driver.context import Context
@@ -63,6 +68,17 @@ def _first_sign(text: str, signs: dict[str, str], *skipped: str) -> str | None:
 
 def is_portable(name: str) -> bool:
     return name not in LANGUAGES or LANGUAGES[name].portable  # a link can outlive a plugin
+
+
+def is_assembly(name: str) -> bool:
+    return name in LANGUAGES and bool(LANGUAGES[name].assembler)
+
+
+def with_target_given(options: Options, language: str) -> Options:
+    """Assembly chooses its own width, unless the user named a target: even the default one."""
+    if options.target == DEFAULT_TARGET and is_assembly(language) and not options.xlen:
+        return replace(options, xlen=8 * TARGETS[DEFAULT_TARGET].word_bytes)
+    return options
 
 
 def _words(words: str) -> str:
@@ -145,5 +161,6 @@ register_language(RX)
 register_language(LLVM_IR)
 register_language(C)
 register_language(CPP)
+register_language(ASSEMBLY)
 
 DEFAULT_LANGUAGE = RX.name

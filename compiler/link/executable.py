@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from compiler.link.objects import CodeRow, Safepoint
+from compiler.link.objects import CodeRow, Convention, Safepoint
 from compiler.support.options import TargetName
 
 IMAGE_BASE = 0x40_0000  # the address of the file's first byte; every other follows it
@@ -50,6 +50,8 @@ class Executable(Struct, kw_only=True):
     code_bytes: int
     global_bytes: int
     library: LibraryCode | None = None  # None if the runtime alone serves it
+    convention: Convention | None = None  # set if a run checks it
+    imports: dict[str, int] = {}  # with `convention`: where the symbols that it lacks were found
 
     def part_at(self, address: int) -> Part:
         """Whose code is at this address in the text segment."""

@@ -104,6 +104,8 @@ def link(program: ObjectCode, runtime: ObjectCode) -> Executable:
         code_start=own.bases["text"],
         code_bytes=own.size("text"),
         global_bytes=own.size("rodata", "data", "bss"),
+        convention=program.convention,
+        imports={name: outside[name] for name in program.undefined()} if program.convention else {},
     )
 
 
@@ -154,9 +156,11 @@ def _lay_out(objects: list[Placed], reserved: int) -> tuple[bytearray, Segments]
 
 def _relocate(image: bytearray, placed: Placed, visible: Mapping[str, int]) -> None:
     kinds = relocations.kinds_of(placed.code.target)
+    values: dict[int, int] = {}
     for relocation in placed.code.relocations:
         kind = kinds[relocation.kind]
         address = placed.bases[relocation.section] + relocation.offset
         value = visible[relocation.symbol] + relocation.addend - address * kind.relative
+        value = values[address] = values[value] if kind.paired else value
         if not relocations.apply(image, address - IMAGE_BASE, kind, value):
             raise CannotRunError(f"`{relocation.symbol}` is out of reach")

@@ -107,6 +107,8 @@ def link_with_library(
         code_bytes=own.size("text"),
         global_bytes=own.size("rodata", "data", "bss"),
         library=_library_code(symbols, at["rx.library"]),
+        convention=program.convention,
+        imports={name: at[name] for name in wanted if name in at} if program.convention else {},
     )
 
 

@@ -7,6 +7,9 @@ from msgspec import Struct
 from compiler.support.options import TargetName
 
 SectionName = Literal["text", "rodata", "data", "bss"]
+# Which caller-saved registers a call destroys: all of them, as the standard says, or those that the
+# callee writes, which is what a compiler counts on if it allocates registers across functions.
+Convention = Literal["standard", "interprocedural"]
 
 
 class Section(Struct):
@@ -90,6 +93,7 @@ class ObjectCode(Struct):
     destructors: list[tuple[SectionName, int]] = []
     elf: bytes = b""  # the file that LLVM made, if it did: it has more than our linker takes
     needs_library: bool = False  # whatever its symbols: it has thread-local variables
+    convention: Convention | None = None  # set if a run must check it, as for users' assembly
 
     def exports(self) -> list[str]:
         return [name for name, symbol in self.symbols.items() if symbol.exported]

@@ -53,6 +53,7 @@ def write_relocatable(
     for name, symbol in code.symbols.items():
         if symbol.size or symbol.is_function:
             writer.define(name, symbol, LOCAL)
+    writer.mark_pairs()
     first_global = writer.symbol_count
     for name, public in exports.items():
         writer.define(public, code.symbols[name], binding)
@@ -71,6 +72,7 @@ class _Writer:
         self._strings, self._symbols = Strings(1), bytearray(self._elf.symbol.size)
         self._undefined: dict[str, int] = {}
         self._body = bytearray(self._elf.file_header.size)
+        self._pairs: dict[str, int] = {}
         self._headers: list[bytes] = []
 
     @property
@@ -85,6 +87,13 @@ class _Writer:
     def declare(self, name: str, public: str, binding: int) -> None:
         self._undefined[name] = self.symbol_count
         self._symbols += self._elf.symbol.pack(self._strings.add(public), binding << 4, 0, 0, 0, 0)
+
+    def mark_pairs(self) -> None:
+        """lld finds the other half of a pair only by a symbol that is exactly at it."""
+        for each in self._code.relocations:
+            if self._kinds[each.kind].paired and each.symbol not in self._pairs:
+                self._pairs[each.symbol] = self.symbol_count
+                self.define(".Lpair", self._code.symbols[each.symbol], LOCAL)
 
     def add_contents(self) -> None:
         for name, (kind, flags) in _KINDS.items():
@@ -108,7 +117,9 @@ class _Writer:
     def _add_relocations(self, name: str, to: int, entries: list[tuple[int, Relocation]]) -> None:
         table = bytearray()
         for offset, each in entries:
-            if own := self._code.symbols.get(each.symbol):  # counted from its section's base
+            if self._kinds[each.kind].paired:
+                symbol, addend = self._pairs[each.symbol], 0
+            elif own := self._code.symbols.get(each.symbol):  # counted from its section's base
                 symbol, addend = _NUMBERS[own.section] - 2, own.offset + each.addend
             else:
                 symbol, addend = self._undefined[each.symbol], each.addend

@@ -14,6 +14,9 @@ class Kind(NamedTuple):
     bits: int  # the value must fit so many, signed
     scatter: Callable[[int], int]  # puts the value's bits where the encoding wants them
     mask: int  # which bits those are
+    paired: bool = (
+        False  # its symbol marks the place of an earlier relocation, whose value it takes
+    )
 
 
 def _bits(value: int, high: int, low: int, to: int) -> int:
@@ -69,6 +72,9 @@ RISCV = {
     "R_RISCV_JAL": Kind(17, 4, True, 21, j_immediate, 0xFFFFF000),
     "R_RISCV_CALL": _call(18),
     "R_RISCV_CALL_PLT": _call(19),
+    "R_RISCV_PCREL_HI20": Kind(23, 4, True, 32, u_immediate, 0xFFFFF000),
+    "R_RISCV_PCREL_LO12_I": Kind(24, 4, False, 32, i_immediate, 0xFFF00000, paired=True),
+    "R_RISCV_PCREL_LO12_S": Kind(25, 4, False, 32, s_immediate, 0xFE000F80, paired=True),
     "R_RISCV_HI20": Kind(26, 4, False, 32, u_immediate, 0xFFFFF000),
     "R_RISCV_LO12_I": Kind(27, 4, False, 32, i_immediate, 0xFFF00000),
     "R_RISCV_LO12_S": Kind(28, 4, False, 32, s_immediate, 0xFE000F80),

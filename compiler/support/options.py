@@ -36,6 +36,7 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     show_runtime: bool = False
     verify: bool = False
     cflags: str = ""  # for clang; frontend/c/flags.py has those that are allowed
+    xlen: Literal[32, 64] | None = None  # for assembly: its width, whatever its text suggests
 
 
 # The settings of the cost model `caches`, each with its least and greatest value.

@@ -1,4 +1,4 @@
-"""Compiles our own few files of C, which are linked beside the C library."""
+"""Compiles our own few files of C: those that are linked beside the C library, and hooks."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +12,17 @@ _FLAGS = ("-c", "-O2", "-g0", "-D_GNU_SOURCE", "-ffreestanding", "-ffunction-sec
 
 
 def compile_object(source: Path, target: TargetName, flags: Sequence[str] = ()) -> bytes:
-    arguments = ["cc", *target_flags(target), *_FLAGS, *flags, str(source), "-o", "object.o"]
+    return _compile(source, ["cc", *target_flags(target), *_FLAGS, *flags])
+
+
+def compile_for_host(source: Path, triple: str) -> bytes:
+    """For a hook of the simulator's. It may include no header of the system's."""
+    flags = ["-c", "-O2", "-std=c23", "-fPIC", "-nostdinc", "-fno-stack-protector"]
+    return _compile(source, ["clang", f"--target={triple}", *flags])
+
+
+def _compile(source: Path, command: Sequence[str]) -> bytes:
+    arguments = [*command, str(source), "-o", "object.o"]
     with runner.scratch_folder() as folder:
         finished = runner.run(runner.Command(arguments, folder, [source.parent], (), CACHE_HERE))
         if finished.status:

@@ -46,7 +46,9 @@ class Data:
 
     def directives(self, weak: list[str]) -> str:
         declared = [f"  .weak {symbol_text(name)}" for name in weak]
-        return "\n".join([*declared, *self._lines, "  .text", "  .option norelax", ""])
+        # The calls here keep some caller-saved registers, which an assembler of ours must be told.
+        origin = [f"  {architecture(self.layout.pointer_bytes)}", '  .ident "phiscope"']
+        return "\n".join([*origin, *declared, *self._lines, "  .text", "  .option norelax", ""])
 
     def slots(self, elf_section: str) -> list[tuple[SectionName, int]]:
         """Where the entries of that table lie."""
@@ -156,6 +158,10 @@ class Data:
                 listed = ", ".join(operands[start : start + step])
                 self._lines.append(f"  {directive} {listed}".rstrip())
         self._items = []
+
+
+def architecture(word_bytes: int) -> str:
+    return f'.attribute arch, "rv{8 * word_bytes}imafd"'
 
 
 def section_of(variable: Global) -> SectionName:

@@ -1,20 +1,28 @@
 """Machine code to bytes. Branches are resolved here; references to symbols go to the linker."""
 
+from collections.abc import Sequence
 from struct import pack
 
 from compiler.backend.machine.mir import MFunction, MInstr
 from compiler.backend.riscv.expand import block_offsets
 from compiler.backend.riscv.isa import (
+    ATOMIC_OPS,
     BRANCHES,
+    CSR_OPS,
     FIRST_FLOAT,
     FLOAT_OPS,
     IMMEDIATE_OPS,
+    JAL,
+    JALR,
     LOADS,
     RA,
     REGISTER_OPS,
     SCRATCH,
     SIGN_OPS,
     STORES,
+    SYSTEM_OPS,
+    TO_INTEGER,
+    UPPER_OPS,
     ZERO,
     split_immediate,
 )
@@ -24,11 +32,14 @@ from compiler.link.relocations import (
     i_immediate,
     j_immediate,
     s_immediate,
-    u_immediate,
 )
 
-_LUI, _AUIPC, _JAL, _JALR, _UNIMP = 0x37, 0x17, 0x6F, 0x67, 0xC0001073
-_I_TYPE = IMMEDIATE_OPS | LOADS
+_I_TYPE = IMMEDIATE_OPS | LOADS | {"jalr": JALR}
+_FIXED_BITS = {
+    **(_I_TYPE | REGISTER_OPS | STORES | BRANCHES | UPPER_OPS | FLOAT_OPS),
+    **(SYSTEM_OPS | CSR_OPS | ATOMIC_OPS),
+    "jal": JAL,
+}
 _NOP = 0x13
 _RELOCATIONS = {
     **dict.fromkeys(_I_TYPE, "R_RISCV_LO12_I"),
@@ -39,47 +50,55 @@ _RELOCATIONS = {
 }
 
 
-def _i_type(bits: int, rd: int, rs1: int, imm: int) -> int:
-    assert -2048 <= imm < 2048, imm
-    return bits | rd << 7 | rs1 << 15 | i_immediate(imm)
+def word(
+    op: str, defs: Sequence[int], uses: Sequence[int], imm: int = 0, mode: int | None = None
+) -> int:
+    """One real instruction. `imm` is also a jump's distance, and `mode` a float's rounding.
+
+    The opcode says which operands are float registers, so each register takes five bits.
+    """
+    bits = _FIXED_BITS[op] | (defs[0] % FIRST_FLOAT << 7 if defs else 0)
+    for use, place in zip(uses, (15, 20, 27), strict=False):
+        bits |= use % FIRST_FLOAT << place
+    if op in _I_TYPE or op in STORES:
+        assert -2048 <= imm < 2048, imm
+        return bits | (s_immediate(imm) if op in STORES else i_immediate(imm))
+    if op in BRANCHES:
+        return bits | b_immediate(imm)
+    if op == "jal":
+        return bits | j_immediate(imm)
+    if op in UPPER_OPS:
+        return bits | imm << 12
+    if op in CSR_OPS or op == "fence":
+        return bits | imm << 20
+    return bits if mode is None else bits & ~(7 << 12) | mode << 12
 
 
 def _far(rd: int, through: int, distance: int) -> list[int]:
-    low = split_immediate(distance)[1]
-    return [_AUIPC | through << 7 | u_immediate(distance), _i_type(_JALR, rd, through, low)]
+    high, low = split_immediate(distance)
+    return [word("auipc", [through], [], high >> 12 & 0xFFFFF), word("jalr", [rd], [through], low)]
 
 
 def encode(instr: MInstr, distance: int) -> list[int]:
     """`distance` is to the instruction's target block, if it has one."""
     op, defs, uses = instr.op, instr.defs, instr.uses
-    if op[0] == "f":  # the opcode says which operands are float registers, so each takes five bits
-        defs, uses = (tuple([r % FIRST_FLOAT for r in each]) for each in (defs, uses))
     imm = 0 if instr.symbol else instr.imm
-    if op in _I_TYPE:
-        return [_i_type(_I_TYPE[op], defs[0], uses[0], imm)]
-    if op in REGISTER_OPS:
-        return [REGISTER_OPS[op] | defs[0] << 7 | uses[0] << 15 | uses[1] << 20]
-    if op in BRANCHES:
-        return [BRANCHES[op] | uses[0] << 15 | uses[1] << 20 | b_immediate(distance)]
-    if op in STORES:
-        assert -2048 <= imm < 2048, imm
-        return [STORES[op] | uses[0] << 15 | uses[1] << 20 | s_immediate(imm)]
     if op in ("mv", "li"):
-        return [_i_type(IMMEDIATE_OPS["addi"], defs[0], uses[0] if uses else ZERO, imm)]
+        return [word("addi", defs, uses or [ZERO], imm)]
     if op in SIGN_OPS:
-        op, uses = SIGN_OPS[op], uses * 2
-    if op in FLOAT_OPS:
-        sources = sum(use << place for use, place in zip(uses, (15, 20, 27), strict=False))
-        return [FLOAT_OPS[op] | defs[0] << 7 | sources | imm << 12]
-    if op == "lui":
-        return [_LUI | defs[0] << 7 | imm << 12]
+        return [word(SIGN_OPS[op], defs, uses * 2)]
     if op in ("j", "jal"):
-        return [_JAL | (RA if op == "jal" else ZERO) << 7 | j_immediate(distance)]
+        return [word("jal", [RA if op == "jal" else ZERO], [], distance)]
     if op == "jump":
         return _far(ZERO, SCRATCH, distance)
     if op == "call":
-        return _far(RA, RA, 0) if instr.symbol else [_i_type(_JALR, RA, RA, 0)]
-    return [{"ret": _i_type(_JALR, ZERO, RA, 0), "unimp": _UNIMP}[op]]
+        return _far(RA, RA, 0) if instr.symbol else [word("jalr", [RA], [RA])]
+    if op == "ret":
+        return [word("jalr", [ZERO], [RA])]
+    if op == "unimp":
+        return [word(op, [], [])]
+    mode = imm if op in TO_INTEGER else None
+    return [word(op, defs, uses, distance if op in BRANCHES else imm, mode)]
 
 
 class Text:

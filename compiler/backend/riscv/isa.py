@@ -54,6 +54,21 @@ IMMEDIATE_OPS = {
 LOADS = _family(0x03, "lb lh lw ld lbu lhu lwu") | _family(0x07, "- - flw fld")
 STORES = _family(0x23, "sb sh sw sd") | _family(0x27, "- - fsw fsd")
 BRANCHES = _family(0x63, "beq bne - - blt bge bltu bgeu")
+UPPER_OPS = {"lui": 0x37, "auipc": 0x17}
+JAL, JALR = 0x6F, 0x67
+
+# Of the rest, the back end makes only `unimp`: assembly that users write may have any.
+SYSTEM_OPS = {"ecall": 0x73, "ebreak": 0x100073, "unimp": 0xC0001073, "fence.i": 0x100F}
+SYSTEM_OPS |= {"fence": 0x0F, "fence.tso": 0x8330000F}
+CSR_OPS = _family(0x73, "- csrrw csrrs csrrc - csrrwi csrrsi csrrci")
+_ATOMICS = {"amoadd": 0, "amoswap": 1, "lr": 2, "sc": 3, "amoxor": 4, "amoor": 8, "amoand": 12}
+_ATOMICS |= {"amomin": 16, "amomax": 20, "amominu": 24, "amomaxu": 28}
+ATOMIC_OPS = {
+    f"{name}.{size}{order}": funct5 << 27 | ordering << 25 | funct3 << 12 | 0x2F
+    for name, funct5 in _ATOMICS.items()
+    for size, funct3 in (("w", 2), ("d", 3))
+    for ordering, order in enumerate(("", ".rl", ".aq", ".aqrl"))
+}
 
 # To nearest with ties to even, toward zero, down, up, to nearest with ties away, and as `frm` says.
 ROUNDING = {"rne": 0, "rtz": 1, "rdn": 2, "rup": 3, "rmm": 4, "dyn": 7}
@@ -79,7 +94,8 @@ def _float_family(f: str) -> dict[str, int]:
         rows.append((f"fcvt.{integer}.{f}", 0x18, 0, n))
         rows.append((f"fcvt.{f}.{integer}", 0x1A, widening if n < 2 else dynamic, n))
     table = {op: f5 << 27 | format_ << 25 | rs2 << 20 | f3 << 12 | 0x53 for op, f5, f3, rs2 in rows}
-    return table | {f"fmadd.{f}": format_ << 25 | dynamic << 12 | 0x43}
+    fused = enumerate(("fmadd", "fmsub", "fnmsub", "fnmadd"))
+    return table | {f"{op}.{f}": format_ << 25 | dynamic << 12 | 0x43 + 4 * n for n, op in fused}
 
 
 FLOAT_OPS = _float_family("s") | _float_family("d")

@@ -24,6 +24,7 @@ from compiler.backend.riscv.isa import (
 from compiler.trace.rows import BlockRows, Edge, Listing, Row
 
 _UNSAFE = re.compile(r"^[^A-Za-z_]|[^A-Za-z0-9_.]")
+_ESCAPE = re.compile(r"\$(?!d[89a-f]\w\w\$)([0-9a-f]{1,5})\$")
 _RESERVED = re.compile(rf"{'|'.join(REGISTER_NAMES)}|fp|[xf]\d+")
 # The assembler's shorter names for an instruction with one fixed operand.
 _WITH_IMMEDIATE = {("addiw", 0): "sext.w", ("sltiu", 1): "seqz", ("xori", -1): "not"}
@@ -40,6 +41,13 @@ def symbol_text(name: str) -> str:
         return f"{name}$"
     text = _UNSAFE.sub(lambda match: f"${ord(match[0]):x}$", name)
     return f"_$_{text}" if text.startswith("$") else text
+
+
+def symbol_named(text: str) -> str:
+    """The name that `symbol_text` spells so, or else the text itself."""
+    escaped = text.removeprefix("_$_")
+    name = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), escaped).removesuffix("$")
+    return name if "\0" not in name and symbol_text(name) == text else text
 
 
 def address_text(symbol: str, offset: int) -> str:

@@ -37,3 +37,22 @@ class Loaded:
         self.address = ctypes.addressof(ctypes.c_char.from_buffer(self._memory))
         if libc.mprotect(ctypes.c_void_p(self.address), len(code), mmap.PROT_READ | mmap.PROT_EXEC):
             raise OSError(ctypes.get_errno(), "memory cannot be made executable")
+
+
+def host_triple() -> str:
+    return str(llvm.get_process_triple())
+
+
+class LoadedObject:
+    """An object file, linked into this process. That makes code, so it is only for a child."""
+
+    def __init__(self, file: bytes) -> None:
+        llvm.initialize_native_target()
+        llvm.initialize_native_asmprinter()
+        machine = llvm.Target.from_triple(host_triple()).create_target_machine()
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+        self._engine.add_object_file(llvm.ObjectFileRef.from_data(file))
+        self._engine.finalize_object()
+
+    def address(self, function: str) -> int:
+        return int(self._engine.get_function_address(function))

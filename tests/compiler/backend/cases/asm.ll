@@ -8,6 +8,8 @@ entry:
   ret i64 %new
 }
 ; becomes:
+  .attribute arch, "rv64imafd"
+  .ident "phiscope"
   .section .data
   .globl count
   .balign 8
