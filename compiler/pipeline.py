@@ -267,10 +267,10 @@ def read(front_end: FrontEnd) -> Module:
 def assemble(assembler: str, text: str, ctx: Context) -> ObjectCode:
     """From a user's assembly to relocatable code. It joins at the table's last stage."""
     last = STAGES[-1]
+    step: Callable[[str, Context], tuple[ObjectCode, Snapshot]] = resolve_name(assembler)
     snapshot: Snapshot
     with ctx.stage(last.name, last.phase, lambda: snapshot):
-        code: ObjectCode
-        code, snapshot = resolve_name(assembler)(text, ctx)
+        code, snapshot = step(text, ctx)
     return code
 
 

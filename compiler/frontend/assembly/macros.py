@@ -123,7 +123,8 @@ class Expander:
             )
 
     def _body(self, opener: Statement, openers: Iterable[str], closer: str) -> list[Statement]:
-        body, depth = [], 1
+        body: list[Statement] = []
+        depth = 1
         for statement in self._frames[-1].statements:
             name = "" if statement.is_label else statement.name.lower()
             depth += (name in openers) - (name == closer)

@@ -83,7 +83,8 @@ def test_the_float_instructions(tmp_path):
     for t in ("float", "double"):
         seen |= assert_gnu_agrees(build(programs(t)[0]), tmp_path)
     seen |= assert_gnu_agrees(build(mixed_program(0, size=200)), tmp_path)
-    assert {*FLOAT_OPS, *SIGN_OPS, "flw", "fld", "fsw", "fsd"} - seen == {
+    only_assembled = {f"{op}.{f}" for op in ("fmsub", "fnmsub", "fnmadd") for f in "sd"}
+    assert {*FLOAT_OPS, *SIGN_OPS, "flw", "fld", "fsw", "fsd"} - seen - only_assembled == {
         *("fsgnjn.s", "fsgnjn.d", "fsgnjx.s", "fsgnjx.d"),  # only as `fneg` and `fabs`
         "fmv.s",
     }
