@@ -148,7 +148,7 @@ class Compilation:
 
     def _assemble(self, text: str, ctx: Context) -> None:
         manifest = self.trace.manifest
-        manifest.lane = "own"
+        manifest.lane, manifest.only_target = "own", True
         self.code = pipeline.assemble(LANGUAGES[manifest.language].assembler, text, ctx)
         manifest.options = ctx.options = replace(ctx.options, target=self.code.target)
 

@@ -37,7 +37,7 @@ def choose_width(program: Program, ctx: Context) -> tuple[TargetName, Expansions
     message = "this is assembled for RV32: it has no 64-bit instruction and no `.attribute arch`"
     offer = Offer.of("Assemble it for RV64", xlen="64")
     ctx.diagnostics.append(Diagnostic(message, severity="notice", offer=offer))
-    return by_width.get(32, "riscv64"), expansions
+    return by_width[32], expansions
 
 
 def _stated_width(program: Program) -> int | None:
