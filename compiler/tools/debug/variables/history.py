@@ -1,0 +1,80 @@
+"""The journal of one compilation: each function's versions, and the edits that led to each."""
+
+from collections.abc import Mapping, Sequence
+
+from compiler.analysis.aliasing import Aliasing
+from compiler.frontend.variables import Declarations
+from compiler.ir.nodes import Function, Instr, Local, Module
+from compiler.ir.ops import Op
+from compiler.ir.values import Value
+from compiler.tools.debug.variables.edits import Edits, Inlined, Pass
+from compiler.tools.debug.variables.effects import FAITHFUL, TRUST, Trust
+from compiler.tools.debug.variables.start import Start
+from compiler.tools.debug.variables.steps import Step
+from compiler.tools.debug.variables.versions import Version
+
+
+class History:
+    def __init__(self, module: Module, declarations: Declarations) -> None:
+        self.module, module.journal = module, self
+        self.latest: dict[Function, Version] = {}
+        self._declarations = declarations
+        self._edits: dict[Function, Edits] = {}
+        self._pass = Pass("", FAITHFUL)
+        self.finish_pass()
+
+    def start_pass(self, name: str) -> None:
+        self.finish_pass()
+        self._pass = Pass(name, TRUST.get(name, Trust.NONE))
+        if self._pass.trust & (Trust.DROPS_WRITES | Trust.SHARES_SLOTS):
+            aliasing = Aliasing(self.module)
+            for function in aliasing.graph.functions:
+                for row in function.instrs():
+                    if row.op is Op.CALL and not aliasing.access(row).writes:
+                        self._pass.readers.add(row)
+                    elif row.op is Op.ALLOCA and not aliasing.escapes(row):
+                        self._pass.private.add(row)
+
+    def finish_pass(self) -> None:
+        for function in self.module.definitions():
+            self.checkpoint(function)
+
+    def checkpoint(self, function: Function) -> None:
+        old = self.latest.get(function)
+        if old is None:
+            # A function that a pass made has none of the front end's rows.
+            declared = [] if self._pass.name else self._declarations.functions.get(function.name)
+            self.latest[function] = Version(function, Start(declared or [], self.module).point)
+        elif old.number != function.version or function in self._edits:
+            step = Step(old, self._edits.pop(function, Edits()), self._pass)
+            self.latest[function] = Version(function, step.point)
+
+    def _of(self, function: Function) -> Edits:
+        if function not in self._edits:
+            self._edits[function] = Edits()
+        return self._edits[function]
+
+    def replaced(self, old: Local, new: Value) -> None:
+        self._of(old.function).replaced[old] = new
+
+    def moved(self, instr: Instr) -> None:
+        self._of(instr.function).moved.add(instr)
+
+    def copied(self, function: Function, copies: Mapping[Value, Value]) -> None:
+        originals = self._of(function).originals
+        for model, copy in copies.items():
+            if not isinstance(model, Instr) or not isinstance(copy, Instr):
+                continue
+            if copy.origins[:1] == ((function.name, model.id),):
+                originals[copy] = originals.get(model, model)
+
+    def inlined(self, call: Instr, callee: Function, copies: Mapping[Value, Value]) -> None:
+        self.checkpoint(callee)
+        self._of(call.function).inlined.append(Inlined(call, self.latest[callee], copies))
+
+    def split(self, slot: Instr, parts: Mapping[int, Instr]) -> None:
+        self._of(slot.function).parts[slot] = parts
+
+    def promoting(self, function: Function, slots: Sequence[Instr]) -> None:
+        self.checkpoint(function)
+        self._of(function).promoted.update(slots)

@@ -1,0 +1,86 @@
+"""Compiles a program again, up to one stage, and watches what becomes of its variables."""
+
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+
+from compiler import pipeline
+from compiler.driver.context import Context
+from compiler.driver.stages import StopRequestedError
+from compiler.frontend.languages import detect_language, language_named
+from compiler.frontend.variables import Declarations
+from compiler.ir.layout import Layout
+from compiler.ir.nodes import Module
+from compiler.support.diagnostics import UnsupportedError
+from compiler.support.limits import DEFAULT_LIMITS, Limits
+from compiler.support.options import LanguageName, Options
+from compiler.support.source import clean_source
+from compiler.tools.debug.variables.describe import Frame, Locate, Located, Variables
+from compiler.tools.debug.variables.history import History
+from compiler.tools.debug.variables.own_back_end import watch_back_end
+
+_RECURSION_LIMIT = 30_000
+
+
+def find_variables(
+    source: str,
+    options: Options,
+    key: str,
+    *,
+    language: LanguageName | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Variables:
+    """For a program that compiles. `key` names a stage of IR, or is `asm`."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    text = clean_source(source)
+    listeners: list[Callable[[str], None]] = []
+
+    def on_start(stage: str) -> None:
+        for listener in listeners:
+            listener(stage.partition(".")[0])
+
+    ctx = Context(options, limits, stop_after=key, on_start=on_start)
+    front_end = language_named(language or detect_language(text)).front_end(text, ctx)
+    is_done = False
+    try:
+        pipeline.read(front_end)
+    except StopRequestedError:
+        is_done = True
+    except UnsupportedError:
+        return _without_variables(ctx)
+    if options.lane == "llvm" or not front_end.module.functions:
+        return _without_variables(ctx)
+    module, declarations = front_end.module, front_end.declarations()
+    history, unit = History(module, declarations), pipeline.Unit(module, ctx)
+    listeners.append(history.start_pass)
+    with suppress(StopRequestedError):
+        rows = () if is_done else (*pipeline.choose_passes(options, limits), *pipeline.LOWERING)
+        pipeline.run(rows, unit)
+    history.finish_pass()
+    listeners.clear()
+    if key != "asm":
+        return _variables(_in_ir(history), module, declarations)
+    if ctx.target.own_back_end:
+        return _variables(watch_back_end(history, unit), module, declarations)
+    return _without_variables(ctx)
+
+
+def _variables(locate: Locate, module: Module, declarations: Declarations) -> Variables:
+    return Variables(locate, module.layout, declarations.globals, list(module.functions))
+
+
+def _without_variables(ctx: Context) -> Variables:
+    return Variables(lambda *_: Located(None, None), Layout(ctx.target.pointer_bytes), [], [])
+
+
+def _in_ir(history: History) -> Locate:
+    versions = {each.name: history.latest[each] for each in history.module.definitions()}
+
+    def locate(frame: Frame, _: bool) -> Located:
+        version = versions.get(frame.function)
+        row = version and version.by_id.get(frame.row)
+        if not version or not row:
+            return Located(None, None)
+        return Located(row.span and row.span.line, version.point(row))
+
+    return locate

@@ -1,0 +1,202 @@
+"""Carries what is known at a row from one version of a function to the next.
+
+Each row stands for a row of the older version: itself, the one it was copied from, or the one it
+was made for. It takes that row's variables, with each value in them translated: see `translate`.
+"""
+
+from functools import cached_property
+
+from compiler.ir.nodes import Instr
+from compiler.ir.ops import Op
+from compiler.ir.values import Value
+from compiler.tools.debug.variables.edits import Edits, Inlined, Pass
+from compiler.tools.debug.variables.effects import Trust
+from compiler.tools.debug.variables.stale import StaleMemory, written_by
+from compiler.tools.debug.variables.terms import (
+    Binding,
+    Gone,
+    Piece,
+    Point,
+    Scope,
+    Stale,
+    Term,
+    map_bindings,
+    map_point,
+    with_stale,
+)
+from compiler.tools.debug.variables.translate import Translation
+from compiler.tools.debug.variables.versions import Version
+
+
+class Step:
+    new: Version  # set by `point`, since a version is made with the step that leads to it
+
+    def __init__(self, old: Version, edits: Edits, pass_: Pass) -> None:
+        self.old, self._edits, self._pass = old, edits, pass_
+        self._moved = Gone(f"unavailable: {pass_.name} moved this instruction")
+
+    def point(self, new: Version, row: Instr) -> Point:
+        self.new = new
+        if model := self._model(row):
+            point = self._carried(model, row)
+            return self._displaced(point, model, row) if self._has_moved(row) else point
+        return self._for_new_row(row)
+
+    @cached_property
+    def _values(self) -> Translation:
+        return Translation(self.old, self.new, self._edits, self._pass)
+
+    @cached_property
+    def _memory(self) -> StaleMemory:
+        return StaleMemory(self.old, self.new, self._edits, self._pass)
+
+    @cached_property
+    def _inlined(self) -> dict[Instr, tuple[Inlined, Instr]]:
+        """For each copy of a callee's row, the call and that row."""
+        return {
+            copy: (each, model)
+            for each in self._edits.inlined
+            for model, copy in each.copies.items()
+            if isinstance(model, Instr) and isinstance(copy, Instr)
+        }
+
+    @cached_property
+    def _by_origin(self) -> dict[tuple[str, int], Instr]:
+        known = (*self.old.rows, *self._edits.originals, *self._inlined)
+        return {(self.old.function.name, row.id): row for row in known}
+
+    def _model(self, row: Instr) -> Instr | None:
+        """The old row that it is or repeats. An inlined row is its own model."""
+        model = self._edits.originals.get(row, row)
+        return model if model in self.old.rows or model in self._inlined else None
+
+    def _carried(self, model: Instr, row: Instr) -> Point:
+        if model in self._inlined:
+            return self._in_callee(*self._inlined[model], row)
+        point = self.old.point(model)
+        if self._pass.trust is Trust.NONE and self._values.edits_memory:
+            point = with_stale(point, [Stale(None, 0, self._values.removed)])
+        elif Trust.MEMORY not in self._pass.trust:
+            point = self._memory.marked(point, model, row)
+        return map_point(point, self._values.at(row, model, point))
+
+    def _in_callee(self, inlined: Inlined, model: Instr, row: Instr) -> Point:
+        call, callee, copies = inlined
+        if call not in self.old.rows:  # a pass that inlines what it has just inlined
+            return self._unknown()
+        outer = self._carried(call, row)
+        translate = self._values.at(row, call, outer)
+
+        def copied(value: Value) -> Term:
+            return translate(copies.get(value, value))
+
+        inner = map_point(callee.point(model), copied)
+        span = self.old.rows[call].span
+        caller = outer.scopes[0]._replace(line=outer.scopes[0].line or (span and span.line))
+        scopes = (*inner.scopes, caller, *outer.scopes[1:])
+        if callee.function.library and len(inner.scopes) == 1:  # its rows are on the call's line
+            scopes = outer.scopes
+        return Point(scopes, inner.stale + outer.stale)
+
+    def _unknown(self) -> Point:
+        return Point((Scope(self.new.function.name, None, ()),))
+
+    # Rows that are not where their model was
+
+    def _has_moved(self, row: Instr) -> bool:
+        if row in self._edits.moved or row in self._reordered:
+            return True
+        was = self.old.rows.get(row)
+        is_elsewhere = was is not None and was.block is not self.new.rows[row].block
+        return is_elsewhere and Trust.VALUES not in self._pass.trust
+
+    @cached_property
+    def _reordered(self) -> set[Instr]:
+        """The rows that changed their order within a block without the journal hearing of it."""
+        found = set()
+        for block, rows in self.new.blocks.items():
+            if rows != self.old.blocks.get(block, rows):
+                kept = [r for r in rows if r in self.old.rows and r not in self._edits.moved]
+                kept = [r for r in kept if self.old.rows[r].block is block]
+                ordered = sorted(kept, key=self.old.index.__getitem__)
+                found |= {a for a, b in zip(kept, ordered, strict=True) if a is not b}
+        return found
+
+    def _settled(self, rows: list[Instr]) -> Instr | None:
+        """The first of these that stands where its model did."""
+        for row in filter(self.new.is_action, rows):
+            if self._model(row) and not self._has_moved(row):
+                return row
+        return None
+
+    def _next_settled(self, row: Instr) -> Instr | None:
+        rows = self.new.following(row)
+        for _ in self.new.blocks:
+            if found := self._settled(rows):
+                return found
+            succs = list(self.new.succs(self.new.rows[rows[-1] if rows else row].block))
+            if len(succs) != 1:
+                break
+            rows = self.new.blocks[succs[0]]
+        return None
+
+    def _displaced(self, point: Point, model: Instr, row: Instr) -> Point:
+        """Keep what is true both at the row's place in the source and at its place in the code."""
+        after = self._next_settled(row)
+        there = after and self._model(after)
+        if not after or there not in self.old.rows or model not in self.old.rows:
+            return map_bindings(point, self._lost)
+        assert there
+        is_late = self.old.is_available(model, there)
+        first, last = (model, there) if is_late else (there, model)
+        writers = self.old.writers_between(first, last)
+        crossed = [written_by(self.old, writer, self._moved) for writer in writers]
+        marked = with_stale(Point((), self.old.point(there).stale), crossed)
+        point = with_stale(point, [*map_point(marked, self._values.at(row, there, marked)).stale])
+        if is_late and self._model(row):  # its values cannot have changed since its old place
+            return point
+        here = {b for scope in self._carried(there, row).scopes for b in scope.bindings}
+        return map_bindings(point, lambda b: b.pieces if b in here else self._lost(b))
+
+    def _lost(self, binding: Binding) -> tuple[Piece, ...]:
+        if all(isinstance(piece.term, Gone) for piece in binding.pieces):
+            return binding.pieces
+        return (Piece(0, max(piece.end for piece in binding.pieces), self._moved),)
+
+    def _for_new_row(self, row: Instr) -> Point:
+        origin = next(filter(None, map(self._by_origin.get, row.origins)), None)
+        model = origin and self._model(origin)
+        if not origin or not model:
+            after = self._next_settled(row)
+            model = after and self._model(after)
+            return map_bindings(self._carried(model, row), self._lost) if model else self._unknown()
+        point = self._carried(model, row)
+        if not self._is_in_place(row, origin, model):
+            point = self._displaced(point, model, row)
+        # What was one write may now be several, some of them done.
+        done = []
+        for earlier in self.new.preceding(row):
+            if self._model(earlier):
+                break
+            if self.new.writes(earlier) and self.new.only_target(earlier):
+                done.append(written_by(self.new, earlier, self._values.removed))
+        return with_stale(point, done)
+
+    def _is_in_place(self, row: Instr, origin: Instr, model: Instr) -> bool:
+        """Whether a new row stands where `origin`, which it was made for, stands or stood."""
+        after = self._settled(self.new.following(row))
+        before = self._settled(self.new.preceding(row))
+        if origin is after or origin is not model or model in self._inlined:
+            return True
+        if not self.old.is_action(model):
+            return False
+        if model in self.new.rows:
+            if self.new.rows[model].op.is_terminator:  # the row may be on one of its edges
+                return not before and self.new.rows[row].block in self.new.rows[model].blocks
+            return model is before and self.old.rows[model].op not in (Op.STORE, Op.CALL)
+        stays = self.new.rows.__contains__
+        was_after = next(filter(stays, self.old.following(model)), None)
+        was_before = next(filter(stays, self.old.preceding(model)), None)
+        if not after and not before:
+            return True
+        return (after is not None and after is was_after) or (before is was_before is not None)
