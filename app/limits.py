@@ -6,6 +6,7 @@ from math import ceil
 from msgspec.structs import replace
 
 from app.errors import InvalidError, TooLargeError
+from compiler.frontend.languages import size_limit_of
 from compiler.support.limits import MIB, Limits
 
 Lowered = Mapping[str, float]  # limits by name, as a visitor asks for them
@@ -32,6 +33,10 @@ class ServerLimits(Limits, frozen=True, kw_only=True):
                 f"choose more than 0 and at most {highest:,}.",
                 name,
             )
+
+    def check_source(self, text: str, language: str | None = None) -> None:
+        name = size_limit_of(text, language)
+        self.check_size(name, "The log" if name == "dump_bytes" else "The source", text)
 
     def check_size(self, name: str, what: str, text: str) -> None:
         size, highest = len(text.encode()), getattr(self, name)

@@ -58,6 +58,7 @@ class Settings(BaseSettings):
     cache_bytes: PositiveInt = 128 * MIB
 
     source_bytes: PositiveInt = _LIMITS.source_bytes
+    dump_bytes: PositiveInt = _LIMITS.dump_bytes
     stdin_bytes: PositiveInt = _LIMITS.stdin_bytes
     output_bytes: PositiveInt = _LIMITS.output_bytes
     nesting: PositiveInt = _LIMITS.nesting

@@ -4,6 +4,7 @@ import gc
 import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -14,8 +15,9 @@ from compiler.execute.engines import execute, unused_model_notices
 from compiler.execute.interpreter import interpret
 from compiler.execute.result import RunResult
 from compiler.execute.supervisor import Streams
+from compiler.frontend.dump.modules import last_module, limits_for_stages, unreadable_stage
 from compiler.frontend.front_end import FrontEnd
-from compiler.frontend.languages import LANGUAGES, detect_language, is_assembly, language_named
+from compiler.frontend.languages import LANGUAGES, LLVM_IR, detect_language, is_assembly, language_named
 from compiler.frontend.llvm_ir.restore import restore_module, uses_va_list
 from compiler.frontend.source_map import IrText
 from compiler.ir.nodes import Module
@@ -40,7 +42,7 @@ from compiler.support.options import (
     RunOptions,
     ignored_options,
 )
-from compiler.support.source import check_size, clean_source
+from compiler.support.source import check_size, clean_source, is_bitcode
 from compiler.targets import NATIVE_TARGET, TARGETS, beside, same_pointers, with_pointers
 from compiler.trace.manifest import Failure, Manifest, Phase, Trace
 from compiler.trace.recorder import Recorder
@@ -88,8 +90,10 @@ class Compilation:
 
     def executable(self) -> Executable:
         """The linked program. Raises CannotRunError if it lacks `main` or a symbol."""
+        if self._executable is None and self.check().trace.manifest.lane == "dump":
+            last = self._again(self.options, True)
+            self.code, self._executable = last.code, last.executable()
         if self._executable is None:
-            self.check()
             target = TARGETS[self.options.target]
             if self.module and self.module.layout.pointer_bytes != target.pointer_bytes:
                 raise CannotRunError(
@@ -102,7 +106,8 @@ class Compilation:
 
     def optimized_module(self) -> Module:
         """The IR before any of it was lowered for a target, or where the compilation stopped."""
-        self.check()
+        if self.check().trace.manifest.lane == "dump":
+            return self._again(self.options, False).optimized_module()
         if self.trace.manifest.lane == "llvm":
             raise CannotRunError(
                 "LLVM's pipeline runs only as machine code: choose `sim` or `native`"
@@ -204,7 +209,8 @@ def compile(
     gets the trace after it. LLVM does the work of many stages at once, ahead of them all:
     `on_work` hears `llvm-optimizer` or `llvm-codegen` before that, and `clang` before clang runs.
     """
-    text = clean_source(source)
+    text, unreadable = _text_of(source, limits)
+    language = LLVM_IR.name if is_bitcode(source) else language
     language = language_named(language or detect_language(text)).name
     passes = pipeline.choose_passes(options, limits)
     pointer_bytes = LANGUAGES[language].pointer_bytes(text)
@@ -212,7 +218,8 @@ def compile(
     manifest = Manifest(language=language, options=options, lane=options.lane)
     manifest.diagnostics += notices
     manifest.only_target = with_pointers(beside(options.target), pointer_bytes) == options.target
-    recorder = Recorder(manifest, on_stage) if trace else None
+    is_log = LANGUAGES[language].is_log  # whose stages are all that there is to run
+    recorder = Recorder(manifest, on_stage) if trace or is_log else None
     ctx = Context(
         options,
         limits,
@@ -223,7 +230,43 @@ def compile(
         on_work=on_work,
         llvm_passes=llvm_passes,
     )
-    return _compile(text, manifest, passes, ctx, lower)
+    if unreadable:
+        result = Compilation(manifest, limits, lambda *_: result)
+        with result._driving(ctx):
+            raise unreadable
+        return result
+    return _replay(text, manifest, ctx) if is_log else _compile(text, manifest, passes, ctx, lower)
+
+
+def _text_of(source: str | bytes, limits: Limits) -> tuple[str, SourceError | None]:
+    if isinstance(source, str) or not is_bitcode(source):
+        return clean_source(source), None
+    try:
+        return llvm.disassemble(source, limits), None
+    except SourceError as error:
+        return "", error
+
+
+def _replay(log: str, manifest: Manifest, ctx: Context) -> Compilation:
+    """Nothing is compiled until it is run. Then the last module is, with no pass of ours."""
+
+    def again(options: Options, lower: bool) -> Compilation:
+        key, text = last_module(result.trace)
+        how = partial(compile, text, language=LLVM_IR.name, trace=False, lower=lower)
+        limits = limits_for_stages(ctx.limits)
+        last = how(replace(options, passes=(), lane="own"), limits=limits)
+        if last.trace.manifest.lane == "llvm":  # which would optimise it further
+            last = how(Options(target=options.target, lane="llvm", opt=0), limits=limits)
+        if isinstance(last._error, SourceError):
+            raise unreadable_stage(key, last._error)
+        return last
+
+    manifest.lane, manifest.only_target = "dump", True
+    result = Compilation(manifest, ctx.limits, again)
+    with result._driving(ctx):
+        check_size(log, ctx.limits, LANGUAGES[manifest.language].size_limit)
+        llvm.replay(log, ctx)
+    return result
 
 
 def _fit_target(options: Options, pointer_bytes: int | None) -> tuple[Options, list[Diagnostic]]:

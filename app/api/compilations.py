@@ -27,8 +27,9 @@ from app.service.standard_jobs import RunRequest, debug
 from app.tabs.diff.view import diff_lines
 from app.web.parts import json_response, read_json, service_of
 from compiler.execute.result import RunResult
-from compiler.frontend.languages import detect_language, with_target_given
+from compiler.frontend.languages import LLVM_IR, detect_language, with_target_given
 from compiler.support.diagnostics import UsageError
+from compiler.support.source import is_bitcode
 from compiler.tools.debug.states import Question, SamePlace
 from compiler.tools.prove.verdicts import Proof
 from compiler.trace.manifest import Manifest
@@ -47,16 +48,24 @@ Name = Annotated[str | None, AfterValidator(lambda name: name or None)]
 async def create_compilation(request: Request) -> Response:
     """A faulty program is a 200 whose `ok` is false."""
     new = await read_json(request, NewCompilation)
+    service, source, language = service_of(request), new.source, new.language
+    if source is None and new.bitcode is not None:
+        if not is_bitcode(new.bitcode):
+            raise InvalidError("`bitcode` does not start as LLVM's bitcode does.")
+        limits = service.limits.lowered(dict(new.limits or {}))
+        source, language = await service.disassemble(new.bitcode, limits), LLVM_IR.name
+    elif source is None or new.bitcode is not None:
+        raise InvalidError("Give either `source` or `bitcode`.")
     options = options_from(new.options)
     if getattr(new.options, "target", None):
-        options = with_target_given(options, new.language or detect_language(new.source))
+        options = with_target_given(options, language or detect_language(source))
     wanted = CompileRequest(
-        source=new.source,
-        language=new.language,
+        source=source,
+        language=language,
         options=options,
         limits=new.limits or {},
     )
-    return json_response(CompilationBody.of(await service_of(request).compile(wanted)))
+    return json_response(CompilationBody.of(await service.compile(wanted)))
 
 
 @router.get("/{id}", **described(CompilationBody, 404, 410))

@@ -14,7 +14,6 @@ from compiler.support.options import (
     CostModel,
     Engine,
     LanguageName,
-    PipelineName,
     RunOptions,
     TargetName,
 )
@@ -28,16 +27,20 @@ from compiler.tools.debug.states import (
     State,
     StepNumber,
 )
-from compiler.trace.manifest import Failure, Phase, Remark
+from compiler.trace.manifest import Failure, Lane, Phase, Remark
 
 LimitName = Literal[LIMIT_NAMES]  # type: ignore[valid-type]
 LoweredLimits = dict[LimitName, Annotated[float, Meta(gt=0)]]
 
 
 class NewCompilation(Struct, forbid_unknown_fields=True):
-    """Without `language`, it is detected from the text. `limits` can lower the server's limits."""
+    """Without `language`, it is detected from the text. `limits` can lower the server's limits.
 
-    source: str
+    `bitcode`, in Base64, may stand in place of `source`.
+    """
+
+    source: str | None = None
+    bitcode: bytes | None = None
     language: LanguageName | None = None
     options: NewOptions | None = None  # type: ignore[valid-type]
     limits: LoweredLimits | None = None
@@ -177,7 +180,7 @@ class CompilationBody(Struct):
     id: str
     ok: bool
     language: LanguageName
-    lane: PipelineName
+    lane: Lane
     diagnostics: list[DiagnosticBody]
     functions: list[str]
     stages: list[StageSummary]

@@ -100,6 +100,8 @@ def build(
 def _stage_text(trace: Trace, form: str, key: str | None) -> str:
     keys = [key] if key else [s.key for s in trace.manifest.stages if s.form == form]
     if not keys:
+        if trace.manifest.lane == "dump":
+            raise UsageError(f"this log has no `{form}`: choose another --emit, or --stop-after")
         raise UsageError("assembly has no IR")
     return trace.text(keys[-1])
 

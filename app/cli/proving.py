@@ -11,6 +11,7 @@ from app.cli.compiling import compile_source, ir_function
 from app.cli.flags import Choices, File, with_choices
 from app.cli.report import BAD_PROGRAM, read_source, require_success, say, write_file
 from app.rendering.names import demangle, demangle_all
+from compiler.frontend.dump.modules import ir_stages, why_not_whole
 from compiler.support.diagnostics import UsageError
 from compiler.tools import prove as prover
 from compiler.tools.prove.verdicts import Counterexample, Named, Proof, ProofLimits
@@ -71,10 +72,17 @@ def _of_stages(
         for key, name in prover.changed_pairs(trace)
         if stage in (None, key) and function in (None, name)
     ]
+    if trace.manifest.lane == "dump" and not (stage or changes):
+        _require_whole_modules(trace)
     if stage and not changes:  # the prover says whether it changed nothing or cannot be proved
         names = [function] if function else trace.manifest.stage(stage).changed
         changes = [(stage, name) for name in names]
     return (prover.prove_stage(trace, key, name, limits) for key, name in changes)
+
+
+def _require_whole_modules(trace: Trace) -> None:
+    if reason := why_not_whole(ir_stages(trace.manifest)):
+        raise UsageError(f"nothing can be proved, since {reason}")
 
 
 def _of_programs(a: Trace, b: Trace, function: str | None, limits: ProofLimits) -> Iterator[Proof]:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import typer
 
 import compiler
-from compiler.frontend.languages import detect_language, language_named
-from compiler.support.diagnostics import Diagnostic, UsageError
+from compiler.frontend.dump.text import may_be_a_log
+from compiler.frontend.languages import LLVM_IR, detect_language, language_named, language_of_file
+from compiler.support.diagnostics import Diagnostic, SourceError, UsageError
 from compiler.support.limits import Limits
 from compiler.support.options import LanguageName
-from compiler.support.source import clean_source
+from compiler.support.source import clean_source, is_bitcode, over_limit
 
 BAD_PROGRAM, BAD_USAGE, OUR_BUG = 1, 2, 70
 
@@ -37,13 +38,28 @@ def _read(file: str, most: int) -> bytes:
 
 def read_source(file: str, limits: Limits, language: LanguageName | None = None) -> Source:
     name = "<stdin>" if file == "-" else file
-    most = 8 * limits.source_bytes + 16  # UTF-32 with CRLF has eight bytes for one that counts
-    data = _read(file, most + 1)
-    if len(data) > most:
-        say(f"{name}:1:1: error: the file is over the source limit of {limits.source_bytes} bytes")
+    named = language_named(language) if language else language_of_file(file)
+    # UTF-32 with CRLF has eight bytes for one that counts, and a log as UTF-16 little over two.
+    most = {"source_bytes": 8 * limits.source_bytes + 16, "dump_bytes": 3 * limits.dump_bytes}
+    data = _read(file, 1 + (most[named.size_limit] if named else max(most.values())))
+    limit = named.size_limit if named else "dump_bytes" if may_be_a_log(data) else "source_bytes"
+    if len(data) > most[limit]:
+        say(f"{name}:1:1: error: the file is {over_limit(limits, limit)}")
         raise typer.Exit(BAD_PROGRAM)
+    if is_bitcode(data):
+        return Source(name, _disassemble(name, data, limits), LLVM_IR.name)
     text = clean_source(data)
-    return Source(name, text, language_named(language or detect_language(text, file)).name)
+    return Source(name, text, named.name if named else detect_language(text))
+
+
+def _disassemble(name: str, data: bytes, limits: Limits) -> str:
+    from compiler.llvm import disassemble
+
+    try:
+        return disassemble(data, limits)
+    except SourceError as error:
+        say(f"{name}:1:1: error: {error}")
+        raise typer.Exit(BAD_PROGRAM) from None
 
 
 def read_input(limits: Limits) -> bytes:

@@ -50,7 +50,9 @@ def _event(ctx: ViewContext) -> dict[str, object]:
 
 def is_viewable(manifest: Manifest) -> bool:
     """Whether to replace the last good result: not with tokens alone, but with invalid IR."""
-    return bool(manifest.failure) or any(stage.form == "ir" for stage in manifest.stages)
+    return bool(manifest.failure) or any(
+        stage.form in ("ir", "machine") for stage in manifest.stages
+    )
 
 
 def outcome(compiled: Compiled) -> dict[str, object]:

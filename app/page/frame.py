@@ -73,7 +73,7 @@ def _entries(ctx: ViewContext) -> Iterator[_Entry]:
         reports = None if stage.changed else stage.remarks
         yield _Entry(
             stage.key,
-            stage.seconds,
+            0 if ctx.is_log else stage.seconds,
             stage.changed.get(function),
             len(stage.changed),
             findings=_findings(ctx.trace, reports)[function] if reports else 0,

@@ -55,6 +55,8 @@ class Lineage:
 
     def is_llvms(self, index: int) -> bool:
         manifest, stage = self.trace.manifest, self.stages[index]
+        if manifest.lane == "dump":
+            return True
         if manifest.lane == "llvm":
             return stage.name not in ("lower", "input")
         return stage.form != "ir" and not TARGETS[manifest.options.target].own_back_end

@@ -18,8 +18,8 @@ from app.rendering.state import State, opening_state, state_of_request
 from app.rendering.templating import prose, render
 from app.service.service import Service
 from app.web.parts import json_response, service_of
-from compiler.frontend.languages import DEFAULT_LANGUAGE, detect_language
-from compiler.support.source import clean_source
+from compiler.frontend.languages import DEFAULT_LANGUAGE, detect_language, size_limit_of
+from compiler.support.source import clean_source, is_bitcode
 from compiler.tools.explain import OpcodeKind, explain_opcode
 
 router = APIRouter(include_in_schema=False)
@@ -30,9 +30,13 @@ async def _service(request: Request) -> Service:
 
 
 async def _state(request: Request) -> State:
-    """From the body, which has room for a program and its input, and then from the query."""
-    body = (await request.body()).decode(errors="replace")
-    return dict(parse_qsl(body)) | {k: v for k, v in request.query_params.items() if v}
+    """From the body, which has room for a program and its input, and then from the query.
+
+    A long source follows the form as it is, on a line of its own: escaping it would take seconds.
+    """
+    form, _, source = (await request.body()).decode(errors="replace").partition("\n")
+    state = dict(parse_qsl(form)) | ({"source": source} if source else {})
+    return state | {k: v for k, v in request.query_params.items() if v}
 
 
 ServiceIn = Annotated[Service, Depends(_service)]
@@ -114,12 +118,23 @@ async def stage_text(service: ServiceIn, state: StateIn) -> Response:
 
 
 @router.post("/page/decode")
-async def decode(request: Request, name: str = "") -> Response:
+async def decode(request: Request, service: ServiceIn, name: str = "") -> Response:
     """`language` is given if the file's name says something else than its text."""
-    source = clean_source(await request.body())
+    data = await request.body()
+    if is_bitcode(data):
+        return json_response({"source": await service.disassemble(data)})
+    source = await asyncio.to_thread(clean_source, data)
+    if "dump_bytes" in (size_limit_of(source), size_limit_of(source, detect_language("", name))):
+        service.limits.check_size("dump_bytes", "The log", source)
     by_name = detect_language(source, name)
     language = {} if by_name == detect_language(source) else {"language": by_name}
     return json_response({"source": source, **language})
+
+
+@router.get("/page/source/{id_}")
+async def source_of(id_: str, service: ServiceIn) -> Response:
+    """For a room's followers, when it is too long to come with each step."""
+    return json_response({"source": clean_source((await service.request_of(id_)).source)})
 
 
 @router.get("/page/examples/{name}")

@@ -37,6 +37,7 @@ def render_page(
         "runKeys": RunOptions.__struct_fields__,
         "compileKeys": [*Options.__struct_fields__, "language", *(c.key for c in limits)],
         "levels": {str(level): passes for level, passes in LEVELS.items()},
+        "dumpBytes": service.limits.dump_bytes,
         "sourceBytes": service.limits.source_bytes,
     }
     html = render(

@@ -29,7 +29,10 @@ def chosen_options(ctx: ViewContext) -> list[ChosenOption]:
     for control in (*RUN_CONTROLS, *MODEL_CONTROLS):
         if ctx.state.get(control.key, control.default) != control.default:
             chosen[control.key] = ctx.state[control.key]
-    ignored = dict.fromkeys(ignored_options(manifest.options, manifest.lane), "LLVM")
+    if manifest.lane == "dump":
+        ignored = dict.fromkeys(("opt", "passes", "lane"), "a log")
+    else:
+        ignored = dict.fromkeys(ignored_options(manifest.options, manifest.lane), "LLVM")
     if language := LANGUAGES.get(manifest.language):
         foreign = {key for each in LANGUAGES.values() for key in each.options}
         ignored |= dict.fromkeys(foreign - set(language.options), language.title)
@@ -50,7 +53,7 @@ def options_in_words(options: Options) -> list[str]:
 def differences(mine: Manifest, theirs: Manifest) -> list[str]:
     """What one compilation has that the other does not."""
     words = [] if mine.language == theirs.language else [_option("language", mine.language)]
-    if mine.lane != theirs.lane:  # the pipeline used, not always the one asked for
+    if "dump" != mine.lane != theirs.lane:  # the pipeline used, not always the one asked for
         words.append(_option("lane", mine.lane))
     own, other = state_of(mine.options), state_of(theirs.options)
     words += [

@@ -223,7 +223,12 @@ class ViewContext:
     @property
     def pipeline_is_forced(self) -> bool:
         """Whether LLVM's pipeline was used though ours was asked for: ours cannot read this IR."""
-        return self.manifest.lane != self.compiled.request.options.lane
+        return self.manifest.lane == "llvm" != self.compiled.request.options.lane
+
+    @property
+    def is_log(self) -> bool:
+        """Whether the stages are another compiler's, so that there is no back end of ours."""
+        return self.manifest.lane == "dump"
 
     def offer_of_our_pipeline(self, label: str, **more: str) -> Offers:
         return {} if self.pipeline_is_forced else {label: {"lane": "own", **more}}

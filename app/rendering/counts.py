@@ -15,6 +15,7 @@ from app.rendering.running import StageRun, has_main, stage_run
 from app.service.jobs import job
 from app.service.subject import Subject
 from compiler.execute.result import Profile, RunResult
+from compiler.frontend.dump.modules import ir_stages, why_not_whole
 from compiler.frontend.languages import is_portable
 from compiler.frontend.llvm_ir.restore import uses_va_list
 from compiler.pipeline import OPTIONAL_STAGES
@@ -129,7 +130,11 @@ def _counting(ctx: ViewContext, stage: Stage) -> Counting:
 
 
 def has_run(ctx: ViewContext) -> bool:
-    return bool(ctx.attempt) and ctx.compiled.ok and has_main(ctx.manifest)
+    return bool(ctx.attempt) and ctx.compiled.ok and has_main(ctx.manifest) and _can_run(ctx)
+
+
+def _can_run(ctx: ViewContext) -> bool:
+    return not ctx.is_log or not why_not_whole(ir_stages(ctx.manifest)[-1:])
 
 
 async def run_profile(ctx: ViewContext, target: TargetName) -> Profile:

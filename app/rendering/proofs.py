@@ -50,7 +50,7 @@ def reference(trace: Trace) -> bytes:
 
 
 def is_proving(ctx: ViewContext) -> bool:
-    return "prove" in ctx.state and ctx.compiled.done and ctx.manifest.lane == "own"
+    return "prove" in ctx.state and ctx.compiled.done and ctx.manifest.lane != "llvm"
 
 
 def change_on_show(ctx: ViewContext) -> Change | None:

@@ -11,6 +11,7 @@ from app.service.jobs import job
 from app.service.standard_jobs import RunRequest
 from app.service.subject import Subject
 from compiler.execute.result import RunResult, Stall
+from compiler.frontend.dump.modules import ir_stages, why_not_whole
 from compiler.support.options import RunOptions
 from compiler.trace.manifest import Manifest, Stage
 
@@ -52,6 +53,13 @@ def has_main(manifest: Manifest) -> bool:
 def require_program(ctx: ViewContext) -> None:
     if not ctx.compiled.ok:
         raise NothingToShowError("The program did not compile, so there is nothing to run.")
+    if ctx.is_log:
+        require_whole_modules("Run", ir_stages(ctx.manifest)[-1:])
+
+
+def require_whole_modules(tab: str, stages: list[Stage]) -> None:
+    if reason := why_not_whole(stages):
+        raise NothingToShowError(f"{tab} needs whole modules of IR, but {reason}.")
 
 
 async def run_of(ctx: ViewContext) -> RunResult:

@@ -1,5 +1,6 @@
 """Takes one compile or job through the queue and a worker, and says what went wrong with it."""
 
+import secrets
 from collections.abc import Callable
 
 import msgspec
@@ -94,6 +95,28 @@ class Dispatcher:
             if answer.refused
             else f"`{job.name}` failed, which is a bug in phiscope: {answer.message}"
         )
+
+    async def disassemble(self, bitcode: bytes, limits: ServerLimits) -> str:
+        key = f"bitcode:{secrets.token_hex(8)}"
+
+        async def work(attach: Callable[[Pausable], None]) -> protocol.Done | protocol.Failed:
+            async with self.pool.worker(key, fresh=True) as worker:
+                attach(worker)
+                task = protocol.BitcodeTask(bitcode, limits)
+                return await worker.perform(task, limits.compile_seconds)
+
+        try:
+            answer = await self.queue.run(current_client().id, key, work)
+        except TimeoutError:
+            reason = _out_of_time(limits.compile_seconds)
+            raise InvalidError(f"Reading the bitcode {reason}.", "compile_seconds") from None
+        except WorkerDiedError:
+            raise UnavailableError("The worker died while reading the bitcode.") from None
+        if isinstance(answer, protocol.Done):
+            return answer.result.decode()
+        if answer.out_of_memory:
+            raise InvalidError(f"Reading the bitcode {_out_of_memory(limits)}.", "compile_bytes")
+        raise InvalidError(f"{answer.message[:1].upper()}{answer.message[1:]}.")
 
 
 class _TraceBuilder:

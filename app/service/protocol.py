@@ -24,6 +24,11 @@ class CompileTask(Struct, tag=True):
     limits: ServerLimits
 
 
+class BitcodeTask(Struct, tag=True):
+    bitcode: bytes
+    limits: ServerLimits
+
+
 class Load(Struct):
     """The compilation, for a worker that does not hold it yet."""
 
@@ -65,7 +70,7 @@ class Failed(Struct, tag=True):
     awaits: Library | None = None  # the job can be tried again once this is built
 
 
-Task = CompileTask | JobTask
+Task = CompileTask | JobTask | BitcodeTask
 Answer = Began | Recorded | Done | Failed
 
 TASKS: msgspec.msgpack.Decoder[Task] = msgspec.msgpack.Decoder(Task)

@@ -168,6 +168,10 @@ class Service:
         """The trace again, with this function's step-by-step attachments."""
         return await self.job(compiled, explain_function, Explain(function, stop_after))
 
+    async def disassemble(self, bitcode: bytes, limits: ServerLimits | None = None) -> str:
+        self._check_may_compile()
+        return await self.dispatcher.disassemble(bitcode, limits or self.limits)
+
     def settle(self, compiled: Compiled) -> Compiled:
         """Give an interrupted compilation its own id, so that a retry cannot replace it."""
         if not compiled.interruption:
@@ -182,7 +186,7 @@ class Service:
 
     def _check(self, request: CompileRequest) -> ServerLimits:
         limits = self.limits.lowered(request.limits)
-        limits.check_size("source_bytes", "The source", clean_source(request.source))
+        limits.check_source(clean_source(request.source), request.language)
         passes = len(request.options.passes or ())
         if passes > limits.passes:
             message = f"The pipeline has {passes} passes; the limit `passes` is {limits.passes}."

@@ -55,7 +55,7 @@ class Subject:
         return Debugger(source, self.trace, lambda: self.compilation().executable(), self.limits)
 
     def _build(self, options: Options) -> Compilation:
-        if options == self.options:
+        if options == self.options or self.trace.manifest.lane == "dump":
             # Going on from a stage may give other code than the trace shows, and counts are by row.
             return self.compile(replace(options, show_runtime=False), llvm_passes=False)
         manifest = self.trace.manifest

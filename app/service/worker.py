@@ -24,6 +24,7 @@ from app.service.compiled import unbundle
 from app.service.jobs import JOBS
 from app.service.subject import Subject
 from compiler.execute.result import RunResult
+from compiler.llvm import disassemble
 from compiler.support.diagnostics import CannotRunError, SourceError, UsageError
 from compiler.support.isolation import clock
 from compiler.support.limits import MIB
@@ -65,6 +66,10 @@ class Worker:
         try:
             if isinstance(task, protocol.JobTask):
                 done = self._run_job(task)
+            elif isinstance(task, protocol.BitcodeTask):
+                with _memory_limit(task.limits.compile_bytes):
+                    text = disassemble(task.bitcode, task.limits)
+                return protocol.Done(text.encode(), over_memory=True)  # it holds no compilation
             else:
                 done = self._compile(task)
         except (CannotRunError, RefusalError, SourceError, UsageError) as error:

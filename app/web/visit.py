@@ -17,9 +17,11 @@ from app.errors import TooLargeError, UnavailableError
 from app.service.client import Client, acting_for
 from app.settings import Settings
 from app.web.refusals import refusal_response
+from compiler.frontend.dump.text import may_be_a_log
 
 _COOKIE = "phiscope"
 _ESCAPED_BYTE = len(r"\u0000")  # the most that JSON or a form makes of one byte
+_ESCAPED_LOG_BYTE = 3  # on average, and with room: a log is nearly all plain letters
 _OTHER_FIELDS_BYTES = 1 << 16
 
 
@@ -29,6 +31,7 @@ class Visit:
         self._settings = settings
         texts = settings.source_bytes + settings.stdin_bytes
         self._largest_body = _ESCAPED_BYTE * texts + _OTHER_FIELDS_BYTES
+        self._largest_with_a_log = self._largest_body + _ESCAPED_LOG_BYTE * settings.dump_bytes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -47,10 +50,14 @@ class Visit:
             return await self._serve_until_hang_up(scope, body, receive, send)
 
     async def _read_body(self, receive: Receive) -> bytes | None:
-        body = bytearray()
+        body, has_log = bytearray(), False
         while (message := await receive())["type"] == "http.request":
             body += message.get("body", b"")
-            if len(body) > self._largest_body:
+            has_log = has_log or (len(body) > self._largest_body and may_be_a_log(body))
+            if has_log and len(body) > self._largest_with_a_log:
+                limit = f"the limit `dump_bytes` is {self._settings.dump_bytes:,}"
+                raise TooLargeError(f"The log is too large: {limit}.", "dump_bytes")
+            if len(body) > self._largest_body and not has_log:
                 raise TooLargeError(
                     f"The request is too large: the limit `source_bytes` is "
                     f"{self._settings.source_bytes:,} and the limit `stdin_bytes` is "

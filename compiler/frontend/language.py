@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from compiler.support.limits import SizeLimit
+
 if TYPE_CHECKING:
     from compiler.driver.context import Context
     from compiler.frontend.front_end import FrontEnd
@@ -32,11 +34,13 @@ class Language:
     # "module:name": it has no IR, and only its own target.
     front_end: Callable[[str, "Context"], "FrontEnd"] | None = None
     assembler: str = ""
+    is_log: bool = False  # neither: the text is a record of another compiler's stages
     highlighting: Highlighting
     # Text with the sign of the language that this `extends` is this one's, if it has `additions`.
     extends: str = ""
     additions: str = ""
     options: tuple[str, ...] = ()  # those that the page offers only with a language that lists them
+    size_limit: SizeLimit = "source_bytes"
     portable: bool = True  # its IR is the same for every target, so they share the optimiser's work
     # The size of a pointer, if the text settles it. It then chooses between a family's targets.
     pointer_bytes: Callable[[str], int | None] = lambda _: None

@@ -12,9 +12,12 @@ from msgspec.structs import replace
 
 from compiler.frontend.assembly.record import ASSEMBLY
 from compiler.frontend.c.records import CPP, C
+from compiler.frontend.dump.record import log_of
+from compiler.frontend.dump.text import is_log
 from compiler.frontend.language import Highlighting, Language
 from compiler.frontend.pointer_width import stated_pointer_bytes
 from compiler.support.diagnostics import UsageError
+from compiler.support.limits import SizeLimit
 from compiler.support.options import Options
 from compiler.targets import DEFAULT_TARGET, TARGETS
 
@@ -53,10 +56,19 @@ def detect_language(text: str, filename: str = "") -> str:
     """By the file's suffix, else by the first language's sign that stands outside a comment."""
     if language := language_of_file(filename):
         return language.name
-    signs = {name: each.sign for name, each in LANGUAGES.items()}
+    if is_log(text):  # which may begin with warnings that quote any language
+        return DUMP.name
+    signs = {name: each.sign for name, each in LANGUAGES.items() if each is not DUMP}
     first = _first_sign(text, signs, _COMMENT) or DEFAULT_LANGUAGE
     additions = {name: each.additions for name, each in LANGUAGES.items() if each.extends == first}
     return _first_sign(text, additions, _COMMENT, _STRING, _IF_CPP) or first
+
+
+def size_limit_of(text: str, language: str | None = None) -> SizeLimit:
+    """Quick, however long the text is."""
+    if language in LANGUAGES:
+        return LANGUAGES[language].size_limit
+    return DUMP.size_limit if is_log(text) else "source_bytes"
 
 
 def _first_sign(text: str, signs: dict[str, str], *skipped: str) -> str | None:
@@ -135,7 +147,7 @@ RX = Language(
 LLVM_IR = Language(
     name="llvm",
     title="LLVM IR",
-    suffixes=(".ll",),
+    suffixes=(".ll", ".bc"),
     sign=r"^[^\S\n]*+(?:;|@?(?:define|declare)\s|target\s+(?:triple|datalayout)"
     r'|source_filename\b|module\s+asm|[@%][-\w$."]+\s*=)',
     front_end=_ir_front_end,
@@ -157,10 +169,13 @@ LLVM_IR = Language(
     ),
 )
 
+DUMP = log_of(LLVM_IR)
+
 register_language(RX)
 register_language(LLVM_IR)
 register_language(C)
 register_language(CPP)
 register_language(ASSEMBLY)
+register_language(DUMP)
 
 DEFAULT_LANGUAGE = RX.name

@@ -1,12 +1,17 @@
 """Bounds on what a program may ask of the compiler and of the machine that runs it."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 MIB = 1 << 20
 
+SizeLimit = Literal["source_bytes", "dump_bytes"]
+
 
 class Limits(Struct, frozen=True, kw_only=True):
     source_bytes: int = MIB
+    dump_bytes: int = 32 * MIB  # in its place, for a log of another compiler's passes
     stdin_bytes: int = MIB
     output_bytes: int = MIB
     nesting: int = 256

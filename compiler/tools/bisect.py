@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from compiler.compilation import Compilation, compile, resume
 from compiler.execute.interpreter import observe
 from compiler.execute.result import RunResult
+from compiler.frontend.dump.modules import InvalidStageError, ir_stages, why_not_whole
 from compiler.frontend.llvm_ir import parse_ir
 from compiler.frontend.llvm_ir.restore import restore_module
 from compiler.ir.nodes import Module
@@ -17,6 +18,7 @@ from compiler.support.diagnostics import CannotRunError, SourceError
 from compiler.support.limits import DEFAULT_LIMITS, Limits
 from compiler.support.options import DEFAULT_OPTIONS, LanguageName, Options
 from compiler.targets import TARGETS
+from compiler.tools.logs.bisecting import line_that_uses_poison
 from compiler.trace.manifest import Stage, Trace
 from compiler.trace.rows import module_text
 
@@ -54,9 +56,10 @@ def bisect(
     trace, failure = compilation.trace, compilation.failure
     if trace.manifest.lane == "llvm":
         raise CannotRunError("only our own pipeline can be bisected, and this module takes LLVM's")
+    search = (_LogSearch if trace.manifest.lane == "dump" else _Search)(compilation, stdin, limits)
     note = ""
     try:
-        if verdict := _Search(compilation, stdin, limits).run():
+        if verdict := search.run():
             return verdict
     except CannotRunError as error:
         note = f"; nothing was run, since {error}"
@@ -200,3 +203,71 @@ class _Search:
         return Verdict(
             culprit="stage", message=message, stage=key, against=_key_before(self.trace, key)
         )
+
+
+class _LogSearch(_Search):
+    """Of another compiler's passes, whose IR may be invalid and may have poison."""
+
+    def __init__(self, compilation: Compilation, stdin: bytes, limits: Limits) -> None:
+        super().__init__(compilation, stdin, limits)
+        stages = ir_stages(self.trace.manifest)
+        if reason := why_not_whole(stages):
+            raise CannotRunError(reason)
+        self.stages, self._invalid = [], None
+        for earlier, stage in zip([None, *stages], stages, strict=False):
+            try:
+                restore_module(self.trace, stage.key)
+            except InvalidStageError as error:
+                self._invalid = Verdict(
+                    culprit="stage",
+                    message=str(error),
+                    stage=stage.key,
+                    against=earlier and earlier.key,
+                    function=error.function or next(iter(stage.changed), None),
+                )
+                break
+            if not earlier or stage.changed or stage.preamble != earlier.preamble:
+                self.stages.append(stage)
+
+    def run(self) -> Verdict | None:
+        try:
+            return super().run() or self._invalid
+        except CannotRunError:
+            if self._invalid:
+                return self._invalid
+            raise
+
+    def _run_stage(self, stage: Stage) -> RunResult:
+        try:
+            return super()._run_stage(stage)
+        except CannotRunError as error:
+            if stage is self.stages[0]:
+                raise
+            raise CannotRunError(f"after `{stage.key}`, {error}") from None
+
+    def _blame(self, stage: Stage) -> Verdict:
+        """A pass may do anything with a run that uses poison, so the fault may be an earlier one."""
+
+        def line_in(each: Stage) -> int:
+            steps = min(200 * self.steps + _QUICK_STEPS, 10 * _CHECKED_STEPS)
+            return line_that_uses_poison(self.trace, each.key, self.stdin, self.limits, steps)
+
+        earlier = self.stages[: self.stages.index(stage)]
+        if not line_in(earlier[-1]):
+            return super()._blame(stage)
+        first = next(filter(line_in, earlier))
+        line = line_in(first)
+        what = f"the run uses poison or `undef` at line {line}, so `{stage.key}` may change it"
+        if first is self.stages[0]:
+            message = f"the program itself is at fault: {what}"
+            return Verdict(culprit="program", message=message, line=line)
+        return Verdict(
+            culprit="stage",
+            message=f"after `{first.key}`, {what}",
+            stage=first.key,
+            against=_key_before(self.trace, first.key),
+            function=next((name for name in first.changed if name in first.functions), None),
+        )
+
+    def _check_machine_code(self) -> Verdict | None:
+        return None

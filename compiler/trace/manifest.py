@@ -18,6 +18,7 @@ _T = TypeVar("_T")
 
 FORMAT_VERSION = 1
 
+Lane = Literal[PipelineName, "dump"]  # the last is another compiler's, of which we have the log
 Phase = Literal["frontend", "optimize", "swar", "gc", "backend"]
 # What a stage's rows are written in. Only stages of one form can be compared row by row.
 Form = Literal["tokens", "tree", "ir", "machine", "asm"]
@@ -67,7 +68,7 @@ class Manifest(Struct, kw_only=True):
     version: int = FORMAT_VERSION
     language: LanguageName
     options: Options
-    lane: PipelineName = "own"  # the pipeline that ran: IR outside our subset forces LLVM's
+    lane: Lane = "own"  # the pipeline that ran: IR outside our subset forces LLVM's
     diagnostics: list[Diagnostic] = []
     stages: list[Stage] = []
     failure: Failure | None = None

@@ -37,6 +37,7 @@ class Frame(Struct, kw_only=True):
     caption: str = ""
     scroll: Scroll = Scroll()
     faulty: bool = False  # the source has errors, so the panes are of an earlier text
+    source_of: str = ""  # the compilation whose source stands for `source`: a long log's
 
     def encode(self) -> bytes:
         return zlib.compress(msgspec.json.encode(self), 1)
@@ -52,8 +53,9 @@ class Events:
     def __init__(self, stored: StoredFrame) -> None:
         fields = msgspec.structs.asdict(Frame.decode(stored.frame))
         self.sequence = stored.sequence
+        source, source_of = fields.pop("source"), fields.pop("source_of")
         self._parts = (
-            event("source", fields.pop("source")),
+            event("source", {"of": source_of} if source_of else source),
             event("panes", fields.pop("panes")),
             event("step", {"sequence": stored.sequence, **fields}),
         )

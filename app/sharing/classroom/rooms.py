@@ -103,7 +103,7 @@ class Rooms:
 
 async def _frame(ctx: ViewContext, presented: Presented, *, counts: bool) -> Frame:
     service, state, latest = ctx.service, ctx.state, ctx.compiled
-    if presented.faulty:
+    if presented.faulty and presented.source is not None:
         latest = await service.compile(replace(latest.request, source=presented.source))
     history = await render_part(service, "history", state) if "sel" in state else ""
     heat = await render_part(service, "heat", state) if counts else ""
@@ -116,7 +116,8 @@ async def _frame(ctx: ViewContext, presented: Presented, *, counts: bool) -> Fra
         verdicts=msgspec.to_builtins(await known_verdicts(ctx)),
     )
     return Frame(
-        source=presented.source,
+        source=presented.source or "",
+        source_of=ctx.compiled.id if presented.source is None else "",
         panes=panes,
         state=dict(state),
         caption=presented.caption,

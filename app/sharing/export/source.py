@@ -7,6 +7,7 @@ from pygments.token import Comment, Keyword, Name, Number, String
 from compiler.frontend.languages import LANGUAGES
 from compiler.support.options import LanguageName
 
+_LONGEST_LOG = 1 << 18  # characters; its stages are all there, however long it is
 # The first that matches names a class of static/src/styles/code.css.
 _CLASSES = (
     (Comment, "c"),
@@ -23,6 +24,10 @@ _CLASSES = (
 def source_lines(source: str, language: LanguageName) -> list[Markup]:
     known = LANGUAGES.get(language)  # a link can outlive a plugin's language
     lexer = get_lexer_by_name(known.highlighting.lexer if known else "text", stripnl=False)
+    if known and known.size_limit == "dump_bytes" and len(source) > _LONGEST_LOG:
+        shown = source[:_LONGEST_LOG].rpartition("\n")[0]
+        left_out = source.count("\n", len(shown) + 1)
+        source = f"{shown}\n; The log has {left_out:,} more lines, which this file leaves out.\n"
     lines: list[list[str]] = [[]]
     for kind, text in lexer.get_tokens(source):
         name = next((name for family, name in _CLASSES if kind in family), None)

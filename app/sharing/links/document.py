@@ -41,7 +41,7 @@ class Shown(Struct, kw_only=True):
     """What a page shows: its state, with the compilation's id as `c`, and the editor's text."""
 
     state: dict[str, str]
-    source: str
+    source: str | None  # None for the compilation's own, which spares sending a long log again
     caption: Text = ""
 
     def step(self) -> Step:

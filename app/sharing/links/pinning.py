@@ -82,7 +82,7 @@ async def complete_targets(service: Service, compiled: Compiled) -> None:
 
 def _check_sizes(service: Service, step: Step) -> None:
     limits = service.limits
-    limits.check_size("source_bytes", "The source", step.draft or "")
+    limits.check_source(step.draft or "", "dump" if step.view.get("language") == "dump" else None)
     for key in _INPUT_KEYS:
         limits.check_size("stdin_bytes", "Standard input", str(step.view.get(key, "")))
     if not _is_shallow(step.view, _VIEW_DEPTH):

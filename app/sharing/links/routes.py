@@ -24,6 +24,7 @@ class _Share(Shown, kw_only=True):
 
 
 class _Opened(Shown, kw_only=True):
+    source: str
     language: LanguageName
     outdated: bool
     unfinished: bool  # the editor's text is not the compilation's

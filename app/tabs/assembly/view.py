@@ -13,7 +13,9 @@ from compiler.support.options import TargetName
 from compiler.trace.manifest import Stage, Trace
 
 
-@tab("assembly", "Assembly", order=30, ignores_stage=lambda _: True)
+@tab(
+    "assembly", "Assembly", order=30, ignores_stage=lambda _: True, when=lambda ctx: not ctx.is_log
+)
 async def assembly(ctx: ViewContext) -> TemplateData:
     _, stage = await _final_stage(ctx, ctx.manifest.options.target)
     if ctx.function not in stage.functions:
@@ -37,6 +39,8 @@ async def more_lines(ctx: ViewContext) -> TemplateData:
 
 
 async def _final_stage(ctx: ViewContext, target: TargetName) -> tuple[Trace, Stage]:
+    if ctx.is_log:
+        raise NothingToShowError("A log has no assembly. Diff and CFG show its machine IR, if any.")
     trace = await ctx.service.for_target(ctx.compiled, target)
     manifest = trace.manifest
     if stage := code_stage(manifest, ctx.function):

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 import compiler
 from app.rendering.context import NothingToShowError, ViewContext
 from app.rendering.registry import TemplateData, part, tab
-from app.rendering.running import STALL_NAMES, StageRun, has_main, require_program, stage_run
+from app.rendering.running import STALL_NAMES, StageRun, has_main, require_program, require_whole_modules, stage_run
 from app.service.jobs import job
 from app.service.subject import Subject
 from compiler.pipeline import OPTIONAL_STAGES
@@ -58,7 +58,7 @@ def _plan(ctx: ViewContext) -> list[tuple[Stage, StageRun]]:
     manifest = ctx.manifest
     plan = [(stage, stage_run(ctx, stage)) for stage in measured_stages(manifest)]
     optional = [s for s in manifest.stages if s.key in OPTIONAL_STAGES and s.changed]
-    if optional and TARGETS[manifest.options.target].own_back_end:
+    if optional and not ctx.is_log and TARGETS[manifest.options.target].own_back_end:
         optimized = plan[-1][1]
         for index, stage in enumerate([manifest.stage(_BARE_BACK_END), *optional]):
             plan.append((stage, replace(optimized, skip=tuple(s.key for s in optional[index:]))))
@@ -90,6 +90,8 @@ async def cost(ctx: ViewContext) -> TemplateData:
 
 
 def _require_measurable(ctx: ViewContext) -> None:
+    if ctx.is_log and ctx.compiled.ok:
+        require_whole_modules("Cost", ctx.manifest.portable_stages)
     require_program(ctx)
     if ctx.manifest.lane == "llvm":
         message = "LLVM’s passes cannot be stopped half way. Run gives the cost of the result."

@@ -31,7 +31,8 @@ class _Walk(NamedTuple):
 
 
 def _offered(ctx: ViewContext) -> bool:
-    return bool(ctx.manifest.stages) and ctx.stage.name in (*_PASSES, "phi-elim", "regalloc")
+    is_ours = bool(ctx.manifest.stages) and not ctx.is_log
+    return is_ours and ctx.stage.name in (*_PASSES, "phi-elim", "regalloc")
 
 
 @tab("steps", "Steps", order=94, when=_offered)

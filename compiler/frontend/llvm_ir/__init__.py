@@ -9,6 +9,7 @@ from compiler.driver.stages import StageError
 from compiler.frontend.front_end import FrontEnd
 from compiler.frontend.llvm_ir.mistakes import explained
 from compiler.frontend.llvm_ir.module import ModuleReader
+from compiler.frontend.llvm_ir.reliance import reliance_on_poison
 from compiler.frontend.source_map import IrText
 from compiler.ir.nodes import Module
 from compiler.support.diagnostics import START, Diagnostic, SourceError, UnsupportedError
@@ -23,7 +24,7 @@ class IrFrontEnd(FrontEnd):
 
     def input(self) -> None:
         self.module, notices = read_module(self.source, self.ctx.limits, self.ctx.options.target)
-        self.ctx.diagnostics += notices
+        self.ctx.diagnostics += reliance_on_poison(self.module, self.source) + notices
         self.ctx.module = self.module
 
     @contextmanager

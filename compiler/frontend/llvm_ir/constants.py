@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from compiler.frontend.llvm_ir.floats import read_float
-from compiler.frontend.llvm_ir.tokens import Cursor, Name, read_name, unescape
+from compiler.frontend.llvm_ir.tokens import LLVMS_PIPELINE, Cursor, Name, read_name, unescape
 from compiler.frontend.llvm_ir.types import TypeReader
 from compiler.ir import arith
 from compiler.ir.address import gep_terms
@@ -63,7 +63,7 @@ def skip_flags(cursor: Cursor) -> None:
     while (token := cursor.peek()) in _FLAGS or token in _FAST_MATH:
         if token in _FAST_MATH:
             message = "dropped the fast-math flags: phiscope's own passes keep every result exact"
-            cursor.notice("fast-math", message, cursor.position)
+            cursor.notice("fast-math", message, cursor.position, LLVMS_PIPELINE)
         cursor.position += 1
     if token == "inrange":
         cursor.take()

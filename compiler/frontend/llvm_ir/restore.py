@@ -1,5 +1,6 @@
 """Rebuilds a recorded stage as IR: its text is parsed, and its rows restore the ids."""
 
+from compiler.frontend.dump.modules import read_stage
 from compiler.frontend.llvm_ir import read_module
 from compiler.ir.nodes import Function, Module
 from compiler.support.diagnostics import UsageError
@@ -19,6 +20,8 @@ def uses_va_list(trace: Trace, key: str) -> bool:
 def restore_module(trace: Trace, key: str) -> Module:
     if trace.manifest.stage(key).form != "ir":
         raise UsageError(f"the stage `{key}` is not IR, so nothing can go on from it")
+    if trace.manifest.lane == "dump":
+        return read_stage(trace, key, _NO_LIMITS)
     listings = trace.listings(key)
     module, _ = read_module(module_text(trace.preamble(key), listings), _NO_LIMITS)
     next_ids: dict[str, int] = {}

@@ -7,7 +7,7 @@ from itertools import accumulate, compress, count, islice
 from typing import NoReturn
 
 from compiler.frontend.lookalikes import stray_character
-from compiler.support.diagnostics import Diagnostic, SourceError, Span, UnsupportedError
+from compiler.support.diagnostics import Diagnostic, Offer, SourceError, Span, UnsupportedError
 from compiler.support.limits import Limits
 
 _NAME = r'(?:[-\w$.]++|"[^"\n]*+")'
@@ -32,6 +32,7 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _INTEGER = re.compile(r"-[0-9]{1,1299}|[0-9]{1,1300}")  # enough for the widest
 
 END = ""
+LLVMS_PIPELINE = Offer.of("Use LLVM's pipeline", lane="llvm")
 Name = str | int  # `%"1"` has a name, and `%1` only a number
 
 
@@ -215,8 +216,8 @@ class Cursor:
     def unsupported(self, construct: str, at: int | None = None) -> NoReturn:
         raise outside_the_subset(construct, self._span_at(at))
 
-    def notice(self, topic: str, message: str, at: int) -> None:
+    def notice(self, topic: str, message: str, at: int, offer: Offer | None = None) -> None:
         """Say once for each topic what was done to the input."""
         if topic not in self._topics:
             self._topics.add(topic)
-            self.notices.append(Diagnostic(message, self.span(at), "notice"))
+            self.notices.append(Diagnostic(message, self.span(at), "notice", offer=offer))

@@ -25,6 +25,7 @@ _LLVM_STAGES = _load("llvm-passes.toml")
 _LLVM_PASS = (
     "One of LLVM's own passes. It is listed only where it changed the code, and gives no remarks."
 )
+_LOGGED_PASS = "The code as the log has it at this point."
 
 
 def explain_stage(name: str) -> str | None:
@@ -36,6 +37,8 @@ def explain_stage(name: str) -> str | None:
 
 def account_of(stage: Stage, manifest: Manifest) -> str:
     """Of a stage of ours or of LLVM's, whose passes may have the same names."""
+    if manifest.lane == "dump":
+        return _LLVM_STAGES["theirs"].get(stage.name) or _LOGGED_PASS
     theirs = manifest.lane == "llvm" and stage.phase == "optimize"
     ours = None if theirs else explain_stage(stage.name)
     if gist := _LLVM_STAGES["theirs"].get(stage.name):

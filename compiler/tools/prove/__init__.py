@@ -17,6 +17,7 @@ from time import process_time
 
 import msgspec
 
+from compiler.frontend.dump.modules import is_whole, why_not_whole
 from compiler.frontend.llvm_ir.restore import restore_module
 from compiler.ir import startup
 from compiler.ir.nodes import Function
@@ -28,6 +29,7 @@ from compiler.tools.prove.verdicts import DEFAULT_PROOF_LIMITS, Proof, ProofLimi
 from compiler.trace.manifest import Stage, Trace
 
 _PHASES = ("optimize", "swar")
+_FOREIGN_PASS = "logged pass"  # whatever its name, it is granted nothing that one of ours is
 _VARIABLE = re.compile(r"^@(\S+) = (.*)", re.MULTILINE)
 _DECLARATION = re.compile(r'^declare [^@\n]*@"?([^"(]+)', re.MULTILINE)
 _RECURSION_LIMIT = 30_000  # a read walks back through the writes before it
@@ -50,12 +52,22 @@ def prove_stage(
     """Whether the function after the stage does what it did before, wherever that was defined."""
     later = trace.manifest.stage(stage)
     earlier = next((a for a, b in _steps(trace) if b is later), None)
+    if earlier is None and trace.manifest.lane == "dump":
+        raise UsageError(f"`{stage}` cannot be proved: {_why_not_logged(trace, later)}")
     if earlier is None:
         raise UsageError(
             f"`{stage}` cannot be proved: only our own pipeline's `optimize` and `swar` stages can"
         )
     _require(function, earlier, f"before `{stage}`")
     _require(function, later, f"after `{stage}`")
+    if trace.manifest.lane == "dump":
+        from compiler.tools.logs.proving import prove_logged  # which imports this package
+
+        def prover(sides: Callable[[], tuple[Function, Function]], share: ProofLimits) -> Proof:
+            return prove_functions(sides, function, _FOREIGN_PASS, limits=share)
+
+        proof = prove_logged(trace, earlier, later, function, limits, prover)
+        return msgspec.structs.replace(proof, stage=stage)
 
     def functions() -> tuple[Function, Function]:
         before, after = restore_module(trace, earlier.key), restore_module(trace, stage)
@@ -147,12 +159,22 @@ def _report(proof: Proof) -> None:
 
 def _steps(trace: Trace) -> list[tuple[Stage, Stage]]:
     manifest = trace.manifest
+    if manifest.lane == "dump":
+        return [pair for pair in pairwise(manifest.stages) if all(map(is_whole, pair))]
     broken = manifest.failure.stage if manifest.failure else None
     return [
         (earlier, stage)
         for earlier, stage in pairwise(manifest.stages if manifest.lane == "own" else ())
         if stage.phase in _PHASES and earlier.form == stage.form == "ir" and stage.key != broken
     ]
+
+
+def _why_not_logged(trace: Trace, stage: Stage) -> str:
+    stages = trace.manifest.stages
+    at = stages.index(stage)
+    if not at:
+        return "the log does not have the IR before it"
+    return why_not_whole(stages[at - 1 : at + 1]) if stage.form == "ir" else "it is machine IR"
 
 
 def _alters_all(trace: Trace, earlier: Stage, stage: Stage) -> bool:
@@ -170,7 +192,7 @@ def _alters_all(trace: Trace, earlier: Stage, stage: Stage) -> bool:
 
 def _first_ir(trace: Trace) -> Stage:
     stages = [stage for stage in trace.manifest.portable_stages if stage.phase == "frontend"]
-    if trace.manifest.lane == "llvm" or not stages or trace.manifest.invalid_input:
+    if trace.manifest.lane != "own" or not stages or trace.manifest.invalid_input:
         raise UsageError("only a program that our own pipeline has compiled can be proved")
     return stages[-1]
 

@@ -3,9 +3,10 @@
 //   id       its name in this tab's history entries
 //   slot     its name in Recent
 //   edited   whether the source is the user's, rather than only the input or the wish to keep it
-//   source, state, and the time when either text last changed
+//   source (for a long log, its stand-in: long-texts.js), state, and the time when either text last changed
 
 import { boot } from "./boot.js";
+import { isStandIn, shortened, textAtHand } from "./long-texts.js";
 import { typedInput } from "./run.js";
 import { toast } from "./status.js";
 import { newId, shelf, stored, wasReloaded } from "./storage.js";
@@ -24,6 +25,8 @@ const sameText = (a, b) =>
 
 export const recentDrafts = () => newestFirst(recent).map(([, draft]) => draft);
 export const forgetDraft = ({ slot }) => recent.at(slot).remove();
+/** A text as drafts and history entries hold it. */
+export const held = (text) => shortened(text, () => [...recent.entries(), ...inTab.entries()].map(([, { source }]) => source));
 export const findDraft = (id) => inMemory.get(id) ?? inTab.at(id).get();
 
 /**
@@ -46,6 +49,7 @@ function put(kept, id, draft) {
 
 /** Whether one change took most of a text away, as pasting another program over it does. */
 function displaces(old, text) {
+  if (isStandIn(old) && isStandIn(text)) [old, text] = [old, text].map((each) => textAtHand(each) ?? each);
   const shorter = Math.min(old.length, text.length);
   let [head, tail] = [0, 0];
   while (head < shorter && old[head] === text[head]) head++;

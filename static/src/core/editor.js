@@ -79,7 +79,14 @@ const view = new EditorView({
   ],
 });
 
-export const getSource = () => view.state.doc.toString();
+let spelled = {}; // a long text takes a while to put together
+
+export function getSource() {
+  const { doc } = view.state;
+  if (spelled.doc !== doc) spelled = { doc, text: doc.toString() };
+  return spelled.text;
+}
+
 export const focusEditor = () => view.focus();
 
 /** Replace the text without announcing an edit. If it is `undoable`, Undo brings the old text back. */

@@ -1,6 +1,7 @@
 // Requests that wait out a busy server, and that a newer request cancels.
 
 import { watched } from "./library-wait.js";
+import { isLong } from "./long-texts.js";
 import { state } from "./state.js";
 
 const LONGEST_RETRY_SECONDS = 30;
@@ -21,7 +22,9 @@ export async function patientFetch(url, { onWait, ...options } = {}) {
 
 /** Send the page's state, and `extra`, to one of the page's routes. */
 export function ask(path, extra = {}, options = {}) {
-  const body = new URLSearchParams({ ...state, ...extra });
+  const { source = "", ...rest } = extra;
+  const form = (more) => new URLSearchParams({ ...state, ...more });
+  const body = isLong(source) ? new Blob([`${form(rest)}\n`, source]) : form(extra);
   return watched(patientFetch(`page/${path}`, { method: "POST", body, ...options }));
 }
 

@@ -4,8 +4,9 @@
 
 import { boot } from "./boot.js";
 import { byId } from "./dom.js";
-import { findDraft, openingDraft, saveDraft } from "./draft.js";
+import { findDraft, held, openingDraft, saveDraft } from "./draft.js";
 import { editorEvents, getSource, goTo, showDiagnostics, showLanguage, showSource } from "./editor.js";
+import { isLong, isStandIn, loadText, textAtHand } from "./long-texts.js";
 import { swap } from "./mount.js";
 import { ask, jsonLines, latest, reason } from "./net.js";
 import { holdPlace } from "./place.js";
@@ -15,6 +16,7 @@ import { NO_ANSWER, showStatus, toast } from "./status.js";
 import { newId } from "./storage.js";
 
 const TYPING_PAUSE_MS = 300;
+const LOG_TYPING_PAUSE_MS = 1000;
 const QUICK_COMPILE_MS = 200; // a compilation this quick is shown whole, so nothing flickers
 const RECONNECT_MS = 3000;
 const HOME = new URL(document.baseURI).pathname;
@@ -23,6 +25,8 @@ const HOME = new URL(document.baseURI).pathname;
 export const programEvents = new EventTarget();
 
 let timer;
+let isTypingInLog = false;
+let awaited; // the stand-in of a long text that is being loaded
 let program = {}; // a draft (draft.js) if it is the user's `own`; an example or a link has only an id
 
 export const currentSlot = () => program.slot;
@@ -30,7 +34,9 @@ export const currentSlot = () => program.slot;
 const run = latest(async (signal) => {
   const source = getSource();
   const started = performance.now();
-  attach({ source, compiled: false });
+  if (isTypingInLog) keepNow();
+  attach({ source: held(source), compiled: false });
+  if (isLong(source) && source.length > boot.dumpBytes) return fail(tooLarge("The log", "dump_bytes", boot.dumpBytes));
   showStatus("busy", "Compiling…");
   const onWait = (seconds) => showStatus("waiting", `The server is busy. Trying again in ${seconds} s; your text is safe.`);
   const response = await ask("compile", { source }, { signal, onWait });
@@ -43,6 +49,8 @@ const run = latest(async (signal) => {
   }
   disconnected();
 }, disconnected);
+
+export const tooLarge = (what, limit, bytes) => `${what} is too large: the limit \`${limit}\` is ${bytes.toLocaleString("en")}.`;
 
 export function compile() {
   loadOutcome.cancel();
@@ -106,18 +114,36 @@ function finish(outcome) {
 
 /** Save the program, if it is the user's. */
 export function keep() {
-  if (program.own) program = saveDraft(program, getSource(), state);
+  if (program.own && !isTypingInLog) program = saveDraft(program, held(getSource()), state);
+}
+
+function keepNow() {
+  isTypingInLog = false;
+  keep();
 }
 
 /** The user's own program leaves the address of a link or a room, which would open on theirs. */
 function record(source, compiled, { push = false } = {}) {
   const { id, own, edited } = program;
-  attach({ program: id, edited, source, compiled }, { push, path: own && push ? HOME : undefined });
+  attach({ program: id, edited, source: held(source), compiled }, { push, path: own && push ? HOME : undefined });
 }
 
 /** `compiled` says that `next.c` is the compilation of `source`. */
-function show(chosen, source, { place, ...next }, { compiled, push = false, cause = "page" }) {
-  keep();
+function show(chosen, text, view, how) {
+  const source = textAtHand(text);
+  awaited = source === undefined ? text : null;
+  if (!awaited) return showText(chosen, source, view, how);
+  document.body.dataset.compiling = "";
+  loadText(text).then((loaded) => {
+    if (awaited !== text) return;
+    if (loaded !== undefined) return show(chosen, loaded, view, how);
+    toast("This browser no longer has that log. Open its file again.");
+    setSource(boot.source, boot.state, { replace: true });
+  });
+}
+
+function showText(chosen, source, { place, ...next }, { compiled, push = false, cause = "page" }) {
+  keepNow();
   const replaced = chosen.id !== program.id;
   if (replaced && program.edited && source !== getSource()) toast("Your program is kept under Recent.");
   const undoable = Boolean(program.id) && cause !== "live";
@@ -146,7 +172,7 @@ const afterEdit = ({ tab, ran }) => ({ sel: null, example: null, prove: null, ra
 
 /** Show a history entry's view of its program, with the text and input as the user last had them. */
 function resume({ state: left, attached }, { trusted, cause }) {
-  keep();
+  keepNow();
   const draft = findDraft(attached.program);
   const chosen = draft ?? { id: attached.program ?? newId(), own: attached.edited, edited: attached.edited };
   const source = draft?.source ?? attached.source;
@@ -171,7 +197,7 @@ export function startProgram() {
   const draft = openingDraft(!location.search && location.pathname === HOME);
   if (entry && (entry.attached.program || !draft)) {
     // The server may have forgotten the compilation since.
-    const trusted = entry.attached.source === boot.source && entry.state.c === boot.state.c;
+    const trusted = entry.attached.source === held(boot.source) && entry.state.c === boot.state.c;
     resume(entry, { trusted, cause: "page" });
   } else if (draft) {
     show({ ...draft, own: true, id: newId() }, draft.source, draft.state, { compiled: false });
@@ -182,14 +208,17 @@ export function startProgram() {
 }
 
 editorEvents.addEventListener("edit", () => {
+  const wasKept = program.edited && isStandIn(program.source ?? "");
+  awaited = null;
   // The first edit of an example leaves the example behind for Back.
   if (!program.edited) {
     program = { ...program, id: newId(), own: true, edited: true };
     record(getSource(), false, { push: true });
   }
+  isTypingInLog = isLong(getSource()) && wasKept; // to copy it at each key would stall the page
   update(afterEdit(state), { replace: true });
   keep();
-  compileLater(TYPING_PAUSE_MS);
+  compileLater(isTypingInLog ? LOG_TYPING_PAUSE_MS : TYPING_PAUSE_MS);
 });
 
 subscribe((changed, cause) => {
@@ -200,6 +229,7 @@ subscribe((changed, cause) => {
 });
 
 addEventListener("popstate", ({ state: entry }) => entry && resume(entry, { trusted: true, cause: "history" }));
+addEventListener("beforeunload", () => isTypingInLog && keepNow(), { capture: true }); // before the check for unfinished writes
 addEventListener("pagehide", keep); // another tab may have gone on with the same draft
 
 byId("problems").addEventListener("click", ({ target }) => {

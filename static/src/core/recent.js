@@ -2,6 +2,7 @@
 
 import { byId, element } from "./dom.js";
 import { forgetDraft, recentDrafts } from "./draft.js";
+import { describe, isStandIn } from "./long-texts.js";
 import { showPane } from "./panes.js";
 import { currentSlot, keep, setSource } from "./program.js";
 import { typedInput } from "./run.js";
@@ -22,13 +23,14 @@ function title(source) {
 
 function item(draft) {
   const { source, slot, time } = draft;
+  const { lines, opening } = isStandIn(source) ? describe(source) : { lines: source.trimEnd().split("\n").length, opening: source };
   const row = byId("recent-row").content.firstElementChild.cloneNode(true);
   const [open, remove] = row.querySelectorAll("button");
   const input = typedInput(draft.state).stdin.trim().slice(0, LONGEST);
-  const facts = [when.format(time), count(source.trimEnd().split("\n").length, "line"), input && `input ${input}`];
+  const facts = [when.format(time), count(lines, "line"), input && `input ${input}`];
   open.dataset.program = slot;
   open.append(
-    element("span", { className: "mono clipped" }, title(source)),
+    element("span", { className: "mono clipped" }, title(opening)),
     element("span", { className: "muted small clipped" }, facts.filter(Boolean).join(" · ")),
   );
   row.ariaCurrent = remove.disabled = slot === currentSlot();

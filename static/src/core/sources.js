@@ -4,7 +4,7 @@ import { boot } from "./boot.js";
 import { byId } from "./dom.js";
 import { ask, patientFetch, reason } from "./net.js";
 import { showPane } from "./panes.js";
-import { setSource } from "./program.js";
+import { setSource, tooLarge } from "./program.js";
 import { typedInput } from "./run.js";
 import { state } from "./state.js";
 import { NO_ANSWER, toast } from "./status.js";
@@ -20,10 +20,18 @@ async function receive(request, use) {
   else toast(response ? await reason(response) : NO_ANSWER);
 }
 
-function openFile(file) {
-  // In UTF-32 a character takes four bytes; the server applies the limit itself.
+/** By its name or its start, which may be in UTF-16. */
+async function looksLikeLog(file) {
+  const start = await file.slice(0, boot.sourceBytes).text();
+  return /\.log$/i.test(file.name) || start.replaceAll("\0", "").includes("*** IR Dump");
+}
+
+async function openFile(file) {
+  // In UTF-32 a character takes four bytes, and in UTF-16 two; the server applies the limit itself.
   if (file.size > boot.sourceBytes * 4) {
-    return toast(`${file.name} is too large: the limit \`source_bytes\` is ${boot.sourceBytes.toLocaleString("en")}.`);
+    if (!(await looksLikeLog(file))) return toast(tooLarge(file.name, "source_bytes", boot.sourceBytes));
+    if (file.size > boot.dumpBytes * 2.2) return toast(tooLarge(file.name, "dump_bytes", boot.dumpBytes));
+    toast(`Opening ${file.name}…`);
   }
   // The server decodes it, so that a file means the same here as on the command line.
   const request = patientFetch(`page/decode?name=${encodeURIComponent(file.name)}`, { method: "POST", body: file });

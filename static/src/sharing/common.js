@@ -3,6 +3,7 @@
 import { boot } from "../core/boot.js";
 import { byId } from "../core/dom.js";
 import { getSource } from "../core/editor.js";
+import { isLong } from "../core/long-texts.js";
 import { reason } from "../core/net.js";
 import { readPlace } from "../core/place.js";
 import { state } from "../core/state.js";
@@ -22,7 +23,9 @@ export function showing() {
   const chosen = Object.entries(view).filter(([, value]) => value);
   // An option that the state lacks is taken from `state.c`, which may be older than the options on show.
   const defaults = "stale" in document.body.dataset ? Object.fromEntries(boot.compileKeys.map((key) => [key, ""])) : {};
-  return { source: getSource().toWellFormed?.() ?? getSource(), state: { ...defaults, ...state, ...Object.fromEntries(chosen) } };
+  // The server has a long log already, if it is the one on show.
+  const isKnown = isLong(getSource()) && state.c && !("stale" in document.body.dataset || "compiling" in document.body.dataset);
+  return { source: isKnown ? null : (getSource().toWellFormed?.() ?? getSource()), state: { ...defaults, ...state, ...Object.fromEntries(chosen) } };
 }
 
 export const isDrawing = () => "framing" in document.body.dataset || byId("view").hasAttribute("aria-busy");

@@ -4,13 +4,15 @@ import { boot } from "../core/boot.js";
 import { byId } from "../core/dom.js";
 import { getSource, setReadOnly } from "../core/editor.js";
 import { afterSwap } from "../core/mount.js";
+import { patientFetch } from "../core/net.js";
 import { holdPlace } from "../core/place.js";
 import { compile, setSource, settle, showOutcome } from "../core/program.js";
 import { state, subscribe } from "../core/state.js";
 import { showRendered } from "../core/workspace.js";
-import { count } from "./common.js";
+import { count, pause } from "./common.js";
 import { listen } from "./room-stream.js";
 
+const RETRY_MS = 3000;
 const STATUS = {
   live: "Live",
   away: "Looking around",
@@ -49,8 +51,18 @@ function setConnection(next) {
 /** A step of format 1 has only how far down the two panes are. */
 const placeOf = ({ source, view }) => JSON.stringify({ at: { source: [null, source], view: [null, view] } });
 
+/** A long log does not come with the steps, which only name its compilation. */
+async function fetchSource() {
+  const named = latest.source;
+  const response = await patientFetch(`page/source/${named.of}`).catch(() => null);
+  const text = response?.ok && (await response.json().catch(() => null))?.source;
+  if (!text) await pause(RETRY_MS);
+  else if (latest.source === named) latest.source = text;
+}
+
 async function apply() {
-  if (away || latest.step === applied.step) return;
+  while (latest.source?.of && connection === "live") await fetchSource();
+  if (away || latest.step === applied.step || latest.source?.of) return;
   const { source, panes, step } = latest;
   const { place = placeOf(step.scroll), ...next } = step.state;
   const before = applied;

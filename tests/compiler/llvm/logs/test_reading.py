@@ -1,0 +1,164 @@
+"""Logs open as pipelines. What they show is checked against the result that LLVM itself wrote."""
+
+import random
+import re
+
+import pytest
+
+import compiler
+from compiler import compile
+from compiler.frontend.languages import detect_language
+from compiler.support.diagnostics import CannotRunError
+from compiler.support.limits import Limits
+from tests.compiler.llvm.logs.support import bitcode, clang, opt, series
+
+SCOPES = {
+    "after": ["-print-after-all"],
+    "before": ["-print-before-all"],
+    "both": ["-print-before-all", "-print-after-all"],
+    "numbered": ["-print-after-all", "-print-pass-numbers"],
+    "changed": ["-print-changed"],
+    "quiet": ["-print-changed=quiet"],
+    "modules": ["-print-changed", "-print-module-scope"],
+    "filtered": ["-print-after-all", "-filter-print-funcs=sum"],
+}
+
+
+def canonical(function):
+    """Its instructions, with each local named by its first mention."""
+    body = re.sub(r";.*|,? ![\w.]+ !\d+| #\d+", "", function.partition("{\n")[2])
+    body = re.sub(r"(?m)^([\w.]+):", r"%\1", body)
+    body = body if re.match(r"\s", body) else body.partition("\n")[2]
+    names = {}
+    return re.sub(r"%[\w.]+", lambda m: f"%{names.setdefault(m[0], len(names))}", body).split()
+
+
+def functions_of(module):
+    return {m[1]: m[0] for m in re.finditer(r"(?ms)^define [^@]*@(\w+)\(.*?^}", module)}
+
+
+def shown(trace):
+    return [(stage.key, trace.text(stage.key)) for stage in trace.manifest.stages]
+
+
+@pytest.mark.parametrize("scope", SCOPES)
+def test_the_last_stage_is_what_opt_wrote(scope):
+    result, log = opt("-O2", *SCOPES[scope])
+    trace = compile(log).check().trace
+    last = trace.manifest.stages[-1]
+    expected = functions_of(result)
+    assert set(last.functions) == ({"sum"} if scope == "filtered" else set(expected))
+    for name in last.functions:
+        assert canonical(trace.listing(last.key, name).text()) == canonical(expected[name])
+    assert "sum" in trace.manifest.stage("SROA").changed or scope == "modules"
+
+
+@pytest.mark.parametrize("scope", ["after", "before", "both", "changed"])
+def test_each_version_of_a_function_is_one_that_it_really_had(scope):
+    """Loops' blocks are put back into their function, which must invent nothing."""
+    whole = opt("-O2", "-print-before-all", "-print-after-all", "-print-loop-func-scope")[1]
+    real = {tuple(canonical(m[0])) for m in re.finditer(r"(?ms)^define [^@]*@sum\(.*?^}", whole)}
+    trace = compile(opt("-O2", *SCOPES[scope])[1]).trace
+    stages = [stage for stage in trace.manifest.stages if "sum" in stage.changed]
+    assert len(stages) > 15
+    for stage in stages:
+        assert tuple(canonical(trace.listing(stage.key, "sum").text())) in real, stage.key
+
+
+def test_a_loop_pass_has_its_own_diff():
+    source = "int f(int *a, int n, int k) { for (int i = 0; i < n; i++) a[i] = k * k; return 0; }"
+    passes = "-passes=sroa,loop-mssa(licm)"
+    trace = compile(opt(passes, "-print-after-all", source=source)[1]).trace
+    places = [
+        next(b.id for b in trace.listing(key, "f").blocks if "mul" in str(b.rows))
+        for key in ("SROA", "LICM")
+    ]
+    assert places[0] != places[1] == trace.listing("SROA", "f").blocks[0].id
+
+
+def test_renumbering_is_no_change_and_rows_point_into_the_log():
+    slots = "".join(f"  %{n} = alloca i32\n" for n in (1, 2, 3))
+    before = f"define i32 @f() {{\n{slots}  store i32 7, ptr %2\n  store i32 8, ptr %3\n"
+    before += "  %4 = load i32, ptr %3\n  ret i32 %4\n}"
+    after = re.sub(r"%(\d)", lambda m: f"%{int(m[1]) - 1}", before.replace(slots[:18], ""))
+    log = series(first=before, dce=after)
+    trace = compile(log).trace
+    assert trace.manifest.stage("dce").changed == {"f": (0, 1)}
+    rows = trace.listing("dce", "f").rows()
+    assert [row.defs for row in rows[:2]] == [("%v2",), ("%v3",)]
+    assert log.split("\n")[rows[-1].span.line - 1] == "  ret i32 %3"
+
+
+def test_machine_ir_follows_the_ir_and_warnings_are_passed_over():
+    assembly, log = clang("-g", "-mllvm", "-print-after-all")
+    assert "warning: unused variable" in log
+    assert detect_language(log) == "dump"
+    trace = compile(log).check().trace
+    forms = [stage.form for stage in trace.manifest.stages]
+    assert forms == sorted(forms) and forms[-1] == "machine"
+    assert len(trace.manifest.stage("x86-isel").changed) == 5
+    final = trace.listings(trace.manifest.stages[-1].key)
+    returns = sum(row.opcode.startswith("RET") for each in final for row in each.rows())
+    assert returns == assembly.count(b"\tretq")
+    assert "debug-location" not in trace.text("x86-isel")
+
+
+def test_a_log_as_it_is_really_saved_is_the_same():
+    log = opt("-O2", "-print-changed=quiet")[1]
+    warning = "a.c:3:5: warning: unused [-Wall]\n    3 | int x = y;\n      |     ^\n"
+    noisy = warning + log.replace("\n  ret ", f"\n{warning}  ret ") + "1 warning generated.\n"
+    expected = shown(compile(log).trace)
+    for saved in (log.replace("\n", "\r\n").encode("utf-16"), noisy, log + "make: Leaving\n"):
+        assert shown(compile(saved).check().trace) == expected
+
+
+def test_a_log_cut_anywhere_shows_nothing_false():
+    log = opt("-passes=sroa,instcombine", "-print-after-all", "-print-module-scope")[1]
+    whole, rng = shown(compile(log).trace), random.Random(1)
+    last = log.rindex("; *** IR Dump")
+    between_functions = [m.end() for m in re.finditer("\n}\n", log) if m.start() > last]
+    for end in [*rng.sample(range(len(log) // 3, len(log)), 25), *between_functions]:
+        compilation = compile(log[:end]).check()
+        found = shown(compilation.trace)
+        assert found == whole[: len(found)], end
+        if end in between_functions:
+            assert "cut short" in compilation.diagnostics[0].message
+
+
+def test_only_whole_modules_run():
+    assert compile(opt("-O2", *SCOPES["modules"])[1]).run().stdout == "36 0\n"
+    log = opt("-O2", *SCOPES["filtered"])[1]
+    for judge in (lambda: compile(log).run(), lambda: compiler.bisect(log)):
+        with pytest.raises(CannotRunError, match="-print-module-scope"):
+            judge()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("make: nothing to be done\n", "no heading such as"),
+        ("*** IR Dump After A ***\n*** IR Dump After B ***\n", "has a whole function"),
+        ("*** IR Dump After A on f ***\n*** IR for function f ***\n+ ret\n", "has diffs"),
+    ],
+)
+def test_a_log_without_ir_is_refused_with_the_reason(text, message):
+    assert message in compile(text, language="dump").diagnostics[-1].message
+
+
+def test_a_log_has_a_limit_of_its_own():
+    log = opt("-O2", "-print-changed=quiet")[1]
+    assert compile(log, limits=Limits(source_bytes=100)).ok
+    assert (
+        "`dump_bytes` of 999" in compile(log, limits=Limits(dump_bytes=999)).diagnostics[0].message
+    )
+    assert not compile(log, language="llvm", limits=Limits(source_bytes=100)).ok
+
+
+def test_one_function_with_its_heading_is_still_plain_ir():
+    assert detect_language(series(gvn="define i32 @main() { ret i32 0 }")) == "llvm"
+
+
+def test_bitcode_opens_as_ir():
+    data = bitcode("define i32 @main() { ret i32 42 }")
+    assert compile(data).run().exit_code == 42
+    assert "cannot read this bitcode" in compile(data[:200]).diagnostics[0].message
