@@ -16,7 +16,14 @@ from msgspec.structs import replace
 import compiler
 from app.rendering.context import NothingToShowError, ViewContext
 from app.rendering.registry import TemplateData, part, tab
-from app.rendering.running import STALL_NAMES, StageRun, has_main, require_program, require_whole_modules, stage_run
+from app.rendering.running import (
+    STALL_NAMES,
+    StageRun,
+    has_main,
+    require_program,
+    require_whole_modules,
+    stage_run,
+)
 from app.service.jobs import job
 from app.service.subject import Subject
 from compiler.pipeline import OPTIONAL_STAGES

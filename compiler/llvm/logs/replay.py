@@ -35,8 +35,12 @@ def replay(log: str, ctx: Context) -> None:
         )
         ctx.diagnostics.append(Diagnostic(message, severity="notice"))
     if changes.unseen:
-        message = f"what `{changes.unseen[0]}` did last is not shown: the log has only a loop's blocks"
-        ctx.diagnostics.append(Diagnostic(f"{message}; `-print-module-scope` prints more", severity="notice"))
+        message = (
+            f"what `{changes.unseen[0]}` did last is not shown: the log has only a loop's blocks"
+        )
+        ctx.diagnostics.append(
+            Diagnostic(f"{message}; `-print-module-scope` prints more", severity="notice")
+        )
     steps = changes.ir.steps + changes.machine.steps
     idle = sum(not (step.functions or step.gone) for step in steps)
     stages = _Stages(ctx, lists_idle=idle <= _MOST_IDLE_STEPS, one_module=len(changes.modules) < 2)

@@ -103,7 +103,9 @@ class _Shadows:
             if self._is_exhaustive and is_scalar(param.type):
                 shadow = self._choose(f"argument.{param.id}", I1)
                 if "noundef" in text.split():
-                    self._trap(self._instrs[0], shadow, "is undefined: it takes poison as `noundef`")
+                    self._trap(
+                        self._instrs[0], shadow, "is undefined: it takes poison as `noundef`"
+                    )
                 else:
                     self._shadow[param] = shadow
         suspects = self._suspects()

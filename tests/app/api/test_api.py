@@ -1,11 +1,13 @@
 """The HTTP API, as an outside program sees it."""
 
+from base64 import b64encode
 from xml.etree import ElementTree
 
 import pytest
 
 import compiler
 from tests.app.support import SUM
+from tests.compiler.llvm.logs.support import bitcode, long_log
 
 
 def get(server, path, **query):
@@ -213,3 +215,22 @@ def test_a_run_that_reads_the_clock_is_not_kept(server):
     first, second = server.post(runs), server.post(runs)
     assert first["read_clock"] and first["stdout"] < second["stdout"]
     assert first["costs"]["library"]["instructions"] > first["costs"]["program"]["instructions"]
+
+
+def test_bitcode_stands_in_for_the_source(server):
+    data = bitcode("define i32 @main() { ret i32 42 }")
+    compiled = server.post("compilations", bitcode=b64encode(data).decode())
+    assert server.post(f"compilations/{compiled['id']}/runs")["exit_code"] == 42
+    refusal = post(server, "compilations", bitcode=b64encode(data[:200]).decode())
+    assert refusal.status_code < 500 and "cannot read this bitcode" in refusal.text
+
+
+def test_only_a_log_may_pass_the_source_limit(server):
+    log = long_log(3 << 19)
+    assert server.post("compilations", source=log)["lane"] == "dump"
+    for body, limit in (
+        ({"language": "llvm"}, "source_bytes"),
+        ({"limits": {"dump_bytes": 1 << 20}}, "dump_bytes"),
+    ):
+        refusal = post(server, "compilations", source=log, **body)
+        assert refusal.status_code == 413 and limit in refusal.text
