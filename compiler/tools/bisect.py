@@ -222,7 +222,7 @@ class _LogSearch(_Search):
                     culprit="stage",
                     message=str(error),
                     stage=stage.key,
-                    against=earlier and earlier.key,
+                    against=earlier.key if earlier else None,
                     function=error.function or next(iter(stage.changed), None),
                 )
                 break
@@ -246,7 +246,7 @@ class _LogSearch(_Search):
             raise CannotRunError(f"after `{stage.key}`, {error}") from None
 
     def _blame(self, stage: Stage) -> Verdict:
-        """A pass may do anything with a run that uses poison, so the fault may be an earlier one."""
+        """A pass may change a run that uses poison, so the fault may be an earlier one."""
 
         def line_in(each: Stage) -> int:
             steps = min(200 * self.steps + _QUICK_STEPS, 10 * _CHECKED_STEPS)

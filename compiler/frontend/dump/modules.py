@@ -113,19 +113,19 @@ def _take_ids(function: Function, listing: Listing, lines: list[int]) -> None:
         return span.line if span else 0
 
     remaining = iter(lines[1 + len(listing.params) :])
-    rows, blocks = {}, {}
+    rows, blocks = dict[int, int](), dict[int, int]()
     for recorded in listing.blocks:
         blocks[next(remaining, -1)] = recorded.id
         rows |= {next(remaining, -1): row.id for row in recorded.rows}
-    ids = [each.id for each in (*listing.params, *listing.blocks, *listing.rows())]
+    ids = [row.id for row in listing.params + listing.rows()] + [b.id for b in listing.blocks]
     function.next_id = max(ids, default=0) + 1
     params = [param.id for param in reversed(listing.params)]
     for param in function.params:
         param.id = params.pop() if params else function.new_id()
     for block in function.blocks:
-        block.id = blocks.pop(line(block.span), None) or function.new_id()
+        block.id = blocks.pop(line(block.span), 0) or function.new_id()
         for instr in reversed(block.instrs):
-            instr.id, instr.origins = rows.pop(line(instr.span), None) or function.new_id(), ()
+            instr.id, instr.origins = rows.pop(line(instr.span), 0) or function.new_id(), ()
 
 
 def limits_for_stages(limits: Limits) -> Limits:

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from compiler.frontend.dump.text import HEADING
-from compiler.frontend.language import Language
+from compiler.frontend.language import Language, Style
 
 _START = 1 << 18  # characters, in which the first module says what it was made for
 
 
 def log_of(ir: Language) -> Language:
-    heading = (r"[;#]?\s*\*\*\* IR .*?\*\*\*:?", "string")
+    heading: tuple[str, Style] = (r"[;#]?\s*\*\*\* IR .*?\*\*\*:?", "string")
     return Language(
         name="dump",
         title="Pass log",

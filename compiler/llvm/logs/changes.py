@@ -214,7 +214,7 @@ class Changes:
         unprinted = self.unseen
         if unprinted and step.functions and not self._in_parts:
             step.name = "LoopPasses"
-            step.title = f"LLVM prints nothing after `{unprinted[0]}`, so this is its work and that of `{author.name}`"
+            step.title = f"the work of `{unprinted[0]}`, which was not printed, and `{author.name}`"
         self._unprinted = {}
         step.gone = [f for f in ir.texts if f not in section.functions and f not in owned]
         for function in step.gone:

@@ -151,6 +151,6 @@ def _may_rely_on_callers(
     later = after.module.functions[name]
     used = {param.id for param in later.params if param.users}
     for param, values in zip(function.params, given, strict=False):
-        if len(values) == 1 and isinstance([*values][0], Constant) and param.id not in used:
+        if len(values) == 1 and isinstance(values.pop(), Constant) and param.id not in used:
             return True
     return example.after.result == "returns poison" and not any(call.users for call in new)

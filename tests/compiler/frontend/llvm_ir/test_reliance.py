@@ -40,7 +40,8 @@ def test_ir_that_leans_on_poison_is_offered_llvm(body, word):
         "%r = add nsw i32 2, 1",
         "%s = add nuw i32 %x, 1; %b = icmp sgt i32 %s, %x; %r = zext i1 %b to i32",
         "%s = add nsw i32 %x, 1; %b = icmp slt i32 %s, 10; %r = zext i1 %b to i32",
-        "%v = insertelement <2 x i32> poison, i32 %x, i32 0; %r = extractelement <2 x i32> %v, i32 0",
+        "%v = insertelement <2 x i32> poison, i32 %x, i32 0"
+        "; %r = extractelement <2 x i32> %v, i32 0",
         "%dead = add i32 %x, poison; %poison = add i32 %x, 1; %r = add i32 %poison, 1",
     ],
 )

@@ -10,7 +10,7 @@ from compiler.support.diagnostics import CannotRunError
 from tests.compiler.llvm.logs.support import clang, opt
 from tests.support import ROOT
 
-_SMALL = "int f(int *a, int n) { while (n--) switch (a[n]) { case 1: a[0]++; case 5: a[n] = n; } return n; }"
+_SMALL = "void f(int *a, int n) { while (n--) switch (a[n]) { case 1: a[0]++; case 5: a[n] = n; } }"
 _PIECES = re.compile(r"\s+|[\w.]+|.", re.DOTALL)
 
 
@@ -19,7 +19,7 @@ def seeds():
     return [
         (ROOT / "examples" / "own-passes.log").read_text(),
         opt("-passes=sroa,loop-mssa(licm),gvn", "-print-after-all", source=_SMALL)[1],
-        opt("-passes=sroa,loop(indvars),globalopt", "-print-before-all", source=_SMALL)[1],
+        opt("-passes=function(sroa,loop(indvars)),globalopt", "-print-before-all", source=_SMALL)[1],
         machine[machine.index("*** IR Dump After X86 DAG") :][:9000],
     ]
 
