@@ -17,7 +17,13 @@ from compiler.execute.result import RunResult
 from compiler.execute.supervisor import Streams
 from compiler.frontend.dump.modules import last_module, limits_for_stages, unreadable_stage
 from compiler.frontend.front_end import FrontEnd
-from compiler.frontend.languages import LANGUAGES, LLVM_IR, detect_language, is_assembly, language_named
+from compiler.frontend.languages import (
+    LANGUAGES,
+    LLVM_IR,
+    detect_language,
+    is_assembly,
+    language_named,
+)
 from compiler.frontend.llvm_ir.restore import restore_module, uses_va_list
 from compiler.frontend.source_map import IrText
 from compiler.ir.nodes import Module

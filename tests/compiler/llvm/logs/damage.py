@@ -19,7 +19,9 @@ def seeds():
     return [
         (ROOT / "examples" / "own-passes.log").read_text(),
         opt("-passes=sroa,loop-mssa(licm),gvn", "-print-after-all", source=_SMALL)[1],
-        opt("-passes=function(sroa,loop(indvars)),globalopt", "-print-before-all", source=_SMALL)[1],
+        opt("-passes=function(sroa,loop(indvars)),globalopt", "-print-before-all", source=_SMALL)[
+            1
+        ],
         machine[machine.index("*** IR Dump After X86 DAG") :][:9000],
     ]
 
