@@ -4,7 +4,7 @@ const MOST_UNPACKED = 8;
 const DAMAGED = '<p class="empty" role="alert">This view cannot be read: the file is cut short or damaged.</p>';
 
 const byId = (id) => document.getElementById(id);
-const { functions, opening } = JSON.parse(byId("table").textContent);
+const { functions, opening, snapshot } = JSON.parse(byId("table").textContent);
 const parts = document.querySelectorAll("script.part");
 const stages = [...document.querySelectorAll("[data-stage]")];
 const tabs = [...document.querySelectorAll("[data-tab]")];
@@ -39,11 +39,35 @@ async function htmlOf([part, cell], name) {
   return (name === "diff" ? ["account", name] : [name]).map((key) => views[cells[cell][key]] ?? "").join("");
 }
 
+/** The tab that was exported with its run. Its controls show their values, but need the server. */
+function showSnapshot() {
+  view.innerHTML = snapshot.html;
+  for (const element of view.querySelectorAll("[data-style]")) element.style.cssText = element.dataset.style;
+  for (const control of view.querySelectorAll("[data-state][data-default]")) {
+    const value = opening[control.dataset.state] ?? control.dataset.default;
+    Object.assign(control, control.type === "checkbox" ? { checked: value === "1" } : { value });
+  }
+  for (const control of view.querySelectorAll("button, input, select, textarea")) control.disabled = true;
+  document.dispatchEvent(new CustomEvent("snapshot", { detail: opening }));
+}
+
+function shadeSource(counts) {
+  const highest = Object.values(counts).reduce((a, b) => Math.max(a, b), 1);
+  const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+  for (const [line, count] of Object.entries(counts)) {
+    const heat = Math.ceil(5 * Math.sqrt(count / highest));
+    Object.assign(byId("source").children[line - 1]?.dataset ?? {}, { heat, count: compact.format(count) });
+  }
+}
+
+const onSnapshot = () => Boolean(snapshot) && tab === opening.tab;
+
 let turn = 0;
 
 async function show() {
   const chosen = functions[picker.selectedIndex];
   if (!chosen) return;
+  if (onSnapshot()) at = Math.max(0, stages.findIndex(({ dataset }) => dataset.stage === opening.stage));
   stages.forEach((stage, index) => {
     const [, , size, verdict] = chosen.stages[index];
     stage.classList.toggle("changed", Boolean(size));
@@ -55,7 +79,7 @@ async function show() {
   });
   for (const button of tabs) button.ariaSelected = button.dataset.tab === tab;
   const { stage } = stages[at].dataset;
-  const final = tab === "assembly";
+  const final = tab === "assembly" || tab === "run";
   const [, move] = chosen.moves.findLast(([from]) => final || from <= at) ?? [];
   byId("stage").textContent = final ? "all passes" : stage;
   Object.assign(byId("following"), { textContent: move ?? "", title: move ?? "", hidden: !move });
@@ -63,7 +87,8 @@ async function show() {
   history.replaceState(null, "", `#${new URLSearchParams({ function: picker.value, stage, tab })}`);
 
   const mine = ++turn;
-  view.ariaBusy = true;
+  view.ariaBusy = onSnapshot() ? null : true;
+  if (onSnapshot()) return showSnapshot();
   const html = await htmlOf(final ? chosen.assembly : chosen.stages[at], tab).catch(() => DAMAGED);
   if (mine !== turn) return;
   view.innerHTML = html;
@@ -74,7 +99,7 @@ async function show() {
 
 function step(direction) {
   at = Math.max(0, Math.min(at + direction, stages.length - 1));
-  if (tab === "assembly") tab = "diff"; // the assembly is the same at every stage
+  if (tab === "assembly" || onSnapshot()) tab = "diff"; // neither follows the stage
   show();
 }
 
@@ -88,7 +113,7 @@ picker.addEventListener("change", show);
 document.addEventListener("click", ({ target }) => {
   target.closest(".canvas")?.classList.toggle("full");
   const button = target.closest("button");
-  if (!button) return;
+  if (!button || view.contains(button)) return;
   if (button.dataset.showPane) return showPane(button.dataset.showPane);
   showPane("view");
   if (button.dataset.step) return step(Number(button.dataset.step));
@@ -111,4 +136,5 @@ view.addEventListener("mouseover", ({ target }) => {
   line?.scrollIntoView({ block: "nearest" });
 });
 
+shadeSource(snapshot?.heat.lines ?? {});
 show();

@@ -42,7 +42,7 @@ _QUIET_FIREFOX = {
 }
 
 _SETTLED = """() => !("compiling" in document.body.dataset) && !("framing" in document.body.dataset)
-    && !document.querySelector("#view[aria-busy]")"""
+    && !("stepping" in document.body.dataset) && !document.querySelector("#view[aria-busy]")"""
 
 
 @contextmanager

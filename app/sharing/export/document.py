@@ -4,9 +4,10 @@ import re
 from base64 import b64encode
 from hashlib import sha256
 from itertools import pairwise
+from typing import Any
 
 from markupsafe import Markup
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 
 from app.rendering.chosen_options import options_in_words
 from app.rendering.names import demangle
@@ -27,7 +28,15 @@ from compiler.trace.manifest import Manifest, Trace
 class Choice(Struct, frozen=True):
     functions: list[str]  # none means all
     title: Title = ""
-    view: dict[str, str] = {}  # the function, stage and tab on which it opens, and `prove`
+    view: dict[str, str] = {}  # the page's state: the function, stage and tab on which it opens, …
+
+
+class Snapshot(Struct, frozen=True):
+    """A tab that needs a run, as the page showed it. The file has it for that one stage."""
+
+    title: str
+    html: str
+    heat: dict[str, Any]
 
 
 def other_targets(manifest: Manifest) -> list[TargetName]:
@@ -35,7 +44,11 @@ def other_targets(manifest: Manifest) -> list[TargetName]:
 
 
 def render_head(
-    compiled: Compiled, others: list[Trace], choice: Choice, proofs: list[Proof]
+    compiled: Compiled,
+    others: list[Trace],
+    choice: Choice,
+    proofs: list[Proof],
+    snapshot: Snapshot | None = None,
 ) -> str:
     """`others` has a trace for each other target that could be compiled for."""
     manifest, plan = compiled.manifest, plan_export(compiled.trace, choice.functions)
@@ -54,6 +67,8 @@ def render_head(
     ]
     style = _page_style() + (TEMPLATES / "export" / "export.css").read_text("utf-8")
     script = (TEMPLATES / "export" / "export.js").read_text("utf-8")
+    if snapshot and choice.view.get("tab") == "debug":
+        script = (STATIC / "exported-debugger.js").read_text("utf-8") + script
     return render(
         "export/export.html",
         title=choice.title or "phiscope",
@@ -61,7 +76,9 @@ def render_head(
         source=source_lines(clean_source(compiled.request.source), manifest.language),
         functions=list(plan.cells),
         options=options_in_words(manifest.options),
-        table={"functions": table, "opening": choice.view},
+        table={"functions": table, "opening": choice.view, "snapshot": to_builtins(snapshot)},
+        snapshot=snapshot,
+        opening=choice.view,
         assembly=Markup(render_assembly([compiled.trace, *others], assembled)),
         icon=_data_url("icon.svg", "image/svg+xml"),
         style=Markup(style),

@@ -5,18 +5,22 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 
+import msgspec
 from fastapi import APIRouter, Request, Response
 
 from app.errors import GoneError, InvalidError, JobFailedError, NotFoundError
 from app.page.compiling import is_viewable
+from app.page.render import render_part as render_page_part
+from app.page.render import render_view
 from app.rendering.names import distinct_names
 from app.rendering.proofs import known_proofs, prove_change
+from app.rendering.registry import TABS
 from app.service.client import acting_for, current_client
 from app.service.compiled import Compiled, bundle, unbundle
 from app.service.jobs import job
 from app.service.service import Service
 from app.service.subject import Subject
-from app.sharing.export.document import Choice, other_targets, render_head
+from app.sharing.export.document import Choice, Snapshot, other_targets, render_head
 from app.sharing.export.plan import Cell, changes_in, plan_export
 from app.sharing.export.views import render_part
 from app.web.parts import json_response, read_json, service_of
@@ -25,11 +29,18 @@ from compiler.tools.prove.verdicts import Proof
 
 router = APIRouter(include_in_schema=False)
 
+_OPENING_KEYS = ("function", "stage", "tab", "prove")
+_TABS_OF_A_RUN = ("run", "debug", "cost", "compare")
+
 
 @job("export-head", compiles=False)
-def head_job(subject: Subject, wanted: tuple[Choice, list[bytes], list[Proof]]) -> str:
-    choice, others, proofs = wanted
-    return render_head(_compiled(subject), [unbundle(other) for other in others], choice, proofs)
+def head_job(
+    subject: Subject, wanted: tuple[Choice, list[bytes], list[Proof], Snapshot | None]
+) -> str:
+    choice, others, proofs, snapshot = wanted
+    return render_head(
+        _compiled(subject), [unbundle(other) for other in others], choice, proofs, snapshot
+    )
 
 
 @job("export-part", compiles=False, background=True)
@@ -82,6 +93,14 @@ async def _open(service: Service, id_: str) -> Compiled:
     return compiled
 
 
+async def _snapshot(service: Service, state: dict[str, str]) -> Snapshot | None:
+    if state.get("tab") not in _TABS_OF_A_RUN:
+        return None
+    heat = await render_page_part(service, "heat", state)
+    counts = {} if isinstance(heat, str) else msgspec.json.decode(heat.body)
+    return Snapshot(TABS[state["tab"]].title, await render_view(service, state), counts)
+
+
 async def _draw(
     service: Service,
     compiled: Compiled,
@@ -90,15 +109,19 @@ async def _draw(
     proofs: list[Proof],
 ) -> str:
     """The part that has these cells, or else the head."""
-    others = []
+    others, snapshot = [], None
     if cells is None:
+        snapshot = await _snapshot(service, {**choice.view, "c": compiled.id, "whole": "1"})
+        if snapshot is None:  # then the input, for one, has no business in the file
+            view = {key: value for key, value in choice.view.items() if key in _OPENING_KEYS}
+            choice = msgspec.structs.replace(choice, view=view)
         for target in other_targets(compiled.manifest):
             with suppress(GoneError, JobFailedError):
                 others.append(bundle(await service.for_target(compiled, target)))
     with acting_for(replace(current_client(), browser=False)):  # no link needs to pin the file
         try:
             if cells is None:
-                return await service.job(compiled, head_job, (choice, others, proofs))
+                return await service.job(compiled, head_job, (choice, others, proofs, snapshot))
             return await service.job(compiled, part_job, (cells, proofs))
         except JobFailedError as error:
             hint = " Choose other functions, or use `phiscope export`." if error.limit else ""

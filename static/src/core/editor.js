@@ -6,13 +6,13 @@ import { defaultKeymap, history, historyKeymap, indentWithTab, isolateHistory } 
 import { bracketMatching, indentOnInput, indentUnit } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
 import { search, searchKeymap } from "@codemirror/search";
-import { Annotation, Compartment, EditorState, StateEffect, StateField, Transaction } from "@codemirror/state";
-import { Decoration, EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
+import { Annotation, Compartment, EditorState, RangeSet, StateEffect, StateField, Transaction } from "@codemirror/state";
+import { Decoration, EditorView, GutterMarker, highlightSpecialChars, keymap, lineNumberMarkers, lineNumbers } from "@codemirror/view";
 import { boot } from "./boot.js";
 import { byId } from "./dom.js";
 import { highlighting, languageNamed, showInControls } from "./languages.js";
 
-/** Dispatches "edit" (by the user), and "cursor" and "hover" with a line number as `detail`. */
+/** Dispatches "edit" (by the user), and "cursor", "hover" and "number" (a click on one) with a line number as `detail`. */
 export const editorEvents = new EventTarget();
 const emit = (name, detail) => void editorEvents.dispatchEvent(new CustomEvent(name, { detail }));
 
@@ -20,17 +20,18 @@ const byPage = Annotation.define();
 const language = new Compartment();
 const writing = new Compartment();
 
-function layer() {
+function layer(facet = EditorView.decorations) {
   const effect = StateEffect.define();
   const field = StateField.define({
     create: () => Decoration.none,
     update: (marks, change) => change.effects.find((e) => e.is(effect))?.value ?? marks.map(change.changes),
-    provide: (self) => EditorView.decorations.from(self),
+    provide: (self) => facet.from(self),
   });
-  return { field, show: (ranges) => view.dispatch({ effects: effect.of(Decoration.set(ranges, true)) }) };
+  return { field, show: (ranges) => view.dispatch({ effects: effect.of(RangeSet.of(ranges, true)) }) };
 }
 
-const layers = { selected: layer(), hovered: layer(), heat: layer() };
+const layers = { selected: layer(), hovered: layer(), heat: layer(), running: layer(), breakpoints: layer(lineNumberMarkers) };
+const breakpoint = Object.assign(new GutterMarker(), { elementClass: "number-breakpoints" });
 
 function report(change) {
   if (change.transactions.some((t) => t.annotation(byPage))) return;
@@ -47,7 +48,7 @@ const view = new EditorView({
     EditorView.contentAttributes.of({ "aria-label": "Source program", tabindex: "0" }),
     EditorState.tabSize.of(4),
     indentUnit.of("    "),
-    lineNumbers(),
+    lineNumbers({ domEventHandlers: { click: (_, { from }) => emit("number", view.state.doc.lineAt(from).number) } }),
     highlightSpecialChars({ addSpecialChars: /\u00a0/g }),
     history(),
     indentOnInput(),
@@ -160,6 +161,14 @@ export function markSource(kind, span, { reveal = false } = {}) {
   }
   layers[kind].show(marks);
   if (reveal) view.dispatch({ effects: EditorView.scrollIntoView(start, { yMargin: 60 }) });
+}
+
+/** Mark the debugger's "running" line, or the lines that have "breakpoints". */
+export function classifyLines(kind, lines, { reveal = false } = {}) {
+  const starts = lines.filter((line) => line >= 1 && line <= view.state.doc.lines).map((line) => lineAt(line).from);
+  const mark = kind === "running" ? Decoration.line({ class: "line-running" }) : breakpoint;
+  layers[kind].show(starts.map((from) => mark.range(from)));
+  if (reveal && starts.length) view.dispatch({ effects: EditorView.scrollIntoView(starts[0], { yMargin: 60 }) });
 }
 
 /** `lines` is a list of [line, attributes]. */

@@ -38,7 +38,7 @@ const KEYS = {
   Escape: () => state.sel && update({ sel: null }, { replace: true }),
 };
 
-const isTyping = (target) =>
+export const isTyping = (target) =>
   target.closest("textarea, select, .cm-editor, input:not([type=checkbox], [type=radio], [type=range])");
 
 /** Arrows move within the tabs and within the pipeline, each of which is one stop for Tab. */

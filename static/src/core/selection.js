@@ -14,7 +14,7 @@ import { afterSwap } from "./mount.js";
 import { ask, latest } from "./net.js";
 import { revealSelection } from "./place.js";
 import { constrain, state, subscribe, update } from "./state.js";
-import { chosenFunction, loadView, shown } from "./workspace.js";
+import { chosenFunction, loadView, shown, tabHandles } from "./workspace.js";
 
 const SELECTABLE = "[data-id], [data-span]";
 const OWNER_DIGITS = 8; // of a compilation's id
@@ -165,7 +165,7 @@ editorEvents.addEventListener("cursor", ({ detail: line }) => {
   queueMicrotask(() => {
     update({ sel: text }, { replace: true });
     revealSelection();
-    if (!lit.selected.length) locate(line);
+    if (!lit.selected.length && !tabHandles("function")) locate(line);
   });
 });
 

@@ -32,6 +32,9 @@ export const chosenFunction = () => ("following" in shown() ? state.function : s
 /** The stage that the user chose. If only Compare's A has it, its counterpart in B is on show. */
 export const chosenStage = () => ("stageOfA" in shown() ? state.stage : shown().stage);
 
+/** Whether the open tab's script shows a change of this key, so that the server need not. */
+export const tabHandles = (key) => Boolean(view.querySelector(`[data-own-keys~="${CSS.escape(key)}"]`));
+
 function showTrouble(text) {
   view.replaceChildren(trouble(text));
   view.removeAttribute("aria-busy");
@@ -127,10 +130,12 @@ function markChoice() {
 subscribe((changed, cause) => {
   if (!state.c || cause === "live" || cause === "typing") return;
   if (changed.has("stage")) markChoice();
-  if (changed.has("function") && !state.sel) followFunction = true;
+  if (changed.has("function") && !state.sel && !tabHandles("function")) followFunction = true;
   if (FRAME_KEYS.some((key) => changed.has(key))) loadFrame();
   // A changed option redraws nothing until its compilation arrives.
   const ignored = (key) =>
+    tabHandles(key) ||
+    (key === "stage" && state.stage === view.querySelector("[data-own-stage]")?.dataset.ownStage && !view.hasAttribute("aria-busy")) ||
     (key === "sel" && !view.querySelector("[data-follows-selection]")) ||
     (cause === "user" && (boot.compileKeys.includes(key) || key === "example"));
   if (![...changed].every(ignored)) loadView();

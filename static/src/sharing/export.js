@@ -61,7 +61,7 @@ form.addEventListener("submit", async (event) => {
     const functions = new FormData(form).getAll("function");
     if (!functions.length) throw new Error("Choose at least one function.");
     const name = `${state.example ?? "phiscope"}.html`;
-    const view = { function: chosenFunction(), stage: shown().stage, tab: shown().tab, prove: state.prove };
+    const view = { ...state, function: chosenFunction(), stage: shown().stage, tab: shown().tab };
     const parts = await fetchParts(id, { functions, title: link?.title ?? "", view });
     saveFile(new Blob(parts, { type: "text/html" }), name);
     return `Saved as ${name}.`;
