@@ -18,6 +18,7 @@ from compiler.trace.manifest import Stage
 
 _WHOLE_ROWS = 400  # of a longer function, only rows near those that run are sent
 _NEAR_ROWS = 40
+_MOST_RESULTS = 3  # of an instruction that is no call
 
 
 class Code(Struct):
@@ -48,6 +49,15 @@ async def draw_code(ctx: ViewContext, stage: Stage, function: str, visits: list[
         diagram = flow_diagram(graph, Marks(), centre, instructions=False)
         code.graph = str((await draw(ctx, Panel("", diagram, syntax), lambda _: {})).svg)
     return code
+
+
+def registers_named(ctx: ViewContext, stage: Stage, function: str) -> set[str]:
+    """Not those that a call merely clobbers."""
+    listing = read_listing(ctx.trace, stage, function)
+    named: set[str] = set()
+    for row in listing.rows() if listing and stage.form == "asm" else ():
+        named.update(row.uses, row.defs if len(row.defs) <= _MOST_RESULTS else ())
+    return named
 
 
 def _gap(rows: int) -> str:

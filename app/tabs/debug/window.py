@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from app.rendering.context import ViewContext
 from app.rendering.templating import environment
-from app.tabs.debug.code import Code, draw_code
+from app.tabs.debug.code import Code, draw_code, registers_named
 from compiler.support.source import clean_source
 
 _LONGEST_OUTPUT = 4000  # characters before a window's first step
@@ -51,13 +51,15 @@ async def draw_window(ctx: ViewContext, answer: Answer) -> Window:
     lines = {
         s.line: source.get(s.line, "").strip()[:_LONGEST_LINE] for s in answer.states if s.line
     }
-    painter = _Painter(answer)
+    painter = _Painter(answer, {name: registers_named(ctx, stage, name) for name in visits})
     states = await asyncio.to_thread(list[DrawnState], map(painter.draw, answer.states))
     return Window(answer.states[0].step, states, painter.pieces, code, lines, painter.output)
 
 
 class _Painter:
-    def __init__(self, answer: Answer) -> None:
+    def __init__(self, answer: Answer, named: dict[str, set[str]]) -> None:
+        """`named` has the registers that each function's code names."""
+        self._named = named
         self.pieces: list[str] = []
         self._known: dict[bytes, int] = {}
         self._macros = environment.get_template("tabs/debug-pieces.html").module
@@ -72,20 +74,24 @@ class _Painter:
         self._changed = []
         live = next((frame for frame in state.frames if not frame.inlined), None)
         live = live or Frame(function=state.function, line=state.line)
-        registers = [
-            r for r in state.registers or () if not r.floating or int(r.bits, 16) or r.holds
-        ]
+        in_use, others = [], []
+        for each in state.registers or ():
+            if each.holds or each.name in self._named[state.function]:
+                in_use.append(self._item("register", each.name, each))
+            elif not each.floating or int(each.bits, 16):
+                others.append(self._item("register", each.name, each))
         panels = {
             "calls": list(self._calls(state)),
             "values": [self._item("value", f"{state.depth}%{v.id}", v) for v in live.values],
-            "registers": [self._item("register", r.name, r) for r in registers],
+            "registers": in_use,
+            "other-registers": others,
             "frame": [self._item("slot", f"@{s.address}", s) for s in live.slots],
             "roots": [] if live.roots is None else [self._piece("roots", live.roots)],
             "written": [self._piece("written", each) for each in state.written],
             "memory": list(self._memory(state.memory)) if state.memory else [],
         }
-        for each in state.written if state.memory else ():
-            self._changed += [address for address, _ in _each_byte(each)]
+        for written in state.written if state.memory else ():
+            self._changed += [address for address, _ in _each_byte(written)]
         # Python counts characters, but a browser the units of UTF-16.
         printed = {
             name: len(text[: getattr(state, name) - self._skipped[name]].encode("utf-16-le")) // 2

@@ -24,6 +24,7 @@ let root, run, timeline, at;
 let moves = Promise.resolve(); // one after another, so that quick presses add up
 let waiting = 0;
 let fetchingAhead = null;
+let wantsMemory = false;
 
 const unit = () => (state.unit === "row" ? "row" : "line");
 
@@ -168,7 +169,13 @@ onMount("#debugger", (element) => {
   };
 });
 
+byId("view").addEventListener("viewshown", () => {
+  if (wantsMemory) byId("debug-memory-panel")?.scrollIntoView({ block: "nearest" });
+  wantsMemory = false;
+});
+
 subscribe((changed, cause) => {
+  if (changed.has("memory")) wantsMemory = Boolean(state.memory);
   if (!root || cause === "live" || ["c", "tab", "stdin", "memory"].some((key) => changed.has(key))) return;
   if ((state.stage ?? run.stage) !== run.stage) return;
   const moved = changed.has("at") || changed.has("at_stage");
