@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 
-from compiler.tools.debug.states import State
 from msgspec import Struct
 
 from app.rendering.context import ViewContext, read_listing
@@ -14,6 +13,7 @@ from app.rendering.markup import lines_of, row_html
 from app.rendering.names import demangle
 from app.rendering.templating import counted
 from compiler.support.diagnostics import UsageError
+from compiler.tools.debug.states import State
 from compiler.trace.manifest import Stage
 
 _WHOLE_ROWS = 400  # of a longer function, only rows near those that run are sent

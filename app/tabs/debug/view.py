@@ -8,7 +8,6 @@ import re
 from contextlib import suppress
 
 import msgspec
-from compiler.tools.debug.states import Answer, Move, Question, SamePlace
 from msgspec.structs import replace
 from starlette.responses import Response
 
@@ -20,6 +19,7 @@ from app.service.compiled import digest
 from app.service.standard_jobs import debug as replay
 from app.tabs.debug.window import Window, draw_window
 from app.web.parts import json_response
+from compiler.tools.debug.states import Answer, Move, Question, SamePlace
 
 # Windows start at multiples of this. So steps share them, in caches, links and a room's stream.
 WINDOW_STEPS = 64

@@ -8,13 +8,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 import msgspec
-from compiler.tools.debug.states import Answer, Bytes, Frame, State
 from msgspec import Struct
 
 from app.rendering.context import ViewContext
 from app.rendering.templating import environment
 from app.tabs.debug.code import Code, draw_code, registers_named
 from compiler.support.source import clean_source
+from compiler.tools.debug.states import Answer, Bytes, Frame, State
 
 _LONGEST_OUTPUT = 4000  # characters before a window's first step
 _LONGEST_LINE = 200
