@@ -23,10 +23,9 @@ _KEPT_STAGES = 4
 def runnable_stage(manifest: Manifest, key: str) -> str:
     """The first IR stands in for tokens and trees, and the assembly for other machine code."""
     stage = manifest.stage(key)
-    if stage.form in ("ir", "asm"):
-        return key
-    forms = ("asm",) if stage.form == "machine" else ("ir", "asm")
-    later = manifest.stages[manifest.stages.index(stage) :]
+    forms = ("asm",) if stage.form in ("machine", "asm") else ("ir", "asm")
+    # The first assembly is the program's; one with the runtime's after it may follow.
+    later = manifest.stages[0 if stage.form == "asm" else manifest.stages.index(stage) :]
     if found := next((each.key for each in later if each.form in forms), None):
         return found
     raise CannotRunError(f"`{key}` cannot run, and the compilation made nothing later that can")

@@ -141,7 +141,8 @@ class _Call:
         return self._run.recording.peek(address, size)
 
     def symbol(self, name: str) -> int | None:
-        return self._run.executable.symbols.get(name)
+        executable = self._run.executable
+        return executable.symbols.get(name, executable.runtime_symbols.get(name))
 
     def register(self, name: str) -> int | None:
         known = self._is_innermost or name in self._run.preserved
