@@ -29,6 +29,7 @@ class Checkpoint:
     processor: Any  # Unicorn's context
     kernel: dict[str, Any]
     regions: frozenset[Region]
+    stores: list[range]  # of the step before
     pages: dict[int, bytes]
     # The calls under way, from this depth up. Those below it are as at the checkpoint before.
     shallowest: int
@@ -48,7 +49,7 @@ class Checkpoint:
 class Checkpoints:
     def __init__(self) -> None:
         self.all: list[Checkpoint] = []
-        self.spacing = 1  # in segments
+        self.spacing = 1  # how many pauses of the first run there are to each
         self.pages: set[int] = set()  # that any of them has
         self._size = 0
 

@@ -28,13 +28,14 @@ NO_REGISTER = -1
 _FIELDS = """
     step stop paused overflowed depth shallowest deepest last_flags unwinds sp_register sp
     watched_register value_low value_high known_low known_high watched_start watched_end hit
-    dirty_count store_count read_register stop_processor
+    fuel dirty_count store_count read_register stop_processor
     table sites depths counts calls dirty dirty_slots stores""".split()  # noqa: SIM905
 
 
 class Shared(ctypes.Structure):
     """The fields from `read_register` on are addresses. `hit` is the last step that changed the
-    watched register or stored to the watched bytes.
+    watched register or stored to the watched bytes. Each store uses up 1 of `fuel`, and when that
+    is gone the run pauses at its next step.
     """
 
     _fields_ = tuple((name, ctypes.c_int64) for name in _FIELDS)
@@ -166,7 +167,10 @@ decide:
   %stop = load i64, ptr %stop.at
   %there = icmp eq i64 %step, %stop
   %too.deep = icmp eq i64 %depth, {MOST_DEPTH}
-  %pauses = or i1 %there, %too.deep
+  %fuel = load i64, ptr %fuel.at
+  %is.spent = icmp slt i64 %fuel, 0
+  %early = or i1 %too.deep, %is.spent
+  %pauses = or i1 %there, %early
   br i1 %pauses, label %pause, label %take
 
 pause:
@@ -217,6 +221,9 @@ _STORE = f"""
 define void @store(ptr %cpu, i32 %kind, i64 %address, i32 %size, i64 %value, ptr %shared) {{
 start:
 {_ADDRESSES}
+  %fuel = load i64, ptr %fuel.at
+  %less = sub i64 %fuel, 1
+  store i64 %less, ptr %fuel.at
   %length = zext i32 %size to i64
   %end = add i64 %address, %length
   %from = load i64, ptr %watched_start.at

@@ -2,6 +2,7 @@
 
 import ctypes
 import threading
+import zlib
 from array import array
 from collections.abc import Sequence
 from contextlib import suppress
@@ -29,6 +30,7 @@ from compiler.llvm.bridge.jit import Loaded
 
 MOST_STEPS = 30_000_000
 _KEPT_TAPES = 64
+_STORES_BETWEEN_PAUSES, _ENDLESS = 100_000, 1 << 62
 _NEVER = 1  # as in `SimulatedMachine.run`
 _NO_STEP = -1
 
@@ -58,9 +60,11 @@ class SimulatedReplay(SimulatedMachine):
         self.summaries: list[Summary] = []
         self.tape = lru_cache(_KEPT_TAPES)(self._replay_tape)
         self._segment_pages: list[Sequence[int]] = []  # those that each segment wrote
+        self._slow_tapes: dict[int, list[bytes]] = {}
         self._checkpoints = Checkpoints()
         self._base = 0  # the checkpoint from which the machine came to where it is
         self._dirty = self._loaded_pages()  # written since then
+        self._shallowest = self._pauses = 0  # of the first run, since its last checkpoint
         self._fresh: set[int] = set()  # written in the last stretch that was run
         self._is_recording, self._interrupting = True, threading.Lock()
 
@@ -102,21 +106,51 @@ class SimulatedReplay(SimulatedMachine):
     def record(self) -> None:
         shared = self._shared
         self._cpu.reg_write(self._processor.pc, self._executable.entry)
-        going, shallowest, since = self._run_to(0), 0, self._checkpoints.spacing
+        shared.fuel = _ENDLESS
+        going = self._run_to(0)
+        if going:
+            self._save()
         while going and shared.step < MOST_STEPS:
-            if since >= self._checkpoints.spacing:
-                self._save(shallowest)
-                shallowest, since = shared.depth, 0
-            shared.shallowest = shared.deepest = shared.depth
-            going = self._run_to(min(shared.step + SEGMENT, MOST_STEPS))
-            self._summarise()
-            shallowest, since = min(shallowest, shared.shallowest), since + 1
+            going = self._record_segment()
         with self._interrupting:
             self._is_recording = False
         self.length = shared.step
         self._conclude(going)
-        self._stop_requested = False
+        self._stop_requested, shared.fuel = False, _ENDLESS
         shared.step = MOST_STEPS + 1  # the machine is at no step, and must first go back
+
+    def _record_segment(self) -> bool:
+        """A library can take long between steps. The run then pauses early, for a checkpoint."""
+        shared, counts = self._shared, self._tables.counts
+        start, end = shared.step, min(shared.step + SEGMENT, MOST_STEPS)
+        shallowest = deepest = shared.depth
+        pages: set[int] = set()
+        going, stretches = True, 0
+        while going and shared.step < end:
+            shared.shallowest = shared.deepest = shared.depth
+            shared.fuel, stretches = _STORES_BETWEEN_PAUSES, stretches + 1
+            going = self._run_to(end) and shared.depth < hooks.MOST_DEPTH
+            pages |= self._fresh
+            shallowest, deepest = min(shallowest, shared.shallowest), max(deepest, shared.deepest)
+            self._shallowest = min(self._shallowest, shared.shallowest)
+            self._pauses += 1
+            if going and self._pauses >= self._checkpoints.spacing:
+                self._save()
+        ran = {site: counts[site] for site in compress(count(), counts)}
+        for site in ran:
+            counts[site] = 0
+        if ran:
+            self.summaries.append(Summary(ran, shallowest, deepest))
+            self._segment_pages.append(array("Q", pages))
+            if stretches > 1:  # it would be slow to replay
+                kept = self._ring(start, shared.step)
+                self._slow_tapes[start // SEGMENT] = [zlib.compress(each, 1) for each in kept]
+        return going
+
+    def _ring(self, start: int, end: int) -> list[bytes]:
+        """The sites and the depths of steps that have just been run."""
+        steps = slice(start % RING, start % RING + end - start)
+        return [bytes(self._tables.sites[steps]), bytes(self._tables.depths[steps])]
 
     def interrupt(self) -> None:
         with self._interrupting:
@@ -124,17 +158,8 @@ class SimulatedReplay(SimulatedMachine):
                 self.transcript.exceed("run_seconds")
                 self.stop()
 
-    def _summarise(self) -> None:
-        counts, shared = self._tables.counts, self._shared
-        ran = {site: counts[site] for site in compress(count(), counts)}
-        for site in ran:
-            counts[site] = 0
-        if ran:
-            self.summaries.append(Summary(ran, shared.shallowest, shared.deepest))
-            self._segment_pages.append(array("Q", self._fresh))
-
-    def _save(self, shallowest: int) -> None:
-        depth = self._shared.depth
+    def _save(self) -> None:
+        shallowest, depth = self._shallowest, self._shared.depth
         pages = {page: self.peek(page * PAGE, PAGE) or BLANK_PAGE for page in self._dirty}
         self._checkpoints.add(
             Checkpoint(
@@ -143,12 +168,14 @@ class SimulatedReplay(SimulatedMachine):
                 self._cpu.context_save(),
                 self.kernel.save(),
                 frozenset(self._cpu.mem_regions()),
+                self.stores(),
                 pages,
                 shallowest,
                 bytes(self._tables.calls[shallowest * CALL.size : (depth + 1) * CALL.size]),
             )
         )
         self._base, self._dirty = len(self._checkpoints.all) - 1, set()
+        self._shallowest, self._pauses = depth, 0
 
     def _conclude(self, goes_on: bool) -> None:
         shared, transcript = self._shared, self.transcript
@@ -171,7 +198,7 @@ class SimulatedReplay(SimulatedMachine):
             self.result = replace(self.result, outcome="limit", message=limit)
 
     def _run_to(self, step: int) -> bool:
-        """Whether it got there. It must be within a segment, or the dirty pages may overflow."""
+        """Whether it paused. The step must be within a segment, or the dirty pages may overflow."""
         shared = self._shared
         shared.stop, shared.paused, self._ending, self._fresh = step, 0, None, set()
         with suppress(unicorn.UcError):  # a fault, which has been noted
@@ -179,7 +206,7 @@ class SimulatedReplay(SimulatedMachine):
                 self._cpu.emu_start(self._get(self._processor.pc), _NEVER)
         self._fresh |= self._tables.take_dirty_pages()
         self._dirty |= self._fresh
-        return bool(shared.paused) and shared.step == step
+        return bool(shared.paused)
 
     def _syscall(self, back: int) -> None:
         super()._syscall(back)
@@ -198,7 +225,7 @@ class SimulatedReplay(SimulatedMachine):
 
     def go_to(self, step: int) -> None:
         shared, index = self._shared, self._checkpoints.before(step)
-        if not min(self._checkpoints.all[index].step, step - 1) <= shared.step <= step:
+        if not self._checkpoints.all[index].step <= shared.step <= step:
             self._restore(index)
         self._go_on_to(step)
 
@@ -224,16 +251,17 @@ class SimulatedReplay(SimulatedMachine):
         self.kernel.restore(checkpoint.kernel)
         shared.step, shared.depth = checkpoint.step, checkpoint.depth
         shared.last_flags, shared.paused, shared.store_count = hooks.PAUSED, 0, 0
+        for each in checkpoint.stores:
+            self._tables.note_store(each)
         self._base, self._dirty = index, set()
 
     def _replay_tape(self, segment: int) -> Tape:
         start, end = segment * SEGMENT, min((segment + 1) * SEGMENT, self.length)
+        if packed := self._slow_tapes.get(segment):
+            return Tape(*(array("I", zlib.decompress(each)) for each in packed))
         self.go_to(start)
         self._go_on_to(end - 1)
-        ring = slice(start % RING, start % RING + end - start)
-        return Tape(
-            *(array("I", bytes(t[ring])) for t in (self._tables.sites, self._tables.depths))
-        )
+        return Tape(*(array("I", each) for each in self._ring(start, end)))
 
     def last_store(self, addresses: range, before: int) -> int | None:
         pages, shared = pages_of(addresses), self._shared
@@ -291,7 +319,7 @@ class SimulatedReplay(SimulatedMachine):
             return None
 
     def stores(self) -> list[range]:
-        """What the last step wrote, if the machine has just taken it."""
+        """What the last step wrote."""
         return self._tables.stores()
 
     def printed(self) -> tuple[int, int]:

@@ -33,9 +33,14 @@ def restore_module(trace: Trace, key: str) -> Module:
     for listing in listings:
         function = module.functions[listing.name]
         _restore_identities(function, listing)
-        function.next_id = next_ids[listing.name]
+        function.next_id = next_ids.get(listing.name) or _past_every_id(listing)
         function.library = listing.name in library
     return module
+
+
+def _past_every_id(listing: Listing) -> int:
+    """LLVM's stages record no counters."""
+    return 1 + max(each.id for each in (*listing.params, *listing.blocks, *listing.rows()))
 
 
 def _restore_identities(function: Function, listing: Listing) -> None:

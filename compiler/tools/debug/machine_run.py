@@ -71,7 +71,6 @@ class MachineRun(Run):
     def moment(self, step: int, most_frames: int) -> Moment:
         """An outer frame has the registers that it had at its call, so nothing is unwound."""
         replay = self.recording
-        replay.go_to(max(step - 1, 0))
         replay.go_to(step)
         depth, stores = replay.depth, replay.stores() if step else []
         calls = [replay.call(each) for each in range(max(depth + 1 - most_frames, 0), depth + 1)]

@@ -40,16 +40,15 @@ def _lined(run: Run, deepest: int) -> Test:
 
 
 def _elsewhere(run: Run, step: int, deepest: int) -> Test:
-    """On another line than this step, or in another call."""
+    """On another line than this step, or in another call, or at the start of one."""
     sites = run.sites
-    index, level = step_at(run.recording, step)
-    function, line = sites[index].function, sites[index].line
+    function, line, level = _place(run, step)
 
     def test(index: int, depth: int) -> bool:
         site = sites[index]
         if depth > deepest or not site.line:
             return False
-        return depth != level or site.line != line or site.function != function
+        return depth != level or site.line != line or site.function != function or site.begins
 
     return test
 
@@ -57,7 +56,14 @@ def _elsewhere(run: Run, step: int, deepest: int) -> Test:
 def _start_of_line(run: Run, step: int, deepest: int) -> int:
     """The first step of this visit to the line. Calls deeper than `deepest` do not end a visit."""
     before = find(run.recording, step, _elsewhere(run, step, deepest), back=True)
+    if before is not None and _place(run, before) == _place(run, step):
+        return before  # the function's first row
     return find(run.recording, 0 if before is None else before + 1, _lined(run, deepest)) or 0
+
+
+def _place(run: Run, step: int) -> tuple[str, int, int]:
+    site, depth = step_at(run.recording, step)
+    return run.sites[site].function, run.sites[site].line, depth
 
 
 def run_to_breakpoint(run: Run, start: int, move: Continue) -> Arrival:
@@ -83,7 +89,7 @@ def run_to_breakpoint(run: Run, start: int, move: Continue) -> Arrival:
             return site in on_rows or (d > depth and site in on_lines) or leaves(site, d)
 
         step = find(recording, step, interrupts, back)
-        if back and (step is None or step < first):
+        if back and (step is None or step <= first):
             return Arrival(first)
     if step is None and (lines or rows) and not marked:
         notice = f"there is no code for that at `{run.stage}`"

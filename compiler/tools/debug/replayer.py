@@ -34,7 +34,7 @@ from compiler.tools.debug.writes import go_to_write
 _T = TypeVar("_T")
 
 _IDLE_SECONDS = 120
-_GRACE_SECONDS = 5.0  # for a run that has been stopped to sum itself up
+_GRACE_SECONDS = 5.0  # beyond the time limit, to sum up a stopped run or to answer
 _REMINDER_SECONDS = 0.05
 _LENGTH = struct.Struct("<I")
 
@@ -93,9 +93,10 @@ class Replayer:
         self._result(type(None))
 
     def _exchange(self, request: _Ask | _Locate, type_: type[_T]) -> _T:
+        seconds = self._limits.run_seconds
         with suppress(ConnectionError):  # then no reply comes either
             self._channel.sendall(_framed(request))
-        if not self._answers_within(seconds := self._limits.run_seconds):
+        if not self._answers_within(seconds and seconds + _GRACE_SECONDS):
             self._child.send(signal.SIGKILL)
             self._child.wait()
             raise UsageError(f"that move took longer than the limit of {seconds:g} s (run_seconds)")

@@ -63,9 +63,9 @@ LEAPS = """\
 #include <setjmp.h>
 #include <stdlib.h>
 jmp_buf start;
-int order(const void *a, const void *b) {
-    return *(int *)a - *(int *)b;
-}
+
+int order(const void *a, const void *b) { return *(int *)a - *(int *)b; }
+
 void dive(int n) {
     if (n) dive(n - 1);
     longjmp(start, 1);
@@ -80,10 +80,10 @@ int main(void) {
 
 
 def stacks(ask, stage, lines):
-    found, step, answer = [], 0, ask(stage, step=0, move=Continue(lines))
-    while answer.state.line in lines and answer.step != step:
+    found, answer = [], ask(stage, step=0, move=Continue(lines))
+    while answer.step < answer.steps - 1:
         found.append([frame.line for frame in answer.state.frames])
-        step, answer = answer.step, ask(stage, step=answer.step, move=Continue(lines))
+        answer = ask(stage, step=answer.step, move=Continue(lines))
     return found
 
 

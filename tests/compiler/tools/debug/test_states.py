@@ -79,9 +79,9 @@ fn main() {
     printlnInt(*kept + *other);
 }"""
     with debugging(source, passes=("mem2reg",), target=target) as ask:
-        inner, outer = ask(stage, move=Call("make", 2)).state.frames
-        (root,) = outer.roots
-        assert (inner.roots, root.name) == (None, "kept")
+        (root,) = ask(stage, move=Call("make", 2)).state.frames[1].roots
+        assert root.name == "kept"
+        assert ask(stage, step=10**9).state.frames[0].roots is None
         memory = ask(stage, move=Call("make", 2), address=root.text, size=4).state.memory
     assert memory.data == "29000000"
 
