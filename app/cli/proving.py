@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from typing import Annotated
 
 import msgspec
+from msgspec.structs import replace
 from typer import Argument, Exit, Option
 
 from app.cli.compiling import compile_source, ir_function
 from app.cli.flags import Choices, File, with_choices
-from app.cli.report import BAD_PROGRAM, read_source, require_success, say, write_file
+from app.cli.report import BAD_PROGRAM, Source, read_source, require_success, say, write_file
 from app.rendering.names import demangle, demangle_all
 from compiler.frontend.dump.modules import ir_stages, why_not_whole
 from compiler.support.diagnostics import UsageError
@@ -33,11 +34,12 @@ def prove(
     """Prove that each pass kept the meaning, or that two programs' functions have the same."""
     limits = ProofLimits(seconds=choices.limits.proof_seconds)
     if other is None:
-        found = _of_stages(_trace(file, choices), stage, function, limits)
+        source = read_source(file, choices.limits, choices.language)
+        found = _of_stages(_trace(source, choices), stage, function, limits)
     elif stage:
         raise UsageError("--stage chooses a pass of one program, so it cannot be given with two")
     else:
-        a, b = (_trace(name, choices, lower=False) for name in (file, other))
+        a, b = _for_one_target([file, other], choices)
         found = _of_programs(a, b, function, limits)
     proofs = []
     for proof in found:
@@ -52,8 +54,21 @@ def prove(
     raise Exit(BAD_PROGRAM if any(proof.verdict == "differs" for proof in proofs) else 0)
 
 
-def _trace(file: str, choices: Choices, *, lower: bool = True) -> Trace:
-    source = read_source(file, choices.limits, choices.language)
+def _for_one_target(files: list[str], choices: Choices) -> list[Trace]:
+    """If one program's text chooses its target, the other is compiled for that too."""
+    sources = [read_source(file, choices.limits, choices.language) for file in files]
+    traces = [_trace(source, choices, lower=False) for source in sources]
+    chosen = {trace.manifest.options.target for trace in traces} - {choices.options.target}
+    if not chosen:
+        return traces
+    choices = choices._replace(options=replace(choices.options, target=chosen.pop()))
+    return [
+        trace if trace.manifest.options == choices.options else _trace(source, choices, lower=False)
+        for source, trace in zip(sources, traces, strict=True)
+    ]
+
+
+def _trace(source: Source, choices: Choices, *, lower: bool = True) -> Trace:
     compilation = compile_source(source, choices, lower=lower)
     require_success(compilation, source)
     if compilation.trace.manifest.lane == "llvm":

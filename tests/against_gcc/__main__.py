@@ -7,7 +7,7 @@ from collections import Counter
 from itertools import count
 
 from tests.against_gcc import csmith, written
-from tests.against_gcc.comparing import NoReferenceError, differences
+from tests.against_gcc.comparing import CONFIGURATIONS, ON_RV32, NoReferenceError, differences
 
 _AT_ONCE = 0.5  # seconds; some of Csmith's programs never end
 
@@ -19,7 +19,7 @@ def _report(name, found, tally):
     print(f"{name}: {'FAILED' if found else 'ok'}", *found, sep="\n  ", flush=True)
 
 
-def _random_programs(first, wanted, tally):
+def _random_programs(first, wanted, plain, tally):
     for seed in count(first):
         if tally["compared"] == wanted:
             print(f"To go on: --first {seed}")
@@ -28,7 +28,7 @@ def _random_programs(first, wanted, tally):
             tally["dropped for their size"] += 1
             continue
         try:
-            found = differences(program, csmith.configurations(seed), _AT_ONCE)
+            found = differences(program, csmith.configurations(seed, plain), _AT_ONCE)
         except NoReferenceError as reason:
             tally[f"dropped as it {reason}"] += 1
             continue
@@ -37,10 +37,11 @@ def _random_programs(first, wanted, tally):
         _report(f"seed {seed}", found, tally)
 
 
-def _written_programs(names, tally):
+def _written_programs(names, plain, tally):
     for path in (*written.DRIVERS, *written.PROGRAMS):
-        if path.stem in names or not names:
-            _report(path.name, differences(written.load(path)), tally)
+        has_reference = path.suffix == ".c" or plain is not ON_RV32  # there is no cross g++
+        if has_reference and (path.stem in names or not names):
+            _report(path.name, differences(written.load(path), plain), tally)
 
 
 def main():
@@ -53,16 +54,19 @@ def main():
     ours = commands.add_parser("written", help="Debian's libraries, and what visitors paste")
     stems = [path.stem for path in (*written.DRIVERS, *written.PROGRAMS)]
     ours.add_argument("--only", nargs="+", default=(), choices=stems, metavar="NAME")
+    for command in (random, ours):
+        command.add_argument("--rv32", action="store_true", help="in place of the 64-bit targets")
     args = parser.parse_args()
+    plain = ON_RV32 if args.rv32 else CONFIGURATIONS
     if args.command == "csmith" and args.show:
         program = csmith.generate(args.first)
         print(program.source if program else "/* This seed is dropped. */")
         return 0
     tally = Counter()
     if args.command == "csmith":
-        _random_programs(args.first, args.count, tally)
+        _random_programs(args.first, args.count, plain, tally)
     else:
-        _written_programs(args.only, tally)
+        _written_programs(args.only, plain, tally)
     usage = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     tally["seconds of processor time"] = round(sum(u.ru_utime + u.ru_stime for u in usage))
     print(", ".join(f"{number} {what}" for what, number in tally.items()))

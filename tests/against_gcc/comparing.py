@@ -10,17 +10,30 @@ from pathlib import Path
 from typing import NamedTuple
 
 import compiler
+from compiler.frontend.c.clang import target_flags
+from compiler.link.lld import corrections_object
 from compiler.support.limits import Limits
 from compiler.support.options import Options, RunOptions
+from compiler.toolchain import LIBRARY
+from compiler.toolchain.libraries import Library, archives
 
 CHAR = {"riscv64": "-funsigned-char", "x86_64": "-fsigned-char"}
 CONFIGURATIONS = [Options(target=target, opt=opt) for target in CHAR for opt in (0, 2)]
+ON_RV32 = [Options(target="riscv32", opt=opt) for opt in (0, 2)]
 
 _LIMITS = Limits(run_seconds=120)
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"(.+?)".*', re.MULTILINE)
 # A float that does not fit its integer gives each processor's own result.
 _TRAPS = ("-fsanitize=float-cast-overflow", "-fsanitize-undefined-trap-on-error")
 _GCC = ("-w", "-Wno-psabi", "-ffp-contract=off", *_TRAPS)
+_START = """
+.globl _start
+_start:
+    la a0, main
+    lw a1, 0(sp)
+    addi a2, sp, 4
+    tail __libc_start_main
+"""
 
 
 class Program(NamedTuple):
@@ -58,10 +71,29 @@ def reference(program, char, patience=60):
         gcc = ["g++" if program.language == "c++" else "gcc", *_GCC, char]
         command = [*gcc, "-x", program.language, "-", "-o", built, "-lm"]
         subprocess.run(command, input=program.source.encode(), check=True)
-        try:
-            ran = subprocess.run(built, input=program.stdin, capture_output=True, timeout=patience)
-        except subprocess.TimeoutExpired:
-            raise NoReferenceError("does not end at once") from None
+        return _behaviour([built], program, patience)
+
+
+def rv32_reference(program, patience=60):
+    """What the cross gcc's build does under qemu. This machine's own has a longer `long`."""
+    headers = [flag for flag in target_flags("c", "riscv32", str(LIBRARY)) if "/libc/" in flag]
+    gcc = ["riscv64-linux-gnu-gcc", "-march=rv32imafd", "-mabi=ilp32d", "-mno-relax", "-fno-pic"]
+    with tempfile.TemporaryDirectory() as folder:
+        built, start, corrections = (Path(folder) / name for name in ("program", "s.s", "c.o"))
+        start.write_text(_START)
+        corrections.write_bytes(corrections_object("riscv32"))
+        command = [*gcc, *_GCC, "-static", "-nostdlib", *headers, "-o", built, start]
+        command += ["-x", "c", "-", "-x", "none", corrections, "-Wl,--gc-sections,--start-group"]
+        command += [*archives(Library("c", "riscv32")), "-Wl,--end-group"]
+        subprocess.run(command, input=program.source.encode(), check=True)
+        return _behaviour(["qemu-riscv32", built], program, 4 * patience)
+
+
+def _behaviour(command, program, patience):
+    try:
+        ran = subprocess.run(command, input=program.stdin, capture_output=True, timeout=patience)
+    except subprocess.TimeoutExpired:
+        raise NoReferenceError("does not end at once") from None
     if ran.returncode < 0:
         raise NoReferenceError("is undefined")
     return Behaviour(ran.returncode, ran.stdout.decode(errors="replace"))
@@ -91,11 +123,17 @@ def difference(program, options, expected, engine="sim"):
 def differences(program, configurations=CONFIGURATIONS, patience=60):
     """A line for each configuration that goes wrong. Raises NoReferenceError."""
     built = cache(lambda char: reference(program, char, patience))
-    chars = {target: CHAR[target if program.char_matters else "x86_64"] for target in CHAR}
+    built_for_rv32 = cache(lambda: rv32_reference(program, patience))
+
+    def expected(target):
+        if target == "riscv32":
+            return built_for_rv32()
+        return built(CHAR[target if program.char_matters else "x86_64"])
+
     return [
         f"{_flags(options)}: {found}"
         for options in configurations
-        if (found := difference(program, options, built(chars[options.target])))
+        if (found := difference(program, options, expected(options.target)))
     ]
 
 

@@ -50,12 +50,12 @@ def generate(seed):
     return Program(with_headers(made.stdout, HEADERS), char_matters=False)  # it writes `int8_t`
 
 
-def configurations(seed):
+def configurations(seed, plain=CONFIGURATIONS):
     rng = random.Random(f"options {seed}")
 
     def varied(options):
         options = replace(options, cflags="-w", verify=rng.random() < 0.1)
-        if options.target != "riscv64":
+        if options.target == "x86_64":
             return options
         return replace(
             options,
@@ -64,4 +64,4 @@ def configurations(seed):
             phi=rng.choice(get_args(PhiStyle)),
         )
 
-    return [varied(options) for options in CONFIGURATIONS]
+    return [varied(options) for options in plain]

@@ -26,12 +26,12 @@ def _save(path, source, setup):
     print(f"saved {path}: {discrepancy(source, setup, reference(source))}", flush=True)
 
 
-def _fuzz(seeds, full, directory, most_shrunk):
+def _fuzz(seeds, full, directory, most_shrunk, target):
     failures = Counter()
     for seed in seeds:
         source = generate(seed, full=full)
         expected = reference(source)
-        setup = random_setup(seed, may_fault=expected.outcome != "exit")
+        setup = random_setup(seed, may_fault=expected.outcome != "exit", target=target)
         if found := discrepancy(source, setup, expected):
             kind, details = found
             failures[kind] += 1
@@ -70,6 +70,7 @@ def main():
     parser.add_argument("--rustc", action="store_true", help="compare the interpreter with rustc")
     parser.add_argument("--csmith", action="store_true", help="compare random C with clang's build")
     parser.add_argument("--full", action="store_true", help="all of Rx, not the course's subset")
+    parser.add_argument("--target", help="only this one")
     parser.add_argument("--show", action="store_true", help="only print the first seed's program")
     args = parser.parse_args()
     if args.show:
@@ -81,7 +82,7 @@ def main():
     elif args.csmith:
         failures = _against_clang(seeds)
     else:
-        failures = _fuzz(seeds, args.full, args.failures, args.shrink)
+        failures = _fuzz(seeds, args.full, args.failures, args.shrink, args.target)
     print(f"{len(seeds)} programs, {failures} failed")
     return int(failures > 0)
 

@@ -71,9 +71,10 @@ def _passes(rng):
     )
 
 
-def random_setup(seed, *, may_fault):
+def random_setup(seed, *, may_fault, target=None):
     rng = random.Random(f"setup {seed}")
-    target = rng.choice(["riscv64", "riscv64", "riscv64", "x86_64"])
+    drawn = rng.choice(["riscv64", "riscv64", "riscv32", "x86_64"])
+    target = target or drawn
     options = Options(
         target=target,
         opt=rng.choice([2, 2, 2, 2, 2, 2, 1, 0]),

@@ -24,6 +24,7 @@ from compiler.ir.values import ConstInt, Value, const
 from compiler.support.options import DEFAULT_OPTIONS, Options
 from compiler.tools.prove import assumptions
 from compiler.tools.prove.callers import CallerFacts, caller_facts, remove_dead_calls
+from compiler.tools.prove.formulas.addresses import space
 from compiler.tools.prove.formulas.symbols import Pages
 from compiler.tools.prove.shapes import is_same
 from compiler.tools.prove.signatures import kept_positions, with_old_signature
@@ -48,8 +49,9 @@ class Pair:
     def prepare(self) -> None:
         """Edits both modules, in ways that keep what they mean."""
         before, after = self.before, self.after
-        if any(f.module.layout.pointer_bytes != 8 for f in (before, after)):
-            raise UnmodelledError("32-bit pointers")
+        if before.module.layout.pointer_bytes != after.module.layout.pointer_bytes:
+            raise UnmodelledError("two sizes of pointer: compile both for one target")
+        space.set_pointers(before.module.layout.pointer_bytes)
         remove_dead_calls(before.module, self.stage)
         if self.is_whole_program:
             _exit_on_return(before)

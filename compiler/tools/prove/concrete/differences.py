@@ -6,8 +6,8 @@ from typing import NamedTuple
 from compiler.execute.interpreter.memory import Allocation
 from compiler.execute.interpreter.values import Datum
 from compiler.ir.types import PTR, VOID, Type, is_aggregate, member_type
-from compiler.tools.prove.concrete.runs import HEAP_PAGES, STACK_PAGES, OutsideCall, Run, is_local
-from compiler.tools.prove.formulas.objects import INPUT_PAGES, PAGE_SHIFT
+from compiler.tools.prove.concrete.runs import OutsideCall, Run, is_local
+from compiler.tools.prove.formulas.addresses import space
 from compiler.tools.prove.pair import Pair
 
 _MOST_PLACES = 8
@@ -64,7 +64,7 @@ class _Heaps:
     def __init__(self, a: Run, b: Run, by_name: bool) -> None:
         self._a, self._b, self._by_name = a, b, by_name
         self._partners: dict[int, int] = {}
-        lasting = (page for page in a.objects if page < INPUT_PAGES.stop)
+        lasting = (page for page in a.objects if page < space.inputs.stop)
         self._pending = [(page, page) for page in lasting if page in b.objects]
 
     def same_value(self, type_: Type, a: Datum, b: Datum) -> bool:
@@ -74,19 +74,19 @@ class _Heaps:
         return type_ is VOID or (self._same_pointer(a, b) if type_ is PTR else a == b)
 
     def _same_pointer(self, a: int, b: int) -> bool:
-        page, other = a >> PAGE_SHIFT, b >> PAGE_SHIFT
-        if page in STACK_PAGES or (page in HEAP_PAGES and page not in self._a.objects):
+        page, other = a >> space.page_shift, b >> space.page_shift
+        if page in space.stack or (page in space.heap and page not in self._a.objects):
             return True  # it dangles
         ours, theirs = self._a.objects.get(page), self._b.objects.get(other)
         if ours and theirs and ours.kind == theirs.kind == "constant" and not self._by_name:
             return a - ours.base == b - theirs.base and ours.data == theirs.data
-        if page not in HEAP_PAGES or other not in HEAP_PAGES or other not in self._b.objects:
+        if page not in space.heap or other not in space.heap or other not in self._b.objects:
             return a == b and not is_local(a)
         if page not in self._partners:
             self._partners[page] = other
             self._pending.append((page, other))
-        return self._partners[page] == other and a - (page << PAGE_SHIFT) == b - (
-            other << PAGE_SHIFT
+        return self._partners[page] == other and a - (page << space.page_shift) == b - (
+            other << space.page_shift
         )
 
     def differing_places(self) -> Iterator[tuple[int, int]]:
@@ -100,8 +100,8 @@ class _Heaps:
         for chunk in range(0, size, 1024):
             if a.data[chunk : chunk + 1024] == b.data[chunk : chunk + 1024] == bytes(1024):
                 continue
-            for start in range(chunk, min(chunk + 1024, size), 8):
-                end = min(start + 8, size)
+            for start in range(chunk, min(chunk + 1024, size), space.bytes):
+                end = min(start + space.bytes, size)
                 x, y = (int.from_bytes(each.data[start:end], "little") for each in (a, b))
                 if x == y and not is_local(x):
                     continue

@@ -14,7 +14,7 @@ from compiler.ir.types import I1, I8, I32, PTR, FloatType, IntType, Type, member
 from compiler.ir.values import ConstAddress, ConstAggregate, ConstFloat, ConstInt, Symbol
 from compiler.tools.prove.concrete.runs import Input, Run, is_input
 from compiler.tools.prove.formulas import terms as t
-from compiler.tools.prove.formulas.objects import INPUT_PAGES, PAGE_SHIFT
+from compiler.tools.prove.formulas.addresses import space
 from compiler.tools.prove.formulas.operations import leaves
 from compiler.tools.prove.formulas.solver import PATIENT, QUICK
 from compiler.tools.prove.formulas.terms import Term
@@ -73,7 +73,9 @@ class Inventor:
             return constant.value
         symbol = constant.symbol if isinstance(constant, ConstAddress) else constant
         if isinstance(symbol, Symbol):
-            return (self._pair.pages.of(symbol) << PAGE_SHIFT) + getattr(constant, "offset", 0)
+            return (self._pair.pages.of(symbol) << space.page_shift) + getattr(
+                constant, "offset", 0
+            )
         is_apart = param.attrs.sret or any(param in each for each in self._pair.facts.apart)
         earlier = [each for each in given.arguments if isinstance(each, int) and is_input(each)]
         if param.type is PTR and earlier and not is_apart and self._random.random() < 0.3:
@@ -94,9 +96,9 @@ class Inventor:
             return tuple(self._value(member_type(type_, at), given) for at in range(count))
         if len(given.sizes) >= _MOST_OBJECTS:
             return 0
-        page = next(page for page in INPUT_PAGES[::2] if page not in given.sizes)
+        page = next(page for page in space.inputs[::2] if page not in given.sizes)
         given.sizes[page] = ROOMY
-        return page << PAGE_SHIFT
+        return page << space.page_shift
 
     def _number(self, bits: int) -> int:
         random = self._random
@@ -121,7 +123,7 @@ class Inventor:
         def notice(address: int, size: int) -> None:
             if address in known or not is_input(address) or size > ROOMY:
                 return
-            found, instr = run.objects[address >> PAGE_SHIFT], run.running()
+            found, instr = run.objects[address >> space.page_shift], run.running()
             start, places = address - found.base, range(address, address + size)
             is_new = known.isdisjoint(places) and not any(found.data[start : start + size])
             known.update(places)
@@ -148,14 +150,14 @@ def make_command_line(main: Function, given: Input) -> None:
     if [param.type for param in main.params[:2]] != [I32, PTR]:
         return
     count = (given.arguments[0] - 1) % _MOST_WORDS + 1
-    table, *words = (page << PAGE_SHIFT for page in INPUT_PAGES[: 2 * count + 2 : 2])
-    given.sizes = {word >> PAGE_SHIFT: _LONGEST_WORD + 1 for word in words}
-    given.sizes[table >> PAGE_SHIFT] = 8 * count + 8
-    pointers = b"".join(word.to_bytes(8, "little") for word in (*words, 0))
+    table, *words = (page << space.page_shift for page in space.inputs[: 2 * count + 2 : 2])
+    given.sizes = {word >> space.page_shift: _LONGEST_WORD + 1 for word in words}
+    given.sizes[table >> space.page_shift] = space.bytes * (count + 1)
+    pointers = b"".join(word.to_bytes(space.bytes, "little") for word in (*words, 0))
     given.memory = dict(enumerate(pointers, table)) | {word + _LONGEST_WORD: 0 for word in words}
     given.arguments[:2] = count, table
     if len(main.params) > 2 and main.params[2].type is PTR:
-        given.arguments[2] = table + 8 * count
+        given.arguments[2] = table + space.bytes * count
 
 
 def admits(pair: Pair, run: Run) -> bool:
@@ -171,26 +173,31 @@ def admits(pair: Pair, run: Run) -> bool:
         if values[param] - low & param.type.mask > high - low:
             return False
     for param, other in facts.apart:
-        page = values[other] >> PAGE_SHIFT if isinstance(other, Param) else pair.pages.of(other)
-        if values[param] >> PAGE_SHIFT == page:
+        page = (
+            values[other] >> space.page_shift if isinstance(other, Param) else pair.pages.of(other)
+        )
+        if values[param] >> space.page_shift == page:
             return False
     for param, size in facts.extents.items():
-        page, start = divmod(values[param], 1 << PAGE_SHIFT)
+        page, start = divmod(values[param], 1 << space.page_shift)
         if start + size > given.sizes.get(page, 0):
             return False
     if not facts.hidden:
         return True
     # A pointer in memory need not be aligned, and a call may return one.
-    words = [_word_at(given, at - back) for at in given.memory for back in range(8)]
+    words = [_word_at(given, at - back) for at in given.memory for back in range(space.bytes)]
     words += [result for results in given.results.values() for result in results]
-    pointed_at = {word >> PAGE_SHIFT for word in words}
+    pointed_at = {word >> space.page_shift for word in words}
     return all(
-        is_input(values[p]) and values[p] >> PAGE_SHIFT not in pointed_at for p in facts.hidden
+        is_input(values[p]) and values[p] >> space.page_shift not in pointed_at
+        for p in facts.hidden
     )
 
 
 def _word_at(given: Input, address: int) -> int:
-    return int.from_bytes(bytes(given.memory.get(address + at, 0) for at in range(8)), "little")
+    return int.from_bytes(
+        bytes(given.memory.get(address + at, 0) for at in range(space.bytes)), "little"
+    )
 
 
 def from_hint(attempt: Attempt, hint: Term) -> Iterator[Input]:
@@ -243,12 +250,12 @@ def _is_small(number: Term, bits: int) -> Term:
 def _is_tidy(pointer: Term) -> Term:
     """It is aligned, and near the start of an object of the input's own."""
     page, position = (
-        t.extract(pointer, PAGE_SHIFT, 64 - PAGE_SHIFT),
-        t.extract(pointer, 0, PAGE_SHIFT),
+        t.extract(pointer, space.page_shift, space.page_bits),
+        t.extract(pointer, 0, space.page_shift),
     )
     return t.and_(
-        t.ult(t.sub(page, t.const(INPUT_PAGES.start, page.width)), t.const(64, page.width)),
-        t.ult(position, t.const(256, PAGE_SHIFT)),
+        t.ult(t.sub(page, t.const(space.inputs.start, page.width)), t.const(64, page.width)),
+        t.ult(position, t.const(256, space.page_shift)),
         t.eq(t.extract(pointer, 0, 2), t.const(0, 2)),
     )
 
@@ -261,12 +268,12 @@ def _read_model(attempt: Attempt, model: Model, parts: list[Term], least_size: i
     given = Input([concrete(argument) for argument in world.arguments])
     for param, address in zip(world.pair.before.params, given.arguments, strict=True):
         if param.type is PTR and is_input(address):
-            given.sizes[address >> PAGE_SHIFT] = least_size
+            given.sizes[address >> space.page_shift] = least_size
     for term in parts:
         if (
             term.op == "free"
             and term.data == "size"
-            and (page := model[term.args[0]]) in INPUT_PAGES
+            and (page := model[term.args[0]]) in space.inputs
         ):
             given.sizes[page] = max(model[term], least_size)
         elif term.op == "bytes" and term.data == INITIAL and not world.pair.is_whole_program:

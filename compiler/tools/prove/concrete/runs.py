@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import inspect
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count
 from typing import Literal, NamedTuple
 
 from compiler.analysis.effects import external_effect
@@ -25,11 +24,10 @@ from compiler.ir.types import PTR
 from compiler.ir.values import Global, Symbol
 from compiler.support.limits import MIB, Limits
 from compiler.support.options import DEFAULT_RUN
-from compiler.tools.prove.formulas.objects import INPUT_PAGES, PAGE_SHIFT
+from compiler.tools.prove.formulas.addresses import space
 from compiler.tools.prove.pair import Pair
 from compiler.tools.prove.shapes import is_same
 
-HEAP_PAGES, STACK_PAGES = range(1 << 22, 1 << 23), range(1 << 24, 1 << 26)
 _LIMITS = Limits(stack_bytes=4 * MIB, heap_bytes=64 * MIB, output_bytes=MIB // 4)
 _GARBAGE = 0xA5
 _SEEN_BYTES = 64  # of an object that is passed to a function without a definition
@@ -81,9 +79,10 @@ class Run(Machine):
         self.symbols: dict[int, Symbol] = {}  # by page
         self._pair, self._shuffled, self._page = pair, shuffled, 0
         self._pages = {
-            area: count(area[-2], -2) if shuffled else count(area.start, 2)
-            for area in (HEAP_PAGES, STACK_PAGES)
+            area: self._unused(area[-2::-2] if shuffled else area[::2])
+            for area in (space.heap, space.stack)
         }
+        self.memory._shift = space.page_shift
         self.memory.allocate = self._allocate  # type: ignore[method-assign]
         for declared in function.module.functions.values():
             if not (declared.blocks or declared.intrinsic or declared.name in self._builtins):
@@ -143,7 +142,9 @@ class Run(Machine):
         return self.instr_running(traceback.walk_stack(inspect.currentframe()))
 
     def add_object(self, page: int, size: int) -> None:
-        self.objects[page] = Allocation(page << PAGE_SHIFT, size, "variable", zeroed=True)
+        if size >> space.page_shift:
+            raise CannotRunError
+        self.objects[page] = Allocation(page << space.page_shift, size, "variable", zeroed=True)
 
     def _load(self) -> Callable[..., Datum]:
         name = self.callable_name(self.function)
@@ -159,7 +160,7 @@ class Run(Machine):
         for page, size in self.given.sizes.items():
             self.add_object(page, size)
         for address, byte in self.given.memory.items():
-            found = self.objects.get(address >> PAGE_SHIFT)
+            found = self.objects.get(address >> space.page_shift)
             if found and found.kind != "constant" and address - found.base < found.size:
                 found.data[address - found.base] = byte
         for param, address in zip(self.function.params, self.given.arguments, strict=True):
@@ -170,7 +171,7 @@ class Run(Machine):
 
     def _pointed_at(self) -> set[int]:
         params = zip(self.function.params, self.given.arguments, strict=True)
-        return {address >> PAGE_SHIFT for param, address in params if param.type is PTR}
+        return {address >> space.page_shift for param, address in params if param.type is PTR}
 
     def _forget(self, address: int, size: int) -> None:
         found, at = self.memory.locate(address, size, "write")
@@ -186,13 +187,21 @@ class Run(Machine):
         address = super()._address_of(symbol)
         self._page = 0
         if isinstance(symbol, Global) and symbol.name in self._missing:
-            self.add_object(address >> PAGE_SHIFT, self.layout.size(symbol.value_type))
+            self.add_object(address >> space.page_shift, self.layout.size(symbol.value_type))
         return address
 
+    def _unused(self, pages: range) -> Iterator[int]:
+        """No page is used again until all have been."""
+        while any(page not in self.objects for page in pages):
+            yield from (page for page in pages if page not in self.objects)
+        raise CannotRunError
+
     def _allocate(self, size: int, kind: str, zeroed: bool = False) -> int:
-        area = STACK_PAGES if kind == "variable" else HEAP_PAGES
+        if size >> space.page_shift:
+            raise CannotRunError
+        area = space.stack if kind == "variable" else space.heap
         page = self._page or next(self._pages[area])
-        found = self.objects[page] = Allocation(page << PAGE_SHIFT, size, kind, zeroed)
+        found = self.objects[page] = Allocation(page << space.page_shift, size, kind, zeroed)
         if self._shuffled and not zeroed:
             found.data[:] = bytes([_GARBAGE]) * size
         return found.base
@@ -229,19 +238,20 @@ class Run(Machine):
         if "noreturn" in callee.attrs:
             raise ExitError(0)
         for pointer in pointers if effect.writes else ():
-            found = self.objects.get(pointer >> PAGE_SHIFT)
+            found = self.objects.get(pointer >> space.page_shift)
             if found and found.kind != "constant" and pointer - found.base < found.size:
                 self.memory.store(pointer, 1, found.data[pointer - found.base] ^ 1)
         results = self.given.results.get(callee.name) or [0]
         return results[earlier % len(results)]
 
     def _peek(self, address: int) -> list[int | None]:
-        found = self.objects.get(address >> PAGE_SHIFT)
+        found = self.objects.get(address >> space.page_shift)
         seen: list[int | None] = [None] * _SEEN_BYTES
         if found:
             start = address - found.base
             for at in range(start, min(start + _SEEN_BYTES, found.size)):
-                word = int.from_bytes(found.data[at & ~7 : (at & ~7) + 8], "little")
+                first = at - at % space.bytes
+                word = int.from_bytes(found.data[first : first + space.bytes], "little")
                 if (not found.written or found.written[at]) and not is_local(word):
                     seen[at - start] = found.data[at]
         return seen
@@ -249,8 +259,8 @@ class Run(Machine):
 
 def is_local(address: int) -> bool:
     """Whether it points to something that the run itself made."""
-    return address >> PAGE_SHIFT in HEAP_PAGES or address >> PAGE_SHIFT in STACK_PAGES
+    return address >> space.page_shift in space.heap or address >> space.page_shift in space.stack
 
 
 def is_input(address: int) -> bool:
-    return address >> PAGE_SHIFT in INPUT_PAGES
+    return address >> space.page_shift in space.inputs

@@ -6,8 +6,8 @@ from compiler.execute.interpreter.values import Datum
 from compiler.ir import ieee
 from compiler.ir.arith import signed
 from compiler.ir.types import I1, PTR, VOID, FloatType, IntType, Type, VectorType, member_type
-from compiler.tools.prove.concrete.runs import HEAP_PAGES, STACK_PAGES, Run
-from compiler.tools.prove.formulas.objects import PAGE_SHIFT
+from compiler.tools.prove.concrete.runs import Run
+from compiler.tools.prove.formulas.addresses import space
 from compiler.tools.prove.verdicts import Named
 
 _LONGEST_TEXT = 400
@@ -36,12 +36,12 @@ def _object(page: int, run: Run) -> str | None:
         return run.symbols[page].ref
     if page in run.given.sizes:
         return f"object{list(run.given.sizes).index(page) + 1}"
-    return "heap" if page in HEAP_PAGES else "stack" if page in STACK_PAGES else None
+    return "heap" if page in space.heap else "stack" if page in space.stack else None
 
 
 def pointer(address: int, run: Run) -> str:
-    page = address + (1 << PAGE_SHIFT - 1) >> PAGE_SHIFT
-    name, offset = _object(page, run), address - (page << PAGE_SHIFT)
+    page = address + (1 << space.page_shift - 1) >> space.page_shift
+    name, offset = _object(page, run), address - (page << space.page_shift)
     if name is None:
         return f"{address:#x}" if address else "null"
     return f"&{name}{offset:+}" if offset else f"&{name}"
@@ -49,14 +49,15 @@ def pointer(address: int, run: Run) -> str:
 
 def place(address: int, data: bytes, run: Run) -> Named:
     """Four or eight bytes, as a pointer if they look like one."""
-    page, start = divmod(address, 1 << PAGE_SHIFT)
+    page, start = divmod(address, 1 << space.page_shift)
     number = int.from_bytes(data, "little")
-    text = pointer(number, run) if len(data) == 8 else str(signed(number, 8 * len(data)))
+    is_pointer = len(data) == space.bytes and _object(number >> space.page_shift, run)
+    text = pointer(number, run) if is_pointer else str(signed(number, 8 * len(data)))
     return Named(f"{_object(page, run)}[{start}..{start + len(data)}]", text)
 
 
 def left_at(address: int, run: Run) -> Named:
-    found = run.objects[address >> PAGE_SHIFT]
+    found = run.objects[address >> space.page_shift]
     start = address - found.base & ~3
     return place(found.base + start, bytes(found.data[start : start + 4]), run)
 
@@ -68,11 +69,11 @@ def given_memory(run: Run) -> list[Named]:
     used = sorted(
         at
         for at, byte in given.memory.items()
-        if (byte and at >> PAGE_SHIFT in given.sizes) or at >> PAGE_SHIFT in run.symbols
+        if (byte and at >> space.page_shift in given.sizes) or at >> space.page_shift in run.symbols
     )
     for start, addresses in groupby(used, lambda at: at & ~7):
         data = bytes(given.memory.get(start + at, 0) for at in range(8))
-        if _object(int.from_bytes(data, "little") >> PAGE_SHIFT, run):
+        if _object(int.from_bytes(data, "little") >> space.page_shift, run):
             entries.append(place(start, data, run))
         else:
             halves = dict.fromkeys(at & 4 for at in addresses)

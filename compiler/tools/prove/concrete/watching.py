@@ -18,7 +18,7 @@ from compiler.tools.prove.assumptions import array_field
 from compiler.tools.prove.concrete.runs import Run
 from compiler.tools.prove.concrete.spelling import spell
 from compiler.tools.prove.formulas import terms as t
-from compiler.tools.prove.formulas.objects import PAGE_SHIFT
+from compiler.tools.prove.formulas.addresses import space
 from compiler.tools.prove.formulas.operations import defined_if, leaves, specified_if
 
 GOES_TO = "goes to"  # the value of a branch
@@ -127,7 +127,7 @@ class Watcher:
             ):
                 return False
         address = self._value(instr.args[-1], frame) if instr.type is I1 else 0
-        found = run.objects.get(address >> PAGE_SHIFT)
+        found = run.objects.get(address >> space.page_shift)
         return not found or found.data[address - found.base :][:1] < b"\2"
 
     def _terms(self, type_: Type, value: Datum) -> Datum:

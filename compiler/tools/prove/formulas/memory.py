@@ -13,7 +13,8 @@ from typing import Any
 
 from compiler.ir.meanings import Widths, Word
 from compiler.tools.prove.formulas import terms as t
-from compiler.tools.prove.formulas.objects import SHARED, WORD, Base, Footprint, Objects
+from compiler.tools.prove.formulas.addresses import space
+from compiler.tools.prove.formulas.objects import SHARED, Base, Footprint, Objects
 from compiler.tools.prove.formulas.operations import apply
 from compiler.tools.prove.formulas.terms import Term
 
@@ -66,7 +67,7 @@ class Memory:
                 objects.fits(arm, length), objects.is_writable(arm) if writing else t.TRUE
             )
 
-        return t.or_(t.eq(length, t.const(0, WORD)), self.each_arm(pointer, check, t.ite))
+        return t.or_(t.eq(length, t.const(0, space.bits)), self.each_arm(pointer, check, t.ite))
 
     def load(self, regions: Regions, pointer: Term, size: int) -> Term:
         result: Term = self.each_arm(
@@ -117,7 +118,7 @@ class Memory:
             if region:
                 slot = next(base for base in footprint.bases if objects.of(base).region == region)
                 at = t.offset(slot, self._somewhere)
-                matters = [objects.fits(at, t.const(1, WORD))]
+                matters = [objects.fits(at, t.const(1, space.bits))]
             else:
                 at = self._somewhere
                 matters = [objects.covers(footprint, at)]
@@ -176,7 +177,7 @@ class Memory:
         same = self.objects.same_object(at, args[1])
         if same is t.FALSE:
             return self._read(args[0], at, size)
-        length = t.const(args[2].width // 8, WORD) if op == "store" else args[2]
+        length = t.const(args[2].width // 8, space.bits) if op == "store" else args[2]
         distance = t.sub(at, args[1])
         if same is t.TRUE and distance.op == length.op == "const":
             return self._at_known_distance(history, at, size, distance.data, length.data)
@@ -211,11 +212,11 @@ class Memory:
         return self._read(write.args[4], t.offset(write.args[3], distance), size)
 
     def _at_known_distance(self, write: Term, at: Term, size: int, start: int, length: int) -> Term:
-        start -= start >> WORD - 1 << WORD
+        start -= start >> space.bits - 1 << space.bits
         if start >= length or start + size <= 0:
             return self._read(write.args[0], at, size)
         if start >= 0 and start + size <= length:
-            return self._written(write, t.const(start, WORD), size)
+            return self._written(write, t.const(start, space.bits), size)
         first = -start if start < 0 else length - start
         rest = self._read(write, t.offset(at, first), size - first)
         return t.concat([self._read(write, at, first), rest])
@@ -225,21 +226,21 @@ class Memory:
         length = value.width // 8
         period, rest = _stride(distance)
         if rest + size <= length <= period:
-            hit = t.and_(same, t.eq(distance, t.const(rest, WORD)))
+            hit = t.and_(same, t.eq(distance, t.const(rest, space.bits)))
             return t.ite(hit, narrow(value, rest, size), old)
-        position = t.add(distance, t.const(size, WORD))
-        overlaps = t.and_(same, t.ult(position, t.const(size + length, WORD)))
+        position = t.add(distance, t.const(size, space.bits))
+        overlaps = t.and_(same, t.ult(position, t.const(size + length, space.bits)))
         whole = t.const(-1, value.width)
         mixed = apply(_overlay, size + length, 8 * size, old, value, whole, position)
         if size == length:  # the usual case, which then needs no shifts
-            mixed = t.ite(t.eq(distance, t.const(0, WORD)), value, mixed)
+            mixed = t.ite(t.eq(distance, t.const(0, space.bits)), value, mixed)
         return t.ite(overlaps, mixed, old)
 
     def _past_range(self, write: Term, at: Term, size: int, same: Term, distance: Term) -> Term:
         old, new = self._read(write.args[0], at, size), self._written(write, distance, size)
         parts = []
         for byte in range(size):
-            inside = t.ult(t.add(distance, t.const(byte, WORD)), write.args[2])
+            inside = t.ult(t.add(distance, t.const(byte, space.bits)), write.args[2])
             parts.append(t.ite(t.and_(same, inside), narrow(new, byte, 1), narrow(old, byte, 1)))
         return t.concat(parts)
 
@@ -247,7 +248,7 @@ class Memory:
 def _stride(distance: Term) -> tuple[int, int]:
     """A period, and how far past a multiple of it the distance always is."""
     if distance.op == "const":
-        return 1 << WORD, distance.data
+        return 1 << space.bits, distance.data
     factors, constant = distance.data if distance.op == "sum" else ((1,), 0)
     period = min(factor & -factor for factor in factors)
     return period, constant % period

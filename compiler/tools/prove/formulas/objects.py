@@ -1,20 +1,16 @@
 """Objects in memory: their addresses, which one a pointer is in, and whether an access fits.
 
-An address is any 64-bit value. The object of `p + d` is that of `p`, which is what the passes
+An address is any word. The object of `p + d` is that of `p`, which is what the passes
 assume of every access that runs. A pointer's *base* is the `p` that is left when all is added up.
 """
 
 from typing import Literal, NamedTuple
 
 from compiler.tools.prove.formulas import terms as t
+from compiler.tools.prove.formulas.addresses import space
 from compiler.tools.prove.formulas.terms import Term
 
-WORD = 64
-# In a counterexample, as in the interpreter, an address's high bits are its object's page.
-PAGE_SHIFT = 36
-PAGE_BITS = WORD - PAGE_SHIFT
 SIZE_BITS = 31  # room for 1 GiB
-SLOT_PAGES, INPUT_PAGES = range(1 << 18, 1 << 19), range(1 << 20, 1 << 21)
 SHARED = ""  # the region of memory that holds all but the private slots
 
 # A `parameter` never points into this call's own slots. An `unknown` pointer comes from memory, a
@@ -51,12 +47,14 @@ class Objects:
         self._arms: dict[Term, tuple[Term, ...]] = {}
 
     def declare(self, name: str, base: Base, align: int = 1) -> Term:
-        address = t.free(name, WORD)
+        address = t.free(name, space.bits)
         self.bases[address] = base
         if base.page:
             facts = [
-                t.eq(t.free("object", PAGE_BITS, address), t.const(base.page, PAGE_BITS)),
-                t.slt(t.const(0, WORD), address),
+                t.eq(
+                    t.free("object", space.page_bits, address), t.const(base.page, space.page_bits)
+                ),
+                t.slt(t.const(0, space.bits), address),
             ]
             if low_bits := align.bit_length() - 1:
                 facts.append(t.eq(t.extract(address, 0, low_bits), t.const(0, low_bits)))
@@ -70,7 +68,7 @@ class Objects:
         """The bases that a pointer may have, looking through choices. Null is not one."""
         base = t.base_of(pointer)
         if base.op != "ite":
-            return () if base is t.const(0, WORD) else (base,)
+            return () if base is t.const(0, space.bits) else (base,)
         if base not in self._arms:
             arms = self.arms(base.args[1]) + self.arms(base.args[2])
             self._arms[base] = tuple(dict.fromkeys(arms))
@@ -79,8 +77,8 @@ class Objects:
     def page(self, pointer: Term) -> Term:
         base = t.base_of(pointer)
         if page := self.of(base).page:
-            return t.const(page, PAGE_BITS)
-        return t.free("object", PAGE_BITS, base)
+            return t.const(page, space.page_bits)
+        return t.free("object", space.page_bits, base)
 
     def same_object(self, p: Term, q: Term) -> Term:
         """For pointers whose bases are not choices."""
@@ -114,11 +112,11 @@ class Objects:
         base, position = t.base_of(pointer), t.distance_of(pointer)
         known = self.of(base)
         if not known.page:
-            position = t.add(position, t.free("position", WORD, base))
+            position = t.add(position, t.free("position", space.bits, base))
         if known.size is None:
-            size = t.resize(t.free("size", SIZE_BITS, self.page(base)), WORD)
+            size = t.resize(t.free("size", SIZE_BITS, self.page(base)), space.bits)
         else:
-            size = t.const(known.size, WORD)
+            size = t.const(known.size, space.bits)
         return t.and_(t.ule(length, size), t.ule(position, t.sub(size, length)))
 
     def is_writable(self, pointer: Term) -> Term:

@@ -21,6 +21,7 @@ from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import StructType, Type, VectorType, is_aggregate, member_count, member_type
 from compiler.tools.prove.formulas import terms as t
+from compiler.tools.prove.formulas.addresses import space
 from compiler.tools.prove.formulas.terms import Applied, Term
 from compiler.tools.prove.verdicts import UnmodelledError
 
@@ -58,15 +59,15 @@ def equal(a: Datum, b: Datum) -> Term:
 def pieces(datum: Datum, width: int) -> list[Term]:
     """The parts of this width that lowering may split a value into: lanes, members and words."""
     if isinstance(datum, Term):
-        starts = range(0, datum.width, width) if width == 64 or width == datum.width else ()
+        starts = range(0, datum.width, width) if width == space.bits or width == datum.width else ()
         return [
             t.resize(t.extract(datum, at, min(width, datum.width - at)), width) for at in starts
         ]
     lanes = [member for member in datum if isinstance(member, Term)]
     is_vector = len(lanes) == len(datum) and len({lane.width for lane in lanes}) == 1
-    if is_vector and width == 64 and (count := width // lanes[0].width):
+    if is_vector and width == space.bits and (count := width // lanes[0].width):
         return [
-            t.resize(t.concat(lanes[at : at + count]), 64) for at in range(0, len(lanes), count)
+            t.resize(t.concat(lanes[at : at + count]), width) for at in range(0, len(lanes), count)
         ]
     return [piece for member in datum for piece in pieces(member, width)]
 

@@ -20,8 +20,9 @@ from compiler.ir.values import (
     const_member,
 )
 from compiler.tools.prove.formulas import terms as t
+from compiler.tools.prove.formulas.addresses import space
 from compiler.tools.prove.formulas.memory import Memory, unwritten
-from compiler.tools.prove.formulas.objects import WORD, Base
+from compiler.tools.prove.formulas.objects import Base
 from compiler.tools.prove.formulas.operations import Datum, members
 from compiler.tools.prove.formulas.terms import Term
 from compiler.tools.prove.verdicts import UnmodelledError
@@ -108,7 +109,10 @@ class Pages:
         return symbol.name if is_cycle else self.of(symbol), getattr(piece, "offset", 0)
 
     def _number(self, key: object) -> int:
-        return self._numbers.setdefault(key, 2 * len(self._numbers) + 2)
+        page = self._numbers.setdefault(key, 2 * len(self._numbers) + 2)
+        if page >= space.slots.start:
+            raise UnmodelledError("so many globals and functions")
+        return page
 
 
 def is_known_constant(symbol: Symbol) -> bool:
@@ -136,10 +140,10 @@ class Constants:
         if isinstance(constant, Symbol):
             return self._address(constant)
         if isinstance(constant, ConstAddress):
-            base = self[constant.symbol] if constant.symbol else t.const(0, WORD)
+            base = self[constant.symbol] if constant.symbol else t.const(0, space.bits)
             return t.offset(base, constant.offset)
         if type_ is PTR and isinstance(constant, ConstZero):
-            return t.const(0, WORD)
+            return t.const(0, space.bits)
         if is_aggregate(type_) or isinstance(type_, VectorType):
             return tuple(self[const_member(constant, at)] for at in range(len(members(type_))))
         raise UnmodelledError(f"the constant `{constant.ref[:40]}`")
@@ -170,14 +174,14 @@ class Constants:
         result = unwritten("constants", at, size)
         if length <= _LARGEST_TABLE:
             for start in range(0, length - size + 1, size):
-                here = t.const(start, WORD)
+                here = t.const(start, space.bits)
                 entry = self._read(variable, t.offset(t.base_of(at), here), size)
                 result = t.ite(t.eq(distance, here), entry, result)
         return result
 
     def _byte(self, variable: Global, at: int) -> Term:
         held = self._contents[variable]
-        for back in range(WORD // 8):
+        for back in range(space.bytes):
             if isinstance(piece := held.get(at - back), Constant):
                 return t.extract(self[piece], 8 * back, 8)
         byte = held.get(at, 0)

@@ -8,14 +8,8 @@ import z3
 
 from compiler.ir import meanings as m
 from compiler.tools.prove.formulas import terms as t
-from compiler.tools.prove.formulas.objects import (
-    INPUT_PAGES,
-    PAGE_BITS,
-    PAGE_SHIFT,
-    SIZE_BITS,
-    WORD,
-    Objects,
-)
+from compiler.tools.prove.formulas.addresses import space
+from compiler.tools.prove.formulas.objects import SIZE_BITS, Objects
 from compiler.tools.prove.formulas.terms import Term
 from compiler.tools.prove.formulas.z3_words import Z3Word, unsigned
 
@@ -156,22 +150,23 @@ class Placed(Translation):
 
     def _free(self, term: Term, args: list[Any]) -> Any:
         if page := self._objects.of(term).page:
-            return z3.BitVecVal(page << PAGE_SHIFT, WORD)
+            return z3.BitVecVal(page << space.page_shift, space.bits)
         if term.data == "object":
-            return z3.Extract(WORD - 1, PAGE_SHIFT, args[0])
+            return z3.Extract(space.bits - 1, space.page_shift, args[0])
         if term.data == "position":
-            return args[0] & (1 << PAGE_SHIFT) - 1
+            return args[0] & (1 << space.page_shift) - 1
         if term.data == "writable":
             constants = [base.page for base in self._objects.bases.values() if base.constant]
             return z3.Not(z3.Or([args[0] == page for page in constants]))
         if term.data != "size":
             return super()._free(term, args)
-        is_input = z3.And(z3.UGE(args[0], INPUT_PAGES.start), z3.ULT(args[0], INPUT_PAGES.stop))
-        size = z3.ZeroExt(SIZE_BITS - _INPUT_SIZE_BITS, self.call("size", _INPUT_SIZE_BITS, *args))
+        is_input = z3.And(z3.UGE(args[0], space.inputs.start), z3.ULT(args[0], space.inputs.stop))
+        bits = min(_INPUT_SIZE_BITS, space.page_shift - 1)
+        size = z3.ZeroExt(SIZE_BITS - bits, self.call("size", bits, *args))
         size = z3.If(is_input, size, z3.BitVecVal(0, SIZE_BITS))
         for base in self._objects.bases.values():
             if base.page and base.size and not base.region:
-                here = args[0] == z3.BitVecVal(base.page, PAGE_BITS)
+                here = args[0] == z3.BitVecVal(base.page, space.page_bits)
                 size = z3.If(here, z3.BitVecVal(base.size, SIZE_BITS), size)
         return size
 
@@ -201,7 +196,7 @@ class Sample:
             if term.op in ("free", "read"):
                 values[term] = self._any((term.data, *args), term.width)
             elif term.op == "bytes":
-                places = (args[0] + at & (1 << WORD) - 1 for at in range(term.width // 8))
+                places = (args[0] + at & (1 << space.bits) - 1 for at in range(term.width // 8))
                 data = bytes(self._any((term.data, place), 8) for place in places)
                 values[term] = int.from_bytes(data, "little")
             else:

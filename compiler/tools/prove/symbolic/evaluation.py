@@ -12,8 +12,9 @@ from compiler.ir.values import Constant, zero
 from compiler.tools.prove import assumptions
 from compiler.tools.prove.formulas import operations
 from compiler.tools.prove.formulas import terms as t
+from compiler.tools.prove.formulas.addresses import space
 from compiler.tools.prove.formulas.memory import ZEROS, Regions, anything
-from compiler.tools.prove.formulas.objects import WORD, Footprint
+from compiler.tools.prove.formulas.objects import Footprint
 from compiler.tools.prove.formulas.operations import Datum, any_value, leaves
 from compiler.tools.prove.formulas.terms import Term
 from compiler.tools.prove.symbolic.graph import Operand, Slot, Step, Variable
@@ -60,7 +61,9 @@ class Evaluator:
             state.regions = self._store(state.regions, operands[1], type_, operands[0])
             return None
         write = self.memory.copy if kind == "memcpy" else self.memory.fill
-        state.regions = write(state.regions, operands[0], t.resize(operands[2], WORD), operands[1])
+        state.regions = write(
+            state.regions, operands[0], t.resize(operands[2], space.bits), operands[1]
+        )
         return None
 
     def defined_if(self, step: Step, state: State, operands: list[Datum]) -> Iterator[Term]:
@@ -77,13 +80,13 @@ class Evaluator:
         elif kind in ("load", "store"):
             assumed[assumptions.OBJECTS] = None
             type_ = step.row.type if kind == "load" else step.instr.args[0].type
-            size = t.const(self.layout.store_size(type_), WORD)
+            size = t.const(self.layout.store_size(type_), space.bits)
             yield allows(operands[-1], size, writing=kind == "store")
             if self.side.is_before:
                 yield from self._promises(step, state, operands[-1])
         elif kind in ("memcpy", "memset"):
             assumed[assumptions.OBJECTS] = None
-            length = t.resize(operands[2], WORD)
+            length = t.resize(operands[2], space.bits)
             yield allows(operands[0], length, writing=True)
             if kind == "memcpy":
                 yield allows(operands[1], length, writing=False)
@@ -110,8 +113,8 @@ class Evaluator:
                 index = gep.args[position] if gep.row is access.instr.args[-1] else None
                 if isinstance(index, Constant) or index in state.values:
                     self.world.assumed[assumptions.FIELDS] = None
-                    wide = t.resize(self.value(index, state), WORD, is_signed=True)
-                    yield t.ult(wide, t.const(count, WORD))
+                    wide = t.resize(self.value(index, state), space.bits, is_signed=True)
+                    yield t.ult(wide, t.const(count, space.bits))
 
     def make_slot(self, step: Step, state: State, made: Counter[str]) -> Datum:
         """A new slot holds anything. Of the earlier function's, we may choose what that is."""
@@ -127,7 +130,7 @@ class Evaluator:
         if slot.name in state.regions:
             state.regions = state.regions | {slot.name: ZEROS if is_zero else anything(name)}
         elif is_zero:
-            size = t.const(self.layout.size(slot.type), WORD)
+            size = t.const(self.layout.size(slot.type), space.bits)
             state.regions = self.memory.fill(state.regions, address, size, t.const(0, 8))
         else:
             state.regions = self.memory.havoc(state.regions, Footprint((address,)), name)
@@ -158,8 +161,8 @@ class Evaluator:
     def _address(self, gep: Instr, operands: list[Datum]) -> Term:
         constant, scaled = gep_terms(self.layout, gep.element, gep.args[1:])
         values = dict(zip(gep.args, operands, strict=True))
-        parts = [(stride, t.resize(values[i], WORD, is_signed=True)) for i, stride in scaled]
-        return t.offset(operands[0], t.linear(parts, WORD, constant))
+        parts = [(stride, t.resize(values[i], space.bits, is_signed=True)) for i, stride in scaled]
+        return t.offset(operands[0], t.linear(parts, space.bits, constant))
 
     def load(self, regions: Regions, address: Term, type_: Type) -> Datum:
         if is_aggregate(type_):
@@ -177,7 +180,7 @@ class Evaluator:
             return self.memory.store(regions, address, t.resize(t.concat(leaves(value)), 8 * size))
         members = operations.members(type_)
         if sum(map(self.layout.store_size, members)) < size:
-            regions = self.memory.fill(regions, address, t.const(size, WORD), t.const(0, 8))
+            regions = self.memory.fill(regions, address, t.const(size, space.bits), t.const(0, 8))
         for index, member in enumerate(members):
             at = t.offset(address, self.layout.offset(type_, index))
             regions = self._store(regions, at, member, value[index])

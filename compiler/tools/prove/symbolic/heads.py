@@ -9,7 +9,7 @@ from compiler.ir.ops import Op
 from compiler.ir.types import PTR
 from compiler.tools.prove.formulas import terms as t
 from compiler.tools.prove.formulas.memory import Cell, Regions
-from compiler.tools.prove.formulas.objects import WORD, Base, Footprint
+from compiler.tools.prove.formulas.objects import Base, Footprint
 from compiler.tools.prove.formulas.operations import Datum, any_value, leaves
 from compiler.tools.prove.formulas.terms import Term
 from compiler.tools.prove.symbolic.effects import ESCAPED, derived_from
@@ -18,6 +18,7 @@ from compiler.tools.prove.symbolic.graph import Node, Operand, Step, Variable
 from compiler.tools.prove.symbolic.state import State
 from compiler.tools.prove.verdicts import UnmodelledError
 
+_LARGEST_CELL = 64  # bytes
 _MOST_CELLS = 48
 
 
@@ -150,7 +151,7 @@ class LoopHead:
             is_cell = step.kind == "store" and self.is_invariant(step.args[1])
             address = self.evaluator.peek(step.args[1], self.entry) if is_cell else None
             size = self.world.layout.store_size(step.instr.args[0].type) if address else 0
-            if address and 0 < size <= WORD and len(cells) < _MOST_CELLS:
+            if address and 0 < size <= _LARGEST_CELL and len(cells) < _MOST_CELLS:
                 cells[address, size] = None
             else:
                 pointers += self.evaluator.side.effects.touched(step)[1]

@@ -17,8 +17,9 @@ from compiler.ir.ops import Op
 from compiler.ir.types import VOID
 from compiler.tools.prove import assumptions
 from compiler.tools.prove.formulas import terms as t
+from compiler.tools.prove.formulas.addresses import space
 from compiler.tools.prove.formulas.memory import Range
-from compiler.tools.prove.formulas.objects import WORD, Footprint
+from compiler.tools.prove.formulas.objects import Footprint
 from compiler.tools.prove.formulas.operations import Datum, any_value
 from compiler.tools.prove.formulas.terms import Term
 from compiler.tools.prove.shapes import shape
@@ -129,7 +130,9 @@ class Leader(Walker):
         if instr.op is Op.CALL:
             for attrs, operand in zip(instr.attrs[1:], operands[1:], strict=False):
                 if attrs.sret:
-                    event.ignores.append((operand, t.const(world.layout.size(attrs.sret), WORD)))
+                    event.ignores.append(
+                        (operand, t.const(world.layout.size(attrs.sret), space.bits))
+                    )
                     world.assumed[assumptions.RESULTS] = None
         if instr.callee:
             self.callees[instr.callee] = None

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from compiler.tools.prove.formulas import terms as t
+from compiler.tools.prove.formulas.addresses import space
 from compiler.tools.prove.formulas.memory import Cell, Range, Regions
-from compiler.tools.prove.formulas.objects import WORD, Footprint
+from compiler.tools.prove.formulas.objects import Footprint
 from compiler.tools.prove.formulas.terms import Term
 from compiler.tools.prove.symbolic.graph import Step, ancestor
 from compiler.tools.prove.symbolic.heads import LoopHead, Writes
@@ -79,7 +80,7 @@ class LoopMemory:
 
     def _agree(self, part: Footprint, a: State, b: State) -> Term:
         memory, ranges = self._memory, [ahead(a) for ahead in self._ahead]
-        stale = [(at, t.const(size, WORD)) for at, size in self._stale]
+        stale = [(at, t.const(size, space.bits)) for at, size in self._stale]
         claims = memory.agree(a.regions, b.regions, part, stale + ranges)
         for start, length in ranges:
             if self._objects.of(t.base_of(start)).region == self._region(part):
@@ -101,7 +102,9 @@ class LoopMemory:
         history = self._b.entry.regions.get(self._objects.of(t.base_of(first)).region)
         while history and history.op in ("fill", "copy"):
             _, start, length, *_ = history.args
-            if t.base_of(start) is t.base_of(first) and t.sub(start, first) is t.const(0, WORD):
+            if t.base_of(start) is t.base_of(first) and t.sub(start, first) is t.const(
+                0, space.bits
+            ):
                 return partial(self._rest, store, t.add(start, length))
             history = history.args[0]
         return None

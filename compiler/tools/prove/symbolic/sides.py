@@ -13,8 +13,9 @@ from compiler.ir.types import PTR, IntType, VectorType
 from compiler.ir.values import Constant
 from compiler.tools.prove.callers import CallerFacts
 from compiler.tools.prove.formulas import terms as t
+from compiler.tools.prove.formulas.addresses import space
 from compiler.tools.prove.formulas.memory import Memory, anything
-from compiler.tools.prove.formulas.objects import SHARED, SLOT_PAGES, WORD, Base, Footprint, Objects
+from compiler.tools.prove.formulas.objects import SHARED, Base, Footprint, Objects
 from compiler.tools.prove.formulas.operations import Datum, any_value, equal
 from compiler.tools.prove.formulas.solver import Solver
 from compiler.tools.prove.formulas.symbols import Constants
@@ -24,6 +25,7 @@ from compiler.tools.prove.symbolic.effects import ESCAPED, GLOBALS, Effects
 from compiler.tools.prove.symbolic.graph import Graph, Node, Slot, Step, ancestor
 from compiler.tools.prove.symbolic.pairing import Plans, pair_by_origins, pair_by_shape, pair_slots
 from compiler.tools.prove.symbolic.state import Guard
+from compiler.tools.prove.verdicts import UnmodelledError
 
 INITIAL = "memory on entry"
 _LOWERING = frozenset({"swar-rewrite", "swar-legalize", "legalize"})
@@ -150,7 +152,9 @@ class World:
             if slot.variable or slot.name in self.slots:
                 continue
             region = SHARED if slot.name in shared else slot.name
-            base = Base("slot", SLOT_PAGES[len(self.slots)], self.layout.size(slot.type), region)
+            if len(self.slots) == len(space.slots):
+                raise UnmodelledError("so many variables in memory")
+            base = Base("slot", space.slots[len(self.slots)], self.layout.size(slot.type), region)
             self.slots[slot.name] = self.objects.declare(slot.name, base, slot.align)
             self.regions += [region] if region else []
         return {root for root in leaked if isinstance(root, int)}
@@ -184,7 +188,9 @@ class World:
             writing = param in extents or param in facts.writable
             if param not in facts.extents:
                 self.assumed[f"Callers pass at least {size} writable bytes at {param.ref}"] = None
-            premises.append(self.memory.allows(values[param], t.const(size, WORD), writing=writing))
+            premises.append(
+                self.memory.allows(values[param], t.const(size, space.bits), writing=writing)
+            )
         whole = t.all_of(premises)
         return () if whole is t.TRUE else (whole,)
 
