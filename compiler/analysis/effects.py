@@ -32,6 +32,7 @@ _KNOWN = {
     **dict.fromkeys(("rx.bytes.compare", "rx.parse.float", "rx.fault.panic"), READS),
     **dict.fromkeys((f"rx.write.{kind}" for kind in ("char", "int", "wide", "float")), NO_MEMORY),
     **dict.fromkeys(("rx.scratch.mark", "rx.read.line", "rx.fault.formatted"), NO_MEMORY),
+    **dict.fromkeys(("rx.udiv", "rx.sdiv", "rx.urem", "rx.srem"), NO_MEMORY),
     **dict.fromkeys(RETURNS_NEW_OBJECT, READS),  # a collection reads `gcroot` slots
     **{name + suffix: NO_MEMORY for name in intrinsics.MATH_LIBRARY for suffix in ("", "f")},
 }

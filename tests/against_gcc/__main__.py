@@ -41,7 +41,12 @@ def _written_programs(names, plain, tally):
     for path in (*written.DRIVERS, *written.PROGRAMS):
         has_reference = path.suffix == ".c" or plain is not ON_RV32  # there is no cross g++
         if has_reference and (path.stem in names or not names):
-            _report(path.name, differences(written.load(path), plain), tally)
+            try:
+                _report(path.name, differences(written.load(path), plain), tally)
+            except NoReferenceError as reason:
+                if plain is not ON_RV32:
+                    raise
+                tally[f"dropped as it {reason}"] += 1
 
 
 def main():

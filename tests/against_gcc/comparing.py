@@ -85,7 +85,10 @@ def rv32_reference(program, patience=60):
         command = [*gcc, *_GCC, "-static", "-nostdlib", *headers, "-o", built, start]
         command += ["-x", "c", "-", "-x", "none", corrections, "-Wl,--gc-sections,--start-group"]
         command += [*archives(Library("c", "riscv32")), "-Wl,--end-group"]
-        subprocess.run(command, input=program.source.encode(), check=True)
+        made = subprocess.run(command, input=program.source.encode(), capture_output=True)
+        if b"__int128" in made.stderr:
+            raise NoReferenceError("needs a 64-bit target")
+        assert not made.returncode, made.stderr.decode()
         return _behaviour(["qemu-riscv32", built], program, 4 * patience)
 
 

@@ -17,6 +17,7 @@ from compiler.execute.interpreter.libc.process import VARIABLES, Process
 from compiler.execute.interpreter.libc.replaced import replacement
 from compiler.execute.interpreter.library import Builtin, Heap, RxLibrary
 from compiler.execute.interpreter.memory import Memory
+from compiler.execute.interpreter.pairs import taking_pairs
 from compiler.execute.interpreter.signatures import byval_positions, fits_builtin, fits_definition
 from compiler.execute.interpreter.stops import ExitError, FaultError, LimitError, UndefinedError
 from compiler.execute.interpreter.translate import Translator
@@ -24,7 +25,7 @@ from compiler.execute.interpreter.values import Datum, constant_value, decode, e
 from compiler.ir import startup
 from compiler.ir.nodes import Function, Instr, Module
 from compiler.ir.runtime_names import needs_library
-from compiler.ir.types import function_type
+from compiler.ir.types import FunctionType, function_type
 from compiler.ir.values import Constant, ConstZero, Global, Symbol
 from compiler.lower.legalize.formats import needs_c_library
 from compiler.support.diagnostics import CannotRunError
@@ -274,7 +275,11 @@ class Machine:
                 callee = partial(self._call_variadic, callee, instr, len(function.params))
         else:
             callee = self._intrinsics.get(function.intrinsic or "") or self._builtins[function.name]
-            fits = fits_builtin(call, callee)
+            builtin, seen = callee, call
+            if self.layout.pointer_bytes == 4 and not function.intrinsic:
+                assert isinstance(instr.element, FunctionType)
+                callee, seen = taking_pairs(function.name, builtin, call, len(instr.element.params))
+            fits = fits_builtin(seen, builtin)
         if not fits:
             raise UndefinedError(f"{function.ref} cannot be called as `{call}`")
         return callee
@@ -294,10 +299,11 @@ class Machine:
 
     def _call_variadic(self, callee: Builtin, call: Instr, fixed: int, *args: Datum) -> Datum:
         """The callee gets the address of the extra arguments in their place."""
-        data, mark = varargs.pack(call, args[fixed:], self._memory, self.layout), len(self._stack)
+        data, first = varargs.pack(call, args[fixed:], self._memory, self.layout)
+        mark = len(self._stack)
         area = self._alloca(len(data))
         self._memory.write(area, data)
-        result = callee(*args[:fixed], area)
+        result = callee(*args[:fixed], area + first)
         self._leave(mark, 0)
         return result
 

@@ -23,9 +23,11 @@ from functools import partial
 
 from compiler.analysis.heap import uses_collector
 from compiler.driver.context import Context
+from compiler.ir.builder import Builder
 from compiler.ir.intrinsics import ON_FLOATS, PURE
-from compiler.ir.nodes import Function, Instr, Module
-from compiler.ir.types import I1, I8, I16, I32, PTR, VOID, Type, int_type
+from compiler.ir.nodes import PLAIN, Function, Instr, Module
+from compiler.ir.ops import Op
+from compiler.ir.types import I1, I8, I16, I32, I64, PTR, VOID, Type, function_type, int_type
 from compiler.lower.legalize.breakdown import TypeBreakdown
 from compiler.lower.legalize.division import DivisionExpander
 from compiler.lower.legalize.emitter import is_wide
@@ -41,6 +43,7 @@ from compiler.lower.legalize.splitter import split_module
 from compiler.targets import Target
 
 _ALWAYS_LEGAL = frozenset({VOID, PTR, I1, I8, I16, I32})
+_ALLOCATE = function_type(PTR, (PTR, I64))
 
 
 def legalize(module: Module, ctx: Context) -> None:
@@ -51,9 +54,11 @@ def legalize(module: Module, ctx: Context) -> None:
     target = ctx.target
     own_back_end, word_bits = target.own_back_end, target.word_bits
     _expand_intrinsics(module, ctx)
+    if word_bits == 32:
+        _give_allocations_two_words(module)
     legal = _ALWAYS_LEGAL | {int_type(word_bits)}
     unusual = [f for f in module.definitions() if not types_in(f) <= legal]
-    if not unusual:
+    if not unusual and word_bits == 64:  # else the runtime's declarations may still have an i64
         return
     # These expansions come first: they emit wide operations, which are then split too.
     dividers: dict[Type, Function] = {}
@@ -73,6 +78,20 @@ def legalize(module: Module, ctx: Context) -> None:
         for function in module.definitions():
             if any(map(is_oversized, types_in(function))):
                 ResultsThroughMemory(function, ctx).run()
+
+
+def _give_allocations_two_words(module: Module) -> None:
+    """`rx.alloc` takes an i64. IR for a 32-bit machine may well give it just an i32."""
+    allocate = module.functions.get("rx.alloc")
+    if not allocate or allocate.blocks or allocate.signature.params not in ((PTR, I32), (PTR, I64)):
+        return
+    for function in module.definitions():
+        for call in function.instrs():
+            if call.callee is allocate and call.args[2].type is I32:
+                builder = Builder.before(call)
+                args = [call.args[1], builder.cast(Op.ZEXT, call.args[2], I64)]
+                call.replace_with(builder.call_pointer(allocate, _ALLOCATE, args, [PLAIN] * 3))
+    allocate.params[1].type, allocate.signature = I64, _ALLOCATE
 
 
 def _expand_intrinsics(module: Module, ctx: Context) -> None:

@@ -18,7 +18,7 @@ After:
 """
 
 from compiler.driver.context import Context
-from compiler.ir.nodes import Function, Instr
+from compiler.ir.nodes import PLAIN, Function, Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import I64, Type, function_type
 from compiler.lower.legalize.emitter import DIVISIONS, Emitter, bits_of, is_wide
@@ -68,8 +68,10 @@ def _divide_64_bits(emit: Emitter, op: Op, a: Word, b: Word, signed: bool) -> Wo
     bits, (a, b) = bits_of(a.value.type), (emit.resize(each, I64.bits, signed) for each in (a, b))
     if emit.word_bits == I64.bits:
         return emit.resize(a.apply(op, b), bits)
-    routine = emit.function.module.declare(f"rx.{op.name}", function_type(I64, [I64, I64]))
-    return emit.resize(emit.word(emit.builder.call(routine, [a.value, b.value])), bits)
+    signature = function_type(I64, [I64, I64])  # pasted IR may have declared it in words already
+    routine = emit.function.module.declare(f"rx.{op.name}", signature)
+    call = emit.builder.call_pointer(routine, signature, [a.value, b.value], [PLAIN] * 3)
+    return emit.resize(emit.word(call), bits)
 
 
 def _write_divider(function: Function, word_bits: int) -> None:

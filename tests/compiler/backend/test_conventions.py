@@ -1,4 +1,4 @@
-"""C that leans on the calling convention prints on both targets what gcc's build does."""
+"""C that leans on the calling convention prints on every target what gcc's build does."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ SOURCE = Path(__file__).with_name("conventions.c")
 
 
 @needs("gcc")
-@pytest.mark.parametrize("target", ["riscv64", "x86_64"])
+@pytest.mark.parametrize("target", ["riscv64", "riscv32", "x86_64"])
 def test_floats_cross_every_kind_of_call(target, tmp_path):
     run_tool("gcc", "-ffp-contract=off", SOURCE, "-lm", "-o", tmp_path / "program")
     options = compiler.Options(target=target, verify=True)

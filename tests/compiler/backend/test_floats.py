@@ -197,12 +197,12 @@ def differences(cases, found, expected):
 
 
 @needs("riscv64-linux-gnu-gcc", "qemu-riscv64")
-@pytest.mark.parametrize("target", ["riscv64", "x86_64"])
+@pytest.mark.parametrize("target", ["riscv64", "riscv32", "x86_64"])
 def test_edge_cases_agree_with_gcc_under_qemu(sweep, target, tmp_path):
     ir, cases, expected = sweep
     compilation = build(ir, trace=False, target=target)
     code = compilation.code
-    assert {r.symbol for r in code.relocations} - set(code.symbols) == {"printlnInt"}  # no library
+    assert set(code.undefined()) <= {"printlnInt", "rx.udiv"}  # no library
     assert differences(cases, output(compilation), expected) == []
     if target == "riscv64":
         assert differences(cases, under_qemu(compilation, tmp_path).stdout.decode(), expected) == []

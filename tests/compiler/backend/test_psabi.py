@@ -10,10 +10,15 @@ from tests.support import needs
 
 pytestmark = needs("clang", "riscv64-linux-gnu-as", "riscv64-linux-gnu-ld", "qemu-riscv64")
 
-MACHINE = ("-march=rv64imfd", "-mabi=lp64d")
-CLANG = ("clang", "--target=riscv64", *MACHINE, "-O1", "-ffreestanding")
+MACHINES = {
+    "riscv64": ("-march=rv64imfd", "-mabi=lp64d"),
+    "riscv32": ("-march=rv32imfd", "-mabi=ilp32d"),
+}
 HEAD = """
-#define BIG ((__int128)5 << 64 | 3)
+#if __riscv_xlen == 32
+#define __int128 long long // here too it means two words
+#endif
+#define BIG ((__int128)5 << __riscv_xlen | 3)
 typedef struct { __int128 x; } Aligned;
 typedef struct { long a, b; } Pair;
 typedef struct { char c; __int128 x; } Large;
@@ -39,8 +44,8 @@ KINDS = [
     # The rest cannot be variadic arguments.
     ("float", "0.1f", "x == 0.1f"),
     ("_BitInt(100)", "(_BitInt(100))-BIG", "x == -BIG"),
-    ("_BitInt(24)", "(_BitInt(24))dirty", "x + 0L == -2"),
-    ("unsigned _BitInt(40)", "(unsigned _BitInt(40))dirty", "x + 0L == 0x3400fffffe"),
+    ("_BitInt(24)", "(_BitInt(24))dirty", "x + 0LL == -2"),
+    ("unsigned _BitInt(40)", "(unsigned _BitInt(40))dirty", "x + 0LL == 0x3400fffffe"),
 ]
 # How many integers and floats come before the argument: each class of registers runs out.
 BEFORE = [(1, 0), (2, 1), (7, 0), (8, 7), (9, 0), (10, 0), (9, 1), (0, 8), (7, 8), (6, 9), (8, 9)]
@@ -58,7 +63,7 @@ void _start(void) {
 
 def program():
     """Callees and their caller, which returns the number of the first call that goes wrong."""
-    callees = caller = HEAD + "static volatile long dirty = 0x123400fffffe;\n"
+    callees = caller = HEAD + "static volatile long long dirty = 0x123400fffffe;\n"
     tests = []
     for kind, (type_, value, holds) in enumerate(KINDS):
         functions = {f"{type_} give{kind}(void)": f"return {value};"}
@@ -98,27 +103,33 @@ def variadic_calls():
     return callees, f"{caller}{header};\n", [*tests, f"late({'8, ' * 9}0.5)"]
 
 
-def status_of_linked(ours, theirs, language, directory):
-    (directory / "ours.s").write_text(build(ours, opt=0).trace.text("asm"))
+def clang(target):
+    return "clang", f"--target={target}", *MACHINES[target], "-O1", "-ffreestanding"
+
+
+def status_of_linked(ours, theirs, language, directory, target="riscv64"):
+    (directory / "ours.s").write_text(build(ours, opt=0, target=target).trace.text("asm"))
     (directory / f"theirs.{language}").write_text(theirs)
     (directory / "start.c").write_text(f"int check(void);{START}")
     objects = [directory / f"{name}.o" for name in ("ours", "theirs", "start")]
-    run_tool("riscv64-linux-gnu-as", *MACHINE, directory / "ours.s", "-o", objects[0])
-    run_tool(*CLANG, "-w", "-c", directory / f"theirs.{language}", "-o", objects[1])
-    run_tool(*CLANG, "-c", directory / "start.c", "-o", objects[2])
-    run_tool("riscv64-linux-gnu-ld", "--no-relax", *objects, "-o", directory / "program")
-    return subprocess.run(["qemu-riscv64", directory / "program"], timeout=60).returncode
+    run_tool("riscv64-linux-gnu-as", *MACHINES[target], directory / "ours.s", "-o", objects[0])
+    run_tool(*clang(target), "-w", "-c", directory / f"theirs.{language}", "-o", objects[1])
+    run_tool(*clang(target), "-c", directory / "start.c", "-o", objects[2])
+    linker = ("riscv64-linux-gnu-ld", f"-melf{target[-2:]}lriscv", "--no-relax")
+    run_tool(*linker, *objects, "-o", directory / "program")
+    return subprocess.run([f"qemu-{target}", directory / "program"], timeout=60).returncode
 
 
 @pytest.mark.parametrize("we_call", [True, False])
-def test_arguments_and_results_of_c(we_call, tmp_path):
+@pytest.mark.parametrize("target", MACHINES)
+def test_arguments_and_results_of_c(we_call, target, tmp_path):
     callees, caller, tests = map(add, program(), variadic_calls())
     checks = "".join(f"if (!{test}) return {number};\n" for number, test in enumerate(tests, 1))
     caller += f"int check(void) {{ {checks} return 0; }}"
     ours, theirs = (caller, callees) if we_call else (callees, caller)
     (tmp_path / "ours.c").write_text(ours)
-    text = run_tool(*CLANG, "-S", "-emit-llvm", tmp_path / "ours.c", "-o", "-").decode()
-    failed = status_of_linked(text, theirs, "c", tmp_path)
+    text = run_tool(*clang(target), "-S", "-emit-llvm", tmp_path / "ours.c", "-o", "-").decode()
+    failed = status_of_linked(text, theirs, "c", tmp_path, target)
     assert not failed, tests[failed - 1]
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from compiler.execute.interpreter.libc import numbers
 from compiler.execute.interpreter.libc.printf import Printer
 from compiler.execute.interpreter.libc.process import Process
+from compiler.execute.interpreter.libc.replaced import with_narrow_size
 from compiler.execute.interpreter.libc.scanf import Scanner
 from compiler.execute.interpreter.libc.stdio import Stdio
 from compiler.execute.interpreter.libc.stdlib import Stdlib
@@ -17,7 +18,8 @@ from compiler.execute.interpreter.library import Builtin
 
 
 def c_library(process: Process) -> dict[str, Builtin]:
-    return dict(_by_name(process))
+    library = dict(_by_name(process))
+    return library | {with_narrow_size(name): builtin for name, builtin in library.items()}
 
 
 def _by_name(process: Process) -> Iterator[tuple[str, Builtin]]:

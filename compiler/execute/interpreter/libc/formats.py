@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from compiler.execute.interpreter.pairs import Word
 from compiler.execute.interpreter.stops import UndefinedError
 from compiler.ir.layout import Layout
 from compiler.support.diagnostics import CannotRunError
@@ -20,6 +21,15 @@ def next_argument(args: Iterator[int]) -> int:
     for arg in args:
         return arg
     raise UndefinedError("the format needs more arguments than it was given")
+
+
+def next_64_bits(args: Iterator[int]) -> int:
+    """With 32-bit words they may come as two arguments, after one of padding."""
+    low = next_argument(args)
+    if not isinstance(low, Word):
+        return low
+    low = next(args, low) if low.is_odd else low
+    return low | next(args, 0) << 32
 
 
 def unknown(conversion: bytes) -> Exception:

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from errno import ERANGE
 from functools import lru_cache, partial
 
 from compiler.execute.interpreter.libc.process import Process
@@ -22,6 +23,7 @@ def exports(process: Process) -> dict[str, Builtin]:
         return lambda text, end, base: _read_number(process, name, signature, text, end, base)
 
     strtod, strtol = read("strtod", "d:ll"), read("strtol", "l:lli")
+    strtoul = read("strtoul", "l:lli")
     long_bits = 8 * process.layout.long_bytes
     return {
         **{name: _borrowed(process, name, kind) for name, kind in SIGNATURES.items()},
@@ -31,8 +33,10 @@ def exports(process: Process) -> dict[str, Builtin]:
         "llabs": lambda n: abs(signed(n, 64)),
         "strtod": strtod,
         "strtof": read("strtof", "f:ll"),
-        "strtol strtoll __isoc23_strtol __isoc23_strtoll": strtol,
-        "strtoul strtoull __isoc23_strtoul __isoc23_strtoull": read("strtoul", "l:lli"),
+        "strtol __isoc23_strtol": partial(_read_long, process, strtol, True),
+        "strtoll __isoc23_strtoll": strtol,
+        "strtoul __isoc23_strtoul": partial(_read_long, process, strtoul, False),
+        "strtoull __isoc23_strtoull": strtoul,
         "atof": lambda text: strtod(text, 0),
         "atoi atol atoll": partial(_decimal, process),
     }
@@ -81,6 +85,23 @@ def _read_number(
         stop = int.from_bytes(library.read(cell, 8), "little") or copy
         process.store_pointer(end, text + stop - copy)
     return value
+
+
+def _read_long(
+    process: Process, read: Builtin, is_signed: bool, text: int, end: int, base: int
+) -> int:
+    """The borrowed function's `long` has 64 bits, and the program's may have fewer."""
+    value: int = read(text, end, base)
+    bits, is_negative = (
+        8 * process.layout.long_bytes,
+        _number_at(process, text).lstrip()[:1] == b"-",
+    )
+    size = -value % (1 << 64) if is_negative else value
+    most = (1 << bits - 1) - 1 + is_negative if is_signed else (1 << bits) - 1
+    if size <= most:
+        return value
+    process.fail(ERANGE)
+    return most
 
 
 def _decimal(process: Process, text: int) -> int:

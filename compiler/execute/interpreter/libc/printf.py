@@ -10,6 +10,7 @@ from compiler.execute.interpreter.libc.formats import (
     BASES,
     FLOATS,
     integer_bytes,
+    next_64_bits,
     next_argument,
     unknown,
 )
@@ -86,13 +87,11 @@ class Printer:
         if letter == b"c" and not length:
             return self.char(next_argument(args), flags, width)
         if letter in FLOATS:
-            return self._float(
-                b"%" + marks + b"*.*" + letter, next_argument(args), width, precision
-            )
+            return self._float(b"%" + marks + b"*.*" + letter, next_64_bits(args), width, precision)
         if letter not in BASES:
             raise unknown(match[0])
         bits = 8 * integer_bytes(length, letter, self._process.layout)
-        value = next_argument(args) % (1 << bits)
+        value = (next_64_bits if bits == 64 else next_argument)(args) % (1 << bits)
         if letter in b"di":
             letter, value = b"d", signed(value, bits) % (1 << 64)
         return self.integer(value, letter[0], flags, width, precision)

@@ -79,7 +79,7 @@ class Stdlib:
         return new
 
     def allocate_into(self, result: int, alignment: int, size: int) -> int:
-        if alignment < 8 or alignment.bit_count() != 1:
+        if alignment < self._process.layout.pointer_bytes or alignment.bit_count() != 1:
             return EINVAL
         if block := self._process.allocate(size):
             self._process.store_pointer(result, block)

@@ -42,6 +42,14 @@ def test_with_few_registers_and_copied_phis(name):
     assert printed(result) == expected(name)
 
 
+@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.parametrize("opt", [0, 2])
+def test_with_32_bit_pointers(name, opt):
+    result = build(source(name), target="riscv32", opt=opt).run(STDIN, STRESS)
+    assert printed(result) == expected(name)
+    assert result.gc.collections >= 10
+
+
 @pytest.mark.parametrize("configuration", CORNERS[:3], ids=named)
 @pytest.mark.parametrize("name", ["interior.rx", "ir_roots.ll", "stack_aggregates.rx"])
 def test_with_all_roots_gathered_into_arrays(name, configuration, monkeypatch):

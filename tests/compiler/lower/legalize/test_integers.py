@@ -16,7 +16,12 @@ WIDTHS = {
 
 
 @pytest.mark.parametrize(
-    ("kind", "target"), [*((kind, "riscv64") for kind in WIDTHS), ("wide", "x86_64")]
+    ("kind", "target"),
+    [
+        *((kind, "riscv64") for kind in WIDTHS),
+        *((kind, "riscv32") for kind in WIDTHS),
+        ("wide", "x86_64"),
+    ],
 )
 def test_operations_match_the_model(kind, target):
     rng = Random(kind)

@@ -46,6 +46,11 @@ def test_operations_match_the_model(number, target):
     batch(number).run(target=target, opt=2 * (number % 2))
 
 
+def test_operations_on_32_bit_words():
+    """Lanes that are wider than such a word are among them."""
+    Program(Random(0), all_cases()[::11]).run(target="riscv32", opt=0)
+
+
 @pytest.mark.parametrize("target", TARGETS)
 def test_operations_without_swar(target):
     rng = Random(1)
