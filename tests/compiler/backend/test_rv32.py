@@ -149,10 +149,7 @@ def test_the_collector_may_be_given_a_32_bit_size():
     [
         ("let v = vec![0u64; (1 << 29) + 1]; printlnInt(v[9] as i32);", "out of memory"),
         ("let a = [getInt(); 500_000_000]; printlnInt(a[getInt() as usize]);", "stack overflow"),
-        (
-            "let (a, b, c) = (big(), big(), big()); printlnInt(a[1] + b[2] + c[3]);",
-            "stack overflow",
-        ),
+        ("let a = big(); let b = big(); printlnInt(a[1] + b[2] + big()[3]);", "stack overflow"),
         ("fn f(n: i32) -> i32 { f(n + 1) * 3 + getInt() } f(0);", "stack overflow"),
     ],
 )
