@@ -71,12 +71,12 @@ def given_memory(run: Run) -> list[Named]:
         for at, byte in given.memory.items()
         if (byte and at >> space.page_shift in given.sizes) or at >> space.page_shift in run.symbols
     )
-    for start, addresses in groupby(used, lambda at: at & ~7):
-        data = bytes(given.memory.get(start + at, 0) for at in range(8))
+    for start, addresses in groupby(used, lambda at: at & -space.bytes):
+        data = bytes(given.memory.get(start + at, 0) for at in range(space.bytes))
         if _object(int.from_bytes(data, "little") >> space.page_shift, run):
             entries.append(place(start, data, run))
         else:
-            halves = dict.fromkeys(at & 4 for at in addresses)
+            halves = dict.fromkeys(at - start & 4 for at in addresses)
             entries += [place(start + half, data[half : half + 4], run) for half in halves]
     for name in dict.fromkeys(call.name for call in run.calls if call.name in given.results):
         type_ = run.function.module.functions[name].signature.result
