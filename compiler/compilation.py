@@ -140,7 +140,9 @@ class Compilation:
             return result
         if options.engine == "native" and self.options.target != NATIVE_TARGET:
             self.check()
-            native = self._again(replace(self.options, target=NATIVE_TARGET), True)
+            if self.code and "native" in self.code.refusals:
+                raise CannotRunError(self.code.refusals["native"])
+            native = self._again(self.options.retargeted(NATIVE_TARGET), True)
             return native.run(stdin, options)
         return execute(self.executable(), stdin, options, self.limits)
 
@@ -221,6 +223,8 @@ def compile(
     passes = pipeline.choose_passes(options, limits)
     pointer_bytes = LANGUAGES[language].pointer_bytes(text)
     options, notices = _fit_target(options, pointer_bytes)
+    if options.lane == "llvm":
+        llvm.check_options(options, limits)
     manifest = Manifest(language=language, options=options, lane=options.lane)
     manifest.diagnostics += notices
     manifest.only_target = with_pointers(beside(options.target), pointer_bytes) == options.target
@@ -277,7 +281,7 @@ def _replay(log: str, manifest: Manifest, ctx: Context) -> Compilation:
 
 def _fit_target(options: Options, pointer_bytes: int | None) -> tuple[Options, list[Diagnostic]]:
     target = with_pointers(options.target, pointer_bytes)
-    if target == options.target:
+    if target == options.target or (options.lane == "llvm" and options.triple):
         return options, []
     bits = 8 * TARGETS[target].pointer_bytes
     message = f"this module has {bits}-bit pointers, so it is compiled for {target}"
@@ -296,6 +300,9 @@ def _compile(
     result = Compilation(manifest, limits, again)
     with result._driving(ctx):
         check_size(text, limits)
+        ctx.diagnostics += llvm.unused_options(options)
+        if language == "llvm":
+            ctx.diagnostics += llvm.offers_for(text, options)
         if front_end := LANGUAGES[language].front_end:
             result._translate(_read(front_end(text, ctx), manifest), passes, ctx, lower)
         else:
@@ -348,12 +355,15 @@ def resume(
     """Go on from a recorded IR stage, with the same ids, and without the optimiser's later passes.
 
     The new trace starts with that stage. `skip` names optional stages of the back end to leave
-    out, and `edit` may change the module first.
+    out, and `edit` may change the module first. A stage of LLVM's pipeline can only be taken to
+    machine code as it is, with `trace=False`.
     """
     options = options or recorded.manifest.options
     start = recorded.manifest.stage(key)
     if recorded.manifest.lane == "llvm":
-        raise UsageError("a stage of LLVM's pipeline cannot be taken up by our own")
+        if trace or edit or options != recorded.manifest.options or not lower:
+            raise UsageError("a stage of LLVM's pipeline cannot be taken up by our own")
+        return _resume_in_llvm(recorded, key, limits)
     if options.target != recorded.manifest.options.target and uses_va_list(recorded, key):
         raise UsageError("this stage uses one target's `va_list`, so it cannot go on for another")
     if not same_pointers(options.target, recorded.manifest.options.target):
@@ -386,4 +396,15 @@ def resume(
             pass
         if lower:
             result._lower(ctx, start.phase)
+    return result
+
+
+def _resume_in_llvm(recorded: Trace, key: str, limits: Limits) -> Compilation:
+    def again(_options: Options, _lower: bool) -> Compilation:
+        raise CannotRunError("a stage of LLVM's pipeline runs only on its own target")
+
+    options = recorded.manifest.options
+    manifest = Manifest(language=recorded.manifest.language, options=options, lane="llvm")
+    result = Compilation(manifest, limits, again)
+    result.code = llvm.code_at_stage(recorded, key)
     return result

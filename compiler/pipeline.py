@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pkgutil import resolve_name
+from typing import get_args
 
 from compiler import backend
 from compiler.backend import BackEnd
@@ -50,7 +51,7 @@ from compiler.passes.scalar import (
 )
 from compiler.support.diagnostics import UsageError, did_you_mean
 from compiler.support.limits import Limits
-from compiler.support.options import Options
+from compiler.support.options import Level, Options
 from compiler.targets import TARGETS
 from compiler.trace.manifest import Phase
 from compiler.trace.recorder import Snapshot
@@ -237,9 +238,13 @@ LEVELS = {level: tuple(row.name for row in OPTIMIZER if level in row.levels) for
 
 def choose_passes(options: Options, limits: Limits) -> tuple[Row, ...]:
     """One compilation's own copy of the optimiser's rows: later plugins do not change it."""
-    if options.opt not in LEVELS:  # no row would run, not even the front end's
-        raise UsageError(f"there is no level {options.opt!r}; `opt` is 0, 1 or 2")
-    names = LEVELS[options.opt] if options.passes is None else options.passes
+    if options.opt not in get_args(Level):  # no row would run, not even the front end's
+        levels = "0, 1 or 2, and in LLVM's pipeline also 3, s or z"
+        raise UsageError(f"there is no level {options.opt!r}; `opt` is {levels}")
+    if options.opt not in LEVELS and options.lane != "llvm":
+        raise UsageError(f"only LLVM's pipeline has -O{options.opt}: set `lane` to `llvm`")
+    level = options.own_level
+    names = LEVELS[level] if options.passes is None else options.passes
     if options.passes is not None and len(names) > limits.passes:
         raise UsageError(f"{len(names)} passes are more than the pass limit of {limits.passes}")
     for name in names:
@@ -247,12 +252,12 @@ def choose_passes(options: Options, limits: Limits) -> tuple[Row, ...]:
             hint = did_you_mean(name, PASSES) or f"there are: {', '.join(PASSES)}"
             raise UsageError(f"there is no pass `{name}`; {hint}")
     own = {row.name for row in OPTIMIZER}
-    return tuple(_optimize(PASSES[name], (options.opt,), plugin=name not in own) for name in names)
+    return tuple(_optimize(PASSES[name], (level,), plugin=name not in own) for name in names)
 
 
 def run(rows: Iterable[Row], unit: Unit) -> Unit:
     for row in rows:
-        if unit.ctx.options.opt in row.levels and row.skip_key not in unit.ctx.skip:
+        if unit.ctx.options.own_level in row.levels and row.skip_key not in unit.ctx.skip:
             row.run(unit)
     return unit
 

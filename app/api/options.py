@@ -5,11 +5,12 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from compiler.support.options import Options
+from compiler.support.options import Options, level_named
 
 _ALSO_AS_TEXT = {
-    "opt": Literal["0", "1", "2", "O0", "O1", "O2", "-O0", "-O1", "-O2"],
+    "opt": Literal[tuple(f"{flag}{level}" for flag in ("", "O", "-O") for level in "0123sz")],
     "passes": str,
+    "llvm_disable": str,
     "edition": Literal["2025", "2026"],
     "xlen": Literal["32", "64"],
 }
@@ -35,7 +36,8 @@ def options_from(new: Struct | None) -> Options:
         name.replace("-", "_"): value for name, value in (msgspec.to_builtins(new) or {}).items()
     }
     if isinstance(given.get("opt"), str):
-        given["opt"] = given["opt"].lstrip("-O")
-    if isinstance(given.get("passes"), str):
-        given["passes"] = given["passes"].replace(",", " ").split()
+        given["opt"] = level_named(given["opt"])
+    for name in ("passes", "llvm_disable"):
+        if isinstance(given.get(name), str):
+            given[name] = given[name].replace(",", " ").split()
     return msgspec.convert(given, Options, strict=False)

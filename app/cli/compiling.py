@@ -24,7 +24,7 @@ from compiler.tools.deleted_loops import deleted_loop_notices
 from compiler.trace.chunks import unpack
 from compiler.trace.manifest import Trace
 
-Emit = Literal["ir", "asm", "elf", "trace", "stackmaps"]
+Emit = Literal["ir", "asm", "elf", "trace", "stackmaps", "remarks"]
 
 _SHORT_SOURCE = 8192
 
@@ -72,7 +72,7 @@ def build(
         bool, Option("--demangle", metavar="", help="Write C++ names for reading, not as symbols.")
     ] = False,
 ) -> None:
-    """Compile, and write IR, assembly, an executable, the trace or the stack maps."""
+    """Compile, and write IR, assembly, an executable, the trace, the stack maps or the remarks."""
     linked = emit in ("elf", "stackmaps")
     if linked and stop_after:
         raise UsageError(f"--emit {emit} needs every stage, so it cannot go with --stop-after")
@@ -81,7 +81,7 @@ def build(
     if emit == "elf" and output is None and sys.stdout.isatty():
         raise UsageError("an executable is not for a terminal: name a file with -o")
     source = read_source(file, choices.limits, choices.language)
-    all_stages = emit == "trace" or stop_after is not None
+    all_stages = emit in ("trace", "remarks") or stop_after is not None
     compilation = compile_source(
         source, choices, trace=not linked, stop_after=stop_after, llvm_passes=all_stages
     )
@@ -91,9 +91,12 @@ def build(
     if emit == "elf":
         write_file(output, compilation.executable().elf, executable=True)
     elif emit != "trace":
-        text = (
-            _stackmaps(compilation) if linked else _stage_text(compilation.trace, emit, stop_after)
-        )
+        if emit == "remarks":
+            text = _remarks(compilation.trace, source)
+        elif linked:
+            text = _stackmaps(compilation)
+        else:
+            text = _stage_text(compilation.trace, emit, stop_after)
         write_file(output, (demangle_all(text) if demangle else text).encode())
 
 
@@ -104,6 +107,17 @@ def _stage_text(trace: Trace, form: str, key: str | None) -> str:
             raise UsageError(f"this log has no `{form}`: choose another --emit, or --stop-after")
         raise UsageError("assembly has no IR")
     return trace.text(keys[-1])
+
+
+def _remarks(trace: Trace, source: Source) -> str:
+    lines = []
+    for stage in trace.manifest.stages:
+        for remark in trace.remarks(stage.key):
+            place = f"{source.name}:{remark.span.line}" if remark.span else source.name
+            lines.append(
+                f"{place}: {remark.kind}: {stage.key} in {remark.function}: {remark.message}\n"
+            )
+    return "".join(lines)
 
 
 def _stackmaps(compilation: "compiler.Compilation") -> str:
@@ -163,7 +177,8 @@ def run(
                 f"--engine native runs {TARGETS[NATIVE_TARGET].title} code,"
                 f" so it cannot go with --target {options.target}"
             )
-        options = replace(options, target=NATIVE_TARGET)
+        if not options.triple:
+            options = replace(options, target=NATIVE_TARGET)
     if arg and call is None:
         raise UsageError("--arg needs --call")
     heap_bytes = max(limits.heap_bytes, heap_limit or 0)  # one's own machine: it may be raised

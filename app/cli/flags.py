@@ -25,6 +25,7 @@ from compiler.support.options import (
     PipelineName,
     Syntax,
     TargetName,
+    level_named,
 )
 
 File = Annotated[
@@ -53,6 +54,10 @@ def _flag(*names: str, help: str, **more: Any) -> Any:
 
 def _switch(name: str, help: str) -> Any:
     return _flag(name, help=help, metavar="")  # or the help says `<bool>`, as if it took a value
+
+
+def _llvm_flag(metavar: str, help: str) -> Any:
+    return Option(metavar=metavar, help=help, rich_help_panel="With --lane llvm")
 
 
 class Choices(NamedTuple):
@@ -89,8 +94,8 @@ def _choose(
         _flag(help="The machine to compile for.", show_default=DEFAULT_OPTIONS.target),
     ] = None,
     opt: Annotated[
-        int, _flag("-O", metavar="LEVEL", min=0, max=2, help="The optimisation level.")
-    ] = DEFAULT_OPTIONS.opt,
+        str, _flag("-O", metavar="LEVEL", help="0, 1 or 2; with --lane llvm also 3, s or z.")
+    ] = str(DEFAULT_OPTIONS.opt),
     passes: Annotated[
         str | None, _flag(metavar="A,B,C", help="Passes to run instead of the level's.")
     ] = None,
@@ -130,6 +135,14 @@ def _choose(
     xlen: Annotated[
         Literal["32", "64"] | None, _flag(help="For assembly: its width, as --target also says.")
     ] = None,
+    llvm_pipeline: Annotated[
+        str | None,
+        _llvm_flag("'TEXT'", "Passes to run instead of the level's, as for opt -passes=."),
+    ] = None,
+    llvm_disable: Annotated[str | None, _llvm_flag("A,B", "Passes to switch off.")] = None,
+    triple: Annotated[str | None, _llvm_flag("T", "Such as aarch64-linux-gnu.")] = None,
+    cpu: Annotated[str | None, _llvm_flag("C", "Such as x86-64-v3.")] = None,
+    features: Annotated[str | None, _llvm_flag("F", "Such as +v or +avx2,-fma.")] = None,
     plugin: Plugins = None,
 ) -> Choices:
     fields = {
@@ -137,8 +150,9 @@ def _choose(
         for name, value in locals().items()
         if value is not None and name in Options.__struct_fields__
     }
-    if passes is not None:
-        fields["passes"] = tuple(passes.replace(",", " ").split())
+    for name in fields.keys() & {"passes", "llvm_disable"}:
+        fields[name] = tuple(fields[name].replace(",", " ").split())
+    fields["opt"] = level_named(opt)
     if xlen is not None:
         fields["xlen"] = int(xlen)
     load_plugins(plugin)

@@ -25,6 +25,7 @@ _PHASES: dict[Phase, str] = {
     "gc": "Collector",
     "backend": "Back end",
 }
+_MOST_SOURCE_REMARKS = 200
 
 
 class _Entry(NamedTuple):
@@ -35,6 +36,7 @@ class _Entry(NamedTuple):
     change: tuple[int, int] | None  # to the chosen function
     functions_changed: int
     findings: int  # of a stage that changes no code: its remarks on the chosen function
+    declined: int  # of LLVM's, which is listed for that alone
     size: int | None  # in rows, at a stage that starts a new form, where a change says little
     failed: bool
     current: bool
@@ -50,6 +52,7 @@ def render_frame(ctx: ViewContext) -> str:
         tabs=offered_tabs(ctx) if stages else [],
         tab=chosen_tab(ctx),
         line=_first_line(ctx) if stages else None,
+        remarks=_source_remarks(ctx) if stages else [],
         notices=_notices(ctx.manifest),
         chosen=chosen_options(ctx),
     )
@@ -77,6 +80,9 @@ def _entries(ctx: ViewContext) -> Iterator[_Entry]:
             stage.changed.get(function),
             len(stage.changed),
             findings=_findings(ctx.trace, reports)[function] if reports else 0,
+            declined=_declined(ctx.trace, stage.remarks)[function]
+            if stage.remarks and ctx.manifest.lane == "llvm" and function not in stage.changed
+            else 0,
             size=_size(stages[: index + 1], function) if new_form else None,
             failed=failure is not None and failure.stage == stage.key,
             current=stage is ctx.stage,
@@ -96,6 +102,11 @@ def _findings(remarks: bytes) -> Counter[str]:
     return Counter(r.function for r in unpack(remarks, list[Remark]) if r.kind != "declined")
 
 
+@summary
+def _declined(remarks: bytes) -> Counter[str]:
+    return Counter(r.function for r in unpack(remarks, list[Remark]) if r.kind == "declined")
+
+
 @lru_cache(maxsize=4096)
 def _entry_html(entry: _Entry) -> str:
     """Cached, since a step to the next stage changes only two lines of the pipeline."""
@@ -108,6 +119,14 @@ def _first_line(ctx: ViewContext) -> int | None:
         return ctx.inlined_line(ctx.chosen_function)
     listing = read_listing(ctx.trace, ctx.stage, ctx.function)
     return listing.span.line if listing and listing.span else None
+
+
+def _source_remarks(ctx: ViewContext) -> list[tuple[int, str, str]]:
+    """LLVM's few remarks mark their source lines. Ours would mark nearly every line."""
+    if ctx.manifest.lane != "llvm" or ctx.stage.phase == "frontend":
+        return []
+    remarks = ctx.trace.remarks(ctx.stage.key)
+    return [(r.span.line, r.kind, r.message) for r in remarks if r.span][:_MOST_SOURCE_REMARKS]
 
 
 def _notices(manifest: Manifest) -> list[Diagnostic]:

@@ -34,7 +34,7 @@ async def inspector(ctx: ViewContext) -> TemplateData:
     own = [event for event in events if event.function == function and event.row.id in ids]
     shown = own[-1] if own else events[0]
     target = trace.manifest.options.target
-    row, syntax = shown.row, syntax_of(shown.stage.form, target)
+    row, syntax = shown.row, syntax_of(shown.stage.form, trace.manifest.options)
     name = selection.value or next(iter(row.defs), row.text.split()[0].rstrip(":"))
     return {
         "events": events,
@@ -44,7 +44,7 @@ async def inspector(ctx: ViewContext) -> TemplateData:
         "variable": next((event.row.variable for event in events if event.row.variable), ""),
         "opcode": row.opcode,
         "meaning": None if syntax == "tree" else explain_opcode(row.opcode, syntax),
-        "syntax_at": lambda stage: syntax_of(stage.form, target),
+        "syntax_at": lambda stage: syntax_of(stage.form, trace.manifest.options),
         "way_to": partial(_way_to, ctx, target),
     }
 

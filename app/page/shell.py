@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from app.examples import examples
-from app.rendering.controls import COMPILE_CONTROLS, QUICK_CONTROLS, limit_controls
+from app.rendering.controls import COMPILE_CONTROLS, PROCESSORS, QUICK_CONTROLS, limit_controls
 from app.rendering.state import State
 from app.rendering.templating import render
 from app.web.parts import service_of, settings_of
@@ -47,6 +47,7 @@ def render_page(
         boot=boot,
         quick_controls=QUICK_CONTROLS,
         compile_controls=COMPILE_CONTROLS,
+        processors=PROCESSORS,
         limits=limits,
         passes=sorted(PASSES),
         examples=list(examples().values()),

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from app.rendering.context import ViewContext
 from app.rendering.controls import CONTROLS, MODEL_CONTROLS, QUICK_CONTROLS, RUN_CONTROLS
-from app.rendering.state import LIMIT_PREFIX, spell, state_of, state_of_request
+from app.rendering.state import LIMIT_PREFIX, state_of, state_of_request
 from app.rendering.templating import counted
 from compiler.frontend.languages import LANGUAGES
 from compiler.pipeline import LEVELS
-from compiler.support.options import Options, ignored_options
+from compiler.support.options import Options, ignored_options, unused_llvm_options
 from compiler.trace.manifest import Manifest
 
 _MOST_PASSES = 4
@@ -33,6 +33,7 @@ def chosen_options(ctx: ViewContext) -> list[ChosenOption]:
         ignored = dict.fromkeys(("opt", "passes", "lane"), "a log")
     else:
         ignored = dict.fromkeys(ignored_options(manifest.options, manifest.lane), "LLVM")
+    ignored |= dict.fromkeys(unused_llvm_options(manifest.options), "phiscope")
     if language := LANGUAGES.get(manifest.language):
         foreign = {key for each in LANGUAGES.values() for key in each.options}
         ignored |= dict.fromkeys(foreign - set(language.options), language.title)
@@ -57,7 +58,7 @@ def differences(mine: Manifest, theirs: Manifest) -> list[str]:
         words.append(_option("lane", mine.lane))
     own, other = state_of(mine.options), state_of(theirs.options)
     words += [
-        _option(key, spell(getattr(mine.options, key)))
+        _option(key, own.get(key, CONTROLS[key].default))
         for key in CONTROLS
         if key != "lane" and own.get(key) != other.get(key)
     ]
@@ -71,7 +72,7 @@ def _words(key: str, value: str, options: Options) -> str:
         return f"Limit {key.removeprefix(LIMIT_PREFIX)}: {value}"
     if key != "passes":
         return _option(key, value)
-    passes, usual = _passes(options), LEVELS[options.opt]
+    passes, usual = _passes(options), LEVELS[options.own_level]
     if len(passes) < len(usual) / 2:
         return f"Passes: only {_some(passes)}" if passes else "Passes: none"
     return f"Passes: {'; '.join(_pass_differences(passes, usual)) or 'as listed'}"
@@ -88,7 +89,7 @@ def _option(key: str, value: str) -> str:
 
 
 def _passes(options: Options) -> tuple[str, ...]:
-    return LEVELS[options.opt] if options.passes is None else options.passes
+    return LEVELS[options.own_level] if options.passes is None else options.passes
 
 
 def _pass_differences(mine: tuple[str, ...], theirs: tuple[str, ...]) -> list[str]:

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 from app.rendering.inlined import hosts, source_lines
 from app.rendering.markup import Syntax, syntax_of
-from app.rendering.names import demangle
+from app.rendering.names import TARGET_NAMES, demangle
 from app.rendering.recent import keep_recent
 from app.rendering.registry import TABS
 from app.rendering.selection import Selection
@@ -21,6 +21,7 @@ from app.service.service import Service
 from app.service.standard_jobs import RunRequest
 from compiler.execute.result import RunResult
 from compiler.support.options import RunOptions
+from compiler.support.processor import title_of
 from compiler.targets import TARGETS, TargetName
 from compiler.trace.chunks import unpack
 from compiler.trace.manifest import Manifest, Stage, Trace
@@ -250,7 +251,11 @@ class ViewContext:
         return next((s for s in self.manifest.stages if function in s.removed), None)
 
     def syntax(self, stage: Stage | None = None) -> Syntax:
-        return syntax_of((stage or self.stage).form, self.manifest.options.target)
+        return syntax_of((stage or self.stage).form, self.manifest.options)
+
+    @property
+    def target_titles(self) -> dict[TargetName, str]:
+        return {target: title_of(self.manifest.options, target) for target in TARGET_NAMES}
 
     def url(self, part: str, **more: object) -> str:
         """A part's URL. With hx-post the page adds the rest of its state, such as the input."""

@@ -31,7 +31,8 @@ class Control(NamedTuple):
 
     @property
     def default(self) -> str:
-        return spell(getattr(Options(), self.key, getattr(RunOptions(), self.key, None)))
+        value = getattr(Options(), self.key, getattr(RunOptions(), self.key, None))
+        return "" if value == () else spell(value)
 
 
 QUICK_CONTROLS = (
@@ -40,12 +41,12 @@ QUICK_CONTROLS = (
         "opt",
         "Optimisation",
         "Chooses the passes; Edit in the pipeline changes them.",
-        {"0": "-O0", "1": "-O1", "2": "-O2"},
+        {level: f"-O{level}" for level in "0123sz"},
     ),
     Control(
         "lane",
         "Compiler",
-        "Our passes, or LLVM’s own -O2 on the same input.",
+        "Our passes, or LLVM’s own on the same input.",
         {"own": "phiscope", "llvm": "LLVM"},
     ),
 )
@@ -110,6 +111,23 @@ COMPILE_CONTROLS = (
     Control("verify", "Verify", "Check the code after every stage."),
 )
 
+# Shown only with LLVM's pipeline. The first two are in the pass editor.
+LLVM_CONTROLS = (
+    Control("llvm_pipeline", "Pipeline", "As for opt -passes=.", placeholder="the level’s"),
+    Control("llvm_disable", "Switched off", "LLVM’s passes, by name.", placeholder="none"),
+    Control("triple", "Triple", "Any that LLVM knows.", placeholder="the target’s"),
+    Control("cpu", "CPU", "Such as znver4 or cortex-a76.", placeholder="baseline"),
+    Control("features", "Features", "Such as +avx2,-fma.", placeholder="none"),
+)
+_BASELINE = {"triple": "", "cpu": "", "features": ""}
+PROCESSORS = {
+    "Baseline": _BASELINE,
+    "x86-64-v3": {**_BASELINE, "target": "x86_64", "cpu": "x86-64-v3"},
+    "x86-64-v4": {**_BASELINE, "target": "x86_64", "cpu": "x86-64-v4"},
+    "AArch64": {**_BASELINE, "triple": "aarch64-linux-gnu"},
+    "RV64GCV": {**_BASELINE, "target": "", "features": "+a,+c,+v"},
+}
+
 RUN_CONTROLS = (
     Control(
         "engine",
@@ -154,7 +172,8 @@ MODEL_CONTROLS = (
 )
 
 CONTROLS = {
-    each.key: each for each in (*QUICK_CONTROLS, *COMPILE_CONTROLS, *RUN_CONTROLS, *MODEL_CONTROLS)
+    each.key: each
+    for each in (*QUICK_CONTROLS, *COMPILE_CONTROLS, *LLVM_CONTROLS, *RUN_CONTROLS, *MODEL_CONTROLS)
 }
 
 

@@ -134,7 +134,9 @@ def has_run(ctx: ViewContext) -> bool:
 
 
 def _can_run(ctx: ViewContext) -> bool:
-    return not ctx.is_log or not why_not_whole(ir_stages(ctx.manifest)[-1:])
+    if ctx.is_log:
+        return not why_not_whole(ir_stages(ctx.manifest)[-1:])
+    return "sim" not in ctx.manifest.refusals
 
 
 async def run_profile(ctx: ViewContext, target: TargetName) -> Profile:

@@ -9,11 +9,12 @@ from typing import Literal
 from markupsafe import Markup
 
 from app.rendering.names import symbol_html, unescaped, with_readable_symbols
-from compiler.support.options import TargetName
+from compiler.support.options import Options, TargetName
+from compiler.support.processor import processor_of
 from compiler.trace.manifest import Form
 from compiler.trace.rows import BlockRows, Listing, Row
 
-Syntax = Literal["ir", "tree"] | TargetName
+Syntax = Literal["ir", "tree", "asm"] | TargetName  # "asm" is that of none of our targets
 Token = tuple[str, str]  # a class of static/src/styles/code.css or "", and the text
 
 HEADER_ID = -1
@@ -39,10 +40,12 @@ _PATTERNS: dict[Syntax, re.Pattern[str]] = {
 _ASSEMBLY = re.compile(_MACHINE + _REST)  # one pattern serves every target
 
 
-def syntax_of(form: Form, target: TargetName) -> Syntax:
+def syntax_of(form: Form, options: Options) -> Syntax:
     if form == "ir":
         return "ir"
-    return "tree" if form in ("tokens", "tree") else target
+    if form in ("tokens", "tree"):
+        return "tree"
+    return options.target if processor_of(options).target else "asm"
 
 
 def label_row(block: BlockRows) -> Row:

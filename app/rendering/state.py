@@ -9,7 +9,7 @@ from app.examples import Example
 from app.limits import LIMIT_NAMES
 from app.service.compiled import CompileRequest
 from compiler.support.diagnostics import UsageError
-from compiler.support.options import Options, RunOptions
+from compiler.support.options import Options, RunOptions, level_named
 
 State = Mapping[str, str]
 
@@ -24,6 +24,10 @@ def options_in(state: State, kind: type[_Choices]) -> _Choices:
     given: dict[str, object] = {key: state[key] for key in kind.__struct_fields__ if state.get(key)}
     if "passes" in given:
         given["passes"] = [p for p in state["passes"].split(",") if p and not p.startswith(_OFF)]
+    if "llvm_disable" in given:
+        given["llvm_disable"] = state["llvm_disable"].replace(",", " ").split()
+    if "opt" in given:
+        given["opt"] = level_named(state["opt"])
     try:
         return msgspec.convert(given, kind, strict=False)
     except msgspec.ValidationError as error:

@@ -3,12 +3,12 @@
 from copy import copy
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from app.service.jobs import job
 from app.service.subject import Subject
 from compiler.execute.result import RunResult
 from compiler.support.options import RunOptions, TargetName
+from compiler.support.processor import processor_of
 from compiler.targets import NATIVE_TARGET
 from compiler.tools.debug.states import Answer, Question
 from compiler.trace.manifest import Trace
@@ -30,9 +30,9 @@ class Explain(Struct, frozen=True):
 
 @job("run", runs=1)
 def run_program(subject: Subject, run: RunRequest) -> RunResult:
-    compilation = copy(
-        subject.compilation(NATIVE_TARGET if run.options.engine == "native" else run.target)
-    )
+    # A chosen processor's code is not swapped for x86-64's: the run is refused, with advice.
+    swapped = run.options.engine == "native" and processor_of(subject.options).is_baseline
+    compilation = copy(subject.compilation(NATIVE_TARGET if swapped else run.target))
     compilation.limits = subject.limits.lowered(run.limits)
     return compilation.run(run.stdin.encode(), run.options)
 
@@ -49,5 +49,5 @@ def compile_for(subject: Subject, target: TargetName) -> Trace:
 
 @job("explain")
 def explain_function(subject: Subject, wanted: Explain) -> Trace:
-    options = replace(subject.options, target=wanted.target or subject.options.target)
+    options = subject.options.retargeted(wanted.target or subject.options.target)
     return subject.compile(options, explain=[wanted.function], stop_after=wanted.stop_after).trace

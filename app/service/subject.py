@@ -45,7 +45,7 @@ class Subject:
         """The program, ready to run. The targets share the optimiser's work where they can."""
         target = target or self.options.target
         if target not in self._compilations:
-            self._compilations[target] = self._build(replace(self.options, target=target))
+            self._compilations[target] = self._build(self.options.retargeted(target))
         return self._compilations[target]
 
     @cached_property

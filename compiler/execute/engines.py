@@ -32,6 +32,7 @@ def execute(
     host = host_for(executable, options, limits)._replace(watched=watcher is not None)
     notices = _about_threads(executable)
     if options.engine == "native" and not watcher:
+        executable.check_engine("native")
         try:
             result = run_native(executable, stdin, host, limits)
         except NoSandboxError as reason:

@@ -44,6 +44,7 @@ def simulate(
     watcher: Watcher | None = None,
     options: RunOptions = DEFAULT_RUN,
 ) -> RunResult:
+    executable.check_engine("sim")
     # The parent loads and makes these, so that it is done once and not in every child.
     processor = processor_of(executable.target)
     confinement = seccomp.compute_filter()

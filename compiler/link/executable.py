@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from compiler.link.objects import CodeRow, Convention, Safepoint
+from compiler.support.diagnostics import CannotRunError
 from compiler.support.options import TargetName
 
 IMAGE_BASE = 0x40_0000  # the address of the file's first byte; every other follows it
@@ -52,6 +53,11 @@ class Executable(Struct, kw_only=True):
     library: LibraryCode | None = None  # None if the runtime alone serves it
     convention: Convention | None = None  # set if a run checks it
     imports: dict[str, int] = {}  # with `convention`: where the symbols that it lacks were found
+    refusals: dict[str, str] = {}  # by engine: why it cannot run this
+
+    def check_engine(self, engine: str) -> None:
+        if engine in self.refusals:
+            raise CannotRunError(self.refusals[engine])
 
     def part_at(self, address: int) -> Part:
         """Whose code is at this address in the text segment."""

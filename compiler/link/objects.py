@@ -87,6 +87,7 @@ class ObjectCode(Struct):
     rows: list[CodeRow] = []
     safepoints: list[Safepoint] = []
     unrunnable: str = ""  # why this code can be read but must not be run
+    refusals: dict[str, str] = {}  # the same by engine, if only some lack its processor
     weak: list[str] = []  # undefined symbols that are null if the runtime lacks them too
     # Where the addresses lie of the functions to call before and after `main`, in that order.
     constructors: list[tuple[SectionName, int]] = []

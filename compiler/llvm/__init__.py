@@ -4,6 +4,18 @@ from compiler.llvm.bitcode import disassemble
 from compiler.llvm.bridge.tasks import verify_text
 from compiler.llvm.codegen.x86_backend import generate
 from compiler.llvm.logs.replay import replay
-from compiler.llvm.optimizer.stages import compile_with_llvm
+from compiler.llvm.optimizer.half_way import code_at_stage
+from compiler.llvm.optimizer.offers import offers_for, unused_options
+from compiler.llvm.optimizer.stages import check_options, compile_with_llvm
 
-__all__ = ["compile_with_llvm", "disassemble", "generate", "replay", "verify_text"]
+__all__ = [
+    "check_options",
+    "code_at_stage",
+    "compile_with_llvm",
+    "disassemble",
+    "generate",
+    "offers_for",
+    "replay",
+    "unused_options",
+    "verify_text",
+]

@@ -20,8 +20,11 @@ def link_program(program: ObjectCode) -> Executable:
     check_runnable(program)
     runtime = runtime_object(program.target)
     if serves(runtime, program):
-        return link(program, runtime)
-    return link_with_library(program, runtime, glue_objects(program.target))
+        executable = link(program, runtime)
+    else:
+        executable = link_with_library(program, runtime, glue_objects(program.target))
+    executable.refusals = program.refusals
+    return executable
 
 
 @cache

@@ -1,14 +1,17 @@
 """The choices that shape a compilation and a run: each is a flag, an API field and a control."""
 
+import re
 from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
+from msgspec.structs import force_setattr, replace
 
 from compiler.support.diagnostics import UsageError
 from compiler.targets import DEFAULT_TARGET, TARGETS
 from compiler.targets import TargetName as TargetName
 
 LanguageName = str  # a key of the registry in frontend/languages.py
+Level = Literal[0, 1, 2, 3, "s", "z"]  # the last three are LLVM's alone
 Allocator = Literal["spill-all", "linear-scan", "graph-coloring"]
 PhiStyle = Literal["copies", "split-edges"]
 PipelineName = Literal["own", "llvm"]
@@ -22,7 +25,7 @@ MAX_GC_LOOP_INTERVAL = 1 << 30
 
 class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     target: TargetName = DEFAULT_TARGET
-    opt: Literal[0, 1, 2] = 2
+    opt: Level = 2
     passes: tuple[str, ...] | None = None  # replaces the level's `optimize` phase
     regalloc: Allocator = "linear-scan"
     registers: Annotated[int, Meta(ge=MIN_REGISTERS, le=MAX_REGISTERS)] | None = None
@@ -37,6 +40,43 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     verify: bool = False
     cflags: str = ""  # for clang; frontend/c/flags.py has those that are allowed
     xlen: Literal[32, 64] | None = None  # for assembly: its width, whatever its text suggests
+    llvm_pipeline: str = ""  # as for `opt -passes=`; replaces the level's passes
+    llvm_disable: tuple[str, ...] = ()
+    triple: str = ""
+    cpu: str = ""
+    features: str = ""
+
+    def __post_init__(self) -> None:
+        if self.lane == "llvm" and (target := target_of_triple(self.triple)):
+            force_setattr(self, "target", target)
+
+    @property
+    def own_level(self) -> int:
+        """The level of our own stages, such as the front end's, beside LLVM's higher ones."""
+        return self.opt if self.opt in (0, 1) else 2
+
+    @property
+    def code_level(self) -> int:
+        """That of LLVM's code generator, which optimises at every level."""
+        return 3 if self.opt == 3 else 2
+
+    def retargeted(self, target: TargetName) -> "Options":
+        """The processor was chosen for this target alone."""
+        if target == self.target:
+            return self
+        return replace(self, target=target, triple="", cpu="", features="")
+
+
+def target_of_triple(triple: str) -> TargetName | None:
+    """The target that it names, however it spells Linux."""
+    linux = re.fullmatch(r"(\w+)(?:(?:-\w+)?-linux(?:-gnu|-musl)?)?", triple)
+    return next((name for name in TARGETS if linux and name == linux[1]), None)
+
+
+def level_named(text: str) -> int | str:
+    """`-O2`, `O2` or `2` as a value of `opt`, if it is one."""
+    name = text.removeprefix("-").removeprefix("O")
+    return int(name) if name in ("0", "1", "2", "3") else name
 
 
 # The settings of the cost model `caches`, each with its least and greatest value.
@@ -103,6 +143,7 @@ DEFAULT_RUN = RunOptions()
 
 _OF_OUR_BACK_END = ("regalloc", "registers", "phi")
 _OF_OUR_PIPELINE = ("passes", *_OF_OUR_BACK_END, "no_swar", "gc_loop_interval")
+OF_LLVMS_PIPELINE = ("llvm_pipeline", "llvm_disable", "triple", "cpu", "features")
 
 
 def ignored_options(options: Options, lane: PipelineName) -> list[str]:
@@ -111,3 +152,14 @@ def ignored_options(options: Options, lane: PipelineName) -> list[str]:
         return []
     ours = _OF_OUR_PIPELINE if lane == "llvm" else _OF_OUR_BACK_END
     return [name for name in ours if getattr(options, name) != getattr(DEFAULT_OPTIONS, name)]
+
+
+def unused_llvm_options(options: Options) -> list[str]:
+    """The options that were set for LLVM's pipeline, though it was not asked for."""
+    return [name for name in OF_LLVMS_PIPELINE if options.lane != "llvm" and getattr(options, name)]
+
+
+def as_llvm_sees(options: Options) -> Options:
+    """Without those, for where LLVM has a part in a compilation that did not ask for it."""
+    defaults = {name: getattr(DEFAULT_OPTIONS, name) for name in unused_llvm_options(options)}
+    return replace(options, **defaults)

@@ -38,6 +38,7 @@ class Command(NamedTuple):
     seconds: int = 20  # of processor time, for each process
     memory_bytes: int = 2048 * MIB
     file_bytes: int = 320 * MIB  # of each file that it writes, and of its output
+    one_stream: bool = False  # its output joins its log, in the order of writing
 
 
 class Finished(NamedTuple):
@@ -114,7 +115,7 @@ def _spawn(command: Command, files: list[IO[bytes]], held: int) -> "Popen[bytes]
     process = Popen(
         [ZIG, *command.arguments],
         stdin=DEVNULL,
-        stdout=files[0],
+        stdout=files[1] if command.one_stream else files[0],
         stderr=files[1],
         pass_fds=[held],
         cwd=command.folder,

@@ -16,7 +16,7 @@ from compiler.frontend.llvm_ir.restore import restore_module
 from compiler.ir.nodes import Module
 from compiler.support.diagnostics import CannotRunError, SourceError
 from compiler.support.limits import DEFAULT_LIMITS, Limits
-from compiler.support.options import DEFAULT_OPTIONS, LanguageName, Options
+from compiler.support.options import DEFAULT_OPTIONS, LanguageName, Options, RunOptions
 from compiler.targets import TARGETS
 from compiler.tools.logs.bisecting import line_that_uses_poison
 from compiler.trace.manifest import Stage, Trace
@@ -48,14 +48,24 @@ def bisect(
     language: LanguageName | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Verdict:
-    """Raises SourceError if the program does not compile, and CannotRunError in LLVM's pipeline."""
+    """Raises SourceError if the program does not compile."""
     options = replace(options, verify=True)
     compilation = compile(source, options, language=language, limits=limits, llvm_passes=False)
     if not compilation.failure:
         compilation.check()
     trace, failure = compilation.trace, compilation.failure
-    if trace.manifest.lane == "llvm":
-        raise CannotRunError("only our own pipeline can be bisected, and this module takes LLVM's")
+    if trace.manifest.lane == "llvm" and not failure:
+        ours = compile(
+            source,
+            Options(
+                target=options.target, opt=0, cflags=options.cflags, unchecked=options.unchecked
+            ),
+            language=language,
+            limits=limits,
+            trace=False,
+            lower=False,
+        )
+        return _own_fault(ours, stdin, limits) or _search_llvm(compilation, stdin, limits)
     search = (_LogSearch if trace.manifest.lane == "dump" else _Search)(compilation, stdin, limits)
     note = ""
     try:
@@ -100,6 +110,62 @@ def _depends_on_the_clock(what: str) -> Verdict:
     return Verdict(culprit="nothing", message=message)
 
 
+def _program_at_fault(what: str, line: int | None) -> Verdict:
+    message = f"the program itself is at fault: {what}" + f" at line {line}" * bool(line)
+    return Verdict(culprit="program", message=message, line=line)
+
+
+def _own_fault(ours: Compilation, stdin: bytes, limits: Limits) -> Verdict | None:
+    """Our interpreter finds what LLVM's passes would only exploit, if it can run the program."""
+    if not ours.ok or ours.trace.manifest.lane != "own" or not ours.module:
+        return None
+    try:
+        *_, undefined = observe(ours.module, stdin, limits, _CHECKED_STEPS)
+    except CannotRunError:
+        return None
+    return _program_at_fault(undefined.message, undefined.line) if undefined else None
+
+
+def _search_llvm(compilation: Compilation, stdin: bytes, limits: Limits) -> Verdict:
+    """By binary search, with each stage taken through LLVM's code generator. Raises CannotRunError."""
+    trace = compilation.trace
+    limits = compilation.limits = replace(
+        limits, run_seconds=limits.run_seconds or _SIMULATED_SECONDS
+    )
+    how = RunOptions(engine="native" if trace.manifest.refusals.keys() == {"sim"} else "sim")
+    found = compilation.run(stdin, how)
+    first, *later = trace.manifest.successive_programs
+    expected = resume(trace, first.key, limits=limits, trace=False).run(stdin, how)
+    if expected.outcome == "limit":
+        raise CannotRunError(f"even unoptimised, {expected.message}")
+    if not (difference := _difference(expected, found)):
+        message = "LLVM's result gives the same output and status as the unoptimised program"
+        return Verdict(culprit="nothing", message=message)
+    if expected.read_clock:
+        return _depends_on_the_clock("the optimised program")
+    good, culprit = first, trace.manifest.stage("asm")
+    while later:
+        stage = later[middle := len(later) // 2]
+        try:
+            result = resume(trace, stage.key, limits=limits, trace=False).run(stdin, how)
+        except CannotRunError:  # it is not a whole program, so a later stage answers for it
+            del later[middle]
+            continue
+        if differs := _difference(expected, result):
+            culprit, difference, later = stage, differs, later[:middle]
+        else:
+            good, later = stage, later[middle + 1 :]
+    changed = [name for name in culprit.changed if name in culprit.functions]
+    return Verdict(
+        culprit="stage",
+        message=f"after `{culprit.key}`, {difference}; the usual cause is undefined behaviour in"
+        " the program, such as signed overflow, which LLVM assumes never to happen",
+        stage=culprit.key,
+        against=good.key,
+        function=changed[0] if len(changed) == 1 else None,
+    )
+
+
 class _Search:
     """Compares each IR stage's run with the first's: on `interp`, or if too long on `sim`."""
 
@@ -124,9 +190,7 @@ class _Search:
             module, self.stdin, self.limits, _CHECKED_STEPS
         )
         if undefined:
-            where = f" at line {undefined.line}" if undefined.line else ""
-            message = f"the program itself is at fault: {undefined.message}{where}"
-            return Verdict(culprit="program", message=message, line=undefined.line)
+            return _program_at_fault(undefined.message, undefined.line)
         self.simulated = self.expected.outcome == "limit"
         if self.simulated:
             self.expected = self._run_stage(first)

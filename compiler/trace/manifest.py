@@ -74,6 +74,8 @@ class Manifest(Struct, kw_only=True):
     failure: Failure | None = None
     invalid_input: Failure | None = None  # where pasted IR fails verification, for views to mark
     library: list[str] = []  # the functions that come from headers or a standard library
+    optional_passes: list[str] = []  # those of LLVM's that `llvm_disable` could name here
+    refusals: dict[str, str] = {}  # by engine: why it cannot run what LLVM's pipeline made
     only_target: bool = False  # the text was written for its machine, so no other is shown beside
 
     @property
@@ -101,6 +103,14 @@ class Manifest(Struct, kw_only=True):
     @property
     def portable_stages(self) -> list[Stage]:
         return [stage for stage in self.stages if stage.portable]
+
+    @property
+    def successive_programs(self) -> list[Stage]:
+        """The IR that the optimiser is given, and after each pass that changed it."""
+        early = self.portable_stages
+        if self.lane == "llvm":  # only as LLVM has read it is the first fit for its code generator
+            early = early[max(sum(stage.phase == "frontend" for stage in early) - 1, 0) :]
+        return early[:1] + [stage for stage in early[1:] if stage.changed]
 
     def stage(self, key: str) -> Stage:
         for stage in self.stages:

@@ -2,7 +2,7 @@
 
 import "./core/bisect.js";
 import "./core/controls.js";
-import "./core/forced-pipeline.js";
+import "./core/llvm.js";
 import "./core/heat.js";
 import "./core/history.js";
 import "./core/inspector.js";

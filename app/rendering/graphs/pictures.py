@@ -105,4 +105,4 @@ async def plain_svg(
         raise InvalidError(f"The stage `{key}` has no blocks, and so no graph.")
     diagram = (flow_diagram if kind == "cfg" else tree_diagram)(FlowGraph(listing), Marks())
     geometry = await service.job(compiled, layout_job, sketch(diagram))
-    return file_svg(diagram, geometry, syntax_of(stage.form, compiled.manifest.options.target))
+    return file_svg(diagram, geometry, syntax_of(stage.form, compiled.manifest.options))

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from msgspec.structs import replace
-
 from app.service.compiled import Compiled, CompileRequest
 from app.sharing.export.document import Choice, other_targets, render_head
 from app.sharing.export.plan import changes_in, plan_export
@@ -26,7 +24,7 @@ def export_html(
     parts = plan_export(compilation.trace, functions).parts
     options, language = compilation.options, compilation.trace.manifest.language
     retargeted = [
-        replace(options, target=target) for target in other_targets(compilation.trace.manifest)
+        options.retargeted(target) for target in other_targets(compilation.trace.manifest)
     ]
     others = [
         compile(source, each, language=language, limits=compilation.limits, llvm_passes=False).trace

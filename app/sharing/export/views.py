@@ -15,7 +15,7 @@ from app.rendering.graphs.layout import Geometry, lay_out, sketch
 from app.rendering.graphs.pictures import graph_of
 from app.rendering.graphs.shapes import flow_diagram, tree_diagram
 from app.rendering.graphs.svg import page_svg
-from app.rendering.markup import lines_of
+from app.rendering.markup import lines_of, syntax_of
 from app.rendering.names import TARGET_NAMES
 from app.rendering.stages import code_stage
 from app.rendering.templating import environment
@@ -24,6 +24,8 @@ from app.service.service import Service
 from app.sharing.export.plan import Cell, proofs_by_cell
 from app.tabs.diff.view import diff_with
 from compiler.support.diagnostics import UsageError
+from compiler.support.options import Options
+from compiler.support.processor import title_of
 from compiler.tools.prove.verdicts import Proof
 from compiler.trace.manifest import Trace
 
@@ -74,9 +76,9 @@ class _Part:
             stage = code_stage(trace.manifest, function) if trace else None
             listing = read_listing(trace, stage, function) if trace and stage else None
             why = "This function has no code of its own here." if stage else "There is no code."
-            columns.append(
-                (target, TARGET_NAMES[target], lines_of(listing) if listing else [], why)
-            )
+            options = trace.manifest.options if trace else Options(target=target)
+            syntax, name = syntax_of("asm", options), title_of(options, target)
+            columns.append((syntax, name, lines_of(listing) if listing else [], why))
         return self._add("assembly", function, columns)
 
     def _add(self, macro: str, *arguments: object) -> int:

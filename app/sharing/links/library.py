@@ -20,8 +20,8 @@ from app.sharing.links.pinning import capture, complete
 from app.store.links import LinkStore
 from app.store.results import Pins, Results
 from compiler.frontend.languages import LANGUAGE_TITLES
+from compiler.support.processor import processor_of
 from compiler.support.source import clean_source
-from compiler.targets import TARGETS
 
 
 class StepOfLink(Struct, forbid_unknown_fields=True):
@@ -117,7 +117,8 @@ def _describe(compiled: Compiled) -> str:
     manifest = compiled.manifest
     lines = len(compiled.request.source.splitlines())
     language = LANGUAGE_TITLES.get(manifest.language, manifest.language)
-    target = TARGETS[manifest.options.target].family
+    processor = processor_of(manifest.options)
+    target = processor.target.family if processor.target else processor.title
     program = f"{counted(lines, 'line')} of {language}"
     if manifest.failure:
         return f"{program}, on which the compiler fails in {manifest.failure.stage}."

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from app.rendering.context import NothingToShowError, ViewContext, read_listing
-from app.rendering.markup import lines_of
+from app.rendering.markup import lines_of, syntax_of
 from app.rendering.names import TARGET_NAMES, demangle
 from app.rendering.registry import TemplateData, part, tab
 from app.rendering.sheets import Notes, listing_sheet
@@ -48,7 +48,9 @@ async def _final_stage(ctx: ViewContext, target: TargetName) -> tuple[Trace, Sta
     errors = [d.message for d in manifest.diagnostics if d.severity == "error"]
     if manifest.failure:
         errors.insert(0, f"`{manifest.failure.stage}` failed: {manifest.failure.message}")
-    raise NothingToShowError(f"There is no {TARGET_NAMES[target]} code: {'; '.join(errors[:1])}")
+    raise NothingToShowError(
+        f"There is no {ctx.target_titles[target]} code: {'; '.join(errors[:1])}"
+    )
 
 
 async def _column(ctx: ViewContext, target: TargetName) -> TemplateData:
@@ -56,13 +58,15 @@ async def _column(ctx: ViewContext, target: TargetName) -> TemplateData:
     listing = read_listing(trace, stage, ctx.function)
     if listing is None:
         name = demangle(ctx.function)
-        raise NothingToShowError(f"`{name}` has no code of its own on {TARGET_NAMES[target]}.")
+        raise NothingToShowError(f"`{name}` has no code of its own on {ctx.target_titles[target]}.")
     lines = lines_of(listing)
     if target != ctx.manifest.options.target and not shares_ir(ctx.manifest, target):
         lines = [replace(row, origins=()) for row in lines]  # they are ids of other IR than ours
+    syntax = syntax_of("asm", trace.manifest.options)
     return {
-        "sheet": listing_sheet(ctx, "assembly-lines", lines, target, Notes(), column=target),
+        "syntax": syntax,
+        "sheet": listing_sheet(ctx, "assembly-lines", lines, syntax, Notes(), column=target),
         "target": target,
-        "name": TARGET_NAMES[target],
+        "name": ctx.target_titles[target],
         "size": sum(bool(row.opcode) and not row.text.startswith(".") for row in listing.rows()),
     }

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 import compiler
 from app.rendering.context import NothingToShowError, ViewContext
+from app.rendering.controls import PROCESSORS
 from app.rendering.registry import TemplateData, part, tab
 from app.rendering.running import (
     STALL_NAMES,
@@ -27,9 +28,10 @@ from app.rendering.running import (
 from app.service.jobs import job
 from app.service.subject import Subject
 from compiler.pipeline import OPTIONAL_STAGES
-from compiler.support.diagnostics import UsageError
+from compiler.support.diagnostics import CannotRunError, UsageError
+from compiler.support.processor import processor_of
 from compiler.targets import TARGETS
-from compiler.trace.manifest import Manifest, Stage
+from compiler.trace.manifest import Stage
 
 METRICS = {
     "cycles": "Cycles",
@@ -47,6 +49,7 @@ class Point(Struct):
     trouble: str  # why the run did not reach its exit
     behaviour: str  # a hash of the output and the status
     stopped: bool = False  # by a limit
+    whole: bool = True  # a stage of LLVM's may catch a change to several functions half done
 
 
 class Bar(NamedTuple):
@@ -55,17 +58,11 @@ class Bar(NamedTuple):
     before: Point | None  # None for the first of a group
 
 
-def measured_stages(manifest: Manifest) -> list[Stage]:
-    """The first IR, and each pass that changed it. Later phases are part of every point."""
-    early = manifest.portable_stages
-    return early[:1] + [stage for stage in early[1:] if stage.changed]
-
-
 def _plan(ctx: ViewContext) -> list[tuple[Stage, StageRun]]:
     manifest = ctx.manifest
-    plan = [(stage, stage_run(ctx, stage)) for stage in measured_stages(manifest)]
+    plan = [(stage, stage_run(ctx, stage)) for stage in manifest.successive_programs]
     optional = [s for s in manifest.stages if s.key in OPTIONAL_STAGES and s.changed]
-    if optional and not ctx.is_log and TARGETS[manifest.options.target].own_back_end:
+    if optional and manifest.lane == "own" and TARGETS[manifest.options.target].own_back_end:
         optimized = plan[-1][1]
         for index, stage in enumerate([manifest.stage(_BARE_BACK_END), *optional]):
             plan.append((stage, replace(optimized, skip=tuple(s.key for s in optional[index:]))))
@@ -74,9 +71,12 @@ def _plan(ctx: ViewContext) -> list[tuple[Stage, StageRun]]:
 
 @job("cost-point", runs=1, background=True)
 def measure(subject: Subject, wanted: StageRun) -> Point:
-    compilation = compiler.resume(
-        subject.trace, wanted.stage, limits=subject.limits, trace=False, skip=wanted.skip
-    )
+    try:
+        compilation = compiler.resume(
+            subject.trace, wanted.stage, limits=subject.limits, trace=False, skip=wanted.skip
+        )
+    except CannotRunError as error:
+        return Point({}, str(error), "", whole=False)
     result = compilation.run(wanted.stdin.encode(), wanted.options)
     totals = (result.cycles, result.instructions, result.memory_accesses, result.code_bytes)
     figures = dict(zip(METRICS, totals, strict=True))
@@ -100,9 +100,14 @@ def _require_measurable(ctx: ViewContext) -> None:
     if ctx.is_log and ctx.compiled.ok:
         require_whole_modules("Cost", ctx.manifest.portable_stages)
     require_program(ctx)
-    if ctx.manifest.lane == "llvm":
-        message = "LLVM’s passes cannot be stopped half way. Run gives the cost of the result."
-        raise NothingToShowError(message, {"Run": {"tab": "run", "ran": "1"}})
+    if refusal := ctx.manifest.refusals.get("sim"):
+        offers = (
+            {}
+            if processor_of(ctx.manifest.options).is_baseline
+            else {"Use the baseline processor": PROCESSORS["Baseline"]}
+        )
+        reason = refusal.partition(": choose the engine")[0]
+        raise NothingToShowError(f"Each pass is measured in the simulator, but {reason}.", offers)
     if not has_main(ctx.manifest):
         raise NothingToShowError(
             "Each pass is measured by running `main`, which this program lacks."
@@ -145,6 +150,10 @@ async def _chart(ctx: ViewContext, seconds: float) -> TemplateData:
     _require_measurable(ctx)
     plan = _plan(ctx)
     points = await _points(ctx, [wanted for _, wanted in plan], seconds)
+    merged = {plan[i][0].key for i, point in enumerate(points) if not point.whole}
+    if len(merged) == len(plan):
+        raise NothingToShowError(f"Nothing could be measured: {points[0].trouble}.")
+    plan, points = [p for p in plan if p[0].key not in merged], [p for p in points if p.whole]
     metrics = dict(METRICS)
     if not TARGETS[ctx.manifest.options.target].counts_cycles:
         del metrics["cycles"]
@@ -160,6 +169,7 @@ async def _chart(ctx: ViewContext, seconds: float) -> TemplateData:
             for i, (stage, _) in enumerate(plan)
         ],
         "points": points,
+        "merged": len(merged),
         "metrics": metrics,
         "metric": metric,
         "others": [key for key in columns if key != metric],

@@ -56,7 +56,7 @@ def diff_lines(trace: Trace, key: str, function: str, against: str | None = None
     after = trace.manifest.stage(key)
     earlier = stages[: stages.index(after)]
     before = trace.manifest.stage(against) if against else next(reversed(earlier), None)
-    syntax = syntax_of(after.form, trace.manifest.options.target)
+    syntax = syntax_of(after.form, trace.manifest.options)
 
     def side(row: Row | None, marked: frozenset[int]) -> DiffSide | None:
         if row is None:

@@ -70,7 +70,7 @@ class _Selector:
         made_calls = [instr for instr in instrs if instr.op is Op.CALL]
         e.function.outgoing_bytes = convention.outgoing_bytes(made_calls, e.word)
         memory.plan_locals(e, allocas)
-        self.optimize = selected.ctx.options.opt > 0
+        self.optimize = selected.ctx.options.opt != 0
         # A tail call frees the frame first, and the callee may hold the address of a local or of a
         # variadic argument, or `longjmp` back here.
         needs_frame = allocas or function.signature.variadic or any(map(_returns_twice, made_calls))

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from compiler.frontend.c.headers import EVERY_HEADER, leading_includes
 from compiler.support.disk_cache import kept_on_disk
 from compiler.support.limits import MIB, Limits
+from compiler.support.processor import Processor, feature_list
 from compiler.targets import TargetName
 from compiler.toolchain import LIBRARY
 from compiler.toolchain.runner import Command, Running, run, scratch_folder, start
@@ -29,6 +30,13 @@ _ALWAYS = (
     *("-O2", "-Xclang", "-disable-llvm-passes", "-fno-discard-value-names", "-g"),
     *("-gno-key-instructions", "-fno-pic", "-fno-stack-protector", "-fno-unwind-tables"),
 )
+_MUSL_NAMES = {r"i\d86": "x86", "amd64": "x86_64", "arm64|aarch64": "aarch64", "arm|thumb": "arm"}
+_MUSL_NAMES |= {
+    "(ppc|powerpc)64": "powerpc64",
+    "ppc": "powerpc",
+    "mips64": "mips64",
+    "mips": "mips",
+}
 _WITHOUT_HINTS = ("-Xclang", "-disable-lifetime-markers", "-fno-strict-aliasing")
 # Recent compilers refuse these, but textbooks and contest entries are full of them.
 _ONLY_WARNINGS = """
@@ -48,6 +56,7 @@ class Job(NamedTuple):
     source: str
     language: str
     target: TargetName
+    processor: Processor
     flags: Sequence[str]  # the user's
     limits: Limits
     hints: bool  # lifetimes and aliasing by type, which only LLVM's passes use
@@ -106,9 +115,9 @@ def _command(folder: Path, job: Job, action: Sequence[str]) -> Command:
     )
 
 
-def target_flags(language: str, target: TargetName, root: str = HEADERS) -> list[str]:
+def target_flags(language: str, target: str, root: str = HEADERS) -> list[str]:
     """The target, and its headers under `root`."""
-    family = re.sub(r"_?\d+$", "", target)
+    family = re.sub(r"(?<!aarch)(?:_?64|32)$", "", target)
     libc = (f"{target}-linux-musl", "generic-musl", f"{family}-linux-any", "any-linux-any")
     folders = ["include", *(f"libc/include/{name}" for name in libc), "libunwind/include"]
     flags = [f"--target={target}-linux-musl", "-nostdinc"]
@@ -120,11 +129,29 @@ def target_flags(language: str, target: TargetName, root: str = HEADERS) -> list
 
 
 def _flags(job: Job) -> list[str]:
-    ours = [*target_flags(job.language, job.target), *_ALWAYS, *_WITHOUT_HINTS * (not job.hints)]
+    ours = [*_processor_flags(job), *_ALWAYS, *_WITHOUT_HINTS * (not job.hints)]
     if not {"-Werror", "-pedantic-errors"} & {*job.flags}:
         ours += [f"-Wno-error={name}" for name in _ONLY_WARNINGS.split()]
     # Last, so that `-ffast-math` does not undo it: the targets would round differently.
-    return [*ours, *job.flags, "-ffp-contract=off", "-Wno-overriding-option"]
+    contraction = [flag for flag in job.flags if flag.startswith("-ffp-contract=")]
+    return [*ours, *job.flags, "-ffp-contract=off", *contraction, "-Wno-overriding-option"]
+
+
+def _processor_flags(job: Job) -> list[str]:
+    """Another system's triple still gets musl's headers: its code is only for reading."""
+    processor, name = job.processor, job.processor.architecture
+    if processor.target:
+        flags = target_flags(job.language, job.target)
+    else:
+        musl = next((musl for like, musl in _MUSL_NAMES.items() if re.match(like, name)), name)
+        flags = [*target_flags(job.language, musl), f"--target={processor.triple}"]
+    if not processor.is_baseline:
+        if processor.cpu not in ("", "generic"):
+            flag = "-march" if re.match(r"x86|amd64|i\d86|mips|loongarch|s390", name) else "-mcpu"
+            flags.append(f"{flag}={processor.cpu}")
+        for feature in feature_list(processor.features):
+            flags += ["-Xclang", "-target-feature", "-Xclang", feature]
+    return flags
 
 
 class _NotPrecompiledError(Exception):

@@ -18,6 +18,7 @@ _ALLOWED = re.compile(
     r"|-W[a-z#][-a-z0-9+#=]*"  # no comma: `-Wl,`, `-Wa,` and `-Wp,` pass anything on
     r"|-U[A-Za-z_]\w*|-D[A-Za-z_]\w*(?:\([\w, .]*\))?(?:=[^\x00-\x1f]*)?"
     rf"|-f(?:no-)?(?:{'|'.join(_SWITCHES.split())})"
+    r"|-ffp-contract=(?:on|off|fast)"
     r"|-f(?:bracket-depth|template-depth|constexpr-depth|constexpr-steps)=\d{1,9}",
     re.ASCII,
 )

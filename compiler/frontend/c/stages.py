@@ -24,6 +24,7 @@ from compiler.frontend.variables import Declarations
 from compiler.ir.printer import list_function
 from compiler.support.diagnostics import Diagnostic, SourceError
 from compiler.support.limits import MIB
+from compiler.support.processor import processor_of
 from compiler.targets import TARGETS
 from compiler.toolchain.runner import Finished, Running, ToolLimitError
 from compiler.trace.recorder import Snapshot
@@ -50,7 +51,8 @@ class CFrontEnd(FrontEnd):
         if language == "c++" and not _settles_exceptions(source, flags):
             flags.append("-fno-exceptions")
             ctx.diagnostics.append(Diagnostic(_NO_EXCEPTIONS, severity="notice"))
-        job = clang.Job(source, language, options.target, flags, ctx.limits, options.lane == "llvm")
+        processor, hints = processor_of(options), options.lane == "llvm"
+        job = clang.Job(source, language, options.target, processor, flags, ctx.limits, hints)
         ctx.begin_work("clang")
         try:
             with clang.translating(job, views=bool(ctx.recorder)) as runs:
@@ -60,7 +62,7 @@ class CFrontEnd(FrontEnd):
         except ToolLimitError as error:
             advice = "look for a macro or a template that expands too far"
             raise SourceError(Diagnostic(f"clang {error}", help=advice)) from None
-        self._ir = keep_inline_bodies(retarget(_text(self._translation), options.target))
+        self._ir = keep_inline_bodies(retarget(_text(self._translation), processor.triple))
 
     def stage(self, name: str) -> AbstractContextManager[None]:
         if name == "preprocess":

@@ -5,7 +5,6 @@ import re
 from compiler.frontend.llvm_ir.linkage import SHARED
 from compiler.frontend.source_map import SourceMap
 from compiler.ir.runtime_names import RX_BUILTINS
-from compiler.targets import TARGETS, TargetName
 
 _TRIPLE = re.compile(r'(?<=\ntarget triple = ")[^"]*')
 _ATTRIBUTES = re.compile(r"\nattributes #.*")
@@ -14,9 +13,9 @@ _COPY = "define available_externally "
 _COPY_OF_BUILTIN = re.compile(rf"\n{_COPY}(?=[^@\n]*@(?:{'|'.join(sorted(RX_BUILTINS))})\()")
 
 
-def retarget(ir: str, target: TargetName) -> str:
-    """The processor is the target record's to choose."""
-    ir = _TRIPLE.sub(TARGETS[target].llvm.triple, ir, count=1)
+def retarget(ir: str, triple: str) -> str:
+    """The processor is the options' to choose."""
+    ir = _TRIPLE.sub(triple, ir, count=1)
     return _ATTRIBUTES.sub(lambda group: _PROCESSOR.sub("", group[0]), ir)
 
 

@@ -67,7 +67,7 @@ def _collect(child: Child, result: IO[bytes], log: IO[bytes]) -> Output:
     if _ran_out_of_memory(status, text):
         raise MemoryError  # the child has our limit, so this is as if we had met it
     if status:
-        raise LlvmError(_final_error(text) or f"LLVM crashed (status {status})")
+        raise LlvmError(final_error(text) or f"LLVM crashed (status {status})")
     result.seek(0)
     return Output(result.read(), text)
 
@@ -81,7 +81,7 @@ def _ran_out_of_memory(status: int, log: str) -> bool:
     return status < 0 and any(line.endswith(("out of memory", "bad_alloc")) for line in last_lines)
 
 
-def _final_error(log: str) -> str:
+def final_error(log: str) -> str:
     """The error at the end of a log that may begin with megabytes of dumps."""
     start = max(log.rfind(marker) for marker in ("LLVM ERROR: ", "RuntimeError: ", "\nerror: "))
     if start < 0 and "IR Dump" in log:

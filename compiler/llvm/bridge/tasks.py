@@ -6,8 +6,7 @@ from typing import Any
 import llvmlite.binding as llvm
 
 from compiler.llvm.bridge.process import LlvmError, Task, run
-from compiler.support.options import Options
-from compiler.targets import TARGETS, TargetName
+from compiler.support.processor import Processor
 
 _CODE_FLAGS = (
     "-trap-unreachable",  # so that no block falls off its end
@@ -15,15 +14,14 @@ _CODE_FLAGS = (
 )
 
 
-def target_lines(target: TargetName) -> str:
-    record = TARGETS[target]
-    return f'target datalayout = "{record.data_layout}"\ntarget triple = "{record.llvm.triple}"\n'
-
-
-def _machine(target: TargetName) -> Any:
-    wanted = TARGETS[target].llvm
-    machine = llvm.Target.from_triple(wanted.triple).create_target_machine(
-        wanted.cpu, wanted.features, opt=2, reloc="static", codemodel="small", abiname=wanted.abi
+def _machine(processor: Processor, level: int) -> Any:
+    machine = llvm.Target.from_triple(processor.triple).create_target_machine(
+        processor.cpu,
+        processor.features,
+        opt=level,
+        reloc="static",
+        codemodel="small" if processor.target else "default",
+        abiname=processor.abi,
     )
     machine.set_asm_verbosity(True)
     return machine
@@ -33,6 +31,16 @@ def _parse(text: str) -> Any:
     module = llvm.parse_assembly(text)
     module.verify()
     return module
+
+
+def describe(triple: str) -> Task:
+    """The result is the data layout, and the log lists the cpus and features."""
+
+    def work() -> bytes:
+        machine = llvm.Target.from_triple(triple).create_target_machine("help", codemodel="default")
+        return str(machine.target_data).encode()
+
+    return Task(work)
 
 
 def reprint(text: str, *, incomplete: bool = False) -> Task:
@@ -49,27 +57,36 @@ def verify_text(text: str) -> str | None:
     return None
 
 
-def optimize(text: str, options: Options, flags: Sequence[str]) -> Task:
+def assemble(text: str) -> Task:
+    """To bitcode. Some passes depend on the order of a value's uses, so that is kept."""
+    return Task(lambda: bytes(_parse(text).as_bitcode()), ["-preserve-bc-uselistorder"])
+
+
+def disassemble(bitcode: bytes) -> Task:
+    return Task(lambda: str(llvm.parse_bitcode(bitcode)).encode())
+
+
+def optimize(text: str, processor: Processor, level: int, flags: Sequence[str]) -> Task:
     def work() -> bytes:
         module = _parse(text)
-        tuning = llvm.create_pipeline_tuning_options(speed_level=options.opt)
-        tuning.loop_vectorization = tuning.slp_vectorization = options.opt >= 2
-        builder = llvm.create_pass_builder(_machine(options.target), tuning)
+        tuning = llvm.create_pipeline_tuning_options(speed_level=level)
+        tuning.loop_vectorization = tuning.slp_vectorization = level >= 2
+        builder = llvm.create_pass_builder(_machine(processor, max(level, 2)), tuning)
         builder.getModulePassManager().run(module, builder)
         return str(module).encode()
 
     return Task(work, flags)
 
 
-def emit_assembly(text: str, options: Options, flags: Sequence[str]) -> Task:
+def emit_assembly(text: str, processor: Processor, level: int, flags: Sequence[str]) -> Task:
     def work() -> bytes:
-        return str(_machine(options.target).emit_assembly(_parse(text))).encode()
+        return str(_machine(processor, level).emit_assembly(_parse(text))).encode()
 
-    return Task(work, [*_CODE_FLAGS, *flags, f"-x86-asm-syntax={options.syntax}"])
+    return Task(work, [*_CODE_FLAGS, *flags])
 
 
-def emit_object(text: str, options: Options, flags: Sequence[str]) -> Task:
+def emit_object(text: str, processor: Processor, level: int, flags: Sequence[str]) -> Task:
     def work() -> bytes:
-        return bytes(_machine(options.target).emit_object(_parse(text)))
+        return bytes(_machine(processor, level).emit_object(_parse(text)))
 
     return Task(work, [*_CODE_FLAGS, *flags])

@@ -4,11 +4,16 @@ import re
 from dataclasses import dataclass, field
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
-_LINE = re.compile(rf'((?:[^"#]+|{_QUOTED})*)(?:#\s*(.*))?')
-_FUNCTION = re.compile(rf"\.type\s+({_QUOTED}|\S+),@function")
-_BLOCK = re.compile(r"\.LBB\d+_\d+:")
-_UNLABELLED_BLOCK = re.compile(r"%bb\.(\d+):\s*(?:# (.*))?")
-_HIDDEN_SECTIONS = (".llvm_stackmaps", ".debug", ".gcc_except_table", ".eh_frame")
+_BEGIN = re.compile(r"(\S+) -- Begin function (.*)")
+_FUNCTION = re.compile(rf"\.type\s+({_QUOTED}|\S+),[@%]function")
+_BLOCK = re.compile(r"(?:\.?L|\$(?:L__)?)BB\d+_\d+:")
+_UNLABELLED_BLOCK = re.compile(r"%bb\.(\d+):\s*(?:\S+ (.*))?")
+# In another processor's function all else is kept, such as ARM's constants between its blocks.
+_BOOKKEEPING = re.compile(
+    r"\.(?:cfi|seh|cv|file|loh|fnstart|fnend|cantunwind)|(?:\.?L|\$)(?:tmp|func_|loh)"
+)
+_END = re.compile(r"\.size |(?:\.?L|\$)func_end")
+_HIDDEN_SECTIONS = (".llvm_stackmaps", ".debug", ".gcc_except_table", ".eh_frame", "__DWARF")
 _SECTION_DIRECTIVES = (".section", ".text", ".data", ".bss")
 
 
@@ -44,9 +49,19 @@ class AsmFunction:
 
 
 class Assembly:
-    """`preamble` is all that is not code. `tables` has each jump table's labels."""
+    """`preamble` is all that is not code. `tables` has each jump table's labels.
 
-    def __init__(self, text: str) -> None:
+    A `foreign` processor is not one of our targets', and its file need not be ELF.
+    """
+
+    def __init__(self, text: str, *, foreign: bool = False) -> None:
+        begin = _BEGIN.search(text) if foreign else None
+        self.comment = mark = begin[1] if begin else "#"
+        self._foreign = foreign
+        typed = not foreign or bool(_FUNCTION.search(text))
+        pattern = re.compile(
+            rf'((?:[^"{mark[0]}]+|{_QUOTED}|(?!{re.escape(mark)})[^"])*)(?:{re.escape(mark)}\s*(.*))?'
+        )
         self.functions: list[AsmFunction] = []
         self.tables: dict[str, list[str]] = {}
         self.taken_addresses: dict[str, str] = {}  # blocks' second labels, from `blockaddress`
@@ -58,13 +73,15 @@ class Assembly:
         self._alias = ""
         self._line, self._align = 0, 1
         for line in text.split("\n"):
-            parts = _LINE.match(line)
+            parts = pattern.match(line)
             assert parts
             code, comment = parts[1].strip().replace("\t", " "), parts[2] or ""
             if self._function:
                 self._code_line(self._function, code, comment)
             elif code:
                 self._data_line(code)
+            if not typed and comment.startswith("-- Begin function "):
+                self._begin(comment.removeprefix("-- Begin function "))
         self.preamble = self.resolve("\n".join([*self._data, "  .text", ""]))
 
     def resolve(self, text: str) -> str:
@@ -72,12 +89,15 @@ class Assembly:
             return text
         return re.sub(r"\.Ltmp\d+", lambda m: self.taken_addresses.get(m[0], m[0]), text)
 
+    def _begin(self, spelling: str) -> None:
+        self._function = AsmFunction(spelling)
+        self.functions.append(self._function)
+        self._line, self._align = 0, 1
+
     def _data_line(self, code: str) -> None:
         directive, _, rest = code.partition(" ")
         if function := _FUNCTION.fullmatch(code):
-            self._function = AsmFunction(function[1])
-            self.functions.append(self._function)
-            self._line, self._align = 0, 1
+            self._begin(function[1])
         elif directive in _SECTION_DIRECTIVES:
             self._section = code
         elif directive in (".intel_syntax", ".attribute", ".globl", ".weak"):
@@ -100,23 +120,29 @@ class Assembly:
 
     def _code_line(self, function: AsmFunction, code: str, comment: str) -> None:
         if not code:
-            if block := _UNLABELLED_BLOCK.match(comment):
+            if self._foreign and comment == "-- End function":
+                self._function = None
+            elif block := _UNLABELLED_BLOCK.match(comment):
                 self._open(function, f".LBB{len(self.functions) - 1}_{block[1]}", block[2] or "")
         elif code.startswith(".loc "):
             self._line = int(code.split()[2])
         elif code.startswith(".p2align"):
             self._align = 1 << int(code.split()[1].rstrip(","))
-        elif code.startswith(".size "):
+        elif code.startswith(".size ") or (self._foreign and _END.match(code)):
             self._function = None
         elif _BLOCK.fullmatch(code):
             self._open(function, code[:-1], comment)
-        elif code.endswith(":"):
-            if "address taken" in comment:
-                self._alias = code[:-1]
-        elif not code.startswith(".") and function.blocks:
+        elif code.endswith(":") and "address taken" in comment:
+            self._alias = code[:-1]
+        elif function.blocks and self._is_row(code):
             instruction = AsmInstruction(code, comment, self._line, self._align)
             function.blocks[-1].instructions.append(instruction)
             self._align = 1
+
+    def _is_row(self, code: str) -> bool:
+        if self._foreign:
+            return not _BOOKKEEPING.match(code)
+        return not code.startswith(".") and not code.endswith(":")
 
     def _open(self, function: AsmFunction, label: str, comment: str) -> None:
         function.blocks.append(AsmBlock(label, comment[1:] if comment.startswith("%") else ""))

@@ -21,12 +21,22 @@ _BLOCK = re.compile(r"(\d+)(?:\.(.*?))?(?: \(.*\))?:")
 _BLOCK_REFERENCE = re.compile(r"%(bb\.\d+)")
 _INSTRUCTION = re.compile(r"(?:([%$e].*?|undef .*?) = )?(?:[a-z-]+ )*([A-Z]\w*)(.*)")
 _REGISTER = re.compile(r"(implicit-def |undef )?(%\d+|\$(?!noreg)\w+)")
+_FINAL_CODE = re.compile(
+    r"(?m)^# \*\*\* IR Dump Before .*-asm-printer\) \*\*\*:\n((?:.*\n)*?)# End machine code .*\n"
+)
+_LOWER_HALF = re.compile(r"\$w(?=\d+$)")  # of an AArch64 register
 _SILENT = ("CFI_INSTRUCTION", "DBG_VALUE", "DBG_LABEL")
 
 
 def split_functions(text: str) -> Iterator[tuple[str, str]]:
     if header := _HEADER.search(text):
         yield header[1], text[header.end() :]
+
+
+def split_off_final_code(log: str) -> tuple[str, dict[str, Dumped]]:
+    """The log without the dumps that `FINAL_CODE` asks for, and those by function."""
+    dumps = (each for text in _FINAL_CODE.findall(log) for each in split_functions(text))
+    return _FINAL_CODE.sub("", log), {name: read_function(name, text) for name, text in dumps}
 
 
 def read_function(name: str, text: str) -> Dumped:
@@ -69,7 +79,10 @@ def _read_line(raw: str) -> Line | None:
 
 def _whole(registers: list[str]) -> tuple[str, ...]:
     """`$eax` is a part of `$rax`, and liveness must see them as one."""
-    return tuple(f"${WHOLE[name[1:]]}" if name[1:] in WHOLE else name for name in registers)
+    return tuple(
+        f"${WHOLE[name[1:]]}" if name[1:] in WHOLE else _LOWER_HALF.sub("$x", name)
+        for name in registers
+    )
 
 
 def _label_edges(block: DumpedBlock) -> None:

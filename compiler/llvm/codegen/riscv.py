@@ -8,7 +8,10 @@ from compiler.targets.target import Registers
 
 LACKING_CONVENTIONS = "|".join([*sorted(OTHER_CONVENTIONS), "coldcc", r"cc ?\d+"])
 
-_REGISTER = re.compile(r"(?<![\w.$\"])(?<!%hi\()(?<!%lo\()(?:ra|sp|f?[ast]\d{1,2})(?![\w.$\"])")
+_REGISTER = re.compile(
+    r"(?<![\w.$\"])(?<!%hi\()(?<!%lo\()(?:ra|sp|(?:f?[ast]|v)\d{1,2})(?![\w.$\"])"
+)
+_BRANCH_OR_VECTOR_STORE = re.compile(r"b(?:eq|ne|[lg][te])|vs(?:s?e\d|[uo]x|s?seg|m\.|\dr)")
 _PAIRS = ("call", "tail", "jump")  # auipc and jalr
 _ONLY_READS = ("sb", "sh", "sw", "sd", "fsw", "fsd", "jr", "jalr")
 
@@ -23,6 +26,6 @@ def _decode(_offset: int, instruction: str) -> tuple[int, Registers, Registers]:
     if mnemonic in _PAIRS:
         return 8, (), ()
     named = tuple(_REGISTER.findall(operands))
-    if mnemonic in _ONLY_READS or mnemonic.startswith("b"):
+    if mnemonic in _ONLY_READS or _BRANCH_OR_VECTOR_STORE.match(mnemonic):
         return 4, (), named
     return 4, named[:1], named[1:]

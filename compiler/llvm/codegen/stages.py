@@ -5,15 +5,18 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, NamedTuple
 
 from compiler.driver.context import Context
+from compiler.link.objects import ObjectCode
 from compiler.llvm.bridge import tasks
 from compiler.llvm.bridge.process import run
 from compiler.llvm.codegen import machine_dumps
 from compiler.llvm.codegen.asm_rows import list_assembly
 from compiler.llvm.codegen.asm_text import Assembly
-from compiler.llvm.dumps.dump_flags import LARGE_ROWS, machine_flags
+from compiler.llvm.dumps.dump_flags import FINAL_CODE, LARGE_ROWS, machine_flags
 from compiler.llvm.dumps.identities import Identities
 from compiler.llvm.dumps.origins import Sources
+from compiler.llvm.dumps.remarks import place_remarks
 from compiler.llvm.dumps.timeline import Step, steps
+from compiler.support.processor import processor_of
 from compiler.trace.manifest import Phase
 from compiler.trace.recorder import Snapshot
 from compiler.trace.rows import Listing
@@ -23,10 +26,12 @@ if TYPE_CHECKING:
 
 
 class Generated(NamedTuple):
-    file: "ObjectFile"
+    file: "ObjectFile | None"  # only for the processor of one of our targets
+    code: ObjectCode
     assembly: Snapshot
     machine_passes: list[tuple[Step, Snapshot]]
-    coarse: bool  # only the main machine passes were dumped
+    sources: Sources
+    log: str  # of the run that made the assembly
 
 
 def generate_code(
@@ -36,21 +41,30 @@ def generate_code(
     # pyelftools takes some 40 ms to load, which a compilation by our own back end need not pay.
     from compiler.llvm.codegen.object_file import ObjectFile
 
-    dumps = bool(ctx.recorder) and ctx.llvm_passes
+    options, processor = ctx.options, processor_of(ctx.options)
+    dumps = machine_flags(sources.rows()) if ctx.recorder and ctx.llvm_passes else []
+    printing = [*flags, f"-x86-asm-syntax={options.syntax}"]
     ctx.begin_work("llvm-codegen")
-    printed, encoded = run(
-        tasks.emit_assembly(text, ctx.options, flags),
-        tasks.emit_object(
-            text, ctx.options, [*flags, *(machine_flags(sources.rows()) if dumps else ())]
-        ),
-    )
-    file = ObjectFile(encoded.result, ctx.options.target)
-    assembly = Assembly(printed.result.decode(errors="replace"))
+    file, successors = None, None
+    if processor.target:
+        printed, dumped = run(
+            tasks.emit_assembly(text, processor, options.code_level, printing),
+            tasks.emit_object(text, processor, options.code_level, [*flags, *dumps]),
+        )
+        file = ObjectFile(dumped.result, options.target)
+        log = dumped.log
+    else:
+        printing += [*dumps, FINAL_CODE]
+        (printed,) = run(tasks.emit_assembly(text, processor, options.code_level, printing))
+        log, successors = machine_dumps.split_off_final_code(printed.log)
+    code = file.code if file else ObjectCode(options.target, {}, {}, [])
+    assembly = Assembly(printed.result.decode(errors="replace"), foreign=not file)
     # Listed first, so that the assembly's ids do not depend on whether passes were dumped.
-    listings = list_assembly(assembly, file.code, sources)
-    snapshot = Snapshot("asm", assembly.preamble, listings)
-    passes = _machine_passes(encoded.log, sources) if dumps else []
-    return Generated(file, snapshot, passes, sources.rows() > LARGE_ROWS)
+    snapshot = Snapshot(
+        "asm", assembly.preamble, list_assembly(assembly, code, sources, successors)
+    )
+    passes = _machine_passes(log, sources) if dumps else []
+    return Generated(file, code, snapshot, passes, sources, printed.log)
 
 
 def _machine_passes(log: str, sources: Sources) -> list[tuple[Step, Snapshot]]:
@@ -65,7 +79,8 @@ def _machine_passes(log: str, sources: Sources) -> list[tuple[Step, Snapshot]]:
             listing = identities.listing(machine_dumps.read_function(name, text))
             if listing != state.get(name):
                 state[name] = listing
-        if any(listing is not before.get(name) for name, listing in state.items()):
+        changed = any(listing is not before.get(name) for name, listing in state.items())
+        if changed or (state and step.remarks):
             passes.append((step, Snapshot("machine", "", list(state.values()))))
     return passes
 
@@ -78,9 +93,13 @@ def recording(
 
 
 def record_machine_passes(generated: Generated, ctx: Context) -> None:
+    coarse = generated.sources.rows() > LARGE_ROWS  # only the main machine passes were dumped
     for step, snapshot in generated.machine_passes:
         with recording(ctx, step.name, "backend", snapshot):
             note = step.note or f"LLVM's {step.name}"
-            note += ", with the minor passes before it: the module is large" * generated.coarse
+            note += ", with the minor passes before it: the module is large" * coarse
             for function in step.functions:
                 ctx.remark_row(function, None, note, kind="note")
+            if step.remarks:
+                after = {listing.name: listing for listing in snapshot.listings}
+                place_remarks(step.remarks, [after], generated.sources, ctx)

@@ -15,12 +15,14 @@ WHOLE = {
     **{n: f"r{x}x" for x in "abcd" for n in (f"r{x}x", f"e{x}x", f"{x}x", f"{x}l", f"{x}h")},
     **{n: f"r{x}" for x in ("si", "di", "bp", "sp") for n in (f"r{x}", f"e{x}", x, f"{x}l")},
     **{f"r{number}{part}": f"r{number}" for number in range(8, 16) for part in ("", *"dwb")},
-    **{f"xmm{number}": f"xmm{number}" for number in range(16)},
+    **{f"{size}mm{number}": f"xmm{number}" for number in range(32) for size in "xyz"},
 }
 
 _WORD = re.compile(r"\w+")
 _OVERWRITES = ("mov", "lea", "pop", "set", "pshuf", "pmov", "pextr", "cvt", "bsf", "bsr", "tzcnt")
 _ONLY_READS = ("cmp", "test", "bt", "push", "call", "jmp", "ucomiss", "ucomisd")
+_ONLY_READS += ("vucomiss", "vucomisd", "vptest", "vtestps", "vtestpd")
+_AVX_READS_ALL = ("vfm", "vfnm", "vpternlog", "vpdp", "vpermt2", "vpermi2", "vgather", "vpgather")
 _CLEARS_ITSELF = ("xor", "sub", "sbb", "pxor", "xorps", "xorpd", "pcmpeqd")
 _IMPLICIT: dict[str, tuple[Registers, Registers]] = {
     **dict.fromkeys(("div", "idiv"), (("rax", "rdx"), ("rax", "rdx"))),
@@ -61,6 +63,8 @@ def effects(mnemonic: str, operands: str) -> tuple[Registers, Registers]:
         return (), _named(operands)
     if first == rest and mnemonic in _CLEARS_ITSELF:
         return _named(first), ()
+    if mnemonic.startswith("v"):  # AVX has an operand for the result alone
+        return _named(first), _named(operands if mnemonic.startswith(_AVX_READS_ALL) else rest)
     overwrites = mnemonic.startswith(_OVERWRITES) or (mnemonic == "imul" and ", " in rest)
     return _named(operands if mnemonic == "xchg" else first), _named(
         rest if overwrites else operands

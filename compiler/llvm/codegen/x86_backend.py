@@ -9,11 +9,12 @@ from compiler.link.stackmaps import root_place
 from compiler.llvm.bridge.libcalls import COPIES, FUSED, Libcalls
 from compiler.llvm.bridge.process import LlvmError
 from compiler.llvm.bridge.syntax import codegen_header, make_local, substitute, with_target
-from compiler.llvm.bridge.tasks import target_lines
 from compiler.llvm.codegen.stages import generate_code, record_machine_passes, recording
 from compiler.llvm.codegen.statepoints import Statepoints
 from compiler.llvm.dumps.origins import Sources
-from compiler.targets import TargetName
+from compiler.llvm.processors import target_lines
+from compiler.support.processor import baseline
+from compiler.targets import TARGETS, TargetName
 from compiler.trace.manifest import Failure
 from compiler.trace.rows import Listing, Row
 
@@ -33,6 +34,7 @@ def generate(module: Module, ctx: Context) -> ObjectCode:
     except LlvmError as error:
         raise StageError(Failure("asm", f"LLVM's code generator failed: {error}")) from error
     record_machine_passes(generated, ctx)
+    assert generated.file
     code = generated.file.code
     passes = generated.machine_passes
     with recording(ctx, "gc-stackmaps", "gc", passes[-1][1] if passes else final):
@@ -58,7 +60,9 @@ def _text(module: Module, sources: Sources, statepoints: Statepoints, target: Ta
             return ""
         return row.text + statepoints.bundle(listing.name, row.id, number)
 
-    preamble = with_target(make_local(print_preamble(module)), target_lines(target))
+    preamble = with_target(
+        make_local(print_preamble(module)), target_lines(baseline(TARGETS[target]))
+    )
     text = preamble + sources.text(header, instruction)
     # LLVM's `minnum` may give either of two zeros. Ours gives -0.0, which LLVM calls `minimumnum`.
     for name in ("min", "max"):

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 
 from compiler.analysis.cfg import reverse_postorder
 from compiler.llvm.bridge.syntax import NAME, unquote
+from compiler.llvm.dumps.remarks import MACHINE_FLAGS, OPTIMISER_FLAGS
 from compiler.trace.rows import Listing
 
 LARGE_ROWS = 2000
@@ -24,17 +25,27 @@ _FUNCTION_PASSES = (
     *("sroa", "simplifycfg", "early-cse", "instcombine", "inline", "jump-threading", "gvn"),
     *("correlated-propagation", "sccp", "dse", "loop-vectorize", "slp-vectorizer", "loop-unroll"),
 )
-_ENDS_OF_CODE_GENERATION = ("x86-isel", "riscv-isel", "virtregrewriter")
+_FAMILIES = (
+    *("x86", "riscv", "aarch64", "arm", "ppc", "mips", "loongarch", "systemz", "sparc", "wasm"),
+    *("bpf", "avr", "nvptx", "amdgpu", "hexagon", "msp430", "lanai", "ve", "xcore"),
+)
+_ENDS_OF_CODE_GENERATION = (*(f"{family}-isel" for family in _FAMILIES), "virtregrewriter")
+_PRINTERS = (*_FAMILIES, "ppc-linux", "ppc-aix", "webassembly", "spirv")
+# Dumps the code once more as it is printed, for the sake of its blocks' successors.
+FINAL_CODE = f"-print-before={','.join(f'{family}-asm-printer' for family in _PRINTERS)}"
 _MACHINE_PASSES = ("phi-node-elimination", "register-coalescer", "prologepilog", "block-placement")
 
 
-def optimiser_flags(functions: Mapping[str, Listing]) -> list[str]:
-    chosen = _filter(_effective_rows(functions), _MODULE_PASSES, _FUNCTION_PASSES)
-    return [*_ALWAYS, "-print-before-changed", "-print-loop-func-scope", *chosen]
+def optimiser_flags(functions: Mapping[str, Listing], pipeline: str = "") -> list[str]:
+    """A user's own `pipeline` is always shown pass by pass, unless it includes a whole level."""
+    flags = [*_ALWAYS, "-print-before-changed", "-print-loop-func-scope", *OPTIMISER_FLAGS]
+    if not pipeline or re.search(r"<O[0-3sz]", pipeline):
+        flags += _filter(_effective_rows(functions), _MODULE_PASSES, _FUNCTION_PASSES)
+    return flags + ["-print-pass-numbers"] * ("print" in pipeline)
 
 
 def machine_flags(rows: int) -> list[str]:
-    return [*_ALWAYS, *_filter(rows, _ENDS_OF_CODE_GENERATION, _MACHINE_PASSES)]
+    return [*_ALWAYS, *MACHINE_FLAGS, *_filter(rows, _ENDS_OF_CODE_GENERATION, _MACHINE_PASSES)]
 
 
 def _effective_rows(functions: Mapping[str, Listing]) -> int:

@@ -63,6 +63,9 @@ class Sources:
         """The number of each of its rows in turn."""
         return repeat(0) if function in self._unnumbered else count(self._first_lines[function])
 
+    def is_numbered(self, function: str) -> bool:
+        return function not in self._unnumbered
+
     def adopt(self, module: Module, aliases: Mapping[str, str]) -> None:
         """The listings are this module's, some of whose functions LLVM knows by an alias."""
         self._next_ids |= {function.name: function.next_id for function in module.definitions()}

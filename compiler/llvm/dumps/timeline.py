@@ -8,8 +8,10 @@ order; only an inlined callee looks further along in its caller than it is by it
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, cast
+
+from compiler.llvm.dumps.remarks import Said, read_remarks
 
 _BANNER = re.compile(r"\n\*\*\* IR (.*) \*\*\*(?=\n)")
 _EVENT = re.compile(
@@ -19,7 +21,9 @@ _EVENT = re.compile(
     r"|Pass (?P<walk>ModuleToPostOrderCGSCCPassAdaptor) on .*"
 )
 _MACHINE_PASS = re.compile(r"(.*) \(([\w-]+)\)")
+_PRINTER = "\n Running pass "  # what a printer pass writes follows the last such line
 _NAMED = 16
+_LONGEST_PRINTOUT = 20_000
 
 Split = Callable[[str], Iterable[tuple[str, str]]]  # the name and text of each function in a dump
 _Point = tuple[int, int, int]  # module passes, function passes since, loop passes since
@@ -31,6 +35,7 @@ class Step(NamedTuple):
     module: str | None = None  # or of everything, after a pass on the whole module
     note: str = ""
     survivors: frozenset[str] | None = None  # if all that it did was to delete the others
+    remarks: Sequence[Said] = ()
 
 
 class _Unprinted(NamedTuple):
@@ -38,15 +43,18 @@ class _Unprinted(NamedTuple):
 
     point: _Point
     passes: dict[str, bool]  # each with whether it works on loops
+    remarks: list[Said]
 
 
 def steps(log: str, split: Split, result: str = "") -> list[Step]:
     """`result` is the module at the end, which shows what the last unprinted passes did."""
     timeline = _Timeline(split)
     pieces = _BANNER.split(f"\n{log}")
+    timeline.hear(pieces[0])
     for banner, text in zip(pieces[1::2], pieces[2::2], strict=True):
         if event := _EVENT.fullmatch(banner):
-            timeline.add(event, text)
+            timeline.add(event, text.partition(_PRINTER)[0])
+        timeline.hear(text)
     timeline.catch_up(result, whole=True)
     return [timeline.steps[key] for key in sorted(timeline.steps)]
 
@@ -60,6 +68,28 @@ class _Timeline:
         self._inner: dict[str, tuple[int, str]] = {}  # a count, and the last pass's name
         self._unprinted: dict[str, _Unprinted] = {}
         self._function = ""  # of the latest event
+        self._heard: list[Said] = []  # from the pass whose event comes next
+        self._repeated: set[tuple[str, Said]] = set()
+
+    def hear(self, text: str) -> None:
+        """A pass writes its remarks as it runs, so they follow the dump of the one before."""
+        self._heard += read_remarks(text)
+        if _PRINTER in text:
+            pass_, _, printed = text.rpartition(_PRINTER)[2].partition("\n")
+            if "Printer" in pass_ and printed.strip():
+                self._heard.append(Said("", 0, printed.strip()[:_LONGEST_PRINTOUT], printout=True))
+
+    def _take_remarks(self, title: str, function: str, *, changed: bool) -> list[Said]:
+        """A pass that runs again and does nothing need not give the same reasons again."""
+        if not self._heard:
+            return []
+        heard = dict.fromkeys(
+            r if r.function else r._replace(function=function) for r in self._heard
+        )
+        self._heard = []
+        new = [r for r in heard if changed or r.printout or (title, r) not in self._repeated]
+        self._repeated.update((title, remark) for remark in new)
+        return new
 
     def add(self, event: re.Match[str], text: str) -> None:
         title, unit, silent = event["title"], event["unit"], event["silent"]
@@ -72,8 +102,10 @@ class _Timeline:
             self.catch_up(text, whole=unit == "[module]")
         elif unit == "[module]":
             self._count_module_pass()
-            if not silent:
-                self.steps[(self._module_passes, 0, 0), title] = Step(_name(title), {}, text)
+            remarks = self._take_remarks(title, "", changed=not silent)
+            if remarks or not silent:
+                step = Step(_name(title), {}, None if silent else text, remarks=remarks)
+                self.steps[(self._module_passes, 0, 0), title] = step
         else:
             on_loop = unit.startswith("loop %")
             nested = on_loop or unit.startswith("(")
@@ -83,19 +115,24 @@ class _Timeline:
                 self._inner.pop(unit, None)
             if silent == " filtered out":
                 self._note_unprinted(title, on_loop=on_loop)
+                return
             for function, body in () if silent else self._split(text):
-                self._keep(title, function, body, nested=nested)
+                self._step(title, function, nested=nested).functions[function] = body
+            alone = self._function if ", " not in self._function or not nested else ""
+            for remark in self._take_remarks(title, alone, changed=not silent):
+                step = self._step(title, remark.function or self._function, nested=nested)
+                cast(list[Said], step.remarks).append(remark)
 
     def _count_module_pass(self) -> None:
         self._module_passes += 1
         self._position.clear()
         self._inner.clear()
 
-    def _keep(self, title: str, function: str, body: str, *, nested: bool) -> None:
+    def _step(self, title: str, function: str, *, nested: bool) -> Step:
         point = self._advance(function, title) if nested else self._point(function)
         long_name = _MACHINE_PASS.fullmatch(title)
-        new = Step(_name(title), {}, note=f"LLVM's {long_name[1]}" if long_name else "")
-        self.steps.setdefault((point, title), new).functions[function] = body
+        note = f"LLVM's {long_name[1]}" if long_name else ""
+        return self.steps.setdefault((point, title), Step(_name(title), {}, note=note, remarks=[]))
 
     def _point(self, function: str) -> _Point:
         return self._module_passes, self._position[function] + 1, self._inner.get(function, (0,))[0]
@@ -110,11 +147,11 @@ class _Timeline:
         function = self._function
         unseen = self._unprinted.get(function)
         if not unseen or (on_loop and not any(unseen.passes.values())):
-            earlier = unseen.passes if unseen else {}
-            unseen = self._unprinted[function] = _Unprinted(
-                self._advance(function, "unseen"), earlier
-            )
+            passes, remarks = unseen[1:] if unseen else ({}, [])
+            point = self._advance(function, "unseen")
+            unseen = self._unprinted[function] = _Unprinted(point, passes, remarks)
         unseen.passes[_name(title)] = on_loop
+        unseen.remarks.extend(self._take_remarks(title, function, changed=False))
 
     def catch_up(self, before: str, *, whole: bool) -> None:
         """Recover the unprinted passes' result: it is the input of the next printed pass."""
@@ -124,13 +161,14 @@ class _Timeline:
             self.steps[(self._walk_ended, 0, 0), step.name], self._walk_ended = step, 0
         for function, body in self._split(before) if self._unprinted else ():
             if function in self._unprinted:
-                point, passes = self._unprinted.pop(function)
+                point, passes, remarks = self._unprinted.pop(function)
                 name, note = next(iter(passes)), ""
                 if len(passes) > 1:
                     name = "LoopPasses" if any(passes.values()) else "MinorPasses"
                     note = f"several of LLVM's passes together: {', '.join([*passes][:_NAMED])}"
-                step = self.steps.setdefault((point, name), Step(name, {}, note=note))
+                step = self.steps.setdefault((point, name), Step(name, {}, note=note, remarks=[]))
                 step.functions[function] = body
+                cast(list[Said], step.remarks).extend(remarks)
 
 
 def _name(title: str) -> str:

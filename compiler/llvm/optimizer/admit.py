@@ -27,7 +27,10 @@ from compiler.llvm.bridge.syntax import (
 from compiler.llvm.dumps.ir_dumps import DEFINITION
 from compiler.llvm.optimizer.portability import triple_of, why_unrunnable
 from compiler.llvm.optimizer.positions import diagnose, find
+from compiler.llvm.processors import target_lines
 from compiler.support.diagnostics import Diagnostic, SourceError
+from compiler.support.options import target_of_triple
+from compiler.support.processor import processor_of
 from compiler.targets import TARGETS
 
 # LLVM drops debug information of a version that it does not know; the numbers must be ours alone.
@@ -96,24 +99,23 @@ def _retarget(text: str, source: str, ctx: Context) -> str:
     def notice(message: str, pattern: str) -> None:
         ctx.diagnostics.append(Diagnostic(message, find(source, pattern), "notice"))
 
-    target = TARGETS[ctx.options.target]
-    ours = target.llvm.triple
-    triple = triple_of(text)
-    if triple and triple.replace("-pc-", "-unknown-") != ours:
+    processor, triple = processor_of(ctx.options), triple_of(text)
+    target, ours = processor.target, processor.triple
+    if triple not in ("", ours) and not (target and target_of_triple(triple) == target.name):
         notice(f"the triple `{triple}` was replaced by `{ours}`", "target triple")
-    if re.search(_PROCESSOR, text):
+    if re.search(_PROCESSOR, text) and processor.is_baseline:
         notice("the attributes that choose a processor were dropped", _PROCESSOR)
     if re.search(r"(?m)^attributes .* optnone", text):
         notice("`optnone`, and the `noinline` that comes with it, were dropped", r"\boptnone\b")
-    # C's calling convention serves as well as any, when the whole program changes to it.
-    lacking = rf" (?:{resolve_name(target.llvm.lacking_conventions)})(?= )"
-    hits = (match["hit"] for match in re.finditer(rf"(?P<hit>{lacking})|{STRING}", text))
-    if convention := next(filter(None, hits), "").strip():
-        message = f"the calling convention `{convention}`, which {target.name} lacks,"
-        notice(f"{message} was replaced by C's", re.escape(convention))
-        text = substitute(lacking, "", text)
+    if target:  # C's calling convention serves as well as any, when the whole program changes to it
+        lacking = rf" (?:{resolve_name(target.llvm.lacking_conventions)})(?= )"
+        hits = (match["hit"] for match in re.finditer(rf"(?P<hit>{lacking})|{STRING}", text))
+        if convention := next(filter(None, hits), "").strip():
+            message = f"the calling convention `{convention}`, which {target.name} lacks,"
+            notice(f"{message} was replaced by C's", re.escape(convention))
+            text = substitute(lacking, "", text)
     text = re.sub(r"(?m)^(?:attributes #|; Function Attrs:).*", _tidy_attributes, text)
-    return with_target(text, tasks.target_lines(ctx.options.target))
+    return with_target(text, target_lines(processor))
 
 
 def _tidy_attributes(match: re.Match[str]) -> str:

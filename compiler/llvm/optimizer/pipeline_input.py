@@ -1,5 +1,6 @@
 """What goes into LLVM's pipeline: numbered IR text, made from the user's or from our own."""
 
+import re
 from itertools import count
 from typing import NamedTuple
 
@@ -9,7 +10,6 @@ from compiler.ir.nodes import Module
 from compiler.ir.printer import print_preamble
 from compiler.llvm.bridge.libcalls import LIBRARY, Libcalls
 from compiler.llvm.bridge.syntax import codegen_header, make_local, with_target
-from compiler.llvm.bridge.tasks import target_lines
 from compiler.llvm.dumps import ir_dumps
 from compiler.llvm.dumps.identities import Dumped
 from compiler.llvm.dumps.origins import Sources
@@ -17,7 +17,9 @@ from compiler.llvm.optimizer.admit import Admitted, admit
 from compiler.llvm.optimizer.formats import wrap_formats
 from compiler.llvm.optimizer.positions import Positions
 from compiler.llvm.optimizer.soft_float import with_soft_float
-from compiler.support.diagnostics import SourceError
+from compiler.llvm.processors import target_lines
+from compiler.support.diagnostics import Diagnostic, SourceError
+from compiler.support.processor import processor_of
 from compiler.trace.recorder import Snapshot
 from compiler.trace.rows import BlockRows, Edge, Listing, Row
 
@@ -37,8 +39,21 @@ def from_module(module: Module, ctx: Context) -> PipelineInput:
         lambda listing: codegen_header(listing.header),
         lambda _listing, row, _number: row.text,
     )
-    preamble = with_target(make_local(print_preamble(module)), target_lines(ctx.options.target))
+    preamble = with_target(make_local(print_preamble(module)), _target_lines(module, ctx))
     return PipelineInput(libcalls.hide(preamble + functions), sources, snapshot)
+
+
+def _target_lines(module: Module, ctx: Context) -> str:
+    """Our front ends have built the size of a pointer into the module."""
+    processor = processor_of(ctx.options)
+    lines, ours = target_lines(processor), 8 * module.layout.pointer_bytes
+    theirs = int(bits[1]) if (bits := re.search(r"-p0?:(\d+)", lines)) else 64
+    if theirs != ours and not processor.target:
+        message = f"this program was laid out for {ours}-bit pointers"
+        advice = f"choose a target with {theirs}-bit pointers beside the triple"
+        reason = f"{message}, but those of {processor.architecture} have {theirs} bits"
+        raise SourceError(Diagnostic(reason, help=advice))
+    return lines
 
 
 def from_text(given: IrText, ctx: Context) -> PipelineInput:

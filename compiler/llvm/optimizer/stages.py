@@ -5,17 +5,21 @@ from compiler.driver.context import Context
 from compiler.frontend.source_map import IrText
 from compiler.ir.nodes import Module
 from compiler.link.objects import ObjectCode
-from compiler.llvm.bridge import tasks
-from compiler.llvm.bridge.process import LlvmError, run
+from compiler.llvm.bridge.process import LlvmError
 from compiler.llvm.codegen.stages import generate_code, record_machine_passes, recording
 from compiler.llvm.dumps import ir_dumps
 from compiler.llvm.dumps.dump_flags import optimiser_flags
 from compiler.llvm.dumps.identities import Identities
 from compiler.llvm.dumps.origins import shorten_inlining
+from compiler.llvm.dumps.remarks import place_remarks
 from compiler.llvm.dumps.timeline import Step, steps
-from compiler.llvm.optimizer import pipeline_input
+from compiler.llvm.optimizer import pipeline_input, pipelines
 from compiler.llvm.optimizer.pipeline_input import PipelineInput
+from compiler.llvm.processors import check_processor, refusals
 from compiler.support.diagnostics import Diagnostic, SourceError
+from compiler.support.limits import Limits
+from compiler.support.options import Options, as_llvm_sees
+from compiler.support.processor import processor_of
 from compiler.trace.manifest import Phase
 from compiler.trace.recorder import Snapshot
 from compiler.trace.rows import Listing
@@ -24,6 +28,12 @@ _NEVER_COLLECTS = (
     "in LLVM's pipeline the program allocates but never collects, because LLVM's passes do not keep"
     " our rules for roots"
 )
+
+
+def check_options(options: Options, limits: Limits) -> None:
+    """Raises UsageError, before any front end has worked with them."""
+    pipelines.check_pipeline(options, limits)
+    check_processor(processor_of(options))
 
 
 def compile_with_llvm(source: IrText | Module, ctx: Context) -> ObjectCode:
@@ -35,23 +45,36 @@ def compile_with_llvm(source: IrText | Module, ctx: Context) -> ObjectCode:
             given = pipeline_input.from_text(source, ctx)
     if any(f"@{name}(" in given.snapshot.preamble for name in ALLOCATES):
         ctx.diagnostics.append(Diagnostic(_NEVER_COLLECTS, severity="notice"))
+    options = as_llvm_sees(ctx.options)
+    processor = processor_of(options)
+    gate = pipelines.gate_flags(options, listed=bool(ctx.recorder))
+    dumps = optimiser_flags(given.sources.latest, options.llvm_pipeline) if ctx.recorder else []
     try:
-        flags = optimiser_flags(given.sources.latest) if ctx.recorder else []
         ctx.begin_work("llvm-optimizer")
-        (optimized,) = run(tasks.optimize(given.text, ctx.options, flags))
+        optimized = pipelines.optimize(given.text, options, [*gate, *dumps], ctx.limits)
         text = optimized.result.decode(errors="replace")
         if ctx.recorder:
             _Optimiser(given, ctx).record(optimized.log, text)
-        generated = generate_code(shorten_inlining(text), given.sources, ctx)
+        generated = generate_code(shorten_inlining(text), given.sources, ctx, gate)
     except LlvmError as error:
         reason = " ".join(str(error).split()).removeprefix("error: <unknown>:0: ")[:300]
-        message = f"LLVM cannot compile this for {ctx.options.target}"
-        raise SourceError(Diagnostic(f"{message}: {reason}")) from error
+        name = options.target if processor.is_baseline else processor.title
+        raise SourceError(Diagnostic(f"LLVM cannot compile this for {name}: {reason}")) from error
+    optional = pipelines.optional_passes(f"{optimized.log}\n{generated.log}")
+    ctx.diagnostics += pipelines.check_disabled(options, optional)
+    code = generated.code
+    code.refusals = refusals(processor)
+    foreign = "" if processor.target else code.refusals["sim"]
+    code.unrunnable = foreign or given.unrunnable or code.unrunnable
+    if ctx.recorder:
+        manifest = ctx.recorder.manifest
+        manifest.optional_passes = optional
+        manifest.refusals = (
+            dict.fromkeys(("sim", "native"), code.unrunnable) if code.unrunnable else code.refusals
+        )
     record_machine_passes(generated, ctx)
-    code = generated.file.code
     with recording(ctx, "asm", "backend", generated.assembly):
-        code.unrunnable = given.unrunnable or code.unrunnable
-    return code
+        return code
 
 
 class _Optimiser:
@@ -87,7 +110,7 @@ class _Optimiser:
             dumped = ir_dumps.read_function(name, text)
             listing = ir_dumps.name_by_ids(self._identities.listing(dumped))
             after[name] = before[name] if listing == before.get(name) else listing
-        if (after, preamble) == (before, self._preamble):
+        if (after, preamble) == (before, self._preamble) and not self._has_news(step):
             return
         self._functions, self._preamble = after, preamble
         self._sources.latest = after
@@ -95,5 +118,15 @@ class _Optimiser:
             for name, listing in after.items() if step.note else ():
                 if listing is not before.get(name):
                     self._ctx.remark_row(name, None, step.note, kind="note")
+            place_remarks(step.remarks, [after, before], self._sources, self._ctx)
             for name in before.keys() - after.keys():
                 self._ctx.notes.removed[name] = "deleted by LLVM, since nothing calls it any more"
+
+    def _has_news(self, step: Step) -> bool:
+        """A pass that only declined is listed, unless that was in a library's code."""
+        return any(
+            remark.line
+            or (remark.function in self._functions and remark.printout)
+            or not remark.function
+            for remark in step.remarks
+        )

@@ -23,7 +23,7 @@ STAGES = _load("stages.toml")  # by phase, then by name
 OPCODES = _load("opcodes.toml")
 _LLVM_STAGES = _load("llvm-passes.toml")
 _LLVM_PASS = (
-    "One of LLVM's own passes. It is listed only where it changed the code, and gives no remarks."
+    "One of LLVM's own passes. It is listed only where it changed the code or made a remark."
 )
 _LOGGED_PASS = "The code as the log has it at this point."
 

@@ -30,7 +30,7 @@ function layer(facet = EditorView.decorations) {
   return { field, show: (ranges) => view.dispatch({ effects: effect.of(RangeSet.of(ranges, true)) }) };
 }
 
-const layers = { selected: layer(), hovered: layer(), heat: layer(), running: layer(), breakpoints: layer(lineNumberMarkers) };
+const layers = { selected: layer(), hovered: layer(), heat: layer(), remarks: layer(), running: layer(), breakpoints: layer(lineNumberMarkers) };
 const breakpoint = Object.assign(new GutterMarker(), { elementClass: "number-breakpoints" });
 
 function report(change) {
@@ -171,8 +171,8 @@ export function classifyLines(kind, lines, { reveal = false } = {}) {
   if (reveal && starts.length) view.dispatch({ effects: EditorView.scrollIntoView(starts[0], { yMargin: 60 }) });
 }
 
-/** `lines` is a list of [line, attributes]. */
-export function shadeSource(lines) {
+/** `lines` is a list of [line, attributes]; `kind` is "heat" or "remarks". */
+export function shadeSource(lines, kind = "heat") {
   const present = lines.filter(([line]) => line >= 1 && line <= view.state.doc.lines);
-  layers.heat.show(present.map(([line, attributes]) => Decoration.line({ attributes }).range(lineAt(line).from)));
+  layers[kind].show(present.map(([line, attributes]) => Decoration.line({ attributes }).range(lineAt(line).from)));
 }

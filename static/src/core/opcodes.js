@@ -8,7 +8,7 @@ let timer;
 
 async function explain(token) {
   const syntax = token.closest("[data-syntax]")?.dataset.syntax ?? "tree";
-  if (syntax === "tree") return;
+  if (syntax === "tree" || syntax === "asm") return;
   const response = await fetch(`page/opcodes/${syntax}/${encodeURIComponent(token.textContent)}`).catch(() => null);
   const meaning = response?.ok && (await response.text());
   if (!meaning || !token.matches(":hover")) return;
