@@ -111,7 +111,7 @@ def refusals(processor: Processor) -> dict[str, str]:
     """For each engine that cannot run this processor's code: why, and which settings would."""
     if processor.is_baseline:
         return {}
-    target, start = processor.target, f"this code is for {processor.title}"
+    target, start = processor.target_name, f"this code is for {processor.title}"
     if not target:
         advice = f"clear `triple`, `cpu` and `features` to run it as {' or '.join(TARGETS)} Linux"
         return dict.fromkeys(("sim", "native"), f"{start}, which no engine runs: {advice}")
@@ -121,7 +121,7 @@ def refusals(processor: Processor) -> dict[str, str]:
         reason = f"{start}, but the runtime and libraries need {_some(needed)}: {clear}"
         return dict.fromkeys(("sim", "native"), reason)
     found = {}
-    if target.name != NATIVE_TARGET:
+    if target != NATIVE_TARGET:
         found["native"] = f"{start}, and `native` runs {NATIVE_TARGET}: {clear}"
     else:
         clear += ", or choose the cpu `x86-64-v2`"

@@ -11,8 +11,13 @@ class Processor(NamedTuple):
     cpu: str
     features: str
     abi: str
-    target: Target | None  # whose linker and runtime serve its code, if any's do
+    target_name: TargetName | None
     title: str
+
+    @property
+    def target(self) -> Target | None:
+        """The one whose linker and runtime serve its code, if any's do."""
+        return TARGETS[self.target_name] if self.target_name else None
 
     @property
     def architecture(self) -> str:
@@ -20,12 +25,13 @@ class Processor(NamedTuple):
 
     @property
     def is_baseline(self) -> bool:
-        return self.target is not None and self == baseline(self.target)
+        return self.target_name is not None and self == baseline(self.target_name)
 
 
-def baseline(target: Target) -> Processor:
+def baseline(name: TargetName) -> Processor:
+    target = TARGETS[name]
     llvm = target.llvm
-    return Processor(llvm.triple, llvm.cpu, llvm.features, llvm.abi, target, target.title)
+    return Processor(llvm.triple, llvm.cpu, llvm.features, llvm.abi, name, target.title)
 
 
 def feature_list(features: str) -> list[str]:
@@ -35,15 +41,15 @@ def feature_list(features: str) -> list[str]:
 
 
 def processor_of(options: Options) -> Processor:
-    usual = baseline(TARGETS[options.target])
+    usual = baseline(options.target)
     if options.lane != "llvm":
         return usual
     if options.triple and not target_of_triple(options.triple):
         triple = options.triple + "-unknown-linux-gnu" * ("-" not in options.triple)
         architecture = triple.partition("-")[0]
-        related = next((t for name, t in TARGETS.items() if name == architecture), None)
+        related = next((name for name in TARGETS if name == architecture), None)
         usual = baseline(related) if related else Processor("", "", "", "", None, "")
-        usual = usual._replace(triple=triple, target=None, title=options.triple)
+        usual = usual._replace(triple=triple, target_name=None, title=options.triple)
     chosen = feature_list(options.features)
     details = ", ".join(filter(None, [options.cpu * (options.cpu != usual.cpu), *chosen[:3]]))
     return usual._replace(

@@ -127,7 +127,7 @@ def _own_fault(ours: Compilation, stdin: bytes, limits: Limits) -> Verdict | Non
 
 
 def _search_llvm(compilation: Compilation, stdin: bytes, limits: Limits) -> Verdict:
-    """By binary search, with each stage taken through LLVM's code generator. Raises CannotRunError."""
+    """A binary search, each stage going through LLVM's code generator. Raises CannotRunError."""
     trace = compilation.trace
     limits = compilation.limits = replace(
         limits, run_seconds=limits.run_seconds or _SIMULATED_SECONDS

@@ -5,7 +5,8 @@ lld links the module before it optimises it, and two of the linker's habits must
 - It drops what nothing uses, and reorders the rest. So a first function, the keeper, lists every
   symbol in its metadata, which is no use as far as a pass can tell.
 - It makes `linkonce` definitions `weak`, which no pass may delete. So they go through as
-  `available_externally`, which passes treat alike, and get their linkage back afterwards.
+  `available_externally`, which all passes but `internalize` treat alike, and get their linkage
+  back afterwards.
 """
 
 import re
@@ -25,7 +26,8 @@ _KEEPERS_TEXT = re.compile(
     rf"(?m)^(?:; Function Attrs: .*\n)?define [^@\n]*{re.escape(_KEEPER)}.*\n(?:[^}}\n].*\n)*\}}\n"
 )
 _SYMBOL = re.compile(rf"(?m)^(?:(?:define|declare) [^@\n]*(@{NAME})\(|(@{NAME}) = (?!appending))")
-_ADDRESS_SPACE = re.compile(r" addrspace\(\d+\)")
+_FUNCTIONS_SPACE = re.compile(r".*\) (?:\w*unnamed_addr )?(addrspace\(\d+\))")
+_VARIABLES_SPACE = re.compile(r"(?:(?!global |constant |alias )\S+ )*?(addrspace\(\d+\))")
 _LINKAGE = re.compile(
     rf"(?m)^(?:define |(@{NAME}) = )(linkonce\w*|weak\w*|available_externally)"
     rf"(?(1)|(?= [^@\n]*(@{NAME})\())"
@@ -43,13 +45,14 @@ def run_pipeline(
     disguises = {
         name: "available_externally"
         for name, linkage in linkonce.items()
-        if linkage == "linkonce_odr" and name not in aliased
+        if linkage == "linkonce_odr" and name not in aliased and "internalize" not in pipeline
     }
     if disguises:
         flags = [*flags, "-opt-disable=elim-avail-extern"]
     (bitcode,) = run(tasks.assemble(_with_keeper(_with_linkage(text, disguises))))
     optimized = _link(bitcode.result, pipeline, processor, flags, limits)
-    (printed,) = run(tasks.disassemble(optimized.result))
+    spelling = [flag for flag in flags if flag == "-print-inst-debug-locs"]
+    (printed,) = run(tasks.disassemble(optimized.result, spelling))
 
     def restored(text: str) -> str:
         return _with_linkage(_KEEPERS_TEXT.sub("", text), linkonce)
@@ -68,9 +71,9 @@ def _with_linkage(text: str, linkages: dict[str, str]) -> str:
 def _with_keeper(text: str) -> str:
     symbols = []
     for match in _SYMBOL.finditer(text):
-        head = text[match.end() : text.find("\n", match.end())]
-        space = match[2] and _ADDRESS_SPACE.search(f" {re.split('global|constant', head)[0]}")
-        symbols.append(f"ptr{space[0] if space else ''} {match[1] or match[2]}")
+        pattern = _FUNCTIONS_SPACE if match[1] else _VARIABLES_SPACE
+        space = pattern.match(text, match.end())
+        symbols.append(f"ptr {space[1] if space else ''} {match[1] or match[2]}")
     body = (
         "store volatile i8 77, ptr inttoptr (i32 77 to ptr)\nret void"  # like no other function's
     )

@@ -37,7 +37,9 @@ def describe(triple: str) -> Task:
     """The result is the data layout, and the log lists the cpus and features."""
 
     def work() -> bytes:
-        machine = llvm.Target.from_triple(triple).create_target_machine("help", codemodel="default")
+        machine = llvm.Target.from_triple(triple).create_target_machine(
+            features="+help", codemodel="default"
+        )
         return str(machine.target_data).encode()
 
     return Task(work)
@@ -62,8 +64,8 @@ def assemble(text: str) -> Task:
     return Task(lambda: bytes(_parse(text).as_bitcode()), ["-preserve-bc-uselistorder"])
 
 
-def disassemble(bitcode: bytes) -> Task:
-    return Task(lambda: str(llvm.parse_bitcode(bitcode)).encode())
+def disassemble(bitcode: bytes, flags: Sequence[str]) -> Task:
+    return Task(lambda: str(llvm.parse_bitcode(bitcode)).encode(), flags)
 
 
 def optimize(text: str, processor: Processor, level: int, flags: Sequence[str]) -> Task:

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _BEGIN = re.compile(r"(\S+) -- Begin function (.*)")
 _FUNCTION = re.compile(rf"\.type\s+({_QUOTED}|\S+),[@%]function")
-_BLOCK = re.compile(r"(?:\.?L|\$(?:L__)?)BB\d+_\d+:")
+_BLOCK = re.compile(r"(\.?L|\$(?:L__)?)BB\d+_\d+:")
 _UNLABELLED_BLOCK = re.compile(r"%bb\.(\d+):\s*(?:\S+ (.*))?")
 # In another processor's function all else is kept, such as ARM's constants between its blocks.
 _BOOKKEEPING = re.compile(
     r"\.(?:cfi|seh|cv|file|loh|fnstart|fnend|cantunwind)|(?:\.?L|\$)(?:tmp|func_|loh)"
 )
+_UNSHOWN = re.compile(r"\.file |\.cfi|\.size .*func_end")
 _END = re.compile(r"\.size |(?:\.?L|\$)func_end")
 _HIDDEN_SECTIONS = (".llvm_stackmaps", ".debug", ".gcc_except_table", ".eh_frame", "__DWARF")
 _SECTION_DIRECTIVES = (".section", ".text", ".data", ".bss")
@@ -58,6 +59,7 @@ class Assembly:
         begin = _BEGIN.search(text) if foreign else None
         self.comment = mark = begin[1] if begin else "#"
         self._foreign = foreign
+        self._prefix = label[1] if foreign and (label := _BLOCK.search(text)) else ".L"
         typed = not foreign or bool(_FUNCTION.search(text))
         pattern = re.compile(
             rf'((?:[^"{mark[0]}]+|{_QUOTED}|(?!{re.escape(mark)})[^"])*)(?:{re.escape(mark)}\s*(.*))?'
@@ -80,8 +82,8 @@ class Assembly:
                 self._code_line(self._function, code, comment)
             elif code:
                 self._data_line(code)
-            if not typed and comment.startswith("-- Begin function "):
-                self._begin(comment.removeprefix("-- Begin function "))
+            if not typed and (begin := _BEGIN.search(line)):
+                self._begin(begin[2])
         self.preamble = self.resolve("\n".join([*self._data, "  .text", ""]))
 
     def resolve(self, text: str) -> str:
@@ -102,7 +104,7 @@ class Assembly:
             self._section = code
         elif directive in (".intel_syntax", ".attribute", ".globl", ".weak"):
             self._data.append(f"  {code}")
-        elif directive != ".file" and not directive.startswith(".cfi") and self._shows(directive):
+        elif not _UNSHOWN.match(code) and self._shows(directive):
             if self._written_section != self._section:
                 self._written_section = self._section
                 self._data.append(f"  {self._section}")
@@ -123,7 +125,11 @@ class Assembly:
             if self._foreign and comment == "-- End function":
                 self._function = None
             elif block := _UNLABELLED_BLOCK.match(comment):
-                self._open(function, f".LBB{len(self.functions) - 1}_{block[1]}", block[2] or "")
+                self._open(
+                    function,
+                    f"{self._prefix}BB{len(self.functions) - 1}_{block[1]}",
+                    block[2] or "",
+                )
         elif code.startswith(".loc "):
             self._line = int(code.split()[2])
         elif code.startswith(".p2align"):

@@ -21,9 +21,7 @@ _BLOCK = re.compile(r"(\d+)(?:\.(.*?))?(?: \(.*\))?:")
 _BLOCK_REFERENCE = re.compile(r"%(bb\.\d+)")
 _INSTRUCTION = re.compile(r"(?:([%$e].*?|undef .*?) = )?(?:[a-z-]+ )*([A-Z]\w*)(.*)")
 _REGISTER = re.compile(r"(implicit-def |undef )?(%\d+|\$(?!noreg)\w+)")
-_FINAL_CODE = re.compile(
-    r"(?m)^# \*\*\* IR Dump Before .*-asm-printer\) \*\*\*:\n((?:.*\n)*?)# End machine code .*\n"
-)
+_FINAL_CODE = re.compile(r"(?m)^# \*\*\* IR Dump .*\) \*\*\*:\n((?:.*\n)*?)# End machine code .*\n")
 _LOWER_HALF = re.compile(r"\$w(?=\d+$)")  # of an AArch64 register
 _SILENT = ("CFI_INSTRUCTION", "DBG_VALUE", "DBG_LABEL")
 

@@ -54,7 +54,7 @@ def generate_code(
         file = ObjectFile(dumped.result, options.target)
         log = dumped.log
     else:
-        printing += [*dumps, FINAL_CODE]
+        printing += [*dumps, *FINAL_CODE]
         (printed,) = run(tasks.emit_assembly(text, processor, options.code_level, printing))
         log, successors = machine_dumps.split_off_final_code(printed.log)
     code = file.code if file else ObjectCode(options.target, {}, {}, [])

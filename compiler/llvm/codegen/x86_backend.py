@@ -14,7 +14,7 @@ from compiler.llvm.codegen.statepoints import Statepoints
 from compiler.llvm.dumps.origins import Sources
 from compiler.llvm.processors import target_lines
 from compiler.support.processor import baseline
-from compiler.targets import TARGETS, TargetName
+from compiler.targets import TargetName
 from compiler.trace.manifest import Failure
 from compiler.trace.rows import Listing, Row
 
@@ -60,9 +60,7 @@ def _text(module: Module, sources: Sources, statepoints: Statepoints, target: Ta
             return ""
         return row.text + statepoints.bundle(listing.name, row.id, number)
 
-    preamble = with_target(
-        make_local(print_preamble(module)), target_lines(baseline(TARGETS[target]))
-    )
+    preamble = with_target(make_local(print_preamble(module)), target_lines(baseline(target)))
     text = preamble + sources.text(header, instruction)
     # LLVM's `minnum` may give either of two zeros. Ours gives -0.0, which LLVM calls `minimumnum`.
     for name in ("min", "max"):

@@ -32,7 +32,10 @@ _FAMILIES = (
 _ENDS_OF_CODE_GENERATION = (*(f"{family}-isel" for family in _FAMILIES), "virtregrewriter")
 _PRINTERS = (*_FAMILIES, "ppc-linux", "ppc-aix", "webassembly", "spirv")
 # Dumps the code once more as it is printed, for the sake of its blocks' successors.
-FINAL_CODE = f"-print-before={','.join(f'{family}-asm-printer' for family in _PRINTERS)}"
+FINAL_CODE = (
+    f"-print-before={','.join(f'{family}-asm-printer' for family in _PRINTERS)}",
+    "-print-after=loongarch-expand-atomic-pseudo",  # its printer has no name
+)
 _MACHINE_PASSES = ("phi-node-elimination", "register-coalescer", "prologepilog", "block-placement")
 
 

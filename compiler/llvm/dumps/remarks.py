@@ -29,7 +29,7 @@ _REMARK = re.compile(
 _NOISE = re.compile(r" at callsite .*|\d+ virtual registers copies |\S+ total [a-z ]+? cost ")
 _CALLER = re.compile(r" inlined into '(.*?)'")
 _DECLINED = re.compile(
-    r"\bnot\b|\b(?:cannot|failed|unable|impossible)\b|\b(?:spills|reloads) .*generated in",
+    r"\bnot\b|\b(?:cannot|failed|unable|impossible|against)\b|\b(?:spills|reloads) .*generated in",
     re.IGNORECASE,
 )
 _DONE = re.compile(
@@ -79,11 +79,8 @@ def place_remarks(
             continue  # about a library's code
         if source and name not in rows:
             listings = [version[name] for version in reversed(versions) if name in version]
-            rows[name] = {
-                origin: row.id
-                for listing in listings
-                for row in reversed(listing.rows())
-                for origin in ((name, row.id), *row.origins[:1])
-            }
+            every = [row for listing in listings for row in reversed(listing.rows())]
+            rows[name] = {row.origins[0]: row.id for row in every if row.origins}
+            rows[name] |= {(name, row.id): row.id for row in every}
         id_ = rows[name].get((source.function, source.row.id)) if source else None
         ctx.remark_row(name, id_, remark.message, source.row.span if source else None, remark.kind)

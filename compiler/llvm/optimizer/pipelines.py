@@ -125,7 +125,7 @@ def check_disabled(options: Options, optional: Sequence[str]) -> list[Diagnostic
 def _is_usual_in_code_generation(name: str, options: Options) -> bool:
     """For any target, since a view of another target has the same options."""
     flags = gate_flags(DEFAULT_OPTIONS, listed=True)
-    processors = {processor_of(options), *map(baseline, TARGETS.values())}
+    processors = {processor_of(options), *map(baseline, TARGETS)}
     text = "define void @f() {\n  ret void\n}\n"
     outputs = run(*(tasks.emit_assembly(target_lines(p) + text, p, 3, flags) for p in processors))
     return any(name in optional_passes(output.log) for output in outputs)

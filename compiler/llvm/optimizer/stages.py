@@ -1,5 +1,7 @@
 """LLVM's own optimiser and code generator, with a stage for each pass that acted."""
 
+import re
+
 from compiler.analysis.heap import ALLOCATES
 from compiler.driver.context import Context
 from compiler.frontend.source_map import IrText
@@ -10,13 +12,13 @@ from compiler.llvm.codegen.stages import generate_code, record_machine_passes, r
 from compiler.llvm.dumps import ir_dumps
 from compiler.llvm.dumps.dump_flags import optimiser_flags
 from compiler.llvm.dumps.identities import Identities
-from compiler.llvm.dumps.origins import shorten_inlining
+from compiler.llvm.dumps.origins import FILE, Sources, shorten_inlining
 from compiler.llvm.dumps.remarks import place_remarks
 from compiler.llvm.dumps.timeline import Step, steps
 from compiler.llvm.optimizer import pipeline_input, pipelines
 from compiler.llvm.optimizer.pipeline_input import PipelineInput
 from compiler.llvm.processors import check_processor, refusals
-from compiler.support.diagnostics import Diagnostic, SourceError
+from compiler.support.diagnostics import START, Diagnostic, SourceError
 from compiler.support.limits import Limits
 from compiler.support.options import Options, as_llvm_sees
 from compiler.support.processor import processor_of
@@ -57,9 +59,8 @@ def compile_with_llvm(source: IrText | Module, ctx: Context) -> ObjectCode:
             _Optimiser(given, ctx).record(optimized.log, text)
         generated = generate_code(shorten_inlining(text), given.sources, ctx, gate)
     except LlvmError as error:
-        reason = " ".join(str(error).split()).removeprefix("error: <unknown>:0: ")[:300]
         name = options.target if processor.is_baseline else processor.title
-        raise SourceError(Diagnostic(f"LLVM cannot compile this for {name}: {reason}")) from error
+        raise SourceError(_diagnosed(error, name, given.sources)) from error
     optional = pipelines.optional_passes(f"{optimized.log}\n{generated.log}")
     ctx.diagnostics += pipelines.check_disabled(options, optional)
     code = generated.code
@@ -75,6 +76,14 @@ def compile_with_llvm(source: IrText | Module, ctx: Context) -> ObjectCode:
     record_machine_passes(generated, ctx)
     with recording(ctx, "asm", "backend", generated.assembly):
         return code
+
+
+def _diagnosed(error: LlvmError, processor: str, sources: Sources) -> Diagnostic:
+    reason, span = " ".join(str(error).split()), None
+    if place := re.match(rf"error: (?:{FILE}|<unknown>):(\d+)(?::\d+)?: ", reason):
+        source = sources[int(place[1])]
+        reason, span = reason[place.end() :], source.row.span if source else None
+    return Diagnostic(f"LLVM cannot compile this for {processor}: {reason[:300]}", span or START)
 
 
 class _Optimiser:
