@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 from app.rendering.inlined import hosts, source_lines
 from app.rendering.markup import Syntax, syntax_of
-from app.rendering.names import TARGET_NAMES, demangle
+from app.rendering.names import demangle
 from app.rendering.recent import keep_recent
 from app.rendering.registry import TABS
 from app.rendering.selection import Selection
@@ -22,7 +22,7 @@ from app.service.standard_jobs import RunRequest
 from compiler.execute.result import RunResult
 from compiler.support.options import RunOptions
 from compiler.support.processor import title_of
-from compiler.targets import TARGETS, TargetName
+from compiler.targets import TargetName
 from compiler.trace.chunks import unpack
 from compiler.trace.manifest import Manifest, Stage, Trace
 from compiler.trace.rows import Listing
@@ -185,7 +185,7 @@ class ViewContext:
     @property
     def targets(self) -> dict[TargetName, str]:
         """The titles of those on show."""
-        return {target: TARGETS[target].title for target in self.manifest.targets}
+        return {target: title_of(self.manifest.options, target) for target in self.manifest.targets}
 
     def choice(self, key: str, values: Collection[_Word], default: _Word | None = None) -> _Word:
         """A key that should hold one of `values`. The default is the first of them."""
@@ -252,10 +252,6 @@ class ViewContext:
 
     def syntax(self, stage: Stage | None = None) -> Syntax:
         return syntax_of((stage or self.stage).form, self.manifest.options)
-
-    @property
-    def target_titles(self) -> dict[TargetName, str]:
-        return {target: title_of(self.manifest.options, target) for target in TARGET_NAMES}
 
     def url(self, part: str, **more: object) -> str:
         """A part's URL. With hx-post the page adds the rest of its state, such as the input."""

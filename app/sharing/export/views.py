@@ -16,7 +16,6 @@ from app.rendering.graphs.pictures import graph_of
 from app.rendering.graphs.shapes import flow_diagram, tree_diagram
 from app.rendering.graphs.svg import page_svg
 from app.rendering.markup import lines_of, syntax_of
-from app.rendering.names import TARGET_NAMES
 from app.rendering.stages import code_stage
 from app.rendering.templating import environment
 from app.service.compiled import Compiled

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from app.rendering.context import NothingToShowError, ViewContext, read_listing
 from app.rendering.markup import lines_of, syntax_of
-from app.rendering.names import TARGET_NAMES, demangle
+from app.rendering.names import demangle
 from app.rendering.registry import TemplateData, part, tab
 from app.rendering.sheets import Notes, listing_sheet
 from app.rendering.stages import code_stage
@@ -48,9 +48,7 @@ async def _final_stage(ctx: ViewContext, target: TargetName) -> tuple[Trace, Sta
     errors = [d.message for d in manifest.diagnostics if d.severity == "error"]
     if manifest.failure:
         errors.insert(0, f"`{manifest.failure.stage}` failed: {manifest.failure.message}")
-    raise NothingToShowError(
-        f"There is no {ctx.target_titles[target]} code: {'; '.join(errors[:1])}"
-    )
+    raise NothingToShowError(f"There is no {ctx.targets[target]} code: {'; '.join(errors[:1])}")
 
 
 async def _column(ctx: ViewContext, target: TargetName) -> TemplateData:
@@ -58,7 +56,7 @@ async def _column(ctx: ViewContext, target: TargetName) -> TemplateData:
     listing = read_listing(trace, stage, ctx.function)
     if listing is None:
         name = demangle(ctx.function)
-        raise NothingToShowError(f"`{name}` has no code of its own on {ctx.target_titles[target]}.")
+        raise NothingToShowError(f"`{name}` has no code of its own on {ctx.targets[target]}.")
     lines = lines_of(listing)
     if target != ctx.manifest.options.target and not shares_ir(ctx.manifest, target):
         lines = [replace(row, origins=()) for row in lines]  # they are ids of other IR than ours
@@ -67,6 +65,6 @@ async def _column(ctx: ViewContext, target: TargetName) -> TemplateData:
         "syntax": syntax,
         "sheet": listing_sheet(ctx, "assembly-lines", lines, syntax, Notes(), column=target),
         "target": target,
-        "name": ctx.target_titles[target],
+        "name": ctx.targets[target],
         "size": sum(bool(row.opcode) and not row.text.startswith(".") for row in listing.rows()),
     }

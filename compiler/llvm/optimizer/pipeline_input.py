@@ -18,8 +18,9 @@ from compiler.llvm.optimizer.formats import wrap_formats
 from compiler.llvm.optimizer.positions import Positions
 from compiler.llvm.optimizer.soft_float import with_soft_float
 from compiler.llvm.processors import target_lines
-from compiler.support.diagnostics import Diagnostic, SourceError
+from compiler.support.diagnostics import Diagnostic, Offer, SourceError
 from compiler.support.processor import processor_of
+from compiler.targets import TARGETS
 from compiler.trace.recorder import Snapshot
 from compiler.trace.rows import BlockRows, Edge, Listing, Row
 
@@ -50,9 +51,10 @@ def _target_lines(module: Module, ctx: Context) -> str:
     theirs = int(bits[1]) if (bits := re.search(r"-p0?:(\d+)", lines)) else 64
     if theirs != ours and not processor.target:
         message = f"this program was laid out for {ours}-bit pointers"
-        advice = f"choose a target with {theirs}-bit pointers beside the triple"
+        fitting = (name for name, each in TARGETS.items() if 8 * each.pointer_bytes == theirs)
+        offers = (Offer.of(f"Lay it out as for {name}", target=name) for name in fitting)
         reason = f"{message}, but those of {processor.architecture} have {theirs} bits"
-        raise SourceError(Diagnostic(reason, help=advice))
+        raise SourceError(Diagnostic(reason, offer=next(offers, None)))
     return lines
 
 

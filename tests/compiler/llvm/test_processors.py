@@ -122,6 +122,7 @@ def test_a_bad_name_is_refused(options, message):
 def test_rx_is_not_shown_with_pointers_of_the_wrong_size():
     (error,) = by_llvm("fn main() {}", triple="armv7-linux-gnueabihf").diagnostics
     assert "laid out for 64-bit pointers" in error.message
+    assert by_llvm("fn main() {}", triple="armv7-linux-gnueabihf", **dict(error.offer.options)).ok
 
 
 @pytest.mark.parametrize(
