@@ -91,25 +91,35 @@ def time_peer(source: str, folder: Path) -> Cost:
         return Cost(watch.seconds, processor_seconds() - before)
 
 
-def uncached(server: Server, source: str, round_: int) -> Cost:
-    return time_ours(server, f"{source}\n// {round_}\n")
+def uncached(server: Server, source: str, round_: int, **options: str) -> Cost:
+    return time_ours(server, f"{source}\n// {round_}\n", **options)
 
 
 def medians(rounds: list[tuple[Cost, Cost]]) -> list[Cost]:
     return [Cost(*map(median, zip(*side, strict=True))) for side in zip(*rounds, strict=True)]
 
 
-def compare(server: Server, folder: Path, title: str, sources: dict[str, str], rounds: int) -> None:
+def compare(
+    server: Server,
+    folder: Path,
+    title: str,
+    sources: dict[str, str],
+    rounds: int,
+    target: float = 0.5,
+    **options: str,
+) -> None:
     print_header(title, "Lines", "Ours", "clang", "Ratio", "In processor time")
     ratios = []
     for name, text in sources.items():
-        costs = [(uncached(server, text, n), time_peer(text, folder)) for n in range(rounds)]
+        costs = [
+            (uncached(server, text, n, **options), time_peer(text, folder)) for n in range(rounds)
+        ]
         ours, peer = medians(costs)
         ratios.append([mine / theirs for mine, theirs in zip(ours, peer, strict=True)])
         times = (milliseconds(ours.seconds), milliseconds(peer.seconds))
         print_row(name, text.count("\n"), *times, *(f"{each:.2f}×" for each in ratios[-1]))
     means = (f"{geometric_mean(each):.2f}×" for each in zip(*ratios, strict=True))
-    print_row("Geometric mean; the target is 0.5×", "", "", "", *means)
+    print_row(f"Geometric mean; the target is {target}×", "", "", "", *means)
 
 
 def main() -> None:

@@ -34,9 +34,9 @@ def time_peer(source: str, folder: Path) -> Cost:
         return Cost(watch.seconds, processor_seconds() - before)
 
 
-def time_ours(server: Server, source: str) -> Cost:
+def time_ours(server: Server, source: str, **options: str) -> Cost:
     before, watch = server.processor_seconds(), Stopwatch()
-    compiled = server.post("compilations", source=source)
+    compiled = server.post("compilations", source=source, options=options)
     seconds, after = watch.seconds, server.processor_seconds()
     if not compiled["ok"]:
         raise SystemExit(compiled["diagnostics"])

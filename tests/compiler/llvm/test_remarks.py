@@ -63,6 +63,7 @@ def test_the_kind_that_the_wording_gives_is_llvms_own():
         for message, kind in re.findall(r"remark: (.*) \[-R([\w-]+)=", log.stderr):
             for remark in read_remarks(f"\nremark: row:1:0: {message}"):
                 kinds[kind].add((remark.kind, remark.message))
-    assert [m for kind, m in kinds["pass"] if kind != "done"] == []
+    advice = "advising against unrolling"  # LLVM files it as passed, though nothing was done
+    assert [m for kind, m in kinds["pass"] if kind != "done" and advice not in m] == []
     assert [m for kind, m in kinds["pass-missed"] if kind != "declined"] == []
     assert min(map(len, kinds.values())) > 8

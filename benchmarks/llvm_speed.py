@@ -1,0 +1,43 @@
+"""LLVM's pipeline with every stage recorded, beside clang: `python -m benchmarks.llvm_speed`.
+
+It needs Debian's libstb-dev and zlib1g-dev.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks.c_speed import LIBRARIES, ROUNDS, compare, library_source, whole_programs
+from benchmarks.serving import Server
+from benchmarks.speed import time_ours
+
+TARGET = 1.5
+TESTS = Path(__file__).parent.parent / "tests"
+
+
+def c_tests() -> dict[str, str]:
+    folders = (TESTS / "programs" / "c", TESTS / "against_gcc" / "programs")
+    paths = [path for folder in folders for path in sorted(folder.glob("*.c"))]
+    return {str(path.relative_to(TESTS)): path.read_text() for path in paths}
+
+
+SETS = {
+    "tests": c_tests,
+    "zlib": whole_programs,
+    "stb": lambda: {name: library_source(name) for name in LIBRARIES},
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
+    parser.add_argument("--rounds", type=int, default=ROUNDS)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name, Server(folder := Path(name)) as server:
+        time_ours(server, "#include <stdio.h>\nint main(void) {}", lane="llvm")
+        for title in arguments.sets:
+            compare(server, folder, title, SETS[title](), arguments.rounds, TARGET, lane="llvm")
+
+
+if __name__ == "__main__":
+    main()
