@@ -16,6 +16,7 @@ test: .venv/dev-installed bundle
 sweep: .venv/dev-installed
 	$(BIN)/python -m tests.generator --count 2000
 	$(BIN)/python -m tests.generator.against_rustc --count 2000
+	$(BIN)/python -m tests.assembly
 	$(BIN)/python -m tests.against_gcc written
 	$(BIN)/python -m tests.against_gcc csmith --count 1000
 	$(BIN)/python -m tests.programs.rv32

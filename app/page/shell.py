@@ -6,7 +6,13 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from app.examples import examples
-from app.rendering.controls import COMPILE_CONTROLS, PROCESSORS, QUICK_CONTROLS, limit_controls
+from app.rendering.controls import (
+    COMPILE_CONTROLS,
+    PROCESSORS,
+    QUICK_CONTROLS,
+    foreign_options,
+    limit_controls,
+)
 from app.rendering.state import State
 from app.rendering.templating import render
 from app.web.parts import service_of, settings_of
@@ -33,7 +39,7 @@ def render_page(
         "source": source,
         "language": language,
         "highlighting": {name: asdict(each.highlighting) for name, each in LANGUAGES.items()},
-        "languageOptions": {name: each.options for name, each in LANGUAGES.items()},
+        "foreignOptions": {name: foreign_options(name) for name in LANGUAGES},
         "runKeys": RunOptions.__struct_fields__,
         "compileKeys": [*Options.__struct_fields__, "language", *(c.key for c in limits)],
         "levels": {str(level): passes for level, passes in LEVELS.items()},

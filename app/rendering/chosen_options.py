@@ -4,7 +4,13 @@ from collections import Counter
 from typing import NamedTuple
 
 from app.rendering.context import ViewContext
-from app.rendering.controls import CONTROLS, MODEL_CONTROLS, QUICK_CONTROLS, RUN_CONTROLS
+from app.rendering.controls import (
+    CONTROLS,
+    MODEL_CONTROLS,
+    QUICK_CONTROLS,
+    RUN_CONTROLS,
+    foreign_options,
+)
 from app.rendering.state import LIMIT_PREFIX, state_of, state_of_request
 from app.rendering.templating import counted
 from compiler.frontend.languages import LANGUAGES
@@ -34,10 +40,10 @@ def chosen_options(ctx: ViewContext) -> list[ChosenOption]:
     else:
         ignored = dict.fromkeys(ignored_options(manifest.options, manifest.lane), "LLVM")
     ignored |= dict.fromkeys(unused_llvm_options(manifest.options), "phiscope")
-    if language := LANGUAGES.get(manifest.language):
-        foreign = {key for each in LANGUAGES.values() for key in each.options}
-        ignored |= dict.fromkeys(foreign - set(language.options), language.title)
-    in_header = {control.key for control in QUICK_CONTROLS}
+    foreign = foreign_options(manifest.language)
+    # Assembly has its own control for the width, but it heeds a target that was chosen before.
+    ignored |= {key: LANGUAGES[manifest.language].title for key in foreign if key != "target"}
+    in_header = {control.key for control in QUICK_CONTROLS} - set(foreign)
     return [
         ChosenOption(
             key, _words(key, value, manifest.options), ignored.get(key, ""), key in in_header

@@ -7,6 +7,8 @@ from itertools import islice
 from typing import TypeVar
 from urllib.parse import urlencode
 
+from msgspec.structs import replace
+
 from app.rendering.inlined import hosts, source_lines
 from app.rendering.markup import Syntax, syntax_of
 from app.rendering.names import demangle
@@ -20,6 +22,7 @@ from app.service.jobs import Job
 from app.service.service import Service
 from app.service.standard_jobs import RunRequest
 from compiler.execute.result import RunResult
+from compiler.frontend.languages import is_assembly
 from compiler.support.options import RunOptions
 from compiler.support.processor import title_of
 from compiler.targets import TargetName
@@ -275,6 +278,8 @@ class ViewContext:
         """The run that the Run tab shows."""
         options = options_in(self.state, RunOptions)
         options.check()
+        if is_assembly(self.manifest.language):  # the page then has no control to change it with
+            options = replace(options, engine="sim")
         # A simulation always gives the same figures; a native run is timed afresh at each press.
         attempt = self.attempt if options.engine == "native" else ""
         stdin = self.state.get("stdin", "")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from app.limits import LIMIT_NAMES, ServerLimits
 from app.rendering.names import TARGET_NAMES
 from app.rendering.state import LIMIT_PREFIX, spell
-from compiler.frontend.languages import LANGUAGE_TITLES
+from compiler.frontend.languages import LANGUAGE_TITLES, LANGUAGES
 from compiler.support.options import (
     CACHE_SETTINGS,
     MAX_GC_LOOP_INTERVAL,
@@ -175,6 +175,16 @@ CONTROLS = {
     each.key: each
     for each in (*QUICK_CONTROLS, *COMPILE_CONTROLS, *LLVM_CONTROLS, *RUN_CONTROLS, *MODEL_CONTROLS)
 }
+
+
+def foreign_options(language_name: str) -> list[str]:
+    """The options that cannot apply to a language, and that the page hides with it."""
+    language = LANGUAGES.get(language_name)  # a link can outlive a plugin's language
+    keys = [key for each in LANGUAGES.values() for key in each.options] if language else []
+    if language and language.assembler:  # nothing compiles it, and nothing is collected
+        keys = [*Options.__struct_fields__, "engine", "gc_stress"]
+        keys.remove("show_runtime")
+    return [key for key in keys if language and key not in language.options]
 
 
 def limit_controls(limits: ServerLimits) -> list[Control]:

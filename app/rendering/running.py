@@ -50,6 +50,11 @@ def has_main(manifest: Manifest) -> bool:
     return "main" in manifest.functions
 
 
+def starts_at_main(manifest: Manifest) -> bool:
+    """Another function can be called only if IR says what it takes."""
+    return has_main(manifest) or not any(stage.form == "ir" for stage in manifest.stages)
+
+
 def require_program(ctx: ViewContext) -> None:
     if not ctx.compiled.ok:
         raise NothingToShowError("The program did not compile, so there is nothing to run.")
@@ -64,7 +69,7 @@ def require_whole_modules(tab: str, stages: list[Stage]) -> None:
 
 async def run_of(ctx: ViewContext) -> RunResult:
     """From `main`, or without one from the chosen function."""
-    if has_main(ctx.manifest):
+    if starts_at_main(ctx.manifest):
         return await ctx.run(ctx.run_request)
     arguments = ctx.state.get("arguments", "")
     return await ctx.job(call_function, Call(ctx.function, arguments, ctx.run_request))

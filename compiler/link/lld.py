@@ -66,7 +66,7 @@ def link_with_library(
     wanted = {each.name for each in symbols_of(inputs["own-program.o"]) if not each.is_defined}
     # The glue sees more of the runtime than a program may.
     if private := {name for name in wanted if name.startswith("rx.")} - set(runtime.exports()):
-        raise CannotRunError.without_symbols(list(private))
+        raise CannotRunError.without_symbols(list(private), program.first_uses)
     library = Library("c++" if any(map(_CXX_SYMBOL.match, wanted)) else "c", target)
     taken = frozenset().union(*map(names_in, archives(library)))
     inputs["own-program.o"] = kept_apart(inputs["own-program.o"], taken)
@@ -75,7 +75,7 @@ def link_with_library(
     arguments = ["-T", "layout.ld", *inputs, "--start-lib", *glue, "--end-lib"]
     # A weak declaration finds what it would have found in the runtime.
     arguments += [f"--undefined={name}" for name in sorted(wanted) if not needs_library(name)]
-    elf = _run_lld(arguments, {**inputs, **glue, "layout.ld": script}, library)
+    elf = _run_lld(arguments, {**inputs, **glue, "layout.ld": script}, library, program.first_uses)
 
     symbols = list(symbols_of(elf))
     at = {each.name: each.address for each in symbols}
@@ -157,7 +157,12 @@ def corrections_object(target: TargetName) -> bytes:
     return kept_on_disk(f"corrections-{target}", bytes, lambda: compile_object(source, target))
 
 
-def _run_lld(arguments: Sequence[str], inputs: Mapping[str, bytes], library: Library) -> bytearray:
+def _run_lld(
+    arguments: Sequence[str],
+    inputs: Mapping[str, bytes],
+    library: Library,
+    lines: Mapping[str, int] = {},
+) -> bytearray:
     libraries = archives(library)
     inputs = {**inputs, "corrections.o": corrections_object(library.target)}
     arguments = [*_FLAGS, "-o", "program", *arguments, "corrections.o", *map(str, libraries)]
@@ -169,13 +174,13 @@ def _run_lld(arguments: Sequence[str], inputs: Mapping[str, bytes], library: Lib
         except runner.ToolLimitError as error:
             raise CannotRunError(f"the linker {error}") from error
         if finished.status:
-            raise _explained(finished)
+            raise _explained(finished, lines)
         return bytearray((folder / "program").read_bytes())
 
 
-def _explained(finished: runner.Finished) -> CannotRunError:
+def _explained(finished: runner.Finished, lines: Mapping[str, int]) -> CannotRunError:
     if missing := _UNDEFINED.findall(finished.log):
-        return CannotRunError.without_symbols(missing)
+        return CannotRunError.without_symbols(missing, lines)
     if clash := re.search(r"error: duplicate symbol: (.*)", finished.log):
         return CannotRunError(
             f"the program defines `{clash[1]}`, and so does a part of the library that it needs:"

@@ -95,6 +95,7 @@ class ObjectCode(Struct):
     elf: bytes = b""  # the file that LLVM made, if it did: it has more than our linker takes
     needs_library: bool = False  # whatever its symbols: it has thread-local variables
     convention: Convention | None = None  # set if a run must check it, as for users' assembly
+    first_uses: dict[str, int] = {}  # in users' assembly, a line for each undefined symbol
 
     def exports(self) -> list[str]:
         return [name for name, symbol in self.symbols.items() if symbol.exported]

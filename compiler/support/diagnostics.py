@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from itertools import islice
 from typing import Literal, NamedTuple
@@ -133,6 +133,9 @@ class CannotRunError(Exception):
         )
 
     @classmethod
-    def without_symbols(cls, names: list[str]) -> "CannotRunError":
-        listed = ", ".join(f"`{name}`" for name in sorted(names))
+    def without_symbols(cls, names: list[str], lines: Mapping[str, int] = {}) -> "CannotRunError":
+        listed = ", ".join(
+            f"`{name}` (line {lines[name]})" if name in lines else f"`{name}`"
+            for name in sorted(names)
+        )
         return cls(f"the program uses {listed}, which neither it nor a library defines")

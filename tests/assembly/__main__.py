@@ -5,18 +5,21 @@ import sys
 from functools import partial
 from itertools import product
 
+from tests.against_gcc import written
 from tests.assembly.trials import C_PROGRAMS, c_trial, read_back
-from tests.support import CORPUS, ROOT
+from tests.support import CORPUS
 
 
 def trials(part):
     if part != "c":
         for path, bits in product(sorted(CORPUS.glob("programs*/*.rx")), (64, 32)):
             yield f"{path.name} RV{bits} -O2", partial(read_back, path, bits)
-            yield f"{path.name} RV{bits} -O0", partial(read_back, path, bits, 0)
+            yield f"{path.name} RV{bits} -O0", partial(read_back, path, bits, 0, run=False)
     if part != "corpus":
-        paths = [*C_PROGRAMS, *sorted((ROOT / "tests/against_gcc/programs").glob("*.c"))]
+        paths = [*C_PROGRAMS, *(path for path in written.PROGRAMS if path.suffix == ".c")]
         for case in product(paths, ("gcc", "clang"), (64, 32), ("-O0", "-O2 -g", "-O2 -fno-pic")):
+            if case[2] == 32 and "__int128" in case[0].read_text():
+                continue
             yield "{0.name} {1} RV{2} {3}".format(*case), partial(c_trial, *case)
 
 

@@ -8,14 +8,16 @@ from pathlib import Path
 from compiler import Options, compile
 from compiler.link import relocations
 from compiler.llvm.codegen.object_file import ObjectFile
+from compiler.support.limits import MIB, Limits
 
 BASES = {"text": 0x100000, "rodata": 0x2000000, "data": 0x10000000, "bss": 0x30000000}
 ABIS = {32: "ilp32d", 64: "lp64d"}
+LIMITS = Limits(source_bytes=16 * MIB, run_seconds=600)
 NOP = bytes.fromhex("13000000")
 
 
 def assemble(text, bits=64, **how):
-    return compile(text, Options(xlen=bits), language="asm", **how).check()
+    return compile(text, Options(xlen=bits), language="asm", limits=LIMITS, **how).check()
 
 
 def gnu_object(text, bits):

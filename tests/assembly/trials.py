@@ -1,13 +1,13 @@
 """Whole programs through the assembler. Each trial returns what went wrong, or nothing."""
 
 import subprocess
-import tempfile
 from functools import cache
-from pathlib import Path
 
 from compiler import Options, compile
-from compiler.toolchain import runner
+from compiler.toolchain import LIBRARY, runner
 from compiler.toolchain.libraries import CACHE_HERE, target_flags
+from tests.against_gcc import written
+from tests.against_gcc.comparing import reference
 from tests.assembly.references import ABIS, assemble, difference, gnu_difference
 from tests.support import ROOT, normal_output
 
@@ -35,46 +35,57 @@ def read_back(path, bits, opt=2, run=True):
     return " ".join([result.message, *result.notices]).strip()
 
 
-def c_assembly(path, compiler, bits, flags):
+def c_assembly(source, compiler, bits, flags):
     """Both compilers read musl's headers, since that is the library that the program links with."""
-    flags = ["-w", "-fsigned-char", *flags.split(), "-S", str(path), "-o"]
-    if compiler == "gcc":
-        machine = [f"-march=rv{bits}gc", f"-mabi={ABIS[bits]}", "-nostdinc", *_headers(bits)]
-        command = ["riscv64-linux-gnu-gcc", *machine, *flags, "-"]
-        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    arguments = ["cc", *target_flags(f"riscv{bits}"), "-g0", "-fno-sanitize=all", *flags, "out.s"]
+    flags = [
+        "-w",
+        "-fsigned-char",
+        "-ffp-contract=off",
+        *flags.split(),
+        "-S",
+        "in.c",
+        "-o",
+        "out.s",
+    ]
     with runner.scratch_folder() as folder:
-        finished = runner.run(runner.Command(arguments, folder, [path.parent], (), CACHE_HERE))
-        assert not finished.status, finished.log
+        (folder / "in.c").write_text(source)
+        if compiler == "gcc":
+            machine = [f"-march=rv{bits}gc", f"-mabi={ABIS[bits]}", "-nostdinc", *_headers(bits)]
+            subprocess.run(["riscv64-linux-gnu-gcc", *machine, *flags], check=True, cwd=folder)
+        else:
+            plain = ["-g0", "-fno-sanitize=all", "-UNDEBUG"]
+            arguments = ["cc", *target_flags(f"riscv{bits}"), *plain, *flags]
+            finished = runner.run(runner.Command(arguments, folder, (), (), CACHE_HERE))
+            assert not finished.status, finished.log
         return (folder / "out.s").read_text()
 
 
 @cache
 def _headers(bits):
-    from compiler.toolchain import LIBRARY
-
     own = subprocess.check_output(["riscv64-linux-gnu-gcc", "-print-file-name=include"], text=True)
-    folders = [f"riscv{bits}-linux-musl", "generic-musl", "riscv-linux-any", "any-linux-any"]
-    return [
-        f"-isystem{each}"
-        for each in (*(LIBRARY / "libc/include" / f for f in folders), own.strip())
-    ]
+    names = [f"riscv{bits}-linux-musl", "generic-musl", "riscv-linux-any", "any-linux-any"]
+    folders = [*(LIBRARY / "libc/include" / name for name in names), own.strip()]
+    return [f"-isystem{folder}" for folder in folders]
 
 
-def expected_of_c(text, path, bits):
-    """What GNU as and qemu make of the same assembly, where there is a library for them."""
-    with tempfile.TemporaryDirectory() as folder:
-        program = Path(folder) / "program"
-        subprocess.run(["gcc", "-w", "-fsigned-char", path, "-lm", "-o", program], check=True)
-        done = subprocess.run([program], input=C_INPUT, capture_output=True, timeout=60)
-    return done.returncode, done.stdout.decode()
+@cache
+def _expected(program, bits):
+    """What gcc's build for this machine does. With a 32-bit `long`, what our own build does."""
+    if bits == 64:
+        return tuple(reference(program, "-fsigned-char"))
+    options = Options(target="riscv32", opt=0, cflags="-fsigned-char -ffp-contract=off")
+    result = compile(program.source, options, language="c", trace=False).run(program.stdin)
+    return result.exit_code, result.stdout
 
 
 def c_trial(path, compiler, bits, flags):
-    text = c_assembly(path, compiler, bits, flags)
+    """A C compiler's assembly has GNU as's encodings, runs right, and draws no notice."""
+    program = written.load(path)
+    program = program._replace(stdin=program.stdin or C_INPUT)
+    text = c_assembly(program.source, compiler, bits, flags)
     if problem := gnu_difference(text, bits):
         return problem
-    result = assemble(text, bits, trace=False).run(C_INPUT)
-    if (result.exit_code, result.stdout) != expected_of_c(text, path, bits):
+    result = assemble(text, bits, trace=False).run(program.stdin)
+    if (result.exit_code, result.stdout) != _expected(program, bits):
         return f"other output: {result.message}"
     return " ".join([result.message, *result.notices]).strip()

@@ -27,6 +27,7 @@ from app.rendering.running import (
 )
 from app.service.jobs import job
 from app.service.subject import Subject
+from compiler.frontend.languages import is_assembly
 from compiler.pipeline import OPTIONAL_STAGES
 from compiler.support.diagnostics import CannotRunError, UsageError
 from compiler.support.processor import processor_of
@@ -87,7 +88,7 @@ def measure(subject: Subject, wanted: StageRun) -> Point:
     return Point(figures, result.message, behaviour, stopped)
 
 
-@tab("cost", "Cost", order=45)
+@tab("cost", "Cost", order=45, when=lambda ctx: not is_assembly(ctx.manifest.language))
 async def cost(ctx: ViewContext) -> TemplateData:
     _require_measurable(ctx)
     try:

@@ -17,6 +17,7 @@ from app.tabs.registers.bars import Window, by_register, by_value
 from app.tabs.registers.interference import interference_graph
 from app.tabs.registers.replay import Replay, label_of, names_of
 from app.tabs.registers.slots import kept_slots
+from compiler.frontend.languages import is_assembly
 from compiler.support.diagnostics import CannotRunError
 from compiler.support.options import Allocator
 from compiler.targets import DEFAULT_TARGET, TARGETS
@@ -42,7 +43,8 @@ class Outcome(Struct):
 
 
 def _is_ours(manifest: Manifest) -> bool:
-    return manifest.lane == "own" and TARGETS[manifest.options.target].own_back_end
+    is_compiled = manifest.lane == "own" and not is_assembly(manifest.language)
+    return is_compiled and TARGETS[manifest.options.target].own_back_end
 
 
 def _allocated_stage(ctx: ViewContext) -> Stage | None:

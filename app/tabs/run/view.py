@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from app.errors import ForbiddenError, InvalidError, TooLargeError
 from app.rendering.context import ViewContext, read_listing
-from app.rendering.controls import RUN_CONTROLS
+from app.rendering.controls import RUN_CONTROLS, foreign_options
 from app.rendering.registry import TemplateData, tab
-from app.rendering.running import STALL_NAMES, has_main, require_program, run_of
+from app.rendering.running import STALL_NAMES, require_program, run_of, starts_at_main
 from compiler.execute.result import PartCost, Profile, RunResult
 from compiler.support.diagnostics import UsageError
 from compiler.tools.deleted_loops import deleted_loop_notices
@@ -30,7 +30,7 @@ class Breakdown(NamedTuple):
 @tab("run", "Run", order=40, ignores_stage=lambda _: True)
 async def run(ctx: ViewContext) -> TemplateData:
     require_program(ctx)
-    result, refusal = None, ""
+    result, refusal, foreign = None, "", foreign_options(ctx.manifest.language)
     if ctx.attempt:
         try:
             result = await run_of(ctx)
@@ -39,8 +39,8 @@ async def run(ctx: ViewContext) -> TemplateData:
         except UsageError as error:
             refusal = f"{error}."
     return {
-        "run_controls": RUN_CONTROLS,
-        "parameters": None if has_main(ctx.manifest) else _parameters(ctx),
+        "run_controls": [each for each in RUN_CONTROLS if each.key not in foreign],
+        "parameters": None if starts_at_main(ctx.manifest) else _parameters(ctx),
         "result": result,
         "notices": [*result.notices, *await _deleted_loops(ctx)] if result else [],
         "refusal": refusal,

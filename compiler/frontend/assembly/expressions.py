@@ -44,7 +44,6 @@ _BINARY: dict[str, tuple[int, Callable[[int, int], int]]] = {
     "|": (5, operator.or_),
     "&": (5, operator.and_),
     "^": (5, operator.xor),
-    "!": (5, lambda a, b: a | ~b),
     "+": (4, operator.add),
     "-": (4, operator.sub),
     "==": (3, lambda a, b: -(a == b)),

@@ -11,7 +11,7 @@ ASSEMBLY = Language(
     suffixes=(".s", ".asm"),
     # A directive, or an instruction and its register. `#` comments may come first, and their words
     # must not pass for another language's, so a run of them counts as part of the sign.
-    sign=r"(?:\A(?:[ \t]*+(?:\#(?![ \t]*(?:include|define)\b).*)?\n)*+|^)"
+    sign=r"(?:\A(?:[ \t]*+(?:\#(?![ \t]*(?:include[ \t]*[<\"]|define\b)).*)?\n)*+|^)"
     r"(?:[ \t]*+[\w.$]++:(?!:)[ \t]*+\n?)?[ \t]*+"
     rf"(?:\.(?:{_DIRECTIVES.replace(' ', '|')})(?=$|[ \t]++[\w.\"\#]|[ \t]++$)"
     rf"|(?:l[aibhwd]|s[bhwd]|addi?w?|mv)[ \t]++{_REGISTER}[ \t]*+,)",

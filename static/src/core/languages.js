@@ -45,14 +45,15 @@ const PLAIN = [];
 /** A link can outlive a plugin's language, whose text is then left plain. */
 export const languageNamed = (name) => languages.get(name) ?? PLAIN;
 
-/** Name the language above the editor, and hide the options that belong to others. */
+/** Name the language above the editor, and hide the options that cannot apply to it. */
 export function showInControls(name) {
   const choice = byId("languages").querySelector(`[data-language="${CSS.escape(name)}"]`);
   byId("language").textContent = choice?.textContent ?? name;
-  for (const key of Object.values(boot.languageOptions).flat()) {
-    const option = byId("options").querySelector(`[data-state="${key}"]`).closest("label");
-    option.hidden = !boot.languageOptions[name]?.includes(key);
+  const foreign = boot.foreignOptions[name] ?? [];
+  for (const field of byId("header").querySelectorAll("[data-state]")) {
+    field.closest(".option, .segmented")?.classList.toggle("foreign", foreign.includes(field.dataset.state));
   }
+  byId("edit-passes").classList.toggle("foreign", foreign.includes("passes"));
 }
 
 export const highlighting = syntaxHighlighting(

@@ -6,7 +6,7 @@ struct small { int a; char b; };
 struct two { long a, b; };
 struct odd { char c[3]; };
 struct big { long v[5]; short tag; };
-struct bits { unsigned low : 3; int middle : 11; unsigned long high : 40; };
+struct bits { unsigned low : 3; int middle : 11; unsigned long long high : 40; };
 struct __attribute__((packed)) tight { char c; long l; short s; };
 union pun { unsigned u; unsigned char b[4]; };
 

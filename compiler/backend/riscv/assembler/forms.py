@@ -159,7 +159,7 @@ def _fill_in_pseudo_instructions() -> None:
             _pseudo(f"rd{csr}", "d", f"csrrs {{0}}, {csr}, zero")
             continue
         _pseudo(f"fr{csr[1:]}", "d", f"csrrs {{0}}, {csr}, zero")
-        for suffix, source in (("", "s"), ("i", "z")):
+        for suffix, source in [("", "s")] + [("i", "z")] * (csr != "fcsr"):
             _pseudo(f"fs{csr[1:]}{suffix}", source, f"csrrw{suffix} zero, {csr}, {{0}}")
             _pseudo(f"fs{csr[1:]}{suffix}", f"d{source}", f"csrrw{suffix} {{0}}, {csr}, {{1}}")
 

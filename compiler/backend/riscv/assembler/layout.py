@@ -76,9 +76,10 @@ def lay_out(program: Program, expansions: Expansions, bits: int) -> list[Item]:
 
 
 def _place(code: dict[Section, list[Item]]) -> None:
-    offset = 0
+    offset, before = 0, 1
     for section, items in code.items():
-        section.start = offset = align_up(offset, section.align)
+        section.start = offset = align_up(offset, max(section.align, before))
+        before = section.align  # GNU as pads a section's end too
         for item in items:
             piece, item.offset = item.piece, offset
             if isinstance(piece, Label):

@@ -43,6 +43,7 @@ class _Encoder:
         self._code = ObjectCode(target, {}, symbols.definitions, [])
         self._contents: dict[SectionName, bytearray] = {"text": bytearray()}
         self._got: dict[tuple[str, int], int] = {}  # the offset in `rodata` of each address's slot
+        self._line = 0  # of what is being encoded
         self._highs: set[int] = set()  # where the `%pcrel_hi`s are
         self._lows: list[tuple[Relocation, int, Item]] = []  # each with the offset of its high half
 
@@ -84,6 +85,7 @@ class _Encoder:
 
     def _item(self, item: Item) -> bytes:
         piece, steps, at = item.piece, item.steps, item.offset
+        self._line = piece.statement.span.line
         if isinstance(piece, Data):
             return self._data(piece, "text", at)
         if isinstance(piece, Alignment):
@@ -93,6 +95,7 @@ class _Encoder:
                 "this instruction is not at a multiple of 4 bytes", "write `.balign 4` before it"
             )
         if item.is_far:
+            self._symbols.check_jump(steps[0])
             skip = Step(isa.OPPOSITE[steps[0].op], (), steps[0].uses, 8)
             steps = [skip, steps[0]._replace(op="jal", defs=(isa.ZERO,), uses=())]
         words = (
@@ -203,6 +206,7 @@ class _Encoder:
             raise not_a_number(
                 fixup.expression, self._program, f"an address takes {self._bits // 8} bytes"
             )
+        self._line = fixup.span.line
         own: Hashable = self._symbols.base(home)
         if fixup.size == 4 and addresses.get(own) == -1:  # `label - table`, in that table's section
             symbol, addend = self._symbols.reference(fixup.expression, plus=own)
@@ -214,6 +218,8 @@ class _Encoder:
         return 0
 
     def _relocate(self, home: SectionName, at: int, kind: str, symbol: str, addend: int) -> None:
+        if symbol not in self._code.symbols:
+            self._code.first_uses.setdefault(symbol, self._line)
         self._code.relocations.append(Relocation(home, at, f"R_RISCV_{kind}", symbol, addend))
 
     def _list_call_tables(self) -> None:

@@ -1,0 +1,35 @@
+"""Assembly on the page."""
+
+from playwright.sync_api import expect
+
+from app.examples import examples
+from tests.browser.test_sharing import share, visit
+
+SOURCE = examples()["convention"].source.replace('.attribute arch, "rv32im"', "")
+
+
+def test_it_has_its_own_options_and_tabs_and_a_link_keeps_its_run(visitor):
+    sender = visitor().open(SOURCE)
+    page = sender.page
+    expect(page.locator("#language")).to_have_text("RISC-V assembly")
+    expect(page.locator("#notices")).to_contain_text("assembled for RV32")
+    expect(page.locator("#quick-options .segmented:visible, #edit-passes:visible")).to_have_count(0)
+    for title in ("Cost", "Registers", "Heap"):
+        expect(page.get_by_role("tab", name=title, exact=True)).to_have_count(0)
+    page.get_by_role("button", name="Assemble it for RV64").click()
+    sender.settle()
+    page.get_by_role("button", name="Options", exact=True).click()
+    expect(page.get_by_label("Width")).to_have_value("64")
+    expect(page.get_by_label("Register allocator")).to_be_hidden()
+    sender.press("Escape")
+    sender.run("5")
+    expect(sender.view).to_contain_text("returns without restoring the callee-saved register s1")
+    assert sender.serious_violations() == []
+
+    reader = visit(visitor(), share(sender))
+    expect(reader.view).to_contain_text("callee-saved register s1")
+    reader.tab("Assembly")
+    expect(reader.view.locator("section")).to_have_count(1)
+    expect(reader.view).to_contain_text("RISC-V 64")
+    reader.paste("fn main() {}")
+    expect(reader.page.locator("#quick-options .segmented:visible")).to_have_count(3)
