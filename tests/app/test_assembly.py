@@ -36,6 +36,6 @@ def test_every_tab_that_is_offered_shows_it(server):
 def test_the_command_line(tmp_path):
     path = tmp_path / "factorial.s"
     path.write_text(SOURCE)
-    done = phiscope("run", path, "--target", "riscv64", stdin="5")
-    assert (done.returncode, done.stdout) == (0, "n! = 1\n")
-    assert done.stderr.startswith(f"notice: line 33: {BREACH}")
+    status, output, errors = phiscope("run", path, "--target", "riscv64", stdin=b"5")
+    assert (status, output) == (0, "n! = 1\n")
+    assert errors.startswith(f"notice: line 33: {BREACH}")

@@ -12,15 +12,15 @@ from tests.support import CORPUS
 
 def trials(part):
     if part != "c":
-        for path, bits in product(sorted(CORPUS.glob("programs*/*.rx")), (64, 32)):
-            yield f"{path.name} RV{bits} -O2", partial(read_back, path, bits)
-            yield f"{path.name} RV{bits} -O0", partial(read_back, path, bits, 0, run=False)
+        for opt, path, bits in product((2, 0), sorted(CORPUS.glob("programs*/*.rx")), (64, 32)):
+            yield f"{path.name} RV{bits} -O{opt}", partial(read_back, path, bits, opt, run=opt > 0)
     if part != "corpus":
         paths = [*C_PROGRAMS, *(path for path in written.PROGRAMS if path.suffix == ".c")]
-        for case in product(paths, ("gcc", "clang"), (64, 32), ("-O0", "-O2 -g", "-O2 -fno-pic")):
-            if case[2] == 32 and "__int128" in case[0].read_text():
-                continue
-            yield "{0.name} {1} RV{2} {3}".format(*case), partial(c_trial, *case)
+        levels = ("-O2 -g", "-O0", "-O2 -fno-pic")
+        for flags, path, compiler, bits in product(levels, paths, ("gcc", "clang"), (64, 32)):
+            if bits == 64 or "__int128" not in path.read_text():
+                trial = partial(c_trial, path, compiler, bits, flags)
+                yield f"{path.name} {compiler} RV{bits} {flags}", trial
 
 
 def main():
@@ -28,6 +28,8 @@ def main():
     parser.add_argument("part", nargs="?", choices=("corpus", "c"))
     parser.add_argument("--first", type=int, default=0, help="the trial to go on from")
     arguments, failures = parser.parse_args(), 0
+    if arguments.part != "c" and not CORPUS.is_dir():
+        parser.error(f"there is no corpus at {CORPUS}")
     for number, (name, trial) in list(enumerate(trials(arguments.part)))[arguments.first :]:
         try:
             problem = trial()

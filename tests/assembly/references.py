@@ -36,7 +36,15 @@ def linked(code, outside):
     kinds, values, skipped = relocations.kinds_of(code.target), {}, set()
     images = {name: bytearray(section.data) for name, section in code.sections.items()}
     known = [each for each in code.relocations if each.kind in kinds]
-    skipped = {(each.section, each.offset) for each in code.relocations if each.kind not in kinds}
+    for each in code.relocations:
+        if half := re.fullmatch(r"R_RISCV_(ADD|SUB)(\d+)", each.kind):  # of a distance
+            own, size = code.symbols[each.symbol], int(half[2]) // 8
+            image, place = images[each.section], slice(each.offset, each.offset + size)
+            term = (BASES[own.section] + own.offset + each.addend) * (1 if half[1] == "ADD" else -1)
+            total = (int.from_bytes(image[place], "little") + term) % (1 << 8 * size)
+            image[place] = total.to_bytes(size, "little")
+        elif each.kind not in kinds:
+            skipped.add((each.section, each.offset))
     for each in sorted(known, key=lambda each: kinds[each.kind].paired):
         kind, own = kinds[each.kind], code.symbols.get(each.symbol)
         address = BASES[own.section] + own.offset if own else outside[each.symbol]

@@ -13,6 +13,7 @@ pytestmark = [needs("riscv64-linux-gnu-as"), pytest.mark.parametrize("bits", [32
 
 # binutils 2.40 lacks `lga`, and a rounding mode for conversions that never round.
 NOT_IN_GNU = {("lga", "dl"), ("fcvt.d.s", "DSr"), ("fcvt.d.w", "Dsr"), ("fcvt.d.wu", "Dsr")}
+SIGNS = (*"+-*&|^</%", "==", "!=", ">=", "&&", "||", "<<", ">>")
 
 
 def operand(letter, op, bits, chance):
@@ -79,27 +80,7 @@ def test_any_expression(bits):
     def expression(depth):
         if not depth:
             return chance.choice(["7", "0x1f", "0b101", "017", "'a'", "N", "(end - start)", "-3"])
-        sign = chance.choice(
-            [
-                "+",
-                "-",
-                "*",
-                "&",
-                "|",
-                "^",
-                "==",
-                "!=",
-                "<",
-                ">=",
-                "&&",
-                "||",
-                "!",
-                "/",
-                "%",
-                "<<",
-                ">>",
-            ]
-        )
+        sign = chance.choice(SIGNS)
         right = "3" if sign in ("/", "%", "<<", ">>") else expression(depth - 1)
         text = f"{expression(depth - 1)} {sign} {right}"
         return chance.choice([text, text, f"({text})", f"~({text})", f"!({text})"])
@@ -113,7 +94,7 @@ TEXTS = {
     "data": r"""
         .section .rodata
         text: .ascii "a#b;c", "\n\t\\\"\101\x41\0" ; .asciz "é", "" /* two
-        lines */ .string "end"  # a comment, "unclosed
+        lines */ ; .string "end"  # a comment, "unclosed
         length = . - text
         .byte 255, -128, '#', ';', '\n', ',', length
         .balign 8, 0xAA
@@ -122,7 +103,7 @@ TEXTS = {
         .align 3
         .float 1.5, -0.1, 1e30, 0f2.5; .double 3.141592653589793, -1e-310, inf
         .fill 3, 2, 0x1234; .fill 2, 8, -1; .space 3, 7; .skip 2; .zero 1
-        .uleb128 624485, 0; .sleb128 -123456, 64
+        .uleb128 624485; .uleb128 0; .sleb128 -123456; .sleb128 64
         .octa 0x0123456789abcdef0011223344556677
         .data
         table: .word text, text + 3, later - table, . - table, . - table, outside - 4, LATE
@@ -218,7 +199,8 @@ def test_directives(name, bits):
 
 @pytest.mark.parametrize("name", TEXTS)
 def test_the_listing_is_assembly_for_the_same_bytes(name, bits):
-    first = assemble(TEXTS[name], bits)
+    # The listing has all code in one section, and a branch into another section is always long.
+    first = assemble(TEXTS[name].replace(".section .text.unlikely", ""), bits)
     second = assemble(first.trace.text("asm"), bits)
     for home in ("rodata", "data"):
         assert first.code.sections.get(home) == second.code.sections.get(home)

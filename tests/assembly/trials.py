@@ -37,16 +37,7 @@ def read_back(path, bits, opt=2, run=True):
 
 def c_assembly(source, compiler, bits, flags):
     """Both compilers read musl's headers, since that is the library that the program links with."""
-    flags = [
-        "-w",
-        "-fsigned-char",
-        "-ffp-contract=off",
-        *flags.split(),
-        "-S",
-        "in.c",
-        "-o",
-        "out.s",
-    ]
+    flags = f"-w -fsigned-char -ffp-contract=off {flags} -S in.c -o out.s".split()
     with runner.scratch_folder() as folder:
         (folder / "in.c").write_text(source)
         if compiler == "gcc":
@@ -73,7 +64,7 @@ def _expected(program, bits):
     """What gcc's build for this machine does. With a 32-bit `long`, what our own build does."""
     if bits == 64:
         return tuple(reference(program, "-fsigned-char"))
-    options = Options(target="riscv32", opt=0, cflags="-fsigned-char -ffp-contract=off")
+    options = Options(target="riscv32", opt=0, cflags="-fsigned-char")
     result = compile(program.source, options, language="c", trace=False).run(program.stdin)
     return result.exit_code, result.stdout
 
