@@ -51,7 +51,7 @@ def _event(ctx: ViewContext) -> dict[str, object]:
 def is_viewable(manifest: Manifest) -> bool:
     """Whether to replace the last good result: not with tokens alone, but with invalid IR."""
     return bool(manifest.failure) or any(
-        stage.form in ("ir", "machine") for stage in manifest.stages
+        stage.form in ("ir", "machine", "asm") for stage in manifest.stages
     )
 
 

@@ -1,6 +1,7 @@
 """What the assembler is compared with: GNU as, and our own back end's object."""
 
 import re
+import struct
 import subprocess
 import tempfile
 from pathlib import Path
@@ -13,6 +14,7 @@ from compiler.support.limits import MIB, Limits
 BASES = {"text": 0x100000, "rodata": 0x2000000, "data": 0x10000000, "bss": 0x30000000}
 ABIS = {32: "ilp32d", 64: "lp64d"}
 LIMITS = Limits(source_bytes=16 * MIB, run_seconds=600)
+HALVES_OF_A_DISTANCE = {"ELF type 35": 1, "ELF type 39": -1}  # R_RISCV_ADD32 and R_RISCV_SUB32
 NOP = bytes.fromhex("13000000")
 
 
@@ -37,12 +39,11 @@ def linked(code, outside):
     images = {name: bytearray(section.data) for name, section in code.sections.items()}
     known = [each for each in code.relocations if each.kind in kinds]
     for each in code.relocations:
-        if half := re.fullmatch(r"R_RISCV_(ADD|SUB)(\d+)", each.kind):  # of a distance
-            own, size = code.symbols[each.symbol], int(half[2]) // 8
-            image, place = images[each.section], slice(each.offset, each.offset + size)
-            term = (BASES[own.section] + own.offset + each.addend) * (1 if half[1] == "ADD" else -1)
-            total = (int.from_bytes(image[place], "little") + term) % (1 << 8 * size)
-            image[place] = total.to_bytes(size, "little")
+        if sign := HALVES_OF_A_DISTANCE.get(each.kind):
+            own, image = code.symbols[each.symbol], images[each.section]
+            (before,) = struct.unpack_from("<I", image, each.offset)
+            total = before + sign * (BASES[own.section] + own.offset + each.addend)
+            struct.pack_into("<I", image, each.offset, total % (1 << 32))
         elif each.kind not in kinds:
             skipped.add((each.section, each.offset))
     for each in sorted(known, key=lambda each: kinds[each.kind].paired):
