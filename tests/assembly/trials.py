@@ -37,14 +37,14 @@ def read_back(path, bits, opt=2, run=True):
 
 def c_assembly(source, compiler, bits, flags):
     """Both compilers read musl's headers, since that is the library that the program links with."""
-    flags = f"-w -fsigned-char -ffp-contract=off {flags} -S in.c -o out.s".split()
+    flags = f"-w -Wno-implicit-function-declaration -fsigned-char -ffp-contract=off {flags} -S in.c -o out.s".split()
     with runner.scratch_folder() as folder:
         (folder / "in.c").write_text(source)
         if compiler == "gcc":
             machine = [f"-march=rv{bits}gc", f"-mabi={ABIS[bits]}", "-nostdinc", *_headers(bits)]
             subprocess.run(["riscv64-linux-gnu-gcc", *machine, *flags], check=True, cwd=folder)
         else:
-            plain = ["-g0", "-fno-sanitize=all", "-UNDEBUG"]
+            plain = ["-g0", "-fno-sanitize=all", "-UNDEBUG", "-Wno-implicit-int"]
             arguments = ["cc", *target_flags(f"riscv{bits}"), *plain, *flags]
             finished = runner.run(runner.Command(arguments, folder, (), (), CACHE_HERE))
             assert not finished.status, finished.log

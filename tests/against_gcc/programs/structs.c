@@ -57,7 +57,7 @@ int main(void) {
     struct Flexible *flexible = malloc(sizeof *flexible + 4 * sizeof(short));
     for (flexible->n = 0; flexible->n < 4; flexible->n++) flexible->items[flexible->n] = -flexible->n;
     div_t d = div(-17, 5);
-    ldiv_t ld = ldiv(1L << 40, 1000);
+    ldiv_t ld = ldiv(-1UL >> 3, 1000);
     printf("%d %d %d %ld\n", flexible->items[3], d.quot, d.rem, ld.rem);
     double complex z = 1 + 2 * I;
     float complex y = z * z / (3 - I);
