@@ -100,13 +100,13 @@ def _choose(
         str | None, _flag(metavar="A,B,C", help="Passes to run instead of the level's.")
     ] = None,
     regalloc: Annotated[
-        Allocator, _flag(help="The RV64 register allocator.")
+        Allocator, _flag(help="The register allocator for RISC-V.")
     ] = DEFAULT_OPTIONS.regalloc,
     registers: Annotated[
         int | None,
         _flag(metavar="N", min=MIN_REGISTERS, max=MAX_REGISTERS, help="Allocate only N registers."),
     ] = None,
-    phi: Annotated[PhiStyle, _flag(help="How RV64 phis become copies.")] = DEFAULT_OPTIONS.phi,
+    phi: Annotated[PhiStyle, _flag(help="How phis become copies on RISC-V.")] = DEFAULT_OPTIONS.phi,
     lane: Annotated[
         PipelineName, _flag(help="The pipeline: our passes and code generator, or LLVM's.")
     ] = DEFAULT_OPTIONS.lane,

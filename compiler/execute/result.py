@@ -83,7 +83,7 @@ class RunResult(Struct, kw_only=True):
     stderr: str = ""
     engine: Engine
     instructions: int | None = None
-    cycles: int | None = None  # RV64 only, and an estimate
+    cycles: int | None = None  # RISC-V only, and an estimate
     seconds: float | None = None  # native only: `timing.minimum`
     gc: GcFigures = field(default_factory=GcFigures)
     message: str = ""  # why the run ended, unless by `exit`

@@ -20,6 +20,7 @@ from compiler.ir.nodes import Module
 from compiler.ir.runtime_names import needs_library
 from compiler.ir.types import PTR, array_type
 from compiler.ir.values import Global, const_aggregate
+from compiler.link.elf import uses_floats
 from compiler.link.objects import ObjectCode, Safepoint
 from compiler.support.diagnostics import Diagnostic, SourceError
 
@@ -37,7 +38,8 @@ def assemble(
     weak = module.weak_declarations()
     declared = [each.name for each in module.functions.values() if not each.blocks]
     declared += [each.name for each in module.globals.values() if not each.init]
-    _choose_calls(functions, set(weak), any(map(needs_library, declared)))
+    has_library = any(map(needs_library, declared))
+    _choose_calls(functions, set(weak), has_library)
     text = Text()
     for function in functions:
         relax_branches(function)
@@ -53,7 +55,7 @@ def assemble(
         constructors=data.slots(".init_array"),
         destructors=data.slots(".fini_array")[::-1],
     )
-    return code, data.directives(weak)
+    return code, data.directives(weak, has_library or uses_floats(code))
 
 
 def _call_tables(module: Module) -> dict[Global, str]:

@@ -44,10 +44,10 @@ class Data:
             if members:
                 self._add_section(section, members)
 
-    def directives(self, weak: list[str]) -> str:
+    def directives(self, weak: list[str], has_floats: bool) -> str:
         declared = [f"  .weak {symbol_text(name)}" for name in weak]
         # The calls here keep some caller-saved registers, which an assembler of ours must be told.
-        origin = [f"  {architecture(self.layout.pointer_bytes)}", '  .ident "phiscope"']
+        origin = [f"  {architecture(self.layout.pointer_bytes, has_floats)}", '  .ident "phiscope"']
         return "\n".join([*origin, *declared, *self._lines, "  .text", "  .option norelax", ""])
 
     def slots(self, elf_section: str) -> list[tuple[SectionName, int]]:
@@ -160,8 +160,8 @@ class Data:
         self._items = []
 
 
-def architecture(word_bytes: int) -> str:
-    return f'.attribute arch, "rv{8 * word_bytes}imafd"'
+def architecture(word_bytes: int, has_floats: bool = True) -> str:
+    return f'.attribute arch, "rv{8 * word_bytes}{"imafd" if has_floats else "im"}"'
 
 
 def section_of(variable: Global) -> SectionName:

@@ -49,10 +49,12 @@ def account_of(stage: Stage, manifest: Manifest) -> str:
 def explain_opcode(opcode: str, kind: OpcodeKind) -> str | None:
     if kind == "ir":
         return OPCODES["ir"].get(opcode)
-    assembly = TARGETS[kind].assembly
+    assembly, bits = TARGETS[kind].assembly, TARGETS[kind].word_bits
     table = OPCODES[assembly.glossary]
-    if not assembly.suffixes or opcode in table:
-        return table.get(opcode)
+    if not assembly.suffixes:
+        return table.get(opcode, "").format(bits=bits, shift_bits=bits.bit_length() - 1) or None
+    if opcode in table:
+        return table[opcode]
     for stem in ("cmov", "set", "j"):
         condition = opcode.removeprefix(stem)
         meaning = OPCODES["conditions"].get(condition) or OPCODES["conditions"].get(condition[:-1])

@@ -10,6 +10,7 @@ from elftools.elf.elffile import ELFFile
 
 from compiler import Options, RunOptions, compile, resume
 from compiler.support.limits import MIB, Limits
+from compiler.tools.explain import explain_opcode
 from compiler.tools.prove import changed_pairs, prove_programs, prove_stage
 from tests.against_gcc.comparing import Program, rv32_reference
 from tests.programs.rv32 import under_qemu, wrong_engines
@@ -73,13 +74,22 @@ def test_a_program_of_the_corpus(opt):
 
 
 @pytest.mark.parametrize(
-    ("body", "flags"),
-    [("printlnInt(getInt());", 0), ("printlnInt((getInt() as f64 * 1.5) as i32);", 4)],
+    ("value", "arch", "flags"),
+    [("getInt()", "rv32im", 0), ("(getInt() as f64 * 1.5) as i32", "rv32imafd", 4)],
 )
-def test_only_floats_make_the_executable_need_a_float_unit(body, flags):
-    elf = ELFFile(io.BytesIO(build(f"fn main() {{ {body} }}").executable().elf))
+def test_only_floats_make_the_executable_need_a_float_unit(value, arch, flags):
+    compilation = build(f"fn main() {{ printlnInt({value}); }}")
+    assert f'.attribute arch, "{arch}"' in compilation.trace.text("asm")
+    elf = ELFFile(io.BytesIO(compilation.executable().elf))
     assert (elf.elfclass, elf["e_flags"]) == (32, flags)
     assert elf.get_section_by_name(".symtab").get_symbol_by_name("main")[0]["st_size"]
+
+
+def test_the_glossary_gives_each_target_its_own_width():
+    assert explain_opcode("div", "riscv32").startswith("Signed 32-bit")
+    assert explain_opcode("div", "riscv64").startswith("Signed 64-bit")
+    assert "low 5 bits" in explain_opcode("sll", "riscv32")
+    assert "low 6 bits" in explain_opcode("sll", "riscv64")
 
 
 def test_the_extreme_integers_are_printed():
