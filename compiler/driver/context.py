@@ -61,6 +61,8 @@ class Context(Driver):
         self.diagnostics: list[Diagnostic] = []
         self.module: Module | None = None  # the IR that the latest IR stage worked on
         self.invalid_input: Failure | None = None
+        # Hears the text, the sources and the flags that LLVM's code generator is about to get.
+        self.on_codegen: Callable[..., None] | None = None
         self._explain = explain
         self._next_ids: dict[str, int] = {}
         # These three are valid only for the version of the function that they were made at.

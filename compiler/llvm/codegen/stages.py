@@ -44,6 +44,8 @@ def generate_code(
     options, processor = ctx.options, processor_of(ctx.options)
     dumps = machine_flags(sources.rows()) if ctx.recorder and ctx.llvm_passes else []
     printing = [*flags, f"-x86-asm-syntax={options.syntax}"]
+    if ctx.on_codegen:
+        ctx.on_codegen(text, sources, flags)
     ctx.begin_work("llvm-codegen")
     file, successors = None, None
     if processor.target:

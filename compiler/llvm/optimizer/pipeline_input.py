@@ -83,6 +83,13 @@ def from_text(given: IrText, ctx: Context) -> PipelineInput:
     return PipelineInput(rest + wrappers + functions, sources, snapshot, unrunnable)
 
 
+def input_listings(given: IrText, ctx: Context) -> list[Listing]:
+    """Those of `from_text`, with spans that are still lines of the IR."""
+    text, source, *_ = _admit(given, ctx)
+    positions, functions = Positions(source), ir_dumps.split_functions(text)
+    return [_listing(ir_dumps.read_function(*each), positions) for each in functions]
+
+
 def _admit(given: IrText, ctx: Context) -> Admitted:
     """What is said about another compiler's IR is said at the lines that it was made from."""
     if not given.source_map:

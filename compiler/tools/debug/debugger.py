@@ -83,16 +83,7 @@ class Debugger:
                     raise CannotRunError(reason) from None
                 self._stand_ins[key] = f"{reason}. This is the run of the machine code"
                 return self._prepare(key)
-            prepared = (
-                run,
-                find_variables(
-                    self._source,
-                    manifest.options,
-                    key,
-                    language=manifest.language,
-                    limits=self._limits,
-                ),
-            )
+            prepared = run, find_variables(self._source, self._trace, key, self._limits)
         self._stages[key] = prepared
         if len(self._stages) > _KEPT_STAGES:
             del self._stages[next(iter(self._stages))]

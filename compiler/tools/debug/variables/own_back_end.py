@@ -16,7 +16,7 @@ from compiler.tools.debug.variables.describe import Frame, Locate, Located
 from compiler.tools.debug.variables.history import History
 from compiler.tools.debug.variables.machine_values import Contents, MachineValues
 from compiler.tools.debug.variables.terms import (
-    Gone,
+    NO_FRAME,
     Point,
     Stored,
     Term,
@@ -26,8 +26,6 @@ from compiler.tools.debug.variables.terms import (
 )
 from compiler.tools.debug.variables.translate import in_machine_code
 from compiler.tools.debug.variables.versions import Version
-
-_NO_FRAME = Gone("unavailable: the stack frame is not set up here")
 
 
 def watch_back_end(history: History, unit: pipeline.Unit) -> Locate:
@@ -182,8 +180,8 @@ class _Function:
             slot = self._slots.get(value.ref)
             if not slot:
                 return removed_by("frame")
-            base = Stored(None, ((names[code.base], None),), _NO_FRAME)
-            return shifted(base, slot.offset) if has_frame else _NO_FRAME
+            base = Stored(None, ((names[code.base], None),), NO_FRAME)
+            return shifted(base, slot.offset) if has_frame else NO_FRAME
         name = self._values.of_value.get(value.id)
         if name is None:
             return removed_by("isel")

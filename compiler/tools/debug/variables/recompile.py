@@ -7,30 +7,28 @@ from contextlib import suppress
 from compiler import pipeline
 from compiler.driver.context import Context
 from compiler.driver.stages import StopRequestedError
-from compiler.frontend.languages import detect_language, language_named
+from compiler.frontend.languages import language_named
 from compiler.frontend.variables import Declarations
 from compiler.ir.layout import Layout
 from compiler.ir.nodes import Module
 from compiler.support.diagnostics import UnsupportedError
 from compiler.support.limits import DEFAULT_LIMITS, Limits
-from compiler.support.options import LanguageName, Options
 from compiler.support.source import clean_source
 from compiler.tools.debug.variables.describe import Frame, Locate, Located, Variables
 from compiler.tools.debug.variables.history import History
+from compiler.tools.debug.variables.llvm_back_end import watch_code_generator
+from compiler.tools.debug.variables.llvm_lane import watch_llvm
 from compiler.tools.debug.variables.own_back_end import watch_back_end
+from compiler.trace.manifest import Trace
 
 _RECURSION_LIMIT = 30_000
 
 
 def find_variables(
-    source: str,
-    options: Options,
-    key: str,
-    *,
-    language: LanguageName | None = None,
-    limits: Limits = DEFAULT_LIMITS,
+    source: str, trace: Trace, key: str, limits: Limits = DEFAULT_LIMITS
 ) -> Variables:
-    """For a program that compiles. `key` names a stage of IR, or is `asm`."""
+    """`trace` is the source's own. `key` names a stage of IR, or is `asm`."""
+    options, lane = trace.manifest.options, trace.manifest.lane
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     text = clean_source(source)
     listeners: list[Callable[[str], None]] = []
@@ -40,16 +38,21 @@ def find_variables(
             listener(stage.partition(".")[0])
 
     ctx = Context(options, limits, stop_after=key, on_start=on_start)
-    front_end = language_named(language or detect_language(text)).front_end(text, ctx)
+    language = language_named(trace.manifest.language)
+    if language.assembler or lane == "dump":
+        return _without_variables(ctx)
+    front_end = language.front_end(text, ctx)
     is_done = False
     try:
         pipeline.read(front_end)
     except StopRequestedError:
         is_done = True
-    except UnsupportedError:
-        return _without_variables(ctx)
-    if options.lane == "llvm" or not front_end.module.functions:
-        return _without_variables(ctx)
+    except UnsupportedError:  # so the program took LLVM's pipeline
+        pass
+    if lane == "llvm":
+        locate, declarations = watch_llvm(front_end, trace, key)
+        functions = [each.name for each in trace.listings(key)]
+        return Variables(locate, front_end.module.layout, declarations.globals, functions)
     module, declarations = front_end.module, front_end.declarations()
     history, unit = History(module, declarations), pipeline.Unit(module, ctx)
     listeners.append(history.start_pass)
@@ -62,7 +65,8 @@ def find_variables(
         return _variables(_in_ir(history), module, declarations)
     if ctx.target.own_back_end:
         return _variables(watch_back_end(history, unit), module, declarations)
-    return _without_variables(ctx)
+    locate = watch_code_generator(history, ctx, trace.listings(key))
+    return _variables(locate, module, declarations)
 
 
 def _variables(locate: Locate, module: Module, declarations: Declarations) -> Variables:

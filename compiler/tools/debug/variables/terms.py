@@ -22,6 +22,7 @@ def removed_by(pass_name: str) -> Gone:
 
 
 UNASSIGNED = Gone("not assigned yet")
+NO_FRAME = Gone("unavailable: the stack frame is not set up here")
 
 
 class Computed(NamedTuple):

@@ -42,7 +42,7 @@ class Stage:
         self.run = (
             IrRun(trace, key) if self.is_ir else MachineRun(trace, key, compilation.executable())
         )
-        self.variables = find_variables(source, trace.manifest.options, key, language=language)
+        self.variables = find_variables(source, trace, key)
         engine = "interpreted" if self.is_ir else "simulated"
         with patch(f"compiler.execute.replay.{engine}.MOST_STEPS", LONGEST):
             self.run.load(Transcript(stdin, DEFAULT_LIMITS))

@@ -52,7 +52,8 @@ def test_jumps_reach_the_states_of_a_straight_run_after_checkpoints_are_merged(m
 
 
 def test_pausing_at_every_instruction_keeps_the_flags():
-    source = "int main(void) { long a = 1, b = 9; for (int i = 0; i < 9; i++) a += (a < b) + (i > 3); return a; }"
+    source = """int main(void) {
+        long a = 1, b = 9; for (int i = 0; i < 9; i++) a += (a < b) + (i > 3); return a; }"""
     paused, unpaused = (recorded(source, "asm", opt=0, target="x86_64") for _ in range(2))
     last = paused.recording.length - 1
     stepped = [paused.moment(step, 1).registers for step in range(last + 1)]
@@ -129,7 +130,8 @@ def test_ir_is_followed_until_it_needs_what_the_interpreter_lacks():
 
 @pytest.mark.parametrize("stage", ["lower", "asm"])
 def test_a_fault_is_the_last_state(stage):
-    source = "fn at(i: usize) -> i32 {\n[1, 2][i]\n}\nfn main() {\nprintlnInt(1);\nat(getInt() as usize);\n}"
+    source = "fn at(i: usize) -> i32 {\n[1, 2][i]\n}\n"
+    source += "fn main() {\nprintlnInt(1);\nat(getInt() as usize);\n}"
     with debugging(source, "5", opt=0) as ask:
         answer = ask(stage)
         assert (answer.step, answer.stdout) == (answer.steps - 1, "1\n")

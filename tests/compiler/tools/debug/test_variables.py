@@ -1,0 +1,140 @@
+"""Variables by their source names: as they read, and at -O2 against -O0."""
+
+from collections import Counter
+
+import pytest
+
+from compiler import Options, pipeline
+from compiler.tools.debug.states import Continue, LastWrite
+from compiler.tools.debug.variables.effects import TRUST
+from tests.compiler.tools.debug.agreement import Reference, Stage, compare
+from tests.compiler.tools.debug.sessions import FIBONACCI, debugging
+from tests.generator.programs import generate
+
+
+def shown(frame):
+    return {each.name: each.text for each in frame.variables}
+
+
+def at_line(source, line, stage, **options):
+    with debugging(source, **options) as ask:
+        return shown(ask(stage, step=0, move=Continue((line,))).state.frames[0])
+
+
+RX = """\
+struct Point { x: i32, y: f64 }
+fn main() {
+    let point = Point { x: -3, y: 0.5 };
+    let cells = [1u8, 2, 3];
+    let mut list = Vec::new();
+    list.push(Some(7));
+    list.push(None);
+    let name = String::from("a<b>");
+    printlnInt(1);
+    printlnInt(point.x + cells[1] as i32 + list.len() as i32 + name.len() as i32);
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("stage", "options"),
+    [
+        ("lower", {}),
+        ("asm", {"target": "riscv32"}),
+        ("asm", {"target": "x86_64"}),
+        ("lower", {"lane": "llvm"}),
+        ("asm", {"lane": "llvm"}),
+    ],
+)
+def test_rx_values_read_as_in_the_source(stage, options):
+    assert at_line(RX, 10, stage, opt=0, **options) == {
+        "point": "Point { x: -3, y: 0.5 }",
+        "cells": "[1, 2, 3]",
+        "list": "[Some(7), None]",
+        "name": '"a<b>"',
+    }
+
+
+THROWS = """\
+struct Pair { int a; char text[4]; };
+void note(int) {}
+void check(int n) { if (n > 1) throw n; }
+int main() {
+    Pair pair = {4, "hi"};
+    try { check(pair.a); } catch (int code) {
+        note(code);
+        note(0);
+    }
+}
+"""
+
+
+@pytest.mark.parametrize("target", ["riscv64", "x86_64"])
+def test_cpp_that_takes_llvms_pipeline_has_variables_at_o0(target):
+    found = at_line(THROWS, 8, "asm", language="c++", opt=0, target=target)
+    assert found == {"pair": '{a: 4, text: "hi"}', "code": "4"}
+
+
+def test_after_llvms_optimiser_a_variable_says_why_it_has_no_value():
+    found = at_line(FIBONACCI, 12, "asm", stdin="5", lane="llvm")
+    assert found == dict.fromkeys(("total", "n"), "unavailable after LLVM's optimiser: choose -O0")
+
+
+def test_a_variable_that_is_gone_names_the_pass():
+    source = "fn f(p: &i32) {\nlet unused = *p;\nprintlnInt(1);\n}\nfn main() { f(&4); }"
+    found = at_line(source, 3, "dce", passes=("mem2reg", "dce"))
+    assert found == {"p": "&4", "unused": "optimised away by dce"}
+
+
+@pytest.mark.parametrize("target", ["riscv64", "x86_64"])
+def test_a_register_names_its_variable_which_leads_back_to_its_write(target):
+    with debugging(FIBONACCI, "9", opt=1, target=target) as ask:
+        state = ask("asm", step=0, move=Continue((5,))).state
+        assert shown(state.frames[0])["a"] == "1"
+        assert {each.text for each in state.registers if "a" in each.holds.split(", ")} == {"1"}
+        write = ask("asm", step=state.step, move=LastWrite(variable="a"))
+    assert (write.notice, write.step < state.step) == ("", True)
+
+
+KERNEL = """\
+int getchar(void), putchar(int);
+struct Sum { int low, high; } total;
+static int clamp(int x, int most) { int y = x; if (y > most) y = most; return y; }
+int main(void) {
+    int cells[12] = {0}, n = getchar() - '0', steps = 0;
+    struct Sum own = {1, 2};
+    for (int i = 0; i < n; i++) cells[i] = 7;
+    for (int i = 0; i < n; i++) {
+        int cell = clamp(cells[i] * i, 30);
+        total.low += cell;
+        own.high = own.low;
+        own.low = cell + steps++;
+    }
+    putchar(own.low + own.high + total.low);
+    return steps;
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("target", "stage", "seed"),
+    [("riscv64", "gc-safepoints", 1), ("riscv32", "asm", 2), ("x86_64", "asm", 3)],
+)
+def test_at_o2_a_value_is_right_or_unavailable_and_most_have_one(target, stage, seed):
+    options, counts = Options(target=target), Counter()
+    for source, language in ((KERNEL, "c"), (generate(seed), "rx")):
+        reference = Reference(source, options, language, b"9")
+        wrong, more = compare(reference, Stage(source, options, stage, language, b"9"), 80)
+        assert wrong == []
+        counts += more
+    assert counts["live with a value"] >= 0.7 * counts["live"] > 100
+
+
+def test_the_comparison_notices_a_pass_that_is_trusted_wrongly(monkeypatch):
+    monkeypatch.setitem(TRUST, "licm", TRUST["gvn"])
+    reference = Reference(KERNEL, Options(), "c", b"9")
+    assert compare(reference, Stage(KERNEL, Options(), "licm", "c", b"9"))[0]
+
+
+def test_what_each_of_our_passes_does_to_variables_is_known():
+    assert {row.name for row in (*pipeline.OPTIMIZER, *pipeline.LOWERING)} <= set(TRUST)
