@@ -142,7 +142,7 @@ def test_from_a_fault_back_to_its_cause_on_a_phone(visitor):
     page = explorer.page
     page.set_viewport_size(PHONE)
     page.get_by_role("button", name="View", exact=True).click()
-    expect(page.locator("#debug-ending")).to_contain_text("divide by zero")
+    expect(page.locator("#debug-ending")).to_contain_text("faults here: division by zero")
     expect(page.locator("#debug-where")).to_contain_text("line 12")
     variable(explorer, "result").click()
     expect(page.locator("#debug-where")).to_contain_text("line 10")

@@ -25,6 +25,7 @@ from compiler.tools.debug.states import Answer, Move, Question, SamePlace
 WINDOW_STEPS = 64
 _MEMORY_BYTES = 64
 _ADDRESS = re.compile("(?:0x)?([0-9a-f]{1,16})", re.IGNORECASE)
+_PLACE_OF_FAULT = re.compile(r"^(fault: )?(line \d+: )?")  # the tab shows that itself
 
 
 @tab("debug", "Debug", order=42, when=lambda ctx: has_main(ctx.manifest))
@@ -42,6 +43,7 @@ async def debug(ctx: ViewContext) -> TemplateData:
     question = _question(ctx)
     return {
         "answer": answer,
+        "cause": _PLACE_OF_FAULT.sub("", answer.ending.message),
         "notice": found.notice if found else "",
         "memory": ctx.state.get("memory", ""),
         "address": question.address,

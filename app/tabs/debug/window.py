@@ -27,6 +27,7 @@ class DrawnState(Struct):
     block: int
     line: int | None
     depth: int
+    begins: bool
     panels: dict[str, list[int]]  # each one's pieces
     changed: list[str]  # the `data-key` of what the last step changed
     printed: dict[str, int]  # how much of each of the window's `output` there is so far
@@ -97,7 +98,7 @@ class _Painter:
             name: len(text[: getattr(state, name) - self._skipped[name]].encode("utf-16-le")) // 2
             for name, text in self.output.items()
         }
-        where = (state.function, state.row, state.block, state.line, state.depth)
+        where = (state.function, state.row, state.block, state.line, state.depth, state.begins)
         return DrawnState(*where, panels, self._changed, printed)
 
     def _calls(self, state: State) -> Iterator[int]:

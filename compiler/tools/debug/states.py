@@ -150,6 +150,7 @@ class State(Struct, kw_only=True):
     line: int | None
     depth: int  # how many of the program's own calls are under way below this one
     frames: list[Frame]  # the innermost first
+    begins: bool = False  # the row is its function's first
     more_frames: int = 0  # the outermost calls, which are left out
     globals: list[Variable] = []
     registers: list[Register] | None = None  # None in IR

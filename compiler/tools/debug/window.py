@@ -97,6 +97,7 @@ def _state(
         line=site.line or None,
         depth=moment.depth,
         frames=frames,
+        begins=site.begins,
         more_frames=moment.depth + 1 - len(moment.activations),
         globals=list(map(_variable, described.globals)),
         registers=moment.registers,

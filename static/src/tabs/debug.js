@@ -185,7 +185,11 @@ subscribe((changed, cause) => {
   queueMicrotask(() => root && at !== undefined && (moved ? show() : showSettings()));
 });
 
-editorEvents.addEventListener("number", ({ detail: line }) => root && toggleBreakpoint({ lines: [line] }));
+editorEvents.addEventListener("number", ({ detail: line }) => {
+  if (!root) return;
+  toggleBreakpoint({ lines: [line] });
+  document.activeElement.blur(); // the click put it in the editor, where keys do not step
+});
 
 document.addEventListener("keydown", (event) => {
   if (!root || event.defaultPrevented || isTyping(event.target) || document.querySelector("dialog[open], :popover-open")) return;

@@ -45,8 +45,8 @@ export class Timeline {
     const way = back ? -1 : 1;
     const { depth } = this.at(start);
     const lined = (deepest) => (state) => state.depth <= deepest && state.line;
-    const elsewhere = (here, deepest) => (state) =>
-      lined(deepest)(state) && ["depth", "line", "function"].some((part) => state[part] !== here[part]);
+    const alike = (one, other) => ["depth", "line", "function"].every((part) => one[part] === other[part]);
+    const elsewhere = (here, deepest) => (state) => lined(deepest)(state) && (state.begins || !alike(state, here));
     let deepest = { into: Infinity, over: depth, out: depth - 1 }[calls];
     if (unit === "row") return this.#find(start + way, way, (state) => state.depth <= deepest);
     if (calls === "out") return this.#find(start, way, lined(deepest));
@@ -55,6 +55,7 @@ export class Timeline {
     if (found === null) return null;
     if (calls === "over") deepest = this.at(found).depth;
     const before = this.#find(found, -1, elsewhere(this.at(found), deepest));
+    if (before !== null && alike(this.at(before), this.at(found))) return before; // the function's first row
     return this.#find((before ?? -1) + 1, 1, lined(deepest));
   }
 
