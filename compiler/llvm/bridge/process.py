@@ -6,8 +6,8 @@ anywhere else.
 
 import resource
 import signal
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import IO, NamedTuple
 
@@ -37,7 +37,13 @@ class LlvmError(Exception):
 
 
 def run(*tasks: Task) -> list[Output]:
-    """Each task gets a child of its own, and they run at the same time."""
+    with running(*tasks) as outputs:
+        return outputs()
+
+
+@contextmanager
+def running(*tasks: Task) -> Iterator[Callable[[], list[Output]]]:
+    """Each task gets a child of its own. They run beside the caller, until it asks for outputs."""
     confinement = seccomp.compute_filter()
     with ExitStack() as stack:
         started = []
@@ -46,7 +52,7 @@ def run(*tasks: Task) -> list[Output]:
             descriptors = [result.fileno(), result.fileno(), log.fileno()]
             child = Child(partial(_work, task, confinement), descriptors)
             started.append((stack.enter_context(child), result, log))
-        return [_collect(*each) for each in started]
+        yield lambda: [_collect(*each) for each in started]
 
 
 def _work(task: Task, confinement: bytes | None) -> None:

@@ -1,18 +1,19 @@
 """LLVM's code generator as stages: its machine passes if they are wanted, then the assembly."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, NamedTuple
 
 from compiler.driver.context import Context
 from compiler.link.objects import ObjectCode
 from compiler.llvm.bridge import tasks
-from compiler.llvm.bridge.process import run
+from compiler.llvm.bridge.process import running
 from compiler.llvm.codegen import machine_dumps
 from compiler.llvm.codegen.asm_rows import list_assembly
 from compiler.llvm.codegen.asm_text import Assembly
 from compiler.llvm.dumps.dump_flags import FINAL_CODE, LARGE_ROWS, machine_flags
-from compiler.llvm.dumps.identities import Identities
+from compiler.llvm.dumps.identities import Identities, sharing_blocks
 from compiler.llvm.dumps.origins import Sources
 from compiler.llvm.dumps.remarks import place_remarks
 from compiler.llvm.dumps.timeline import Step, steps
@@ -24,6 +25,8 @@ from compiler.trace.rows import Listing
 if TYPE_CHECKING:
     from compiler.llvm.codegen.object_file import ObjectFile
 
+_INSTRUCTION = re.compile(r"\n  [%a-z]")
+
 
 class Generated(NamedTuple):
     file: "ObjectFile | None"  # only for the processor of one of our targets
@@ -32,32 +35,41 @@ class Generated(NamedTuple):
     machine_passes: list[tuple[Step, Snapshot]]
     sources: Sources
     log: str  # of the run that made the assembly
+    coarse: bool  # only the main machine passes were dumped
 
 
 def generate_code(
-    text: str, sources: Sources, ctx: Context, flags: Sequence[str] = ()
+    text: str,
+    sources: Sources,
+    ctx: Context,
+    flags: Sequence[str] = (),
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> Generated:
     """LLVM cannot give the assembly and its bytes from one run, so it runs twice, side by side."""
     # pyelftools takes some 40 ms to load, which a compilation by our own back end need not pay.
     from compiler.llvm.codegen.object_file import ObjectFile
 
     options, processor = ctx.options, processor_of(ctx.options)
-    dumps = machine_flags(sources.rows()) if ctx.recorder and ctx.llvm_passes else []
+    rows, level = len(_INSTRUCTION.findall(text)), options.code_level
+    dumps = machine_flags(rows) if ctx.recorder and ctx.llvm_passes else []
     printing = [*flags, f"-x86-asm-syntax={options.syntax}"]
-    if ctx.on_codegen:
-        ctx.on_codegen(text, sources, flags)
-    ctx.begin_work("llvm-codegen")
-    file, successors = None, None
     if processor.target:
-        printed, dumped = run(
-            tasks.emit_assembly(text, processor, options.code_level, printing),
-            tasks.emit_object(text, processor, options.code_level, [*flags, *dumps]),
-        )
-        file = ObjectFile(dumped.result, options.target)
-        log = dumped.log
+        work = [
+            tasks.emit_assembly(text, processor, level, printing),
+            tasks.emit_object(text, processor, level, [*flags, *dumps]),
+        ]
     else:
-        printing += [*dumps, *FINAL_CODE]
-        (printed,) = run(tasks.emit_assembly(text, processor, options.code_level, printing))
+        work = [tasks.emit_assembly(text, processor, level, [*printing, *dumps, *FINAL_CODE])]
+    with running(*work) as outputs:
+        meanwhile()
+        if ctx.on_codegen:
+            ctx.on_codegen(text, sources, flags)
+        ctx.begin_work("llvm-codegen")
+        printed, *encoded = outputs()
+    file, successors = None, None
+    if encoded:
+        file, log = ObjectFile(encoded[0].result, options.target), encoded[0].log
+    else:
         log, successors = machine_dumps.split_off_final_code(printed.log)
     code = file.code if file else ObjectCode(options.target, {}, {}, [])
     assembly = Assembly(printed.result.decode(errors="replace"), foreign=not file)
@@ -66,7 +78,7 @@ def generate_code(
         "asm", assembly.preamble, list_assembly(assembly, code, sources, successors)
     )
     passes = _machine_passes(log, sources) if dumps else []
-    return Generated(file, code, snapshot, passes, sources, printed.log)
+    return Generated(file, code, snapshot, passes, sources, printed.log, rows > LARGE_ROWS)
 
 
 def _machine_passes(log: str, sources: Sources) -> list[tuple[Step, Snapshot]]:
@@ -79,8 +91,7 @@ def _machine_passes(log: str, sources: Sources) -> list[tuple[Step, Snapshot]]:
         for symbol, text in step.functions.items():
             name = sources.real_name(symbol)
             listing = identities.listing(machine_dumps.read_function(name, text))
-            if listing != state.get(name):
-                state[name] = listing
+            state[name] = sharing_blocks(listing, state.get(name))
         changed = any(listing is not before.get(name) for name, listing in state.items())
         if changed or (state and step.remarks):
             passes.append((step, Snapshot("machine", "", list(state.values()))))
@@ -95,11 +106,10 @@ def recording(
 
 
 def record_machine_passes(generated: Generated, ctx: Context) -> None:
-    coarse = generated.sources.rows() > LARGE_ROWS  # only the main machine passes were dumped
     for step, snapshot in generated.machine_passes:
         with recording(ctx, step.name, "backend", snapshot):
             note = step.note or f"LLVM's {step.name}"
-            note += ", with the minor passes before it: the module is large" * coarse
+            note += ", with the minor passes before it: the module is large" * generated.coarse
             for function in step.functions:
                 ctx.remark_row(function, None, note, kind="note")
             if step.remarks:

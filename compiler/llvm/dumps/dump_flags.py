@@ -48,7 +48,13 @@ def optimiser_flags(functions: Mapping[str, Listing], pipeline: str = "") -> lis
 
 
 def machine_flags(rows: int) -> list[str]:
-    return [*_ALWAYS, *MACHINE_FLAGS, *_filter(rows, _ENDS_OF_CODE_GENERATION, _MACHINE_PASSES)]
+    brief = "-print-regmask-num-regs=0"  # our rows hide the registers that a call preserves
+    return [
+        *_ALWAYS,
+        brief,
+        *MACHINE_FLAGS,
+        *_filter(rows, _ENDS_OF_CODE_GENERATION, _MACHINE_PASSES),
+    ]
 
 
 def _effective_rows(functions: Mapping[str, Listing]) -> int:

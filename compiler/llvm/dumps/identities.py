@@ -8,7 +8,10 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 from itertools import islice, repeat
+from operator import attrgetter
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from compiler.llvm.dumps.origins import Sources
 from compiler.trace.rows import BlockRows, Edge, Listing, Row
@@ -43,7 +46,7 @@ NUMBERED = re.compile(r"%(\d+)(?![\w.$-])")
 _NAMED = re.compile(r"%(?!\d+$)")
 
 _LIKENESSES: tuple[Callable[[Line], Hashable], ...] = (
-    lambda line: (line.source, line.text),
+    attrgetter("source", "text"),
     lambda line: (line.source, NUMBERED.sub("", line.text)),
     lambda line: line.defs if line.defs and _NAMED.match(line.defs[0]) else None,
     lambda line: (line.source, line.opcode) if line.source else None,
@@ -130,13 +133,25 @@ class Identities:
         return Row(id_, *line[:4], model.span, origins, model.variable)
 
 
+def sharing_blocks(listing: Listing, before: Listing | None) -> Listing:
+    """With the very objects of `before` where they are equal, which the recorder then skips."""
+    if before is None:
+        return listing
+    olds = {block.id: block for block in before.blocks}
+    blocks = [olds[b.id] if olds.get(b.id) == b else b for b in listing.blocks]
+    listing = replace(listing, blocks=blocks)
+    return before if listing == before else listing
+
+
 def _pair_up(olds: list[tuple[Line, Row]], lines: list[Line]) -> list[tuple[Line, Row] | None]:
     """For each line, the old line whose id it inherits."""
     found: list[tuple[Line, Row] | None] = [None] * len(lines)
     waiting, unmatched = list(range(len(lines))), dict(enumerate(olds))
     for likeness in _LIKENESSES:
+        if not (waiting and unmatched):
+            break
         candidates: defaultdict[Hashable, deque[int]] = defaultdict(deque)
-        for position, (line, _) in unmatched.items() if waiting else ():
+        for position, (line, _) in unmatched.items():
             candidates[likeness(line)].append(position)
         candidates.pop(None, None)
         for index in waiting if candidates else ():

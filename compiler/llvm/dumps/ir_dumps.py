@@ -6,6 +6,7 @@ Metadata and references to attribute groups are left out: their numbers change w
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from string import digits
 
 from msgspec.structs import replace
 
@@ -62,7 +63,8 @@ def read_function(name: str, text: str) -> Dumped:
         attributes, _, text = text.removeprefix(_ATTRIBUTES).partition("\n")
     first, _, body = text.removesuffix("\n}").partition("\n")
     header = _shown(first, attributes)
-    blocks = [_read_block(piece) for piece in _LOCATION.sub(r"\t\1", body).split("\n\n")]
+    located = "\t".join(_LOCATION.split(body))  # many times quicker than `sub` with a group
+    blocks = [_read_block(piece) for piece in located.split("\n\n")]
     params = tuple(
         Line(parameter, "param", (ref[0],), (), 0)
         for parameter in call_arguments(header)
@@ -103,9 +105,9 @@ def _edges(terminator: Line) -> list[tuple[str, str]]:
 
 def name_by_ids(listing: Listing) -> Listing:
     """LLVM renumbers its nameless values at every pass, which would make every line differ."""
-    named = [(row.defs[0][1:], row.id) for row in (*listing.params, *listing.rows()) if row.defs]
-    named += [(block.label, block.id) for block in listing.blocks]
-    names = {number: f".{id_}" for number, id_ in named if number.isdigit()}
+    rows = (*listing.params, *listing.rows())
+    names = {r.defs[0][1:]: f".{r.id}" for r in rows if r.defs and r.defs[0][1] in digits}
+    names |= {block.label: f".{block.id}" for block in listing.blocks if block.label.isdigit()}
     if not names:
         return listing
 
@@ -113,14 +115,15 @@ def name_by_ids(listing: Listing) -> Listing:
         return NUMBERED.sub(lambda number: f"%{names.get(number[1], number[1])}", text)
 
     def renamed(row: Row) -> Row:
-        if not NUMBERED.search(row.text):
-            return row
         defs, uses = tuple(map(rename, row.defs)), tuple(map(rename, row.uses))
         return replace(row, text=rename(row.text), defs=defs, uses=uses)
 
+    def all_renamed(rows: list[Row]) -> list[Row]:
+        return [renamed(row) if NUMBERED.search(row.text) else row for row in rows]
+
     blocks = [
-        replace(block, label=names.get(block.label, block.label), rows=[*map(renamed, block.rows)])
+        replace(block, label=names.get(block.label, block.label), rows=all_renamed(block.rows))
         for block in listing.blocks
     ]
-    params = [*map(renamed, listing.params)]
+    params = all_renamed(listing.params)
     return replace(listing, header=rename(listing.header), blocks=blocks, params=params)

@@ -55,10 +55,6 @@ class Sources:
     def __getitem__(self, line: int) -> Source | None:
         return self._rows[line] if line < len(self._rows) else None
 
-    def rows(self) -> int:
-        """The size of the module as it last was."""
-        return sum(len(b.rows) for listing in self.latest.values() for b in listing.blocks)
-
     def lines(self, function: str) -> Iterator[int]:
         """The number of each of its rows in turn."""
         return repeat(0) if function in self._unnumbered else count(self._first_lines[function])

@@ -11,7 +11,7 @@ from compiler.llvm.bridge.process import LlvmError
 from compiler.llvm.codegen.stages import generate_code, record_machine_passes, recording
 from compiler.llvm.dumps import ir_dumps
 from compiler.llvm.dumps.dump_flags import optimiser_flags
-from compiler.llvm.dumps.identities import Identities
+from compiler.llvm.dumps.identities import Identities, sharing_blocks
 from compiler.llvm.dumps.origins import FILE, Sources, shorten_inlining
 from compiler.llvm.dumps.remarks import place_remarks
 from compiler.llvm.dumps.timeline import Step, steps
@@ -55,9 +55,12 @@ def compile_with_llvm(source: IrText | Module, ctx: Context) -> ObjectCode:
         ctx.begin_work("llvm-optimizer")
         optimized = pipelines.optimize(given.text, options, [*gate, *dumps], ctx.limits)
         text = optimized.result.decode(errors="replace")
-        if ctx.recorder:
-            _Optimiser(given, ctx).record(optimized.log, text)
-        generated = generate_code(shorten_inlining(text), given.sources, ctx, gate)
+
+        def record() -> None:
+            if ctx.recorder:
+                _Optimiser(given, ctx).record(optimized.log, text)
+
+        generated = generate_code(shorten_inlining(text), given.sources, ctx, gate, record)
     except LlvmError as error:
         name = options.target if processor.is_baseline else processor.title
         raise SourceError(_diagnosed(error, name, given.sources)) from error
@@ -118,7 +121,7 @@ class _Optimiser:
             name = self._sources.real_name(symbol)
             dumped = ir_dumps.read_function(name, text)
             listing = ir_dumps.name_by_ids(self._identities.listing(dumped))
-            after[name] = before[name] if listing == before.get(name) else listing
+            after[name] = sharing_blocks(listing, before.get(name))
         if (after, preamble) == (before, self._preamble) and not self._has_news(step):
             return
         self._functions, self._preamble = after, preamble
