@@ -46,6 +46,7 @@ from compiler.support.options import (
     LanguageName,
     Options,
     RunOptions,
+    as_llvm_sees,
     ignored_options,
 )
 from compiler.support.source import check_size, clean_source, is_bitcode
@@ -220,6 +221,9 @@ def compile(
     text, unreadable = _text_of(source, limits)
     language = LLVM_IR.name if is_bitcode(source) else language
     language = language_named(language or detect_language(text)).name
+    is_log = LANGUAGES[language].is_log  # whose stages are all that there is to run
+    if is_log:
+        options = as_llvm_sees(replace(options, lane="own", opt=options.own_level))
     passes = pipeline.choose_passes(options, limits)
     pointer_bytes = LANGUAGES[language].pointer_bytes(text)
     options, notices = _fit_target(options, pointer_bytes)
@@ -228,7 +232,6 @@ def compile(
     manifest = Manifest(language=language, options=options, lane=options.lane)
     manifest.diagnostics += notices
     manifest.only_target = with_pointers(beside(options.target), pointer_bytes) == options.target
-    is_log = LANGUAGES[language].is_log  # whose stages are all that there is to run
     recorder = Recorder(manifest, on_stage) if trace or is_log else None
     ctx = Context(
         options,
@@ -264,7 +267,7 @@ def _replay(log: str, manifest: Manifest, ctx: Context) -> Compilation:
         key, text = last_module(result.trace)
         how = partial(compile, text, language=LLVM_IR.name, trace=False, lower=lower)
         limits = limits_for_stages(ctx.limits)
-        last = how(replace(options, passes=(), lane="own"), limits=limits)
+        last = how(replace(options, passes=()), limits=limits)
         if last.trace.manifest.lane == "llvm":  # which would optimise it further
             last = how(Options(target=options.target, lane="llvm", opt=0), limits=limits)
         if isinstance(last._error, SourceError):

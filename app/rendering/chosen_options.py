@@ -15,7 +15,12 @@ from app.rendering.state import LIMIT_PREFIX, state_of, state_of_request
 from app.rendering.templating import counted
 from compiler.frontend.languages import LANGUAGES
 from compiler.pipeline import LEVELS
-from compiler.support.options import Options, ignored_options, unused_llvm_options
+from compiler.support.options import (
+    OF_LLVMS_PIPELINE,
+    Options,
+    ignored_options,
+    unused_llvm_options,
+)
 from compiler.trace.manifest import Manifest
 
 _MOST_PASSES = 4
@@ -36,7 +41,7 @@ def chosen_options(ctx: ViewContext) -> list[ChosenOption]:
         if ctx.state.get(control.key, control.default) != control.default:
             chosen[control.key] = ctx.state[control.key]
     if manifest.lane == "dump":
-        ignored = dict.fromkeys(("opt", "passes", "lane"), "a log")
+        ignored = dict.fromkeys(("opt", "passes", "lane", *OF_LLVMS_PIPELINE), "a log")
     else:
         ignored = dict.fromkeys(ignored_options(manifest.options, manifest.lane), "LLVM")
     ignored |= dict.fromkeys(unused_llvm_options(manifest.options), "phiscope")

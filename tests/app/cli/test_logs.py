@@ -28,6 +28,11 @@ def test_llvms_log_has_stages_and_says_why_it_cannot_be_judged():
     assert status == 2 and "-print-module-scope" in err
 
 
+def test_the_choices_for_llvms_pipeline_do_not_touch_a_log():
+    flags = ("--lane", "llvm", "-O3", "--triple", "aarch64")
+    assert phiscope("run", STUDENTS, *flags, stdin=b"-7") == (0, "-2\n", "")
+
+
 def test_a_log_past_its_limit_is_refused_by_name(tmp_path):
     with (tmp_path / "huge.log").open("wb") as file:
         file.truncate(100 << 20)

@@ -5,9 +5,10 @@ import subprocess
 
 import pytest
 
+from compiler.frontend.c.clang import target_flags
 from compiler.llvm.dumps import dump_flags
 from compiler.llvm.dumps.remarks import read_remarks
-from compiler.toolchain import ZIG
+from compiler.toolchain import LIBRARY, ZIG
 from tests.compiler.llvm.support import CASES, by_llvm, case, remarks
 from tests.support import ROOT
 
@@ -57,9 +58,11 @@ def test_the_allocator_reports_its_spills():
 def test_the_kind_that_the_wording_gives_is_llvms_own():
     """clang's flag after each remark names its kind."""
     kinds = {"pass": set(), "pass-missed": set()}
+    flags = ["-O3", "-S", "-o-", "-Rpass=.", "-Rpass-missed=.", "-fno-caret-diagnostics"]
     for path in (CASES / "mixed.cpp", CASES / "saxpy.c", ROOT / "benchmarks/twins/scores.c"):
-        flags = "-O3 -S -o- -Rpass=. -Rpass-missed=. -fno-caret-diagnostics --target=x86_64-linux"
-        log = subprocess.run([ZIG, "clang", *flags.split(), path], capture_output=True, text=True)
+        headers = target_flags("c++" if path.suffix == ".cpp" else "c", "x86_64", str(LIBRARY))
+        command = [ZIG, "clang", *flags, *headers, path]
+        log = subprocess.run(command, capture_output=True, text=True, check=True)
         for message, kind in re.findall(r"remark: (.*) \[-R([\w-]+)=", log.stderr):
             for remark in read_remarks(f"\nremark: row:1:0: {message}"):
                 kinds[kind].add((remark.kind, remark.message))

@@ -2,6 +2,7 @@
 
 import random
 import re
+import subprocess
 
 import pytest
 
@@ -12,6 +13,8 @@ from compiler.support.diagnostics import CannotRunError
 from compiler.support.limits import Limits
 from tests.compiler.llvm.logs.damage import check_log, damaged, seeds
 from tests.compiler.llvm.logs.support import bitcode, clang, opt, series
+from tests.compiler.llvm.support import case
+from tests.support import needs
 
 SCOPES = {
     "after": ["-print-after-all"],
@@ -64,6 +67,28 @@ def test_each_version_of_a_function_is_one_that_it_really_had(scope):
     assert len(stages) > 15
     for stage in stages:
         assert tuple(canonical(trace.listing(stage.key, "sum").text())) in real, stage.key
+
+
+@needs("rustc")
+@pytest.mark.parametrize("flag", ["-print-changed", "-print-after-all"])
+def test_the_last_stage_is_what_rustc_wrote(flag):
+    source = "#[no_mangle] pub fn dot(a: &[u8]) -> u8 { a.iter().fold(1, |s, x| s * 3 ^ x) }"
+    command = f"rustc - -O --crate-type=lib --emit=llvm-ir=- -Ccodegen-units=1 -Cllvm-args={flag}"
+    done = subprocess.run(command.split(), input=source, capture_output=True, text=True, check=True)
+    trace = compile(done.stderr).check().trace
+    changes = [stage.key for stage in trace.manifest.stages if "dot" in stage.changed]
+    assert len(changes) > 5
+    last = trace.listing(changes[-1], "dot").text()
+    assert canonical(last) == canonical(functions_of(done.stdout)["dot"])
+
+
+def test_a_log_that_ends_within_a_heading_keeps_its_whole_dumps():
+    stages = compile(case("print_after_all.log")).check().trace.manifest.stages
+    assert [stage.name for stage in stages] == [
+        "MemProfRemoveInfo",
+        "Annotation2Metadata",
+        "ForceFunctionAttrs",
+    ]
 
 
 def test_a_loop_pass_has_its_own_diff():
