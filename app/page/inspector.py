@@ -43,7 +43,7 @@ async def inspector(ctx: ViewContext) -> TemplateData:
         "other_target": selection.foreign and target,
         "variable": next((event.row.variable for event in events if event.row.variable), ""),
         "opcode": row.opcode,
-        "meaning": None if syntax == "tree" else explain_opcode(row.opcode, syntax),
+        "meaning": None if syntax in ("tree", "asm") else explain_opcode(row.opcode, syntax),
         "syntax_at": lambda stage: syntax_of(stage.form, trace.manifest.options),
         "way_to": partial(_way_to, ctx, target),
     }

@@ -16,6 +16,7 @@ _CONTINUED = re.compile(r"\\\n[ \t]*;+[ \t]*RUN:")
 _MOST_RUN_LINES = 3
 _LONGEST_RUN_LINE = 20_000
 _TRIPLE = r'(?m)^[ \t]*target triple\s*=\s*"([\w.-]{1,80})"'
+_BARE_RISCV = re.compile(r"(riscv\d+)(?:-\w+){0,2}-elf")  # as courses write it; our targets run it
 _CPU = r'"target-cpu"="([\w.+-]{1,80})"'
 _FEATURES = r'"target-features"="([-+\w.,]*)"'
 _INTRINSIC = r"@llvm\.(x86|aarch64|riscv|arm|ppc|s390|loongarch|wasm)\.(\w+)"
@@ -87,7 +88,8 @@ def _own_processor(source: str, options: Options) -> list[Diagnostic]:
         return []
     family = _ARCHITECTURES.get(intrinsics[0][0], intrinsics[0][0]) if intrinsics else ""
     triple = written[1] if written else family or processor_of(options).triple
-    target = target_of_triple(triple)
+    bare_metal = _BARE_RISCV.fullmatch(triple)
+    target = target_of_triple(triple := bare_metal[1] if bare_metal else triple)
     cpu = max(cpus, key=cpus.__getitem__, default="")
     cpu = "" if cpu in ("generic", target and TARGETS[target].llvm.cpu) else cpu
     # What one function lacks, another may need: so only what is switched on is kept.

@@ -141,3 +141,10 @@ def test_ir_offers_its_own_processor(source, sign):
     taken = by_llvm(source, **{"target": "riscv64", **dict(offer.options)}).check()
     assert re.search(sign, taken.trace.text("asm"))
     assert taken.diagnostics == []
+
+
+def test_bare_metal_risc_v_is_one_of_our_targets():
+    source = 'target triple = "riscv64-unknown-elf"\ndefine void @f() { ret void }'
+    assert not any(d.offer for d in compiler.compile(source, lower=False).diagnostics)
+    offers = [d.offer.flags for d in by_llvm(source).diagnostics if d.offer]
+    assert [flags.split()[:2] for flags in offers] == [["--target", "riscv64"]]
