@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import compiler
-from app.cli import compiling, investigating, preparing, proving, serving
+from app.cli import comparing, compiling, investigating, preparing, proving, serving
 from app.cli.report import BAD_PROGRAM, BAD_USAGE, OUR_BUG, say
 from app.rendering.names import demangle_all
 from compiler.support.diagnostics import CannotRunError, SourceError, UsageError
@@ -29,6 +29,7 @@ for command in (
     compiling.run,
     investigating.passes,
     investigating.bisect,
+    comparing.compare,
     proving.prove,
     preparing.prepare,
     serving.export,

@@ -40,6 +40,7 @@ class Kernel:
     ) -> None:
         self._cpu, self._processor, self._stopping = cpu, processor, stopping
         self.read_clock = False
+        self.on_print: Callable[[int], None] | None = None  # hears of bytes for standard output
         self._mappable = mappable
         self._mappings: dict[int, int] = {}  # sizes, by address
         self._word = TARGETS[executable.target].word_bytes
@@ -96,7 +97,10 @@ class Kernel:
         return self._send(descriptor, bytes(data))
 
     def _send(self, descriptor: int, data: bytes) -> int:
-        return os.write(descriptor, data)
+        written = os.write(descriptor, data)
+        if self.on_print and descriptor == 1:
+            self.on_print(written)
+        return written
 
     def _receive(self, size: int) -> bytes | None:
         """None if the run was stopped during the wait."""

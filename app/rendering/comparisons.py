@@ -1,0 +1,45 @@
+"""The comparison of two programs' runs, as a job that the page, links and the API share."""
+
+from msgspec import Struct
+
+from app.rendering.names import demangle
+from app.service.compiled import Compiled
+from app.service.jobs import job
+from app.service.subject import Subject
+from compiler.support.options import RunOptions
+from compiler.tools.compare import RUN_SECONDS, Program, compare
+from compiler.tools.compare.report import Comparison, FunctionCost
+
+COST_COLUMNS = ("loads", "stores", "spills", "branches")
+_SEARCH_RUNS = 4  # the search may take as long as this many runs
+
+
+class Against(Struct, frozen=True):
+    """The reference, A, and what to run both programs with."""
+
+    reference: Program
+    stdin: str
+    options: RunOptions
+
+
+def program_of(compiled: Compiled) -> Program:
+    return Program(compiled.request.source, compiled.manifest.language, compiled.manifest.options)
+
+
+@job("comparison", runs=2 + _SEARCH_RUNS)
+def compare_with(subject: Subject, against: Against) -> Comparison:
+    limits, manifest = subject.limits, subject.trace.manifest
+    own = Program(subject.request.source, manifest.language, manifest.options)
+    return compare(
+        (against.reference, against.reference.compile(limits).check()),
+        (own, subject.compilation()),
+        against.stdin.encode(),
+        against.options,
+        limits,
+        search_seconds=_SEARCH_RUNS * (limits.run_seconds or RUN_SECONDS),
+        readable=demangle,
+    )
+
+
+def function_name(cost: FunctionCost) -> str:
+    return demangle(cost.function) or "(runtime and libraries)"
