@@ -10,6 +10,7 @@ from pydantic import AfterValidator
 from app.api.models import (
     CompilationBody,
     DiffBody,
+    NewComparison,
     NewCompilation,
     NewRun,
     NewState,
@@ -20,6 +21,7 @@ from app.api.models import (
 from app.api.openapi import described
 from app.api.options import options_from
 from app.errors import InvalidError, NotFoundError
+from app.rendering import comparisons
 from app.rendering.graphs.pictures import plain_svg
 from app.rendering.proofs import prove_change
 from app.service.compiled import CompileRequest
@@ -31,6 +33,7 @@ from compiler.frontend.languages import LLVM_IR, detect_language, with_target_gi
 from compiler.support.diagnostics import UsageError
 from compiler.support.source import is_bitcode
 from compiler.tools.debug.states import Question, SamePlace
+from compiler.tools.compare.report import Comparison
 from compiler.tools.prove.verdicts import Proof
 from compiler.trace.manifest import Manifest
 
@@ -177,6 +180,18 @@ async def create_run(request: Request, id: str) -> Response:
         attempt=attempt if new.engine == "native" else "",
     )
     return json_response(await service.run(compiled, run, attempt))
+
+
+@router.post("/{id}/comparisons", **described(Comparison, 404, 410, 413, body=NewComparison))
+async def create_comparison(request: Request, id: str) -> Response:
+    """Runs this program, B, and the reference: the first call that differs, or else the costs."""
+    new, service = await read_json(request, NewComparison), service_of(request)
+    a, b = await service.open(new.a), await service.open(id)
+    if not (a.ok and b.ok):
+        raise InvalidError(f"{'B' if a.ok else 'A'} did not compile: see its diagnostics.")
+    service.limits_of(b.request).check_size("stdin_bytes", "Standard input", new.stdin or "")
+    wanted = comparisons.against(a, RunRequest(stdin=new.stdin or "", options=new.options))
+    return json_response(await service.job(b, comparisons.compare_with, wanted, secrets.token_hex(8)))
 
 
 async def _graph(

@@ -46,15 +46,10 @@ class NewCompilation(Struct, forbid_unknown_fields=True):
     limits: LoweredLimits | None = None
 
 
-class NewRun(Struct, forbid_unknown_fields=True):
-    """`target` defaults to the compilation's, and is x86-64 on the native engine."""
-
+class _RunSettings(Struct, forbid_unknown_fields=True):
     stdin: str | None = None
-    engine: Engine | None = None
     gc_stress: bool | None = None
     heap_limit: Annotated[int, Meta(ge=1)] | None = None
-    target: TargetName | None = None
-    limits: LoweredLimits | None = None
     cost_model: CostModel | None = None
     l1_bytes: int | None = None
     l1_ways: int | None = None
@@ -69,13 +64,27 @@ class NewRun(Struct, forbid_unknown_fields=True):
 
     @property
     def options(self) -> RunOptions:
-        given = {name: getattr(self, name) for name in RunOptions.__struct_fields__}
+        given = {name: getattr(self, name, None) for name in RunOptions.__struct_fields__}
         options = RunOptions(**{name: value for name, value in given.items() if value is not None})
         try:
             options.check()
         except UsageError as error:
             raise InvalidError(f"{error}.") from None
         return options
+
+
+class NewRun(_RunSettings):
+    """`target` defaults to the compilation's, and is x86-64 on the native engine."""
+
+    engine: Engine | None = None
+    target: TargetName | None = None
+    limits: LoweredLimits | None = None
+
+
+class NewComparison(_RunSettings, kw_only=True):
+    """`a` is the id of the reference's compilation."""
+
+    a: str
 
 
 class OfferBody(Struct):

@@ -11,7 +11,7 @@ from app.cli.compiling import compile_source
 from app.cli.cost_flags import with_cost_model
 from app.cli.flags import Choices, with_choices
 from app.cli.report import BAD_PROGRAM, read_input, read_source, require_success, say, write_file
-from app.rendering.comparisons import COST_COLUMNS, function_name
+from app.rendering.comparisons import COST_COLUMNS
 from app.rendering.names import demangle, demangle_all
 from compiler.support.diagnostics import UsageError
 from compiler.support.options import RunOptions
@@ -93,7 +93,7 @@ def _lines(comparison: Comparison, a: str, b: str) -> Iterator[str]:
 
 def _table(comparison: Comparison) -> Iterator[str]:
     def cell(cost: FunctionCost, column: str) -> str:
-        if not cost.function and column not in ("cycles", "instructions"):
+        if cost is comparison.outside and column not in ("cycles", "instructions"):
             return ""
         counts = (getattr(spent, column) if spent else None for spent in (cost.b, cost.a))
         return " / ".join("-" if count is None else f"{count:,}" for count in counts)
@@ -105,7 +105,7 @@ def _table(comparison: Comparison) -> Iterator[str]:
     columns = [unit, *COST_COLUMNS]
     shown = [*comparison.costs[:_MOST_FUNCTIONS], *filter(None, [comparison.outside])]
     rows = [["function", *columns]]
-    rows += [[function_name(cost), *(cell(cost, column) for column in columns)] for cost in shown]
+    rows += [[demangle(cost.function), *(cell(cost, column) for column in columns)] for cost in shown]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for name, *cells in rows:
         yield "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()

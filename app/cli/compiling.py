@@ -161,7 +161,7 @@ def run(
         float | None, Option(min=0.001, metavar="SECONDS", help="Bound the run's time.")
     ] = None,
     call: Annotated[
-        str | None, Option(metavar="FUNCTION", help="Without main, the function to run.")
+        str | None, Option(metavar="FUNCTION", help="Run this function instead of main.")
     ] = None,
     arg: Annotated[
         list[str] | None,

@@ -1,14 +1,16 @@
 """The comparison of two programs' runs, as a job that the page, links and the API share."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from app.rendering.names import demangle
 from app.service.compiled import Compiled
 from app.service.jobs import job
+from app.service.standard_jobs import RunRequest
 from app.service.subject import Subject
 from compiler.support.options import RunOptions
 from compiler.tools.compare import RUN_SECONDS, Program, compare
-from compiler.tools.compare.report import Comparison, FunctionCost
+from compiler.tools.compare.report import Comparison
 
 COST_COLUMNS = ("loads", "stores", "spills", "branches")
 _SEARCH_RUNS = 4  # the search may take as long as this many runs
@@ -22,8 +24,10 @@ class Against(Struct, frozen=True):
     options: RunOptions
 
 
-def program_of(compiled: Compiled) -> Program:
-    return Program(compiled.request.source, compiled.manifest.language, compiled.manifest.options)
+def against(reference: Compiled, run: RunRequest) -> Against:
+    manifest = reference.manifest
+    program = Program(reference.request.source, manifest.language, manifest.options)
+    return Against(program, run.stdin, replace(run.options, engine="sim"))
 
 
 @job("comparison", runs=2 + _SEARCH_RUNS)
@@ -39,7 +43,3 @@ def compare_with(subject: Subject, against: Against) -> Comparison:
         search_seconds=_SEARCH_RUNS * (limits.run_seconds or RUN_SECONDS),
         readable=demangle,
     )
-
-
-def function_name(cost: FunctionCost) -> str:
-    return demangle(cost.function) or "(runtime and libraries)"

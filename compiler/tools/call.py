@@ -1,11 +1,13 @@
-"""Runs one function of a program that has no `main`, by writing a `main` that calls it."""
+"""Runs one function of a program, by writing a `main` that calls it."""
 
 import math
 import re
 from collections.abc import Sequence
 from fractions import Fraction
 
+from compiler import pipeline
 from compiler.compilation import resume
+from compiler.driver.context import Context
 from compiler.execute.result import RunResult
 from compiler.ir import ieee
 from compiler.ir.arith import signed
@@ -51,10 +53,10 @@ def call(
     stages = manifest.portable_stages
     if manifest.lane == "llvm" or not manifest.ok or not stages:
         raise CannotRunError("only a program that our own pipeline has compiled can be called")
-    if "main" in stages[-1].functions:
-        raise CannotRunError(
-            "the optimiser took `main` as this program's only entry: remove it to call a function"
-        )
+    # The optimiser takes `main` as the only entry, so with one it must start afresh.
+    has_main = "main" in stages[-1].functions
+    if has_main:
+        stages = [stage for stage in stages if stage.phase == "frontend"] or stages
     for stage in stages:
         if function in stage.removed:
             reason = f"`{function}` was {stage.removed[function]}, so it cannot be called"
@@ -66,6 +68,8 @@ def call(
         if callee is None or not callee.blocks:
             raise UsageError(f"there is no function `{function}` to call")
         result_types.append(callee.signature.result)
+        if has_main:
+            _make_the_entry(module, callee, Context(manifest.options, limits))
         _write_main(module, callee, arguments)
 
     compilation = resume(trace, stages[-1].key, limits=limits, trace=False, edit=add_main)
@@ -76,6 +80,15 @@ def call(
             output = _with_readable_result(result.stdout_bytes, result_types[0])
             result.set_output(output, result.stderr_bytes)
     return result
+
+
+def _make_the_entry(module: Module, callee: Function, ctx: Context) -> None:
+    """Optimises the module as if it had no `main`, and `callee` could be called from outside."""
+    name, main = module.unused_name("main.own"), module.functions.pop("main")
+    main.name, main.ref, main.internal = name, f"@{name}", True
+    module.functions[name] = main
+    callee.internal = False
+    pipeline.run(pipeline.choose_passes(ctx.options, ctx.limits), pipeline.Unit(module, ctx))
 
 
 def _bits(type_: Type) -> int:

@@ -1,13 +1,11 @@
 """The Compare tab: a pinned compilation, A, against the one in the editor, B."""
 
 import asyncio
-from io import BytesIO
-from itertools import zip_longest
-from typing import NamedTuple
 
-from app.errors import GoneError, InvalidError, NotFoundError
+from app.errors import ForbiddenError, GoneError, InvalidError, NotFoundError
 from app.rendering.align import align_by_text
 from app.rendering.chosen_options import differences
+from app.rendering.comparisons import COST_COLUMNS, against, compare_with
 from app.rendering.context import NothingToShowError, ViewContext, read_listing
 from app.rendering.markup import lines_of
 from app.rendering.names import demangle
@@ -19,6 +17,7 @@ from app.rendering.stages import code_stage, counterpart
 from app.tabs.compare.verdicts import known_proof, verdict_table
 from compiler.execute.result import RunResult
 from compiler.support.diagnostics import UsageError
+from compiler.tools.compare import first_different_line
 from compiler.trace.manifest import Stage
 
 MODES = {
@@ -28,24 +27,6 @@ MODES = {
     "cost": "Output and cost",
     "prove": "Prove",
 }
-
-
-class Difference(NamedTuple):
-    line: int
-    a: str | None  # None where the output has ended
-    b: str | None
-
-
-def first_difference(a: bytes, b: bytes) -> Difference | None:
-    """Compares bytes: two different invalid UTF-8 sequences would decode to the same text."""
-    for number, (x, y) in enumerate(zip_longest(BytesIO(a), BytesIO(b)), 1):
-        if x != y:
-            return Difference(number, _readable(x), _readable(y))
-    return None
-
-
-def _readable(line: bytes | None) -> str | None:
-    return None if line is None else line.decode(errors="backslashreplace")
 
 
 @tab(
@@ -83,6 +64,11 @@ async def more_lines(ctx: ViewContext) -> TemplateData:
 @part("compare-verdicts")
 async def more_verdicts(ctx: ViewContext) -> TemplateData:
     return {"table": await verdict_table(await _pinned(ctx), ctx, SECONDS_PER_ANSWER)}
+
+
+@part("compare-calls")
+async def calls(ctx: ViewContext) -> TemplateData:
+    return await _calls(await _pinned(ctx), ctx, wait=True)
 
 
 async def _pinned(ctx: ViewContext) -> ViewContext:
@@ -143,7 +129,7 @@ async def _runs(a: ViewContext, b: ViewContext) -> TemplateData:
             results.append(await run_of(side))
         except InvalidError as error:
             raise NothingToShowError(f"{name} cannot run: {error}") from None
-    difference = first_difference(*(result.stdout_bytes for result in results))
+    difference = first_different_line(*(result.stdout_bytes for result in results))
     called = not all(has_main(side.manifest) for side in (a, b))
     return {
         "results": results,
@@ -151,4 +137,18 @@ async def _runs(a: ViewContext, b: ViewContext) -> TemplateData:
         "difference": difference,
         "stdin": b.run_request.stdin,
         "arguments": b.state.get("arguments", "") if called else None,
+        **({} if called else await _calls(a, b, wait=not b.live)),
     }
+
+
+async def _calls(a: ViewContext, b: ViewContext, wait: bool) -> TemplateData:
+    """The first difference, or where the cycles go. It takes many runs, so the page asks later."""
+    wanted, comparison, refusal = against(a.compiled, b.run_request), None, ""
+    try:
+        if wait:
+            comparison = await b.job(compare_with, wanted)
+        else:
+            comparison = await b.service.peek(b.compiled, compare_with, wanted, b.attempt)
+    except (ForbiddenError, GoneError, InvalidError) as error:
+        refusal = error.message
+    return {"comparison": comparison, "refusal": refusal, "columns": COST_COLUMNS}

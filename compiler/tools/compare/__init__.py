@@ -62,6 +62,8 @@ def compare(
     if alike:
         comparison.costs = costs.by_function((a[1], first), (b[1], second), options, readable)
         comparison.outside = costs.outside(first, second)
+        if first.target != second.target:
+            comparison.notes = [f"A's code is for {first.target}, and B's for {second.target}."]
         return comparison
     try:
         if clocked := [label for label, result in results.items() if result.read_clock]:

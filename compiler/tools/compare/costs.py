@@ -48,7 +48,7 @@ def outside(a: RunResult, b: RunResult) -> FunctionCost:
         cycles = None if result.cycles is None else sum(part.cycles or 0 for part in parts)
         return Spent(cycles=cycles, instructions=sum(part.instructions for part in parts))
 
-    return FunctionCost("", spent(a), spent(b))
+    return FunctionCost("(runtime and libraries)", spent(a), spent(b))
 
 
 def _homes(compilation: Compilation, function: str, apart: Container[str]) -> dict[int, str]:

@@ -262,8 +262,8 @@ class _Recorder:
             return symbols["rx.host"] + word * Host._fields.index(name)
 
         if file := int.from_bytes(machine.read(field_at("c_stdout"), word), "little"):
-            state.pending_end = file + FILE_PENDING_END
-            state.pending_start = file + FILE_PENDING_START
+            state.pending_end = file + word * FILE_PENDING_END
+            state.pending_start = file + word * FILE_PENDING_START
         else:
             state.pending_end, state.stream = field_at("output_pending"), symbols.get("STREAM", 0)
 

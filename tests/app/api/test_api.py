@@ -185,6 +185,7 @@ def test_openapi_describes_every_route_and_option(server):
         "/compilations/{id}/stages/{key}/proof",
         "/compilations/{id}/stages/{key}/states",
         "/compilations/{id}/runs",
+        "/compilations/{id}/comparisons",
         "/links",
         "/links/{id}",
         "/lectures",

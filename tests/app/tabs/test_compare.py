@@ -2,7 +2,6 @@
 
 import pytest
 
-from app.tabs.compare.view import first_difference
 from compiler.pipeline import LEVELS
 from tests.app.page.support import COLLATZ, compiled, text_of
 
@@ -56,16 +55,3 @@ def test_equal_output_does_not_hide_a_different_end(client):
     source = "fn main() { let a = [1, 2]; printlnInt(1); let x = a[getInt() as usize]; }"
     state = pair(client, {}, {"unchecked": "1"}, source, compare="cost", stdin="2")
     assert "but they end differently" in text_of(client, "view", state)
-
-
-@pytest.mark.parametrize(
-    ("a", "b", "difference"),
-    [
-        (b"1\n2\n", b"1\n2\n", None),
-        (b"1\n2\n", b"1\n", (2, "2\n", None)),
-        (b"1\r\x0c\n2", b"1\r\x0c\n2\n", (2, "2", "2\n")),
-        (b"\xfe", b"\xff", (1, "\\xfe", "\\xff")),
-    ],
-)
-def test_outputs_are_compared_by_their_bytes(a, b, difference):
-    assert first_difference(a, b) == difference

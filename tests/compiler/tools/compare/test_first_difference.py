@@ -1,0 +1,187 @@
+"""The first call that differs is found, or the comparison says that none can be blamed."""
+
+from pathlib import Path
+
+import pytest
+
+from compiler.support.limits import Limits
+from compiler.support.options import Options, RunOptions
+from compiler.tools.compare import Program, compare, first_different_line, recording, search
+from compiler.tools.compare.report import OutputDifference
+
+STUDENT = Path(__file__).with_name("student")
+REFERENCE = (STUDENT / "reference.rx").read_text()
+
+TABLE = """
+struct Table { used: bool, cells: [[i32; 3]; 4], items: Vec<i32>, last: Option<i32> }
+impl Table {
+    fn put(&mut self, i: usize, x: i32) { self.cells[i][1] = x * 2; self.used = true; }
+    fn add(&mut self, x: i32) { self.items.push(x + 1); self.last = None; }
+    fn total(&self) -> i32 {
+        let mut sum = self.last.unwrap_or(0);
+        for i in 0..4 { sum += self.cells[i][1]; }
+        for i in 0..self.items.len() { sum += self.items[i]; }
+        sum
+    }
+}
+fn show(x: i32) { if x > 5 { printlnInt(x); } }
+fn main() {
+    let mut table = Table { used: false, cells: [[0; 3]; 4], items: Vec::new(), last: None };
+    for i in 0..4 { table.put(i, i as i32 + 3); table.add(7); }
+    show(table.total());
+    show(9);
+}
+"""
+
+
+def compared(a, b, stdin=b"", options=None, seconds=20, **how):
+    programs = [p if isinstance(p, Program) else Program(p, options=options or Options()) for p in (a, b)]
+    a, b = ((program, program.compile().check()) for program in programs)
+    return compare(a, b, stdin, RunOptions(**how), Limits(run_seconds=seconds))
+
+
+def edited(source, old, new, **more):
+    assert source.count(old) == 1
+    return compared(source, source.replace(old, new), **more)
+
+
+@pytest.mark.parametrize("name", ["wrong.ll", "rv32.ll"])
+def test_a_shift_for_a_division(name):
+    found = compared(REFERENCE, (STUDENT / name).read_text(), b"10")
+    assert not found.alike
+    assert found.first.message == "`digest(-55)` returned -13, expected -12"
+    assert (found.first.function, found.first.callers, found.notes) == ("digest", ["main"], [])
+    assert (found.first.a.line, found.first.b.text) == (13, "ret i32 %r")
+    assert (found.first.b.number, found.first.b.stage) == (1, "input")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "function", "message"),
+    [
+        ("x * 2", "x * 3", "Table.put", "(self, 0, 3)` left `self.cells[0][1]` = 9, expected 6"),
+        ("x + 1", "x + 2", "Table.add", "left `self.items[0]` = 9, expected 8"),
+        ("[[0; 3]; 4]", "[[1; 3]; 4]", "main", "with `self.cells[0][0]` = 1, expected 0 (11 more"),
+        ("+ 3", "+ 4", "main", "called `Table.put(self, 0, 4)`, expected `Table.put(self, 0, 3)`"),
+        ("0..4 { table", "0..3 { table", "main", "called `Table.total(self)`, expected `Table.put("),
+        ("0..4 { table", "1..4 { table", "main", "(self, 1, 4)`, expected `Table.put(self, 0, 3)`"),
+        ("printlnInt(x)", "printlnInt(-x)", "show", "`show(68)` printed `-68`, expected `68`"),
+        ("x > 5", "x < 10", "show", "`show(68)` did not print `68` before it returned"),
+        ("0..4 { sum", "0..5 { sum", "Table.total", "B faults (fault: line 8: "),
+        ("show(9);", "show(9); exit(3);", "main", "B exits with status 3, where A exits with status 0"),
+    ],
+)
+def test_each_way_of_going_wrong(old, new, function, message):
+    found = edited(TABLE, old, new)
+    assert message in found.first.message
+    assert found.first.function == function
+
+
+def test_an_endless_loop_is_blamed_and_not_what_it_calls():
+    source = """
+    fn step(x: i32) -> i32 { x & 1 }
+    fn count(n: i32) -> i32 { let mut i = 0; while i < n { i += step(1); } i }
+    fn main() { printlnInt(count(getInt())); }"""
+    found = edited(source, "i += step", "i |= step", stdin=b"5", seconds=1, options=Options(opt=0))
+    assert (found.b.outcome, found.first.function) == ("limit", "count")
+    assert "`count(5)` never returned in B" in found.first.message
+
+
+def test_two_endless_programs_are_not_called_alike():
+    source = Program("fn main() { loop {} }", options=Options(opt=0))
+    found = compared(source, source, seconds=0.2)
+    assert (found.alike, found.first) == (False, None)
+    assert found.notes[0].startswith("No call can be blamed: both were stopped")
+
+
+C = """
+int getInt(void); void printlnInt(int);
+struct Pair { char tag; int low, high; };
+int history[4];
+void fill(int *to, int n) { for (int i = 0; i < n; i++) to[i] = i * i; }
+int sum(int *from, int n) { int s = 0; for (int i = 0; i < n; i++) s += from[i]; return s; }
+void widen(struct Pair *p) { p->low -= 1; p->high += p->tag; history[2] = 5; }
+double half(long long x, float by) { return x / by; }
+int main(void) {
+    int numbers[100]; struct Pair p = {3, 10, 20};
+    fill(numbers, 5); widen(&p);
+    printlnInt(sum(numbers, 5) + p.low + 2 * p.high + history[2] + (int)half(1LL << 33, 1e9f));
+}
+"""
+
+
+@pytest.mark.parametrize("target", ["riscv32", "riscv64"])
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("i * i", "i + i", "`fill(to, 5)` left `to[1]` = 2, expected 1 (2 more differ)"),
+        ("] = 5", "] = 6", "`widen(p)` left `history"),
+        ("x / by", "x / by / 2", "`half(8589934592, 1000000000.0)` returned 4.29"),
+    ],
+)
+def test_c_with_memory_that_was_never_written(old, new, message, target):
+    assert message in edited(C, old, new, options=Options(target=target)).first.message
+
+
+def test_another_layout_is_no_difference():
+    other = C.replace("char tag; int low, high;", "int high, low; char tag;")
+    other = other.replace("{3, 10, 20}", "{20, 10, 3}").replace("s += from", "s -= from")
+    found = compared(C, other)
+    assert found.first.message == "`sum(from, 5)` returned -30, expected 30"
+    assert "lays out `%struct.Pair` in its own way" in found.notes[0]
+
+
+def test_another_language_with_other_names():
+    rx = "struct P { x: i32 } impl P { fn get(&self, k: i32) -> i32 { self.x * k } }"
+    rx += "fn main() { printlnInt(P { x: 4 }.get(3)); }"
+    c = '#include <stdio.h>\nint P_get(int *p, int k) { return *p + k; }\nint main() { int x = 4; printf("%d\\n", P_get(&x, 3)); }'
+    assert compared(rx, c).first.message == "`P_get(self, 3)` returned 7, expected 12"
+
+
+LATE = """
+fn put(a: &mut [i32; 500], i: i32) { a[(i % 500) as usize] += if i == 2900 { 1 } else { 1 }; }
+fn sum(a: &[i32; 500]) -> i32 { let mut s = 0; for i in 0..500 { s += a[i]; } s }
+fn main() { let mut a = [0; 500]; for i in 0..3000 { put(&mut a, i); } printlnInt(sum(&a)); }
+"""
+
+
+@pytest.mark.parametrize("bound", [(search, "_ALLOWANCE", 1 << 24), (recording, "CAPACITY", 1024)])
+def test_a_run_that_is_too_long_to_hash_or_to_log(monkeypatch, bound):
+    monkeypatch.setattr(*bound)
+    found = edited(LATE, "2900 { 1 }", "2900 { 2 }")
+    assert found.first.message == "`put(a, 2900)` left `a[400]` = 7, expected 6"
+    assert found.first.b.number == 2901
+
+
+@pytest.mark.parametrize("model", ["weights", "reimu", "caches"])
+def test_costs_add_up_and_the_worst_comes_first(model):
+    slow = Program(LATE, options=Options(opt=0, regalloc="spill-all"))
+    found = compared(LATE, slow, cost_model=model)
+    assert found.alike
+    assert found.costs[0].function == "put"
+    put = found.costs[0]
+    assert put.a.stores == 3000  # although it was inlined
+    assert put.a.spills < put.b.spills < put.b.loads + put.b.stores
+    for side in "ab":
+        parts = [getattr(cost, side) for cost in (*found.costs, found.outside)]
+        assert sum(part.cycles for part in parts if part) == getattr(found, side).cycles
+        assert all(part.cycles >= part.instructions >= 0 for part in parts if part)
+
+
+def test_x86_has_counts_but_no_cycles_and_its_calls_are_followed_on_risc_v():
+    x86 = Options(target="x86_64")
+    (main, *_) = compared(REFERENCE, REFERENCE, b"5", x86).costs
+    assert (main.a == main.b, main.a.cycles, main.a.spills) == (True, None, None)
+    assert edited(REFERENCE, "x / 4", "x / 2", stdin=b"5", options=x86).first.function == "digest"
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "difference"),
+    [
+        (b"1\n2\n", b"1\n2\n", None),
+        (b"1\n2\n", b"1\n", (2, "2\n", None)),
+        (b"1\r\x0c\n2", b"1\r\x0c\n2\n", (2, "2", "2\n")),
+        (b"\xfe", b"\xff", (1, "\\xfe", "\\xff")),
+    ],
+)
+def test_outputs_are_compared_by_their_bytes(a, b, difference):
+    assert first_different_line(a, b) == (difference and OutputDifference(*difference))
