@@ -69,7 +69,9 @@ def wrong_branch(lines: list[str], at: int, function: range, random: Random) -> 
     if random.random() < 0.75:
         mnemonic = random.choice([other for other in family if other != mnemonic])
     else:
-        operands[-1] = random.choice([lines[n][:-1] for n in function if lines[n].endswith(":")] or operands[-1:])
+        operands[-1] = random.choice(
+            [lines[n][:-1] for n in function if lines[n].endswith(":")] or operands[-1:]
+        )
     return {at: f"  {mnemonic} {' '.join(operands)}"}
 
 
@@ -93,7 +95,9 @@ def _cpu_seconds() -> float:
     return sum(use.ru_utime + use.ru_stime for use in uses)
 
 
-def _edits(assembly: Compilation, lines: list[str], ran: Sequence[int], fault: Fault, random: Random) -> Iterator[tuple[str, Edit]]:
+def _edits(
+    assembly: Compilation, lines: list[str], ran: Sequence[int], fault: Fault, random: Random
+) -> Iterator[tuple[str, Edit]]:
     homes = {row.line - 1: row.function for row in assembly.executable().rows}
     for at in random.sample(ran, len(ran)):
         own = [n for n, function in homes.items() if function == homes[at]]
@@ -101,7 +105,9 @@ def _edits(assembly: Compilation, lines: list[str], ran: Sequence[int], fault: F
             yield homes[at], edit
 
 
-def trial(source: str, stdin: bytes, options: Options, fault: Fault, random: Random) -> Trial | None:
+def trial(
+    source: str, stdin: bytes, options: Options, fault: Fault, random: Random
+) -> Trial | None:
     """None if no fault that was tried changes the output."""
     reference = Program(source, options=options)
     compiled = reference.compile().check()
@@ -112,8 +118,12 @@ def trial(source: str, stdin: bytes, options: Options, fault: Fault, random: Ran
     assert expected.profile and expected.instructions
     limits = Limits(run_seconds=2 + expected.instructions / 3e6)
     lines, ran = text.split("\n"), [line - 1 for line in sorted(expected.profile.lines)]
-    for _, (function, edit) in zip(range(_TRIES), _edits(correct, lines, ran, fault, random), strict=False):
-        broken = Program("\n".join(edit.get(n, line) for n, line in enumerate(lines)), "asm", only_target)
+    for _, (function, edit) in zip(
+        range(_TRIES), _edits(correct, lines, ran, fault, random), strict=False
+    ):
+        broken = Program(
+            "\n".join(edit.get(n, line) for n, line in enumerate(lines)), "asm", only_target
+        )
         built = broken.compile(limits)
         if built.ok and built.run(stdin).stdout_bytes != expected.stdout_bytes:
             start = _cpu_seconds()
@@ -137,8 +147,12 @@ def main() -> None:
     while len(trials) < arguments.faults:
         random, fault = Random(seed), FAULTS[seed % len(FAULTS)]
         path = random.choice(paths)
-        options = Options(target=random.choice(("riscv32", "riscv64")), opt=random.choice((0, 1, 2, 2)))
-        done = trial(path.read_text("utf-8"), path.with_suffix(".in").read_bytes(), options, fault, random)
+        options = Options(
+            target=random.choice(("riscv32", "riscv64")), opt=random.choice((0, 1, 2, 2))
+        )
+        done = trial(
+            path.read_text("utf-8"), path.with_suffix(".in").read_bytes(), options, fault, random
+        )
         if done:
             trials.append(done)
             tally.update((group, done.is_right) for group in (fault.__name__, f"-O{options.opt}"))
@@ -155,7 +169,10 @@ def main() -> None:
         print(f"  {group}: {tally[group, True]} of {tally[group, True] + tally[group, False]}")
     print(f"  in `main`: {sum(each.function == 'main' for each in trials)} of the faults")
     seconds = sorted(each.seconds for each in trials)
-    peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    peak = max(
+        resource.getrusage(who).ru_maxrss
+        for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+    )
     print(f"processor time: median {seconds[len(seconds) // 2]:.1f} s, most {seconds[-1]:.1f} s")
     print(f"largest process: {peak // 1024} MiB")
 

@@ -191,7 +191,9 @@ async def create_comparison(request: Request, id: str) -> Response:
         raise InvalidError(f"{'B' if a.ok else 'A'} did not compile: see its diagnostics.")
     service.limits_of(b.request).check_size("stdin_bytes", "Standard input", new.stdin or "")
     wanted = comparisons.against(a, RunRequest(stdin=new.stdin or "", options=new.options))
-    return json_response(await service.job(b, comparisons.compare_with, wanted, secrets.token_hex(8)))
+    return json_response(
+        await service.job(b, comparisons.compare_with, wanted, secrets.token_hex(8))
+    )
 
 
 async def _graph(

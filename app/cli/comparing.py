@@ -105,7 +105,9 @@ def _table(comparison: Comparison) -> Iterator[str]:
     columns = [unit, *COST_COLUMNS]
     shown = [*comparison.costs[:_MOST_FUNCTIONS], *filter(None, [comparison.outside])]
     rows = [["function", *columns]]
-    rows += [[demangle(cost.function), *(cell(cost, column) for column in columns)] for cost in shown]
+    rows += [
+        [demangle(cost.function), *(cell(cost, column) for column in columns)] for cost in shown
+    ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for name, *cells in rows:
         yield "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()

@@ -3,6 +3,7 @@
 docs/internals/compare.md describes the method.
 """
 
+from collections.abc import Iterator
 from io import BytesIO
 from itertools import zip_longest
 from time import monotonic
@@ -141,45 +142,29 @@ class _Tracer:
         self.notes: list[str] = []
 
     def trace(self, output: OutputDifference | None) -> Finding:
-        reference, other = "A", "B"
-        ours = self._unoptimised("A", "B", fill=True)
-        if not ours and (ours := self._unoptimised("B", "A", fill=True)):
-            reference, other = "B", "A"
-        theirs = self._unoptimised(other, other) if ours else None
-        choices = {
-            reference: [lambda: ours, lambda: ours and self._unoptimised(reference, other)],
-            other: [lambda: theirs],
-        }
-        remaining = {
-            label: filter(
-                None, (make() for make in [*makers, lambda label=label: self._as_given(label)])
-            )
-            for label, makers in choices.items()
-        }
-        chosen = {label: next(made, None) for label, made in remaining.items()}
-        while True:
-            first, second = chosen[reference], chosen[other]
-            if not first or not second:
-                raise NoBlameError(
-                    "calls are followed in RISC-V code, and there the difference does not show"
-                )
+        remaining = {"A": self._builds("A"), "B": self._builds("B")}
+        a, b = (next(builds_, None) for builds_ in remaining.values())
+        while a and b:
             try:
-                return self._search((reference, first), (other, second), output)
+                if b.signatures and not a.signatures:
+                    return self._search(("B", b), ("A", a), output)
+                return self._search(("A", a), ("B", b), output)
             except RebuiltError as error:
-                label = error.side.label
-                chosen[label] = next(remaining[label], None)
+                following = next(remaining[error.side.label], None)
+                a, b = (following, b) if error.side.label == "A" else (a, following)
+        raise NoBlameError(
+            "calls are followed in RISC-V code, and there the difference does not show"
+        )
 
-    def _as_given(self, label: str) -> Build | None:
-        return builds.as_given(self._programs[label][1])
-
-    def _unoptimised(self, label: str, like: str, fill: bool = False) -> Build | None:
-        """For the same target as the program `like`, if it can be, so that their types agree."""
+    def _builds(self, label: str) -> Iterator[Build]:
+        """The one that tells most comes first. It is for B's target if it can be, so that their types agree."""
         program, given = self._programs[label]
-        targets = [self._programs[like][1].options.target, given.options.target, DEFAULT_TARGET]
+        targets = [self._programs["B"][1].options.target, given.options.target, DEFAULT_TARGET]
         for target in dict.fromkeys(filter(builds.can_follow, targets)):
-            if build := builds.unoptimised(program, given, target, fill):
-                return build
-        return None
+            if build := builds.unoptimised(program, given, target, fill=True):
+                yield build
+                yield from filter(None, [builds.unoptimised(program, given, target, fill=False)])
+        yield from filter(None, [builds.as_given(given)])
 
     def _search(
         self, ours: tuple[str, Build], theirs: tuple[str, Build], output: OutputDifference | None

@@ -36,6 +36,7 @@ class Mismatch(NamedTuple):
     ours: int
     theirs: int
     frames: list[Frame]  # the outermost first
+    agreed: tuple[int, int]  # the last two calls that were paired in step
 
 
 class Rules(NamedTuple):
@@ -45,6 +46,7 @@ class Rules(NamedTuple):
     pure: Container[int]
     strict: Container[int]  # those whose code has the same calls in both
     main: int | None  # it may return where the reference calls `exit`
+    has_all_calls: bool  # False if the reference may have been optimised too
 
 
 def first_mismatch(ours: Log, theirs: Log, rules: Rules, memory: bool = True) -> Mismatch:
@@ -55,45 +57,56 @@ class _Alignment:
     def __init__(self, ours: Log, theirs: Log, rules: Rules, memory: bool) -> None:
         self._ours, self._theirs, self._rules, self._memory = ours, theirs, rules, memory
         self._frames = [Frame(-1, None, 0, 0, ours.count, False)]
+        self._agreed = (0, 0)
 
     def run(self) -> Mismatch:
-        ours, theirs, rules, frames = self._ours, self._theirs, self._rules, self._frames
+        theirs, frames = self._theirs, self._frames
         event, last = 0, min(theirs.count, theirs.wrong_event)
         while event < last:
-            frame, tag = frames[-1], theirs.tags[event]
-            function = tag >> 1
-            if tag & 1:
-                while len(frames) > 2 and frames[-1].theirs != theirs.partners[event]:
-                    frames.pop()  # left by a `longjmp`
-                if found := self._return(frames[-1], event):
-                    return found
-                if function == rules.main and len(frames) == 2:
-                    break
-                done = frames.pop()
-                if done.ours is None:
-                    frames[-1].next, frames[-1].next_pure = done.next, done.next_pure
-            elif function >= rules.common:
-                frames.append(Frame(event, None, frame.next, frame.next_pure, frame.end, False))
-            else:
-                match = self._match(frame, event, function in rules.pure)
-                if isinstance(match, Mismatch):
-                    return match
-                end = ours.partners[match] or ours.count
-                if function not in rules.pure:
-                    self._note_skip(frame, match, event)
-                    frame.next = end + 1
-                frame.next_pure = max(end + 1, frame.next)
-                if theirs.partners[event] < last and self._is_same_throughout(match, event):
-                    event = theirs.partners[event]
-                else:
-                    frames.append(
-                        Frame(event, match, match + 1, match + 1, end, function in rules.strict)
-                    )
+            if not theirs.tags[event] & 1:
+                paired = self._enter(event, last)
+                if isinstance(paired, Mismatch):
+                    return paired
+                event = paired + 1
+                continue
+            while len(frames) > 2 and frames[-1].theirs != theirs.partners[event]:
+                frames.pop()  # left by a `longjmp`
+            if found := self._return(frames[-1], event):
+                return found
+            if theirs.function(event) == self._rules.main and len(frames) == 2:
+                break
+            if (done := frames.pop()).ours is None:
+                frames[-1].next, frames[-1].next_pure = done.next, done.next_pure
             event += 1
-        kind: Kind = (
-            "print" if event == theirs.wrong_event else "unlogged" if theirs.is_full else "end"
-        )
+        kind: Kind = "unlogged" if theirs.is_full else "end"
+        kind = "print" if event == theirs.wrong_event else kind
         return self._mismatch(kind, self._upcoming(frames[-1]), event)
+
+    def _enter(self, event: int, last: int) -> int | Mismatch:
+        """Pairs a call, and gives the last event that is settled by that."""
+        ours, theirs, rules, frame = self._ours, self._theirs, self._rules, self._frames[-1]
+        function = theirs.function(event)
+        match = (
+            self._match(frame, event, function in rules.pure) if function < rules.common else None
+        )
+        if isinstance(match, Mismatch) and (frame.strict or rules.has_all_calls):
+            return match
+        if not isinstance(match, int):
+            self._frames.append(Frame(event, None, frame.next, frame.next_pure, frame.end, False))
+            return event
+        end = ours.partners[match] or ours.count
+        if frame.next_pure <= match < frame.end:
+            self._agreed = match, event
+        if function not in rules.pure:
+            self._note_skip(frame, match, event)
+            frame.next = end + 1
+        frame.next_pure = max(end + 1, frame.next)
+        if theirs.partners[event] < last and self._is_same_throughout(match, event):
+            return theirs.partners[event]
+        self._frames.append(
+            Frame(event, match, match + 1, match + 1, end, function in rules.strict)
+        )
+        return event
 
     def _upcoming(self, frame: Frame) -> int:
         return frame.next_pure if frame.next_pure <= frame.end else min(frame.next, frame.end)
@@ -101,8 +114,8 @@ class _Alignment:
     def _mismatch(self, kind: Kind, ours: int, theirs: int) -> Mismatch:
         """If the same caller had already left out a call, that was the first difference."""
         if kind != "unlogged" and (skipped := self._frames[-1].skipped):
-            return Mismatch("call", *skipped, self._frames[1:])
-        return Mismatch(kind, ours, theirs, self._frames[1:])
+            return Mismatch("call", *skipped, self._frames[1:], self._agreed)
+        return Mismatch(kind, ours, theirs, self._frames[1:], self._agreed)
 
     def _note_skip(self, frame: Frame, match: int, event: int) -> None:
         ours, expected = self._ours, frame.next
@@ -164,8 +177,12 @@ class _Alignment:
         if entered is not None:
             return entered
         if first is not None:
+            if not is_pure:
+                self._note_skip(frame, first, event)
             return self._mismatch("memory-in", first, event)
         is_beyond = frame.end == ours.count and not ours.is_whole
+        if frame.strict and frame.next_pure < ours.count - 1:  # its very next call is in the log
+            is_beyond = False
         return self._mismatch("unlogged" if is_beyond else "call", self._upcoming(frame), event)
 
     def _is_same_throughout(self, match: int, event: int) -> bool:

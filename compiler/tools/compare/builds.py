@@ -76,7 +76,7 @@ def as_given(compilation: Compilation) -> Build | None:
 
 
 def unoptimised(
-    program: Program, given: Compilation, target: TargetName, fill: bool = False
+    program: Program, given: Compilation, target: TargetName, fill: bool
 ) -> Build | None:
     """A build that makes every call of the source, none as a jump. None if it has no IR of ours."""
     manifest, limits = given.trace.manifest, given.limits

@@ -164,11 +164,6 @@ class Evidence:
         ours, theirs = (detail.regions[wrong.probe] for detail in shown)
         return wrong in _differences(wrong.probe, wrong.region, ours, theirs)
 
-    def last_agreement(self) -> tuple[int, int]:
-        """How many events each log has up to the last pair that agreed."""
-        frame = self.mismatch.frames[-1] if self.mismatch.frames else None
-        return min(frame.next_pure, frame.end) if frame else 0, self.mismatch.theirs
-
     def clobber(self) -> Clobber | None:
         """The first within the call that went wrong, traced to the callee that made it."""
         log, code, mismatch = self.logs[THEIRS], self.sides[THEIRS].code, self.mismatch

@@ -165,7 +165,7 @@ class _Writer:
         return "output", f"{self._running()} {verb} {line} {when}, unlike A", spots
 
     def _return(self) -> tuple[Kind, str, _Spots]:
-        frame, (_, ours, theirs, _) = self._frames[-1], self._mismatch
+        frame, (ours, theirs) = self._frames[-1], self._mismatch[1:3]
         spots = ((frame.ours, self._site(OURS, ours)), (frame.theirs, self._site(THEIRS, theirs)))
         us, them = self._labels
         if ours == self._logs[OURS].count:
@@ -179,7 +179,7 @@ class _Writer:
         return "result", f"{self._running()} returned {self._versus(*texts)}", spots
 
     def _memory(self) -> tuple[Kind, str, _Spots]:
-        kind, ours, theirs, _ = self._mismatch
+        kind, ours, theirs = self._mismatch[:3]
         wrong = [number for number in self._evidence.wrong_numbers if not number.is_unwritten]
         more = f" ({len(wrong) - 1:,} more differ)" * (len(wrong) > 1)
         value = self._value(wrong[0], self._logs[THEIRS].function(theirs)) + more

@@ -30,7 +30,7 @@ typedef struct {
 } Function;
 
 typedef struct {
-    u64 function, event, return_address, since, number, hashed, slots[SLOTS];
+    u64 function, event, return_address, since, number, hashed, site, clock, printed, slots[SLOTS];
 } Frame;
 
 typedef struct {
@@ -45,13 +45,13 @@ typedef struct {
     Function *functions;
     Frame *frames;
     u64 *keys, *memories;
-    u32 *tags, *partners, *sites, *clobbers, *numbers;
+    u32 *tags, *partners, *sites, *clobbers, *numbers, *clocks;
     u8 *scratch;
     u64 *wanted;  // the events to show in detail, in order
     u64 code_start, code_bytes, word_bytes, preserved, capacity, most_frames, most_blocks;
-    u64 allowance, wake, sampling, last_event, first_wrong_byte;
+    u64 allowance, start, sampling, last_event, first_wrong_byte;
     u64 pending_end, pending_start, stream, written;
-    u64 count, depth, blocks, cut, site, was_outside, wrong_event, wrong_site;
+    u64 clock, count, depth, blocks, cut, site, was_outside, wrong_event, wrong_site;
 } State;
 
 static u64 mix(u64 hash, u64 value) {
@@ -114,7 +114,8 @@ static void log_event(State *s, void *cpu, Frame *frame, u64 kind, u64 *slots) {
     u64 event = s->count++, tag = frame->function << 1 | kind, key = mix(1, tag), memory = 0, cost = 0;
     bool shown = *s->wanted == event;
     s->wanted += shown;
-    u64 position = f->prints ? printed(s, cpu) : 0;
+    u64 position = kind == ENTRY ? frame->printed : f->prints ? printed(s, cpu) : 0;
+    if (kind == ENTRY) frame->event = event;
     if (shown || (s->sampling && frame->number <= SAMPLED_CALLS))
         s->show(cpu, kind, event, (u64)slots, position);
     Number *number = f->numbers + (kind == RETURN ? f->arguments : 0);
@@ -123,7 +124,7 @@ static void log_event(State *s, void *cpu, Frame *frame, u64 kind, u64 *slots) {
         if (number->high != NO_SLOT) value = (u32)value | slots[number->high] << 32;
         key = mix(key, value & number->mask);
     }
-    for (Region *r = f->regions; r < f->regions + f->region_count && (frame->hashed || shown); r++) {
+    for (Region *r = f->regions; r < f->regions + f->region_count && frame->hashed; r++) {
         bool counts = kind == RETURN ? r->on_return : r->on_entry;
         u64 hash = counts || shown ? hash_region(s, cpu, r, frame->slots, &cost, shown) : 0;
         if (counts) memory = mix(memory, hash) | 1;
@@ -133,7 +134,8 @@ static void log_event(State *s, void *cpu, Frame *frame, u64 kind, u64 *slots) {
     s->keys[event] = mix(key, position);
     s->memories[event] = memory;
     s->tags[event] = tag;
-    s->sites[event] = s->site;
+    s->sites[event] = kind == ENTRY ? frame->site : s->site;
+    s->clocks[event] = frame->clock;
     s->numbers[event] = frame->number;
     if (s->count == s->capacity || event == s->last_event) stop(s);
 }
@@ -148,7 +150,10 @@ static bool is_hashed(State *s, Function *f) {
 static void begin_call(State *s, void *cpu, u64 function, bool by_call) {
     Function *f = &s->functions[function];
     f->calls++;
-    if (f->quiet && s->count < s->wake) return;
+    if (++s->clock == s->start)
+        for (Frame *open = s->frames; open < s->frames + s->depth && !s->cut; open++)
+            log_event(s, cpu, open, ENTRY, open->slots);
+    if (f->quiet || s->cut) return;
     s->read_registers(cpu, s->register_ids, s->register_places, REGISTERS);
     u64 sp = s->registers[SP], word = s->word_bytes;
     while (s->depth && s->frames[s->depth - 1].slots[SP] + (1 << 12) < sp) s->depth--;  // `longjmp`
@@ -158,12 +163,14 @@ static void begin_call(State *s, void *cpu, u64 function, bool by_call) {
     u64 words = s->sampling && f->calls <= SAMPLED_CALLS ? SLOTS - REGISTERS : f->stack_words;
     for (u64 n = 0; n < words; n++) frame->slots[REGISTERS + n] = load(s, cpu, sp + n * word, word);
     frame->function = function;
-    frame->event = s->count;
+    frame->site = s->site;
+    frame->clock = s->clock;
+    frame->printed = f->prints ? printed(s, cpu) : 0;
     frame->return_address = by_call ? s->site + 4 : s->registers[RA];
     frame->since = s->blocks;
     frame->number = f->calls;
-    frame->hashed = is_hashed(s, f);
-    log_event(s, cpu, frame, ENTRY, frame->slots);
+    frame->hashed = s->clock >= s->start && is_hashed(s, f);
+    if (s->clock >= s->start) log_event(s, cpu, frame, ENTRY, frame->slots);
 }
 
 // A chain of tail calls ends all at once. A deeper call of the caller may pass the same address, but
@@ -175,6 +182,7 @@ static void end_calls(State *s, void *cpu, u64 address, u32 last) {
     if (!is_own && s->registers[SP] < top->slots[SP]) return;
     for (Frame *frame = top; s->depth && !s->cut; frame--, s->depth--) {
         if (frame->return_address != address || frame->slots[SP] != top->slots[SP]) break;
+        if (s->clock < s->start) continue;
         u32 changed = 0;
         for (u64 n = 0; n < GENERAL; n++) changed |= (u32)(s->registers[n] != frame->slots[n]) << n;
         s->clobbers[s->count] = changed & s->preserved;

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 
-from compiler.ir.types import NumberType, Type, holds_pointer
+from compiler.ir.types import NumberType, StructType, Type, holds_pointer
 from compiler.targets import TARGETS
 from compiler.tools.compare import conventions
 from compiler.tools.compare.alignment import Rules
@@ -64,7 +64,7 @@ class Pairing:
         self.signatures = [ours.build.signatures.get(name, UNKNOWN) for name in pairs]
         for side in (ours, theirs):
             side.conventions = [conventions.standard(s, side.word_bytes) for s in self.signatures]
-        self.unwritten: set[tuple[Type, str]] = set()  # regions that may hold anything
+        self._unwritten: set[tuple[object, ...]] = set()  # regions that may hold anything
         self.laid_out_otherwise: set[Type] = set()
         self.unreliable: set[tuple[int, int]] = set()  # parameters, with -1 for a result
         self.rules = Rules(
@@ -72,6 +72,7 @@ class Pairing:
             {n for n, signature in enumerate(self.signatures) if signature.is_pure},
             self._with_the_same_calls(pairs),
             ours.names.index("main") if "main" in pairs else None,
+            has_all_calls=bool(ours.build.signatures),
         )
 
     def _with_the_same_calls(self, pairs: dict[str, str]) -> set[int]:
@@ -82,7 +83,12 @@ class Pairing:
             """Calls of paired functions, those by way of others included."""
             active.add(function)
             calls: Counter[str] = Counter()
-            for callee, count in signatures.get(function, UNKNOWN).callees.items():
+            own = (
+                signatures[function].callees
+                if function in signatures
+                else self.ours.code.callees(function)
+            )
+            for callee, count in own.items():
                 if callee in pairs:
                     calls[pairs[callee]] += count
                 elif callee not in active:
@@ -128,15 +134,22 @@ class Pairing:
         return placed and is_number and (function, -1) not in self.unreliable
 
     def probes(self, function: int) -> list[Probe]:
-        signature = self.signatures[function]
-        return [
-            Probe(region, _matters_on_entry(region, signature), region.written)
-            for region in signature.footprint.regions
-            if self._can_compare(region, function)
-        ]
+        signature, probes = self.signatures[function], []
+        for region in signature.footprint.regions:
+            on_entry, on_return = (
+                _identity(function, region, when) not in self._unwritten for when in (True, False)
+            )
+            on_entry &= _matters_on_entry(region, signature)
+            on_return &= region.written
+            if (on_entry or on_return) and self._can_compare(region, function):
+                probes.append(Probe(region, on_entry, on_return))
+        return probes
+
+    def ignore_unwritten(self, function: int, region: Region, on_entry: bool) -> None:
+        self._unwritten.add(_identity(function, region, on_entry))
 
     def _can_compare(self, region: Region, function: int) -> bool:
-        if region.within in self.laid_out_otherwise or field_of(region) in self.unwritten:
+        if region.within in self.laid_out_otherwise:
             return False
         lengths = [count for count, _ in region.dimensions if isinstance(count, Length)]
         for path in (region.path, *(length.path for length in lengths)):
@@ -178,8 +191,11 @@ class Pairing:
         return places != usual and any(signature.parameters[n].used for n in missing)
 
 
-def field_of(region: Region) -> tuple[Type, str]:
-    return region.within, region.name
+def _identity(function: int, region: Region, on_entry: bool) -> tuple[object, ...]:
+    """A struct's field, such as an enum's payload, is the same thing in every function."""
+    if isinstance(region.within, StructType) and not region.dimensions:
+        return region.within, region.name
+    return function, region.path, on_entry
 
 
 def _row_bytes(region: Region) -> int:

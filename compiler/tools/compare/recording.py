@@ -35,28 +35,22 @@ from compiler.tools.compare.code import CALLEE_SAVED, SP, Code
 from compiler.tools.compare.conventions import SLOTS, STACK, Slots
 from compiler.tools.compare.regions import MOST_DIMENSIONS, MOST_POINTERS, Length, Path, Region
 
-CAPACITY = 1 << 20  # events, of 36 bytes each
+CAPACITY = 1 << 20  # events, of 40 bytes each
 SCRATCH_BYTES = 1 << 20  # of a longer region, only so much is compared
 NEVER = 1 << 62
 _MOST_FRAMES = 1 << 17
-_FRAME_WORDS = 6 + SLOTS
+_FRAME_WORDS = 9 + SLOTS
 _ENDS = {"call": 1, "return": 2}
 _BEGINS, _FLAG_BITS, _REGION = 4, 3, 2
 
-_COLUMNS = {
-    "keys": 8,
-    "memories": 8,
-    "tags": 4,
-    "partners": 4,
-    "sites": 4,
-    "clobbers": 4,
-    "numbers": 4,
-}
+_COLUMNS = {"keys": 8, "memories": 8} | dict.fromkeys(
+    ("tags", "partners", "sites", "clobbers", "numbers", "clocks"), 4
+)
 _STATE = """
     read_registers read_memory show stop register_ids register_places registers code functions frames
-    keys memories tags partners sites clobbers numbers scratch wanted code_start code_bytes word_bytes
-    preserved capacity most_frames most_blocks allowance wake sampling last_event first_wrong_byte
-    pending_end pending_start stream written count depth blocks cut site was_outside wrong_event
+    keys memories tags partners sites clobbers numbers clocks scratch wanted code_start code_bytes word_bytes
+    preserved capacity most_frames most_blocks allowance start sampling last_event first_wrong_byte
+    pending_end pending_start stream written clock count depth blocks cut site was_outside wrong_event
     wrong_site"""
 _FUNCTION = """
     numbers regions arguments results region_count stack_words prints quiet first_dense last_dense
@@ -87,7 +81,7 @@ class Watched:
     parameters: Sequence[Slots] = ()  # where the probes' paths start
     probes: Sequence[Probe] = ()
     prints: bool = False
-    quiet: bool = False  # it is left out until the log has `Request.wake` events
+    quiet: bool = False  # whether to leave it out
     dense: range = range(0)  # the calls whose memory is hashed at any cost
 
 
@@ -97,7 +91,7 @@ class Request:
     first_wrong_byte: int
     allowance: int  # for hashing memory, for each function; a unit is about a quarter nanosecond
     most_blocks: int = NEVER
-    wake: int = NEVER
+    start: int = 0  # the call at which to begin, counted among all; those under way come first
     sampling: bool = False  # whether to show each function's first calls, without their memory
     wanted: Sequence[int] = ()  # the events to show whole; the run stops after the last
     # Bytes to write after the wanted event, by address. The run then goes on.
@@ -119,7 +113,6 @@ class Detail(msgspec.Struct, array_like=True):
 class _Report(msgspec.Struct):
     columns: dict[str, bytes]
     details: dict[int, Detail]
-    calls: list[int]
     dearest: list[int]
     ages: dict[int, int]
     state: dict[str, int]
@@ -138,7 +131,8 @@ class Log:
             array("I", report.columns[name]) for name in ("tags", "partners", "sites", "clobbers")
         )
         self.numbers = array("I", report.columns["numbers"])  # which call of its function, from 1
-        self.calls, self.dearest = report.calls, report.dearest  # by function
+        self.clocks = array("I", report.columns["clocks"])  # and which of all calls
+        self.dearest = report.dearest  # the most that one hash of memory cost, by function
         self.ages = report.ages  # the blocks run since each call that was under way at the end
         state = report.state
         self.count, self.blocks, self.last_site = state["count"], state["blocks"], state["site"]
@@ -155,9 +149,12 @@ class Log:
     def is_return(self, event: int) -> bool:
         return bool(self.tags[event] & 1)
 
-    def entries(self, function: int, end: int) -> int:
-        """How many calls of it begin before the event `end`."""
-        return self.tags[:end].count(function << 1)
+    def last_number(self, function: int, end: int) -> int:
+        """Of its last call that begins by the event `end`, or 0."""
+        backward = self.tags[end::-1]
+        if function << 1 not in backward:
+            return 0
+        return self.numbers[len(backward) - 1 - backward.index(function << 1)]
 
 
 @cache
@@ -230,7 +227,7 @@ class _Recorder:
             most_frames=_MOST_FRAMES,
             most_blocks=request.most_blocks,
             allowance=request.allowance,
-            wake=request.wake,
+            start=request.start,
             sampling=request.sampling,
             last_event=NEVER if request.changes else max(request.wanted, default=NEVER),
             first_wrong_byte=request.first_wrong_byte,
@@ -334,7 +331,6 @@ class _Recorder:
                 for n, size in _COLUMNS.items()
             },
             self._details,
-            [function.calls for function in self._functions],
             [function.dearest for function in self._functions],
             {frame[1]: state.blocks - frame[3] for frame in frames},
             {name: getattr(state, name) for name in _STATE.split()},

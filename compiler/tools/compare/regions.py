@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from compiler.analysis.cfg import block_order, reverse_postorder
 from compiler.analysis.dominators import dominators
-from compiler.ir.nodes import Function, Instr, Module, Param
+from compiler.ir.nodes import Block, Function, Instr, Module, Param
 from compiler.ir.ops import Op
 from compiler.ir.types import (
     I8,
@@ -89,14 +89,35 @@ def footprints(module: Module) -> dict[str, Footprint]:
     return _Analysis(module).run()
 
 
-def _callees(function: Function | None, module: Module) -> list[Function]:
-    if function is None:
-        return module.definitions()
-    return [call.callee for call in function.calls() if call.callee and call.callee.blocks]
+def _callers_first(module: Module) -> list[Function]:
+    def callees(function: Function | None) -> list[Function | None]:
+        if function is None:
+            return [*module.definitions()]
+        return [call.callee for call in function.calls() if call.callee and call.callee.blocks]
+
+    return [function for function in reverse_postorder(None, callees) if function]
 
 
 def _unextended(value: Value) -> Value:
     return value.args[0] if isinstance(value, Instr) and value.op in _INDEXING else value
+
+
+def _tested_bound(index: Value, block: Block) -> Value | None:
+    """What the index was found to be less than, on the way to this block."""
+    above = dominators(block.function).idom
+    while parent := above.get(block):
+        branch = parent.terminator
+        test = branch.args[0] if branch.op is Op.BR and branch.args else None
+        is_less = isinstance(test, Instr) and test.predicate in ("ult", "slt")
+        if (
+            isinstance(test, Instr)
+            and is_less
+            and branch.blocks[0] is block
+            and _unextended(test.args[0]) is index
+        ):
+            return test.args[1]
+        block = parent
+    return None
 
 
 def _is_local(pointer: Value) -> bool:
@@ -108,8 +129,7 @@ def _is_local(pointer: Value) -> bool:
 class _Analysis:
     def __init__(self, module: Module) -> None:
         self._layout = module.layout
-        order = reverse_postorder(None, lambda function: _callees(function, module))  # type: ignore
-        self._top_down: list[Function] = order[1:]  # type: ignore[assignment]
+        self._top_down = _callers_first(module)
         self._found = {f.name: Footprint([], False, False) for f in self._top_down}
         self._fields: dict[tuple[Type, int], str] = {}
         self._room: dict[Value, int] = {}  # the bytes that every caller has behind a parameter
@@ -214,23 +234,19 @@ class _Analysis:
         return place._replace(path=place.path.plus(self._layout.offset(type_, index)), name=name)
 
     def _count(self, gep: Instr, base: Place, stride: int) -> int | Length | None:
-        """How many elements a bare pointer has: by its callers, or by a test of the index."""
+        """How many elements a bare pointer has: by a test of the index, or by its callers."""
         if base.dimensions or not stride:
             return None
+        index = _unextended(gep.args[1])
+        if (bound := _tested_bound(index, gep.block)) and (length := self._length(bound)):
+            return length
         if room := self._room_behind(gep.args[0]):
             return room // stride
-        index, block, above = _unextended(gep.args[1]), gep.block, dominators(gep.function).idom
-        while parent := above.get(block):
-            branch = parent.terminator
-            test = branch.args[0] if branch.op is Op.BR and branch.args else None
-            if (
-                isinstance(test, Instr)
-                and test.predicate in ("ult", "slt")
-                and branch.blocks[0] is block
-                and _unextended(test.args[0]) is index
-            ):
-                return self._length(test.args[1])
-            block = parent
+        # A list that grows is indexed by its own length, which lies beside the pointer.
+        length = self._length(index)
+        if isinstance(length, Length) and length.stored:
+            beside = (length.path.root, length.path.offsets[:-1])
+            return length if beside == (base.path.root, base.path.offsets[:-2]) else None
         return None
 
     def _length(self, value: Value) -> int | Length | None:

@@ -2,10 +2,12 @@
 
 A mismatch in the logs is only a suspect. It is dropped, and the search repeated, if the reference
 never wrote that memory, or if the other program merely lays the type out in another way. It is
-looked at more closely if calls before it were left out of the log, or had no hash of their memory.
+looked at more closely if calls before it had no hash of their memory. A log has a fixed size, so a
+long run is gone through a part at a time.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace as with_fields
 from time import monotonic
 
@@ -18,11 +20,11 @@ from compiler.support.options import RunOptions
 from compiler.tools.compare import recording
 from compiler.tools.compare.alignment import Mismatch, first_mismatch
 from compiler.tools.compare.evidence import Evidence, WrongNumber, events_to_show
-from compiler.tools.compare.pairing import Pairing, Side, field_of
+from compiler.tools.compare.pairing import Pairing, Side
 from compiler.tools.compare.recording import NEVER, Log, Request
 
 _ALLOWANCE = 1 << 31  # for hashing memory in one run, among all functions
-_MOST_ROUNDS = 24
+_MOST_DISMISSED = 24
 _MOST_CLOSER_LOOKS = 4
 _ENDLESS = 5  # a program that did not end may run this many times as long as the other
 _LEAST_BLOCKS, _MOST_BLOCKS = 1_000_000, 200_000_000
@@ -53,8 +55,8 @@ class Search:
         self.pairing, self._results, self._run, self._deadline = pairing, results, run, deadline
         self._sides = (pairing.ours, pairing.theirs)
         self._first_wrong_byte = first_wrong_byte
-        self.quiet: set[int] = set()  # functions that are called too often to be logged throughout
-        self._wake = {side.label: NEVER for side in self._sides}
+        self.quiet: set[int] = set()  # functions that are left out of the logs
+        self._start = {side.label: 0 for side in self._sides}  # the call at which the log begins
         self._dense: dict[str, dict[int, range]] = {side.label: {} for side in self._sides}
         self._most_blocks = {side.label: NEVER for side in self._sides}
         with_memory = sum(bool(pairing.probes(n)) for n in range(pairing.rules.common))
@@ -63,14 +65,15 @@ class Search:
     def run(self) -> Evidence:
         logs = self._first_logs()
         settled: Evidence | None = None
-        looks = 0
+        dismissed = looks = 0
         try:
-            for _ in range(_MOST_ROUNDS):
+            while dismissed < _MOST_DISMISSED:
                 mismatch = first_mismatch(*logs, self.pairing.rules)
-                if mismatch.kind == "unlogged":
-                    if settled or not self._quieten(logs):
-                        raise NoBlameError("their calls agree for as far as they could be followed")
-                elif not self._dismiss(evidence := self._evidence(logs, mismatch)):
+                if mismatch.kind == "unlogged" and self._move_on(logs, mismatch):
+                    settled = None
+                elif self._dismiss(evidence := self._evidence(logs, mismatch)):
+                    dismissed += 1
+                else:
                     has_moved = not settled or settled.mismatch[:3] != mismatch[:3]
                     settled, looks = evidence, looks + 1
                     if not (
@@ -87,12 +90,11 @@ class Search:
     def _first_logs(self) -> tuple[Log, Log]:
         """A program that never ends goes second, so that the other can say how long is too long."""
         logs: dict[str, Log] = {}
-        for side in sorted(self._sides, key=lambda side: self._is_endless(side)):
+        for side in sorted(self._sides, key=self._is_endless):
             if self._is_endless(side):
-                blocks = (
-                    _ENDLESS * log.blocks + _LEAST_BLOCKS for log in logs.values() if log.is_whole
+                self._most_blocks[side.label] = next(
+                    map(self._too_long, logs.values()), _MOST_BLOCKS
                 )
-                self._most_blocks[side.label] = next(blocks, _MOST_BLOCKS)
             logs[side.label] = log = self._record(side, sampling=True)
             if not _is_consistent(log, self._results[side.label]):
                 raise RebuiltError(side)
@@ -100,6 +102,12 @@ class Search:
         if self.pairing.learn_conventions(ours, theirs):
             return self._record(self._sides[0]), self._record(self._sides[1])
         return ours, theirs
+
+    def _too_long(self, other: Log) -> int:
+        """In blocks, each of which has an instruction at least."""
+        ended = [r.instructions or 0 for r in self._results.values() if r.outcome != "limit"]
+        blocks = other.blocks if other.is_whole else max(ended, default=_MOST_BLOCKS)
+        return _ENDLESS * blocks + _LEAST_BLOCKS
 
     def _is_endless(self, side: Side) -> bool:
         return self._results[side.label].outcome == "limit"
@@ -115,7 +123,7 @@ class Search:
             self._first_wrong_byte,
             self._allowance,
             self._most_blocks[label],
-            self._wake[label],
+            self._start[label],
         )
 
     def _record(
@@ -139,6 +147,8 @@ class Search:
         raise NoBlameError("following their calls took longer than the time limit allows")
 
     def _evidence(self, logs: tuple[Log, Log], mismatch: Mismatch) -> Evidence:
+        if mismatch.kind == "unlogged":  # the reference has a whole log of other calls of it
+            mismatch = mismatch._replace(kind="call")
         wanted = events_to_show(mismatch, *logs)
         details = [
             self._record(side, wanted=events).details if events else {}
@@ -160,72 +170,70 @@ class Search:
         if not wrong:
             raise NoBlameError("a program does not do the same each time that it runs")
         if all(number.is_unwritten for number in wrong):
-            pairing.unwritten |= {field_of(number.region) for number in wrong}
+            function = evidence.logs[1].function(evidence.mismatch.theirs)
+            for region in {number.region for number in wrong}:
+                pairing.ignore_unwritten(function, region, evidence.mismatch.kind == "memory-in")
             return True
         wrong = [number for number in wrong if not number.is_unwritten]
-        if types := {n.region.within for n in wrong if not _has_one_layout(n.region.within)}:
-            if self._is_another_layout(evidence, wrong):
-                pairing.laid_out_otherwise |= types
-                return True
+        types = {n.region.within for n in wrong if not _has_one_layout(n.region.within)}
+        if types and self._is_another_layout(evidence, wrong):
+            pairing.laid_out_otherwise |= types
+            return True
         return False
 
     def _is_another_layout(self, evidence: Evidence, wrong: list[WrongNumber]) -> bool:
         """Gives the reference the other's numbers. If they are just wrong, it goes wrong in the
         same way, and follows the other at least as far as before. If they only seemed wrong because
         they were read from the wrong places, the two part sooner."""
-        ours, theirs = evidence.logs
+        (ours, theirs), mismatch, rules = evidence.logs, evidence.mismatch, self.pairing.rules
         changes = {n.address: n.found_bytes for n in wrong if n.found_bytes}
-        if not changes:
-            return True
-        event, longest = evidence.mismatch.ours, 2 * ours.blocks + _LEAST_BLOCKS
-        changed = self._record(self._sides[0], wanted=[event], changes=changes, most_blocks=longest)
-        reach: Callable[[Log], int] = lambda log: (
-            first_mismatch(  # noqa: E731
-                log, theirs, self.pairing.rules, memory=False
-            ).theirs
+        if not changes:  # only a length differs, or a pointer leads nowhere
+            return theirs.numbers[mismatch.theirs] == 1
+        longest = 2 * ours.blocks + _LEAST_BLOCKS
+        changed = self._record(
+            self._sides[0], wanted=[mismatch.ours], changes=changes, most_blocks=longest
         )
-        if reach(changed) != reach(ours):
-            return reach(changed) < reach(ours)
-        printed = theirs.result.stdout_bytes
-        agreed = common_length(changed.result.stdout_bytes, printed)
-        return agreed < common_length(ours.result.stdout_bytes, printed)
+        then = first_mismatch(changed, theirs, rules)
+        suspect = theirs.function(mismatch.frames[-1].theirs) if mismatch.frames else None
+        if then.kind == "memory-out" and theirs.function(then.theirs) != suspect:
+            return True  # another function would have to be wrong too
 
-    def _quieten(self, logs: tuple[Log, Log]) -> bool:
-        """Leaves out the functions that fill most of the log."""
-        before = len(self.quiet)
-        for log in logs:
-            loud = [
-                n
-                for n in range(len(log.calls))
-                if n not in self.quiet and n != self.pairing.rules.main
-            ]
-            loud.sort(key=log.calls.__getitem__)
-            left = sum(log.calls[n] for n in loud)
-            while (
-                log.is_full
-                and loud
-                and (left > recording.CAPACITY // 64 or len(self.quiet) == before)
-            ):
-                left -= log.calls[loud[-1]]
-                self.quiet.add(loud.pop())
-        return len(self.quiet) > before
+        def reach(log: Log) -> tuple[int, int]:
+            printed = common_length(log.result.stdout_bytes, theirs.result.stdout_bytes)
+            return first_mismatch(log, theirs, rules, memory=False).theirs, printed
+
+        return reach(changed) < reach(ours)
+
+    def _move_on(self, logs: tuple[Log, Log], mismatch: Mismatch) -> bool:
+        """A log is full. The next starts where they last agreed. If that gains little, the
+        reference is busy with calls that the other inlined, and those are left out."""
+        ours, theirs = logs
+        if not (ours.is_full or theirs.is_full):
+            raise NoBlameError("their calls agree for as far as they could be followed")
+        if max(mismatch.agreed) > recording.CAPACITY // 4:
+            starts = [log.clocks[event] for log, event in zip(logs, mismatch.agreed, strict=True)]
+            if starts[1] > self._start[self._sides[1].label]:
+                self._start = {side.label: n for side, n in zip(self._sides, starts, strict=True)}
+                return True
+        full = theirs if mismatch.theirs == theirs.count else ours
+        busiest = Counter(full.tags).most_common(1)[0][0] >> 1
+        if full is ours and theirs.tags[mismatch.theirs] == busiest << 1:
+            return False
+        if busiest in self.quiet or busiest == self.pairing.rules.main:
+            raise NoBlameError("their calls agree for as far as they could be followed")
+        self.quiet.add(busiest)
+        return True
 
     def _look_closer(self, evidence: Evidence) -> bool:
-        """Arranges to log and hash all that comes just before the mismatch, if that is news."""
+        """Arranges to hash the memory of all calls just before the mismatch, if that is news."""
         mismatch, is_news = evidence.mismatch, False
         ends = (mismatch.ours, mismatch.theirs)
-        if self.quiet and NEVER in self._wake.values():
-            starts = evidence.last_agreement()
-            self._wake = {
-                side.label: start for side, start in zip(self._sides, starts, strict=True)
-            }
-            return True
         for side, log, end in zip(self._sides, evidence.logs, ends, strict=True):
             for function in range(self.pairing.rules.common):
                 dearest = 2 * log.dearest[function]
                 if function in self.quiet or not dearest:
                     continue
-                last = log.entries(function, end + 1)
+                last = log.last_number(function, end)
                 if last * dearest > self._allowance:
                     first = max(last - self._allowance // dearest, 1)
                     self._dense[side.label][function] = range(first, last + 1)

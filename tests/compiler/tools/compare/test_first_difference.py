@@ -35,7 +35,9 @@ fn main() {
 
 
 def compared(a, b, stdin=b"", options=None, seconds=20, **how):
-    programs = [p if isinstance(p, Program) else Program(p, options=options or Options()) for p in (a, b)]
+    programs = [
+        p if isinstance(p, Program) else Program(p, options=options or Options()) for p in (a, b)
+    ]
     a, b = ((program, program.compile().check()) for program in programs)
     return compare(a, b, stdin, RunOptions(**how), Limits(run_seconds=seconds))
 
@@ -60,14 +62,24 @@ def test_a_shift_for_a_division(name):
     [
         ("x * 2", "x * 3", "Table.put", "(self, 0, 3)` left `self.cells[0][1]` = 9, expected 6"),
         ("x + 1", "x + 2", "Table.add", "left `self.items[0]` = 9, expected 8"),
-        ("[[0; 3]; 4]", "[[1; 3]; 4]", "main", "with `self.cells[0][0]` = 1, expected 0 (11 more"),
+        ("Vec::new()", "vec![4]", "main", "called `Table.add(self, 7)` with `self.items"),
         ("+ 3", "+ 4", "main", "called `Table.put(self, 0, 4)`, expected `Table.put(self, 0, 3)`"),
-        ("0..4 { table", "0..3 { table", "main", "called `Table.total(self)`, expected `Table.put("),
+        (
+            "0..4 { table",
+            "0..3 { table",
+            "main",
+            "called `Table.total(self)`, expected `Table.put(",
+        ),
         ("0..4 { table", "1..4 { table", "main", "(self, 1, 4)`, expected `Table.put(self, 0, 3)`"),
         ("printlnInt(x)", "printlnInt(-x)", "show", "`show(68)` printed `-68`, expected `68`"),
         ("x > 5", "x < 10", "show", "`show(68)` did not print `68` before it returned"),
         ("0..4 { sum", "0..5 { sum", "Table.total", "B faults (fault: line 8: "),
-        ("show(9);", "show(9); exit(3);", "main", "B exits with status 3, where A exits with status 0"),
+        (
+            "show(9);",
+            "show(9); exit(3);",
+            "main",
+            "B exits with status 3, where A exits with status 0",
+        ),
     ],
 )
 def test_each_way_of_going_wrong(old, new, function, message):
