@@ -2,9 +2,9 @@
 
     python -m benchmarks.first_difference [--seed FIRST] [--faults N] [--half development]
 
-Each seed chooses a program, a target, a level and a kind of fault, and then tries lines that run until
-one changes the output. Every other program of the corpora was used in development; the rest are
-the default here.
+Each seed chooses a program, a target, a level and a kind of fault, and then tries lines that run
+until one changes the output. Every other program of the corpora was used in development; the rest
+are the default here.
 """
 
 import argparse
@@ -15,14 +15,18 @@ from collections.abc import Callable, Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from benchmarks.corpus import SHARED
-from compiler.compilation import Compilation
+from compiler.compilation import Compilation, compile
+from compiler.execute.engines import execute
+from compiler.execute.result import RunResult
 from compiler.support.limits import Limits
-from compiler.support.options import Options
+from compiler.support.options import DEFAULT_RUN, Options
 from compiler.tools.compare import Program, compare
 from compiler.tools.compare.report import Comparison
 
-_TRIES = 40
+_TRIES = 12
 _REGISTER = re.compile(r"\b(?:[as]\d+|t\d)\b")
 _NUMBER = re.compile(r"(?<=[ ,])-?\d+\b")
 _SAVE = re.compile(r"\s*s[wd] (s\d+|ra), (\d+\(sp\))\s*$")
@@ -105,6 +109,12 @@ def _edits(
             yield homes[at], edit
 
 
+def _run(assembly: Compilation, stdin: bytes) -> RunResult:
+    """As a processor would: a breach of the convention counts only if it changes the output."""
+    unchecked = replace(assembly.executable(), convention=None)
+    return execute(unchecked, stdin, DEFAULT_RUN, assembly.limits)
+
+
 def trial(
     source: str, stdin: bytes, options: Options, fault: Fault, random: Random
 ) -> Trial | None:
@@ -113,8 +123,8 @@ def trial(
     compiled = reference.compile().check()
     text = compiled.trace.text("asm")
     only_target = Options(target=options.target)
-    correct = Program(text, "asm", only_target).compile().check()
-    expected = correct.run(stdin)
+    correct = compile(text, only_target, language="asm", trace=False).check()
+    expected = _run(correct, stdin)
     assert expected.profile and expected.instructions
     limits = Limits(run_seconds=2 + expected.instructions / 3e6)
     lines, ran = text.split("\n"), [line - 1 for line in sorted(expected.profile.lines)]
@@ -124,8 +134,9 @@ def trial(
         broken = Program(
             "\n".join(edit.get(n, line) for n, line in enumerate(lines)), "asm", only_target
         )
-        built = broken.compile(limits)
-        if built.ok and built.run(stdin).stdout_bytes != expected.stdout_bytes:
+        built = compile(broken.source, only_target, language="asm", limits=limits, trace=False)
+        if built.ok and _run(built, stdin).stdout_bytes != expected.stdout_bytes:
+            built = broken.compile(limits)
             start = _cpu_seconds()
             comparison = compare((reference, compiled), (broken, built), stdin, limits=limits)
             return Trial(function, edit, broken.source, comparison, _cpu_seconds() - start)

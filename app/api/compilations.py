@@ -32,8 +32,8 @@ from compiler.execute.result import RunResult
 from compiler.frontend.languages import LLVM_IR, detect_language, with_target_given
 from compiler.support.diagnostics import UsageError
 from compiler.support.source import is_bitcode
-from compiler.tools.debug.states import Question, SamePlace
 from compiler.tools.compare.report import Comparison
+from compiler.tools.debug.states import Question, SamePlace
 from compiler.tools.prove.verdicts import Proof
 from compiler.trace.manifest import Manifest
 

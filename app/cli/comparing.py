@@ -101,7 +101,8 @@ def _table(comparison: Comparison) -> Iterator[str]:
     a, b = comparison.a, comparison.b
     unit = "cycles" if a.cycles and b.cycles else "instructions"
     ours, theirs = getattr(a, unit), getattr(b, unit)
-    yield f"B takes {theirs:,} {unit} and A {ours:,}: {theirs / ours:.2f} times as many. B / A, worst first:"
+    yield f"B takes {theirs:,} {unit} and A {ours:,}: {theirs / ours:.2f} times as many."
+    yield "Each count is B's / A's, and the function where B loses most comes first."
     columns = [unit, *COST_COLUMNS]
     shown = [*comparison.costs[:_MOST_FUNCTIONS], *filter(None, [comparison.outside])]
     rows = [["function", *columns]]

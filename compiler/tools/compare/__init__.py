@@ -157,14 +157,14 @@ class _Tracer:
         )
 
     def _builds(self, label: str) -> Iterator[Build]:
-        """The one that tells most comes first. It is for B's target if it can be, so that their types agree."""
+        """The one that tells most comes first: for B's target, so that their types agree."""
         program, given = self._programs[label]
         targets = [self._programs["B"][1].options.target, given.options.target, DEFAULT_TARGET]
         for target in dict.fromkeys(filter(builds.can_follow, targets)):
             if build := builds.unoptimised(program, given, target, fill=True):
                 yield build
                 yield from filter(None, [builds.unoptimised(program, given, target, fill=False)])
-        yield from filter(None, [builds.as_given(given)])
+        yield from filter(None, [builds.as_given(given, self._results[label])])
 
     def _search(
         self, ours: tuple[str, Build], theirs: tuple[str, Build], output: OutputDifference | None

@@ -1,8 +1,8 @@
 """Pairs the calls of two logs, up to the first that has no like in the reference's.
 
-The reference makes every call that its source has. The other program may have inlined or removed any
-of them, so each of its calls is looked for among those that the reference has yet to make before the
-caller returns. A pure function's may have been moved, and is looked for anywhere.
+The reference makes every call that its source has. The other program may have inlined or removed
+any of them, so each of its calls is looked for among those that the reference has yet to make
+before the caller returns. A pure function's may have been moved, and is looked for anywhere.
 """
 
 from collections.abc import Container, Iterator
@@ -20,7 +20,7 @@ Kind = Literal["call", "memory-in", "return", "memory-out", "print", "end", "unl
 
 @dataclass(slots=True)
 class Frame:
-    """A call under way in the other program. Events of the reference are `ours`, the rest `theirs`."""
+    """A call under way in the other program. The reference's events are `ours`."""
 
     theirs: int
     ours: int | None  # None if the reference lacks the function

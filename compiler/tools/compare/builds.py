@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from compiler import pipeline
 from compiler.compilation import Compilation, compile
 from compiler.driver.context import Context
+from compiler.execute.result import RunResult
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Function, Module
 from compiler.ir.ops import Op
@@ -69,10 +70,13 @@ def can_follow(target: TargetName) -> bool:
     return TARGETS[target].own_back_end
 
 
-def as_given(compilation: Compilation) -> Build | None:
+def as_given(compilation: Compilation, result: RunResult) -> Build | None:
     if not can_follow(compilation.options.target):
         return None
-    return Build(compilation.executable(), compilation.trace.manifest.stages[-1].key, {}, {})
+    executable = compilation.executable()
+    if result.outcome != "fault":  # checking the convention again would only take time
+        executable = replace(executable, convention=None)
+    return Build(executable, compilation.trace.manifest.stages[-1].key, {}, {})
 
 
 def unoptimised(

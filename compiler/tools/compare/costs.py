@@ -1,7 +1,7 @@
 """Where two programs that behave alike spend their cycles, function by function.
 
-Inlining would make the lists hard to compare. So code that we inlined counts under the function that
-it was written in, if the other program ran that function.
+Inlining would make the lists hard to compare. So code that we inlined counts under the function
+that it was written in, if the other program ran that function.
 """
 
 from collections import defaultdict

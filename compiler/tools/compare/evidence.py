@@ -16,7 +16,6 @@ from compiler.tools.compare.regions import Region
 
 OURS, THEIRS = 0, 1
 _MOST_WRONG = 1 << 16  # numbers in one region
-_FILLING = bytes([UNWRITTEN])
 
 
 class WrongNumber(NamedTuple):
@@ -29,7 +28,7 @@ class WrongNumber(NamedTuple):
 
     @property
     def is_unwritten(self) -> bool:
-        return not self.expected_bytes.strip(_FILLING)
+        return set(self.expected_bytes) == {UNWRITTEN}
 
 
 class Clobber(NamedTuple):

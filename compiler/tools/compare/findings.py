@@ -268,8 +268,8 @@ class _Writer:
         reader = f"`{row.function}`" if row else "its caller"
         code = side.code.functions[side.names[log.function(entry)]]
         writes = (at for at in code if side.code.instructions[at].writes >> clobber.register & 1)
-        message = f"`{name}` did not restore `{register}`, which {reader} still needed; then {consequence}"
-        return message, (
+        cause = f"`{name}` did not restore `{register}`, which {reader} still needed"
+        return f"{cause}; then {consequence}", (
             (self._paired().ours, None),
             (entry, next(writes, log.sites[clobber.returned])),
         )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 
-from compiler.ir.types import NumberType, StructType, Type, holds_pointer
+from compiler.ir.types import I32, ArrayType, NumberType, StructType, Type, holds_pointer
 from compiler.targets import TARGETS
 from compiler.tools.compare import conventions
 from compiler.tools.compare.alignment import Rules
@@ -144,6 +144,16 @@ class Pairing:
             if (on_entry or on_return) and self._can_compare(region, function):
                 probes.append(Probe(region, on_entry, on_return))
         return probes
+
+    def is_laid_out_alike(self, function: int, region: Region) -> bool:
+        """Whether that is certain: the other's IR has the same field in the same place."""
+        type_ = region.within
+        while isinstance(type_, ArrayType):
+            type_ = type_.element
+        theirs = self.theirs.build.signatures.get(self.theirs.names[function], UNKNOWN)
+        is_named = not re.search(r"[.+]\d", region.name)
+        same = any(other[:4] == region[:4] for other in theirs.footprint.regions)
+        return type_ is I32 or (is_named and same)
 
     def ignore_unwritten(self, function: int, region: Region, on_entry: bool) -> None:
         self._unwritten.add(_identity(function, region, on_entry))

@@ -1,9 +1,10 @@
 """Runs a program on the simulator, and logs an event for each call and each return.
 
 An event has two hashes. Its key is of the function, the arguments or the result, and how much has
-been printed. The other is of the regions of memory that the function touches; since that costs time,
-only so many calls of each function have it. The values themselves are fetched by running again, and
-only for the events that differ. A hook in Python would be too slow, so the hook is hook.c.
+been printed. The other is of the regions of memory that the function touches; since that costs
+time, only so many calls of each function have it. The values themselves are fetched by running
+again, and only for the events that differ. A hook in Python would be too slow, so the hook is
+hook.c.
 """
 
 import ctypes
@@ -47,11 +48,11 @@ _COLUMNS = {"keys": 8, "memories": 8} | dict.fromkeys(
     ("tags", "partners", "sites", "clobbers", "numbers", "clocks"), 4
 )
 _STATE = """
-    read_registers read_memory show stop register_ids register_places registers code functions frames
-    keys memories tags partners sites clobbers numbers clocks scratch wanted code_start code_bytes word_bytes
-    preserved capacity most_frames most_blocks allowance start sampling last_event first_wrong_byte
-    pending_end pending_start stream written clock count depth blocks cut site was_outside wrong_event
-    wrong_site"""
+    read_registers read_memory show stop register_ids register_places registers code functions
+    frames keys memories tags partners sites clobbers numbers clocks scratch wanted code_start
+    code_bytes word_bytes preserved capacity most_frames most_blocks allowance start sampling
+    last_event first_wrong_byte pending_end pending_start stream written clock count depth
+    blocks cut site was_outside wrong_event wrong_site"""
 _FUNCTION = """
     numbers regions arguments results region_count stack_words prints quiet first_dense last_dense
     calls spent dearest"""

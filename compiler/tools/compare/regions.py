@@ -149,7 +149,7 @@ class _Analysis:
         return self._found
 
     def _survey(self, function: Function) -> None:
-        """Front ends name a field's address after the field. C's arrays have only callers' sizes."""
+        """A field's address is named after the field. C's arrays have only callers' sizes."""
         for instr in function.instrs():
             if instr.op is Op.GEP and isinstance(instr.element, StructType) and instr.element.name:
                 index, name = instr.args[-1], instr.name.partition(".")[0]

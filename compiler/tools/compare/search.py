@@ -14,7 +14,6 @@ from time import monotonic
 from msgspec.structs import replace
 
 from compiler.execute.result import RunResult
-from compiler.ir.types import I32, ArrayType, Type
 from compiler.support.limits import Limits
 from compiler.support.options import RunOptions
 from compiler.tools.compare import recording
@@ -169,13 +168,14 @@ class Search:
         wrong = evidence.wrong_numbers
         if not wrong:
             raise NoBlameError("a program does not do the same each time that it runs")
+        function = evidence.logs[1].function(evidence.mismatch.theirs)
         if all(number.is_unwritten for number in wrong):
-            function = evidence.logs[1].function(evidence.mismatch.theirs)
             for region in {number.region for number in wrong}:
                 pairing.ignore_unwritten(function, region, evidence.mismatch.kind == "memory-in")
             return True
         wrong = [number for number in wrong if not number.is_unwritten]
-        types = {n.region.within for n in wrong if not _has_one_layout(n.region.within)}
+        regions = {number.region for number in wrong}
+        types = {r.within for r in regions if not pairing.is_laid_out_alike(function, r)}
         if types and self._is_another_layout(evidence, wrong):
             pairing.laid_out_otherwise |= types
             return True
@@ -186,7 +186,7 @@ class Search:
         same way, and follows the other at least as far as before. If they only seemed wrong because
         they were read from the wrong places, the two part sooner."""
         (ours, theirs), mismatch, rules = evidence.logs, evidence.mismatch, self.pairing.rules
-        changes = {n.address: n.found_bytes for n in wrong if n.found_bytes}
+        changes = {n.address: n.found_bytes for n in wrong if n.found_bytes and n.expected_bytes}
         if not changes:  # only a length differs, or a pointer leads nowhere
             return theirs.numbers[mismatch.theirs] == 1
         longest = 2 * ours.blocks + _LEAST_BLOCKS
@@ -255,9 +255,3 @@ def _is_consistent(log: Log, given: RunResult) -> bool:
         return agrees and not (log.is_whole and log.blocks < (given.instructions or 0) // 1000)
     ending = (result.outcome, result.exit_code) == (given.outcome, given.exit_code)
     return ending and result.stdout_bytes == given.stdout_bytes
-
-
-def _has_one_layout(type_: Type) -> bool:
-    while isinstance(type_, ArrayType):
-        type_ = type_.element
-    return type_ is I32

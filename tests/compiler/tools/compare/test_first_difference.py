@@ -68,7 +68,7 @@ def test_a_shift_for_a_division(name):
             "0..4 { table",
             "0..3 { table",
             "main",
-            "called `Table.total(self)`, expected `Table.put(",
+            "called `Table.total(self)` with `self.cells[3][1]` = 0, expected 12",
         ),
         ("0..4 { table", "1..4 { table", "main", "(self, 1, 4)`, expected `Table.put(self, 0, 3)`"),
         ("printlnInt(x)", "printlnInt(-x)", "show", "`show(68)` printed `-68`, expected `68`"),
@@ -145,7 +145,8 @@ def test_another_layout_is_no_difference():
 def test_another_language_with_other_names():
     rx = "struct P { x: i32 } impl P { fn get(&self, k: i32) -> i32 { self.x * k } }"
     rx += "fn main() { printlnInt(P { x: 4 }.get(3)); }"
-    c = '#include <stdio.h>\nint P_get(int *p, int k) { return *p + k; }\nint main() { int x = 4; printf("%d\\n", P_get(&x, 3)); }'
+    c = "#include <stdio.h>\nint P_get(int *p, int k) { return *p + k; }\n"
+    c += 'int main() { int x = 4; printf("%d\\n", P_get(&x, 3)); }'
     assert compared(rx, c).first.message == "`P_get(self, 3)` returned 7, expected 12"
 
 
