@@ -1,7 +1,8 @@
 """The Debug tab. It sends a window of steps, among which its script moves without asking again.
 
 The state's `at` is a step of the run at the stage `at_stage`. At any other stage it stands for the
-same place there, so going through the pipeline and back loses nothing.
+same place there, so going through the pipeline and back loses nothing. Without `at`, `at_call` may
+name a call by its number and function, as in `3:digest`.
 """
 
 import re
@@ -19,13 +20,14 @@ from app.service.compiled import digest
 from app.service.standard_jobs import debug as replay
 from app.tabs.debug.window import Window, draw_window
 from app.web.parts import json_response
-from compiler.tools.debug.states import Answer, Move, Question, SamePlace
+from compiler.tools.debug.states import Answer, Call, Move, Question, SamePlace
 
 # Windows start at multiples of this. So steps share them, in caches, links and a room's stream.
 WINDOW_STEPS = 64
 _MEMORY_BYTES = 64
 _ADDRESS = re.compile("(?:0x)?([0-9a-f]{1,16})", re.IGNORECASE)
 _PLACE_OF_FAULT = re.compile(r"^(fault: )?(line \d+: )?")  # the tab shows that itself
+_CALL = re.compile("([1-9][0-9]{0,11}):(.+)")
 
 
 @tab("debug", "Debug", order=42, when=lambda ctx: has_main(ctx.manifest))
@@ -90,6 +92,8 @@ async def _opening(ctx: ViewContext) -> Answer | None:
     """The step to show, unless the state gives it as it is."""
     step, origin = ctx.number("at", -1), ctx.state.get("at_stage", ctx.stage.key)
     question = replace(_question(ctx), address="", size=0)
+    if step < 0 and (call := _CALL.fullmatch(ctx.state.get("at_call", ""))):
+        question = replace(question, step=0, move=Call(call[2], int(call[1])))
     if step < 0 or all(stage.key != origin for stage in ctx.manifest.stages):
         return await ctx.job(replay, question)
     if origin == ctx.stage.key:

@@ -181,6 +181,7 @@ class _Writer:
     def _memory(self) -> tuple[Kind, str, _Spots]:
         kind, ours, theirs = self._mismatch[:3]
         wrong = [number for number in self._evidence.wrong_numbers if not number.is_unwritten]
+        wrong.sort(key=lambda number: number.region.name[-1:].isdigit())  # named fields first
         more = f" ({len(wrong) - 1:,} more differ)" * (len(wrong) > 1)
         value = self._value(wrong[0], self._logs[THEIRS].function(theirs)) + more
         if kind == "memory-out":

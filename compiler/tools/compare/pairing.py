@@ -151,7 +151,7 @@ class Pairing:
         while isinstance(type_, ArrayType):
             type_ = type_.element
         theirs = self.theirs.build.signatures.get(self.theirs.names[function], UNKNOWN)
-        is_named = not re.search(r"[.+]\d", region.name)
+        is_named = bool(re.search(r"\.[^\W\d]", region.name))
         same = any(other[:4] == region[:4] for other in theirs.footprint.regions)
         return type_ is I32 or (is_named and same)
 

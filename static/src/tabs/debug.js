@@ -17,7 +17,7 @@ import { Timeline } from "./debug/timeline.js";
 
 const LOOK_AHEAD = 24; // steps: nearer than this to the edge of what was sent, more is fetched
 const POLL_MS = 20;
-const NO_POSITION = { at: null, at_stage: null, since: null };
+const NO_POSITION = { at: null, at_stage: null, at_call: null, since: null };
 const STAYS_PUT = { read: () => [], write() {} };
 
 let root, run, timeline, at;

@@ -1,5 +1,9 @@
 """Compare sets like against like, and says what differs and what it ran."""
 
+import html
+import json
+import re
+
 import pytest
 
 from compiler.pipeline import LEVELS
@@ -55,3 +59,30 @@ def test_equal_output_does_not_hide_a_different_end(client):
     source = "fn main() { let a = [1, 2]; printlnInt(1); let x = a[getInt() as usize]; }"
     state = pair(client, {}, {"unchecked": "1"}, source, compare="cost", stdin="2")
     assert "but they end differently" in text_of(client, "view", state)
+
+
+def test_the_first_difference_leads_into_the_debugger(client):
+    source = "fn f(x: i32) -> i32 { x / 4 }\nfn main() { for i in 0..9 { printlnInt(f(2 - i)); } }"
+    pinned = compiled(client, source)["c"]
+    state = compiled(client, source.replace("/ 4", ">> 2"), a=pinned, tab="compare", compare="cost")
+    assert "Comparing the calls" in text_of(client, "view", state)
+    found = client.post("/page/parts/compare-calls", data=state).text
+    assert "<code>f(-1)</code> returned -1, expected 0" in found
+    assert "f(-1) returned -1" in text_of(client, "view", state)
+
+    patch = json.loads(html.unescape(re.search(r'id="debug-difference".*?=.(\{.*?\})', found)[1]))
+    view = client.post("/page/view", data={**state, **{k: v for k, v in patch.items() if v}}).text
+    step = int(re.search(r'"opening": ?(\d+)', html.unescape(view))[1])
+    route = f"/api/v1/compilations/{state['c']}/stages/{patch['stage']}/states"
+    there = client.post(route, json={"step": step}).json()
+    assert (there["function"], there["stdout"]) == ("f", "0\n0\n0\n")
+
+
+def test_the_api_compares_under_a_cost_model(client):
+    a, b = (compiled(client, COLLATZ, opt=opt)["c"] for opt in "20")
+    body = {"a": a, "stdin": "27", "cost_model": "reimu"}
+    found = client.post(f"/api/v1/compilations/{b}/comparisons", json=body).json()
+    del body["a"]
+    run = client.post(f"/api/v1/compilations/{b}/runs", json=body).json()
+    assert found["alike"]
+    assert sum(c["b"]["cycles"] for c in [*found["costs"], found["outside"]]) == run["cycles"]

@@ -1,16 +1,15 @@
 """The first call that differs is found, or the comparison says that none can be blamed."""
 
-from pathlib import Path
-
 import pytest
 
 from compiler.support.limits import Limits
 from compiler.support.options import Options, RunOptions
 from compiler.tools.compare import Program, compare, first_different_line, recording, search
 from compiler.tools.compare.report import OutputDifference
+from tests.support import ROOT
 
-STUDENT = Path(__file__).with_name("student")
-REFERENCE = (STUDENT / "reference.rx").read_text()
+STUDENT = ROOT / "examples" / "student"
+REFERENCE = (STUDENT / "digest.rx").read_text()
 
 TABLE = """
 struct Table { used: bool, cells: [[i32; 3]; 4], items: Vec<i32>, last: Option<i32> }
@@ -47,9 +46,10 @@ def edited(source, old, new, **more):
     return compared(source, source.replace(old, new), **more)
 
 
-@pytest.mark.parametrize("name", ["wrong.ll", "rv32.ll"])
-def test_a_shift_for_a_division(name):
-    found = compared(REFERENCE, (STUDENT / name).read_text(), b"10")
+@pytest.mark.parametrize("start", ["target datalayout", "declare"], ids=["32-bit", "64-bit"])
+def test_a_shift_for_a_division(start):
+    text = (STUDENT / "digest.ll").read_text()
+    found = compared(REFERENCE, text[text.index(start) :], b"10")
     assert not found.alike
     assert found.first.message == "`digest(-55)` returned -13, expected -12"
     assert (found.first.function, found.first.callers, found.notes) == ("digest", ["main"], [])
