@@ -20,6 +20,7 @@ from compiler.link.stackmaps import format_stackmaps
 from compiler.support.diagnostics import CannotRunError, UsageError
 from compiler.support.options import Engine, RunOptions
 from compiler.targets import NATIVE_TARGET, TARGETS
+from compiler.tools.call_assembly import call_assembly
 from compiler.tools.deleted_loops import deleted_loop_notices
 from compiler.trace.chunks import unpack
 from compiler.trace.manifest import Trace
@@ -185,7 +186,7 @@ def run(
     limits = replace(limits, run_seconds=timeout or limits.run_seconds, heap_bytes=heap_bytes)
     # A short program is traced so that a loop deleted as useless can be reported.
     traced = call is not None or len(source.text) < _SHORT_SOURCE
-    lower = engine != "interp" and call is None
+    lower = engine != "interp" and (call is None or is_assembly(source.language))
     compilation = compile_source(
         source, Choices(options, limits, target_given), trace=traced, lower=lower, llvm_passes=False
     )
@@ -195,8 +196,12 @@ def run(
         result = compilation.run(Streams(0, 1, 2), how)
     else:
         stdin = read_input(limits)
-        symbol = ir_function(call, compilation.trace)
-        result = compiler.call(compilation.trace, symbol, arg or [], stdin, how, limits)
+        trace, given = compilation.trace, (arg or [], stdin, how, limits)
+        if is_assembly(source.language):
+            symbol = find_function(call, trace.manifest.functions, ())
+            result = call_assembly(source.text, trace.manifest, symbol, *given)
+        else:
+            result = compiler.call(trace, ir_function(call, trace), *given)
         write_file(None, result.stdout_bytes)
         sys.stderr.buffer.write(result.stderr_bytes)
     result.notices = result.notices + deleted_loop_notices(compilation.trace)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 import compiler
 from app.rendering.context import ViewContext, read_listing
-from app.rendering.running import StageRun, has_main, stage_run
+from app.rendering.running import StageRun, has_main, runs_main, stage_run
 from app.service.jobs import job
 from app.service.subject import Subject
 from compiler.execute.result import Profile, RunResult
@@ -130,7 +130,8 @@ def _counting(ctx: ViewContext, stage: Stage) -> Counting:
 
 
 def has_run(ctx: ViewContext) -> bool:
-    return bool(ctx.attempt) and ctx.compiled.ok and has_main(ctx.manifest) and _can_run(ctx)
+    from_main = has_main(ctx.manifest) and runs_main(ctx)
+    return bool(ctx.attempt) and ctx.compiled.ok and from_main and _can_run(ctx)
 
 
 def _can_run(ctx: ViewContext) -> bool:

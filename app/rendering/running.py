@@ -12,7 +12,9 @@ from app.service.standard_jobs import RunRequest
 from app.service.subject import Subject
 from compiler.execute.result import RunResult, Stall
 from compiler.frontend.dump.modules import ir_stages, why_not_whole
+from compiler.frontend.languages import is_assembly
 from compiler.support.options import RunOptions
+from compiler.tools.call_assembly import call_assembly
 from compiler.trace.manifest import Manifest, Stage
 
 STALL_NAMES: dict[Stall, str] = {
@@ -43,16 +45,28 @@ class Call(Struct, frozen=True):
 def call_function(subject: Subject, call: Call) -> RunResult:
     stdin, options = call.run.stdin.encode(), call.run.options
     arguments = [argument.strip() for argument in _ARGUMENT.findall(call.arguments.strip())]
-    return compiler.call(subject.trace, call.function, arguments, stdin, options, subject.limits)
+    manifest, given = subject.trace.manifest, (call.function, arguments, stdin, options)
+    if is_assembly(manifest.language):
+        return call_assembly(subject.request.source, manifest, *given, subject.limits)
+    return compiler.call(subject.trace, *given, subject.limits)
 
 
 def has_main(manifest: Manifest) -> bool:
     return "main" in manifest.functions
 
 
-def starts_at_main(manifest: Manifest) -> bool:
-    """Another function can be called only if IR says what it takes."""
-    return has_main(manifest) or not any(stage.form == "ir" for stage in manifest.stages)
+def may_choose_entry(manifest: Manifest) -> bool:
+    """Whether the user says if Run calls a function. In IR without `main`, it always does."""
+    return manifest.lane == "own" and (has_main(manifest) or is_assembly(manifest.language))
+
+
+def runs_main(ctx: ViewContext) -> bool:
+    return "call" not in ctx.state if may_choose_entry(ctx.manifest) else has_main(ctx.manifest)
+
+
+def called_function(ctx: ViewContext) -> str:
+    """Beside `main` it is optimised afresh, so it need not have survived inlining."""
+    return ctx.chosen_function if has_main(ctx.manifest) else ctx.function
 
 
 def require_program(ctx: ViewContext) -> None:
@@ -68,11 +82,10 @@ def require_whole_modules(tab: str, stages: list[Stage]) -> None:
 
 
 async def run_of(ctx: ViewContext) -> RunResult:
-    """From `main`, or without one from the chosen function."""
-    if starts_at_main(ctx.manifest):
+    if runs_main(ctx):
         return await ctx.run(ctx.run_request)
     arguments = ctx.state.get("arguments", "")
-    return await ctx.job(call_function, Call(ctx.function, arguments, ctx.run_request))
+    return await ctx.job(call_function, Call(called_function(ctx), arguments, ctx.run_request))
 
 
 def stage_run(ctx: ViewContext, stage: Stage) -> StageRun:

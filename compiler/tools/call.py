@@ -143,7 +143,7 @@ def _write_main(module: Module, callee: Function, arguments: Sequence[str]) -> N
 def _argument(param: Param, text: str) -> Constant:
     type_ = param.type
     lane = _lane(type_)
-    numbers = [_number(param, word, lane) for word in _NOTATION.sub(" ", text).split()]
+    numbers = [parse_number(param.ref, word, lane) for word in _NOTATION.sub(" ", text).split()]
     count = type_.count if isinstance(type_, VectorType) else 1
     if len(numbers) == 1:
         return splat(type_, numbers[0])
@@ -153,28 +153,28 @@ def _argument(param: Param, text: str) -> Constant:
     return const_aggregate(type_, (const_bits(lane, number) for number in numbers))
 
 
-def _float(param: Param, word: str, lane: FloatType) -> int:
+def _float(name: str, word: str, lane: FloatType) -> int:
     try:
         number = float(word)
         # Rounding the decimal to a double first could give the wrong `float`.
         if number and math.isfinite(number):
             return ieee.nearest(lane.bits, Fraction(word))
     except ValueError:
-        raise UsageError(f"`{word[:40]}`, given for {param.ref}, is not a number") from None
+        raise UsageError(f"`{word[:40]}`, given for {name}, is not a number") from None
     return ieee.encode(lane.bits, number)
 
 
-def _number(param: Param, word: str, lane: NumberType) -> int:
+def parse_number(name: str, word: str, lane: NumberType) -> int:
     if isinstance(lane, FloatType):
-        return _float(param, word, lane)
+        return _float(name, word, lane)
     try:
         number = (
             _WORDS[word] if word in _WORDS else int(word, 10 if word.lstrip("-").isdigit() else 0)
         )
     except ValueError:
-        raise UsageError(f"`{word[:40]}`, given for {param.ref}, is not an integer") from None
+        raise UsageError(f"`{word[:40]}`, given for {name}, is not an integer") from None
     if not -(1 << lane.bits - 1) <= number <= lane.mask:
-        raise UsageError(f"{word[:40]}, given for {param.ref}, does not fit in `{lane}`")
+        raise UsageError(f"{word[:40]}, given for {name}, does not fit in `{lane}`")
     return number
 
 

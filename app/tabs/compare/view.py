@@ -11,7 +11,7 @@ from app.rendering.markup import lines_of
 from app.rendering.names import demangle
 from app.rendering.proofs import SECONDS_PER_ANSWER
 from app.rendering.registry import TemplateData, part, tab
-from app.rendering.running import STALL_NAMES, has_main, run_of
+from app.rendering.running import STALL_NAMES, called_function, run_of, runs_main
 from app.rendering.sheets import Notes, diff_sheet
 from app.rendering.stages import code_stage, counterpart
 from app.tabs.compare.verdicts import known_proof, verdict_table
@@ -130,12 +130,13 @@ async def _runs(a: ViewContext, b: ViewContext) -> TemplateData:
         except InvalidError as error:
             raise NothingToShowError(f"{name} cannot run: {error}") from None
     difference = first_different_line(*(result.stdout_bytes for result in results))
-    called = not all(has_main(side.manifest) for side in (a, b))
+    called = not all(runs_main(side) for side in (a, b))
     return {
         "results": results,
         "stall_names": STALL_NAMES,
         "difference": difference,
         "stdin": b.run_request.stdin,
+        "called": called_function(b),
         "arguments": b.state.get("arguments", "") if called else None,
         **({} if called else await _calls(a, b, wait=not b.live)),
     }

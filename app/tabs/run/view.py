@@ -9,7 +9,14 @@ from app.errors import ForbiddenError, InvalidError, TooLargeError
 from app.rendering.context import ViewContext, read_listing
 from app.rendering.controls import RUN_CONTROLS, foreign_options
 from app.rendering.registry import TemplateData, tab
-from app.rendering.running import STALL_NAMES, require_program, run_of, starts_at_main
+from app.rendering.running import (
+    STALL_NAMES,
+    called_function,
+    may_choose_entry,
+    require_program,
+    run_of,
+    runs_main,
+)
 from compiler.execute.result import PartCost, Profile, RunResult
 from compiler.support.diagnostics import UsageError
 from compiler.tools.deleted_loops import deleted_loop_notices
@@ -40,7 +47,9 @@ async def run(ctx: ViewContext) -> TemplateData:
             refusal = f"{error}."
     return {
         "run_controls": [each for each in RUN_CONTROLS if each.key not in foreign],
-        "parameters": None if starts_at_main(ctx.manifest) else _parameters(ctx),
+        "parameters": None if runs_main(ctx) else _parameters(ctx),
+        "called": called_function(ctx),
+        "may_choose": may_choose_entry(ctx.manifest),
         "result": result,
         "notices": [*result.notices, *await _deleted_loops(ctx)] if result else [],
         "refusal": refusal,
@@ -87,6 +96,6 @@ async def _deleted_loops(ctx: ViewContext) -> list[str]:
 
 
 def _parameters(ctx: ViewContext) -> list[str]:
-    first = next(stage for stage in ctx.manifest.stages if stage.form == "ir")
-    listing = read_listing(ctx.trace, first, ctx.function)
+    first = next((stage for stage in ctx.manifest.stages if stage.form == "ir"), None)
+    listing = read_listing(ctx.trace, first, called_function(ctx)) if first else None
     return [param.text for param in listing.params] if listing else []

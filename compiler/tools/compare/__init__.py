@@ -200,12 +200,12 @@ def _limits_of(pairing: Pairing, finding: Finding, quiet: set[int]) -> list[str]
 
     if not ours.build.signatures:
         notes.append("Neither program gives signatures, so only calls and output were compared.")
-    if finding.function in theirs.names[: pairing.rules.common]:
+    if finding.kind != "register" and finding.function in theirs.names[: pairing.rules.common]:
         name = ours.names[theirs.names.index(finding.function)]
         callees = ours.build.signatures.get(name, builds.UNKNOWN).callees
         made = theirs.code.callees(finding.function)
         in_theirs = dict(zip(ours.names, theirs.names, strict=False))
-        if absent := [callee for callee in callees if in_theirs.get(callee) not in made]:
+        if absent := [each for each in callees if each != name and in_theirs.get(each) not in made]:
             notes.append(
                 f"In {theirs.label}, `{finding.function}` has no call of {listed(absent)}:"
                 " the fault may be in code that was inlined from there."

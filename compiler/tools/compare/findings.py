@@ -11,9 +11,10 @@ from compiler.tools.compare.report import Finding, Kind, Location, OutputDiffere
 
 _MOST_CALLERS = 8
 _LONGEST_TEXT = 160
+_CHECK_FAILED = "fault: "  # how the runtime starts a message, whose line the program gave it
 
-# For each side: the call to open the debugger at, and an instruction's address.
-_Spots = tuple[tuple[int | None, int | None], tuple[int | None, int | None]]
+_Spot = tuple[int | None, int | None]  # the call to open the debugger at, and an address
+_Spots = tuple[_Spot, _Spot]
 
 
 def describe(
@@ -35,7 +36,8 @@ def quoted(line: str | None) -> str:
 def ending(result: RunResult) -> str:
     if result.outcome == "exit":
         return f"exits with status {result.exit_code}"
-    return f"{'faults' if result.outcome == 'fault' else 'does not end'} ({result.message})"
+    verb = "faults" if result.outcome == "fault" else "does not end"
+    return f"{verb} ({result.message.removeprefix(_CHECK_FAILED)})"
 
 
 def _number(bits: int, type_: Type) -> str:
@@ -70,7 +72,8 @@ class _Writer:
         kind, message, spots = writers[self._mismatch.kind]()
         chain = [frame.theirs for frame in self._frames]
         if clobber := self._evidence.clobber():
-            kind, (message, spots) = "register", self._clobber(clobber, message)
+            cause, spot = self._clobber(clobber)
+            kind, message, spots = "register", f"{cause}; then {message}", (spots[OURS], spot)
             chain.append(self._logs[THEIRS].partners[clobber.returned])
         numbers = [self._logs[THEIRS].function(event) for event in chain[-_MOST_CALLERS - 1 :]]
         *callers, blamed = [self._name(number) for number in numbers]
@@ -242,7 +245,7 @@ class _Writer:
                 and theirs.ages.get(self._frames[-1].theirs, 0) < theirs.blocks // 2
             ):
                 site = theirs.sites[self._frames.pop().theirs]
-        elif (line := theirs.result.line) and theirs.result.outcome == "fault":
+        elif (line := theirs.result.line) and not theirs.result.message.startswith(_CHECK_FAILED):
             rows = self._sides[THEIRS].build.executable.rows
             site = next((row.offset for row in rows if row.line == line), site)
         frame, how = self._paired(), ending(self._results[THEIRS])
@@ -261,7 +264,7 @@ class _Writer:
             message = f"in {self._running()}, {them} {how}, where {us} {instead}"
         return "ending", message, spots
 
-    def _clobber(self, clobber: Clobber, consequence: str) -> tuple[str, _Spots]:
+    def _clobber(self, clobber: Clobber) -> tuple[str, _Spot]:
         log, side = self._logs[THEIRS], self._sides[THEIRS]
         register = TARGETS[side.build.executable.target].general.registers[clobber.register]
         name, entry = self._name(log.function(clobber.returned)), log.partners[clobber.returned]
@@ -270,7 +273,4 @@ class _Writer:
         code = side.code.functions[side.names[log.function(entry)]]
         writes = (at for at in code if side.code.instructions[at].writes >> clobber.register & 1)
         cause = f"`{name}` did not restore `{register}`, which {reader} still needed"
-        return f"{cause}; then {consequence}", (
-            (self._paired().ours, None),
-            (entry, next(writes, log.sites[clobber.returned])),
-        )
+        return cause, (entry, next(writes, log.sites[clobber.returned]))

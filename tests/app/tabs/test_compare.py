@@ -8,6 +8,9 @@ import pytest
 
 from compiler.pipeline import LEVELS
 from tests.app.page.support import COLLATZ, compiled, text_of
+from tests.support import ROOT
+
+STUDENT = ROOT / "examples" / "student"
 
 
 def without(name):
@@ -86,3 +89,13 @@ def test_the_api_compares_under_a_cost_model(client):
     run = client.post(f"/api/v1/compilations/{b}/runs", json=body).json()
     assert found["alike"]
     assert sum(c["b"]["cycles"] for c in [*found["costs"], found["outside"]]) == run["cycles"]
+
+
+def test_one_function_of_each_is_called_although_both_have_main(client):
+    pinned = compiled(client, (STUDENT / "digest.rx").read_text())["c"]
+    view = {"a": pinned, "call": "1", "function": "digest", "arguments": "7", "ran": "1"}
+    state = compiled(client, (STUDENT / "digest.s").read_text(), **view)
+    assert "exit 0 for the earlier input 2" in text_of(client, "view", {**state, "tab": "run"})
+    both = text_of(client, "view", {**state, "tab": "compare", "compare": "cost"})
+    assert "Both print the same output" in both
+    assert "digest(7)" in both

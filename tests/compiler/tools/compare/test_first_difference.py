@@ -1,7 +1,10 @@
 """The first call that differs is found, or the comparison says that none can be blamed."""
 
+from random import Random
+
 import pytest
 
+from benchmarks.first_difference import FAULTS, trial
 from compiler.support.limits import Limits
 from compiler.support.options import Options, RunOptions
 from compiler.tools.compare import Program, compare, first_different_line, recording, search
@@ -57,6 +60,34 @@ def test_a_shift_for_a_division(start):
     assert (found.first.b.number, found.first.b.stage) == (1, "input")
 
 
+def test_a_register_that_was_not_restored_is_traced_to_the_callee():
+    found = compared(*((STUDENT / name).read_text() for name in ("sum.rx", "sum.s")), b"10")
+    assert found.first.message.startswith("`sum` did not restore `s1`, which `main` still needed")
+    assert (found.first.a.text, found.first.b.text) == ("printlnInt(n);", "li s1, 0")
+    assert (found.first.function, found.notes) == ("sum", [])
+
+
+def test_the_reference_may_be_b_or_assembly_too():
+    wrong = (STUDENT / "digest.s").read_text()
+    assert compared(wrong, REFERENCE, b"10").first.message.endswith("returned -12, expected -13")
+    found = compared(wrong.replace("srai a0, a0, 2", "li t0, 4; div a0, a0, t0"), wrong, b"10")
+    assert found.first.message == "`main` printed `-13`, expected `-12`"
+    assert found.notes[0].startswith("Neither program gives signatures")
+
+
+def test_a_fault_of_the_convention_is_a_difference():
+    broken = (STUDENT / "squares.s").read_text().replace("main:", "main: addi sp, sp, -4")
+    found = compared((STUDENT / "squares.rx").read_text(), broken, b"3")
+    assert "misaligned" in found.first.message
+    assert found.first.b.text == "call getInt"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_seeded_faults_in_our_own_assembly(seed):
+    options = Options(target=("riscv32", "riscv64")[seed % 2], opt=0)
+    assert trial(TABLE, b"", options, FAULTS[seed], Random(seed)).is_right
+
+
 @pytest.mark.parametrize(
     ("old", "new", "function", "message"),
     [
@@ -73,7 +104,7 @@ def test_a_shift_for_a_division(start):
         ("0..4 { table", "1..4 { table", "main", "(self, 1, 4)`, expected `Table.put(self, 0, 3)`"),
         ("printlnInt(x)", "printlnInt(-x)", "show", "`show(68)` printed `-68`, expected `68`"),
         ("x > 5", "x < 10", "show", "`show(68)` did not print `68` before it returned"),
-        ("0..4 { sum", "0..5 { sum", "Table.total", "B faults (fault: line 8: "),
+        ("0..4 { sum", "0..5 { sum", "Table.total", "B faults (line 8: "),
         (
             "show(9);",
             "show(9); exit(3);",
