@@ -78,7 +78,7 @@ def test_console_sessions(page, tmp_path):
                 done.stdout,
                 done.stderr,
             )
-            assert done.returncode == 0 or re.search("bisect|prove", command), done.stderr
+            assert done.returncode == 0 or re.search("bisect|prove|compare", command), done.stderr
 
 
 def test_the_library_example(capsys):
