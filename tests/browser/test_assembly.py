@@ -19,7 +19,7 @@ def test_it_has_its_own_options_and_tabs_and_a_link_keeps_its_run(visitor):
     page.get_by_role("button", name="Assemble it for RV64").click()
     sender.settle()
     page.get_by_role("button", name="Options", exact=True).click()
-    expect(page.get_by_label("Width")).to_have_value("64")
+    expect(page.get_by_role("combobox", name="Width")).to_have_value("64")
     expect(page.get_by_label("Register allocator")).to_be_hidden()
     sender.press("Escape")
     sender.run("5")
