@@ -128,6 +128,8 @@ def _describe(fault: Fault, executable: Executable, host: Host | None, place: st
             return f"invalid memory access{place}: a wild pointer, or a misaligned vector"
         case "division":
             return f"division trap{place}: a zero divisor, or the least integer divided by -1"
+        case "trap" if executable.convention:  # the user wrote the assembly
+            return f"trap{place}: the program reached `ebreak`, `unimp`, data or its code's end"
         case "trap":
             return f"trap{place}: the program reached `unreachable`, `llvm.trap` or bad code"
         case "syscall":

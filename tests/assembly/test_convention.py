@@ -42,6 +42,11 @@ NOTICES = {
         "f: ret",
         "line 3: `main` reads the caller-saved register `a2` after the call at line 2,",
     ),
+    "a result in another register, printed": (
+        "call f\n mv a0, t0\n call print_i32",
+        "f: li t0, 3; ret",
+        "line 3: `main` reads the caller-saved register `t0` after the call at line 2,",
+    ),
     "misaligned": (
         "addi sp, sp, -4; call f; addi sp, sp, 4",
         "f: ret",
@@ -129,7 +134,18 @@ def test_a_return_address_that_was_not_saved(bits):
     ]
 
 
+@pytest.mark.parametrize(("callee", "notices"), [("getchar", 0), ("g", 1)])
+def test_a_return_that_would_loop_for_ever_ends_the_run(bits, callee, notices):
+    result = run(bits, "call f", f"f: call {callee}\n ret\ng: ret")
+    assert (result.outcome, result.line, len(result.notices)) == ("fault", 5, notices)
+    assert "did not restore `ra`, which the call at line 4 overwrote" in result.message
+
+
 CORRECT = {
+    "a result left in the callee's frame": (
+        "call f; lw a0, -4(sp); call print_i32",
+        "f: addi sp, sp, -16; sw zero, 12(sp); addi sp, sp, 16; ret",
+    ),
     "saving everything": ("call f; SAVE t0, (sp); mv t1, a3; call f; LOAD t0, (sp)", "f: ret"),
     "restored by arithmetic": ("call f", "f: addi s1, s1, 1; addi s1, s1, -1; ret"),
     "a result in two registers": ("call f; beq a0, a1, 1f; 1:", "f: li a0, 1; li a1, 2; ret"),

@@ -153,6 +153,11 @@ def test_a_symbol_that_nothing_defines_is_named_with_its_line():
         assemble("main: nop\n call prnt").run()
 
 
+def test_running_off_the_end_is_a_fault_at_the_last_line():
+    result = assemble("main: nop\n li a0, 0").run()
+    assert (result.outcome, result.line, "code's end" in result.message) == ("fault", 2, True)
+
+
 FUNCTIONS = """
 helper: add a0, a0, a2
     ret

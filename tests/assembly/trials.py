@@ -12,6 +12,14 @@ from tests.assembly.references import ABIS, assemble, difference, gnu_difference
 from tests.support import ROOT, normal_output
 
 C_PROGRAMS = sorted((ROOT / "tests/programs/c").glob("*.c"))
+OLD_C = [
+    f"-Wno-{name}"
+    for name in (
+        "implicit-int",
+        "implicit-function-declaration",
+        "incompatible-function-pointer-types",
+    )
+]
 C_INPUT = b"7 hello\nmore text\n"
 
 
@@ -37,14 +45,14 @@ def read_back(path, bits, opt=2, run=True):
 
 def c_assembly(source, compiler, bits, flags):
     """Both compilers read musl's headers, since that is the library that the program links with."""
-    flags = f"-w -Wno-implicit-function-declaration -fsigned-char -ffp-contract=off {flags} -S in.c -o out.s".split()
+    flags = f"-w -fsigned-char -ffp-contract=off {flags} -S in.c -o out.s".split()
     with runner.scratch_folder() as folder:
         (folder / "in.c").write_text(source)
         if compiler == "gcc":
             machine = [f"-march=rv{bits}gc", f"-mabi={ABIS[bits]}", "-nostdinc", *_headers(bits)]
             subprocess.run(["riscv64-linux-gnu-gcc", *machine, *flags], check=True, cwd=folder)
         else:
-            plain = ["-g0", "-fno-sanitize=all", "-UNDEBUG", "-Wno-implicit-int"]
+            plain = ["-g0", "-fno-sanitize=all", "-UNDEBUG", *OLD_C]
             arguments = ["cc", *target_flags(f"riscv{bits}"), *plain, *flags]
             finished = runner.run(runner.Command(arguments, folder, (), (), CACHE_HERE))
             assert not finished.status, finished.log

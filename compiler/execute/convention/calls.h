@@ -49,8 +49,16 @@ static void release_stack(State *s, u64 sp) {
   s->lowest_store = sp;
 }
 
+// A callee may leave its result in its frame, which therefore lasts until the stack is used again.
+static inline void release_last_frame(State *s) {
+  if (s->given_up_below) release_stack(s, s->given_up_below);
+  s->given_up_below = 0;
+}
+
 static void come_back(State *s, u64 sp, u64 destroyed, bool is_outside) {
-  release_stack(s, sp < top(s)->sp ? sp : top(s)->sp);
+  release_last_frame(s);
+  s->given_up_below = sp < top(s)->sp ? sp : top(s)->sp;
+  if (is_outside) release_last_frame(s);
   if (destroyed) s->call = (Call){top(s)->call, 0, is_outside};
   s->undefined |= destroyed;
   s->destroyed |= destroyed;
@@ -72,6 +80,14 @@ static void own_return(State *s, u32 at, u64 sp) {
   come_back(s, sp, setup->is_interprocedural ? destroyed & s->written : destroyed, false);
 }
 
+// Going back to after its own call, a function is apt to loop for ever: the second time ends the run.
+static void wrong_return(State *s, u32 at, u64 target) {
+  bool goes_back = target == s->text + 4ull * s->call.at + 4;
+  bool is_fault = goes_back && (s->call.is_outside || s->wrong_return == at + 1);
+  if (goes_back) s->wrong_return = at + 1;
+  report(s, (Breach){WRONG_RETURN, at, RA, s->call.at, 0, is_fault, goes_back});
+}
+
 static void jump(State *s, const Op *op, u64 pc, u32 at) {
   Setup *setup = s->setup;
   u64 target = op->rs1 || !op->is_direct ? address_of(s, op->rs1, op->imm) & ~1ull : pc + op->imm;
@@ -84,7 +100,7 @@ static void jump(State *s, const Op *op, u64 pc, u32 at) {
   if (!op->is_direct && !op->rd && op->rs1 == RA) {
     if (!setup->is_interprocedural || sp <= top(s)->sp) {
       check_restored(s, at, sp);
-      report(s, (Breach){WRONG_RETURN, at, RA, s->call.at, .amount = target == s->text + 4ull * s->call.at + 4});
+      wrong_return(s, at, target);
     }
     return unwind(s, sp - 1);
   }
@@ -93,6 +109,7 @@ static void jump(State *s, const Op *op, u64 pc, u32 at) {
   if (op->rd != RA && !leaves) return;
   if (sp % 16) report(s, (Breach){MISALIGNED, at, SP, .is_fault = leaves, .amount = sp % 16});
   if (leaves && !s->has_given_up) begin_outside_call(s, at, target);
+  release_last_frame(s);
   if (op->rd) push(s, at, pc + 4, sp);
   else top(s)->tail_call = at;
 }
@@ -104,6 +121,7 @@ static void enter_from_outside(State *s, u64 pc, u32 at, u64 ra, u64 sp) {
     s->stack_bottom = sp - setup->stack_bytes, s->lowest_store = sp;
     mark(&s->memory, s->stack_bottom, setup->stack_bytes, UNDEFINED);
   }
+  release_last_frame(s);
   release_stack(s, sp);
   define(s, setup->caller_saved | bit(RA));
   u64 given = bit(A0) | bit(A1) | bit(A2);

@@ -34,6 +34,7 @@ State *prepare(Setup *setup) {
 
 static inline void store_at(State *s, const Op *op, Shadow value) {
   u64 address = address_of(s, op->rs1, op->imm);
+  if (address < s->given_up_below && address >= s->stack_bottom) release_last_frame(s);
   if (address < s->lowest_store && address >= s->stack_bottom) s->lowest_store = address;
   store(&s->memory, address, op->size, value);
 }

@@ -52,6 +52,8 @@ typedef struct {
   Call call, *copies;  // `copies`: by instruction, the call that destroyed what it last copied
   Shadow shadows[64];
   u64 stack_bottom, lowest_store;
+  u64 given_up_below;  // `sp` at the last return, until the stack below it is released
+  u32 wrong_return;    // the last one that went back to after its function's own call
   Frame *frames;
   Saved *saved;
   u32 depth, frame_room, saved_count, saved_room;
@@ -107,7 +109,8 @@ static void report_use(State *s, u32 kind, u32 at, u32 reg, u32 origin, bool is_
   if ((origin & ~INDEX) != COPIED_AFTER_CALL || (kind == DECIDES_STATUS && (origin & INDEX) == at))
     return report(s, (Breach){kind, at, reg, s->call.at, origin, is_fault});
   Call call = s->copies[origin & INDEX];
-  is_fault |= call.is_outside && !s->setup->is_interprocedural;
+  // The program's own calls may have any convention, wherever the value goes afterwards.
+  is_fault = call.is_outside && (is_fault || !s->setup->is_interprocedural);
   report(s, (Breach){READ_AFTER_CALL, origin & INDEX, call.reg, call.at, 0, is_fault});
 }
 
