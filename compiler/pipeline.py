@@ -25,14 +25,27 @@ from compiler.link.objects import ObjectCode
 from compiler.lower.gc import insert_safepoints
 from compiler.lower.legalize import legalize
 from compiler.lower.swar import VectorLowering
-from compiler.passes.calls import const_args, inline, tail_recursion
-from compiler.passes.loops import licm, loop_delete, loop_idiom, loop_reduce, loop_rotate, unroll
+from compiler.passes.calls import const_args, devirtualize, inline, ipsccp, tail_recursion
+from compiler.passes.loops import (
+    crc_table,
+    licm,
+    loop_delete,
+    loop_idiom,
+    loop_reduce,
+    loop_rotate,
+    peel,
+    runtime_unroll,
+    unroll,
+    unswitch,
+)
 from compiler.passes.memory import (
     copy_elide,
     dse,
+    global_opt,
     mem2reg,
     mem_forward,
     narrow_load,
+    owned_args,
     split_addresses,
     sroa,
 )
@@ -42,12 +55,17 @@ from compiler.passes.scalar import (
     dce,
     fast_remainder,
     gvn,
+    if_convert,
+    implied,
     jump_thread,
     local_cse,
+    pre,
     ranges,
+    reassociate,
     sccp,
     sink,
     strength_reduce,
+    switch_table,
 )
 from compiler.support.diagnostics import UsageError, did_you_mean
 from compiler.support.limits import Limits
@@ -162,7 +180,10 @@ STAGES = (
     _optimize(FunctionPass("tail-recursion", tail_recursion.run)),
     # Optimise across calls.
     _optimize(ModulePass("inline", inline.run)),
+    _optimize(ModulePass("global-opt", global_opt.run)),
+    _optimize(ModulePass("ipsccp", ipsccp.run)),
     _optimize(ModulePass("const-args", const_args.run)),
+    _optimize(ModulePass("owned-args", owned_args.run)),
     _optimize(ModulePass("copy-elide", copy_elide.run)),
     _optimize(FunctionPass("sroa", sroa.run)),
     _optimize(FunctionPass("sccp", sccp.run), levels=(1, 2)),
@@ -170,26 +191,45 @@ STAGES = (
     _optimize(FunctionPass("cfg-clean", cfg_clean.run)),
     # Remove what is computed twice.
     _optimize(FunctionPass("jump-thread", jump_thread.run)),  # takes the `Option` out of a `for`
+    _optimize(ModulePass("devirtualize", devirtualize.run)),
+    _optimize(ModulePass("inline", inline.run)),
+    _optimize(FunctionPass("sroa", sroa.run)),
+    _optimize(FunctionPass("cfg-clean", cfg_clean.run)),
     _optimize(FunctionPass("loop-rotate", loop_rotate.run)),
     _optimize(FunctionPass("jump-thread", jump_thread.run)),
     _optimize(ModulePass("mem-forward", mem_forward.run)),
     _optimize(FunctionPass("gvn", gvn.run), levels=(1, 2)),
     _optimize(ModulePass("ranges", ranges.run)),
+    _optimize(FunctionPass("switch-table", switch_table.run)),
     _optimize(FunctionPass("dce", dce.run)),
     _optimize(FunctionPass("cfg-clean", cfg_clean.run)),
+    _optimize(FunctionPass("if-convert", if_convert.run)),
+    _optimize(FunctionPass("cfg-clean", cfg_clean.run)),
     # Loops.
+    _optimize(FunctionPass("reassociate", reassociate.run)),
     _optimize(ModulePass("licm", licm.run), levels=(1, 2)),
+    _optimize(ModulePass("unswitch", unswitch.run)),
+    _optimize(ModulePass("peel", peel.run)),
+    _optimize(ModulePass("mem-forward", mem_forward.run)),
+    _optimize(FunctionPass("gvn", gvn.run)),
+    _optimize(FunctionPass("implied", implied.run)),
+    _optimize(FunctionPass("cfg-clean", cfg_clean.run)),
+    _optimize(FunctionPass("crc-table", crc_table.run)),
     _optimize(ModulePass("loop-idiom", loop_idiom.run)),
     _optimize(ModulePass("loop-delete", loop_delete.run)),
     _optimize(FunctionPass("fast-remainder", fast_remainder.run)),
     _optimize(ModulePass("unroll", unroll.run)),
     _optimize(FunctionPass("cfg-clean", cfg_clean.run)),
     # Memory.
+    _optimize(FunctionPass("sroa", sroa.run)),  # an array whose indices have become constants
     _optimize(ModulePass("mem-forward", mem_forward.run)),
     _optimize(ModulePass("dse", dse.run)),
     _optimize(FunctionPass("narrow-load", narrow_load.run)),
+    _optimize(FunctionPass("pre", pre.run)),
     # Choose cheaper instructions.
     _optimize(ModulePass("strength-reduce", strength_reduce.run)),
+    _optimize(ModulePass("runtime-unroll", runtime_unroll.run)),
+    _optimize(FunctionPass("cfg-clean", cfg_clean.run)),
     _optimize(FunctionPass("loop-reduce", loop_reduce.run)),
     _optimize(FunctionPass("split-addresses", split_addresses.run)),
     # Clean up.

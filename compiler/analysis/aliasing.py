@@ -1,9 +1,9 @@
 """Alias analysis: which objects a pointer can point into, and which a call can read and write.
 
-An *object* is a stack slot, a global, or whatever a pointer parameter points at. A set of objects
-is an int with a bit for each, and two pointers may alias when their sets intersect. locations.py
-then tells apart the pieces of one object. The analysis is flow-insensitive: each answer holds
-throughout the function.
+An *object* is a stack slot, a global, all that one `malloc` in the code gives, or whatever a pointer
+parameter points at. A set of objects is an int with a bit for each, and two pointers may alias when
+their sets intersect. locations.py then tells apart the pieces of one object. The analysis is
+flow-insensitive: each answer holds throughout the function.
 
     %a = alloca [4 x i32]                  {a}
     %p = getelementptr i32, ptr %a, i32 1  {a}
@@ -17,19 +17,23 @@ Two walks of the call graph make it interprocedural. Bottom-up, each function ge
 it may read and write (mod/ref analysis). Top-down, each parameter learns which globals and other
 parameters it may alias. Rx has no borrow checker, so even two `&mut` parameters are distinct only
 if all the calls are known, and each passes different objects.
+
+Types help where objects do not: by the fact `!holds`, no load reads what was stored as another type.
+That says nothing of the order of two stores, or of a load and a later store, as memory may be reused.
 """
 
 from collections import OrderedDict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from msgspec import Struct
 
 from compiler.analysis.calls import CallGraph, symbols_in
-from compiler.analysis.effects import external_effect
+from compiler.analysis.effects import external_effect, is_allocation, only_computes, stored_types
 from compiler.analysis.locations import ANY_SIZE, Location, accessed_type, path_of
 from compiler.ir import intrinsics
+from compiler.ir.facts import Fact, are_apart
 from compiler.ir.nodes import Function, Instr, Module, Param
 from compiler.ir.ops import READS, WRITES, Op
 from compiler.ir.types import PTR
@@ -48,6 +52,8 @@ class Summary:
     reads: int = 0
     writes: int = 0
     does_io: bool = False  # or has another effect that is not a plain write, as a volatile access
+    # The facts of the stores whose memory outlasts the call. None stands for any type.
+    types: set[Fact | None] = field(default_factory=set)
 
 
 class Access(Struct, frozen=True):
@@ -57,6 +63,7 @@ class Access(Struct, frozen=True):
     writes: int = 0
     source: Location | None = None
     target: Location | None = None
+    types: Collection[Fact | None] = (None,)  # as what it loads or stores
 
     def may_read(self, location: Location) -> bool:
         return bool(self.reads & location.objects) and (
@@ -67,6 +74,12 @@ class Access(Struct, frozen=True):
         return bool(self.writes & location.objects) and (
             self.target is None or self.target.overlaps(location)
         )
+
+    def may_supply(self, load: Fact | None, place: Location | None) -> bool:
+        """Whether by their types, a load may read what this writes. One base overrides types."""
+        if place and self.target and self.target.path.base is place.path.base:
+            return True
+        return not all(are_apart(stored, load) for stored in self.types)
 
 
 MEMORY_OPS = frozenset(op for op in Op.BY_NAME.values() if op.effects & (READS | WRITES))
@@ -86,6 +99,15 @@ def _until_stable(
             pending.update(dict.fromkeys(affected(function)))
 
 
+def _is_new(pointer: Instr) -> bool:
+    return pointer.op is Op.ALLOCA or is_allocation(pointer)
+
+
+def _frees(call: Instr) -> bool:
+    callee = call.callee
+    return bool(callee and callee.name == "free" and [arg.type for arg in call.args[1:]] == [PTR])
+
+
 class Aliasing:
     """Facts about a whole module. They stay true while passes only delete and move code."""
 
@@ -95,6 +117,7 @@ class Aliasing:
         self._next_bit = UNKNOWN << 1
         self._roots: dict[Value, int] = {}
         self._globals = self.constants = 0
+        self._made = 0  # the slots and allocations
         self._escaped = UNKNOWN
         self._add_globals(module)
         self._summaries = {function: Summary() for function in graph.functions}
@@ -122,8 +145,9 @@ class Aliasing:
                         stack.append(arg)
             elif type(value) is ConstAddress and value.symbol:
                 stack.append(value.symbol)
-            elif type(value) in (Param, Global) or (type(value) is Instr and value.op is Op.ALLOCA):
+            elif type(value) in (Param, Global) or (type(value) is Instr and _is_new(value)):
                 known[value] = bit = self._next_bit
+                self._made |= bit if type(value) is Instr else 0
                 self._next_bit <<= 1
                 roots |= bit
             else:
@@ -137,6 +161,10 @@ class Aliasing:
     def escapes(self, pointer: Value) -> bool:
         return bool(self.roots(pointer) & self._escaped)
 
+    def is_written(self, param: Param) -> bool:
+        """Whether its function may write through it."""
+        return bool(self._summaries[param.function].writes & self.roots(param))
+
     def location(self, pointer: Value, size: int) -> Location:
         path = path_of(pointer, self.layout)
         return Location(path, size, self._expand(self.roots(path.base)))
@@ -149,8 +177,8 @@ class Aliasing:
             return Access(_EVERYTHING, _EVERYTHING)
         place = self.location(instr.args[-1], self.layout.store_size(accessed_type(instr)))
         if instr.op is Op.LOAD:
-            return Access(place.objects, 0, place)
-        return Access(0, place.objects, None, place)
+            return Access(place.objects, 0, place, None, (instr.fact,))
+        return Access(0, place.objects, None, place, (instr.fact,))
 
     def may_touch(self, instr: Instr, objects: int) -> bool:
         """A quick test of whole objects, which ignores the offsets within them."""
@@ -166,7 +194,11 @@ class Aliasing:
             return self._summaries[callee].does_io
         if callee and callee.intrinsic in intrinsics.MEMORY:
             return call.args[4] is not FALSE
-        return call.has_effect and not (callee and "noreturn" in callee.attrs)
+        return (
+            call.has_effect
+            and not (callee and "noreturn" in callee.attrs)
+            and not only_computes(call)
+        )
 
     def forget(self, slot: Instr) -> None:
         """Drop what is cached about pointers into a slot, before another pointer replaces it."""
@@ -176,7 +208,7 @@ class Aliasing:
     def _call_access(self, call: Instr) -> Access:
         if call.intrinsic not in intrinsics.MEMORY:
             reads, writes = self._call_roots(call)
-            return Access(self._expand(reads), self._expand(writes))
+            return Access(self._expand(reads), self._expand(writes), types=self._types(call))
         if call.args[4] is not FALSE:
             return Access(_EVERYTHING, _EVERYTHING)
         size = call.args[3].value if isinstance(call.args[3], ConstInt) else ANY_SIZE
@@ -185,6 +217,13 @@ class Aliasing:
             return Access(0, target.objects, None, target)
         source = self.location(call.args[2], size)
         return Access(source.objects, target.objects, source, target)
+
+    def _types(self, call: Instr) -> Collection[Fact | None]:
+        callee = call.callee
+        return self._summaries[callee].types if callee in self._summaries else stored_types(call)
+
+    def _outlasts_call(self, roots: int) -> bool:
+        return bool(roots & ~self._made)
 
     def _expand(self, roots: int) -> int:
         """Add the objects that UNKNOWN and the parameters among these roots may stand for."""
@@ -229,7 +268,9 @@ class Aliasing:
                 if op is Op.LOAD:
                     reads |= roots(args[0])
                 elif op is Op.STORE:
-                    writes |= roots(args[1])
+                    writes |= (target := roots(args[1]))
+                    if self._outlasts_call(target):
+                        summary.types.add(instr.fact)
                     self._escape(args[0])
                 elif op is Op.CALL:
                     if instr.callee not in self._summaries:
@@ -246,6 +287,7 @@ class Aliasing:
                     self._escaped |= roots(args[0]) | roots(args[1])
                 if instr.volatile:
                     summary.does_io = True
+                    summary.types.add(None)
                     reads = writes = reads | writes | UNKNOWN | self._globals
         summary.reads |= reads
         summary.writes |= writes
@@ -253,10 +295,14 @@ class Aliasing:
     def _add_callees(self, function: Function) -> bool:
         """Add the callees' summaries to a function's own. Whether that changed anything."""
         summary = self._summaries[function]
-        before = (summary.reads, summary.writes, summary.does_io, self._escaped)
+
+        def state() -> tuple[int, ...]:
+            return summary.reads, summary.writes, summary.does_io, len(summary.types), self._escaped
+
+        before = state()
         for call in self.graph.calls[function]:
             self._add_call(call, summary)
-        return before != (summary.reads, summary.writes, summary.does_io, self._escaped)
+        return before != state()
 
     def _add_call(self, call: Instr, summary: Summary) -> None:
         """Add a call's effects to its caller's summary, and mark the arguments that escape."""
@@ -264,12 +310,16 @@ class Aliasing:
         summary.reads |= reads
         summary.writes |= writes
         summary.does_io |= self.does_io(call)
+        if self._outlasts_call(writes):
+            summary.types.update(self._types(call))
         callee = call.callee
         args = call.args[1:]
         if callee and callee in self._summaries:
             contained = [param.type is PTR and not self.escapes(param) for param in callee.params]
             args = [arg for arg, is_safe in zip_longest(args, contained) if not is_safe]
-        elif call.intrinsic in intrinsics.MEMORY or not external_effect(call).writes:
+        elif (
+            call.intrinsic in intrinsics.MEMORY or _frees(call) or not external_effect(call).writes
+        ):
             return
         for arg in args:
             self._escape(arg)
@@ -290,10 +340,13 @@ class Aliasing:
             return reads, writes
         if call.intrinsic in intrinsics.MEMORY:
             return roots(call.args[2]) if call.args[2].type is PTR else 0, roots(call.args[1])
+        if _frees(call):
+            return 0, roots(call.args[1])
         effect = external_effect(call)
         if not effect.reads:
             return 0, 0
-        reached = UNKNOWN | self._globals  # it might call back into this module, or collect
+        # It might call back into this module, or collect.
+        reached = 0 if only_computes(call) else UNKNOWN | self._globals
         for arg in call.args[1:]:
             reached |= roots(arg) if arg.type is PTR else 0
         return reached, reached if effect.writes else 0
@@ -311,7 +364,7 @@ class Aliasing:
             self._params |= bit
             if not self.graph.is_closed(function):  # an unknown caller may pass anything
                 self._escaped |= bit
-                aliases[bit] = UNKNOWN | self._globals
+                aliases[bit] |= UNKNOWN | self._globals & self._escaped
         for call in self.graph.sites[function]:
             passed: list[tuple[int, int]] = []
             for position, bit in params:

@@ -61,6 +61,9 @@ class CallGraph:
         """Whether all its calls are known: none comes from outside or through a pointer."""
         return function.internal and function.name != "main" and function not in self._address_taken
 
+    def is_address_taken(self, function: Function) -> bool:
+        return function in self._address_taken
+
     def callees(self, function: Function) -> list[Function]:
         return [callee for call in self.calls[function] if (callee := call.callee)]
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from compiler.analysis.heap import RETURNS_NEW_OBJECT
 from compiler.ir import intrinsics, startup
+from compiler.ir.facts import Fact, holds
 from compiler.ir.nodes import Instr, Module
 from compiler.ir.types import PTR
 from compiler.ir.values import ConstBytes, Global
@@ -36,6 +37,9 @@ _KNOWN = {
     **dict.fromkeys(RETURNS_NEW_OBJECT, READS),  # a collection reads `gcroot` slots
     **{name + suffix: NO_MEMORY for name in intrinsics.MATH_LIBRARY for suffix in ("", "f")},
 }
+# These depend only on their arguments and the bytes that those point at, and always return.
+_ONLY_COMPUTE = {"strlen", "strcmp", "memcmp", "rx.bytes.compare"}
+_ONLY_COMPUTE |= {name + suffix for name in intrinsics.MATH_LIBRARY for suffix in ("", "f")}
 # These register code of the program's own, which `exit` or `abort` then runs.
 _SETS_A_HANDLER = ("atexit", "__cxa_atexit", "__cxa_thread_atexit", "signal", "sigaction")
 _STORES_A_COUNT = re.compile(rb"%[-+ #'*.$0-9hljzt]*n")
@@ -53,6 +57,23 @@ def external_effect(call: Instr) -> Effect:
     if callee.name == "printf" and _may_store_a_count(call):
         return ANYTHING
     return _KNOWN.get(callee.name, ANYTHING)
+
+
+def only_computes(call: Instr) -> bool:
+    return bool((callee := call.callee) and callee.name in _ONLY_COMPUTE)
+
+
+def is_allocation(instr: Instr) -> bool:
+    """Whether it gives an object that no earlier pointer can reach."""
+    callee = instr.callee
+    return bool(callee and not callee.blocks and callee.name in ("malloc", "calloc", "rx.alloc"))
+
+
+def stored_types(call: Instr) -> tuple[Fact | None, ...]:
+    """As what it may write to memory that was there before. None stands for any type."""
+    if (callee := call.callee) and callee.name == "rx.vec.grow":
+        return holds("Vec.elements"), holds("Vec.capacity")
+    return (None,)
 
 
 def _has_handlers(module: Module) -> bool:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from compiler.analysis.dominators import dominators
 from compiler.analysis.loops import Loop, is_invariant, loops, on_every_iteration
 from compiler.ir import arith
+from compiler.ir.facts import NO_WRAP
 from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import NEGATED, SWAPPED, Op
 from compiler.ir.types import IntType
@@ -57,7 +58,7 @@ class Counter(NamedTuple):
             return None if distance % abs(step) else distance // abs(step) + 1
         if not self.heads_for_bound:
             return None
-        passes = (distance - self._is_strict) // abs(step) + 1
+        passes = (distance - self.is_strict) // abs(step) + 1
         last = (first + passes * step) & type_.mask
         # The value that should fail the test may have wrapped around, and so pass it.
         wraps = arith.compare(self.predicate, last, bound.value, type_.bits)
@@ -65,12 +66,17 @@ class Counter(NamedTuple):
 
     @property
     def ends(self) -> bool:
-        """Whether it must stop. `i <= n` need not: `n` may be the largest value."""
-        stops_at_bound = self.predicate == "ne" or (self.heads_for_bound and self._is_strict)
-        return (stops_at_bound and abs(self.step) == 1) or self.trips is not None
+        """Whether it must stop. `i <= n` need not, if `i` may wrap: `n` may be the largest."""
+        stops_at_bound = self.predicate == "ne" or (self.heads_for_bound and self.is_strict)
+        is_exact = (stops_at_bound and abs(self.step) == 1) or self.trips is not None
+        return is_exact or (self.induction.next.fact is NO_WRAP and self.heads_for_signed_bound)
 
     @property
-    def _is_strict(self) -> bool:
+    def heads_for_signed_bound(self) -> bool:
+        return self.predicate[0] == "s" and self.heads_for_bound
+
+    @property
+    def is_strict(self) -> bool:
         return self.predicate.endswith(("lt", "gt"))
 
     @property

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 
+from compiler.ir.facts import NO_WRAP
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import I1, IntType
@@ -108,7 +109,21 @@ def evaluate(instr: Instr, of: Callable[[Value], Interval]) -> Interval:
     else:
         result = unsigned(of(args[0]), bits_of(args[0])) if op is Op.ZEXT else of(args[0])
     limits = full(bits)
+    if instr.fact is NO_WRAP and limits[0] <= result[1] and result[0] <= limits[1]:
+        return max(result[0], limits[0]), min(result[1], limits[1])
     return result if limits[0] <= result[0] and result[1] <= limits[1] else limits
+
+
+def evaluate_intrinsic(call: Instr, of: Callable[[Value], Interval]) -> Interval | None:
+    name, bits = call.intrinsic, bits_of(call)
+    if name in ("ctpop", "ctlz", "cttz") and bits > 3:
+        return 0, bits
+    if name == "abs" and (a := of(call.args[1]))[0] > full(bits)[0]:
+        return 0, max(-a[0], a[1])
+    if name in ("smin", "smax"):
+        a, b, pick = of(call.args[1]), of(call.args[2]), min if name == "smin" else max
+        return pick(a[0], b[0]), pick(a[1], b[1])
+    return None
 
 
 def decide(predicate: str, a: Interval, b: Interval, bits: int) -> bool | None:

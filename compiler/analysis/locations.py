@@ -5,10 +5,10 @@
 Two accesses with the same base and terms are compared by their offsets. With different terms they
 may still be disjoint, as `p[i].x` and `p[j].y` are whatever `i` and `j`: see `StridedRange`.
 
-An access is assumed to lie inside its object. Rx also keeps an index into an array field inside
-that field. LLVM IR does not, so only the structs that Rx makes, named `rx.*`, are trusted with
-that. It holds only for an access that runs: `s.a[i]` and `s.b[i - 4]` may be the same address, and
-if only the first runs, the second need not be inside `s.b`.
+An access is assumed to lie inside its object. C and Rust also keep an index into an array field
+inside that field, and say so with the fact `!inarray`. It holds only for an access that runs:
+`s.a[i]` and `s.b[i - 4]` may be the same address, and if only the first runs, the second need not
+be inside `s.b`.
 """
 
 from collections.abc import Hashable
@@ -18,6 +18,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from compiler.ir.facts import IN_ARRAY
 from compiler.ir.layout import Layout
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
@@ -25,7 +26,6 @@ from compiler.ir.types import (
     I1,
     I32,
     I64,
-    ArrayType,
     IntType,
     StructType,
     Type,
@@ -117,24 +117,20 @@ def path_of(pointer: Value, layout: Layout) -> Path:
         offset, pointer = pointer.offset, pointer.symbol
     terms: list[tuple[Value, int]] = []
     field: StridedRange | None = None
-    entered: StridedRange | None = (
-        None  # the field that the path is in, while no index has varied there
-    )
     type_: Type | None = None
     for gep in reversed(chain):
         first = gep.args[1]
         if gep.element is not type_ or type(first) is not ConstInt or first.value:
-            field = entered = None  # pointer arithmetic can go anywhere in the object
+            field = None  # pointer arithmetic can go anywhere in the object
         type_ = gep.element
+        if gep.fact is IN_ARRAY and not field and _indexes_by_variable(gep):
+            period = gcd(*[stride for _, stride in terms])
+            field = StridedRange(offset, offset + layout.size(type_), period)
         for position, index in enumerate(gep.args[1:]):
             if position and type(type_) is StructType:
                 assert isinstance(index, ConstInt)
                 offset += layout.offset(type_, index.value)
-                is_trusted = is_rx_struct(type_)
                 type_ = type_.fields[index.value]
-                if not field and is_trusted and type(type_) is ArrayType:
-                    period = gcd(*[stride for _, stride in terms])
-                    entered = StridedRange(offset, offset + layout.size(type_), period)
                 continue
             if position:
                 type_ = member_type(type_, 0)
@@ -145,8 +141,12 @@ def path_of(pointer: Value, layout: Layout) -> Path:
                 index, added = split_constant(index)
                 terms.append((index, stride))
                 offset += added * stride
-                field = field or entered
     return Path(pointer, tuple(terms), offset, field)
+
+
+def _indexes_by_variable(gep: Instr) -> bool:
+    _, first, index = gep.args
+    return type(first) is ConstInt and not first.value and type(index) is not ConstInt
 
 
 def accessed_type(access: Instr) -> Type:
@@ -168,10 +168,6 @@ def describe_access(access: Instr) -> str:
     if access.op is Op.CALL:
         return f"the call of {access.args[0].ref}"
     return f"the {'load of' if access.op is Op.LOAD else 'store to'} {access.args[-1].ref}"
-
-
-def is_rx_struct(type_: Type) -> bool:
-    return type(type_) is StructType and (type_.name or "").startswith("rx.")
 
 
 def split_constant(index: Value) -> tuple[Value, int]:

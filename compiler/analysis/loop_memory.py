@@ -31,7 +31,13 @@ class LoopMemory:
         """Something in the loop that may write what this reads."""
         place = reader.source if len(self._writers) <= _MOST_COMPARED else None
         for instr, access in self._writers:
-            if access.writes & reader.reads and (place is None or access.may_write(place)):
+            if access.writes & reader.reads and (
+                place is None
+                or (
+                    access.may_write(place)
+                    and any(access.may_supply(t, place) for t in reader.types)
+                )
+            ):
                 return instr
         return None
 

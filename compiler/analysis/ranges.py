@@ -18,6 +18,7 @@ from compiler.analysis.intervals import (
     Interval,
     bits_of,
     evaluate,
+    evaluate_intrinsic,
     full,
     is_number,
     narrow,
@@ -139,6 +140,8 @@ class Ranges:
                 self.operands[instr] = [of(arg) if is_number(arg) else None for arg in instr.args]
             if op in COMPUTED and is_number(instr):
                 current[instr] = defined[instr] = evaluate(instr, of)
+            elif op is Op.CALL and is_number(instr) and (interval := evaluate_intrinsic(instr, of)):
+                current[instr] = defined[instr] = interval
 
     def _evaluate_phis(self, block: Block, back_edges: list[Block]) -> None:
         arriving = {phi: self._arriving[phi] for phi in block.phis() if phi in self._arriving}

@@ -132,16 +132,23 @@ class Context(Driver):
         self, pass_: Pass, module: Module, phase: Phase = "optimize", *, distrust: bool = False
     ) -> None:
         with self.ir_stage(pass_.name, phase, module, distrust=distrust):
+            versions = {f: f.version for f in module.definitions()} if distrust else {}
             if isinstance(pass_, ModulePass):
                 pass_.run(module, self)
-                return
-            for function in module.definitions():
-                version = function.version
-                if self._fixed_points.get((pass_.name, function)) == version:
-                    continue
-                pass_.run(function, self)
-                if function.version == version:
-                    self._fixed_points[pass_.name, function] = version
+            else:
+                self._run_on_functions(pass_, module)
+            # A plugin knows nothing of facts, and may have made any of them false.
+            if any(function.version != version for function, version in versions.items()):
+                _drop_facts(module)
+
+    def _run_on_functions(self, pass_: FunctionPass, module: Module) -> None:
+        for function in module.definitions():
+            version = function.version
+            if self._fixed_points.get((pass_.name, function)) == version:
+                continue
+            pass_.run(function, self)
+            if function.version == version:
+                self._fixed_points[pass_.name, function] = version
 
     def snapshot(self, module: Module) -> Snapshot:
         self.module = module
@@ -162,3 +169,10 @@ class Context(Driver):
             if self._verified.get(function) != function.version:
                 verify_function(function)
                 self._verified[function] = function.version
+
+
+def _drop_facts(module: Module) -> None:
+    for function in module.definitions():
+        for instr in function.instrs():
+            if instr.fact:
+                instr.set_fact(None)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from compiler.ir import intrinsics
+from compiler.ir.facts import IN_ARRAY, Fact
 from compiler.ir.journal import Journal
 from compiler.ir.layout import Layout
 from compiler.ir.ops import Op
@@ -94,6 +95,7 @@ class Instr(Local):
         "blocks",
         "element",
         "erased",
+        "fact",
         "indices",
         "op",
         "origins",
@@ -123,6 +125,7 @@ class Instr(Local):
         self.attrs: tuple[ParamAttrs, ...] = ()  # lines up with `args`; the first is the result's
         self.align = 0  # 0: the type's own
         self.volatile = False
+        self.fact: Fact | None = None
         self.erased = False
         self.row: Row | None = None  # the printer's cache
         for arg in args:
@@ -157,8 +160,18 @@ class Instr(Local):
 
     def touch(self) -> None:
         """Call this after assigning a plain field (`op`, `predicate`, `element`, `align`, …)."""
-        self.row = None
+        self.set_fact(None)
+
+    def set_fact(self, fact: Fact | None) -> None:
+        """Every other edit drops the fact, since it may no longer be true."""
+        self.fact, self.row = fact, None
         self.function.version += 1
+
+    def set_equal_arg(self, index: int, value: Value) -> None:
+        """`set_arg` for a value that is known to be equal, so that the fact still holds."""
+        fact = self.fact
+        self.set_arg(index, value)
+        self.fact = fact
 
     def set_arg(self, index: int, value: Value) -> None:
         old = self.args[index]
@@ -221,6 +234,8 @@ class Instr(Local):
         self.block.instrs.remove(self)
         self.block = anchor.block
         self.block.instrs.insert(self.block.instrs.index(anchor), self)
+        if self.fact and self.fact is not IN_ARRAY:  # it may now run where it did not
+            self.touch()
         self.function.version += 1
 
     def replace_with(self, value: Value) -> None:

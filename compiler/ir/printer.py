@@ -121,9 +121,10 @@ def print_instr(instr: Instr) -> str:
     op = instr.op
     if op is Op.UNREACHABLE:
         return op.name
-    if instr.type is VOID:
-        return f"{op.name} {_OPERANDS[op](instr)}"
-    return f"{instr.ref} = {op.name} {_OPERANDS[op](instr)}"
+    text = f"{op.name} {_OPERANDS[op](instr)}"
+    if instr.fact:
+        text += instr.fact.text
+    return text if instr.type is VOID else f"{instr.ref} = {text}"
 
 
 def _linkage(symbol: Symbol, defined: bool) -> str:

@@ -105,14 +105,15 @@ class _Hoister:
 
     def _best_place(self, instr: MInstr, block: MBlock, loop: Loop[MBlock] | None) -> MBlock | None:
         """The block before a loop where `instr` would run least often, if that beats `block`."""
-        cheap_to_rebuild = self.machine.constant(instr) is not None
+        # Taken out of a loop without calls, it could lose its register to the calls further out.
+        crosses_calls = loop in self.calling and self.machine.constant(instr) is not None
         # Moved above its bounds check, an address could point outside its object, and the
         # garbage collector would follow it.
         if instr.defs[0] in self.function.pointers:
             return None
         best, least = None, block.frequency * 0.9
         # Across a loop's calls, only what can be built again avoids a spill.
-        while loop and (cheap_to_rebuild or loop not in self.calling):
+        while loop and (crosses_calls or loop not in self.calling):
             if any(self.defined_in.get(use) in loop.blocks for use in instr.uses):
                 break  # an operand changes in this loop
             before = self.tree.idom[loop.header]

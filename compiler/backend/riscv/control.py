@@ -104,6 +104,14 @@ def emit_switch(e: Emitter, instr: Instr) -> None:
                 e.block = rest
 
 
+def is_only_chosen(instr: Instr) -> bool:
+    """Whether it is one choice of a `select`, so that only that arm of the branch needs it."""
+    if len(instr.users) != 1 or instr.op.may_fault or instr.type is I1:
+        return False
+    (user,) = instr.users
+    return user.op is Op.SELECT and user.block is instr.block and user.args.count(instr) == 1
+
+
 def select_choice(e: Emitter, instr: Instr) -> int:
     """RISC-V has no conditional move, and a branch costs less than the masks that replace one."""
     condition, if_true, if_false = instr.args

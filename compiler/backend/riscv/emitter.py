@@ -10,6 +10,7 @@ How a value sits in its register:
 | `float` | ones, as the float registers require; `double` fills its register |
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from compiler.backend.machine.mir import MBlock, MFunction, MInstr, Slot, Source
@@ -18,7 +19,7 @@ from compiler.backend.riscv.isa import FIRST_VIRTUAL, ZERO, fits_immediate
 from compiler.ir.arith import signed
 from compiler.ir.nodes import Block, Function, Instr, Local, Param, origins_of
 from compiler.ir.ops import Op
-from compiler.ir.types import DOUBLE, I1, I8, I16, PTR, FloatType, IntType, Type
+from compiler.ir.types import DOUBLE, I1, I8, I16, I32, PTR, FloatType, IntType, Type
 from compiler.ir.values import ConstAddress, Constant, ConstFloat, ConstInt, Symbol, Value
 
 MAX_USERS_SEARCHED = 32  # searching all users at each use would take quadratic time
@@ -51,6 +52,11 @@ def loads_signed(load: Instr) -> bool:
     return any(user.op in _SIGNED or user.predicate[:1] == "s" for user in load.users)
 
 
+def loads_unsigned_word(e: "Emitter", load: Instr) -> bool:
+    """Whether an `i32` is only ever zero-extended, so that `lwu` can do that at once."""
+    return load.type is I32 and e.word_bits > 32 and all(user.op is Op.ZEXT for user in load.users)
+
+
 def _is_zero_extended(e: "Emitter", value: Value, depth: int = 3) -> bool:
     """Whether the register's bits above the value's own are known to be zero."""
     bits = e.bits_of(value)
@@ -64,7 +70,9 @@ def _is_zero_extended(e: "Emitter", value: Value, depth: int = 3) -> bool:
         return False
     op, args = value.op, value.args
     if op is Op.LOAD:
-        return bits < 32 and not loads_signed(value)
+        return loads_unsigned_word(e, value) or (bits < 32 and not loads_signed(value))
+    if op is Op.PHI and len(args) <= MAX_USERS_SEARCHED // 8:
+        return all(_is_zero_extended(e, arg, depth - 1) for arg in args)
     if op is Op.ZEXT or (bits < 32 and op in (Op.LSHR, Op.UDIV, Op.UREM)):
         return True
     if op is Op.LSHR:
@@ -94,6 +102,7 @@ class Emitter:
         self.blocks: dict[Block, MBlock] = {}
         self.registers: dict[Value, int] = {}
         self.places: dict[Value, Place] = {}
+        self.deferred: dict[Value, Callable[[], int]] = {}  # computed where its one user reads it
         self.pairs: dict[Value, list[int]] = {}  # what a call returned in two registers
         self.variadic: Place | None = None  # where the first variadic argument lies
         self.halves: Slot | None = None  # where RV32 takes a double apart
@@ -196,6 +205,8 @@ class Emitter:
             return self.number(number_of(value))
         if isinstance(value, ConstFloat):
             return self.float_op("li.d" if value.type is DOUBLE else "li.s", imm=_float_bits(value))
+        if select := self.deferred.pop(value, None):
+            return select()
         place = self.place_of(value)
         assert place, f"{value} has no register"
         return self.address_of(place)

@@ -21,6 +21,7 @@ as a comparison and its branch, is left to `peephole`.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 from compiler.analysis.cfg import block_order
 from compiler.analysis.heap import Collecting
@@ -116,6 +117,9 @@ class _Selector:
         for instr in body:
             e.derive_from(instr)
             op = instr.op
+            if op.is_binary and self.optimize and control.is_only_chosen(instr):
+                e.deferred[instr] = partial(self._select_late, instr)
+                continue
             register = self._select_call(instr) if op is Op.CALL else _SELECTORS[op](e, instr)
             if register is not None:
                 e.bind(instr, register)
@@ -134,6 +138,15 @@ class _Selector:
             control.emit_branch(e, block, last.args[0], last.blocks[0], last.blocks[1])
         else:
             control.emit_jump(e, block, last.blocks[0])
+
+    def _select_late(self, instr: Instr) -> int:
+        e, source = self.e, self.e.source
+        e.derive_from(instr)
+        register = arithmetic.select_binary(e, instr)
+        assert register is not None
+        e.bind(instr, register)
+        e.source = source
+        return register
 
     def _returned(self, last: Instr) -> tuple[bool, Value | None]:
         """Whether a block returns, and what. A jump to a block that only returns counts too."""

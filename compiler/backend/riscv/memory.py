@@ -12,6 +12,7 @@ from compiler.backend.riscv.emitter import (
     Operand,
     Place,
     loads_signed,
+    loads_unsigned_word,
 )
 from compiler.backend.riscv.frame import lower_stack_pointer
 from compiler.backend.riscv.isa import FP, SCRATCH, SP, STACK_ALIGN, ZERO, fits_immediate
@@ -100,6 +101,12 @@ def _is_index_elsewhere(value: Value) -> bool:
     return len(users) > MAX_USERS_SEARCHED or any(user.op is Op.GEP for user in users)
 
 
+def _unextended(index: Value) -> Value:
+    """An unsigned index that is accessed is below 2^31, so its register holds it as it is."""
+    is_widened = isinstance(index, Instr) and index.op is Op.ZEXT and index.args[0].type is I32
+    return index.args[0] if isinstance(index, Instr) and is_widened else index
+
+
 def _peel_constant(index: Value) -> tuple[Value, int]:
     """`a[i + 1]` is 4 bytes after `a[i]`: had the sum wrapped, it would be 2 GiB away from `a`."""
     if isinstance(index, Instr) and index.op in (Op.ADD, Op.SUB) and index.type in (I32, I64):
@@ -121,12 +128,14 @@ def select_address(e: Emitter, instr: Instr) -> int | None:
             return e.add(e.read(base), offset)
         e.places[instr] = Place(place.base, e.wrapped(place.offset + offset))
         return None
+    if accessed := _is_only_accessed(instr):
+        terms = [(_unextended(index), stride) for index, stride in terms]
     if e.collects and place is None:
         # A partial sum could point outside the object, so the pointer is added last.
         first, *rest = [multiply(e, e.signed(index), stride) for index, stride in terms]
         distance = _sum(e, first, rest)
         return e.op("add", e.read(base), e.add(distance, offset))
-    accessed, scaled = _is_only_accessed(instr), []
+    scaled = []
     for index, stride in terms:
         value, extra = _peel_constant(index) if accessed else (index, 0)
         if fits_immediate(extra * stride):
@@ -189,6 +198,7 @@ def access(e: Emitter, op: str, address: Operand, offset: int, value: int | None
 
 def select_load(e: Emitter, instr: Instr) -> int:
     op = FLOAT_LOAD.get(instr.type) or _LOAD[e.layout.store_size(instr.type)]
+    op = "lwu" if loads_unsigned_word(e, instr) else op
     load = access(e, op.removesuffix("u") if loads_signed(instr) else op, instr.args[0], 0, None)
     load.volatile = instr.volatile
     return load.defs[0]

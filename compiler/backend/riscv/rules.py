@@ -162,6 +162,16 @@ def _add_shifts(instr: MInstr, code: Code) -> bool:
     return True
 
 
+def _add_negation(instr: MInstr, code: Code) -> bool:
+    subtract = instr.op.replace("add", "sub")
+    for other, negated in instr.uses, instr.uses[::-1]:
+        negation = _made_by(code, negated, subtract)
+        if negation and negation.uses[0] == ZERO and negation.uses[1] >= code.machine.first_virtual:
+            instr.become(subtract, (other, negation.uses[1]))
+            return True
+    return False
+
+
 def _test_of_flag(instr: MInstr, code: Code) -> bool:
     if instr.uses[0] != ZERO or not _is_flag(code, instr.uses[1]):
         return False
@@ -241,6 +251,7 @@ ON_VIRTUAL_REGISTERS = (
         _add_shifts,
         "one shift does the work of two",
     ),
+    Rule("add-negation", {"add", "addw"}, _add_negation, "a + -b is a - b"),
     Rule("test-of-flag", {"sltu"}, _test_of_flag, "the value is 0 or 1 already"),
 )
 

@@ -37,7 +37,7 @@ _MUSL_NAMES |= {
     "mips64": "mips64",
     "mips": "mips",
 }
-_WITHOUT_HINTS = ("-Xclang", "-disable-lifetime-markers", "-fno-strict-aliasing")
+_WITHOUT_HINTS = ("-Xclang", "-disable-lifetime-markers")
 # Recent compilers refuse these, but textbooks and contest entries are full of them.
 _ONLY_WARNINGS = """
     implicit-int implicit-function-declaration int-conversion incompatible-pointer-types
@@ -59,7 +59,7 @@ class Job(NamedTuple):
     processor: Processor
     flags: Sequence[str]  # the user's
     limits: Limits
-    hints: bool  # lifetimes and aliasing by type, which only LLVM's passes use
+    hints: bool  # lifetimes, which only LLVM's passes use
 
 
 class Runs(NamedTuple):

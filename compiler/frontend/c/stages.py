@@ -10,6 +10,7 @@ from compiler.driver.context import Context
 from compiler.frontend.c import clang
 from compiler.frontend.c.debug_info import DebugInfo
 from compiler.frontend.c.declarations import declarations
+from compiler.frontend.c.facts import Guarantees
 from compiler.frontend.c.flags import allowed_flags
 from compiler.frontend.c.messages import diagnostics
 from compiler.frontend.c.metadata import Metadata
@@ -90,7 +91,9 @@ class CFrontEnd(FrontEnd):
             self.module, notices = read_module(text, ctx.limits, ctx.options.target)
         except SourceError as error:
             raise type(error)(*map(source_map.diagnostic, error.diagnostics)) from None
+        guarantees = Guarantees(self._ir)
         for function in self.module.definitions():
+            guarantees.state(function)
             source_map.move_function(function)
         # clang has given its own warnings, in the source's terms.
         ctx.diagnostics += [source_map.diagnostic(n) for n in notices if n.severity == "notice"]

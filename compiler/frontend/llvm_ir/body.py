@@ -3,6 +3,7 @@
 from compiler.frontend.llvm_ir import atomics
 from compiler.frontend.llvm_ir.constants import Expression, skip_flags
 from compiler.frontend.llvm_ir.dead_blocks import DeadBlocks, taken_successors
+from compiler.frontend.llvm_ir.facts import fits, read_fact
 from compiler.frontend.llvm_ir.instructions import read_indirect_branch, read_instruction
 from compiler.frontend.llvm_ir.operands import ModuleScope, OperandReader
 from compiler.frontend.llvm_ir.scope import Scope, value_name
@@ -94,7 +95,11 @@ class _BodyReader(OperandReader):
         instrs = self.builder.block.instrs
         count, first_id = len(instrs), self.scope.function.next_id
         value = self._instruction()
+        metadata = cursor.position
         self.outer.annotations.skip_metadata()
+        if cursor.position > metadata and instrs and value is instrs[-1] and value.id >= first_id:
+            fact = read_fact(cursor, metadata, cursor.position)
+            instrs[-1].fact = fact if fact and fits(fact, instrs[-1]) else None
         span = cursor.span(start, cursor.position - 1)
         for instr in instrs[count:]:
             if instr.id < first_id:  # an older one, shifted here by a new `alloca`

@@ -227,7 +227,8 @@ def _inline(call: Instr, callee: Function) -> Value | None:
         builder = Builder.before(call)
         for instr in body:
             if instr not in values:
-                values[instr] = builder.copy(instr, [values.get(arg, arg) for arg in instr.args])
+                values[instr] = made = builder.copy(instr, [values.get(a, a) for a in instr.args])
+                made.fact = instr.fact
         _place_at(call, [values[instr] for instr in body])
         return values.get(last.args[0], last.args[0]) if last.args else None
     head = call.block

@@ -39,7 +39,12 @@ def _arithmetic() -> Iterator[Rule]:
     for op, n, result in (MUL, 0, 0), (AND, 0, 0), (OR, -1, -1), (Op.UREM, 1, 0), (Op.SREM, 1, 0):
         yield Rule((op, x, n), result, f"{op} with {{right}} gives the same result for any value")
     for op, combined in _COMBINED.items():
-        yield Rule((op, constant, variable), (op, variable, constant), "constants go on the right")
+        yield Rule(
+            (op, constant, variable),
+            (op, variable, constant),
+            "constants go on the right",
+            keeps_fact=True,
+        )
         yield Rule((op, (op, x, c), d), combined, "two constants combine")
     for op in SHIFTS:
         yield Rule((op, 0, variable), 0, "zero stays zero when shifted")
@@ -53,14 +58,34 @@ def _arithmetic() -> Iterator[Rule]:
         yield Rule((op, x, x), 0, "x - x and x ^ x are 0")
     for op in AND, OR:
         yield Rule((op, x, x), x, "both operands are the same")
+    why = "x - c is x + -c, whose constant can combine with others"
     yield Rule(
         (SUB, x, c),
         lambda c: (ADD, x, -c),
-        "x - c is x + -c, whose constant can combine with others",
+        why,
+        when=lambda c, bits: c != 1 << bits - 1,
+        keeps_fact=True,
     )
+    yield Rule((SUB, x, c), lambda c: (ADD, x, -c), why)
     yield Rule((SUB, (ADD, x, y), y), x, "(a + b) - b is a")
     yield Rule((SUB, (ADD, y, x), y), x, "(a + b) - b is a")
     yield Rule((ADD, (SUB, x, y), y), x, "(a - b) + b is a")
+    yield Rule((ADD, y, (SUB, x, y)), x, "b + (a - b) is a")
+    yield Rule((SUB, x, (SUB, x, y)), y, "a - (a - b) is b")
+    yield Rule((SUB, (ADD, x, c), (ADD, x, d)), lambda c, d: c - d, "only the constants differ")
+    yield Rule((XOR, (XOR, x, y), y), x, "(a ^ b) ^ b is a")
+    yield Rule((MUL, x, -1), (SUB, 0, x), "multiplying by -1 negates")
+    yield Rule((ADD, x, (SUB, 0, y)), (SUB, x, y), "a + -b is a - b")
+    yield Rule((ADD, (SUB, 0, y), variable), (SUB, variable, y), "-b + a is a - b")
+    yield Rule((SUB, x, (SUB, 0, y)), (ADD, x, y), "a - -b is a + b")
+    yield Rule(
+        (Op.LSHR, (OR, x, (Op.SHL, y, c)), c),
+        y,
+        "it takes out the part that was put in",
+        when=lambda c, bits, x_ones, y_ones: (
+            (c < bits) & (x_ones >> c % bits == 0) & (y_ones >> bits - c % bits == 0)
+        ),
+    )
     yield Rule(
         (AND, x, c),
         x,
@@ -129,6 +154,11 @@ def _selections() -> Iterator[Rule]:
     yield Rule((SELECT, 1, x, y), x, "the condition is true")
     yield Rule((SELECT, 0, x, y), y, "the condition is false")
     yield Rule((SELECT, z, x, x), x, "both choices are the same")
+    for number, widen in (1, ZEXT), (-1, SEXT):
+        why = "it is the condition as a number"
+        yield Rule(
+            (SELECT, z, number, 0), (widen, z), why, when=lambda bits, scalar: (bits > 1) & scalar
+        )
     why = "swapping the choices saves negating the condition"
     yield Rule((SELECT, (XOR, z, 1), x, y), (SELECT, z, y, x), why)
     for match, result, why in (
@@ -142,6 +172,12 @@ def _casts() -> Iterator[Rule]:
     why = "two casts combine"
     for outer, inner in (ZEXT, ZEXT), (SEXT, SEXT), (TRUNC, TRUNC), (SEXT, ZEXT):
         yield Rule((outer, (inner, x)), (inner, x), why)
+    yield Rule(
+        (TRUNC, (OR, x, (Op.SHL, y, c))),
+        (TRUNC, x),
+        "the other part lies above the bits that are kept",
+        when=lambda c, bits, x_bits: (bits <= c) & (c < x_bits),
+    )
     for widen in ZEXT, SEXT:
         match = (TRUNC, (widen, x))
         undoes = "the second cast undoes the first"

@@ -36,7 +36,8 @@ def copy_blocks(
             else:
                 args = [values.get(arg, arg) for arg in instr.args]
                 targets = [copies.get(target, target) for target in instr.blocks]
-                values[instr] = builder.copy(instr, args, targets)
+                values[instr] = made = builder.copy(instr, args, targets)
+                made.fact = instr.fact
     for model, phi in phis:
         entries = [(v, p) for v, p in zip(model.args, model.blocks, strict=True) if p in copies]
         phi.set_args([values.get(value, value) for value, _ in entries])
@@ -137,7 +138,7 @@ class _Variable:
         if uses:
             self._find_joins()
         for user, index, block in uses:
-            user.set_arg(index, self._reaching(block))
+            user.set_equal_arg(index, self._reaching(block))
         for phi in self._new:  # grows as it goes
             phi.set_blocks(phi.block.preds)
             phi.set_args([self._reaching(pred) for pred in phi.blocks])

@@ -4,16 +4,19 @@ A loop's *preheader* is the only block that enters the loop, and it leads nowher
 there runs once each time the loop is entered, and not otherwise.
 """
 
+from collections.abc import Container
+
+from compiler.analysis.intervals import bits_of
 from compiler.analysis.loops import Loop, LoopForest, entries, loops
 from compiler.driver.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Block, Function, Instr, origins_of
 from compiler.ir.ops import Op
-from compiler.ir.types import Type
+from compiler.ir.types import IntType, Type
 from compiler.ir.values import Value
 from compiler.passes.helpers.branches import remove_unreachable
 from compiler.passes.helpers.cloning import place_after
-from compiler.passes.helpers.simplify import simplify
+from compiler.passes.helpers.simplify import simplified
 
 
 def preheader(loop: Loop[Block]) -> Block:
@@ -72,30 +75,33 @@ class BeforeLoop:
         self._firsts: dict[Value, Value] = {}
 
     def binary(self, op: Op, left: Value, right: Value) -> Value:
-        return _simplified(self.builder.binary(op, left, right))
+        return simplified(self.builder.binary(op, left, right))
+
+    def icmp(self, predicate: str, left: Value, right: Value) -> Value:
+        return simplified(self.builder.icmp(predicate, left, right))
+
+    def select(self, condition: Value, if_true: Value, if_false: Value) -> Value:
+        return simplified(self.builder.select(condition, if_true, if_false))
 
     def cast(self, op: Op, value: Value, type_: Type) -> Value:
-        return value if value.type is type_ else _simplified(self.builder.cast(op, value, type_))
+        return value if value.type is type_ else simplified(self.builder.cast(op, value, type_))
 
-    def first(self, value: Value) -> Value:
+    def resize(self, value: Value, type_: IntType) -> Value:
+        return self.cast(Op.SEXT if bits_of(value) < type_.bits else Op.TRUNC, value, type_)
+
+    def first(self, value: Value, as_signed: Container[Value] = ()) -> Value:
         """Compute here what a value of the loop is in the first iteration.
 
-        It must be a short computation from invariants and the header's phis.
+        It must be a short computation from invariants and the header's phis. The `zext`s in
+        `as_signed` become `sext`s.
         """
         if type(value) is not Instr or value.block not in self.loop.blocks:
             return value
         if value.op is Op.PHI:
             return value.incoming(self.block)
         if value not in self._firsts:
-            copy = self.builder.copy(value, [self.first(arg) for arg in value.args])
+            copy = self.builder.copy(value, [self.first(arg, as_signed) for arg in value.args])
+            copy.op = Op.SEXT if value in as_signed else copy.op
             copy.variable = ""
-            self._firsts[value] = _simplified(copy)
+            self._firsts[value] = simplified(copy)
         return self._firsts[value]
-
-
-def _simplified(instr: Instr) -> Value:
-    while simpler := simplify(instr):
-        if simpler[0] is not instr:
-            instr.erase()
-            return simpler[0]
-    return instr

@@ -8,12 +8,12 @@ from compiler.ir.ops import SWAPPED, Op
 from compiler.ir.values import Value
 
 
-def value_key(instr: Instr) -> Hashable | None:
+def value_key(instr: Instr, operands: list[Value] | None = None) -> Hashable | None:
     """The opcode, the fields that its row names, and the operands in a fixed order.
 
     None for what has an effect or depends on memory.
     """
-    op, args = instr.op, instr.args
+    op, args = instr.op, operands or instr.args
     if not op.is_pure and (op is not Op.CALL or instr.has_effect):
         return None
     if op is Op.ICMP:

@@ -60,6 +60,7 @@ class Rule:
     why: str  # a format: the matched values by name, and `right` as the last operand is printed
     when: Callable[..., Word] | None = None
     only_use: bool = False  # nothing else may use the first operand
+    keeps_fact: bool = False  # the result wraps only where the instruction did
 
 
 @cache
@@ -96,7 +97,10 @@ class Matcher:
             if rule.when is None or _call(rule.when, instr, bound):
                 why = rule.why.format(right=_last_operand(instr), **bound)
                 result = _call(rule.result, instr, bound) if callable(rule.result) else rule.result
-                return _build(result, instr, bound), why
+                fact = instr.fact
+                built = _build(result, instr, bound)
+                instr.fact = fact if rule.keeps_fact else instr.fact
+                return built, why
         return None
 
 
@@ -170,9 +174,9 @@ def _build(result: Pattern, instr: Instr, bound: dict[str, Value]) -> Value:
         return splat(instr.type, result)
     if not isinstance(result, tuple):
         return bound[result.name]
-    head, first, *rest = result
-    args = [bound[first.name]]
-    args += [splat(args[0].type, a) if isinstance(a, int) else bound[a.name] for a in rest]
+    head, *operands = result
+    type_ = next(bound[each.name].type for each in operands if not isinstance(each, int))
+    args = [splat(type_, a) if isinstance(a, int) else bound[a.name] for a in operands]
     if isinstance(head, str):
         return rewrite(instr, Op.ICMP, *args, predicate=head)
     return rewrite(instr, head, *args)

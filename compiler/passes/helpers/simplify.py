@@ -7,10 +7,10 @@ instruction itself, rewritten in place.
 
 from collections.abc import Callable
 
-from compiler.analysis.locations import is_rx_struct
+from compiler.analysis.nulls import why_not_null
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import FLOAT_CASTS, Op
-from compiler.ir.types import I1, is_aggregate, member_type
+from compiler.ir.types import I1, I32
 from compiler.ir.values import NULL, TRUE, Constant, ConstInt, Value, const, zero
 from compiler.passes.helpers import algebra, float_algebra
 from compiler.passes.helpers.folding import evaluate
@@ -28,6 +28,15 @@ def simplify(instr: Instr) -> Simpler:
             return rule(instr)
     folded = evaluate(instr, instr.args)
     return (folded, "its operands are constants") if folded else rule(instr)
+
+
+def simplified(instr: Instr) -> Value:
+    """For an instruction that was just made, and that nothing uses yet."""
+    while simpler := simplify(instr):
+        if simpler[0] is not instr:
+            instr.erase()
+            return simpler[0]
+    return instr
 
 
 def made_by(value: Value, op: Op) -> Instr | None:
@@ -55,8 +64,8 @@ def is_only_tested_for_zero(instr: Instr) -> bool:
 
 def _compare(instr: Instr) -> Simpler:
     left, right = instr.args
-    if right is NULL and instr.predicate in ("eq", "ne") and made_by(left, Op.ALLOCA):
-        return const(I1, instr.predicate == "ne"), "a stack slot is never at null"
+    if right is NULL and instr.predicate in ("eq", "ne") and (why := why_not_null(left)):
+        return const(I1, instr.predicate == "ne"), why
     return _by_algebra(instr)
 
 
@@ -80,14 +89,14 @@ def _bitcast(instr: Instr) -> Simpler:
 
 
 def _address(instr: Instr) -> Simpler:
-    for index in instr.args[1:]:
-        if type(index) is not ConstInt or index.value:
-            return None
-    reached, in_struct = instr.element, False
-    for _ in instr.args[2:]:
-        reached, in_struct = member_type(reached, 0), in_struct or is_rx_struct(reached)
-    if in_struct and is_aggregate(reached):
-        return None  # alias analysis learns from it which field later indices stay in
+    is_base = True
+    for position, index in enumerate(instr.args[1:], 1):
+        if type(index) is Instr and index.op is Op.SEXT and index.args[0].type is I32:
+            instr.set_equal_arg(position, index.args[0])
+            return instr, "an address sign-extends its indices by itself"
+        is_base = is_base and type(index) is ConstInt and not index.value
+    if not is_base:
+        return None
     return instr.args[0], "it adds nothing to its base"
 
 

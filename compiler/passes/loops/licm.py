@@ -150,10 +150,13 @@ class _LoopMotion:
             ]:
                 stack += waiting
             else:
+                fact = instr.fact
                 if instr.op is Op.LOAD:
                     instr.align = self._hoisted_align(instr)
                     instr.touch()
                 instr.move_before(self.anchor)
+                if fact and self.memory.always_runs(instr):
+                    instr.set_fact(fact)
                 why = f"it is the same in every iteration of {self.loop.header.ref}"
                 self.ctx.remark(instr, f"hoisted {instr.ref}: {why}")
 

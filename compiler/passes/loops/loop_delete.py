@@ -22,14 +22,16 @@ first. A loop that might never end must stay, or a program that hangs would go o
 
 from compiler.analysis.aliasing import MEMORY_OPS
 from compiler.analysis.cfg import is_fault
-from compiler.analysis.induction import always_ends, counters, inductions
+from compiler.analysis.induction import Counter, always_ends, counters, inductions
 from compiler.analysis.loops import Loop, exits, loops
 from compiler.analysis.purity import Purity
 from compiler.driver.context import Context
 from compiler.ir.nodes import Block, Function, Instr, Module
 from compiler.ir.ops import Op
-from compiler.ir.values import ConstInt, const
+from compiler.ir.values import ConstInt, Value, const, splat
 from compiler.passes.helpers.branches import remove_all_unreachable, remove_unreachable
+from compiler.passes.helpers.loop_form import BeforeLoop, with_preheaders
+from compiler.passes.helpers.trip_counts import back_edges_taken, is_countable
 from compiler.passes.scalar import dce
 
 
@@ -43,9 +45,12 @@ def run(module: Module, ctx: Context) -> None:
 
 
 def _delete_some(function: Function, purity: Purity, ctx: Context) -> bool:
+    if any(map(_only_counts, loops(function).loops)):
+        with_preheaders(function, ctx)
+    for loop in loops(function).loops:
+        if not loop.is_too_tall:
+            _fold_final_values(loop, ctx)
     candidates = [loop for loop in loops(function).loops if not loop.is_too_tall]
-    for loop in candidates:
-        _fold_final_values(loop, ctx)
     dead: dict[Loop[Block], Block] = {}
     gone: set[Block] = set()
     for loop in reversed(candidates):
@@ -69,20 +74,48 @@ def _delete_some(function: Function, purity: Purity, ctx: Context) -> bool:
     return bool(dead)
 
 
+def _only_counts(loop: Loop[Block]) -> bool:
+    """Whether it is one block, and all that comes of it is induction variables."""
+    block = loop.header
+    if loop.children or len(loop.blocks) > 1 or any(i.op in MEMORY_OPS for i in block.instrs):
+        return False
+    counting = {value for each in inductions(loop).values() for value in (each.phi, each.next)}
+    results = {i for i in block.instrs if any(user.block is not block for user in i.users)}
+    return bool(results) and results <= counting
+
+
 def _fold_final_values(loop: Loop[Block], ctx: Context) -> None:
-    counted = counters(loop)
-    if not counted or not (trips := counted[0].trips):
+    counter = next(iter(counters(loop)), None)
+    if not counter or not is_countable(counter):
         return
     # Another exit could end the loop before the count is reached.
-    if any(inside is not counted[0].block and not is_fault(to) for inside, to in exits(loop)):
+    if any(inside is not counter.block and not is_fault(to) for inside, to in exits(loop)):
         return
+    is_idle = _only_counts(loop)
     for phi, start, step, following in inductions(loop).values():
-        if isinstance(start, ConstInt) and isinstance(step, ConstInt):
-            for value, steps in ((phi, trips - 1), (following, trips)):
-                last = const(start.type, start.value + steps * step.value)
-                for user in [u for u in value.users if _comes_after(u, loop)]:
-                    ctx.remark(user, f"{value.ref} is {last.ref} after all {trips} iterations")
+        is_constant = counter.trips and isinstance(start, ConstInt) and isinstance(step, ConstInt)
+        # To compute it costs more than to have it, unless the loop can then go.
+        if not is_constant and not (is_idle and phi.type is counter.bound.type):
+            continue
+        for value in phi, following:
+            if users := [user for user in value.users if _comes_after(user, loop)]:
+                last = _last_value(value, start, step, counter, loop)
+                for user in users:
+                    ctx.remark(user, f"{value.ref} is {last.ref} after all the iterations")
                     user.replace_arg(value, last)
+
+
+def _last_value(
+    value: Instr, start: Value, step: Value, counter: Counter, loop: Loop[Block]
+) -> Value:
+    steps = int(value.op is not Op.PHI)
+    if (trips := counter.trips) and isinstance(start, ConstInt) and isinstance(step, ConstInt):
+        return const(start.type, start.value + (trips - 1 + steps) * step.value)
+    before = BeforeLoop(loop, value)
+    count = before.binary(
+        Op.ADD, back_edges_taken(counter, before, False), splat(value.type, steps)
+    )
+    return before.binary(Op.ADD, before.binary(Op.MUL, count, step), start)
 
 
 def _comes_after(user: Instr, loop: Loop[Block]) -> bool:

@@ -18,26 +18,32 @@ After:
 
 Those functions move eight bytes at a time. The call does all the stores before the loop starts, so
 nothing else in the loop may touch what they write, or write what they copy. Only the store is taken
-out: loop-delete removes the loop if nothing else is left in it.
+out: loop-delete removes the loop if nothing else is left in it. If the count is not a constant, the
+loop stays for when it is small.
 """
 
 from msgspec.structs import replace
 
 from compiler.analysis.aliasing import Access, Aliasing
 from compiler.analysis.dominators import dominators
-from compiler.analysis.induction import counters, inductions
-from compiler.analysis.linear import constant_step, linear_form
+from compiler.analysis.induction import Counter, counters, inductions
+from compiler.analysis.intervals import bits_of
+from compiler.analysis.linear import constant_step, index_form
 from compiler.analysis.locations import Location
 from compiler.analysis.loop_memory import LoopMemory
 from compiler.analysis.loops import Loop, exits, is_invariant, loops
 from compiler.driver.context import Context
+from compiler.ir.builder import Builder
+from compiler.ir.edit import split_block
 from compiler.ir.nodes import Block, Instr, Module
 from compiler.ir.ops import Op
-from compiler.ir.types import I8
-from compiler.ir.values import ConstFloat, ConstInt, Value, const
+from compiler.ir.types import I8, I64, VOID
+from compiler.ir.values import FALSE, ConstFloat, ConstInt, Value, const
 from compiler.passes.helpers.branches import remove_all_unreachable
+from compiler.passes.helpers.loop_copies import instrs_of
 from compiler.passes.helpers.loop_form import BeforeLoop
 from compiler.passes.helpers.simplify import made_by
+from compiler.passes.helpers.trip_counts import back_edges_taken, is_countable
 
 FEWEST_TRIPS = 8  # fewer stores are quicker than a call
 
@@ -47,26 +53,30 @@ def run(module: Module, ctx: Context) -> None:
         return  # their own loops must not become calls of themselves
     remove_all_unreachable(module, ctx)
     every_loop = [loop for function in module.definitions() for loop in loops(function).loops]
-    found = [(loop, trips) for loop in every_loop if (trips := _trips(loop))]
+    found = [(loop, counter) for loop in every_loop if (counter := _counter(loop))]
     if found:
         aliasing = Aliasing(module)
         # All is decided first: adding a preheader makes the loops' block lists stale.
         plans = [(loop, n, _plan(loop, LoopMemory(loop, aliasing))) for loop, n in found]
-        for loop, trips, stores in plans:
-            for store in stores:
-                _replace(store, loop, trips, ctx)
+        for loop, counter, stores in plans:
+            if stores and (counter.trips or _only_stores(loop, stores)):
+                _replace(stores, loop, counter, ctx)
 
 
-def _trips(loop: Loop[Block]) -> int | None:
-    """The trip count of an innermost loop that has a store which fills or copies."""
+def _counter(loop: Loop[Block]) -> Counter | None:
+    """The counter of an innermost loop that has a store which fills or copies."""
     if loop.children or not any(_fills_or_copies(i) for block in loop.blocks for i in block.instrs):
         return None
     counted = counters(loop)
     # With another exit, or a test before the end, a store might run fewer times than the count.
     if len(exits(loop)) != 1 or not counted or loop.latches != [counted[0].block]:
         return None
-    trips = counted[0].trips
-    return trips if trips and FEWEST_TRIPS <= trips < 1 << 28 else None
+    counter = counted[0]
+    if bits_of(counter.bound) > I64.bits:
+        return None
+    if trips := counter.trips:
+        return counter if FEWEST_TRIPS <= trips < 1 << 28 else None
+    return counter if is_countable(counter) else None
 
 
 def _fills_or_copies(store: Instr) -> bool:
@@ -115,10 +125,8 @@ def _whole_range(place: Location | None, loop: Loop[Block]) -> Location | None:
         return None
     moving, step = inductions(loop), 0
     for index, stride in place.path.terms:
-        form = linear_form(index, loop, moving)
+        form = index_form(index, loop, moving)
         if not form or (each := constant_step(form, moving)) is None:
-            return None
-        if form.type.bits < 32:  # a narrow index can wrap and stay inside the array
             return None
         step += each * stride
     if step != place.size:
@@ -128,13 +136,48 @@ def _whole_range(place: Location | None, loop: Loop[Block]) -> Location | None:
     return replace(place, path=replace(place.path, terms=terms))
 
 
-def _replace(store: Instr, loop: Loop[Block], trips: int, ctx: Context) -> None:
+def _replace(stores: list[Instr], loop: Loop[Block], counter: Counter, ctx: Context) -> None:
+    before = BeforeLoop(loop, stores[0])
+    taken = before.cast(Op.ZEXT, back_edges_taken(counter, before, False), I64)
+    trips = before.binary(Op.ADD, taken, const(I64, 1))
+    calls = [_bulk_operands(store, trips, before) for store in stores]
+    builder = before.builder if counter.trips else _bypass(loop, trips, before)
+    for store, (name, args) in zip(stores, calls, strict=True):
+        builder.derive_from(store)
+        overloads = [arg.type for arg in args if arg.type is not I8]
+        call = builder.intrinsic(name, VOID, [*args, FALSE], overloads)
+        what = f"its {trips.ref} stores are now one {name} of {args[2].ref} bytes"
+        if counter.trips:
+            store.erase()
+        ctx.remark(store, what if counter.trips else f"unless they are few, {what}", by=call)
+
+
+def _bulk_operands(store: Instr, trips: Value, before: BeforeLoop) -> tuple[str, list[Value]]:
     value, address = store.args
-    before = BeforeLoop(loop, store)
-    size = trips * store.function.module.layout.store_size(value.type)
+    each = const(I64, store.function.module.layout.store_size(value.type))
+    target, size = before.first(address), before.binary(Op.MUL, trips, each)
     if load := made_by(value, Op.LOAD):
-        call = before.builder.memcpy(before.first(address), before.first(load.args[0]), size)
-    else:
-        call = before.builder.memset(before.first(address), const(I8, _fill_byte(value) or 0), size)
-    ctx.remark(store, f"its {trips} stores are now one {call.intrinsic} of {size} bytes", by=call)
-    store.erase()
+        return "memcpy", [target, before.first(load.args[0]), size]
+    return "memset", [target, const(I8, _fill_byte(value) or 0), size]
+
+
+def _only_stores(loop: Loop[Block], stores: list[Instr]) -> bool:
+    *body, _ = instrs_of(loop)
+    return len(loop.blocks) == 1 and all(
+        (instr in stores or not instr.has_effect)
+        and all(u.block in loop.blocks for u in instr.users)
+        for instr in body
+    )
+
+
+def _bypass(loop: Loop[Block], trips: Value, before: BeforeLoop) -> Builder:
+    """A block that runs instead of the loop if the count is large."""
+    ((header, after),) = exits(loop)
+    is_long = before.icmp("uge", trips, const(I64, FEWEST_TRIPS))
+    short = split_block(before.block.terminator, f"{header.name}.short")
+    bulk = header.function.add_block(f"{header.name}.bulk", after=before.block)
+    bulk.span = header.span
+    Builder(before.block, short.terminator).branch(is_long, bulk, short)
+    for phi in after.phis():
+        phi.add_incoming(phi.incoming(header), bulk)
+    return Builder.before(Builder(bulk, short.terminator).jump(after))

@@ -30,22 +30,28 @@ and no object is large enough for the index to wrap.
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from compiler.analysis.conditions import known_on_edge
 from compiler.analysis.dominators import dominators
 from compiler.analysis.heap import uses_collector
-from compiler.analysis.induction import Counter, counters, inductions
-from compiler.analysis.linear import Linear, constant_step, linear_form
+from compiler.analysis.induction import counters, inductions
+from compiler.analysis.linear import (
+    Linear,
+    constant_step,
+    index_form,
+    is_unsigned_index,
+    linear_form,
+)
 from compiler.analysis.locations import LONGEST_CHAIN, OFFSET_LIMIT, path_of
 from compiler.analysis.loops import Loop, is_invariant, loops
+from compiler.analysis.relations import Relations
 from compiler.driver.context import Context
 from compiler.ir.address import gep_terms
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Block, Function, Instr
-from compiler.ir.ops import NEGATED, Op
-from compiler.ir.types import I8, I32, I64, IntType, array_type, int_type
+from compiler.ir.ops import Op
+from compiler.ir.types import I8, IntType, int_type
 from compiler.ir.values import ConstInt, Value, const
+from compiler.passes.helpers.exit_tests import Pointer, replace_exit_test
 from compiler.passes.helpers.loop_form import BeforeLoop, at_latch, with_preheaders
-from compiler.passes.helpers.patterns import rewrite
 
 MOST_POINTERS, MOST_POINTERS_ACROSS_CALLS = 7, 3  # each takes a register for the whole loop
 _FAR = 1 << 29  # an index that moves less than this in total cannot wrap back into its object
@@ -63,27 +69,24 @@ class _AccessGroup(NamedTuple):
     uses: list[_Use]
 
 
-class _Pointer(NamedTuple):
-    phi: Instr
-    next: Instr
-    step: int
-    forms: list[Linear]  # the indices that it follows, which its accesses keep small
-
-
 def run(function: Function, ctx: Context) -> None:
     if not loops(function).loops:
         return
-    for loop in with_preheaders(function, ctx).loops:
+    forest = with_preheaders(function, ctx)
+    relations = Relations(function)
+    for loop in forest.loops:
         # The new variables are stepped in the latch, so there must be just one.
         if len(loop.latches) == 1 and not loop.is_too_tall:
-            _Reducer(loop, ctx).run()
+            _Reducer(loop, relations, ctx).run()
 
 
 class _Reducer:
-    def __init__(self, loop: Loop[Block], ctx: Context) -> None:
+    def __init__(self, loop: Loop[Block], relations: Relations, ctx: Context) -> None:
+        self.relations = relations
         self.loop, self.ctx, self.latch = loop, ctx, loop.latches[0]
         self.function = loop.header.function
         self.word = int_type(8 * self.function.module.layout.pointer_bytes)
+        self.unsigned: set[Value] = set()  # zero-extended indices that count as signed ones
         self.tree = dominators(self.function)
         self.before = BeforeLoop(loop)
         self.inductions = inductions(loop)
@@ -95,11 +98,7 @@ class _Reducer:
         if not self.inductions:
             return
         self._step_products(constant=False)
-        if uses_collector(self.function.module):
-            why = "a stepped pointer ends outside its object, which the collector must never see"
-            self.ctx.decline(self.loop.header, f"kept the loop's address arithmetic: {why}")
-        else:
-            self._step_addresses()
+        self._step_addresses()
         self._step_products(constant=True)
 
     def _runs_every_iteration(self, instr: Instr) -> bool:
@@ -113,14 +112,15 @@ class _Reducer:
         total: Value = const(type_, 0)
         for value, factor in form.terms.items():
             if induction := self.inductions.get(value):
-                part = self.before.binary(Op.MUL, induction.step, const(type_, factor))
+                step = self.before.resize(induction.step, type_)
+                part = self.before.binary(Op.MUL, step, const(type_, factor))
                 total = self.before.binary(Op.ADD, part, total)
         return total
 
     def _new_phi(self, model: Instr, name: str) -> tuple[Instr, Builder]:
         """A phi that starts as `model` does, and the place to compute its next value."""
         phi = Builder(self.loop.header, model).phi(model.type, name)
-        phi.add_incoming(self.before.first(model), self.before.block)
+        phi.add_incoming(self.before.first(model, self.unsigned), self.before.block)
         return phi, at_latch(self.latch, model)
 
     def _step_products(self, constant: bool) -> None:
@@ -173,7 +173,7 @@ class _Reducer:
         pointers = [self._make_pointer(*group) for group in chosen[:room]]
         for counter in self.counters:
             for pointer in filter(None, pointers):
-                if self._replace_test(counter, pointer):
+                if replace_exit_test(counter, pointer, self.before, self.relations, self.ctx):
                     break
 
     def _decompose(self, address: Value) -> tuple[Value, list[tuple[Linear, int]], int] | None:
@@ -188,13 +188,15 @@ class _Reducer:
                 break
             added, terms = gep_terms(self.function.module.layout, address.element, address.args[1:])
             for index, stride in terms:
-                form = self._form(index) if index.type in (I32, I64) else None
+                form = index_form(index, self.loop, self.inductions)
                 if form is None:
                     return None
                 if abs(form.constant) > _FAR:  # adding it may wrap, and then it is no byte offset
                     return None
                 if stride > 1 << 20:  # an object holds too few such elements for it to matter
                     return None
+                if is_unsigned_index(index, self.loop):
+                    self.unsigned.add(index)
                 indices.append((form, stride))
                 added += form.constant * stride
             address, offset = address.args[0], offset + added
@@ -204,6 +206,9 @@ class _Reducer:
         """Whether a pointer would agree with these indices, and be cheaper."""
         if any(self._runs_every_iteration(use.access) for use in uses):
             return True
+        # While it is outside its object, a pointer would not keep the object from being collected.
+        if uses_collector(self.function.module):
+            return False
         # An index may wrap during the iterations that skip the access, unless the trip count is
         # small. The pointer is also stepped in those iterations, so it must save more.
         trips = min((trips for counter in self.counters if (trips := counter.trips)), default=_FAR)
@@ -212,15 +217,14 @@ class _Reducer:
         work = sum(len(form.terms) + 2 * (by.bit_count() > 1) for form, by in indices)
         return cannot_wrap and work >= 2
 
-    def _make_pointer(self, indices: list[tuple[Linear, int]], uses: list[_Use]) -> _Pointer | None:
+    def _make_pointer(self, indices: list[tuple[Linear, int]], uses: list[_Use]) -> Pointer | None:
         """Redirect a group to one new pointer. Returns it if the exit test can use it too."""
         leader = next((use for use in uses if self._runs_every_iteration(use.access)), uses[0])
         address = leader.access.args[-1]
         assert isinstance(address, Instr)
         step: Value = const(self.word, 0)
         for form, stride in indices:
-            resize = Op.TRUNC if form.type.bits > self.word.bits else Op.SEXT
-            part = self.before.cast(resize, self._step(form, form.type), self.word)
+            part = self.before.resize(self._step(form, form.type), self.word)
             part = self.before.binary(Op.MUL, part, const(self.word, stride))
             step = self.before.binary(Op.ADD, part, step)
         phi, builder = self._new_phi(address, "at")
@@ -238,111 +242,8 @@ class _Reducer:
                 new = Builder.before(access).gep(I8, phi, [const(self.word, distance)])
             elif field not in (None, path_of(old, layout).field):
                 continue  # alias analysis would take this access to be in the leader's field
-            access.set_arg(len(access.args) - 1, new)
+            access.set_equal_arg(len(access.args) - 1, new)
             self._erase_unused(old)
         if isinstance(step, ConstInt) and step.value and self._runs_every_iteration(leader.access):
-            return _Pointer(phi, following, step.signed, [form for form, by in indices if by])
+            return Pointer(phi, following, step.signed)
         return None
-
-    def _replace_test(self, counter: Counter, pointer: _Pointer) -> bool:
-        """Test the pointer instead of the counter, and delete the counter. Whether that worked."""
-        phi, _, _, following = counter.induction
-        test = counter.block.terminator.args[0]
-        assert isinstance(test, Instr)
-        # The pointer's next value is computed in the latch, and stands for the counter's next.
-        if counter.block is not self.latch or counter.tested is not following:
-            return False
-        # A counter that has other uses must stay, so nothing would be saved.
-        if not {*phi.users, *following.users} <= {phi, following, test}:
-            return False
-        if len(test.users) > 1:  # it moves to the end of the latch, perhaps past its other users
-            return False
-        first, trips = pointer.phi.args[0], counter.trips
-        # The end must not wrap around to an address that the pointer passes earlier.
-        if trips and trips < _FAR and trips * abs(pointer.step) < 1 << self.word.bits:
-            end = self.before.builder.gep(
-                I8, first, [const(self.word, trips * pointer.step)], "end"
-            )
-            predicate = "ne"
-        elif found := self._variable_end(counter, pointer):
-            end, predicate = found
-        else:
-            return False
-        leaves_if_true = self.latch.terminator.blocks[0] not in self.loop.blocks
-        predicate = NEGATED[predicate] if leaves_if_true else predicate
-        test.move_before(self.latch.terminator)
-        rewrite(test, Op.ICMP, pointer.next, end, predicate=predicate)
-        self.ctx.remark(test, f"tests {pointer.phi.ref} instead, so the loop needs no {phi.ref}")
-        self.function.erase_all([phi, following])
-        return True
-
-    def _variable_end(self, counter: Counter, pointer: _Pointer) -> tuple[Instr, str] | None:
-        """Where the pointer is with the counter at its bound, and how to compare with that."""
-        phi, start = counter.induction.phi, counter.induction.start
-        predicate, bytes_per_count = counter.predicate, pointer.step // counter.step
-        # The end is `(bound - start) * bytes_per_count` bytes on. That must be exact, and must fit
-        # in 64 bits even for a bound that the loop never gets to.
-        if pointer.step % counter.step or phi.type is not I32 or bytes_per_count >= 1 << 24:
-            return None
-        if bytes_per_count <= 0:  # moving opposite ways, the two would need opposite comparisons
-            return None
-        # The rest keep the counter from wrapping, which the pointer would not do with it.
-        if not counter.heads_for_bound:  # moving away, it gets there only by wrapping
-            return None
-        if predicate.startswith("ug"):  # counting down, it may step past 0 to a huge number
-            return None
-        if abs(counter.step) > OFFSET_LIMIT:  # no access bounds its last step
-            return None
-        if not self._starts_safely(counter, pointer):
-            return None
-        if self.word is I32:
-            return self._narrow_end(counter, pointer, bytes_per_count)
-        extend = Op.SEXT if predicate[0] == "s" else Op.ZEXT
-        bound = self.before.cast(extend, counter.bound, I64)
-        count = self.before.binary(Op.SUB, bound, self.before.cast(Op.SEXT, start, I64))
-        end = self.before.builder.gep(
-            array_type(I8, bytes_per_count), pointer.phi.args[0], [count], "end"
-        )
-        return end, f"s{predicate[1:]}"  # signed: an end before the start may be negative
-
-    def _narrow_end(
-        self, counter: Counter, pointer: _Pointer, bytes_per_count: int
-    ) -> tuple[Instr, str] | None:
-        """With 32 bits an end that the loop never gets to could wrap, so it must get there.
-
-        It does if it has no other way out and stops exactly at its bound: then it accesses every
-        address on the way, and those lie in one object.
-        """
-        if not (self._starts_before_bound(counter) and abs(counter.step) == 1):
-            return None
-        blocks = self.loop.blocks
-        others = (block for block in blocks if block is not self.latch)
-        if any(
-            following not in blocks for block in others for following in block.terminator.blocks
-        ):
-            return None
-        if any(instr.op is Op.CALL for block in blocks for instr in block.instrs):  # as of `exit`
-            return None
-        count = self.before.binary(Op.SUB, counter.bound, counter.induction.start)
-        if counter.predicate.endswith("e") and counter.predicate != "ne":  # the bound is included
-            count = self.before.binary(Op.ADD, count, const(I32, counter.step))
-        element = array_type(I8, bytes_per_count)
-        return self.before.builder.gep(element, pointer.phi.args[0], [count], "end"), "ne"
-
-    def _starts_safely(self, counter: Counter, pointer: _Pointer) -> bool:
-        """Whether the counter cannot start so near the end of its range that it soon wraps."""
-        phi, start = counter.induction.phi, counter.induction.start
-        if isinstance(start, ConstInt) and 0 <= start.signed < _FAR:
-            return True
-        if counter.predicate[0] != "s":  # a negative start is near the end of the unsigned range
-            return False
-        if any(form.terms == {phi: 1} for form in pointer.forms):  # it is an index, so it is small
-            return True
-        return self._starts_before_bound(counter)
-
-    def _starts_before_bound(self, counter: Counter) -> bool:
-        """If a branch before the loop has checked the start, steps of one stop at the bound."""
-        start = counter.induction.start
-        ways_in = self.before.block.preds
-        guards = known_on_edge(next(iter(ways_in)), self.before.block) if len(ways_in) == 1 else []
-        return counter.ends and (counter.predicate, start, counter.bound) in guards

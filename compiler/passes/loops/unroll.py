@@ -25,19 +25,25 @@ needs the test, and no iterations are left over.
 """
 
 from itertools import pairwise
-from typing import NamedTuple
 
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.dominators import dominators
 from compiler.analysis.induction import Counter, counters
-from compiler.analysis.loops import Loop, exits, loops
+from compiler.analysis.loops import Loop, loops
 from compiler.driver.context import Context
 from compiler.ir.edit import make_jump
-from compiler.ir.nodes import Block, Function, Instr, Module
+from compiler.ir.nodes import Block, Function, Module
 from compiler.ir.ops import Op
-from compiler.ir.values import Value
 from compiler.passes.helpers.branches import remove_all_unreachable, remove_unreachable
-from compiler.passes.helpers.cloning import SsaRepair, copy_blocks, place_after
+from compiler.passes.helpers.cloning import SsaRepair, place_after
+from compiler.passes.helpers.loop_copies import (
+    blocks_of,
+    chain,
+    copies_of,
+    instrs_of,
+    itself,
+    size_of,
+)
 from compiler.passes.scalar import constfold, dce
 
 # Sizes are in instructions.
@@ -46,14 +52,6 @@ LARGEST_RESULT, LARGEST_RESULT_RUN_ONCE = 160, 24  # of complete unrolling
 LARGEST_REPEATED, FEWEST_REPEATED_TRIPS = 40, 200  # for partial unrolling
 GROWTH_SHARE, GROWTH_FLOOR = 0.4, 600  # the module may grow by this share of itself, plus this
 _ASSUMED_TRIPS = 10  # a guess, for each loop around this one
-_FREE = frozenset({Op.PHI, Op.BR, Op.GEP})
-
-
-class _Body(NamedTuple):
-    """What stands for the loop's blocks and values in one copy of it."""
-
-    blocks: dict[Block, Block]
-    values: dict[Value, Value]
 
 
 def run(module: Module, ctx: Context) -> None:
@@ -105,8 +103,8 @@ class _Unroller:
             self.ctx.decline(header, f"kept the loop {header.ref}: it has several back edges")
             return None
         trips, counter = min(counted, key=lambda pair: pair[0])
-        instrs = [instr for block in loop.blocks for instr in block.instrs]
-        size = max(1, sum(instr.op not in _FREE for instr in instrs) - 2)  # less the step and test
+        instrs = instrs_of(loop)
+        size = max(1, size_of(loop) - 2)  # less the step and test
         tree = dominators(header.function)
         # Beside a call in every iteration, the saving would be too small to notice.
         has_calls = any(
@@ -136,54 +134,13 @@ class _Unroller:
 
 def _unroll(loop: Loop[Block], counter: Counter, times: int, repair: SsaRepair) -> None:
     """The loop itself becomes the first body, and each body's back edge goes to the next."""
-    header, latch = loop.header, loop.latches[0]
     exit_index = int(counter.block.terminator.blocks[0] in loop.blocks)  # which target of the test
-    exit_edges = exits(loop)
-    bodies = [_Body({block: block for block in loop.blocks}, {})]
-    for _ in range(times - 1):
-        values: dict[Value, Value] = {}
-        bodies.append(_Body(copy_blocks(loop.blocks, header.function, values), values))
-    place_after(latch, [copy for blocks, _ in bodies[1:] for copy in blocks.values()])
-    _connect_exits(loop, exit_edges, bodies[1:], repair)
-    carried = {phi: phi.incoming(latch) for phi in header.phis()}
-    for phi in carried:
-        phi.remove_incoming(latch)
-    for (blocks, values), (next_blocks, next_values) in pairwise([*bodies, bodies[0]]):
-        blocks[latch].terminator.replace_block(blocks[header], next_blocks[header])
-        for phi, value in carried.items():
-            receiver = next_values.get(phi, phi)
-            assert isinstance(receiver, Instr)
-            if receiver is not phi:
-                receiver.remove_incoming(next_blocks[latch])
-            receiver.add_incoming(values.get(value, value), blocks[latch])
+    bodies = [itself(loop), *copies_of(loop, times - 1, repair)]
+    place_after(loop.latches[0], blocks_of(bodies[1:]))
+    chain(loop, list(pairwise([*bodies, bodies[0]])))
     # The trip count decides each copy's test, except the last one of a partly unrolled loop.
     *passing, last = [blocks[counter.block] for blocks, _ in bodies]
     for test in passing:
         make_jump(test, test.terminator.blocks[1 - exit_index])
     if times == counter.trips:
         make_jump(last, last.terminator.blocks[exit_index])
-
-
-def _connect_exits(
-    loop: Loop[Block],
-    exit_edges: list[tuple[Block, Block]],
-    copies: list[_Body],
-    repair: SsaRepair,
-) -> None:
-    """Give the phis and other uses after the loop the values that come from the new copies."""
-    made = {copy for blocks, _ in copies for copy in blocks.values()}
-    used_after = [
-        instr
-        for block in loop.blocks
-        for instr in block.instrs
-        if any(user.block not in loop.blocks and user.block not in made for user in instr.users)
-    ]
-    for blocks, values in copies:
-        for instr in used_after:
-            copy = values[instr]
-            assert isinstance(copy, Instr)
-            repair.add_copy(instr, copy)
-        for inside, outside in exit_edges:
-            for phi in outside.phis():
-                value = phi.incoming(inside)
-                phi.add_incoming(values.get(value, value), blocks[inside])

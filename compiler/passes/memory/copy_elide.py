@@ -23,11 +23,12 @@ from compiler.analysis.aliasing import MEMORY_OPS, Access, Aliasing
 from compiler.analysis.dominators import dominators
 from compiler.analysis.extents import Extents
 from compiler.analysis.heap import uses_collector
-from compiler.analysis.locations import ANY_SIZE, Location, is_rx_struct
+from compiler.analysis.locations import ANY_SIZE, Location
 from compiler.driver.context import Context
+from compiler.ir.facts import SAME_TYPE
 from compiler.ir.nodes import Block, Instr, Module, Param
 from compiler.ir.ops import Op
-from compiler.ir.types import ArrayType, holds_pointer, member_count, member_type
+from compiler.ir.types import holds_pointer, member_count, member_type
 from compiler.ir.values import Constant, ConstInt, Value
 from compiler.passes.helpers.branches import remove_all_unreachable
 from compiler.passes.helpers.simplify import made_by
@@ -93,7 +94,7 @@ def _is_whole_slot(slot: Instr, size: int, aliasing: Aliasing) -> bool:
     return layout.size(slot.element) == size and alignment <= _WORD_BYTES
 
 
-def _hides_roots(slot: Instr, other: Value) -> bool:
+def _hides_roots(copy: Instr, slot: Instr, other: Value) -> bool:
     """Whether pointers in the slot would be hidden from the collector if `other` held them.
 
     The collector finds pointers by the memory's type, and pasted IR may copy them to any type.
@@ -105,9 +106,7 @@ def _hides_roots(slot: Instr, other: Value) -> bool:
         return other.element is not type_
     if type(other) is Param and (promised := other.attrs.sret or other.attrs.byval):
         return promised is not type_
-    while type(type_) is ArrayType:
-        type_ = type_.element
-    return not is_rx_struct(type_)
+    return copy.fact is not SAME_TYPE
 
 
 def _reaches_phi(slot: Instr) -> bool:
@@ -186,7 +185,7 @@ class _Coalescing:
         # A write through an unknown pointer would be missed, and the two might overlap already.
         if self.aliasing.escapes(slot) or self.slot_place.objects & self.other_place.objects:
             return f"other pointers may reach {slot.ref}"
-        if _hides_roots(slot, other):
+        if _hides_roots(self.copy, slot, other):
             return f"the collector might not see pointers in {other.ref}"
         if type(self.varying) is Instr:
             # The slot's users become users of `other`, so its definition must dominate them.

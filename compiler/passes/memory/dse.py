@@ -18,19 +18,18 @@ die when it returns. The other lists the exact places that every path from here 
 reading. A call goes too if it only writes dead objects and its result is unused.
 """
 
-from compiler.analysis.aliasing import MEMORY_OPS, Access, Aliasing
-from compiler.analysis.bitsets import solve_backward
-from compiler.analysis.cfg import block_order
+from collections.abc import Iterable
+
+from compiler.analysis.live_memory import Accesses, accesses_backwards, live_before, live_objects
 from compiler.analysis.locations import Location, describe_access
 from compiler.analysis.purity import Purity
 from compiler.driver.context import Context
-from compiler.ir.nodes import Block, Function, Instr, Module
+from compiler.ir.nodes import Block, Function, Instr, Module, Param
 from compiler.ir.ops import Op
 from compiler.passes.helpers.branches import remove_all_unreachable
 
 MOST_OVERWRITTEN = 24  # keeps the walk linear
 
-Accesses = dict[Block, list[tuple[Instr, Access]]]
 # Places that are written later, each with an instruction that may read it before that, if any.
 Overwritten = dict[Location, Instr | None]
 
@@ -39,16 +38,14 @@ def run(module: Module, ctx: Context) -> None:
     remove_all_unreachable(module, ctx)
     purity = Purity(module)
     for function in module.definitions():
-        _sweep(function, purity, ctx)
+        sweep(function, purity, ctx)
 
 
-def _sweep(function: Function, purity: Purity, ctx: Context) -> None:
+def sweep(function: Function, purity: Purity, ctx: Context, owned: Iterable[Param] = ()) -> None:
+    """The memory of an `owned` parameter dies when the function returns, as its slots do."""
     aliasing = purity.aliasing
-    accesses: Accesses = {
-        block: [(i, aliasing.access(i)) for i in reversed(block.instrs) if i.op in MEMORY_OPS]
-        for block in reversed(block_order(function))
-    }
-    live_out = _live_objects(function, accesses, aliasing)
+    accesses = accesses_backwards(function, aliasing)
+    live_out = live_objects(function, accesses, aliasing, owned)
     at_start: dict[Block, Overwritten] = {}
     dead = []
     for block, listed in accesses.items():
@@ -68,7 +65,7 @@ def _sweep(function: Function, purity: Purity, ctx: Context) -> None:
                 later[target] = None
                 if len(later) > MOST_OVERWRITTEN:
                     del later[next(iter(later))]
-            live = live & ~_wholly_written(access, aliasing) | access.reads
+            live = live_before(access, live, aliasing)
             if access.reads:
                 later.update({place: instr for place in later if access.may_read(place)})
         at_start[block] = {place: None for place, reader in later.items() if not reader}
@@ -88,31 +85,6 @@ def _why_dead(
         why = f"{describe_access(reader)} may read it first"
         ctx.decline(writer, f"kept, although it is overwritten later: {why}")
     return None
-
-
-def _wholly_written(access: Access, aliasing: Aliasing) -> int:
-    """The slot that this overwrites from end to end, if there is one."""
-    if target := access.target:
-        slot, terms, offset = target.path.base, target.path.terms, target.path.offset
-        if type(slot) is Instr and slot.op is Op.ALLOCA and not (slot.args or terms or offset):
-            is_whole = target.size == aliasing.layout.size(slot.element)
-            # Outside the entry, an `alloca` may run again, and the earlier slots are still live.
-            return target.objects if is_whole and slot.block is slot.function.entry else 0
-    return 0
-
-
-def _live_objects(function: Function, accesses: Accesses, aliasing: Aliasing) -> dict[Block, int]:
-    """The objects that may be read after the end of each block."""
-    own = sum(aliasing.roots(i) for i in function.entry.instrs if i.op is Op.ALLOCA)
-    at_return = {block: ~own for block in accesses if block.terminator.op is Op.RET}
-    reads, kills = {}, {}
-    for block, listed in accesses.items():
-        read, killed = at_return.get(block, 0), 0
-        for _, access in listed:
-            written = _wholly_written(access, aliasing)
-            read, killed = read & ~written | access.reads, killed | written
-        reads[block], kills[block] = read, killed
-    return solve_backward(block_order(function), reads, kills)[1] | at_return
 
 
 def _overwritten_at_end(

@@ -25,32 +25,36 @@ from places to the values that they hold:
 - Where paths join, a place that all of them know stays known, through a phi if the values differ.
 - A loop's header is met before its back edges, so it keeps only what the loop cannot write.
 
-A last step looks along the back edges: `a[i + 1]` of one iteration is `a[i]` of the next.
+A last step looks along each edge into a join, back edges too: `a[i + 1]` of one iteration is `a[i]`
+of the next. If just one edge lacks the value, a copy of the load goes there, as in pre.
 """
 
 from collections.abc import Hashable
 from itertools import takewhile
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from compiler.analysis.aliasing import MEMORY_OPS, Access, Aliasing
 from compiler.analysis.cfg import block_order
 from compiler.analysis.locations import Location, Path, describe_access, path_of, split_constant
-from compiler.analysis.loops import Loop, is_invariant, loops
+from compiler.analysis.loops import Loop, entries, loops
 from compiler.driver.context import Context
 from compiler.ir.builder import Builder
+from compiler.ir.facts import Fact
 from compiler.ir.nodes import Block, Function, Instr, Module
 from compiler.ir.ops import Op
-from compiler.ir.types import VOID, Type
+from compiler.ir.types import VOID
 from compiler.ir.values import Value
 from compiler.passes.helpers.branches import remove_all_unreachable
+from compiler.passes.helpers.edge_values import EdgeJoiner, is_translatable
 from compiler.passes.helpers.folding import repeated_byte
-from compiler.passes.helpers.loop_form import BeforeLoop
 from compiler.passes.helpers.simplify import made_by
 
 # These bounds keep the walk linear.
 MOST_ENTRIES = 40  # in a table; the oldest are dropped
 DEEPEST_JOIN = 12  # lazy phis that feed one another
+MOST_EDGES, EARLIEST = 4, 40  # of a join, and the instructions in it that may take a value by edge
 DEEPEST_PHI = 2  # joins that an index is followed back through
 
 
@@ -67,6 +71,11 @@ class _LazyPhi:
 class _Entry(Struct, frozen=True):
     location: Location
     value: Value | _LazyPhi
+    fact: Fact | None = None  # of the access that made it
+    needs_fact: bool = False  # a store of another type may have overlapped it since
+
+    def serves(self, access: Instr) -> bool:
+        return not self.needs_fact or (access.op is Op.LOAD and access.fact == self.fact)
 
 
 # A key is a `Path.key`, the operands of a call that only reads, or a base that `memset` has filled.
@@ -89,6 +98,8 @@ class _Forwarder:
         self.writes: dict[Block, list[tuple[Instr, Access]]] = {}
         self.killed_by: dict[Hashable, Instr] = {}  # for remarks: what last removed a key
         self.dead: list[Instr] = []
+        self.kept: dict[Instr, Location] = {}  # loads at joins, which `_forward_along_edges` tries
+        self.order = {block: index for index, block in enumerate(block_order(function))}
 
     def run(self) -> None:
         for block in block_order(self.function):
@@ -99,69 +110,79 @@ class _Forwarder:
                 self._visit(instr, table)
             for key in list(table)[:-MOST_ENTRIES]:
                 del table[key]
-        self._forward_across_iterations()
+        self._forward_along_edges()
         self.function.erase_all(self.dead)
 
-    def _forward_across_iterations(self) -> None:
-        """Replace a load in a loop's header by a phi, if the last iteration left its value known.
+    def _forward_along_edges(self) -> None:
+        """Replace a load by a phi if each way into its block knows the value, or all but one.
 
-        The first iteration has no such value, so a copy of the load goes before the loop.
+        That one gets a copy of the load. For a loop's header it must be the way in from outside.
         """
-        dead = set(self.dead)
-        carried = [
-            (loop, load, _materialise(known, load))
-            for loop in loops(self.function).loops
-            if len(loop.latches) == 1
-            for load in _leading_loads(loop.header)
-            if load not in dead and (known := self._known_from_last_iteration(load, loop))
-        ]
-        phis = []
-        for loop, load, value in carried:
-            before = BeforeLoop(loop, load)
-            phi = Builder(loop.header, load).phi(load.type, load.name)
-            phi.add_incoming(before.builder.copy(load, [before.first(load.args[0])]), before.block)
-            phi.add_incoming(value, loop.latches[0])
-            phis.append((load, phi))
-        for load, phi in phis:
-            self._replace(load, phi, "the previous iteration read or wrote this address")
+        forest, plans = loops(self.function), []
+        for load in self.kept:
+            block = load.block
+            if block.preds.keys() <= self.tables.keys() and (plan := self._known_on_edges(load)):
+                missing = [pred for pred in block.preds if pred not in plan]
+                loop = forest.innermost.get(block)
+                is_header = loop and loop.header is block
+                if missing and loop and is_header and missing != entries(loop):
+                    continue
+                if not missing or (len(missing) == 1 and load in _leading_loads(block)):
+                    known = {pred: _materialise(value, load) for pred, value in plan.items()}
+                    plans.append((load, known))
+        joiner = EdgeJoiner()
+        for load, phi in [(load, joiner.join(load, known)) for load, known in plans]:
+            self._replace(load, phi, "the ways here have read or written this address, or now do")
 
-    def _known_from_last_iteration(self, load: Instr, loop: Loop[Block]) -> Value | _LazyPhi | None:
-        path = path_of(load.args[0], self.aliasing.layout)
-        moving = [index for index, _ in path.terms if not is_invariant(index, loop)]
-        if not moving:  # a fixed address is licm's work
-            return None
-        # Only a phi says what an index will be in the next iteration.
-        if not is_invariant(path.base, loop) or not all(made_by(i, Op.PHI) for i in moving):
-            return None
-        return self._known_on_edge(path, load.type, loop.latches[0], loop.header, DEEPEST_PHI)
+    def _known_on_edges(self, load: Instr) -> dict[Block, Value | _LazyPhi]:
+        block, place = load.block, self.kept[load]
+        earlier = block.instrs[: block.instrs.index(load)]
+        if not is_translatable(load.args[0], block) or self._may_change(earlier, load, place):
+            return {}
+        if any(part.op is not Op.PHI for part in _defined_in(block, place.path)):
+            return {}
+        known = {p: self._known_on_edge(place, load, p, block, DEEPEST_PHI) for p in block.preds}
+        if load in known.values() and not _defined_in(block, place.path):
+            return {}  # it never changes, which is work for licm
+        return {pred: value for pred, value in known.items() if value}
+
+    def _may_change(self, instrs: list[Instr], load: Instr, place: Location) -> bool:
+        writes = (self.aliasing.access(i) for i in instrs if i.op in MEMORY_OPS and i.has_effect)
+        return any(each.may_write(place) and each.may_supply(load.fact, place) for each in writes)
 
     def _known_on_edge(
-        self, path: Path, type_: Type, pred: Block, block: Block, depth: int
+        self, place: Location, load: Instr, pred: Block, block: Block, depth: int
     ) -> Value | _LazyPhi | None:
         """What a place holds on the edge from `pred` to `block`.
 
-        An index that is a phi of `block` is first replaced by its value on that edge, which is
-        called phi translation.
+        A base or an index that is a phi of `block` is first replaced by its value on that edge,
+        which is called phi translation.
         """
-        terms, offset = [], path.offset
-        for index, stride in path.terms:
+        base, terms, offset = place.path.base, [], place.path.offset
+        if (phi := made_by(base, Op.PHI)) and phi.block is block:
+            start = path_of(phi.incoming(pred), self.aliasing.layout)
+            base, terms, offset = start.base, list(start.terms), offset + start.offset
+        for index, stride in place.path.terms:
             if (phi := made_by(index, Op.PHI)) and phi.block is block:
                 index, added = split_constant(phi.incoming(pred))
                 offset += added * stride
             terms.append((index, stride))
-        earlier = Path(path.base, tuple(terms), offset)
-        if entry := self.tables[pred].get(earlier.key(type_)):
+        path = Path(base, tuple(terms), offset)
+        if (entry := self.tables[pred].get(path.key(load.type))) and entry.serves(load):
             return entry.value
-        defined = [i for i, _ in terms if type(i) is Instr and i.block is pred]
-        # To look further back, each index that `pred` defines must be a phi, to translate in turn.
-        if not depth or not defined or any(index.op is not Op.PHI for index in defined):
+        defined = _defined_in(pred, path)
+        # To look further back, each part that `pred` defines must be a phi, to translate in turn.
+        if not depth or not defined or any(part.op is not Op.PHI for part in defined):
             return None
-        loop = loops(self.function).innermost.get(pred)
-        if not loop or loop.header is pred:  # beyond a header lies yet another iteration
+        # Beyond a header lies yet another iteration.
+        if any(
+            self.order.get(before, self.order[pred]) >= self.order[pred] for before in pred.preds
+        ):
             return None
-        if any(instr.has_effect for instr in pred.instrs[:-1]):  # it might write the place
+        earlier = replace(place, path=path)
+        if self._may_change(pred.instrs, load, earlier):
             return None
-        values = [self._known_on_edge(earlier, type_, p, pred, depth - 1) for p in pred.preds]
+        values = [self._known_on_edge(earlier, load, p, pred, depth - 1) for p in pred.preds]
         return _LazyPhi(pred, [value for value in values if value]) if all(values) else None
 
     def _table_at_start(self, block: Block) -> Table:
@@ -200,8 +221,12 @@ class _Forwarder:
             if entry.location.objects & written and access.may_write(entry.location)
         ]
         for key in lost:
-            del table[key]
-            self.killed_by[key] = writer
+            entry = table[key]
+            if access.may_supply(entry.fact, entry.location):
+                del table[key]
+                self.killed_by[key] = writer
+            elif not entry.needs_fact:
+                table[key] = replace(entry, needs_fact=True)
 
     def _visit(self, instr: Instr, table: Table) -> None:
         access = self.aliasing.access(instr)
@@ -212,14 +237,14 @@ class _Forwarder:
         elif instr.op is Op.STORE and access.target:
             value, location = instr.args[0], access.target
             key = location.path.key(value.type)
-            if key in table and table[key].value is value:
+            if key in table and table[key].value is value and table[key].serves(instr):
                 self.ctx.remark(
                     instr, f"removed the store: {instr.args[1].ref} already holds {value.ref}"
                 )
                 self.dead.append(instr)
                 return
             self._kill(instr, access, table)
-            table[key] = _Entry(location, value)
+            table[key] = _Entry(location, value, instr.fact)
         elif access.writes:
             self._kill(instr, access, table)
             if access.target and instr.intrinsic == "memset":
@@ -239,12 +264,15 @@ class _Forwarder:
         self._reuse(load, location.path.key(load.type), location, table)
 
     def _reuse(self, instr: Instr, key: Hashable, location: Location, table: Table) -> None:
-        if key in table:
+        if key in table and table[key].serves(instr):
             what = "this address" if instr.op is Op.LOAD else "what the call reads"
             why = f"{what} has not been written since that value was known"
             self._replace(instr, _materialise(table[key].value, instr), why)
             return
-        table[key] = _Entry(location, instr)
+        table[key] = _Entry(location, instr, instr.fact)
+        if instr.op is Op.LOAD and 1 < len(instr.block.preds) <= MOST_EDGES:
+            is_early = instr in instr.block.instrs[:EARLIEST]
+            self.kept |= {instr: location} if is_early else {}
         if writer := self.killed_by.pop(key, None):
             why = f"{describe_access(writer)} may have changed it"
             self.ctx.decline(instr, f"kept {instr.ref}: {why}")
@@ -253,6 +281,11 @@ class _Forwarder:
         self.ctx.remark(instr, f"{instr.ref} is {value.ref}: {why}", by=value)
         instr.replace_uses(value)
         self.dead.append(instr)
+
+
+def _defined_in(block: Block, path: Path) -> list[Instr]:
+    parts = (path.base, *(index for index, _ in path.terms))
+    return [part for part in parts if type(part) is Instr and part.block is block]
 
 
 def _leading_loads(block: Block) -> list[Instr]:
@@ -277,8 +310,11 @@ def _meet(block: Block, tables: list[Table]) -> Table:
             if any(each.location.path.field != place.path.field for each in entries):
                 # The paths name different fields, so a write to any field may overlap it.
                 place = place.in_any_field()
-            if join.depth <= DEEPEST_JOIN:
-                met[key] = _Entry(place, join)
+            fact = entry.fact if all(each.fact == entry.fact for each in entries) else None
+            needs_fact = any(each.needs_fact for each in entries)
+            is_same = all(each.value is entry.value for each in entries)
+            if join.depth <= DEEPEST_JOIN and (fact or not needs_fact):
+                met[key] = _Entry(place, entry.value if is_same else join, fact, needs_fact)
     return met
 
 

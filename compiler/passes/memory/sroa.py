@@ -49,6 +49,7 @@ from compiler.ir.types import (
 from compiler.ir.values import FALSE, ConstInt, Value, const, zero
 from compiler.passes.helpers.branches import remove_unreachable
 from compiler.passes.helpers.folding import repeated_byte
+from compiler.passes.helpers.punning import Access, cut_alike
 from compiler.passes.memory import mem2reg
 
 MOST_PIECES = 48  # each may want a register
@@ -57,19 +58,6 @@ MOST_COPIED_BYTES = 128  # a longer copy is better left to `memcpy` than written
 
 class _UnsplittableError(Exception):
     """Its message completes "… stays in memory: "."""
-
-
-class _Access(NamedTuple):
-    """`instr` touches bytes `start` to `end` of the slot through its operand `address`."""
-
-    instr: Instr
-    address: Value
-    start: int
-    end: int
-
-    @property
-    def is_copy_out(self) -> bool:
-        return self.instr.op is Op.CALL and self.instr.args[2] is self.address
 
 
 class _Piece(NamedTuple):
@@ -106,6 +94,13 @@ def _split(slot: Instr, refusals: dict[Instr, str], dead: list[Instr], ctx: Cont
     layout = slot.function.module.layout
     try:
         accesses, addresses = _find_accesses(slot, layout)
+        if (
+            _overlap(accesses)
+            and layout.size(slot.element) <= MOST_COPIED_BYTES
+            and cut_alike(accesses)
+        ):
+            ctx.remark(slot, f"the accesses to {slot.ref} overlap, so the wider ones are cut up")
+            accesses, addresses = _find_accesses(slot, layout)
         pieces = _cut(slot, accesses, layout)
     except _UnsplittableError as error:
         refusals[slot] = str(error)
@@ -129,7 +124,7 @@ def _split(slot: Instr, refusals: dict[Instr, str], dead: list[Instr], ctx: Cont
     return scalars
 
 
-def _find_accesses(slot: Instr, layout: Layout) -> tuple[list[_Access], list[Instr]]:
+def _find_accesses(slot: Instr, layout: Layout) -> tuple[list[Access], list[Instr]]:
     """The accesses, and the slot with all the addresses that are computed from it."""
     accesses, offsets, stack = [], {slot: 0}, [slot]
     while stack:
@@ -143,7 +138,7 @@ def _find_accesses(slot: Instr, layout: Layout) -> tuple[list[_Access], list[Ins
                 stack.append(user)
             else:
                 start = offsets[address]
-                accesses.append(_Access(user, address, start, start + _size(user, address, layout)))
+                accesses.append(Access(user, address, start, start + _size(user, address, layout)))
     # `_redirect` rewrites one end of a copy, and the other end must then still exist.
     if len({access.instr for access in accesses}) < len(accesses):
         raise _UnsplittableError("it is copied onto itself")
@@ -151,6 +146,13 @@ def _find_accesses(slot: Instr, layout: Layout) -> tuple[list[_Access], list[Ins
     if any(a.start < 0 or a.end > layout.size(slot.element) or a.end == a.start for a in accesses):
         raise _UnsplittableError("an access is empty or outside it")
     return accesses, list(offsets)
+
+
+def _overlap(accesses: list[Access]) -> bool:
+    plain = {
+        (a.start, a.end, accessed_type(a.instr).text) for a in accesses if a.instr.op is not Op.CALL
+    }
+    return any(second[0] < first[1] for first, second in pairwise(sorted(plain)))
 
 
 def _size(user: Instr, address: Value, layout: Layout) -> int:
@@ -168,7 +170,7 @@ def _size(user: Instr, address: Value, layout: Layout) -> int:
     raise _UnsplittableError(f"its address is used as a value by a {user.op.name}")
 
 
-def _cut(slot: Instr, accesses: list[_Access], layout: Layout) -> list[_Piece]:
+def _cut(slot: Instr, accesses: list[Access], layout: Layout) -> list[_Piece]:
     """Choose the pieces: one for each load or store, and more for all bytes that are copied out."""
     pieces = {
         _Piece(start, end, accessed_type(instr)): None
@@ -194,7 +196,7 @@ def _cut(slot: Instr, accesses: list[_Access], layout: Layout) -> list[_Piece]:
     return ordered
 
 
-def _check_bulk(slot: Instr, piece: _Piece, bulk: list[_Access], layout: Layout) -> None:
+def _check_bulk(slot: Instr, piece: _Piece, bulk: list[Access], layout: Layout) -> None:
     """Refuse unless loads and stores of a piece can stand for the calls that touch it."""
     name = piece.type.text
     for instr, _, start, end in bulk:
@@ -252,7 +254,7 @@ def _leaves(type_: Type, at: int, start: int, end: int, layout: Layout) -> Itera
         yield from _leaves(member_type(type_, index), inner, start, end, layout)
 
 
-def _redirect(access: _Access, covered: list[tuple[int, Instr]]) -> None:
+def _redirect(access: Access, covered: list[tuple[int, Instr]]) -> None:
     """Make an access use the scalars that it covers, each given with its offset in the slot."""
     instr, address, start, _ = access
     if instr.op is not Op.CALL:

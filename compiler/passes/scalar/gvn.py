@@ -37,7 +37,7 @@ from compiler.ir.types import I1
 from compiler.ir.values import FALSE, TRUE, Constant, Value
 from compiler.passes.helpers.branches import fold_branches, remove_unreachable
 from compiler.passes.helpers.numbering import comparison_key, float_comparison_key, value_key
-from compiler.passes.helpers.replacing import fold
+from compiler.passes.helpers.replacing import fold, merge
 
 # What else holds of two operands when a comparison of them does.
 _IMPLIED = {
@@ -78,7 +78,7 @@ def run(function: Function, ctx: Context) -> None:
                     continue
                 why = "every path here has already computed it"
             ctx.remark(instr, f"{instr.ref} is {value.ref}: {why}", by=value)
-            instr.replace_uses(value)
+            merge(instr, value)
             dead.append(instr)
     function.erase_all(dead)
     fold_branches(function, ctx)

@@ -22,15 +22,17 @@ leave behind, or from a branch that the path has just taken.
 from compiler.analysis.cfg import block_order
 from compiler.analysis.conditions import condition_on_edge, known_on_edge
 from compiler.analysis.intervals import bits_of, decide, full, is_number, narrow
+from compiler.analysis.nulls import why_not_null
 from compiler.driver.context import Context
 from compiler.ir.edit import make_jump
 from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import I1
-from compiler.ir.values import Constant, ConstInt, Value, const
+from compiler.ir.values import NULL, Constant, ConstInt, Value, const
 from compiler.passes.helpers.branches import remove_unreachable, taken_target
 from compiler.passes.helpers.cloning import SsaRepair
 from compiler.passes.helpers.folding import evaluate
+from compiler.passes.helpers.simplify import made_by
 
 LARGEST_COPY = 6  # instructions, not counting phis and the branch
 MOST_PREDECESSORS = 32  # each is looked up in every phi, which is quadratic
@@ -97,12 +99,26 @@ def _known_from(value: Value, pred: Block, block: Block, depth: int) -> Constant
     args = [_known_from(arg, pred, block, depth - 1) for arg in value.args]
     if None not in args:
         return evaluate(value, args)
-    if value.op is Op.ICMP and isinstance(args[1], ConstInt) and is_number(left := value.args[0]):
-        if type(left) is Instr and left.block is block:
-            if left.op is not Op.PHI:
-                return None
-            left = left.incoming(pred)
-        return _compared_on_path(value.predicate, left, args[1], pred, block)
+    return _known_comparison(value, args[1], pred) if op is Op.ICMP else None
+
+
+def _known_comparison(test: Instr, bound: Constant | None, pred: Block) -> Constant | None:
+    left, block = test.args[0], test.block
+    if type(left) is Instr and left.block is block:
+        if left.op is not Op.PHI:
+            return None
+        left = left.incoming(pred)
+    if isinstance(bound, ConstInt) and is_number(left):
+        return _compared_on_path(test.predicate, left, bound, pred, block)
+    if bound is not NULL or test.predicate not in ("eq", "ne"):
+        return None
+    if why_not_null(left):
+        return const(I1, test.predicate == "ne")
+    for edge in _path_to(pred, block):
+        condition, holds = condition_on_edge(*edge) or (None, False)
+        earlier = condition and made_by(condition, Op.ICMP)
+        if earlier and earlier.args == [left, NULL] and earlier.predicate in ("eq", "ne"):
+            return const(I1, holds == (earlier.predicate == test.predicate))
     return None
 
 

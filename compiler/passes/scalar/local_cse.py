@@ -24,6 +24,7 @@ from compiler.ir.nodes import Function, Instr
 from compiler.ir.ops import Op
 from compiler.passes.helpers.branches import remove_unreachable
 from compiler.passes.helpers.numbering import value_key
+from compiler.passes.helpers.replacing import merge
 
 
 def run(function: Function, ctx: Context) -> None:
@@ -49,6 +50,6 @@ def run(function: Function, ctx: Context) -> None:
                     earlier = seen[key] = instr
             if earlier is not instr:
                 ctx.remark(instr, f"{instr.ref} repeats {earlier.ref}", by=earlier)
-                instr.replace_uses(earlier)
+                merge(instr, earlier)
                 dead.append(instr)
     function.erase_all(dead)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from compiler.ir.ops import PREDICATES
 
 PRELUDE = """
-%rx.Halves = type { [4 x i32], [4 x i32] }
+%Halves = type { [4 x i32], [4 x i32] }
 declare void @printlnInt(i32)
 declare void @exit(i32)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
@@ -165,7 +165,10 @@ class _Function:
 
         def touch(field):
             inner = self.emit(f"add i32 {index}, -4") if field else index
-            at = self.emit(f"getelementptr %rx.Halves, ptr {base}, i32 0, i32 {field}, i32 {inner}")
+            half = self.emit(f"getelementptr %Halves, ptr {base}, i32 0, i32 {field}")
+            at = self.emit(
+                f"getelementptr [4 x i32], ptr {half}, i32 0, i32 {inner}, !inarray !{{}}"
+            )
             if self.rng.randrange(2):
                 self.lines.append(f"store i32 {self.word(0)}, ptr {at}")
             else:

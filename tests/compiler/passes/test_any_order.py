@@ -5,7 +5,9 @@ import subprocess
 
 import pytest
 
+from compiler import Options, compile
 from compiler.pipeline import LEVELS
+from tests.compiler.passes import random_c
 from tests.compiler.passes.random_ir import generate
 from tests.compiler.passes.support import behaviour
 from tests.support import ROOT, needs
@@ -25,6 +27,18 @@ def test_random_ir(seed):
     expected = behaviour(source, ())
     assert expected[0] == "exit"
     for passes in (LEVELS[2], shuffled(seed)):
+        assert behaviour(source, passes) == expected, passes
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_c(seed):
+    trace = (
+        compile(random_c.generate(seed), Options(opt=0), language="c", lower=False).check().trace
+    )
+    source = trace.text("input")  # with its facts, as if pasted
+    expected = behaviour(source, ())
+    assert expected[0] == "exit"
+    for passes in (LEVELS[2], [*LEVELS[2][:24], *shuffled(seed)]):
         assert behaviour(source, passes) == expected, passes
 
 

@@ -169,21 +169,21 @@ def test_dse_does_not_trust_the_field_of_a_store_that_never_runs():
 
 def test_loop_reduce_keeps_one_address_in_two_fields_apart():
     source = """declare i32 @getInt()
-    %rx.S = type { [4 x i32], [4 x i32] }
-    @s = global %rx.S zeroinitializer
+    %S = type { [4 x i32], [4 x i32] }
+    @s = global %S zeroinitializer
     define i32 @main() {
     entry:
       %i = call i32 @getInt()
       %j = call i32 @getInt()
       %low = icmp ult i32 %i, 4
-      %other = getelementptr %rx.S, ptr @s, i32 0, i32 1, i32 %j
+      %other = getelementptr [4 x i32], ptr %high, i32 0, i32 %j, !inarray !{}
       br label %loop
     loop:
       %n = phi i32 [ 0, %entry ], [ %next, %latch ]
       %moving = add i32 %n, %i
       %less = add i32 %moving, -4
-      %a = getelementptr %rx.S, ptr @s, i32 0, i32 0, i32 %moving
-      %b = getelementptr %rx.S, ptr @s, i32 0, i32 1, i32 %less
+      %a = getelementptr [4 x i32], ptr @s, i32 0, i32 %moving, !inarray !{}
+      %b = getelementptr [4 x i32], ptr %high, i32 0, i32 %less, !inarray !{}
       store i32 1, ptr %other
       br i1 %low, label %first, label %second
     first:
@@ -207,17 +207,17 @@ def test_loop_reduce_keeps_one_address_in_two_fields_apart():
 
 def test_licm_keeps_one_address_in_two_fields_in_memory():
     source = """declare i32 @getInt()
-    %rx.S = type { [4 x i32], [4 x i32] }
-    @s = global %rx.S zeroinitializer
+    %S = type { [4 x i32], [4 x i32] }
+    @s = global %S zeroinitializer
     define i32 @main() {
     entry:
       %i = call i32 @getInt()
       %j = call i32 @getInt()
       %low = icmp ult i32 %i, 4
       %less = add i32 %i, -4
-      %a = getelementptr %rx.S, ptr @s, i32 0, i32 0, i32 %i
-      %b = getelementptr %rx.S, ptr @s, i32 0, i32 1, i32 %less
-      %other = getelementptr %rx.S, ptr @s, i32 0, i32 1, i32 %j
+      %a = getelementptr [4 x i32], ptr @s, i32 0, i32 %i, !inarray !{}
+      %b = getelementptr [4 x i32], ptr %high, i32 0, i32 %less, !inarray !{}
+      %other = getelementptr [4 x i32], ptr %high, i32 0, i32 %j, !inarray !{}
       br label %loop
     loop:
       br i1 %low, label %first, label %latch

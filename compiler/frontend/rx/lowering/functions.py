@@ -13,6 +13,7 @@ from compiler.frontend.rx.lowering import (
 )
 from compiler.frontend.rx.lowering.data import Data
 from compiler.frontend.rx.lowering.emitter import Emitter, Grammar, flattened, i32, plain_name
+from compiler.frontend.rx.lowering.facts import state_facts
 from compiler.frontend.rx.lowering.layouts import is_void
 from compiler.frontend.rx.lowering.unit import Convention, Unit
 from compiler.frontend.rx.matching import Decisions
@@ -44,6 +45,7 @@ def lower(instances: Instances, decisions: Decisions, module: Module, ctx: Conte
         _report_result(unit, instances.functions[Instance(program.main, ())], instances.finish)
     while unit.pending:
         unit.pending.popleft()()
+    state_facts(module)
     return unit
 
 

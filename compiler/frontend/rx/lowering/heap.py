@@ -4,6 +4,7 @@ from compiler.analysis import heap
 from compiler.frontend.rx.lowering.emitter import Emitter, i32
 from compiler.frontend.rx.lowering.layouts import Wide
 from compiler.frontend.rx.types import Type
+from compiler.ir.facts import holds
 from compiler.ir.ops import Op
 from compiler.ir.types import I8, I32, I64, PTR, VOID
 from compiler.ir.types import Type as IrType
@@ -54,16 +55,26 @@ def _field(e: Emitter, vec: Value, name: str) -> Value:
     return e.b.gep(heap.VEC, vec, (i32(0), i32(index))) if index else vec
 
 
+def _load_field(e: Emitter, vec: Value, name: str) -> Value:
+    load = e.b.load(heap.VEC.fields[_VEC_FIELDS.index(name)], _field(e, vec, name), name)
+    load.fact = holds(f"Vec.{name}")  # no reference can point at it
+    return load
+
+
+def _store_field(e: Emitter, vec: Value, name: str, value: Value) -> None:
+    e.b.store(value, _field(e, vec, name)).fact = holds(f"Vec.{name}")
+
+
 def length_of(e: Emitter, vec: Value) -> Value:
-    return e.b.load(I32, _field(e, vec, "length"), "length")
+    return _load_field(e, vec, "length")
 
 
 def capacity_of(e: Emitter, vec: Value) -> Value:
-    return e.b.load(I32, _field(e, vec, "capacity"), "capacity")
+    return _load_field(e, vec, "capacity")
 
 
 def elements_of(e: Emitter, vec: Value) -> Value:
-    return e.b.load(PTR, _field(e, vec, "elements"), "elements")
+    return _load_field(e, vec, "elements")
 
 
 def element(e: Emitter, type_: Type, elements: Value, index: Value) -> Value:
@@ -91,7 +102,7 @@ def fill_with_zeros(e: Emitter, type_: Type, vec: Value, length: Value) -> Value
     """Give an empty vector `length` zeroed elements, and return their address."""
     elements = new_buffer(e, type_, length)
     for name, value in zip(_VEC_FIELDS, (elements, length, length), strict=True):
-        e.store(value, _field(e, vec, name))
+        _store_field(e, vec, name, value)
     return elements
 
 
@@ -100,8 +111,8 @@ def reserve(e: Emitter, type_: Type, vec: Value, capacity: Value) -> None:
     with e.when(e.b.icmp("ugt", capacity, capacity_of(e, vec)), "grow"):
         elements = new_buffer(e, type_, capacity)
         move_elements(e, type_, elements_of(e, vec), elements, length_of(e, vec))
-        e.store(elements, _field(e, vec, "elements"))
-        e.store(capacity, _field(e, vec, "capacity"))
+        _store_field(e, vec, "elements", elements)
+        _store_field(e, vec, "capacity", capacity)
 
 
 def set_length(e: Emitter, type_: Type, vec: Value, length: Value) -> None:
@@ -110,7 +121,7 @@ def set_length(e: Emitter, type_: Type, vec: Value, length: Value) -> None:
         start = element(e, type_, elements_of(e, vec), length)
         args = [start, const(I8, 0), _bytes(e, type_, e.b.binary(Op.SUB, old, length)), FALSE]
         e.b.intrinsic("memset", VOID, args, (PTR, I64))
-    e.store(length, _field(e, vec, "length"))
+    _store_field(e, vec, "length", length)
 
 
 def push(e: Emitter, type_: Type, vec: Value, operand: Value) -> None:
@@ -119,7 +130,7 @@ def push(e: Emitter, type_: Type, vec: Value, operand: Value) -> None:
     with e.when(e.b.icmp("eq", length, capacity), "grow"):
         e.call_runtime("rx.vec.grow", VOID, _buffer_descriptor(e, type_), vec, i32(e.size(type_)))
     e.put(type_, operand, element(e, type_, elements_of(e, vec), length))
-    e.store(e.b.binary(Op.ADD, length, i32(1)), _field(e, vec, "length"))
+    _store_field(e, vec, "length", e.b.binary(Op.ADD, length, i32(1)))
 
 
 def remove(e: Emitter, type_: Type, vec: Value, index: Value, result: Value | None) -> Value | None:
@@ -134,7 +145,7 @@ def remove(e: Emitter, type_: Type, vec: Value, index: Value, result: Value | No
         move_elements(e, type_, following, gap, e.b.binary(Op.SUB, last, index))
     # The collector traces the whole buffer, so a stale handle would keep its object alive.
     e.clear(type_, element(e, type_, elements, last))
-    e.store(last, _field(e, vec, "length"))
+    _store_field(e, vec, "length", last)
     return removed
 
 

@@ -13,6 +13,8 @@ from compiler.frontend.rx.lowering.emitter import Emitter, i32
 from compiler.frontend.rx.lowering.layouts import Wide, is_void
 from compiler.frontend.rx.program import Instance
 from compiler.frontend.rx.types import Type
+from compiler.ir.facts import NOT_NULL
+from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import DOUBLE, I1, I32, I64, PTR, VOID, int_type, struct_type
 from compiler.ir.values import FALSE, TRUE, ConstInt, Global, Value, const
@@ -121,6 +123,13 @@ def _slice_at(e: Emitter, use: Use, slice_: Wide, index: Value) -> Value:
     return slice_.pointer if is_first else heap.element(e, use.element, slice_.pointer, index)
 
 
+def _reference_to_element(e: Emitter, use: Use, slice_: Wide, index: Value) -> Value:
+    address = _slice_at(e, use, slice_, index)
+    if isinstance(address, Instr) and address is not slice_.pointer and e.size(use.element):
+        address.fact = NOT_NULL  # so `Some` of it is plainly not `None`
+    return address
+
+
 def _text(e: Emitter, string: Value) -> Value:
     return heap.text_of(e, e.b.load(PTR, string))
 
@@ -197,7 +206,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     "box_new": _box_new,
     "vec_new": lambda e, use: heap.new_vec(e, use.result),
     "slice_len": _slice_len,
-    "slice_at": _slice_at,
+    "slice_at": _reference_to_element,
     "slice_sub": lambda e, use, slice_, start, length: Wide(
         _slice_at(e, use, slice_, start), length
     ),

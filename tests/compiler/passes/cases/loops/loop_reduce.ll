@@ -49,8 +49,13 @@ done:
 
 define i32 @column(i32 %rows) {
 entry:
-  %v27 = sext i32 %rows to i64
-  %end = getelementptr [12 x i8], ptr getelementptr (i8, ptr @grid, i64 4), i64 %v27
+  %v31 = add i32 %rows, -1
+  %v32 = icmp sgt i32 %rows, 1
+  %v33 = select i1 %v32, i32 %v31, i32 0
+  %v34 = add i32 %v33, 1
+  %v35 = sext i32 %v34 to i64
+  %v36 = mul i64 %v35, 12
+  %end = getelementptr i8, ptr getelementptr (i8, ptr @grid, i64 4), i64 %v36
   br label %loop
 loop:
   %sum = phi i32 [ 0, %entry ], [ %more.sum, %loop ]
@@ -58,7 +63,7 @@ loop:
   %value = load i32, ptr %at
   %more.sum = add i32 %sum, %value
   %at.next = getelementptr i8, ptr %at, i64 12
-  %more = icmp slt ptr %at.next, %end
+  %more = icmp ne ptr %at.next, %end
   br i1 %more, label %loop, label %done
 done:
   ret i32 %more.sum

@@ -3,7 +3,7 @@
 ; declined: the store to %b may have changed it
 ; call: @f(i32 1, i1 true)
 ; call: @f(i32 0, i1 false)
-%rx.S = type { [4 x i32], i32 }
+%S = type { [4 x i32], i32 }
 
 define internal i32 @apart(ptr %a, ptr %b) {
 entry:
@@ -23,17 +23,17 @@ entry:
 
 define i32 @f(i32 %i, i1 %c) {
 entry:
-  %s = alloca %rx.S
+  %s = alloca %S
   %x = alloca i32
   %y = alloca i32
-  %count = getelementptr %rx.S, ptr %s, i32 0, i32 1
+  %count = getelementptr %S, ptr %s, i32 0, i32 1
   store i32 5, ptr %count
   br i1 %c, label %more, label %join
 more:
   store i32 6, ptr %count
   br label %join
 join:
-  %item = getelementptr %rx.S, ptr %s, i32 0, i32 0, i32 %i
+  %item = getelementptr [4 x i32], ptr %s, i32 0, i32 %i, !inarray !{}
   store i32 9, ptr %item
   %p = call i32 @apart(ptr %x, ptr %y)
   %q = call i32 @apart(ptr %y, ptr %x)
@@ -44,7 +44,7 @@ join:
 }
 
 ; becomes:
-%rx.S = type { [4 x i32], i32 }
+%S = type { [4 x i32], i32 }
 
 define internal i32 @apart(ptr %a, ptr %b) {
 entry:
@@ -63,10 +63,10 @@ entry:
 
 define i32 @f(i32 %i, i1 %c) {
 entry:
-  %s = alloca %rx.S
+  %s = alloca %S
   %x = alloca i32
   %y = alloca i32
-  %count = getelementptr %rx.S, ptr %s, i32 0, i32 1
+  %count = getelementptr %S, ptr %s, i32 0, i32 1
   store i32 5, ptr %count
   br i1 %c, label %more, label %join
 more:
@@ -74,7 +74,7 @@ more:
   br label %join
 join:
   %n.22 = phi i32 [ 5, %entry ], [ 6, %more ]
-  %item = getelementptr %rx.S, ptr %s, i32 0, i32 0, i32 %i
+  %item = getelementptr [4 x i32], ptr %s, i32 0, i32 %i, !inarray !{}
   store i32 9, ptr %item
   %p = call i32 @apart(ptr %x, ptr %y)
   %q = call i32 @apart(ptr %y, ptr %x)

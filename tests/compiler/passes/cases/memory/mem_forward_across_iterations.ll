@@ -26,15 +26,15 @@ done:
 
 define i32 @sums(i32 %n) {
 entry:
-  %left.19 = load i32, ptr @a
+  %left.18 = load i32, ptr @a
   br label %loop
 loop:
   %i = phi i32 [ 0, %entry ], [ %next, %loop ]
-  %left.17 = phi i32 [ %left.19, %entry ], [ %sum, %loop ]
+  %left.19 = phi i32 [ %sum, %loop ], [ %left.18, %entry ]
   %next = add i32 %i, 1
   %there = getelementptr [5 x i32], ptr @a, i32 0, i32 %next
   %right = load i32, ptr %there
-  %sum = add i32 %left.17, %right
+  %sum = add i32 %left.19, %right
   store i32 %sum, ptr %there
   %more = icmp slt i32 %next, %n
   br i1 %more, label %loop, label %done

@@ -31,21 +31,21 @@ done:
 
 define i32 @smallest(i32 %n) {
 entry:
-  %least.25 = load i32, ptr @a
+  %least.24 = load i32, ptr @a
   br label %loop
 loop:
   %i = phi i32 [ 1, %entry ], [ %next, %latch ]
   %best = phi i32 [ 0, %entry ], [ %chosen, %latch ]
-  %least.23 = phi i32 [ %least.25, %entry ], [ %least.22, %latch ]
+  %least.25 = phi i32 [ %least.22, %latch ], [ %least.24, %entry ]
   %here = getelementptr [5 x i32], ptr @a, i32 0, i32 %i
   %value = load i32, ptr %here
-  %smaller = icmp slt i32 %value, %least.23
+  %smaller = icmp slt i32 %value, %least.25
   br i1 %smaller, label %better, label %latch
 better:
   br label %latch
 latch:
   %chosen = phi i32 [ %i, %better ], [ %best, %loop ]
-  %least.22 = phi i32 [ %least.23, %loop ], [ %value, %better ]
+  %least.22 = phi i32 [ %least.25, %loop ], [ %value, %better ]
   %next = add i32 %i, 1
   %more = icmp slt i32 %next, %n
   br i1 %more, label %loop, label %done
