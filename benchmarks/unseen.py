@@ -10,6 +10,7 @@ end, checks and runtime, and their outputs must be equal.
 import argparse
 import hashlib
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
@@ -138,7 +139,7 @@ def native(paths: list[Path]) -> None:
     _summarise(rows)
 
 
-def _summarise(rows: list[tuple[float, ...]]) -> None:
+def _summarise(rows: Sequence[tuple[float, ...]]) -> None:
     columns = list(zip(*rows, strict=True))
     print_row("**Geometric mean**", "", *map(geometric_mean, columns))
     print_row("**Worst**", "", *map(max, columns))

@@ -1,9 +1,9 @@
 """Alias analysis: which objects a pointer can point into, and which a call can read and write.
 
-An *object* is a stack slot, a global, all that one `malloc` in the code gives, or whatever a pointer
-parameter points at. A set of objects is an int with a bit for each, and two pointers may alias when
-their sets intersect. locations.py then tells apart the pieces of one object. The analysis is
-flow-insensitive: each answer holds throughout the function.
+An *object* is a stack slot, a global, all that one `malloc` in the code gives, or whatever a
+pointer parameter points at. A set of objects is an int with a bit for each, and two pointers may
+alias when their sets intersect. locations.py then tells apart the pieces of one object. The
+analysis is flow-insensitive: each answer holds throughout the function.
 
     %a = alloca [4 x i32]                  {a}
     %p = getelementptr i32, ptr %a, i32 1  {a}
@@ -18,8 +18,9 @@ it may read and write (mod/ref analysis). Top-down, each parameter learns which 
 parameters it may alias. Rx has no borrow checker, so even two `&mut` parameters are distinct only
 if all the calls are known, and each passes different objects.
 
-Types help where objects do not: by the fact `!holds`, no load reads what was stored as another type.
-That says nothing of the order of two stores, or of a load and a later store, as memory may be reused.
+Types help where objects do not: by the fact `!holds`, no load reads what was stored as another
+type. That says nothing of the order of two stores, or of a load and a later store, as memory may be
+reused.
 """
 
 from collections import OrderedDict

@@ -48,7 +48,7 @@ class BitForms:
             source = block
 
     def patterns(self, value: Instr) -> tuple[int, dict[Value, list[int]]] | None:
-        """The value when all inputs are 0, and for each bit of each input, the bits that it flips."""
+        """The value when all inputs are 0, and the bits that each bit of each input flips."""
         bits = self._values[value]
         if bits is None:
             return None

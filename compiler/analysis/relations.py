@@ -54,7 +54,8 @@ class Relations:
             return False
         if predicate[1] == "g":
             a, b = b, a
-        point, slack = (block, []), int(predicate[2] == "t")
+        point: _Point = (block, [])
+        slack = int(predicate[2] == "t")
         if self._search(a, b, slack, point, signed=predicate[0] == "s"):
             return True
         # From 0 up, the two orders agree.

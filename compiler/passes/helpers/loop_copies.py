@@ -1,4 +1,4 @@
-"""Copying a whole loop, and joining the copies up: what unrolling, peeling and unswitching share."""
+"""Copying a whole loop and joining the copies up, for unrolling, peeling and unswitching."""
 
 from typing import NamedTuple
 

@@ -15,8 +15,8 @@ After:
 
 Shifts, masks, `xor`, and `xor` with a constant if some bit is set, are all linear: each bit of the
 result is the `xor` of certain bits of the inputs. analysis/bit_forms.py finds which, by running the
-loop on symbols. Each input bit so adds a fixed pattern to the result. Where that is one bit, a shift
-does it. The other patterns are summed in advance, for every value of a byte. loop-delete then
+loop on symbols. Each input bit so adds a fixed pattern to the result. Where that is one bit, a
+shift does it. The other patterns are summed in advance, for every value of a byte. loop-delete then
 removes the loop.
 """
 

@@ -16,7 +16,7 @@ After:
     %value = load i32, ptr %at
     ...
     %at.next = getelementptr i8, ptr %at, i64 12        <- three elements on
-    %more = icmp slt ptr %at.next, %end                 <- and %i is gone
+    %more = icmp ne ptr %at.next, %end                  <- and %i is gone
 
 An address or a product that is linear in the loop's induction variables becomes an induction
 variable itself, which costs one addition. If the old counter then only ends the loop, the test is

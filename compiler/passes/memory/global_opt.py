@@ -11,8 +11,8 @@ After:
 
 A variable that nothing writes is a constant, whose loads constfold can replace. Stores to one that
 nothing reads are dead. One that a single function uses, and whose value never outlasts a call,
-becomes a stack slot for mem2reg to promote. The variable must be `internal`, as C's `static` is, and
-its address must be used for nothing but loads, stores and copies.
+becomes a stack slot for mem2reg to promote. The variable must be `internal`, as C's `static` is,
+and its address must be used for nothing but loads, stores and copies.
 """
 
 from dataclasses import dataclass, field

@@ -9,10 +9,10 @@ After:
     %cell = load i32, ptr %cells
     ret i32 %cell
 
-An array or struct that is passed by value is copied for the callee, which then owns it: it dies when
-the call returns. dse sees one function at a time, and must take any parameter's memory to be live.
-This pass asks the callers. A callee that is left with no store to its argument needs no copy of it
-at all, as copy-elide then finds.
+An array or struct that is passed by value is copied for the callee, which then owns it: it dies
+when the call returns. dse sees one function at a time, and must take any parameter's memory to be
+live. This pass asks the callers. A callee that is left with no store to its argument needs no copy
+of it at all, as copy-elide then finds.
 """
 
 from compiler.analysis.live_memory import owned_params

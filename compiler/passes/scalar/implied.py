@@ -40,14 +40,14 @@ def run(function: Function, ctx: Context) -> None:
     relations = Relations(function)
     decided: dict[Instr, Value] = {}
     for test in tests:
-        answer = relations.decide(test.predicate, *test.args, test.block)
+        answer = relations.decide(test.predicate, test.args[0], test.args[1], test.block)
         if answer is not None:
             decided[test] = known = TRUE if answer else FALSE
             ctx.remark(test, f"{test.ref} is {known.ref}: earlier tests of its operands imply it")
     for division in halvings:
         difference = division.args[0]
         assert isinstance(difference, Instr)
-        if relations.holds("sge", *difference.args, division.block):
+        if relations.holds("sge", difference.args[0], difference.args[1], division.block):
             ctx.remark(division, f"{difference.ref} is never negative, so the division is unsigned")
             rewrite(division, Op.UDIV, *division.args)
     replace_by_constants(function, decided)

@@ -116,7 +116,7 @@ def _known_comparison(test: Instr, bound: Constant | None, pred: Block) -> Const
         return const(I1, test.predicate == "ne")
     for edge in _path_to(pred, block):
         condition, holds = condition_on_edge(*edge) or (None, False)
-        earlier = condition and made_by(condition, Op.ICMP)
+        earlier = made_by(condition, Op.ICMP) if condition else None
         if earlier and earlier.args == [left, NULL] and earlier.predicate in ("eq", "ne"):
             return const(I1, holds == (earlier.predicate == test.predicate))
     return None

@@ -77,7 +77,7 @@ def _regroup(root: Instr, ctx: Context) -> list[Instr]:
             loop = loop.parent
         return loop.depth if loop else 0
 
-    constants = [value for value in operands if isinstance(value, Constant)]
+    constants: list[Value] = [value for value in operands if isinstance(value, Constant)]
     variables = sorted((value for value in operands if value not in constants), key=rank)
     lasting = [value for value in variables if rank(value) < rank(root)]
     is_grouped = any(all(arg in lasting for arg in step.args) for step in steps)

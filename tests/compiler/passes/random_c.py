@@ -15,7 +15,8 @@ union U { u64 whole; u32 half[2]; unsigned short part[4]; unsigned char byte[8];
 struct Methods { u32 (*first)(u32); u32 (*second)(u32); };
 static u32 twice(u32 x) { return 2 * x; }
 static u32 flip(u32 x) { return ~x; }
-static const struct Methods tables[2] = { { twice, flip }, { flip, flip } }, only = { twice, twice };
+static const struct Methods tables[2] = { { twice, flip }, { flip, flip } };
+static const struct Methods only = { twice, twice };
 static u32 never_written = 3, never_read, scratch, total;
 static u32 words[64];
 static unsigned char bytes[64];

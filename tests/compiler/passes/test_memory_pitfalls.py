@@ -176,6 +176,7 @@ def test_loop_reduce_keeps_one_address_in_two_fields_apart():
       %i = call i32 @getInt()
       %j = call i32 @getInt()
       %low = icmp ult i32 %i, 4
+      %high = getelementptr %S, ptr @s, i32 0, i32 1
       %other = getelementptr [4 x i32], ptr %high, i32 0, i32 %j, !inarray !{}
       br label %loop
     loop:
@@ -215,6 +216,7 @@ def test_licm_keeps_one_address_in_two_fields_in_memory():
       %j = call i32 @getInt()
       %low = icmp ult i32 %i, 4
       %less = add i32 %i, -4
+      %high = getelementptr %S, ptr @s, i32 0, i32 1
       %a = getelementptr [4 x i32], ptr @s, i32 0, i32 %i, !inarray !{}
       %b = getelementptr [4 x i32], ptr %high, i32 0, i32 %less, !inarray !{}
       %other = getelementptr [4 x i32], ptr %high, i32 0, i32 %j, !inarray !{}
