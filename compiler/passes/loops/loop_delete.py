@@ -45,7 +45,7 @@ def run(module: Module, ctx: Context) -> None:
 
 
 def _delete_some(function: Function, purity: Purity, ctx: Context) -> bool:
-    if any(map(_only_counts, loops(function).loops)):
+    if any(map(_needs_a_formula, loops(function).loops)):
         with_preheaders(function, ctx)
     for loop in loops(function).loops:
         if not loop.is_too_tall:
@@ -84,6 +84,15 @@ def _only_counts(loop: Loop[Block]) -> bool:
     return bool(results) and results <= counting
 
 
+def _needs_a_formula(loop: Loop[Block]) -> bool:
+    """Whether its final values will be computed ahead of it."""
+    if not _only_counts(loop) or not (counter := next(iter(counters(loop)), None)):
+        return False
+    parts = [part for each in inductions(loop).values() for part in (each.start, each.step)]
+    is_constant = counter.trips and all(isinstance(part, ConstInt) for part in parts)
+    return is_countable(counter) and not is_constant
+
+
 def _fold_final_values(loop: Loop[Block], ctx: Context) -> None:
     counter = next(iter(counters(loop)), None)
     if not counter or not is_countable(counter):
@@ -91,7 +100,7 @@ def _fold_final_values(loop: Loop[Block], ctx: Context) -> None:
     # Another exit could end the loop before the count is reached.
     if any(inside is not counter.block and not is_fault(to) for inside, to in exits(loop)):
         return
-    is_idle = _only_counts(loop)
+    is_idle = _needs_a_formula(loop)
     for phi, start, step, following in inductions(loop).values():
         is_constant = counter.trips and isinstance(start, ConstInt) and isinstance(step, ConstInt)
         # To compute it costs more than to have it, unless the loop can then go.

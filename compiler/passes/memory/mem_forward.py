@@ -131,8 +131,11 @@ class _Forwarder:
                     known = {pred: _materialise(value, load) for pred, value in plan.items()}
                     plans.append((load, known))
         joiner = EdgeJoiner()
-        for load, phi in [(load, joiner.join(load, known)) for load, known in plans]:
-            self._replace(load, phi, "the ways here have read or written this address, or now do")
+        joined = [(load, joiner.join(load, known), len(known)) for load, known in plans]
+        for load, phi, count in joined:
+            why = "each way here has read or written this address"
+            is_copied = count < len(load.block.preds)
+            self._replace(load, phi, why + ", but for one, which now loads it" * is_copied)
 
     def _known_on_edges(self, load: Instr) -> dict[Block, Value | _LazyPhi]:
         block, place = load.block, self.kept[load]

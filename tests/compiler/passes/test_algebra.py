@@ -80,9 +80,9 @@ def built(result, bits, values):
         return values[result.name]
     if not isinstance(result, tuple):
         return as_bits(result, bits)
-    head, first, *rest = result
-    first = values[first.name]
-    return compute(head, bits, [first, *(built(each, first.size(), values) for each in rest)])
+    head, *operands = result
+    size = next(values[each.name].size() for each in operands if isinstance(each, Var | Const))
+    return compute(head, bits, [built(each, size, values) for each in operands])
 
 
 def cases(rule, bits):
@@ -135,7 +135,7 @@ def test_a_wrong_rule_is_not_proved(rule):
     assert counterexample(rule)
 
 
-def function_matching(tree, model):
+def function_matching(tree, model, masks):
     """IR for the tree, with the model's constants. Its last instruction but one is the match."""
     rows, params = [], {}
 
@@ -143,7 +143,10 @@ def function_matching(tree, model):
         head, bits, *parts = tree
         if isinstance(head, Var) and not head.constant:
             params[f"i{bits} %{head.name}"] = None
-            return f"%{head.name}"
+            if head.name not in masks:
+                return f"%{head.name}"
+            rows.append(f"%r{len(rows)} = and i{bits} %{head.name}, {masks[head.name]}")
+            return f"%r{len(rows) - 1}"
         if not parts:
             return str(model.eval(term(tree), model_completion=True).as_long())
         typed = [f"i{part[1]} {operand(part)}" for part in parts]
@@ -165,12 +168,19 @@ def function_matching(tree, model):
 def test_the_matcher_applies_the_rule(rule):
     *_, (tree, guard, after) = instances(rule)
     solver = z3.Solver()
-    nothing_known = z3.BitVec("x_ones", tree[2][1]) == -1
-    assert solver.check(*guard, nothing_known) == z3.sat
+    asked = parameters(rule.when) if rule.when else ()
+    ones = {
+        var.name: z3.BitVec(f"{var.name}_ones", bits)
+        for var, bits in leaves(tree)
+        if isinstance(var, Var) and f"{var.name}_ones" in asked
+    }
+    assert solver.check(*guard, *(each != 0 for each in ones.values())) == z3.sat
     model = solver.model()
-    function = parse_ir(function_matching(tree, model)).functions["f"]
+    masks = {name: model[each].as_long() for name, each in ones.items()}
+    function = parse_ir(function_matching(tree, model, masks)).functions["f"]
     value, _ = Matcher([rule]).apply(function.entry.instrs[-2])
     solver = BY_BITS.solver()
+    solver.add(*guard, *(each == masks[name] for name, each in ones.items()))
     solver.add(constants_of(tree, model), term_of(value) != after)
     assert solver.check() == z3.unsat
 

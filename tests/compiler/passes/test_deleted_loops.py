@@ -16,7 +16,9 @@ def notices(source):
     "source",
     [
         "fn main() { let a = [4, 5, 6]; let b = a; println_i32((a == b) as i32); }",
-        "fn main() { while getInt() > 0 { let a = [4, 5]; let b = a; printInt((a == b) as i32); }}",
+        """fn main() {
+            while getInt() > 0 { let a = [4, 5, 6]; let b = a; printInt((a == b) as i32); }
+        }""",
         "fn down(n: u32) { if n != 0 { down(n - 1) } } fn main() { down(getInt() as u32); }",
         """define void @down(i32 %n) {
         entry:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from compiler import RunOptions, compile
 from compiler.ir.ops import Op
 from compiler.ir.types import PTR
 from compiler.passes.calls import inline
@@ -62,9 +63,9 @@ def test_with_the_collector_pointers_stay_pointers_inside_their_objects():
     }"""
     code = instrs(source)
     assert not any(i.op is Op.PTRTOINT or (i.op is Op.LOAD and i.type.text == "i64") for i in code)
-    stepped = [i for i in code if i.op is Op.PHI and i.type is PTR and i.name.startswith("at")]
-    assert not stepped
-    assert behaviour(source, LEVELS[2]) == behaviour(source, ())
+    assert any(i.op is Op.PHI and i.type is PTR and i.name.startswith("at") for i in code)
+    stressed = compile(source).run(b"", RunOptions(gc_stress=True))
+    assert stressed.stdout == "".join(f"{2 * k - 1}\n" for k in range(1, 50))
 
 
 @pytest.mark.parametrize("name", dict.fromkeys(LEVELS[2]))

@@ -25,11 +25,9 @@ define i32 @f(i32 %n) {
 entry:
   br label %counted
 counted:
-  br label %doubtful.pre
-doubtful.pre:
   br label %doubtful
 doubtful:
-  %j = phi i32 [ %j.next, %doubtful ], [ 0, %doubtful.pre ]
+  %j = phi i32 [ %j.next, %doubtful ], [ 0, %counted ]
   %j.next = add i32 %j, 1
   %again = icmp sle i32 %j.next, %n
   br i1 %again, label %doubtful, label %done

@@ -1,5 +1,5 @@
 ; passes: mem-forward,dce
-; done: the previous iteration read or wrote this address
+; done: each way here has read or written this address
 ; call: @sums(i32 4)
 @a = internal global [5 x i32] [i32 1, i32 2, i32 3, i32 4, i32 5]
 

@@ -1,5 +1,5 @@
 ; passes: mem-forward,dce
-; done: the previous iteration read or wrote this address
+; done: each way here has read or written this address
 ; call: @smallest(i32 5)
 @a = internal global [5 x i32] [i32 7, i32 9, i32 3, i32 8, i32 4]
 
