@@ -170,7 +170,8 @@ STAGES = (
     _front_end("match"),
     _front_end("lower"),
     _front_end("input"),
-    # The optimiser. A pass runs at -O2 alone, unless its row says otherwise.
+    # The optimiser. A pass runs at -O2 alone, unless its row says otherwise; one with no level
+    # runs only where `--passes` names it.
     # Simplify each function.
     _optimize(FunctionPass("mem2reg", mem2reg.run), levels=(1, 2)),
     _optimize(FunctionPass("sroa", sroa.run), levels=(1, 2)),
@@ -217,7 +218,7 @@ STAGES = (
     _optimize(FunctionPass("crc-table", crc_table.run)),
     _optimize(ModulePass("loop-idiom", loop_idiom.run)),
     _optimize(ModulePass("loop-delete", loop_delete.run)),
-    _optimize(FunctionPass("fast-remainder", fast_remainder.run)),
+    _optimize(FunctionPass("fast-remainder", fast_remainder.run), levels=()),
     _optimize(ModulePass("unroll", unroll.run)),
     _optimize(FunctionPass("cfg-clean", cfg_clean.run)),
     # Memory.

@@ -2,16 +2,7 @@
 
 A run in which a fact is false is undefined. Only our own front ends state them, as metadata that
 LLVM passes over, so pasted `nsw` and `!tbaa` still mean nothing here. Dropping a fact is always
-right, and each method that edits an instruction drops it.
-
-| Spelling | On | Says |
-|---|---|---|
-| `!nowrap !{}` | `add`, `sub`, `mul` | The result, read as signed, does not wrap |
-| `!inarray !{}` | `getelementptr` of an array | An access at or in this element is in the array |
-| `!notnull !{}` | `getelementptr` | The result is not null |
-| `!holds !{!"int"}` | `load`, `store` | The bytes are of this type. No load reads another's |
-| `!holds !{!"int", !"node.8"}` | The same | Nor another field's: this is at byte 8 of a `node` |
-| `!sametype !{}` | `memcpy` | Both ends have one type, so the collector sees pointers in either |
+right, and each method that edits an instruction drops it. docs/guide/ir.md lists them.
 """
 
 from typing import NamedTuple

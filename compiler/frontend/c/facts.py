@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from compiler.frontend.llvm_ir.facts import fits
-from compiler.ir.facts import IN_ARRAY, NO_WRAP, Fact, holds
+from compiler.ir.facts import IN_ARRAY, NO_WRAP, SAME_TYPE, Fact, holds
 from compiler.ir.nodes import Function, Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import StructType, Type
@@ -47,6 +47,10 @@ class Guarantees:
                 return None
             tag = _TAG.search(self._lines[line])
             return self._holds(tag[1]) if tag else None
+        if (
+            instr.op is Op.CALL
+        ):  # clang tags the copies that assign a struct, and not `memcpy` itself
+            return SAME_TYPE if "!tbaa" in self._lines[line] else None
         return NO_WRAP if instr.op.is_binary and _SIGNED.search(self._lines[line]) else None
 
     def _find_holds(self, tag: str) -> Fact | None:

@@ -25,7 +25,7 @@ from compiler.analysis.extents import Extents
 from compiler.analysis.heap import uses_collector
 from compiler.analysis.locations import ANY_SIZE, Location
 from compiler.driver.context import Context
-from compiler.ir.facts import SAME_TYPE
+from compiler.ir.facts import HOLDS, SAME_TYPE
 from compiler.ir.nodes import Block, Instr, Module, Param
 from compiler.ir.ops import Op
 from compiler.ir.types import holds_pointer, member_count, member_type
@@ -49,13 +49,17 @@ def run(module: Module, ctx: Context) -> None:
     remove_all_unreachable(module, ctx)
     aliasing = Aliasing(module)
     extents = Extents(aliasing.graph, module.layout)
+    facts = (instr.fact for function in copies for instr in function.instrs())
+    has_types = any(fact and fact.name == HOLDS for fact in facts)
     for function in aliasing.graph.bottom_up:
         for copy in copies[function][:MOST_ATTEMPTS]:
             if not copy.erased:
-                _elide(copy, aliasing, extents, ctx)
+                _elide(copy, aliasing, extents, has_types, ctx)
 
 
-def _elide(copy: Instr, aliasing: Aliasing, extents: Extents, ctx: Context) -> None:
+def _elide(
+    copy: Instr, aliasing: Aliasing, extents: Extents, has_types: bool, ctx: Context
+) -> None:
     access = aliasing.access(copy)
     source, target = access.source, access.target
     if not source or not target:  # a volatile copy must happen
@@ -70,6 +74,9 @@ def _elide(copy: Instr, aliasing: Aliasing, extents: Extents, ctx: Context) -> N
     to, from_ = copy.args[1:3]
     for slot, other in ((to, from_), (from_, to)):
         if type(slot) is not Instr or not _is_whole_slot(slot, target.size, aliasing):
+            continue
+        if has_types and not _has_same_type(copy, slot, other):
+            refusal = f"it may be what lets the bytes of {from_.ref} be read as another type"
             continue
         refusal = _Coalescing(copy, slot, other, target.size, aliasing).obstacle(extents)
         if not refusal:
@@ -99,14 +106,16 @@ def _hides_roots(copy: Instr, slot: Instr, other: Value) -> bool:
 
     The collector finds pointers by the memory's type, and pasted IR may copy them to any type.
     """
-    type_ = slot.element
-    if not holds_pointer(type_) or not uses_collector(slot.function.module):
-        return False
+    has_roots = holds_pointer(slot.element) and uses_collector(slot.function.module)
+    return has_roots and not _has_same_type(copy, slot, other)
+
+
+def _has_same_type(copy: Instr, slot: Instr, other: Value) -> bool:
     if type(other) is Instr and other.op is Op.ALLOCA:
-        return other.element is not type_
+        return other.element is slot.element
     if type(other) is Param and (promised := other.attrs.sret or other.attrs.byval):
-        return promised is not type_
-    return copy.fact is not SAME_TYPE
+        return promised is slot.element
+    return copy.fact is SAME_TYPE
 
 
 def _reaches_phi(slot: Instr) -> bool:

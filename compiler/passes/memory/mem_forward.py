@@ -240,7 +240,9 @@ class _Forwarder:
         elif instr.op is Op.STORE and access.target:
             value, location = instr.args[0], access.target
             key = location.path.key(value.type)
-            if key in table and table[key].value is value and table[key].serves(instr):
+            known = table.get(key)
+            # A store of another type changes what may read the bytes, if not the bytes.
+            if known and known.value is value and known.serves(instr) and known.fact == instr.fact:
                 self.ctx.remark(
                     instr, f"removed the store: {instr.args[1].ref} already holds {value.ref}"
                 )

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from compiler import Options, compile
-from compiler.pipeline import LEVELS
+from compiler.pipeline import LEVELS, OPTIMIZER
 from tests.compiler.passes import random_c
 from tests.compiler.passes.random_ir import generate
 from tests.compiler.passes.support import behaviour
@@ -18,7 +18,7 @@ assert C_PROGRAMS  # pytest would skip an empty list
 
 def shuffled(seed):
     rng = random.Random(seed)
-    return ["mem2reg"] * (rng.random() < 0.85) + rng.choices(LEVELS[2], k=20)
+    return ["mem2reg"] * (rng.random() < 0.85) + rng.choices([r.name for r in OPTIMIZER], k=20)
 
 
 @pytest.mark.parametrize("seed", range(32))

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import compiler.passes
-from compiler.pipeline import LEVELS, PASSES
+from compiler.pipeline import LEVELS, OPTIMIZER, PASSES
 from tests.compiler.listings import check_header
 from tests.compiler.passes.support import behaviour, optimized
 
@@ -80,6 +80,6 @@ def test_a_pass_opens_with_a_listing_from_its_own_case(name):
     check_header(module, source, expected)
 
 
-def test_the_modules_are_the_passes_of_o2():
+def test_the_modules_are_the_passes_of_the_table():
     assert MODULES
-    assert {module_of(name).run for name in MODULES} == {PASSES[name].run for name in LEVELS[2]}
+    assert {module_of(name).run for name in MODULES} == {row.pass_.run for row in OPTIMIZER}
