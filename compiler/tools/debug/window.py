@@ -68,6 +68,9 @@ def _state(
         for index, pair in enumerate(zip(moment.activations, described.frames, strict=True))
         for frame in _frames(*pair, in_detail=index < _FRAMES_IN_DETAIL)
     ]
+    for variable in (v for frame in frames[len(described.frames[0]) :] for v in frame.variables):
+        if any(variable.where == each.name for each in moment.registers or ()):
+            variable.where += " at the call"  # the callee may have saved it, and reused it
     for register in moment.registers or ():
         held = (v for f in described.frames[0] for v in f.variables if register.name in v.registers)
         register.holds = ", ".join(dict.fromkeys(each.name for each in held))

@@ -5,13 +5,13 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from compiler.frontend.variables import Declared
-from compiler.ir.layout import Layout
 from compiler.ir.nodes import Local
 from compiler.ir.types import VOID
 from compiler.ir.values import Constant, Global
 from compiler.link.host import Host
 from compiler.tools.debug.variables.reading import (
     PiecesView,
+    Program,
     Reader,
     StaleRange,
     State,
@@ -40,7 +40,7 @@ class Variable(NamedTuple):
     type: str
     text: str  # its value, or why there is none
     available: bool  # at least some of it is
-    where: str = ""  # in words: `%sum`, `a0`, `sp+16`, `constant`
+    where: str = ""  # in words: `%sum`, `a0`, `16(sp)`, `constant`
     registers: tuple[str, ...] = ()
     memory: tuple[tuple[int, int], ...] = ()  # addresses and sizes
     values: tuple[int, ...] = ()  # the ids of the SSA values that hold it
@@ -79,9 +79,9 @@ Locate = Callable[[Frame, bool], Located]
 
 class Variables:
     def __init__(
-        self, locate: Locate, layout: Layout, globals_: list[Declared], functions: list[str]
+        self, locate: Locate, program: Program, globals_: list[Declared], functions: list[str]
     ) -> None:
-        self._locate, self._layout, self._functions = locate, layout, functions
+        self._locate, self._program, self._functions = locate, program, functions
         self._globals = [_global(each) for each in globals_[:MOST_GLOBALS]]
 
     def describe(self, frames: Sequence[Frame], most: int | None = None) -> Described:
@@ -89,7 +89,7 @@ class Variables:
         if not frames:
             return Described([], [])
         located = [self._locate(frame, index > 0) for index, frame in enumerate(frames)]
-        readers = [Reader(frame.state, self._layout) for frame in frames]
+        readers = [Reader(frame.state, self._program) for frame in frames]
         self._share_stale_memory(readers, located)
         state = frames[0].state
         names = cache(lambda: {state.symbol(name): name for name in self._functions})
@@ -119,7 +119,7 @@ class Variables:
     def _share_stale_memory(self, readers: list[Reader], located: list[Located]) -> None:
         """Any frame may point to what one left stale, but no caller spoils a callee's slots."""
         stale: dict[StaleRange, None] = {}
-        state, word = readers[0].state, self._layout.pointer_bytes
+        state, word = readers[0].state, self._program.layout.pointer_bytes
         host = state.symbol("rx.host")
         has_collected = host is not None and any(state.read(host + _COLLECTIONS * word, word) or ())
         for reader, (_, point) in zip(readers, located, strict=True):
@@ -179,7 +179,7 @@ def _in_memory(reader: Reader, piece: Piece) -> _Place:
     offset = address + piece.skip - reader.value(base)
     if isinstance(base, Stored):
         _, name, spilled = reader.stored(base)
-        text = f"{name}{offset:+}" if spilled is None else "memory"
+        text = reader.operand(name, offset) if spilled is None else "memory"
     elif isinstance(base, Local | Constant):
         text = f"at {base.ref}{f'{offset:+}' * bool(offset)}"
     else:

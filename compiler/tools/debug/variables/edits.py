@@ -33,6 +33,7 @@ class Edits:
     originals: dict[Instr, Instr] = field(default_factory=dict)  # of each copy
     inlined: list[Inlined] = field(default_factory=list)
     parts: dict[Instr, Mapping[int, Instr]] = field(default_factory=dict)  # of each split slot
+    unwritten: dict[Instr, list[Value]] = field(default_factory=dict)  # slots, by a changed call
     promoted: set[Instr] = field(default_factory=set)
 
     def current(self, value: Value) -> Value:

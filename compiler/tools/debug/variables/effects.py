@@ -18,9 +18,14 @@ class Trust(Flag):
     SHARES_SLOTS = auto()  # two slots become one, and the copies between them go
     WRITES_AHEAD = auto()  # a loop's writes are all made before the loop
     CLEARS_SLOTS = auto()  # parts of slots that nothing will read are overwritten
+    # And what it does to the memory that other functions see:
+    DROPS_ARGUMENTS = auto()  # a callee no longer writes to what its caller passed
+    DROPS_GLOBALS = auto()  # nothing writes to a global any more
     # Exceptions to `VALUES`:
     CUTS_LOOPS = auto()  # a phi that loses its back edge no longer gives the last iteration's value
     LOOPS_CALLS = auto()  # what takes the place of a call is not its result
+    # A new loop does what the rows that it was made from do, for several iterations at once.
+    GROUPS_ITERATIONS = auto()
 
 
 FAITHFUL = Trust.VALUES | Trust.MEMORY
@@ -28,11 +33,15 @@ FAITHFUL = Trust.VALUES | Trust.MEMORY
 _FAITHFUL_PASSES = """
     mem2reg sroa local-cse constfold cfg-clean inline const-args sccp jump-thread loop-rotate
     mem-forward gvn ranges dce fast-remainder unroll narrow-load strength-reduce loop-reduce
-    split-addresses sink swar-find swar-rewrite swar-legalize legalize"""
+    ipsccp devirtualize switch-table if-convert reassociate unswitch peel implied crc-table pre
+    runtime-unroll split-addresses sink swar-find swar-rewrite swar-legalize legalize"""
 
 TRUST = {
     **dict.fromkeys(_FAITHFUL_PASSES.split(), FAITHFUL),
     "dse": Trust.VALUES | Trust.DROPS_WRITES,
+    "owned-args": Trust.VALUES | Trust.DROPS_WRITES | Trust.DROPS_ARGUMENTS,
+    "global-opt": FAITHFUL | Trust.DROPS_GLOBALS,
+    "vectorize": FAITHFUL | Trust.GROUPS_ITERATIONS,
     "licm": Trust.VALUES | Trust.DROPS_WRITES,
     "copy-elide": Trust.VALUES | Trust.SHARES_SLOTS,
     "loop-idiom": Trust.VALUES | Trust.WRITES_AHEAD,

@@ -3,14 +3,16 @@
 from collections.abc import Mapping, Sequence
 
 from compiler.analysis.aliasing import Aliasing
+from compiler.analysis.live_memory import owned_params
 from compiler.frontend.variables import Declarations
-from compiler.ir.nodes import Function, Instr, Local, Module
+from compiler.ir.nodes import Function, Instr, Local, Module, Param
 from compiler.ir.ops import Op
-from compiler.ir.values import Value
+from compiler.ir.values import Global, Value
 from compiler.tools.debug.variables.edits import Edits, Inlined, Pass
 from compiler.tools.debug.variables.effects import FAITHFUL, TRUST, Trust
 from compiler.tools.debug.variables.start import Start
 from compiler.tools.debug.variables.steps import Step
+from compiler.tools.debug.variables.terms import Gone, removed_by
 from compiler.tools.debug.variables.versions import Version
 
 
@@ -21,13 +23,20 @@ class History:
         self._declarations = declarations
         self._edits: dict[Function, Edits] = {}
         self._pass = Pass("", FAITHFUL)
+        self._owned: dict[Function, list[Param]] = {}
+        self._written: set[str] = set()
+        self.lost_globals: dict[str, Gone] = {}
         self.finish_pass()
 
     def start_pass(self, name: str) -> None:
         self.finish_pass()
         self._pass = Pass(name, TRUST.get(name, Trust.NONE))
+        if Trust.DROPS_GLOBALS in self._pass.trust:
+            self._written = self._written_globals()
         if self._pass.trust & (Trust.DROPS_WRITES | Trust.SHARES_SLOTS):
             aliasing = Aliasing(self.module)
+            if Trust.DROPS_ARGUMENTS in self._pass.trust:
+                self._owned = owned_params(aliasing)
             for function in aliasing.graph.functions:
                 for row in function.instrs():
                     if row.op is Op.CALL and not aliasing.access(row).writes:
@@ -36,8 +45,28 @@ class History:
                         self._pass.private.add(row)
 
     def finish_pass(self) -> None:
+        if self._owned:
+            self._note_unwritten_arguments()
         for function in self.module.definitions():
             self.checkpoint(function)
+        if self._written:
+            lost = self._written - self._written_globals()
+            self.lost_globals |= dict.fromkeys(lost, removed_by(self._pass.name))
+        self._owned, self._written = {}, set()
+
+    def _note_unwritten_arguments(self) -> None:
+        changed = {f: own for f, own in self._owned.items() if self.latest[f].number != f.version}
+        for function in self.module.definitions():
+            for call in function.calls():
+                if (callee := call.callee) in changed:
+                    passed = zip(callee.params, call.args[1:], strict=False)
+                    slots = [arg for param, arg in passed if param in changed[callee]]
+                    self._of(function).unwritten[call] = slots
+
+    def _written_globals(self) -> set[str]:
+        versions = (self.latest[function] for function in self.module.definitions())
+        roots = (v.root(t.base) for v in versions for row in v.rows if (t := v.only_target(row)))
+        return {root.name for root in roots if isinstance(root, Global)}
 
     def checkpoint(self, function: Function) -> None:
         old = self.latest.get(function)

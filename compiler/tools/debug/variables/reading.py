@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from compiler.execute.interpreter.values import constant_value, decode, encode
@@ -45,11 +45,19 @@ class StaleRange(NamedTuple):
     why: str
 
 
+class Program(NamedTuple):
+    """What is the same in every frame."""
+
+    layout: Layout
+    memory_operand: str  # as in the target's record
+    lost_globals: Mapping[str, Gone] = {}  # whose memory is no longer written
+
+
 class Reader:
     """Reads for one frame. It notes where it found things, in `registers` and the like."""
 
-    def __init__(self, state: Any, layout: Layout) -> None:
-        self.state, self.layout = state, layout
+    def __init__(self, state: Any, program: Program) -> None:
+        self.state, self.layout, self._program = state, program.layout, program
         self.stale: Sequence[StaleRange] = ()
         self.stale_in_frame: Sequence[StaleRange] = ()  # what may apply to this frame's own slots
         self.has_collected = False
@@ -104,10 +112,15 @@ class Reader:
             if offset is None:
                 return held, register, None
             if (data := self.state.read(held + offset, size)) is not None:
-                return int.from_bytes(data, "little"), f"{register}{offset:+}", held + offset
+                return int.from_bytes(data, "little"), self.operand(register, offset), held + offset
         raise UnavailableError(term.otherwise.reason)
 
+    def operand(self, base: str, offset: int) -> str:
+        return self._program.memory_operand.format(base=base, offset=offset)
+
     def _address_of(self, symbol: Symbol) -> int:
+        if lost := self._program.lost_globals.get(symbol.name):
+            raise UnavailableError(lost.reason)
         address: int | None = self.state.symbol(symbol.name)
         if address is None:
             raise UnavailableError(f"unavailable: `{symbol.name}` has no known address")

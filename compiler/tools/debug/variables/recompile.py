@@ -19,6 +19,7 @@ from compiler.tools.debug.variables.history import History
 from compiler.tools.debug.variables.llvm_back_end import watch_code_generator
 from compiler.tools.debug.variables.llvm_lane import watch_llvm
 from compiler.tools.debug.variables.own_back_end import watch_back_end
+from compiler.tools.debug.variables.reading import Program
 from compiler.trace.manifest import Trace
 
 _RECURSION_LIMIT = 30_000
@@ -39,8 +40,11 @@ def find_variables(
 
     ctx = Context(options, limits, stop_after=key, on_start=on_start)
     language = language_named(trace.manifest.language)
+    program = Program(
+        Layout.for_pointers(ctx.target.pointer_bytes), ctx.target.assembly.memory_operand
+    )
     if language.assembler or lane == "dump":
-        return _without_variables(ctx)
+        return Variables(lambda *_: Located(None, None), program, [], [])
     front_end = language.front_end(text, ctx)
     is_done = False
     try:
@@ -52,7 +56,7 @@ def find_variables(
     if lane == "llvm":
         locate, declarations = watch_llvm(front_end, trace, key)
         functions = [each.name for each in trace.listings(key)]
-        return Variables(locate, front_end.module.layout, declarations.globals, functions)
+        return Variables(locate, program, declarations.globals, functions)
     module, declarations = front_end.module, front_end.declarations()
     history, unit = History(module, declarations), pipeline.Unit(module, ctx)
     listeners.append(history.start_pass)
@@ -62,19 +66,13 @@ def find_variables(
     history.finish_pass()
     listeners.clear()
     if key != "asm":
-        return _variables(_in_ir(history), module, declarations)
-    if ctx.target.own_back_end:
-        return _variables(watch_back_end(history, unit), module, declarations)
-    locate = watch_code_generator(history, ctx, trace.listings(key))
-    return _variables(locate, module, declarations)
-
-
-def _variables(locate: Locate, module: Module, declarations: Declarations) -> Variables:
-    return Variables(locate, module.layout, declarations.globals, list(module.functions))
-
-
-def _without_variables(ctx: Context) -> Variables:
-    return Variables(lambda *_: Located(None, None), Layout(ctx.target.pointer_bytes), [], [])
+        locate = _in_ir(history)
+    elif ctx.target.own_back_end:
+        locate = watch_back_end(history, unit)
+    else:
+        locate = watch_code_generator(history, ctx, trace.listings(key))
+    program = program._replace(layout=module.layout, lost_globals=history.lost_globals)
+    return Variables(locate, program, declarations.globals, list(module.functions))
 
 
 def _in_ir(history: History) -> Locate:

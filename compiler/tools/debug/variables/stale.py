@@ -125,6 +125,9 @@ class StaleMemory:
             for writer in self._dropped:
                 for row in old.reached([writer], stays.__contains__) & stays:
                     spoiled[row].append(old.only_target(writer))
+            for call, slots in self._edits.unwritten.items():
+                for row in old.reached([call], stays.__contains__) & stays:
+                    spoiled[row] += [Target(slot, 0, None) for slot in slots]
         if Trust.CLEARS_SLOTS in self._pass.trust:
             for row in new.rows:
                 target = None if row in old.rows else new.only_target(row)

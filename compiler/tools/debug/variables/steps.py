@@ -190,6 +190,8 @@ class Step:
             return True
         if not self.old.is_action(model):
             return False
+        if Trust.GROUPS_ITERATIONS in self._pass.trust or self._only_leads_to(row, model):
+            return True
         if model in self.new.rows:
             if self.new.rows[model].op.is_terminator:  # the row may be on one of its edges
                 return not before and self.new.rows[row].block in self.new.rows[model].blocks
@@ -200,3 +202,9 @@ class Step:
         if not after and not before:
             return True
         return (after is not None and after is was_after) or (before is was_before is not None)
+
+    def _only_leads_to(self, row: Instr, model: Instr) -> bool:
+        """Whether every way on from a new row comes to the model or a copy, and writes nothing."""
+        ahead = {row, *self.new.reached([row], lambda each: bool(self._model(each)))}
+        met = {self._model(each) for each in ahead if not self._has_moved(each)} - {None}
+        return met == {model} and not any(self.new.writes(r) for r in ahead if not self._model(r))

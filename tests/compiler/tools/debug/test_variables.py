@@ -90,9 +90,9 @@ def test_a_variable_that_is_gone_names_the_pass():
 def test_a_register_names_its_variable_which_leads_back_to_its_write(target):
     with debugging(FIBONACCI, "9", opt=1, target=target) as ask:
         state = ask("asm", step=0, move=Continue((5,))).state
-        assert shown(state.frames[0])["a"] == "1"
-        assert {each.text for each in state.registers if "a" in each.holds.split(", ")} == {"1"}
-        write = ask("asm", step=state.step, move=LastWrite(variable="a"))
+        assert shown(state.frames[0])["b"] == "0"
+        assert {each.text for each in state.registers if "b" in each.holds.split(", ")} == {"0"}
+        write = ask("asm", step=state.step, move=LastWrite(variable="b"))
     assert (write.notice, write.step < state.step) == ("", True)
 
 
@@ -128,6 +128,35 @@ def test_at_o2_a_value_is_right_or_unavailable_and_most_have_one(target, stage, 
         assert wrong == []
         counts += more
     assert counts["live with a value"] >= 0.7 * counts["live"] > 100
+
+
+UNREAD = """\
+int getchar(void);
+static int calls;
+static int first(int *cells, int depth) {
+    int cell = depth ? first((int[]){depth, 1}, depth - 1) : cells[0];
+    cells[0] = 99;
+    calls = 5;
+    return cell;
+}
+struct Big { int cells[9]; } source;
+int main(void) {
+    struct Big copy = source;
+    int own[2] = {getchar(), 2};
+    int found = first(own, copy.cells[0]);
+    getchar();
+    return found;
+}
+"""
+
+
+def test_what_a_callee_no_longer_writes_has_no_value_in_its_caller():
+    passes = ("mem2reg", "constfold", "global-opt", "owned-args")
+    with debugging(UNREAD, "A", passes=passes) as ask:
+        state = ask("owned-args", step=0, move=Continue((14,))).state
+    assert "optimised away by owned-args" in shown(state.frames[0])["own"]
+    assert shown(state.frames[0])["found"] == "65"
+    assert {each.name: each.text for each in state.globals}["calls"].endswith("by global-opt")
 
 
 def test_the_comparison_notices_a_pass_that_is_trusted_wrongly(monkeypatch):
