@@ -97,7 +97,7 @@ def moves() -> None:
                 _timed(debugger, Question(stage=stage, stdin=stdin, step=at), jumps)
                 for move in random.choices(MOVES, k=STEPS_PER_JUMP):
                     question = Question(stage=stage, stdin=stdin, step=at, move=move)
-                    at = _timed(debugger, question, steps).step  # noqa: PLW2901
+                    at = _timed(debugger, question, steps).step
             memory = max(child.memory_info().rss for child in psutil.Process().children())
         times = map(milliseconds, (*opening, quantiles(steps, n=20)[-1], max(jumps)))
         print_row(target, stage, f"{length:,}", *times, f"{memory // MIB} MiB")

@@ -91,6 +91,8 @@ def _try_first(call: Instr, target: Function, ctx: Context) -> None:
     builder.branch(builder.icmp("eq", call.args[0], target, "is.target"), direct, other)
     builder.move_to_end(direct)
     copy = builder.copy(call, [target, *call.args[1:]])
+    if journal := function.module.journal:
+        journal.copied(function, {call: copy})
     builder.jump(join)
     if call.type is not VOID:
         result = builder.phi(call.type, call.name, join)

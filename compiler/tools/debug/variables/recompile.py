@@ -8,9 +8,7 @@ from compiler import pipeline
 from compiler.driver.context import Context
 from compiler.driver.stages import StopRequestedError
 from compiler.frontend.languages import language_named
-from compiler.frontend.variables import Declarations
 from compiler.ir.layout import Layout
-from compiler.ir.nodes import Module
 from compiler.support.diagnostics import UnsupportedError
 from compiler.support.limits import DEFAULT_LIMITS, Limits
 from compiler.support.source import clean_source

@@ -11,6 +11,7 @@ from functools import cached_property
 from compiler.ir.nodes import Block, Instr, Local
 from compiler.ir.ops import Op
 from compiler.ir.values import Value
+from compiler.tools.debug.variables.counters import from_other_counter
 from compiler.tools.debug.variables.edits import Edits, Pass
 from compiler.tools.debug.variables.effects import Trust
 from compiler.tools.debug.variables.reaching import Reaching
@@ -63,6 +64,9 @@ class Translation:
             other = self._current(value)
             if term is None and other is not value and other in self._old.rows:
                 term = translate(other)
+            keeps_loops = Trust.VALUES in self._trust and not self._edits.originals
+            if term is None and keeps_loops and isinstance(value, Instr):
+                term = from_other_counter(self._old, self._new, value, row, translate)
             return self.removed if term is None else term
 
         return translate
