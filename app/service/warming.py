@@ -57,3 +57,5 @@ def warm_up() -> None:
         compile(_RUST_PROGRAM, stop_after="lower")
     with suppress(Exception):
         compile(_C_PROGRAM)  # the C front end, and the reader of IR
+    with suppress(Exception):
+        compile(_C_PROGRAM, Options(lane="llvm"))

@@ -8,7 +8,7 @@ import resource
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import IO, NamedTuple
 
 import llvmlite.binding as llvm
@@ -44,6 +44,7 @@ def run(*tasks: Task) -> list[Output]:
 @contextmanager
 def running(*tasks: Task) -> Iterator[Callable[[], list[Output]]]:
     """Each task gets a child of its own. They run beside the caller, until it asks for outputs."""
+    _initialize()
     confinement = seccomp.compute_filter()
     with ExitStack() as stack:
         started = []
@@ -55,9 +56,14 @@ def running(*tasks: Task) -> Iterator[Callable[[], list[Output]]]:
         yield lambda: [_collect(*each) for each in started]
 
 
-def _work(task: Task, confinement: bytes | None) -> None:
+@cache
+def _initialize() -> None:
+    """Once, for every child to inherit."""
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
+
+
+def _work(task: Task, confinement: bytes | None) -> None:
     for flag in task.flags:
         llvm.set_option("phiscope", flag)
     lower_limit(resource.RLIMIT_FSIZE, _FILE_BYTES)

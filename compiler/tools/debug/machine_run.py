@@ -33,6 +33,7 @@ class MachineRun(Run):
     recording: SimulatedReplay
 
     def __init__(self, trace: Trace, key: str, executable: Executable) -> None:
+        executable.check_engine("sim")
         self.stage, self.executable = key, executable
         self.target = target = TARGETS[executable.target]
         by_id = {(site.function, site.row.id): site for site in sites_of(trace, key)}

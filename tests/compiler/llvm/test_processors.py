@@ -11,6 +11,7 @@ from compiler import CannotRunError, RunOptions, UsageError
 from compiler.toolchain import ZIG
 from tests.compiler.execute.support import needs_native
 from tests.compiler.llvm.support import by_llvm, case
+from tests.compiler.tools.debug.sessions import debugging
 
 NATIVE = RunOptions(engine="native")
 SWITCH = """int g(int);
@@ -73,6 +74,14 @@ def test_the_simulator_runs_what_it_has_the_instructions_for():
     compilation = by_llvm(case("mixed.cpp"), cpu="x86-64-v2")
     assert "pmulld" in compilation.trace.text("asm")
     assert compilation.run(b"500").stdout == by_llvm(case("mixed.cpp")).run(b"500").stdout
+
+
+def test_the_debugger_does_not_step_through_what_the_simulator_would_misread():
+    with (
+        debugging("fn main() {}", lane="llvm", target="x86_64", cpu="x86-64-v3") as ask,
+        pytest.raises(CannotRunError, match="the simulator lacks `avx`"),
+    ):
+        ask("asm")
 
 
 @needs_native
