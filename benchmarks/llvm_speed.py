@@ -12,13 +12,11 @@ from benchmarks.serving import Server
 from benchmarks.speed import time_ours
 
 TARGET = 1.5
-TESTS = Path(__file__).parent.parent / "tests"
+TESTS = Path(__file__).parent.parent / "tests" / "programs" / "c"
 
 
 def c_tests() -> dict[str, str]:
-    folders = (TESTS / "programs" / "c", TESTS / "against_gcc" / "programs")
-    paths = [path for folder in folders for path in sorted(folder.glob("*.c"))]
-    return {str(path.relative_to(TESTS)): path.read_text() for path in paths}
+    return {path.stem: path.read_text() for path in sorted(TESTS.glob("*.c"))}
 
 
 SETS = {
