@@ -137,6 +137,25 @@ def test_the_position_survives_back_reload_a_stage_and_a_link(explorer, visitor)
     expect(page.locator("#debug-step")).to_have_text("0")
 
 
+def test_a_lecture_replays_its_positions(explorer):
+    page = debugging(explorer).page
+    break_at(explorer, 5)
+    for number in 1, 2:
+        explorer.press("c", "m")
+        expect(page.locator("#lecture-place")).to_have_text(f"{number} of {number}")
+    second = step_of(explorer)
+    page.get_by_role("button", name="Present").click()
+    page.get_by_role("button", name="Save as a link").click()
+    expect(page.locator("#lecture-url")).to_be_visible()
+    visit(explorer, page.input_value("#lecture-url"))
+    expect_place(explorer, "let rest", 2)
+    explorer.press("ArrowRight")
+    expect_place(explorer, "let rest", 3)
+    expect(page.locator("#lecture-caption")).to_contain_text(f"after lower, step {second}")
+    explorer.press("c")
+    expect(variable(explorer, "n")).to_have_text("2")
+
+
 def test_from_a_fault_back_to_its_cause_on_a_phone(visitor):
     explorer = debugging(visitor(), stdin="3", stage="asm")
     page = explorer.page
@@ -147,7 +166,7 @@ def test_from_a_fault_back_to_its_cause_on_a_phone(visitor):
     variable(explorer, "result").click()
     expect(page.locator("#debug-where")).to_contain_text("line 10")
     expect(page.locator("#debug-output")).to_have_text("")
-    page.locator("#debug-frame button.place").first.click()
+    page.locator("#debug-registers").get_by_role("button", name="sp", exact=True).click()
     expect(page.locator(".bytes")).to_have_count(8)
     page.locator("#debug-slider").fill("0")
     expect(page.locator("#debug-step")).to_have_text("0")

@@ -110,6 +110,8 @@ def _label(ctx: ViewContext) -> str:
     place = demangle(ctx.function)[:120]
     if not ctx.ignores_stage:
         place += f" after {ctx.stage.key}"
+    if tab.name == "debug" and ctx.state.get("at_stage") == ctx.stage.key:
+        place += f", step {max(ctx.number('at'), 0):,}"
     return place if tab.name == "diff" else f"{tab.title}: {place}"
 
 

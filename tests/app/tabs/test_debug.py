@@ -54,3 +54,18 @@ def test_a_bad_address_or_move_is_named(client, state):
 def test_without_main_it_says_so(client):
     state = compiled(client, "fn one() -> i32 { 1 }", tab="debug")
     assert "starts at main" in text_of(client, "view", state)
+
+
+def test_a_safepoint_shows_its_roots(client):
+    source = 'fn main() { let text = 1.to_string(); println!("{}{}", 2.to_string(), text); }'
+    (window,) = sent(client, compiled(client, source, opt="0", tab="debug", stage="asm"))["windows"]
+    roots = [window["pieces"][at] for each in window["states"] for at in each["panels"]["roots"]]
+    assert any('"holds">text<' in piece for piece in roots)
+
+
+def test_a_stage_that_has_lost_the_line_says_so(client):
+    source = "fn main() {\n let n = getInt();\n let unused = n ^ 7;\n printlnInt(n);\n}"
+    state = compiled(client, source, opt="1", tab="debug", stage="lower", stdin="1")
+    lines = [each["line"] for each in sent(client, state)["windows"][0]["states"]]
+    moved = {"at": str(lines.index(3, lines.index(2))), "at_stage": "lower", "stage": "asm"}
+    assert "line 3 is gone" in text_of(client, "view", state | moved)
