@@ -10,9 +10,18 @@ from typer import Argument, Exit, Option
 from app.cli.compiling import compile_source
 from app.cli.cost_flags import with_cost_model
 from app.cli.flags import Choices, with_choices
-from app.cli.report import BAD_PROGRAM, read_input, read_source, require_success, say, write_file
+from app.cli.report import (
+    BAD_PROGRAM,
+    Source,
+    read_input,
+    read_source,
+    require_success,
+    say,
+    write_file,
+)
 from app.rendering.comparisons import COST_COLUMNS
 from app.rendering.names import demangle, demangle_all
+from compiler.frontend.languages import is_assembly
 from compiler.support.diagnostics import UsageError
 from compiler.support.options import RunOptions
 from compiler.tools import compare as comparing
@@ -43,12 +52,13 @@ def compare(
     if "-" in (a, b):
         raise UsageError("standard input is the programs' input, so both must be files")
     limits = replace(choices.limits, run_seconds=timeout or choices.limits.run_seconds)
-    second = _compile(b, choices)
-    if not choices.target_given:  # cycles mean most on one machine, and B may have only one
-        choices = choices._replace(
-            options=replace(choices.options, target=second[1].options.target)
-        )
-    first = _compile(a, choices)
+    reference, checked = (read_source(file, limits, choices.language) for file in (a, b))
+    second = _compile(checked, choices)
+    # Cycles mean most on one machine, and B may be fit for only one.
+    if not choices.target_given and not is_assembly(reference.language):
+        options = replace(choices.options, target=second[1].options.target)
+        choices = choices._replace(options=options)
+    first = _compile(reference, choices)
     comparison = comparing.compare(
         first,
         second,
@@ -68,8 +78,7 @@ def compare(
     raise Exit(0 if comparison.alike else BAD_PROGRAM)
 
 
-def _compile(file: str, choices: Choices) -> comparing.Compiled:
-    source = read_source(file, choices.limits, choices.language)
+def _compile(source: Source, choices: Choices) -> comparing.Compiled:
     compilation = compile_source(source, choices, llvm_passes=False)
     require_success(compilation, source)
     return comparing.Program(source.text, source.language, compilation.options), compilation

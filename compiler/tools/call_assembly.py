@@ -24,7 +24,7 @@ from compiler.trace.manifest import Manifest
 
 _WORD = re.compile(f"{STRING}|{CHARACTER}|{NAME}")
 _ARGUMENT_REGISTERS = 8
-_OWN_MAIN, _RETURNED = "main.own", "main.returned"
+_OWN_MAIN = "main.own"
 
 
 class _Result:
@@ -65,13 +65,14 @@ def call_assembly(
         ".text; .balign 4; .globl main; main:",
         *(f"li a{n}, {signed(number & word.mask, word.bits)}" for n, number in enumerate(numbers)),
         f"call {_OWN_MAIN if function == 'main' else function}",
-        f"call {_RETURNED}; {_RETURNED}: li a0, 0; call exit",
+        "li a0, 0; call exit",
     ]
     text = _WORD.sub(lambda name: _OWN_MAIN if name[0] == "main" else name[0], source)
     width = replace(manifest.options, xlen=word.bits)
     built = compile("\n".join([text, *main]), width, language="asm", limits=limits, trace=False)
     executable = built.check().executable()
-    result = execute(executable, stdin, options, limits, _Result(executable.symbols[_RETURNED]))
+    last_line = max(executable.rows, key=lambda row: row.line)
+    result = execute(executable, stdin, options, limits, _Result(last_line.offset))
     returned, result.watched = result.watched, None
     if returned:
         own = result.stdout_bytes

@@ -23,7 +23,7 @@ def test_the_first_difference(visitor, server, save, tmp_path):
     follower.page.goto(f"{server}r/{start_room(student)}")
     page.get_by_role("button", name="Pin as A").click()
     student.paste(ASSEMBLY)
-    page.get_by_role("button", name="Output and cost").click()
+    expect(student.view.get_by_role("button", name="Final IR")).to_have_count(0)
     expect_the_difference(student)
     expect_the_difference(follower)
     assert student.serious_violations() == []

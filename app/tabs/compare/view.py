@@ -16,6 +16,7 @@ from app.rendering.sheets import Notes, diff_sheet
 from app.rendering.stages import code_stage, counterpart
 from app.tabs.compare.verdicts import known_proof, verdict_table
 from compiler.execute.result import RunResult
+from compiler.frontend.languages import is_assembly
 from compiler.support.diagnostics import UsageError
 from compiler.tools.compare import first_different_line
 from compiler.trace.manifest import Stage
@@ -33,18 +34,18 @@ MODES = {
     "compare",
     "Compare",
     order=90,
-    ignores_stage=lambda ctx: ctx.state.get("compare") != "stage",
-    fixed_stage=lambda ctx: compared_stage(ctx) if ctx.state.get("compare") == "prove" else None,
+    ignores_stage=lambda ctx: _mode(ctx) != "stage",
+    fixed_stage=lambda ctx: compared_stage(ctx) if _mode(ctx) == "prove" else None,
     counted_stage=lambda ctx: compared_stage(ctx) if "a" in ctx.state else None,
 )
 async def compare(ctx: ViewContext) -> TemplateData:
     if "a" not in ctx.state:
         return {"sides": None}
-    a, mode = await _pinned(ctx), ctx.choice("compare", MODES)
+    a, mode = await _pinned(ctx), _mode(ctx)
     context: dict[str, object] = {
         "sides": [differences(a.manifest, ctx.manifest), differences(ctx.manifest, a.manifest)],
         "same_source": a.compiled.request.source == ctx.compiled.request.source,
-        "modes": MODES,
+        "modes": _modes(ctx),
         "mode": mode,
         "trouble": "",
     }
@@ -71,20 +72,31 @@ async def calls(ctx: ViewContext) -> TemplateData:
     return await _calls(await _pinned(ctx), ctx, wait=True)
 
 
+def _modes(ctx: ViewContext) -> dict[str, str]:
+    """The first is the default. Assembly has no IR to show or prove."""
+    if any(side and is_assembly(side.language) for side in (ctx.manifest, ctx.pinned)):
+        return {mode: MODES[mode] for mode in ("cost", "asm")}
+    return MODES
+
+
+def _mode(ctx: ViewContext) -> str:
+    return ctx.choice("compare", _modes(ctx))
+
+
 async def _pinned(ctx: ViewContext) -> ViewContext:
     try:
         compiled = await ctx.service.open(ctx.state.get("a", ""))
     except (NotFoundError, GoneError):
         offers = {"Pin this one as A": {"a": ctx.compiled.id}}
         raise NothingToShowError("The compilation pinned as A has expired.", offers) from None
-    state, stages = dict(ctx.state), compiled.manifest.stages
+    state, stages = {**ctx.state, "compare": _mode(ctx)}, compiled.manifest.stages
     if stages and ctx.manifest.stages and ctx.position_in_pinned is None:
         state["stage"] = stages[counterpart(ctx.manifest.stages, ctx.position, stages)].key
     return ViewContext(ctx.service, compiled, state)
 
 
 def compared_stage(side: ViewContext) -> Stage | None:
-    mode, stages = side.choice("compare", MODES), side.manifest.stages
+    mode, stages = _mode(side), side.manifest.stages
     if mode == "cost":
         return None
     if mode == "stage":
@@ -97,7 +109,7 @@ def compared_stage(side: ViewContext) -> Stage | None:
 
 
 async def _code(a: ViewContext, b: ViewContext) -> TemplateData:
-    mode = b.choice("compare", MODES)
+    mode = _mode(b)
     old, new = compared_stage(a), compared_stage(b)
     if old is None or new is None:
         raise NothingToShowError(f"{'B' if old else 'A'} did not compile that far.")

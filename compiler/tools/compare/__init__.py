@@ -84,7 +84,7 @@ def first_different_line(a: bytes, b: bytes) -> OutputDifference | None:
     """Compares bytes: two different invalid UTF-8 sequences would decode to the same text."""
     for number, lines in enumerate(zip_longest(BytesIO(a), BytesIO(b)), 1):
         if lines[0] != lines[1]:
-            texts = (line and line.decode(errors="backslashreplace") for line in lines)
+            texts = (line.decode(errors="backslashreplace") if line else None for line in lines)
             return OutputDifference(number, *texts)
     return None
 

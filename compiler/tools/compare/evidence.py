@@ -147,7 +147,7 @@ class Evidence:
 
     @cached_property
     def wrong_numbers(self) -> list[WrongNumber]:
-        mismatch, wrong = self.mismatch, []
+        mismatch, wrong = self.mismatch, list[WrongNumber]()
         shown = self.details[OURS][mismatch.ours], self.details[THEIRS][mismatch.theirs]
         for number, probe in enumerate(self._probes):
             if probe.on_entry if mismatch.kind == "memory-in" else probe.on_return:

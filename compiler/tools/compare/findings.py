@@ -249,7 +249,7 @@ class _Writer:
             rows = self._sides[THEIRS].build.executable.rows
             site = next((row.offset for row in rows if row.line == line), site)
         frame, how = self._paired(), ending(self._results[THEIRS])
-        spots = (frame.ours, self._site(OURS, frame.end)), (self._frames[-1].theirs, site)
+        spots: _Spots = (frame.ours, self._site(OURS, frame.end)), (self._frames[-1].theirs, site)
         if self._results[THEIRS].outcome == "limit":
             message = f"{self._running()} never returned in {them}, which was stopped at a limit"
         elif self._output and how == ending(self._results[OURS]):

@@ -226,5 +226,7 @@ def _samples(log: Log) -> defaultdict[int, list[Sample]]:
     for event, detail in sorted(log.details.items()):
         if not log.is_return(event):
             returned = log.details.get(log.partners[event]) if log.partners[event] else None
-            samples[log.function(event)].append(Sample(detail.slots, returned and returned.slots))
+            samples[log.function(event)].append(
+                Sample(detail.slots, returned.slots if returned else None)
+            )
     return samples

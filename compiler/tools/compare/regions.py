@@ -53,7 +53,7 @@ class Length(NamedTuple):
 
 
 class Dimension(NamedTuple):
-    count: int | Length
+    elements: int | Length
     stride: int
 
 

@@ -23,6 +23,14 @@ def test_json_and_the_status():
     )
 
 
+def test_assembly_keeps_its_own_width(tmp_path):
+    (tmp_path / "a.s").write_text(".globl main\nmain: addiw a0, zero, 0\nret\n")
+    (tmp_path / "b.s").write_text(".globl main\nmain: li a0, 0\nret\n")
+    status, out, _ = phiscope("compare", "a.s", "b.s", cwd=tmp_path)
+    assert status == 0
+    assert "A's code is for riscv64, and B's for riscv32." in out
+
+
 @pytest.mark.parametrize("file", ["digest.rx", "digest.ll"])
 def test_a_function_is_called_although_it_was_inlined_into_main(file):
     assert phiscope("run", STUDENT / file, "--call", "fib", "--arg", "11")[:2] == (0, "89\n")
