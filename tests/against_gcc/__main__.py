@@ -50,13 +50,14 @@ def _random_programs(first, wanted, plain, tally):
         _report(f"seed {seed}", found, tally)
 
 
-def _shaped_programs(first, wanted, tally):
+def _shaped_programs(first, wanted, only_rv32, tally):
     """Each is built once, so that there is time for many. Its `long`s are never large."""
     for seed in range(first, first + wanted):
         rng, passes = Random(seed), list(LEVELS[2])
         if seed % 3 == 0:
             passes[12:] = rng.sample(passes[12:], len(passes) - 12)
-        target = rng.choice(("riscv64", "riscv64", "riscv32", "x86_64"))
+        drawn = rng.choice(("riscv64", "riscv64", "riscv32", "x86_64"))
+        target = "riscv32" if only_rv32 else drawn
         options = Options(target=target, passes=tuple(passes), verify=True)
         program = Program(random_c.generate(seed))
         found = difference(program, options, reference(program, CHAR["riscv64"]))
@@ -87,10 +88,10 @@ def main():
     ours = commands.add_parser("written", help="Debian's libraries, and what visitors paste")
     stems = [path.stem for path in (*written.DRIVERS, *written.PROGRAMS)]
     ours.add_argument("--only", nargs="+", default=(), choices=stems, metavar="NAME")
-    for command in (random, ours):
+    for command in (random, shapes, ours):
         command.add_argument("--rv32", action="store_true", help="in place of the 64-bit targets")
     args = parser.parse_args()
-    plain = ON_RV32 if args.command != "shapes" and args.rv32 else CONFIGURATIONS
+    plain = ON_RV32 if args.rv32 else CONFIGURATIONS
     if args.command == "csmith" and args.show:
         program = csmith.generate(args.first)
         print(program.source if program else "/* This seed is dropped. */")
@@ -99,7 +100,7 @@ def main():
     if args.command == "csmith":
         _random_programs(args.first, args.count, plain, tally)
     elif args.command == "shapes":
-        _shaped_programs(args.first, args.count, tally)
+        _shaped_programs(args.first, args.count, args.rv32, tally)
     else:
         _written_programs(args.only, plain, tally)
     usage = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
