@@ -28,6 +28,7 @@ class DrawnState(Struct):
     line: int | None
     depth: int
     begins: bool
+    stop_line: int
     panels: dict[str, list[int]]  # each one's pieces
     changed: list[str]  # the `data-key` of what the last step changed
     printed: dict[str, int]  # how much of each of the window's `output` there is so far
@@ -99,7 +100,7 @@ class _Painter:
             for name, text in self.output.items()
         }
         where = (state.function, state.row, state.block, state.line, state.depth, state.begins)
-        return DrawnState(*where, panels, self._changed, printed)
+        return DrawnState(*where, state.stop_line, panels, self._changed, printed)
 
     def _calls(self, state: State) -> Iterator[int]:
         depth = state.depth

@@ -27,14 +27,14 @@ _EXACT = Context(prec=1 << 17)
 
 
 @cache
-def _printable() -> list[int]:
+def printable_runs() -> list[int]:
     """The runtime's table: where runs of printable characters begin and end."""
     table = (files("compiler") / "runtime" / "escaped.rx").read_text("utf-8").split('"')[1]
     return [0x20, 0x7F, *[int(code, 16) for code in table.replace("\\", "").split()]]
 
 
 def _is_invisible(code: int) -> bool:
-    return bisect_right(_printable(), code) % 2 == 0
+    return bisect_right(printable_runs(), code) % 2 == 0
 
 
 def _padded(text: str, style: int, width: int, usual: int) -> str:

@@ -83,7 +83,10 @@ class Debugger:
                     raise CannotRunError(reason) from None
                 self._stand_ins[key] = f"{reason}. This is the run of the machine code"
                 return self._prepare(key)
-            prepared = run, find_variables(self._source, self._trace, key, self._limits)
+            variables = find_variables(self._source, self._trace, key, self._limits)
+            if variables.has_source:
+                run.has_moved = variables.has_moved
+            prepared = run, variables
         self._stages[key] = prepared
         if len(self._stages) > _KEPT_STAGES:
             del self._stages[next(iter(self._stages))]

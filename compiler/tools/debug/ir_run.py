@@ -8,6 +8,7 @@ from itertools import islice
 from compiler.analysis.heap import Collecting, uses_collector
 from compiler.execute.interpreter.libc import borrowed
 from compiler.execute.interpreter.values import Datum, decode, is_scalar
+from compiler.execute.interpreter.writing import printable_runs
 from compiler.execute.replay import interpreted
 from compiler.execute.replay.interpreted import InterpretedReplay
 from compiler.execute.supervisor import Transcript
@@ -44,8 +45,10 @@ class IrRun(Run):
         self.sites = [by_id[function.name, i.id] for function in own for i in function.instrs()]
         self.steps_by_id = lru_cache(_KEPT_INDEXES)(self._steps_by_id)
         self.safepoints = lru_cache(None)(self._safepoints)
+        # These come from files, which the child cannot open.
+        printable_runs()
         if needs_c_library(self.module):
-            borrowed.functions()  # from a file, which the child cannot open
+            borrowed.functions()
 
     def load(self, transcript: Transcript) -> None:
         self.recording = InterpretedReplay(self.module, self.instrs, transcript)

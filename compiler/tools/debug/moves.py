@@ -35,8 +35,7 @@ def _or_the_end(run: Run, found: int | None, back: bool) -> Arrival:
 
 
 def _lined(run: Run, deepest: int) -> Test:
-    sites = run.sites
-    return lambda site, depth: depth <= deepest and sites[site].line != 0
+    return lambda site, depth: depth <= deepest and run.stop_line(site) != 0
 
 
 def _elsewhere(run: Run, step: int, deepest: int) -> Test:
@@ -46,9 +45,8 @@ def _elsewhere(run: Run, step: int, deepest: int) -> Test:
 
     def test(index: int, depth: int) -> bool:
         site = sites[index]
-        if depth > deepest or not site.line:
-            return False
-        return depth != level or site.line != line or site.function != function or site.begins
+        is_apart = depth != level or site.line != line or site.function != function or site.begins
+        return depth <= deepest and is_apart and run.stop_line(index) != 0
 
     return test
 
@@ -63,13 +61,13 @@ def _start_of_line(run: Run, step: int, deepest: int) -> int:
 
 def _place(run: Run, step: int) -> tuple[str, int, int]:
     site, depth = step_at(run.recording, step)
-    return run.sites[site].function, run.sites[site].line, depth
+    return run.sites[site].function, run.stop_line(site), depth
 
 
 def run_to_breakpoint(run: Run, start: int, move: Continue) -> Arrival:
     """A line's breakpoint is met once in each visit, not again when a call on it returns."""
     lines, rows = set(move.lines) - {0}, set(move.rows)
-    on_lines = {i for i, site in enumerate(run.sites) if site.line in lines}
+    on_lines = {i for i, site in enumerate(run.sites) if site.line in lines and run.stop_line(i)}
     on_rows = {i for i, site in enumerate(run.sites) if (site.function, site.row.id) in rows}
     recording, back, direction = run.recording, move.back, -1 if move.back else 1
     marked = on_lines | on_rows

@@ -1,7 +1,8 @@
 """A run of one stage, as the moves and the states see it, whichever engine made it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple, Protocol
 
@@ -83,6 +84,32 @@ class Run(ABC):
     stage: str
     sites: list[Site]
     recording: Recording
+    has_moved: Callable[[str, int], bool] | None = None  # of a function's row, if that is known
+
+    @cached_property
+    def stop_line(self) -> Callable[[int], int]:
+        """The line at which a site is a place to stop, or 0.
+
+        A phi is not one, nor is a row that a pass has moved away from the rest of its line: the
+        run is not really at that line, and its variables are not known there.
+        """
+        sites, has_moved = self.sites, self.has_moved
+        on_line: dict[tuple[str, int], list[Site]] = {}
+        for site in sites:
+            on_line.setdefault((site.function, site.line), []).append(site)
+
+        def is_settled(site: Site) -> bool:
+            return site.row.opcode != "phi" and not (has_moved and has_moved(*site.lineage[0]))
+
+        @cache
+        def stop_line(index: int) -> int:
+            site = sites[index]
+            if not site.line or site.begins or not has_moved or is_settled(site):
+                return site.line
+            beside = on_line[site.function, site.line]
+            return 0 if site.row.opcode == "phi" or any(map(is_settled, beside)) else site.line
+
+        return stop_line
 
     @abstractmethod
     def load(self, transcript: Transcript) -> None:

@@ -151,6 +151,7 @@ class State(Struct, kw_only=True):
     depth: int  # how many of the program's own calls are under way below this one
     frames: list[Frame]  # the innermost first
     begins: bool = False  # the row is its function's first
+    stop_line: int = 0  # its line, if a step by lines may stop here
     more_frames: int = 0  # the outermost calls, which are left out
     globals: list[Variable] = []
     registers: list[Register] | None = None  # None in IR

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from compiler.tools.debug import variables as source
 from compiler.tools.debug.run import Activation, Moment, Run
+from compiler.tools.debug.search import step_at
 from compiler.tools.debug.states import (
     MOST_MEMORY_BYTES,
     MOST_STATES,
@@ -61,6 +62,7 @@ def answer(run: Run, variables: source.Variables, step: int, question: Question)
 def _state(
     run: Run, variables: source.Variables, step: int, most_frames: int, question: Question
 ) -> State:
+    stop_line = run.stop_line(step_at(run.recording, step)[0])  # this may move the machine
     moment = run.moment(step, most_frames)
     described, innermost = describe(variables, moment), moment.activations[0]
     frames = [
@@ -101,6 +103,7 @@ def _state(
         depth=moment.depth,
         frames=frames,
         begins=site.begins,
+        stop_line=stop_line,
         more_frames=moment.depth + 1 - len(moment.activations),
         globals=list(map(_variable, described.globals)),
         registers=moment.registers,

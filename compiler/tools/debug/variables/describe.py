@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from compiler.frontend.variables import Declared
+from compiler.frontend.variables import Declarations, Declared
 from compiler.ir.nodes import Local
 from compiler.ir.types import VOID
 from compiler.ir.values import Constant, Global
@@ -73,22 +73,23 @@ class Located(NamedTuple):
     point: Point | None
 
 
-# Is told whether the frame is inside the row's call.
-Locate = Callable[[Frame, bool], Located]
+# From a function, a row's id, and whether the frame is inside the row's call.
+Locate = Callable[[str, int, bool], Located]
 
 
 class Variables:
     def __init__(
-        self, locate: Locate, program: Program, globals_: list[Declared], functions: list[str]
+        self, locate: Locate, program: Program, declarations: Declarations, functions: list[str]
     ) -> None:
         self._locate, self._program, self._functions = locate, program, functions
-        self._globals = [_global(each) for each in globals_[:MOST_GLOBALS]]
+        self._globals = [_global(each) for each in declarations.globals[:MOST_GLOBALS]]
+        self.has_source = bool(declarations.functions)  # IR and assembly are their own
 
     def describe(self, frames: Sequence[Frame], most: int | None = None) -> Described:
         """`frames` is the whole stack, innermost first. Only the first `most` get variables."""
         if not frames:
             return Described([], [])
-        located = [self._locate(frame, index > 0) for index, frame in enumerate(frames)]
+        located = [self._locate(f.function, f.row, index > 0) for index, f in enumerate(frames)]
         readers = [Reader(frame.state, self._program) for frame in frames]
         self._share_stale_memory(readers, located)
         state = frames[0].state
@@ -115,6 +116,11 @@ class Variables:
                 ]
             )
         return Described(described, variables(readers[0], self._globals))
+
+    def has_moved(self, function: str, row: int) -> bool:
+        """Whether the row runs somewhere other than where its line does."""
+        point = self._locate(function, row, False).point
+        return point is not None and point.moved
 
     def _share_stale_memory(self, readers: list[Reader], located: list[Located]) -> None:
         """Any frame may point to what one left stale, but no caller spoils a callee's slots."""

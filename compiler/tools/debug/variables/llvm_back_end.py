@@ -9,12 +9,12 @@ from compiler.ir.nodes import Local
 from compiler.ir.types import PTR, FloatType, IntType
 from compiler.llvm.codegen.locations import CodegenInput, locate_values
 from compiler.tools.debug.variables.collector import Rooting
-from compiler.tools.debug.variables.describe import Frame, Locate, Located
+from compiler.tools.debug.variables.describe import Locate, Located
 from compiler.tools.debug.variables.history import History
 from compiler.tools.debug.variables.llvm_order import OUT_OF_STEP, LlvmOrder
 from compiler.tools.debug.variables.llvm_places import LlvmPlaces
 from compiler.tools.debug.variables.stale import written_by
-from compiler.tools.debug.variables.terms import map_point, with_stale
+from compiler.tools.debug.variables.terms import at_line, map_point, with_stale
 from compiler.tools.debug.variables.translate import in_machine_code
 from compiler.trace.rows import Listing
 
@@ -56,7 +56,7 @@ def watch_code_generator(history: History, ctx: Context, listings: list[Listing]
         return places, LlvmOrder(given.sources.latest[name], code[name])
 
     @cache
-    def at(name: str, id_: int, is_calling: bool) -> Located:
+    def locate(name: str, id_: int, is_calling: bool) -> Located:
         if name not in versions:
             return Located(None, None)
         version, instr, (places, order) = versions[name], instrs[name, id_], function(name)
@@ -66,11 +66,9 @@ def watch_code_generator(history: History, ctx: Context, listings: list[Listing]
         stores = (version.by_id[each.id] for each in order.out_of_step(instr, row))
         stale = [written_by(version, store, OUT_OF_STEP) for store in stores]
         point = with_stale(rooting.marked(version, version.by_id[row.id]), stale)
+        point = at_line(point, instr.span, row.span)
         find = in_machine_code(version, lambda v: places.find(v.ref, v.type, instr, is_calling))
         return Located(line, map_point(point, find))
-
-    def locate(frame: Frame, is_calling: bool) -> Located:
-        return at(frame.function, frame.row, is_calling)
 
     return locate
 

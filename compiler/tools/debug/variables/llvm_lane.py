@@ -15,7 +15,7 @@ from compiler.ir.types import PTR, VOID
 from compiler.ir.values import Global
 from compiler.llvm.codegen.locations import locate_values
 from compiler.llvm.optimizer.pipeline_input import input_listings
-from compiler.tools.debug.variables.describe import Frame, Locate, Located
+from compiler.tools.debug.variables.describe import Locate, Located
 from compiler.tools.debug.variables.llvm_back_end import codegen_input
 from compiler.tools.debug.variables.llvm_order import OUT_OF_STEP, LlvmOrder
 from compiler.tools.debug.variables.llvm_places import LlvmPlaces
@@ -50,12 +50,9 @@ def watch_llvm(front_end: FrontEnd, trace: Trace, key: str) -> tuple[Locate, Dec
     rows = {(each.name, row.id): row for each in trace.listings(key) for row in each.rows()}
 
     @cache
-    def at(function: str, id_: int, is_calling: bool) -> Located:
+    def locate(function: str, id_: int, is_calling: bool) -> Located:
         row = rows[function, id_]
         return Located(row.span and row.span.line, lane.point(function, row, is_calling))
-
-    def locate(frame: Frame, is_calling: bool) -> Located:
-        return at(frame.function, frame.row, is_calling)
 
     return locate, declarations
 

@@ -12,7 +12,7 @@ from compiler.driver.stages import StopRequestedError
 from compiler.ir.nodes import Instr, Local
 from compiler.ir.ops import Op
 from compiler.tools.debug.variables.collector import Rooting
-from compiler.tools.debug.variables.describe import Frame, Locate, Located
+from compiler.tools.debug.variables.describe import Locate, Located
 from compiler.tools.debug.variables.history import History
 from compiler.tools.debug.variables.machine_values import Contents, MachineValues
 from compiler.tools.debug.variables.terms import (
@@ -20,6 +20,7 @@ from compiler.tools.debug.variables.terms import (
     Point,
     Stored,
     Term,
+    at_line,
     map_point,
     removed_by,
     shifted,
@@ -42,9 +43,9 @@ def watch_back_end(history: History, unit: pipeline.Unit) -> Locate:
             selected = unit.back_end.functions
             functions = {f.name: _Function(f, versions[f.name], rooting) for f in selected}
 
-    def locate(frame: Frame, is_calling: bool) -> Located:
-        function = functions.get(frame.function)
-        return function.locate(frame.row, is_calling) if function else Located(None, None)
+    def locate(name: str, row: int, is_calling: bool) -> Located:
+        function = functions.get(name)
+        return function.locate(row, is_calling) if function else Located(None, None)
 
     return locate
 
@@ -169,6 +170,7 @@ class _Function:
             has_frame = had and not any(bases.intersection(each.defs) for each in added)
         row = self._rows[model]
         point = self._rooting.marked(self._version, row)
+        point = at_line(point, instrs[at].source.span, self._version.rows[row].span)
         return map_point(
             point, in_machine_code(self._version, lambda v: self._find(v, contents, has_frame))
         )

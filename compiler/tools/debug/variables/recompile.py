@@ -8,11 +8,12 @@ from compiler import pipeline
 from compiler.driver.context import Context
 from compiler.driver.stages import StopRequestedError
 from compiler.frontend.languages import language_named
+from compiler.frontend.variables import Declarations
 from compiler.ir.layout import Layout
 from compiler.support.diagnostics import UnsupportedError
 from compiler.support.limits import DEFAULT_LIMITS, Limits
 from compiler.support.source import clean_source
-from compiler.tools.debug.variables.describe import Frame, Locate, Located, Variables
+from compiler.tools.debug.variables.describe import Locate, Located, Variables
 from compiler.tools.debug.variables.history import History
 from compiler.tools.debug.variables.llvm_back_end import watch_code_generator
 from compiler.tools.debug.variables.llvm_lane import watch_llvm
@@ -42,7 +43,7 @@ def find_variables(
         Layout.for_pointers(ctx.target.pointer_bytes), ctx.target.assembly.memory_operand
     )
     if language.assembler or lane == "dump":
-        return Variables(lambda *_: Located(None, None), program, [], [])
+        return Variables(lambda *_: Located(None, None), program, Declarations(), [])
     front_end = language.front_end(text, ctx)
     is_done = False
     try:
@@ -54,7 +55,7 @@ def find_variables(
     if lane == "llvm":
         locate, declarations = watch_llvm(front_end, trace, key)
         functions = [each.name for each in trace.listings(key)]
-        return Variables(locate, program, declarations.globals, functions)
+        return Variables(locate, program, declarations, functions)
     module, declarations = front_end.module, front_end.declarations()
     history, unit = History(module, declarations), pipeline.Unit(module, ctx)
     listeners.append(history.start_pass)
@@ -70,15 +71,15 @@ def find_variables(
     else:
         locate = watch_code_generator(history, ctx, trace.listings(key))
     program = program._replace(layout=module.layout, lost_globals=history.lost_globals)
-    return Variables(locate, program, declarations.globals, list(module.functions))
+    return Variables(locate, program, declarations, list(module.functions))
 
 
 def _in_ir(history: History) -> Locate:
     versions = {each.name: history.latest[each] for each in history.module.definitions()}
 
-    def locate(frame: Frame, _: bool) -> Located:
-        version = versions.get(frame.function)
-        row = version and version.by_id.get(frame.row)
+    def locate(function: str, id_: int, _: bool) -> Located:
+        version = versions.get(function)
+        row = version and version.by_id.get(id_)
         if not version or not row:
             return Located(None, None)
         return Located(row.span and row.span.line, version.point(row))

@@ -20,6 +20,7 @@ from compiler.tools.debug.variables.terms import (
     Scope,
     Stale,
     Term,
+    at_line,
     map_bindings,
     map_point,
     with_stale,
@@ -70,14 +71,14 @@ class Step:
         model = self._edits.originals.get(row, row)
         return model if model in self.old.rows or model in self._inlined else None
 
-    def _carried(self, model: Instr, row: Instr) -> Point:
+    def _carried(self, model: Instr, row: Instr, stale_as: Instr | None = None) -> Point:
         if model in self._inlined:
             return self._in_callee(*self._inlined[model], row)
         point = self.old.point(model)
         if self._pass.trust is Trust.NONE and self._values.edits_memory:
             point = with_stale(point, [Stale(None, 0, self._values.removed)])
         elif Trust.MEMORY not in self._pass.trust:
-            point = self._memory.marked(point, model, row)
+            point = self._memory.marked(point, model, stale_as or row)
         return map_point(point, self._values.at(row, model, point))
 
     def _in_callee(self, inlined: Inlined, model: Instr, row: Instr) -> Point:
@@ -96,10 +97,10 @@ class Step:
         scopes = (*inner.scopes, caller, *outer.scopes[1:])
         if callee.function.library and len(inner.scopes) == 1:  # its rows are on the call's line
             scopes = outer.scopes
-        return Point(scopes, inner.stale + outer.stale)
+        return Point(scopes, inner.stale + outer.stale, inner.moved or outer.moved)
 
     def _unknown(self) -> Point:
-        return Point((Scope(self.new.function.name, None, ()),))
+        return Point((Scope(self.new.function.name, None, ()),), moved=True)
 
     # Rows that are not where their model was
 
@@ -142,7 +143,7 @@ class Step:
 
     def _displaced(self, point: Point, model: Instr, row: Instr) -> Point:
         """Keep what is true both at the row's place in the source and at its place in the code."""
-        after = self._next_settled(row)
+        after, point = self._next_settled(row), point._replace(moved=True)
         there = after and self._model(after)
         if not after or there not in self.old.rows or model not in self.old.rows:
             return map_bindings(point, self._lost)
@@ -164,12 +165,20 @@ class Step:
         return (Piece(0, max(piece.end for piece in binding.pieces), self._moved),)
 
     def _for_new_row(self, row: Instr) -> Point:
+        if Trust.CLEARS_SLOTS in self._pass.trust and (after := self._only_next(row)):
+            # The collector's polls and roots change nothing that the source can see.
+            span = self.new.rows[row].span
+            return at_line(
+                self._carried(after, row, stale_as=after), span, self.old.rows[after].span
+            )
         origin = next(filter(None, map(self._by_origin.get, row.origins)), None)
         model = origin and self._model(origin)
         if not origin or not model:
             after = self._next_settled(row)
             model = after and self._model(after)
-            return map_bindings(self._carried(model, row), self._lost) if model else self._unknown()
+            if not model:
+                return self._unknown()
+            return map_bindings(self._carried(model, row), self._lost)._replace(moved=True)
         point = self._carried(model, row)
         if not self._is_in_place(row, origin, model):
             point = self._displaced(point, model, row)
@@ -196,6 +205,9 @@ class Step:
             if self.new.rows[model].op.is_terminator:  # the row may be on one of its edges
                 return not before and self.new.rows[row].block in self.new.rows[model].blocks
             return model is before and self.old.rows[model].op not in (Op.STORE, Op.CALL)
+        home, here, tree = self.old.rows[model].block, self.new.rows[row].block, self.new.tree
+        if home in tree and here in tree and not tree.dominates(home, here):
+            return False  # it is on a way into the model's block
         stays = self.new.rows.__contains__
         was_after = next(filter(stays, self.old.following(model)), None)
         was_before = next(filter(stays, self.old.preceding(model)), None)
@@ -203,8 +215,15 @@ class Step:
             return True
         return (after is not None and after is was_after) or (before is was_before is not None)
 
+    def _ahead(self, row: Instr) -> set[Instr]:
+        """A new row, those that may follow it, and the first old rows or copies after them."""
+        return {row, *self.new.reached([row], lambda each: bool(self._model(each)))}
+
+    def _only_next(self, row: Instr) -> Instr | None:
+        """The model that every way on from a new row comes to, if there is just one."""
+        met = {self._model(r) for r in self._ahead(row) if not self._has_moved(r)} - {None}
+        return met.pop() if len(met) == 1 else None
+
     def _only_leads_to(self, row: Instr, model: Instr) -> bool:
-        """Whether every way on from a new row comes to the model or a copy, and writes nothing."""
-        ahead = {row, *self.new.reached([row], lambda each: bool(self._model(each)))}
-        met = {self._model(each) for each in ahead if not self._has_moved(each)} - {None}
-        return met == {model} and not any(self.new.writes(r) for r in ahead if not self._model(r))
+        added = (each for each in self._ahead(row) if not self._model(each))
+        return self._only_next(row) is model and not any(map(self.new.writes, added))

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from compiler.frontend.variables import Declared
 from compiler.ir.types import Type
 from compiler.ir.values import Value
+from compiler.support.diagnostics import Span
 
 
 class Gone(NamedTuple):
@@ -92,6 +93,7 @@ class Stale(NamedTuple):
 class Point(NamedTuple):
     scopes: tuple[Scope, ...]  # innermost first
     stale: tuple[Stale, ...] = ()
+    moved: bool = False  # the row does not run where its line does
 
 
 def shifted(term: Term, bytes_: int) -> Term:
@@ -163,7 +165,7 @@ def map_bindings(point: Point, change: Callable[[Binding], tuple[Piece, ...]]) -
         same = all(new is old for new, old in zip(made, scope.bindings, strict=True))
         scopes.append(scope if same else scope._replace(bindings=tuple(made)))
     same = all(new is old for new, old in zip(scopes, point.scopes, strict=True))
-    return point if same else Point(tuple(scopes), point.stale)
+    return point if same else point._replace(scopes=tuple(scopes))
 
 
 def map_point(point: Point, leaf: Callable[[Value], Term]) -> Point:
@@ -186,8 +188,14 @@ def map_point(point: Point, leaf: Callable[[Value], Term]) -> Point:
         # A promoted slot is no memory, and took its stale bytes into account.
         if not isinstance(address.base if isinstance(address, Offset) else address, Promoted):
             stale.append(each._replace(address=None if isinstance(address, Gone) else address))
-    return Point(point.scopes, tuple(stale))
+    return point._replace(stale=tuple(stale))
 
 
 def with_stale(point: Point, stale: list[Stale]) -> Point:
-    return Point(point.scopes, tuple(dict.fromkeys((*point.stale, *stale)))) if stale else point
+    return point._replace(stale=tuple(dict.fromkeys((*point.stale, *stale)))) if stale else point
+
+
+def at_line(point: Point, instruction: Span | None, row: Span | None) -> Point:
+    """The point of a row of IR, for a machine instruction that counts as that row."""
+    is_apart = instruction and row and instruction.line != row.line
+    return point._replace(moved=True) if is_apart else point

@@ -44,8 +44,8 @@ export class Timeline {
   #step(start, unit, calls, back) {
     const way = back ? -1 : 1;
     const { depth } = this.at(start);
-    const lined = (deepest) => (state) => state.depth <= deepest && state.line;
-    const alike = (one, other) => ["depth", "line", "function"].every((part) => one[part] === other[part]);
+    const lined = (deepest) => (state) => state.depth <= deepest && state.stop_line;
+    const alike = (one, other) => ["depth", "stop_line", "function"].every((part) => one[part] === other[part]);
     const elsewhere = (here, deepest) => (state) => lined(deepest)(state) && (state.begins || !alike(state, here));
     let deepest = { into: Infinity, over: depth, out: depth - 1 }[calls];
     if (unit === "row") return this.#find(start + way, way, (state) => state.depth <= deepest);

@@ -2,8 +2,8 @@
 
 The reference is the front end's IR in the interpreter, where every variable is in memory. A row is
 matched with the row that it was first made from: if both run equally often, visit by visit, and
-otherwise with any visit at which all the variables agree at once. A row of machine code that has
-no place of its own, such as a spill, may match any row of its function.
+otherwise with any visit at which all the variables agree at once. A row that has no place of its
+own, such as a spill or one that was hoisted, may match any row of its function.
 
     python -m tests.compiler.tools.debug.agreement rx --count 50 --target riscv32
 """
@@ -151,14 +151,15 @@ def compare(reference, stage, samples=150, seed=0):
             function = shown.frames[0][0].function
             guess = index * len(own) // len(steps)
             candidates = own[guess : guess + 1] if in_step else own[guess:] + own[:guess][::-1]
-            if not own or not (is_placed and (stage.is_ir or opcode == "call")):
+            has_moved = stage.variables.has_moved(*sites[step].lineage[0])
+            if not own or has_moved or not (is_placed and (stage.is_ir or opcode == "call")):
                 near = candidates[0] if candidates else step * reference.length // len(sites)
                 rest = sorted(reference.in_function[function], key=lambda at: abs(at - near))
                 candidates = candidates[:8] + rest
-            first = None
+            nearest = None
             for at in candidates:
                 found = _disagreement(shown, reference.at(at), in_step)
-                first = first or found
+                nearest = min(nearest or found, found, key=len)
                 if not found:
                     if step in sampled:
                         _count(counts, reference, at, shown)
@@ -167,8 +168,8 @@ def compare(reference, stage, samples=150, seed=0):
                     break
             else:
                 site = sites[step]
-                if first and (own or origin[0] == function):
-                    wrong += [f"line {site.line}, `{site.row.text}`: {first[0]}"] * bool(own)
+                if nearest and (own or origin[0] == function):
+                    wrong += [f"line {site.line}, `{site.row.text}`: {nearest[0]}"] * bool(own)
     return wrong, counts
 
 
@@ -234,7 +235,7 @@ def main():
             totals[language, key] += counts
             failed |= bool(wrong)
             for line in wrong[:3]:
-                print(f"{name} at {key} ({len(wrong)}): {line[:300]}", flush=True)
+                print(f"{name} at {key} ({len(wrong)}): {line[:600]}", flush=True)
     for (language, key), counts in totals.items():
         print(f"{language} at {key}: {summary(counts)}")
         for reason, count in counts.most_common() if arguments.reasons else ():

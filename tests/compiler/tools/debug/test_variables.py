@@ -96,6 +96,32 @@ def test_a_register_names_its_variable_which_leads_back_to_its_write(target):
     assert (write.notice, write.step < state.step) == ("", True)
 
 
+PUSHES = """\
+fn main() {
+    let n = getInt();
+    let mut sum = 0;
+    let mut list = vec![1, 2];
+    for i in 0..n {
+        sum += i * (n + 7);
+        list.push(sum);
+    }
+    println!("{:?} {:?}", list, "a");
+}
+"""
+
+
+@pytest.mark.parametrize("stage", ["licm", "gc-safepoints", "asm"])
+def test_a_breakpoint_stops_where_its_line_runs_and_not_at_what_was_hoisted(stage):
+    with debugging(PUSHES, "3") as ask:
+        step, sums = 0, []
+        while (answer := ask(stage, step=step, move=Continue((7,)))).step < answer.steps - 1:
+            step = answer.step
+            sums.append(shown(answer.state.frames[0])["sum"])
+        first = ask(stage, step=0, move=Continue((6,))).state
+    assert (sums, answer.stdout) == (["0", "10", "30"], '[1, 2, 0, 10, 30] "a"\n')
+    assert shown(first.frames[0])["i"] == "0"
+
+
 KERNEL = """\
 int getchar(void), putchar(int);
 struct Sum { int low, high; } total;
