@@ -35,11 +35,7 @@ def run(module: Module, ctx: Context) -> None:
     graph = CallGraph(module)
     if not any(graph.sites.values()):
         return
-    solver = _ModuleSolver(graph)
-    solver.solve()
-    for source, constant in solver.across.items():
-        if constant is VARYING:
-            continue
+    for source, constant in constants_across(graph)[0].items():
         if isinstance(source, Param) and source.users:
             ctx.remark(source, f"{source.ref} is {constant.ref} in every call that can run")
             source.replace_uses(constant)
@@ -47,6 +43,14 @@ def run(module: Module, ctx: Context) -> None:
             if call.users:
                 ctx.remark(call, f"{call.ref} is {constant.ref}: {source.ref} returns nothing else")
                 call.replace_uses(constant)
+
+
+def constants_across(graph: CallGraph) -> tuple[dict[Value, Value], set[Function]]:
+    """The parameters and functions' results that are constant, and the functions that can run."""
+    solver = _ModuleSolver(graph)
+    solver.solve()
+    constants = {source: state for source, state in solver.across.items() if state is not VARYING}
+    return constants, {f for f in graph.functions if f.entry in solver.taken_from}
 
 
 class _ModuleSolver(Solver):

@@ -1,7 +1,7 @@
 """What a function's callers guarantee of its arguments, for the passes that rely on that.
 
-A constant argument is checked here, at every call. Ranges, extents and aliasing are as the
-compiler's analyses give them, so a verdict that uses them states them.
+For `const-args` a constant argument is checked here, at every call. The rest is as the compiler's
+analyses give it, so a verdict that uses it states it.
 """
 
 from collections.abc import Iterator
@@ -13,16 +13,21 @@ from compiler.analysis.calls import CallGraph
 from compiler.analysis.cfg import block_order
 from compiler.analysis.extents import Extents
 from compiler.analysis.intervals import Interval, bits_of, full
+from compiler.analysis.live_memory import owned_params
 from compiler.analysis.locations import Path
 from compiler.analysis.ranges import module_ranges
 from compiler.ir.arith import binary
 from compiler.ir.nodes import Function, Instr, Module, Param
 from compiler.ir.types import PTR, IntType
 from compiler.ir.values import Constant, ConstInt, Global, Value, const
+from compiler.passes.calls.ipsccp import constants_across
 
 USE_RANGES = frozenset({"ranges", "strength-reduce"})
-_USE_ALIASING = frozenset({"copy-elide", "mem-forward", "licm", "loop-idiom", "loop-delete", "dse"})
-_USE_CALLERS = USE_RANGES | _USE_ALIASING | {"const-args"}
+USE_ALIASING = frozenset(
+    {"copy-elide", "mem-forward", "dse", "owned-args"}
+    | {"licm", "loop-idiom", "loop-delete", "vectorize"}
+)
+_USE_CALLERS = USE_RANGES | USE_ALIASING | {"const-args", "ipsccp", "global-opt"}
 
 
 @dataclass
@@ -34,11 +39,17 @@ class CallerFacts:
     local: list[Param] = field(default_factory=list)  # its object is no global
     extents: dict[Param, int] = field(default_factory=dict)
     writable: list[Param] = field(default_factory=list)
+    owned: list[Param] = field(default_factory=list)  # its object is dead once this returns
+    results: dict[Function, Constant] = field(default_factory=dict)  # of those that it calls
     is_partial: bool = False  # the pass knew more, so an input may be one that no caller gives
 
     def sentences(self) -> Iterator[str]:
         for param, constant in self.constants.items():
             yield f"Every caller passes {constant.ref} for {param.ref}"
+        for callee, constant in self.results.items():
+            yield f"Every call of {callee.ref} returns {constant.ref}"
+        for param in self.owned:
+            yield f"No caller reads what is left in the object of {param.ref}"
         for param, (low, high) in self.ranges.items():
             yield f"Callers pass {param.ref} from {low} to {high}"
         others: dict[Param, list[str]] = {}
@@ -66,7 +77,9 @@ def remove_dead_calls(module: Module, stage: str) -> None:
 
 def caller_facts(function: Function, later: Function, stage: str) -> CallerFacts:
     facts = CallerFacts()
-    if not function.params or stage not in _USE_CALLERS:
+    if stage == "ipsccp":
+        return _constants_across(function)
+    if not function.params or stage not in _USE_CALLERS or stage == "global-opt":
         return facts
     graph = CallGraph(function.module)
     if not graph.is_closed(function):
@@ -88,8 +101,21 @@ def caller_facts(function: Function, later: Function, stage: str) -> CallerFacts
             if (interval := ranges.defined.get(param)) and interval != full(bits_of(param)):
                 facts.ranges[param] = interval
     else:
-        _add_aliasing(function, facts, Extents(graph, function.module.layout))
+        aliasing = Aliasing(function.module)
+        _add_aliasing(function, facts, aliasing, Extents(graph, function.module.layout))
+        if stage == "owned-args":
+            facts.owned = owned_params(aliasing).get(function, [])
     return facts
+
+
+def _constants_across(function: Function) -> CallerFacts:
+    found, running = constants_across(CallGraph(function.module))
+    callees = [call.callee for call in function.calls() if call.callee and call.users]
+    return CallerFacts(
+        constants={p: c for p in function.params if isinstance(c := found.get(p), Constant)},
+        results={f: c for f in callees if isinstance(c := found.get(f), Constant)},
+        is_partial=function not in running,
+    )
 
 
 def _always(value: Value, graph: CallGraph, known: dict[Value, Constant | None]) -> Constant | None:
@@ -112,8 +138,9 @@ def _always(value: Value, graph: CallGraph, known: dict[Value, Constant | None])
     return known[value]
 
 
-def _add_aliasing(function: Function, facts: CallerFacts, extents: Extents) -> None:
-    aliasing = Aliasing(function.module)
+def _add_aliasing(
+    function: Function, facts: CallerFacts, aliasing: Aliasing, extents: Extents
+) -> None:
     pointers = [param for param in function.params if param.type is PTR and not param.attrs.byval]
     variables = [each for each in function.module.globals.values() if not each.constant]
     pairs: list[tuple[Param, Param | Global]] = list(combinations(pointers, 2))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+from compiler.ir import intrinsics
 from compiler.ir.address import gep_terms
 from compiler.ir.builder import Builder
 from compiler.ir.layout import Layout
@@ -29,6 +30,7 @@ from compiler.tools.prove.formulas.symbols import Pages
 from compiler.tools.prove.shapes import is_same
 from compiler.tools.prove.signatures import kept_positions, with_old_signature
 from compiler.tools.prove.symbolic.effects import Effects
+from compiler.tools.prove.variables import align_variables
 from compiler.tools.prove.verdicts import UnmodelledError
 
 _LARGEST_PADDED_SLOT = 4096
@@ -58,8 +60,12 @@ class Pair:
             _exit_on_return(after)
         elif not is_same(before.signature, after.signature):
             self.entry = with_old_signature(before, after, self.stage, self.options)
-        if self.stage == "sroa" and _skip_padding(before, after):
-            self.assumed.append(assumptions.PADDING)
+        if self.stage == "global-opt":
+            self.assumed += align_variables(before.module, after.module)
+        if self.stage == "sroa":
+            _read_booleans(before, after)
+            if _skip_padding(before, after):
+                self.assumed.append(assumptions.PADDING)
 
     @property
     def is_whole_program(self) -> bool:
@@ -92,16 +98,33 @@ def _exit_on_return(main: Function) -> None:
         ret.erase()
 
 
+def _split_copies(
+    before: Function, after: Function, position: int
+) -> Iterator[tuple[Instr, Instr, int, int]]:
+    """Each copy or fill whose operand here is in a slot that was split, with that and the range."""
+    layout, kept = before.module.layout, {instr.id for instr in after.instrs()}
+    for copy in before.instrs():
+        if copy.intrinsic in intrinsics.MEMORY and isinstance(length := copy.args[3], ConstInt):
+            slot, start = _slot_and_offset(copy.args[position], layout)
+            if slot and slot.id not in kept and layout.size(slot.element) <= _LARGEST_PADDED_SLOT:
+                yield copy, slot, start, start + length.value
+
+
+def _read_booleans(before: Function, after: Function) -> None:
+    """Loads each `i1` that is copied into a split slot, and so assumes that it is 0 or 1."""
+    for copy, slot, start, end in _split_copies(before, after, 1):
+        builder = Builder.before(copy.block.instrs[copy.block.instrs.index(copy) + 1])
+        builder.origins = ()
+        for at, leaf in _leaves(slot.element, 0, before.module.layout):
+            if leaf is I1 and start <= at < end:
+                builder.load(I1, builder.gep(I8, slot, [const(I64, at)]))
+
+
 def _skip_padding(before: Function, after: Function) -> bool:
     """Copies out of a slot that was split leave out the padding after each `i1`."""
-    layout, kept, changed = before.module.layout, {i.id for i in after.instrs()}, False
-    for copy in before.instrs():
-        if copy.intrinsic not in ("memcpy", "memmove") or not isinstance(copy.args[3], ConstInt):
-            continue
-        slot, start = _slot_and_offset(copy.args[2], layout)
-        if not slot or slot.id in kept or layout.size(slot.element) > _LARGEST_PADDED_SLOT:
-            continue
-        leaves, end = list(_leaves(slot.element, 0, layout)), start + copy.args[3].value
+    layout, changed = before.module.layout, False
+    for copy, slot, start, end in _split_copies(before, after, 2):
+        leaves = list(_leaves(slot.element, 0, layout))
         nexts = [at for at, _ in leaves[1:]] + [layout.size(slot.element)]
         gaps = [(at + 1, to) for (at, leaf), to in zip(leaves, nexts, strict=False) if leaf is I1]
         gaps = [(low, min(high, end)) for low, high in gaps if start < low < min(high, end)]

@@ -44,7 +44,9 @@ def difference(pair: Pair, a: Run, b: Run) -> Difference | None:
     if a.ending != "returns":
         is_same = a.value == b.value and (a.line == b.line or not pair.stage)
         return None if is_same else Difference("ending")
-    heaps = _Heaps(a, b, by_name=bool(pair.stage))
+    params = zip(pair.before.params, a.given.arguments, strict=True)
+    dead = {at >> space.page_shift for param, at in params if param in pair.facts.owned}
+    heaps = _Heaps(a, b, dead, by_name=bool(pair.stage))
     if not heaps.same_value(a.function.signature.result, a.value, b.value):
         return Difference("ending")
     places = [
@@ -61,10 +63,10 @@ def calls_differ(a: OutsideCall, b: OutsideCall) -> bool:
 class _Heaps:
     """Pairs the two runs' heap objects as it meets pointers to them, wherever each lies."""
 
-    def __init__(self, a: Run, b: Run, by_name: bool) -> None:
+    def __init__(self, a: Run, b: Run, dead: set[int], by_name: bool) -> None:
         self._a, self._b, self._by_name = a, b, by_name
         self._partners: dict[int, int] = {}
-        lasting = (page for page in a.objects if page < space.inputs.stop)
+        lasting = (page for page in a.objects if page < space.inputs.stop and page not in dead)
         self._pending = [(page, page) for page in lasting if page in b.objects]
 
     def same_value(self, type_: Type, a: Datum, b: Datum) -> bool:

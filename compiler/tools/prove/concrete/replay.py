@@ -11,11 +11,12 @@ from compiler.tools.prove.concrete.differences import (
 )
 from compiler.tools.prove.concrete.inputs import Inventor, admits, make_command_line
 from compiler.tools.prove.concrete.runs import Input, OutsideCall, Run
-from compiler.tools.prove.concrete.watching import Note, Watcher
+from compiler.tools.prove.concrete.watching import Note, Watcher, states_facts
 from compiler.tools.prove.pair import Pair
 from compiler.tools.prove.verdicts import Counterexample, Named, Outcome
 
 _LONGEST_OUTPUT = 2000
+_LONGEST_WATCHED_RUN = 3000  # instructions, when nothing else has differed: watching is slow
 
 
 def replay(
@@ -39,7 +40,10 @@ def replay(
         b = Run(pair, pair.entry, given, patience, shuffled).go()
         if (found := difference(pair, a, b)) or b.ending == "unfinished":
             break
-    if not found:
+    false = None if found else _false_fact(pair, given, b)
+    if false:
+        b.ending, b.value, shuffled = "undefined", false[1], False
+    elif not found:
         return None
     a = Run(pair, pair.before, given, steps).go()  # now that the input is complete
     if not is_evidence(a) or not (found := difference(pair, a, b)):
@@ -61,7 +65,19 @@ def replay(
     _mark_rows(
         pair, example, before.notes, after, _agreed(a, b) if found.kind != "ending" else None
     )
+    if false and false[0].function is pair.after:
+        example.after.wrong_row = false[0].id
     return _sentence(pair, example, found, a, b), example
+
+
+def _false_fact(pair: Pair, given: Input, later: Run) -> tuple[Instr, str] | None:
+    """A fact that the later side states and that does not hold in a run that has ended."""
+    if later.ending not in ("returns", "exits", "faults") or later.steps > _LONGEST_WATCHED_RUN:
+        return None
+    if not pair.stage or not states_facts(pair.after.module):
+        return None
+    facts = Watcher(Run(pair, pair.entry, given, 2 * _LONGEST_WATCHED_RUN), pair.after).facts
+    return facts.false if facts else None
 
 
 def _outcome(run: Run, places: list[int]) -> Outcome:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, NamedTuple
 
+from compiler.analysis.calls import symbols_in
 from compiler.analysis.effects import external_effect
 from compiler.execute.ending import overflow_message
 from compiler.execute.interpreter.console import Console
@@ -148,8 +149,11 @@ class Run(Machine):
 
     def _load(self) -> Callable[..., Datum]:
         name = self.callable_name(self.function)
+        # If a pass has deleted the only store to a variable, the variable must still be compared.
+        earlier = self._pair.before.instrs() if self._pair.stage else []
+        named = {s.name for instr in earlier for arg in instr.args for s in symbols_in(arg)}
         for variable in self._module.globals.values():
-            if self._pair.pages.of(variable) in self._pointed_at():
+            if variable.name in named or self._pair.pages.of(variable) in self._pointed_at():
                 self._address_of(variable)
         if self._pair.is_whole_program:
             listed = startup.constructors(self._module) + startup.destructors(self._module)

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from types import FrameType
 from typing import Any, NamedTuple
 
 from compiler.execute.interpreter.values import Datum
-from compiler.ir.arith import bits_of, signed
-from compiler.ir.nodes import Function, Instr, Local
+from compiler.ir.arith import bits_of
+from compiler.ir.nodes import Function, Instr, Local, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import I1, VOID, Type, member_type
 from compiler.ir.values import Constant, Value
-from compiler.tools.prove.assumptions import array_field
+from compiler.tools.prove.concrete.facts import FactChecker
 from compiler.tools.prove.concrete.runs import Run
 from compiler.tools.prove.concrete.spelling import spell
 from compiler.tools.prove.formulas import terms as t
@@ -41,6 +41,7 @@ class Watcher:
         self.notes: list[Note] = []  # of the first call of the function
         self.is_in_doubt = False  # whether it did what the passes assume that no program does
         self.last: Instr | None = None
+        self.facts = FactChecker(run) if states_facts(function.module) else None
         self._run, self._function = run, function
         self._frame: FrameType | None = None
         self._seen: set[tuple[Instr, tuple[Datum, ...]]] = set()
@@ -50,6 +51,7 @@ class Watcher:
             run.go()
         finally:
             sys.settrace(None)
+        self.is_in_doubt |= bool(self.facts and self.facts.is_in_doubt)
 
     def _on_call(self, frame: FrameType, *_: object) -> Callable[..., Any] | None:
         name = frame.f_code.co_filename
@@ -64,6 +66,8 @@ class Watcher:
         instr = self._run.instr_running([(frame, frame.f_lineno)]) if event == "line" else None
         if instr and self._needs_checking(instr) and not self._keeps_the_rules(instr, frame):
             self.is_in_doubt = True
+        if instr and self.facts:
+            self.facts.check(instr, partial(self._value, frame=frame))
         if frame is self._frame and instr and instr is not self.last:
             self._step(instr, frame)
         return self._on_line
@@ -116,16 +120,6 @@ class Watcher:
             operands = [self._terms(arg.type, v) for arg, v in zip(args, values, strict=True)]
             specified = specified_if(instr, operands, run.layout) or t.TRUE
             return t.and_(defined_if(instr, operands), *leaves(specified)) is t.TRUE
-        if field := array_field(instr):
-            gep = instr.args[-1]
-            assert isinstance(gep, Instr)
-            index = gep.args[field[0]]
-            if (
-                not 0
-                <= signed(self._value(index, frame), bits_of(index.type, run.layout))
-                < field[1]
-            ):
-                return False
         address = self._value(instr.args[-1], frame) if instr.type is I1 else 0
         found = run.objects.get(address >> space.page_shift)
         return not found or found.data[address - found.base :][:1] < b"\2"
@@ -136,7 +130,11 @@ class Watcher:
         return t.const(value, bits_of(type_, self._run.layout))
 
 
+def states_facts(module: Module) -> bool:
+    return any(instr.fact for function in module.definitions() for instr in function.instrs())
+
+
 def _needs_checking(instr: Instr) -> bool:
     if instr.op in (Op.LOAD, Op.STORE):
-        return instr.type is I1 or array_field(instr) is not None
+        return instr.type is I1
     return instr.op in _PARTIAL or instr.intrinsic in ("memcpy", "minnum", "maxnum")

@@ -71,7 +71,7 @@ class Memory:
 
     def load(self, regions: Regions, pointer: Term, size: int) -> Term:
         result: Term = self.each_arm(
-            pointer, lambda arm: self._read(regions[self._region(arm)], arm, size), t.ite
+            pointer, lambda arm: self.read(regions[self._region(arm)], arm, size), t.ite
         )
         return result
 
@@ -124,7 +124,7 @@ class Memory:
                 matters = [objects.covers(footprint, at)]
                 matters += [t.not_(objects.same_object(base, at)) for base in dead]
             matters += [t.not_(self.inside(at, *each)) for each in ranges]
-            same = t.eq(self._read(a[region], at, 1), self._read(b[region], at, 1))
+            same = t.eq(self.read(a[region], at, 1), self.read(b[region], at, 1))
             claims.append(t.implies(t.all_of(matters), same))
         return claims
 
@@ -153,7 +153,7 @@ class Memory:
         )
         return result
 
-    def _read(self, history: Term, at: Term, size: int) -> Term:
+    def read(self, history: Term, at: Term, size: int) -> Term:
         if read_constant := self.constants.get(t.base_of(at)):
             return read_constant(at, size)
         key = (history, at, size)
@@ -168,7 +168,7 @@ class Memory:
         if op == "anything":
             return unwritten(history.data, at, size)
         if op == "ite":
-            return t.ite(args[0], self._read(args[1], at, size), self._read(args[2], at, size))
+            return t.ite(args[0], self.read(args[1], at, size), self.read(args[2], at, size))
         if op == "havoc":
             covered = self.objects.covers(history.data[1], at)
             if covered.op == "const":
@@ -176,7 +176,7 @@ class Memory:
             return t.make("read", 8 * size, (at,), history)
         same = self.objects.same_object(at, args[1])
         if same is t.FALSE:
-            return self._read(args[0], at, size)
+            return self.read(args[0], at, size)
         length = t.const(args[2].width // 8, space.bits) if op == "store" else args[2]
         distance = t.sub(at, args[1])
         if same is t.TRUE and distance.op == length.op == "const":
@@ -184,7 +184,7 @@ class Memory:
         if op == "store":
             period, rest = _stride(distance)
             if length.data <= rest <= period - size:
-                return self._read(args[0], at, size)
+                return self.read(args[0], at, size)
         return t.make("read", 8 * size, (at,), history)
 
     def expand(self, read: Term) -> Term:
@@ -199,9 +199,7 @@ class Memory:
     def _past_havoc(self, havoc: Term, at: Term, size: int) -> Term:
         name, footprint = havoc.data
         covered, new = self.objects.covers(footprint, at), unwritten(name, at, size)
-        return (
-            new if covered is t.TRUE else t.ite(covered, new, self._read(havoc.args[0], at, size))
-        )
+        return new if covered is t.TRUE else t.ite(covered, new, self.read(havoc.args[0], at, size))
 
     def _written(self, write: Term, distance: Term, size: int) -> Term:
         """Bytes that lie wholly inside what was written."""
@@ -209,20 +207,20 @@ class Memory:
             return narrow(write.args[2], distance.data, size)
         if write.op == "fill":
             return t.concat([write.args[3]] * size)
-        return self._read(write.args[4], t.offset(write.args[3], distance), size)
+        return self.read(write.args[4], t.offset(write.args[3], distance), size)
 
     def _at_known_distance(self, write: Term, at: Term, size: int, start: int, length: int) -> Term:
         start -= start >> space.bits - 1 << space.bits
         if start >= length or start + size <= 0:
-            return self._read(write.args[0], at, size)
+            return self.read(write.args[0], at, size)
         if start >= 0 and start + size <= length:
             return self._written(write, t.const(start, space.bits), size)
         first = -start if start < 0 else length - start
-        rest = self._read(write, t.offset(at, first), size - first)
-        return t.concat([self._read(write, at, first), rest])
+        rest = self.read(write, t.offset(at, first), size - first)
+        return t.concat([self.read(write, at, first), rest])
 
     def _past_store(self, store: Term, at: Term, size: int, same: Term, distance: Term) -> Term:
-        old, value = self._read(store.args[0], at, size), store.args[2]
+        old, value = self.read(store.args[0], at, size), store.args[2]
         length = value.width // 8
         period, rest = _stride(distance)
         if rest + size <= length <= period:
@@ -237,7 +235,7 @@ class Memory:
         return t.ite(overlaps, mixed, old)
 
     def _past_range(self, write: Term, at: Term, size: int, same: Term, distance: Term) -> Term:
-        old, new = self._read(write.args[0], at, size), self._written(write, distance, size)
+        old, new = self.read(write.args[0], at, size), self._written(write, distance, size)
         parts = []
         for byte in range(size):
             inside = t.ult(t.add(distance, t.const(byte, space.bits)), write.args[2])

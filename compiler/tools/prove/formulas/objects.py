@@ -14,8 +14,9 @@ SIZE_BITS = 31  # room for 1 GiB
 SHARED = ""  # the region of memory that holds all but the private slots
 
 # A `parameter` never points into this call's own slots. An `unknown` pointer comes from memory, a
-# call or an integer, so its object has escaped. Nothing is known of `any`.
-Kind = Literal["slot", "global", "parameter", "unknown", "any"]
+# call or an integer, so its object has escaped. A `new` one is from `malloc` or its like, in this
+# call. Nothing is known of `any`.
+Kind = Literal["slot", "global", "parameter", "new", "unknown", "any"]
 
 
 class Base(NamedTuple):
@@ -89,6 +90,8 @@ class Objects:
             if one.region or (one.hidden and other.kind == "unknown"):
                 return t.FALSE
             if one.kind == "slot" and other.kind == "parameter":
+                return t.FALSE
+            if one.kind == "new" and other.kind not in ("unknown", "any"):
                 return t.FALSE
         return t.FALSE if frozenset((a, b)) in self.apart else t.eq(self.page(a), self.page(b))
 

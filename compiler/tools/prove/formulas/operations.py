@@ -12,6 +12,7 @@ from fractions import Fraction
 from functools import partial, reduce
 from typing import Any
 
+from compiler.analysis.effects import only_computes
 from compiler.ir import float_meanings, ieee
 from compiler.ir import meanings as m
 from compiler.ir.arith import bits_of, lane_meaning
@@ -19,7 +20,16 @@ from compiler.ir.intrinsics import INTRINSICS
 from compiler.ir.layout import Layout
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
-from compiler.ir.types import StructType, Type, VectorType, is_aggregate, member_count, member_type
+from compiler.ir.types import (
+    FloatType,
+    IntType,
+    StructType,
+    Type,
+    VectorType,
+    is_aggregate,
+    member_count,
+    member_type,
+)
 from compiler.tools.prove.formulas import terms as t
 from compiler.tools.prove.formulas.addresses import space
 from compiler.tools.prove.formulas.terms import Applied, Term
@@ -199,10 +209,21 @@ _NORMAL: dict[m.Meaning, Callable[..., Term | None]] = {
 }
 
 
+def is_mathematics(call: Instr) -> bool:
+    """Whether it calls `sin` or the like, which is some function of its numbers and no event."""
+    callee = call.callee
+    if not callee or callee.blocks or not only_computes(call):
+        return False
+    types = [call.type, *(arg.type for arg in call.args[1:])]
+    return all(isinstance(type_, IntType | FloatType) for type_ in types)
+
+
 def operate(instr: Instr, operands: Sequence[Datum], layout: Layout) -> Datum:
     """What a pure instruction or intrinsic computes from its operands (a call's callee aside)."""
     if instr.op.whole_meaning:
         return _whole(instr, *operands)
+    if is_mathematics(instr):
+        return t.free(instr.args[0].ref, bits_of(instr.type, layout), *operands)
     if instr.op is Op.SELECT and isinstance(operands[0], Term):
         return choose(*operands)
     intrinsic = INTRINSICS.get(instr.intrinsic or "")
@@ -264,6 +285,16 @@ def defined_if(instr: Instr, operands: Sequence[Datum]) -> Term:
         return t.not_(t.or_(t.eq(b, t.const(0, b.width)), overflows if is_signed else t.FALSE))
 
     return t.all_of(leaves(by_lane(one_lane, operands)))
+
+
+def does_not_wrap(op: Op, a: Term, b: Term) -> Term:
+    """Whether an `add`, `sub` or `mul` of these, read as signed, gives the exact result."""
+    assert op.meaning
+    bits = a.width
+    wide = 2 * bits if op is Op.MUL else bits + 1
+    operands = (t.resize(each, wide, is_signed=True) for each in (a, b))
+    result = t.resize(apply(op.meaning, bits, bits, a, b), wide, is_signed=True)
+    return t.eq(result, apply(op.meaning, wide, wide, *operands))
 
 
 def specified_if(instr: Instr, operands: Sequence[Datum], layout: Layout) -> Datum:

@@ -6,12 +6,13 @@ there shows as a failed proof. Only the table of what the library does is common
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from compiler.analysis.calls import symbols_in
-from compiler.analysis.effects import external_effect
+from compiler.analysis.effects import external_effect, is_allocation, only_computes, stored_types
+from compiler.ir.facts import Fact
 from compiler.ir.nodes import Function, Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import PTR
@@ -20,7 +21,8 @@ from compiler.tools.prove.symbolic.graph import Graph, Operand, Slot, Step, Vari
 from compiler.tools.prove.verdicts import UnmodelledError
 
 ESCAPED, GLOBALS = "all that has escaped", "every global"
-Root = int | Slot | Global | str  # a parameter's position, an object, or one of the two above
+# A parameter's position, an object, the step that allocates one, or one of the two above.
+Root = int | Slot | Global | Step | str
 
 
 @dataclass
@@ -30,9 +32,10 @@ class Summary:
     escapes: dict[Root, None] = field(default_factory=dict)
     # Slots that one variable may point into as well as into something else.
     mixed: set[Slot] = field(default_factory=set)
+    types: set[Fact | None] = field(default_factory=set)  # as which it stores what outlasts it
 
     def size(self) -> int:
-        return len(self.reads) + len(self.writes) + len(self.escapes)
+        return len(self.reads) + len(self.writes) + len(self.escapes) + len(self.types)
 
 
 def derived_from(step: Step) -> list[Operand] | None:
@@ -53,13 +56,25 @@ class Effects:
         """What a call or volatile access does, and where its arguments start among its operands."""
         callee, first = instr.callee, int(instr.op is Op.CALL)
         if callee and callee.blocks and not callee.signature.variadic:
-            return self._of_function(callee), first
+            return self.of_function(callee), first
         count = len(instr.args) - first
         if first and not (callee and callee.blocks):
             reads, writes = external_effect(instr)
+            if reads and only_computes(instr):
+                return Summary(reads=dict.fromkeys(range(count))), first
             if not writes:
                 return Summary(reads=_anything(count).reads if reads else {}), first
+            if callee and callee.name == "free" and count == 1:
+                return Summary(writes={0: None}, types={None}), first
+            return replace(_anything(count), types=set(stored_types(instr))), first
         return _anything(count), first
+
+    def stored_types(self, step: Step) -> Collection[Fact | None]:
+        if step.kind == "event":
+            return self.of_event(step.instr)[0].types
+        if step.kind == "store":
+            return (step.instr.fact,)
+        return (None,) if self.touched(step)[1] else ()
 
     def touched(self, step: Step) -> tuple[list[Operand | str], list[Operand | str]]:
         """The pointers and the roots through which a step may read, and may write."""
@@ -87,7 +102,9 @@ class Effects:
         for step in graph.steps():
             reads, writes = self.touched(step)
             summary.reads |= expand(reads)
-            summary.writes |= expand(writes)
+            summary.writes |= (written := expand(writes))
+            if not all(isinstance(root, Slot | Step) for root in written):
+                summary.types.update(self.stored_types(step))
             summary.escapes |= expand(self._leaked(step))
         summary.escapes |= expand([graph.result])
         for variable, found in roots.items():
@@ -103,7 +120,7 @@ class Effects:
         if hidden:
             hidden -= {symbol.name for v in variables if v.init for symbol in symbols_in(v.init)}
             for function in self._module.definitions():
-                escapes = self._of_function(function).escapes
+                escapes = self.of_function(function).escapes
                 hidden -= {root.name for root in escapes if isinstance(root, Global)}
         return hidden
 
@@ -118,7 +135,7 @@ class Effects:
         is_followed = step.target and step.target.type is PTR and derived_from(step) is not None
         return [] if is_followed else list(step.args)
 
-    def _of_function(self, root: Function) -> Summary:
+    def of_function(self, root: Function) -> Summary:
         """Starts from nothing for all that it reaches, and adds until nothing is new."""
         if root in self._summaries:
             return self._summaries[root]
@@ -142,7 +159,7 @@ class Effects:
             for function in reversed(graphs):
                 new = self.of_graph(graphs[function])
                 for roots in (new.reads, new.writes, new.escapes):
-                    for own in [root for root in roots if isinstance(root, Slot)]:
+                    for own in [root for root in roots if isinstance(root, Slot | Step)]:
                         del roots[own]
                 changed |= new.size() != self._summaries[function].size()
                 self._summaries[function] = new
@@ -151,7 +168,8 @@ class Effects:
 
 def _anything(count: int) -> Summary:
     every: list[Root] = [*range(count), ESCAPED, GLOBALS]
-    return Summary(dict.fromkeys(every), dict.fromkeys(every), dict.fromkeys(range(count)))
+    escapes: dict[Root, None] = dict.fromkeys(range(count))
+    return Summary(dict.fromkeys(every), dict.fromkeys(every), escapes, types={None})
 
 
 def _is_comparison(step: Step) -> bool:
@@ -189,7 +207,8 @@ def _roots(graph: Graph) -> dict[Variable, dict[Root, None]]:
         for target, step in steps:
             found, sources = roots.setdefault(target, {}), derived_from(step)
             count = len(found)
-            for source in [ESCAPED] if sources is None else sources:
+            unknown = step if step.kind == "event" and is_allocation(step.instr) else ESCAPED
+            for source in [unknown] if sources is None else sources:
                 found.update(dict.fromkeys(_roots_of(source, roots)))
             changed |= len(found) != count
     return roots

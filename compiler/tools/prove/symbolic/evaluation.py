@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from compiler.ir.address import gep_terms
 from compiler.ir.nodes import Instr
 from compiler.ir.types import I1, Type, is_aggregate
-from compiler.ir.values import Constant, zero
+from compiler.ir.values import zero
 from compiler.tools.prove import assumptions
 from compiler.tools.prove.formulas import operations
 from compiler.tools.prove.formulas import terms as t
@@ -57,8 +57,9 @@ class Evaluator:
         if kind == "load":
             return self.load(state.regions, operands[0], step.row.type)
         if kind == "store":
-            type_ = step.instr.args[0].type
-            state.regions = self._store(state.regions, operands[1], type_, operands[0])
+            old, type_ = state.regions, step.instr.args[0].type
+            state.regions = self._store(old, operands[1], type_, operands[0])
+            self.side.note_types(old, state.regions, [step])
             return None
         write = self.memory.copy if kind == "memcpy" else self.memory.fill
         state.regions = write(
@@ -82,8 +83,9 @@ class Evaluator:
             type_ = step.row.type if kind == "load" else step.instr.args[0].type
             size = t.const(self.layout.store_size(type_), space.bits)
             yield allows(operands[-1], size, writing=kind == "store")
-            if self.side.is_before:
-                yield from self._promises(step, state, operands[-1])
+            if self.side.is_before and kind == "load" and type_ is I1:
+                assumed[assumptions.BOOLEANS] = None
+                yield t.ult(self.memory.load(state.regions, operands[0], 1), t.const(2, 8))
         elif kind in ("memcpy", "memset"):
             assumed[assumptions.OBJECTS] = None
             length = t.resize(operands[2], space.bits)
@@ -98,23 +100,6 @@ class Evaluator:
         inside = self.memory.inside
         overlap = t.or_(inside(target, source, length), inside(source, target, length))
         return t.or_(t.not_(overlap), t.eq(target, source))
-
-    def _promises(self, access: Step, state: State, address: Term) -> Iterator[Term]:
-        """What the passes may assume of an access, beyond that it lies in its object."""
-        if access.kind == "load" and access.row.type is I1:
-            self.world.assumed[assumptions.BOOLEANS] = None
-            yield t.ult(self.memory.load(state.regions, address, 1), t.const(2, 8))
-        pointer = access.args[-1]
-        if isinstance(pointer, Variable) and len(pointer.definitions) == 1:
-            gep = pointer.definitions[0]
-            if gep.kind == "gep" and (field := assumptions.array_field(access.instr)):
-                position, count = field
-                # In SSA form the index still has the value that the address was computed from.
-                index = gep.args[position] if gep.row is access.instr.args[-1] else None
-                if isinstance(index, Constant) or index in state.values:
-                    self.world.assumed[assumptions.FIELDS] = None
-                    wide = t.resize(self.value(index, state), space.bits, is_signed=True)
-                    yield t.ult(wide, t.const(count, space.bits))
 
     def make_slot(self, step: Step, state: State, made: Counter[str]) -> Datum:
         """A new slot holds anything. Of the earlier function's, we may choose what that is."""

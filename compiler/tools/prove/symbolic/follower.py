@@ -108,7 +108,10 @@ class Follower(Walker):
         return all(solver.is_plain(solver.narrow(theirs.reached, part)) for part in parts)
 
     def _match(self, event: Event, here: Term, state: State, arguments: list[Datum]) -> None:
-        dead = self.world.slots.values() if event.kind == RETURN else ()
+        world = self.world
+        params = zip(world.pair.before.params, world.arguments, strict=True)
+        owned = [argument for param, argument in params if param in world.facts.owned]
+        dead = [*world.slots.values(), *owned] if event.kind == RETURN else ()
         claims = self.world.memory.agree(
             event.state.regions, state.regions, event.sees, event.ignores, dead
         )

@@ -18,6 +18,8 @@ from compiler.ir.nodes import Block, Function, Instr, Local
 from compiler.ir.ops import Op
 from compiler.ir.types import I64, VOID, Type, is_aggregate
 from compiler.ir.values import FALSE, Constant, Value, const
+from compiler.tools.prove import assumptions
+from compiler.tools.prove.formulas.operations import is_mathematics
 from compiler.tools.prove.verdicts import UnmodelledError
 from compiler.trace.rows import Origin
 
@@ -69,6 +71,8 @@ class Step:
     row: Local
     target: Variable | None
     args: list[Operand]
+    # By `!inarray`: which of the row's operands points into an array, its start and its size.
+    arrays: list[tuple[int, Operand, int]] = field(default_factory=list)
 
     @property
     def instr(self) -> Instr:
@@ -102,7 +106,7 @@ class Node:
 def kind_of(instr: Instr) -> Kind:
     op, name = instr.op, instr.intrinsic
     if op is Op.CALL:
-        if name in intrinsics.PURE:
+        if name in intrinsics.PURE or is_mathematics(instr):
             return "pure"
         if name in intrinsics.MEMORY and instr.args[4] is FALSE:
             return "memset" if name == "memset" else "memcpy"
@@ -260,7 +264,12 @@ class Graph:
                 kind = kind_of(instr)
                 if instr.op is Op.CALL and kind in ("pure", "memcpy", "memset"):
                     args = args[1:] if kind == "pure" else args[1:4]
-                node.steps.append(Step(kind, instr, variable(instr), args))
+                arrays = [
+                    (at, operand(gep.args[0]), layout.size(gep.element))
+                    for at, size in (assumptions.accessed(instr) if kind != "event" else ())
+                    for gep in assumptions.marked_steps(instr.args[at], size)
+                ]
+                node.steps.append(Step(kind, instr, variable(instr), args, arrays))
             last = block.terminator
             args = [operand(arg) for arg in last.args]
             if last.op is Op.RET:
@@ -289,7 +298,7 @@ def _before(steps: list[Step], needed: dict[Variable, None]) -> dict[Variable, N
         if step.target:
             needed.pop(step.target, None)
     for step in steps:
-        for arg in step.args:
+        for arg in step.args + [start for _, start, _ in step.arrays]:
             if isinstance(arg, Variable):
                 needed[arg] = None
     return needed

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import NamedTuple
 
 from compiler.analysis.loops import Loop
+from compiler.ir.facts import Fact
 from compiler.ir.ops import Op
 from compiler.ir.types import PTR
+from compiler.tools.prove.callers import USE_ALIASING
 from compiler.tools.prove.formulas import terms as t
 from compiler.tools.prove.formulas.memory import Cell, Regions
 from compiler.tools.prove.formulas.objects import Base, Footprint
 from compiler.tools.prove.formulas.operations import Datum, any_value, leaves
+from compiler.tools.prove.formulas.stored_types import Types
 from compiler.tools.prove.formulas.terms import Term
 from compiler.tools.prove.symbolic.effects import ESCAPED, derived_from
 from compiler.tools.prove.symbolic.evaluation import Evaluator
@@ -40,6 +44,7 @@ class LoopHead:
                 self.definitions.setdefault(step.target, []).append(step)
         self.variables = [variable for variable in entry.values if variable in self.definitions]
         self._invariant: dict[Operand, bool] = {}
+        self._cells: dict[Step, Cell] = {}  # of the stores that have one
         self.writes = self._writes()
 
     def is_invariant(self, operand: Operand) -> bool:
@@ -63,11 +68,24 @@ class LoopHead:
         return state
 
     def any_memory(self, regions: Regions, writes: Writes) -> Regions:
-        memory = self.world.memory
+        memory, side, old = self.world.memory, self.evaluator.side, regions
         regions = memory.havoc(regions, writes.objects, self.name)
+        if self.world.pair.stage in USE_ALIASING:
+            self.world.types.note(old, regions, self._types, side.is_before)
         for cell in writes.cells:
-            regions = memory.store(regions, cell[0], self.cell_value(cell))
+            old, regions = regions, memory.store(regions, cell[0], self.cell_value(cell))
+            side.note_types(old, regions, (s for s, at in self._cells.items() if at == cell))
         return regions
+
+    @cached_property
+    def _types(self) -> Types:
+        """As what it stores to which objects, the cells aside."""
+        effects = self.evaluator.side.effects
+        pointers: dict[Fact | None, list[Operand | str]] = {}
+        for step in self.steps:
+            for stored in effects.stored_types(step) if step not in self._cells else ():
+                pointers.setdefault(stored, []).extend(effects.touched(step)[1])
+        return {(each, self.world.footprint(self._sources(pointers[each]))) for each in pointers}
 
     def cell_value(self, cell: Cell) -> Term:
         return t.free(f"{self.name}, cell {cell[0].id}", 8 * cell[1])
@@ -152,7 +170,7 @@ class LoopHead:
             address = self.evaluator.peek(step.args[1], self.entry) if is_cell else None
             size = self.world.layout.store_size(step.instr.args[0].type) if address else 0
             if address and 0 < size <= _LARGEST_CELL and len(cells) < _MOST_CELLS:
-                cells[address, size] = None
+                cells[address, size], self._cells[step] = None, (address, size)
             else:
                 pointers += self.evaluator.side.effects.touched(step)[1]
         return Writes(self.world.footprint(self._sources(pointers)), list(cells))

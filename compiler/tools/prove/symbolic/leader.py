@@ -11,15 +11,16 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from compiler.analysis.effects import is_allocation
 from compiler.analysis.loops import Loop
 from compiler.ir.nodes import Function, Local
 from compiler.ir.ops import Op
-from compiler.ir.types import VOID
+from compiler.ir.types import PTR, VOID
 from compiler.tools.prove import assumptions
 from compiler.tools.prove.formulas import terms as t
 from compiler.tools.prove.formulas.addresses import space
 from compiler.tools.prove.formulas.memory import Range
-from compiler.tools.prove.formulas.objects import Footprint
+from compiler.tools.prove.formulas.objects import Base, Footprint
 from compiler.tools.prove.formulas.operations import Datum, any_value
 from compiler.tools.prove.formulas.terms import Term
 from compiler.tools.prove.shapes import shape
@@ -86,7 +87,8 @@ def call_of(side: Side, step: Step, operands: list[Datum]) -> tuple[Hashable, li
     copied = [at < len(instr.attrs) and instr.attrs[at].byval for at in positions]
     sizes = tuple(side.world.layout.size(type_) if type_ else 0 for type_ in copied)
     types = tuple(shape(instr.args[at].type) for at in positions)
-    return (instr.op, shape(instr.type), types, sizes), [operands[at] for at in positions]
+    kind = instr.op, shape(instr.type), types, sizes, side.world.is_private_allocation(step)
+    return kind, [operands[at] for at in positions]
 
 
 class Leader(Walker):
@@ -136,7 +138,13 @@ class Leader(Walker):
                     world.assumed[assumptions.RESULTS] = None
         if instr.callee:
             self.callees[instr.callee] = None
-        if instr.type is not VOID:
+        if instr.callee in world.facts.results:
+            event.result = world.constants[world.facts.results[instr.callee]]
+        elif instr.type is PTR and is_allocation(instr):
+            is_private = world.is_private_allocation(step)
+            base = Base("new", hidden=is_private, is_local=is_private)
+            event.result = world.objects.declare(event.name, base)
+        elif instr.type is not VOID:
             event.result = any_value(event.name, instr.type, world.layout)
         self.result(step, state, operands, None)
         return happen(event, step, state, self.side)
@@ -152,6 +160,10 @@ class Leader(Walker):
         event.sees = self.world.footprint([*passed, GLOBALS])
 
     def paired_loop(self, loop: Loop[Node], entry: State) -> None:
+        if self.side.plans[loop].is_peeled:
+            if not (second := self.trip(loop, entry)):
+                return
+            entry = second
         event = self._add_event(loop, None, entry)
         head = LoopHead(self.evaluator, loop, event.state, event.name)
         invariant, start = t.free(f"{event.name}, invariant", 1), head.any_state()
@@ -194,7 +206,9 @@ class Leader(Walker):
 
 def happen(event: Event, step: Step, state: State, side: Side) -> State:
     """The state after a call, on either side."""
-    state.regions = side.world.memory.havoc(state.regions, event.writes, event.name)
+    old = state.regions
+    state.regions = side.world.memory.havoc(old, event.writes, event.name)
+    side.note_types(old, state.regions, [step])
     state.last = event.number
     if step.target:
         state.values[step.target] = event.result

@@ -22,6 +22,7 @@ class Plan:
     cut: Node  # a node on the way of every trip
     trips: int = 1  # that this side makes for each of the other's
     partners: list[Loop[Node]] = field(default_factory=list)
+    is_peeled: bool = False  # the other side makes the first trip before its loop
 
 
 Plans = dict[Loop[Node], Plan]
@@ -59,7 +60,7 @@ def _by_first_use(graph: Graph) -> list[Slot]:
     return list(dict.fromkeys(used + graph.slots))
 
 
-def pair_by_origins(a: Graph, b: Graph) -> tuple[Plans, Plans]:
+def pair_by_origins(a: Graph, b: Graph, stage: str) -> tuple[Plans, Plans]:
     before: Plans = {}
     after: Plans = {}
     rows = {loop: _rows(a, loop, ancestor) for loop in a.forest.loops}
@@ -83,6 +84,12 @@ def pair_by_origins(a: Graph, b: Graph) -> tuple[Plans, Plans]:
                 )
                 trips = max(1, ratios.most_common(1)[0][0]) if ratios else 1
                 before[other] = Plan(_cut_like(a, other, b, loop), trips)
+    if stage == "peel":
+        old = {identity(node.block) for node in a.nodes}
+        new = [node.block for node in b.nodes if identity(node.block) not in old]
+        copied = {origin for block in new for origin in block.origins[:1]}
+        for loop, plan in before.items():
+            plan.is_peeled = identity(loop.header.block) in copied
     return before, after
 
 

@@ -4,28 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
+from compiler.analysis.effects import is_allocation
 from compiler.analysis.loops import Loop
 from compiler.analysis.ranges import Ranges
 from compiler.ir.nodes import Function, Instr, Param
 from compiler.ir.types import PTR, IntType, VectorType
 from compiler.ir.values import Constant
-from compiler.tools.prove.callers import CallerFacts
+from compiler.tools.prove.callers import USE_ALIASING, CallerFacts
 from compiler.tools.prove.formulas import terms as t
 from compiler.tools.prove.formulas.addresses import space
-from compiler.tools.prove.formulas.memory import Memory, anything
+from compiler.tools.prove.formulas.memory import Memory, Regions, anything
 from compiler.tools.prove.formulas.objects import SHARED, Base, Footprint, Objects
 from compiler.tools.prove.formulas.operations import Datum, any_value, equal
 from compiler.tools.prove.formulas.solver import Solver
+from compiler.tools.prove.formulas.stored_types import StoredTypes, Types
 from compiler.tools.prove.formulas.symbols import Constants
 from compiler.tools.prove.formulas.terms import Term
 from compiler.tools.prove.pair import Pair
-from compiler.tools.prove.symbolic.effects import ESCAPED, GLOBALS, Effects
+from compiler.tools.prove.symbolic.effects import ESCAPED, GLOBALS, Effects, Summary
 from compiler.tools.prove.symbolic.graph import Graph, Node, Slot, Step, ancestor
 from compiler.tools.prove.symbolic.pairing import Plans, pair_by_origins, pair_by_shape, pair_slots
 from compiler.tools.prove.symbolic.state import Guard
 from compiler.tools.prove.verdicts import UnmodelledError
+from compiler.trace.rows import Origin
 
 INITIAL = "memory on entry"
 _LOWERING = frozenset({"swar-rewrite", "swar-legalize", "legalize"})
@@ -53,6 +57,12 @@ class Side:
     def cut(self, loop: Loop[Node]) -> Node:
         return self.plans[loop].cut if loop in self.plans else loop.header
 
+    def note_types(self, old: Regions, new: Regions, steps: Iterable[Step]) -> None:
+        """These steps made the writes that lie between the two."""
+        if self.world.pair.stage in USE_ALIASING:
+            types: Types = {(each, None) for s in steps for each in self.effects.stored_types(s)}
+            self.world.types.note(old, new, types, self.is_before)
+
 
 class World:
     def __init__(self, pair: Pair, strategy: Strategy, solver: Solver) -> None:
@@ -60,6 +70,7 @@ class World:
         self.layout = pair.before.module.layout
         self.objects = Objects()
         self.memory = Memory(self.objects)
+        self.types = StoredTypes(self.memory)
         self.initial_memory = anything(INITIAL)
         self.assumed = dict.fromkeys(pair.assumed)
         self.ranges: dict[Function, Ranges] = {}  # only to propose invariants
@@ -70,7 +81,7 @@ class World:
         b = Graph(pair.entry, strategy.inline | wrapped, strategy.depth)
         plans: tuple[Plans, Plans] = ({}, {})
         if strategy.pairs_loops:
-            plans = pair_by_origins(a, b) if pair.stage else pair_by_shape(a, b)
+            plans = pair_by_origins(a, b, pair.stage) if pair.stage else pair_by_shape(a, b)
         self.before = Side(self, a, pair.effects[0], plans[0], is_before=True)
         self.after = Side(self, b, pair.effects[1], plans[1], is_before=False)
         self._kept = {_operation(step.instr) for step in b.steps() if step.kind == "pure"}
@@ -80,13 +91,15 @@ class World:
         self.paired_slots = {slot.name for slot in partners}
         self.slots: dict[str, Term] = {}
         self.regions: list[str] = []
-        escaped_params = self._place_slots()
+        summaries = [side.effects.of_graph(side.graph) for side in (self.before, self.after)]
+        escaped_params = self._place_slots(summaries)
+        self._escaped = {root for summary in summaries for root in summary.escapes}
 
         hidden = pair.effects[0].hidden_globals & pair.effects[1].hidden_globals
         self.constants = Constants(pair.pages, self.memory, self.layout, hidden)
         for name in sorted(hidden):  # what a call may touch depends on them all
             self.constants[pair.before.module.globals[name]]
-        facts = pair.facts if strategy.uses_facts else CallerFacts()
+        self.facts = facts = pair.facts if strategy.uses_facts else CallerFacts()
         self.arguments = [
             self._argument(at, param, facts, at in escaped_params)
             for at, param in enumerate(pair.before.params)
@@ -143,9 +156,23 @@ class World:
             for each in (slot, other) if other and other.ends_at is not a.exit else (slot,):
                 each.ends_at.steps.insert(0, Step("fresh", each.row, None, [each]))
 
-    def _place_slots(self) -> set[int]:
+    def is_private_allocation(self, step: Step) -> bool:
+        """Whether it runs once, and no pointer to its object escapes, on either side."""
+        return is_allocation(step.instr) and ancestor(step.row) not in self._shared_allocations
+
+    @cached_property
+    def _shared_allocations(self) -> set[Origin]:
+        return {
+            ancestor(step.row)
+            for graph in (self.before.graph, self.after.graph)
+            for node in graph.nodes
+            for step in node.steps
+            if step.kind == "event" and is_allocation(step.instr)
+            if step in self._escaped or node in graph.forest.innermost or not self.pair.stage
+        }
+
+    def _place_slots(self, summaries: list[Summary]) -> set[int]:
         """Returns the positions of the parameters that escape."""
-        summaries = [side.effects.of_graph(side.graph) for side in (self.before, self.after)]
         leaked = [root for summary in summaries for root in (*summary.escapes, *summary.mixed)]
         shared = {root.name for root in leaked if isinstance(root, Slot)}
         for slot in self.after.graph.slots + self.before.graph.slots:

@@ -21,6 +21,7 @@ from compiler.tools.prove.formulas.objects import SHARED
 from compiler.tools.prove.formulas.operations import Datum
 from compiler.tools.prove.formulas.terms import Term
 from compiler.tools.prove.symbolic.evaluation import Evaluator
+from compiler.tools.prove.symbolic.facts import Facts
 from compiler.tools.prove.symbolic.graph import Edge, Node, Step
 from compiler.tools.prove.symbolic.sides import Side
 from compiler.tools.prove.symbolic.state import EVENT_BITS, State, merge
@@ -42,6 +43,7 @@ class Walker(ABC):
     def __init__(self, side: Side, bound: int) -> None:
         self.side, self.graph, self.world, self.bound = side, side.graph, side.world, bound
         self.evaluator = Evaluator(side)
+        self._facts = Facts(side, self.evaluator.value)
         self.cutoffs: list[Cutoff] = []
         self.pending: dict[Node, list[State]] = {}
         self.made: Counter[str] = Counter()
@@ -172,7 +174,12 @@ class Walker(ABC):
             for condition in self.evaluator.defined_if(step, state, operands):
                 if condition is not t.TRUE:
                     self.require(state, condition)
-        return self.result(step, state, operands, self.evaluator.perform(step, state, operands))
+        value = self.evaluator.perform(step, state, operands)
+        for assumption, condition in self._facts.conditions(step, state, operands, value):
+            if condition is not t.TRUE:
+                self.world.assumed |= {assumption: None} if self.side.is_before else {}
+                self.require(state, condition)
+        return self.result(step, state, operands, value)
 
     def _branch(self, node: Node, test: Step, state: State) -> None:
         value = self._step(test, state)
