@@ -227,8 +227,19 @@ class Guesser:
             for compare in (t.slt, t.sle, t.ult, t.ule):
                 claim = partial(_flipped, partial(in_order, compare), limit)
                 yield _about(variable, (compare, limit), claim)
+        for stop in self._stops(variable):
+            yield _about(variable, ("before", stop), partial(_is_before, start, stop, stride))
         if 1 < abs(stride) < 1 << bits - 1:
             yield _about(variable, "stride", partial(_is_multiple, start, stride))
+
+    def _stops(self, variable: Variable) -> list[Term]:
+        """The value of a counter at which the later side's groups of trips end."""
+        stays, now = self.paired.stays, self.paired.state.values[variable]
+        test = t.not_(stays) if stays else t.TRUE
+        if test.op != "eq" or test.args[0].width != now.width:
+            return []
+        pairs = (test.args, test.args[::-1])
+        return [stop for moved, stop in pairs if t.sub(moved, now).op == "const"]
 
     def _unchanged_memory(self) -> Iterator[Guess]:
         """A load that left the loop must give on each trip what it gave before the first."""
@@ -280,6 +291,13 @@ def _proportional(counter: Variable, first: Term, ratio: Term, start: Term, a: S
     now, then = (t.resize(value, bits, is_signed=True) for value in (a.values[counter], first))
     moved = apply(meanings.mul, bits, bits, t.sub(now, then), ratio)
     return t.add(start, moved)
+
+
+def _is_before(start: Term, stop: Term, stride: int, value: Term) -> Term:
+    """Whether a counter has yet to reach `stop`, however it wraps on the way."""
+    sign = 1 if stride > 0 else -1
+    done, whole = (t.linear([(sign, end), (-sign, start)], value.width) for end in (value, stop))
+    return t.ult(done, whole)
 
 
 def _is_multiple(start: Term, stride: int, value: Term) -> Term:

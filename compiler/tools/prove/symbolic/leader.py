@@ -25,10 +25,12 @@ from compiler.tools.prove.formulas.operations import Datum, any_value
 from compiler.tools.prove.formulas.terms import Term
 from compiler.tools.prove.shapes import shape
 from compiler.tools.prove.symbolic.effects import GLOBALS
+from compiler.tools.prove.symbolic.foresight import Foresight
 from compiler.tools.prove.symbolic.graph import Node, Operand, Step, ancestor
 from compiler.tools.prove.symbolic.heads import LoopHead
+from compiler.tools.prove.symbolic.pairing import Grouped
 from compiler.tools.prove.symbolic.sides import Side
-from compiler.tools.prove.symbolic.state import EVENT_BITS, Guard, State
+from compiler.tools.prove.symbolic.state import EVENT_BITS, Guard, State, merge
 from compiler.tools.prove.symbolic.walker import Walker
 from compiler.tools.prove.verdicts import UnmodelledError
 from compiler.trace.rows import Origin
@@ -63,6 +65,7 @@ class PairedLoop:
     state: State  # at the cut, after any number of trips
     trips: int
     again: Event | None = None  # back at the cut
+    stays: Term | None = None  # after a group of trips: whether the later side starts another
 
 
 class Visit(NamedTuple):
@@ -100,6 +103,7 @@ class Leader(Walker):
         self.checked: dict[tuple[Term, Term], list[Guard]] = {}  # by condition and latest event
         self.callees: dict[Function, None] = {}
         self._skipped = 0
+        self._foresight = Foresight(self.world)
 
     def require(self, state: State, condition: Term) -> None:
         guards = self.checked.setdefault((condition, state.last), [])
@@ -113,6 +117,7 @@ class Leader(Walker):
     def result(self, step: Step, state: State, operands: list[Datum], value: Datum) -> Datum:
         visit = Visit(step, state.guard, state.last, self.defined, operands, value)
         self.visits.setdefault(ancestor(step.row), []).append(visit)
+        self._foresight.note(step.row, value)
         return value
 
     def _add_event(self, kind: Hashable, row: Local | None, state: State) -> Event:
@@ -147,6 +152,7 @@ class Leader(Walker):
         elif instr.type is not VOID:
             event.result = any_value(event.name, instr.type, world.layout)
         self.result(step, state, operands, None)
+        self._foresight.note(step.row, event.result)
         return happen(event, step, state, self.side)
 
     def _footprint(self, pointers: list[Operand | str], state: State) -> Footprint:
@@ -160,20 +166,45 @@ class Leader(Walker):
         event.sees = self.world.footprint([*passed, GLOBALS])
 
     def paired_loop(self, loop: Loop[Node], entry: State) -> None:
-        if self.side.plans[loop].is_peeled:
-            if not (second := self.trip(loop, entry)):
-                return
-            entry = second
-        event = self._add_event(loop, None, entry)
+        plan = self.side.plans[loop]
+        rest = self._in_groups(loop, plan.grouped, entry) if plan.grouped else entry
+        if rest:
+            event, state = self._go_round(loop, loop, rest, plan.trips)
+            self._come_again(event, state)
+
+    def _in_groups(self, loop: Loop[Node], grouped: Grouped, entry: State) -> State | None:
+        """The trips that the later side makes in a loop of its own. Gives the state after them."""
+        theirs, goes_to = grouped.loop, self._foresight.goes_to
+        header = theirs.header.block
+        inside = {node.block for node in theirs.blocks}
+        before = next(block for block in header.preds if block not in inside)
+        enters = goes_to(before, header)
+        rest = [entry.given(t.not_(enters))]
+        if start := entry.given(enters):
+            event, state = self._go_round(loop, theirs, start, grouped.trips)
+            if state and event.loop:
+                stays = event.loop.stays = goes_to(theirs.latches[0].block, header)
+                self._come_again(event, state.given(stays))
+                rest.append(state.given(t.not_(stays)))
+        states = [state for state in rest if state]
+        return merge(states, self.graph.live[self.side.cut(loop)]) if states else None
+
+    def _come_again(self, event: Event, state: State | None) -> None:
+        if state and event.loop:
+            event.loop.again = self._add_event(event, None, state)
+
+    def _go_round(
+        self, loop: Loop[Node], kind: Hashable, entry: State, trips: int
+    ) -> tuple[Event, State | None]:
+        event = self._add_event(kind, None, entry)
         head = LoopHead(self.evaluator, loop, event.state, event.name)
         invariant, start = t.free(f"{event.name}, invariant", 1), head.any_state()
         start.guard, start.last = (*start.guard, invariant), event.number
-        event.loop = PairedLoop(head, invariant, start, self.side.plans[loop].trips)
+        event.loop = PairedLoop(head, invariant, start, trips)
         state: State | None = start
         for _ in range(event.loop.trips):
             state = state and self.trip(loop, state)
-        if state:
-            event.loop.again = self._add_event(event, None, state)
+        return event, state
 
     def unpaired_loop(self, loop: Loop[Node], entry: State) -> None:
         """A loop that was deleted is passed over, if it has no events and is sure to end."""

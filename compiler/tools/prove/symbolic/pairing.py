@@ -7,12 +7,20 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import NamedTuple
 
 from compiler.analysis.loops import Loop
 from compiler.ir.layout import Layout
 from compiler.ir.nodes import Block, Local
 from compiler.tools.prove.symbolic.graph import Graph, Node, Slot, ancestor, identity
 from compiler.trace.rows import Origin
+
+
+class Grouped(NamedTuple):
+    """A loop of the later side that does an earlier loop's first trips, several at a time."""
+
+    loop: Loop[Node]
+    trips: int
 
 
 @dataclass
@@ -22,7 +30,8 @@ class Plan:
     cut: Node  # a node on the way of every trip
     trips: int = 1  # that this side makes for each of the other's
     partners: list[Loop[Node]] = field(default_factory=list)
-    is_peeled: bool = False  # the other side makes the first trip before its loop
+    is_peeled: bool = False  # its first trip is made before the two are compared
+    grouped: Grouped | None = None
 
 
 Plans = dict[Loop[Node], Plan]
@@ -65,7 +74,17 @@ def pair_by_origins(a: Graph, b: Graph, stage: str) -> tuple[Plans, Plans]:
     after: Plans = {}
     rows = {loop: _rows(a, loop, ancestor) for loop in a.forest.loops}
     ids = {loop: _rows(a, loop, identity) for loop in a.forest.loops}
+    groups: dict[Loop[Node], Grouped] = {}
+    old = {identity(node.block) for node in a.nodes}
+    headers = {identity(loop.header.block): loop for loop in a.forest.loops}
     for loop in b.forest.loops:
+        block = loop.header.block
+        model = headers.get(block.origins[0]) if block.origins else None
+        if stage == "runtime-unroll" and model and identity(block) not in old:
+            copies = sum(node.block.origins[:1] == block.origins[:1] for node in loop.blocks)
+            groups[model] = Grouped(loop, copies)
+            after[loop] = Plan(loop.header, partners=[loop])
+            continue
         own = _rows(b, loop, ancestor)
         scores = _likeness(_rows(b, loop, identity), ids)
         is_copy = not scores
@@ -84,13 +103,25 @@ def pair_by_origins(a: Graph, b: Graph, stage: str) -> tuple[Plans, Plans]:
                 )
                 trips = max(1, ratios.most_common(1)[0][0]) if ratios else 1
                 before[other] = Plan(_cut_like(a, other, b, loop), trips)
+    for loop, grouped in groups.items():
+        before.setdefault(loop, Plan(loop.header)).grouped = grouped
+    if stage == "unswitch":  # an exit that moved out of a loop is one that the first trip took
+        for loop, plan in after.items():
+            if any(_exit_count(other) > _exit_count(loop) for other in plan.partners):
+                for other in plan.partners:
+                    before[other].is_peeled = True
+        for plan in after.values():
+            plan.is_peeled = any(before[other].is_peeled for other in plan.partners)
     if stage == "peel":
-        old = {identity(node.block) for node in a.nodes}
         new = [node.block for node in b.nodes if identity(node.block) not in old]
         copied = {origin for block in new for origin in block.origins[:1]}
         for loop, plan in before.items():
             plan.is_peeled = identity(loop.header.block) in copied
     return before, after
+
+
+def _exit_count(loop: Loop[Node]) -> int:
+    return sum(edge.target not in loop.blocks for node in loop.blocks for edge in node.edges)
 
 
 def _rows(

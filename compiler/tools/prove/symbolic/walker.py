@@ -107,7 +107,10 @@ class Walker(ABC):
         members, cut = self.graph.members[loop], self.side.cut(loop)
         self.pending[loop.header] = [state]
         self._sweep(loop, members[: members.index(cut)])
-        if entry := self._arrival(cut):
+        entry = self._arrival(cut)
+        if entry and self.side.plans[loop].is_peeled:
+            entry = self.trip(loop, entry)
+        if entry:
             self.paired_loop(loop, entry)
 
     def unpaired_loop(self, loop: Loop[Node], entry: State) -> None:
