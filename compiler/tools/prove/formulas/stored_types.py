@@ -9,7 +9,7 @@ from compiler.tools.prove.formulas.memory import Memory, Regions
 from compiler.tools.prove.formulas.objects import Footprint
 from compiler.tools.prove.formulas.terms import Term
 
-# A type, or None for any, with the objects in which it is stored, or None for all that is written.
+# A type, or None for any, and where: in all that is written, or perhaps in a footprint.
 Types = set[tuple[Fact | None, Footprint | None]]
 
 
@@ -44,6 +44,36 @@ class StoredTypes:
         result: Term = self._memory.each_arm(pointer, at_arm, t.ite)
         return result
 
+    def load(self, regions: Regions, pointer: Term, size: int, fact: Fact) -> Term:
+        """What a load gives if it is allowed: it looks past the writes of other types."""
+
+        def at_arm(at: Term) -> Term:
+            return self._load(regions[self._objects.of(t.base_of(at)).region], at, size, fact)
+
+        result: Term = self._memory.each_arm(pointer, at_arm, t.ite)
+        return result
+
+    def _load(self, history: Term, at: Term, size: int, fact: Fact) -> Term:
+        key = ("load", history, at, size, fact)
+        if key not in self._known:
+            if history.op == "ite":
+                arms = (self._load(arm, at, size, fact) for arm in history.args[1:])
+                self._known[key] = t.ite(history.args[0], *arms)
+            elif history.args and t.FALSE in (
+                self._supplies(history, at, fact),
+                self._touches(history, at, size),
+            ):
+                self._known[key] = self._load(history.args[0], at, size, fact)
+            else:
+                self._known[key] = self._memory.read(history, at, size)
+        return self._known[key]
+
+    def _supplies(self, write: Term, at: Term, fact: Fact) -> Term:
+        """Whether it may have stored to this object as this type."""
+        _, types = self._types.get(write, (True, {(None, None)}))
+        places = [place for stored, place in types if not are_apart(stored, fact)]
+        return t.any_of(self._objects.covers(place, at) if place else t.TRUE for place in places)
+
     def _allows(self, history: Term, at: Term, size: int, fact: Fact) -> Term:
         key = (history, at, size, fact)
         if key not in self._known:
@@ -54,15 +84,14 @@ class StoredTypes:
         if write.op == "ite":
             return t.ite(write.args[0], *(self._allows(h, at, size, fact) for h in write.args[1:]))
         earlier = self._allows(write.args[0], at, size, fact)
-        _, types = self._types.get(write, (True, {(None, None)}))
-        places = [place for stored, place in types if not are_apart(stored, fact)]
-        if len(places) == len(types) or None in places:
-            return earlier if earlier is t.TRUE else t.or_(self._touches(write, at, size), earlier)
+        touches, supplies = self._touches(write, at, size), self._supplies(write, at, fact)
+        if touches is t.FALSE or supplies is t.TRUE:
+            return t.or_(touches, earlier)
         now, then = (self._memory.read(history, at, size) for history in (write, write.args[0]))
-        # That the value is the same follows from the rest, but saves the solver from finding out.
-        misses = t.TRUE if write.op == "havoc" else t.not_(self._touches(write, at, size))
-        supplied = t.any_of(self._objects.covers(place, at) for place in places if place)
-        return t.or_(supplied, t.and_(misses, t.eq(now, then), earlier))
+        # What stands for a call or a loop may not happen, so it need only change nothing here.
+        is_certain = write.op == "store" and not any(place for _, place in self._types[write][1])
+        misses = t.not_(touches) if is_certain else t.TRUE
+        return t.or_(supplies, t.and_(misses, t.eq(now, then), earlier))
 
     def _touches(self, write: Term, at: Term, size: int) -> Term:
         if write.op == "havoc":

@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from compiler.ir.address import gep_terms
+from compiler.ir.facts import Fact
 from compiler.ir.nodes import Instr
 from compiler.ir.types import I1, Type, is_aggregate
 from compiler.ir.values import zero
 from compiler.tools.prove import assumptions
+from compiler.tools.prove.callers import USE_ALIASING
 from compiler.tools.prove.formulas import operations
 from compiler.tools.prove.formulas import terms as t
 from compiler.tools.prove.formulas.addresses import space
@@ -55,11 +57,12 @@ class Evaluator:
         if kind == "gep":
             return self._address(step.instr, operands)
         if kind == "load":
-            return self.load(state.regions, operands[0], step.row.type)
+            fact = step.instr.fact if self.world.pair.stage in USE_ALIASING else None
+            return self.load(state.regions, operands[0], step.row.type, fact)
         if kind == "store":
             old, type_ = state.regions, step.instr.args[0].type
             state.regions = self._store(old, operands[1], type_, operands[0])
-            self.side.note_types(old, state.regions, [step])
+            self.side.note_types(old, state.regions, step)
             return None
         write = self.memory.copy if kind == "memcpy" else self.memory.fill
         state.regions = write(
@@ -149,13 +152,14 @@ class Evaluator:
         parts = [(stride, t.resize(values[i], space.bits, is_signed=True)) for i, stride in scaled]
         return t.offset(operands[0], t.linear(parts, space.bits, constant))
 
-    def load(self, regions: Regions, address: Term, type_: Type) -> Datum:
+    def load(self, regions: Regions, address: Term, type_: Type, fact: Fact | None = None) -> Datum:
         if is_aggregate(type_):
             return tuple(
                 self.load(regions, t.offset(address, self.layout.offset(type_, index)), member)
                 for index, member in enumerate(operations.members(type_))
             )
-        bits = self.memory.load(regions, address, self.layout.store_size(type_))
+        where = regions, address, self.layout.store_size(type_)
+        bits = self.world.types.load(*where, fact) if fact else self.memory.load(*where)
         return operations.from_bits(type_, t.resize(bits, operations.width_of(type_, self.layout)))
 
     def _store(self, regions: Regions, address: Term, type_: Type, value: Datum) -> Regions:

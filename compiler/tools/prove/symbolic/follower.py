@@ -21,7 +21,7 @@ from compiler.tools.prove.symbolic.leader import RETURN, Event, Leader, PairedLo
 from compiler.tools.prove.symbolic.loop_memory import LoopMemory
 from compiler.tools.prove.symbolic.sharing import Sharing
 from compiler.tools.prove.symbolic.sides import Side
-from compiler.tools.prove.symbolic.state import State, merge
+from compiler.tools.prove.symbolic.state import Guard, State, merge
 from compiler.tools.prove.symbolic.walker import Walker
 
 
@@ -40,8 +40,15 @@ class Follower(Walker):
 
     def require(self, state: State, condition: Term) -> None:
         guards = self._leader.checked.get((condition, state.last), ())
-        if not any(guard == state.guard or set(guard) <= set(state.guard) for guard in guards):
+        if any(guard == state.guard or set(guard) <= set(state.guard) for guard in guards):
+            return
+        # Where tests were removed, it is easier to see that the earlier side checked this too.
+        if len(guards) != 1 or not self._follows(state, guards[0]):
             state.owed += (t.implies(state.reached, condition),)
+
+    def _follows(self, state: State, guard: Guard) -> bool:
+        solver, missing = self._solver, (term for term in guard if term not in state.guard)
+        return all(solver.is_plain(solver.narrow(state.reached, term)) for term in missing)
 
     def operands(self, step: Step, state: State, operands: list[Datum]) -> list[Datum]:
         return self._sharing.operands(step, state, operands)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import NamedTuple
 
 from compiler.analysis.loops import Loop
@@ -68,24 +67,25 @@ class LoopHead:
         return state
 
     def any_memory(self, regions: Regions, writes: Writes) -> Regions:
-        memory, side, old = self.world.memory, self.evaluator.side, regions
+        memory, old = self.world.memory, regions
         regions = memory.havoc(regions, writes.objects, self.name)
-        if self.world.pair.stage in USE_ALIASING:
-            self.world.types.note(old, regions, self._types, side.is_before)
+        self._note_types(old, regions, None)
         for cell in writes.cells:
             old, regions = regions, memory.store(regions, cell[0], self.cell_value(cell))
-            side.note_types(old, regions, (s for s, at in self._cells.items() if at == cell))
+            self._note_types(old, regions, cell)
         return regions
 
-    @cached_property
-    def _types(self) -> Types:
-        """As what it stores to which objects, the cells aside."""
-        effects = self.evaluator.side.effects
+    def _note_types(self, old: Regions, new: Regions, cell: Cell | None) -> None:
+        """As what the loop stores to which objects: in one cell, or else outside them all."""
+        if self.world.pair.stage not in USE_ALIASING:
+            return
+        side = self.evaluator.side
         pointers: dict[Fact | None, list[Operand | str]] = {}
         for step in self.steps:
-            for stored in effects.stored_types(step) if step not in self._cells else ():
-                pointers.setdefault(stored, []).extend(effects.touched(step)[1])
-        return {(each, self.world.footprint(self._sources(pointers[each]))) for each in pointers}
+            for stored in side.effects.stored_types(step) if self._cells.get(step) == cell else ():
+                pointers.setdefault(stored, []).extend(side.effects.touched(step)[1])
+        types: Types = {(k, self.world.footprint(self._sources(pointers[k]))) for k in pointers}
+        self.world.types.note(old, new, types, side.is_before)
 
     def cell_value(self, cell: Cell) -> Term:
         return t.free(f"{self.name}, cell {cell[0].id}", 8 * cell[1])

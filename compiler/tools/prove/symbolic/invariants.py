@@ -27,7 +27,8 @@ from compiler.tools.prove.symbolic.leader import PairedLoop
 from compiler.tools.prove.symbolic.state import State
 
 _LARGEST_SPLIT_SLOT = 512
-_COUNT_TRIPS = ("loop-idiom", "loop-reduce", "fast-remainder")  # they rely on counters' bounds
+# These rely on counters' bounds.
+_COUNT_TRIPS = ("loop-idiom", "loop-reduce", "fast-remainder", "implied")
 _MOST_GUESSES = 24  # for one variable
 
 Reading = Callable[[State], Datum]  # something computed from the earlier side's state

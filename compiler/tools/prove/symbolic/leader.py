@@ -239,7 +239,7 @@ def happen(event: Event, step: Step, state: State, side: Side) -> State:
     """The state after a call, on either side."""
     old = state.regions
     state.regions = side.world.memory.havoc(old, event.writes, event.name)
-    side.note_types(old, state.regions, [step])
+    side.note_types(old, state.regions, step)
     state.last = event.number
     if step.target:
         state.values[step.target] = event.result

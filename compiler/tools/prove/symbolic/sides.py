@@ -57,10 +57,10 @@ class Side:
     def cut(self, loop: Loop[Node]) -> Node:
         return self.plans[loop].cut if loop in self.plans else loop.header
 
-    def note_types(self, old: Regions, new: Regions, steps: Iterable[Step]) -> None:
-        """These steps made the writes that lie between the two."""
+    def note_types(self, old: Regions, new: Regions, step: Step) -> None:
+        """The step made the writes that lie between the two."""
         if self.world.pair.stage in USE_ALIASING:
-            types: Types = {(each, None) for s in steps for each in self.effects.stored_types(s)}
+            types: Types = {(each, None) for each in self.effects.stored_types(step)}
             self.world.types.note(old, new, types, self.is_before)
 
 

@@ -99,6 +99,16 @@ def test_a_type_that_only_a_caller_could_contradict_is_not_proved():
     assert prove(function(body), "f", "gvn", seconds=0.5).verdict == "unknown"
 
 
+def test_a_store_that_may_not_run_says_nothing_of_where_a_load_is():
+    body = f"""br label %loop; loop:; %i = phi i32 [ 0, %entry ], [ %j, %next ];
+        %s = icmp eq i32 %i, 99; br i1 %s, label %set, label %next;
+        set:; store i32 2, ptr %o{FLOAT}; br label %next;
+        next:; %j = add i32 %i, 1; %c = icmp slt i32 %j, %x; br i1 %c, label %loop, label %end;
+        end:; %v = load i32, ptr %p{INT}; %e = icmp eq ptr %p, %o; %r = zext i1 «%e¦false» to i32"""
+    text = function(body).replace("ptr %o, i32 %x) {; entry:", "i32 %x) {; entry:; " + NEAR)
+    assert prove(text.replace("%o", "%q"), "f", "licm", seconds=5).verdict == "differs"
+
+
 def test_a_fact_does_not_move_above_its_guard():
     body = """«¦%y = add i32 %x, 1§»; %c = icmp slt i32 %x, 100; br i1 %c, label %a, label %b;
         a:; «%y = add i32 %x, 1, !nowrap !{}¦»; br label %b;
