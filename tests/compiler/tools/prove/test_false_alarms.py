@@ -50,8 +50,9 @@ def test_a_stored_pointer_to_an_equal_string_is_no_difference():
 
 
 def test_many_runs_that_borrow_from_the_library_fit_in_memory():
-    text = """declare double @sin(double); define double @f(double %x) {;
-        %a = call double @sin(double %x); %b = «call double @sin(double %x)¦fmul double %a, 1.0»;
+    text = """declare double @lgamma(double); define double @f(double %x) {;
+        %a = call double @lgamma(double %x);
+        %b = «call double @lgamma(double %x)¦fmul double %a, 1.0»;
         %r = fadd double %a, %b; ret double %r; }"""
     assert prove(text, "f", seconds=8).detail.startswith("no proof that")
 
