@@ -179,7 +179,8 @@ def _is_comparison(step: Step) -> bool:
 def _at_call(roots: Iterable[Root], arguments: list[Operand]) -> list[Operand | str]:
     """An argument that is no pointer may still hold an address, but then of what has escaped."""
     found = (arguments[root] if isinstance(root, int) else root for root in roots)
-    return [each for each in found if isinstance(each, str | Slot) or each.type is PTR]
+    kept = (each for each in found if not isinstance(each, Step))  # a summary has no allocations
+    return [each for each in kept if isinstance(each, str | Slot) or each.type is PTR]
 
 
 def _roots_of(item: Operand | Root, roots: dict[Variable, dict[Root, None]]) -> Iterable[Root]:
