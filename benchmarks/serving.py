@@ -72,10 +72,10 @@ class Server:
     def descendants(self) -> list[psutil.Process]:
         return self.process.children(recursive=True)
 
-    def processor_seconds(self) -> dict[int, float]:
-        """By process id. A worker's includes that of its ended children, such as clang."""
-        spent, zygotes = {}, self.process.children()  # their ended children were counted already
+    def processor_seconds(self) -> float:
+        """With that of ended children: clang, or a worker that grew too large to be kept."""
+        spent = 0.0
         for process in (self.process, *self.descendants()):
             with suppress(psutil.NoSuchProcess):
-                spent[process.pid] = sum(process.cpu_times()[: 2 if process in zygotes else 4])
+                spent += sum(process.cpu_times()[:4])
         return spent

@@ -40,7 +40,7 @@ def time_ours(server: Server, source: str, **options: str) -> Cost:
     seconds, after = watch.seconds, server.processor_seconds()
     if not compiled["ok"]:
         raise SystemExit(compiled["diagnostics"])
-    return Cost(seconds, sum(spent - before.get(pid, 0) for pid, spent in after.items()))
+    return Cost(seconds, after - before)
 
 
 def first_diff(server: Server, source: str) -> tuple[float, str]:
