@@ -23,7 +23,7 @@ _TOUCHES_FILES = re.compile(
     r"|inliner-ml-advisor|bb-sections-profile-reader|memprof-context-disambiguation)[-\w]*"
 )
 _UNPARSED = re.compile(r"unable to parse pass pipeline description '.*?': (.*)")
-_GATE = re.compile(r"\nOptDisable: (?:NOT )?running pass (\S+) on ")
+_GATE = re.compile(r"\nOptDisable: (?:NOT )?running pass ([\w.-]+) on ")
 _FOR_SIZE = {"s": ["optsize"], "z": ["optsize", "minsize"]}  # clang marks every function so
 
 

@@ -26,6 +26,7 @@ from compiler.trace.manifest import Phase
 from compiler.trace.recorder import Snapshot
 from compiler.trace.rows import Listing
 
+_CALL_GRAPH_WALK = "inliner-ml-advisor-release"  # as LLVM misnames what runs most of a level
 _NEVER_COLLECTS = (
     "in LLVM's pipeline the program allocates but never collects, because LLVM's passes do not keep"
     " our rules for roots"
@@ -72,7 +73,7 @@ def compile_with_llvm(source: IrText | Module, ctx: Context) -> ObjectCode:
     code.unrunnable = foreign or given.unrunnable or code.unrunnable
     if ctx.recorder:
         manifest = ctx.recorder.manifest
-        manifest.optional_passes = optional
+        manifest.optional_passes = [name for name in optional if name != _CALL_GRAPH_WALK]
         manifest.refusals = (
             dict.fromkeys(("sim", "native"), code.unrunnable) if code.unrunnable else code.refusals
         )

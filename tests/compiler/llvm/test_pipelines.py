@@ -180,6 +180,7 @@ def test_passes_of_both_kinds_can_be_switched_off():
 
     usual, manifest = names()
     assert {"loop-vectorize", "block-placement"} <= set(manifest.optional_passes)
+    assert not any("<" in name or "advisor" in name for name in manifest.optional_passes)
     fewer, manifest = names(llvm_disable=("loop-vectorize", "block-placement", "newgvn"))
     assert {"LoopVectorize", "block-placement"} <= usual - fewer
     assert [d.message[:29] for d in manifest.diagnostics] == ["`newgvn` was not switched off"]
