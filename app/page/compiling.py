@@ -80,5 +80,5 @@ def _summary(compiled: Compiled) -> str:
         milliseconds = 1000 * sum(stage.seconds for stage in manifest.stages)
         # LLVM's passes are not timed one by one.
         timed = f", {milliseconds:,.0f} ms in passes" if manifest.lane == "own" else ""
-        told.insert(0, f"Compiled: {len(manifest.stages)} stages{timed}")
+        told.insert(0, f"Compiled: {counted(len(manifest.stages), 'stage')}{timed}")
     return ", ".join(told)

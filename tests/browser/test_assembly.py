@@ -1,11 +1,25 @@
 """Assembly on the page."""
 
+import re
+
 from playwright.sync_api import expect
 
 from app.examples import examples
 from tests.browser.test_sharing import share, visit
 
 SOURCE = examples()["convention"].source.replace('.attribute arch, "rv32im"', "")
+
+
+def test_it_is_drawn_counted_and_stepped(explorer):
+    explorer.open(SOURCE, function="factorial").run("3")
+    explorer.set(tab="cfg", graph_live=1)
+    expect(explorer.view.locator(".graph")).to_contain_text(re.compile(r"base\s*\D1\s*in:"))
+    explorer.tab("Debug")
+    explorer.press(*"s" * 8)
+    expect(explorer.page.locator(".line-running")).to_contain_text("mv   s1, a0")
+    expect(explorer.page.locator("#debug-calls .call-heading b")).to_have_text(
+        ["factorial", "main"]
+    )
 
 
 def test_it_has_its_own_options_and_tabs_and_a_link_keeps_its_run(visitor):

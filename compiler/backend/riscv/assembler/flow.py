@@ -27,9 +27,7 @@ class Transfer(NamedTuple):
 @dataclass(eq=False)
 class Block:
     items: list[Item] = field(default_factory=list)  # first its labels
-    successors: list[tuple["Block", str]] = field(
-        default_factory=list
-    )  # each with its edge's label
+    successors: list[tuple["Block", str]] = field(default_factory=list)  # with the edges' labels
 
 
 @dataclass(eq=False)
@@ -50,6 +48,7 @@ class Flow:
         self.transfers = {item: self._transfer(item) for item in items}
         self._tables: dict[str, list[str]] = {}  # the code that the data after a label points to
         self.mentioned = self._find_mentions()
+        self._in_tables = {name for table in self._tables.values() for name in table}
         starts = sorted(self._function_starts())
         self.functions = [
             Function(
@@ -129,12 +128,13 @@ class Flow:
             if to is not None and bisect_right(sure, to) == bisect_right(sure, index):
                 crossings[min(index, to) + 1] += 1
                 crossings[max(index, to) + 1] -= 1
-        cases = {name for table in self._tables.values() for name in table}
         is_open = has_computed_jump = is_started = False
         for index, (item, crossed) in enumerate(zip(items, accumulate(crossings), strict=False)):
             piece, transfer = item.piece, self.transfers[item]
             if isinstance(piece, Label) and not (is_open or crossed or piece.name[0] == "."):
-                is_case = has_computed_jump and piece.name in cases and not has_local_labels
+                is_case = (
+                    has_computed_jump and piece.name in self._in_tables and not has_local_labels
+                )
                 starts.update([] if is_case else [index])
             if index in starts:
                 is_open, has_computed_jump, is_started = True, False, True
@@ -197,10 +197,8 @@ class Flow:
         """Where a jump through a register may go: to the labels whose addresses are taken."""
         if Transfer("jump") not in map(self.transfers.get, function.items):
             return {}
-        names = [
-            *self._addresses_in(function.items),
-            *(n for t in self._tables.values() for n in t),
-        ]
+        in_tables = sorted(own & self._in_tables, key=self._places.__getitem__)
+        names = [*self._addresses_in(function.items), *in_tables]
         entry = function.label.name if function.label else ""
         return dict.fromkeys(name for name in names if name in own and name != entry)
 
