@@ -1,28 +1,23 @@
-"""The debugger: how long a move takes, and how many variables have a value.
+"""How long the debugger takes to open a run, to step and to jump.
 
-    python -m benchmarks.debugger [moves | variables]
+    python -m benchmarks.debugger
 
 A step should take under 50 ms at the 95th percentile, and a jump in a run of ten million
-instructions under 1 s. Times are the CPU time of this process and of the replayer together. At -O2
-no variable may be wrong, and at least 70% of the live ones should have a value.
+instructions under 1 s. Times are the CPU time of this process and of the replayer together.
 """
 
-import argparse
 import time
-from collections import Counter
 from random import Random
 from statistics import quantiles
 
 import psutil
 
-from benchmarks.corpus import programs
 from benchmarks.tables import milliseconds, print_header, print_row
 from compiler.compilation import compile
 from compiler.support.limits import MIB
-from compiler.support.options import Options
+from compiler.support.options import Options, TargetName
 from compiler.tools.debug.debugger import Debugger
 from compiler.tools.debug.states import Answer, Question, Step
-from tests.compiler.tools.debug.agreement import Reference, Stage, compare
 
 # Recursion, a heap that is written all over, and output. The input is the number of elements.
 SORT = """\
@@ -53,7 +48,7 @@ fn main() {
     for i in 0..count / 100 { printlnInt(cells[100 * i]); }
 }
 """
-RUNS = (
+RUNS: tuple[tuple[TargetName, str, int], ...] = (
     ("riscv64", "asm", 50_000),
     ("riscv32", "asm", 50_000),
     ("x86_64", "asm", 50_000),
@@ -66,7 +61,6 @@ MOVES = [
     for calls in ("into", "over", "out")
     for back in (False, True)
 ]
-STAGES = (("riscv64", "gc-safepoints"), ("riscv64", "asm"), ("riscv32", "asm"), ("x86_64", "asm"))
 
 
 def _processor_seconds() -> float:
@@ -85,7 +79,7 @@ def _timed(debugger: Debugger, question: Question, times: list[float]) -> Answer
     return answer
 
 
-def moves() -> None:
+def main() -> None:
     print_header("Target", "Stage", "Steps", "Opening", "Step, 95%", "Slowest jump", "Memory")
     for target, stage, count in RUNS:
         compilation = compile(SORT, Options(target=target), llvm_passes=False).check()
@@ -101,35 +95,6 @@ def moves() -> None:
             memory = max(child.memory_info().rss for child in psutil.Process().children())
         times = map(milliseconds, (*opening, quantiles(steps, n=20)[-1], max(jumps)))
         print_row(target, stage, f"{length:,}", *times, f"{memory // MIB} MiB")
-
-
-def variables(count: int) -> None:
-    """On a sample of the corpus, from the start of each run."""
-    print_header("Target", "Stage", "States", "Wrong", "Live with a value", "In scope")
-    names = Random(1).sample(sorted(programs()), count)
-    for target, key in STAGES:
-        counts, wrong, options = Counter[str](), [], Options(target=target)
-        for name in names:
-            source, stdin = programs()[name][1:3]
-            reference = Reference(source, options, "rx", stdin)
-            found, more = compare(reference, Stage(source, options, key, "rx", stdin))
-            counts += more
-            wrong += [f"{name}: {each}" for each in found]
-        shares = (f"{counts[f'{k} with a value'] / counts[k]:.1%}" for k in ("live", "in scope"))
-        print_row(target, key, f"{counts['states']:,}", str(len(wrong)), *shares)
-        for each in wrong[:5]:
-            print(each)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=("moves", "variables"))
-    parser.add_argument("--programs", type=int, default=6)
-    arguments = parser.parse_args()
-    if arguments.part != "variables":
-        moves()
-    if arguments.part != "moves":
-        variables(arguments.programs)
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ def find_variables(
     program = Program(
         Layout.for_pointers(ctx.target.pointer_bytes), ctx.target.assembly.memory_operand
     )
-    if language.assembler or lane == "dump":
+    if language.front_end is None or lane == "dump":
         return Variables(lambda *_: Located(None, None), program, Declarations(), [])
     front_end = language.front_end(text, ctx)
     is_done = False

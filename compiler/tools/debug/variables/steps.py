@@ -167,10 +167,8 @@ class Step:
     def _for_new_row(self, row: Instr) -> Point:
         if Trust.CLEARS_SLOTS in self._pass.trust and (after := self._only_next(row)):
             # The collector's polls and roots change nothing that the source can see.
-            span = self.new.rows[row].span
-            return at_line(
-                self._carried(after, row, stale_as=after), span, self.old.rows[after].span
-            )
+            point = self._carried(after, row, stale_as=after)
+            return at_line(point, self.new.rows[row].span, self.old.rows[after].span)
         origin = next(filter(None, map(self._by_origin.get, row.origins)), None)
         model = origin and self._model(origin)
         if not origin or not model:

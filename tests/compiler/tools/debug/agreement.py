@@ -136,10 +136,11 @@ def compare(reference, stage, samples=150, seed=0):
         while sites and stage.run.moment(len(sites) - 1, 1).printed >= printed:
             del sites[len(sites) * 3 // 4 :]
     for step, site in enumerate(sites):
-        visits[site.lineage[-1], site.row.opcode].append(step)
+        is_jump = site.row.opcode == "br" and not site.row.uses  # one may be made from a branch
+        visits[site.lineage[-1], site.row.opcode, is_jump].append(step)
     sampled = set(random.Random(seed).sample(range(len(sites)), min(samples, len(sites))))
     wrong, counts = [], Counter()
-    for (origin, opcode), steps in visits.items():
+    for (origin, opcode, _), steps in visits.items():
         own = reference.visits.get(origin, [])
         original = reference.all_sites[own[0]].row.opcode if own else ""
         is_placed = original == opcode and opcode not in ("phi", "alloca")
