@@ -5,6 +5,7 @@ It needs Debian's libstb-dev and zlib1g-dev.
 
 import argparse
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.c_speed import LIBRARIES, ROUNDS, compare, library_source, whole_programs
@@ -19,7 +20,7 @@ def c_tests() -> dict[str, str]:
     return {path.stem: path.read_text() for path in sorted(TESTS.glob("*.c"))}
 
 
-SETS = {
+SETS: dict[str, Callable[[], dict[str, str]]] = {
     "tests": c_tests,
     "zlib": whole_programs,
     "stb": lambda: {name: library_source(name) for name in LIBRARIES},

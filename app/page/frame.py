@@ -1,7 +1,7 @@
 """What surrounds the open tab: the pipeline, the function picker, the tab bar and notices."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
@@ -121,7 +121,7 @@ def _first_line(ctx: ViewContext) -> int | None:
     return listing.span.line if listing and listing.span else None
 
 
-def _source_remarks(ctx: ViewContext) -> list[tuple[int, str, str]]:
+def _source_remarks(ctx: ViewContext) -> Sequence[tuple[int, str, str]]:
     """LLVM's few remarks mark their source lines. Ours would mark nearly every line."""
     if ctx.manifest.lane != "llvm" or ctx.stage.phase == "frontend":
         return []

@@ -20,8 +20,10 @@ WHOLE = {
 
 _WORD = re.compile(r"\w+")
 _OVERWRITES = ("mov", "lea", "pop", "set", "pshuf", "pmov", "pextr", "cvt", "bsf", "bsr", "tzcnt")
-_ONLY_READS = ("cmp", "test", "bt", "push", "call", "jmp", "ucomiss", "ucomisd")
-_ONLY_READS += ("vucomiss", "vucomisd", "vptest", "vtestps", "vtestpd")
+_ONLY_READS = (
+    *("cmp", "test", "bt", "push", "call", "jmp", "ucomiss", "ucomisd"),
+    *("vucomiss", "vucomisd", "vptest", "vtestps", "vtestpd"),
+)
 _AVX_READS_ALL = ("vfm", "vfnm", "vpternlog", "vpdp", "vpermt2", "vpermi2", "vgather", "vpgather")
 _CLEARS_ITSELF = ("xor", "sub", "sbb", "pxor", "xorps", "xorpd", "pcmpeqd")
 _IMPLICIT: dict[str, tuple[Registers, Registers]] = {
