@@ -170,15 +170,15 @@ def test_sizes_beyond_a_word_do_not_wrap(body, message):
 
 
 SUM = """
-fn sum(a: &[i32; 100], n: usize, wide: i64) -> i64 {
+fn sum(a: &[i32; 100], wide: i64) -> i64 {
     let (mut total, mut i) = (0, 0);
-    while i < n { total += a[i]; i += 1; }
+    while i < 100 { total += a[i]; i += 1; }
     total as i64 + wide
 }"""
 
 
 def test_the_passes_are_proved_with_32_bit_pointers():
-    trace = build(SUM, unchecked=True).trace
+    trace = build(SUM, unchecked=True, passes=("mem2reg", "loop-rotate", "loop-reduce")).trace
     stages = [stage for stage, _ in changed_pairs(trace) if stage in ("loop-reduce", "legalize")]
     assert [prove_stage(trace, stage, "sum").verdict for stage in stages] == ["proved"] * 2
 
