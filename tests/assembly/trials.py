@@ -12,14 +12,8 @@ from tests.assembly.references import ABIS, assemble, difference, gnu_difference
 from tests.support import ROOT, normal_output
 
 C_PROGRAMS = sorted((ROOT / "tests/programs/c").glob("*.c"))
-OLD_C = [
-    f"-Wno-{name}"
-    for name in (
-        "implicit-int",
-        "implicit-function-declaration",
-        "incompatible-function-pointer-types",
-    )
-]
+OLD_C = """implicit-int implicit-function-declaration int-conversion incompatible-pointer-types
+    incompatible-function-pointer-types return-mismatch"""
 C_INPUT = b"7 hello\nmore text\n"
 
 
@@ -52,7 +46,7 @@ def c_assembly(source, compiler, bits, flags):
             machine = [f"-march=rv{bits}gc", f"-mabi={ABIS[bits]}", "-nostdinc", *_headers(bits)]
             subprocess.run(["riscv64-linux-gnu-gcc", *machine, *flags], check=True, cwd=folder)
         else:
-            plain = ["-g0", "-fno-sanitize=all", "-UNDEBUG", *OLD_C]
+            plain = ["-g0", "-fno-sanitize=all", "-UNDEBUG", *(f"-Wno-{n}" for n in OLD_C.split())]
             arguments = ["cc", *target_flags(f"riscv{bits}"), *plain, *flags]
             finished = runner.run(runner.Command(arguments, folder, (), (), CACHE_HERE))
             assert not finished.status, finished.log
