@@ -179,8 +179,10 @@ def test_a_format_may_be_chosen_as_the_program_runs():
 
 
 @needs("clang")
-def test_a_32_bit_module_has_every_view_and_is_never_run():
-    compilation = compile_ir(clang("--target=riscv32", "-O1"), "riscv64").check()
+def test_a_32_bit_module_runs_on_risc_v_and_has_only_views_on_x86_64():
+    module = clang("--target=riscv32", "-O1")
+    assert compile_ir(module, "riscv64", lane="llvm").run(b"20").stdout == C_OUTPUT
+    compilation = compile_ir(module, "x86_64").check()
     assert compilation.trace.listing("asm", "main").rows()
     with pytest.raises(CannotRunError, match="32-bit pointers"):
         compilation.run()
