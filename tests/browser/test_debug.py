@@ -27,8 +27,8 @@ fn main() {
 """
 
 
-def debugging(explorer, stdin="4", stage="lower", **state):
-    return explorer.open(FACTORIAL, opt="0", tab="debug", stage=stage, stdin=stdin, **state)
+def debugging(explorer, stdin="4", stage="lower", opt="0"):
+    return explorer.open(FACTORIAL, opt=opt, tab="debug", stage=stage, stdin=stdin)
 
 
 def expect_place(explorer, text, calls):
@@ -82,6 +82,7 @@ def test_a_recursion_is_stepped_both_ways_with_a_follower_watching(visitor, serv
     press("o", "let rest", 3, n="3")
     press("Shift+S", "", 4, n="2")
     press("Shift+O", "let rest", 3, n="3")
+    press("Shift+C", "let rest", 3, n="3")  # from the call, to the start of its line
     press("Shift+C", "let rest", 2, n="4")
     press("Shift+G", "", 1)
     expect(follower.page.locator("#debug-output")).to_have_text("24\n5\n")
@@ -92,9 +93,9 @@ def test_a_recursion_is_stepped_both_ways_with_a_follower_watching(visitor, serv
     assert teacher.serious_violations() == []
 
 
-@pytest.mark.parametrize("stage", ["lower", "asm"])
-def test_the_page_steps_as_the_server_would_without_asking_it(explorer, stage):
-    page, choose = debugging(explorer, stage=stage).page, random.Random(1).choice
+@pytest.mark.parametrize(("stage", "opt"), [("lower", "0"), ("asm", "2")])
+def test_the_page_steps_as_the_server_would_without_asking_it(explorer, stage, opt):
+    page, choose = debugging(explorer, stage=stage, opt=opt).page, random.Random(1).choice
     asked, by_row, local = requests_of(explorer), False, 0
     for _ in range(40):
         key = choose("sssssnnoSSNOu")
