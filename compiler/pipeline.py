@@ -37,6 +37,7 @@ from compiler.passes.loops import (
     runtime_unroll,
     unroll,
     unswitch,
+    vectorize,
 )
 from compiler.passes.memory import (
     copy_elide,
@@ -219,6 +220,7 @@ STAGES = (
     _optimize(ModulePass("loop-idiom", loop_idiom.run)),
     _optimize(ModulePass("loop-delete", loop_delete.run)),
     _optimize(FunctionPass("fast-remainder", fast_remainder.run), levels=()),
+    _optimize(ModulePass("vectorize", vectorize.run)),
     _optimize(ModulePass("unroll", unroll.run)),
     _optimize(FunctionPass("cfg-clean", cfg_clean.run)),
     # Memory.

@@ -14,7 +14,7 @@ from compiler.frontend.llvm_ir.restore import uses_va_list
 from compiler.support.options import Options, TargetName
 from compiler.targets import TARGETS, same_pointers
 from compiler.tools.debug.debugger import Debugger
-from compiler.trace.manifest import Manifest, Trace
+from compiler.trace.manifest import FOR_TARGET, Manifest, Trace
 
 
 class Subject:
@@ -71,6 +71,8 @@ class Subject:
 
 def shares_ir(manifest: Manifest, target: TargetName) -> bool:
     """Whether that target starts from this compilation's optimised IR, and so has its ids."""
+    if any(FOR_TARGET in stage.attachments for stage in manifest.stages):
+        return target == manifest.options.target
     return is_portable(manifest.language) and same_pointers(target, manifest.options.target)
 
 

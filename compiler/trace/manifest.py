@@ -20,6 +20,7 @@ FORMAT_VERSION = 1
 
 Lane = Literal[PipelineName, "dump"]  # the last is another compiler's, of which we have the log
 Phase = Literal["frontend", "optimize", "swar", "gc", "backend"]
+FOR_TARGET = "for-target"  # attached by a pass that might have done otherwise for another target
 # What a stage's rows are written in. Only stages of one form can be compared row by row.
 Form = Literal["tokens", "tree", "ir", "machine", "asm"]
 

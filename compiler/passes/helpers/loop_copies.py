@@ -5,10 +5,12 @@ from typing import NamedTuple
 from compiler.analysis.loops import Loop, exits
 from compiler.ir.nodes import Block, Instr
 from compiler.ir.ops import Op
+from compiler.ir.types import VectorType
 from compiler.ir.values import Value
 from compiler.passes.helpers.cloning import SsaRepair, copy_blocks
 
 _FREE = frozenset({Op.PHI, Op.BR, Op.GEP})
+_VECTOR_SIZE = 4  # it may take several registers, or several masks
 
 
 class Body(NamedTuple):
@@ -32,7 +34,8 @@ def instrs_of(loop: Loop[Block]) -> list[Instr]:
 
 def size_of(loop: Loop[Block]) -> int:
     """About how many machine instructions it takes."""
-    return sum(instr.op not in _FREE for instr in instrs_of(loop))
+    work = [instr for instr in instrs_of(loop) if instr.op not in _FREE]
+    return sum(_VECTOR_SIZE if isinstance(instr.type, VectorType) else 1 for instr in work)
 
 
 def can_be_copied(loop: Loop[Block]) -> bool:
