@@ -64,7 +64,7 @@ def _chains(function: MFunction) -> list[list[MBlock]]:
         # If neither successor of a branch comes next, the less likely one needs a jump. The
         # factor 0.99 breaks ties, so that an `if` without `else` keeps its body in line.
         saved = block.frequency * (0.99 * min(block.taken, 1 - block.taken) if block.branch else 1)
-        for succ in block.succs:
+        for succ in () if block.table else block.succs:  # a table's jump never falls through
             # Cold blocks must not be pulled in among hot ones, and the entry must stay first.
             if succ.cold == block.cold and succ is not function.blocks[0]:
                 edges.append((-saved, -block.edge_frequency(succ), len(edges), block, succ))

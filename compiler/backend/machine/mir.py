@@ -2,8 +2,8 @@
 
 A register is an int: a real one below the machine's `first_virtual`, and a virtual one from there
 on. Each belongs to one register class. Until `phi-elim` every virtual register has one definition.
-Until `peephole.2` every block ends in a jump, a return, a tail call or a trap, and a conditional
-branch stands right before a jump. `phi` is the only opcode that all targets share.
+Until `peephole.2` every block ends in a jump (perhaps through a table), a return, a tail call or a
+trap, and a conditional branch stands right before a jump. Only `phi` is an opcode of all targets.
 """
 
 from __future__ import annotations
@@ -55,6 +55,13 @@ class CallSite:
     roots: list[tuple[int | Slot, str]] = field(default_factory=list)
 
 
+class JumpTable(NamedTuple):
+    """Where a jump through a register may go. Its block has each of them once as a successor."""
+
+    symbol: str
+    entries: list[MBlock]
+
+
 class MInstr:
     """The first use of a load or store is its base. With `slot` or `symbol`, `imm` adds to that."""
 
@@ -69,6 +76,7 @@ class MInstr:
         "slot",
         "source",
         "symbol",
+        "table",
         "target",
         "uses",
         "volatile",
@@ -92,6 +100,7 @@ class MInstr:
         self.slot: Slot | None = None
         self.symbol = ""
         self.target: MBlock | None = None
+        self.table: JumpTable | None = None
         self.call: CallSite | None = None
         self.volatile = False
         self.comment = ""
@@ -149,7 +158,13 @@ class MBlock:
         instrs = self.instrs
         return instrs[-2] if len(instrs) > 1 and instrs[-2].target else None
 
+    @property
+    def table(self) -> JumpTable | None:
+        return self.instrs[-1].table if self.instrs else None
+
     def edge_frequency(self, succ: MBlock) -> float:
+        if self.table:
+            return self.frequency / len(self.succs)
         return self.frequency * (self.taken if succ is self.succs[0] else 1 - self.taken)
 
     def insert_before_exit(self, instrs: list[MInstr]) -> None:
@@ -162,6 +177,9 @@ class MBlock:
         for instr in self.instrs[-2:]:
             if instr.target is old:
                 instr.target, instr.row = new, None
+        if table := self.table:
+            table.entries[:] = [new if entry is old else entry for entry in table.entries]
+            self.succs = list(dict.fromkeys(self.succs))
 
 
 class MFunction:

@@ -11,15 +11,21 @@ After:
 """
 
 from compiler.backend.machine.mir import MFunction, MInstr
-from compiler.backend.riscv.data import Data, section_of
+from compiler.backend.riscv.data import CodeAddress, Data, section_of
 from compiler.backend.riscv.encode import Text
-from compiler.backend.riscv.expand import JUMP_REACH, expand_constants, relax_branches
+from compiler.backend.riscv.expand import (
+    JUMP_REACH,
+    block_offsets,
+    expand_constants,
+    relax_branches,
+)
+from compiler.backend.riscv.printer import label_of
 from compiler.driver.context import Context
 from compiler.ir import startup
 from compiler.ir.nodes import Module
 from compiler.ir.runtime_names import needs_library
-from compiler.ir.types import PTR, array_type
-from compiler.ir.values import Global, const_aggregate
+from compiler.ir.types import I32, PTR, array_type
+from compiler.ir.values import ConstAggregate, Global, const_aggregate
 from compiler.link.elf import uses_floats
 from compiler.link.objects import ObjectCode, Safepoint
 from compiler.support.diagnostics import Diagnostic, SourceError
@@ -34,7 +40,6 @@ def assemble(
         expand_constants(function, pool)
     _check_data_size(module, ctx.limits.heap_bytes)
     variables = [each for each in module.globals.values() if each.name not in startup.LISTS]
-    data = Data(module.layout, [*variables, *pool.values()], _call_tables(module))
     weak = module.weak_declarations()
     declared = [each.name for each in module.functions.values() if not each.blocks]
     declared += [each.name for each in module.globals.values() if not each.init]
@@ -44,6 +49,8 @@ def assemble(
     for function in functions:
         relax_branches(function)
         text.add(function, safepoints)
+        variables += _jump_tables(function)
+    data = Data(module.layout, [*variables, *pool.values()], _call_tables(module))
     code = ObjectCode(
         ctx.options.target,
         {"text": text.section(), **data.sections},
@@ -56,6 +63,17 @@ def assemble(
         destructors=data.slots(".fini_array")[::-1],
     )
     return code, data.directives(weak, has_library or uses_floats(code))
+
+
+def _jump_tables(function: MFunction) -> list[Global]:
+    tables = [block.table for block in function.blocks if block.table]
+    offsets = block_offsets(function)[0] if tables else {}
+    variables = []
+    for symbol, blocks in tables:
+        entries = (CodeAddress(label_of(function, b), function.name, offsets[b]) for b in blocks)
+        init = ConstAggregate(array_type(I32, len(blocks)), tuple(entries))
+        variables.append(Global(symbol, init.type, init, constant=True))
+    return variables
 
 
 def _call_tables(module: Module) -> dict[Global, str]:

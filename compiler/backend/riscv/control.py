@@ -1,4 +1,4 @@
-"""Instruction selection for branches, switches and selects."""
+"""Instruction selection for branches and selects."""
 
 from collections.abc import Callable
 
@@ -11,7 +11,6 @@ from compiler.ir.types import I1, I32
 from compiler.ir.values import FALSE, TRUE, ConstInt, Value, const
 
 _MAX_CONDITION_DEPTH = 6  # bounds the recursion on a long chain of `and` and `or`
-_MAX_TESTS_IN_A_ROW = 3  # a switch with more ranges than this is halved first
 
 Target = Block | MBlock
 
@@ -29,7 +28,7 @@ def emit_jump(e: Emitter, origin: Block, target: Target) -> None:
     e.jump(_enter(e, origin, target))
 
 
-def _compare_and_branch(
+def compare_and_branch(
     e: Emitter, origin: Block, op: str, left: int, right: int, taken: Target, other: Target
 ) -> None:
     if taken is other:
@@ -67,41 +66,7 @@ def emit_branch(
         e.block = rest
         emit_branch(e, origin, second, taken, other, depth + 1)
     else:
-        _compare_and_branch(e, origin, "bne", e.read(condition), ZERO, taken, other)
-
-
-def emit_switch(e: Emitter, instr: Instr) -> None:
-    """A binary search over runs of cases that go to the same block."""
-    origin, default = instr.block, instr.blocks[0]
-    value = e.signed(instr.args[0])
-    cases = [
-        (case.signed, target)
-        for case, target in zip(instr.args[1:], instr.blocks[1:], strict=True)
-        if isinstance(case, ConstInt) and target is not default
-    ]
-    runs: list[tuple[int, int, Block]] = []
-    for number, target in sorted(cases, key=lambda case: case[0]):
-        extends = bool(runs) and runs[-1][1] == number - 1 and runs[-1][2] is target
-        runs.append((runs.pop()[0] if extends else number, number, target))
-    pending = [(e.block, runs)]
-    while pending:
-        e.block, runs = pending.pop()
-        if len(runs) > _MAX_TESTS_IN_A_ROW:
-            half, below, above = len(runs) // 2, e.new_block("switch"), e.new_block("switch")
-            e.branch("blt", value, e.number(runs[half][0]), below, above)
-            pending += [(above, runs[half:]), (below, runs[:half])]
-            continue
-        if not runs:
-            emit_jump(e, origin, default)
-        for count, (low, high, target) in enumerate(runs, 1):
-            rest: Target = default if count == len(runs) else e.new_block("switch")
-            if low == high:
-                _compare_and_branch(e, origin, "beq", value, e.number(low), target, rest)
-            else:
-                distance, width = e.op("sub", value, e.number(low)), e.number(high - low)
-                _compare_and_branch(e, origin, "bgeu", width, distance, target, rest)
-            if isinstance(rest, MBlock):
-                e.block = rest
+        compare_and_branch(e, origin, "bne", e.read(condition), ZERO, taken, other)
 
 
 def is_only_chosen(instr: Instr) -> bool:

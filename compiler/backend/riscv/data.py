@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from compiler.backend.riscv.printer import address_text, symbol_text
 from compiler.ir.layout import Layout, align_up
-from compiler.ir.types import ArrayType, VectorType
+from compiler.ir.types import I32, ArrayType, VectorType
 from compiler.ir.values import (
     ConstAddress,
     ConstAggregate,
@@ -22,6 +22,13 @@ from compiler.link.objects import Definition, Relocation, Section, SectionName
 
 _DIRECTIVES = {1: ".byte", 2: ".half", 4: ".word", 8: ".dword"}
 _PER_LINE = 16
+
+
+class CodeAddress(Constant):
+    """An entry of a jump table: the 32-bit address of a label, `offset` bytes into a function."""
+
+    def __init__(self, label: str, function: str, offset: int) -> None:
+        self.type, self.ref, self.function, self.offset = I32, label, function, offset
 
 
 class Data:
@@ -91,6 +98,8 @@ class Data:
         elif isinstance(value, ConstBytes):
             self._bytes += value.data
             self._items.append((".ascii", _quoted(value.data)))
+        elif isinstance(value, CodeAddress):
+            self._add_address(value.function, value.offset, value.ref)
         elif isinstance(value, Symbol):
             self._add_address(value.name, 0)
         elif isinstance(value, ConstAddress) and value.symbol:
@@ -138,12 +147,12 @@ class Data:
         else:
             self._items += [(".byte", str(byte)) for byte in data]
 
-    def _add_address(self, symbol: str, offset: int) -> None:
-        here, size = len(self._bytes), self.layout.pointer_bytes
+    def _add_address(self, symbol: str, offset: int, label: str = "") -> None:
+        here, size = len(self._bytes), 4 if label else self.layout.pointer_bytes
         kind = f"R_RISCV_{8 * size}"
         self.relocations.append(Relocation(self._section, here, kind, symbol, offset))
         self._bytes += bytes(size)
-        self._items.append((_DIRECTIVES[size], address_text(symbol, offset)))
+        self._items.append((_DIRECTIVES[size], label or address_text(symbol, offset)))
 
     def _pad_to(self, offset: int) -> None:
         if missing := offset - len(self._bytes):

@@ -93,8 +93,8 @@ def encode(instr: MInstr, distance: int) -> list[int]:
         return _far(ZERO, SCRATCH, distance)
     if op == "call":
         return _far(RA, RA, 0) if instr.symbol else [word("jalr", [RA], [RA])]
-    if op == "ret":
-        return [word("jalr", [ZERO], [RA])]
+    if op in ("ret", "jr"):
+        return [word("jalr", [ZERO], uses if op == "jr" else [RA])]
     if op == "unimp":
         return [word(op, [], [])]
     mode = imm if op in TO_INTEGER else None

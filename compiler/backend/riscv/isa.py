@@ -1,7 +1,7 @@
 """The registers and instructions of RV64IMFD, and what each costs. RV32 has a part of them.
 
 Besides the real instructions, machine code uses `phi`, `mv`, `li` (any constant), `li.s` and `li.d`
-(any float, by its bits), `la` (a symbol's address), `j`, `call`, `tail`, `ret` and `unimp`.
+(any float, by its bits), `la` (a symbol's address), `j`, `jr`, `call`, `tail`, `ret` and `unimp`.
 """
 
 from collections.abc import Iterable
@@ -28,7 +28,7 @@ FLOAT_TEMPORARIES = registers(RISCV64.abi.float_temporaries)
 FLOAT_CALLEE_SAVED = registers(RISCV64.abi.float_callee_saved)
 
 STACK_ALIGN = RISCV64.abi.stack_align
-MEMORY_CYCLES, MULTIPLY_CYCLES = 4, 4
+MEMORY_CYCLES, MULTIPLY_CYCLES, BRANCH_CYCLES = 4, 4, 2
 
 
 def _family(opcode: int, members: str, funct7: int = 0) -> dict[str, int]:
@@ -123,7 +123,7 @@ ARITHMETIC = (
     frozenset({*REGISTER_OPS, *IMMEDIATE_OPS, *CONSTANT_OPS, *FLOAT_OPS, *SIGN_OPS}) - MOVES
 )
 # Control never passes from these to the next instruction.
-BLOCK_ENDS = frozenset({"j", "jump", "ret", "tail", "unimp"})
+BLOCK_ENDS = frozenset({"j", "jr", "jump", "ret", "tail", "unimp"})
 
 
 def fits_immediate(value: int) -> bool:

@@ -27,7 +27,7 @@ from compiler.analysis.cfg import block_order
 from compiler.analysis.heap import Collecting
 from compiler.backend.machine.frequencies import order_blocks
 from compiler.backend.machine.mir import CallSite, MBlock, MFunction, MInstr, Slot, Source
-from compiler.backend.riscv import arithmetic, calls, control, convention, floats, memory
+from compiler.backend.riscv import arithmetic, calls, control, convention, floats, memory, switches
 from compiler.backend.riscv.emitter import Emitter
 from compiler.ir.intrinsics import ON_FLOATS
 from compiler.ir.nodes import Block, Function, Instr
@@ -131,7 +131,7 @@ class _Selector:
         elif returns:
             calls.emit_return(e, result)
         elif last.op is Op.SWITCH:
-            control.emit_switch(e, last)
+            switches.emit_switch(e, last)
         elif last.op is Op.UNREACHABLE:
             e.emit("unimp")
         elif last.args:

@@ -66,7 +66,7 @@ def number_text(constant: MInstr) -> str:
     return repr(next((each for each in shorter if c_float(each).value == number), number))
 
 
-def _label(function: MFunction, block: MBlock) -> str:
+def label_of(function: MFunction, block: MBlock) -> str:
     return (
         block.listing.label if block.listing else f".L{function.number}.{symbol_text(block.name)}"
     )
@@ -111,7 +111,7 @@ def _spell(
         return op, f"{defs[0]}, {instr.imm}"
     if op in BRANCHES and instr.target:
         op, operands = _branch(op, uses)
-        return op, f"{operands}, {_label(function, instr.target)}"
+        return op, f"{operands}, {label_of(function, instr.target)}"
     if op in FLOAT_OPS or op in SIGN_OPS:
         return op, ", ".join([*defs, *uses, *([_MODES[instr.imm]] if op in TO_INTEGER else [])])
     if op in FLOAT_CONSTANTS:
@@ -121,9 +121,11 @@ def _spell(
         return op, f"{defs[0]}, {high}"
     if op == "la":
         return op, f"{defs[0]}, {address_text(instr.symbol, instr.imm)}"
+    if op == "jr":
+        return op, uses[0]
     if op == "call" and not instr.symbol:
         return "jalr", "ra"
-    place = _label(function, instr.target) if instr.target else symbol_text(instr.symbol)
+    place = label_of(function, instr.target) if instr.target else symbol_text(instr.symbol)
     return op, f"{place}, t6" if op == "jump" else place
 
 
@@ -132,7 +134,7 @@ def _row(function: MFunction, block: MBlock, instr: MInstr) -> Row:
     defs, uses = tuple(map(name_of, instr.defs)), tuple(map(name_of, instr.uses))
     if instr.op == "phi":
         pairs = zip(uses, block.preds, strict=True)
-        entries = ", ".join([f"[{use}, {_label(function, pred)}]" for use, pred in pairs])
+        entries = ", ".join([f"[{use}, {label_of(function, pred)}]" for use, pred in pairs])
         op, operands = "phi", f"{defs[0]}, {entries}"
     else:
         op, operands = _spell(function, instr, defs, uses)
@@ -147,6 +149,8 @@ def _row(function: MFunction, block: MBlock, instr: MInstr) -> Row:
 
 
 def _edges(block: MBlock, following: MBlock | None) -> list[Edge]:
+    if table := block.table:
+        return [Edge(entry.id, "table") for entry in dict.fromkeys(table.entries)]
     edges = [
         Edge(instr.target.id, "true" if instr.op in BRANCHES else "")
         for instr in block.instrs[-2:]
@@ -164,8 +168,8 @@ def _list_block(function: MFunction, block: MBlock, following: MBlock | None) ->
     rows = [instr.row or _row(function, block, instr) for instr in block.phis + block.instrs]
     falls_through = not (rows and block.instrs[-1].op in BLOCK_ENDS)
     old = block.listing
-    if old is None or old.rows != rows or falls_through:
-        label = _label(function, block)
+    if old is None or old.rows != rows or falls_through or block.table:
+        label = label_of(function, block)
         edges = _edges(block, following if falls_through else None)
         if old is None or old.rows != rows or old.edges != edges:
             block.listing = old = BlockRows(block.id, label, rows, edges, *block.source[:2])
