@@ -23,6 +23,17 @@ BYTES = ("unsigned char", "signed char")
 TYPES = (*BYTES, *BYTES, "short", "unsigned short", "int", "unsigned", "unsigned long long")
 ORDERS = ("<", "<=", ">", ">=", "==", "!=")
 NUMBERS = (0, 1, 2, 3, 7, 32, 97, 127, 128, 255, 256, -1, -128, 1000, 32767, 65535)
+_IDIOMS = (
+    "({{ int t = {x} + {y}; t > 255 ? 255 : t; }})",
+    "({{ int t = {x} + {y}; t < 254 ? t : 254; }})",
+    "({{ int t = {x} - {y}; t < 0 ? 0 : t; }})",
+    "({{ int t = {x} - {y}; t >= 0 ? t : -t; }})",
+    "({{ int t = {x} - {y}; t > 0 ? -t : t; }})",
+    "({x} > {y} ? {x} - {y} : {y} - {x})",
+    "__builtin_abs({x} - {y})",
+    "(({x} + {y}) / 2)",
+    "(({x} + {y} + 1) >> 1)",
+)
 TARGETS = {"riscv64": "sim", "riscv32": "sim", "x86_64": "native"}
 
 _PRELUDE = """#include <stdio.h>
@@ -70,6 +81,9 @@ class Kernel:
             return rng.choice(leaves + ["i"] * (self.style != "pointers"))
         x, y = self.value(depth - 1), self.value(depth - rng.choice((1, 2)))
         narrow = rng.choice(TYPES[:6])
+        if rng.random() < 0.15:
+            x, y = (f"({rng.choice((BYTES[0], BYTES[0], narrow))}){each}" for each in (x, y))
+            return rng.choice(_IDIOMS).format(x=x, y=y)
         return rng.choice(
             (
                 f"({x} {rng.choice('&|^')} {y})",

@@ -9,6 +9,7 @@ skips. Either needs an object whose size is known: the groups then stop before i
 
 from functools import cached_property
 from itertools import permutations
+from math import prod
 from typing import NamedTuple
 
 from compiler.analysis.aliasing import Aliasing
@@ -16,12 +17,13 @@ from compiler.analysis.effects import is_allocation
 from compiler.analysis.extents import Extents
 from compiler.analysis.locations import describe_access, path_of
 from compiler.ir.facts import are_apart
-from compiler.ir.nodes import Instr, Module
-from compiler.ir.types import I64
-from compiler.ir.values import Value, const
+from compiler.ir.nodes import Instr, Module, Param
+from compiler.ir.types import I64, IntType
+from compiler.ir.values import ConstInt, Value, const, splat
 from compiler.passes.loops.vectorizer.shape import Address, ObstacleError, Shape, Stream, address_of
 
 MOST_OVERLAP_TESTS = 6
+_DEEPEST_CALL = 3  # callers that are followed to an allocation
 
 
 class Overlap(NamedTuple):
@@ -98,21 +100,34 @@ class Safety:
         size: Value | None = None
         if (known := self._extents.dereferenceable(path_of(base, shape.layout))) > 0:
             size = const(I64, known)
-        elif type(base) is Instr and is_allocation(base) and _is_first(stream, shape):
-            size = _allocated_bytes(base)
+        elif _is_first(stream, shape):
+            size = self._allocated_bytes(base)
         if size is None or stream.step < 0:
             what = describe_access(stream.accesses[0])
             why = "the loop may stop before" if shape.searches else "some iterations skip"
             raise ObstacleError(f"{why} {what}, and the memory there is not known to exist")
         return Room(stream, Address(base, indices, offset), size)
 
+    def _allocated_bytes(self, pointer: Value, depth: int = _DEEPEST_CALL) -> Value | None:
+        """For a parameter, the least that any call gives it, if all those sizes are constants."""
+        graph = self._aliasing.graph
+        if type(pointer) is Param and depth and graph.is_closed(function := pointer.function):
+            position = function.params.index(pointer) + 1
+            passed = dict.fromkeys(site.args[position] for site in graph.sites[function])
+            sizes = [self._allocated_bytes(each, depth - 1) for each in passed]
+            known = [size.value for size in sizes if isinstance(size, ConstInt)]
+            return const(I64, min(known)) if known and len(known) == len(sizes) else None
+        if type(pointer) is not Instr or not is_allocation(pointer):
+            return None
+        factors = [arg for arg in pointer.args if isinstance(arg.type, IntType)]
+        numbers = [factor.value for factor in factors if isinstance(factor, ConstInt)]
+        if factors and len(numbers) == len(factors):
+            return const(I64, prod(numbers))
+        others = [factor for factor in factors if factor is not splat(factor.type, 1)]
+        return others[0] if len(others) == 1 else None
+
 
 def _is_first(stream: Stream, shape: Shape) -> bool:
     """Whether the first iteration is sure to access it, so that it is neither null nor freed."""
     block, order = stream.accesses[0].block, list(shape.loop.blocks).index
     return block in shape.unconditional and all(order(block) <= order(s) for s in shape.searches)
-
-
-def _allocated_bytes(call: Instr) -> Value | None:
-    name = call.callee.name if call.callee else ""
-    return call.args[-1] if name in ("malloc", "rx.alloc") else None

@@ -19,6 +19,7 @@ from compiler.ir.nodes import Block, Instr
 from compiler.ir.ops import NEGATED, Op
 from compiler.ir.types import I1, I8, I32, FloatType, IntType, NumberType
 from compiler.ir.values import ConstInt, Value, const
+from compiler.passes.loops.vectorizer.idioms import find_idiom
 from compiler.passes.loops.vectorizer.shape import INTEGER_LANES, ObstacleError, Shape, Stream
 
 EXTREMES = ("smin", "smax", "umin", "umax")
@@ -103,6 +104,10 @@ class Recipe:
         if instr.op is Op.PHI:
             is_join = instr.block is not self.shape.header and instr.block in self.shape.loop.blocks
             return reduce(union, map(of, instr.args)) if is_join else None
+        if (idiom := find_idiom(instr)) and idiom.name in ("distance", "usub.sat"):
+            low, high = reduce(union, map(of, idiom.operands))
+            if low >= 0:
+                return 0, high
         if instr.op in intervals.COMPUTED:
             return intervals.evaluate(instr, of)
         return intervals.evaluate_intrinsic(instr, of)
@@ -255,6 +260,8 @@ class Recipe:
         exact, signed = exact_lane(self.interval(instr))
         if exact.bits < lane.bits:
             return self.resize(self.value(instr, exact), lane, signed)
+        if node := self._idiom(instr):
+            return self.resize(node, lane)
         op, args, name = instr.op, instr.args, instr.intrinsic or instr.op.name
         if name in _LOW_BITS_ONLY:
             return self.node(name, lane, *(self.value(arg, lane) for arg in args))
@@ -280,6 +287,25 @@ class Recipe:
         if op.is_binary and isinstance(by := args[1], ConstInt):
             return self._by_constant(instr, lane, by.value)
         return None
+
+    def _idiom(self, instr: Instr) -> Node | None:
+        if not (idiom := find_idiom(instr)):
+            return None
+        lane = narrowest(reduce(union, map(self.interval, idiom.operands)), signed=False)
+        # The scalar code must have room for the sum, and for its sign.
+        if not lane or lane.bits >= bits_of(instr) or idiom.limit not in (None, lane.mask):
+            return None
+        x, y = (self.value(operand, lane) for operand in idiom.operands)
+
+        def of(op: str, left: Node = x, right: Node = y) -> Node:
+            return self.node(op, lane, left, right)
+
+        if idiom.name == "distance":
+            return of("sub", of("umax"), of("umin"))
+        if idiom.name.startswith("mean"):
+            half = of("lshr", of("xor"), self.number(lane, 1))
+            return of("add", of("and"), half) if idiom.name == "mean" else of("sub", of("or"), half)
+        return of(idiom.name)
 
     def _by_constant(self, instr: Instr, lane: IntType, by: int) -> Node | None:
         """A shift or a division. It cannot fault, so a lane that would skip it does no harm."""
