@@ -3,7 +3,8 @@
     python -m benchmarks.byte_loops [tuned|later]
 
 Each loop is a function that is not inlined, and is called on arrays of 4,096 bytes for a length
-that only the input gives. Its cycles are those of a run with the calls less those of one without.
+that only the input gives. The arrays change between calls, so that none can be left out. Its
+cycles are those of a run with the calls less those of one without.
 The `later` loops were written after the vectoriser, and nothing was changed for them.
 """
 
@@ -31,7 +32,7 @@ int main(void) {
   scanf("%d %d", &n, &calls);
   for (int i = 0; i < 4096; i++) x[i] = i * 7, y[i] = z[i] = i * i % 251 + 1;
   z[n - 1] = 0;
-  for (int i = 0; i < calls; i++) total += i & 1 ? kernel(x, y, z, n) : kernel(x, z, y, n);
+  for (int i = 0; i < calls; i++) y[i] = z[i] = 9, total += kernel(x, y, z, n);
   for (int i = 0; i < 4096; i++) total = total * 31 + x[i];
   printf("%u\\n", total);
 }
@@ -52,7 +53,9 @@ fn main() {
     }
     z[n - 1] = 0;
     let mut total: u32 = 0;
-    for _ in 0..calls {
+    for i in 0..calls as usize {
+        y[i] = 9;
+        z[i] = 9;
         total = total.wrapping_add(kernel(&mut x[..n], &y[..n], &z[..n]));
     }
     for i in 0..4096 {

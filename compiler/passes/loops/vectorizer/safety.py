@@ -73,13 +73,19 @@ class Safety:
                     what = f"{describe_access(other.accesses[0])} depends on"
                     raise ObstacleError(f"{what} {describe_access(stores[0])}, too short a way off")
             elif self._may_meet(written, other):
+                if not other.step and self._base(written) is self._base(other):
+                    what = describe_access(other.accesses[0])
+                    raise ObstacleError(f"{what} may well be of an element that the loop writes")
                 found.append(Overlap(written, other, loads_first))
         if len(found) > MOST_OVERLAP_TESTS:
             raise ObstacleError(f"{len(found)} pairs of its arrays may overlap: too many to test")
         return found
 
+    def _base(self, stream: Stream) -> Value:
+        return path_of(stream.address, self._module.layout).base
+
     def _may_meet(self, written: Stream, other: Stream) -> bool:
-        one, another = (path_of(s.address, self._module.layout).base for s in (written, other))
+        one, another = self._base(written), self._base(other)
         pairs = [(store, load) for store in written.stores for load in other.accesses]
         differ_in_type = all(are_apart(store.fact, load.fact) for store, load in pairs)
         if differ_in_type and not other.stores and one is not another:
