@@ -8,7 +8,11 @@ Before:
     store i8 %narrow, ptr %to
 
 After:
-    %x.lanes = load <8 x i8>, ptr %from
+    %grouped = and i32 %n, -8        <- the iterations that make whole groups
+    ...
+    br i1 %apart, label %vector, label %loop        <- the old loop, if the arrays overlap
+    ...
+    %sum.lanes = add <8 x i8> %x.lanes, splat (i8 3)        <- bytes, where the source has `int`
 
 SSE2 has vectors of 128 bits. RISC-V has none, but SWAR computes with all the bytes of a word, so
 there only loops over narrow elements gain. That makes this the one pass whose result depends on

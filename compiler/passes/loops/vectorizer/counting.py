@@ -8,7 +8,8 @@ from compiler.ir.builder import Builder
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import I8, I32, PTR, IntType, int_type
-from compiler.ir.values import Value, const, splat
+from compiler.ir.values import Constant, Value, const, splat
+from compiler.passes.helpers.simplify import simplified
 from compiler.passes.loops.vectorizer.safety import Overlap, Room
 from compiler.passes.loops.vectorizer.shape import CountedExit, Shape, Stream
 
@@ -18,6 +19,11 @@ def resize(builder: Builder, value: Value, type_: IntType, signed: bool = False)
         return value
     extension = Op.SEXT if signed else Op.ZEXT
     return builder.cast(Op.TRUNC if bits_of(value) > type_.bits else extension, value, type_)
+
+
+def _folded(instr: Instr) -> Value:
+    """Only constants: other operands may be out of SSA form until all the loops are done."""
+    return simplified(instr) if all(isinstance(arg, Constant) for arg in instr.args) else instr
 
 
 class Iteration:
@@ -38,7 +44,7 @@ class Iteration:
             else:
                 copy = self.builder.copy(value, [self.of(arg) for arg in value.args])
                 copy.variable = ""
-                self._values[value] = copy
+                self._values[value] = _folded(copy)
         return self._values[value]
 
     def _advanced(self, phi: Instr) -> Value:
@@ -80,7 +86,7 @@ def _passes(first: Iteration, exit_: CountedExit, and_one_more: bool) -> Value:
     type_, limit, is_strict = start.type, bound, predicate[-1] == "t"
     assert isinstance(type_, IntType)
     if and_one_more:  # count from a step earlier, which is what the guard of a rotated loop tests
-        start = builder.binary(Op.ADD, start, const(type_, -step))
+        start = _folded(builder.binary(Op.ADD, start, const(type_, -step)))
     if predicate != "ne" and predicate[1] != ("l" if step > 0 else "g"):
         # It moves away from its bound, as an index that counts down does: it passes until it wraps.
         lowest = 1 << type_.bits - 1 if predicate[0] == "s" else 0
