@@ -95,6 +95,34 @@ LATER = {
         "while (n--) *a++ -= *b++;",
         "for (x, y) in a.iter_mut().zip(b) { *x = x.wrapping_sub(*y); }",
     ),
+    "Add three": (
+        f"{_EACH} a[i] += b[i] + c[i];",
+        "for i in 0..b.len() { a[i] = a[i].wrapping_add(b[i]).wrapping_add(c[i]); }",
+    ),
+    "Add, going down": (
+        "for (int i = n - 1; i >= 0; i--) a[i] = b[i] + 13;",
+        "for i in (0..a.len()).rev() { a[i] = b[i].wrapping_add(13); }",
+    ),
+    "The greater of two": (
+        f"{_EACH} if (b[i] > c[i]) a[i] = b[i]; else a[i] = c[i];",
+        "for i in 0..a.len() { a[i] = b[i].max(c[i]); }",
+    ),
+    "Count those below": (
+        f"{_EACH} r += a[i] < b[i];",
+        "let mut i = 0; while i < a.len() { if a[i] < b[i] { r += 1; } i += 1; }",
+    ),
+    "Are all equal": (
+        "while (r < n && b[r] == c[r]) r++;",
+        "r = b.iter().zip(c).all(|(x, y)| x == y) as u32;",
+    ),
+    "Sum of distances": (
+        f"{_EACH} r += abs(a[i] - b[i]);",
+        "for i in 0..a.len() { r += (a[i] as i32 - b[i] as i32).abs() as u32; }",
+    ),
+    "Threshold": (
+        f"{_EACH} a[i] = b[i] >= 100 ? 255 : 0;",
+        "for (x, y) in a.iter_mut().zip(b) { *x = if *y >= 100 { 255 } else { 0 }; }",
+    ),
 }
 
 

@@ -160,7 +160,7 @@ class Kernel:
         return "".join(lines) + f'  printf("{name} %u\\n", hash); hash = 0;\n'
 
 
-def program(seed: int, count: int = 12) -> str:
+def program(seed: int, count: int) -> str:
     rng = random.Random(seed)
     kernels = {f"kernel{number}": Kernel(rng) for number in range(count)}
     texts = "".join(kernel.text(name) for name, kernel in kernels.items())
@@ -184,13 +184,15 @@ def by_gcc(source: str) -> str:
         return subprocess.run([binary], capture_output=True, check=True).stdout.decode()
 
 
-def check(seed: int, target: str) -> int:
+def check(seed: int, target: str, kernels: int = 12) -> int:
     """How many loops were vectorised."""
-    source = program(seed)
+    source = program(seed, kernels)
     with at_any_price():
         built = compiler.compile(source, Options(target=target, verify=True), language="c").check()
     expected = by_gcc(source).splitlines()
-    assert built.run(options=RunOptions(engine=TARGETS[target])).stdout.splitlines() == expected
+    for engine in (TARGETS[target], "interp"):
+        result = built.run(options=RunOptions(engine=engine))
+        assert result.stdout.splitlines() == expected, (engine, result.message)
     return sum("at once" in remark.message for remark in built.trace.remarks("vectorize"))
 
 

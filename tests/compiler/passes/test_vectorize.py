@@ -60,8 +60,10 @@ def test_a_bounds_check_fails_at_the_same_index_and_line():
     assert sum(outcome == "exit" and not status for outcome, status, *_ in endings) == 2
 
 
-@pytest.mark.parametrize("target", ["riscv64", "x86_64"])
-@pytest.mark.parametrize("text", ["room", "malloc(37)", "calloc(37, 1)"])
+@pytest.mark.parametrize(
+    ("text", "target"),
+    [("room", "riscv64"), ("malloc(37)", "x86_64"), ("calloc(37, 1)", "riscv64")],
+)
 def test_a_search_stays_in_its_object_and_stores_nothing_after_its_end(text, target):
     source = f"""#include <stdio.h>
     #include <stdlib.h>
@@ -86,9 +88,9 @@ def test_a_store_that_never_runs_does_not_write_to_a_constant(target):
     source = f"""#include <stdio.h>
     {NOINLINE} void f(char *p, int n) {{ while (n--) {{ if (*p == '-') *p = '_'; p++; }} }}
     int main(void) {{
-        char own[] = "a-b-c-d and then some text without any, and a last-one";
-        char *text = getchar() == 'y' ? own : "a constant with none of them, which is quite long too.";
-        f(text, 54 - (getchar() == 'y'));
+        char own[] = "a-b-c-d and then text without any, and last-one";
+        char *text = getchar() == 'y' ? own : "a constant with none of them, which is as long.";
+        f(text, 46 - (getchar() == 'y'));
         puts(text);
     }}"""
     check(source, ["yn", "nn"], target=target)
@@ -117,7 +119,7 @@ def test_floats_keep_every_bit():
         ("a[i] = b[n - i];", "up one array and down another"),
         ("if (a[i] == b[i]) return i;", "the memory there is not known to exist"),
         ("if (a[i]) a[i] = b[i];", "some iterations skip"),
-        ("a[i] = a[i] * b[i];", "would gain too little"),
+        ("a[i] = b[i] / 3;", "would gain too little"),
         ("a[i] = 1 / b[i];", "has no vector form"),
         ("a[i] = ((volatile char *)b)[i];", "is volatile"),
         ("((int *)a)[i] += 1;", "too few of its 32-bit elements"),

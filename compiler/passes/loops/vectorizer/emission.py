@@ -266,10 +266,11 @@ class VectorLoop:
             assert isinstance(lanes.type, VectorType)
             return body.intrinsic("vector.reduce.add", lanes.type.element, [lanes], name="sum")
 
-        def every(width: int, value: int) -> Value:
-            return splat(word.type, sum(value << at for at in range(0, size, width)))
-
         size = self.choice.word_bits
+
+        def every(width: int, value: int) -> Value:
+            return const(int_type(size), sum(value << at for at in range(0, size, width)))
+
         if total >> bits:  # add neighbours, into fields that can hold the total
             even = every(2 * bits, (1 << bits) - 1)
             odd = body.binary(Op.AND, body.binary(Op.LSHR, word, splat(word.type, bits)), even)
