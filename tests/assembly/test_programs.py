@@ -2,7 +2,8 @@
 
 import pytest
 
-from compiler import RunOptions, compile
+from compiler import Options, RunOptions, compile
+from tests.assembly.references import difference
 from tests.assembly.trials import C_PROGRAMS, c_trial, read_back
 from tests.support import CORPUS, ROOT, needs, needs_shared
 
@@ -11,6 +12,28 @@ from tests.support import CORPUS, ROOT, needs, needs_shared
 @pytest.mark.parametrize(("bits", "opt"), [(64, 2), (32, 2), (32, 0)])
 def test_our_own_assembly_read_back(bits, opt):
     assert read_back(CORPUS / "programs/comprehensive1.rx", bits, opt) == ""
+
+
+SWITCH = """
+int getInt(void); void printlnInt(int);
+int main(void) {
+    for (int n = getInt(), sum = 1; n >= 0; n--) {
+        switch (n) { CASES }
+        printlnInt(sum);
+    }
+}""".replace("CASES", " ".join(f"case {n}: sum += getInt() * {n}; break;" for n in range(16)))
+
+
+@pytest.mark.parametrize("bits", [32, 64])
+def test_our_own_jump_table_read_back(bits):
+    first = compile(SWITCH, Options(target=f"riscv{bits}"), language="c").check()
+    second = compile(first.trace.text("asm")).check()
+    assert difference(second.code, first.code) == ""
+    for each in (first, second):
+        edges = [edge for block in each.trace.listing("asm", "main").blocks for edge in block.edges]
+        assert sum(edge.label == "table" for edge in edges) == 16
+    ran, expected = (each.run(b"17 " * 17) for each in (second, first))
+    assert (ran.stdout, ran.notices) == (expected.stdout, [])
 
 
 @needs("gcc", "riscv64-linux-gnu-gcc", "riscv64-linux-gnu-as")

@@ -4,8 +4,6 @@ import random
 
 import pytest
 
-import compiler
-from tests.assembly.trials import difference
 from tests.compiler.backend.support import (
     agrees_with_interpreter,
     build,
@@ -89,19 +87,6 @@ def test_a_table_is_made_where_it_pays(source, tables, range_tests):
     assert output(built) == output(built, "interp")
     assert opcodes(built, "f").count("jr") == tables == messages(built, "isel").count("jump table")
     assert opcodes(built, "f", "isel").count("bltu") == range_tests
-
-
-@pytest.mark.parametrize("target", ["riscv64", "riscv32"])
-def test_the_text_reads_back_to_the_same_bytes_and_edges(target):
-    first = build(program(DENSE), target=target)
-    second = compiler.compile(first.trace.text("asm")).check()
-    assert not difference(second.code, first.code)
-
-    def table_edges(compilation):
-        blocks = compilation.trace.listing("asm", "f").blocks
-        return sum(edge.label == "table" for block in blocks for edge in block.edges)
-
-    assert table_edges(first) == table_edges(second) == 13
 
 
 def test_qemu_agrees(tmp_path):
