@@ -8,13 +8,16 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Generic
 
-from compiler.analysis.cfg import Node, block_succs, reverse_postorder
+from compiler.analysis.cfg import Node, block_order, block_succs, reverse_postorder
 from compiler.ir.nodes import Block, Function
 
 
 class DominatorTree(Generic[Node]):
-    def __init__(self, entry: Node, succs: Callable[[Node], Iterable[Node]]) -> None:
-        self.order = order = reverse_postorder(entry, succs)
+    def __init__(
+        self, entry: Node, succs: Callable[[Node], Iterable[Node]], order: list[Node] | None = None
+    ) -> None:
+        """`order` is the reverse postorder, if that is known already."""
+        self.order = order = order or reverse_postorder(entry, succs)
         self.preds: dict[Node, list[Node]] = {node: [] for node in order}
         for node in order:
             for succ in succs(node):
@@ -99,7 +102,7 @@ def _common_ancestor(nodes: list[int], parents: list[int]) -> int:
 
 
 def _dominators(function: Function) -> DominatorTree[Block]:
-    return DominatorTree(function.entry, block_succs)
+    return DominatorTree(function.entry, block_succs, block_order(function))
 
 
 def dominators(function: Function) -> DominatorTree[Block]:

@@ -423,7 +423,8 @@ class Function(Symbol):
             while name in self._names:
                 name += "_"
         self._names.add(name)
-        return name, f"%{spell(name) if hint else name}"
+        is_plain = not hint or spell(hint) == hint  # hints repeat, so their spellings are cached
+        return name, f"%{name if is_plain else spell(name)}"
 
     def add_block(self, name: str = "", after: Block | None = None) -> Block:
         block = Block(self, name)
