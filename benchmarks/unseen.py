@@ -35,7 +35,7 @@ EXAMINED = """
     c_align c_csv c_frames c_gauss c_heat c_lzw c_nbody c_ntt c_records c_xtea lib_divide
     lib_hexwave lib_image_resize lib_image_write lib_utlist rs_calc rs_expr rs_kmeans rs_ledger
     rs_life rs_logs rs_matrix rs_poker rs_routes rs_signal rs_trie rs_varint rs_words
-""".split()
+"""
 LANES: tuple[PipelineName, ...] = ("own", "llvm")
 NATIVE_ROUNDS, NATIVE_RUNS = 40, 3
 
@@ -51,7 +51,7 @@ class Figures(NamedTuple):
 
 
 def is_set_aside(name: str) -> bool:
-    return hashlib.sha256(name.encode()).digest()[0] % 2 == 1 and name not in EXAMINED
+    return hashlib.sha256(name.encode()).digest()[0] % 2 == 1 and name not in EXAMINED.split()
 
 
 def programs(set_aside: bool) -> list[Path]:

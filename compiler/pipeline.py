@@ -208,6 +208,7 @@ STAGES = (
     _optimize(FunctionPass("if-convert", if_convert.run)),
     _optimize(FunctionPass("cfg-clean", cfg_clean.run)),
     # Loops.
+    _optimize(FunctionPass("loop-rotate", loop_rotate.run)),  # an iterator's test is plain by now
     _optimize(FunctionPass("reassociate", reassociate.run)),
     _optimize(ModulePass("licm", licm.run), levels=(1, 2)),
     _optimize(ModulePass("unswitch", unswitch.run)),
@@ -227,6 +228,7 @@ STAGES = (
     _optimize(FunctionPass("sroa", sroa.run)),  # an array whose indices have become constants
     _optimize(ModulePass("mem-forward", mem_forward.run)),
     _optimize(ModulePass("dse", dse.run)),
+    _optimize(ModulePass("licm", licm.run)),
     _optimize(FunctionPass("narrow-load", narrow_load.run)),
     _optimize(FunctionPass("pre", pre.run)),
     # Choose cheaper instructions.

@@ -35,6 +35,7 @@ class _Rewriter:
         self.machine = function.machine
         self.table = table
         self.definition: dict[int, MInstr] = {}
+        self.carried = {use for block in function.blocks for phi in block.phis for use in phi.uses}
         self.block = function.blocks[0]
         self.next_block: MBlock | None = None
         self.output: list[MInstr] = []

@@ -24,6 +24,7 @@ from compiler.backend.riscv.isa import (
 
 class Code(Protocol):
     definition: dict[int, MInstr]  # empty once registers are allocated
+    carried: set[int]  # the registers that phis read
     machine: Machine
     block: MBlock
     next_block: MBlock | None
@@ -62,6 +63,8 @@ def _fold_address(instr: MInstr, code: Code) -> bool:
     add = _made_by(code, instr.uses[0], "addi")
     if not add or code.machine.constant(add):
         return False  # selection made that address a shared base, as its slot may be out of reach
+    if instr.uses[0] in code.carried and instr.op != "addi":
+        return False  # a loop's old pointer would outlive the new one, which takes a copy
     if instr.slot or not fits_immediate(instr.imm + add.imm):
         return False  # an instruction has room for one slot and a 12-bit offset
     instr.slot = add.slot
@@ -140,6 +143,23 @@ def _use_low_half(instr: MInstr, code: Code) -> bool:
             instr.become(instr.op, tuple(uses), instr.imm)
             return True
     return False
+
+
+def _drop_mask(instr: MInstr, code: Code) -> bool:
+    if instr.op == "sb":
+        mask = _made_by(code, instr.uses[1], "andi")
+        if not mask or ~mask.imm & 0xFF:
+            return False
+        instr.become("sb", (instr.uses[0], mask.uses[0]), instr.imm)
+        return True
+    shift = _made_by(code, instr.uses[0], "srli", "srliw")
+    if not shift or not shift.imm:
+        return False
+    bits = 32 if shift.op == "srliw" else code.machine.word_bits
+    if ~instr.imm & ((1 << bits - shift.imm) - 1):
+        return False
+    instr.become("mv", instr.uses)
+    return True
 
 
 def _scale_extended(instr: MInstr, code: Code) -> bool:
@@ -239,6 +259,7 @@ ON_VIRTUAL_REGISTERS = (
         _use_low_half,
         "only the low 32 bits are read, so they need no extension",
     ),
+    Rule("drop-mask", {"sb", "andi"}, _drop_mask, "the bits that the mask clears do not matter"),
     Rule(
         "scale-extended",
         {"slli"},

@@ -23,7 +23,8 @@ also makes code larger, so the callee's cost, in instructions, is weighed agains
 rises with what there is to gain. Budgets bound the growth of the code, of compile time and of each
 stack frame.
 
-The call graph is walked bottom-up, so a body is copied with its own calls already inlined.
+The call graph is walked bottom-up, so a body is copied with its own calls already inlined. A
+cycle of calls has no bottom: the function by which it is entered stays, and the others may go.
 """
 
 from typing import NamedTuple
@@ -73,7 +74,8 @@ def run(module: Module, ctx: Context) -> None:
     remove_all_unreachable(module, ctx)
     graph = CallGraph(module)
     inliner = _Inliner(graph, ctx)
-    for caller in graph.bottom_up:
+    entries_first = sorted(graph.functions, key=graph.is_closed)
+    for caller in reversed(graph.reached_from(entries_first)):
         inliner.inline_into(caller)
     _remove_uncalled(module, graph, ctx)
 
@@ -82,6 +84,7 @@ class _Inliner:
     def __init__(self, graph: CallGraph, ctx: Context) -> None:
         self.graph, self.ctx = graph, ctx
         self.depths = graph.depths
+        self.done: set[Function] = set()  # those that may be inlined, as they will not change
         self.bodies = {function: _measure(function) for function in graph.functions}
         self.sites = {function: len(calls) for function, calls in graph.sites.items()}
         bodies = self.bodies.values()
@@ -121,6 +124,8 @@ class _Inliner:
         caller.erase_all(placeholders)
         if inlined:
             self.bodies[caller] = _measure(caller)
+        if all(call.callee is not caller for call in caller.calls()):
+            self.done.add(caller)
 
     def _approve(self, call: Instr, callee: Function, depth: int, caller_size: int) -> str | None:
         """Why to inline the call, which is then charged to the budgets. None if it is to stay."""
@@ -130,7 +135,7 @@ class _Inliner:
         weighed = f"cost {body.cost}, threshold {threshold}{gains}"
         growth = 0 if only_call else max(0, body.cost - THRESHOLD)
         copying = max(0, body.length - SHORT_BODY)
-        if obstacle := _obstacle(callee, body, self.graph):
+        if obstacle := _obstacle(callee, body, self.done):
             refusal = obstacle
         elif body.frame > self.stack_left[caller]:
             refusal = f"it would add {body.frame} bytes to the stack frame of {caller.ref}"
@@ -188,12 +193,12 @@ def _measure(function: Function) -> _Body:
     return _Body(cost, length, frame, pure, obstacle)
 
 
-def _obstacle(callee: Function, body: _Body, graph: CallGraph) -> str | None:
+def _obstacle(callee: Function, body: _Body, done: set[Function]) -> str | None:
     if callee.name == "main":
         return "it is the program's entry"
     if "noinline" in callee.attrs:
         return "it is marked noinline"
-    if callee in graph.recursive:
+    if callee not in done:
         return "it is recursive"
     if callee.signature.variadic:
         return "it is variadic"

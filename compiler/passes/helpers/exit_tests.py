@@ -7,15 +7,17 @@ object, and no run is long enough for a counter of 32 bits to wrap.
 from typing import NamedTuple
 
 from compiler.analysis.cfg import is_fault
+from compiler.analysis.dominators import dominators
 from compiler.analysis.induction import Counter, always_ends
 from compiler.analysis.intervals import bits_of
 from compiler.analysis.loops import Loop, exits
 from compiler.analysis.relations import Relations
 from compiler.driver.context import Context
+from compiler.ir.facts import NO_WRAP
 from compiler.ir.nodes import Block, Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import I8, I32, int_type
-from compiler.ir.values import Value, const, splat
+from compiler.ir.values import ConstInt, Value, const, splat
 from compiler.passes.helpers.loop_copies import instrs_of
 from compiler.passes.helpers.loop_form import BeforeLoop
 from compiler.passes.helpers.patterns import rewrite
@@ -26,6 +28,26 @@ class Pointer(NamedTuple):
     phi: Instr
     next: Instr
     step: int
+
+
+def compare_next_value(counter: Counter, ctx: Context) -> None:
+    """`while (n--)` tests the old value, which then needs a register beside the new one."""
+    (phi, _, _, following), bound, branch = (
+        counter.induction,
+        counter.bound,
+        counter.block.terminator,
+    )
+    test = branch.args[0]
+    assert isinstance(test, Instr)
+    if not isinstance(bound, ConstInt) or test.args != [phi, bound] or len(test.users) > 1:
+        return
+    moved = const(bound.type, bound.signed + counter.step)
+    is_exact = following.fact is NO_WRAP and moved.signed == bound.signed + counter.step
+    is_same = counter.predicate == "ne" or (counter.predicate[0] == "s" and is_exact)
+    if is_same and dominators(phi.function).dominates(following.block, counter.block):
+        test.move_before(branch)
+        test.set_args([following, moved])
+        ctx.remark(test, f"tests {following.ref} instead, so that {phi.ref} need not outlive it")
 
 
 def replace_exit_test(

@@ -50,7 +50,7 @@ from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import Op
 from compiler.ir.types import I8, IntType, int_type
 from compiler.ir.values import ConstInt, Value, const
-from compiler.passes.helpers.exit_tests import Pointer, replace_exit_test
+from compiler.passes.helpers.exit_tests import Pointer, compare_next_value, replace_exit_test
 from compiler.passes.helpers.loop_form import BeforeLoop, at_latch, with_preheaders
 
 MOST_POINTERS, MOST_POINTERS_ACROSS_CALLS = 7, 3  # each takes a register for the whole loop
@@ -77,6 +77,8 @@ def run(function: Function, ctx: Context) -> None:
     for loop in forest.loops:
         # The new variables are stepped in the latch, so there must be just one.
         if len(loop.latches) == 1 and not loop.is_too_tall:
+            for counter in counters(loop):
+                compare_next_value(counter, ctx)
             _Reducer(loop, relations, ctx).run()
 
 
