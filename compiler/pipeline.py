@@ -223,9 +223,10 @@ STAGES = (
     _optimize(FunctionPass("fast-remainder", fast_remainder.run), levels=()),
     _optimize(ModulePass("vectorize", vectorize.run)),
     _optimize(ModulePass("unroll", unroll.run)),
+    _optimize(FunctionPass("sroa", sroa.run)),  # an array whose indices have become constants
+    _optimize(FunctionPass("constfold", constfold.run)),
     _optimize(FunctionPass("cfg-clean", cfg_clean.run)),
     # Memory.
-    _optimize(FunctionPass("sroa", sroa.run)),  # an array whose indices have become constants
     _optimize(ModulePass("mem-forward", mem_forward.run)),
     _optimize(ModulePass("dse", dse.run)),
     _optimize(ModulePass("licm", licm.run)),
