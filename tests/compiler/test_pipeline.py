@@ -68,5 +68,5 @@ def test_a_compilation_keeps_the_passes_that_it_began_with():
 
 @pytest.mark.parametrize("passes", [None, ("dce",)])
 def test_an_unknown_level_is_refused_by_name(passes):
-    with pytest.raises(compiler.UsageError, match="no level 3"):
-        compiler.compile(RX, Options(opt=3, passes=passes))
+    with pytest.raises(compiler.UsageError, match="no level 4"):
+        compiler.compile(RX, Options(opt=4, passes=passes))

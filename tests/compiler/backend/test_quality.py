@@ -26,6 +26,16 @@ def body(signature, text):
         ("i64 @f(i32 %x)", "%y = sext i32 %x to i64\nret i64 %y", []),
         ("i64 @f(i64 %x)", "%y = add i64 %x, 0\nret i64 %y", []),
         (
+            "i64 @f(i64 %x)",
+            "%y = lshr i64 %x, 56\n%z = and i64 %y, 255\nret i64 %z",
+            ["srli a0, a0, 56"],
+        ),
+        (
+            "i64 @f(i64 %x)",
+            "%y = lshr i64 %x, 55\n%z = and i64 %y, 255\nret i64 %z",
+            ["srli t0, a0, 55", "andi a0, t0, 255"],
+        ),
+        (
             "i32 @f(i64 %x, i64 %y)",
             "%s = add i64 %x, %y\n%t = trunc i64 %s to i32\nret i32 %t",
             ["addw a0, a0, a1"],
@@ -63,6 +73,9 @@ def test_every_peephole_rule_fires_and_says_so():
   %bit = and i64 %quarter, 1
   %set = icmp ne i64 %bit, 0
   %r = zext i1 %set to i64
+  %low = and i64 %x, 255
+  %byte = trunc i64 %low to i8
+  store i8 %byte, ptr %p
   ret i64 %r
 }"""
     compilation = build(program(3, size=30) + index)

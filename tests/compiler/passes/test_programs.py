@@ -2,7 +2,7 @@
 
 import pytest
 
-from compiler import RunOptions, compile
+from compiler import Options, RunOptions, compile
 from compiler.ir.ops import Op
 from compiler.ir.types import PTR
 from compiler.passes.calls import inline
@@ -114,3 +114,31 @@ def test_effects_go_all_the_way_round_a_cycle_of_calls():
     )
     source = f"{functions} fn main() {{ let mut y = 0; f0(&mut y, 12); printlnInt(y); }}"
     assert behaviour(source, ["mem2reg", "mem-forward", "dse"])[2] == "2\n"
+
+
+def test_an_iterator_inside_a_recursive_function_is_inlined():
+    source = """struct Tree { value: u32, children: Vec<Tree> }
+    impl Tree {
+        fn total(&self) -> u32 { self.value + self.children.iter().map(|c| c.total()).sum::<u32>() }
+    }
+    fn grow(depth: u32) -> Tree {
+        Tree { value: depth, children: (0..depth).map(grow).collect() }
+    }
+    fn main() { println!("{}", grow(getInt() as u32).total()); }"""
+    total = optimized(source, LEVELS[2]).module.functions["Tree.total"]
+    assert {call.callee for call in total.calls() if call.callee.blocks} == {total}
+    assert behaviour(source, LEVELS[2], b"4")[2] == "15\n"
+
+
+@pytest.mark.parametrize("test", ["n--", "n-- > 0", "n-- >= 1", "(unsigned char)n-- != 0"])
+def test_a_test_before_the_step_counts_alike(test):
+    source = f"""#include <stdio.h>
+    int main(void) {{
+        int n, sum = 0;
+        while (scanf("%d", &n) == 1) {{ while ({test}) sum = 3 * sum % 101 + n; printf("%d ", n); }}
+        printf("%d", sum);
+    }}"""
+    printed = [
+        compile(source, Options(opt=opt), language="c").run(b"0 1 2 7").stdout for opt in (0, 2)
+    ]
+    assert printed[0] == printed[1] and printed[0].startswith("-1 -1 -1 -1 ")
