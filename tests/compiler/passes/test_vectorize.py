@@ -1,11 +1,14 @@
 """The vectoriser, where doing a group at once could be seen. The interpreter checks each access."""
 
+import random
+
 import pytest
 
 import compiler
 from app.service.subject import shares_ir
 from compiler import Options, RunOptions
 from compiler.passes.loops.vectorizer.shape import LARGEST_BODY
+from compiler.pipeline import LEVELS
 from tests.generator import array_loops
 
 NOINLINE = "__attribute__((noinline)) static"
@@ -38,6 +41,17 @@ def check(source, inputs, language="c", target="riscv64", **options):
 @pytest.mark.parametrize(("seed", "target"), [(1, "riscv64"), (2, "x86_64"), (3, "riscv32")])
 def test_random_loops_agree_with_gcc(seed, target):
     assert array_loops.check(seed, target, kernels=8)
+
+
+@pytest.mark.parametrize("seed", [4, 5])
+def test_in_any_order(seed):
+    source, names = array_loops.program(seed, 5), LEVELS[2]
+    rng = random.Random(seed)
+    passes = ["mem2reg", *rng.choices(names, k=seed % 3 * 6), "vectorize"]
+    passes += [*rng.choices(names, k=10), "licm", "vectorize", *rng.choices(names, k=6)]
+    with array_loops.at_any_price():
+        built = build(source, passes=tuple(passes))
+    assert built.run().stdout == array_loops.by_gcc(source), passes
 
 
 def test_a_bounds_check_fails_at_the_same_index_and_line():
