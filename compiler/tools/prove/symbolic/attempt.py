@@ -36,7 +36,7 @@ class Attempt:
             excuses = [
                 t.and_(cut.reached, t.ult(cut.last, event.number)) for cut in follower.cutoffs
             ]
-            is_matched = t.any_of(follower.matches[event] + excuses)
+            is_matched = event.claim or t.any_of(follower.matches[event] + excuses)
             if (answer := self._check(event, is_matched)) != "unsat":
                 return Failure(_describe(event), answer == "unknown")
         cutoffs = sorted(self.leader.cutoffs + follower.cutoffs, key=lambda cut: cut.trips)

@@ -31,7 +31,7 @@ from compiler.tools.prove.symbolic.heads import LoopHead
 from compiler.tools.prove.symbolic.pairing import Grouped
 from compiler.tools.prove.symbolic.sides import Side
 from compiler.tools.prove.symbolic.state import EVENT_BITS, Guard, State, merge
-from compiler.tools.prove.symbolic.walker import Walker
+from compiler.tools.prove.symbolic.walker import Walker, Way
 from compiler.tools.prove.verdicts import UnmodelledError
 from compiler.trace.rows import Origin
 
@@ -52,6 +52,7 @@ class Event:
     writes: Footprint = field(default_factory=Footprint)
     result: Datum = None
     loop: PairedLoop | None = None
+    claim: Term | None = None  # to be proved in place of a match
 
     @property
     def name(self) -> str:
@@ -103,6 +104,7 @@ class Leader(Walker):
         self.checked: dict[tuple[Term, Term], list[Guard]] = {}  # by condition and latest event
         self.callees: dict[Function, None] = {}
         self._skipped = 0
+        self._within_group: Loop[Node] | None = None
         self._foresight = Foresight(self.world)
 
     def require(self, state: State, condition: Term) -> None:
@@ -189,6 +191,15 @@ class Leader(Walker):
         states = [state for state in rest if state]
         return merge(states, self.graph.live[self.side.cut(loop)]) if states else None
 
+    def ways_on(self, node: Node, state: State, ways: list[Way]) -> list[Way]:
+        """That a loop goes on within a group is a claim of its own, and no part of the others."""
+        loop = self._within_group
+        back = [way for way in ways if loop and way[0].target is loop.header]
+        if not back:
+            return ways
+        self._add_event(None, None, state).claim = back[0][1]
+        return [(back[0][0], t.TRUE)]
+
     def _come_again(self, event: Event, state: State | None) -> None:
         if state and event.loop:
             event.loop.again = self._add_event(event, None, state)
@@ -202,7 +213,9 @@ class Leader(Walker):
         start.guard, start.last = (*start.guard, invariant), event.number
         event.loop = PairedLoop(head, invariant, start, trips)
         state: State | None = start
-        for _ in range(event.loop.trips):
+        for left in reversed(range(trips)):
+            if kind is not loop:
+                self._within_group = loop if left else None
             state = state and self.trip(loop, state)
         return event, state
 

@@ -30,6 +30,8 @@ from compiler.tools.prove.verdicts import UnmodelledError
 _MOST_STEPS = 60_000
 _STOPS = ("exit", "abort")
 
+Way = tuple[Edge, Term]  # and when it is taken
+
 
 class Cutoff(NamedTuple):
     """Where the walk gave up, after a number of trips."""
@@ -194,9 +196,14 @@ class Walker(ABC):
         by_target: dict[Node, tuple[Edge, list[Term]]] = {}
         for edge, condition in zip(node.edges, conditions, strict=True):
             by_target.setdefault(edge.target, (edge, []))[1].append(condition)
-        for edge, alternatives in by_target.values():
-            if taken := state.given(t.any_of(alternatives)):
+        ways = [(edge, t.any_of(alternatives)) for edge, alternatives in by_target.values()]
+        for edge, condition in self.ways_on(node, state, ways):
+            if taken := state.given(condition):
                 self._follow(edge, taken)
+
+    def ways_on(self, node: Node, state: State, ways: list[Way]) -> list[Way]:
+        """Sees the ways out of a branch, and may leave out any that it shows are not taken."""
+        return ways
 
     def _follow(self, edge: Edge, state: State) -> None:
         copied = [(step.target, self._step(step, state)) for step in edge.copies]
