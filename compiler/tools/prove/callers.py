@@ -7,10 +7,12 @@ analyses give it, so a verdict that uses it states it.
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import combinations
+from math import prod
 
 from compiler.analysis.aliasing import UNKNOWN, Aliasing
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.cfg import block_order
+from compiler.analysis.effects import is_allocation
 from compiler.analysis.extents import Extents
 from compiler.analysis.intervals import Interval, bits_of, full
 from compiler.analysis.live_memory import owned_params
@@ -28,6 +30,7 @@ USE_ALIASING = frozenset(
     | {"licm", "loop-idiom", "loop-delete", "vectorize"}
 )
 _USE_CALLERS = USE_RANGES | USE_ALIASING | {"const-args", "ipsccp", "global-opt"}
+_DEEPEST_CALL = 4
 
 
 @dataclass
@@ -103,9 +106,25 @@ def caller_facts(function: Function, later: Function, stage: str) -> CallerFacts
     else:
         aliasing = Aliasing(function.module)
         _add_aliasing(function, facts, aliasing, Extents(graph, function.module.layout))
+        for param in function.params if stage == "vectorize" else ():
+            if (size := _allocated(param, graph)) > facts.extents.get(param, 0):
+                facts.extents[param] = size
         if stage == "owned-args":
             facts.owned = owned_params(aliasing).get(function, [])
     return facts
+
+
+def _allocated(pointer: Value, graph: CallGraph, depth: int = 0) -> int:
+    """The fewest bytes that were asked for, if it is always the result of an allocation."""
+    if isinstance(pointer, Instr) and is_allocation(pointer):
+        factors = [arg for arg in pointer.args[1:] if arg.type is not PTR]
+        return prod(arg.value if isinstance(arg, ConstInt) else 0 for arg in factors or [pointer])
+    if not isinstance(pointer, Param) or pointer.type is not PTR or depth > _DEEPEST_CALL:
+        return 0
+    function = pointer.function
+    sites = graph.sites[function] if graph.is_closed(function) else []
+    passed = {site.args[function.params.index(pointer) + 1] for site in sites}
+    return min((_allocated(each, graph, depth + 1) for each in passed), default=0)
 
 
 def _constants_across(function: Function) -> CallerFacts:
