@@ -19,6 +19,7 @@ from compiler.frontend.llvm_ir.restore import restore_module
 from compiler.tools.prove import changed_pairs, prove_functions
 from compiler.tools.prove.verdicts import ProofLimits
 from tests.compiler.passes import random_c
+from tests.generator import array_loops
 from tests.generator.programs import generate
 
 _WEIGHTS = {"corpus": 20, "Rx": 1, "C": 4}  # of the budget: larger programs get more
@@ -31,9 +32,14 @@ def _programs(args):
             yield f"corpus {path.parent.name}/{path.stem}", path.read_text("utf-8"), "rx"
     in_rx = ((f"Rx {seed}", generate(seed), "rx") for seed in count(args.first))
     short = (each for each in in_rx if len(each[1]) <= args.longest)
-    in_c = ((f"C {seed}", random_c.generate(seed), "c") for seed in count(args.first))
+    in_c = ((f"C {seed}", _in_c(seed), "c") for seed in count(args.first))
     for number in range(1, args.count + 1):
         yield next(in_c if args.c_every and number % args.c_every == 0 else short)
+
+
+def _in_c(seed):
+    """One in three has the loops over arrays that the vectoriser takes."""
+    return array_loops.program(seed, 3) if seed % 3 == 2 else random_c.generate(seed)
 
 
 def _prove(name, source, language, args, spent):

@@ -66,6 +66,10 @@ class Search:
     def _search(self) -> None:
         pair = self.pair
         plain = Strategy(inline=callees.must_inline(pair), is_thorough=not pair.stage)
+        if pair.stage == "vectorize":  # its loops cannot be paired, and only long runs enter them
+            self._try_at_random(0.4, _MOST_TRIALS // 3)
+            self._unroll(plain._replace(uses_facts=bool(pair.facts)))
+            return self._try_at_random(1, _MOST_TRIALS)
         first = self._attempt(plain, share=min(0.4, _FIRST_SECONDS / self._seconds))
         self._try_at_random(0.03, 12)
         informed = plain._replace(uses_facts=bool(pair.facts))
