@@ -4,6 +4,12 @@ from pathlib import Path
 
 import pytest
 
+from compiler import compile
+from compiler.frontend.llvm_ir.restore import restore_module
+from compiler.ir.ops import Op
+from compiler.ir.types import VectorType
+from compiler.tools.prove import prove_functions
+from compiler.tools.prove.verdicts import ProofLimits
 from tests.compiler.tools.prove.test_facts import proofs
 from tests.compiler.tools.prove.test_namesakes import prove
 
@@ -69,3 +75,25 @@ def test_a_sine_need_be_computed_only_once():
         %a = call double @sin(double %x); «%b = call double @sin(double %x)¦»;
         %r = fsub double %a, «%b¦%a»; ret double %r; }"""
     assert prove(text, "f", "mem-forward").verdict == "proved"
+
+
+def test_a_slip_that_only_the_vector_loop_makes_is_found():
+    source = (
+        "void f(char *a, char *b, int n) { for (int i = 0; i < n; i++) a[i] ^= b[i]; }"
+        "int main(void) {}"
+    )
+    trace = compile(source, language="c", stop_after="legalize").trace
+    keys = [stage.key for stage in trace.manifest.stages]
+    both = [
+        restore_module(trace, key).functions["f"]
+        for key in (keys[keys.index("vectorize") - 1], "vectorize")
+    ]
+
+    def verdict(seconds):
+        limits = ProofLimits(seconds=seconds)
+        return prove_functions(both.copy, "f", "vectorize", limits=limits).verdict
+
+    assert verdict(1) in ("bounded", "unknown")
+    vectors = (i for i in both[1].instrs() if isinstance(i.type, VectorType))
+    next(instr for instr in vectors if instr.op is Op.XOR).op = Op.OR
+    assert verdict(5) == "differs"
