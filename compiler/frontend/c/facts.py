@@ -7,7 +7,7 @@ from compiler.frontend.llvm_ir.facts import fits
 from compiler.ir.facts import IN_ARRAY, NO_WRAP, SAME_TYPE, Fact, holds
 from compiler.ir.nodes import Function, Instr
 from compiler.ir.ops import Op
-from compiler.ir.types import StructType, Type
+from compiler.ir.types import ArrayType, StructType, Type
 from compiler.ir.values import ConstAddress, ConstInt, Global, Value
 
 _TYPE_NODE = re.compile(r'\n!(\d+) = !\{!"([^"]*)"((?:, !\d+, i64 \d+)*)\}')
@@ -79,8 +79,13 @@ class Guarantees:
 
 
 def _indexes_inner_field(gep: Instr) -> bool:
-    """An array at the end of a struct is left out: programs make it longer than its type."""
+    """Programs run past an array that ends a struct, or that has room for one element at most.
+
+    The latter may be the last field too, with padding after it that the type spells out.
+    """
     if len(gep.args) != 3 or isinstance(gep.args[2], ConstInt):
+        return False
+    if not isinstance(gep.element, ArrayType) or gep.element.count <= 1:
         return False
     struct, start = _struct_and_offset(gep.args[0], gep)
     if not isinstance(struct, StructType) or (struct.name or "").startswith("union."):

@@ -131,6 +131,9 @@ def _make_loop(function: Function, tails: list[_TailCall], op: Op | None, ctx: C
         ctx.remark(
             call, "the recursive call is now a jump" + ", with an accumulator" * bool(combine)
         )
+        # What followed the call now runs sooner, and the accumulator has other partial results.
+        for instr in block.instrs[block.instrs.index(call) :]:
+            instr.set_fact(None)
         for phi, arg in zip(phis, call.args[1:], strict=True):
             phi.add_incoming(arg, block)
         for succ in block.succs:

@@ -1,6 +1,6 @@
 """Seeded C whose loops, switches and variables have the shapes that the passes look for.
 
-Nothing in it is undefined: arithmetic is unsigned, and each index stays in its array of 64.
+Nothing in it is undefined: no signed sum overflows, and each index stays in its array of 64.
 """
 
 import random
@@ -13,6 +13,9 @@ typedef unsigned long long u64;
 struct S { u32 count; u32 cells[64]; unsigned char bytes[64]; u32 *link; u32 last; };
 union U { u64 whole; u32 half[2]; unsigned short part[4]; unsigned char byte[8]; };
 struct Methods { u32 (*first)(u32); u32 (*second)(u32); };
+struct __attribute__((aligned(16))) Tail { int length; unsigned char bytes[1]; };
+static struct Tail *tail;
+static int climb(int n) { return n ? 1000000000 + climb(n - 1) : -2000000000; }
 static u32 twice(u32 x) { return 2 * x; }
 static u32 flip(u32 x) { return ~x; }
 static const struct Methods tables[2] = { { twice, flip }, { flip, flip } };
@@ -129,7 +132,7 @@ class _Body:
         return f"{{ union U u = {{ x * 0x100000003ull }}; u.{written} = y; z += u.{read}; }}"
 
     def statement(self):
-        rng, kind = self.rng, self.rng.randrange(20)
+        rng, kind = self.rng, self.rng.randrange(22)
         if len(self.counters) < 2 and rng.random() < (0.15 if self.counters else 0.6):
             return self.loop()
         if kind < 6:
@@ -145,6 +148,10 @@ class _Body:
             return (self.crc, self.switch, self.union)[kind - 15]()
         if kind == 18:
             return f"scratch = never_read = {self.value()}; y += scratch;"
+        if kind == 19:  # summed from the other end, it would overflow
+            return f"z += climb({self.value(0)} & 3) > {rng.choice((-1, 500000000))};"
+        if kind == 20:
+            return f"tail->bytes[2] = y; tail->bytes[{self.value(0)} & 3] = x; z += tail->bytes[2];"
         table = rng.choice(("&only", "&tables[x & 1]"))
         return f"z = ({table})->{rng.choice(('first', 'second'))}(z);"
 
@@ -167,6 +174,7 @@ def generate(seed):
     return f"""{PRELUDE}{"".join(functions)}int main(void) {{
     u32 own[64], *heap = calloc(65, 4), sum = 1;
     struct S s = {{ .link = {link} }};
+    tail = calloc(1, 64);
     for (int n = 0; n < 64; n++)
         own[n] = heap[n] = 77u * n * n, bytes[n] = 91 * n, shorts[n] = n << 9;
     for (int n = 0; n < 14; n++) {{ {" ".join(calls)} }}

@@ -41,6 +41,21 @@ int main(void) {
     printf("%d", steps);
 }"""
 
+SUMS_IN_ANOTHER_ORDER = """#include <stdio.h>
+static int sum(int n) { return n ? 1000000000 + sum(n - 1) : -2000000000; }
+volatile int count = 3;
+int main(void) { printf("%d", sum(count) > 500000000); }"""
+LONGER_THAN_ITS_TYPE = """#include <stdio.h>
+#include <stdlib.h>
+struct __attribute__((aligned(16))) S { int length; char bytes[1]; };
+__attribute__((noinline)) int f(struct S *s, int i) {
+    s->bytes[3] = 1;
+    s->bytes[i] = 2;
+    return s->bytes[3];
+}
+volatile int three = 3;
+int main(void) { printf("%d", f(malloc(64), three)); }"""
+
 
 @pytest.mark.parametrize(
     ("source", "cflags", "expected"),
@@ -49,8 +64,10 @@ int main(void) {
         (REUSED_AS_ANOTHER_STRUCT, "", "2"),
         (PUNNED_BY_POINTER, "-fno-strict-aliasing", "0"),
         (OVERFLOWS, "-fwrapv", "8"),
+        (SUMS_IN_ANOTHER_ORDER, "", "1"),
+        (LONGER_THAN_ITS_TYPE, "", "2"),
     ],
-    ids=["copy", "reuse", "no-strict-aliasing", "wrapv"],
+    ids=["copy", "reuse", "no-strict-aliasing", "wrapv", "accumulator", "padded tail"],
 )
 def test_what_c_allows(source, cflags, expected):
     compilation = compile(source, Options(cflags=cflags, verify=True), language="c")
