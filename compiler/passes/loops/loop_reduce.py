@@ -235,7 +235,9 @@ class _Reducer:
         self.ctx.remark(address, f"{address.ref} now steps {step.ref} bytes per iteration", by=phi)
         layout = self.function.module.layout
         field = path_of(address, layout).field
-        for access, offset in uses:
+        # Until the leader has run, the pointer may be outside the object and not keep it alive.
+        sooner = uses.index(leader) if uses_collector(self.function.module) else 0
+        for access, offset in uses[sooner:]:
             old, new, distance = access.args[-1], phi, offset - leader.offset
             # A far offset takes instructions of its own, so a conditional access would gain little.
             if abs(distance) >= OFFSET_LIMIT and not self._runs_every_iteration(access):

@@ -94,3 +94,66 @@ def test_loop_reduce_knows_that_an_index_which_moves_by_no_bytes_may_wrap():
       ret i32 2
     }"""
     check(source, "loop-reduce", "", b"2147483645 2147483647", 1)
+
+
+def test_loop_reduce_keeps_an_object_alive_before_its_pointer_is_known_to_be_inside():
+    source = """declare ptr @rx.alloc(ptr, i64)
+    declare void @rx.gc.collect()
+    declare i32 @getInt()
+    define i32 @main() {
+    entry:
+      %start = call i32 @getInt()
+      %filler = call ptr @rx.alloc(ptr null, i64 64)
+      %cells = call ptr @rx.alloc(ptr null, i64 64)
+      store i32 7, ptr %cells
+      br label %loop
+    loop:
+      %i = phi i32 [ %start, %entry ], [ %next, %latch ]
+      call void @rx.gc.collect()
+      %one = call ptr @rx.alloc(ptr null, i64 64)
+      %two = call ptr @rx.alloc(ptr null, i64 64)
+      store volatile ptr %one, ptr %two
+      %is.first = icmp eq i32 %i, 0
+      br i1 %is.first, label %peek, label %test
+    peek:
+      %here = getelementptr i32, ptr %cells, i32 %i
+      %x = load i32, ptr %here
+      br label %test
+    test:
+      %seen = phi i32 [ %x, %peek ], [ 0, %loop ]
+      %found = icmp ne i32 %seen, 0
+      %stop = or i1 %found, %is.first
+      br i1 %stop, label %out, label %latch
+    latch:
+      %next = add i32 %i, -4
+      %there = getelementptr i32, ptr %cells, i32 %next
+      %y = load volatile i32, ptr %there
+      br label %loop
+    out:
+      ret i32 %seen
+    }"""
+    options = Options(passes=("loop-reduce",), verify=True)
+    assert compile(source, options, trace=False).check().run(b"8").exit_code == 7
+
+
+def test_vectorize_keeps_a_constant_that_the_loop_computes():
+    source = """declare i32 @getInt()
+    @a = global [64 x i8] zeroinitializer
+    define i32 @main() {
+    entry:
+      %n = call i32 @getInt()
+      br label %loop
+    loop:
+      %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+      %at = getelementptr i8, ptr @a, i32 %i
+      %x = load i8, ptr %at
+      %y = xor i8 %x, 3
+      store i8 %y, ptr %at
+      %five = add i32 2, 3
+      %next = add i32 %i, 1
+      %more = icmp ult i32 %next, %n
+      br i1 %more, label %loop, label %out
+    out:
+      ret i32 %five
+    }"""
+    check(source, "vectorize", "", b"32", 5)

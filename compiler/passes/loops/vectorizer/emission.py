@@ -128,6 +128,8 @@ class VectorLoop:
         for original, value in values.items():
             if isinstance(value, Instr):
                 repair.add_copy(original, value)
+            else:  # it has folded, so every iteration gives this constant
+                original.replace_uses(value)
         (after,) = (block for block in test.blocks if block is not shape.header)
         for phi in after.phis():
             value = phi.incoming(shape.latch)
@@ -171,7 +173,7 @@ class VectorLoop:
         return body.gep(stream.lane, start, [index]) if stream.step else start
 
     def _align(self, stream: Stream) -> int:
-        return min(access.align or stream.size for access in stream.accesses)
+        return min(stream.size, *(access.align or stream.size for access in stream.accesses))
 
     def _splat(self, builder: Builder, value: Value, lane: NumberType) -> Value:
         type_ = self._type(lane)
