@@ -75,7 +75,7 @@ class Builder:
             instrs.append(instr)
         else:
             if self._index >= len(instrs) or instrs[self._index] is not anchor:
-                self._index = instrs.index(anchor)
+                self._index = block.index(anchor)
             instrs.insert(self._index, instr)
             self._index += 1
         block.function.version += 1

@@ -10,7 +10,7 @@ def split_block(before: Instr, name: str) -> Block:
     head = before.block
     tail = head.function.add_block(name, after=head)
     tail.span, tail.origins = head.span, origins_of(head)
-    tail.take_tail(head, head.instrs.index(before))
+    tail.take_tail(head, head.index(before))
     return tail
 
 

@@ -21,6 +21,7 @@ from compiler.trace.rows import BlockRows, Origin, Row
 
 _T = TypeVar("_T")
 _MAX_ORIGINS = 6
+_NEARBY = 64  # instructions
 _LONGEST_NAME = 200  # LLVM refuses a local name of over 1,024 bytes
 
 
@@ -231,9 +232,9 @@ class Instr(Local):
     def move_before(self, anchor: Instr) -> None:
         if journal := self.function.module.journal:
             journal.moved(self)
-        self.block.instrs.remove(self)
+        del self.block.instrs[self.block.index(self)]
         self.block = anchor.block
-        self.block.instrs.insert(self.block.instrs.index(anchor), self)
+        self.block.instrs.insert(self.block.index(anchor), self)
         if self.fact and self.fact is not IN_ARRAY:  # it may now run where it did not
             self.touch()
         self.function.version += 1
@@ -244,7 +245,7 @@ class Instr(Local):
 
     def erase(self) -> None:
         """Linear in the block's length: `Function.erase_all` is for many at once."""
-        self.block.instrs.remove(self)
+        del self.block.instrs[self.block.index(self)]
         self.unlink()
 
     def unlink(self) -> None:
@@ -265,7 +266,18 @@ class Instr(Local):
 class Block:
     """Phis first, a terminator last. `preds` counts the edges from each predecessor."""
 
-    __slots__ = ("function", "id", "instrs", "listing", "name", "origins", "preds", "ref", "span")
+    __slots__ = (
+        "_found",
+        "function",
+        "id",
+        "instrs",
+        "listing",
+        "name",
+        "origins",
+        "preds",
+        "ref",
+        "span",
+    )
 
     def __init__(self, function: Function, name: str) -> None:
         self.function = function
@@ -276,6 +288,7 @@ class Block:
         self.span: Span | None = None
         self.origins: tuple[Origin, ...] = ()
         self.listing: BlockRows | None = None  # the printer's cache
+        self._found = 0
 
     def __repr__(self) -> str:
         return self.ref
@@ -303,6 +316,14 @@ class Block:
                 break
             count += 1
         return self.instrs[:count]
+
+    def index(self, instr: Instr) -> int:
+        """The search starts near the last answer, so edits along a long block take linear time."""
+        try:
+            self._found = self.instrs.index(instr, max(0, self._found - _NEARBY))
+        except ValueError:
+            self._found = self.instrs.index(instr)
+        return self._found
 
     def count_edge(self, pred: Block, change: int) -> None:
         before = self.preds.get(pred, 0)

@@ -17,6 +17,7 @@ which is loaded. It is only a guess, and each is tested, so a wrong one costs ti
 """
 
 from collections.abc import Iterator
+from functools import cache
 
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.locations import path_of
@@ -27,7 +28,7 @@ from compiler.ir.edit import split_block
 from compiler.ir.layout import Layout
 from compiler.ir.nodes import Function, Instr, Module
 from compiler.ir.ops import Op
-from compiler.ir.types import VOID, holds_pointer
+from compiler.ir.types import VOID, Type, holds_pointer
 from compiler.ir.values import ConstAggregate, Value
 from compiler.passes.helpers.branches import remove_all_unreachable
 from compiler.passes.helpers.simplify import made_by
@@ -48,22 +49,22 @@ def run(module: Module, ctx: Context) -> None:
     if not calls:
         return
     layout, depths = module.layout, CallGraph(module).depths
-    methods: dict[int, dict[Function, None]] = {}
+    methods: dict[tuple[int, Type], dict[Function, None]] = {}  # by offset and signature
     for table in module.globals.values():
         start = _ABOVE_A_VTABLE * layout.pointer_bytes if table.name.startswith("_ZTV") else 0
         for offset, method in _methods(table.init, -start, layout) if table.constant else ():
-            methods.setdefault(offset, {})[method] = None
+            methods.setdefault((offset, method.signature), {})[method] = None
     often = [c for c in calls if depths[c.function] + loops(c.function).depth(c.block)]
-    for call in often:
+    is_small = cache(lambda f: len(f.instrs()) <= LARGEST_TARGET and not _calls_on(f))
+    for call in reversed(often):  # so that the tails which are split off are short
         load = call.args[0]
         assert isinstance(load, Instr)
         entry = path_of(load.args[0], layout)
-        listed = () if entry.terms else methods.get(entry.offset, ())
-        targets = [method for method in listed if method.signature is call.element]
-        small = [f for f in targets if len(f.instrs()) <= LARGEST_TARGET and not _calls_on(f)]
+        targets = () if entry.terms else methods.get((entry.offset, call.element), ())
         if len(targets) > MOST_TARGETS:
             ctx.decline(call, f"kept the indirect call: any of {len(targets)} methods may be meant")
-        for target in small if len(targets) <= MOST_TARGETS else ():
+            continue
+        for target in filter(is_small, targets):
             _try_first(call, target, ctx)
 
 

@@ -18,6 +18,7 @@ and its address must be used for nothing but loads, stores and copies.
 from dataclasses import dataclass, field
 
 from compiler.analysis.calls import CallGraph, symbols_in
+from compiler.analysis.cfg import reverse_postorder
 from compiler.analysis.dominators import dominators
 from compiler.analysis.effects import external_effect
 from compiler.analysis.locations import accessed_type
@@ -27,10 +28,11 @@ from compiler.ir.builder import Builder
 from compiler.ir.nodes import Function, Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import is_aggregate
-from compiler.ir.values import FALSE, ConstAddress, ConstAggregate, Global, Value
+from compiler.ir.values import FALSE, ConstAddress, ConstAggregate, Global, Value, zero
 from compiler.passes.helpers.branches import remove_all_unreachable
 
 MOST_STORES = 8  # each load is compared with each
+MOST_ZEROS = 1 << 16  # bytes
 
 
 @dataclass
@@ -44,20 +46,37 @@ def run(module: Module, ctx: Context) -> None:
     if not any(map(_is_private_variable, module.globals.values())):
         return
     remove_all_unreachable(module, ctx)
-    graph = CallGraph(module)
+    graph, dead, local = CallGraph(module), [], {}
+    reentrant = _reentrant(graph)
     for variable, uses in uses_of_variables(module).items():
         accesses = uses.reads + uses.writes
         if uses.escapes or not accesses:
             continue
-        if not uses.writes:
+        if not uses.writes and _is_large_and_empty(variable, module):
+            why = "as a constant, its zeros would take room in the program's file"
+            ctx.decline(uses.reads[0], f"{variable.ref} stays a variable: {why}")
+        elif not uses.writes:
             variable.constant = True
             ctx.remark(uses.reads[0], f"{variable.ref} is now a constant: nothing writes it")
         elif not uses.reads:
             for write in uses.writes:
                 ctx.remark(write, f"removed the write: nothing ever reads {variable.ref}")
-                write.function.erase_all([write])
-        elif is_local_in_effect(variable, uses, graph):
-            _localise(variable, accesses, ctx)
+            dead += uses.writes
+        elif _is_local_in_effect(variable, uses, graph, reentrant):
+            local[variable] = accesses
+    # All is decided first, while what is known of each function still holds.
+    for variable, accesses in local.items():
+        _localise(variable, accesses, ctx)
+    by_function: dict[Function, list[Instr]] = {}
+    for write in dead:
+        by_function.setdefault(write.function, []).append(write)
+    for function, writes in by_function.items():
+        function.erase_all(writes)
+
+
+def _is_large_and_empty(variable: Global, module: Module) -> bool:
+    type_ = variable.value_type
+    return variable.init is zero(type_) and module.layout.size(type_) > MOST_ZEROS
 
 
 def _is_private_variable(variable: Global) -> bool:
@@ -106,10 +125,12 @@ def _follow(address: Value, user: Instr, uses: Uses) -> None:
             uses.escapes = True
 
 
-def is_local_in_effect(variable: Global, uses: Uses, graph: CallGraph) -> bool:
+def _is_local_in_effect(
+    variable: Global, uses: Uses, graph: CallGraph, reentrant: set[Function]
+) -> bool:
     accesses, type_ = uses.reads + uses.writes, variable.value_type
     function = accesses[0].function
-    if is_aggregate(type_) or function.calls_returns_twice():
+    if is_aggregate(type_) or function.analysis(Function.calls_returns_twice):
         return False
     for access in accesses:
         is_whole = access.op is not Op.CALL and accessed_type(access) is type_
@@ -117,29 +138,39 @@ def is_local_in_effect(variable: Global, uses: Uses, graph: CallGraph) -> bool:
             return False
     if function.name == "main":  # it runs once, unless the program calls it
         return not graph.sites[function] and not graph.is_address_taken(function)
-    return _cannot_be_reentered(function, graph) and _is_written_first(uses)
+    return function not in reentrant and _is_written_first(uses)
 
 
-def _cannot_be_reentered(function: Function, graph: CallGraph) -> bool:
-    """Code that we cannot see might call it again, so it must call none."""
-    reached = graph.reached_from([function])
-    return function not in graph.recursive and all(
-        call.callee and (call.callee.blocks or not external_effect(call).writes or call.intrinsic)
-        for each in reached
-        for call in each.calls()
-    )
+def _reentrant(graph: CallGraph) -> set[Function]:
+    """Those that may be called again before they return, as by any code that we cannot see."""
+
+    def is_seen(call: Instr) -> bool:
+        callee = call.callee
+        return bool(
+            callee and (callee.blocks or callee.intrinsic or not external_effect(call).writes)
+        )
+
+    unsure = [function for function in graph.functions if not all(map(is_seen, function.calls()))]
+    root: Function | None = None
+    callers = reverse_postorder(root, lambda f: graph.callers(f) if f else unsure)
+    return graph.recursive | {function for function in callers if function}
 
 
 def _is_written_first(uses: Uses) -> bool:
-    tree = dominators(uses.reads[0].function)
+    function = uses.reads[0].function
+    tree, position = dominators(function), function.analysis(_positions)
 
     def comes_before(store: Instr, load: Instr) -> bool:
         if store.block is load.block:
-            return store.block.instrs.index(store) < store.block.instrs.index(load)
+            return position[store] < position[load]
         return tree.dominates(store.block, load.block)
 
     stores = uses.writes[:MOST_STORES]
     return all(any(comes_before(store, load) for store in stores) for load in uses.reads)
+
+
+def _positions(function: Function) -> dict[Instr, int]:
+    return {instr: index for index, instr in enumerate(function.instrs())}
 
 
 def _localise(variable: Global, accesses: list[Instr], ctx: Context) -> None:

@@ -401,3 +401,14 @@ def test_licm_trusts_no_alignment_of_an_access_that_may_not_run(guarded):
     instrs = optimized(source, ["licm"]).module.functions["f"].instrs()
     accesses = [instr for instr in instrs if instr.op in (Op.LOAD, Op.STORE)]
     assert {(access.block.name == "fast", access.align) for access in accesses} == {(False, 1)}
+
+
+def test_global_opt_keeps_a_large_array_of_zeros_out_of_the_file():
+    source = """@zeros = internal global [100000000 x i8] zeroinitializer
+    define i8 @f(i32 %i) {
+      %at = getelementptr i8, ptr @zeros, i32 %i
+      %x = load i8, ptr %at
+      ret i8 %x
+    }"""
+    compilation = compile(source, Options(passes=("global-opt",)), lower=False).check()
+    assert not compilation.module.globals["zeros"].constant
