@@ -64,6 +64,7 @@ def _build() -> None:
     entry = "".join(f'import "./{path.relative_to(SOURCES).as_posix()}";\n' for path in modules)
     _esbuild("--format=esm", f"--outfile={DIST / 'page.js'}", "--loader:.woff2=file", entry=entry)
     _esbuild("tabs/debug/exported.js", f"--outfile={DIST / 'exported-debugger.js'}")
+    _esbuild("sharing/question/exported.js", f"--outfile={DIST / 'exported-question.js'}")
     _esbuild("theme.js", "icon.svg", "--loader:.svg=copy", f"--outdir={DIST}")
 
 

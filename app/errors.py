@@ -20,6 +20,10 @@ class NotFoundError(RefusalError):
     status = 404
 
 
+class ConflictError(RefusalError):
+    status = 409
+
+
 class GoneError(RefusalError):
     """Another version of the compiler made this compilation: compile its source again."""
 

@@ -2,6 +2,8 @@
 
 Those lines start with `//!`, or in IR with `;!`, so the file compiles as it is. They give the
 fields of `Example` from `title` on, and the page shows the program without them.
+
+Each file of examples/course/ is a `Lecture` in TOML.
 """
 
 import tomllib
@@ -31,6 +33,31 @@ class Example(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     view: dict[str, str | int] = {}  # the page's state: tab, stage, function, …
 
 
+class Program(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    source: str
+    language: LanguageName | None = None
+    stdin: str = ""
+    options: Options = Options()
+
+
+class Slide(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A lecture's step."""
+
+    program: str
+    caption: str
+    view: dict[str, str | int]  # the page's state
+    question: dict[str, str] = {}  # `kind`, and perhaps `about` and `text`
+
+
+class Lecture(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    name: str  # the file's, without its number and suffix
+    order: int  # the file's number
+    title: str
+    summary: str
+    programs: dict[str, Program]
+    steps: list[Slide]
+
+
 def load_example(path: Path) -> Example:
     language = language_of_file(path)
     assert language, f"no language has the suffix of {path.name}"
@@ -49,6 +76,19 @@ def examples() -> dict[str, Example]:
     """By name, in the gallery's order."""
     found = [load_example(path) for path in EXAMPLES.iterdir() if language_of_file(path)]
     return {e.name: e for e in sorted(found, key=lambda e: (e.order, e.name))}
+
+
+def load_lecture(path: Path) -> Lecture:
+    order, _, name = path.stem.partition("-")
+    fields = tomllib.loads(path.read_text("utf-8-sig"))
+    return msgspec.convert({**fields, "name": name, "order": int(order)}, Lecture)
+
+
+@cache
+def lectures() -> dict[str, Lecture]:
+    """By name, in the course's order."""
+    found = map(load_lecture, (EXAMPLES / "course").glob("*.toml"))
+    return {each.name: each for each in sorted(found, key=lambda each: each.order)}
 
 
 def example_showing(stage_name: str) -> Example | None:

@@ -84,7 +84,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     rooms = app.state.rooms = Rooms(service, results, settings)
     app.state.library = Library(service, results, settings)
     background = [_keep_sweeping(database, settings), rooms.hub.keep_polling(), rooms.hub.relay()]
-    background.append(service.dispatcher.libraries.build_all())
+    background += [rooms.hub.keep_tallying(), service.dispatcher.libraries.build_all()]
     tasks = [asyncio.create_task(chore) for chore in background]
     with closing(database), closing(service.dispatcher.pool) as pool:
         try:

@@ -45,14 +45,15 @@ class _Entry(NamedTuple):
 
 def render_frame(ctx: ViewContext) -> str:
     stages = ctx.manifest.stages
+    tells_all = bool(stages) and not chosen_tab(ctx).conceals(ctx)
     return render(
         "page/frame.html",
         ctx=ctx,
-        phases=_phases(ctx),
-        tabs=offered_tabs(ctx) if stages else [],
+        phases=_phases(ctx) if tells_all else [],
+        tabs=offered_tabs(ctx) if tells_all else [],
         tab=chosen_tab(ctx),
         line=_first_line(ctx) if stages else None,
-        remarks=_source_remarks(ctx) if stages else [],
+        remarks=_source_remarks(ctx) if tells_all else [],
         notices=_notices(ctx.manifest),
         chosen=chosen_options(ctx),
     )

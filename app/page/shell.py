@@ -5,7 +5,7 @@ from dataclasses import asdict
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from app.examples import examples
+from app.examples import examples, lectures
 from app.rendering.controls import (
     COMPILE_CONTROLS,
     PROCESSORS,
@@ -57,6 +57,7 @@ def render_page(
         limits=limits,
         passes=sorted(PASSES),
         examples=list(examples().values()),
+        lectures=list(lectures().values()),
         **more,
     )
     return HTMLResponse(html, headers={"Cache-Control": "no-store"})

@@ -38,6 +38,7 @@ class Tab:
     ignores_stage: Condition  # whether it shows the final code, whichever stage is chosen
     fixed_stage: FindStage  # the stage that it then shows, if that is not the last
     counted_stage: FindStage  # the stage whose rows it lists, which a run's counts then shade
+    conceals: Condition  # whether the page must hold no other stage or tab, as they would tell
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,12 @@ def tab(
     ignores_stage: Condition = lambda _: False,
     fixed_stage: FindStage = lambda _: None,
     counted_stage: FindStage = lambda _: None,
+    conceals: Condition = lambda _: False,
 ) -> Callable[[ShowTab], ShowTab]:
     def register(show: ShowTab) -> ShowTab:
-        TABS[name] = Tab(name, title, order, show, when, ignores_stage, fixed_stage, counted_stage)
+        TABS[name] = Tab(
+            name, title, order, show, when, ignores_stage, fixed_stage, counted_stage, conceals
+        )
         return show
 
     return register

@@ -27,10 +27,13 @@ class LinkStore:
         self._results, self._database = results, results.database
         self._capacity = capacity
 
-    def add(self, link: StoredLink, pins: Pins, expires: float | None = None) -> str:
-        """When this returns, the link is on disk with all that it pins."""
-        id_ = _new_id()
+    def add(self, link: StoredLink, pins: Pins, expires: float | None = None, id_: str = "") -> str:
+        """When this returns, the link is on disk with all that it pins. Of two links that are
+        given one `id_`, the first stays."""
+        id_ = id_ or _new_id()
         with self._database.writing(alone=True, durable=True) as connection:
+            if connection.scalar(select(links.c.id).where(links.c.id == id_)):
+                return id_
             row = {"id": id_, "created": time.time(), "expires": expires, **link._asdict()}
             connection.execute(insert(links), row)
             self._results.hold(connection, f"link:{id_}", pins)

@@ -75,3 +75,13 @@ audiences = Table(
     Column("followers", Integer, nullable=False),
     Column("seen", Double, nullable=False),
 )
+
+# One for each browser and question of a room. `voter` is a hash that differs for each question.
+answers = Table(
+    "answers",
+    metadata,
+    Column("code", String, ForeignKey("rooms.code", ondelete="CASCADE"), primary_key=True),
+    Column("question", String, primary_key=True),
+    Column("voter", String, primary_key=True),
+    Column("answer", String, nullable=False),
+)

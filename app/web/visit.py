@@ -101,14 +101,19 @@ class Visit:
             route.cancel()
 
 
+def browser_of(connection: HTTPConnection) -> str:
+    """The cookie that the request came with, or nothing."""
+    cookie = connection.cookies.get(_COOKIE, "")
+    return cookie if re.fullmatch(r"[0-9a-f]{32}", cookie) else ""
+
+
 def _identify(scope: Scope, send: Send) -> tuple[Client, Send]:
     """A class shares one address, so a cookie tells its browsers apart in the queue."""
     connection = HTTPConnection(scope)
-    cookie = connection.cookies.get(_COOKIE, "")
     # A follower's page is the playground's, and asks the same routes: only its address differs.
     room_page = re.escape(scope["root_path"]) + r"/r/\w+"
     follows = bool(re.match(rf"\w+://[^/]+{room_page}", connection.headers.get("referer", "")))
-    if re.fullmatch(r"[0-9a-f]{32}", cookie):
+    if cookie := browser_of(connection):
         return Client(cookie, browser=not follows, may_compile=not follows), send
 
     async def send_with_cookie(message: Message) -> None:

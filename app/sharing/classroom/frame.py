@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 from sse_starlette import ServerSentEvent
 
+from app.sharing.questions.poll import Poll
 from app.store.rooms import StoredFrame
 
 
@@ -38,6 +39,7 @@ class Frame(Struct, kw_only=True):
     scroll: Scroll = Scroll()
     faulty: bool = False  # the source has errors, so the panes are of an earlier text
     source_of: str = ""  # the compilation whose source stands for `source`: a long log's
+    poll: Poll | None = None  # if the step is a question
 
     def encode(self) -> bytes:
         return zlib.compress(msgspec.json.encode(self), 1)
@@ -53,6 +55,7 @@ class Events:
     def __init__(self, stored: StoredFrame) -> None:
         fields = msgspec.structs.asdict(Frame.decode(stored.frame))
         self.sequence = stored.sequence
+        self.poll: Poll | None = fields["poll"]
         source, source_of = fields.pop("source"), fields.pop("source_of")
         self._parts = (
             event("source", {"of": source_of} if source_of else source),

@@ -2,7 +2,8 @@
 
 A listener has no backlog, only the latest step, so a slow phone costs no memory and a late or
 reconnecting one needs nothing special. Changes come by NOTIFY; a poll of the store every second
-counts the followers, and catches what NOTIFY missed or SQLite cannot say.
+counts the followers, and catches what NOTIFY missed or SQLite cannot say. While a question is open
+and its tally is being watched, the answers of all replicas are counted several times a second.
 """
 
 import asyncio
@@ -10,12 +11,18 @@ import secrets
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from typing import Literal
 
 from app.errors import UnavailableError
 from app.sharing.classroom.frame import Events, event
+from app.sharing.questions.poll import Tally
+from app.store.answers import AnswerStore
 from app.store.rooms import AUDIENCE_SECONDS, RoomStore, StoredFrame
 
+Role = Literal["follower", "projector", "presenter"]
+
 _POLL_SECONDS = 1
+_TALLY_SECONDS = 0.1
 
 
 class _Channel:
@@ -25,7 +32,18 @@ class _Channel:
         self.listeners = 0
         self.followers = 0  # on this replica; the presenter and a projector are not counted
         self.audience = 0  # on all replicas
+        self.tally: Tally | None = None
+        self.tallied = 0  # the step at which it was counted
         self.changed = asyncio.Event()
+
+    def tally_for(self, role: Role) -> Tally | None:
+        """Until the reveal the class is not swayed: the projector has only how many answered."""
+        poll, tally = self.events and self.events.poll, self.tally
+        if not poll or not tally or tally.question != poll.id:
+            return None
+        if role == "presenter" or not poll.is_open:
+            return tally
+        return Tally(poll.id, tally.answered, {}) if role == "projector" else None
 
     def wake(self) -> None:
         self.changed.set()
@@ -33,8 +51,8 @@ class _Channel:
 
 
 class Hub:
-    def __init__(self, store: RoomStore, capacity: int) -> None:
-        self._store, self._capacity = store, capacity
+    def __init__(self, store: RoomStore, answers: AnswerStore, capacity: int) -> None:
+        self._store, self._answers, self._capacity = store, answers, capacity
         self._replica = secrets.token_hex(8)
         self._channels: dict[str, _Channel] = {}
         self._look = asyncio.Event()
@@ -45,15 +63,16 @@ class Hub:
             message = f"This server has {self._capacity:,} followers, the limit `followers`."
             raise UnavailableError(message, "followers")
 
-    async def listen(self, code: str, *, steps: bool, counted: bool) -> AsyncIterator[bytes]:
+    async def listen(self, code: str, role: Role) -> AsyncIterator[bytes]:
         """The events for one connection. Those who are not counted are told the count."""
+        steps, counted = role != "presenter", role == "follower"
         channel = self._channels.setdefault(code, _Channel())
         channel.listeners += 1
         channel.followers += counted
         if channel.events is None:
             self._look.set()
         sent: Events | None = None
-        told = None
+        told = tally = None
         try:
             while not channel.ended:
                 changed, events, news = channel.changed, channel.events, []
@@ -63,6 +82,9 @@ class Hub:
                 if not counted and events and told != channel.audience:
                     told = channel.audience
                     news.append(event("audience", told))
+                if (latest := channel.tally_for(role)) and latest != tally:
+                    news.append(event("tally", latest))
+                tally = latest
                 for item in news:
                     yield item
                 await changed.wait()
@@ -98,6 +120,24 @@ class Hub:
             for chore in (self._report_followers, self._catch_up):
                 with suppress(UnavailableError):  # a store that is full can still be read
                     await chore()
+
+    async def keep_tallying(self) -> None:
+        while True:
+            await asyncio.sleep(_TALLY_SECONDS)
+            for code, channel in list(self._channels.items()):
+                with suppress(UnavailableError):
+                    await self._tally(code, channel)
+
+    async def _tally(self, code: str, channel: _Channel) -> None:
+        events, watched = channel.events, channel.listeners > channel.followers
+        if not events or not (poll := events.poll):
+            return
+        if watched if poll.is_open else channel.tallied != events.sequence:
+            tally = poll.tally(await asyncio.to_thread(self._answers.counts, code, poll.id))
+            channel.tallied = events.sequence
+            if tally != channel.tally:
+                channel.tally = tally
+                channel.wake()
 
     async def _report_followers(self) -> None:
         counts = {code: it.followers for code, it in self._channels.items() if it.followers}

@@ -5,7 +5,6 @@ import secrets
 from collections.abc import AsyncIterator
 from functools import partial
 from hashlib import sha256
-from typing import Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -16,19 +15,22 @@ from app.page.frame import render_frame
 from app.page.render import render_part, render_view
 from app.page.verdicts import known_verdicts
 from app.rendering.context import ViewContext
+from app.rendering.registry import chosen_tab
 from app.service.service import Service
 from app.settings import Settings
+from app.sharing.classroom.ballots import BallotBox
 from app.sharing.classroom.frame import Frame, Panes, Scroll
-from app.sharing.classroom.hub import Hub
+from app.sharing.classroom.hub import Hub, Role
 from app.sharing.links.document import Shown
 from app.sharing.links.pinning import capture
+from app.sharing.questions.poll import Answer, poll_of
+from app.store.answers import AnswerStore
 from app.store.results import Pins, Results
 from app.store.rooms import RoomStore, StoredFrame
 
-Role = Literal["follower", "projector", "presenter"]
-
 _LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # without look-alikes such as O and 0
 _CODE_LENGTH = 6
+_LONGEST_ID = 64
 _COUNTS_SECONDS = 0.15
 
 
@@ -41,7 +43,9 @@ class Rooms:
     def __init__(self, service: Service, results: Results, settings: Settings) -> None:
         self._service, self._results = service, results
         self._store = RoomStore(results, settings.rooms)
-        self.hub = Hub(self._store, settings.followers)
+        answers = AnswerStore(results.database)
+        self._ballots = BallotBox(answers)
+        self.hub = Hub(self._store, answers, settings.followers)
 
     async def create(self, first: Presented) -> tuple[str, str]:
         """The new room's code and its secret."""
@@ -73,7 +77,16 @@ class Rooms:
         """A room that does not exist has ended."""
         _check_code(code)
         self.hub.check_room_for_one_more()
-        return self.hub.listen(code, steps=role != "presenter", counted=role == "follower")
+        return self.hub.listen(code, role)
+
+    async def answer(self, code: str, question: str, browser: str, answer: Answer) -> None:
+        _check_code(code)
+        await self._ballots.cast(code, question, browser, answer)
+
+    async def answer_of(self, code: str, question: str, browser: str) -> str | None:
+        _check_code(code)
+        is_id = question.isalnum() and len(question) <= _LONGEST_ID
+        return await self._ballots.answer_of(code, question, browser) if is_id else None
 
     async def current(self, code: str) -> Frame:
         _check_code(code)
@@ -105,8 +118,9 @@ async def _frame(ctx: ViewContext, presented: Presented, *, counts: bool) -> Fra
     service, state, latest = ctx.service, ctx.state, ctx.compiled
     if presented.faulty and presented.source is not None:
         latest = await service.compile(replace(latest.request, source=presented.source))
-    history = await render_part(service, "history", state) if "sel" in state else ""
-    heat = await render_part(service, "heat", state) if counts else ""
+    tells_all = not chosen_tab(ctx).conceals(ctx)
+    history = await render_part(service, "history", state) if "sel" in state and tells_all else ""
+    heat = await render_part(service, "heat", state) if counts and tells_all else ""
     panes = Panes(
         frame=render_frame(ctx),
         view=await render_view(service, state),
@@ -123,6 +137,7 @@ async def _frame(ctx: ViewContext, presented: Presented, *, counts: bool) -> Fra
         caption=presented.caption,
         scroll=presented.scroll,
         faulty=presented.faulty,
+        poll=await poll_of(ctx),
     )
 
 

@@ -11,14 +11,17 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from sse_starlette import EventSourceResponse, ServerSentEvent
 from starlette.background import BackgroundTask
 
-from app.errors import NotFoundError, RefusalError
+from app.errors import ForbiddenError, NotFoundError, RefusalError
 from app.page.shell import render_page
 from app.rendering.templating import render
 from app.service.service import Service
-from app.sharing.classroom.rooms import Presented, Role, Rooms
+from app.sharing.classroom.hub import Role
+from app.sharing.classroom.rooms import Presented, Rooms
 from app.sharing.links.pinning import complete_targets
+from app.sharing.questions.poll import Answer
 from app.web.network import is_loopback
 from app.web.parts import json_response, public_url, read_json, service_of
+from app.web.visit import browser_of
 
 router = APIRouter(include_in_schema=False)
 
@@ -77,6 +80,24 @@ async def room_events(request: Request, code: str, role: Role = "follower") -> R
         ping_message_factory=lambda: ServerSentEvent("null", event="ping"),
         send_timeout=_SEND_SECONDS,
     )
+
+
+@router.put("/rooms/{code}/answers/{question}")
+async def answer(request: Request, code: str, question: str) -> Response:
+    browser = browser_of(request)
+    if not browser:
+        raise ForbiddenError(
+            "Answering needs this site's cookie, so that each browser counts once."
+        )
+    await _rooms(request).answer(code, question, browser, await read_json(request, Answer))
+    return Response(status_code=204)
+
+
+@router.get("/rooms/{code}/answers/{question}")
+async def own_answer(request: Request, code: str, question: str) -> Response:
+    """For a follower who has reloaded the page."""
+    given = await _rooms(request).answer_of(code, question, browser_of(request))
+    return json_response({"answer": given})
 
 
 @router.get("/rooms/{code}/qr.svg")

@@ -11,11 +11,11 @@ from msgspec import Struct, to_builtins
 
 from app.rendering.chosen_options import options_in_words
 from app.rendering.names import demangle
+from app.rendering.source import source_lines
 from app.rendering.templating import render
 from app.resources import STATIC, TEMPLATES
 from app.service.compiled import Compiled
 from app.sharing.export.plan import Cell, plan_export, proofs_by_cell
-from app.sharing.export.source import source_lines
 from app.sharing.export.views import context_of, render_assembly
 from app.sharing.links.document import Title
 from compiler.support.diagnostics import UsageError
@@ -23,6 +23,8 @@ from compiler.support.options import TargetName
 from compiler.support.source import clean_source
 from compiler.tools.prove.verdicts import Proof
 from compiler.trace.manifest import Manifest, Trace
+
+_SCRIPTS = {"debug": "exported-debugger.js", "question": "exported-question.js"}
 
 
 class Choice(Struct, frozen=True):
@@ -37,6 +39,7 @@ class Snapshot(Struct, frozen=True):
     title: str
     html: str
     heat: dict[str, Any]
+    revealed: str = ""  # a question with its answer, packed so that the file's text does not tell
 
 
 def other_targets(manifest: Manifest) -> list[TargetName]:
@@ -67,8 +70,8 @@ def render_head(
     ]
     style = _page_style() + (TEMPLATES / "export" / "export.css").read_text("utf-8")
     script = (TEMPLATES / "export" / "export.js").read_text("utf-8")
-    if snapshot and choice.view.get("tab") == "debug":
-        script = (STATIC / "exported-debugger.js").read_text("utf-8") + script
+    if snapshot and (own := _SCRIPTS.get(choice.view.get("tab", ""))):
+        script = (STATIC / own).read_text("utf-8") + script
     return render(
         "export/export.html",
         title=choice.title or "phiscope",

@@ -22,7 +22,8 @@ from app.service.service import Service
 from app.service.subject import Subject
 from app.sharing.export.document import Choice, Snapshot, other_targets, render_head
 from app.sharing.export.plan import Cell, changes_in, plan_export
-from app.sharing.export.views import render_part
+from app.sharing.export.views import pack, render_part
+from app.sharing.questions.question import REVEAL, is_asked, unrevealed
 from app.web.parts import json_response, read_json, service_of
 from compiler.support.diagnostics import UsageError
 from compiler.tools.prove.verdicts import Proof
@@ -94,6 +95,10 @@ async def _open(service: Service, id_: str) -> Compiled:
 
 
 async def _snapshot(service: Service, state: dict[str, str]) -> Snapshot | None:
+    if is_asked(state):
+        asked = await render_view(service, unrevealed(state))
+        revealed = await render_view(service, state | {REVEAL: "1"})
+        return Snapshot(TABS[state["tab"]].title, asked, {}, pack(revealed.encode()))
     if state.get("tab") not in _TABS_OF_A_RUN:
         return None
     heat = await render_page_part(service, "heat", state)

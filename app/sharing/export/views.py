@@ -31,6 +31,10 @@ from compiler.trace.manifest import Trace
 _NO_SERVICE = cast(Service, None)  # these views read only the trace
 
 
+def pack(data: bytes) -> str:
+    return b64encode(gzip.compress(data, 6, mtime=0)).decode()
+
+
 def context_of(compiled: Compiled, cell: Cell) -> ViewContext:
     stage = compiled.manifest.stages[cell.position]
     state = {"stage": stage.key, "function": cell.function, "whole": "1"}
@@ -62,8 +66,7 @@ class _Part:
 
     def packed(self, cells: list[dict[str, int]]) -> str:
         data = msgspec.json.encode({"views": list(self._views), "cells": cells})
-        text = b64encode(gzip.compress(data, 6, mtime=0)).decode()
-        return f'<script class="part" type="text/plain">{text}</script>\n'
+        return f'<script class="part" type="text/plain">{pack(data)}</script>\n'
 
     def stage_tabs(self, ctx: ViewContext, proof: Proof | None) -> dict[str, int]:
         return {**self._diff(ctx, proof), **self._draw(ctx)}

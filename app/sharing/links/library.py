@@ -8,15 +8,19 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from app.errors import InvalidError, NotFoundError
+from app.examples import Lecture, Slide
 from app.rendering.context import ViewContext
 from app.rendering.names import demangle
 from app.rendering.registry import chosen_tab
 from app.rendering.templating import counted
-from app.service.compiled import Compiled
+from app.service.client import Client, acting_for, current_client
+from app.service.compiled import Compiled, CompileRequest, digest
 from app.service.service import Service
+from app.service.single_flight import SingleFlight
 from app.settings import Settings
 from app.sharing.links.document import Link, Step, Text, decode, encode
 from app.sharing.links.pinning import capture, complete
+from app.sharing.questions.question import TAB
 from app.store.links import LinkStore
 from app.store.results import Pins, Results
 from compiler.frontend.languages import LANGUAGE_TITLES
@@ -37,20 +41,13 @@ class Library:
         self._service, self._results = service, results
         self._store = LinkStore(results, settings.link_store_bytes)
         self._mark_seconds = settings.mark_expiry_days * 86400
+        self._making: SingleFlight[None] = SingleFlight()
 
     async def share(
         self, step: Step, title: str = "", description: str = "", *, mark: bool = False
     ) -> tuple[str, Link]:
         """A `mark` is a step on its way into a lecture: it expires, and the lecture does not."""
-        step = await self._tried_again(step)
-        seen, pins = await capture(self._service, self._results, step, complete)
-        step = replace(  # an interrupted compilation is pinned under an id of its own
-            step,
-            compilation=seen.compiled.id,
-            view=step.view | ({"a": seen.state["a"]} if "a" in seen.state else {}),
-            label=_label(seen),
-            draft=None if step.draft == clean_source(seen.compiled.request.source) else step.draft,
-        )
+        step, seen, pins = await self._pin(step)
         link = Link(
             title=title.strip() or step.label,
             description=description.strip() or _describe(seen.compiled),
@@ -89,6 +86,36 @@ class Library:
             raise NotFoundError("There is no such link. It may be mistyped, or have been deleted.")
         return decode(stored)
 
+    async def shipped(self, lecture: Lecture) -> str:
+        """The link to a lecture of the course. Each version of the compiler makes it once."""
+        id_ = digest(self._service.version, lecture)
+        if await asyncio.to_thread(self._store.get, id_) is None:
+            with self._making.join(id_, lambda _: self._make(id_, lecture)) as flight:
+                await flight.result()
+        return id_
+
+    async def _make(self, id_: str, lecture: Lecture) -> None:
+        steps, pins = [], Pins([], [], [])
+        with acting_for(Client(current_client().id)):
+            for slide in lecture.steps:
+                step, _, more = await self._pin(await step_of_slide(self._service, lecture, slide))
+                steps.append(step)
+                pins = Pins([*pins.requests, *more.requests], [*pins.results, *more.results], [])
+        link = Link(title=lecture.title, description=lecture.summary, steps=steps)
+        await asyncio.to_thread(self._store.add, encode(link), pins, id_=id_)
+
+    async def _pin(self, step: Step) -> tuple[Step, ViewContext, Pins]:
+        step = await self._tried_again(step)
+        seen, pins = await capture(self._service, self._results, step, complete)
+        step = replace(  # an interrupted compilation is pinned under an id of its own
+            step,
+            compilation=seen.compiled.id,
+            view=step.view | ({"a": seen.state["a"]} if "a" in seen.state else {}),
+            label=_label(seen),
+            draft=None if step.draft == clean_source(seen.compiled.request.source) else step.draft,
+        )
+        return step, seen, pins
+
     async def _tried_again(self, step: Step) -> Step:
         """A link lasts, so it must not keep a compilation that only bad luck stopped."""
         shown, view = await self._service.open_for_link(step.compilation), step.view
@@ -101,6 +128,18 @@ def step_of(link: Link, index: int) -> Step:
     if not 0 <= index < len(link.steps):
         raise InvalidError(f"That link has no step {index}: it has {len(link.steps)}, from 0.")
     return link.steps[index]
+
+
+async def step_of_slide(service: Service, lecture: Lecture, slide: Slide) -> Step:
+    program = lecture.programs[slide.program]
+    compiled = await service.compile(
+        CompileRequest(source=program.source, language=program.language, options=program.options)
+    )
+    view = {"stdin": program.stdin, **slide.view}
+    if slide.question:
+        asked = {"from": view.get("tab", "diff"), **slide.question}
+        view |= {"tab": TAB} | {f"{TAB}.{key}": value for key, value in asked.items()}
+    return Step(compilation=compiled.id, view=view, caption=slide.caption)
 
 
 def _label(ctx: ViewContext) -> str:

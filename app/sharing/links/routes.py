@@ -5,12 +5,15 @@ from typing import cast
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
+from app.errors import NotFoundError
+from app.examples import lectures
 from app.page.shell import render_page
 from app.rendering.state import spell
 from app.service.service import Service
 from app.sharing.links.document import Link, Shown, Step, Text, Title
 from app.sharing.links.library import Library, step_of
 from app.sharing.links.pinning import page_state
+from app.sharing.questions.question import unrevealed
 from app.web.parts import json_response, public_url, read_json, service_of
 from compiler.support.options import LanguageName
 
@@ -41,11 +44,20 @@ def link_url(request: Request, id_: str) -> str:
 @router.post("/page/share")
 async def share(request: Request) -> Response:
     wish = await read_json(request, _Share)
+    wish.state = unrevealed(wish.state)
     id_, link = await library_of(request).share(
         wish.step(), wish.title, wish.description, mark=wish.mark
     )
     answer = {"id": id_, "url": link_url(request, id_)}
     return json_response(answer | {"title": link.title, "description": link.description})
+
+
+@router.get("/course/{name}")
+async def course_lecture(request: Request, name: str) -> Response:
+    if name not in lectures():
+        raise NotFoundError(f"The course has no lecture `{name}`.")
+    id_ = await library_of(request).shipped(lectures()[name])
+    return RedirectResponse(f"{request.scope['root_path']}/l/{id_}")
 
 
 @router.api_route("/l/{id}", methods=["GET", "HEAD"])

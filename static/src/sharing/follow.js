@@ -5,11 +5,13 @@ import { byId } from "../core/dom.js";
 import { getSource, setReadOnly } from "../core/editor.js";
 import { afterSwap } from "../core/mount.js";
 import { patientFetch } from "../core/net.js";
+import { showPane } from "../core/panes.js";
 import { holdPlace } from "../core/place.js";
 import { compile, setSource, settle, showOutcome } from "../core/program.js";
 import { state, subscribe } from "../core/state.js";
 import { showRendered } from "../core/workspace.js";
 import { count, pause } from "./common.js";
+import { showTally } from "./question.js";
 import { listen } from "./room-stream.js";
 
 const RETRY_MS = 3000;
@@ -75,8 +77,10 @@ async function apply() {
   }
   settle(step.faulty);
   if (redraws) await showRendered(panes);
-  // A follower's own scrolling lasts until the presenter moves.
-  if (place !== before.place || applied.state !== before.state) holdPlace(place);
+  if (step.poll && step.poll.id !== before.step?.poll?.id) showPane("view");
+  // A follower's own scrolling lasts until the presenter moves, and for as long as they are answering.
+  if (step.poll?.solution === null) holdPlace(null);
+  else if (place !== before.place || applied.state !== before.state) holdPlace(place);
 }
 
 const catchUp = () => (applying = applying.then(apply, apply));
@@ -90,6 +94,7 @@ function fork(stopListening) {
   addEventListener("popstate", () => location.pathname !== new URL(document.baseURI).pathname && location.reload());
   setReadOnly(false);
   lockOptions();
+  document.dispatchEvent(new Event("rolechange"));
   setSource(getSource(), { ...state }, { own: {} });
   compile();
 }
@@ -104,11 +109,14 @@ function follow({ code, role }) {
     source: (source) => (latest.source = source),
     panes: (panes) => (latest.panes = panes),
     step(step) {
+      // A question and its reveal reach those who are looking around too.
+      if (step.poll && JSON.stringify(step.poll) !== JSON.stringify(latest.step?.poll) && away) [away, applied] = [false, {}];
       latest.step = step;
       setConnection("live");
       catchUp();
     },
     audience: (followers) => (byId("projector-audience").textContent = count(followers, "follower")),
+    tally: showTally,
     lost: () => setConnection("lost"),
     ended: () => (stopListening(), setConnection("ended")),
   });

@@ -109,7 +109,11 @@ async function turnTo(index) {
   showBar();
 }
 
-const turn = (direction) => turnTo((turning ?? lecture).index + direction);
+/** Before a class, a clicker reveals the answer before it moves on. */
+function turn(direction) {
+  const reveal = direction > 0 && !turning && document.querySelector(".question[data-role=presenter] #question-reveal");
+  return reveal ? reveal.click() : turnTo((turning ?? lecture).index + direction);
+}
 
 function mark() {
   return report(byId("lecture-status"), "Keeping this view’s results…", async () => {

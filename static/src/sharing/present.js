@@ -10,6 +10,7 @@ import { newId, stored } from "../core/storage.js";
 import { verdictEvents } from "../core/verdicts.js";
 import { compiled, count, isDrawing, link, pause, report, send, showing } from "./common.js";
 import { caption, lectureEvents } from "./lecture.js";
+import { showTally } from "./question.js";
 import { listen } from "./room-stream.js";
 
 const GATHER_MS = 30;
@@ -93,6 +94,7 @@ function enter(entered) {
       const qr = { src: `rooms/${room.code}/qr.svg`, alt: "QR code of the room’s address" };
       if (!byId("room-qr").firstChild) byId("room-qr").append(element("img", qr));
     },
+    tally: showTally,
     open: () => showStatus("live", "Live"),
     lost: () => showStatus("lost", "Reconnecting…"),
     ended: () => (leave(), toast("The room has ended.")),
@@ -131,6 +133,7 @@ function stopDriving() {
 function showRoom() {
   const resumable = latest.get();
   byId("present-bar").hidden = byId("room-open").hidden = !room;
+  document.dispatchEvent(new Event("rolechange"));
   byId("room-closed").hidden = Boolean(room);
   byId("resume-room").hidden = !resumable;
   byId("resume-room").textContent = `Resume ${resumable?.code}`;

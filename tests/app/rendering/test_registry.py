@@ -11,7 +11,8 @@ from tests.support import ROOT
 def test_each_tabs_files_have_its_name(client):
     views = {name: tab.show.__module__ for name, tab in registry.TABS.items()}
     folders = [path.parent.name for path in ROOT.glob("app/tabs/*/view.py")]
-    assert views == {name: f"app.tabs.{name}.view" for name in folders}
+    reads_other_tabs = {"question": "app.sharing.questions.view"}
+    assert views == {name: f"app.tabs.{name}.view" for name in folders} | reads_other_tabs
     templates = {path.stem for path in ROOT.glob("templates/tabs/*")}
     assert {stem.split("-")[0] for stem in templates} == views.keys() <= templates
     assert {"diff"} <= {path.stem for path in ROOT.glob("static/src/tabs/*")} <= views.keys()

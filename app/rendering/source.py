@@ -1,4 +1,4 @@
-"""The source as highlighted lines, for a file that has no editor."""
+"""The source as highlighted lines, for a place that has no editor."""
 
 from markupsafe import Markup, escape
 from pygments.lexers import get_lexer_by_name

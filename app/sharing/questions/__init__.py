@@ -1,0 +1,1 @@
+"""Questions: a view that keeps back what the trace says, until the class has answered."""
