@@ -112,10 +112,13 @@ TEXTS = {
         .byte 1
         .endr
         later: .quad -1
+        .int table - ., table - .; .half table - ., table - .; .short . - table, . - table
+        .fill 0xffffffff, 0
         .equ LATE, 2 * length
         .text
         li a0, length
         addi a0, a0, LATE
+        addi a0, a0, 1000%LATE
         lui a0, %hi(later + 4); sw a1, %lo(later + 4)(a0)
     """,
     "symbols that change": """
@@ -126,6 +129,9 @@ TEXTS = {
         .endr
         i = 100
         li a1, i
+        .set early, twice + 1; .set twice, 2 + late; .data; .word early; .text
+        .set late, 4
+        .data; .word early; .text
         1: beqz a0, 1f
         j 1b
         1: bnez a0, 1b
@@ -157,6 +163,7 @@ TEXTS = {
         .endm
         push ra
         push s0 32
+        push s2, ' '
         push size=48, register=s1
         count 3, t0, t1
         .irpc n, 234

@@ -109,6 +109,7 @@ ERRORS = [
     (".rept 9999; .rept 9999; nop; .endr; .endr", "limit of 200,000 statements", ""),
     (".macro m; m; .endm; m", "nest deeper than the limit of 100", ""),
     (r".macro m a; m \a\a\a\a; .endm; m x", "characters", ""),
+    ("la a0, 1f; 1: jr a0; " * 1001, "limit of 1,000,000 targets", ""),
     (".align 40", "a power of two, up to 65,536", ""),
     (f"li a0, {'(' * 600}1", "limit of 500 tokens", ""),
 ]
@@ -119,6 +120,28 @@ def test_an_error_has_its_line_and_its_cause(line, message, hint):
     compilation = compile(f"main: nop\n\n  {line}\n", Options(target="riscv32"), language="asm")
     (error,) = compilation.diagnostics
     assert (error.span.line, message in error.message, hint in error.help) == (3, True, True), error
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '.ascii "' + '\\"' * 200_000,
+        'li a0, "' + '\\"' * 200_000,
+        ".macro m a; .endm; m " + "-" * 500_000 + "1" + " " * 500_000 + "1",
+        ".data; x: .rept 20000; .word x" + " + y - y" * 100 + "; .endr; y:",
+        "".join(f".set e{n}, {' + '.join(f'f{n}.{m}' for m in range(50))}\n" for n in range(50))
+        + "".join(f".set f{n}.{m}, x - x2\n" for n in range(50) for m in range(50))
+        + f".set all, {' + '.join(f'e{n}' for n in range(50))}; .data\n"
+        + ".word all\n" * 5000
+        + "x: x2:",
+        ".data; .fill 0xffffffffffffffff, 0",
+    ],
+    ids=["string", "operand", "argument", "repetition", "symbols", "nothing"],
+)
+def test_text_that_would_take_minutes_if_any_of_it_were_read_again_and_again(text):
+    compilation = compile(text, language="asm")
+    assert compilation.failure is None
+    assert compilation.ok == ('"' not in text and ".macro" not in text)
 
 
 def test_all_wrong_instructions_are_reported_together():

@@ -16,7 +16,7 @@ from compiler.frontend.assembly.statements import (
     unescape,
 )
 
-_INTEGERS = {
+INTEGER_DIRECTIVES = {
     ".byte": 1,
     **dict.fromkeys((".half", ".short", ".hword", ".2byte"), 2),
     **dict.fromkeys((".word", ".long", ".int", ".4byte"), 4),
@@ -45,7 +45,7 @@ def integer_bytes(value: int, size: int) -> bytes:
 
 
 def _integers(statement: Statement, program: Program) -> Data:
-    size, contents, fixups = _INTEGERS[statement.name], bytearray(), []
+    size, contents, fixups = INTEGER_DIRECTIVES[statement.name], bytearray(), []
     for operand in split_operands(statement.operands):
         expression = parse(operand)
         number = program.number(expression)
@@ -97,7 +97,7 @@ def _run(statement: Statement, program: Program) -> Data:
         raise AssemblyError(f"`{statement.name}` cannot make {count} items of size {size}")
     value = rest[0] if rest else 0
     if is_fill:  # only 32 bits of the value count
-        return Data(statement, (value % (1 << 32)).to_bytes(8, "little")[:size], count)
+        return Data(statement, (value % (1 << 32)).to_bytes(8, "little")[:size], size and count)
     return Data(statement, integer_bytes(value, 1), count)
 
 
@@ -115,7 +115,7 @@ def _leb128(statement: Statement, program: Program) -> Data:
 
 
 DATA_DIRECTIVES: dict[str, Callable[[Statement, Program], Data]] = {
-    **dict.fromkeys(_INTEGERS, _integers),
+    **dict.fromkeys(INTEGER_DIRECTIVES, _integers),
     **dict.fromkeys(FLOAT_DIRECTIVES, _floats),
     **dict.fromkeys(_TERMINATORS, _strings),
     **dict.fromkeys((".zero", ".space", ".skip", ".fill"), _run),

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from compiler.frontend.assembly.statements import (
-    CHARACTER,
+    LITERAL,
     NAME,
     STRING,
     AssemblyError,
@@ -20,9 +20,7 @@ from compiler.frontend.assembly.statements import (
 )
 from compiler.ir.arith import signed
 
-_TOKEN = re.compile(
-    rf"\s*+({NAME}(?:@plt)?|\d\w*+|{STRING}|{CHARACTER}|<<|>>|[<>=!]=|<>|&&|\|\||\S)"
-)
+_TOKEN = re.compile(rf"\s*+({NAME}(?:@plt)?|\d\w*+|{LITERAL}|<<|>>|[<>=!]=|<>|&&|\|\||\S)")
 _NUMBER = re.compile(r"(?:0x([0-9a-f]+)|0b([01]+)|(0[0-7]*)|([1-9][0-9]*))u?l{0,2}", re.IGNORECASE)
 _MOST_TOKENS, _MOST_DIGITS = 500, 140
 _MASK = (1 << 64) - 1
@@ -127,7 +125,7 @@ def _primary(tokens: list[str]) -> Expression:
         return unescape(token[1:-1] if len(token) > 2 and token[-1] == "'" else token[1:])[0]
     if re.match(rf"{NAME}|{STRING}", token):
         return symbol_name(token.removesuffix("@plt"))
-    if token == '"':
+    if token[0] == '"':
         raise AssemblyError("this string has no closing quote")
     raise AssemblyError(f"expected a number or a symbol, found {quoted(token)}")
 

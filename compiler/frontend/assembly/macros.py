@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from compiler.frontend.assembly.data import DATA_DIRECTIVES
 from compiler.frontend.assembly.statements import (
+    LITERAL,
     STRING,
     AssemblyError,
     Statement,
@@ -37,7 +38,8 @@ _OPENERS = {
 }
 _PARAMETER = re.compile(rf"(\w+)(?::(req|vararg))?(?:\s*=\s*({STRING}|[^\s,]*))?")
 _REFERENCE = re.compile(r"\\(\w+|@|\(\))")
-_ARGUMENT = re.compile(rf"(?:{STRING}|\s*+[-+*/|&^<>=]++\s++|\([^()]*+\)|\S)++")
+_SIGNS = r"[-+*/|&^<>=]++"
+_ARGUMENT = re.compile(rf"(?:{LITERAL}|(?<!\s)\s*+{_SIGNS}\s++|{_SIGNS}|\([^()]*+\)|\S)++")
 _LOCATION = re.compile(r"(?<![\w.$])\.(?![\w.$])")
 
 

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from compiler.frontend.assembly.statements import CHARACTER, NAME, STRING, AssemblyError
+from compiler.frontend.assembly.statements import LITERAL, NAME, AssemblyError
 from compiler.support.diagnostics import Span
 
-_WORD = re.compile(rf"{STRING}|{CHARACTER}|%[a-z_]+\(|({NAME})|([0-9]+)([bf])(?![\w.$])|\d[\w.]*")
+_WORD = re.compile(rf"{LITERAL}|%[a-z_]+\(|({NAME})|([0-9]+)([bf])(?![\w.$])|\d[\w.]*")
 _LOCAL_OR_LOCATION = re.compile(r"\d[bf]|\.(?![\w.$])")
 
 

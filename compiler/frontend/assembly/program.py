@@ -91,9 +91,18 @@ class Program:
     preamble: list[str] = field(default_factory=list)  # the text of all that is not code
     laid_out: bool = False
     _values: dict[str, Value] = field(default_factory=dict)  # of equates, while nothing moves
+    _missing: set[str] = field(default_factory=set)  # what those took to be defined elsewhere
+
+    def learn_of(self, name: str) -> None:
+        """It has just been defined."""
+        if name in self._missing:
+            self.forget_values()
+
+    def forget_values(self) -> None:
+        self._values.clear()
+        self._missing.clear()
 
     def value(self, expression: Expression) -> Value:
-        self._values.clear()
         return self._value(expression, 0)
 
     def _value(self, expression: Expression, depth: int) -> Value:
@@ -105,6 +114,7 @@ class Program:
                 raise NotYetKnownError(f"the address of {quoted(name)} is not known at this point")
             return Value(label.offset, {label.section: 1})
         if name not in self.equates:
+            self._missing.add(name)
             return Value(0, {name: 1})
         if depth > _DEEPEST_DEFINITION:
             raise AssemblyError(

@@ -4,7 +4,12 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from compiler.frontend.assembly.data import DATA_DIRECTIVES, FLOAT_DIRECTIVES, known_number
+from compiler.frontend.assembly.data import (
+    DATA_DIRECTIVES,
+    FLOAT_DIRECTIVES,
+    INTEGER_DIRECTIVES,
+    known_number,
+)
 from compiler.frontend.assembly.expressions import parse
 from compiler.frontend.assembly.macros import MOST_STATEMENTS, Expander, Repetition
 from compiler.frontend.assembly.names import Names
@@ -125,6 +130,7 @@ class _Reader:
         name, section = symbol_name(statement.name), self._section
         self._check_new(name)
         label = self._program.labels[name] = Label(name, statement, section, section.size)
+        self._program.learn_of(name)
         self._add(label)
 
     def _instruction(self, statement: Statement) -> None:
@@ -166,7 +172,7 @@ class _Reader:
         if self._section.home == "nowhere":
             return
         operands = split_operands(statement.operands) if "." in statement.operands else []
-        if statement.name.endswith(("word", "long", "quad", "byte")) and len(operands) > 1:
+        if statement.name in INTEGER_DIRECTIVES and len(operands) > 1:
             for operand in operands:  # `.` moves on with each of them
                 self._data(statement._replace(operands=operand))
             return
@@ -252,6 +258,7 @@ class _Reader:
             name = spelling = self._names.redefine(name)
         self._check_new(name)
         program.equates[name] = (expression if number is None else number, statement.span)
+        program.learn_of(name)
         self._list(statement._replace(operands=f"{spelling}, {text}"))
 
     def _export(self, statement: Statement) -> None:

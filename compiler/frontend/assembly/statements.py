@@ -8,15 +8,17 @@ from compiler.support.diagnostics import Diagnostic, SourceError, Span
 
 STRING = r'"(?:\\.|[^"\\\n])*+"'
 CHARACTER = r"'(?:\\(?:[0-7]{1,3}|x[0-9a-fA-F]{1,2}|.)|[^\\\n])'?"  # the last quote is optional
+# To skip over. Were an unclosed string not taken too, each `\"` in it would start another search.
+LITERAL = rf"{STRING}?|{CHARACTER}"
 NAME = r"(?:[^\W\d]|[.$])[\w.$]*+"
 
-_COMMENT = re.compile(rf"({STRING}|{CHARACTER})|(?:#|//).*|/\*(?s:.*?)(?:\*/|\Z)")
-_STATEMENT = re.compile(rf"(?=[^\s;])(?:{STRING}|{CHARACTER}|[^;])++")
+_COMMENT = re.compile(rf"({LITERAL})|(?:#|//).*|/\*(?s:.*?)(?:\*/|\Z)")
+_STATEMENT = re.compile(rf"(?=[^\s;])(?:{LITERAL}|[^;])++")
 # In a macro's body, a name may be made of `\argument`, `\@` and `\()`.
 _LABEL = re.compile(rf"({STRING}|(?:[\w.$]|\\(?:@|\(\))?)++)\s*+:\s*+")
 _ASSIGNMENT = re.compile(rf"({NAME}|{STRING})\s*+==?\s*+(.*)")
 _HEAD = re.compile(r"([\w.$]++(?![^\s(\"'-])|\S++)\s*+(.*)")
-_OPERAND = re.compile(rf"{STRING}|{CHARACTER}|(,)")
+_OPERAND = re.compile(rf"{LITERAL}|(,)")
 
 
 class Statement(NamedTuple):

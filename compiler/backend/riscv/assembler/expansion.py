@@ -49,7 +49,7 @@ class Needs64BitsError(AssemblyError):
 def expand(instruction: Instruction, program: Program, bits: int) -> list[Step]:
     statement = instruction.statement
     op, operands = statement.name.lower(), split_operands(statement.operands)
-    if re.search("%[A-Z]", statement.operands):
+    if any(re.match("%[A-Z]", operand) for operand in operands):
         raise AssemblyError("a modifier such as `%lo` is written in lower case")
     if op in ("li", "la") and not fits(form := "dn" if op == "li" else "dl", operands):
         raise mismatch(op, [form], operands)

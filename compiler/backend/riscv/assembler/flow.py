@@ -9,8 +9,10 @@ from compiler.backend.riscv import isa
 from compiler.backend.riscv.assembler.layout import Item
 from compiler.frontend.assembly.expressions import Expression, symbols_in
 from compiler.frontend.assembly.program import Data, Label, Program
+from compiler.frontend.assembly.statements import AssemblyError
 
 _NEVER_RETURN = ("exit", "_exit", "_Exit", "abort", "longjmp", "__assert_fail", "rx.fault.")
+_MOST_CASES = 1_000_000  # in all: each jump through a register may go to each of many labels
 
 
 class Transfer(NamedTuple):
@@ -56,6 +58,7 @@ class Flow:
             )
             for start, end in zip(starts, [*starts[1:], len(items)], strict=False)
         ]
+        self._case_count = 0
         for function in self.functions:
             self._split(function)
 
@@ -206,4 +209,8 @@ class Flow:
         """The entries of the table that the block names, or else of any that it might use."""
         tables = [self._tables.get(name, []) for name in self._addresses_in(block.items)]
         named = [name for table in tables for name in table if name in taken]
+        self._case_count += sum(map(len, tables)) + (0 if named else len(taken))
+        if self._case_count > _MOST_CASES:
+            problem = f"jumps through registers have more than the limit of {_MOST_CASES:,} targets"
+            raise AssemblyError(problem).at(block.items[-1].piece.statement.span)
         return named or list(taken)

@@ -59,6 +59,7 @@ def lay_out(program: Program, expansions: Expansions, bits: int) -> list[Item]:
     constants = {item: item.steps[0] for item in items if item.steps and item.steps[0].op == "li"}
     for round_ in range(2 * _MOST_ROUNDS):
         _place(code)
+        program.forget_values()
         grown = False
         for item in (*branches, *constants):
             try:

@@ -187,18 +187,18 @@ class _Encoder:
         return self._got[symbol, addend]
 
     def _data(self, data: Data, home: SectionName, start: int) -> bytes:
-        contents = bytearray(data.contents) * data.copies
-        for copy in range(data.copies if data.fixups else 0):
-            for fixup in data.fixups:
-                at = copy * len(data.contents) + fixup.offset
-                try:
-                    number = self._fix(fixup, home, start + at)
-                    contents[at : at + fixup.size] = integer_bytes(number, fixup.size)
-                except AssemblyError as error:
-                    raise error.at(fixup.span) from None
-        return bytes(contents)
+        contents = bytearray(data.contents)
+        for fixup in data.fixups:
+            places = range(start + fixup.offset, start + data.size, len(contents))
+            try:
+                filled = integer_bytes(self._fix(fixup, home, places), fixup.size)
+            except AssemblyError as error:
+                raise error.at(fixup.span) from None
+            contents[fixup.offset : fixup.offset + fixup.size] = filled
+        return bytes(contents) * data.copies
 
-    def _fix(self, fixup: Fixup, home: SectionName, at: int) -> int:
+    def _fix(self, fixup: Fixup, home: SectionName, places: range) -> int:
+        """The datum's value, or 0 if the linker must fill in each of its copies."""
         number, addresses = self._symbols.located(fixup.expression)
         if not addresses:
             return number
@@ -208,13 +208,12 @@ class _Encoder:
             )
         self._line = fixup.span.line
         own: Hashable = self._symbols.base(home)
-        if fixup.size == 4 and addresses.get(own) == -1:  # `label - table`, in that table's section
-            symbol, addend = self._symbols.reference(fixup.expression, plus=own)
-            self._relocate(home, at, "32_PCREL", symbol, addend + at)
-        else:
-            self._relocate(
-                home, at, str(8 * fixup.size), *self._symbols.reference(fixup.expression)
-            )
+        # As in `label - table`, in that table's section.
+        is_relative = fixup.size == 4 and addresses.get(own) == -1
+        symbol, addend = self._symbols.reference(fixup.expression, own if is_relative else None)
+        kind = "32_PCREL" if is_relative else str(8 * fixup.size)
+        for at in places:
+            self._relocate(home, at, kind, symbol, addend + at * is_relative)
         return 0
 
     def _relocate(self, home: SectionName, at: int, kind: str, symbol: str, addend: int) -> None:
