@@ -8,21 +8,23 @@ from collections.abc import Callable, Mapping, Sequence
 
 from msgspec.structs import replace
 
+from compiler.backend.riscv.printer import symbol_text
 from compiler.compilation import compile
 from compiler.execute.engines import execute
 from compiler.execute.result import RunResult
 from compiler.execute.watch import Machine
-from compiler.frontend.assembly.statements import CHARACTER, NAME, STRING
+from compiler.frontend.assembly.statements import LITERAL, NAME, read_statements
 from compiler.ir.arith import signed
 from compiler.ir.types import int_type
 from compiler.support.diagnostics import CannotRunError, UsageError
 from compiler.support.limits import DEFAULT_LIMITS, Limits
 from compiler.support.options import DEFAULT_RUN, RunOptions
+from compiler.support.source import clean_source
 from compiler.targets import TARGETS
 from compiler.tools.call import parse_number
 from compiler.trace.manifest import Manifest
 
-_WORD = re.compile(f"{STRING}|{CHARACTER}|{NAME}")
+_WORD = re.compile(f"{LITERAL}|{NAME}")
 _ARGUMENT_REGISTERS = 8
 _OWN_MAIN = "main.own"
 
@@ -41,6 +43,22 @@ class _Result:
 
     def report(self, machine: Machine) -> bytes:
         return self._text
+
+
+def _before_end(source: str) -> str:
+    """Nothing after `.end` is read."""
+    text = clean_source(source)
+    for name, _, span, is_label in read_statements(text):
+        if name.lower() == ".end" and not is_label:
+            lines = text.split("\n")[: span.line]
+            return "\n".join([*lines[:-1], lines[-1][: span.column - 1]])
+    return text
+
+
+def _spelling(function: str, source: str) -> str:
+    """Its label, in quotes. Our own assembly spells some names in another way."""
+    label = symbol_text(function) if f"{symbol_text(function)}:" in source else function
+    return '"' + "".join(f"\\{byte:03o}" for byte in label.encode()) + '"'
 
 
 def call_assembly(
@@ -62,12 +80,12 @@ def call_assembly(
     word = int_type(8 * TARGETS[manifest.options.target].word_bytes)
     numbers = [parse_number(f"a{n}", text.strip(), word) for n, text in enumerate(arguments)]
     main = [
-        ".text; .balign 4; .globl main; main:",
+        ".text; .balign 4; unimp; .globl main; main:",
         *(f"li a{n}, {signed(number & word.mask, word.bits)}" for n, number in enumerate(numbers)),
-        f"call {_OWN_MAIN if function == 'main' else function}",
-        "li a0, 0; call exit",
+        f"call {_OWN_MAIN if function == 'main' else _spelling(function, source)}",
+        "li a0, 0; li a7, 93; ecall",  # not `call exit`: many programs have a label of that name
     ]
-    text = _WORD.sub(lambda name: _OWN_MAIN if name[0] == "main" else name[0], source)
+    text = _WORD.sub(lambda name: _OWN_MAIN if name[0] == "main" else name[0], _before_end(source))
     width = replace(manifest.options, xlen=word.bits)
     built = compile("\n".join([text, *main]), width, language="asm", limits=limits, trace=False)
     executable = built.check().executable()
