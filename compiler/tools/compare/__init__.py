@@ -15,6 +15,7 @@ from compiler.execute.result import RunResult
 from compiler.support.diagnostics import CannotRunError
 from compiler.support.limits import DEFAULT_LIMITS, Limits
 from compiler.support.options import DEFAULT_RUN, RunOptions
+from compiler.support.source import clean_source
 from compiler.targets import DEFAULT_TARGET
 from compiler.tools.compare import builds, costs
 from compiler.tools.compare.builds import Build, Program
@@ -172,7 +173,7 @@ class _Tracer:
         sides = [
             Side(
                 label,
-                self._programs[label][0].source,
+                clean_source(self._programs[label][0].source),
                 build,
                 Code(build.executable, ours[1].declared),
             )

@@ -17,6 +17,7 @@ from compiler.ir.types import I8, VOID, Type
 from compiler.ir.values import const
 from compiler.link.executable import Executable
 from compiler.runtime.linking import link_program
+from compiler.support.diagnostics import CannotRunError
 from compiler.support.limits import DEFAULT_LIMITS, Limits
 from compiler.support.options import DEFAULT_OPTIONS, LanguageName, Options, TargetName
 from compiler.targets import TARGETS
@@ -101,7 +102,13 @@ def unoptimised(
     for function in module.definitions() if fill else ():
         _fill_variables(function)
     code = pipeline.generate(module, Context(built.options, limits))
-    return Build(link_program(code), stages[0], signatures, declared)
+    try:
+        executable = link_program(code)
+    except CannotRunError:  # code that the optimiser deleted may use what nothing defines
+        needed = set(given.code.undefined() if given.code else ())
+        code.weak = [*code.weak, *(name for name in code.undefined() if name not in needed)]
+        executable = link_program(code)
+    return Build(executable, stages[0], signatures, declared)
 
 
 def _signatures(module: Module) -> dict[str, Signature]:

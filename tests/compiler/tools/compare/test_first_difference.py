@@ -181,6 +181,35 @@ def test_another_language_with_other_names():
     assert compared(rx, c).first.message == "`P_get(self, 3)` returned 7, expected 12"
 
 
+SMALL = """declare void @printlnInt(i32)
+define i32 @f(i32 %x) {
+  %y = add i32 %x, 1
+  ret i32 %y
+}
+define i32 @main() {
+  %v = call i32 @f(i32 4)
+  call void @printlnInt(i32 %v)
+  ret i32 0
+}
+"""
+UNUSED = "declare void @missing()\ndefine internal void @g() { call void @missing() ret void }"
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (SMALL + UNUSED, 4),
+        ("\ufeff" + SMALL.replace("\n", "\r"), 4),
+        ("; *** IR Dump After SROAPass on [module] ***\n" + SMALL, 5),
+    ],
+    ids=["dead code with an undefined symbol", "BOM and CR", "a log"],
+)
+def test_other_kinds_of_text(text, line):
+    first = compared(SMALL, text.replace("%x, 1", "%x, 2")).first
+    assert first.message == "`f(4)` returned 6, expected 5"
+    assert (first.b.line, first.b.text) == (line, "ret i32 %y")
+
+
 LATE = """
 fn put(a: &mut [i32; 500], i: i32) { a[(i % 500) as usize] += if i == 2900 { 1 } else { 1 }; }
 fn sum(a: &[i32; 500]) -> i32 { let mut s = 0; for i in 0..500 { s += a[i]; } s }
