@@ -230,6 +230,12 @@ class ViewContext:
         return self.manifest.lane == "llvm" != self.compiled.request.options.lane
 
     @property
+    def overruled_target(self) -> TargetName | None:
+        """The target that was asked for, if the program's own width chose another."""
+        asked = self.compiled.request.options.target
+        return asked if asked != self.manifest.options.target else None
+
+    @property
     def is_log(self) -> bool:
         """Whether the stages are another compiler's, so that there is no back end of ours."""
         return self.manifest.lane == "dump"

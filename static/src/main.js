@@ -13,6 +13,7 @@ import "./core/picker.js";
 import "./core/recent.js";
 import "./core/selection.js";
 import "./core/sources.js";
+import "./core/target.js";
 import { mountAll } from "./core/mount.js";
 import { startProgram } from "./core/program.js";
 

@@ -47,3 +47,14 @@ def test_it_has_its_own_options_and_tabs_and_a_link_keeps_its_run(visitor):
     expect(reader.view).to_contain_text("RISC-V 64")
     reader.paste("fn main() {}")
     expect(reader.page.locator("#quick-options .segmented:visible")).to_have_count(3)
+
+
+def test_the_header_shows_the_target_that_ir_chose(explorer):
+    main = "define i32 @main() { ret i32 0 }"
+    explorer.open(f'target triple = "riscv32-unknown-elf"\n{main}')
+    narrow, wide = (explorer.page.locator(f'[name="target"][value="riscv{n}"]') for n in (32, 64))
+    expect(narrow).to_be_checked()
+    expect(wide).to_be_disabled()
+    explorer.paste(main)
+    expect(wide).to_be_checked()
+    expect(wide).to_be_enabled()
