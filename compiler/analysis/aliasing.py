@@ -259,10 +259,10 @@ class Aliasing:
         summary, roots = self._summaries[function], self.roots
         reads = writes = 0
         # Any call may end in a `longjmp` to here, and then the function goes on to use its slots,
-        # and what its parameters point at.
+        # what it has allocated, and what its parameters point at.
         if is_jumped_into := function.calls_returns_twice():
-            for param in function.params:
-                self._escape(param)
+            for pointer in (*function.params, *filter(is_allocation, function.calls())):
+                self._escape(pointer)
         for block in function.blocks:
             for instr in block.instrs:
                 op, args = instr.op, instr.args

@@ -412,3 +412,26 @@ def test_global_opt_keeps_a_large_array_of_zeros_out_of_the_file():
     }"""
     compilation = compile(source, Options(passes=("global-opt",)), lower=False).check()
     assert not compilation.module.globals["zeros"].constant
+
+
+def test_allocated_memory_is_read_again_after_a_longjmp():
+    source = """declare ptr @malloc(i64)
+    declare i32 @setjmp(ptr) returns_twice
+    declare void @longjmp(ptr, i32)
+    @place = global [64 x i64] zeroinitializer
+    define i32 @main() {
+    entry:
+      %cell = call ptr @malloc(i64 4)
+      store i32 1, ptr %cell
+      %jumped = call i32 @setjmp(ptr @place)
+      %again = icmp ne i32 %jumped, 0
+      br i1 %again, label %after, label %first
+    first:
+      store i32 2, ptr %cell
+      call void @longjmp(ptr @place, i32 1)
+      unreachable
+    after:
+      %held = load i32, ptr %cell
+      ret i32 %held
+    }"""
+    assert compile(source, trace=False).check().run(b"").exit_code == 2
