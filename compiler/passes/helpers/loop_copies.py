@@ -11,6 +11,7 @@ from compiler.passes.helpers.cloning import SsaRepair, copy_blocks
 
 _FREE = frozenset({Op.PHI, Op.BR, Op.GEP})
 _VECTOR_SIZE = 4  # it may take several registers, or several masks
+WHY_NOT_COPIED = "copying its alloca would hide a stack slot behind a phi"
 
 
 class Body(NamedTuple):
@@ -39,7 +40,6 @@ def size_of(loop: Loop[Block]) -> int:
 
 
 def can_be_copied(loop: Loop[Block]) -> bool:
-    """Copying an `alloca` would hide a stack slot behind a phi."""
     return all(instr.op is not Op.ALLOCA for instr in instrs_of(loop))
 
 

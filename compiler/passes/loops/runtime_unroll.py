@@ -35,6 +35,7 @@ from compiler.ir.values import splat
 from compiler.passes.helpers.branches import remove_all_unreachable, remove_unreachable
 from compiler.passes.helpers.cloning import SsaRepair, place_after
 from compiler.passes.helpers.loop_copies import (
+    WHY_NOT_COPIED,
     blocks_of,
     can_be_copied,
     chain,
@@ -83,13 +84,15 @@ def _counter(loop: Loop[Block]) -> Counter | None:
 
 
 def _obstacle(loop: Loop[Block], depth: int) -> str:
-    if size_of(loop) > LARGEST_BODY or not can_be_copied(loop):
+    if not can_be_copied(loop):
+        return WHY_NOT_COPIED
+    if size_of(loop) > LARGEST_BODY:
         return "its body is too long to gain from fewer tests"
     if any(instr.op is Op.CALL and instr.has_effect for instr in instrs_of(loop)):
         return "beside its call, the tests cost little"
     if any(block not in loop.latches and not is_fault(to) for block, to in exits(loop)):
         return "it may well stop after a few iterations"
-    return "it is entered only once" if depth < 2 else ""
+    return "no loop surrounds it, so it is seldom entered" if depth < 2 else ""
 
 
 def _unroll_in(function: Function, headers: set[Block], ctx: Context) -> None:

@@ -29,7 +29,13 @@ from compiler.ir.ops import Op
 from compiler.ir.values import Constant, Value
 from compiler.passes.helpers.branches import remove_all_unreachable, remove_unreachable
 from compiler.passes.helpers.cloning import SsaRepair, place_after
-from compiler.passes.helpers.loop_copies import blocks_of, can_be_copied, copies_of, size_of
+from compiler.passes.helpers.loop_copies import (
+    WHY_NOT_COPIED,
+    blocks_of,
+    can_be_copied,
+    copies_of,
+    size_of,
+)
 from compiler.passes.helpers.loop_form import preheader, with_preheaders
 
 LARGEST_BODY = 40  # instructions, of a loop that is copied
@@ -127,8 +133,7 @@ def _copy_loops(function: Function, budget: int, ctx: Context) -> int:
         )
         if not (branch := next(often, None)):
             continue
-        if size_of(loop) > min(LARGEST_BODY, budget) or not can_be_copied(loop):
-            why = f"a copy of the loop's {size_of(loop)} instructions is not worth it"
+        if why := _obstacle(loop, budget):
             ctx.decline(branch, f"kept the branch, though it always goes the same way: {why}")
             continue
         budget -= size_of(loop)
@@ -140,6 +145,14 @@ def _copy_loops(function: Function, budget: int, ctx: Context) -> int:
     remove_unreachable(function, ctx)
     repair.finish()
     return budget
+
+
+def _obstacle(loop: Loop[Block], budget: int) -> str:
+    if not can_be_copied(loop):
+        return WHY_NOT_COPIED
+    if (size := size_of(loop)) > LARGEST_BODY:
+        return f"a copy of the loop's {size} instructions is not worth it"
+    return "the code has grown enough" if size > budget else ""
 
 
 def _copy_for_each_answer(loop: Loop[Block], branch: Instr, repair: SsaRepair) -> None:

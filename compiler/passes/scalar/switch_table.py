@@ -68,21 +68,21 @@ def _convert(switch: Instr, ctx: Context) -> None:
         return
     span = range(min(numbers), max(numbers) + 1)
     length = span.stop - span.start
-    if (
-        length > LONGEST_TABLE
-        or len(numbers) < LEAST_DENSITY * length
-        or length >> bits_of(switch.args[0])
-    ):
+    if len(numbers) < LEAST_DENSITY * length:
         ctx.decline(switch, "kept the switch: its cases lie too far apart for a table")
         return
+    if length > LONGEST_TABLE:
+        ctx.decline(switch, f"kept the switch: a table of {length} entries is too long")
+        return
     never = default.instrs[0].op is Op.UNREACHABLE
+    spans_all = length == 1 << bits_of(switch.args[0])
     filler = rows[span.start] if never else by_target[default]
     table = [row for number in span if (row := rows.get(number, filler))]
     if len(table) < length:
         ctx.decline(switch, "kept the switch: its default has no constant to fill the gaps with")
         return
     ctx.remark(switch, f"the {len(numbers)} cases only choose constants, so a table replaces them")
-    _look_up(switch, span, table, join, is_checked=not never)
+    _look_up(switch, span, table, join, is_checked=not (never or spans_all))
 
 
 def _look_up(

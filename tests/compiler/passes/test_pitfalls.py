@@ -121,3 +121,24 @@ def test_inline_passes_a_receiver_down_a_chain():
         printlnInt(first.add(5).total);
     }"""
     check(source, "mem2reg inline", "1234345\n")
+
+
+@pytest.mark.parametrize(("stdin", "status"), [(b"0", 7), (b"1", 9), (b"2", 8), (b"3", 9)])
+def test_switch_table_for_every_value_of_a_type(stdin, status):
+    source = """declare i32 @getInt()
+    define i32 @main() {
+    entry:
+      %n = call i32 @getInt()
+      %low = trunc i32 %n to i2
+      switch i2 %low, label %join [ i2 0, label %a  i2 1, label %c  i2 2, label %b  i2 3, label %c ]
+    a:
+      br label %join
+    b:
+      br label %join
+    c:
+      br label %join
+    join:
+      %chosen = phi i32 [ 1, %entry ], [ 7, %a ], [ 8, %b ], [ 9, %c ]
+      ret i32 %chosen
+    }"""
+    check(source, "switch-table", "", stdin, status)

@@ -58,6 +58,32 @@ done:
   ret void
 }"""
 
+ALLOCA_IN_A_BODY = """define void @f(i1 %c, i32 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %latch ]
+  %slot = alloca i32
+  br i1 %c, label %side, label %latch
+side:
+  br label %latch
+latch:
+  %next = add i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}"""
+MANY_CASES = f"""define i32 @f(i32 %x) {{
+entry:
+  switch i32 %x, label %join [ {" ".join(f"i32 {case}, label %listed" for case in range(600))} ]
+listed:
+  br label %join
+join:
+  %found = phi i32 [ 0, %entry ], [ 1, %listed ]
+  ret i32 %found
+}}"""
+
 
 @pytest.mark.parametrize(
     ("name", "source", "reason"),
@@ -66,8 +92,11 @@ done:
         ("jump-thread", ALLOCA_IN_A_JOIN, "copying the alloca"),
         ("unroll", TWO_BACK_EDGES, "several back edges"),
         ("licm", SKIPPED_ADDRESS, "%cell stays in the loop: it may show the collector"),
+        ("unswitch", ALLOCA_IN_A_BODY, "copying its alloca"),
+        ("runtime-unroll", ALLOCA_IN_A_BODY, "copying its alloca"),
+        ("switch-table", MANY_CASES, "600 entries is too long"),
     ],
-    ids=["loop-rotate", "jump-thread", "unroll", "licm"],
+    ids=["loop-rotate", "jump-thread", "unroll", "licm", "unswitch", "runtime-unroll", "table"],
 )
 def test_the_remark_gives_the_real_reason(name, source, reason):
     remarks = optimized(source, [name]).trace.remarks(name)
