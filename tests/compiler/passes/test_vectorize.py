@@ -162,3 +162,22 @@ def test_without_swar_risc_v_keeps_its_loops():
     source = "void f(char *a, int n) { while (n--) *a++ ^= 5; }"
     assert "at once" in said(build(source))
     assert "SWAR is turned off" in said(build(source, no_swar=True))
+
+
+@pytest.mark.parametrize(
+    ("element", "target"),
+    [("unsigned char", "riscv64"), ("unsigned char", "x86_64"), ("float", "x86_64")],
+)
+def test_a_stencil_whose_neighbours_were_kept_in_registers(element, target):
+    source = f"""#include <stdio.h>
+    {element} a[70], b[70];
+    {NOINLINE} void f(int n) {{ for (int i = 1; i < n; i++) b[i] = a[i - 1] + a[i] - a[i + 1]; }}
+    int main(void) {{
+        int n;
+        scanf("%d", &n);
+        for (int i = 0; i < 70; i++) a[i] = i * i % 61;
+        f(n);
+        for (int i = 0; i < 70; i++) printf("%d ", (int)b[i]);
+    }}"""
+    check(source, ["0", "9", "17", "33", "42", "69"], target=target)
+    assert "each way here" in str(build(source).trace.remarks("mem-forward", "f"))

@@ -38,7 +38,7 @@ _SWAR = _Prices(
     {"br": 2, "select": 3} | _each(4, "load", "store", "mul") | _each(7, *_DIVISIONS),
     {"mul": 70, "mul.splat": 13}
     | _each(2, "shl", "lshr")
-    | _each(4, "load", "store", "steps")
+    | _each(4, "load", "store", "steps", "delayed")
     | _each(6, "add", "ashr", "select")
     | _each(7, "sub", "icmp", "abs")
     | _each(9, "across", *_CASTS)
@@ -49,7 +49,7 @@ _SWAR = _Prices(
 _SSE2 = _Prices(
     {"getelementptr": 0, "select": 2} | _each(4, "fdiv", *_DIVISIONS),
     {"mul8": 7, "mul32": 6}
-    | _each(2, "icmp", "shl8", "lshr8", *_CASTS)
+    | _each(2, "delayed", "icmp", "shl8", "lshr8", *_CASTS)
     | _each(3, "select", "abs", *_CLAMPING)
     | _each(4, "ashr8", "ashr64", "fdiv", "across")
     | _each(12, *_DIVISIONS)

@@ -75,7 +75,11 @@ class VectorLoop:
             self.setup.jump(top)
 
         reduced = {phi: self._reduce(done, phi, values) for phi, values in totals.items()}
-        self._resume(Iteration(shape, done, grouped), reduced)
+        latest = {
+            phi: done.extract_element(self._vectors[node.args[0]], const(I32, self.lanes - 1))
+            for phi, node in self.plan.delayed.items()
+        }
+        self._resume(Iteration(shape, done, grouped), {**reduced, **latest})
         if results is None:
             done.jump(shape.header)
         else:
@@ -193,6 +197,8 @@ class VectorLoop:
             return value if detail.step else self._splat(body, value, node.lane)
         if isinstance(detail, Instr) and node.op == "steps":
             return self._steps(detail, node.lane, name)
+        if isinstance(detail, Instr) and node.op == "delayed":
+            return self._delayed(detail, node, name)
         if isinstance(detail, Value):
             return self._splat(self.setup, detail, node.lane)
         if node.op == "icmp":
@@ -212,6 +218,18 @@ class VectorLoop:
         phi = self._phi(self.setup.binary(Op.ADD, start, offsets), name)
         self._carried[phi] = self.body.binary(Op.ADD, phi, splat(type_, step * self.lanes))
         return phi
+
+    def _delayed(self, variable: Instr, node: Node, name: str) -> Value:
+        """The last lane of the group before, and then all but the last of this group's."""
+        body, current, lanes = self.body, self._vectors[node.args[0]], self.lanes
+        before = self._phi(self._splat(self.setup, self.shape.start_of(variable), node.lane), name)
+        self._carried[before] = current
+        if (word := self._as_word(node.args[0])) is None:
+            return body.shuffle(before, current, range(lanes - 1, 2 * lanes - 1), name)
+        old, bits = body.cast(Op.BITCAST, before, word.type), node.lane.bits
+        last = body.binary(Op.LSHR, old, splat(word.type, (lanes - 1) * bits))
+        joined = body.binary(Op.OR, last, body.binary(Op.SHL, word, splat(word.type, bits)))
+        return body.cast(Op.BITCAST, joined, current.type)
 
     def _as_word(self, node: Node) -> Value | None:
         """Where SWAR will hold a vector in one word, some things are quicker on that word."""

@@ -31,6 +31,9 @@ class Plan:
                 self.writes.append(Write(stream, lanes, recipe.either(masks) if masks else None))
         self.nodes: dict[Node, None] = {}  # those that are needed, each after its operands
         self._need(self.leaving)
+        self.delayed = {phi: recipe.value(phi, shape.lane_of(phi)) for phi in shape.delayed}
+        for node in self.delayed.values():
+            self._need(node)
         for write in self.writes:
             self._need(write.lanes)
             self._need(write.mask)

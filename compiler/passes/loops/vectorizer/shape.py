@@ -109,11 +109,17 @@ class Shape:
                 self.counted[block] = counted
             else:
                 self.searches.append(block)
+        self.delayed = [phi for phi in self.carried if self._is_delayed(phi)]
+        self.carried = [phi for phi in self.carried if phi not in self.delayed]
 
     def start_of(self, phi: Instr) -> Value:
         return next(
             v for v, pred in zip(phi.args, phi.blocks, strict=True) if pred is not self.latch
         )
+
+    def lane_of(self, delayed: Instr) -> NumberType:
+        assert isinstance(delayed.type, NumberType)
+        return delayed.type
 
     def step_of(self, value: Value) -> int | None:
         """What each iteration adds to an integer or a pointer, if that is constant."""
@@ -165,6 +171,15 @@ class Shape:
             self.steps[phi] = offset
         else:
             self.carried.append(phi)
+
+    def _is_delayed(self, phi: Instr) -> bool:
+        """Whether it holds what an earlier iteration loaded, as mem-forward makes of `a[i - 1]`."""
+        value: Value = phi
+        for _ in self.carried:
+            if type(value) is Instr and value in self.carried:
+                value = value.incoming(self.latch)
+        stream = self.stream_of.get(value) if type(value) is Instr else None
+        return bool(stream and stream.step > 0 and not stream.stores and not self.searches)
 
     def _analyze_address(self, pointer: Value) -> tuple[int, Hashable, tuple[int, ...], int] | None:
         """Its step, its family, its indices' constants, and its offset in the family."""

@@ -34,6 +34,7 @@ class Node:
     """`op` is an opcode or an intrinsic, or one of three leaves.
 
     `splat` has an invariant as its `detail`, `steps` an induction variable, and `load` a stream.
+    `delayed` moves its operand's lanes on by one iteration, and its `detail` is the scalar phi.
     """
 
     op: str
@@ -193,6 +194,10 @@ class Recipe:
     def _widen(self, instr: Instr, lane: NumberType) -> Node:
         node = None
         if instr.block is self.shape.header and instr.op is Op.PHI:
+            if instr in self.shape.delayed:
+                own = self.shape.lane_of(instr)
+                loaded = self.value(instr.incoming(self.shape.latch), own)
+                return self.resize(self.node("delayed", own, loaded, detail=instr), lane)
             if instr not in self.shape.steps:
                 raise ObstacleError(f"each iteration needs {instr.ref} from the one before")
             node = self.node("steps", lane, detail=instr)
