@@ -158,7 +158,9 @@ class Context(Driver):
             if known is None or known[0] != function.version:
                 known = self._listings[function] = (function.version, list_function(function))
             listings.append(known[1])
-            if self._next_ids.get(function.name) != function.next_id:
+            if (first_new := self._next_ids.get(function.name)) != function.next_id:
+                if first_new is not None and self.notes.remarks:
+                    _drop_unseen(self.notes.remarks, known[1], first_new)
                 self._next_ids[function.name] = function.next_id
                 self.notes.next_ids[function.name] = function.next_id
         library = [function.name for function in module.definitions() if function.library]
@@ -169,6 +171,18 @@ class Context(Driver):
             if self._verified.get(function) != function.version:
                 verify_function(function)
                 self._verified[function] = function.version
+
+
+def _drop_unseen(remarks: list[Remark], listing: Listing, first_new: int) -> None:
+    """Those on code that one stage made and deleted again, which neither side of its diff has."""
+    new = {r.id for r in remarks if r.function == listing.name and (r.id or 0) >= first_new}
+    if new:
+        new.difference_update(
+            [block.id for block in listing.blocks], [r.id for r in listing.rows()]
+        )
+        remarks[:] = [
+            r for r in remarks if r.id not in new or r.function != listing.name or r.successor
+        ]
 
 
 def _drop_facts(module: Module) -> None:

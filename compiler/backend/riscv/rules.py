@@ -225,7 +225,7 @@ def _branch_over_jump(instr: MInstr, code: Code) -> bool:
     return True
 
 
-_ADD_ZERO = Rule("add-zero", {"addi", "ori", "xori"}, _add_zero, "the zero changes nothing")
+_ADD_ZERO = Rule("add-zero", {"addi", "ori", "xori", "srli"}, _add_zero, "the zero changes nothing")
 
 ON_VIRTUAL_REGISTERS = (
     _ADD_ZERO,

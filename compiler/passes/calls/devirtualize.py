@@ -100,4 +100,5 @@ def _try_first(call: Instr, target: Function, ctx: Context) -> None:
         call.replace_uses(result)
         result.add_incoming(copy, direct)
         result.add_incoming(call, other)
-    ctx.remark(copy, f"calls {target.ref} directly, if that is the method in the table")
+    why = f"few tables have a method of this type there; any other takes {other.ref}"
+    ctx.remark(copy, f"calls {target.ref} directly, if that is the method in the table: {why}")

@@ -83,7 +83,10 @@ def _is_worth_it(loop: Loop[Block], aliasing: Aliasing, ctx: Context) -> bool:
         ctx.decline(header, f"kept {header.ref} whole: saving {loads[0].ref} is not worth a copy")
         return False
     names = ", ".join(load.ref for load in loads[:4])
-    ctx.remark(header, f"peeled one iteration off {header.ref}, so the others can reuse {names}")
+    why = "the loop may stop before them, so licm could not load them ahead of it"
+    ctx.remark(
+        header, f"peeled one iteration off {header.ref}, so the others can reuse {names}: {why}"
+    )
     return True
 
 

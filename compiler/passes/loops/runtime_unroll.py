@@ -68,8 +68,8 @@ def run(module: Module, ctx: Context) -> None:
         header, growth = loop.header, COPIES * len(instrs_of(loop))
         if not (counter := _counter(loop)) or counter.trips:
             continue
-        why = _obstacle(loop, depth) or ("the code has grown enough" if growth > budget else "")
-        if why:
+        too_much = f"it would add {growth} instructions, and the module has room for {budget}"
+        if why := _obstacle(loop, depth) or too_much * (growth > budget):
             ctx.decline(header, f"kept the loop {header.ref}: {why}")
         else:
             budget -= growth
@@ -111,8 +111,9 @@ def _unroll_in(function: Function, headers: set[Block], ctx: Context) -> None:
         _unroll(loop, counter, is_guarded, repair)
     remove_unreachable(function, ctx)
     repair.finish()
-    constfold.run(function, ctx)
-    dce.run(function, ctx)
+    quiet = Context(ctx.options)  # remarks on tidying the copies would bury the one that matters
+    constfold.run(function, quiet)
+    dce.run(function, quiet)
 
 
 def _unroll(loop: Loop[Block], counter: Counter, is_guarded: bool, repair: SsaRepair) -> None:

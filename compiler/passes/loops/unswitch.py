@@ -140,8 +140,9 @@ def _copy_loops(function: Function, budget: int, ctx: Context) -> int:
         plans.append((loop, branch))
     for loop, branch in plans:
         why = f"{branch.args[0].ref} is the same in every iteration"
-        ctx.remark(branch, f"there is now a loop for each answer: {why}")
-        _copy_for_each_answer(loop, branch, repair)
+        ctx.remark(branch, f"no longer tests: {why}")
+        choice = _copy_for_each_answer(loop, branch, repair)
+        ctx.remark(choice, f"there is now a loop for each answer: {why}")
     remove_unreachable(function, ctx)
     repair.finish()
     return budget
@@ -155,7 +156,8 @@ def _obstacle(loop: Loop[Block], budget: int) -> str:
     return "the code has grown enough" if size > budget else ""
 
 
-def _copy_for_each_answer(loop: Loop[Block], branch: Instr, repair: SsaRepair) -> None:
+def _copy_for_each_answer(loop: Loop[Block], branch: Instr, repair: SsaRepair) -> Instr:
+    """Returns the branch that chooses a loop."""
     header, before = loop.header, preheader(loop)
     (copy,) = copies_of(loop, 1, repair)
     place_after(before, blocks_of([copy]))
@@ -166,3 +168,4 @@ def _copy_for_each_answer(loop: Loop[Block], branch: Instr, repair: SsaRepair) -
     builder.branch(_condition(branch, loop, builder), copy.blocks[header], header)
     make_jump(copy.blocks[branch.block], copy.instr(branch).blocks[0])
     make_jump(branch.block, branch.blocks[1])
+    return before.terminator

@@ -66,7 +66,8 @@ def _convert(head: Block, ctx: Context) -> list[Block]:
         chosen, other = (phi.incoming(source) for source in sources)
         if phi in phis:
             chosen = _choose(Builder.before(branch, phi), branch.args[0], chosen, other, phi.name)
-            ctx.remark(phi, f"{chosen.ref} now chooses, so no branch is needed", by=chosen)
+            why = "both ways are short and cannot fault, so both are computed"
+            ctx.remark(phi, f"{chosen.ref} now chooses, so no branch is needed: {why}", by=chosen)
         for source in sources:
             phi.remove_incoming(source)
         phi.add_incoming(chosen, head)

@@ -51,9 +51,11 @@ def run(function: Function, ctx: Context) -> None:
             has_stopped = has_stopped or instr.op is Op.CALL
     plans = [(instr, plan) for instr in candidates if (plan := _available(instr, equals, tree))]
     joiner = EdgeJoiner()
-    for instr, phi in [(instr, joiner.join(instr, plan)) for instr, plan in plans]:
-        why = "the ways here have computed it, or now do"
-        ctx.remark(instr, f"{instr.ref} is {phi.ref}: {why}", by=phi)
+    for instr, plan, phi in [(instr, plan, joiner.join(instr, plan)) for instr, plan in plans]:
+        for copy in phi.args:
+            if isinstance(copy, Instr) and copy not in plan.values() and copy.op is instr.op:
+                ctx.remark(copy, f"computed here too, so that every way to {phi.block.ref} has it")
+        ctx.remark(instr, f"{instr.ref} is {phi.ref}: every way here has computed it", by=phi)
         instr.replace_with(phi)
 
 
