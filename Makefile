@@ -15,6 +15,7 @@ test: .venv/dev-installed bundle
 # Thousands of random and real programs against other compilers. It takes hours.
 sweep: .venv/dev-installed
 	$(BIN)/python -m tests.generator --count 2000
+	$(BIN)/python -m tests.generator --ir --count 4000
 	$(BIN)/python -m tests.generator.against_rustc --count 2000
 	$(BIN)/python -m tests.assembly
 	$(BIN)/python -m tests.against_gcc written

@@ -11,11 +11,14 @@ from contextlib import suppress
 from pathlib import Path
 from subprocess import TimeoutExpired
 
+from compiler import Options, RunOptions
+from tests.compiler.passes import random_ir
+from tests.compiler.passes.test_any_order import shuffled
 from tests.generator import csmith
 from tests.generator.programs import generate
 from tests.generator.rust import disagreements
 from tests.generator.shrink import shrink
-from tests.generator.trials import as_case, discrepancy, random_setup, reference
+from tests.generator.trials import Setup, as_case, discrepancy, random_setup, reference
 
 _RUST_BATCH = 50
 
@@ -39,6 +42,20 @@ def _fuzz(seeds, full, directory, most_shrunk, target):
             if failures[kind] <= most_shrunk:
                 _save(directory / f"seed_{seed}.rx", *shrink(source, setup, kind))
     return failures.total()
+
+
+def _random_ir(seeds):
+    failures = 0
+    for seed in seeds:
+        source = random_ir.generate(seed)
+        passes = shuffled(seed) if seed % 3 == 0 else None
+        setup = Setup(
+            Options(passes=passes and tuple(passes), verify=True), RunOptions(engine="interp")
+        )
+        if found := discrepancy(source, setup, reference(source)):
+            failures += 1
+            print(f"seed {seed}: {found[0]}: {found[1][:200]!r} {setup.text()}", flush=True)
+    return failures
 
 
 def _against_rustc(seeds):
@@ -69,6 +86,7 @@ def main():
     parser.add_argument("--shrink", type=int, default=3, help="how many failures of each kind")
     parser.add_argument("--rustc", action="store_true", help="compare the interpreter with rustc")
     parser.add_argument("--csmith", action="store_true", help="compare random C with clang's build")
+    parser.add_argument("--ir", action="store_true", help="IR with odd widths and tangled loops")
     parser.add_argument("--full", action="store_true", help="all of Rx, not the course's subset")
     parser.add_argument("--target", help="only this one")
     parser.add_argument("--show", action="store_true", help="only print the first seed's program")
@@ -79,6 +97,8 @@ def main():
     seeds = range(args.first, args.first + args.count)
     if args.rustc:
         failures = _against_rustc(seeds)
+    elif args.ir:
+        failures = _random_ir(seeds)
     elif args.csmith:
         failures = _against_clang(seeds)
     else:
