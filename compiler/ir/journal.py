@@ -26,6 +26,9 @@ class Journal(Protocol):
     def split(self, slot: Instr, parts: Mapping[int, Instr]) -> None:
         """New slots now hold what this one did at those offsets."""
 
+    def divided(self, integer: Local, words: Sequence[Value]) -> None:
+        """These now hold an integer that fits no register, the lowest first."""
+
     def promoting(self, function: Function, slots: Sequence[Instr]) -> None:
         """These slots are about to become values. `checkpoint` follows when they have."""
 

@@ -25,6 +25,7 @@ from compiler.ir.types import (
     PTR,
     VOID,
     FunctionType,
+    IntType,
     Type,
     function_type,
     is_aggregate,
@@ -95,20 +96,26 @@ class Splitter(Rewriter):
     def define(self, instr: Instr, parts: Words) -> bool:
         """Let `parts` stand for the instruction's value. Returns True, for `rewrite` to return."""
         if self.breakdown.splits(instr.type):
-            self._parts[instr] = parts
+            self._set_parts(instr, parts)
             for index, part in enumerate(parts):
                 self.name_after(instr, part.value, f".p{index}" if len(parts) > 1 else "")
         elif instr.type is not VOID:
             self.replace(instr, parts[0].value)
         return True
 
+    def _set_parts(self, value: Local, parts: Words) -> None:
+        self._parts[value] = parts
+        if (journal := self.function.module.journal) and isinstance(value.type, IntType):
+            journal.divided(value, [part.value for part in parts])
+
     def start(self) -> None:
         self.builder.span = self.function.span
         for old, params in self.breakdown.change_signature(self.function).items():
             self._remark_on_split(old, old.type)
-            self._parts[old] = [self.emit.word(param) for param in params]
             if self.breakdown.indirect_type(old.type) and not self.breakdown.is_large(old.type):
-                self._parts[old] = self._load_indirect(old.type, params[0])
+                self._set_parts(old, self._load_indirect(old.type, params[0]))
+            else:
+                self._set_parts(old, [self.emit.word(param) for param in params])
 
     def rewrite(self, instr: Instr) -> bool:
         # The copies go after the block's last phi, since nothing may come between phis.

@@ -92,12 +92,10 @@ class SsaRepair:
 
     def finish(self) -> None:
         """Blocks that cannot run must have been removed."""
-        if not self._definitions:
-            return
-        tree = dominators(self._function)
         for definitions in self._definitions.values():
             remaining = [definition for definition in definitions if not definition.erased]
             if remaining:
+                tree = dominators(self._function)
                 self._phis += _Variable(definitions, remaining, tree).rewrite_uses()
         if journal := self._function.module.journal:
             journal.checkpoint(self._function)

@@ -34,7 +34,8 @@ def go_to_write(run: Run, variables: Variables, start: int, move: LastWrite) -> 
             *(run.last_definition(value, running) for value in variable.values),
         ]
         if not steps:
-            return Arrival(start, f"{name} is a constant here, which no row writes")
+            what = "a constant" if variable.where == "constant" else "computed from other values"
+            return Arrival(start, f"{name} is {what} here, so no row writes it")
     elif move.value is not None:
         name, steps = "that value", [run.last_definition(move.value, running)]
     elif move.register:

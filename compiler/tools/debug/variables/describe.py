@@ -23,6 +23,7 @@ from compiler.tools.debug.variables.terms import (
     Binding,
     Computed,
     Gone,
+    Joined,
     Offset,
     Piece,
     Point,
@@ -133,6 +134,9 @@ class Variables:
                 stale |= dict.fromkeys(filter(None, map(reader.stale_range, point.stale)))
             reader.stale_in_frame, reader.has_collected = list(stale), has_collected
         everywhere = list(stale)
+        for name, lost in self._program.lost_globals.items():
+            if start := state.symbol(name):
+                everywhere.append(StaleRange(range(start, start + lost.size), lost.why.reason))
         for reader in readers:
             reader.stale = everywhere
 
@@ -171,6 +175,12 @@ class _Place(NamedTuple):
 
 def _places(reader: Reader, pieces: Sequence[Piece]) -> Iterator[_Place]:
     for piece in pieces:
+        term = piece.term
+        if isinstance(term, Computed) and isinstance(term.compute, Joined) and not piece.in_memory:
+            size = term.compute.word_bits // 8
+            words = [*_places(reader, [Piece(0, size, word) for word in term.args])]
+            yield from [word for word in words if word.text != "constant"] or words
+            continue
         try:
             yield _in_memory(reader, piece) if piece.in_memory else _held(reader, piece)
         except UnavailableError:

@@ -1,6 +1,6 @@
 """What the journal holds about one step from a version of a function to the next."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -33,6 +33,7 @@ class Edits:
     originals: dict[Instr, Instr] = field(default_factory=dict)  # of each copy
     inlined: list[Inlined] = field(default_factory=list)
     parts: dict[Instr, Mapping[int, Instr]] = field(default_factory=dict)  # of each split slot
+    words: dict[Value, Sequence[Value]] = field(default_factory=dict)  # of each divided integer
     unwritten: dict[Instr, list[Value]] = field(default_factory=dict)  # slots, by a changed call
     promoted: set[Instr] = field(default_factory=set)
 

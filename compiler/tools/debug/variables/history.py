@@ -12,7 +12,7 @@ from compiler.tools.debug.variables.edits import Edits, Inlined, Pass
 from compiler.tools.debug.variables.effects import FAITHFUL, TRUST, Trust
 from compiler.tools.debug.variables.start import Start
 from compiler.tools.debug.variables.steps import Step
-from compiler.tools.debug.variables.terms import Gone, removed_by
+from compiler.tools.debug.variables.terms import Stale, removed_by
 from compiler.tools.debug.variables.versions import Version
 
 
@@ -24,8 +24,8 @@ class History:
         self._edits: dict[Function, Edits] = {}
         self._pass = Pass("", FAITHFUL)
         self._owned: dict[Function, list[Param]] = {}
-        self._written: set[str] = set()
-        self.lost_globals: dict[str, Gone] = {}
+        self._written: set[Global] = set()
+        self.lost_globals: dict[str, Stale] = {}
         self.finish_pass()
 
     def start_pass(self, name: str) -> None:
@@ -51,7 +51,9 @@ class History:
             self.checkpoint(function)
         if self._written:
             lost = self._written - self._written_globals()
-            self.lost_globals |= dict.fromkeys(lost, removed_by(self._pass.name))
+            for each in lost:
+                size = self.module.layout.size(each.value_type)
+                self.lost_globals[each.name] = Stale(each, size, removed_by(self._pass.name))
         self._owned, self._written = {}, set()
 
     def _note_unwritten_arguments(self) -> None:
@@ -63,10 +65,10 @@ class History:
                     slots = [arg for param, arg in passed if param in changed[callee]]
                     self._of(function).unwritten[call] = slots
 
-    def _written_globals(self) -> set[str]:
+    def _written_globals(self) -> set[Global]:
         versions = (self.latest[function] for function in self.module.definitions())
         roots = (v.root(t.base) for v in versions for row in v.rows if (t := v.only_target(row)))
-        return {root.name for root in roots if isinstance(root, Global)}
+        return {root for root in roots if isinstance(root, Global)}
 
     def checkpoint(self, function: Function) -> None:
         old = self.latest.get(function)
@@ -103,6 +105,9 @@ class History:
 
     def split(self, slot: Instr, parts: Mapping[int, Instr]) -> None:
         self._of(slot.function).parts[slot] = parts
+
+    def divided(self, integer: Local, words: Sequence[Value]) -> None:
+        self._of(integer.function).words[integer] = words
 
     def promoting(self, function: Function, slots: Sequence[Instr]) -> None:
         self.checkpoint(function)

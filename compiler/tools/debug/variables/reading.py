@@ -50,7 +50,7 @@ class Program(NamedTuple):
 
     layout: Layout
     memory_operand: str  # as in the target's record
-    lost_globals: Mapping[str, Gone] = {}  # whose memory is no longer written
+    lost_globals: Mapping[str, Stale] = {}  # whose memory is no longer written
 
 
 class Reader:
@@ -120,7 +120,7 @@ class Reader:
 
     def _address_of(self, symbol: Symbol) -> int:
         if lost := self._program.lost_globals.get(symbol.name):
-            raise UnavailableError(lost.reason)
+            raise UnavailableError(lost.why.reason)
         address: int | None = self.state.symbol(symbol.name)
         if address is None:
             raise UnavailableError(f"unavailable: `{symbol.name}` has no known address")

@@ -4,9 +4,12 @@ Each row stands for a row of the older version: itself, the one it was copied fr
 was made for. It takes that row's variables, with each value in them translated: see `translate`.
 """
 
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import filterfalse, takewhile
 
-from compiler.ir.nodes import Instr
+from compiler.analysis.loops import LoopForest
+from compiler.ir.nodes import Block, Instr
 from compiler.ir.ops import Op
 from compiler.ir.values import Value
 from compiler.tools.debug.variables.edits import Edits, Inlined, Pass
@@ -156,13 +159,13 @@ class Step:
         point = with_stale(point, [*map_point(marked, self._values.at(row, there, marked)).stale])
         if is_late and self._model(row):  # its values cannot have changed since its old place
             return point
-        here = {b for scope in self._carried(there, row).scopes for b in scope.bindings}
+        here = _bindings(self._carried(there, row))
         return map_bindings(point, lambda b: b.pieces if b in here else self._lost(b))
 
-    def _lost(self, binding: Binding) -> tuple[Piece, ...]:
+    def _lost(self, binding: Binding, why: Gone | None = None) -> tuple[Piece, ...]:
         if all(isinstance(piece.term, Gone) for piece in binding.pieces):
             return binding.pieces
-        return (Piece(0, max(piece.end for piece in binding.pieces), self._moved),)
+        return (Piece(0, max(piece.end for piece in binding.pieces), why or self._moved),)
 
     def _for_new_row(self, row: Instr) -> Point:
         if Trust.CLEARS_SLOTS in self._pass.trust and (after := self._only_next(row)):
@@ -178,16 +181,53 @@ class Step:
                 return self._unknown()
             return map_bindings(self._carried(model, row), self._lost)._replace(moved=True)
         point = self._carried(model, row)
+        if Trust.GROUPS_ITERATIONS in self._pass.trust:
+            return self._in_group(point, model, row)
         if not self._is_in_place(row, origin, model):
             point = self._displaced(point, model, row)
         # What was one write may now be several, some of them done.
-        done = []
-        for earlier in self.new.preceding(row):
-            if self._model(earlier):
-                break
-            if self.new.writes(earlier) and self.new.only_target(earlier):
-                done.append(written_by(self.new, earlier, self._values.removed))
-        return with_stale(point, done)
+        added = takewhile(lambda each: not self._model(each), self.new.preceding(row))
+        done = filter(self.new.only_target, added)
+        return with_stale(point, [written_by(self.new, r, self._values.removed) for r in done])
+
+    @cached_property
+    def _loops(self) -> LoopForest[Block]:
+        return LoopForest(self.old.tree)
+
+    def _in_group(self, point: Point, model: Instr, row: Instr) -> Point:
+        """A row that works on several iterations keeps only what their loop does not change."""
+        old, new, why = self.old, self.new, self._values.removed
+        loop = self._loops.innermost.get(old.rows[model].block)
+        if loop is None:
+            return point
+        # At the top of the loop, and on each way to it.
+        rows = [
+            old.blocks[loop.header][0],
+            *(old.blocks[b][-1] for b in old.tree.preds[loop.header]),
+        ]
+        changed = _bindings(old.point(model)) - set.intersection(
+            *(_bindings(old.point(r)) for r in rows)
+        )
+        assigned = {binding.declared for binding in changed}
+        point = map_bindings(
+            point, lambda b: self._lost(b, why) if b.declared in assigned else b.pieces
+        )
+        if model in rows[1:]:  # what is made for the latch's test runs between groups
+            return point
+
+        def is_outside(each: Instr) -> bool:
+            return bool(self._model(each)) or not new.is_action(each)
+
+        # The source has made the first of these writes by now, and the new code the second.
+        due = (
+            old.reached([model], lambda each: each is rows[0], True)
+            if model is not rows[0]
+            else set()
+        )
+        done = filterfalse(is_outside, new.reached([row], is_outside, backwards=True))
+        stale = Point((), tuple(written_by(old, r, why) for r in _by_id(due) if old.writes(r)))
+        point = with_stale(point, [*map_point(stale, self._values.at(row, model, stale)).stale])
+        return with_stale(point, [written_by(new, r, why) for r in _by_id(done) if new.writes(r)])
 
     def _is_in_place(self, row: Instr, origin: Instr, model: Instr) -> bool:
         """Whether a new row stands where `origin`, which it was made for, stands or stood."""
@@ -197,7 +237,7 @@ class Step:
             return True
         if not self.old.is_action(model):
             return False
-        if Trust.GROUPS_ITERATIONS in self._pass.trust or self._only_leads_to(row, model):
+        if self._only_leads_to(row, model):
             return True
         if model in self.new.rows:
             if self.new.rows[model].op.is_terminator:  # the row may be on one of its edges
@@ -225,3 +265,11 @@ class Step:
     def _only_leads_to(self, row: Instr, model: Instr) -> bool:
         added = (each for each in self._ahead(row) if not self._model(each))
         return self._only_next(row) is model and not any(map(self.new.writes, added))
+
+
+def _bindings(point: Point) -> set[Binding]:
+    return {binding for scope in point.scopes for binding in scope.bindings}
+
+
+def _by_id(rows: Iterable[Instr]) -> list[Instr]:
+    return sorted(rows, key=lambda row: row.id)

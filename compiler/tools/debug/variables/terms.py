@@ -35,6 +35,17 @@ class Computed(NamedTuple):
     size: int  # in instructions
 
 
+class Joined(NamedTuple):
+    """Computes an integer from the words that hold it, the lowest first."""
+
+    bits: int
+    word_bits: int
+
+    def __call__(self, *words: int) -> int:
+        whole = sum(word << index * self.word_bits for index, word in enumerate(words))
+        return whole % (1 << self.bits)
+
+
 class Offset(NamedTuple):
     base: Term
     bytes: int

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 
+from compiler.ir.arith import bits_of
 from compiler.ir.nodes import Block, Instr, Local
 from compiler.ir.ops import Op
 from compiler.ir.values import Value
@@ -18,10 +19,12 @@ from compiler.tools.debug.variables.reaching import Reaching
 from compiler.tools.debug.variables.terms import (
     UNASSIGNED,
     Gone,
+    Joined,
     Piece,
     Point,
     Promoted,
     Term,
+    computed,
     removed_by,
 )
 from compiler.tools.debug.variables.versions import Version, same_computation
@@ -60,6 +63,8 @@ class Translation:
                 return self._contents(value, model, point, translate)
             if (found := self._successor(value, row)) is not None:
                 return found
+            if (joined := self._from_words(value, row)) is not None:
+                return joined
             term = self._old.salvage(value, translate)
             other = self._current(value)
             if term is None and other is not value and other in self._old.rows:
@@ -95,6 +100,15 @@ class Translation:
             if each not in self._changed and self._new.is_available(each, row):
                 return each
         return None
+
+    def _from_words(self, integer: Local, row: Instr) -> Term | None:
+        words = tuple(map(self._edits.current, self._edits.words.get(self._current(integer), ())))
+        if not words or any(
+            isinstance(word, Local) and not self._new.is_available(word, row) for word in words
+        ):
+            return None
+        bits = (bits_of(each.type, self._new.layout) for each in (integer, words[0]))
+        return computed(Joined(*bits), integer.type, words)
 
     @cached_property
     def _changed(self) -> set[Value]:
