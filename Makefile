@@ -24,7 +24,7 @@ sweep: .venv/dev-installed
 	$(BIN)/python -m tests.against_gcc written --rv32
 	$(BIN)/python -m tests.against_gcc csmith --rv32 --count 500
 	$(BIN)/python -m tests.against_gcc shapes --count 5000
-	$(BIN)/python -m tests.compiler.tools.debug.agreement rx course --count 100
+	$(BIN)/python -m tests.compiler.tools.debug.agreement rx course shapes --count 100
 	$(BIN)/python -m tests.generator.array_loops 0 1000
 	$(BIN)/python -m tests.generator.proofs --corpus --count 2000
 

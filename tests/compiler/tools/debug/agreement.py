@@ -1,11 +1,12 @@
 """Holds the debugger's variables at some stage against those of the same program at -O0.
 
-The reference is the front end's IR in the interpreter, where every variable is in memory. A row is
-matched with the row that it was first made from: if both run equally often, visit by visit, and
-otherwise with any visit at which all the variables agree at once. A row that has no place of its
-own, such as a spill or one that was hoisted, may match any row of its function.
+The reference is the front end's IR in the interpreter, where every variable is in memory. All the
+variables of a state must agree with one step of it. That is the same visit of the row that this row
+was first made from, if both run equally often; or else any step on the line that the debugger
+shows. Only a row that the debugger says has moved may match a step on another line of its function.
+Memory that the reference has not written yet may hold anything.
 
-    python -m tests.compiler.tools.debug.agreement rx --count 50 --target riscv32
+    python -m tests.compiler.tools.debug.agreement rx shapes --options '{"target": "riscv32"}'
 """
 
 import argparse
@@ -13,21 +14,28 @@ import random
 from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import msgspec
 
 from compiler import Options, compile
 from compiler.execute.supervisor import Transcript
+from compiler.frontend.variables import Scalar
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
 from compiler.support.limits import DEFAULT_LIMITS
 from compiler.tools.debug.ir_run import IrRun
 from compiler.tools.debug.machine_run import MachineRun
 from compiler.tools.debug.variables import Frame, find_variables
+from compiler.tools.debug.variables.describe import _variable
+from compiler.tools.debug.variables.reading import Reader
 
 FRAMES = 64
 LONGEST = 60_000  # steps of the reference
+_FURTHEST = 4096  # bytes of one write that are compared
+_PASSIVE = ("phi", "alloca")
+_MOST_WRONG = 3  # each costs a search of the whole function
 
 
 class Stage:
@@ -53,8 +61,11 @@ class Stage:
 
     def _describe(self, step, most=3):
         calls = self.run.moment(step, FRAMES).activations
-        frames = [Frame(call.site.function, call.site.row.id, call) for call in calls]
+        frames = [Frame(c.site.function, c.site.row.id, self._state(c, step)) for c in calls]
         return self.variables.describe(frames, most)
+
+    def _state(self, call, step):
+        return call
 
     def sites(self):
         recording, steps, segment = self.run.recording, [], 0
@@ -62,12 +73,6 @@ class Stage:
             steps += recording.tape(segment).sites
             segment += 1
         return [self.run.sites[index] for index in steps[: self.length]]
-
-    def on_line(self, line):
-        """The innermost frame's variables, whenever the run comes to that line."""
-        sites = self.sites()
-        arrivals = [i for i, s in enumerate(sites) if s.line == line and sites[i - 1].line != line]
-        return [{v.name: v for v in self.at(step).frames[0][0].variables} for step in arrivals]
 
 
 def _differences(shown, expected):
@@ -99,12 +104,41 @@ class Reference(Stage):
     def __init__(self, source, options, language=None, stdin=b""):
         options = Options(target=options.target, opt=0, cflags=options.cflags)
         super().__init__(source, options, "first", language, stdin)
-        self.visits, self.in_function = defaultdict(list), defaultdict(list)
+        self.visits, self.in_function, self.on = (defaultdict(list) for _ in range(3))
         self.all_sites = self.sites()
         for step, site in enumerate(self.all_sites):
             self.visits[site.function, site.row.id].append(step)
             self.in_function[site.function].append(step)
-        self.is_live = cache(self._is_live)
+            self.on[site.function, site.line].append(step)
+        self.is_live, self._first_writes = cache(self._is_live), cache(self._first_writes)
+        self.numbers = cache(self._numbers)
+
+    def _numbers(self, step):
+        """Only the innermost frame's, which are quick to read and rule out most steps."""
+        (call,) = self.run.moment(step, 1).activations
+        point = self.variables._locate(call.site.function, call.site.row.id, False).point
+        reader = Reader(self._state(call, step), self.variables._program)
+        bindings = point.scopes[0].bindings if point else ()
+        return [_variable(reader, b, str) for b in bindings if isinstance(b.declared.type, Scalar)]
+
+    def _state(self, call, step):
+        def read(address, size):
+            life = self.run.recording.memory._life_at(address, step)
+            if life and life.born:  # or else it is a global
+                times, start = self._first_writes(life), address - life.base
+                if times.get(start, step + 1) > step:
+                    return None
+            return call.read(address, size)
+
+        return SimpleNamespace(read=read, symbol=call.symbol, value=call.value)
+
+    def _first_writes(self, life):
+        memory = self.run.recording.memory
+        return {
+            address - life.base: memory._times[index]
+            for index in reversed(life.writes)
+            for address in memory._written(index)[:_FURTHEST]
+        }
 
     def _is_live(self, function, row, where):
         """Whether the slot may be read after that row, before it is overwritten."""
@@ -139,39 +173,53 @@ def compare(reference, stage, samples=150, seed=0):
         is_jump = site.row.opcode == "br" and not site.row.uses  # one may be made from a branch
         visits[site.lineage[-1], site.row.opcode, is_jump].append(step)
     sampled = set(random.Random(seed).sample(range(len(sites)), min(samples, len(sites))))
-    wrong, counts = [], Counter()
-    for (origin, opcode, _), steps in visits.items():
-        own = reference.visits.get(origin, [])
-        original = reference.all_sites[own[0]].row.opcode if own else ""
-        is_placed = original == opcode and opcode not in ("phi", "alloca")
-        in_step = is_placed and len(own) == len(steps) and reference.is_whole and stage.is_whole
-        for index, step in enumerate(steps):
-            if step not in sampled and 1 < index < len(steps) - 1:
-                continue
-            shown = stage.at(step)
+    chosen = [
+        (step, index, len(steps), origin)
+        for (origin, *_), steps in visits.items()
+        for index, step in enumerate(steps)
+        if step in sampled or index in (0, 1, len(steps) - 1)
+    ]
+    wrong, counts, near = [], Counter(), 0
+    for step, index, runs, origin in sorted(chosen):
+        site, own, shown = sites[step], reference.visits.get(origin, []), stage.at(step)
+        opcode, has_moved = site.row.opcode, stage.variables.has_moved(*site.lineage[0])
+        is_placed = own and reference.all_sites[own[0]].row.opcode == opcode not in _PASSIVE
+        in_step = is_placed and len(own) == runs and reference.is_whole and stage.is_whole
+        if in_step and not has_moved and (stage.is_ir or opcode == "call"):
+            tries = {"visit": [own[index]]}
+        else:
+            # Phis and slots have the variables of the row that follows them.
+            later = (sites[each] for each in range(step, len(sites)))
+            line = next((each.line for each in later if each.row.opcode not in _PASSIVE), 0)
             function = shown.frames[0][0].function
-            guess = index * len(own) // len(steps)
-            candidates = own[guess : guess + 1] if in_step else own[guess:] + own[:guess][::-1]
-            has_moved = stage.variables.has_moved(*sites[step].lineage[0])
-            if not own or has_moved or not (is_placed and (stage.is_ir or opcode == "call")):
-                near = candidates[0] if candidates else step * reference.length // len(sites)
-                rest = sorted(reference.in_function[function], key=lambda at: abs(at - near))
-                candidates = candidates[:8] + rest
-            nearest = None
-            for at in candidates:
-                found = _disagreement(shown, reference.at(at), in_step)
-                nearest = min(nearest or found, found, key=len)
-                if not found:
-                    if step in sampled:
-                        _count(counts, reference, at, shown)
-                    counts["states"] += 1
-                    counts["in step"] += in_step
-                    break
-            else:
-                site = sites[step]
-                if nearest and (own or origin[0] == function):
-                    wrong += [f"line {site.line}, `{site.row.text}`: {nearest[0]}"] * bool(own)
+            tries = {"line": own + reference.on[function, line]}
+            if has_moved or not line:
+                tries["function"] = reference.in_function[function]
+        kind, at, found = _match(reference, shown, tries, near)
+        if found:
+            wrong.append(f"step {step}, line {site.line}, `{site.row.text}`: {found[0]}")
+            if len(wrong) == _MOST_WRONG:
+                break
+        elif kind:
+            near = at
+            counts.update(["states", kind])
+            if step in sampled:
+                _count(counts, reference, at, shown)
     return wrong, counts
+
+
+def _match(reference, shown, tries, near):
+    """The kind of the nearest step that agrees, and that step; or else the fewest differences."""
+    fewest = []
+    steps = sorted(
+        (abs(at - near), kind != "line", kind, at) for kind in tries for at in tries[kind]
+    )
+    for *_, kind, at in steps:
+        found = [*_differences(shown.frames[0][0].variables, reference.numbers(at))]
+        if not (found := found or _disagreement(shown, reference.at(at), kind == "visit")):
+            return kind, at, []
+        fewest = min(fewest or found, found, key=len)
+    return "", None, fewest
 
 
 def _count(counts, reference, step, shown):
@@ -195,13 +243,17 @@ def summary(counts):
         percent = 100 * counts[f"{kind} with a value"] / (counts[kind] or 1)
         return f"{percent:.1f}% of {counts[kind]} {kind}"
 
-    states = f"{counts['states']} states ({counts['in step']} visit by visit)"
+    kinds = ", ".join(f"{counts[kind]} by {kind}" for kind in ("visit", "line", "function"))
+    states = f"{counts['states']} states ({kinds})"
     return f"{states}; {share('live')}, {share('in scope')}"
 
 
 def _programs(name, seeds):
+    from tests.compiler.passes import random_c
     from tests.generator.programs import generate
 
+    if name == "shapes":
+        return ((f"{name} {s}", random_c.generate(s), "c", b"") for s in seeds)
     if name in ("rx", "course"):
         return ((f"{name} {s}", generate(s, full=name == "rx"), "rx", b"") for s in seeds)
     path = Path(name)
@@ -212,7 +264,7 @@ def _programs(name, seeds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("programs", nargs="+", help="files, or `rx` or `course` for generated ones")
+    parser.add_argument("programs", nargs="+", help="files, or `rx`, `course` or `shapes`")
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--count", type=int, default=20)
     parser.add_argument("--stages", default="gc-safepoints,asm")
@@ -235,8 +287,10 @@ def main():
             wrong, counts = compare(reference, stage)
             totals[language, key] += counts
             failed |= bool(wrong)
-            for line in wrong[:3]:
-                print(f"{name} at {key} ({len(wrong)}): {line[:600]}", flush=True)
+            if not counts["states"] and not wrong:
+                print(f"{name} at {key}: prints nothing in {LONGEST} steps, so is not compared")
+            for line in wrong:
+                print(f"{name} at {key}: {line[:600]}", flush=True)
     for (language, key), counts in totals.items():
         print(f"{language} at {key}: {summary(counts)}")
         for reason, count in counts.most_common() if arguments.reasons else ():

@@ -156,6 +156,62 @@ def test_at_o2_a_value_is_right_or_unavailable_and_most_have_one(target, stage, 
     assert counts["live with a value"] >= 0.7 * counts["live"] > 100
 
 
+LOOPS = """\
+unsigned char a[20], b[20], c[20] = {1, 5, 10, 2, 7, 11, 3, 8, 12, 4};
+__attribute__((noinline)) int mark(int n, int k) {
+    int seen = 0, mode = 0, sum = 0;
+    for (int i = 0; i < n; i++) {
+        mode = k;
+        a[i] = c[i] + 1;
+        seen = 1;
+        if (c[i] < 9) b[i] = c[i] ^ 3;
+        sum += c[i];
+    }
+    return sum;
+}
+int getchar(void);
+int main(void) { return mark(getchar() - 38, getchar()); }
+"""
+
+
+def test_a_vector_loop_shows_nothing_that_its_line_has_not_seen():
+    options = Options(target="x86_64")
+    stage = Stage(LOOPS, options, "vectorize", "c", b"9!")
+    assert any("<16 x i8>" in site.row.text for site in stage.sites())
+    assert compare(Reference(LOOPS, options, "c", b"9!"), stage, 0)[0] == []
+
+
+def test_an_unrolled_loop_keeps_its_counter():
+    source = "fn main() {\nlet mut i = 0;\nwhile i < 3 {\nprintlnInt(7);\ni += 1;\n}\n}"
+    stage = Stage(source, Options(), "asm")
+    assert not any(site.row.opcode.startswith("b") for site in stage.sites())
+    calls = [at for at, site in enumerate(stage.sites()) if site.row.opcode == "call"]
+    assert [shown(stage.at(at).frames[0][0])["i"] for at in calls[:3]] == ["0", "1", "2"]
+
+
+def test_an_integer_in_a_pair_of_registers_has_its_value():
+    source = """fn main() {
+        let wide = getInt() as i64 * -5_000_000_000;
+        printlnInt(1);
+        printlnInt((wide / 1000) as i32);
+    }"""
+    with debugging(source, "3", target="riscv32") as ask:
+        state = ask("asm", step=0, move=Continue((3,))).state
+    assert shown(state.frames[0]) == {"wide": "-15000000000"}
+    assert len([each for each in state.registers if each.holds == "wide"]) == 2
+
+
+def test_a_pointer_into_a_global_that_is_no_longer_written_leads_to_no_value():
+    source = """int getchar(void); static int cells[2];
+    int main(void) {
+        int *cell = &cells[getchar() & 1];
+        *cell = 5;
+        getchar();
+    }"""
+    found = at_line(source, 5, "global-opt", language="c", passes=("mem2reg", "global-opt"))
+    assert found["cell"].endswith("<optimised away by global-opt>")
+
+
 UNREAD = """\
 int getchar(void);
 static int calls;
@@ -189,6 +245,17 @@ def test_the_comparison_notices_a_pass_that_is_trusted_wrongly(monkeypatch):
     monkeypatch.setitem(TRUST, "licm", TRUST["gvn"])
     reference = Reference(KERNEL, Options(), "c", b"9")
     assert compare(reference, Stage(KERNEL, Options(), "licm", "c", b"9"))[0]
+
+
+def test_the_comparison_notices_machine_code_with_the_values_of_another_line(monkeypatch):
+    source = "fn main() {\nlet mut n = 1;\nprintlnInt(n);\nn = 2;\nprintlnInt(getInt() * n);\n}"
+    reference = Reference(source, Options(), stdin=b"3")
+    stage = Stage(source, Options(), "asm", stdin=b"3")
+    assert compare(reference, stage)[0] == []
+    first = next(step for step, site in enumerate(stage.sites()) if site.line == 3)
+    late = {step for step, site in enumerate(stage.sites()) if site.row.opcode != "call"}
+    monkeypatch.setattr(stage, "at", lambda step: stage._describe(first if step in late else step))
+    assert "line 5" in compare(reference, stage)[0][0]
 
 
 def test_what_each_of_our_passes_does_to_variables_is_known():
