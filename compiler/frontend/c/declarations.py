@@ -15,13 +15,15 @@ _LOCATION = re.compile(r" !dbg (!\d+)")
 _GLOBAL = re.compile(rf"(?m)^@({_NAME}) = .* !dbg (!\d+)")
 _STEP = re.compile(r"DW_OP_(\w+)(?:, (\d+))?")
 
+_Statics = dict[str, list[tuple[int, Declared]]]  # by their scope, each with its line
+
 
 def declarations(
     ir: str, places: Places, listings: Iterable[Listing], metadata: Metadata
 ) -> Declarations:
     """The spans of `listings`, the user's functions, must still be lines of `ir`."""
     lines, found = ir.split("\n"), Declarations()
-    statics: dict[str, list[Declared]] = {}  # by their scope
+    statics: _Statics = {}
     for symbol, ref in _GLOBAL.findall(ir):
         node = metadata.node(metadata.node(ref).get("var", ""))
         file = metadata.node(node.get("file", "")).get("filename", "<")
@@ -29,9 +31,12 @@ def declarations(
             declared = Declared(node["name"], metadata.type(node["type"]), bare_name(symbol))
             scope = node.get("scope", "")
             is_local = metadata.node(scope)["kind"].startswith(("DISubprogram", "DILexical"))
-            (statics.setdefault(scope, []) if is_local else found.globals).append(declared)
+            if is_local:
+                statics.setdefault(scope, []).append((int(node.get("line", 0)), declared))
+            else:
+                found.globals.append(declared)
     for listing in listings:
-        found.functions[listing.name] = [*_Function(listing, lines, metadata).variables(statics)]
+        found.functions[listing.name] = _Function(listing, lines, metadata).variables(statics)
     return found
 
 
@@ -63,13 +68,26 @@ class _Function:
         inside = ((id_, at) for id_, at in self._rows if scope in self._scopes.get(at, ()))
         return frozenset(id_ for id_, at in inside if at > after)
 
-    def variables(self, statics: dict[str, list[Declared]]) -> Iterator[Declared]:
+    def variables(self, statics: _Statics) -> list[Declared]:
+        """In the order of their lines, since a later one hides an earlier one of its name."""
+        found = []
         for scope in dict.fromkeys(s for own in self._scopes.values() for s in sorted(own)):
-            for each in statics.get(scope, ()):
-                yield Declared(each.name, each.type, each.address, self._rows_in(scope, 0))
+            for line, each in statics.get(scope, ()):
+                rows = self._rows_in(scope, self._last_before(line, scope))
+                found.append((line, Declared(each.name, each.type, each.address, rows)))
         for index in self._body:
             if record := _DECLARE.match(self._lines[index]):
-                yield from self._variable(index, *record.groups())
+                line = int(self._metadata.node(record[2]).get("line", 0))
+                found += [(line, each) for each in self._variable(index, *record.groups())]
+        return [each for _, each in sorted(found, key=lambda pair: pair[0])]
+
+    def _last_before(self, line: int, scope: str) -> int:
+        """The index before a scope's code reaches that line. A static has no record to say so."""
+        for index in self._body:
+            location = scope in self._scopes[index] and _LOCATION.search(self._lines[index])
+            if location and int(self._metadata.node(location[1]).get("line", 0)) >= line:
+                return index - 1
+        return self._body.stop
 
     def _variable(self, index: int, slot: str, ref: str, expression: str) -> Iterator[Declared]:
         node, address = self._metadata.node(ref), self._id_of(slot)

@@ -75,6 +75,23 @@ def test_cpp_that_takes_llvms_pipeline_has_variables_at_o0(target):
     assert found == {"pair": '{a: 4, text: "hi"}', "code": "4"}
 
 
+def test_a_static_hides_an_outer_variable_from_its_declaration_on():
+    source = """int putchar(int);
+    int main(void) {
+        int x = 1;
+        {
+            putchar(x);
+            static int x = 2;
+            putchar(x);
+            { int x = 3;
+              putchar(x); }
+        }
+    }"""
+    with debugging(source, language="c", opt=0) as ask:
+        states = [ask("asm", step=0, move=Continue((line,))).state for line in (5, 7, 9)]
+    assert [shown(state.frames[0]) for state in states] == [{"x": x} for x in "123"]
+
+
 def test_after_llvms_optimiser_a_variable_says_why_it_has_no_value():
     found = at_line(FIBONACCI, 12, "asm", stdin="5", lane="llvm")
     assert found == dict.fromkeys(("total", "n"), "unavailable after LLVM's optimiser: choose -O0")
@@ -185,7 +202,7 @@ def test_an_unrolled_loop_keeps_its_counter():
     source = "fn main() {\nlet mut i = 0;\nwhile i < 3 {\nprintlnInt(7);\ni += 1;\n}\n}"
     stage = Stage(source, Options(), "asm")
     assert not any(site.row.opcode.startswith("b") for site in stage.sites())
-    calls = [at for at, site in enumerate(stage.sites()) if site.row.opcode == "call"]
+    calls = [at for at, site in enumerate(stage.sites()) if "println" in site.row.text]
     assert [shown(stage.at(at).frames[0][0])["i"] for at in calls[:3]] == ["0", "1", "2"]
 
 
