@@ -54,9 +54,9 @@ class AnswerStore:
     def counts(self, code: str, question: str) -> dict[str, int]:
         """How many gave each answer."""
         query = (
-            select(answers.c.answer, func.count())
+            select(answers.c.answer, func.count().label("given"))
             .where(answers.c.code == code, answers.c.question == question)
             .group_by(answers.c.answer)
         )
         with self._database.reading() as connection:
-            return {answer: count for answer, count in connection.execute(query)}
+            return {row.answer: row.given for row in connection.execute(query)}

@@ -53,3 +53,12 @@ def test_a_stored_database_opens_whole(tmp_path, number):
             headers = {"Room-Secret": room["secret"]}
             server.http.put(f"rooms/{room['code']}", json=room["shown"], headers=headers)
             follower.until("step", lambda step: step["sequence"] == 2)
+
+            asked = {"tab": "question", "stage": "lower", "question.kind": "frontier"}
+            state = room["shown"]["state"] | asked | {"question.about": "entry"}
+            step = room["shown"] | {"state": state}
+            server.http.put(f"rooms/{room['code']}", json=step, headers=headers)
+            poll = follower.until("step", lambda step: step["sequence"] > 2)["poll"]
+            path = f"rooms/{room['code']}/answers/{poll['id']}"
+            server.http.put(path, json={"picked": poll["choices"][:1]})
+            assert server.http.get(path).json() == {"answer": poll["choices"][0]}

@@ -41,7 +41,9 @@ class _Channel:
         poll, tally = self.events and self.events.poll, self.tally
         if not poll or not tally or tally.question != poll.id:
             return None
-        if role == "presenter" or not poll.is_open:
+        if not poll.is_open:  # the last answers are counted after the reveal
+            return None if tally.right is None else tally
+        if role == "presenter":
             return tally
         return Tally(poll.id, tally.answered, {}) if role == "projector" else None
 

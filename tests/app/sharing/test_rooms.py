@@ -6,22 +6,8 @@ import pytest
 import segno
 
 from benchmarks.serving import Server
+from tests.app.sharing.rooms import Presenter, answer_across
 from tests.app.support import SUM, eventually, listening, view
-
-
-class Presenter:
-    def __init__(self, server, source=SUM):
-        self.source = source
-        self.id = server.post("compilations", source=source)["id"]
-        self.room = server.http.post("rooms", json=self.step(stage="lower")).json()
-        self.code = self.room["code"]
-
-    def step(self, **state):
-        return {"source": self.source, "state": {"c": self.id, **state}}
-
-    def show(self, server, secret=None, **state):
-        headers = {"Room-Secret": self.room["secret"] if secret is None else secret}
-        return server.http.put(f"rooms/{self.code}", json=self.step(**state), headers=headers)
 
 
 @pytest.fixture
@@ -107,6 +93,7 @@ def test_two_replicas_share_links_compilations_and_rooms(tmp_path, postgres):
             assert "Fork" in browser.post("page/compile", data={"source": SUM + " "}).text
             assert len(two.descendants()) == 1  # the zygote: compiling would have started a worker
 
+        answer_across(one, two)
         other = one.post("compilations", source=f"{SUM}// unshared")["id"]
         assert two.post(f"compilations/{other}/runs", stdin="3")["stdout"] == "14\n"
         link = one.post("links", compilation=other, view={"stage": "dce"})["id"]

@@ -44,7 +44,7 @@ async def phi(ctx: ViewContext, variable: str) -> Question:
         if not phis and len(graph.preds[block]) < 2:
             why = "no paths meet here"
         elif not phis:
-            why = "paths meet here, but they bring no differing values that are read later"
+            why = "paths meet here, but they need no new phi"
         choices.append(Choice(str(block), graph.name(block), bool(phis), why))
     whose = f" for `{variable}`" if variable else ""
     return Question(

@@ -137,10 +137,11 @@ async def spill(ctx: ViewContext, _: str) -> Question:
         spilled = bool(interval.slot) and not interval.register
         choices.append(Choice(str(index), names_of(interval), spilled, why))
     stage = ctx.manifest.stage("phi-elim")
-    count = len(allocation.registers)
+    shared = any(interval.names[1:] for interval in allocation.intervals)
     return Question(
         sentence="Which values does the allocator spill to the stack?",
-        given=f"It has {count} registers. Values that share a choice have been coalesced.",
+        given=f"It has {len(allocation.registers)} registers."
+        + " Values that share a choice are to share a register." * shared,
         choices=choices,
         moral="When more values are live than there are registers, some must wait in memory.",
         figure="code",

@@ -1,0 +1,59 @@
+"""Replays the lectures of examples/course/, as the gallery opens them."""
+
+import html
+import re
+
+import pytest
+
+from app.examples import lectures
+from tests.app.support import view
+
+# Worked out from the programs, not copied from the compiler: a caption may rest on them.
+ANSWERS = {
+    "parsing": [["fn", "let"], ["base", "-", "fee", "-", "2", "*", "count"], ["51"]],
+    "names": [["13"]],
+    "dominance": [["then", "if.end"], ["while.test", "while.end"]],
+    "ssa": [["if.end.", "if.end"], ["while.test", "if.end"]],
+    "dataflow": [
+        ["%base", "%n", "%bonus", "%result.", "%i."],
+        ["%mode.", "%v", "br label", "%mode."],
+    ],
+    "optimisation": [["add i32 %b, %a"], ["add i32 %a, %b", "mul i32 %v"]],
+    "registers": [["%bonus"]],
+    "collection": [[f'"{n}"' for n in (0, 2, 3, 4, 6, 7)], ["9"]],
+}
+
+
+def answer_in(page):
+    found = re.findall(r'<label class="choice[^"]* right".*?</label>|<pre .*?</pre>', page, re.S)
+    return [html.unescape(re.sub("<[^>]*>", "", each)) for each in found]
+
+
+def test_the_gallery_lists_the_course(server):
+    page = server.http.get("").text
+    assert re.findall(r'href="course/([\w-]+)"', page) == list(lectures()) == list(ANSWERS)
+    assert server.http.get("course/alchemy").status_code == 404
+
+
+@pytest.mark.parametrize("name", lectures())
+def test_lecture(server, name):
+    link = server.http.get(f"course/{name}").headers["Location"]
+    assert server.http.get(f"course/{name}").headers["Location"] == link
+    assert lectures()[name].title in server.http.get(link).text
+    expected = list(ANSWERS[name])
+    for index, slide in enumerate(lectures()[name].steps):
+        opened = server.http.get(f"{link}/steps/{index}").json()
+        state = opened["state"]
+        assert opened["caption"] == slide.caption != ""
+        frame = server.http.post("page/frame", data=state).text
+        for key in ("stage", "function", "tab"):  # the page falls back on others without a word
+            assert f'data-{key}="{state[key]}"' in frame
+        page = view(server.http, **state)
+        assert '<div class="empty"' not in page, (index, page)
+        assert answer_in(page) == [] or not slide.question
+        if slide.question:
+            found = answer_in(view(server.http, **state, **{"question.reveal": "1"}))
+            wanted = expected.pop(0)
+            assert len(found) == len(wanted), found
+            assert all(part in text for part, text in zip(wanted, found, strict=True)), found
+    assert not expected
