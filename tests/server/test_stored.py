@@ -58,7 +58,7 @@ def test_a_stored_database_opens_whole(tmp_path, number):
             state = room["shown"]["state"] | asked | {"question.about": "entry"}
             step = room["shown"] | {"state": state}
             server.http.put(f"rooms/{room['code']}", json=step, headers=headers)
-            poll = follower.until("step", lambda step: step["sequence"] > 2)["poll"]
+            poll = follower.until("step", lambda step: step["poll"])["poll"]
             path = f"rooms/{room['code']}/answers/{poll['id']}"
             server.http.put(path, json={"picked": poll["choices"][:1]})
             assert server.http.get(path).json() == {"answer": poll["choices"][0]}
