@@ -76,7 +76,8 @@ def _repeated_loads(loop: Loop[Block], memory: LoopMemory | None) -> list[Instr]
 
 
 def _is_worth_it(loop: Loop[Block], aliasing: Aliasing, ctx: Context) -> bool:
-    loads, header = _repeated_loads(loop, LoopMemory(loop, aliasing)), loop.header
+    memory = LoopMemory(loop, aliasing)
+    loads, header = _repeated_loads(loop, memory), loop.header
     if not loads or not can_be_copied(loop):
         return False
     if size_of(loop) > INSTRUCTIONS_PER_LOAD * len(loads):
@@ -84,6 +85,8 @@ def _is_worth_it(loop: Loop[Block], aliasing: Aliasing, ctx: Context) -> bool:
         return False
     names = ", ".join(load.ref for load in loads[:4])
     why = "the loop may stop before them, so licm could not load them ahead of it"
+    if any(map(memory.always_runs, loads)):
+        why = "the loop never changes what they read"
     ctx.remark(
         header, f"peeled one iteration off {header.ref}, so the others can reuse {names}: {why}"
     )
