@@ -67,6 +67,7 @@ ERRORS = [
     ("addi a0, a0, a1", "`addi` needs a number here, not `a1`", ""),
     ("addi a0, a0, 2048", "2048 is out of range: `addi` takes -2048 to 2047", "`li`"),
     ("sw a0, -2049(sp)", "-2049 is out of range", ""),
+    ("mul a0, a0, 2", "needs an integer register here, not `2`", "`li`"),
     ("add a0, a8, a1", "there is no register `a8`", ""),
     ("lw a0, 4(t7)", "there is no register `t7`", ""),
     ("lw a0, a1", "`a1` is a register", "`0(a0)`"),
@@ -142,6 +143,13 @@ def test_text_that_would_take_minutes_if_any_of_it_were_read_again_and_again(tex
     compilation = compile(text, language="asm")
     assert compilation.failure is None
     assert compilation.ok == ('"' not in text and ".macro" not in text)
+
+
+def test_a_jump_to_no_label_draws_a_warning():
+    (warning,) = assemble("main: j dnoe\ndone: j printlnInt; j puts; tail qsort").diagnostics
+    assert (warning.severity, warning.span.line) == ("warning", 1)
+    assert "there is no label `dnoe`" in warning.message
+    assert "`done`" in warning.help
 
 
 def test_all_wrong_instructions_are_reported_together():

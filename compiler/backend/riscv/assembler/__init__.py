@@ -37,6 +37,7 @@ def assemble_text(source: str, ctx: Context) -> tuple[ObjectCode, Snapshot]:
     items = lay_out(program, expansions, 8 * word_bytes)
     symbols = Symbols(program)
     code = make_object(program, items, symbols, target)
+    ctx.diagnostics += symbols.stray_jumps(items)
     code.weak = [symbols.name(name) for name in program.weak if not program.defines(name)]
     is_compiled = any(map(_INTERPROCEDURAL.search, program.producers))
     code.convention = "interprocedural" if is_compiled else "standard"

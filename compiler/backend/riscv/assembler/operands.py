@@ -82,6 +82,8 @@ def mismatch(op: str, forms: Sequence[str], operands: Sequence[str]) -> Assembly
             f"there is no register {quoted(name)}",
             "they are a0 to a7, s0 to s11, t0 to t6, ra, sp, gp, tp and zero, or x0 to x31",
         )
+    if letter == "s" and re.fullmatch(r"-?\d\w*", text):
+        hint = "put the number in a register with `li`"
     found = quoted(text) if text else "nothing"
     return AssemblyError(f"`{op}` needs {_WANTED.get(letter, 'a number')} here, not {found}", hint)
 

@@ -1,9 +1,11 @@
 """The object's symbols, and the symbol and addend that an expression comes to."""
 
 from collections.abc import Hashable
+from itertools import islice
 
 from compiler.backend.riscv import isa
 from compiler.backend.riscv.assembler.expansion import Step
+from compiler.backend.riscv.assembler.layout import Item
 from compiler.backend.riscv.assembler.operands import REGISTERS
 from compiler.backend.riscv.printer import symbol_named
 from compiler.frontend.assembly.expressions import Expression, Value, symbols_in
@@ -11,7 +13,10 @@ from compiler.frontend.assembly.program import Program, Section
 from compiler.frontend.assembly.statements import AssemblyError, quoted
 from compiler.ir.runtime_names import needs_library
 from compiler.link.objects import Definition, SectionName
-from compiler.support.diagnostics import did_you_mean
+from compiler.link.signatures import SIGNATURES
+from compiler.support.diagnostics import Diagnostic, did_you_mean
+
+_MOST_WARNINGS = 20
 
 
 class Symbols:
@@ -93,6 +98,27 @@ class Symbols:
 
     def in_text(self, symbol: str, addend: int) -> int | None:
         return addend if symbol == self.base("text") else None
+
+    def stray_jumps(self, items: list[Item]) -> list[Diagnostic]:
+        """A `j` may go into the C library, but most often its label is misspelt."""
+        program = self._program
+        strays = {
+            step.value: item.piece.statement.span
+            for item in items
+            for step in item.steps
+            if step.op == "jal" and step.defs == (isa.ZERO,) and isinstance(step.value, str)
+            if not (program.defines(step.value) or step.value in program.exported)
+            if needs_library(step.value) and step.value not in SIGNATURES
+        }
+        return [
+            Diagnostic(
+                f"there is no label {quoted(name)}, so only the C library can define it",
+                span,
+                "warning",
+                help=did_you_mean(name, program.labels) or "`tail` is the jump to a function",
+            )
+            for name, span in islice(strays.items(), _MOST_WARNINGS)
+        ]
 
     def check_jump(self, step: Step) -> None:
         """A call may be for a library to define, but a branch's label is the program's own."""

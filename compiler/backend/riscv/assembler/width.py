@@ -34,7 +34,10 @@ def choose_width(program: Program, ctx: Context) -> tuple[TargetName, Expansions
         expansions = _expand_all(program, 32)
     except Needs64BitsError:
         return by_width[64], _expand_all(program, 64)
-    message = "this is assembled for RV32: it has no 64-bit instruction and no `.attribute arch`"
+    message = (
+        "this is assembled for RV32, as it has no 64-bit instruction;"
+        ' the line `.attribute arch, "rv32im"` would say so'
+    )
     offer = Offer.of("Assemble it for RV64", xlen="64")
     ctx.diagnostics.append(Diagnostic(message, severity="notice", offer=offer))
     return by_width[32], expansions
