@@ -20,6 +20,7 @@ from app.service.compiled import digest
 from app.service.standard_jobs import debug as replay
 from app.tabs.debug.window import Window, draw_window
 from app.web.parts import json_response
+from compiler.frontend.languages import is_assembly
 from compiler.tools.debug.states import Answer, Call, Move, Question, SamePlace
 
 # Windows start at multiples of this. So steps share them, in caches, links and a room's stream.
@@ -47,6 +48,7 @@ async def debug(ctx: ViewContext) -> TemplateData:
         "answer": answer,
         "cause": _PLACE_OF_FAULT.sub("", answer.ending.message),
         "notice": found.notice if found else "",
+        "is_assembly": is_assembly(ctx.manifest.language),
         "memory": ctx.state.get("memory", ""),
         "address": question.address,
         "data": {
