@@ -1,6 +1,7 @@
 """compare."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Annotated
 
 import msgspec
@@ -19,7 +20,7 @@ from app.cli.report import (
     say,
     write_file,
 )
-from app.rendering.comparisons import COST_COLUMNS
+from app.rendering.comparisons import COST_COLUMNS, own_code
 from app.rendering.names import demangle, demangle_all
 from compiler.frontend.languages import is_assembly
 from compiler.support.diagnostics import UsageError
@@ -94,7 +95,9 @@ def _lines(comparison: Comparison, a: str, b: str) -> Iterator[str]:
         call = (
             f", call {first.b.number:,}" if first.b and first.b.function == first.function else ""
         )
-        yield f"  in {first.function}{call}" + "".join(f", from {name}" for name in first.callers)
+        runs = [(name, len(list(same))) for name, same in groupby(first.callers)]
+        callers = (f", from {name}" + f" ({count} times)" * (count > 1) for name, count in runs)
+        yield f"  in {first.function}{call}{''.join(callers)}"
     yield from comparison.notes
     if comparison.alike:
         yield from _table(comparison)
@@ -111,6 +114,7 @@ def _table(comparison: Comparison) -> Iterator[str]:
     unit = "cycles" if a.cycles and b.cycles else "instructions"
     ours, theirs = getattr(a, unit), getattr(b, unit)
     yield f"B takes {theirs:,} {unit} and A {ours:,}: {theirs / ours:.2f} times as many."
+    yield own_code(comparison, unit)
     yield "Each count is B's / A's, and the function where B loses most comes first."
     columns = [unit, *COST_COLUMNS]
     shown = [*comparison.costs[:_MOST_FUNCTIONS], *filter(None, [comparison.outside])]

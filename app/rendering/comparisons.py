@@ -30,6 +30,19 @@ def against(reference: Compiled, run: RunRequest) -> Against:
     return Against(program, run.stdin, replace(run.options, engine="sim"))
 
 
+def own_code(comparison: Comparison, unit: str) -> str:
+    """The totals hide much when both programs spend most of their time in the runtime."""
+    a, b = (
+        sum(
+            getattr(spent, unit) or 0 for cost in comparison.costs if (spent := getattr(cost, side))
+        )
+        for side in "ab"
+    )
+    return f"In their own functions, B takes {b:,} and A {a:,}" + (
+        f": {b / a:.2f} times as many." if a else "."
+    )
+
+
 @job("comparison", runs=2 + _SEARCH_RUNS)
 def compare_with(subject: Subject, against: Against) -> Comparison:
     limits, manifest = subject.limits, subject.trace.manifest

@@ -103,7 +103,7 @@ def test_any_two_stages_and_a_stage_as_input_against_its_source(explorer):
     expect(view.locator("mark")).to_have_text(["0", "5"])
     page.get_by_role("button", name="Output and cost").click()
     expect(view).to_contain_text("The outputs first differ at line 1")
-    expect(page.locator("#difference .row")).to_have_text(["111", "116"])
+    expect(page.locator("#difference .row")).to_have_text(["A 111", "B 116"])
 
     expect(page.locator("#context h2")).to_have_text("all passes")
     page.get_by_role("button", name="This stage").click()

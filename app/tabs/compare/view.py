@@ -5,7 +5,7 @@ import asyncio
 from app.errors import ForbiddenError, GoneError, InvalidError, NotFoundError
 from app.rendering.align import align_by_text
 from app.rendering.chosen_options import differences
-from app.rendering.comparisons import COST_COLUMNS, against, compare_with
+from app.rendering.comparisons import COST_COLUMNS, against, compare_with, own_code
 from app.rendering.context import NothingToShowError, ViewContext, read_listing
 from app.rendering.markup import lines_of
 from app.rendering.names import demangle
@@ -164,4 +164,9 @@ async def _calls(a: ViewContext, b: ViewContext, wait: bool) -> TemplateData:
             comparison = await b.service.peek(b.compiled, compare_with, wanted, b.attempt)
     except (ForbiddenError, GoneError, InvalidError) as error:
         refusal = error.message
-    return {"comparison": comparison, "refusal": refusal, "columns": COST_COLUMNS}
+    return {
+        "comparison": comparison,
+        "refusal": refusal,
+        "columns": COST_COLUMNS,
+        "own_code": own_code,
+    }

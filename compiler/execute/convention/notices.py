@@ -79,8 +79,12 @@ class _Words:
                 side = f"{abs(amount)} bytes {'above' if amount > 0 else 'below'}"
                 return f"{function} returns without restoring `sp`: it is {side} its value on entry"
             case Kind.WRONG_RETURN:
-                why = f", which the call at line {other} overwrote" if amount else ""
-                return f"{function} returns to the wrong place: it did not restore `ra`{why}"
+                why = (
+                    f"it did not restore `ra`, which the call at line {other} overwrote"
+                    if amount
+                    else "`ra` does not have the value that it had on entry"
+                )
+                return f"{function} returns to the wrong place: {why}"
             case Kind.MISALIGNED:
                 return (
                     f"the stack is misaligned at this call: `sp` is {amount} past a multiple of 16"

@@ -3,6 +3,7 @@
 docs/internals/compare.md describes the method.
 """
 
+import re
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import zip_longest
@@ -75,7 +76,7 @@ def compare(
         run = (stdin, replace(options, cost_model=DEFAULT_RUN.cost_model), limits)
         tracer = _Tracer(programs, results, run, monotonic() + search_seconds, readable)
         comparison.first = tracer.trace(output)
-        comparison.notes = tracer.notes
+        comparison.notes = _breach_in(comparison.first, b[1], second) + tracer.notes
     except NoBlameError as reason:
         comparison.notes = [f"No call can be blamed: {reason}."]
     return comparison
@@ -188,6 +189,22 @@ class _Tracer:
             raise NoBlameError("they part outside their own functions")
         self.notes = _limits_of(pairing, finding, search.quiet)
         return finding
+
+
+def _breach_in(finding: Finding, compiled: Compilation, result: RunResult) -> list[str]:
+    """The search sees registers only at calls and returns, and so not a read of a destroyed one."""
+    if finding.kind == "register":
+        return []
+    lines = [int(found[1]) for each in result.notices if (found := re.match(r"line (\d+)", each))]
+    rows = compiled.executable().rows if compiled.executable().convention else []
+    functions = {row.line: row.function for row in rows}
+    lines.sort(key=lambda line: functions.get(line) != finding.function)
+    return [
+        f"B breaks the calling convention at line {line}, in `{functions[line]}`:"
+        " that may be the cause."
+        for line in lines[:1]
+        if line in functions
+    ]
 
 
 def _limits_of(pairing: Pairing, finding: Finding, quiet: set[int]) -> list[str]:

@@ -6,6 +6,7 @@ from compiler.ir.arith import signed
 from compiler.ir.types import I1, PTR, FloatType, NumberType, Type
 from compiler.targets import TARGETS
 from compiler.tools.compare.alignment import Frame
+from compiler.tools.compare.code import SP
 from compiler.tools.compare.evidence import OURS, THEIRS, Clobber, Evidence, WrongNumber
 from compiler.tools.compare.report import Finding, Kind, Location, OutputDifference
 
@@ -270,6 +271,8 @@ class _Writer:
         name, entry = self._name(log.function(clobber.returned)), log.partners[clobber.returned]
         row = side.build.executable.row_at(log.sites[clobber.reader])
         reader = f"`{row.function}`" if row else "its caller"
+        if clobber.register == SP:  # its first write is right, and some later one fails to undo it
+            return f"`{name}` did not restore `{register}`", (entry, log.sites[clobber.returned])
         code = side.code.functions[side.names[log.function(entry)]]
         writes = (at for at in code if side.code.instructions[at].writes >> clobber.register & 1)
         cause = f"`{name}` did not restore `{register}`, which {reader} still needed"

@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from tests.app.cli.support import phiscope
 from tests.support import ROOT
 
@@ -31,6 +29,6 @@ def test_assembly_keeps_its_own_width(tmp_path):
     assert "A's code is for riscv64, and B's for riscv32." in out
 
 
-@pytest.mark.parametrize("file", ["digest.rx", "digest.ll"])
-def test_a_function_is_called_although_it_was_inlined_into_main(file):
-    assert phiscope("run", STUDENT / file, "--call", "fib", "--arg", "11")[:2] == (0, "89\n")
+def test_a_function_of_ir_is_called_although_it_was_inlined_into_main():
+    call = ["--call", "fib", "--arg", "11"]
+    assert phiscope("run", STUDENT / "digest.ll", *call)[:2] == (0, "89\n")

@@ -181,6 +181,29 @@ def test_another_language_with_other_names():
     assert compared(rx, c).first.message == "`P_get(self, 3)` returned 7, expected 12"
 
 
+FACTORIAL = """fn fact(n: i32) -> i32 { if n <= 1 { 1 } else { n * fact(n - 1) } }
+fn main() { printlnInt(fact(getInt())); }"""
+BY_HAND = """fact: addi sp, sp, -16; sw ra, 12(sp); li t1, 1; ble a0, t1, 1f
+    mv t0, a0; sw t0, 8(sp); addi a0, a0, -1; call fact
+    lw t0, 8(sp); mul a0, a0, t0
+1:  lw ra, 12(sp); addi sp, sp, 16
+    ret
+main: addi sp, sp, -16; sw ra, 12(sp); call getInt; call fact; call printlnInt; li a0, 0; call exit
+"""
+
+
+def test_a_breach_of_the_convention_is_named_with_the_difference():
+    found = compared(FACTORIAL, Program(BY_HAND.replace("lw t0, 8(sp);", ""), "asm"), b"5")
+    assert found.first.message == "`fact(3)` returned 4, expected 6"
+    assert found.notes[0].startswith("B breaks the calling convention at line 3, in `fact`")
+
+
+def test_a_stack_pointer_that_is_not_restored_is_shown_at_the_return():
+    first = compared(FACTORIAL, Program(BY_HAND.replace("sp, 16", "sp, 12"), "asm"), b"5").first
+    assert first.message.startswith("`fact` did not restore `sp`; then")
+    assert first.b.line == 5
+
+
 SMALL = """declare void @printlnInt(i32)
 define i32 @f(i32 %x) {
   %y = add i32 %x, 1
