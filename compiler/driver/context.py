@@ -63,7 +63,7 @@ class Context(Driver):
         self.invalid_input: Failure | None = None
         # Hears the text, the sources and the flags that LLVM's code generator is about to get.
         self.on_codegen: Callable[..., None] | None = None
-        self._explain = explain
+        self.explained = explain
         self._next_ids: dict[str, int] = {}
         # These three are valid only for the version of the function that they were made at.
         self._fixed_points: dict[tuple[str, Function], int] = {}
@@ -115,7 +115,7 @@ class Context(Driver):
 
     def explains(self, function: str) -> bool:
         """Whether a view wants this function's step-by-step attachments, which cost time."""
-        return function in self._explain
+        return function in self.explained
 
     def attach(self, name: str, function: str, data: object) -> None:
         """Keep plain data (msgspec structs, lists, dicts) with the running stage."""

@@ -1,4 +1,4 @@
-"""The steps of `mem2reg` and `sccp`, attached to their stages for a view that walks through them.
+"""The steps of some passes, attached to their stages for a view that walks through them.
 
 Blocks and instructions are named by id, and values are spelled as the IR prints them.
 """
@@ -9,9 +9,12 @@ from msgspec import Struct
 
 MEM2REG_STEPS = "mem2reg-steps"  # the attachment is a list[SlotSteps]
 SCCP_STEPS = "sccp-steps"  # the attachment is a list[LatticeStep]
+GVN_STEPS = "gvn-steps"  # a list[NumberingStep]
+INLINE_STEPS = "inline-steps"  # a list[CallerSteps] for the whole module, in the inliner's order
 
 Method = Literal["unused", "single-store", "single-block", "frontiers"]
 RenameAction = Literal["phi", "store", "load", "edge", "leave"]
+NumberingAction = Literal["enter", "new", "found", "overwritten", "simplified"]
 
 
 class FrontierStep(Struct, frozen=True):
@@ -63,3 +66,36 @@ class LatticeStep(Struct, frozen=True):
     before: str = ""
     after: str = ""
     edge_to: int | None = None
+
+
+class NumberingStep(Struct, frozen=True):
+    """`gvn` entered a block, or dealt with the instruction `instr`, whose result is `value`.
+
+    `new` adds the row `entry` to the table, `found` replaces the value by that row's leader, and
+    `overwritten` makes it the row's leader. `simplified` leaves the table alone.
+    """
+
+    action: NumberingAction
+    block: int
+    instr: int | None = None
+    value: str = ""
+    expression: str = ""  # with the operands that it has by now
+    entry: int | None = None
+    remarks: list[str] = []
+
+
+class CallSite(Struct, frozen=True):
+    callee: str
+    line: int | None
+    inlined: bool
+    remark: str
+
+
+class CallerSteps(Struct, frozen=True):
+    """One function's turn. Its calls are in the order in which they were weighed."""
+
+    name: str
+    recursive: bool
+    cost_before: int
+    cost_after: int
+    calls: list[CallSite]

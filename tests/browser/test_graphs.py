@@ -176,7 +176,7 @@ def test_stepping_through_mem2reg_sccp_and_liveness(explorer):
     expect(caption).to_contain_text(re.compile(r"Stack, top last\s+\(uninitialised\)\s+%start"))
     assert explorer.serious_violations() == []
 
-    view.get_by_role("button", name="sccp").click()
+    view.get_by_label("Algorithm").select_option("sccp")
     expect(view.locator(".block:not(.unreached) .name")).to_have_text(["entry"])
     slider.press("End")
     expect(caption).to_contain_text("every block can run")
@@ -184,7 +184,7 @@ def test_stepping_through_mem2reg_sccp_and_liveness(explorer):
         "varying"
     )
 
-    view.get_by_role("button", name="liveness").click()
+    view.get_by_label("Algorithm").select_option("liveness")
     expect(block(view, "then").locator(".live")).to_have_text(["in: none", "out: none"])
     slider.press("End")
     expect(caption).to_contain_text("changes nothing")

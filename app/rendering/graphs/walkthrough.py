@@ -1,20 +1,41 @@
-"""An algorithm as a series of frames on one graph."""
+"""An algorithm as a series of frames on one picture, with its tables beside it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
-from app.rendering.graphs.diagram import Marks
+from app.rendering.graphs.diagram import Diagram, Marks
 
-_MOST_NAMES = 12
+_T = TypeVar("_T")
+
+_MOST_NAMES, _MOST_ROWS = 12, 60
+
+Piece = tuple[str, str]  # a text and its CSS classes
+
+
+class TableRow(NamedTuple):
+    cells: list[str]
+    style: str = ""
+
+
+class Table(NamedTuple):
+    title: str
+    columns: list[str]
+    rows: list[TableRow]
+    left_out: int = 0
 
 
 @dataclass
 class Frame:
     caption: str  # with code between backticks
-    marks: Marks
+    marks: Marks = field(default_factory=Marks)
     focus: int | None = None
     facts: dict[str, list[str]] = field(default_factory=dict)  # the algorithm's own lists
+    tables: list[Table] = field(default_factory=list)
+    # For an algorithm that does not work on the function's blocks:
+    diagram: Diagram | None = None
+    tokens: list[tuple[Piece, str]] = field(default_factory=list)  # each with a note below it
+    source: dict[int, list[Piece]] = field(default_factory=dict)  # by line number
 
 
 class Walkthrough(Protocol):
@@ -23,6 +44,15 @@ class Walkthrough(Protocol):
     def frame(self, number: int) -> Frame:
         """No frame's boxes may be larger than the last one's."""
         ...
+
+
+def table(
+    title: str, columns: list[str], items: Sequence[_T], row: Callable[[_T], TableRow], at: int = 0
+) -> Table:
+    """A long one has only the rows around the item `at`."""
+    first = max(0, min(at - _MOST_ROWS // 2, len(items) - _MOST_ROWS))
+    rows = [row(item) for item in items[first : first + _MOST_ROWS]]
+    return Table(title, columns, rows, len(items) - len(rows))
 
 
 def listed(names: Iterable[str], nothing: str = "nothing") -> str:

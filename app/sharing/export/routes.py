@@ -31,7 +31,7 @@ from compiler.tools.prove.verdicts import Proof
 router = APIRouter(include_in_schema=False)
 
 _OPENING_KEYS = ("function", "stage", "tab", "prove")
-_TABS_OF_A_RUN = ("run", "debug", "cost", "compare")
+_SNAPSHOT_TABS = ("run", "debug", "cost", "compare", "steps")
 
 
 @job("export-head", compiles=False)
@@ -99,7 +99,7 @@ async def _snapshot(service: Service, state: dict[str, str]) -> Snapshot | None:
         asked = await render_view(service, unrevealed(state))
         revealed = await render_view(service, state | {REVEAL: "1"})
         return Snapshot(TABS[state["tab"]].title, asked, {}, pack(revealed.encode()))
-    if state.get("tab") not in _TABS_OF_A_RUN:
+    if state.get("tab") not in _SNAPSHOT_TABS:
         return None
     heat = await render_page_part(service, "heat", state)
     counts = {} if isinstance(heat, str) else msgspec.json.decode(heat.body)

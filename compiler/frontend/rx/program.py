@@ -26,6 +26,7 @@ class Instance(NamedTuple):
 class Program:
     def __init__(self, crate: Crate) -> None:
         self._crate = crate
+        self.scope_steps = crate.scope_steps
         self._instances = crate.instances
         self.dialect = crate.dialect
         self.main: Function | None = crate.main

@@ -21,6 +21,7 @@ from compiler.frontend.rx.mono.listing import InstanceLister
 from compiler.frontend.rx.report import Report
 from compiler.frontend.rx.semantics.analyze import analyze
 from compiler.frontend.rx.syntax.lexer import Token, tokenize
+from compiler.frontend.rx.syntax.observer import ObservedParser
 from compiler.frontend.rx.syntax.outline import owners_of
 from compiler.frontend.rx.syntax.parser import Parser
 from compiler.frontend.rx.typed_listing import TypedLister, remarks
@@ -28,6 +29,7 @@ from compiler.frontend.variables import Declarations
 from compiler.support.diagnostics import SourceError
 from compiler.trace.recorder import Snapshot
 from compiler.trace.rows import Listing
+from compiler.trace.syntax_steps import PARSE_STEPS, SCOPE_STEPS
 
 _FRAMES_PER_TOKEN = 12
 _FRAMES_FOR_PROOFS = 8000  # for the trait solver and `const fn`, which limit their own depth
@@ -51,10 +53,14 @@ class RxFrontEnd(FrontEnd):
 
     def ast(self) -> None:
         report, nesting = self._report, self.ctx.limits.nesting
-        parser = Parser(self._tokens, self._owners, report, nesting, self._dialect)
+        kind = ObservedParser if self.ctx.explained else Parser
+        parser = kind(self._tokens, self._owners, report, nesting, self._dialect)
         self._trees = TreeLister(parser.program())
         if not report.is_whole:  # with a part of the text missing, type errors would be guesses
             report.stop_on_errors()
+        if isinstance(parser, ObservedParser):
+            for name, expressions in parser.steps(self.ctx.explained).items():
+                self.ctx.attach(PARSE_STEPS, name, expressions)
 
     def desugar(self) -> None:
         def remark(function: str, node: tree.Node, text: str) -> None:
@@ -63,7 +69,10 @@ class RxFrontEnd(FrontEnd):
         desugar(self._trees.items, self._report, remark)
 
     def typed_ast(self) -> None:
-        self._program = analyze(self._trees.items, self._report, self.ctx.limits, self._dialect)
+        items, ctx = self._trees.items, self.ctx
+        self._program = analyze(items, self._report, ctx.limits, self._dialect, ctx.explained)
+        for name, steps in self._program.scope_steps.items():
+            ctx.attach(SCOPE_STEPS, name, steps)
         for name, body in self._bodies() if self.ctx.recorder else ():
             for node, text in remarks(body):
                 self.ctx.remark_row(name, self._typed.id_of(name, node), text, node.span, "note")

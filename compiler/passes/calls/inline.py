@@ -41,6 +41,7 @@ from compiler.ir.types import VOID
 from compiler.ir.values import Constant, Value, zero
 from compiler.passes.helpers.branches import remove_all_unreachable
 from compiler.passes.helpers.cloning import copy_blocks, place_after
+from compiler.passes.helpers.observers import observed_callers
 from compiler.support.instance_names import without_type_arguments
 
 THRESHOLD = 12  # about what a call costs
@@ -75,7 +76,9 @@ def run(module: Module, ctx: Context) -> None:
     graph = CallGraph(module)
     inliner = _Inliner(graph, ctx)
     entries_first = sorted(graph.functions, key=graph.is_closed)
-    for caller in reversed(graph.reached_from(entries_first)):
+    order = graph.reached_from(entries_first)[::-1]
+    observed = observed_callers(order, graph, lambda function: inliner.bodies[function].cost, ctx)
+    for caller in observed if ctx.explained else order:
         inliner.inline_into(caller)
     _remove_uncalled(module, graph, ctx)
 

@@ -37,6 +37,7 @@ from compiler.ir.types import I1
 from compiler.ir.values import FALSE, TRUE, Constant, Value
 from compiler.passes.helpers.branches import fold_branches, remove_unreachable
 from compiler.passes.helpers.numbering import comparison_key, float_comparison_key, value_key
+from compiler.passes.helpers.observers import NumberingObserver
 from compiler.passes.helpers.replacing import fold, merge
 
 # What else holds of two operands when a comparison of them does.
@@ -53,10 +54,12 @@ def run(function: Function, ctx: Context) -> None:
     tree = dominators(function)
     leaders: dict[Hashable, Instr] = {}
     facts: Facts = {}
-    dead = []
+    dead: list[Instr] = []
+    watched = ctx.explains(function.name)
+    observer = NumberingObserver(function, leaders, facts, dead, ctx) if watched else None
     for block in tree.preorder:
         _learn_from_edge(block, facts, tree)
-        for instr in block.instrs:
+        for instr in observer.instrs(block) if observer else block.instrs:
             if instr.args and instr.args[0] in facts and instr.op is not Op.PHI:
                 _use_fact(instr, facts, tree, ctx)
             if fold(instr, ctx):

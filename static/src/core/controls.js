@@ -26,7 +26,7 @@ document.addEventListener("change", ({ target }) => {
   const key = target.dataset.state;
   if (!key || !target.reportValidity()) return;
   const value = target.type === "checkbox" ? (target.checked ? "1" : "") : target.value;
-  const also = JSON.parse(target.dataset.also ?? "{}");
+  const also = JSON.parse(target.selectedOptions?.[0]?.dataset.also ?? target.dataset.also ?? "{}");
   update({ ...also, [key]: value === target.dataset.default ? null : value });
 });
 

@@ -1,5 +1,7 @@
 """The semantic passes, in order. Each goes on past errors, so that one run reports them all."""
 
+from collections.abc import Collection
+
 from compiler.frontend.rx.definitions import (
     Alias,
     AssociatedType,
@@ -22,8 +24,15 @@ from compiler.support.diagnostics import START
 from compiler.support.limits import Limits
 
 
-def analyze(items: list[Item], report: Report, limits: Limits, dialect: bool) -> Program:
+def analyze(
+    items: list[Item],
+    report: Report,
+    limits: Limits,
+    dialect: bool,
+    explained: Collection[str] = (),
+) -> Program:
     crate = Crate(report, limits, library(), dialect)
+    crate.explained = explained
     collect(items, crate.root.contents)
     index_impls(crate)
     written = [each for each in crate.definitions if not each.is_derived]

@@ -17,6 +17,7 @@ from compiler.frontend.rx.semantics import (
 from compiler.frontend.rx.semantics.checker import Checker, Rules
 from compiler.frontend.rx.semantics.collect import nested_items
 from compiler.frontend.rx.semantics.finishing import finish
+from compiler.frontend.rx.semantics.observer import ObservedChecker
 from compiler.frontend.rx.semantics.scopes import Scope
 from compiler.frontend.rx.semantics.signatures import opened
 from compiler.frontend.rx.semantics.unify import resolved
@@ -44,7 +45,11 @@ def check_body(definition: Function | ConstDef) -> typed.Body | None:
         nested_items(item, definition.scope)
     errors = len(crate.report.errors)
     cx = Checker(definition.scope, RULES, definition.predicates)
-    if isinstance(definition, Function):
+    if isinstance(definition, Function) and definition.symbol in crate.explained:
+        cx = observed = ObservedChecker(definition, RULES)
+        body = _function(cx, definition, syntax)
+        crate.scope_steps[definition.symbol] = observed.steps()
+    elif isinstance(definition, Function):
         body = _function(cx, definition, syntax)
     else:
         body = _constant(cx, syntax, cx.normalize(definition.type, item.span))

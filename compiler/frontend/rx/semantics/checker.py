@@ -172,6 +172,10 @@ class Checker:
 
     # Variables
 
+    def open_scope(self, kind: str, syntax: tree.Node) -> int:
+        """The mark to `forget` when the scope ends. The arguments are for `ObservedChecker`."""
+        return len(self.hidden)
+
     def declare(self, local: typed.Local) -> None:
         variables = self.scope.variables
         self.hidden.append((local.name, variables.get(local.name)))
@@ -179,7 +183,7 @@ class Checker:
         self.scope.declared.add(local.name)
 
     def forget(self, mark: int) -> None:
-        """End the scope of the variables declared since `mark = len(cx.hidden)`."""
+        """End the scope of the variables declared since `open_scope` gave this mark."""
         variables = self.scope.variables
         while len(self.hidden) > mark:
             name, outer = self.hidden.pop()

@@ -15,7 +15,7 @@ from compiler.support.diagnostics import Span
 def function_body(
     cx: Checker, span: Span, params: Sequence[tree.Param], signature: Signature, body: tree.Expr
 ) -> typed.Body:
-    outer = cx.result, cx.targets, cx.diverges, len(cx.hidden)
+    outer = cx.result, cx.targets, cx.diverges, cx.open_scope("parameters", body)
     cx.result, cx.targets, cx.diverges = signature.result, [], False
     patterns = PatternChecker(cx, "parameter")
     locals_: list[typed.Local] = []

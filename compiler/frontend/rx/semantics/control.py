@@ -24,7 +24,7 @@ from compiler.support.diagnostics import Span
 
 
 def _block(cx: Checker, block: tree.Block, expected: Type | None) -> Expr:
-    outer, diverged, mark = cx.scope, cx.diverges, len(cx.hidden)
+    outer, diverged, mark = cx.scope, cx.diverges, cx.open_scope("block", block)
     cx.diverges, wanted = False, firm(expected)
     if block.items:
         cx.scope = cx.crate.block_scopes[block]
@@ -171,7 +171,7 @@ def _match(cx: Checker, expr: tree.Match, expected: Type | None) -> Expr:
     diverges, every_arm_diverges = cx.diverges, True
     arms = []
     for arm in expr.arms:
-        patterns, mark = PatternChecker(cx, "binding"), len(cx.hidden)
+        patterns, mark = PatternChecker(cx, "binding"), cx.open_scope("pattern", arm)
         pattern = patterns.check(arm.pattern, scrutinee.type)
         if patterns.borrows_mutably:
             require_mutable(cx, scrutinee)

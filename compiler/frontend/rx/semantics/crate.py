@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import TypeVar
 
@@ -18,6 +18,7 @@ from compiler.frontend.rx.semantics.signatures import Signatures
 from compiler.frontend.rx.types import PRIMITIVES, Mask, Simd
 from compiler.support.diagnostics import START
 from compiler.support.limits import Limits
+from compiler.trace.syntax_steps import ScopeSteps
 
 _T = TypeVar("_T")
 _D = TypeVar("_D", bound=Definition)
@@ -46,6 +47,8 @@ class Crate:
         self.everything = Scope(self, None, self.root)  # what any of the library's modules defines
         self.failed: set[Definition] = set()  # their bodies have errors
         self.tried_imports: set[tuple[tree.UseItem, Namespace]] = set()  # while following one
+        self.explained: Collection[str] = ()  # the functions whose `scope_steps` are wanted
+        self.scope_steps: dict[str, ScopeSteps] = {}
         self.signatures = Signatures(self)
         self.constants = Constants(self)
         self._working: set[tuple[str, Definition, object]] = set()

@@ -26,8 +26,8 @@ _LEVELS = (
     "* / %",
     "as",
 )
-_POWER = {op: power for power, level in enumerate(_LEVELS, 1) for op in level.split()}
-_ASSIGNMENT, _RANGE, _COMPARISON = _POWER["="], _POWER[".."], _POWER["=="]
+POWER = {op: power for power, level in enumerate(_LEVELS, 1) for op in level.split()}
+_ASSIGNMENT, _RANGE, _COMPARISON = POWER["="], POWER[".."], POWER["=="]
 _ENDS_OPERAND = frozenset({";", "}", ")", "]", ",", "end", "as", "=>", "="})
 _PREFIXES = frozenset({"-", "!", "*", "&", "&&"})
 _POSTFIXES = frozenset({".", "(", "[", "?"})
@@ -50,7 +50,7 @@ class ExpressionParser(PatternParser):
         start = left.span if left else self.token.span
         left = left or self._prefix()
         compared = False
-        while (binds := _POWER.get(self.token.kind, 0)) > power:
+        while (binds := POWER.get(self.token.kind, 0)) > power:
             if binds == _RANGE:
                 left = self._range(left)
                 continue
@@ -246,7 +246,7 @@ class ExpressionParser(PatternParser):
         start = self.advance().span
         pattern = self.pattern()
         self.expect("=")
-        value = self.inside("prefix", lambda: self.expression(_POWER["&&"]))
+        value = self.inside("prefix", lambda: self.expression(POWER["&&"]))
         return tree.LetCondition(self.since(start), pattern, value)
 
     def _after_path(self, path: tree.Path) -> Expr:
