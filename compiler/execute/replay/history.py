@@ -92,6 +92,11 @@ class RecordedMemory(Memory):
         life = self._life_at(address, step)
         return life.size if life else 0
 
+    def is_written(self, address: int, step: int) -> bool:
+        """Whether any of the object that is there has been."""
+        life = self._life_at(address, step)
+        return life is not None and self._writes_until(life, step) > 0
+
     def read_at(self, address: int, size: int, step: int) -> bytes | None:
         life = self._life_at(address, step)
         if life is None or address + size > life.base + life.size:

@@ -85,7 +85,7 @@ class Debugger:
                 return self._prepare(key)
             variables = find_variables(self._source, self._trace, key, self._limits)
             if variables.has_source:
-                run.has_moved = variables.has_moved
+                run.has_moved, run.other_line = variables.has_moved, variables.other_line
             prepared = run, variables
         self._stages[key] = prepared
         if len(self._stages) > _KEPT_STAGES:

@@ -15,7 +15,7 @@ from compiler.execute.supervisor import Transcript
 from compiler.frontend.llvm_ir.restore import restore_module
 from compiler.ir.nodes import Function, Instr, Local
 from compiler.ir.ops import Op
-from compiler.ir.types import VOID
+from compiler.ir.types import VOID, is_aggregate
 from compiler.lower.gc.roots import RootLiveness, Roots
 from compiler.lower.legalize.formats import needs_c_library
 from compiler.support.diagnostics import UsageError
@@ -163,7 +163,11 @@ class _Call:
         return slots
 
     def _contents(self, alloca: Instr, address: int, size: int) -> str:
+        if not self._recording.memory.is_written(address, self._now):
+            return "not written yet"
         data = self.read(address, shown_bytes(size))
+        if data and is_aggregate(alloca.element):  # a word of it would read as one number
+            return data.hex(" ") + " …" * (size > len(data))
         if data and is_scalar(alloca.element) and not alloca.args and len(data) == size:
             bits = int.from_bytes(data, "little")
             return typed_text(alloca.element, decode(alloca.element, bits, self._run.module.layout))

@@ -41,11 +41,12 @@ def whereabouts(run: Run, start: int) -> Whereabouts:
     while step is not None and len(landmarks) < _MOST_LANDMARKS:
         index = step_at(recording, step)[0]
         site = sites[index]
+        line = run.line_of(site)
         row_runs, line_runs = (
             (count(recording, group, step), count(recording, group))
-            for group in ({index}, _on_line(run, site.line))
+            for group in ({index}, _on_line(run, line))
         )
-        landmarks.append(Landmark(site.lineage, site.line, row_runs, line_runs))
+        landmarks.append(Landmark(site.lineage, line, row_runs, line_runs))
         seen.add(site.line)
         step = find(recording, step, lambda site, _: sites[site].line not in seen)
     return Whereabouts(start, recording.length, recording.result.outcome != "limit", landmarks)
@@ -68,7 +69,8 @@ def go_to_same_place(run: Run, place: Whereabouts) -> Arrival:
 
 
 def _on_line(run: Run, line: int) -> set[int]:
-    return {index for index, site in enumerate(run.sites) if line and site.line == line}
+    sites = enumerate(run.sites)
+    return {i for i, site in sites if line and site.line == line and run.line_of(site) == line}
 
 
 def _counterpart(run: Run, landmark: Landmark, whole: bool) -> Arrival | None:

@@ -85,6 +85,17 @@ class Run(ABC):
     sites: list[Site]
     recording: Recording
     has_moved: Callable[[str, int], bool] | None = None  # of a function's row, if that is known
+    other_line: Callable[[str, int], int | None] | None = None  # whose variables it has
+
+    @cached_property
+    def _openings(self) -> set[tuple[str, int, int]]:
+        return {(site.function, site.block, site.line) for site in self.sites if site.begins}
+
+    def line_of(self, site: Site) -> int:
+        """Where the run is: at the line whose variables the row has, once past the prologue."""
+        if not self.other_line or (site.function, site.block, site.line) in self._openings:
+            return site.line
+        return self.other_line(*site.lineage[0]) or site.line
 
     @cached_property
     def stop_line(self) -> Callable[[int], int]:
@@ -106,6 +117,8 @@ class Run(ABC):
             site = sites[index]
             if not site.line or site.begins or not has_moved or is_settled(site):
                 return site.line
+            if self.line_of(site) != site.line:
+                return 0
             beside = on_line[site.function, site.line]
             return 0 if site.row.opcode == "phi" or any(map(is_settled, beside)) else site.line
 

@@ -94,12 +94,14 @@ def _state(
         for stream, size in zip(streams, moment.printed, strict=True)
     )
     site = innermost.site
+    line = run.line_of(site) or None
+    frames[0].line = line or frames[0].line
     return State(
         step=step,
         function=site.function,
         row=site.row.id,
         block=site.block,
-        line=site.line or None,
+        line=line,
         depth=moment.depth,
         frames=frames,
         begins=site.begins,

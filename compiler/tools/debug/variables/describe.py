@@ -123,6 +123,11 @@ class Variables:
         point = self._locate(function, row, False).point
         return point is not None and point.moved
 
+    def other_line(self, function: str, row: int) -> int | None:
+        """The line whose variables a row has, if not its own: a spill's, or a phi's copy's."""
+        point = self._locate(function, row, False).point
+        return point and point.line
+
     def _share_stale_memory(self, readers: list[Reader], located: list[Located]) -> None:
         """Any frame may point to what one left stale, but no caller spoils a callee's slots."""
         stale: dict[StaleRange, None] = {}

@@ -105,6 +105,7 @@ class Point(NamedTuple):
     scopes: tuple[Scope, ...]  # innermost first
     stale: tuple[Stale, ...] = ()
     moved: bool = False  # the row does not run where its line does
+    line: int | None = None  # where the run is, if the row has the span of some other line
 
 
 def shifted(term: Term, bytes_: int) -> Term:
@@ -208,5 +209,6 @@ def with_stale(point: Point, stale: list[Stale]) -> Point:
 
 def at_line(point: Point, instruction: Span | None, row: Span | None) -> Point:
     """The point of a row of IR, for a machine instruction that counts as that row."""
-    is_apart = instruction and row and instruction.line != row.line
-    return point._replace(moved=True) if is_apart else point
+    if instruction and row and instruction.line != row.line:
+        return point._replace(moved=True, line=point.line or row.line)
+    return point

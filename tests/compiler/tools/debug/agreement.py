@@ -3,7 +3,7 @@
 The reference is the front end's IR in the interpreter, where every variable is in memory. All the
 variables of a state must agree with one step of it. That is the same visit of the row that this row
 was first made from, if both run equally often; or else any step on the line that the debugger
-shows. Only a row that the debugger says has moved may match a step on another line of its function.
+shows. Only a row that a pass has moved, which is no place to stop, may match any of its function.
 Memory that the reference has not written yet may hold anything.
 
     python -m tests.compiler.tools.debug.agreement rx shapes --options '{"target": "riscv32"}'
@@ -191,9 +191,10 @@ def compare(reference, stage, samples=150, seed=0):
             # Phis and slots have the variables of the row that follows them.
             later = (sites[each] for each in range(step, len(sites)))
             line = next((each.line for each in later if each.row.opcode not in _PASSIVE), 0)
-            function = shown.frames[0][0].function
-            tries = {"line": own + reference.on[function, line]}
-            if has_moved or not line:
+            other = stage.variables.other_line(*site.lineage[0])
+            function, line = shown.frames[0][0].function, other or line
+            tries = {"line": reference.on[function, line] + ([] if other else own)}
+            if (has_moved and not other) or not line:
                 tries["function"] = reference.in_function[function]
         kind, at, found = _match(reference, shown, tries, near)
         if found:

@@ -139,6 +139,30 @@ def test_a_breakpoint_stops_where_its_line_runs_and_not_at_what_was_hoisted(stag
     assert shown(first.frames[0])["i"] == "0"
 
 
+SWAPS = """\
+fn swap(n: i32, a: i32, b: i32) {
+    if n == 0 { return; }
+    printlnInt(a * 10 + b);
+    swap(n - 1, b, a);
+}
+fn main() { swap(getInt(), getInt(), getInt()); }
+"""
+
+
+def test_the_line_of_a_tail_call_never_has_the_next_calls_arguments():
+    passes = ("mem2reg", "tail-recursion", "cfg-clean", "loop-rotate")
+    with debugging(SWAPS, "2 1 7", passes=passes) as ask:
+        states = ask("asm", step=0, after=199).states
+    seen = {(s.stdout, shown(s.frames[0])["a"]) for s in states if s.line == 4 and s.stdout}
+    assert {each for each in seen if each[1].isdigit()} == {(3, "1"), (6, "7")}
+
+
+def test_a_slot_of_ir_has_no_contents_until_it_is_written():
+    with debugging(FIBONACCI, "3", opt=0) as ask:
+        slots = ask("lower", step=0, move=Continue((9,))).state.frames[0].slots
+    assert [slot.text for slot in slots[:2]] == ["0", "not written yet"]
+
+
 KERNEL = """\
 int getchar(void), putchar(int);
 struct Sum { int low, high; } total;
