@@ -81,7 +81,7 @@ class BundleHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         bundle()
         if version != "editable":
-            for folder in ("templates", "examples", "static/dist"):
+            for folder in ("templates", "examples", "static/dist", "docs/guide", "docs/internals"):
                 build_data["force_include"][str(ROOT / folder)] = f"app/data/{folder}"
 
 

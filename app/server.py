@@ -16,6 +16,7 @@ import compiler
 from app.api import compilations, links
 from app.api.openapi import description
 from app.errors import UnavailableError
+from app.manual import routes as manual
 from app.page import routes as page
 from app.page.refusals import handle_refusals
 from app.service.service import Service
@@ -58,6 +59,7 @@ def create_app(settings: Settings) -> FastAPI:
     api.include_router(links.router)
     for router in (
         page.router,
+        manual.router,
         status.router,
         api,
         link_pages.router,

@@ -58,6 +58,7 @@ def test_run_and_serve_from_the_wheel(installed, tmp_path):
                 wait_until_healthy(client, server)
                 assert "collatz" in client.get("/", follow_redirects=True).text
                 assert client.get("/static/page.js").status_code == 200
+                assert "What is absent" in client.get("/manual/guide/rx").text
         finally:
             server.terminate()
 

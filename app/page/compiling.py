@@ -1,5 +1,6 @@
 """Compiles the editor's text, and tells the page how that goes: one line of JSON per event."""
 
+import re
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import aclosing
@@ -13,10 +14,13 @@ from app.rendering.state import State, compile_request
 from app.rendering.templating import counted, render
 from app.service.compiled import Compiled
 from app.service.service import Service
+from compiler.frontend.languages import LANGUAGES
 from compiler.support.diagnostics import UsageError
 from compiler.trace.manifest import Manifest
 
 _MOST_PROBLEMS = 100
+_OPTIONS = "cli#options-of-every-compiling-command"
+_PARTS = (("`cflags`", "c#flags"), (r"\blimit `\w+`", "deployment#limits"))
 
 
 async def compile_events(service: Service, state: State) -> AsyncIterator[bytes]:
@@ -30,7 +34,7 @@ async def compile_events(service: Service, state: State) -> AsyncIterator[bytes]
     except (RefusalError, UsageError) as error:
         if isinstance(error, UnavailableError) and not started:
             raise
-        yield _line({"kind": "refused", "message": str(error)})
+        yield _line({"kind": "refused", "message": str(error), "manual": manual_part(str(error))})
 
 
 def _line(event: dict[str, object]) -> bytes:
@@ -58,6 +62,7 @@ def is_viewable(manifest: Manifest) -> bool:
 def outcome(compiled: Compiled) -> dict[str, object]:
     manifest = compiled.manifest
     problems = [d for d in manifest.diagnostics if d.severity != "notice"][:_MOST_PROBLEMS]
+    parts = [manual_part(problem.message, manifest.language) for problem in problems]
     return {
         "kind": "finished",
         "id": compiled.id,
@@ -65,9 +70,20 @@ def outcome(compiled: Compiled) -> dict[str, object]:
         "viewable": is_viewable(manifest),
         "language": manifest.language,
         "diagnostics": problems,
-        "problems": render("page/problems.html", problems=problems),
+        "problems": render("page/problems.html", problems=problems, parts=parts),
         "message": _summary(compiled),
     }
+
+
+def manual_part(message: str, language: str | None = None) -> str:
+    """Where docs/guide says more of an error: in a program of this language, or else an option."""
+    known = LANGUAGES.get(language or "")
+    parts = (
+        *_PARTS,
+        *(known.manual if known else ()),
+        ("", "tour#source" if language else _OPTIONS),
+    )
+    return next(part for pattern, part in parts if re.search(pattern, message))
 
 
 def _summary(compiled: Compiled) -> str:

@@ -9,12 +9,14 @@ from typing import NamedTuple
 from markupsafe import Markup
 from msgspec.structs import replace
 
-from app.rendering.chosen_options import chosen_options
+from app.rendering.chosen_options import chosen_options, options_without_effect
 from app.rendering.context import ViewContext, read_listing
-from app.rendering.registry import chosen_tab, offered_tabs
+from app.rendering.registry import chosen_tab, offered_groups
+from app.rendering.stages import did_nothing
 from app.rendering.summaries import summary
 from app.rendering.templating import render
 from compiler.support.diagnostics import Diagnostic
+from compiler.tools.explain import account_of
 from compiler.trace.chunks import unpack
 from compiler.trace.manifest import Manifest, Phase, Remark, Stage
 
@@ -32,6 +34,7 @@ class _Entry(NamedTuple):
     """A line of the pipeline."""
 
     key: str
+    gist: str  # what the stage is for, which the search reads too
     seconds: float
     change: tuple[int, int] | None  # to the chosen function
     functions_changed: int
@@ -39,6 +42,7 @@ class _Entry(NamedTuple):
     declined: int  # of LLVM's, which is listed for that alone
     size: int | None  # in rows, at a stage that starts a new form, where a change says little
     failed: bool
+    idle: bool  # so it is folded away
     current: bool
     opens_diff: bool  # since the open tab would look the same at that stage
 
@@ -50,12 +54,13 @@ def render_frame(ctx: ViewContext) -> str:
         "page/frame.html",
         ctx=ctx,
         phases=_phases(ctx) if tells_all else [],
-        tabs=offered_tabs(ctx) if tells_all else [],
+        groups=offered_groups(ctx) if tells_all else {},
         tab=chosen_tab(ctx),
         line=_first_line(ctx) if stages else None,
         remarks=_source_remarks(ctx) if tells_all else [],
         notices=_notices(ctx.manifest),
         chosen=chosen_options(ctx),
+        without_effect=options_without_effect(ctx),
     )
 
 
@@ -75,17 +80,21 @@ def _entries(ctx: ViewContext) -> Iterator[_Entry]:
         function = ctx.hosts[index]
         new_form = index == 0 or stages[index - 1].form != stage.form
         reports = None if stage.changed else stage.remarks
+        findings = _findings(ctx.trace, reports) if reports else Counter()
+        is_llvms = ctx.manifest.lane == "llvm"
         yield _Entry(
             stage.key,
+            account_of(stage, ctx.manifest).partition(". ")[0].rstrip("."),
             0 if ctx.is_log else stage.seconds,
             stage.changed.get(function),
             len(stage.changed),
-            findings=_findings(ctx.trace, reports)[function] if reports else 0,
+            findings=findings[function],
             declined=_declined(ctx.trace, stage.remarks)[function]
-            if stage.remarks and ctx.manifest.lane == "llvm" and function not in stage.changed
+            if stage.remarks and is_llvms and function not in stage.changed
             else 0,
             size=_size(stages[: index + 1], function) if new_form else None,
             failed=failure is not None and failure.stage == stage.key,
+            idle=did_nothing(ctx.manifest, index) and not (findings or (is_llvms and reports)),
             current=stage is ctx.stage,
             opens_diff=ctx.ignores_stage or (on_tree and stage.form != "tree"),
         )

@@ -20,7 +20,9 @@ from app.service.service import Service
 from app.web.parts import json_response, service_of
 from compiler.frontend.languages import DEFAULT_LANGUAGE, detect_language, size_limit_of
 from compiler.support.source import clean_source, is_bitcode
-from compiler.tools.explain import OpcodeKind, explain_opcode
+from compiler.targets import TargetName
+from compiler.tools.explain import OPCODES, OpcodeKind, explain_opcode
+from compiler.tools.explain.registers import explain_register
 
 router = APIRouter(include_in_schema=False)
 
@@ -148,3 +150,13 @@ async def example(name: str) -> Response:
 @router.get("/page/opcodes/{syntax}/{opcode}")
 async def meaning(syntax: OpcodeKind, opcode: str) -> Response:
     return HTMLResponse(prose(explain_opcode(opcode, syntax) or ""))
+
+
+@router.get("/page/registers/{target}/{word:path}")
+async def purpose(target: TargetName, word: str) -> Response:
+    return HTMLResponse(prose(explain_register(word, target) or ""))
+
+
+@router.get("/page/facts/ir/{name}")
+async def fact(name: str) -> Response:
+    return HTMLResponse(prose(OPCODES["facts"].get(name.removeprefix("!"), "")))

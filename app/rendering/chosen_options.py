@@ -11,16 +11,20 @@ from app.rendering.controls import (
     RUN_CONTROLS,
     foreign_options,
 )
+from app.rendering.registry import TABS
 from app.rendering.state import LIMIT_PREFIX, state_of, state_of_request
 from app.rendering.templating import counted
 from compiler.frontend.languages import LANGUAGES
 from compiler.pipeline import LEVELS
 from compiler.support.options import (
     OF_LLVMS_PIPELINE,
+    OF_OUR_BACK_END,
+    OF_OUR_PIPELINE,
     Options,
     ignored_options,
     unused_llvm_options,
 )
+from compiler.targets import TARGETS
 from compiler.trace.manifest import Manifest
 
 _MOST_PASSES = 4
@@ -55,6 +59,22 @@ def chosen_options(ctx: ViewContext) -> list[ChosenOption]:
         )
         for key, value in chosen.items()
     ]
+
+
+def options_without_effect(ctx: ViewContext) -> list[str]:
+    """Those that could change nothing in this compilation, beside those of other languages."""
+    manifest = ctx.manifest
+    if manifest.lane == "dump":
+        return ["opt", "lane", "syntax", "show_runtime", *OF_OUR_PIPELINE]
+    keys = list(OF_OUR_PIPELINE) if manifest.lane == "llvm" else []
+    if not TARGETS[manifest.options.target].own_back_end:
+        keys += OF_OUR_BACK_END
+    if not any(TARGETS[target].assembly.dialects for target in manifest.targets):
+        keys.append("syntax")
+    if ctx.compiled.done and manifest.ok:
+        shown_in = {"no_swar": TABS["lanes"], "gc_loop_interval": TABS["heap"]}
+        keys += [key for key, tab in shown_in.items() if not tab.when(ctx)]
+    return list(dict.fromkeys(keys))
 
 
 def options_in_words(options: Options) -> list[str]:

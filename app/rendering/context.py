@@ -37,6 +37,7 @@ _Word = TypeVar("_Word", bound=str)
 Offers = dict[str, dict[str, str]]  # a button's label, and the change of state that it makes
 
 _MOST_OFFERS = 4
+_KEYS_OF_PARTS = ("against", "a", "prove", "interleave")
 _LARGEST_NUMBER = 2**63 - 1  # that can be sent to a worker
 
 
@@ -265,7 +266,7 @@ class ViewContext:
     def url(self, part: str, **more: object) -> str:
         """A part's URL. With hx-post the page adds the rest of its state, such as the input."""
         here = {"c": self.compiled.id, "stage": self.stage.key, "function": self.function}
-        kept = {key: self.state[key] for key in ("against", "a", "prove") if key in self.state}
+        kept = {key: self.state[key] for key in _KEYS_OF_PARTS if key in self.state}
         return f"page/parts/{part}?{urlencode({**here, **kept, **more})}"
 
     async def job(self, job: Job[_P, _R], parameter: _P) -> _R:

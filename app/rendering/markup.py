@@ -11,6 +11,9 @@ from markupsafe import Markup
 from app.rendering.names import symbol_html, unescaped, with_readable_symbols
 from compiler.support.options import Options, TargetName
 from compiler.support.processor import processor_of
+from compiler.targets import TARGETS
+from compiler.tools.explain import OPCODES
+from compiler.tools.explain.registers import UNLISTED, spellings
 from compiler.trace.manifest import Form
 from compiler.trace.rows import BlockRows, Listing, Row
 
@@ -28,8 +31,10 @@ _MACHINE = (
     rf"|(?P<v>%{_NAME}|\$[a-z]\w*)|(?P<g>@{_NAME})|(?P<n>\$?-?(?:\d+(?:\.\d+)?e[-+]\d+|\d+\.\d+|\d\w*))"
     r"|(?P<k>\b(?:[xy]mm|[dq])?word ptr|byte ptr)"
 )
+_FACT = rf', !(?:{"|".join(OPCODES["facts"])}) !\{{(?:!"[^"]*"(?:, )?)*\}}'
 _PATTERNS: dict[Syntax, re.Pattern[str]] = {
     "ir": re.compile(
+        rf"(?P<f>{_FACT})|"
         rf'(?P<c>;.*|, align \d+|, ![\w.]+ !\d+)|(?P<s>c?"[^"]*")|(?P<g>@{_NAME})'
         rf"|(?P<l>(?<=label )%{_NAME}|(?<=, )%{_NAME}(?= \](?:,|$)))|(?P<v>%{_NAME})"
         r"|(?P<n>-?\d[\w.+]*|(?:true|false|null|undef|poison|zeroinitializer)\b)"
@@ -76,10 +81,17 @@ def tokens(row: Row, syntax: Syntax) -> Iterator[Token]:
         if kind == "word" and text == opcode:
             kind, opcode = "o", ""
         elif kind == "word":
-            kind = "v" if text in row.defs or text in row.uses else ""
+            is_value = text in row.defs or text in row.uses
+            kind = "v" if is_value else "r" if _spells_register(text, row, syntax) else ""
         yield kind, text
     if len(row.text) > _LONGEST_ROW:
         yield "c", f" … {len(row.text) - _LONGEST_ROW:,} more characters"
+
+
+def _spells_register(word: str, row: Row, syntax: Syntax) -> bool:
+    """As `eax` does in a row that uses `rax`. In any other row it is a symbol."""
+    spelling = spellings(syntax).get(word) if syntax in TARGETS else None
+    return spelling is not None and spelling.register in (*row.defs, *row.uses, *UNLISTED)
 
 
 def highlight(row: Row, syntax: Syntax, marked: Collection[int] = ()) -> Markup:

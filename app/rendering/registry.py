@@ -1,6 +1,6 @@
 """How a tab is added: a decorated function in app/tabs/NAME/view.py, and a template of its name.
 
-    @tab("loops", "Loops", order=35)
+    @tab("loops", "Loops", order=27, group="Graphs")
     async def loops(ctx: ViewContext) -> TemplateData:
         return {"blocks": ctx.listing().blocks}
 
@@ -33,6 +33,8 @@ class Tab:
     name: str
     title: str
     order: int
+    group: str  # in the tab bar, which has room for seven; by default a tab heads its own
+    manual: str  # the part of docs/guide that describes it; by default its heading in tabs.md
     show: ShowTab
     when: Condition  # whether the bar offers it; it should read only the manifest
     ignores_stage: Condition  # whether it shows the final code, whichever stage is chosen
@@ -56,6 +58,8 @@ def tab(
     title: str,
     *,
     order: int,
+    group: str = "",
+    manual: str = "",
     when: Condition = lambda _: True,
     ignores_stage: Condition = lambda _: False,
     fixed_stage: FindStage = lambda _: None,
@@ -64,7 +68,17 @@ def tab(
 ) -> Callable[[ShowTab], ShowTab]:
     def register(show: ShowTab) -> ShowTab:
         TABS[name] = Tab(
-            name, title, order, show, when, ignores_stage, fixed_stage, counted_stage, conceals
+            name,
+            title,
+            order,
+            group or title,
+            manual or f"tabs#{name}",
+            show,
+            when,
+            ignores_stage,
+            fixed_stage,
+            counted_stage,
+            conceals,
         )
         return show
 
@@ -83,6 +97,9 @@ def chosen_tab(ctx: "ViewContext") -> Tab:
     return TABS.get(ctx.state.get("tab", ""), TABS["diff"])
 
 
-def offered_tabs(ctx: "ViewContext") -> list[Tab]:
-    offered = [tab for tab in TABS.values() if tab is chosen_tab(ctx) or tab.when(ctx)]
-    return sorted(offered, key=lambda tab: tab.order)
+def offered_groups(ctx: "ViewContext") -> dict[str, list[Tab]]:
+    groups: dict[str, list[Tab]] = {}
+    for tab in sorted(TABS.values(), key=lambda tab: tab.order):
+        if tab is chosen_tab(ctx) or tab.when(ctx):
+            groups.setdefault(tab.group, []).append(tab)
+    return groups

@@ -81,6 +81,7 @@ class Notes:
     remarks: dict[int, list[Remark]] = field(default_factory=dict)
     offending: Collection[int] = ()
     counterexample: Counterexample | None = None
+    above: dict[int, Markup] = field(default_factory=dict)  # these alone by index in the listing
 
     def beside(self, *ids: int) -> str:
         remarks = [r for id_ in dict.fromkeys(ids) for r in self.remarks.get(id_, ())]
@@ -117,7 +118,8 @@ def listing_sheet(
     ctx: ViewContext, part: str, rows: Sequence[Row], syntax: Syntax, notes: Notes, **query: str
 ) -> Sheet:
     def line(index: int) -> str:
-        return notes.row(rows[index], ctx.function, syntax) + notes.beside(rows[index].id)
+        row, above = rows[index], notes.above.get(index, "")
+        return f"{above}{notes.row(row, ctx.function, syntax)}{notes.beside(row.id)}"
 
     return Sheet(
         ctx, part, len(rows), line, lambda i: (rows[i],), query=query, offending=notes.offending

@@ -27,3 +27,11 @@ def code_stage(manifest: Manifest, function: str) -> Stage | None:
     stages = [stage for stage in manifest.stages if stage.form == "asm"]
     having = [stage for stage in stages if function in stage.functions]
     return next(reversed(having or stages), None)
+
+
+def did_nothing(manifest: Manifest, index: int) -> bool:
+    """Whether a stage left the whole program as it was."""
+    stage, before = manifest.stages[index], manifest.stages[index - 1]
+    failed = manifest.failure is not None and manifest.failure.stage == stage.key
+    same = index > 0 and (stage.form, stage.preamble) == (before.form, before.preamble)
+    return same and not (stage.changed or stage.removed or failed)

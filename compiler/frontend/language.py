@@ -40,6 +40,8 @@ class Language:
     extends: str = ""
     additions: str = ""
     options: tuple[str, ...] = ()  # those that the page offers only with a language that lists them
+    # The part of docs/guide that an error links to: the first whose pattern its message has.
+    manual: tuple[tuple[str, str], ...] = ()
     size_limit: SizeLimit = "source_bytes"
     portable: bool = True  # its IR is the same for every target, so they share the optimiser's work
     # The size of a pointer, if the text settles it. It then chooses between a family's targets.

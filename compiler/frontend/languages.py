@@ -139,7 +139,12 @@ RX = Language(
         ),
         lexer="rust",
     ),
-    options=("edition",),
+    options=("edition", "unchecked"),
+    manual=(
+        (r"^edition \d", "rx#editions"),
+        (r"Rx has no|not supported", "rx#what-is-absent"),
+        ("", "rx#the-language"),
+    ),
     front_end_finds_all_errors=True,
     loop_labels=("while.test", "loop"),
 )
@@ -152,6 +157,7 @@ LLVM_IR = Language(
     r'|source_filename\b|module\s+asm|[@%][-\w$."]+\s*=)',
     front_end=_ir_front_end,
     pointer_bytes=stated_pointer_bytes,
+    manual=(("", "ir#errors"),),
     highlighting=Highlighting(
         line_comment=";",
         rules=(

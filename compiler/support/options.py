@@ -141,8 +141,8 @@ class RunOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 DEFAULT_OPTIONS = Options()
 DEFAULT_RUN = RunOptions()
 
-_OF_OUR_BACK_END = ("regalloc", "registers", "phi")
-_OF_OUR_PIPELINE = ("passes", *_OF_OUR_BACK_END, "no_swar", "gc_loop_interval")
+OF_OUR_BACK_END = ("regalloc", "registers", "phi")
+OF_OUR_PIPELINE = ("passes", *OF_OUR_BACK_END, "no_swar", "gc_loop_interval")
 OF_LLVMS_PIPELINE = ("llvm_pipeline", "llvm_disable", "triple", "cpu", "features")
 
 
@@ -150,7 +150,7 @@ def ignored_options(options: Options, lane: PipelineName) -> list[str]:
     """The options that were set for a stage of ours that LLVM replaces in this compilation."""
     if lane == "own" and TARGETS[options.target].own_back_end:
         return []
-    ours = _OF_OUR_PIPELINE if lane == "llvm" else _OF_OUR_BACK_END
+    ours = OF_OUR_PIPELINE if lane == "llvm" else OF_OUR_BACK_END
     return [name for name in ours if getattr(options, name) != getattr(DEFAULT_OPTIONS, name)]
 
 

@@ -98,7 +98,14 @@ async function show() {
 }
 
 function step(direction) {
-  at = Math.max(0, Math.min(at + direction, stages.length - 1));
+  const isListed = (stage) => byId("unfold").checked || !stage.matches(".idle");
+  let next = at + direction;
+  while (stages[next] && !isListed(stages[next])) next += direction;
+  goTo(stages[next] ? next : at);
+}
+
+function goTo(index) {
+  at = index;
   if (tab === "assembly" || onSnapshot()) tab = "diff"; // neither follows the stage
   show();
 }
@@ -108,7 +115,10 @@ function showPane(name) {
   for (const button of byId("pane-switch").children) button.ariaPressed = button.dataset.showPane === name;
 }
 
+const unfold = () => byId("pipeline-pane").toggleAttribute("data-unfolded", byId("unfold").checked);
+
 picker.addEventListener("change", show);
+byId("unfold").addEventListener("change", unfold);
 
 document.addEventListener("click", ({ target }) => {
   target.closest(".canvas")?.classList.toggle("full");
@@ -117,7 +127,7 @@ document.addEventListener("click", ({ target }) => {
   if (button.dataset.showPane) return showPane(button.dataset.showPane);
   showPane("view");
   if (button.dataset.step) return step(Number(button.dataset.step));
-  if (button.dataset.stage) return step(stages.indexOf(button) - at);
+  if (button.dataset.stage) return goTo(stages.indexOf(button));
   tab = button.dataset.tab;
   show();
 });
@@ -137,4 +147,5 @@ view.addEventListener("mouseover", ({ target }) => {
 });
 
 shadeSource(snapshot?.heat.lines ?? {});
+unfold();
 show();

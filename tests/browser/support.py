@@ -160,11 +160,22 @@ class Explorer:
         self.settle()
 
     def tab(self, title):
-        self.page.get_by_role("tab", name=title, exact=True).click()
+        """In one step of the history, even if its group is closed."""
+        button = self.page.locator(f"#tab-{title.lower()}")
+        button.wait_for(state="attached")
+        button.click() if button.is_visible() else button.dispatch_event("click")
         self.settle()
 
+    @property
+    def tabs(self):
+        """The titles of those on offer, in every group."""
+        return self.page.locator("#tabs [id^=tab-]").all_text_contents()
+
     def stage(self, key):
-        self.page.locator(f'#stages [data-stage="{key}"]').click()
+        button = self.page.locator(f'#stages [data-stage="{key}"]')
+        if "idle" in button.get_attribute("class") and not button.is_visible():
+            self.page.locator("#stage-fold").click()
+        button.click()
         self.settle()
 
     def press(self, *keys):

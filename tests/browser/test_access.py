@@ -46,7 +46,7 @@ def test_every_tab_fits_and_passes_axe(visitor, viewport, scheme):
     explorer.view.locator(".row.after.plus").first.click()
     expect(page.locator("#inspector")).to_be_visible()
     assert explorer.serious_violations() == []
-    for title in page.get_by_role("tab").all_text_contents()[1:]:
+    for title in explorer.tabs[1:]:
         explorer.tab(title)
         assert explorer.serious_violations("#view") == [], title
         assert explorer.view.evaluate("view => view.scrollWidth <= view.clientWidth"), title

@@ -29,7 +29,7 @@ def test_it_has_its_own_options_and_tabs_and_a_link_keeps_its_run(visitor):
     expect(page.locator("#notices")).to_contain_text("assembled for RV32")
     expect(page.locator("#quick-options .segmented:visible, #edit-passes:visible")).to_have_count(0)
     for title in ("Cost", "Registers", "Heap"):
-        expect(page.get_by_role("tab", name=title, exact=True)).to_have_count(0)
+        expect(page.locator(f"#tab-{title.lower()}")).to_have_count(0)
     page.get_by_role("button", name="Assemble it for RV64").click()
     sender.settle()
     page.get_by_role("button", name="Options", exact=True).click()

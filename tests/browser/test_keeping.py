@@ -57,7 +57,7 @@ def test_back_changes_the_view_and_keeps_the_text_and_the_input(explorer):
     append(explorer, "// the last keys")
     page.go_back()
     explorer.settle()
-    expect(page.get_by_role("tab", name="Diff")).to_have_attribute("aria-selected", "true")
+    expect(page.locator("#tab-diff")).to_have_attribute("aria-selected", "true")
     expect(editor(explorer)).to_contain_text("// the last keys")
     explorer.function("seven")
     expect(explorer.view).to_contain_text("ret i32 8")

@@ -22,7 +22,7 @@ def test_a_students_passes_are_judged(explorer):
     expect(page.get_by_text("line 1 of the output is")).to_be_visible()
     explorer.tab("Cost")
     expect(explorer.view).to_contain_text("strength-reduce")
-    expect(page.get_by_role("tab", name="Assembly")).to_have_count(0)
+    expect(page.locator("#tab-assembly")).to_have_count(0)
 
 
 def test_llvms_log_has_views_and_says_why_it_cannot_run(explorer):

@@ -197,11 +197,11 @@ class Walk:
         return programs
 
     def choose_a_stage(self):
-        self._click_any("#stages [data-stage]:not(:has(.size:empty))")
+        self._click_any("#stages [data-stage]:visible")
 
     def choose_a_tab(self):
         title = self._pick(TABS)
-        if self.page.get_by_role("tab", name=title, exact=True).count():
+        if title in self.explorer.tabs:
             self.explorer.tab(title)
 
     def choose_a_function(self):
@@ -223,7 +223,7 @@ class Walk:
         self.choose_a_stage()
 
     def run(self):
-        if self.page.get_by_role("tab", name="Run").count():
+        if "Run" in self.explorer.tabs:
             self.explorer.run(str(self._new_number()))
 
     def type_input_without_running(self):

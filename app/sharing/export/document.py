@@ -11,7 +11,8 @@ from msgspec import Struct, to_builtins
 
 from app.rendering.chosen_options import options_in_words
 from app.rendering.names import demangle
-from app.rendering.source import source_lines
+from app.rendering.source import source_lines, source_to_interleave
+from app.rendering.stages import did_nothing
 from app.rendering.templating import render
 from app.resources import STATIC, TEMPLATES
 from app.service.compiled import Compiled
@@ -68,6 +69,7 @@ def render_head(
         }
         for name, row in plan.cells.items()
     ]
+    interleaved = source_to_interleave(compiled, choice.view)
     style = _page_style() + (TEMPLATES / "export" / "export.css").read_text("utf-8")
     script = (TEMPLATES / "export" / "export.js").read_text("utf-8")
     if snapshot and (own := _SCRIPTS.get(choice.view.get("tab", ""))):
@@ -78,11 +80,12 @@ def render_head(
         manifest=manifest,
         source=source_lines(clean_source(compiled.request.source), manifest.language),
         functions=list(plan.cells),
+        idle=[did_nothing(manifest, index) for index in range(len(manifest.stages))],
         options=options_in_words(manifest.options),
         table={"functions": table, "opening": choice.view, "snapshot": to_builtins(snapshot)},
         snapshot=snapshot,
         opening=choice.view,
-        assembly=Markup(render_assembly([compiled.trace, *others], assembled)),
+        assembly=Markup(render_assembly([compiled.trace, *others], assembled, interleaved)),
         icon=_data_url("icon.svg", "image/svg+xml"),
         style=Markup(style),
         script=Markup(script),

@@ -16,6 +16,7 @@ from app.rendering.graphs.pictures import graph_of
 from app.rendering.graphs.shapes import flow_diagram, tree_diagram
 from app.rendering.graphs.svg import page_svg
 from app.rendering.markup import lines_of, syntax_of
+from app.rendering.source import lines_between
 from app.rendering.stages import code_stage
 from app.rendering.templating import environment
 from app.service.compiled import Compiled
@@ -49,10 +50,13 @@ def render_part(compiled: Compiled, cells: Sequence[Cell], proofs: Iterable[Proo
     )
 
 
-def render_assembly(traces: Sequence[Trace], functions: Iterable[str]) -> str:
-    """The Assembly tab of each function. Each target with code has a trace, its own first."""
+def render_assembly(traces: Sequence[Trace], functions: Iterable[str], source: str) -> str:
+    """The Assembly tab of each function, with the lines of `source` between its rows.
+
+    Each target with code has a trace, its own first.
+    """
     part = _Part()
-    return part.packed([{"assembly": part.assembly(traces, name)} for name in functions])
+    return part.packed([{"assembly": part.assembly(traces, name, source)} for name in functions])
 
 
 class _Part:
@@ -71,7 +75,7 @@ class _Part:
     def stage_tabs(self, ctx: ViewContext, proof: Proof | None) -> dict[str, int]:
         return {**self._diff(ctx, proof), **self._draw(ctx)}
 
-    def assembly(self, traces: Sequence[Trace], function: str) -> int:
+    def assembly(self, traces: Sequence[Trace], function: str, source: str) -> int:
         columns = []
         for target in traces[0].manifest.targets:
             trace = next((each for each in traces if each.manifest.options.target == target), None)
@@ -80,7 +84,8 @@ class _Part:
             why = "This function has no code of its own here." if stage else "There is no code."
             options = trace.manifest.options if trace else Options(target=target)
             syntax, name = syntax_of("asm", options), title_of(options, target)
-            columns.append((syntax, name, lines_of(listing) if listing else [], why))
+            rows = lines_of(listing) if listing else []
+            columns.append((syntax, name, rows, lines_between(rows, source), why))
         return self._add("assembly", function, columns)
 
     def _add(self, macro: str, *arguments: object) -> int:

@@ -79,6 +79,7 @@ def question_id(ctx: ViewContext, question: Question) -> str:
     TAB,
     "Question",
     order=5,
+    manual="teaching#questions",
     when=lambda ctx: KIND in ctx.state,
     ignores_stage=_ignores_stage,
     conceals=lambda ctx: KIND in ctx.state and REVEAL not in ctx.state,

@@ -7,8 +7,10 @@ from app.rendering.markup import lines_of, syntax_of
 from app.rendering.names import demangle
 from app.rendering.registry import TemplateData, part, tab
 from app.rendering.sheets import Notes, listing_sheet
+from app.rendering.source import lines_between, source_to_interleave
 from app.rendering.stages import code_stage
 from app.service.subject import shares_ir
+from compiler.frontend.languages import is_assembly
 from compiler.support.options import TargetName
 from compiler.trace.manifest import Stage, Trace
 
@@ -25,7 +27,11 @@ async def assembly(ctx: ViewContext) -> TemplateData:
         # Other targets are compiled on demand, so the page fetches them by itself.
         later = ctx.live and target != ctx.manifest.options.target
         columns[target] = None if later else await _column(ctx, target)
-    return {"columns": columns, "by_span": not all(shares_ir(ctx.manifest, t) for t in columns)}
+    return {
+        "columns": columns,
+        "by_span": not all(shares_ir(ctx.manifest, target) for target in columns),
+        "has_source": not is_assembly(ctx.manifest.language),
+    }
 
 
 @part("assembly-column")
@@ -61,9 +67,10 @@ async def _column(ctx: ViewContext, target: TargetName) -> TemplateData:
     if target != ctx.manifest.options.target and not shares_ir(ctx.manifest, target):
         lines = [replace(row, origins=()) for row in lines]  # they are ids of other IR than ours
     syntax = syntax_of("asm", trace.manifest.options)
+    notes = Notes(above=lines_between(lines, source_to_interleave(ctx.compiled, ctx.state)))
     return {
         "syntax": syntax,
-        "sheet": listing_sheet(ctx, "assembly-lines", lines, syntax, Notes(), column=target),
+        "sheet": listing_sheet(ctx, "assembly-lines", lines, syntax, notes, column=target),
         "target": target,
         "name": ctx.targets[target],
         "size": sum(bool(row.opcode) and not row.text.startswith(".") for row in listing.rows()),

@@ -38,7 +38,7 @@ class _Side:
         return Panel(self.heading, diagram, self.syntax, focus)
 
 
-@tab("cfg", "CFG", order=20)
+@tab("cfg", "CFG", order=20, group="Graphs")
 async def cfg(ctx: ViewContext) -> TemplateData:
     graph, panels = await _panels(ctx)
     other = _other_target(ctx)

@@ -88,7 +88,7 @@ def measure(subject: Subject, wanted: StageRun) -> Point:
     return Point(figures, result.message, behaviour, stopped)
 
 
-@tab("cost", "Cost", order=45, when=lambda ctx: not is_assembly(ctx.manifest.language))
+@tab("cost", "Cost", order=45, group="Run", when=lambda ctx: not is_assembly(ctx.manifest.language))
 async def cost(ctx: ViewContext) -> TemplateData:
     _require_measurable(ctx)
     try:

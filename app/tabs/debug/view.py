@@ -31,7 +31,14 @@ _PLACE_OF_FAULT = re.compile(r"^(fault: )?(line \d+: )?")  # the tab shows that 
 _CALL = re.compile("([1-9][0-9]{0,11}):(.+)")
 
 
-@tab("debug", "Debug", order=42, when=lambda ctx: has_main(ctx.manifest))
+@tab(
+    "debug",
+    "Debug",
+    order=42,
+    group="Run",
+    manual="debugger",
+    when=lambda ctx: has_main(ctx.manifest),
+)
 async def debug(ctx: ViewContext) -> TemplateData:
     require_program(ctx)
     if not has_main(ctx.manifest):

@@ -11,7 +11,7 @@ from app.rendering.graphs.walkthrough import listed
 from app.rendering.registry import TemplateData, part, tab
 
 
-@tab("dominators", "Dominators", order=25)
+@tab("dominators", "Dominators", order=25, group="Graphs")
 async def dominators(ctx: ViewContext) -> TemplateData:
     graph = graph_of(ctx)
     chosen = graph.selected(ctx.selection)

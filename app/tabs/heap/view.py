@@ -27,6 +27,7 @@ def _safepoint_stage(ctx: ViewContext) -> Stage | None:
     "heap",
     "Heap",
     order=70,
+    group="Run",
     ignores_stage=lambda _: True,
     when=lambda ctx: _safepoint_stage(ctx) is not None,
 )

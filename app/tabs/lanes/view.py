@@ -60,7 +60,7 @@ def _is_vector_operation(row: Row) -> bool:
     return bool(row.defs and _VECTOR.search(row.text) and not _ONLY_CARRIES.search(row.text))
 
 
-@tab("lanes", "Lanes", order=60, ignores_stage=lambda _: True, when=_has_vectors)
+@tab("lanes", "Lanes", order=60, group="Assembly", ignores_stage=lambda _: True, when=_has_vectors)
 async def lanes(ctx: ViewContext) -> TemplateData:
     rows = _instructions(ctx)
     row = _chosen(ctx, rows)

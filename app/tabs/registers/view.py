@@ -55,6 +55,7 @@ def _allocated_stage(ctx: ViewContext) -> Stage | None:
     "registers",
     "Registers",
     order=50,
+    group="Assembly",
     ignores_stage=lambda _: True,
     counted_stage=_allocated_stage,
     when=lambda ctx: _is_ours(ctx.manifest),

@@ -59,7 +59,7 @@ def _is_in_front_end(ctx: ViewContext) -> bool:
     return has_tree and ctx.stage.phase == "frontend"
 
 
-@tab("tree", "Tree", order=92, when=_is_in_front_end)
+@tab("tree", "Tree", order=92, group="Diff", when=_is_in_front_end)
 async def tree(ctx: ViewContext) -> TemplateData:
     rows = ctx.listing(_tree_stage(ctx)).rows()[:_FURTHEST_START]
     line = ctx.selection.line

@@ -34,5 +34,6 @@ ASSEMBLY = Language(
         lexer="gas",
     ),
     options=("xlen",),
+    manual=((r"RV32|RV64", "assembly#the-width"), ("", "assembly#what-it-takes")),
     portable=False,
 )

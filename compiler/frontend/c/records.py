@@ -67,6 +67,7 @@ C = Language(
     front_end=partial(_front_end, "c"),
     highlighting=_highlighting(_KEYWORDS, "c"),
     options=("cflags",),
+    manual=(("", "c#the-language"),),
     portable=False,
     loop_labels=_LOOP_LABELS,
 )
@@ -82,6 +83,7 @@ CPP = Language(
     front_end=partial(_front_end, "c++"),
     highlighting=_highlighting(f"{_KEYWORDS} {_CPP_KEYWORDS}", "cpp"),
     options=("cflags",),
+    manual=(("", "c#the-language"),),
     portable=False,
     loop_labels=_LOOP_LABELS,
 )

@@ -12,6 +12,7 @@ def log_of(ir: Language) -> Language:
     heading: tuple[str, Style] = (r"[;#]?\s*\*\*\* IR .*?\*\*\*:?", "string")
     return Language(
         name="dump",
+        manual=(("", "dumps"),),
         title="Pass log",
         suffixes=(".log",),
         sign=HEADING,

@@ -4,13 +4,13 @@ import { byId } from "./dom.js";
 import { focusEditor } from "./editor.js";
 import { showPane } from "./panes.js";
 import { run } from "./run.js";
+import { stepStage } from "./stage-list.js";
 import { state, update } from "./state.js";
-import { stepStage } from "./workspace.js";
 
-const tabs = () => [...document.querySelectorAll("#tabs [role=tab]")];
+const tabs = () => [...document.querySelectorAll("#tabs [id^=tab-]")]; // those of closed groups too
+const groups = () => [...document.querySelectorAll("#groups [role=tab]")];
 
-function stepTab(direction) {
-  const all = tabs();
+function stepTab(direction, all = tabs()) {
   const next = all.at((all.findIndex((tab) => tab.ariaSelected === "true") + direction) % all.length);
   next?.click();
   return next;
@@ -33,6 +33,7 @@ const KEYS = {
   v: focusView,
   r: run,
   p: () => (showPane("pipeline"), byId("edit-passes").click()),
+  "/": () => (showPane("pipeline"), byId("stage-search").focus()),
   x: () => byId("gallery").showModal(),
   "?": () => byId("keys").showModal(),
   Escape: () => state.sel && update({ sel: null }, { replace: true }),
@@ -45,7 +46,7 @@ export const isTyping = (target) =>
 function arrow({ key, target }) {
   const across = { ArrowLeft: -1, ArrowRight: 1 }[key];
   const down = { ArrowUp: -1, ArrowDown: 1 }[key];
-  if (across && target.closest("#tabs")) return () => stepTab(across).focus();
+  if (across && target.matches("#tabs [role=tab]")) return () => stepTab(across, [...target.parentElement.children]).focus();
   if (!down || !target.closest("#stages")) return null;
   return () => {
     stepStage(down);
@@ -59,7 +60,7 @@ function actionFor(event) {
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return null;
   if (document.querySelector("dialog[open], :popover-open")) return null;
   if (isTyping(target)) return key === "Escape" ? focusView : null;
-  if (/^[1-9]$/.test(key)) return () => tabs()[key - 1]?.click();
+  if (/^[1-9]$/.test(key)) return () => groups()[key - 1]?.click();
   return arrow(event) ?? KEYS[key];
 }
 

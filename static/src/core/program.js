@@ -36,7 +36,7 @@ const run = latest(async (signal) => {
   const started = performance.now();
   if (isTypingInLog) keepNow();
   attach({ source: held(source), compiled: false });
-  if (isLong(source) && source.length > boot.dumpBytes) return fail(tooLarge("The log", "dump_bytes", boot.dumpBytes));
+  if (isLong(source) && source.length > boot.dumpBytes) return fail(tooLarge("The log", "dump_bytes", boot.dumpBytes), "deployment#limits");
   showStatus("busy", "Compiling…");
   const onWait = (seconds) => showStatus("waiting", `The server is busy. Trying again in ${seconds} s; your text is safe.`);
   const response = await ask("compile", { source }, { signal, onWait });
@@ -44,7 +44,7 @@ const run = latest(async (signal) => {
   for await (const event of jsonLines(response)) {
     if (event.kind === "waiting") showStatus("waiting", event.message);
     if (event.kind === "progress") progress(event, performance.now() - started);
-    if (event.kind === "refused") return fail(event.message);
+    if (event.kind === "refused") return fail(event.message, event.manual);
     if (event.kind === "finished") return finish(event);
   }
   disconnected();
@@ -71,8 +71,8 @@ function disconnected() {
   compileLater(RECONNECT_MS);
 }
 
-function fail(message) {
-  showStatus("error", message);
+function fail(message, manual) {
+  showStatus("error", message, manual);
   settle(true);
 }
 

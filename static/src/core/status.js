@@ -10,11 +10,12 @@ export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "
 /** What stands between backticks is set as code. */
 const prose = (text) => text.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
 
-/** `kind` is "busy", "ok", "error" or "waiting". */
-export function showStatus(kind, text) {
+/** `kind` is "busy", "ok", "error" or "waiting". `manual` is the part of it that says more. */
+export function showStatus(kind, text, manual) {
   const status = byId("status");
   status.dataset.kind = kind;
   status.replaceChildren(...prose(text));
+  if (manual) status.append(" ", element("a", { href: `manual/guide/${manual}`, target: "_blank" }, "Manual"));
 }
 
 /** Stands in for a tab, or a part of one, that could not be loaded. */

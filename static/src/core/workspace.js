@@ -134,6 +134,7 @@ subscribe((changed, cause) => {
   if (FRAME_KEYS.some((key) => changed.has(key))) loadFrame();
   // A changed option redraws nothing until its compilation arrives.
   const ignored = (key) =>
+    key === "stages" ||
     tabHandles(key) ||
     (key === "stage" && state.stage === view.querySelector("[data-own-stage]")?.dataset.ownStage && !view.hasAttribute("aria-busy")) ||
     (key === "sel" && !view.querySelector("[data-follows-selection]")) ||
@@ -160,16 +161,6 @@ programEvents.addEventListener("finished", () => {
   if ((state.tab ?? "diff") === "diff") loadView();
 });
 
-export function stepStage(direction, { onlyChanged = false } = {}) {
-  const stages = [...document.querySelectorAll("#stages [data-stage]")];
-  if (direction < 0) stages.reverse();
-  const later = stages.slice(stages.findIndex((stage) => stage.hasAttribute("aria-current")) + 1);
-  const next = later.find((stage) => !onlyChanged || stage.classList.contains("changed"));
-  if (next) update(JSON.parse(next.dataset.set));
-}
-
 document.addEventListener("click", ({ target }) => {
-  const direction = target.closest("[data-step]")?.dataset.step;
-  if (direction) stepStage(Number(direction));
   if (target.closest(".retry")) for (const load of [loadFrame, loadView]) load();
 });

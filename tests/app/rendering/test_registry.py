@@ -27,6 +27,7 @@ def test_a_new_tab_is_offered_shown_and_counted(client, monkeypatch):
         "blocks",
         "Blocks",
         order=35,
+        group="Graphs",
         ignores_stage=lambda _: True,
         counted_stage=lambda ctx: ctx.manifest.stage("mem2reg"),
     )
@@ -34,7 +35,7 @@ def test_a_new_tab_is_offered_shown_and_counted(client, monkeypatch):
         return {"count": len(ctx.listing(ctx.manifest.stage("mem2reg")).blocks)}
 
     state = compiled(client, COLLATZ, passes="mem2reg", function="collatz", stdin="27", ran="1")
-    assert " Assembly Blocks Run " in text_of(client, "frame", state)
+    assert " CFG Dominators Blocks " in text_of(client, "frame", state)
     state["tab"] = "blocks"
     assert "all passes" in text_of(client, "frame", state)
     assert text_of(client, "view", state).strip() == "7 blocks"

@@ -1,19 +1,21 @@
-// Hovering an opcode says what it means.
+// Hovering an opcode, a register or one of the optimiser's facts says what it means.
 
 import { byId, element } from "./dom.js";
 
 const DELAY_MS = 350;
+const GLOSSARIES = { o: "opcodes", v: "registers", r: "registers", f: "facts" }; // by a token's class
 const tip = byId("tip");
 let timer;
 
-async function explain(token) {
+async function explain(token, glossary) {
   const syntax = token.closest("[data-syntax]")?.dataset.syntax ?? "tree";
-  if (syntax === "tree" || syntax === "asm") return;
-  const response = await fetch(`page/opcodes/${syntax}/${encodeURIComponent(token.textContent)}`).catch(() => null);
+  if (syntax === "tree" || syntax === "asm" || (syntax === "ir" && glossary === "registers")) return;
+  const word = glossary === "facts" ? token.textContent.match(/!\w+/)?.[0] : token.textContent;
+  const response = await fetch(`page/${glossary}/${syntax}/${encodeURIComponent(word)}`).catch(() => null);
   const meaning = response?.ok && (await response.text());
   if (!meaning || !token.matches(":hover")) return;
   tip.innerHTML = meaning;
-  tip.prepend(element("code", {}, token.textContent), " ");
+  tip.prepend(element("code", {}, word), " ");
   tip.hidden = false;
   const { left, top, bottom } = token.getBoundingClientRect();
   const below = bottom + 6 + tip.offsetHeight < innerHeight;
@@ -28,6 +30,7 @@ function hide() {
 
 document.addEventListener("mouseover", ({ target }) => {
   hide();
-  if (target.matches(".o")) timer = setTimeout(explain, DELAY_MS, target);
+  const kind = Object.keys(GLOSSARIES).find((name) => target.classList.contains(name));
+  if (kind) timer = setTimeout(explain, DELAY_MS, target, GLOSSARIES[kind]);
 });
 document.addEventListener("keydown", hide);
