@@ -6,6 +6,7 @@ A term that names an SSA value means the result of its latest execution, as an o
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from compiler.frontend.variables import Declared
@@ -35,7 +36,8 @@ class Computed(NamedTuple):
     size: int  # in instructions
 
 
-class Joined(NamedTuple):
+@dataclass(frozen=True)
+class Joined:
     """Computes an integer from the words that hold it, the lowest first."""
 
     bits: int
