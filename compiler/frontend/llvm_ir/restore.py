@@ -40,7 +40,8 @@ def restore_module(trace: Trace, key: str) -> Module:
 
 def _past_every_id(listing: Listing) -> int:
     """LLVM's stages record no counters."""
-    return 1 + max(each.id for each in (*listing.params, *listing.blocks, *listing.rows()))
+    rows = listing.params + listing.rows()
+    return 1 + max([row.id for row in rows] + [block.id for block in listing.blocks])
 
 
 def _restore_identities(function: Function, listing: Listing) -> None:

@@ -25,6 +25,8 @@ def unquote(name: str) -> str:
 
 def substitute(pattern: str, replacement: str, text: str) -> str:
     """Like `re.sub`, but not inside strings."""
+    if '"' not in text:
+        return re.sub(pattern, lambda _: replacement, text)
     return re.sub(
         rf"(?P<hit>{pattern})|{STRING}", lambda m: m[0] if m["hit"] is None else replacement, text
     )

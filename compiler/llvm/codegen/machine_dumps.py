@@ -12,9 +12,10 @@ _HEADER = re.compile(r"^# Machine code for function (.*):[^:\n]*$", re.MULTILINE
 _SLOT_INDEX = re.compile(r"\n\d*B?\t")
 _LOCATION = re.compile(r" debug-location !\d+")
 # Flags that matter only to LLVM itself. Many passes change nothing else, so they are hidden.
+_FLAGS = (" killed ", " renamable ", " dead ", " nofpexcept ")
 _NOISE = re.compile(
-    r",(?= ::|;|$)|\b(?:killed|renamable|dead|nofpexcept) |\(tied-def \d+\)"
-    r"|, implicit(?:-def)? (?:dead )?\$ssp|target-flags\(x86-plt\) |(?<=<regmask) [^>]*"
+    r",(?= ::|;|$)|\(tied-def \d+\)"
+    r"|, implicit(?:-def)? \$ssp|target-flags\(x86-plt\) |(?<=<regmask) [^>]*"
     r"|, debug-instr-number \d+"
 )
 _BLOCK = re.compile(r"(\d+)(?:\.(.*?))?(?: \(.*\))?:")
@@ -39,6 +40,8 @@ def split_off_final_code(log: str) -> tuple[str, dict[str, Dumped]]:
 
 def read_function(name: str, text: str) -> Dumped:
     """Most blocks are unchanged since the last pass, once LLVM's renumbering is stripped."""
+    for flag in _FLAGS:
+        text = text.replace(flag, " ")
     _, *pieces = _LOCATION.sub("", _SLOT_INDEX.sub("\n", text)).split("\nbb.")
     blocks = [block for piece in pieces if (block := _read_block(piece))]
     return Dumped(name, f"{name}:" if name.isprintable() else f"{name!r}:", blocks)
@@ -56,7 +59,8 @@ def _read_block(text: str) -> DumpedBlock | None:
             block.edges.extend((target, "") for target in targets)
         elif raw.startswith("  ") and (line := _read_line(raw)):
             block.lines.append(line)
-    _label_edges(block)
+    if len(block.edges) == 2:
+        _label_edges(block)
     return block
 
 
@@ -77,15 +81,16 @@ def _read_line(raw: str) -> Line | None:
 
 def _whole(registers: list[str]) -> tuple[str, ...]:
     """`$eax` is a part of `$rax`, and liveness must see them as one."""
-    return tuple(
-        f"${WHOLE[name[1:]]}" if name[1:] in WHOLE else _LOWER_HALF.sub("$x", name)
-        for name in registers
-    )
+    return tuple(map(_whole_register, registers))
+
+
+@lru_cache(1 << 12)
+def _whole_register(name: str) -> str:
+    return f"${WHOLE[name[1:]]}" if name[1:] in WHOLE else _LOWER_HALF.sub("$x", name)
 
 
 def _label_edges(block: DumpedBlock) -> None:
     """Of two successors, the one that the first branch names gets the true edge."""
     branches = (line for line in block.lines if line.opcode != "PHI")
-    named = [target for line in branches for target in _BLOCK_REFERENCE.findall(line.text)]
-    if len(block.edges) == 2 and named:
-        block.edges[:] = [(to, "true" if to == named[0] else "false") for to, _ in block.edges]
+    if named := _BLOCK_REFERENCE.search("\n".join([line.text for line in branches])):
+        block.edges[:] = [(to, "true" if to == named[1] else "false") for to, _ in block.edges]

@@ -51,7 +51,7 @@ def generate_code(
 
     options, processor = ctx.options, processor_of(ctx.options)
     rows, level = len(_INSTRUCTION.findall(text)), options.code_level
-    dumps = machine_flags(rows) if ctx.recorder and ctx.llvm_passes else []
+    dumps = machine_flags(text, rows, processor, level) if ctx.recorder and ctx.llvm_passes else []
     printing = [*flags, f"-x86-asm-syntax={options.syntax}"]
     if processor.target:
         work = [

@@ -6,11 +6,16 @@ of the time that a recorded compilation takes, so a large module shows only the 
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from compiler.analysis.cfg import reverse_postorder
+from compiler.llvm.bridge import tasks
+from compiler.llvm.bridge.process import run
 from compiler.llvm.bridge.syntax import NAME, unquote
 from compiler.llvm.dumps.remarks import MACHINE_FLAGS, OPTIMISER_FLAGS
+from compiler.llvm.processors import target_lines
+from compiler.support.processor import Processor
 from compiler.trace.rows import Listing
 
 LARGE_ROWS = 2000
@@ -37,6 +42,24 @@ FINAL_CODE = (
     "-print-after=loongarch-expand-atomic-pseudo",  # its printer has no name
 )
 _MACHINE_PASSES = ("phi-node-elimination", "register-coalescer", "prologepilog", "block-placement")
+# Nearly half of the code generator's passes cannot change a row, and so need not be printed.
+_ANALYSES = {
+    *("machinedomtree", "machinepostdomtree", "machine-domfrontier", "machine-loops"),
+    *("machine-cycles", "machine-block-freq", "lazy-machine-block-freq", "machine-trace-metrics"),
+    *("slotindexes", "livestacks", "virtregmap", "liveregmatrix", "edge-bundles", "gc-analysis"),
+    *("spill-code-placement", "regallocscoringpass", "reaching-defs-analysis", "machine-sanmd"),
+    *("machine-opt-remark-emitter", "stack-frame-layout", "removeredundantdebugvalues"),
+    *("livedebugvars", "livedebugvalues"),
+}
+# These act only where the IR has the word.
+_ASKED_FOR_BY = {
+    "fentry-insert": "fentry-call",
+    "patchable-function": "patchable-function",
+    "funclet-layout": "personality",
+    "kcfi": "kcfi",
+    "remove-loads-into-fake-uses": "llvm.fake.use",
+    "stackmap-liveness": "patchpoint",
+}
 
 
 def optimiser_flags(functions: Mapping[str, Listing], pipeline: str = "") -> list[str]:
@@ -47,14 +70,26 @@ def optimiser_flags(functions: Mapping[str, Listing], pipeline: str = "") -> lis
     return flags + ["-print-pass-numbers"] * ("print" in pipeline)
 
 
-def machine_flags(rows: int) -> list[str]:
+def is_of_every_pass(flags: Sequence[str]) -> bool:
+    return bool(flags) and not any(flag.startswith("-filter-passes") for flag in flags)
+
+
+def machine_flags(text: str, rows: int, processor: Processor, level: int) -> list[str]:
     brief = "-print-regmask-num-regs=0"  # our rows hide the registers that a call preserves
-    return [
-        *_ALWAYS,
-        brief,
-        *MACHINE_FLAGS,
-        *_filter(rows, _ENDS_OF_CODE_GENERATION, _MACHINE_PASSES),
-    ]
+    chosen = _filter(rows, _ENDS_OF_CODE_GENERATION, _MACHINE_PASSES)
+    if not chosen:
+        idle = _ANALYSES | {name for name, word in _ASKED_FOR_BY.items() if word not in text}
+        names = [name for name in _machine_passes(processor, level) if name not in idle]
+        chosen = [f"-filter-passes={','.join(names)}"]
+    return [*_ALWAYS, brief, *MACHINE_FLAGS, *chosen]
+
+
+@lru_cache(64)
+def _machine_passes(processor: Processor, level: int) -> list[str]:
+    """The filter cannot leave passes out, only list them. A pass without a name is listed as ""."""
+    text = target_lines(processor) + "define void @f() {\n  ret void\n}\n"
+    (output,) = run(tasks.emit_assembly(text, processor, level, ["-print-changed"]))
+    return list(dict.fromkeys(re.findall(r"\*\*\* IR Dump After .*\(([^()]*)\) on f ", output.log)))
 
 
 def _effective_rows(functions: Mapping[str, Listing]) -> int:

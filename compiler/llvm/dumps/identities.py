@@ -5,7 +5,7 @@ text from the same source row, else the same name, else the same opcode from the
 """
 
 import re
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from itertools import islice, repeat
 from operator import attrgetter
@@ -150,12 +150,12 @@ def _pair_up(olds: list[tuple[Line, Row]], lines: list[Line]) -> list[tuple[Line
     for likeness in _LIKENESSES:
         if not (waiting and unmatched):
             break
-        candidates: defaultdict[Hashable, deque[int]] = defaultdict(deque)
-        for position, (line, _) in unmatched.items():
+        candidates: defaultdict[Hashable, list[int]] = defaultdict(list)
+        for position, (line, _) in reversed(unmatched.items()):
             candidates[likeness(line)].append(position)
         candidates.pop(None, None)
         for index in waiting if candidates else ():
             if alike := candidates.get(likeness(lines[index])):
-                found[index] = unmatched.pop(alike.popleft())
+                found[index] = unmatched.pop(alike.pop())
         waiting = [index for index in waiting if not found[index]]
     return found

@@ -1,11 +1,13 @@
 """Which of LLVM's passes run: a level's or the user's own, less those that are switched off."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from compiler.llvm.bridge import tasks
 from compiler.llvm.bridge.any_pipeline import run_pipeline
-from compiler.llvm.bridge.process import LlvmError, Output, run
+from compiler.llvm.bridge.process import LlvmError, Output, run, running
+from compiler.llvm.dumps.dump_flags import is_of_every_pass
 from compiler.llvm.processors import target_lines
 from compiler.support.diagnostics import Diagnostic, UsageError, did_you_mean
 from compiler.support.limits import Limits
@@ -62,7 +64,26 @@ def optional_passes(log: str) -> list[str]:
     return list(dict.fromkeys(_GATE.findall(f"\n{log}")))
 
 
-def optimize(text: str, options: Options, flags: Sequence[str], limits: Limits) -> Output:
+@contextmanager
+def optimizing(
+    text: str, options: Options, dumps: Sequence[str], limits: Limits
+) -> Iterator[tuple[Output, Callable[[], Output]]]:
+    """The result, and what waits for the run with `dumps`.
+
+    Printing after every pass takes five times as long as the passes. So a second run, which prints
+    nothing, gives the result early, and the code generator can work beside the first.
+    """
+    gate, level = gate_flags(options, listed=bool(dumps)), options.opt
+    if not (is_of_every_pass(dumps) and isinstance(level, int)) or _pipeline(options):
+        output = _optimize(text, options, [*gate, *dumps], limits)
+        yield output, lambda: output
+        return
+    flags = [*gate_flags(options, listed=False), *dumps]
+    with running(tasks.optimize(text, processor_of(options), level, flags)) as printed:
+        yield _optimize(text, options, gate, limits), lambda: printed()[0]
+
+
+def _optimize(text: str, options: Options, flags: Sequence[str], limits: Limits) -> Output:
     processor, pipeline = processor_of(options), _pipeline(options)
     if not pipeline and isinstance(options.opt, int):
         return run(tasks.optimize(text, processor, options.opt, flags))[0]
@@ -97,7 +118,7 @@ def _sample() -> str:
 
 def _usual_passes() -> list[str]:
     flags = gate_flags(DEFAULT_OPTIONS, listed=True)
-    return optional_passes(optimize(_sample(), Options(opt=3), flags, Limits()).log)
+    return optional_passes(_optimize(_sample(), Options(opt=3), flags, Limits()).log)
 
 
 def _is_a_pass(name: str) -> bool:

@@ -54,14 +54,15 @@ def compile_with_llvm(source: IrText | Module, ctx: Context) -> ObjectCode:
     dumps = optimiser_flags(given.sources.latest, options.llvm_pipeline) if ctx.recorder else []
     try:
         ctx.begin_work("llvm-optimizer")
-        optimized = pipelines.optimize(given.text, options, [*gate, *dumps], ctx.limits)
-        text = optimized.result.decode(errors="replace")
+        with pipelines.optimizing(given.text, options, dumps, ctx.limits) as (optimized, dumped):
 
-        def record() -> None:
-            if ctx.recorder:
-                _Optimiser(given, ctx).record(optimized.log, text)
+            def record() -> None:
+                if ctx.recorder:
+                    result, log = dumped()
+                    _Optimiser(given, ctx).record(log, result.decode(errors="replace"))
 
-        generated = generate_code(shorten_inlining(text), given.sources, ctx, gate, record)
+            text = shorten_inlining(optimized.result.decode(errors="replace"))
+            generated = generate_code(text, given.sources, ctx, gate, record)
     except LlvmError as error:
         name = options.target if processor.is_baseline else processor.title
         raise SourceError(_diagnosed(error, name, given.sources)) from error

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.scaling import call_chain
 from compiler import Options, compile
-from compiler.llvm.dumps.dump_flags import optimiser_flags
+from compiler.llvm.dumps.dump_flags import is_of_every_pass, optimiser_flags
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ def test_llvms_work_is_announced_apart_from_the_stages(options, expected):
 def shows_every_pass(source):
     trace = compile(source, stop_after="lower").trace
     functions = {f: trace.listing("lower", f) for f in trace.manifest.stage("lower").functions}
-    return not any(flag.startswith("-filter-passes") for flag in optimiser_flags(functions))
+    return is_of_every_pass(optimiser_flags(functions))
 
 
 def test_a_chain_of_calls_counts_as_large_as_inlining_makes_it():
