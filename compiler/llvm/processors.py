@@ -22,6 +22,7 @@ _NAMED = 4
 # take every RISC-V instruction to be four bytes long.
 _SIMULATED = {"cx16", "crc32", "popcnt", "sahf", "sse3", "sse4.1", "sse4.2", "ssse3"}
 _SIMULATED |= {"a", "zaamo", "zalrsc", "zifencei"}
+_OTHER_CONVENTION = {"soft-float"}  # it passes floats in other registers
 
 
 class Architecture(NamedTuple):
@@ -53,6 +54,8 @@ def check_processor(processor: Processor) -> None:
     """Raises UsageError. LLVM itself would ignore a wrong name, or abort."""
     if processor.is_baseline:
         return
+    if processor.architecture.startswith("spirv"):
+        raise UsageError("SPIR-V is not a processor's assembly, and the views cannot show it")
     features = [feature[1:] for feature in feature_list(processor.features)]
     if len(features) > _MOST_FEATURES:
         raise UsageError(f"{len(features)} features are more than the limit of {_MOST_FEATURES}")
@@ -120,6 +123,9 @@ def refusals(processor: Processor) -> dict[str, str]:
     if needed := usual - has - {"cx8", "mmx", "fxsr", "cmov"}:  # these play no part in the ABI
         reason = f"{start}, but the runtime and libraries need {_some(needed)}: {clear}"
         return dict.fromkeys(("sim", "native"), reason)
+    if other := has & _OTHER_CONVENTION:
+        reason = f"{start}, but the runtime and libraries were built without {_some(other)}"
+        return dict.fromkeys(("sim", "native"), f"{reason}: {clear}")
     found = {}
     if target != NATIVE_TARGET:
         found["native"] = f"{start}, and `native` runs {NATIVE_TARGET}: {clear}"

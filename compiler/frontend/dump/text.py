@@ -10,6 +10,9 @@ STARS = "*** IR "
 _HEADING = re.compile(HEADING, re.MULTILINE)
 _SOME_HEADING = re.compile(rb"I\0{0,3}R\0{0,3}(?:[ +]|%20)\0{0,3}D\0{0,3}u\0{0,3}m\0{0,3}p")
 _NAME = r'(?:[-\w$.]++|"[^"\n]*+")'
+_DEFINED = re.compile(rf"\n[ \t]*+(?:define\b[^@\n]*+@({_NAME})|; Preheader:)")
+_COLOUR = re.compile(r"\x1b\[[\d;]*+[mK]")
+_MARGIN = re.compile(r'([^"\n]{0,100}?)(?:[;#]++ *+)?\*\*\* IR Dump .*\*\*\*:?$', re.MULTILINE)
 _MESSAGE = re.compile(
     r"^(?![ \t;%@!])(?:[^\n\"]{1,300}?: )?(?:warning|error|note|remark|help)(?:\[\w+\])?: .*"
     r"(?:\n[ \t]*+(?:\d*+[ \t]*+\||-->|= (?:note|help):).*"  # the excerpt, with a gutter
@@ -26,12 +29,35 @@ _NOT_CODE = re.compile(r'"[^"]*+"|;.*')
 
 
 def is_log(text: str) -> bool:
-    """One function that was copied out of a log, with its heading, is plain IR."""
+    """Functions that were copied out of a log, each once and with its heading, are plain IR."""
     found = headings(text, _HEADING)
     first = next(found, None)
-    if first is None or next(found, None):
-        return first is not None
+    if first is None:
+        return False
+    if second := next(found, None):
+        if "*" in (first[0].lstrip()[0], second[0].lstrip()[0]):  # these are no comments
+            return True
+        defined = set()
+        for name in _DEFINED.finditer(text):
+            if name[1] in defined or name[1] is None:
+                return True
+            defined.add(name[1])
     return text.find("\n# Machine code for function", first.end()) > 0
+
+
+def as_printed(log: str) -> str:
+    """Without what a terminal, a shell or a CI service added to each line."""
+    if "\x1b" in log:
+        log = _COLOUR.sub("", log)
+    if " \n" in log:
+        log = "\n".join([line.rstrip() for line in log.split("\n")])
+    first = next(headings(log, _MARGIN), None)
+    if not (first and first[1]):
+        return log
+    # Times differ from line to line, and an empty line has lost the margin's last space.
+    margin = re.sub(r"\d+", r"\\d++", re.escape(first[1].rstrip()))
+    space = first[1][len(first[1].rstrip()) :]
+    return re.sub(rf"(?m)^{margin}(?:{space}|$)", "", log)
 
 
 def may_be_a_log(data: bytes | bytearray) -> bool:

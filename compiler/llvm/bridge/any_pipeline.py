@@ -25,6 +25,10 @@ _KEEPER_NODE = "!9999999"
 _KEEPERS_TEXT = re.compile(
     rf"(?m)^(?:; Function Attrs: .*\n)?define [^@\n]*{re.escape(_KEEPER)}.*\n(?:[^}}\n].*\n)*\}}\n"
 )
+_KEEPERS_ENTRY = re.compile(  # in what a pass such as `print-callgraph` writes
+    r"(?m)^(?!\*\*\* IR | Running pass )(?=.*(?:phiscope\.keeper|\(i32 77 to ptr\))).*\n"
+    r"(?:(?:\t|  ).*\n)*"
+)
 _SYMBOL = re.compile(rf"(?m)^(?:(?:define|declare) [^@\n]*(@{NAME})\(|(@{NAME}) = (?!appending))")
 _FUNCTIONS_SPACE = re.compile(r".*\) (?:\w*unnamed_addr )?(addrspace\(\d+\))")
 _VARIABLES_SPACE = re.compile(r"(?:(?!global |constant |alias )\S+ )*?(addrspace\(\d+\))")
@@ -58,7 +62,10 @@ def run_pipeline(
         return _with_linkage(_KEEPERS_TEXT.sub("", text), linkonce)
 
     result = re.sub(r"(?m)^source_filename .*\n", "", printed.result.decode(errors="replace"))
-    return Output(restored(result).encode(), restored(optimized.log))
+    log = restored(optimized.log)
+    if "print" in pipeline:
+        log = _KEEPERS_ENTRY.sub("", log)
+    return Output(restored(result).encode(), log)
 
 
 def _with_linkage(text: str, linkages: dict[str, str]) -> str:

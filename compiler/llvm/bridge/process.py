@@ -4,6 +4,7 @@ LLVM aborts the process on some IR, and its options are process-wide, so users' 
 anywhere else.
 """
 
+import re
 import resource
 import signal
 from collections.abc import Callable, Iterator, Sequence
@@ -20,6 +21,8 @@ from compiler.support.limits import MIB
 
 _FILE_BYTES = 320 * MIB  # an object may hold all the globals that a program is allowed
 _MESSAGE_LINES = 6
+_PROGRESS = re.compile(r"(?m)^(?:OptDisable: | Running pass |remark: |UNREACHABLE executed ).*\n")
+_SENTENCE = re.compile(r"(?m)^(?!define |declare |attributes |ptr |label )[A-Za-z]+ \w.*")
 
 
 class Task(NamedTuple):
@@ -95,8 +98,12 @@ def _ran_out_of_memory(status: int, log: str) -> bool:
 
 def final_error(log: str) -> str:
     """The error at the end of a log that may begin with megabytes of dumps."""
+    log = _PROGRESS.sub("", log)
     start = max(log.rfind(marker) for marker in ("LLVM ERROR: ", "RuntimeError: ", "\nerror: "))
     if start < 0 and "IR Dump" in log:
         return ""
-    lines = log[max(start, 0) :].strip().removeprefix("RuntimeError: ").splitlines()
-    return "\n".join(lines[:_MESSAGE_LINES])
+    error = log[max(start, 0) :].partition("\n*** IR ")[0].strip().removeprefix("RuntimeError: ")
+    if error.startswith("LLVM ERROR: Broken "):  # the verifier has said why, above its listing
+        said = _SENTENCE.findall(log[max(start - 4000, 0) : start].rpartition("\n*** IR ")[2])
+        error = f"the IR is invalid: {said[-1]}" if said else error
+    return "\n".join(error.splitlines()[:_MESSAGE_LINES])

@@ -110,6 +110,9 @@ def name_by_ids(listing: Listing) -> Listing:
     names |= {block.label: f".{block.id}" for block in listing.blocks if block.label.isdigit()}
     if not names:
         return listing
+    # LLVM calls a `select` of two constants `%.`, and the next ones `%.7` and so on.
+    taken = {r.defs[0][1:] for r in rows if r.defs} | {block.label for block in listing.blocks}
+    names = {number: name + ".v" * (name in taken) for number, name in names.items()}
 
     def rename(text: str) -> str:
         return NUMBERED.sub(lambda number: f"%{names.get(number[1], number[1])}", text)

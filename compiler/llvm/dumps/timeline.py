@@ -108,8 +108,10 @@ class _Timeline:
                 self.steps[(self._module_passes, 0, 0), title] = step
         else:
             on_loop = unit.startswith("loop %")
-            nested = on_loop or unit.startswith("(")
-            self._function = unit.partition(" in function ")[2] if on_loop else unit.strip("()")
+            on_scc = unit.startswith("(") and unit.endswith(")")  # Go has names such as `(*T).f`
+            nested = on_loop or on_scc
+            name = unit[1:-1] if on_scc else unit
+            self._function = unit.partition(" in function ")[2] if on_loop else name
             if not nested:
                 self._position[unit] += 1
                 self._inner.pop(unit, None)

@@ -59,6 +59,7 @@ def read_lines(text: str) -> tuple[list[Place], list[Line]]:
     raws[-1] = raws[-1].rpartition("}")[0]
     next_number = sum(line.name[1:].isdigit() for line in lines)
     needs_label = True
+    continued: dict[int, list[str]] = {}  # the further lines of an instruction, by its position
     numbered = enumerate(raws[at:], at)
     for start, raw in numbered:
         read, column = _read(raw)
@@ -67,8 +68,7 @@ def read_lines(text: str) -> tuple[list[Place], list[Line]]:
                 line = _whole_switch(line, (raw for _, raw in numbered))
             if line.opcode == "continues":
                 if lines[-1].opcode in ("invoke", "landingpad", "callbr"):
-                    joined = f"{lines[-1].template % lines[-1].numbers} {raw.strip()}"
-                    lines[-1] = _read(joined)[0][0]
+                    continued.setdefault(len(lines) - 1, []).append(_shown(raw))
                 continue
             place = (start, column, len(raws[start]) + 1)
             if needs_label and line.opcode != LABEL:
@@ -79,6 +79,8 @@ def read_lines(text: str) -> tuple[list[Place], list[Line]]:
             places.append(place)
             if needs_label:  # a block without a label has the next number
                 next_number = _next_number(lines, next_number)
+    for at, rest in continued.items():
+        lines[at] = _read(" ".join([lines[at].template % lines[at].numbers, *rest]))[0][0]
     return places, lines
 
 

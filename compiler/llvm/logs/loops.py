@@ -7,6 +7,7 @@ the parts no longer fit, and the change shows at the next dump of the whole func
 
 import re
 from collections import defaultdict
+from functools import lru_cache
 
 from compiler.llvm.bridge.syntax import NAME, STRING
 
@@ -21,9 +22,10 @@ _COMMENT = re.compile(r"(?<=:) +; (?:preds|No pred).*")
 
 def splice(function: str, loop: str) -> str | None:
     """The function's text with the loop's blocks, or None if they do not fit."""
-    header, brace, body = _COMMENT.sub("", function).removesuffix("\n}").partition(" {\n")
-    entry = str(len(re.findall(r"%\d+[,)]", header)))  # its number, if it has no label
-    old, new = _blocks(f"\n{body}", entry), _blocks(_COMMENT.sub("", _MARKS.sub("", loop)), entry)
+    header, brace, entry, old = _parts(function)
+    new = _blocks(_COMMENT.sub("", _MARKS.sub("", loop)), entry)
+    if brace and all(old.get(label) == text for label, text in new.items()):
+        return function
     names: dict[str, str] = {}  # the new name of each old value and block that still exists
     number = int(entry)
     for label, text in old.items():
@@ -53,9 +55,15 @@ def splice(function: str, loop: str) -> str | None:
             blocks.append(printed)
         else:
             return None
-    if all(new.get(label, text) == text for label, text in old.items()):
-        return function
     return header + brace + "\n\n".join(blocks).removeprefix(f"{entry}:\n") + "\n}"
+
+
+@lru_cache(1)
+def _parts(function: str) -> tuple[str, str, str, dict[str, str]]:
+    """Kept, since most passes change nothing, and each of them is printed for every loop."""
+    header, brace, body = _COMMENT.sub("", function).removesuffix("\n}").partition(" {\n")
+    entry = str(len(re.findall(r"%\d+[,)]", header)))  # its number, if it has no label
+    return header, brace, entry, _blocks(f"\n{body}", entry)
 
 
 def _blocks(text: str, entry: str) -> dict[str, str]:

@@ -4,7 +4,8 @@ import re
 
 from compiler.driver.context import Context
 from compiler.frontend.dump.modules import MODULE, LoggedModule, ir_stages, why_not_whole
-from compiler.llvm.bridge.syntax import substitute
+from compiler.frontend.dump.text import as_printed
+from compiler.llvm.bridge.syntax import count_mentions, substitute, unquote
 from compiler.llvm.logs.changes import Changes, Step
 from compiler.llvm.logs.lines import read_lines, read_machine_lines
 from compiler.llvm.logs.matching import History
@@ -24,6 +25,7 @@ _HEADING = "`; *** IR Dump After NAME ***`"
 
 def replay(log: str, ctx: Context) -> None:
     ctx.begin_work("read-log")
+    log = as_printed(log)
     found = _complete_sections(log, ctx)
     changes = Changes(found)
     if not (changes.ir.texts or changes.ir.steps or changes.machine.texts):
@@ -98,7 +100,7 @@ def _is_cut_short(found: list[Section], log: str) -> bool:
         for f in lost
     ):
         return True
-    if any(f"@{function}(" in last.text for function in lost):
+    if lost and not set(lost).isdisjoint(map(unquote, count_mentions(last.text))):
         return True
     if tail.startswith(("!", "attributes", "declare")):
         return f"\n{tail}\n" not in before.text

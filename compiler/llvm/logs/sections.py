@@ -14,11 +14,13 @@ _HEADING = re.compile(
     rf"{HEADING}(?:(?P<rest>.*?) ?\*\*\*:?(?: \((?:function|scc|loop): .*\))?|.*\Z)", re.MULTILINE
 )
 _SILENT = re.compile(r" (?:omitted because no change|filtered out|ignored)$")
-_UNIT = re.compile(r" on (\[module\]|\(.*\)|loop .*|(?:Parallel )?Loop at .*|\S+|\".*\")$")
+_UNIT = re.compile(
+    r'(.{0,1000}?) on (\[module\]|\(.*\)|loop .*|(?:Parallel )?Loop at .*|\S+|".*")$'
+)
 _LEGACY_NAME = re.compile(r" \(([\w-]+)\)$")
 _DEFINE = re.compile(rf"\n[ \t]*+define\b[^@\n]*+@({NAME})\s*+\(")
 _CLOSE = re.compile(r"\n[ \t]*+\}[ \t]*+(?:;.*)?(?=\n|\Z)")
-_CLOSE_ON_A_LINE = re.compile(r"\b(?:ret|br|unreachable)\b.*\}[ \t]*+(?:;.*)?$", re.MULTILINE)
+_CLOSE_ON_A_LINE = re.compile(r"(?m)^(?>.*?\b(?:ret|br|unreachable)\b).*\}[ \t]*+(?:;.*)?$")
 _ATTRIBUTES = "\n; Function Attrs:"
 _MODULE_ID = re.compile(r"\n; ModuleID = (.*)")
 _OUTSIDE = re.compile(rf"\n[ \t]*+((?:declare |target |[@%$]{NAME} *=).*)")
@@ -93,8 +95,8 @@ def _heading(words: str) -> Heading:
     elif words.startswith("Pass") and words.endswith(" invalidated"):
         when, words = "deleted", words.removesuffix(" invalidated")
     words = re.sub(r"^(?:Dump \w+|Pass|Deleted After)\s*(?:\d+-(?=[A-Z]))?", "", words)
-    unit = _UNIT.search(words)
-    title = words[: unit.start()] if unit else words
+    unit = _UNIT.match(words)
+    title = unit[1] if unit else words
     if legacy := _LEGACY_NAME.search(title):
         name, title = legacy[1], title[: legacy.start()]
     else:
@@ -102,7 +104,7 @@ def _heading(words: str) -> Heading:
         name = re.sub(r"(?<=[a-zA-Z\d])Pass$", "", name.strip())
     # A dot would pass for the number of a second run.
     name = re.sub(r"[^\w+-]+", "-", name).strip("-")[:_LONGEST_NAME] or "pass"
-    return Heading(when, name, title, unit[1] if unit else "", bool(silent))
+    return Heading(when, name, title, unit[2] if unit else "", bool(silent))
 
 
 def _split(section: Section) -> None:
@@ -137,7 +139,7 @@ def _split_functions(section: Section) -> None:
     for head, following in zip(heads, [*heads[1:], None], strict=False):
         limit = following.start() if following else len(text)
         close = _CLOSE.search(text, head.end(), limit)
-        close = close or _CLOSE_ON_A_LINE.search(text, head.end(), limit)
+        close = close or _CLOSE_ON_A_LINE.search(text, head.start(), limit)
         if not close:
             section.broken = True
             return

@@ -45,8 +45,9 @@ def offers_for(source: str, options: Options) -> list[Diagnostic]:
 
 def _run_lines(source: str, options: Options) -> list[Diagnostic]:
     found: dict[str, Diagnostic] = {}
+    triple = written[1] if (written := re.search(_TRIPLE, source)) else ""
     for line in _RUN.finditer(source):
-        wanted = _asked_of_opt(_CONTINUED.sub(" ", line[1])[:_LONGEST_RUN_LINE])
+        wanted = _asked_of_opt(_CONTINUED.sub(" ", line[1])[:_LONGEST_RUN_LINE], triple)
         if (pipeline := wanted.get("llvm_pipeline")) and pipeline not in found:
             message = f"this file's `RUN:` line has the pipeline `{pipeline[:200]}`"
             offer = Offer.of("Run that pipeline", lane="llvm", **wanted)
@@ -59,7 +60,8 @@ def _run_lines(source: str, options: Options) -> list[Diagnostic]:
     ]
 
 
-def _asked_of_opt(command: str) -> dict[str, str]:
+def _asked_of_opt(command: str, triple: str) -> dict[str, str]:
+    """`-mcpu` and `-mattr` are for the module's own `triple`, unless the command has another."""
     try:
         words = shlex.split(command)
     except ValueError:
@@ -76,6 +78,8 @@ def _asked_of_opt(command: str) -> dict[str, str]:
             wanted[names[flag]] = value if equals else following
         elif re.fullmatch(r"--?O[0-3sz]", word):
             wanted["llvm_pipeline"] = f"default<{flag}>"
+    if triple and wanted.keys() & {"cpu", "features"}:
+        wanted.setdefault("triple", triple)
     if target := target_of_triple(wanted.get("triple", "")):
         wanted["target"] = target
     return wanted

@@ -19,6 +19,7 @@ from compiler.llvm.optimizer.positions import Positions
 from compiler.llvm.optimizer.soft_float import with_soft_float
 from compiler.llvm.processors import target_lines
 from compiler.support.diagnostics import Diagnostic, Offer, SourceError
+from compiler.support.options import as_llvm_sees
 from compiler.support.processor import processor_of
 from compiler.targets import TARGETS
 from compiler.trace.recorder import Snapshot
@@ -74,7 +75,10 @@ def from_text(given: IrText, ctx: Context) -> PipelineInput:
         listings = [*map(source_map.moved_listing, listings)]
     sources = Sources(listings, library)
     rest = with_soft_float(ir_dumps.DEFINITION.sub("", text))
-    wrappers = wrap_formats(rest, whole_lines, sources, long_bytes, ctx)
+    # Taking `printf` apart only serves a run. Without one, LLVM's passes should see the call.
+    options = as_llvm_sees(ctx.options)
+    runs = processor_of(options).target and ("main" in headers or not options.llvm_pipeline)
+    wrappers = wrap_formats(rest, whole_lines, sources, long_bytes, ctx) if runs else ""
     # The rows hide metadata and attributes, but LLVM's passes should have them.
     functions = sources.text(
         lambda listing: headers[listing.name], lambda _listing, _row, number: whole_lines[number]

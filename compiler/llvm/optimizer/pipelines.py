@@ -18,6 +18,7 @@ from compiler.targets import TARGETS
 _LONGEST = 16_384  # `opt -print-pipeline-passes` spells -O3 out in about 5,000 characters
 _PASS = re.compile(r"[\w.-]+", re.ASCII)
 _PIPELINE = re.compile(r"[-\w.,;=<>()]*", re.ASCII)
+_WITHOUT_COMMA = re.compile(r"[\w>)] (\w[-\w]*)")
 # The confined runner would stop these too, but with an error that tells the user nothing.
 _TOUCHES_FILES = re.compile(
     r"(?<![-\w])(?:dot-|view-|ctx-prof-|ir2vec|mir2vec|memprof-use|pgo-instr-use|sample-profile"
@@ -37,6 +38,8 @@ def check_pipeline(options: Options, limits: Limits) -> None:
         raise UsageError(f"`llvm-pipeline` has {size} characters, over the limit of {_LONGEST}")
     if odd := _PIPELINE.sub("", pipeline):
         raise UsageError(f"`llvm-pipeline` cannot contain `{odd[0]}`")
+    if apart := _WITHOUT_COMMA.search(" ".join(options.llvm_pipeline.split())):
+        raise UsageError(f"`llvm-pipeline` needs a comma before `{apart[1][:80]}`")
     if refused := _TOUCHES_FILES.search(pipeline):
         raise UsageError(f"the pass `{refused[0]}` is refused: it reads or writes files")
     if len(disabled) > limits.passes:

@@ -9,12 +9,14 @@ import compiler
 from compiler import UsageError
 from compiler.llvm.bridge.any_pipeline import run_pipeline
 from compiler.llvm.bridge.process import LlvmError
+from compiler.llvm.dumps.ir_dumps import name_by_ids
 from compiler.llvm.processors import target_lines
 from compiler.support.isolation import landlock
 from compiler.support.limits import Limits
 from compiler.support.options import Options
 from compiler.support.processor import processor_of
 from compiler.toolchain import ZIG
+from compiler.trace.rows import BlockRows, Listing, Row
 from tests.compiler.llvm.support import by_llvm, case, final_ir, remarks
 from tests.support import needs
 
@@ -137,6 +139,35 @@ def test_a_run_line_is_offered(line, offered):
     assert [dict(notice.offer.options) for notice in notices] == wanted
 
 
+def test_a_run_lines_features_are_for_the_modules_own_triple():
+    source = """; RUN: opt -passes=slp-vectorizer -mattr=+avx2 %s
+    target triple = "x86_64-unknown-linux-gnu"
+    define void @f() { ret void }"""
+    offer = compiler.compile(source, lower=False).diagnostics[0].offer
+    assert compiler.compile(source, Options(**dict(offer.options)), llvm_passes=False).ok
+
+
+@pytest.mark.parametrize(
+    "options", [{"llvm_pipeline": "instcombine"}, {"triple": "aarch64"}], ids=["test", "foreign"]
+)
+def test_llvm_sees_printf_where_nothing_will_run(options):
+    source = r"""@text = constant [4 x i8] c"hi\0A\00"
+    declare i32 @printf(ptr, ...)
+    define void @f() {
+      call i32 (ptr, ...) @printf(ptr @text)
+      ret void
+    }"""
+    assert "call i32 @puts(" in final_ir(by_llvm(source, **options))
+
+
+def test_a_nameless_value_takes_no_name_that_llvm_gave():
+    def row(id_, name):
+        return Row(id_, f"{name} = add i8 0, 0", "add", (name,))
+
+    listing = Listing("f", "", [BlockRows(1, "entry", [row(7, "%0"), row(8, "%.7")], [])])
+    assert [each.defs for each in name_by_ids(listing).rows()] == [("%.7.v",), ("%.7",)]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -145,6 +176,7 @@ def test_a_run_line_is_offered(line, offered):
         ({"llvm_pipeline": "sroa,instcombin"}, "`instcombin`; did you mean `instcombine`"),
         ({"llvm_pipeline": "sroa,globaldce"}, "`globaldce`; it works on another unit"),
         ({"llvm_pipeline": "function(sroa"}, "cannot be read: invalid pipeline"),
+        ({"llvm_pipeline": "sroa\ngvn"}, "needs a comma before `gvn`"),
         ({"llvm_pipeline": "@file"}, "cannot contain `@`"),
         ({"llvm_disable": ("lcim",)}, "no pass `lcim`; did you mean `licm`"),
         ({"lane": "own", "opt": 3}, "only LLVM's pipeline has -O3"),
@@ -155,9 +187,17 @@ def test_a_bad_choice_is_refused_by_name(options, message):
         by_llvm(case("run_line.ll"), **options)
 
 
-def test_a_pass_that_crashes_is_an_error():
-    compilation = by_llvm(case("run_line.ll"), llvm_pipeline="trigger-crash-module")
-    assert "LLVM crashed" in compilation.diagnostics[-1].message
+@pytest.mark.parametrize(
+    ("pipeline", "ending"),
+    [
+        ("trigger-crash-module", "LLVM crashed (status -6)"),
+        ("trigger-verifier-error", "the IR is invalid: Aliasee cannot be NULL!"),
+        ("ctx-instr-gen", "x86_64: instrprof failed to lower an increment"),
+    ],
+)
+def test_a_pass_that_fails_is_an_error_without_the_log(pipeline, ending):
+    compilation = by_llvm(case("run_line.ll"), llvm_pipeline=pipeline)
+    assert compilation.diagnostics[-1].message.endswith(ending)
 
 
 @pytest.mark.skipif(not landlock.version(), reason="needs Landlock")
@@ -191,6 +231,12 @@ def test_a_printer_pass_is_a_stage_with_its_printout():
     ((stage, printout),) = [pair for pair in remarks(compilation, "sum") if pair[0].form == "ir"]
     assert (stage.name, printout.kind) == ("ScalarEvolutionPrinter", "note")
     assert "{0,+,1}<nuw><nsw><%for.cond>" in printout.message
+
+
+def test_a_printout_has_only_the_users_functions():
+    ((_, printout),) = remarks(by_llvm(case("run_line.ll"), llvm_pipeline="print-callgraph"))
+    defined = re.findall(r"define .*@(\w+)", case("run_line.ll"))
+    assert set(re.findall(r"'(.*?)'", printout.message)) == set(defined)
 
 
 def test_llvms_options_are_not_used_unasked():

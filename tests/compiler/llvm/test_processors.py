@@ -102,6 +102,7 @@ def test_avx_runs_only_natively_and_only_on_a_machine_that_has_it():
         ({"triple": "aarch64"}, "no engine runs: clear `triple`"),
         ({"triple": "x86_64-pc-windows-msvc"}, "no engine runs"),
         ({"target": "riscv64", "features": "+v"}, "clear `cpu` and `features`"),
+        ({"features": "+soft-float"}, "built without `soft-float`"),
         ({"features": "-sse2"}, "libraries need `sse2`"),
     ],
 )
@@ -115,6 +116,7 @@ def test_a_run_that_cannot_be_says_which_settings_would(options, advice, engine)
     [
         ({"triple": "vax-dec-ultrix"}, "no code generator for `vax-dec-ultrix`"),
         ({"triple": "x86_64 -mllvm"}, "no code generator"),
+        ({"triple": "spirv64"}, "SPIR-V"),
         ({"cpu": "skylak"}, "no cpu `skylak`; did you mean `skylake`"),
         ({"cpu": "help"}, "no cpu `help`"),
         ({"target": "riscv64", "cpu": "x86-64-v3"}, "one of the target x86_64"),

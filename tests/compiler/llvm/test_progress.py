@@ -4,7 +4,9 @@ import pytest
 
 from benchmarks.scaling import call_chain
 from compiler import Options, compile
+from compiler.llvm.dumps import dump_flags
 from compiler.llvm.dumps.dump_flags import is_of_every_pass, optimiser_flags
+from tests.compiler.llvm.support import by_llvm, case
 
 
 @pytest.mark.parametrize(
@@ -38,3 +40,24 @@ def test_deeply_inlined_code_still_knows_its_line():
     compilation = compile(call_chain(14), Options(lane="llvm")).check()
     calls = [r for r in compilation.trace.listing("asm", "main").rows() if "rintln" in r.text]
     assert {row.span.line for row in calls} == set(range(2, 16))
+
+
+@pytest.mark.parametrize("target", ["riscv64", "x86_64"])
+def test_the_machine_passes_that_are_not_printed_change_no_stage(target, monkeypatch):
+    def stages():
+        manifest = by_llvm(case("saxpy.c"), target=target, opt=1, passes=True).trace.manifest
+        return [(stage.key, stage.functions, stage.remarks) for stage in manifest.stages]
+
+    filtered = stages()
+    flags = dump_flags.machine_flags
+    monkeypatch.setattr("compiler.llvm.codegen.stages.machine_flags", lambda *a: flags(*a)[:-1])
+    assert stages() == filtered
+
+
+def test_a_functions_name_does_not_change_its_stages():
+    def keys(name):
+        body = "{\n %r = add i32 %x, 0\n ret i32 %r\n}\n"
+        source = f'define i32 @"{name}"(i32 %x) {body}define i32 @g(i32 %x) {body}'
+        return [stage.key for stage in by_llvm(source, passes=True).trace.manifest.stages]
+
+    assert keys("(*T).f") == keys("f")

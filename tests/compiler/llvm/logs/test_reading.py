@@ -138,6 +138,41 @@ def test_a_log_as_it_is_really_saved_is_the_same():
         assert shown(compile(saved).check().trace) == expected
 
 
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda n, line: f"2024-05-01T10:00:{n % 60:02}.{n}Z {line}",
+        lambda n, line: f"    {line}",
+        lambda n, line: f"> {line}".rstrip(),
+        lambda n, line: f"{line}  ",
+        lambda n, line: f"\x1b[0m\x1b[1;31m{line}\x1b[K",
+        lambda n, line: line if n else f"opt.exe : {line}",
+    ],
+    ids=["CI", "indented", "quoted", "padded", "coloured", "PowerShell"],
+)
+def test_what_was_added_to_each_line_is_passed_over(saved):
+    log = opt("-passes=sroa,loop-mssa(loop-rotate,licm)", "-print-changed")[1]
+    text = "\n".join(saved(*each) for each in enumerate(log.split("\n")))
+    assert shown(compile(text, language="dump").check().trace) == shown(compile(log).trace)
+
+
+def test_an_instruction_of_several_lines_is_one_row():
+    function = """define void @f() {
+      invoke void @f()
+          to label %a unwind label %b
+    a:
+      ret void
+    b:
+      %c = landingpad ptr
+          cleanup
+          catch ptr @d, !dbg !3
+      resume ptr %c
+    }"""
+    entry, _, pad = compile(series(a=function, b=function)).trace.listing("b", "f").blocks
+    assert [edge.label for edge in entry.edges] == ["normal", "unwind"]
+    assert pad.rows[0].text == "%c = landingpad ptr cleanup catch ptr @d"
+
+
 def test_a_log_cut_anywhere_shows_nothing_false():
     log = opt("-passes=sroa,instcombine", "-print-after-all", "-print-module-scope")[1]
     whole, rng = shown(compile(log).trace), random.Random(1)
@@ -180,8 +215,15 @@ def test_a_log_has_a_limit_of_its_own():
     assert not compile(log, language="llvm", limits=Limits(source_bytes=100)).ok
 
 
-def test_one_function_with_its_heading_is_still_plain_ir():
-    assert detect_language(series(gvn="define i32 @main() { ret i32 0 }")) == "llvm"
+def test_functions_that_were_copied_with_their_headings_are_still_plain_ir():
+    f, main = (
+        "define i32 @f() { ret i32 7 }",
+        "define i32 @main() { %r = call i32 @f() ret i32 %r }",
+    )
+    assert detect_language(series(gvn=f)) == "llvm"
+    assert compile(series(gvn=f, dce=main)).run().exit_code == 7
+    assert detect_language(series(gvn=f, dce=main, adce=f)) == "dump"
+    assert detect_language(f"/*\n{series(a='', b='')}*/ fn main() {{}}") == "rx"
 
 
 def test_bitcode_opens_as_ir():
