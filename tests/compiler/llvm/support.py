@@ -1,7 +1,9 @@
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import compiler
+from compiler.llvm.dumps import dump_flags
 from compiler.support.options import Options
 
 CASES = Path(__file__).with_name("cases")
@@ -12,9 +14,14 @@ def case(name):
     return (CASES / name).read_text()
 
 
-def by_llvm(source, *, language=None, passes=False, **options):
+def by_llvm(source, *, language=None, passes=False, trace=True, **options):
     chosen = Options(**{"lane": "llvm", "target": "x86_64", **options})
-    return compiler.compile(source, chosen, language=language, llvm_passes=passes)
+    return compiler.compile(source, chosen, language=language, llvm_passes=passes, trace=trace)
+
+
+def few_stages():
+    """For a test of the first or last stage: printing the others is most of a level's time."""
+    return patch.multiple(dump_flags, LARGE_ROWS=0, _HUGE_ROWS=0)
 
 
 def final_ir(compilation):

@@ -10,6 +10,7 @@ from compiler.llvm.dumps import dump_flags
 from compiler.support.diagnostics import CannotRunError
 from compiler.support.options import Options
 from tests.compiler.execute.support import build
+from tests.compiler.llvm.support import few_stages
 from tests.support import needs
 
 TARGETS = ["riscv64", "x86_64"]
@@ -146,6 +147,7 @@ def test_a_large_module_has_coarser_stages_and_the_same_result(monkeypatch):
     ],
     ids=["debug", "tuned", "apple"],
 )
+@few_stages()
 def test_clang_output_with_floats_runs(flags, target):
     text = clang(*flags)
     compilation = compile_ir(text, target, lane="llvm").check()
@@ -156,6 +158,7 @@ def test_clang_output_with_floats_runs(flags, target):
     assert (result.stdout, result.exit_code) == (C_OUTPUT, 3)
 
 
+@few_stages()
 def test_a_format_may_be_chosen_as_the_program_runs():
     source = r"""@a = constant [4 x i8] c"a%d\00"
     @b = constant [4 x i8] c"b%x\00"
@@ -179,6 +182,7 @@ def test_a_format_may_be_chosen_as_the_program_runs():
 
 
 @needs("clang")
+@few_stages()
 def test_a_32_bit_module_runs_on_risc_v_and_has_only_views_on_x86_64():
     module = clang("--target=riscv32", "-O1")
     assert compile_ir(module, "riscv64", lane="llvm").run(b"20").stdout == C_OUTPUT
@@ -190,12 +194,14 @@ def test_a_32_bit_module_runs_on_risc_v_and_has_only_views_on_x86_64():
 
 @needs("rustc")
 @pytest.mark.parametrize("target", TARGETS)
+@few_stages()
 def test_rustc_output_runs(target):
     compilation = compile_ir(rustc(RUST, "-O", "-Cpanic=abort"), target, lane="llvm").check()
     assert compilation.run(b"4").stdout == "15\n"
 
 
 @needs("rustc")
+@few_stages()
 def test_rustc_output_that_unwinds_can_be_viewed():
     compilation = compile_ir(rustc(RUST_WITH_STD, "-O", "-g")).check()
     listings = compilation.trace.listings(ir_stages(compilation)[-1].key)

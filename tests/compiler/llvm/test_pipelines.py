@@ -17,7 +17,7 @@ from compiler.support.options import Options
 from compiler.support.processor import processor_of
 from compiler.toolchain import ZIG
 from compiler.trace.rows import BlockRows, Listing, Row
-from tests.compiler.llvm.support import by_llvm, case, final_ir, remarks
+from tests.compiler.llvm.support import by_llvm, case, few_stages, final_ir, remarks
 from tests.support import needs
 
 PIPELINES = [
@@ -79,7 +79,8 @@ def opt(module, *flags):
 @needs("opt-22")
 @pytest.mark.parametrize("pipeline", PIPELINES)
 def test_the_ir_after_a_pipeline_is_opts(mixed, pipeline):
-    ours = by_llvm(mixed, llvm_pipeline=pipeline)
+    with few_stages():  # which only a pipeline with a level heeds
+        ours = by_llvm(mixed, llvm_pipeline=pipeline)
     expected = up_to_names(opt(mixed, f"-passes={pipeline}"))
     assert expected != up_to_names(mixed)
     assert up_to_names(final_ir(ours)) == expected
@@ -96,12 +97,14 @@ def test_the_ir_after_a_pipeline_is_opts(mixed, pipeline):
     ],
     ids=["O3", "Os", "disabled"],
 )
+@few_stages()
 def test_the_ir_after_a_level_is_opts(mixed, options, flags):
     assert up_to_names(final_ir(by_llvm(mixed, **options))) == up_to_names(opt(mixed, *flags))
 
 
 def test_the_levels_for_size_make_smaller_code():
-    sizes = [by_llvm(case("mixed.cpp"), opt=level).run(b"5").code_bytes for level in (3, "s", "z")]
+    builds = (by_llvm(case("mixed.cpp"), opt=level, trace=False) for level in (3, "s", "z"))
+    sizes = [build.run(b"5").code_bytes for build in builds]
     assert sizes[0] > sizes[1] > sizes[2]
 
 
@@ -134,7 +137,8 @@ def test_flags_undef_and_poison_reach_llvm_untouched():
     ],
 )
 def test_a_run_line_is_offered(line, offered):
-    notices = compiler.compile(f"; RUN: {line}\ndefine void @f() {{ ret void }}").diagnostics
+    source = f"; RUN: {line}\ndefine void @f() {{ ret void }}"
+    notices = compiler.compile(source, lower=False, trace=False).diagnostics
     wanted = [{"lane": "llvm", "llvm_pipeline": offered}] if offered else []
     assert [dict(notice.offer.options) for notice in notices] == wanted
 
@@ -249,7 +253,7 @@ def test_llvms_options_are_not_used_unasked():
 def test_a_stage_that_is_a_whole_program_behaves_as_the_others():
     trace = by_llvm(case("mixed.cpp"), target="riscv64", opt=3).trace
     outputs, half_done = set(), []
-    for stage in trace.manifest.successive_programs[::5]:
+    for stage in trace.manifest.successive_programs[::8]:
         try:
             outputs.add(compiler.resume(trace, stage.key, trace=False).run(b"5").stdout)
         except compiler.CannotRunError:

@@ -10,7 +10,7 @@ import compiler
 from compiler import CannotRunError, RunOptions, UsageError
 from compiler.toolchain import ZIG
 from tests.compiler.execute.support import needs_native
-from tests.compiler.llvm.support import by_llvm, case
+from tests.compiler.llvm.support import by_llvm, case, few_stages
 from tests.compiler.tools.debug.sessions import debugging
 
 NATIVE = RunOptions(engine="native")
@@ -49,6 +49,7 @@ def test_a_processor_has_stages_assembly_edges_and_origins(options, sign):
     assert any(edge.target == block.id for block in listing.blocks for edge in block.edges)
 
 
+@few_stages()
 def test_aarch64s_assembly_assembles_and_its_jump_table_has_edges(tmp_path):
     trace = by_llvm(SWITCH, triple="aarch64-linux-gnu", opt="z").trace
     assert max(len(block.edges) for block in trace.listing("asm", "f").blocks) == 5
@@ -56,6 +57,7 @@ def test_aarch64s_assembly_assembles_and_its_jump_table_has_edges(tmp_path):
     subprocess.run(command, input=trace.text("asm"), text=True, cwd=tmp_path, check=True)
 
 
+@few_stages()
 def test_c_sees_the_processors_macros_and_headers():
     source = """#include <immintrin.h>
     __m256i f(__m256i a, __m256i b) { return _mm256_shuffle_epi8(a, b); }"""
@@ -65,15 +67,18 @@ def test_c_sees_the_processors_macros_and_headers():
 
 
 def test_a_targets_own_triple_chooses_it():
-    compilation = by_llvm(case("mixed.cpp"), target="riscv64", triple="x86_64-pc-linux-gnu")
+    options = {"target": "riscv64", "triple": "x86_64-pc-linux-gnu"}
+    compilation = by_llvm(case("mixed.cpp"), trace=False, **options)
     assert compilation.options.target == "x86_64"
     assert compilation.run(b"5").stdout.startswith("156\n")
 
 
+@few_stages()
 def test_the_simulator_runs_what_it_has_the_instructions_for():
     compilation = by_llvm(case("mixed.cpp"), cpu="x86-64-v2")
     assert "pmulld" in compilation.trace.text("asm")
-    assert compilation.run(b"500").stdout == by_llvm(case("mixed.cpp")).run(b"500").stdout
+    usual = by_llvm(case("mixed.cpp"), trace=False)
+    assert compilation.run(b"500").stdout == usual.run(b"500").stdout
 
 
 def test_the_debugger_does_not_step_through_what_the_simulator_would_misread():
@@ -86,7 +91,7 @@ def test_the_debugger_does_not_step_through_what_the_simulator_would_misread():
 
 @needs_native
 def test_avx_runs_only_natively_and_only_on_a_machine_that_has_it():
-    compilation = by_llvm(case("mixed.cpp"), features="+avx2")
+    compilation = by_llvm(case("mixed.cpp"), features="+avx2", trace=False)
     with pytest.raises(CannotRunError, match=r"the simulator lacks `avx`, `avx2`.*`x86-64-v2`"):
         compilation.run(b"5")
     if llvm.get_host_cpu_features()["avx2"]:
@@ -108,7 +113,7 @@ def test_avx_runs_only_natively_and_only_on_a_machine_that_has_it():
 )
 def test_a_run_that_cannot_be_says_which_settings_would(options, advice, engine):
     with pytest.raises(CannotRunError, match=advice):
-        by_llvm("fn main() {}", **options).run(b"", RunOptions(engine=engine))
+        by_llvm("fn main() {}", trace=False, **options).run(b"", RunOptions(engine=engine))
 
 
 @pytest.mark.parametrize(
@@ -147,8 +152,11 @@ def test_rx_is_not_shown_with_pointers_of_the_wrong_size():
     ],
     ids=["avx2", "aarch64", "rvv", "intrinsic", "bare intrinsic"],
 )
+@few_stages()
 def test_ir_offers_its_own_processor(source, sign):
-    (offer,) = [d.offer for d in compiler.compile(source, lower=False).diagnostics if d.offer]
+    (offer,) = [
+        d.offer for d in compiler.compile(source, lower=False, trace=False).diagnostics if d.offer
+    ]
     taken = by_llvm(source, **{"target": "riscv64", **dict(offer.options)}).check()
     assert re.search(sign, taken.trace.text("asm"))
     assert taken.diagnostics == []

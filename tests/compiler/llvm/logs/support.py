@@ -1,8 +1,10 @@
 """Logs for the tests: LLVM's own, made on the spot, and series of IR as a student writes them."""
 
 import subprocess
-import sys
 from functools import cache
+
+from compiler.support.isolation.memory_file import scratch_file
+from compiler.toolchain import ZIG
 
 PROGRAM = """
 int printf(const char *, ...);
@@ -22,15 +24,18 @@ int main(void) { struct P p[2] = {{1, 2}, {3, 4}}; printf("%d %d\\n", sum(p, 2),
 
 
 def _run(*command, stdin):
-    done = subprocess.run(command, input=stdin, capture_output=True, check=True)
-    return done.stdout, done.stderr.decode()
+    """LLVM writes a log word by word, which is far slower to a pipe than to a file in memory."""
+    with scratch_file("log") as log:
+        output = subprocess.check_output(command, input=stdin, stderr=log)
+        log.seek(0)
+        return output, log.read().decode()
 
 
 @cache
 def clang(*flags, source=PROGRAM):
     """The output and the log."""
     words = ["-target", "x86_64-linux-gnu", "-x", "c", "-O2", "-Wall", "-S", "-o", "-", *flags, "-"]
-    return _run(sys.executable, "-m", "ziglang", "clang", *words, stdin=source.encode())
+    return _run(ZIG, "clang", *words, stdin=source.encode())
 
 
 def unoptimised(source=PROGRAM):

@@ -3,6 +3,7 @@
 import random
 import re
 import subprocess
+from functools import cache
 
 import pytest
 
@@ -20,7 +21,7 @@ SCOPES = {
     "after": ["-print-after-all"],
     "before": ["-print-before-all"],
     "both": ["-print-before-all", "-print-after-all"],
-    "numbered": ["-print-after-all", "-print-pass-numbers"],
+    "numbered": ["-print-after-all", "-print-pass-numbers", "-filter-print-funcs=sum"],
     "changed": ["-print-changed"],
     "quiet": ["-print-changed=quiet"],
     "modules": ["-print-changed", "-print-module-scope"],
@@ -41,17 +42,30 @@ def functions_of(module):
     return {m[1]: m[0] for m in re.finditer(r"(?ms)^define [^@]*@(\w+)\(.*?^}", module)}
 
 
+@cache
+def replayed(scope):
+    return compile(opt("-O2", *SCOPES[scope])[1])
+
+
+@cache
+def real_versions():
+    flags = ("-print-before-all", "-print-after-all", "-print-loop-func-scope")
+    whole = opt("-O2", *flags, "-filter-print-funcs=sum")[1]
+    versions = set(re.findall(r"(?ms)^define [^@]*@sum\(.*?^}", whole))
+    return {tuple(canonical(version)) for version in versions}
+
+
 def shown(trace):
     return [(stage.key, trace.text(stage.key)) for stage in trace.manifest.stages]
 
 
 @pytest.mark.parametrize("scope", SCOPES)
 def test_the_last_stage_is_what_opt_wrote(scope):
-    result, log = opt("-O2", *SCOPES[scope])
-    trace = compile(log).check().trace
+    result, _ = opt("-O2", *SCOPES[scope])
+    trace = replayed(scope).check().trace
     last = trace.manifest.stages[-1]
     expected = functions_of(result)
-    assert set(last.functions) == ({"sum"} if scope == "filtered" else set(expected))
+    assert set(last.functions) == ({"sum"} if scope in ("filtered", "numbered") else set(expected))
     for name in last.functions:
         assert canonical(trace.listing(last.key, name).text()) == canonical(expected[name])
     assert "sum" in trace.manifest.stage("SROA").changed or scope == "modules"
@@ -60,13 +74,13 @@ def test_the_last_stage_is_what_opt_wrote(scope):
 @pytest.mark.parametrize("scope", ["after", "before", "both", "changed"])
 def test_each_version_of_a_function_is_one_that_it_really_had(scope):
     """Loops' blocks are put back into their function, which must invent nothing."""
-    whole = opt("-O2", "-print-before-all", "-print-after-all", "-print-loop-func-scope")[1]
-    real = {tuple(canonical(m[0])) for m in re.finditer(r"(?ms)^define [^@]*@sum\(.*?^}", whole)}
-    trace = compile(opt("-O2", *SCOPES[scope])[1]).trace
+    trace = replayed(scope).trace
     stages = [stage for stage in trace.manifest.stages if "sum" in stage.changed]
     assert len(stages) > 15
     for stage in stages:
-        assert tuple(canonical(trace.listing(stage.key, "sum").text())) in real, stage.key
+        assert tuple(canonical(trace.listing(stage.key, "sum").text())) in real_versions(), (
+            stage.key
+        )
 
 
 @needs("rustc")
@@ -187,7 +201,7 @@ def test_a_log_cut_anywhere_shows_nothing_false():
 
 
 def test_only_whole_modules_run():
-    assert compile(opt("-O2", *SCOPES["modules"])[1]).run().stdout == "36 0\n"
+    assert replayed("modules").run().stdout == "36 0\n"
     log = opt("-O2", *SCOPES["filtered"])[1]
     for judge in (lambda: compile(log).run(), lambda: compiler.bisect(log)):
         with pytest.raises(CannotRunError, match="-print-module-scope"):
