@@ -114,6 +114,8 @@ def _remarks(trace: Trace, source: Source) -> str:
     lines = []
     for stage in trace.manifest.stages:
         for remark in trace.remarks(stage.key):
+            if stage.form == "machine" and trace.manifest.lane != "own" and remark.kind == "note":
+                continue  # only the pass's title
             place = f"{source.name}:{remark.span.line}" if remark.span else source.name
             lines.append(
                 f"{place}: {remark.kind}: {stage.key} in {remark.function}: {remark.message}\n"
@@ -201,7 +203,8 @@ def run(
             symbol = find_function(call, trace.manifest.functions, ())
             result = call_assembly(source.text, trace.manifest, symbol, *given)
         else:
-            result = compiler.call(trace, ir_function(call, trace), *given)
+            is_llvms = trace.manifest.lane == "llvm"  # which `call` refuses, with the reason
+            result = compiler.call(trace, call if is_llvms else ir_function(call, trace), *given)
         write_file(None, result.stdout_bytes)
         sys.stderr.buffer.write(result.stderr_bytes)
     result.notices = result.notices + deleted_loop_notices(compilation.trace)

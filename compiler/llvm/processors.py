@@ -73,7 +73,7 @@ def _check_name(name: str, kind: str, processor: Processor) -> None:
     if name in (known := names(processor.triple)):
         return
     homes = (
-        f"it is one of the target {t.name}"
+        f"{t.name} has it: choose that target"
         for t in TARGETS.values()
         if name in names(t.llvm.triple)
     )

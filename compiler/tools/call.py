@@ -52,7 +52,8 @@ def call(
     manifest = trace.manifest
     stages = manifest.portable_stages
     if manifest.lane == "llvm" or not manifest.ok or not stages:
-        raise CannotRunError("only a program that our own pipeline has compiled can be called")
+        reason = "only a program that our own pipeline has compiled can be called"
+        raise CannotRunError(f"{reason}: choose that pipeline, or write a `main`")
     # The optimiser takes `main` as the only entry, so with one it must start afresh.
     has_main = "main" in stages[-1].functions
     if has_main:

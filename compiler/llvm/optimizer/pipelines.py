@@ -99,6 +99,9 @@ def _optimize(text: str, options: Options, flags: Sequence[str], limits: Limits)
         if "could not infer e_machine" in str(error) or "unknown file type" in str(error):
             what = f"-Os, -Oz and `llvm-pipeline` do not work for {processor.architecture}"
             raise UsageError(f"{what}: choose a level from -O0 to -O3") from None
+        if needy := re.search(r"(\w+) requires MemorySSA", str(error)):
+            name = needy[1].lower()
+            raise UsageError(f"`{name}` needs MemorySSA: write `loop-mssa({name})`") from None
         if unparsed := _UNPARSED.search(str(error)):
             raise UsageError(f"`llvm-pipeline` cannot be read: {_explained(unparsed[1])}") from None
         raise

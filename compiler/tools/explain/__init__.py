@@ -39,7 +39,7 @@ def account_of(stage: Stage, manifest: Manifest) -> str:
     """Of a stage of ours or of LLVM's, whose passes may have the same names."""
     if manifest.lane == "dump":
         return _LLVM_STAGES["theirs"].get(stage.name) or _LOGGED_PASS
-    theirs = manifest.lane == "llvm" and stage.phase == "optimize"
+    theirs = manifest.lane == "llvm" and (stage.phase == "optimize" or stage.name == "input")
     ours = None if theirs else explain_stage(stage.name)
     if gist := _LLVM_STAGES["theirs"].get(stage.name):
         return ours or f"{gist} {_LLVM_PASS}"

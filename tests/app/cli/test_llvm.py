@@ -28,7 +28,14 @@ def test_remarks_follow_the_level_the_switches_and_the_flags():
     assert "saxpy.c:8: declined: LoopVectorize in sum: loop not vectorized: cannot prove" in said
     _, said, _ = phiscope(*build, "-Os", "--cflags", "-ffast-math", "--llvm-disable", "loop-unroll")
     assert "LoopUnroll" not in said
+    assert "Live Variable Analysis" not in said
     assert "cannot prove" not in said
+
+
+def test_a_call_is_refused_with_the_reason(tmp_path):
+    (tmp_path / "f.c").write_text("int f(int x) { return x + 1; }")
+    _, _, error = phiscope("run", tmp_path / "f.c", *LLVM, "--call", "f", "--arg", "1")
+    assert "choose that pipeline, or write a `main`" in error
 
 
 def test_bisect(tmp_path):

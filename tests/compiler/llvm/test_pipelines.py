@@ -16,6 +16,7 @@ from compiler.support.limits import Limits
 from compiler.support.options import Options
 from compiler.support.processor import processor_of
 from compiler.toolchain import ZIG
+from compiler.tools.explain import account_of
 from compiler.trace.rows import BlockRows, Listing, Row
 from tests.compiler.llvm.support import by_llvm, case, few_stages, final_ir, remarks
 from tests.support import needs
@@ -116,7 +117,8 @@ def test_flags_undef_and_poison_reach_llvm_untouched():
         "InstCombine",
         "asm",
     ]
-    read = compilation.trace.text("input")
+    read, manifest = compilation.trace.text("input"), compilation.trace.manifest
+    assert "reach LLVM untouched" in account_of(manifest.stage("input"), manifest)
     assert all(word in read for word in ("add nsw", "i32 poison", "%x, undef"))
     assert re.findall("ret .*", final_ir(compilation)) == [
         "ret i1 true",
@@ -235,6 +237,12 @@ def test_a_printer_pass_is_a_stage_with_its_printout():
     ((stage, printout),) = [pair for pair in remarks(compilation, "sum") if pair[0].form == "ir"]
     assert (stage.name, printout.kind) == ("ScalarEvolutionPrinter", "note")
     assert "{0,+,1}<nuw><nsw><%for.cond>" in printout.message
+
+
+def test_licm_without_memoryssa_is_the_pipelines_fault():
+    source = "define void @f() {\n br label %l\nl:\n br label %l\n}"
+    with pytest.raises(UsageError, match=r"write `loop-mssa\(licm\)`"):
+        by_llvm(source, llvm_pipeline="loop(licm)")
 
 
 def test_a_printout_has_only_the_users_functions():

@@ -124,7 +124,7 @@ def test_a_run_that_cannot_be_says_which_settings_would(options, advice, engine)
         ({"triple": "spirv64"}, "SPIR-V"),
         ({"cpu": "skylak"}, "no cpu `skylak`; did you mean `skylake`"),
         ({"cpu": "help"}, "no cpu `help`"),
-        ({"target": "riscv64", "cpu": "x86-64-v3"}, "one of the target x86_64"),
+        ({"target": "riscv64", "cpu": "x86-64-v3"}, "x86_64 has it: choose that target"),
         ({"features": "+avx3000"}, "no feature `avx3000`"),
         ({"features": "+"}, "no feature ``"),
         ({"cpu": "i386"}, "cannot compile for x86-64 .i386.: 64-bit code requested"),
