@@ -61,6 +61,8 @@ def may_choose_entry(manifest: Manifest) -> bool:
 
 
 def runs_main(ctx: ViewContext) -> bool:
+    if ctx.manifest.lane == "llvm":  # whose functions cannot be called singly
+        return True
     return "call" not in ctx.state if may_choose_entry(ctx.manifest) else has_main(ctx.manifest)
 
 
