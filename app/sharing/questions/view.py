@@ -82,7 +82,7 @@ def question_id(ctx: ViewContext, question: Question) -> str:
     manual="teaching#questions",
     when=lambda ctx: KIND in ctx.state,
     ignores_stage=_ignores_stage,
-    conceals=lambda ctx: KIND in ctx.state and REVEAL not in ctx.state,
+    conceals=lambda ctx: KIND in ctx.state,
 )
 async def question_tab(ctx: ViewContext) -> TemplateData:
     try:

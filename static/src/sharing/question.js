@@ -96,7 +96,7 @@ const ACTIONS = {
   "question-hide": () => ((hidesTally = !hidesTally), showHiding()),
   "question-ask-again": () => update({ "question.reveal": null, "question.round": Date.now().toString(36) }),
   "question-leave": ({ dataset }) =>
-    update(sheet.revealed ? { tab: dataset.shows } : { ...withoutQuestion(), tab: state["question.from"] }),
+    update(sheet.revealed ? { tab: dataset.shows, ran: dataset.shows === "run" ? 1 : null } : { ...withoutQuestion(), tab: state["question.from"] }),
 };
 
 function takeRole() {

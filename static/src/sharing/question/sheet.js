@@ -72,7 +72,7 @@ export class Sheet {
     const none = this.field || right.length ? "" : " The answer is: none of them.";
     if (!this.answered) return [(this.role === "follower" ? "You sent no answer." : "") + none];
     if (this.field) {
-      return tidy(this.field.value) === tidy(this.root.querySelector(".output").textContent) ? ["Right.", "good"] : ["Not quite.", "bad"];
+      return tidy(this.field.value) === tidy(this.root.querySelector(".printed").textContent) ? ["Right.", "good"] : ["Not quite.", "bad"];
     }
     const missed = right.filter((box) => !box.checked).length;
     const extra = this.boxes.filter((box) => box.checked && !right.includes(box)).length;
@@ -89,7 +89,7 @@ export class Sheet {
     const items = typed.map(([text, count]) => {
       const item = element("li", { className: "choice" }, element("span", { className: "text" }, text || "(nothing)"), element("span", { className: "votes" }, count));
       item.style.setProperty("--share", count / tally.answered);
-      item.classList.toggle("right", this.revealed && text === tidy(this.root.querySelector(".output").textContent));
+      item.classList.toggle("right", this.revealed && text === tidy(this.root.querySelector(".printed").textContent));
       return item;
     });
     this.root.querySelector(".typed-tally")?.replaceChildren(...items);
