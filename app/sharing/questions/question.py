@@ -10,6 +10,7 @@ from typing import Literal
 
 from app.rendering.context import ViewContext
 from app.rendering.graphs.diagram import Diagram
+from app.rendering.graphs.walkthrough import Frame
 from app.rendering.markup import Syntax
 from compiler.trace.rows import Row
 
@@ -51,6 +52,7 @@ class Question:
     rows: list[Row] = field(default_factory=list)
     syntax: Syntax = "ir"
     here: int | None = None  # the row or token that it is about; in the source, the line
+    step: Frame | None = None  # of an algorithm, whose tables are shown too
 
 
 Pose = Callable[[ViewContext, str], Awaitable[Question]]
@@ -63,6 +65,7 @@ class Kind:
     subjects: Callable[[ViewContext], Subjects]  # none where the kind does not apply
     pose: Pose
     tabs: tuple[str, ...]  # those that it suits; the first shows the answer
+    only_there: bool  # whether Ask leaves it out in other tabs
     ignores_stage: bool
 
 
@@ -75,10 +78,11 @@ def kind(
     subjects: Callable[[ViewContext], Subjects],
     *,
     tabs: tuple[str, ...],
+    only_there: bool = False,
     ignores_stage: bool = False,
 ) -> Callable[[Pose], Pose]:
     def register(pose: Pose) -> Pose:
-        KINDS[name] = Kind(name, title, subjects, pose, tabs, ignores_stage)
+        KINDS[name] = Kind(name, title, subjects, pose, tabs, only_there, ignores_stage)
         return pose
 
     return register

@@ -117,6 +117,8 @@ async def offers(ctx: ViewContext) -> TemplateData:
     """Those that suit the open tab come first."""
     found, open_tab = [], chosen_tab(ctx).name
     for kind in KINDS.values():
+        if kind.only_there and open_tab not in kind.tabs:
+            continue
         asking = replace(ctx, state={**ctx.state, "tab": TAB, KIND: kind.name})
         if subjects := _subjects(asking, kind):
             chosen = next((name for name in _selected(asking) if name in subjects), "")

@@ -50,6 +50,8 @@ def test_lecture(server, name):
             assert f'data-{key}="{state[key]}"' in frame
         page = view(server.http, **state)
         assert '<div class="empty"' not in page, (index, page)
+        if "steps.algorithm" in state:
+            assert re.search(f'value="{state["steps.algorithm"]}"[^>]* selected', page)
         assert answer_in(page) == [] or not slide.question
         if slide.question:
             found = answer_in(view(server.http, **state, **{"question.reveal": "1"}))

@@ -128,6 +128,20 @@ def test_the_dialog_offers_what_fits_and_starts_from_the_selection(server, compi
 
 
 @pytest.mark.parametrize(
+    ("algorithm", "stage"), [("pratt", "ast"), ("scopes", "typed-ast"), ("liveness", "mem2reg")]
+)
+def test_the_next_step_is_the_one_that_the_steps_tab_takes(server, compiled, algorithm, stage):
+    state = {"c": compiled["id"], "stage": stage, "steps.algorithm": algorithm, "steps.step": "1"}
+    following = view(server.http, **state | {"tab": "steps", "steps.step": "2"})
+    caption = re.search(r"step-caption.*?<p>(.*?)</p>", following, re.S)[1]
+    state |= {"tab": "question", "question.kind": "next"}
+    revealed = view(server.http, **state, **{"question.reveal": "1"})
+    (right,) = re.findall(r' right".*?<span>(.*?)</span>', revealed)
+    assert right == caption or f"<code>{right}</code>" in caption
+    assert "has finished" in view(server.http, **state | {"steps.step": "9999"})
+
+
+@pytest.mark.parametrize(
     ("state", "message"),
     [
         ({"question.kind": "riddle"}, "No question is set"),

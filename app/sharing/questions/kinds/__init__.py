@@ -2,5 +2,5 @@
 
 import importlib
 
-for _name in ("syntax", "blocks", "rows", "values", "runs"):
+for _name in ("syntax", "blocks", "rows", "values", "runs", "steps"):
     importlib.import_module(f"{__name__}.{_name}")
