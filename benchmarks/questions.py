@@ -102,7 +102,8 @@ async def answer_all(
 async def hold_class(servers: list[Server]) -> dict[str, Round]:
     first, source = servers[0], examples()["collatz"].source
     state = {"c": first.post("compilations", source=source)["id"], **QUESTION}
-    room = first.http.post("rooms", json={"source": source, "state": state}).json()
+    opened = first.http.post("rooms", json={"source": source, "state": state})
+    room = opened.raise_for_status().json()
     path, rounds = f"rooms/{room['code']}", {}
     homes = [servers[number % len(servers)] for number in range(FOLLOWERS)]
     streams = [await Connection.to(server) for server in homes]
