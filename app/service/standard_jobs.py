@@ -7,9 +7,10 @@ from msgspec import Struct
 from app.service.jobs import job
 from app.service.subject import Subject
 from compiler.execute.result import RunResult
+from compiler.frontend.languages import language_named
 from compiler.support.options import RunOptions, TargetName
 from compiler.support.processor import processor_of
-from compiler.targets import NATIVE_TARGET
+from compiler.targets import NATIVE_TARGET, with_pointers
 from compiler.tools.debug.states import Answer, Question
 from compiler.trace.manifest import Trace
 
@@ -32,7 +33,11 @@ class Explain(Struct, frozen=True):
 def run_program(subject: Subject, run: RunRequest) -> RunResult:
     # A chosen processor's code is not swapped for x86-64's: the run is refused, with advice.
     swapped = run.options.engine == "native" and processor_of(subject.options).is_baseline
-    compilation = copy(subject.compilation(NATIVE_TARGET if swapped else run.target))
+    target = NATIVE_TARGET if swapped else run.target
+    if target:  # as when it is compiled, IR's own width overrules the one that was asked for
+        language = language_named(subject.trace.manifest.language)
+        target = with_pointers(target, language.pointer_bytes(subject.request.source))
+    compilation = copy(subject.compilation(target))
     compilation.limits = subject.limits.lowered(run.limits)
     return compilation.run(run.stdin.encode(), run.options)
 

@@ -39,3 +39,11 @@ def test_the_command_line(tmp_path):
     status, output, errors = phiscope("run", path, "--target", "riscv64", stdin=b"5")
     assert (status, output) == (0, "n! = 1\n")
     assert errors.startswith(f"notice: line 33: {BREACH}")
+
+
+@pytest.mark.parametrize("target", ["riscv64", "x86_64"])
+def test_32_bit_ir_is_interpreted_whichever_target_a_run_names(server, target):
+    source = 'target triple = "riscv32-unknown-elf"\ndefine i32 @main() { ret i32 7 }'
+    made = server.post("compilations", source=source)
+    run = server.post(f"compilations/{made['id']}/runs", engine="interp", target=target)
+    assert run["exit_code"] == 7
