@@ -7,7 +7,7 @@ from tests.browser.support import LAPTOP, PHONE
 
 
 def test_the_keyboard_alone_reaches_everything(explorer):
-    page = explorer.open(passes="mem2reg,dce,cfg-clean").page
+    page = explorer.open(passes="mem2reg,dce,cfg-clean", stages="all").page
     explorer.press("?")
     expect(page.get_by_role("dialog", name="Keys")).to_contain_text("Find a function")
     explorer.press("Escape", "J")
@@ -46,11 +46,12 @@ def test_every_tab_fits_and_passes_axe(visitor, viewport, scheme):
     explorer.view.locator(".row.after.plus").first.click()
     expect(page.locator("#inspector")).to_be_visible()
     assert explorer.serious_violations() == []
-    for title in explorer.tabs[1:]:
+    for title in explorer.tabs:
         explorer.tab(title)
         assert explorer.serious_violations("#view") == [], title
         assert explorer.view.evaluate("view => view.scrollWidth <= view.clientWidth"), title
     assert page.evaluate("document.documentElement.scrollWidth") == viewport["width"]
+    assert page.locator("#header").evaluate("bar => bar.scrollWidth <= bar.clientWidth")
     for opener in ("Examples", "Options"):
         page.get_by_role("button", name=opener).click()
         assert explorer.serious_violations("dialog[open], :popover-open") == [], opener

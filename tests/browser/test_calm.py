@@ -36,7 +36,9 @@ def test_tabs_open_by_group_and_options_show_where_they_apply(explorer):
     page.get_by_role("tab", name="Graphs").click()
     page.get_by_role("tab", name="Dominators").click()
     expect(page.locator("#about-tab")).to_have_attribute("href", "manual/guide/tabs#dominators")
-    explorer.press("l")
+    explorer.press("h", "h")
+    assert explorer.state["tab"] == "diff"
+    explorer.press("3")
     assert explorer.state["tab"] == "assembly"
 
     page.get_by_label("Source lines").check()

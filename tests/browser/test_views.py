@@ -190,7 +190,7 @@ def test_a_long_function_comes_folded_and_a_page_at_a_time(explorer):
 
 
 def test_the_page_follows_a_function_into_the_one_that_inlined_it(explorer):
-    page, view = explorer.open(passes="mem2reg,inline,dce").page, explorer.view
+    page, view = explorer.open(passes="mem2reg,inline,dce", stages="all").page, explorer.view
     view.locator(".row.after", has_text="udiv").locator(".o").click()
     expect(page.locator(".history")).to_contain_text(re.compile(r"inlined.*into main", re.DOTALL))
     explorer.press("j")

@@ -11,7 +11,7 @@ _WHITE, _PANEL, _TEXT, _MUTED, _LINE = "#ffffff", "#f7f7f9", "#1e2029", "#5b5f70
 _ACCENT, _ADDED, _REMOVED, _WARNING = "#4f46c8", "#116a38", "#b3261e", "#7d5200"
 _SELECTED, _HEAT, _DOMINATED, _FRONTIER = "#b67800", "#e8590c", "#0d8394", "#c9620a"
 _INK = {"o": "#7230b8", "k": "#7230b8", "t": "#0b6672", "n": "#9a4307", "s": "#2b6a1e"}
-_INK |= {"g": "#1c55b8", "l": "#9c2a6b", "c": _MUTED}
+_INK |= {"g": "#1c55b8", "l": "#9c2a6b", "c": _MUTED, "f": _MUTED}
 _WARMTH = (0.09, 0.18, 0.28, 0.39, 0.5)
 
 

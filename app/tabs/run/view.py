@@ -8,7 +8,7 @@ from typing import NamedTuple
 from app.errors import ForbiddenError, InvalidError, TooLargeError
 from app.rendering.context import ViewContext, read_listing
 from app.rendering.controls import RUN_CONTROLS, foreign_options
-from app.rendering.registry import TemplateData, tab
+from app.rendering.registry import TABS, TemplateData, tab
 from app.rendering.running import (
     STALL_NAMES,
     called_function,
@@ -38,6 +38,8 @@ class Breakdown(NamedTuple):
 async def run(ctx: ViewContext) -> TemplateData:
     require_program(ctx)
     result, refusal, foreign = None, "", foreign_options(ctx.manifest.language)
+    if "gc_stress" not in ctx.state and not TABS["heap"].when(ctx):
+        foreign.append("gc_stress")  # nothing is collected
     if ctx.attempt:
         try:
             result = await run_of(ctx)

@@ -7,8 +7,8 @@ import { run } from "./run.js";
 import { stepStage } from "./stage-list.js";
 import { state, update } from "./state.js";
 
-const tabs = () => [...document.querySelectorAll("#tabs [id^=tab-]")]; // those of closed groups too
 const groups = () => [...document.querySelectorAll("#groups [role=tab]")];
+const tabs = () => groups().flatMap((group) => [...(byId(`members-of-${group.id}`)?.children ?? [group])]);
 
 function stepTab(direction, all = tabs()) {
   const next = all.at((all.findIndex((tab) => tab.ariaSelected === "true") + direction) % all.length);

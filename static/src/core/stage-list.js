@@ -19,6 +19,7 @@ function show() {
   for (const stage of stages()) stage.parentElement.hidden = !fits(`${stage.dataset.stage} ${stage.dataset.gist ?? ""}`);
   byId("pipeline-pane").toggleAttribute("data-unfolded", isUnfolded());
   byId("stage-none").textContent = isSearching() && !stages().some(isListed) ? "No stage matches." : "";
+  field.hidden = stages().length === 1 && !isSearching();
   const idle = list.querySelectorAll(".idle").length;
   fold.hidden = !idle || isSearching();
   fold.textContent = `${isUnfolded() ? "Hide" : "Show"} ${idle} that did nothing`;

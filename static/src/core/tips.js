@@ -30,7 +30,8 @@ function hide() {
 
 document.addEventListener("mouseover", ({ target }) => {
   hide();
-  const kind = Object.keys(GLOSSARIES).find((name) => target.classList.contains(name));
-  if (kind) timer = setTimeout(explain, DELAY_MS, target, GLOSSARIES[kind]);
+  const token = target.closest(".o, .v, .r, .f");
+  const kind = Object.keys(GLOSSARIES).find((name) => token?.classList.contains(name));
+  if (kind) timer = setTimeout(explain, DELAY_MS, token, GLOSSARIES[kind]);
 });
 document.addEventListener("keydown", hide);
