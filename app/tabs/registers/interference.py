@@ -1,6 +1,7 @@
 """The interference graph, drawn on a circle. A large one is shown around one of its nodes."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from itertools import combinations
 from math import cos, degrees, sin, tau
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from compiler.backend.regalloc.intervals import overlap
 from compiler.trace.rows import Listing
 
 MOST_NODES = 40
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 class Node(NamedTuple):
@@ -63,9 +65,22 @@ def _nearest(replay: Replay, chosen: int | None) -> list[int]:
     return sorted(shown, key=lambda index: intervals[index].ranges[0])
 
 
+def _labels(replay: Replay) -> dict[int, str]:
+    """A piece has a star. Those that would share a label are numbered, the same at every step."""
+    alike = defaultdict(list)
+    for index, interval in sorted(enumerate(replay.intervals), key=lambda each: each[1].ranges):
+        alike[label_of(interval), "*" * (interval.whole != index)].append(index)
+    return {
+        index: name + str(number).translate(_SUBSCRIPTS) * (len(indices) > 1) + star
+        for (name, star), indices in alike.items()
+        for number, index in enumerate(indices, 1)
+    }
+
+
 def interference_graph(replay: Replay, listing: Listing, chosen: int | None) -> Graph:
     intervals, shown = replay.intervals, _nearest(replay, chosen)
     marked = {index for index in shown if chosen in (index, intervals[index].whole)}
+    labels = _labels(replay)
     nodes, radius = {}, max(100, 5 * len(shown))
     for place, index in enumerate(shown):
         interval, angle = intervals[index], tau * (place / len(shown) - 0.25)
@@ -75,7 +90,7 @@ def interference_graph(replay: Replay, listing: Listing, chosen: int | None) -> 
             round(radius * cos(angle), 1),
             round(radius * sin(angle), 1),
             round(degrees(angle), 1),
-            label_of(interval) + "*" * (interval.whole != index),
+            labels[index],
             register,
             replay.colour(index),
             " current" * (index in marked) + " aside" * (index in replay.set_aside),

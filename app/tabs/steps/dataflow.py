@@ -12,11 +12,14 @@ from itertools import islice
 from operator import and_, or_
 from typing import NamedTuple
 
+from app.rendering.context import NothingToShowError
 from app.rendering.graphs.diagram import Marks
 from app.rendering.graphs.flow import FlowGraph
 from app.rendering.graphs.walkthrough import Frame, Table, TableRow, listed, table
 
 _MOST_MEMBERS = 12
+# Every round is kept, and sets take the square of the function's size.
+_MOST_BLOCKS, _MOST_ROWS, _MOST_ROUNDS = 2000, 20_000, 50
 
 
 class Sets(NamedTuple):
@@ -33,12 +36,21 @@ class Problem(NamedTuple):
     every_path: bool  # the meet is ∩, and sets shrink from everything; else it is ∪, and they grow
 
 
+def within_limits(graph: FlowGraph) -> FlowGraph:
+    if len(graph.blocks) > _MOST_BLOCKS or len(graph.listing.rows()) > _MOST_ROWS:
+        limits = f"{_MOST_BLOCKS:,} blocks and {_MOST_ROWS:,} rows"
+        raise NothingToShowError(f"This function is too large: the sets are shown up to {limits}.")
+    return graph
+
+
 def solve(problem: Problem) -> list[dict[int, Sets]]:
     """Each block's sets at the start and after each round. The last round changes nothing."""
     meet = and_ if problem.every_path else or_
     top = (1 << len(problem.names)) - 1 if problem.every_path else 0
     rounds = [dict.fromkeys(problem.order, Sets(top, top))]
     while len(rounds) < 2 or rounds[-1] != rounds[-2]:
+        if len(rounds) > _MOST_ROUNDS:
+            raise NothingToShowError(f"The sets take more than {_MOST_ROUNDS} rounds to settle.")
         sets = dict(rounds[-1])
         for block in problem.order:
             flowing = [sets[source].leaving for source in problem.sources[block]]
@@ -55,8 +67,12 @@ def forward_sources(graph: FlowGraph) -> dict[int, list[int]]:
     return {**graph.tree.preds, graph.entry: []}
 
 
-def members(bits: int) -> list[int]:
-    return [index for index, digit in enumerate(reversed(f"{bits:b}")) if digit == "1"]
+def members(bits: int, most: int | None = None) -> list[int]:
+    found: list[int] = []
+    while bits and len(found) != most:
+        found.append((bits & -bits).bit_length() - 1)
+        bits &= bits - 1
+    return found
 
 
 class DataflowWalk:
@@ -130,7 +146,7 @@ class DataflowWalk:
         names = self.problem.names
         if self.problem.every_path and len(names) > 3 and bits.bit_count() == len(names):
             return "all"
-        shown = [names[index] for index in members(bits)[:_MOST_MEMBERS]]
+        shown = [names[index] for index in members(bits, _MOST_MEMBERS)]
         if more := bits.bit_count() - len(shown):
             shown.append(f"+{more:,} more")
         return f"{{{', '.join(shown)}}}"

@@ -78,7 +78,7 @@ class ReachingWalk(DataflowWalk):
             cells = [self.problem.names[index], text, str(store.span.line) if store.span else ""]
             return TableRow(cells, "concerned" * (home == block))
 
-        at = members(self.problem.gen[block])[:1] if block is not None else []
+        at = members(self.problem.gen[block], 1) if block is not None else []
         columns = ["name", "definition", "line"]
         return [table("Definitions", columns, range(len(self.definitions)), row, *at)]
 

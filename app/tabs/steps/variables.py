@@ -15,7 +15,7 @@ from compiler.ir.ops import FLOAT_BINARY, SWAPPED, Op
 from compiler.trace.rows import Listing, Row
 
 _END = r"(?:, align \d+)?(?:, !.*| ;.*)?"
-_OPERAND = r'[%@]"[^"]*"|[%@]?[-+\w.$]+'
+_OPERAND = r'[%@]"[^"]*"|[%@]?[-+\w.$]+|<[^<>]+>'
 _ALLOCA = re.compile(rf"alloca (?P<type>.+?){_END}")
 _ACCESS = re.compile(rf"(?:load|store) (?P<rest>.+), ptr (?P<slot>{_OPERAND}){_END}")
 _BINARY = re.compile(

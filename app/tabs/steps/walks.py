@@ -17,6 +17,7 @@ from app.rendering.names import demangle
 from app.rendering.templating import counted
 from app.tabs.steps.available import AvailableWalk
 from app.tabs.steps.calls import CallWalk
+from app.tabs.steps.dataflow import within_limits
 from app.tabs.steps.dominance import DominatorWalk, PostDominatorWalk
 from app.tabs.steps.liveness import LivenessWalk
 from app.tabs.steps.mem2reg import Mem2regWalk
@@ -47,7 +48,7 @@ class Walk:
     heading: str
     graph: FlowGraph | None = None  # none if the frames bring their own pictures
     menu: Menu | None = None
-    outline: bool = False  # whether blocks are drawn without their rows
+    outline: bool = False  # whether blocks have only the lines that the marks give them
     algorithm: str = field(init=False)
     number: int = field(init=False)  # of the step on show
 
@@ -95,7 +96,7 @@ async def _scopes(ctx: ViewContext) -> Walk:
 
 
 async def _reaching(ctx: ViewContext) -> Walk:
-    graph = graph_of(ctx)
+    graph = within_limits(graph_of(ctx))
     walk = ReachingWalk(graph)
     if not walk.definitions:
         first = stage_for(ctx, "reaching")
@@ -111,7 +112,7 @@ async def _reaching(ctx: ViewContext) -> Walk:
 
 
 async def _available(ctx: ViewContext) -> Walk:
-    graph = graph_of(ctx)
+    graph = within_limits(graph_of(ctx))
     walk = AvailableWalk(graph)
     if not walk.expressions:
         message = "Here the function has no arithmetic and no comparison."
@@ -125,12 +126,12 @@ async def _liveness(ctx: ViewContext) -> Walk:
 
 
 async def _dominators(ctx: ViewContext) -> Walk:
-    graph = graph_of(ctx)
+    graph = within_limits(graph_of(ctx))
     return Walk(DominatorWalk(graph), f"after {ctx.stage.key}", graph, outline=True)
 
 
 async def _post_dominators(ctx: ViewContext) -> Walk:
-    graph = graph_of(ctx)
+    graph = within_limits(graph_of(ctx))
     walk = PostDominatorWalk(graph)
     if not walk.result:
         message = "This function never ends, and without an exit nothing post-dominates."

@@ -70,3 +70,16 @@ def test_an_integer_never_interferes_with_a_float(client, regalloc):
     assert "0.1" in {node.label for node in graph.nodes}
     state = compiled(client, MIXED, tab="registers", show="graph", regalloc=regalloc)
     assert "both integers or both floats" in text_of(client, "view", state)
+
+
+@pytest.mark.parametrize(("name", "most"), [("colouring", 9), ("spilling", 40)])
+def test_each_node_has_its_own_label_and_the_lectures_graph_stays_small(name, most):
+    example = examples()[name]
+    function = example.view["function"]
+    trace = compiler.compile(example.source, example.options, explain=[function]).trace
+    allocation = trace.attachment("regalloc", ALLOCATION, function, Allocation)
+    assert any(step.action == "split" for step in allocation.steps)
+    for count in range(len(allocation.steps) + 1):
+        replay = Replay(allocation, count, set())
+        graph = interference_graph(replay, trace.listing("phi-elim", function), None)
+        assert len({node.label for node in graph.nodes}) == graph.total <= most

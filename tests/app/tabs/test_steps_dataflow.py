@@ -6,9 +6,10 @@ import re
 import pytest
 
 import compiler
+from app.rendering.context import NothingToShowError
 from app.rendering.graphs.flow import FlowGraph
 from app.tabs.steps.available import AvailableWalk
-from app.tabs.steps.dataflow import members
+from app.tabs.steps.dataflow import members, within_limits
 from app.tabs.steps.dominance import DominatorWalk, PostDominatorWalk
 from app.tabs.steps.reaching import ReachingWalk
 from app.tabs.steps.variables import Variables
@@ -165,3 +166,13 @@ def test_a_slot_that_may_change_unseen_is_no_variable_and_an_old_load_is_not_its
     variables = Variables(graph.listing)
     assert list(variables.assignments.values()) == ["x = x + 1"]
     assert [term.text for term in variables.expressions.values()] == ["x + 1", "%old + 1"]
+
+
+def test_the_limits_are_said():
+    chain = [[block + 1] for block in range(1, 2000)]
+    assert len(DominatorWalk(within_limits(made_up([*chain, []])))) == 2002
+    with pytest.raises(NothingToShowError, match="2,000 blocks"):
+        within_limits(made_up([*chain, [2001], []]))
+    ladder = [[2, 100], *([block - 1, block + 1] for block in range(2, 100)), [99]]
+    with pytest.raises(NothingToShowError, match="50 rounds"):
+        DominatorWalk(made_up(ladder))
