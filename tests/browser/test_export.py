@@ -119,6 +119,14 @@ def test_a_saved_graph_is_painted_as_on_the_page(visitor, save, tmp_path):
     compare(".block.unreached")
 
 
+def test_an_export_has_the_step_on_show(explorer, save, tmp_path):
+    view = explorer.open(example="precedence").view
+    explorer.set(**{"steps.step": 13})
+    export(explorer, save, tmp_path / "export.html")
+    expect(view.locator("tr.current")).to_contain_text("a - (b * c)")
+    expect(view.locator("svg.graph")).to_be_visible()
+
+
 def test_a_graph_that_cannot_be_saved_says_why(explorer):
     page = explorer.open(tab="cfg").page
     answers = [

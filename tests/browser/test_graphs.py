@@ -191,6 +191,26 @@ def test_stepping_through_mem2reg_sccp_and_liveness(explorer):
     expect(block(view, "then").locator(".live").first).to_contain_text("%steps")
 
 
+def test_the_menu_of_algorithms_goes_to_their_stages_and_back_undoes_it(explorer):
+    view = explorer.open(example="scopes").view
+    caption, menu = view.get_by_role("status"), view.get_by_label("Algorithm")
+    explorer.set(**{"steps.step": 10})
+    expect(caption).to_contain_text("The x of line 1 is now shadowed")
+    assert explorer.serious_violations("#view") == []
+    for name, stage in {"pratt": "ast", "reaching": "lower", "dominators": "lower"}.items():
+        menu.select_option(name)
+        explorer.settle()
+        assert (explorer.state["stage"], explorer.state.get("steps.step")) == (stage, None)
+        view.get_by_role("button", name="Next").click()
+        explorer.settle()
+        expect(view.locator("tr.current")).to_be_in_viewport()
+        assert explorer.serious_violations("#view") == []
+    explorer.page.reload()
+    expect(caption).to_contain_text("its own only dominator")
+    explorer.page.go_back()
+    expect(menu).to_have_value("reaching")
+
+
 def test_a_large_function_opens_on_a_neighbourhood(explorer):
     blocks = "".join(f"b{n}:\n  br label %b{n + 1}\n" for n in range(400))
     source = f"define i32 @main() {{\n{blocks}b400:\n  ret i32 0\n}}"

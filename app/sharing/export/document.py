@@ -35,7 +35,7 @@ class Choice(Struct, frozen=True):
 
 
 class Snapshot(Struct, frozen=True):
-    """A tab that needs a run, as the page showed it. The file has it for that one stage."""
+    """A tab that needs the server, as the page showed it. The file has it for that one stage."""
 
     title: str
     html: str

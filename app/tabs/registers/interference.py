@@ -6,6 +6,7 @@ from itertools import combinations
 from math import cos, degrees, sin, tau
 from typing import NamedTuple
 
+from app.rendering.graphs.shapes import shorten
 from app.tabs.registers.replay import Replay, label_of, names_of
 from compiler.backend.regalloc.intervals import overlap
 from compiler.trace.rows import Listing
@@ -69,7 +70,7 @@ def _labels(replay: Replay) -> dict[int, str]:
     """A piece has a star. Those that would share a label are numbered, the same at every step."""
     alike = defaultdict(list)
     for index, interval in sorted(enumerate(replay.intervals), key=lambda each: each[1].ranges):
-        alike[label_of(interval), "*" * (interval.whole != index)].append(index)
+        alike[shorten(label_of(interval), 8), "*" * (interval.whole != index)].append(index)
     return {
         index: name + str(number).translate(_SUBSCRIPTS) * (len(indices) > 1) + star
         for (name, star), indices in alike.items()

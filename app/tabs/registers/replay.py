@@ -74,6 +74,8 @@ class Replay:
         step = self.allocation.steps[self.count - 1]
         interval = self.intervals[step.interval]
         name = f"`{names_of(interval)}`"
+        if interval.variable and f"%{interval.variable}" not in interval.names:
+            name += f" (`{interval.variable}`)"  # as the graph labels it
         subject = name if interval.whole == step.interval else f"A piece of {name}"
         fate = (
             f"is spilled to {self.slot_of(interval)}"

@@ -77,11 +77,11 @@ class AvailableWalk(DataflowWalk):
             text = f"{row.defs[0]} = {text}" if self._killed_by(row) else text
             name = self.problem.names[self._computes[row.id]]
             if row.id in again:
-                return Line(text, "minus", row, f"{name} again")
+                return Line(text, "current", row, f"{name} again")
             return Line(text, "concerned", row, name)
 
         def lines(block: int) -> list[Line]:
-            rows = self.graph.blocks[block].rows
+            rows = [row for row in self.graph.blocks[block].rows if row.opcode != "alloca"]
             return box_lines(
                 [line(r) for r in rows if r.id in self._computes or self._killed_by(r)]
             )

@@ -53,6 +53,26 @@ def test_an_input_that_is_not_run_yet_may_be_as_long_as_one_that_was(server, com
     assert server.http.post("page/share", json=shown).status_code == 200
 
 
+def test_a_link_keeps_its_algorithm_for_another_compiler(tmp_path):
+    walks = {
+        "ast": "binding power",
+        "typed-ast": "Scopes nest",
+        "gvn": "its leader",
+        "inline": "bottom-up",
+    }
+    with Server(tmp_path) as server:
+        options = {"passes": ["mem2reg", "inline", "gvn", "gvn"]}
+        id_ = server.post("compilations", source=SUM, options=options)["id"]
+        shown = {"tab": "steps", "function": "main"}
+        for stage in walks:
+            server.post("links", compilation=id_, view={**shown, "stage": stage})
+    with Server(tmp_path, plugins=FAULTS, scratch_store_bytes=1) as server:
+        for stage, words in walks.items():
+            assert words in view(server.http, c=id_, stage=stage, **shown)
+        # As in a released link, which showed liveness there and kept no steps of the pass.
+        assert "A value is live" in view(server.http, c=id_, stage="gvn.2", **shown)
+
+
 def test_a_link_keeps_an_unfinished_edit_beside_the_last_result(server, compiled):
     shown = {"source": SUM + "fn half(", "state": {"c": compiled["id"], "stage": "dce"}}
     id_ = server.http.post("page/share", json=shown).json()["id"]
