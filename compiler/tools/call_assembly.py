@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from compiler.backend.riscv.printer import symbol_text
 from compiler.compilation import compile
 from compiler.execute.engines import execute
 from compiler.execute.result import RunResult
@@ -18,7 +17,7 @@ from compiler.ir.arith import signed
 from compiler.ir.types import int_type
 from compiler.support.diagnostics import CannotRunError, UsageError
 from compiler.support.limits import DEFAULT_LIMITS, Limits
-from compiler.support.options import DEFAULT_RUN, RunOptions
+from compiler.support.options import DEFAULT_RUN, Options, RunOptions
 from compiler.support.source import clean_source
 from compiler.targets import TARGETS
 from compiler.tools.call import parse_number
@@ -55,10 +54,13 @@ def _before_end(source: str) -> str:
     return text
 
 
-def _spelling(function: str, source: str) -> str:
-    """Its label, in quotes. Our own assembly spells some names in another way."""
-    label = symbol_text(function) if f"{symbol_text(function)}:" in source else function
-    return '"' + "".join(f"\\{byte:03o}" for byte in label.encode()) + '"'
+def _label(function: str, source: str, options: Options, limits: Limits) -> str:
+    """As the text spells it, which may be in quotes, or with our own assembly's escapes."""
+    trace = compile(source, options, language="asm", limits=limits).check().trace
+    listing = trace.listing("asm", function)
+    if not (listing and listing.header):
+        raise UsageError(f"`{function}` has no label to call")
+    return _OWN_MAIN if function == "main" else listing.header.removesuffix(":")
 
 
 def call_assembly(
@@ -79,14 +81,14 @@ def call_assembly(
         raise UsageError(f"a function in assembly can be given {_ARGUMENT_REGISTERS} arguments")
     word = int_type(8 * TARGETS[manifest.options.target].word_bytes)
     numbers = [parse_number(f"a{n}", text.strip(), word) for n, text in enumerate(arguments)]
+    width = replace(manifest.options, xlen=word.bits)
     main = [
         ".text; .balign 4; unimp; .globl main; main:",
         *(f"li a{n}, {signed(number & word.mask, word.bits)}" for n, number in enumerate(numbers)),
-        f"call {_OWN_MAIN if function == 'main' else _spelling(function, source)}",
+        f"call {_label(function, source, width, limits)}",
         "li a0, 0; li a7, 93; ecall",  # not `call exit`: many programs have a label of that name
     ]
     text = _WORD.sub(lambda name: _OWN_MAIN if name[0] == "main" else name[0], _before_end(source))
-    width = replace(manifest.options, xlen=word.bits)
     built = compile("\n".join([text, *main]), width, language="asm", limits=limits, trace=False)
     executable = built.check().executable()
     last_line = max(executable.rows, key=lambda row: row.line)
