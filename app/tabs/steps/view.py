@@ -56,7 +56,8 @@ def _groups(ctx: ViewContext) -> dict[str, list[tuple[str, str, str]]]:
 
 def _panel(ctx: ViewContext, walk: Walk, frame: Frame) -> Panel | None:
     if walk.graph is None:
-        return frame.diagram and Panel(walk.heading, frame.diagram, ctx.syntax(), frame.focus)
+        own = frame.diagram
+        return Panel(walk.heading, own, ctx.syntax(), frame.focus) if own else None
     centre, rows = ctx.number("steps.at"), not walk.outline
     focus = centre if centre in walk.graph.blocks else frame.focus
     last = walk.walkthrough.frame(len(walk.walkthrough) - 1)
