@@ -28,8 +28,8 @@ def _first_rows(ctx: ViewContext, form: str) -> list[Row]:
 
 def _tokens(ctx: ViewContext) -> list[Row]:
     """With their own text alone, and their kind as the opcode."""
-    spelled = ((row, *row.text.split(None, 1)) for row in _first_rows(ctx, "tokens") if row.span)
-    return [replace(row, opcode=words[0], text=words[1]) for row, *words in spelled if words[1:]]
+    spelled = ((row, row.text.split(None, 1)) for row in _first_rows(ctx, "tokens") if row.span)
+    return [replace(row, opcode=words[0], text=words[1]) for row, words in spelled if words[1:]]
 
 
 def _kinds(ctx: ViewContext) -> Subjects:
