@@ -100,3 +100,13 @@ def test_an_error_leads_to_the_manual_which_fits_a_phone_and_passes_axe(visitor)
     page.keyboard.press("Enter")
     page.get_by_role("link", name="The tabs: Dominators").click()
     expect(page.get_by_role("heading", name="Dominators")).to_be_in_viewport()
+
+
+def test_a_fact_and_a_register_of_the_debugger_explain_themselves(explorer):
+    source = "define i32 @main() {\n  %x = add i32 1, 2, !nowrap !{}\n  ret i32 %x\n}\n"
+    page = explorer.open(source, opt=0, stage="input").page
+    explorer.view.locator(".f").first.hover()
+    expect(page.locator("#tip")).to_contain_text("!nowrap The language guarantees")
+    explorer.set(tab="debug", stage="asm")
+    page.locator("[data-panel=registers] .r", has_text="a0").hover()
+    expect(page.locator("#tip")).to_contain_text("a0 Holds the first")
