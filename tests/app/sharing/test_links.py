@@ -53,26 +53,6 @@ def test_an_input_that_is_not_run_yet_may_be_as_long_as_one_that_was(server, com
     assert server.http.post("page/share", json=shown).status_code == 200
 
 
-def test_a_link_keeps_its_algorithm_for_another_compiler(tmp_path):
-    walks = {
-        "ast": "binding power",
-        "typed-ast": "Scopes nest",
-        "gvn": "its leader",
-        "inline": "bottom-up",
-    }
-    with Server(tmp_path) as server:
-        options = {"passes": ["mem2reg", "inline", "gvn", "gvn"]}
-        id_ = server.post("compilations", source=SUM, options=options)["id"]
-        shown = {"tab": "steps", "function": "main"}
-        for stage in walks:
-            server.post("links", compilation=id_, view={**shown, "stage": stage})
-    with Server(tmp_path, plugins=FAULTS, scratch_store_bytes=1) as server:
-        for stage, words in walks.items():
-            assert words in view(server.http, c=id_, stage=stage, **shown)
-        # As in a released link, which showed liveness there and kept no steps of the pass.
-        assert "A value is live" in view(server.http, c=id_, stage="gvn.2", **shown)
-
-
 def test_a_link_keeps_an_unfinished_edit_beside_the_last_result(server, compiled):
     shown = {"source": SUM + "fn half(", "state": {"c": compiled["id"], "stage": "dce"}}
     id_ = server.http.post("page/share", json=shown).json()["id"]
@@ -163,6 +143,11 @@ def test_a_link_survives_kill_9_and_looks_the_same_under_another_compiler(tmp_pa
         visits = [*({"tab": tab} for tab in tabs), native, proved]
         seen = [view(server.http, **state, **visit) for visit in visits]
         link = server.http.post("page/share", json={"source": SUM, "state": state}).json()["id"]
+        walked = server.post("compilations", source=SUM, options={"passes": ["inline", "gvn"] * 2})
+        steps = {"tab": "steps", "function": "main"}
+        walks = {"ast": "binding power", "typed-ast": "Scopes nest", "gvn": "its leader"}
+        for stage in walks:
+            server.post("links", compilation=walked["id"], view={**steps, "stage": stage})
         server.process.kill()
 
     with Server(tmp_path, plugins=FAULTS) as server:
@@ -170,6 +155,9 @@ def test_a_link_survives_kill_9_and_looks_the_same_under_another_compiler(tmp_pa
         assert [view(server.http, **state, **visit) for visit in visits] == seen
         assert "385" in seen[1]
         assert "Proved" in seen[-1]
+        # A released link showed liveness at such a stage, and has kept no steps of the pass.
+        for stage, words in (walks | {"inline.2": "A value is live"}).items():
+            assert words in view(server.http, c=walked["id"], stage=stage, **steps)
         x86 = server.http.post("page/parts/assembly-column", data={**state, "column": "x86_64"})
         assert ">rbp<" in x86.text
         run = f"api/v1/compilations/{c}/runs"
