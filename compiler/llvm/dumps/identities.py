@@ -1,7 +1,8 @@
 """Gives the lines of LLVM's dumps ids that last from pass to pass, so that diffs can match them.
 
 LLVM has no such ids. A line takes that of the line before the pass that is most like it: the same
-text from the same source row, else the same name, else the same opcode from the same source row.
+text from the same source row, else the same name, else the same opcode from the same source row,
+else in machine code the same virtual register.
 """
 
 import re
@@ -44,6 +45,7 @@ _PARAMS = ""  # the label under which the parameters are matched like any block
 NUMBERED = re.compile(r"%(\d+)(?![\w.$-])")
 # Neither a number, which LLVM gives out anew, nor a physical register, which many lines write.
 _NAMED = re.compile(r"%(?!\d+$)")
+_VIRTUAL = re.compile(r"%\d+:")  # with its class; unlike a value of IR, it keeps its number
 
 _LIKENESSES: tuple[Callable[[Line], Hashable], ...] = (
     attrgetter("source", "text"),
@@ -51,6 +53,7 @@ _LIKENESSES: tuple[Callable[[Line], Hashable], ...] = (
     lambda line: line.defs if line.defs and _NAMED.match(line.defs[0]) else None,
     lambda line: (line.source, line.opcode) if line.source else None,
     lambda line: line.source or None,
+    lambda line: line.defs[:1] if _VIRTUAL.match(line.text) else None,
 )
 
 

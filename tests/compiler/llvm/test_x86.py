@@ -7,6 +7,9 @@ import pytest
 import compiler
 from compiler.llvm import verify_text
 from compiler.llvm.codegen import x86
+from compiler.llvm.codegen.machine_dumps import read_function
+from compiler.llvm.dumps.identities import Identities
+from compiler.llvm.dumps.origins import Sources
 from compiler.support.options import Options
 from tests.compiler.execute.support import build, needs_native
 from tests.support import needs
@@ -106,6 +109,22 @@ def test_machine_passes_are_stages_only_on_demand():
     selected, allocated = multiply("x86-isel"), multiply("virtregrewriter")
     assert (selected.id, selected.span.line) == (allocated.id, 5)
     assert (selected.defs[0][0], allocated.defs[0][0]) == ("%", "$")
+
+
+def test_a_machine_row_without_a_source_line_keeps_its_id_when_it_is_rewritten():
+    def ids(identities, *rows):
+        dump = "\nbb.0:\n" + "".join(f"  {row}\n" for row in rows)
+        return [row.id for row in identities.listing(read_function("f", dump)).rows()]
+
+    identities = Identities(Sources([]))
+    phi, product, other = ids(
+        identities, "%1:gpr = PHI %4:gpr, %bb.0", "%2:gpr = MULW %1:gpr, %1:gpr", "%3:gpr = LUI 1"
+    )
+    later = ids(
+        identities, "%1:gpr = PHI %4:gpr, %bb.7", "%2:gpr = MUL %1:gpr, %1:gpr", "%5:gpr = LUI 2"
+    )
+    assert later[:2] == [phi, product]
+    assert later[2] != other
 
 
 @pytest.mark.parametrize("lane", ["own", "llvm"])
