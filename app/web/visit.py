@@ -20,6 +20,7 @@ from app.web.refusals import refusal_response
 from compiler.frontend.dump.text import may_be_a_log
 
 _COOKIE = "phiscope"
+_FOLLOWER_SECONDS = 86400  # a phone may restart its browser in class, and must not answer twice
 _ESCAPED_BYTE = len(r"\u0000")  # the most that JSON or a form makes of one byte
 _ESCAPED_LOG_BYTE = 3  # on average, and with room: a log is nearly all plain letters
 _OTHER_FIELDS_BYTES = 1 << 16
@@ -113,17 +114,21 @@ def _identify(scope: Scope, send: Send) -> tuple[Client, Send]:
     # A follower's page is the playground's, and asks the same routes: only its address differs.
     room_page = re.escape(scope["root_path"]) + r"/r/\w+"
     follows = bool(re.match(rf"\w+://[^/]+{room_page}", connection.headers.get("referer", "")))
-    if cookie := browser_of(connection):
-        return Client(cookie, browser=not follows, may_compile=not follows), send
+    joins = re.search(r"/r/\w+$", scope["path"])  # a proxy may or may not strip the root path
+    cookie = browser_of(connection)
 
     async def send_with_cookie(message: Message) -> None:
         if message["type"] == "http.response.start":
             attributes = f"Path={scope['root_path'] or '/'}; HttpOnly; SameSite=Lax"
-            MutableHeaders(scope=message).append("Set-Cookie", f"{_COOKIE}={fresh}; {attributes}")
+            attributes += f"; Max-Age={_FOLLOWER_SECONDS}" if joins else ""
+            MutableHeaders(scope=message).append("Set-Cookie", f"{_COOKIE}={name}; {attributes}")
         await send(message)
 
-    fresh = secrets.token_hex(16)
+    name = cookie or secrets.token_hex(16)
+    if cookie:
+        client = Client(cookie, browser=not follows, may_compile=not follows)
+        return client, send_with_cookie if joins else send
     if "text/html" in connection.headers.get("accept", ""):
-        return Client(fresh, browser=True), send_with_cookie
+        return Client(name, browser=True), send_with_cookie
     address = connection.client.host if connection.client else "local"
     return Client(address, may_compile=not follows), send_with_cookie

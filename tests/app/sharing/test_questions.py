@@ -209,3 +209,13 @@ def test_a_browser_counts_once_across_replicas_and_leaves_no_name(server, tmp_pa
         secret = {"Room-Secret": presenter.room["secret"]}
         server.http.delete(f"rooms/{presenter.code}", headers=secret)
         assert store.execute(*query).fetchall() == []
+
+
+def test_a_followers_cookie_outlasts_a_restart_of_the_browser(server):
+    code = Presenter(server).code
+    with server.client() as browser:
+        browser.get("r")
+        (before,) = browser.cookies.jar
+        browser.get(f"r/{code}")
+        (after,) = browser.cookies.jar
+    assert (before.discard, after.discard, after.value) == (True, False, before.value)
