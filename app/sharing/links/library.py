@@ -20,7 +20,7 @@ from app.service.single_flight import SingleFlight
 from app.settings import Settings
 from app.sharing.links.document import Link, Step, Text, decode, encode
 from app.sharing.links.pinning import capture, complete
-from app.sharing.questions.question import TAB
+from app.sharing.questions.question import TAB, unrevealed
 from app.store.links import LinkStore
 from app.store.results import Pins, Results
 from compiler.frontend.languages import LANGUAGE_TITLES
@@ -47,7 +47,7 @@ class Library:
         self, step: Step, title: str = "", description: str = "", *, mark: bool = False
     ) -> tuple[str, Link]:
         """A `mark` is a step on its way into a lecture: it expires, and the lecture does not."""
-        step, seen, pins = await self._pin(step)
+        step, seen, pins = await self._pin(replace(step, view=unrevealed(step.view)))
         link = Link(
             title=title.strip() or step.label,
             description=description.strip() or _describe(seen.compiled),

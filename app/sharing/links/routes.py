@@ -13,7 +13,6 @@ from app.service.service import Service
 from app.sharing.links.document import Link, Shown, Step, Text, Title
 from app.sharing.links.library import Library, step_of
 from app.sharing.links.pinning import page_state
-from app.sharing.questions.question import unrevealed
 from app.web.parts import json_response, public_url, read_json, service_of
 from compiler.support.options import LanguageName
 
@@ -44,7 +43,6 @@ def link_url(request: Request, id_: str) -> str:
 @router.post("/page/share")
 async def share(request: Request) -> Response:
     wish = await read_json(request, _Share)
-    wish.state = unrevealed(wish.state)
     id_, link = await library_of(request).share(
         wish.step(), wish.title, wish.description, mark=wish.mark
     )

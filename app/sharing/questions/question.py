@@ -6,13 +6,15 @@ The page's state names a question, so links, lectures, rooms and exports all car
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeVar
 
 from app.rendering.context import ViewContext
 from app.rendering.graphs.diagram import Diagram
 from app.rendering.graphs.walkthrough import Frame
 from app.rendering.markup import Syntax
 from compiler.trace.rows import Row
+
+_V = TypeVar("_V")
 
 TAB = "question"
 KIND = "question.kind"
@@ -92,7 +94,7 @@ def is_asked(state: Mapping[str, str]) -> bool:
     return state.get("tab") == TAB and KIND in state
 
 
-def unrevealed(state: Mapping[str, str]) -> dict[str, str]:
+def unrevealed(state: Mapping[str, _V]) -> dict[str, _V]:
     """A link or a file is an exercise, even if its sender has seen the answer."""
     return {key: value for key, value in state.items() if key != REVEAL}
 

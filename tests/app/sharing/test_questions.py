@@ -219,3 +219,8 @@ def test_a_followers_cookie_outlasts_a_restart_of_the_browser(server):
         browser.get(f"r/{code}")
         (after,) = browser.cookies.jar
     assert (before.discard, after.discard, after.value) == (True, False, before.value)
+
+
+def test_a_link_made_by_the_api_opens_unrevealed(server, compiled):
+    link = server.post("links", compilation=compiled["id"], view=PHI | {"question.reveal": 1})
+    assert server.http.get(f"api/v1/links/{link['id']}").json()["view"] == PHI
