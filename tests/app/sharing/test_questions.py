@@ -224,3 +224,11 @@ def test_a_followers_cookie_outlasts_a_restart_of_the_browser(server):
 def test_a_link_made_by_the_api_opens_unrevealed(server, compiled):
     link = server.post("links", compilation=compiled["id"], view=PHI | {"question.reveal": 1})
     assert server.http.get(f"api/v1/links/{link['id']}").json()["view"] == PHI
+
+
+@pytest.mark.parametrize(("rows", "offered"), [(2000, True), (2001, False)])
+def test_liveness_is_asked_of_no_function_too_long_to_send(rows, offered):
+    source = "define void @f(ptr %p) {\n" + "store i8 0, ptr %p\n" * (rows - 1) + "ret void\n}"
+    trace = compiler.compile(source, stop_after="input").trace
+    ctx = ViewContext(None, Compiled("id", CompileRequest(source=source), "", trace, done=True), {})
+    assert bool(KINDS["live"].subjects(ctx)) == offered

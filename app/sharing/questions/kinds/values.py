@@ -14,6 +14,8 @@ from app.tabs.registers.replay import names_of
 from compiler.trace.allocation import ALLOCATION, SPILLS, Allocation, Spills
 from compiler.trace.rows import Row
 
+_MOST_ROWS = 2000  # all are sent to each follower, and each value's reason is a search of them
+
 Point = tuple[int, int]  # a block, and how many of its rows have run
 
 
@@ -43,6 +45,8 @@ def _may_leave(graph: FlowGraph, block: int, row: Row) -> bool:
 
 def _places(ctx: ViewContext) -> Subjects:
     graph = graph_of(ctx)
+    if graph.is_large or len(graph.listing.rows()) > _MOST_ROWS:
+        return {}
     return {
         name: f"after {graph.blocks[block].rows[ran - 1].text}" if ran else f"on entry to {name}"
         for name, (block, ran) in _points(graph).items()
@@ -100,7 +104,8 @@ async def live(ctx: ViewContext, about: str) -> Question:
     has_phis = not ran and any(map(_is_phi, rows))
     return Question(
         sentence=f"Which values are live {place}?",
-        given="Its phis have read their operands, and not yet written their results." * has_phis,
+        given="Its phis have read their operands, and not yet written their results." * has_phis
+        or "What a caller keeps in the saved registers does not count." * (ctx.stage.form == "asm"),
         choices=[choice(*each) for each in enumerate(names)],
         moral="A value is live if some path from here reads it before anything writes it.",
         figure="code",
@@ -114,7 +119,9 @@ def _if_any_spills(ctx: ViewContext) -> Subjects:
     if not any(stage.key == "regalloc" for stage in ctx.manifest.stages):
         return {}
     spills = ctx.trace.attachment("regalloc", SPILLS, ctx.function, Spills)
-    return WHOLE if spills and spills.values else {}
+    if not spills or not spills.values:
+        return {}
+    return WHOLE if len(ctx.listing(ctx.manifest.stage("phi-elim")).rows()) <= _MOST_ROWS else {}
 
 
 @kind("spill", "The values that spill", _if_any_spills, tabs=("registers",), ignores_stage=True)
