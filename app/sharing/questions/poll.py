@@ -48,7 +48,7 @@ class Poll(Struct, frozen=True, kw_only=True):
     def spell(self, answer: Answer) -> str:
         """As it is stored: equal answers are equal texts."""
         if not self.choices:
-            typed = tidy_output(answer.typed.replace("\0", ""))
+            typed = tidy_output(answer.typed)
             if len(typed) > LONGEST_ANSWER:
                 raise InvalidError(f"An answer may have at most {LONGEST_ANSWER} characters.")
             return typed

@@ -100,5 +100,8 @@ def unrevealed(state: Mapping[str, _V]) -> dict[str, _V]:
 
 
 def tidy_output(text: str) -> str:
-    """Spacing and line breaks are not marked. static/src/sharing/question/sheet.js agrees."""
-    return " ".join(text.split())
+    """Spacing and line breaks are not marked. static/src/sharing/question/sheet.js agrees.
+
+    A NUL can be neither typed, shown in HTML nor stored in PostgreSQL.
+    """
+    return " ".join(text.replace("\0", "").split())

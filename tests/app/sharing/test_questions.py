@@ -232,3 +232,12 @@ def test_liveness_is_asked_of_no_function_too_long_to_send(rows, offered):
     trace = compiler.compile(source, stop_after="input").trace
     ctx = ViewContext(None, Compiled("id", CompileRequest(source=source), "", trace, done=True), {})
     assert bool(KINDS["live"].subjects(ctx)) == offered
+
+
+def test_an_output_can_be_typed_and_an_input_shows_its_lines(server):
+    source = 'fn main() { print("a\\0b"); }'
+    presenter = Presenter(server, source)
+    with listening(server, presenter.code) as follower:
+        presenter.show(server, **PRINTS | {"stdin": "1 2\r\n3\n", "question.reveal": "1"})
+        assert asked(follower)["solution"] == "ab"
+        assert "<code>1 2 ↵ 3</code>" in follower.latest["panes"]["view"]

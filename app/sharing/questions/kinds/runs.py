@@ -3,6 +3,7 @@
 from collections import deque
 
 from app.rendering.context import NothingToShowError, ViewContext
+from app.rendering.graphs.shapes import shorten
 from app.rendering.registry import TABS
 from app.rendering.running import has_main, require_program
 from app.sharing.questions.question import (
@@ -23,10 +24,8 @@ _LONGEST_INPUT = 200
 
 
 def _input_of(ctx: ViewContext) -> str:
-    stdin = " ".join(ctx.run_request.stdin.replace("`", "'").split())
-    return f"Its input is `{stdin[:_LONGEST_INPUT]}{'…' * (len(stdin) > _LONGEST_INPUT)}`." * bool(
-        stdin
-    )
+    stdin = " ↵ ".join(ctx.run_request.stdin.replace("`", "'").rstrip().splitlines())
+    return f"Its input is `{shorten(stdin, _LONGEST_INPUT)}`." if stdin else ""
 
 
 def _if_it_runs(ctx: ViewContext) -> Subjects:
