@@ -59,6 +59,7 @@ def test_run_and_serve_from_the_wheel(installed, tmp_path):
                 assert "collatz" in client.get("/", follow_redirects=True).text
                 assert client.get("/static/page.js").status_code == 200
                 assert "What is absent" in client.get("/manual/guide/rx").text
+                assert "course/parsing" in client.get("/", follow_redirects=True).text
         finally:
             server.terminate()
 
