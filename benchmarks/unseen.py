@@ -32,6 +32,7 @@ from compiler.targets import NATIVE_TARGET
 
 FOLDER = Path(__file__).with_name("programs")
 EXAMINED = """
+    c_chacha20 c_thermostat
     c_align c_csv c_frames c_gauss c_heat c_lzw c_nbody c_ntt c_records c_xtea lib_divide
     lib_hexwave lib_image_resize lib_image_write lib_utlist rs_calc rs_expr rs_kmeans rs_ledger
     rs_life rs_logs rs_matrix rs_poker rs_routes rs_signal rs_trie rs_varint rs_words

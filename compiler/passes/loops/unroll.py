@@ -28,12 +28,14 @@ from itertools import pairwise
 
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.dominators import dominators
-from compiler.analysis.induction import Counter, counters
+from compiler.analysis.induction import Counter, counters, inductions
+from compiler.analysis.locations import path_of
 from compiler.analysis.loops import Loop, loops
 from compiler.driver.context import Context
 from compiler.ir.edit import make_jump
 from compiler.ir.nodes import Block, Function, Module
 from compiler.ir.ops import Op
+from compiler.ir.values import Constant, ConstInt, Value
 from compiler.passes.helpers.branches import remove_all_unreachable, remove_unreachable
 from compiler.passes.helpers.cloning import SsaRepair, place_after
 from compiler.passes.helpers.loop_copies import (
@@ -44,6 +46,7 @@ from compiler.passes.helpers.loop_copies import (
     itself,
     size_of,
 )
+from compiler.passes.helpers.simplify import made_by
 from compiler.passes.scalar import constfold, dce
 
 # Sizes are in instructions.
@@ -114,7 +117,7 @@ class _Unroller:
         around = depth + loop.depth - 1
         largest = LARGEST_RESULT if around and not has_calls else LARGEST_RESULT_RUN_ONCE
         times = 0
-        if trips <= MOST_TRIPS and (trips * size <= largest or trips == 1):
+        if trips <= MOST_TRIPS and (trips * (size - _folding(loop)) <= largest or trips == 1):
             times = trips
         elif not has_calls and trips * _ASSUMED_TRIPS**around >= FEWEST_REPEATED_TRIPS:
             fitting = (n for n in (8, 5, 4, 3, 2) if n * size <= LARGEST_REPEATED)
@@ -130,6 +133,26 @@ class _Unroller:
         how = "completely" if times == trips else f"{times} times"
         self.ctx.remark(header, f"unrolled {header.ref} {how}: it runs {measures}")
         return counter, times
+
+
+def _folding(loop: Loop[Block]) -> int:
+    """What complete unrolling makes constant, and accesses to slots that sroa then removes."""
+    variables = [each for each in inductions(loop).values() if isinstance(each.start, ConstInt)]
+    fixed: set[Value] = {each.phi for each in variables if isinstance(each.step, ConstInt)}
+    stepping = {each.next for each in variables}  # the size leaves the counting out already
+    count = 0
+    for instr in instrs_of(loop):
+        if instr.op in (Op.LOAD, Op.STORE):
+            address = instr.args[-1]
+            base = path_of(address, instr.function.module.layout).base
+            count += address in fixed and bool(made_by(base, Op.ALLOCA))
+        elif (instr.op.is_binary or instr.op.is_cast or instr.op is Op.GEP) and all(
+            arg in fixed or isinstance(arg, Constant) or made_by(arg, Op.ALLOCA)
+            for arg in instr.args
+        ):
+            fixed.add(instr)
+            count += instr.op is not Op.GEP and instr not in stepping
+    return count
 
 
 def _unroll(loop: Loop[Block], counter: Counter, times: int, repair: SsaRepair) -> None:

@@ -142,3 +142,21 @@ def test_a_test_before_the_step_counts_alike(test):
         compile(source, Options(opt=opt), language="c").run(b"0 1 2 7").stdout for opt in (0, 2)
     ]
     assert printed[0] == printed[1] and printed[0].startswith("-1 -1 -1 -1 ")
+
+
+def test_unrolling_does_not_count_what_it_makes_constant():
+    source = """#include <stdio.h>
+    int main(void) {
+        unsigned x[8] = { 1, 2, 3, 4, 5, 6, 7, 8 }, n;
+        scanf("%u", &n);
+        while (n--)
+            for (int i = 0; i < 8; i++) {
+                x[i] += x[(i + 1) % 8] ^ x[(i + 2) % 8];
+                x[(i + 3) % 8] ^= x[(i + 4) % 8] + x[(i + 5) % 8];
+                x[(i + 6) % 8] -= x[(i + 7) % 8] | x[i];
+            }
+        printf("%u", x[0]);
+    }"""
+    plain, built = (compile(source, Options(opt=opt), language="c") for opt in (0, 2))
+    assert "[8 x i32]" not in built.trace.text("legalize", "main")
+    assert built.run(b"5").stdout == plain.run(b"5").stdout
