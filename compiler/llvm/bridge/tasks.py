@@ -28,7 +28,8 @@ def _machine(processor: Processor, level: int) -> Any:
 
 
 def _parse(text: str) -> Any:
-    module = llvm.parse_assembly(text)
+    # A context that the parent has used has already settled that no pass is switched off.
+    module = llvm.parse_assembly(text, llvm.create_context())
     module.verify()
     return module
 

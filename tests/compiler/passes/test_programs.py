@@ -158,5 +158,5 @@ def test_unrolling_does_not_count_what_it_makes_constant():
         printf("%u", x[0]);
     }"""
     plain, built = (compile(source, Options(opt=opt), language="c") for opt in (0, 2))
-    assert "[8 x i32]" not in built.trace.text("legalize", "main")
+    assert "[8 x i32]" not in built.trace.listing("legalize", "main").text()
     assert built.run(b"5").stdout == plain.run(b"5").stdout
