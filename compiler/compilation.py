@@ -304,7 +304,7 @@ def _compile(
     with result._driving(ctx):
         check_size(text, limits)
         ctx.diagnostics += llvm.unused_options(options)
-        if language == "llvm":
+        if LANGUAGES[language].is_llvm_ir:
             ctx.diagnostics += llvm.offers_for(text, options)
         if front_end := LANGUAGES[language].front_end:
             result._translate(_read(front_end(text, ctx), manifest), passes, ctx, lower)

@@ -16,6 +16,7 @@ from compiler.support.options import (
     Options,
     RunOptions,
 )
+from compiler.targets import NATIVE_TARGET
 
 
 class Control(NamedTuple):
@@ -122,8 +123,8 @@ LLVM_CONTROLS = (
 _BASELINE = {"triple": "", "cpu": "", "features": ""}
 PROCESSORS = {
     "Baseline": _BASELINE,
-    "x86-64-v3": {**_BASELINE, "target": "x86_64", "cpu": "x86-64-v3"},
-    "x86-64-v4": {**_BASELINE, "target": "x86_64", "cpu": "x86-64-v4"},
+    "x86-64-v3": {**_BASELINE, "target": NATIVE_TARGET, "cpu": "x86-64-v3"},
+    "x86-64-v4": {**_BASELINE, "target": NATIVE_TARGET, "cpu": "x86-64-v4"},
     "AArch64": {**_BASELINE, "triple": "aarch64-linux-gnu"},
     "RV64GCV": {**_BASELINE, "target": "", "features": "+a,+c,+v"},
 }

@@ -35,6 +35,7 @@ class Language:
     front_end: Callable[[str, "Context"], "FrontEnd"] | None = None
     assembler: str = ""
     is_log: bool = False  # neither: the text is a record of another compiler's stages
+    is_llvm_ir: bool = False  # so it may name a processor and passes of its own
     highlighting: Highlighting
     # Text with the sign of the language that this `extends` is this one's, if it has `additions`.
     extends: str = ""

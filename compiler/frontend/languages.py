@@ -151,6 +151,7 @@ RX = Language(
 
 LLVM_IR = Language(
     name="llvm",
+    is_llvm_ir=True,
     title="LLVM IR",
     suffixes=(".ll", ".bc"),
     sign=r"^[^\S\n]*+(?:;|@?(?:define|declare)\s|target\s+(?:triple|datalayout)"

@@ -65,10 +65,12 @@ def test_the_page_and_the_api_offer_it(tally):
     assert re.search(r'<option value="tally"[^>]*>Tally marks<', page)
     schemas = tally.http.get("api/v1/openapi.json").json()["components"]["schemas"]
     for name in ("NewCompilation", "CompilationBody"):
-        assert '"enum": ["asm", "c", "c++", "llvm", "rx", "tally"]' in json.dumps(schemas[name])
+        assert '"enum": ["asm", "c", "c++", "dump", "llvm", "rx", "tally"]' in json.dumps(
+            schemas[name]
+        )
     refusal = tally.http.post("api/v1/compilations", json={"source": "", "language": "cobol"})
     assert refusal.status_code == 422
-    assert "there are: rx, llvm, c, c++, tally" in refusal.json()["detail"]
+    assert "there are: rx, llvm, c, c++, asm, dump, tally" in refusal.json()["detail"]
 
 
 def test_it_is_exported(tally):

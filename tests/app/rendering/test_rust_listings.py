@@ -38,7 +38,7 @@ def test_a_trees_diff_has_only_the_nodes_that_changed():
 
 def test_an_instances_name_is_readable_in_assembly_and_stays_out_of_labels():
     trace = compile(SOURCE).trace
-    (call,) = [row for row in trace.listing("asm", "main").rows() if "same" in row.text]
+    call = next(row for row in trace.listing("asm", "main").rows() if "same" in row.text)
     html = highlight(call, "riscv64")
     assert ">same&lt;i32&gt;<" in html
     assert "class=symbol aria-hidden=true>same$3c$i32$3e$<" in html

@@ -19,7 +19,7 @@ COMPILING = (*controls.QUICK_CONTROLS, *controls.COMPILE_CONTROLS)
 
 
 def test_every_option_has_a_control():
-    compiling = {control.key for control in COMPILING}
+    compiling = {control.key for control in (*COMPILING, *controls.LLVM_CONTROLS)}
     assert compiling | {"passes"} == {*Options.__struct_fields__, "language"}
     running = {control.key for control in (*controls.RUN_CONTROLS, *controls.MODEL_CONTROLS)}
     assert running == set(RunOptions.__struct_fields__)

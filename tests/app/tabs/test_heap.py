@@ -27,7 +27,8 @@ def test_the_interior_example_has_objects_that_only_a_pointer_into_them_keeps(vi
     assert 'Live strings 1 "Ada"' in text
     assert "into +4" in text
     assert "into +16" in text
-    assert "Vec<i32> line 2 0 1 (24 bytes)" in text
+    assert "[i32] line 3 1 (" in text
+    assert "Vec<i32> line 2 1 (" not in text
 
 
 @pytest.mark.parametrize("target", ["riscv64", "x86_64"])

@@ -21,6 +21,8 @@ MAY_NAME_TARGETS = (
     "compiler/targets/",
     "compiler/backend/riscv/",
     "compiler/support/isolation/memory_file.py",  # names the host's processor, not a target
+    "compiler/frontend/c/clang.py",  # names musl's folders
+    "compiler/llvm/optimizer/offers.py",  # names LLVM's architectures
 )
 each_target = pytest.mark.parametrize("target", TARGETS.values(), ids=TARGETS)
 
