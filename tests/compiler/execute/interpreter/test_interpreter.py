@@ -127,7 +127,7 @@ def test_missing_symbols_are_named_before_the_run():
 
 
 @pytest.mark.parametrize(("triple", "size"), [("riscv32", 16), ("i386-linux", 12)])
-def test_32_bit_modules_run_under_their_own_layout_and_nowhere_else(triple, size):
+def test_32_bit_modules_run_under_their_own_layout(triple, size):
     text = f"""target triple = "{triple}"
     define i32 @main() {{
       %end = getelementptr {{ ptr, i64 }}, ptr null, i32 1
@@ -140,5 +140,4 @@ def test_32_bit_modules_run_under_their_own_layout_and_nowhere_else(triple, size
     compilation = compile(text, Options(verify=True))
     assert compilation.trace.manifest.stages[-1].key == "asm"
     assert compilation.run(b"", RunOptions(engine="interp")).exit_code == size
-    with pytest.raises(CannotRunError, match="32-bit pointers"):
-        compilation.run()
+    assert compilation.run().exit_code == size

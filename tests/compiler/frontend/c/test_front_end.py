@@ -119,7 +119,7 @@ def test_line_directives_do_not_move_the_rows():
     source = '#line 500 "grammar.y"\nint f(int x) {\n  int unused;\n  return x * __LINE__;\n}'
     compilation = compile(source, Options(cflags="-Wall"))
     [product] = [row for row in own_rows(compilation, "input", "f") if row.opcode == "mul"]
-    assert (product.span.line, product.text.endswith("502")) == (4, True)
+    assert (product.span.line, ", 502," in product.text) == (4, True)
     assert [warning.span.line for warning in compilation.diagnostics] == [3]
     assert own_rows(compilation, "typed-ast", "f")[0].span[::2] == (2, 5)
 
@@ -203,7 +203,9 @@ def test_only_headers_that_come_before_any_code_are_precompiled(source, leading)
 
 
 def test_precompiled_headers_stay_out_of_the_dump():
-    job = clang.Job(VECTOR, "c++", "riscv64", ["-fno-exceptions"], Limits(), hints=False)
+    job = clang.Job(
+        VECTOR, "c++", "riscv64", baseline("riscv64"), ["-fno-exceptions"], Limits(), hints=False
+    )
     with clang.translating(job, views=True) as runs:
         dump = runs.tree.finish().output
     assert b" last 'int (const std::vector<int> &)'" in dump

@@ -457,7 +457,7 @@ def test_the_readers_list_of_the_runtimes_functions_is_complete():
     symbols = runtime_object("riscv64").symbols.items()
     functions = {name for name, symbol in symbols if symbol.exported and symbol.is_function}
     plain = {name for name in functions if not name.startswith(("rx.", "__"))}
-    assert plain | {"printf", "fprintf", "scanf"} == IN_THE_RUNTIME
+    assert plain | {"printf", "fprintf", "scanf", "__rx_alloc"} == IN_THE_RUNTIME
 
 
 def test_a_volatile_copy_or_fill_is_never_removed():

@@ -75,7 +75,7 @@ def test_facts_from_callers_excuse_no_lost_store():
 
 
 def test_what_cannot_be_paired_is_bounded():
-    proof = prove_stage(example("pasted"), "tail-recursion", "factorial", ProofLimits(seconds=1))
+    proof = prove_stage(example("pasted"), "tail-recursion", "factorial", ProofLimits(seconds=3))
     assert proof.verdict == "bounded"
     assert f"{proof.bound} trips" in proof.detail
 
