@@ -4,6 +4,7 @@ from compiler import Limits, Options, RunOptions, compile
 from compiler.frontend.c import clang
 from compiler.frontend.c.headers import leading_includes
 from compiler.frontend.languages import detect_language
+from compiler.support.processor import baseline
 
 PROGRAM = """\
 #include <stdio.h>
