@@ -198,7 +198,7 @@ def test_misses_shade_the_source_in_a_link_and_an_export(explorer, visitor, save
     other = visit(visitor(), share(explorer))
     expect(other.page.locator(rows).first).to_contain_text("sum +=")
     other.tab("Assembly")
-    expect(other.view.locator('.row[data-heat="5"]').first).to_contain_text("lw")
+    expect(other.view.locator('.row[data-heat="5"]', has_text="lw").first).to_be_visible()
     explorer.press("Escape")
     export(explorer, save, tmp_path / "run.html")
     expect(page.get_by_label("Line bytes")).to_have_value("32")

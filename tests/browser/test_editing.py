@@ -53,7 +53,7 @@ def test_back_undoes_each_control_and_the_address_opens_elsewhere(explorer, visi
     expect(page.locator("#context h2")).to_have_text("lower")
     page.go_back()
     expect(page.get_by_role("radio", name="-O2")).to_be_checked()
-    expect(page.locator('[data-stage="mem2reg"]')).to_be_visible()
+    expect(page.locator('[data-stage="mem2reg"]')).to_be_attached()  # folded: it has nothing to do
     for _ in range(3):
         page.go_back()
     expect(page.locator(".cm-content")).to_contain_text("fn collatz")
