@@ -49,10 +49,10 @@ fn main() {
 }
 """
 RUNS: tuple[tuple[TargetName, str, int], ...] = (
-    ("riscv64", "asm", 50_000),
-    ("riscv32", "asm", 50_000),
-    ("x86_64", "asm", 50_000),
-    ("riscv64", "gc-safepoints", 4_000),
+    ("riscv64", "asm", 60_000),
+    ("riscv32", "asm", 60_000),
+    ("x86_64", "asm", 60_000),
+    ("riscv64", "gc-safepoints", 5_000),
 )
 JUMPS, STEPS_PER_JUMP = 25, 8
 MOVES = [

@@ -88,7 +88,7 @@ def main() -> None:
     processor = geometric_mean(a.processor_seconds / b.processor_seconds for a, b in costs)
     print_header("Figure", "Measured", "Target")
     mean = f"Compile time over rustc's, geometric mean of {len(ratios)} programs"
-    print_row(mean, f"{geometric_mean(ratios):.2f}×", "0.70×")
+    print_row(mean, f"{geometric_mean(ratios):.2f}×", "0.40×")
     print_row("The same in processor time", f"{processor:.2f}×", "")
     print_row("The same for the worst program", f"{max(ratios):.2f}×", "")
     for index in (0, len(corpus) // 2, -1):
