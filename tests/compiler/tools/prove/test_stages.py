@@ -75,8 +75,10 @@ def test_facts_from_callers_excuse_no_lost_store():
 
 
 def test_what_cannot_be_paired_is_bounded():
-    proof = prove_stage(example("pasted"), "tail-recursion", "factorial", ProofLimits(seconds=3))
-    assert proof.verdict == "bounded"
+    # No arithmetic for the solver to regroup, so that the verdict does not hang on its luck.
+    source = "fn down(n: u32, m: u32) -> u32 { if n < 2 { m } else { down(n >> 1, n) } }"
+    proof = prove_stage(compile(source).trace, "tail-recursion", "down")
+    assert proof.verdict == "bounded", proof.detail
     assert f"{proof.bound} trips" in proof.detail
 
 
