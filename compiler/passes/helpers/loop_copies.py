@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from compiler.analysis.loops import Loop, exits
-from compiler.ir.nodes import Block, Instr
+from compiler.ir.nodes import Block, Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import VectorType
 from compiler.ir.values import Value
@@ -37,6 +37,12 @@ def size_of(loop: Loop[Block]) -> int:
     """About how many machine instructions it takes."""
     work = [instr for instr in instrs_of(loop) if instr.op not in _FREE]
     return sum(_VECTOR_SIZE if isinstance(instr.type, VectorType) else 1 for instr in work)
+
+
+def growth_budget(module: Module, share: float, floor: int) -> int:
+    """How many instructions copying may add: this share of the module, plus the floor."""
+    blocks = (block for function in module.definitions() for block in function.blocks)
+    return floor + int(share * sum(len(block.instrs) for block in blocks))
 
 
 def can_be_copied(loop: Loop[Block]) -> bool:

@@ -40,6 +40,7 @@ from compiler.passes.helpers.loop_copies import (
     can_be_copied,
     chain,
     copies_of,
+    growth_budget,
     instrs_of,
     size_of,
 )
@@ -55,8 +56,7 @@ GROWTH_SHARE, GROWTH_FLOOR = 0.2, 100  # the module may grow by this share of it
 def run(module: Module, ctx: Context) -> None:
     remove_all_unreachable(module, ctx)
     depths = CallGraph(module).depths
-    size = sum(len(block.instrs) for function in depths for block in function.blocks)
-    budget = GROWTH_FLOOR + int(GROWTH_SHARE * size)
+    budget = growth_budget(module, GROWTH_SHARE, GROWTH_FLOOR)
     found = [
         (depths[function] + loop.depth, loop)
         for function in depths

@@ -42,6 +42,7 @@ from compiler.passes.helpers.loop_copies import (
     blocks_of,
     chain,
     copies_of,
+    growth_budget,
     instrs_of,
     itself,
     size_of,
@@ -60,8 +61,7 @@ _ASSUMED_TRIPS = 10  # a guess, for each loop around this one
 def run(module: Module, ctx: Context) -> None:
     remove_all_unreachable(module, ctx)
     depths = CallGraph(module).depths
-    size = sum(len(block.instrs) for function in depths for block in function.blocks)
-    unroller = _Unroller(GROWTH_FLOOR + int(GROWTH_SHARE * size), ctx)
+    unroller = _Unroller(growth_budget(module, GROWTH_SHARE, GROWTH_FLOOR), ctx)
     # Functions that are called from the deepest loops get the budget first.
     for function in sorted(depths, key=lambda function: -depths[function]):
         unroller.run(function, depths[function])

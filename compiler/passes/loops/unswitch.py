@@ -34,6 +34,7 @@ from compiler.passes.helpers.loop_copies import (
     blocks_of,
     can_be_copied,
     copies_of,
+    growth_budget,
     size_of,
 )
 from compiler.passes.helpers.loop_form import preheader, with_preheaders
@@ -52,8 +53,7 @@ def run(module: Module, ctx: Context) -> None:
     if not functions:
         return
     depths = CallGraph(module).depths
-    size = sum(len(block.instrs) for function in depths for block in function.blocks)
-    budget = GROWTH_FLOOR + int(GROWTH_SHARE * size)
+    budget = growth_budget(module, GROWTH_SHARE, GROWTH_FLOOR)
     for function in sorted(functions, key=lambda function: -depths[function]):
         _move_exits_out(function, ctx)
         budget = _copy_loops(function, budget, ctx)
