@@ -12,7 +12,7 @@ from msgspec import Struct
 from compiler.tools.debug.moves import Arrival
 from compiler.tools.debug.run import Run
 from compiler.tools.debug.search import count, executions, find, step_at
-from compiler.trace.rows import Origin
+from compiler.trace.rows import Origin, Row
 
 _MOST_LANDMARKS = 24
 
@@ -24,6 +24,7 @@ class Landmark(Struct):
     line: int
     row_runs: tuple[int, int]
     line_runs: tuple[int, int]
+    visits: tuple[int, int] | None  # to the line, in all of its blocks; None between lines
 
 
 class Whereabouts(Struct):
@@ -42,13 +43,18 @@ def whereabouts(run: Run, start: int) -> Whereabouts:
         index = step_at(recording, step)[0]
         site = sites[index]
         line = run.line_of(site)
+        on_line = _on_line(run, line)
+        entries = _entries(run, on_line)
         row_runs, line_runs = (
-            (count(recording, group, step), count(recording, group))
-            for group in ({index}, _on_line(run, line))
+            (count(recording, group, step), count(recording, group)) for group in ({index}, on_line)
         )
-        landmarks.append(Landmark(site.lineage, line, row_runs, line_runs))
-        seen.add(site.line)
-        step = find(recording, step, lambda site, _: sites[site].line not in seen)
+        visits = max(count(recording, entries, step + 1) - 1, 0), count(recording, entries)
+        passing = _is_between_lines(site.row)
+        landmarks.append(
+            Landmark(site.lineage, line, row_runs, line_runs, None if passing else visits)
+        )
+        seen.add(0 if passing else site.line)
+        step = find(recording, step + 1, lambda site, _: sites[site].line not in seen)
     return Whereabouts(start, recording.length, recording.result.outcome != "limit", landmarks)
 
 
@@ -57,11 +63,11 @@ def go_to_same_place(run: Run, place: Whereabouts) -> Arrival:
     whole = place.whole and run.recording.result.outcome != "limit"
     if place.step == 0 or (whole and place.step == place.steps - 1):
         return Arrival(last if place.step else 0)
-    line = place.landmarks[0].line
+    line = next((each.line for each in place.landmarks if each.visits), 0)
     gone = f"the code of line {line} is gone at `{run.stage}`" if line else ""
     for landmark in place.landmarks:
         if arrival := _counterpart(run, landmark, whole):
-            if gone and landmark.line != line:
+            if gone and landmark.visits and landmark.line != line:
                 return Arrival(arrival.step, f"{gone}: this is line {landmark.line}, which follows")
             return arrival
     notice = gone or f"this code is gone at `{run.stage}`"
@@ -73,10 +79,27 @@ def _on_line(run: Run, line: int) -> set[int]:
     return {i for i, site in sites if line and site.line == line and run.line_of(site) == line}
 
 
+def _entries(run: Run, on_line: set[int]) -> set[int]:
+    """A line's first row in each block."""
+    first: dict[object, int] = {}
+    for index in sorted(on_line):
+        site = run.sites[index]
+        if not _is_between_lines(site.row):
+            first.setdefault((site.function, site.block), index)
+    return set(first.values())
+
+
+def _is_between_lines(row: Row) -> bool:
+    """A phi has the line of its variable, and a jump that of its `if` or loop."""
+    return row.opcode == "phi" or (row.opcode in ("br", "j", "jmp") and not row.uses)
+
+
 def _counterpart(run: Run, landmark: Landmark, whole: bool) -> Arrival | None:
     recording, on_line = run.recording, _on_line(run, landmark.line)
     itself, lineage = landmark.lineage[0], set(landmark.lineage)
     near = on_line if landmark.line else range(len(run.sites))
+    if not landmark.visits:  # its line says little of where it is, so only the row itself will do
+        near, on_line = {index for index in near if itself == run.sites[index].lineage[0]}, set()
     related = [index for index in near if not lineage.isdisjoint(run.sites[index].lineage)]
     related.sort(key=lambda index: itself not in run.sites[index].lineage)
     before, total = landmark.row_runs
@@ -86,12 +109,19 @@ def _counterpart(run: Run, landmark: Landmark, whole: bool) -> Arrival | None:
         runs = count(recording, group)
         if runs == total if whole else runs > before:
             return Arrival(_nth(run, group, before))
+    if not landmark.visits:
+        return None
+    # Copies of a block, such as a loop's test once it is rotated, together run as often as it did.
+    entries = _entries(run, on_line)
+    if whole and landmark.visits[1] == count(recording, entries) > 0:
+        return Arrival(_nth(run, entries, landmark.visits[0]))
+    phis = {index for index in {*related, *on_line} if run.sites[index].row.opcode == "phi"}
     inexact = (
         f"line {landmark.line} runs differently at `{run.stage}`, so this is only near that place"
     )
     for group, (before, total) in (
-        (set(related), landmark.row_runs),
-        (on_line, landmark.line_runs),
+        (set(related) - phis, landmark.row_runs),
+        (on_line - phis, landmark.line_runs),
     ):
         if runs := count(recording, group):
             if not whole:

@@ -2,10 +2,11 @@
 
 import random
 from functools import cache
-from itertools import groupby
+from itertools import accumulate, groupby, permutations
 
 import pytest
 
+from compiler.tools.debug.landmarks import go_to_same_place, whereabouts
 from compiler.tools.debug.moves import go_to_call, run_to_breakpoint, take_step
 from compiler.tools.debug.states import Call, Continue, LastWrite, SamePlace, Step
 from tests.compiler.tools.debug.sessions import FIBONACCI, debugging, path_of, recorded
@@ -186,3 +187,36 @@ def test_another_stage_keeps_the_round_of_a_loop(options):
         gone = ask("asm", step=step, move=SamePlace("lower"))
         assert (gone.state.line, gone.stdout) == (5, "9\n8\n7\n")
         assert "line 4 is gone" in gone.notice
+
+
+COPIED = """\
+fn main() {
+    let mut n = getInt() as u32;
+    let mut steps = 0;
+    while n > 1 {
+        printlnInt(steps);
+        if n % 2 == 0 {
+            n = n / 2;
+        } else {
+            n = 3 * n + 1;
+        }
+        steps += 1;
+    }
+}
+"""
+
+
+@pytest.mark.parametrize("stages", list(permutations(["lower", "mem2reg", "asm"], 2)), ids=str)
+def test_a_place_in_copied_blocks_is_exact_and_is_not_called_near(stages):
+    """The loop's test and its last line are copied. How much is printed tells the round."""
+    here, there = runs = [recorded(COPIED, stage, "6") for stage in stages]
+    printed = [
+        [0, *accumulate("printlnInt" in site.row.text for site, _ in path_of(run))] for run in runs
+    ]
+    checked = 0
+    for step, (site, _) in enumerate(path_of(here)):
+        if site.line in (4, 6, 7, 9, 11) and site.row.opcode != "phi":
+            arrival = go_to_same_place(there, whereabouts(here, step))
+            assert (arrival.notice, printed[1][arrival.step]) == ("", printed[0][step]), site
+            checked += 1
+    assert checked > 40 and printed[1][-1] == 8
