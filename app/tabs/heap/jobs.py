@@ -1,5 +1,6 @@
 """The Heap tab's work in a worker. Links keep these results: add fields only with defaults."""
 
+from collections.abc import Container
 from contextlib import suppress
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from app.service.subject import Subject
 from app.tabs.heap.frames import MappedFrame, mapped_frame
 from compiler.execute.engines import execute
 from compiler.execute.heap import HeapReport, HeapWatcher, heap_report
+from compiler.execute.heap.snapshot import STRINGS
 from compiler.support.diagnostics import CannotRunError
 from compiler.support.options import RunOptions, TargetName
 from compiler.trace.rows import Listing
@@ -45,17 +47,23 @@ class MappedFunction(Struct):
 
 @job("heap", runs=1)
 def watch_heap(subject: Subject, watch: Watch) -> WatchedRun:
+    first = watch.batch * BATCH + 1
+    return run_watched(subject, watch, range(first, first + BATCH))
+
+
+def run_watched(
+    subject: Subject, watch: Watch, detailed: Container[int], most_strings: int = STRINGS
+) -> WatchedRun:
     try:
         executable = subject.compilation().executable()
     except CannotRunError as error:
         return WatchedRun(message=str(error))
-    first = watch.batch * BATCH + 1
     result = execute(
         executable,
         watch.stdin.encode(),
         RunOptions(gc_stress=watch.gc_stress, heap_limit=watch.heap_limit),
         subject.limits.lowered(watch.limits),
-        HeapWatcher(executable, range(first, first + BATCH)),
+        HeapWatcher(executable, detailed, most_strings),
     )
     return WatchedRun(
         report=heap_report(result),

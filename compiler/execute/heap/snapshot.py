@@ -28,7 +28,7 @@ from compiler.link.objects import Root, Safepoint
 from compiler.link.stackmaps import place, root_place
 
 # How much of each thing a snapshot keeps.
-_STRINGS, _TEXT_BYTES = 200, 60
+STRINGS, _TEXT_BYTES = 200, 60
 _REACHABLE, _FIELDS, _ROOTS = 40, 8, 16
 _GROUPS, _PAGES = 100, 16
 _SLOTS_SEARCHED = 4096  # of an array, for those that are not null
@@ -42,14 +42,14 @@ class Snapshot:
         self._safepoints = safepoints
         self._memory = memory
 
-    def take(self, sample: Sample, held: Iterable[int]) -> Collection:
+    def take(self, sample: Sample, held: Iterable[int], most_strings: int) -> Collection:
         frames = [self._frame(registers) for registers in self._memory.frame_registers()]
         others = [self._pointer("held by the allocating call", value) for value in held]
         in_globals = self._global_roots()
         others = [root for root in others if root.target] + in_globals[:_ROOTS]
         roots = [root for frame in frames for root in frame.roots] + others
         all_cells = list(self._memory.all_cells())
-        groups, live_strings, garbage_strings = self._census(all_cells)
+        groups, live_strings, garbage_strings = self._census(all_cells, most_strings)
         return Collection(
             sample=sample,
             frames=frames,
@@ -159,7 +159,7 @@ class Snapshot:
         return header & COLOUR_BITS != self._memory.unreached
 
     def _census(
-        self, all_cells: list[Cells]
+        self, all_cells: list[Cells], most: int
     ) -> tuple[list[Group], list[HeapObject], list[HeapObject]]:
         groups: dict[tuple[str, int], Group] = {}
         strings: dict[bool, list[HeapObject]] = {True: [], False: []}
@@ -175,10 +175,10 @@ class Snapshot:
                 else:
                     group.garbage += count
                     group.garbage_bytes += count * cells.size
-                if name == "String" and len(strings[self._is_live(header)]) < _STRINGS:
+                if name == "String" and len(strings[self._is_live(header)]) < most:
                     wanted.add(header)
             for index, header in enumerate(headers if wanted else ()):
-                if header in wanted and len(listed := strings[self._is_live(header)]) < _STRINGS:
+                if header in wanted and len(listed := strings[self._is_live(header)]) < most:
                     listed.append(self._describe(cells.first + index * cells.size, cells.size))
         ranked = sorted(groups.values(), key=lambda g: -(g.live_bytes + g.garbage_bytes))
         return ranked[:_GROUPS], strings[True], strings[False]

@@ -7,7 +7,7 @@ import msgspec
 
 from compiler.execute.heap.memory import HeapMemory
 from compiler.execute.heap.report import Collection, HeapReport, Reason, Sample
-from compiler.execute.heap.snapshot import Snapshot
+from compiler.execute.heap.snapshot import STRINGS, Snapshot
 from compiler.execute.result import RunResult
 from compiler.execute.watch import Machine
 from compiler.link.executable import Executable
@@ -19,10 +19,13 @@ _SAMPLES = 256  # at twice this many, every other sample is dropped
 class HeapWatcher:
     """Samples the run's collections, and records those in `detailed` (they count from 1) whole."""
 
-    def __init__(self, executable: Executable, detailed: Container[int]) -> None:
+    def __init__(
+        self, executable: Executable, detailed: Container[int], most_strings: int = STRINGS
+    ) -> None:
         self._executable = executable
         self._safepoints = dict(executable.safepoints)
         self._detailed = detailed
+        self._most_strings = most_strings  # that are listed, of each fate
         self._samples: list[Sample] = []
         self._details: list[Collection] = []
         self._every = 1
@@ -58,7 +61,7 @@ class HeapWatcher:
             # An IR program can hand the collector any descriptor, or corrupt the heap.
             with suppress(Exception):
                 snapshot = Snapshot(self._executable, self._safepoints, memory)
-                self._details.append(snapshot.take(sample, held))
+                self._details.append(snapshot.take(sample, held, self._most_strings))
 
     def _after_sweep(self, machine: Machine) -> None:
         if self._open:

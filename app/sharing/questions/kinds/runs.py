@@ -2,10 +2,14 @@
 
 from collections import deque
 
+from msgspec import Struct
+
 from app.rendering.context import NothingToShowError, ViewContext
 from app.rendering.graphs.shapes import shorten
 from app.rendering.registry import TABS
 from app.rendering.running import has_main, require_program
+from app.service.jobs import job
+from app.service.subject import Subject
 from app.sharing.questions.question import (
     LONGEST_ANSWER,
     WHOLE,
@@ -16,10 +20,11 @@ from app.sharing.questions.question import (
     tidy_output,
 )
 from app.tabs.heap.graph import quoted
-from app.tabs.heap.jobs import BATCH, Watch, watch_heap
-from compiler.execute.heap.report import Collection, HeapObject
+from app.tabs.heap.jobs import Watch, run_watched
+from compiler.execute.heap.report import Collection
 
 _MOST_STRINGS = 6  # of each fate
+_MOST_READ = 50_000
 _LONGEST_INPUT = 200
 
 
@@ -79,6 +84,43 @@ def _holders(collection: Collection) -> dict[int, str]:
     return holders
 
 
+class _Asked(Struct, frozen=True):
+    run: Watch
+    collection: int
+
+
+class _Fates(Struct):
+    """Links keep it: add fields only with defaults."""
+
+    line: int = 0  # at which the collection starts
+    holders: dict[str, str | None] = {}  # by a string's label; None if it is garbage
+    problem: str = ""
+
+
+@job("string-fates", runs=1)
+def string_fates(subject: Subject, asked: _Asked) -> _Fates:
+    """Strings that look alike but differ in their fate are left out, so all must be read."""
+    number = asked.collection
+    report = run_watched(subject, asked.run, [number], _MOST_READ + 1).report
+    if not report or not report.details:
+        return _Fates(problem=f"This run has no collection {number:,}.")
+    (found,) = report.details
+    if max(len(found.live_strings), len(found.garbage_strings)) > _MOST_READ:
+        return _Fates(problem=f"Collection {number:,} has over {_MOST_READ:,} strings: too many.")
+    live, dead = (
+        {quoted(s) + (f", line {s.line}" if s.line else ""): s.address for s in strings}
+        for strings in (found.live_strings, found.garbage_strings)
+    )
+    roots = _holders(found)
+    holders = {
+        label: roots.get(live[label], "a root") if label in live else None
+        for own, other in ((live, dead), (dead, live))
+        for label in [label for label in own if label not in other][:_MOST_STRINGS]
+    }
+    problem = "" if holders else f"Collection {number:,} finds no strings to tell apart."
+    return _Fates(found.sample.line, holders, problem)
+
+
 @kind("garbage", "The strings that are garbage", _collection, tabs=("heap",), ignores_stage=True)
 async def garbage(ctx: ViewContext, _: str) -> Question:
     request, number = ctx.run_request, max(1, ctx.number("collection", 1))
@@ -87,38 +129,18 @@ async def garbage(ctx: ViewContext, _: str) -> Question:
         gc_stress=request.options.gc_stress,
         heap_limit=request.options.heap_limit,
         limits=request.limits,
-        batch=(number - 1) // BATCH,
     )
-    report = (await ctx.job(watch_heap, watch)).report
-    found = next((c for c in (report.details if report else ()) if c.sample.number == number), None)
-    if found is None:
-        raise NothingToShowError(f"This run has no collection {number:,}.")
-
-    def by_label(strings: list[HeapObject]) -> dict[str, HeapObject]:
-        return {quoted(s) + (f", line {s.line}" if s.line else ""): s for s in strings}
-
-    live, dead, holders = (
-        by_label(found.live_strings),
-        by_label(found.garbage_strings),
-        _holders(found),
-    )
-    # Two strings that look alike but differ in their fate cannot be asked about.
-    labels = [
-        label
-        for own, other in ((live, dead), (dead, live))
-        for label in [label for label in own if label not in other][:_MOST_STRINGS]
-    ]
-    if not labels:
-        raise NothingToShowError(f"Collection {number:,} finds no strings to tell apart.")
+    fates = await ctx.job(string_fates, _Asked(watch, number))
+    if fates.problem:
+        raise NothingToShowError(fates.problem)
 
     def choice(index: int, label: str) -> Choice:
-        if label in dead:
-            return Choice(str(index), label, True, "no root leads to it")
-        holder = holders.get(live[label].address, "a root")
-        return Choice(str(index), label, False, f"the collector reaches it from {holder}")
+        if holder := fates.holders[label]:
+            return Choice(str(index), label, False, f"the collector reaches it from {holder}")
+        return Choice(str(index), label, True, "no root leads to it")
 
-    labels.sort(key=lambda label: (len(label), label))
-    line = found.sample.line
+    labels = sorted(fates.holders, key=lambda label: (len(label), label))
+    line = fates.line
     return Question(
         sentence=f"Which of these strings are garbage at collection {number:,}?",
         given=" ".join(filter(None, [f"It starts at line {line}." * bool(line), _input_of(ctx)])),
