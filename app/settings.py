@@ -46,6 +46,7 @@ class Settings(BaseSettings):
     database: str = Field(default_factory=_default_database)
     link_store_bytes: PositiveInt = 4096 * MIB
     scratch_store_bytes: PositiveInt = 1024 * MIB
+    answer_store_bytes: PositiveInt = 256 * MIB
     source_expiry_hours: PositiveFloat = 24
     room_expiry_hours: PositiveFloat = 12
     mark_expiry_days: PositiveFloat = 30

@@ -39,11 +39,12 @@ class Connection:
         port = urlsplit(server.url).port
         return Connection(await asyncio.open_connection("127.0.0.1", port, limit=1 << 22))
 
-    async def request(self, method: str, path: str, body: str = "") -> int:
+    async def request(self, method: str, path: str, body: str = "", secret: str = "") -> int:
         """The status. A body of known length is read too."""
         headers = (
             f"Host: localhost\r\nCookie: phiscope={self._cookie}\r\nContent-Length: {len(body)}"
         )
+        headers += f"\r\nRoom-Secret: {secret}" if secret else ""
         self.writer.write(f"{method} /{path} HTTP/1.1\r\n{headers}\r\n\r\n{body}".encode())
         head = (await self.reader.readuntil(b"\r\n\r\n")).lower()
         await self.reader.readexactly(
@@ -109,7 +110,7 @@ async def hold_class(servers: list[Server]) -> dict[str, Round]:
     streams = [await Connection.to(server) for server in homes]
     phones = [await Connection.to(server) for server in homes]
     presenter = await Connection.to(first)
-    await presenter.request("GET", f"{path}/events?role=presenter")
+    await presenter.request("GET", f"{path}/events?role=presenter", secret=room["secret"])
     for stream in streams:
         await stream.request("GET", f"{path}/events")
         await stream.event("step")

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, select, update
 
 from app.errors import StoreFullError
 from app.store.database import Database
-from app.store.tables import answers, rooms
+from app.store.tables import answer_sizes, answers, rooms
 
-MOST_IN_A_ROOM = 100_000
+_ROOM_SHARE = 16  # one room may take this part of the space, so that it cannot stop the others
 
 
 class StoredAnswer(NamedTuple):
@@ -17,10 +17,14 @@ class StoredAnswer(NamedTuple):
     voter: str
     answer: str
 
+    @property
+    def size(self) -> int:
+        return len("".join(self).encode())
+
 
 class AnswerStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, capacity: int) -> None:
+        self._database, self._capacity = database, capacity
 
     def record(self, code: str, accept: Callable[[bytes | None], Iterable[StoredAnswer]]) -> None:
         """Store what `accept` makes of the room's frame. A voter's later answer replaces the last.
@@ -28,22 +32,41 @@ class AnswerStore:
         The room cannot advance meanwhile, so no answer lands after its question is revealed.
         """
         frame = select(rooms.c.frame).where(rooms.c.code == code).with_for_update(read=True)
-        stored = select(func.count()).select_from(answers).where(answers.c.code == code)
         with self._database.writing() as connection:
             latest = {each[:2]: each for each in accept(connection.scalar(frame))}
             if not latest:
                 return
-            if (connection.scalar(stored) or 0) >= MOST_IN_A_ROOM:
-                raise StoreFullError(f"This room has {MOST_IN_A_ROOM:,} answers, the most it can.")
+            self._make_space(connection, code, latest)
             insert = self._database.insert(answers)
             connection.execute(
                 insert.on_conflict_do_update(
                     index_elements=list(answers.primary_key),
                     set_={"answer": insert.excluded.answer},
                 ),
-                # One order, so that writers cannot deadlock.
-                [{"code": code, **each._asdict()} for each in sorted(latest.values())],
+                [{"code": code, **each._asdict()} for each in latest.values()],
             )
+
+    def _make_space(
+        self, connection: Connection, code: str, latest: dict[tuple[str, str], StoredAnswer]
+    ) -> None:
+        # This locks the room's row of sizes, so its writers take turns from here on.
+        insert = self._database.insert(answer_sizes).values(code=code, size=0)
+        lock = insert.on_conflict_do_update(index_elements=["code"], set_={"code": code})
+        before = connection.execute(lock.returning(answer_sizes.c.size)).scalar_one()
+        questions, voters = map(set, zip(*latest, strict=True))
+        earlier = select(answers.c.question, answers.c.voter, answers.c.answer).where(
+            answers.c.code == code, answers.c.question.in_(questions), answers.c.voter.in_(voters)
+        )
+        replaced = (StoredAnswer(*row) for row in connection.execute(earlier) if row[:2] in latest)
+        growth = sum(each.size for each in latest.values()) - sum(each.size for each in replaced)
+        total = int(connection.scalar(select(func.sum(answer_sizes.c.size))) or 0)
+        if growth > max(0, min(self._capacity - total, self._capacity // _ROOM_SHARE - before)):
+            raise StoreFullError(
+                f"There is no space for more answers: the limit `answer_store_bytes` is "
+                f"{self._capacity:,}, and one room may take 1/{_ROOM_SHARE} of it.",
+                "answer_store_bytes",
+            )
+        connection.execute(update(answer_sizes).filter_by(code=code).values(size=before + growth))
 
     def answer_of(self, code: str, question: str, voter: str) -> str | None:
         query = select(answers.c.answer).filter_by(code=code, question=question, voter=voter)

@@ -85,3 +85,11 @@ answers = Table(
     Column("voter", String, primary_key=True),
     Column("answer", String, nullable=False),
 )
+
+# The bytes of a room's answers, so that checking the limit reads no answer.
+answer_sizes = Table(
+    "answer_sizes",
+    metadata,
+    Column("code", String, ForeignKey("rooms.code", ondelete="CASCADE"), primary_key=True),
+    Column("size", BigInteger, nullable=False),
+)

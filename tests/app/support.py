@@ -90,9 +90,10 @@ class Listener:
 
 
 @contextmanager
-def listening(server, code, role="follower"):
-    with server.client() as client, client.stream("GET", f"rooms/{code}/events?role={role}") as r:
-        yield Listener(r)
+def listening(server, code, role="follower", secret=None):
+    path, headers = f"rooms/{code}/events?role={role}", {"Room-Secret": secret} if secret else {}
+    with server.client() as client, client.stream("GET", path, headers=headers) as response:
+        yield Listener(response)
 
 
 class Postgres:

@@ -34,13 +34,18 @@ def verdict(explorer):
     return explorer.page.locator("#question-verdict")
 
 
-def test_three_followers_answer_and_one_reloads(visitor):
-    presenter = visitor().open(**CLASSIFY)
+def open_room(presenter):
     presenter.page.locator("#present").click()
     presenter.page.locator("#open-room").click()
-    expect(presenter.page.locator("#room-code")).not_to_be_empty()
-    room = f"{presenter.url}r/{presenter.page.locator('#room-code').inner_text()}"
+    code = presenter.page.locator("#room-code")
+    expect(code).not_to_be_empty()
     presenter.press("Escape")
+    return f"{presenter.url}r/{code.text_content()}"
+
+
+def test_three_followers_answer_and_one_reloads(visitor):
+    presenter = visitor().open(**CLASSIFY)
+    room = open_room(presenter)
     ada, ben, cy = followers = [visitor(viewport=PHONE), visitor(), visitor(viewport=PHONE)]
     for follower in followers:
         follower.page.goto(room)
@@ -120,3 +125,31 @@ def test_a_link_and_a_file_are_exercises_even_after_the_reveal(visitor, save, tm
     hoist(student)
     student.page.locator("#question-leave").click()
     expect(student.page.locator("#view .diff")).to_be_visible()
+
+
+def test_a_lectures_question_stays_closed_once_it_is_revealed(visitor):
+    presenter, follower = visitor().open(**CLASSIFY), visitor()
+    ask(presenter, "phi", "score")
+    place = presenter.page.locator("#lecture-place")
+    presenter.press("m")
+    expect(place).to_have_text("1 of 1")
+    presenter.set(tab="cfg")
+    presenter.press("m")
+    expect(place).to_have_text("2 of 2")
+    presenter.press("ArrowLeft")
+    expect(place).to_have_text("1 of 2")
+    follower.page.goto(open_room(presenter))
+    answer(follower, "if.end.13", "if.end")
+    presenter.press("ArrowRight")
+    expect(verdict(follower)).to_have_text("Right.")
+    follower.page.evaluate(
+        """() => new MutationObserver(() => window.saw ||= !!document.querySelector(".unrevealed"))
+            .observe(document.body, {childList: true, subtree: true})"""
+    )
+    for back in (lambda: presenter.press("ArrowLeft"), presenter.page.go_back):
+        presenter.press("ArrowRight")
+        expect(follower.page.locator(".question")).to_have_count(0)
+        back()
+        expect(verdict(follower)).to_have_text("Right.")
+        expect(presenter.page.locator("#question-count")).to_have_text("1 answered, 1 right")
+    assert not follower.page.evaluate("window.saw")

@@ -36,16 +36,16 @@ class _Channel:
         self.tallied = 0  # the step at which it was counted
         self.changed = asyncio.Event()
 
-    def tally_for(self, role: Role) -> Tally | None:
-        """Until the reveal the class is not swayed: the projector has only how many answered."""
+    def tally_for(self, role: Role, has_secret: bool) -> Tally | None:
+        """Until the reveal the class is not swayed: without the secret, only how many answered."""
         poll, tally = self.events and self.events.poll, self.tally
         if not poll or not tally or tally.question != poll.id:
             return None
         if not poll.is_open:  # the last answers are counted after the reveal
             return None if tally.right is None else tally
-        if role == "presenter":
-            return tally
-        return Tally(poll.id, tally.answered, {}) if role == "projector" else None
+        if role == "follower":
+            return None
+        return tally if role == "presenter" and has_secret else Tally(poll.id, tally.answered, {})
 
     def wake(self) -> None:
         self.changed.set()
@@ -65,7 +65,7 @@ class Hub:
             message = f"This server has {self._capacity:,} followers, the limit `followers`."
             raise UnavailableError(message, "followers")
 
-    async def listen(self, code: str, role: Role) -> AsyncIterator[bytes]:
+    async def listen(self, code: str, role: Role, has_secret: bool) -> AsyncIterator[bytes]:
         """The events for one connection. Those who are not counted are told the count."""
         steps, counted = role != "presenter", role == "follower"
         channel = self._channels.setdefault(code, _Channel())
@@ -84,7 +84,7 @@ class Hub:
                 if not counted and events and told != channel.audience:
                     told = channel.audience
                     news.append(event("audience", told))
-                if (latest := channel.tally_for(role)) and latest != tally:
+                if (latest := channel.tally_for(role, has_secret)) and latest != tally:
                     news.append(event("tally", latest))
                 tally = latest
                 for item in news:

@@ -43,7 +43,7 @@ class Rooms:
     def __init__(self, service: Service, results: Results, settings: Settings) -> None:
         self._service, self._results = service, results
         self._store = RoomStore(results, settings.rooms)
-        answers = AnswerStore(results.database)
+        answers = AnswerStore(results.database, settings.answer_store_bytes)
         self._ballots = BallotBox(answers)
         self.hub = Hub(self._store, answers, settings.followers)
 
@@ -73,11 +73,12 @@ class Rooms:
         await asyncio.to_thread(self._store.delete, code)
         self.hub.show(code, None)
 
-    def listen(self, code: str, role: Role) -> AsyncIterator[bytes]:
-        """A room that does not exist has ended."""
+    async def listen(self, code: str, role: Role, secret: str) -> AsyncIterator[bytes]:
+        """A room that does not exist has ended. Only the live tally needs the secret."""
         _check_code(code)
         self.hub.check_room_for_one_more()
-        return self.hub.listen(code, role)
+        known = await asyncio.to_thread(self._store.secret_hash, code) if secret else None
+        return self.hub.listen(code, role, secrets.compare_digest(known or "", _hash(secret)))
 
     async def answer(self, code: str, question: str, browser: str, answer: Answer) -> None:
         _check_code(code)

@@ -74,8 +74,10 @@ async def end_room(request: Request, code: str) -> Response:
 
 @router.get("/rooms/{code}/events")
 async def room_events(request: Request, code: str, role: Role = "follower") -> Response:
+    # A browser's EventSource can send no header.
+    secret = _secret(request) or request.cookies.get("room-secret", "")
     return EventSourceResponse(
-        _rooms(request).listen(code, role),
+        await _rooms(request).listen(code, role, secret),
         ping=_PING_SECONDS,
         ping_message_factory=lambda: ServerSentEvent("null", event="ping"),
         send_timeout=_SEND_SECONDS,

@@ -7,7 +7,7 @@ import { showPane } from "../core/panes.js";
 import { state, update } from "../core/state.js";
 import { shown } from "../core/workspace.js";
 import { compiled, report } from "./common.js";
-import { withoutQuestion } from "./question.js";
+import { newRound, withoutQuestion } from "./question.js";
 
 const form = byId("ask-form");
 
@@ -36,6 +36,6 @@ form.addEventListener("submit", (event) => {
   const asked = { "question.kind": kind, "question.about": given.get(`about-${kind}`), "question.text": given.get("text").trim(), "question.from": from };
   byId("ask-dialog").close();
   // The selection and a run's counts would give hints.
-  update({ ...withoutQuestion(), ...asked, tab: "question", sel: null, ran: null, prove: null });
+  update({ ...withoutQuestion(), ...asked, ...newRound(), tab: "question", sel: null, ran: null, prove: null });
   showPane("view");
 });

@@ -105,7 +105,7 @@ function follow({ code, role }) {
   setReadOnly(true);
   afterSwap(lockOptions);
   document.documentElement.toggleAttribute("data-projector", role === "projector");
-  const stopListening = listen(code, role, {
+  const stopListening = listen({ code, role }, {
     source: (source) => (latest.source = source),
     panes: (panes) => (latest.panes = panes),
     step(step) {

@@ -88,7 +88,7 @@ function enter(entered) {
   byId("room-local").hidden = !room.local;
   byId("room-projector").href = `r/${room.code}/projector`;
   showStatus("live", "Live");
-  stopListening = listen(room.code, "presenter", {
+  stopListening = listen({ ...room, role: "presenter" }, {
     audience(followers) {
       byId("audience").textContent = count(followers, "follower");
       const qr = { src: `rooms/${room.code}/qr.svg`, alt: "QR code of the room’s address" };

@@ -4,12 +4,13 @@
 import { byId } from "../core/dom.js";
 import { onMount } from "../core/mount.js";
 import { constrain, state, update } from "../core/state.js";
-import { shelf } from "../core/storage.js";
+import { shelf, stored } from "../core/storage.js";
 import { isFollowing, send } from "./common.js";
 import { Sheet } from "./question/sheet.js";
 
 const drafts = shelf("sessionStorage", "answer"); // by question, for a reload
 const sent = new Map(); // by question: what the room has counted, once that is known
+const closed = stored("localStorage", "revealed"); // {code, ids}: what the room that is driven has seen
 
 let sheet = null;
 let tally = null;
@@ -24,6 +25,9 @@ function role() {
   if (isFollowing()) return byId("follow-bar").dataset.role;
   return byId("present-bar").hidden ? "solo" : "presenter";
 }
+
+/** The patch by which a room's question starts with no answers. */
+export const newRound = () => (role() === "presenter" ? { "question.round": Date.now().toString(36) } : {});
 
 /** From a room's stream (app/sharing/questions/poll.py). */
 export function showTally(latest = tally) {
@@ -94,14 +98,23 @@ const ACTIONS = {
   "question-again": () => setRevealed(false),
   "question-send": sendAnswer,
   "question-hide": () => ((hidesTally = !hidesTally), showHiding()),
-  "question-ask-again": () => update({ "question.reveal": null, "question.round": Date.now().toString(36) }),
+  "question-ask-again": () => update({ "question.reveal": null, ...newRound() }),
   "question-leave": ({ dataset }) =>
     update(sheet.revealed ? { tab: dataset.shows, ran: dataset.shows === "run" ? 1 : null } : { ...withoutQuestion(), tab: state["question.from"] }),
 };
 
+/** A class that has seen the answer cannot vote again, by Back or by a lecture's step. */
+function keepClosed() {
+  const code = byId("room-code").textContent;
+  const ids = closed.get()?.code === code ? closed.get().ids : [];
+  if (sheet.revealed) closed.set({ code, ids: [...new Set([...ids, sheet.id])] });
+  else if (ids.includes(sheet.id)) update({ "question.reveal": 1 }, { replace: true });
+}
+
 function takeRole() {
   if (!sheet) return;
   sheet.role = role();
+  if (sheet.role === "presenter") keepClosed();
   showAnswer();
   showHiding();
   if (sheet.role === "follower" && (sheet.revealed || !sent.has(sheet.id))) recall(sheet);

@@ -4,7 +4,8 @@ const RETRY_MS = 1500;
 const SILENCE_MS = 40_000; // the server pings every 15 s
 
 /** `handlers` are by event name, with "open" and "lost" besides. Returns a function that stops. */
-export function listen(code, role, handlers) {
+export function listen({ code, role, secret }, handlers) {
+  const path = `rooms/${code}/events`;
   let stream, timer;
   const stopped = new AbortController();
 
@@ -28,7 +29,9 @@ export function listen(code, role, handlers) {
     close();
     // A browser allows six connections to a host, so a hidden tab gives its own up.
     if (document.hidden && role !== "projector") return;
-    stream = new EventSource(`rooms/${code}/events?role=${role}`);
+    // An EventSource can send no header, and an address would end up in logs.
+    if (secret) document.cookie = `room-secret=${secret}; Path=${new URL(path, document.baseURI).pathname}; Max-Age=60; SameSite=Strict`;
+    stream = new EventSource(`${path}?role=${role}`);
     stream.onerror = lost;
     for (const name of ["ping", ...Object.keys(handlers)]) {
       stream.addEventListener(name, ({ data }) => {

@@ -39,7 +39,7 @@ def answer_across(one, two):
     presenter.show(one, **PHI)
     with (
         listening(two, code) as follower,
-        listening(one, code, "presenter") as own,
+        listening(one, code, "presenter", presenter.room["secret"]) as own,
         closing(browser_in(two, code)) as ada,
         closing(browser_in(two, code)) as ben,
     ):

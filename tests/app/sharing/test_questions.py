@@ -169,7 +169,9 @@ def test_typed_answers_are_tallied_and_close_at_the_reveal(server):
     code = presenter.code
     with (
         listening(server, code) as follower,
-        listening(server, code, "presenter") as own,
+        listening(server, code, "presenter", presenter.room["secret"]) as own,
+        listening(server, code, "presenter") as without_secret,
+        listening(server, code, "presenter", Presenter(server).room["secret"]) as of_another_room,
         listening(server, code, "projector") as projector,
     ):
         presenter.show(server, **PRINTS, ran="1", sel="5@@")
@@ -182,7 +184,8 @@ def test_typed_answers_are_tallied_and_close_at_the_reveal(server):
             with closing(browser_in(server, code)) as browser:
                 assert browser.put(path, json={"typed": typed}).status_code == 204
         assert own.until("tally", lambda t: t["answered"] == 3)["counts"] == {"14": 2, "<b>9": 1}
-        assert projector.until("tally", lambda t: t["answered"] == 3)["counts"] == {}
+        for other in (projector, without_secret, of_another_room):
+            assert other.until("tally", lambda t: t["answered"] == 3)["counts"] == {}
 
         with server.client() as browser:
             assert browser.put(path, json={"typed": "14"}).status_code == 403  # and gets a cookie
@@ -241,3 +244,28 @@ def test_an_output_can_be_typed_and_an_input_shows_its_lines(server):
         presenter.show(server, **PRINTS | {"stdin": "1 2\r\n3\n", "question.reveal": "1"})
         assert asked(follower)["solution"] == "ab"
         assert "<code>1 2 ↵ 3</code>" in follower.latest["panes"]["view"]
+
+
+ALIKE = """\
+fn main() {
+    let mut kept = Vec::<String>::new();
+    for n in 0..20000 {
+        let text = (if n < 2 { 70 + n } else if n < 1000 { 5 } else { n % 3 }).to_string();
+        if n == 0 || n == 1002 { kept.push(text); }
+    }
+    println!("{:?}", kept);
+}
+"""
+
+
+def test_a_string_is_not_asked_about_if_any_of_its_like_has_the_other_fate(server):
+    """One "0" is kept, and the others, which are garbage, come after a thousand other strings."""
+    id_ = server.post("compilations", source=ALIKE)["id"]
+    state = {"tab": "question", "question.kind": "garbage", "question.reveal": "1"}
+    choices = re.findall(
+        r'chip mono( right)?".*?<span>&#34;(\d+)', view(server.http, c=id_, **state)
+    )
+    assert {text: bool(right) for right, text in choices} == {
+        "70": False,
+        **dict.fromkeys(["71", "5", "1", "2"], True),
+    }

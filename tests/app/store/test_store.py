@@ -13,6 +13,7 @@ from sqlalchemy import text
 
 from app.errors import StoreFullError, UnavailableError
 from app.settings import Settings
+from app.store.answers import AnswerStore, StoredAnswer
 from app.store.database import Database, DatabaseError
 from app.store.links import LinkStore, StoredLink
 from app.store.results import Pins, Result, Results, StoredRequest
@@ -224,3 +225,25 @@ def test_postgresql_announces_each_step(postgres):
         rooms = RoomStore(Results(database, Settings()), 1)
         rooms.add("ROOM", "hash", b"first", pins("a"))
         assert asyncio.run(scenario(rooms)) == "ROOM"
+
+
+def test_answers_have_a_limit_in_bytes_for_a_room_and_for_all(results):
+    rooms, answers = RoomStore(results, 100), AnswerStore(results.database, 16 * 100)
+
+    def give(code, voter, size):
+        answers.record(code, lambda _: [StoredAnswer("q", voter, "é" * (size // 2 - 1))])
+
+    for code in "ABCDEFGHIJKLMNOPQ":
+        rooms.add(code, "hash", b"frame", Pins([], [], []))
+    for size in (60, 100, 60):  # a changed answer counts once
+        give("A", "a", size)
+    with pytest.raises(StoreFullError, match="answer_store_bytes"):
+        give("A", "b", 42)
+    assert answers.answer_of("A", "q", "b") is None
+    give("A", "b", 40)
+    for code in "BCDEFGHIJKLMNOP":
+        give(code, "a", 100)
+    with pytest.raises(StoreFullError, match="answer_store_bytes"):
+        give("Q", "a", 2)
+    rooms.delete("A")
+    give("Q", "a", 100)
