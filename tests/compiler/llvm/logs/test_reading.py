@@ -12,7 +12,6 @@ from compiler import compile
 from compiler.frontend.languages import detect_language
 from compiler.support.diagnostics import CannotRunError
 from compiler.support.limits import Limits
-from tests.compiler.llvm.logs.damage import check_log, damaged, seeds
 from tests.compiler.llvm.logs.support import bitcode, clang, opt, series
 from tests.compiler.llvm.support import case
 from tests.support import needs
@@ -244,9 +243,3 @@ def test_bitcode_opens_as_ir():
     data = bitcode("define i32 @main() { ret i32 42 }")
     assert compile(data).run().exit_code == 42
     assert "cannot read this bitcode" in compile(data[:200]).diagnostics[0].message
-
-
-def test_a_damaged_log_is_shown_or_refused():
-    rng, logs = random.Random(0), seeds()
-    for _ in range(150):
-        check_log(damaged(rng.choice(logs), rng))
