@@ -7,6 +7,7 @@ from compiler.frontend.rx.absent import not_in_edition
 from compiler.support.diagnostics import Diagnostic, SourceError, Span
 
 MAX_ERRORS = 50
+_FLATTEN = "name the inner parts with `let`, or move them into functions or structs"
 
 
 class Report:
@@ -37,8 +38,7 @@ class Report:
         if self.edition:
             self.add(not_in_edition(self.edition, construct, span))
 
-    def too_deep(self, span: Span, limit: int) -> NoReturn:
-        advice = "name the inner parts with `let`, or move them into functions or structs"
+    def too_deep(self, span: Span, limit: int, advice: str = _FLATTEN) -> NoReturn:
         self.error(span, f"nested too deeply: the nesting limit is {limit} levels", help=advice)
         self._stop()
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from compiler.support.diagnostics import Diagnostic, SourceError, Span
 
-_ARGUMENT = r"(?:[0-9]{1,9}|[A-Za-z_]\w*)"
+_ARGUMENT = r"(?:[0-9]{1,9}|[A-Za-z_]\w*+)"
 _PIECE = re.compile(r"(?P<text>[^{}]+)|(?P<brace>\{\{|\}\})|\{(?:[^{}]|(?<=:)[{}](?=[<^>]))*\}|.")
 _PLACEHOLDER = re.compile(
-    rf"""\{{\s*(?P<argument>{_ARGUMENT})?\s*
+    rf"""\{{\s*+(?P<argument>{_ARGUMENT})?\s*+
     (?::(?:(?P<fill>.)?(?P<align>[<^>]))?(?P<sign>[-+])?(?P<alternate>\#)?(?P<zeros>0(?!\$))?
-        \s*(?P<width>{_ARGUMENT}\$|[0-9]{{1,9}})?
+        \s*+(?P<width>{_ARGUMENT}\$|[0-9]{{1,9}})?
         (?:\.(?P<precision>{_ARGUMENT}\$|[0-9]{{1,9}}|\*))?
-        (?P<form>[xX]?\?|\w*))?\s*\}}""",
+        (?P<form>[xX]?\?|\w*+))?\s*+\}}""",
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
 _LARGEST_COUNT = 0xFFFF
@@ -78,7 +78,8 @@ class _Reader:
     def _locate(self, piece: str) -> Span:
         line, column, end_line, _ = self.span
         start = self.written.find(piece, self.offset) if line == end_line else -1
-        if start < 0:
+        if start < 0:  # an escape spells it, so the text no longer tells where any brace is
+            self.offset = len(self.written)
             return self.span
         self.offset = start + len(piece)
         return Span(line, column + start, line, column + self.offset)

@@ -24,6 +24,7 @@ _T = TypeVar("_T")
 _D = TypeVar("_D", bound=Definition)
 
 _BUILT_IN_TYPES: dict[str, Named] = {**PRIMITIVES, "Simd": Simd, "Mask": Mask}
+_SHORTEN = "each of these definitions needs the next: shorten the chain"
 
 
 class Crate:
@@ -52,6 +53,7 @@ class Crate:
         self.signatures = Signatures(self)
         self.constants = Constants(self)
         self._working: set[tuple[str, Definition, object]] = set()
+        self._depth = 0
         self._prelude: dict[tuple[str, Namespace], Named] = {}
 
     @cached_property
@@ -80,11 +82,17 @@ class Crate:
             message = f"cycle detected: the {what} of `{definition.name}` depends on itself"
             self.report.error(definition.span, message)
             return otherwise
+        # All but values are asked for through cached properties, each of which takes C stack.
+        nests = what != "value"
+        if self._depth + nests > self.limits.nesting:
+            self.report.too_deep(definition.span, self.limits.nesting, _SHORTEN)
         self._working.add(key)
+        self._depth += nests
         try:
             return work(definition)
         finally:
             self._working.discard(key)
+            self._depth -= nests
 
     def prelude(self, name: str, namespace: Namespace) -> Named | None:
         """What a name means if the program does not define it."""

@@ -125,7 +125,10 @@ class Signatures:
             syntax = (
                 definition.item.value if isinstance(definition, Alias) else definition.item.owner
             )
-            return reader.type(syntax) if syntax else ERROR
+            type_, limit = reader.type(syntax) if syntax else ERROR, self.crate.limits.nesting
+            if type_.depth > limit:  # a generic alias may double the depth of the one before
+                self.report.too_deep(definition.span, limit)
+            return type_
 
         return self.crate.acyclic("type", definition, read, ERROR)
 

@@ -46,6 +46,36 @@ def test_nesting_works_up_to_its_limit(kind):
     assert "the nesting limit is 256" in message
 
 
+@pytest.mark.parametrize(
+    ("link", "last"),
+    [
+        ("type A{} = A{};", "type A{} = u8;"),
+        ("trait A{}: A{} {{}}", "trait A{} {{}}"),
+        ("enum A{} {{ X = A{}::X as isize }}", "enum A{} {{ X }}"),
+    ],
+    ids=["aliases", "supertraits", "discriminants"],
+)
+def test_definitions_that_each_need_the_next_are_nesting(link, last):
+    def chain(length):
+        links = "".join(link.format(n, n + 1) for n in range(length - 1))
+        return program(f"{links}{last.format(length - 1)} ---")
+
+    assert messages(chain(256)) == []
+    assert messages(chain(257)) == ["nested too deeply: the nesting limit is 256 levels"]
+
+
+def test_an_alias_cannot_stand_for_a_type_that_is_too_deep():
+    doublings = "".join(f"type A{n + 1}<T> = A{n}<A{n}<T>>;" for n in range(40))
+    [message] = messages(program(f"type A0<T> = (T,); {doublings} ---"))
+    assert "the nesting limit is 256" in message
+
+
+@pytest.mark.parametrize("start", ["{", "{:", "{a:"])
+def test_a_placeholder_of_many_spaces_gets_an_answer(start):
+    [message] = messages(program(f'print!("{start}{" " * 500_000}!}}");'))
+    assert "invalid format string" in message
+
+
 def test_the_nesting_limit_is_a_setting():
     assert "limit is 3" in messages(program("((((1))));"), limits=compiler.Limits(nesting=3))[0]
 
