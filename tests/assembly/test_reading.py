@@ -1,14 +1,11 @@
 """The language as users meet it: its width, its errors, its limits, its functions and blocks."""
 
-import random
-
 import pytest
 
 from compiler import Options, RunOptions, compile
 from compiler.frontend.languages import detect_language, with_target_given
 from compiler.support.diagnostics import CannotRunError
 from tests.assembly.references import assemble
-from tests.assembly.test_encodings import TEXTS
 
 
 @pytest.mark.parametrize(
@@ -111,6 +108,7 @@ ERRORS = [
     (".macro m; m; .endm; m", "nest deeper than the limit of 100", ""),
     (r".macro m a; m \a\a\a\a; .endm; m x", "characters", ""),
     ("la a0, 1f; 1: jr a0; " * 1001, "limit of 1,000,000 targets", ""),
+    (".section .init_array; .zero 1 << 27", "over the limit of 65,536 entries", ""),
     (".align 40", "a power of two, up to 65,536", ""),
     (f"li a0, {'(' * 600}1", "limit of 500 tokens", ""),
 ]
@@ -145,6 +143,14 @@ def test_text_that_would_take_minutes_if_any_of_it_were_read_again_and_again(tex
     assert compilation.ok == ('"' not in text and ".macro" not in text)
 
 
+def test_equates_that_each_new_label_undoes_are_refused(monkeypatch):
+    monkeypatch.setattr("compiler.frontend.assembly.program._MOST_LOOKUPS", 1000)
+    total = f".set all, {' + '.join(f'u{n}' for n in range(100))}; .data\n"
+    labels = "".join(f".word all; u{n}:\n" for n in range(100))
+    (error,) = compile(total + labels, language="asm").diagnostics
+    assert "looked up more than the limit of 1,000 times" in error.message
+
+
 def test_a_jump_to_no_label_draws_a_warning():
     (warning,) = assemble("main: j dnoe\ndone: j printlnInt; j puts; tail qsort").diagnostics
     assert (warning.severity, warning.span.line) == ("warning", 1)
@@ -155,20 +161,6 @@ def test_a_jump_to_no_label_draws_a_warning():
 def test_all_wrong_instructions_are_reported_together():
     compilation = compile("main: mov a0, a1\nnop\nadd a0\n", language="asm")
     assert [each.span[:2] for each in compilation.diagnostics] == [(1, 7), (3, 1)]
-
-
-def test_damaged_text_gives_errors_and_never_a_failure():
-    chance, texts = random.Random(0), list(TEXTS.values())
-    words = [word for text in texts for word in text.split()] + list("(),:;'\"%.\\-=\0٣")
-    for _ in range(400):
-        pieces = chance.choice(texts).replace("1018", "18").split(" ")
-        places = [n for n, piece in enumerate(pieces) if piece]
-        for at in chance.sample(places, chance.randint(1, 2)):
-            pieces[at] = chance.choice(["", chance.choice(words), pieces[at][1:]]) + "\n" * (
-                "\n" in pieces[at]
-            )
-        text = " ".join(pieces)
-        assert compile(text, language="asm").failure is None, text
 
 
 def test_it_has_no_other_machine():

@@ -15,6 +15,7 @@ from compiler.support.diagnostics import Span
 Home = Literal["text", "rodata", "data", "bss", "nowhere"]
 
 _DEEPEST_DEFINITION = 32
+_MOST_LOOKUPS = 500_000  # of the symbols in equates, while the text is read
 
 
 @dataclass(eq=False, slots=True)
@@ -78,6 +79,10 @@ class NotYetKnownError(AssemblyError):
     """The expression has a label in code that is still to be laid out."""
 
 
+class _OverLimitError(AssemblyError):
+    """Unlike other errors in an expression, the rest of the text cannot mend it."""
+
+
 @dataclass
 class Program:
     sections: dict[str, Section] = field(default_factory=dict)
@@ -92,6 +97,7 @@ class Program:
     laid_out: bool = False
     _values: dict[str, Value] = field(default_factory=dict)  # of equates, while nothing moves
     _missing: set[str] = field(default_factory=set)  # what those took to be defined elsewhere
+    _lookups: int = 0
 
     def learn_of(self, name: str) -> None:
         """It has just been defined."""
@@ -109,6 +115,11 @@ class Program:
         return evaluate(expression, lambda name: self._value_of(name, depth))
 
     def _value_of(self, name: str, depth: int) -> Value:
+        if depth and not self.laid_out:  # each new label may undo all that was worked out
+            self._lookups += 1
+            if self._lookups > _MOST_LOOKUPS:
+                problem = f"symbols are looked up more than the limit of {_MOST_LOOKUPS:,} times"
+                raise _OverLimitError(problem, "define labels above the `.set`s that use them")
         if label := self.labels.get(name):
             if label.section.home == "text" and not self.laid_out:
                 raise NotYetKnownError(f"the address of {quoted(name)} is not known at this point")
@@ -130,6 +141,8 @@ class Program:
             return expression
         try:
             value = self.value(expression)
+        except _OverLimitError:
+            raise
         except AssemblyError:
             return None
         return None if value.addresses else value.number

@@ -125,7 +125,7 @@ def _template(text: str) -> tuple[str, tuple[str, ...]]:
 def _header(raw: str, attributes: str) -> tuple[Line, ...]:
     text = _shown(re.sub(r" #\d+", lambda _: attributes, raw, count=1))
     lines, number = [Line(*_template(text), "define", "")], 0
-    for parameter in call_arguments(re.sub(r"\s+\(", "(", text, count=1)):
+    for parameter in call_arguments(re.sub(r"(?<!\s)\s++\(", "(", text, count=1)):
         if parameter != "...":
             named = _PARAMETER.search(parameter)
             name = named[0] if named else f"%{number}"

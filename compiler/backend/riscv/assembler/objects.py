@@ -27,6 +27,7 @@ _RELOCATIONS = {
     "i": {"lo": "LO12_", "tprel_lo": "LO12_", "pcrel_lo": "PCREL_LO12_", "PAIR": "PCREL_LO12_"},
 }
 _CALL_TABLE = re.compile(r"\.(preinit|init|fini)_array(?:\.(\d{1,9}))?")
+_MOST_CALLS = 65_536  # in one such table
 _NOP = word(NOP.op, NOP.defs, NOP.uses).to_bytes(4, "little")
 
 
@@ -226,6 +227,9 @@ class _Encoder:
         tables, size = [], self._bits // 8
         for section in self._program.sections.values():
             if found := _CALL_TABLE.fullmatch(section.name):
+                if section.size > _MOST_CALLS * size:
+                    problem = f"{quoted(section.name)} is over the limit of {_MOST_CALLS:,} entries"
+                    raise AssemblyError(problem).at(section.pieces[-1].statement.span)
                 priority = -1 if found[1] == "preinit" else int(found[2] or 1 << 16)
                 tables.append((priority, section.start, section.size, found[1]))
         for _, start, length, kind in sorted(tables):
