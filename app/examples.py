@@ -10,12 +10,15 @@ import tomllib
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 
 from app.resources import EXAMPLES
 from compiler.frontend.languages import language_of_file
+from compiler.support.diagnostics import UsageError
 from compiler.support.options import LanguageName, Options, RunOptions
+from compiler.support.source import clean_source
 
 
 class Example(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -55,7 +58,12 @@ class Lecture(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     title: str
     summary: str
     programs: dict[str, Program]
-    steps: list[Slide]
+    steps: Annotated[list[Slide], msgspec.Meta(min_length=1)]
+
+    def __post_init__(self) -> None:
+        for number, step in enumerate(self.steps, 1):
+            if step.program not in self.programs:
+                raise ValueError(f"step {number} needs a table `[programs.{step.program}]`")
 
 
 def load_example(path: Path) -> Example:
@@ -79,9 +87,15 @@ def examples() -> dict[str, Example]:
 
 
 def load_lecture(path: Path) -> Lecture:
+    """Raises UsageError."""
     order, _, name = path.stem.partition("-")
-    fields = tomllib.loads(path.read_text("utf-8-sig"))
-    return msgspec.convert({**fields, "name": name, "order": int(order)}, Lecture)
+    try:
+        if not (order.isdecimal() and name):
+            raise ValueError("its name needs a number first, as in `4-ssa.toml`")
+        fields = tomllib.loads(clean_source(path.read_bytes()))
+        return msgspec.convert({**fields, "name": name, "order": int(order)}, Lecture)
+    except (ValueError, msgspec.ValidationError) as error:
+        raise UsageError(f"the lecture `{path.name}` cannot be read: {error}") from None
 
 
 @cache

@@ -16,6 +16,7 @@ import compiler
 from app.api import compilations, links
 from app.api.openapi import description
 from app.errors import UnavailableError
+from app.examples import lectures
 from app.manual import routes as manual
 from app.page import routes as page
 from app.page.refusals import handle_refusals
@@ -47,6 +48,7 @@ def create_app(settings: Settings) -> FastAPI:
     """Opens the database and brings its schema up to date. Raises DatabaseError."""
     for plugin in settings.plugins:
         compiler.load_plugin(plugin)
+    lectures()  # every page lists them, so a faulty one is reported now
     app = FastAPI(lifespan=_lifespan, openapi_url=None)
     app.state.settings = settings
     app.state.database = Database(settings.database)

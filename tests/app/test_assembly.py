@@ -33,6 +33,11 @@ def test_every_tab_that_is_offered_shows_it(server):
     assert len(views_in(html)) == 2
 
 
+def test_the_cost_tab_that_was_left_open_says_why_it_is_empty(server):
+    state = compiled(server.http, SOURCE) | {"tab": "cost"}
+    assert "Assembly goes through no pass" in text_of(server.http, "view", state)
+
+
 def test_the_command_line(tmp_path):
     path = tmp_path / "factorial.s"
     path.write_text(SOURCE)

@@ -101,6 +101,9 @@ def _require_measurable(ctx: ViewContext) -> None:
     if ctx.is_log and ctx.compiled.ok:
         require_whole_modules("Cost", ctx.manifest.portable_stages)
     require_program(ctx)
+    if is_assembly(ctx.manifest.language):
+        message = "Assembly goes through no pass, so there is none to measure."
+        raise NothingToShowError(message, {"See what a run costs": {"tab": "run"}})
     if refusal := ctx.manifest.refusals.get("sim"):
         offers = (
             {}

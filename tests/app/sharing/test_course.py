@@ -5,7 +5,9 @@ import re
 
 import pytest
 
-from app.examples import lectures
+from app.examples import lectures, load_lecture
+from app.resources import EXAMPLES
+from compiler.support.diagnostics import UsageError
 from tests.app.support import view
 
 # Worked out from the programs, not copied from the compiler: a caption may rest on them.
@@ -59,3 +61,31 @@ def test_lecture(server, name):
             assert len(found) == len(wanted), found
             assert all(part in text for part, text in zip(wanted, found, strict=True)), found
     assert not expected
+
+
+PARSING = (EXAMPLES / "course" / "1-parsing.toml").read_text("utf-8")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_lecture_as_windows_saves_it(tmp_path, encoding):
+    path = tmp_path / "1-parsing.toml"
+    path.write_text(PARSING, encoding, newline="\r\n")
+    assert load_lecture(path) == lectures()["parsing"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("mine", PARSING, "needs a number first"),
+        ("9-mine", PARSING.replace('trees"', "trees"), "line 1"),
+        ("9-mine", PARSING.replace("caption", "captoin"), "unknown field `captoin`"),
+        ("9-mine", PARSING.replace("programs.price", "programs.prize"), "step 1 .*programs.price"),
+        ("9-mine", 'title = ""\nsummary = ""\nprograms = {}\nsteps = []', "length >= 1"),
+    ],
+    ids=["name", "syntax", "field", "program", "empty"],
+)
+def test_a_faulty_lecture_is_named_with_its_fault(tmp_path, name, text, cause):
+    path = tmp_path / f"{name}.toml"
+    path.write_text(text, "utf-8")
+    with pytest.raises(UsageError, match=f"`{name}.toml` cannot be read: .*{cause}"):
+        load_lecture(path)
