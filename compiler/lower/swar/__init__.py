@@ -1,7 +1,7 @@
 """SIMD within a register: vectors that the target lacks become words that hold many lanes.
 
 find.py marks them, rewrite.py turns their operations into those of formulas.py, and retype.py and
-storage.py change the types that are left. docs/internals/swar.md shows an example at each stage.
+storage.py change the types that are left. docs/internals/swar.md describes the stages.
 """
 
 from collections.abc import Callable
