@@ -7,7 +7,7 @@ else in machine code the same virtual register.
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import islice, repeat
 from operator import attrgetter
 from typing import NamedTuple
@@ -42,6 +42,7 @@ class Dumped(NamedTuple):
 
 
 _PARAMS = ""  # the label under which the parameters are matched like any block
+_is_number = re.compile(r"(?:bb\.)?\d+").fullmatch  # of a label
 NUMBERED = re.compile(r"%(\d+)(?![\w.$-])")
 # Neither a number, which LLVM gives out anew, nor a physical register, which many lines write.
 _NAMED = re.compile(r"%(?!\d+$)")
@@ -70,7 +71,7 @@ class Identities:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self._known: dict[str, dict[str, _Known]] = {}
-        self._block_ids: dict[str, dict[Hashable, int]] = {}
+        self._block_ids: dict[str, dict[str, int]] = {}
 
     def start_from(self, listing: Listing) -> None:
         """Let the rows that went into LLVM keep their ids."""
@@ -86,8 +87,9 @@ class Identities:
 
     def listing(self, dumped: Dumped) -> Listing:
         name = dumped.name
+        earlier = self._known.get(name, {})
         known = self._match(name, [DumpedBlock(_PARAMS, list(dumped.params), []), *dumped.blocks])
-        ids = self._identify_blocks(name, [known[block.label] for block in dumped.blocks])
+        ids = self._identify_blocks(name, earlier, known)
         before = self._sources.latest.get(name)
         olds = {block.label: block for block in before.blocks} if before else {}
         blocks = []
@@ -115,13 +117,16 @@ class Identities:
         self._known[function] = after
         return after
 
-    def _identify_blocks(self, function: str, blocks: list[_Known]) -> dict[str, int]:
-        """By label; but LLVM renumbers nameless blocks, so those go by their last row."""
-        before, after, ids = self._block_ids.get(function, {}), {}, {}
-        for (label, *_), rows in blocks:
-            key: Hashable = rows[-1].id if label.isdigit() and rows else label
-            ids[label] = after[key] = before.get(key) or self._sources.new_id(function)
-        self._block_ids[function] = after
+    def _identify_blocks(
+        self, function: str, olds: dict[str, _Known], news: dict[str, _Known]
+    ) -> dict[str, int]:
+        """The id of each block, by its label."""
+        old_ids, earlier = self._block_ids.get(function, {}), _earlier_labels(olds, news)
+        self._block_ids[function] = ids = {
+            label: old_ids[earlier[label]] if label in earlier else self._sources.new_id(function)
+            for label in news
+            if label != _PARAMS
+        }
         return ids
 
     def _row(self, function: str, line: Line, old: tuple[Line, Row] | None) -> Row:
@@ -134,6 +139,36 @@ class Identities:
         itself = not source or (source.function, model.id) == (function, id_)
         origins = source.origins if source and not itself else model.origins
         return Row(id_, *line[:4], model.span, origins, model.variable)
+
+
+def _earlier_labels(olds: dict[str, _Known], news: dict[str, _Known]) -> dict[str, str]:
+    """What each block was called before the pass. A name lasts, but LLVM renumbers machine blocks
+    and nameless ones. Those are known by the block of IR that they came from, and by their rows."""
+    found = {
+        label: label
+        for label, new in news.items()
+        if (old := olds.get(label)) and (old is new or not _is_number(label))
+    }
+    gone, waiting = (
+        {label: each for label, each in side.items() if label not in found and _is_number(label)}
+        for side in (olds, news)
+    )
+    homes = {row.id: label for label, old in gone.items() for row in old.rows}
+    by_origin = {old.dumped.ir_label: label for label, old in reversed(gone.items())}
+    by_origin.pop("", None)
+    clues: tuple[Callable[[str, _Known], Iterable[str | None]], ...] = (
+        lambda label, new: [label] * any(homes.get(row.id) == label for row in new.rows),
+        lambda _, new: [homes.get(row.id) for row in reversed(new.rows)],
+        lambda label, new: [label, by_origin.get(new.dumped.ir_label)],
+    )
+    for clue in clues:
+        for label, new in list(waiting.items()):
+            for each in clue(label, new):
+                if each in gone and gone[each].dumped.ir_label == new.dumped.ir_label:
+                    found[label] = each
+                    del gone[each], waiting[label]
+                    break
+    return found
 
 
 def sharing_blocks(listing: Listing, before: Listing | None) -> Listing:

@@ -15,6 +15,7 @@ LABEL, PARAM = ":", "param"  # the opcodes of lines that are not instructions
 
 _NUMBERED = re.compile(r"(%\d++)(?![\w.$-])")
 _HIDDEN = re.compile(rf"({STRING})|;.*|,? ![\w.-]++ !(?:\d++|\{{[^{{}}]*+\}})| #\d++")
+MACHINE_BLOCK = re.compile(r"(%bb\.\d+)")
 _LABEL = re.compile(rf"({NAME}):(?:\s++|$)|; <label>:(\d+).*")
 _INSTRUCTION = re.compile(rf"(?:(%{NAME})\s*+=\s*+)?(?:(?:must|no)?tail )?([a-z_]\w*+)(.*)")
 _LOCAL = re.compile(rf"(label\s++)?(%{NAME})|{STRING}")
@@ -172,7 +173,7 @@ def _edges(opcode: str, operands: str, targets: list[str]) -> tuple[tuple[str, s
 
 
 def read_machine_lines(name: str, text: str) -> tuple[list[Place], list[Line]]:
-    """The same for machine IR, whose registers keep their numbers from pass to pass."""
+    """The same for machine IR, whose registers keep their numbers, though its blocks do not."""
     dumped = machine_dumps.read_function(name, _LOCATION.sub("", text))
     raws, at = text.split("\n"), 0
 
@@ -184,10 +185,14 @@ def read_machine_lines(name: str, text: str) -> tuple[list[Place], list[Line]]:
     def fixed(text: str) -> str:
         return text.replace("%", "%%")
 
+    def template(text: str) -> tuple[str, tuple[str, ...]]:
+        pieces = MACHINE_BLOCK.split(text)
+        return "%s".join(map(fixed, pieces[::2])), tuple(pieces[1::2])
+
     places, lines = [(0, 1, 1)], [Line(fixed(dumped.header), (), "define", "")]
     for block in dumped.blocks:
-        edges = tuple((f"%{target}", label) for target, label in block.edges)
-        lines.append(Line(f"%%{block.label}", (), LABEL, f"%{block.label}", (), edges))
-        lines += [Line(fixed(i.text), (), i.opcode, "", i.uses, (), i.defs) for i in block.lines]
+        label, edges = f"%{block.label}", tuple((f"%{to}", kind) for to, kind in block.edges)
+        lines.append(Line(*template(f"{label} {block.ir_label}"), LABEL, label, (), edges))
+        lines += [Line(*template(i.text), i.opcode, "", i.uses, (), i.defs) for i in block.lines]
         places += [place(block.label), *(place(f" {line.opcode}") for line in block.lines)]
     return places, lines

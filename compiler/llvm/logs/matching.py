@@ -9,7 +9,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable
 from itertools import count
 
-from compiler.llvm.logs.lines import LABEL, PARAM, Line, Place
+from compiler.llvm.logs.lines import LABEL, MACHINE_BLOCK, PARAM, Line, Place
 from compiler.support.diagnostics import Span
 from compiler.trace.rows import BlockRows, Edge, Listing, Row
 
@@ -32,7 +32,8 @@ class _Pairing:
         olds, news = self._olds, self._news
         self._pair(0, 0)
         for name, at in self._new_at.items():
-            old = None if name[1:].isdigit() else self._old_at.get(name)
+            numbered = name[1:].isdigit() or MACHINE_BLOCK.fullmatch(name)
+            old = None if numbered else self._old_at.get(name)
             if old is not None and (olds[old].opcode == LABEL) == (news[at].opcode == LABEL):
                 self._pair(old, at)
         self._pair_params()
@@ -152,7 +153,7 @@ class History:
             text = template % (shown(numbers) if numbers else ())
             if opcode == LABEL:
                 rows, edges = [], []
-                blocks.append(BlockRows(id_, text[1:], rows, edges, span))
+                blocks.append(BlockRows(id_, names.get(name, name)[1:], rows, edges, span))
             else:
                 defs = (names.get(name, name),) if name else registers
                 rows.append(Row(id_, text, opcode, defs, shown(uses), span))

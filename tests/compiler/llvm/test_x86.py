@@ -127,6 +127,18 @@ def test_a_machine_row_without_a_source_line_keeps_its_id_when_it_is_rewritten()
     assert later[2] != other
 
 
+def test_a_machine_block_keeps_its_id_when_llvm_renumbers_it():
+    def ids(*blocks):
+        dump = "".join(f"\nbb.{n}{name}:\n  {row}\n" for n, (name, row) in enumerate(blocks))
+        return [block.id for block in identities.listing(read_function("f", dump)).blocks]
+
+    identities = Identities(Sources([]))
+    blocks = [(".entry", "A"), (".then", "B"), (".loop", "C"), (".loop", "D"), ("", "E")]
+    entry, _, first, second, split = ids(*blocks)
+    assert ids(blocks[0], blocks[3], blocks[2], blocks[4]) == [entry, second, first, split]
+    assert ids((".loop", "F"), (".exit", "G"))[0] in (first, second)
+
+
 @pytest.mark.parametrize("lane", ["own", "llvm"])
 def test_a_users_function_never_takes_a_call_that_llvm_invents(lane):
     source = """fn memcpy(a: i32) -> i32 { if a > 0 { memcpy(a - 1) * 2 + memset() } else { 1 } }

@@ -142,6 +142,17 @@ def test_machine_ir_follows_the_ir_and_warnings_are_passed_over():
     assert "debug-location" not in trace.text("x86-isel")
 
 
+def test_a_machine_block_keeps_its_id_when_llvm_renumbers_it():
+    def dump(title, *names):
+        blocks = "".join(f"bb.{n}.{name}:\n  NOOP\n\n" for n, name in enumerate(names))
+        code = f"# Machine code for function f: IsSSA\n\n{blocks}# End machine code for function f."
+        return f"# *** IR Dump After {title} ({title}) ***:\n{code}\n\n"
+
+    trace = compile(dump("a", "entry", "dead", "exit") + dump("b", "entry", "exit")).check().trace
+    (entry, _, exit_), later = (trace.listing(key, "f").blocks for key in "ab")
+    assert [(block.label, block.id) for block in later] == [("bb.0", entry.id), ("bb.1", exit_.id)]
+
+
 def test_a_log_as_it_is_really_saved_is_the_same():
     log = opt("-O2", "-print-changed=quiet")[1]
     warning = "a.c:3:5: warning: unused [-Wall]\n    3 | int x = y;\n      |     ^\n"
