@@ -1,6 +1,6 @@
 """LLVM's pipeline with every stage recorded, beside clang: `python -m benchmarks.llvm_speed`.
 
-It needs Debian's libstb-dev and zlib1g-dev.
+It needs Debian's libstb-dev, libxxhash-dev, uthash-dev and zlib1g-dev.
 """
 
 import argparse
@@ -11,6 +11,7 @@ from pathlib import Path
 from benchmarks.c_speed import LIBRARIES, ROUNDS, compare, library_source, whole_programs
 from benchmarks.serving import Server
 from benchmarks.speed import time_ours
+from tests.against_gcc import written
 
 TARGET = 1.5
 TESTS = Path(__file__).parent.parent / "tests" / "programs" / "c"
@@ -20,8 +21,16 @@ def c_tests() -> dict[str, str]:
     return {path.stem: path.read_text() for path in sorted(TESTS.glob("*.c"))}
 
 
+def against_gcc(paths: list[Path]) -> dict[str, str]:
+    """The peer's command refuses old_style.c."""
+    usable = (path for path in paths if path.suffix == ".c" and path.stem != "old_style")
+    return {path.stem: written.load(path).source for path in usable}
+
+
 SETS: dict[str, Callable[[], dict[str, str]]] = {
     "tests": c_tests,
+    "pasted": lambda: against_gcc(written.PROGRAMS),
+    "drivers": lambda: against_gcc(written.DRIVERS),
     "zlib": whole_programs,
     "stb": lambda: {name: library_source(name) for name in LIBRARIES},
 }

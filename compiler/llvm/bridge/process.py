@@ -4,9 +4,11 @@ LLVM aborts the process on some IR, and its options are process-wide, so users' 
 anywhere else.
 """
 
+import os
 import re
 import resource
 import signal
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
@@ -21,6 +23,7 @@ from compiler.support.limits import MIB
 
 _FILE_BYTES = 320 * MIB  # an object may hold all the globals that a program is allowed
 _MESSAGE_LINES = 6
+_PAUSE_SECONDS = 0.002
 _PROGRESS = re.compile(r"(?m)^(?:OptDisable: | Running pass |remark: |UNREACHABLE executed ).*\n")
 _SENTENCE = re.compile(r"(?m)^(?!define |declare |attributes |ptr |label )[A-Za-z]+ \w.*")
 
@@ -39,14 +42,53 @@ class LlvmError(Exception):
     """LLVM refused its input, or crashed on it."""
 
 
+class Running:
+    """A task in its child."""
+
+    def __init__(self, child: Child, result: IO[bytes], log: IO[bytes]) -> None:
+        self._child, self._result, self._log = child, result, log
+
+    def has_succeeded(self) -> bool:
+        return self._child.poll() == 0
+
+    def follow_log(self) -> Iterator[str]:
+        """Whole lines, as they are written. After a pause with none, the text is empty."""
+        offset, ended = 0, False
+        while not ended:
+            ended = self._child.poll() is not None
+            data = self._log_from(offset)
+            if not ended and not (data := data[: data.rfind(b"\n") + 1]):
+                time.sleep(_PAUSE_SECONDS)
+            offset += len(data)
+            yield data.decode(errors="replace")
+
+    def _log_from(self, offset: int) -> bytes:
+        # Not by `seek`: the child writes at the position that it shares with us.
+        log = self._log.fileno()
+        return os.pread(log, os.fstat(log).st_size - offset, offset)
+
+    def result(self) -> bytes:
+        """Waits for it. Raises LlvmError."""
+        if status := self._child.wait():
+            log = self._log_from(0).decode(errors="replace")
+            if _ran_out_of_memory(status, log):
+                raise MemoryError  # the child has our limit, so this is as if we had met it
+            raise LlvmError(final_error(log) or f"LLVM crashed (status {status})")
+        self._result.seek(0)
+        return self._result.read()
+
+    def output(self) -> Output:
+        return Output(self.result(), self._log_from(0).decode(errors="replace"))
+
+
 def run(*tasks: Task) -> list[Output]:
-    with running(*tasks) as outputs:
-        return outputs()
+    with running(*tasks) as started:
+        return [each.output() for each in started]
 
 
 @contextmanager
-def running(*tasks: Task) -> Iterator[Callable[[], list[Output]]]:
-    """Each task gets a child of its own. They run beside the caller, until it asks for outputs."""
+def running(*tasks: Task) -> Iterator[list[Running]]:
+    """Each task gets a child of its own, which runs beside the caller."""
     _initialize()
     confinement = seccomp.compute_filter()
     with ExitStack() as stack:
@@ -55,8 +97,8 @@ def running(*tasks: Task) -> Iterator[Callable[[], list[Output]]]:
             result, log = (stack.enter_context(scratch_file("llvm")) for _ in range(2))
             descriptors = [result.fileno(), result.fileno(), log.fileno()]
             child = Child(partial(_work, task, confinement), descriptors)
-            started.append((stack.enter_context(child), result, log))
-        yield lambda: [_collect(*each) for each in started]
+            started.append(Running(stack.enter_context(child), result, log))
+        yield started
 
 
 @cache
@@ -73,18 +115,6 @@ def _work(task: Task, confinement: bytes | None) -> None:
     if confinement:
         seccomp.installer(confinement)()
     write_all(1, task.work())
-
-
-def _collect(child: Child, result: IO[bytes], log: IO[bytes]) -> Output:
-    status = child.wait()
-    log.seek(0)
-    text = log.read().decode(errors="replace")
-    if _ran_out_of_memory(status, text):
-        raise MemoryError  # the child has our limit, so this is as if we had met it
-    if status:
-        raise LlvmError(final_error(text) or f"LLVM crashed (status {status})")
-    result.seek(0)
-    return Output(result.read(), text)
 
 
 def _ran_out_of_memory(status: int, log: str) -> bool:

@@ -39,16 +39,21 @@ def split_off_final_code(log: str) -> tuple[str, dict[str, Dumped]]:
 
 
 def read_function(name: str, text: str) -> Dumped:
-    """Most blocks are unchanged since the last pass, once LLVM's renumbering is stripped."""
-    for flag in _FLAGS:
-        text = text.replace(flag, " ")
-    _, *pieces = _LOCATION.sub("", _SLOT_INDEX.sub("\n", text)).split("\nbb.")
+    _, *pieces = (_SLOT_INDEX.sub("\n", text) if "\t" in text else text).split("\nbb.")
     blocks = [block for piece in pieces if (block := _read_block(piece))]
     return Dumped(name, f"{name}:" if name.isprintable() else f"{name!r}:", blocks)
 
 
 @lru_cache(1 << 12)
 def _read_block(text: str) -> DumpedBlock | None:
+    """Most blocks are unchanged since the last pass, or differ only in what we hide."""
+    for flag in _FLAGS:
+        text = text.replace(flag, " ")
+    return _read_plain_block(_LOCATION.sub("", text))
+
+
+@lru_cache(1 << 12)
+def _read_plain_block(text: str) -> DumpedBlock | None:
     first, *rest = text.split("\n")
     if not (head := _BLOCK.fullmatch(first)):
         return None

@@ -1,6 +1,5 @@
 """LLVM's code generator as stages: its machine passes if they are wanted, then the assembly."""
 
-import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,11 +11,11 @@ from compiler.llvm.bridge.process import running
 from compiler.llvm.codegen import machine_dumps
 from compiler.llvm.codegen.asm_rows import list_assembly
 from compiler.llvm.codegen.asm_text import Assembly
-from compiler.llvm.dumps.dump_flags import FINAL_CODE, LARGE_ROWS, machine_flags
+from compiler.llvm.dumps.dump_flags import FINAL_CODE, Dumps, code_generator_dumps
 from compiler.llvm.dumps.identities import Identities, sharing_blocks
 from compiler.llvm.dumps.origins import Sources
 from compiler.llvm.dumps.remarks import place_remarks
-from compiler.llvm.dumps.timeline import Step, steps
+from compiler.llvm.dumps.timeline import Step, Timeline
 from compiler.support.processor import processor_of
 from compiler.trace.manifest import Phase
 from compiler.trace.recorder import Snapshot
@@ -24,8 +23,6 @@ from compiler.trace.rows import Listing
 
 if TYPE_CHECKING:
     from compiler.llvm.codegen.object_file import ObjectFile
-
-_INSTRUCTION = re.compile(r"\n  [%a-z]")
 
 
 class Generated(NamedTuple):
@@ -50,8 +47,8 @@ def generate_code(
     from compiler.llvm.codegen.object_file import ObjectFile
 
     options, processor = ctx.options, processor_of(ctx.options)
-    rows, level = len(_INSTRUCTION.findall(text)), options.code_level
-    dumps = machine_flags(text, rows, processor, level) if ctx.recorder and ctx.llvm_passes else []
+    level, wanted = options.code_level, ctx.recorder and ctx.llvm_passes
+    dumps, coarse = code_generator_dumps(text, processor, level) if wanted else Dumps()
     printing = [*flags, f"-x86-asm-syntax={options.syntax}"]
     if processor.target:
         work = [
@@ -60,12 +57,12 @@ def generate_code(
         ]
     else:
         work = [tasks.emit_assembly(text, processor, level, [*printing, *dumps, *FINAL_CODE])]
-    with running(*work) as outputs:
+    with running(*work) as started:
         meanwhile()
         if ctx.on_codegen:
             ctx.on_codegen(text, sources, flags)
         ctx.begin_work("llvm-codegen")
-        printed, *encoded = outputs()
+        printed, *encoded = (each.output() for each in started)
     file, successors = None, None
     if encoded:
         file, log = ObjectFile(encoded[0].result, options.target), encoded[0].log
@@ -78,7 +75,7 @@ def generate_code(
         "asm", assembly.preamble, list_assembly(assembly, code, sources, successors)
     )
     passes = _machine_passes(log, sources) if dumps else []
-    return Generated(file, code, snapshot, passes, sources, printed.log, rows > LARGE_ROWS)
+    return Generated(file, code, snapshot, passes, sources, printed.log, coarse)
 
 
 def _machine_passes(log: str, sources: Sources) -> list[tuple[Step, Snapshot]]:
@@ -86,7 +83,7 @@ def _machine_passes(log: str, sources: Sources) -> list[tuple[Step, Snapshot]]:
     identities = Identities(sources)
     state: dict[str, Listing] = {}
     passes = []
-    for step in steps(log, machine_dumps.split_functions):
+    for step in Timeline(machine_dumps.split_functions).finish(log):
         before = dict(state)
         for symbol, text in step.functions.items():
             name = sources.real_name(symbol)

@@ -7,21 +7,21 @@ of the time that a recorded compilation takes, so a large module shows only the 
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from typing import NamedTuple
 
 from compiler.analysis.cfg import reverse_postorder
-from compiler.llvm.bridge import tasks
-from compiler.llvm.bridge.process import run
 from compiler.llvm.bridge.syntax import NAME, unquote
+from compiler.llvm.dumps.idle_passes import active_machine_passes, active_optimiser_passes
 from compiler.llvm.dumps.remarks import MACHINE_FLAGS, OPTIMISER_FLAGS
-from compiler.llvm.processors import target_lines
-from compiler.support.processor import Processor
+from compiler.support.options import Options
+from compiler.support.processor import Processor, processor_of
 from compiler.trace.rows import Listing
 
-LARGE_ROWS = 2000
+_LARGE_ROWS = 2000
 _HUGE_ROWS = 15_000
 _USUAL_COPIES = 8  # of an instruction, as it is inlined into one caller after another
 
+_INSTRUCTION = re.compile(r"\n  [%a-z]")
 _CALLEE = re.compile(rf"@({NAME})\(")
 
 _ALWAYS = ("-print-changed", "-print-inst-debug-locs")
@@ -42,54 +42,32 @@ FINAL_CODE = (
     "-print-after=loongarch-expand-atomic-pseudo",  # its printer has no name
 )
 _MACHINE_PASSES = ("phi-node-elimination", "register-coalescer", "prologepilog", "block-placement")
-# Nearly half of the code generator's passes cannot change a row, and so need not be printed.
-_ANALYSES = {
-    *("machinedomtree", "machinepostdomtree", "machine-domfrontier", "machine-loops"),
-    *("machine-cycles", "machine-block-freq", "lazy-machine-block-freq", "machine-trace-metrics"),
-    *("slotindexes", "livestacks", "virtregmap", "liveregmatrix", "edge-bundles", "gc-analysis"),
-    *("spill-code-placement", "regallocscoringpass", "reaching-defs-analysis", "machine-sanmd"),
-    *("machine-opt-remark-emitter", "stack-frame-layout", "removeredundantdebugvalues"),
-    *("livedebugvars", "livedebugvalues"),
-}
-# These act only where the IR has the word.
-_ASKED_FOR_BY = {
-    "fentry-insert": "fentry-call",
-    "patchable-function": "patchable-function",
-    "funclet-layout": "personality",
-    "kcfi": "kcfi",
-    "remove-loads-into-fake-uses": "llvm.fake.use",
-    "stackmap-liveness": "patchpoint",
-}
 
 
-def optimiser_flags(functions: Mapping[str, Listing], pipeline: str = "") -> list[str]:
-    """A user's own `pipeline` is always shown pass by pass, unless it includes a whole level."""
+class Dumps(NamedTuple):
+    flags: Sequence[str] = ()
+    coarse: bool = False  # passes that may change something go unprinted
+
+
+def optimiser_dumps(text: str, functions: Mapping[str, Listing], options: Options) -> Dumps:
+    """A user's own pipeline is always shown pass by pass, unless it includes a whole level."""
+    pipeline, chosen = options.llvm_pipeline, []
     flags = [*_ALWAYS, "-print-before-changed", "-print-loop-func-scope", *OPTIMISER_FLAGS]
+    flags += ["-print-pass-numbers"] * ("print" in pipeline)
     if not pipeline or re.search(r"<O[0-3sz]", pipeline):
-        flags += _filter(_effective_rows(functions), _MODULE_PASSES, _FUNCTION_PASSES)
-    return flags + ["-print-pass-numbers"] * ("print" in pipeline)
+        chosen = _main_passes(_effective_rows(functions), _MODULE_PASSES, _FUNCTION_PASSES)
+    if not (chosen or pipeline) and isinstance(options.opt, int):
+        return Dumps(flags + _only(active_optimiser_passes(text, processor_of(options))))
+    return Dumps(flags + _only(chosen), coarse=bool(chosen))
 
 
-def is_of_every_pass(flags: Sequence[str]) -> bool:
-    return bool(flags) and not any(flag.startswith("-filter-passes") for flag in flags)
-
-
-def machine_flags(text: str, rows: int, processor: Processor, level: int) -> list[str]:
-    brief = "-print-regmask-num-regs=0"  # our rows hide the registers that a call preserves
-    chosen = _filter(rows, _ENDS_OF_CODE_GENERATION, _MACHINE_PASSES)
-    if not chosen:
-        idle = _ANALYSES | {name for name, word in _ASKED_FOR_BY.items() if word not in text}
-        names = [name for name in _machine_passes(processor, level) if name not in idle]
-        chosen = [f"-filter-passes={','.join(names)}"]
-    return [*_ALWAYS, brief, *MACHINE_FLAGS, *chosen]
-
-
-@lru_cache(64)
-def _machine_passes(processor: Processor, level: int) -> list[str]:
-    """The filter cannot leave passes out, only list them. A pass without a name is listed as ""."""
-    text = target_lines(processor) + "define void @f() {\n  ret void\n}\n"
-    (output,) = run(tasks.emit_assembly(text, processor, level, ["-print-changed"]))
-    return list(dict.fromkeys(re.findall(r"\*\*\* IR Dump After .*\(([^()]*)\) on f ", output.log)))
+def code_generator_dumps(text: str, processor: Processor, level: int) -> Dumps:
+    # Our rows hide the registers that a call preserves, and the instructions' numbers.
+    brief = ("-print-regmask-num-regs=0", "-print-slotindexes=false")
+    rows = len(_INSTRUCTION.findall(text))
+    chosen = _main_passes(rows, _ENDS_OF_CODE_GENERATION, _MACHINE_PASSES)
+    only = _only(chosen or active_machine_passes(text, processor, level))
+    return Dumps([*_ALWAYS, *brief, *MACHINE_FLAGS, *only], coarse=bool(chosen))
 
 
 def _effective_rows(functions: Mapping[str, Listing]) -> int:
@@ -113,7 +91,12 @@ def _callees(function: Listing) -> list[str]:
     return [unquote(callee[1]) for text in calls if (callee := _CALLEE.search(text))]
 
 
-def _filter(rows: int, fewest: tuple[str, ...], main: tuple[str, ...]) -> list[str]:
-    if rows <= LARGE_ROWS:
+def _main_passes(rows: int, fewest: Sequence[str], main: Sequence[str]) -> list[str]:
+    """Empty for a module that is small enough to show every pass."""
+    if rows <= _LARGE_ROWS:
         return []
-    return [f"-filter-passes={','.join(fewest if rows > _HUGE_ROWS else fewest + main)}"]
+    return [*fewest] if rows > _HUGE_ROWS else [*fewest, *main]
+
+
+def _only(passes: Sequence[str]) -> list[str]:
+    return [f"-filter-passes={','.join(passes)}"] if passes else []

@@ -22,6 +22,7 @@ DEFINITION = re.compile(
 _CONTINUATION = re.compile(r"\n  (?: +|(?=\]))")
 _LABEL = re.compile(rf"({NAME}):")
 _HIDDEN = rf",? ![\w.-]+ !\d+| #\d+| ; {FILE}:.*"
+_MAY_HIDE = re.compile("[!#;]")
 _LOCATION = re.compile(rf", !dbg !\d+(?:, ![\w.-]+ !\d+)* ; {FILE}:(\d+).*")
 _INSTRUCTION = re.compile(rf"(?:(%{NAME}) = )?(?:(?:must|no)?tail )?(\w+)(.*)")
 _LOCAL = re.compile(rf"(label )?(%{NAME})|{STRING}")
@@ -83,7 +84,7 @@ def _read_block(text: str) -> DumpedBlock:
 @lru_cache(1 << 15)
 def _read_line(located: str) -> Line:
     raw, _, source = located.partition("\t")
-    text = substitute(_HIDDEN, "", raw).strip()
+    text = (substitute(_HIDDEN, "", raw) if _MAY_HIDE.search(raw) else raw).strip()
     parts = _INSTRUCTION.fullmatch(text)
     assert parts, text
     # Named types look just like values, and stay among the uses: nothing defines them.
@@ -114,19 +115,28 @@ def name_by_ids(listing: Listing) -> Listing:
     taken = {r.defs[0][1:] for r in rows if r.defs} | {block.label for block in listing.blocks}
     names = {number: name + ".v" * (name in taken) for number, name in names.items()}
 
-    def rename(text: str) -> str:
-        return NUMBERED.sub(lambda number: f"%{names.get(number[1], number[1])}", text)
-
-    def renamed(row: Row) -> Row:
-        defs, uses = tuple(map(rename, row.defs)), tuple(map(rename, row.uses))
-        return replace(row, text=rename(row.text), defs=defs, uses=uses)
-
     def all_renamed(rows: list[Row]) -> list[Row]:
-        return [renamed(row) if NUMBERED.search(row.text) else row for row in rows]
+        return [
+            _renamed(row, tuple(map(names.get, numbers, numbers)))
+            if (numbers := _numbers(row.text))
+            else row
+            for row in rows
+        ]
 
     blocks = [
         replace(block, label=names.get(block.label, block.label), rows=all_renamed(block.rows))
         for block in listing.blocks
     ]
-    params = all_renamed(listing.params)
-    return replace(listing, header=rename(listing.header), blocks=blocks, params=params)
+    header, *params = all_renamed([Row(0, listing.header), *listing.params])
+    return replace(listing, header=header.text, blocks=blocks, params=params)
+
+
+_numbers = lru_cache(1 << 15)(NUMBERED.findall)
+
+
+@lru_cache(1 << 14)
+def _renamed(row: Row, names: tuple[str, ...]) -> Row:
+    """`names` has one for each number in its text."""
+    new = {f"%{number}": f"%{name}" for number, name in zip(_numbers(row.text), names, strict=True)}
+    defs, uses = (tuple(map(new.get, refs, refs)) for refs in (row.defs, row.uses))
+    return replace(row, text=NUMBERED.sub(lambda ref: new[ref[0]], row.text), defs=defs, uses=uses)

@@ -13,7 +13,9 @@ from typing import NamedTuple, cast
 
 from compiler.llvm.dumps.remarks import Said, read_remarks
 
-_BANNER = re.compile(r"\n\*\*\* IR (.*) \*\*\*(?=\n)")
+READ = "llvm-read"  # the first step: the module before any pass
+
+_BANNER = "\n*** IR "
 _EVENT = re.compile(
     r"Dump (?P<when>Before|After) (?P<title>.*?) on (?P<unit>.*?)"
     r"(?P<silent> omitted because no change| filtered out)?"
@@ -46,23 +48,14 @@ class _Unprinted(NamedTuple):
     remarks: list[Said]
 
 
-def steps(log: str, split: Split, result: str = "") -> list[Step]:
-    """`result` is the module at the end, which shows what the last unprinted passes did."""
-    timeline = _Timeline(split)
-    pieces = _BANNER.split(f"\n{log}")
-    timeline.hear(pieces[0])
-    for banner, text in zip(pieces[1::2], pieces[2::2], strict=True):
-        if event := _EVENT.fullmatch(banner):
-            timeline.add(event, text.partition(_PRINTER)[0])
-        timeline.hear(text)
-    timeline.catch_up(result, whole=True)
-    return [timeline.steps[key] for key in sorted(timeline.steps)]
+class Timeline:
+    """Reads a log while it is written. Only in a `coarse` one can a pass that was filtered out
+    have changed anything."""
 
-
-class _Timeline:
-    def __init__(self, split: Split) -> None:
-        self.steps: dict[tuple[_Point, str], Step] = {}
-        self._split = split
+    def __init__(self, split: Split, *, coarse: bool = False) -> None:
+        self._split, self._coarse = split, coarse
+        self._steps: dict[tuple[_Point, str], Step] = {}
+        self._unread = "\n"
         self._module_passes = self._walk_ended = 0
         self._position: Counter[str] = Counter()
         self._inner: dict[str, tuple[int, str]] = {}  # a count, and the last pass's name
@@ -71,7 +64,37 @@ class _Timeline:
         self._heard: list[Said] = []  # from the pass whose event comes next
         self._repeated: set[tuple[str, Said]] = set()
 
-    def hear(self, text: str) -> None:
+    def read(self, more: str) -> list[Step]:
+        """The steps that are now complete: a pass on the whole module ends all before it."""
+        *whole, self._unread = (self._unread + more).split(_BANNER)
+        for entry in whole:
+            self._read_entry(entry)
+        open_points = [(self._module_passes, 1, 0), *(u.point for u in self._unprinted.values())]
+        end = min(open_points + [(self._walk_ended, 0, 0)] * bool(self._walk_ended))
+        return self._take_steps([key for key in self._steps if key[0] < end])
+
+    def finish(self, more: str = "", result: str = "") -> list[Step]:
+        """`result` is the module at the end, which shows what the last unprinted passes did."""
+        steps = self.read(more + _BANNER)
+        self._catch_up(result, whole=True)
+        return steps + self._take_steps(self._steps)
+
+    def _take_steps(self, keys: Iterable[tuple[_Point, str]]) -> list[Step]:
+        return [self._steps.pop(key) for key in sorted(keys)]
+
+    def _read_entry(self, entry: str) -> None:
+        """The rest of a banner, and all up to the next."""
+        banner = entry.partition("\n")[0]
+        text = entry[len(banner) :]
+        if banner == "Dump At Start ***":
+            # LLVM's input differs from our rows in spelling and formats: that is no pass's change.
+            self._steps[(0, 0, 0), READ] = Step(READ, {}, text)
+        elif event := _EVENT.fullmatch(banner.removesuffix(" ***")):
+            self._add(event, text.partition(_PRINTER)[0])
+        if text and not banner.startswith("Dump Before"):  # both dumps follow the pass
+            self._hear(text)
+
+    def _hear(self, text: str) -> None:
         """A pass writes its remarks as it runs, so they follow the dump of the one before."""
         self._heard += read_remarks(text)
         if _PRINTER in text:
@@ -91,7 +114,7 @@ class _Timeline:
         self._repeated.update((title, remark) for remark in new)
         return new
 
-    def add(self, event: re.Match[str], text: str) -> None:
+    def _add(self, event: re.Match[str], text: str) -> None:
         title, unit, silent = event["title"], event["unit"], event["silent"]
         if event["deleter"]:  # nothing is printed after a pass that deletes its loop
             self._note_unprinted(event["deleter"], on_loop=True)
@@ -99,13 +122,13 @@ class _Timeline:
             self._count_module_pass()
             self._walk_ended = self._walk_ended or self._module_passes
         elif event["when"] == "Before":
-            self.catch_up(text, whole=unit == "[module]")
+            self._catch_up(text, whole=unit == "[module]")
         elif unit == "[module]":
             self._count_module_pass()
             remarks = self._take_remarks(title, "", changed=not silent)
             if remarks or not silent:
                 step = Step(_name(title), {}, None if silent else text, remarks=remarks)
-                self.steps[(self._module_passes, 0, 0), title] = step
+                self._steps[(self._module_passes, 0, 0), title] = step
         else:
             on_loop = unit.startswith("loop %")
             on_scc = unit.startswith("(") and unit.endswith(")")  # Go has names such as `(*T).f`
@@ -115,7 +138,7 @@ class _Timeline:
             if not nested:
                 self._position[unit] += 1
                 self._inner.pop(unit, None)
-            if silent == " filtered out":
+            if silent == " filtered out" and self._coarse:
                 self._note_unprinted(title, on_loop=on_loop)
                 return
             for function, body in () if silent else self._split(text):
@@ -134,7 +157,7 @@ class _Timeline:
         point = self._advance(function, title) if nested else self._point(function)
         long_name = _MACHINE_PASS.fullmatch(title)
         note = f"LLVM's {long_name[1]}" if long_name else ""
-        return self.steps.setdefault((point, title), Step(_name(title), {}, note=note, remarks=[]))
+        return self._steps.setdefault((point, title), Step(_name(title), {}, note=note, remarks=[]))
 
     def _point(self, function: str) -> _Point:
         return self._module_passes, self._position[function] + 1, self._inner.get(function, (0,))[0]
@@ -155,12 +178,12 @@ class _Timeline:
         unseen.passes[_name(title)] = on_loop
         unseen.remarks.extend(self._take_remarks(title, function, changed=False))
 
-    def catch_up(self, before: str, *, whole: bool) -> None:
+    def _catch_up(self, before: str, *, whole: bool) -> None:
         """Recover the unprinted passes' result: it is the input of the next printed pass."""
         if whole and self._walk_ended:
             survivors = frozenset(function for function, _ in self._split(before))
             step = Step("DeadFunctions", {}, survivors=survivors)
-            self.steps[(self._walk_ended, 0, 0), step.name], self._walk_ended = step, 0
+            self._steps[(self._walk_ended, 0, 0), step.name], self._walk_ended = step, 0
         for function, body in self._split(before) if self._unprinted else ():
             if function in self._unprinted:
                 point, passes, remarks = self._unprinted.pop(function)
@@ -168,9 +191,11 @@ class _Timeline:
                 if len(passes) > 1:
                     name = "LoopPasses" if any(passes.values()) else "MinorPasses"
                     note = f"several of LLVM's passes together: {', '.join([*passes][:_NAMED])}"
-                step = self.steps.setdefault((point, name), Step(name, {}, note=note, remarks=[]))
+                step = self._steps.setdefault((point, name), Step(name, {}, note=note, remarks=[]))
                 step.functions[function] = body
                 cast(list[Said], step.remarks).extend(remarks)
+        if whole:
+            self._unprinted.clear()  # those functions have been deleted
 
 
 def _name(title: str) -> str:

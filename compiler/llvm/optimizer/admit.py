@@ -25,6 +25,7 @@ from compiler.llvm.bridge.syntax import (
     with_target,
 )
 from compiler.llvm.dumps.ir_dumps import DEFINITION
+from compiler.llvm.optimizer.debug_metadata import without_debug_info
 from compiler.llvm.optimizer.portability import triple_of, why_unrunnable
 from compiler.llvm.optimizer.positions import diagnose, find
 from compiler.llvm.processors import target_lines
@@ -51,12 +52,12 @@ class Admitted(NamedTuple):
     long_bytes: int  # of C's `long`, where the text was made
 
 
-def admit(source: str, ctx: Context) -> Admitted:
+def admit(source: str, ctx: Context, *, from_clang: bool = False) -> Admitted:
     try:
         cursor = Cursor(source, ctx.limits)
         check_limits(cursor)
         source = rename_labels(source, cursor)
-        text = _read(source, ctx)
+        text = without_debug_info(source) if from_clang else _read(source, ctx)
     except SourceError as error:
         raise explained(error, source) from None
     if any(match["hit"] for match in _ASSEMBLY.finditer(text)):

@@ -100,7 +100,7 @@ def _admit(given: IrText, ctx: Context) -> Admitted:
         return admit(given.text, ctx)
     move, earlier = given.source_map.diagnostic, len(ctx.diagnostics)
     try:
-        return admit(given.text, ctx)
+        return admit(given.text, ctx, from_clang=True)
     except SourceError as error:
         raise SourceError(*map(move, error.diagnostics)) from None
     finally:

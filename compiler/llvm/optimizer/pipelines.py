@@ -1,13 +1,14 @@
 """Which of LLVM's passes run: a level's or the user's own, less those that are switched off."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from compiler.llvm.bridge import tasks
 from compiler.llvm.bridge.any_pipeline import run_pipeline
 from compiler.llvm.bridge.process import LlvmError, Output, run, running
-from compiler.llvm.dumps.dump_flags import is_of_every_pass
+from compiler.llvm.dumps.dump_flags import Dumps
 from compiler.llvm.processors import target_lines
 from compiler.support.diagnostics import Diagnostic, UsageError, did_you_mean
 from compiler.support.limits import Limits
@@ -67,29 +68,35 @@ def optional_passes(log: str) -> list[str]:
     return list(dict.fromkeys(_GATE.findall(f"\n{log}")))
 
 
+class Optimizing(NamedTuple):
+    """The optimiser at work. `last_dump` and `output` wait for it, and raise LlvmError."""
+
+    log: Iterable[str]  # with the dumps, as it is written
+    last_dump: Callable[[], bytes]  # the module that the dumps lead to
+    has_output: Callable[[], bool]
+    output: Callable[[], Output]  # its log names the optional passes
+
+
 @contextmanager
-def optimizing(
-    text: str, options: Options, dumps: Sequence[str], limits: Limits
-) -> Iterator[tuple[Output, Callable[[], Output]]]:
-    """The result, and what waits for the run with `dumps`.
-
-    Printing after every pass takes five times as long as the passes. So a second run, which prints
-    nothing, gives the result early, and the code generator can work beside the first.
-    """
-    gate, level = gate_flags(options, listed=bool(dumps)), options.opt
-    if not (is_of_every_pass(dumps) and isinstance(level, int)) or _pipeline(options):
-        output = _optimize(text, options, [*gate, *dumps], limits)
-        yield output, lambda: output
+def optimizing(text: str, options: Options, dumps: Dumps, limits: Limits) -> Iterator[Optimizing]:
+    """Printing after every pass takes four times as long as the passes. So a second run, which
+    prints nothing, gives the result early, and the code generator can work beside the first."""
+    gate, level = gate_flags(options, listed=bool(dumps.flags)), options.opt
+    if _pipeline(options) or not isinstance(level, int):
+        output = _optimize_in_lld(text, options, [*gate, *dumps.flags], limits)
+        yield Optimizing([output.log], lambda: output.result, lambda: True, lambda: output)
         return
-    flags = [*gate_flags(options, listed=False), *dumps]
-    with running(tasks.optimize(text, processor_of(options), level, flags)) as printed:
-        yield _optimize(text, options, gate, limits), lambda: printed()[0]
+    runs = [[*gate, *dumps.flags]]
+    if dumps.flags and not dumps.coarse:
+        runs = [[*gate_flags(options, listed=False), *dumps.flags], gate]
+    processor = processor_of(options)
+    with running(*(tasks.optimize(text, processor, level, flags) for flags in runs)) as started:
+        printing, first = started[0], started[-1]
+        yield Optimizing(printing.follow_log(), printing.result, first.has_succeeded, first.output)
 
 
-def _optimize(text: str, options: Options, flags: Sequence[str], limits: Limits) -> Output:
+def _optimize_in_lld(text: str, options: Options, flags: Sequence[str], limits: Limits) -> Output:
     processor, pipeline = processor_of(options), _pipeline(options)
-    if not pipeline and isinstance(options.opt, int):
-        return run(tasks.optimize(text, processor, options.opt, flags))[0]
     if not pipeline:
         pipeline = f"default<O{options.opt}>"
         flags = [*flags, *(f"-force-attribute={each}" for each in _FOR_SIZE[str(options.opt)])]
@@ -124,7 +131,8 @@ def _sample() -> str:
 
 def _usual_passes() -> list[str]:
     flags = gate_flags(DEFAULT_OPTIONS, listed=True)
-    return optional_passes(_optimize(_sample(), Options(opt=3), flags, Limits()).log)
+    (output,) = run(tasks.optimize(_sample(), processor_of(DEFAULT_OPTIONS), 3, flags))
+    return optional_passes(output.log)
 
 
 def _is_a_pass(name: str) -> bool:

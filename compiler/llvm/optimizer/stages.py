@@ -1,6 +1,7 @@
 """LLVM's own optimiser and code generator, with a stage for each pass that acted."""
 
 import re
+from collections.abc import Iterator
 
 from compiler.analysis.heap import ALLOCATES
 from compiler.driver.context import Context
@@ -10,11 +11,11 @@ from compiler.link.objects import ObjectCode
 from compiler.llvm.bridge.process import LlvmError
 from compiler.llvm.codegen.stages import generate_code, record_machine_passes, recording
 from compiler.llvm.dumps import ir_dumps
-from compiler.llvm.dumps.dump_flags import optimiser_flags
+from compiler.llvm.dumps.dump_flags import Dumps, optimiser_dumps
 from compiler.llvm.dumps.identities import Identities, sharing_blocks
 from compiler.llvm.dumps.origins import FILE, Sources, shorten_inlining
 from compiler.llvm.dumps.remarks import place_remarks
-from compiler.llvm.dumps.timeline import Step, steps
+from compiler.llvm.dumps.timeline import READ, Step, Timeline
 from compiler.llvm.optimizer import pipeline_input, pipelines
 from compiler.llvm.optimizer.pipeline_input import PipelineInput
 from compiler.llvm.processors import check_processor, refusals
@@ -26,6 +27,7 @@ from compiler.trace.manifest import Phase
 from compiler.trace.recorder import Snapshot
 from compiler.trace.rows import Listing
 
+_WORK = "llvm-optimizer"
 _CALL_GRAPH_WALK = "inliner-ml-advisor-release"  # as LLVM misnames what runs most of a level
 _NEVER_COLLECTS = (
     "in LLVM's pipeline the program allocates but never collects, because LLVM's passes do not keep"
@@ -51,18 +53,18 @@ def compile_with_llvm(source: IrText | Module, ctx: Context) -> ObjectCode:
     options = as_llvm_sees(ctx.options)
     processor = processor_of(options)
     gate = pipelines.gate_flags(options, listed=bool(ctx.recorder))
-    dumps = optimiser_flags(given.sources.latest, options.llvm_pipeline) if ctx.recorder else []
+    dumps = optimiser_dumps(given.text, given.sources.latest, options) if ctx.recorder else Dumps()
     try:
-        ctx.begin_work("llvm-optimizer")
-        with pipelines.optimizing(given.text, options, dumps, ctx.limits) as (optimized, dumped):
-
-            def record() -> None:
-                if ctx.recorder:
-                    result, log = dumped()
-                    _Optimiser(given, ctx).record(log, result.decode(errors="replace"))
-
+        ctx.begin_work(_WORK)
+        with pipelines.optimizing(given.text, options, dumps, ctx.limits) as run:
+            # The stages are recorded while the optimiser works, and then the code generator.
+            progress = _Optimiser(given, ctx).record(run, dumps) if ctx.recorder else iter(())
+            for _ in progress:
+                if run.has_output():
+                    break
+            optimized = run.output()
             text = shorten_inlining(optimized.result.decode(errors="replace"))
-            generated = generate_code(text, given.sources, ctx, gate, record)
+            generated = generate_code(text, given.sources, ctx, gate, lambda: [*progress])
     except LlvmError as error:
         name = options.target if processor.is_baseline else processor.title
         raise SourceError(_diagnosed(error, name, given.sources)) from error
@@ -102,15 +104,21 @@ class _Optimiser:
         for listing in self._functions.values():
             self._identities.start_from(listing)
 
-    def record(self, log: str, result: str) -> None:
-        # LLVM's input differs from our rows in spelling and formats: that is no pass's change.
-        first = log.partition("*** IR Dump At Start ***")[2].partition("\n***")[0]
-        self._step(Step("llvm-read", {}, first), "frontend")
-        for step in steps(log, ir_dumps.split_functions, result):
-            self._step(step, "optimize")
-        self._step(Step("llvm-result", {}, result), "optimize")
+    def record(self, run: pipelines.Optimizing, dumps: Dumps) -> Iterator[None]:
+        """Yields whenever the caller may do something else."""
+        timeline = Timeline(ir_dumps.split_functions, coarse=dumps.coarse)
+        for text in run.log:
+            yield
+            for step in (steps := timeline.read(text)):
+                self._step(step)
+                yield
+            if steps:
+                self._ctx.begin_work(_WORK)
+        result = run.last_dump().decode(errors="replace")
+        for step in [*timeline.finish(result=result), Step("llvm-result", {}, result)]:
+            self._step(step)
 
-    def _step(self, step: Step, phase: Phase) -> None:
+    def _step(self, step: Step) -> None:
         before, preamble, texts = self._functions, self._preamble, step.functions
         if step.module:
             preamble = ir_dumps.read_preamble(step.module)
@@ -128,6 +136,7 @@ class _Optimiser:
             return
         self._functions, self._preamble = after, preamble
         self._sources.latest = after
+        phase: Phase = "frontend" if step.name == READ else "optimize"
         with recording(self._ctx, step.name, phase, Snapshot("ir", preamble, after.values())):
             for name, listing in after.items() if step.note else ():
                 if listing is not before.get(name):

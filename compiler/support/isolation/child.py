@@ -39,6 +39,12 @@ class Child:
         if self._status is None:
             os.kill(self._pid, number)
 
+    def poll(self) -> int | None:
+        """As `wait`, but None while it runs."""
+        if self._status is None and (ended := os.waitpid(self._pid, os.WNOHANG))[0]:
+            self._status = os.waitstatus_to_exitcode(ended[1])
+        return self._status
+
     def wait(self) -> int:
         """Its exit status, or minus the signal that ended it."""
         if self._status is None:

@@ -21,7 +21,7 @@ def by_llvm(source, *, language=None, passes=False, trace=True, **options):
 
 def few_stages():
     """For a test of the first or last stage: printing the others is most of a level's time."""
-    return patch.multiple(dump_flags, LARGE_ROWS=0, _HUGE_ROWS=0)
+    return patch.multiple(dump_flags, _LARGE_ROWS=0, _HUGE_ROWS=0)
 
 
 def final_ir(compilation):

@@ -125,7 +125,7 @@ def test_every_stage_has_unique_ids_and_whole_edges_and_is_valid_ir(squares):
 
 def test_a_large_module_has_coarser_stages_and_the_same_result(monkeypatch):
     fine = build(SQUARES, lane="llvm")
-    monkeypatch.setattr(dump_flags, "LARGE_ROWS", 10)
+    monkeypatch.setattr(dump_flags, "_LARGE_ROWS", 10)
     coarse = build(SQUARES, lane="llvm")
     assert "LoopRotate" in {stage.name for stage in ir_stages(fine)} - {
         s.name for s in ir_stages(coarse)

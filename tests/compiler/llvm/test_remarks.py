@@ -38,7 +38,7 @@ def test_fast_math_changes_that():
 @pytest.mark.parametrize("large", [False, True])
 def test_a_pass_that_only_declined_is_listed(large, monkeypatch):
     if large:
-        monkeypatch.setattr(dump_flags, "LARGE_ROWS", 10)
+        monkeypatch.setattr(dump_flags, "_LARGE_ROWS", 10)
     source = """__attribute__((noinline)) int f(int x) { return x * x; }
     int g(int x) { return f(x) + 1; }"""
     ((stage, remark),) = [pair for pair in remarks(by_llvm(source)) if pair[1].kind != "note"]
