@@ -7,6 +7,7 @@ from compiler.llvm.bridge import tasks
 from compiler.llvm.bridge.process import LlvmError, run
 from compiler.llvm.bridge.syntax import NAME, call_arguments, make_local, with_target
 from compiler.llvm.optimizer.pipelines import gate_flags
+from compiler.llvm.optimizer.wide_products import with_product_loops
 from compiler.llvm.processors import refusals, target_lines
 from compiler.support.diagnostics import CannotRunError, UsageError
 from compiler.support.options import as_llvm_sees
@@ -32,6 +33,7 @@ def code_at_stage(trace: Trace, key: str) -> ObjectCode:
     _check_calls(listings)
     text = module_text(_whole_preamble(trace, key, listings), listings)
     text = with_target(make_local(_ONLY_METADATA.sub("", text)), target_lines(processor))
+    text = with_product_loops(text, processor)
     flags = gate_flags(options, listed=False)
     try:
         (output,) = run(tasks.emit_object(text, processor, options.code_level, flags))

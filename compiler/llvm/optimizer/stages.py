@@ -18,17 +18,22 @@ from compiler.llvm.dumps.remarks import place_remarks
 from compiler.llvm.dumps.timeline import READ, Step, Timeline
 from compiler.llvm.optimizer import pipeline_input, pipelines
 from compiler.llvm.optimizer.pipeline_input import PipelineInput
+from compiler.llvm.optimizer.wide_products import WIDEST_INLINE, with_product_loops
 from compiler.llvm.processors import check_processor, refusals
 from compiler.support.diagnostics import START, Diagnostic, SourceError
 from compiler.support.limits import Limits
 from compiler.support.options import Options, as_llvm_sees
-from compiler.support.processor import processor_of
+from compiler.support.processor import Processor, processor_of
 from compiler.trace.manifest import Phase
 from compiler.trace.recorder import Snapshot
 from compiler.trace.rows import Listing
 
 _WORK = "llvm-optimizer"
 _CALL_GRAPH_WALK = "inliner-ml-advisor-release"  # as LLVM misnames what runs most of a level
+_PRODUCT_LOOPS = (
+    f"a product of over {WIDEST_INLINE} bits calls a loop of ours in the machine code, because LLVM"
+    " would write out every partial product"
+)
 _NEVER_COLLECTS = (
     "in LLVM's pipeline the program allocates but never collects, because LLVM's passes do not keep"
     " our rules for roots"
@@ -63,7 +68,7 @@ def compile_with_llvm(source: IrText | Module, ctx: Context) -> ObjectCode:
                 if run.has_output():
                     break
             optimized = run.output()
-            text = shorten_inlining(optimized.result.decode(errors="replace"))
+            text = _for_code_generator(optimized.result, processor, ctx)
             generated = generate_code(text, given.sources, ctx, gate, lambda: [*progress])
     except LlvmError as error:
         name = options.target if processor.is_baseline else processor.title
@@ -83,6 +88,13 @@ def compile_with_llvm(source: IrText | Module, ctx: Context) -> ObjectCode:
     record_machine_passes(generated, ctx)
     with recording(ctx, "asm", "backend", generated.assembly):
         return code
+
+
+def _for_code_generator(optimized: bytes, processor: Processor, ctx: Context) -> str:
+    text = shorten_inlining(optimized.decode(errors="replace"))
+    if (looped := with_product_loops(text, processor)) != text:
+        ctx.diagnostics.append(Diagnostic(_PRODUCT_LOOPS, severity="notice"))
+    return looped
 
 
 def _diagnosed(error: LlvmError, processor: str, sources: Sources) -> Diagnostic:
