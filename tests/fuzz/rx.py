@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from unittest.mock import patch
 
 from compiler import Options, compile
 from compiler.frontend.rx.report import Report
@@ -63,6 +64,7 @@ def mutator(seeds):
     return Mutator(seeds, re.split("  |\n", _OPERANDS))
 
 
+@patch("compiler.frontend.rx.semantics.evaluate.MOST_STEPS", 2000)  # many loops never end
 def check(text):
     source, edition = clean_source(text), (2025, 2026, *[None] * 9)[len(text) % 11]
     with suppress(SourceError):

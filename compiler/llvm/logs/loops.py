@@ -12,7 +12,7 @@ from functools import lru_cache
 from compiler.llvm.bridge.syntax import NAME, STRING
 
 _MARKS = re.compile(r"\n; (?:Preheader:|Loop:|Exit blocks)")
-_BLOCK_START = re.compile(rf"\n+(?={NAME}:)")
+_BLOCK_START = re.compile(rf"(?<!\n)\n++(?={NAME}:)")
 _DEFINITION = re.compile(rf"\n  %({NAME}) = ([^!\n]*)")
 _NUMBER = re.compile(rf"(?:(?<=%)|\A)(\d+)(?![\w.$-])|{STRING}")
 _LOCAL = re.compile(rf"%({NAME})")

@@ -1,6 +1,8 @@
 """Walks the tree, replacing each piece of sugar and saying what it became."""
 
+import re
 from collections.abc import Callable
+from inspect import get_annotations
 from typing import Any
 
 from compiler.frontend.rx import tree
@@ -16,10 +18,21 @@ from compiler.support.diagnostics import SourceError
 # Is told the symbol of the function (or "" outside any), the new node, and what happened.
 Remark = Callable[[str, tree.Node, str], None]
 
-_BELOW = {
-    kind: tuple(name for name in names if name not in ("pattern", "params"))
-    for kind, names in tree.CHILD_FIELDS.items()
+_NODES = {
+    name: kind
+    for name, kind in vars(tree).items()
+    if isinstance(kind, type) and issubclass(kind, tree.Node) and kind is not tree.Name
 }
+
+
+def _fields_with_nodes(kind: type[tree.Node]) -> tuple[str, ...]:
+    """Types, paths and patterns too, since any of them may hold an array's length."""
+    written = {name: text for base in kind.__mro__ for name, text in get_annotations(base).items()}
+    others = (name for name, text in written.items() if _NODES.keys() & re.findall(r"\w+", text))
+    return tuple(dict.fromkeys([*tree.CHILD_FIELDS.get(kind, ()), *others]))
+
+
+_BELOW = {kind: names for kind in _NODES.values() if (names := _fields_with_nodes(kind))}
 
 
 def desugar(

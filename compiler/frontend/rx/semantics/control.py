@@ -24,6 +24,9 @@ from compiler.support.diagnostics import Span
 
 
 def _block(cx: Checker, block: tree.Block, expected: Type | None) -> Expr:
+    if block.items and block not in cx.crate.block_scopes:
+        message = "Rx has no items inside a type"
+        return cx.fail(block.items[0].span, message, help="define it outside")
     outer, diverged, mark = cx.scope, cx.diverges, cx.open_scope("block", block)
     cx.diverges, wanted = False, firm(expected)
     if block.items:

@@ -297,6 +297,9 @@ class Evaluator:
             self.value(statement.otherwise)
 
     def _loop(self, loop: typed.While | typed.Loop) -> Any:
+        match loop:
+            case typed.Loop(body=typed.Block(statements=[], tail=None)):
+                self._step(loop, MOST_STEPS + 1)  # such a loop also stands in for a refused value
         while isinstance(loop, typed.Loop) or self.value(loop.condition):
             self._step(loop)
             try:

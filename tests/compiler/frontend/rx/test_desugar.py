@@ -47,6 +47,14 @@ PANICS = [
 ]
 
 MEANINGS = [
+    # A length or a constant argument is an expression, wherever its type stands.
+    (
+        "struct S<const N: usize>([u8; if let Some(n) = Some(2) { n } else { 0 }]);"
+        " fn f(a: [u8; matches!(1, 0..2) as usize]) -> usize { a.len() } ---"
+        " let S::<{ line!() as usize * 0 }>(b) = S::<0>([1, 2]);"
+        ' print!("{}{}", b.len(), f([0] as [u8; { let (a, b); (a, b) = (1, 0); a + b }]));',
+        "21",
+    ),
     # What desugaring names cannot be captured or hidden by the program.
     (
         "enum Option { Some } mod std {} struct Range; fn next() {} ---"
@@ -120,3 +128,17 @@ fn f() -> Option<u8> {
 def test_simple_printing_needs_no_function_of_the_library():
     source = program('let (n, s) = (1u64, "a"); println!("{n} {s:>3} {} {:.1}", true, 0.5);')
     assert [fn.name for fn in lowered(source).module.functions.values() if fn.blocks] == ["main"]
+
+
+@pytest.mark.parametrize(
+    ("length", "message"),
+    [
+        ("_ + 1", "`_` is not a value"),
+        ("1..2", "mismatched types: expected `usize`, found `Range<{integer}>`"),
+        ("{ const N: usize = 1; N }", "Rx has no items inside a type"),
+        ("loop {}", "cannot evaluate this constant: it takes too long"),
+    ],
+)
+def test_a_faulty_length_in_a_type(length, message):
+    [error] = lowered(f"fn f(a: [u8; {length}]) {{}}").diagnostics
+    assert error.message == message
