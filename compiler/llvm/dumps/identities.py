@@ -8,7 +8,7 @@ else in machine code the same virtual register.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from itertools import islice, repeat
+from itertools import chain, islice, repeat
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -56,6 +56,12 @@ _LIKENESSES: tuple[Callable[[Line], Hashable], ...] = (
     lambda line: line.source or None,
     lambda line: line.defs[:1] if _VIRTUAL.match(line.text) else None,
 )
+# Many blocks have lines that read the same. Each looks in its own block first, or it would seem
+# to have moved.
+_ROUNDS = [
+    *((likeness, at_home) for likeness in _LIKENESSES[:2] for at_home in (True, False)),
+    *((likeness, False) for likeness in _LIKENESSES[2:]),
+]
 
 
 class _Known(NamedTuple):
@@ -77,12 +83,12 @@ class Identities:
         """Let the rows that went into LLVM keep their ids."""
         numbers = self._sources.lines(listing.name)
 
-        def known(rows: list[Row], sources: Iterator[int]) -> _Known:
+        def known(label: str, rows: list[Row], sources: Iterator[int]) -> _Known:
             lines = [Line(r.text, r.opcode, r.defs, r.uses, next(sources)) for r in rows]
-            return _Known(DumpedBlock("", lines, []), rows)
+            return _Known(DumpedBlock(label, lines, []), rows)
 
-        blocks = {block.label: known(block.rows, numbers) for block in listing.blocks}
-        self._known[listing.name] = {_PARAMS: known(listing.params, repeat(0)), **blocks}
+        blocks = {block.label: known(block.label, block.rows, numbers) for block in listing.blocks}
+        self._known[listing.name] = {_PARAMS: known(_PARAMS, listing.params, repeat(0)), **blocks}
         self._block_ids[listing.name] = {block.label: block.id for block in listing.blocks}
 
     def listing(self, dumped: Dumped) -> Listing:
@@ -105,14 +111,15 @@ class Identities:
     def _match(self, function: str, blocks: list[DumpedBlock]) -> dict[str, _Known]:
         """Match only the lines of changed blocks, against those of the blocks that they replace."""
         before = self._known.get(function, {})
-        after = {b.label: old for b in blocks if (old := before.get(b.label)) and old.dumped is b}
-        gone = [known for label, known in before.items() if label not in after]
-        changed = [block for block in blocks if block.label not in after]
+        same = {b.label: old for b in blocks if (old := before.get(b.label)) and old.dumped is b}
+        gone = [known for label, known in before.items() if label not in same]
+        changed = [block for block in blocks if block.label not in same]
         olds = [pair for each in gone for pair in zip(each.dumped.lines, each.rows, strict=True)]
         lines = [line for block in changed for line in block.lines]
-        rows = map(self._row, repeat(function), lines, _pair_up(olds, lines))
-        after |= {
-            block.label: _Known(block, [*islice(rows, len(block.lines))]) for block in changed
+        homes = _homes(each.dumped for each in gone), _homes(changed)
+        rows = map(self._row, repeat(function), lines, _pair_up(olds, lines, *homes))
+        after = {
+            b.label: same.get(b.label) or _Known(b, [*islice(rows, len(b.lines))]) for b in blocks
         }
         self._known[function] = after
         return after
@@ -181,19 +188,26 @@ def sharing_blocks(listing: Listing, before: Listing | None) -> Listing:
     return before if listing == before else listing
 
 
-def _pair_up(olds: list[tuple[Line, Row]], lines: list[Line]) -> list[tuple[Line, Row] | None]:
+def _homes(blocks: Iterable[DumpedBlock]) -> list[str]:
+    """For each line, the name of its block, or of the block of IR that that came from."""
+    return [*chain.from_iterable([b.ir_label or b.label] * len(b.lines) for b in blocks)]
+
+
+def _pair_up(
+    olds: list[tuple[Line, Row]], lines: list[Line], old_homes: list[str], homes: list[str]
+) -> list[tuple[Line, Row] | None]:
     """For each line, the old line whose id it inherits."""
     found: list[tuple[Line, Row] | None] = [None] * len(lines)
     waiting, unmatched = list(range(len(lines))), dict(enumerate(olds))
-    for likeness in _LIKENESSES:
+    for likeness, at_home in _ROUNDS:
         if not (waiting and unmatched):
             break
         candidates: defaultdict[Hashable, list[int]] = defaultdict(list)
         for position, (line, _) in reversed(unmatched.items()):
-            candidates[likeness(line)].append(position)
-        candidates.pop(None, None)
+            if key := likeness(line):
+                candidates[at_home and old_homes[position], key].append(position)
         for index in waiting if candidates else ():
-            if alike := candidates.get(likeness(lines[index])):
+            if alike := candidates.get((at_home and homes[index], likeness(lines[index]))):
                 found[index] = unmatched.pop(alike.pop())
         waiting = [index for index in waiting if not found[index]]
     return found

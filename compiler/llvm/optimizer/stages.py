@@ -121,7 +121,7 @@ class _Optimiser:
         timeline = Timeline(ir_dumps.split_functions, coarse=dumps.coarse)
         for text in run.log:
             yield
-            for step in (steps := timeline.read(text)):
+            for step in (steps := timeline.read(text) if text else []):
                 self._step(step)
                 yield
             if steps:

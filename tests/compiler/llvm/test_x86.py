@@ -127,6 +127,15 @@ def test_a_machine_row_without_a_source_line_keeps_its_id_when_it_is_rewritten()
     assert later[2] != other
 
 
+def test_a_row_that_many_blocks_have_stays_in_its_own():
+    def ids(first, second):
+        dump = f"\nbb.0.a:\n  {first}\nbb.1.b:\n  ADJCALLSTACKUP 0\n  {second}\n"
+        return [row.id for row in identities.listing(read_function("f", dump)).rows()]
+
+    identities = Identities(Sources([]))
+    assert ids("ADJCALLSTACKUP 0", "B")[1] == ids("C", "D")[1]
+
+
 def test_a_machine_block_keeps_its_id_when_llvm_renumbers_it():
     def ids(*blocks):
         dump = "".join(f"\nbb.{n}{name}:\n  {row}\n" for n, (name, row) in enumerate(blocks))
