@@ -48,7 +48,7 @@ def generate_code(
 
     options, processor = ctx.options, processor_of(ctx.options)
     level, wanted = options.code_level, ctx.recorder and ctx.llvm_passes
-    dumps, coarse = code_generator_dumps(text, processor, level) if wanted else Dumps()
+    dumps, coarse, _ = code_generator_dumps(text, processor, level) if wanted else Dumps()
     printing = [*flags, f"-x86-asm-syntax={options.syntax}"]
     if processor.target:
         work = [

@@ -47,18 +47,19 @@ _MACHINE_PASSES = ("phi-node-elimination", "register-coalescer", "prologepilog",
 class Dumps(NamedTuple):
     flags: Sequence[str] = ()
     coarse: bool = False  # passes that may change something go unprinted
+    active: Sequence[str] = ()  # all the passes that may, if that is known
 
 
 def optimiser_dumps(text: str, functions: Mapping[str, Listing], options: Options) -> Dumps:
     """A user's own pipeline is always shown pass by pass, unless it includes a whole level."""
-    pipeline, chosen = options.llvm_pipeline, []
+    pipeline, chosen, active = options.llvm_pipeline, [], []
     flags = [*_ALWAYS, "-print-before-changed", "-print-loop-func-scope", *OPTIMISER_FLAGS]
     flags += ["-print-pass-numbers"] * ("print" in pipeline)
     if not pipeline or re.search(r"<O[0-3sz]", pipeline):
         chosen = _main_passes(_effective_rows(functions), _MODULE_PASSES, _FUNCTION_PASSES)
-    if not (chosen or pipeline) and isinstance(options.opt, int):
-        return Dumps(flags + _only(active_optimiser_passes(text, processor_of(options))))
-    return Dumps(flags + _only(chosen), coarse=bool(chosen))
+    if not pipeline and isinstance(options.opt, int):
+        active = active_optimiser_passes(text, processor_of(options))
+    return Dumps(flags + _only(chosen or active), bool(chosen), active)
 
 
 def code_generator_dumps(text: str, processor: Processor, level: int) -> Dumps:

@@ -73,7 +73,8 @@ def compile_with_llvm(source: IrText | Module, ctx: Context) -> ObjectCode:
     except LlvmError as error:
         name = options.target if processor.is_baseline else processor.title
         raise SourceError(_diagnosed(error, name, given.sources)) from error
-    optional = pipelines.optional_passes(f"{optimized.log}\n{generated.log}")
+    optimisers, code_generators = map(pipelines.optional_passes, (optimized.log, generated.log))
+    optional = list(dict.fromkeys(optimisers + code_generators))
     ctx.diagnostics += pipelines.check_disabled(options, optional)
     code = generated.code
     code.refusals = refusals(processor)
@@ -81,7 +82,9 @@ def compile_with_llvm(source: IrText | Module, ctx: Context) -> ObjectCode:
     code.unrunnable = foreign or given.unrunnable or code.unrunnable
     if ctx.recorder:
         manifest = ctx.recorder.manifest
-        manifest.optional_passes = [name for name in optional if name != _CALL_GRAPH_WALK]
+        idle = {*optimisers} - {*dumps.active, *options.llvm_disable} if dumps.active else set()
+        unlisted = idle | {_CALL_GRAPH_WALK}
+        manifest.optional_passes = [name for name in optional if name not in unlisted]
         manifest.refusals = (
             dict.fromkeys(("sim", "native"), code.unrunnable) if code.unrunnable else code.refusals
         )

@@ -77,6 +77,13 @@ def test_the_passes_that_are_not_printed_change_no_stage(source, target, opt, mo
     assert stages() == filtered
 
 
+def test_the_passes_on_offer_are_those_that_can_act_and_those_switched_off():
+    options = {"language": "c", "llvm_disable": ("openmp-opt",)}
+    offered = by_llvm("int f(void) { return 1; }", **options).trace.manifest.optional_passes
+    assert {"sroa", "gvn", "machine-cse", "openmp-opt"} <= {*offered}
+    assert {"lower-expect", "cg-profile"}.isdisjoint(offered)
+
+
 @pytest.mark.parametrize("size", [1, 4096])
 def test_the_stages_are_the_same_however_the_log_arrives(size, monkeypatch):
     def stages():
