@@ -10,7 +10,7 @@ DRIVERS = sorted((Path(__file__).parent / "drivers").glob("*.c"))
 PROGRAMS = sorted((Path(__file__).parent / "programs").iterdir())
 
 
-def load(path):
+def load(path: Path) -> Program:
     """Lines that start with `// input: ` are the program's standard input."""
     source = path.read_text("utf-8")
     stdin = "".join(re.findall(r"^// input: ?(.*\n)", source, re.MULTILINE))
