@@ -52,6 +52,7 @@ from compiler.passes.memory import (
 )
 from compiler.passes.scalar import (
     cfg_clean,
+    cmov,
     constfold,
     dce,
     fast_remainder,
@@ -131,6 +132,11 @@ def _lower(name: str, phase: Phase, step: Callable[[Unit], None]) -> Row:
 def _after_swar(pass_: Pass) -> Row:
     """Runs on the functions that had vectors, if there are any."""
     return Row(pass_.name, "swar", lambda unit: unit.vectors.clean_up(pass_))
+
+
+def _conditional_moves(unit: Unit) -> None:
+    if unit.ctx.target.has_conditional_move:
+        unit.ctx.run_pass(FunctionPass("cmov", cmov.run), unit.module, "swar")
 
 
 def _machine(
@@ -253,6 +259,7 @@ STAGES = (
     _after_swar(FunctionPass("dce", dce.run)),
     _after_swar(FunctionPass("cfg-clean", cfg_clean.run)),
     _lower("legalize", "swar", lambda unit: legalize(unit.module, unit.ctx)),
+    Row("cmov", "swar", _conditional_moves, levels=(2,)),
     _lower("gc-safepoints", "gc", lambda unit: insert_safepoints(unit.module, unit.ctx)),
     # Our back end. For a target that has none, LLVM's code generator stands in for all these rows.
     _machine("isel", BackEnd.select_instructions),

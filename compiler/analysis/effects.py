@@ -23,6 +23,7 @@ class Effect(NamedTuple):
 
 NO_MEMORY, READS, ANYTHING = Effect(False, False), Effect(True, False), Effect(True, True)
 
+_MATH = {name + suffix for name in intrinsics.MATH_LIBRARY for suffix in ("", "f")}
 _KNOWN = {
     **dict.fromkeys(("printInt", "printlnInt", "print_i32", "println_i32", "putchar"), NO_MEMORY),
     **dict.fromkeys(("getInt", "get_i32", "getchar", "malloc", "calloc"), NO_MEMORY),
@@ -35,11 +36,10 @@ _KNOWN = {
     **dict.fromkeys(("rx.scratch.mark", "rx.read.line", "rx.fault.formatted"), NO_MEMORY),
     **dict.fromkeys(("rx.udiv", "rx.sdiv", "rx.urem", "rx.srem"), NO_MEMORY),
     **dict.fromkeys(RETURNS_NEW_OBJECT, READS),  # a collection reads `gcroot` slots
-    **{name + suffix: NO_MEMORY for name in intrinsics.MATH_LIBRARY for suffix in ("", "f")},
+    **dict.fromkeys(_MATH, NO_MEMORY),
 }
 # These depend only on their arguments and the bytes that those point at, and always return.
-_ONLY_COMPUTE = {"strlen", "strcmp", "memcmp", "rx.bytes.compare"}
-_ONLY_COMPUTE |= {name + suffix for name in intrinsics.MATH_LIBRARY for suffix in ("", "f")}
+_ONLY_COMPUTE = {"strlen", "strcmp", "memcmp", "rx.bytes.compare", *_MATH}
 # These register code of the program's own, which `exit` or `abort` then runs.
 _SETS_A_HANDLER = ("atexit", "__cxa_atexit", "__cxa_thread_atexit", "signal", "sigaction")
 _STORES_A_COUNT = re.compile(rb"%[-+ #'*.$0-9hljzt]*n")
@@ -61,6 +61,11 @@ def external_effect(call: Instr) -> Effect:
 
 def only_computes(call: Instr) -> bool:
     return bool((callee := call.callee) and callee.name in _ONLY_COMPUTE)
+
+
+def is_math(call: Instr) -> bool:
+    """Whether it is one of C's functions of numbers alone, which cannot fault."""
+    return bool((callee := call.callee) and not callee.blocks and callee.name in _MATH)
 
 
 def is_allocation(instr: Instr) -> bool:

@@ -85,19 +85,22 @@ class Counter(NamedTuple):
 
 
 def inductions(loop: Loop[Block]) -> dict[Value, Induction]:
-    found: dict[Value, Induction] = {}
-    for phi in loop.header.phis():
-        entries = list(zip(phi.args, phi.blocks, strict=True))
-        starts = {value for value, pred in entries if pred not in loop.blocks}
-        nexts = {value for value, pred in entries if pred in loop.blocks}
-        if len(starts) != 1 or len(nexts) != 1 or not isinstance(phi.type, IntType):
-            continue
-        following = nexts.pop()
-        if type(following) is Instr and following.op is Op.ADD and phi in following.args:
-            step = following.args[following.args[0] is phi]
-            if is_invariant(step, loop):
-                found[phi] = Induction(phi, starts.pop(), step, following)
-    return found
+    return {phi: found for phi in loop.header.phis() if (found := induction_of(phi, loop))}
+
+
+def induction_of(phi: Instr, loop: Loop[Block]) -> Induction | None:
+    if phi.op is not Op.PHI or phi.block is not loop.header or not isinstance(phi.type, IntType):
+        return None
+    entries = list(zip(phi.args, phi.blocks, strict=True))
+    starts = {value for value, pred in entries if pred not in loop.blocks}
+    nexts = {value for value, pred in entries if pred in loop.blocks}
+    if len(starts) != 1 or len(nexts) != 1:
+        return None
+    following = nexts.pop()
+    if type(following) is not Instr or following.op is not Op.ADD or phi not in following.args:
+        return None
+    step = following.args[following.args[0] is phi]
+    return Induction(phi, starts.pop(), step, following) if is_invariant(step, loop) else None
 
 
 def counters(loop: Loop[Block]) -> list[Counter]:

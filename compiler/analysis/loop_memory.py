@@ -2,6 +2,7 @@
 
 from compiler.analysis.aliasing import MEMORY_OPS, Access, Aliasing
 from compiler.analysis.dominators import dominators
+from compiler.analysis.effects import is_math
 from compiler.analysis.induction import always_ends
 from compiler.analysis.locations import Location, accessed_type
 from compiler.analysis.loops import Loop
@@ -108,4 +109,6 @@ class LoopMemory:
 
     def _interrupts(self, instr: Instr) -> bool:
         """Whether it may print, fault or never return."""
-        return instr.op is Op.CALL and instr.has_effect and not self.accesses[instr].target
+        if instr.op is not Op.CALL or not instr.has_effect:
+            return False
+        return not self.accesses[instr].target and not is_math(instr)

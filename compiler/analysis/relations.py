@@ -10,6 +10,8 @@ the form "a + slack <= b", in the manner of ABCD (Bodík, Gupta and Sarkar):
 The steps speak of whole numbers, so `x + c` counts as a sum only where it cannot wrap.
 """
 
+from typing import TypeGuard
+
 from compiler.analysis.conditions import Comparison, known_on_edge
 from compiler.analysis.dominators import dominators
 from compiler.analysis.intervals import bits_of, full
@@ -171,17 +173,21 @@ class Relations:
         for phi, other in ((a, b), (b, a)):
             if type(phi) is not Instr or phi.op is not Op.PHI or len(phi.args) > _MOST_EDGES:
                 continue
-            # The other side must be one value on all the edges, and on all trips round a loop.
-            if (a, b) in self._assumed or not self._is_above(other, phi.block):
+            # The other side is a phi beside it, or one value on all edges and trips round a loop.
+            join = phi.block
+            if (a, b) in self._assumed or not (
+                _is_phi_of(other, join) or self._is_above(other, join)
+            ):
                 continue
             self._assumed[a, b] = slack
             holds = all(
                 self._at_most(
-                    *((value, b) if phi is a else (a, value)),
+                    _on_edge(a, pred, join),
+                    _on_edge(b, pred, join),
                     slack,
-                    (pred, known_on_edge(pred, phi.block)),
+                    (pred, known_on_edge(pred, join)),
                 )
-                for value, pred in zip(phi.args, phi.blocks, strict=True)
+                for pred in phi.blocks
             )
             del self._assumed[a, b]
             if holds:
@@ -192,3 +198,11 @@ class Relations:
         if type(value) is not Instr:
             return True
         return value.block is not block and self._tree.dominates(value.block, block)
+
+
+def _is_phi_of(value: Value, block: Block) -> TypeGuard[Instr]:
+    return type(value) is Instr and value.op is Op.PHI and value.block is block
+
+
+def _on_edge(value: Value, pred: Block, block: Block) -> Value:
+    return value.incoming(pred) if _is_phi_of(value, block) else value

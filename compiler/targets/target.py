@@ -92,6 +92,7 @@ class Target(Struct, frozen=True, kw_only=True):
     floating: RegisterClass
     vector: RegisterClass | None
     vector_isa: str  # the instruction set in which vectors are computed
+    has_conditional_move: bool = False
     abi: Abi
     assembly: Assembly
     # The code generator: names the description for our back end, or None to leave it to LLVM.

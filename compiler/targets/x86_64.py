@@ -19,6 +19,7 @@ X86_64 = Target(
     floating=_SSE,
     vector=_SSE,
     vector_isa="SSE2",
+    has_conditional_move=True,
     abi=Abi(
         arguments=registers("rdi rsi rdx rcx r8 r9"),
         results=registers("rax rdx"),

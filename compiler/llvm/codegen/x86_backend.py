@@ -1,8 +1,10 @@
 """x86-64 code for our final IR: LLVM's code generator alone, so that our passes are measured."""
 
+from compiler.analysis.predictability import follows_data, steers_dispatch
 from compiler.driver.context import Context
 from compiler.driver.stages import StageError
 from compiler.ir.nodes import Module
+from compiler.ir.ops import Op
 from compiler.ir.printer import print_preamble
 from compiler.link.objects import ObjectCode
 from compiler.link.stackmaps import root_place
@@ -16,7 +18,7 @@ from compiler.llvm.processors import target_lines
 from compiler.support.processor import baseline
 from compiler.targets import TargetName
 from compiler.trace.manifest import Failure
-from compiler.trace.rows import Listing, Row
+from compiler.trace.rows import Listing, Origin, Row
 
 # Loop strength reduction is an optimiser in its own right, hidden in the code generator.
 _FLAGS = ("-disable-lsr",)
@@ -48,12 +50,26 @@ def generate(module: Module, ctx: Context) -> ObjectCode:
     return code
 
 
+def _conditional_moves(module: Module) -> set[Origin]:
+    """The selects that LLVM must not turn back into branches, as it does many in loops."""
+    return {
+        (function.name, instr.id)
+        for function in module.definitions()
+        for instr in function.instrs()
+        if instr.op is Op.SELECT and follows_data(instr) and not steers_dispatch(instr)
+    }
+
+
 def _text(module: Module, sources: Sources, statepoints: Statepoints, target: TargetName) -> str:
+    moves = _conditional_moves(module)
+
     def header(listing: Listing) -> str:
         walked = ' "frame-pointer"="all"' * (listing.name in statepoints.functions)
         return codegen_header(listing.header) + walked
 
     def instruction(listing: Listing, row: Row, number: int) -> str:
+        if row.opcode == "select" and (listing.name, row.id) in moves:
+            return f"{row.text}, !unpredictable !{{}}"
         if row.opcode != "call":
             return row.text
         if row.text.startswith("call void @llvm.gcroot("):  # its slot is among the roots already

@@ -73,6 +73,7 @@ def _arithmetic() -> Iterator[Rule]:
     yield Rule((ADD, y, (SUB, x, y)), x, "b + (a - b) is a")
     yield Rule((SUB, x, (SUB, x, y)), y, "a - (a - b) is b")
     yield Rule((SUB, (ADD, x, c), (ADD, x, d)), lambda c, d: c - d, "only the constants differ")
+    yield Rule((SUB, x, (ADD, x, y)), (SUB, 0, y), "a - (a + b) is -b")
     yield Rule((XOR, (XOR, x, y), y), x, "(a ^ b) ^ b is a")
     yield Rule((MUL, x, -1), (SUB, 0, x), "multiplying by -1 negates")
     yield Rule((ADD, x, (SUB, 0, y)), (SUB, x, y), "a + -b is a - b")

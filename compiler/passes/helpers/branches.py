@@ -52,3 +52,19 @@ def remove_all_unreachable(module: Module, ctx: Context) -> None:
     """Most passes start with this: in code that never runs, a value may even be its own operand."""
     for function in module.definitions():
         remove_unreachable(function, ctx)
+
+
+def merge_into_pred(block: Block, ctx: Context) -> bool:
+    """Whether it could. The caller then removes the block, which is left empty."""
+    if len(block.preds) != 1:
+        return False
+    (pred,) = block.preds
+    jump = pred.instrs[-1]
+    if jump.args:
+        return False
+    ctx.remark(block, f"merged {block.ref} into {pred.ref}, its only predecessor")
+    for phi in block.phis():
+        phi.replace_with(phi.args[0])
+    pred.instrs.pop().unlink()
+    pred.take_tail(block)
+    return True

@@ -64,8 +64,13 @@ def is_only_tested_for_zero(instr: Instr) -> bool:
 
 def _compare(instr: Instr) -> Simpler:
     left, right = instr.args
-    if right is NULL and instr.predicate in ("eq", "ne") and (why := why_not_null(left)):
-        return const(I1, instr.predicate == "ne"), why
+    if right is NULL and instr.predicate in ("eq", "ne"):
+        if why := why_not_null(left):
+            return const(I1, instr.predicate == "ne"), why
+        choice = made_by(left, Op.SELECT)
+        if choice and choice.args[1] is NULL and why_not_null(choice.args[2]):
+            negated = const(I1, instr.predicate == "ne")
+            return rewrite(instr, Op.XOR, choice.args[0], negated), "only one choice is null"
     return _by_algebra(instr)
 
 

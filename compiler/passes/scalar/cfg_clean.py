@@ -35,7 +35,7 @@ from compiler.driver.context import Context
 from compiler.ir.nodes import Block, Function
 from compiler.ir.ops import Op
 from compiler.ir.values import Value
-from compiler.passes.helpers.branches import fold_branch, fold_branches
+from compiler.passes.helpers.branches import fold_branch, fold_branches, merge_into_pred
 from compiler.passes.helpers.simplify import only_value
 
 
@@ -47,7 +47,7 @@ def run(function: Function, ctx: Context) -> None:
         blocks, gone = block_order(function)[1:], []
         for block in blocks:
             again |= _remove_trivial_phis(block, ctx)
-            if _merge_into_pred(block, ctx):
+            if merge_into_pred(block, ctx):
                 gone.append(block)
         order = {block: index for index, block in enumerate(blocks)}
         for block in reversed(blocks):  # so that a chain of empty blocks is crossed in one step
@@ -73,19 +73,6 @@ def _remove_trivial_phis(block: Block, ctx: Context) -> bool:
             trivial.append(phi)
     block.function.erase_all(trivial)
     return again
-
-
-def _merge_into_pred(block: Block, ctx: Context) -> bool:
-    if len(block.preds) != 1:
-        return False
-    (pred,) = block.preds
-    jump = pred.instrs[-1]
-    if jump.args:
-        return False
-    ctx.remark(block, f"merged {block.ref} into {pred.ref}, its only predecessor")
-    pred.instrs.pop().unlink()
-    pred.take_tail(block)
-    return True
 
 
 def _only_jumps(block: Block) -> bool:

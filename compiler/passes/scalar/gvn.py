@@ -39,6 +39,7 @@ from compiler.passes.helpers.branches import fold_branches, remove_unreachable
 from compiler.passes.helpers.numbering import comparison_key, float_comparison_key, value_key
 from compiler.passes.helpers.observers import NumberingObserver
 from compiler.passes.helpers.replacing import fold, merge
+from compiler.passes.helpers.simplify import made_by
 
 # What else holds of two operands when a comparison of them does.
 _IMPLIED = {
@@ -62,6 +63,8 @@ def run(function: Function, ctx: Context) -> None:
         for instr in observer.instrs(block) if observer else block.instrs:
             if instr.args and instr.args[0] in facts and instr.op is not Op.PHI:
                 _use_fact(instr, facts, tree, ctx)
+            elif instr.op is Op.LOAD and (choice := made_by(instr.args[0], Op.SELECT)):
+                _use_choice(instr, choice, facts, tree, ctx)
             if fold(instr, ctx):
                 dead.append(instr)
                 continue
@@ -118,3 +121,14 @@ def _use_fact(instr: Instr, facts: Facts, tree: DominatorTree[Block], ctx: Conte
         why = f"this block is only reached by its {value.ref} edge"
         ctx.remark(instr, f"{condition.ref} is {value.ref} here: {why}")
         instr.set_arg(0, value)
+
+
+def _use_choice(
+    load: Instr, choice: Instr, facts: Facts, tree: DominatorTree[Block], ctx: Context
+) -> None:
+    """A branch since the `select` may have told which address it chose, as `if let Some` does."""
+    condition, if_true, if_false = choice.args
+    if (fact := facts.get(condition)) and tree.dominates(fact[0], load.block):
+        address = if_true if fact[1] is TRUE else if_false
+        ctx.remark(load, f"{choice.ref} is {address.ref} here, as {condition.ref} is {fact[1].ref}")
+        load.set_equal_arg(0, address)

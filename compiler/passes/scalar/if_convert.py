@@ -18,72 +18,35 @@ x86-64 has a conditional move for the rest; on RISC-V the back end makes a branc
 
 from compiler.analysis.cfg import block_order
 from compiler.driver.context import Context
-from compiler.ir.builder import Builder
 from compiler.ir.nodes import Block, Function, Instr
-from compiler.ir.ops import NONE, Op
-from compiler.ir.types import I1, PTR, IntType
-from compiler.ir.values import Value, splat
+from compiler.ir.types import PTR, IntType
+from compiler.ir.values import Value
 from compiler.passes.helpers.branches import remove_unreachable
-from compiler.passes.helpers.simplify import made_by, simplified
+from compiler.passes.helpers.diamonds import CHEAP, diamond_below, flatten
 
 MOST_INSTRUCTIONS = 3  # in both ways together, not counting casts
 MOST_SELECTS = 1  # each is a branch of its own on RISC-V
-_CHEAP = {op for op in Op.BY_NAME.values() if op.effects is NONE and (op.is_binary or op.is_cast)}
-_CHEAP = _CHEAP - {Op.MUL} | {Op.ICMP}
 
 
 def run(function: Function, ctx: Context) -> None:
+    def explain(phi: Instr, chosen: Value) -> None:
+        why = "both ways are short and cannot fault, so both are computed"
+        ctx.remark(phi, f"{chosen.ref} now chooses, so no branch is needed: {why}", by=chosen)
+
     remove_unreachable(function, ctx)
     gone: list[Block] = []
     for block in reversed(block_order(function)):
-        if block.instrs and block.terminator.op is Op.BR and len(block.succs) == 2:
-            gone += _convert(block, ctx)
+        if not (diamond := diamond_below(block)):
+            continue
+        phis, work = diamond.choices(), diamond.work(True) + diamond.work(False)
+        if not phis or any(instr.op not in CHEAP for instr in work):
+            continue
+        if why := _obstacle(phis, work):
+            ctx.decline(diamond.branch, f"kept the branch: {why}")
+        else:
+            flatten(diamond, explain)
+            gone += diamond.arms
     function.remove_blocks(gone)
-
-
-def _is_arm(block: Block) -> bool:
-    return len(block.preds) == 1 and not block.terminator.args and bool(block.succs)
-
-
-def _convert(head: Block, ctx: Context) -> list[Block]:
-    """Returns the blocks that it has emptied."""
-    branch = head.terminator
-    joins = [way.succs[0] if _is_arm(way) else way for way in branch.blocks]
-    if joins[0] is not joins[1]:  # in a triangle, the join may look like an arm itself
-        return []
-    join, arms = joins[0], [way for way in branch.blocks if way is not joins[0]]
-    sources = [head if way is join else way for way in branch.blocks]
-    phis = [phi for phi in join.phis() if phi.incoming(sources[0]) is not phi.incoming(sources[1])]
-    work = [instr for arm in arms for instr in arm.instrs[:-1]]
-    if not phis or join is head or any(instr.op not in _CHEAP for instr in work):
-        return []
-    if why := _obstacle(phis, work):
-        ctx.decline(branch, f"kept the branch: {why}")
-        return []
-    for instr in work:
-        instr.move_before(branch)
-    for phi in join.phis():
-        chosen, other = (phi.incoming(source) for source in sources)
-        if phi in phis:
-            chosen = _choose(Builder.before(branch, phi), branch.args[0], chosen, other, phi.name)
-            why = "both ways are short and cannot fault, so both are computed"
-            ctx.remark(phi, f"{chosen.ref} now chooses, so no branch is needed: {why}", by=chosen)
-        for source in sources:
-            phi.remove_incoming(source)
-        phi.add_incoming(chosen, head)
-    for arm in arms:
-        arm.terminator.erase()
-    branch.set_args([])
-    branch.set_blocks([join])
-    return arms
-
-
-def _choose(builder: Builder, condition: Value, chosen: Value, other: Value, name: str) -> Value:
-    """`if c { n += 1 }` needs no choice: it adds the condition."""
-    step = made_by(chosen, Op.ADD)
-    if step and step.args == [other, splat(step.type, 1)] and step.type is not I1:
-        return builder.binary(Op.ADD, other, builder.cast(Op.ZEXT, condition, other.type), name)
-    return simplified(builder.select(condition, chosen, other, name))
 
 
 def _obstacle(phis: list[Instr], work: list[Instr]) -> str | None:

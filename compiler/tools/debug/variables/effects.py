@@ -34,7 +34,7 @@ _FAITHFUL_PASSES = """
     mem2reg sroa local-cse constfold cfg-clean inline const-args sccp jump-thread loop-rotate
     mem-forward gvn ranges dce fast-remainder unroll narrow-load strength-reduce loop-reduce
     ipsccp devirtualize switch-table if-convert reassociate unswitch peel implied crc-table pre
-    runtime-unroll split-addresses sink swar-find swar-rewrite swar-legalize legalize"""
+    runtime-unroll split-addresses sink swar-find swar-rewrite swar-legalize legalize cmov"""
 
 TRUST = {
     **dict.fromkeys(_FAITHFUL_PASSES.split(), FAITHFUL),

@@ -1,0 +1,169 @@
+"""Conditional moves: on a target that has them, remove short branches that are hard to predict.
+
+Before:
+    %less = icmp slt i32 %a, %b
+    br i1 %less, label %left, label %right
+    left:
+    store i32 %a, ptr %out
+    %i.next = add i32 %i, 1
+    br label %join
+    right:
+    store i32 %b, ptr %out
+    br label %join
+
+After:
+    %less = icmp slt i32 %a, %b
+    %i.next = add i32 %i, 1
+    %v21 = select i1 %less, i32 %a, i32 %b
+    store i32 %v21, ptr %out        <- the two stores are one
+
+This is if-conversion again, with far more allowed. `if-convert` serves every target, and RISC-V has
+to make a branch of each `select`. This runs after the optimiser, for one target, so it can choose
+several values at once and move loads and stores too.
+
+A load or store that only one way makes must not touch its address on the other. So its address is
+chosen too, between the real one and a scratch slot.
+"""
+
+from functools import cache
+
+from compiler.analysis.cfg import block_order
+from compiler.analysis.heap import uses_collector
+from compiler.analysis.locations import accessed_type
+from compiler.analysis.predictability import follows_data, is_toss_up, steers_dispatch
+from compiler.driver.context import Context
+from compiler.ir.builder import Builder
+from compiler.ir.nodes import Block, Function, Instr
+from compiler.ir.ops import Op
+from compiler.ir.types import I64, PTR, FloatType, IntType, Type
+from compiler.ir.values import Value
+from compiler.passes.helpers.branches import merge_into_pred, remove_unreachable
+from compiler.passes.helpers.diamonds import CHEAP, Diamond, choose, diamond_below, flatten
+from compiler.passes.helpers.simplify import made_by
+
+# The instructions of both ways, and the choices; casts and addresses are free.
+LARGEST, LARGEST_TOSS_UP = 4, 10
+MOST_DIVERTED = 4  # accesses that may go to the scratch slot
+
+_ACCESSES = (Op.LOAD, Op.STORE)
+_MOVABLE = {
+    *CHEAP,
+    *_ACCESSES,
+    Op.MUL,
+    Op.GEP,
+    Op.SELECT,
+    Op.FCMP,
+    Op.FADD,
+    Op.FSUB,
+    Op.FMUL,
+    Op.FNEG,
+}
+
+
+def run(function: Function, ctx: Context) -> None:
+    @cache
+    def scratch() -> Instr:
+        return Builder.before(function.entry.instrs[0]).alloca(I64, "scratch")
+
+    def explain(phi: Instr, chosen: Value) -> None:
+        ctx.remark(phi, f"{chosen.ref} now chooses, with a conditional move", by=chosen)
+
+    remove_unreachable(function, ctx)
+    ends = [block.terminator for block in reversed(block_order(function))]
+    gone: list[Block] = []
+    for branch in [end for end in ends if end.op is Op.BR and follows_data(end)]:
+        diamond = diamond_below(branch.block)
+        if not diamond or not _can_be_flattened(diamond):
+            continue
+        paired, lone = _accesses(diamond)
+        if why := _obstacle(diamond, lone):
+            ctx.decline(branch, f"kept the branch: {why}")
+            continue
+        why = "it follows the data, so a processor would often guess it wrong"
+        ctx.remark(branch, f"both ways of the branch on {branch.args[0].ref} now run: {why}")
+        for access in lone:
+            _divert(access, diamond, scratch(), ctx)
+        for stores in paired:
+            _merge(*stores, diamond, ctx)
+        flatten(diamond, explain)
+        gone += diamond.arms
+        if merge_into_pred(diamond.join, ctx):  # so that it may be an arm of a branch above
+            gone.append(diamond.join)
+    function.remove_blocks(gone)
+
+
+def _fits_register(type_: Type) -> bool:
+    return type_ is PTR or (isinstance(type_, IntType) and type_.bits <= I64.bits)
+
+
+def _can_select(type_: Type, condition: Value) -> bool:
+    """A float is chosen by the mask that a comparison of such floats gives."""
+    test = made_by(condition, Op.FCMP)
+    return _fits_register(type_) or bool(test and test.args[0].type is type_)
+
+
+def _can_be_flattened(diamond: Diamond) -> bool:
+    work = diamond.work(True) + diamond.work(False)
+    accessed = [accessed_type(instr) for instr in work if instr.op in _ACCESSES]
+    return (
+        all(instr.op in _MOVABLE and not instr.volatile for instr in work)
+        and all(_fits_register(type_) or isinstance(type_, FloatType) for type_ in accessed)
+        and all(_can_select(phi.type, diamond.condition) for phi in diamond.choices())
+    )
+
+
+def _accesses(diamond: Diamond) -> tuple[list[tuple[Instr, Instr]], list[Instr]]:
+    """The stores with which both ways end, in pairs; and the other loads and stores."""
+    ones, others = ([i for i in diamond.work(way) if i.op in _ACCESSES] for way in (True, False))
+    paired = []
+    while ones and others and ones[-1].op is others[-1].op is Op.STORE:
+        type_ = accessed_type(ones[-1])
+        if type_ is not accessed_type(others[-1]) or not _can_select(type_, diamond.condition):
+            break
+        paired.append((ones.pop(), others.pop()))
+    return paired[::-1], ones + others
+
+
+def _obstacle(diamond: Diamond, lone: list[Instr]) -> str | None:
+    condition, phis = diamond.condition, diamond.choices()
+    work = diamond.work(True) + diamond.work(False)
+    size = sum(not i.op.is_cast and i.op is not Op.GEP for i in work) + len(phis) + len(lone)
+    if not is_toss_up(condition) and (size > LARGEST or lone):
+        return "such a test mostly goes one way, which a processor learns"
+    if size > LARGEST_TOSS_UP or len(lone) > MOST_DIVERTED:
+        return "computing both ways would cost more than the wrong guesses"
+    if _keeps_a_record(condition, lone):
+        return "it stores a new least or greatest value, which happens less and less often"
+    if any(map(steers_dispatch, phis)):
+        return "it decides a later jump, which would be guessed wrong instead"
+    if any(accessed_type(i) is PTR for i in lone) and uses_collector(diamond.join.function.module):
+        return "a pointer in the scratch slot could mislead the collector"
+    return None
+
+
+def _keeps_a_record(condition: Value, lone: list[Instr]) -> bool:
+    """`if (new < *best) *best = new`, but not a swap."""
+    if type(condition) is not Instr:
+        return False
+    compared = [load.args[0] for arg in condition.args if (load := made_by(arg, Op.LOAD))]
+    stores = [each.args for each in lone if each.op is Op.STORE]
+    return sum(value in condition.args and at in compared for value, at in stores) == 1
+
+
+def _divert(access: Instr, diamond: Diamond, slot: Instr, ctx: Context) -> None:
+    address = access.args[-1]
+    ways = (address, slot) if access.block is diamond.sources[0] else (slot, address)
+    access.set_arg(len(access.args) - 1, Builder.before(access).select(diamond.condition, *ways))
+    access.align = 1  # all that holds of both addresses
+    ctx.remark(access, f"goes to {slot.ref} on the way that must not touch {address.ref}")
+
+
+def _merge(one: Instr, other: Instr, diamond: Diamond, ctx: Context) -> None:
+    builder = Builder.before(other.block.terminator, one)
+    value, address = (
+        choose(builder, diamond.condition, *ways) for ways in zip(one.args, other.args, strict=True)
+    )
+    merged = builder.store(value, address, one.align if one.align == other.align else 1)
+    for store in one, other:
+        ctx.remark(store, "one store now serves both ways", by=merged)
+        store.erase()
