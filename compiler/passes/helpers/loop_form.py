@@ -45,6 +45,9 @@ def _add_preheader(loop: Loop[Block]) -> Block | None:
     place_after(preds[-1], [block])
     builder = Builder(block, preds[-1].terminator)
     for phi in header.phis():
+        if len(preds) == 1:
+            phi.replace_block(preds[0], block)
+            continue
         values = [phi.incoming(pred) for pred in preds]
         value = values[0]
         if values.count(value) < len(values):

@@ -54,7 +54,7 @@ from compiler.passes.scalar import constfold, dce
 MOST_TRIPS = 16  # for complete unrolling
 LARGEST_RESULT, LARGEST_RESULT_RUN_ONCE = 160, 24  # of complete unrolling
 LARGEST_REPEATED, FEWEST_REPEATED_TRIPS = 40, 200  # for partial unrolling
-GROWTH_SHARE, GROWTH_FLOOR = 0.4, 600  # the module may grow by this share of itself, plus this
+GROWTH_SHARE, GROWTH_FLOOR = 0.1, 400  # the module may grow by this share of itself, plus this
 _ASSUMED_TRIPS = 10  # a guess, for each loop around this one
 
 

@@ -24,7 +24,7 @@ These steps repeat until none applies:
 - A branch on a constant becomes a jump, and unreachable blocks are removed.
 - A phi with only one value is replaced by that value.
 - A block is merged into its only predecessor, if that has no other successor.
-- A block that only jumps is bypassed, unless two loops would then share a header.
+- A block that only jumps is bypassed, unless it is a loop's preheader, which the loop passes need.
 
 None saves much by itself. They leave longer blocks and fewer joins, so other passes see more at
 once.
@@ -51,7 +51,7 @@ def run(function: Function, ctx: Context) -> None:
                 gone.append(block)
         order = {block: index for index, block in enumerate(blocks)}
         for block in reversed(blocks):  # so that a chain of empty blocks is crossed in one step
-            if block.instrs and _only_jumps(block) and not _parts_two_loops(block, order):
+            if block.instrs and _only_jumps(block) and not _is_preheader(block, order):
                 again |= _bypass(block, ctx)
                 if not block.preds:
                     _detach(block)
@@ -91,12 +91,13 @@ def _only_jumps(block: Block) -> bool:
     )
 
 
-def _parts_two_loops(block: Block, order: dict[Block, int]) -> bool:
-    """Whether it heads a loop and jumps to the head of another, which would then be one loop."""
-    return all(
-        any(order.get(pred, -1) >= order.get(head, 0) for pred in head.preds)
-        for head in (block, block.succs[0])
-    ) and order[block] < order.get(block.succs[0], 0)
+def _is_preheader(block: Block, order: dict[Block, int]) -> bool:
+    """Whether it is the one way into a loop. Every other way to its target is then a back edge."""
+    header = block.succs[0]
+    position = order.get(header, 0)
+    if order[block] > position or len(header.preds) == 1:
+        return False
+    return all(pred is block or order.get(pred, -1) >= position for pred in header.preds)
 
 
 def _bypass(block: Block, ctx: Context) -> bool:

@@ -19,7 +19,7 @@ _FEWEST_IN_A_WORD = 4
 _CASTS = ("zext", "sext", "trunc")
 _DIVISIONS = ("udiv", "urem", "sdiv", "srem")
 _CLAMPING = (*EXTREMES, "uadd.sat", "usub.sat", "sadd.sat", "ssub.sat")
-_FREE = frozenset({Op.PHI, Op.ZEXT, Op.SEXT, Op.TRUNC, Op.ICMP})
+_FREE = frozenset({Op.PHI, Op.ZEXT, Op.SEXT, Op.TRUNC, Op.ICMP, Op.FCMP})
 
 
 class _Prices(NamedTuple):

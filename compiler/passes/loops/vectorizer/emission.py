@@ -203,6 +203,8 @@ class VectorLoop:
             return self._splat(self.setup, detail, node.lane)
         if node.op == "icmp":
             return body.icmp(detail, args[0], args[1], name)
+        if node.op == "fcmp":
+            return body.fcmp(detail, args[0], args[1], name)
         if node.op == "not":
             return body.binary(Op.XOR, args[0], splat(type_, 1))
         if node.op in Op.BY_NAME:

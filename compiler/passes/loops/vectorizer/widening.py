@@ -129,8 +129,6 @@ class Recipe:
         if chosen.lane is I1:
             ways = self.both(mask, chosen), self.both(self.inverse(mask), other)
             return self.node("or", I1, *ways)
-        if isinstance(chosen.lane, FloatType):
-            raise ObstacleError("it chooses between floats")
         return self.node("select", chosen.lane, mask, chosen, other)
 
     def block_mask(self, block: Block) -> Node | None:
@@ -240,6 +238,9 @@ class Recipe:
             if instr.op is Op.XOR and right is const(I1, 1):
                 return self.inverse(self.value(left, I1))
             return self.node(instr.op.name, I1, self.value(left, I1), self.value(right, I1))
+        if instr.op is Op.FCMP and isinstance(lane := instr.args[0].type, FloatType):
+            floats = (self.value(arg, lane) for arg in instr.args)
+            return self.node("fcmp", I1, *floats, detail=instr.predicate)
         if instr.op is not Op.ICMP or instr.args[0].type not in INTEGER_LANES:
             return None
         operands, order = self._whole(instr.args, instr.predicate[0])
