@@ -26,6 +26,7 @@ sweep: .venv/dev-installed
 	$(BIN)/python -m tests.against_gcc shapes --count 5000
 	$(BIN)/python -m tests.compiler.tools.debug.agreement rx course shapes --count 100
 	$(BIN)/python -m tests.generator.array_loops 0 1000
+	$(BIN)/python -m tests.generator.short_branches 0 500
 	$(BIN)/python -m tests.generator.proofs --corpus --count 2000
 
 lint: .venv/dev-installed

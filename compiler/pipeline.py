@@ -136,7 +136,7 @@ def _after_swar(pass_: Pass) -> Row:
 
 def _conditional_moves(unit: Unit) -> None:
     if unit.ctx.target.has_conditional_move:
-        unit.ctx.run_pass(FunctionPass("cmov", cmov.run), unit.module, "swar")
+        unit.ctx.run_pass(FunctionPass("cmov", cmov.run_last), unit.module, "swar")
 
 
 def _machine(
@@ -249,6 +249,7 @@ STAGES = (
     _optimize(FunctionPass("dce", dce.run), levels=(1, 2)),
     _optimize(FunctionPass("sink", sink.run)),
     _optimize(FunctionPass("cfg-clean", cfg_clean.run), levels=(1, 2)),
+    _optimize(FunctionPass("cmov", cmov.run), levels=()),  # at -O2 it is part of the lowering
     # Lowering: vectors become words, other types become legal, and the collector gets its roots.
     _lower("swar-find", "swar", lambda unit: unit.vectors.find()),
     _lower("swar-rewrite", "swar", lambda unit: unit.vectors.rewrite()),

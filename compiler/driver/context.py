@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Literal
 
 from compiler.analysis.verifier import verify_function
@@ -152,17 +152,19 @@ class Context(Driver):
 
     def snapshot(self, module: Module) -> Snapshot:
         self.module = module
-        listings = []
+        listings, grown = [], {}
         for function in module.definitions():
             known = self._listings.get(function)
             if known is None or known[0] != function.version:
                 known = self._listings[function] = (function.version, list_function(function))
             listings.append(known[1])
             if (first_new := self._next_ids.get(function.name)) != function.next_id:
-                if first_new is not None and self.notes.remarks:
-                    _drop_unseen(self.notes.remarks, known[1], first_new)
+                if first_new is not None:
+                    grown[function.name] = (known[1], first_new)
                 self._next_ids[function.name] = function.next_id
                 self.notes.next_ids[function.name] = function.next_id
+        if grown:
+            _drop_unseen(self.notes.remarks, grown)
         library = [function.name for function in module.definitions() if function.library]
         return Snapshot("ir", print_preamble(module), listings, library)
 
@@ -173,16 +175,25 @@ class Context(Driver):
                 self._verified[function] = function.version
 
 
-def _drop_unseen(remarks: list[Remark], listing: Listing, first_new: int) -> None:
-    """Those on code that one stage made and deleted again, which neither side of its diff has."""
-    new = {r.id for r in remarks if r.function == listing.name and (r.id or 0) >= first_new}
-    if new:
-        new.difference_update(
-            [block.id for block in listing.blocks], [r.id for r in listing.rows()]
-        )
-        remarks[:] = [
-            r for r in remarks if r.id not in new or r.function != listing.name or r.successor
-        ]
+def _drop_unseen(remarks: list[Remark], grown: dict[str, tuple[Listing, int]]) -> None:
+    """Those on code that one stage made and deleted again, which neither side of its diff has.
+
+    `grown` has the listing and the first new id of each function that the stage added to.
+    """
+
+    @cache
+    def ids_in(function: str) -> set[int]:
+        listing = grown[function][0]
+        return {block.id for block in listing.blocks} | {row.id for row in listing.rows()}
+
+    remarks[:] = [
+        r
+        for r in remarks
+        if r.function not in grown
+        or (r.id or 0) < grown[r.function][1]
+        or r.successor
+        or r.id in ids_in(r.function)
+    ]
 
 
 def _drop_facts(module: Module) -> None:

@@ -41,7 +41,7 @@ Events = dict[Block, list[tuple[Instr, Access]]]  # the accesses that may touch 
 
 def run(module: Module, ctx: Context) -> None:
     copies = {
-        function: [i for i in function.instrs() if i.op is Op.CALL and i.intrinsic == "memcpy"]
+        function: [call for call in function.calls() if call.intrinsic == "memcpy"]
         for function in module.definitions()
     }
     if not any(copies.values()):

@@ -12,10 +12,10 @@ Before:
     br label %join
 
 After:
-    %less = icmp slt i32 %a, %b
-    %i.next = add i32 %i, 1
-    %v21 = select i1 %less, i32 %a, i32 %b
-    store i32 %v21, ptr %out        <- the two stores are one
+    %v18 = select i1 %less, i32 %a, i32 %b
+    store i32 %v18, ptr %out        <- the two stores are one
+    %v21 = zext i1 %less to i32
+    %at.22 = add i32 %i, %v21
 
 This is if-conversion again, with far more allowed. `if-convert` serves every target, and RISC-V has
 to make a branch of each `select`. This runs after the optimiser, for one target, so it can choose
@@ -35,8 +35,8 @@ from compiler.driver.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Block, Function, Instr
 from compiler.ir.ops import Op
-from compiler.ir.types import I64, PTR, FloatType, IntType, Type
-from compiler.ir.values import Value
+from compiler.ir.types import DOUBLE, FLOAT, I8, I16, I32, I64, PTR, FloatType, IntType, Type
+from compiler.ir.values import ConstInt, Value
 from compiler.passes.helpers.branches import merge_into_pred, remove_unreachable
 from compiler.passes.helpers.diamonds import CHEAP, Diamond, choose, diamond_below, flatten
 from compiler.passes.helpers.simplify import made_by
@@ -45,6 +45,7 @@ from compiler.passes.helpers.simplify import made_by
 LARGEST, LARGEST_TOSS_UP = 4, 10
 MOST_DIVERTED = 4  # accesses that may go to the scratch slot
 
+_WHOLE = (I8, I16, I32, I64, FLOAT, DOUBLE)
 _ACCESSES = (Op.LOAD, Op.STORE)
 _MOVABLE = {
     *CHEAP,
@@ -61,6 +62,13 @@ _MOVABLE = {
 
 
 def run(function: Function, ctx: Context) -> None:
+    """Where `--passes` names it. A later pass could keep an address that was computed in vain
+    alive across a collection, so this leaves a module alone if it has a collector."""
+    if not uses_collector(function.module):
+        run_last(function, ctx)
+
+
+def run_last(function: Function, ctx: Context) -> None:
     @cache
     def scratch() -> Instr:
         return Builder.before(function.entry.instrs[0]).alloca(I64, "scratch")
@@ -128,7 +136,7 @@ def _obstacle(diamond: Diamond, lone: list[Instr]) -> str | None:
     condition, phis = diamond.condition, diamond.choices()
     work = diamond.work(True) + diamond.work(False)
     size = sum(not i.op.is_cast and i.op is not Op.GEP for i in work) + len(phis) + len(lone)
-    if not is_toss_up(condition) and (size > LARGEST or lone):
+    if (not is_toss_up(condition) or _guards_a_step(condition, work)) and (size > LARGEST or lone):
         return "such a test mostly goes one way, which a processor learns"
     if size > LARGEST_TOSS_UP or len(lone) > MOST_DIVERTED:
         return "computing both ways would cost more than the wrong guesses"
@@ -136,9 +144,17 @@ def _obstacle(diamond: Diamond, lone: list[Instr]) -> str | None:
         return "it stores a new least or greatest value, which happens less and less often"
     if any(map(steers_dispatch, phis)):
         return "it decides a later jump, which would be guessed wrong instead"
+    if any(type_ is not PTR and type_ not in _WHOLE for type_ in map(accessed_type, lone)):
+        return "what the scratch slot holds might be no value of the type that it accesses"
     if any(accessed_type(i) is PTR for i in lone) and uses_collector(diamond.join.function.module):
         return "a pointer in the scratch slot could mislead the collector"
     return None
+
+
+def _guards_a_step(condition: Value, work: list[Instr]) -> bool:
+    """`if (i < n) i++`, as an iterator has it."""
+    steps = [i.args[0] for i in work if i.op is Op.ADD and isinstance(i.args[1], ConstInt)]
+    return type(condition) is Instr and any(arg in steps for arg in condition.args)
 
 
 def _keeps_a_record(condition: Value, lone: list[Instr]) -> bool:

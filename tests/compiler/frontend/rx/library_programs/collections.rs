@@ -28,6 +28,8 @@ fn main() {
     println!("{:?}", ordered.range(100..=110).rev().collect::<Vec<_>>());
     println!("{} {:?}", ordered.range(200..).count(), ordered.range(..200).next_back());
     println!("{:?} {:?}", ordered.pop_first(), ordered.split_off(&390));
+    *ordered.first_entry().unwrap().get_mut() += 1000;
+    println!("{:?} {:?}", ordered.last_entry().map(|e| e.remove()), ordered.first_key_value());
 
     let mut ages: HashMap<String, Vec<u8>> = HashMap::new();
     ages.entry("a".into()).or_default().push(1);
