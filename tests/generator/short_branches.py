@@ -86,6 +86,10 @@ class _Kernel:
                     "{ unsigned *at = x & 1 ? (unsigned *)&fixed : q; if (*at < 9) *at = y % 9; }",
                 )
             )
+        if rng.random() < 0.2:  # each way ends with a store of one type
+            arrays = ("floats", "others") if self.is_float else ("p", "q", "words")
+            one, other = (f"{rng.choice(arrays)}[i] = {self.value()};" for _ in range(2))
+            return f"if ({self.test()}) {{ {self.arm(0) * rng.randrange(2)} {one} }} else {other}"
         other = f" else {{ {self.arm(depth)} }}" * (rng.random() < 0.5)
         return f"if ({self.test()}) {{ {self.arm(depth)} }}{other}"
 

@@ -59,7 +59,7 @@ copy.pre:
   call void @llvm.memcpy.p0.p0.i64(ptr @b, ptr @a, i64 64, i1 false)
   br label %copy
 copy:
-  %j = phi i32 [ %j.next, %copy ], [ 0, %copy.pre ]
+  %j = phi i32 [ 0, %copy.pre ], [ %j.next, %copy ]
   %from = getelementptr [17 x i32], ptr @a, i32 0, i32 %j
   %to = getelementptr [17 x i32], ptr @b, i32 0, i32 %j
   %value = load i32, ptr %from

@@ -53,8 +53,8 @@ loop.rest:
   %v57 = icmp ne i32 %rest, 0
   br i1 %v57, label %loop, label %done
 loop:
-  %i = phi i32 [ %next, %loop ], [ 0, %loop.pre ], [ %v21, %loop.rest ]
-  %sum = phi i32 [ %mixed, %loop ], [ 0, %loop.pre ], [ %mixed.49, %loop.rest ]
+  %i = phi i32 [ 0, %loop.pre ], [ %next, %loop ], [ %v21, %loop.rest ]
+  %sum = phi i32 [ 0, %loop.pre ], [ %mixed, %loop ], [ %mixed.49, %loop.rest ]
   %mixed = xor i32 %sum, %i
   %next = add i32 %i, 1
   %more = icmp slt i32 %next, %n
