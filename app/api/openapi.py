@@ -41,7 +41,7 @@ def description(routes: Iterable[BaseRoute], root_path: str) -> dict[str, Any]:
     document = get_openapi(
         title="phiscope",
         version="1",
-        summary="Compile Rx, C, C++ or LLVM IR, read every stage, run it and share a link.",
+        summary="Compile a program, read every stage, run it and share a link.",
         routes=list(routes),
         servers=[{"url": root_path or "/"}],
     )

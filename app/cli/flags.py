@@ -32,7 +32,7 @@ File = Annotated[
     str,
     Argument(
         metavar="FILE",
-        help="Rx, C, C++, LLVM IR or assembly; - is standard input.",
+        help="Rx, C, C++, LLVM IR, assembly or a log of passes; - is standard input.",
         show_default=False,
     ),
 ]
@@ -127,7 +127,7 @@ def _choose(
     verify: Annotated[bool, _switch("--verify", "Verify the code after every stage.")] = False,
     language: Annotated[
         str | None,
-        _flag(metavar="NAME", help="rx, c, c++, llvm or asm; else told by the suffix or text."),
+        _flag(metavar="NAME", help="rx, c, c++, llvm, asm or dump; else by the suffix or text."),
     ] = None,
     cflags: Annotated[
         str | None, _flag(metavar="'FLAGS'", help="For C and C++: -std=, -D, -W… and the like.")

@@ -29,7 +29,7 @@ def listed(rows, opt):
 
 @pytest.mark.parametrize("opt", [0, 1, 2])
 def test_traces_follow_the_table(opt):
-    table = listed(pipeline.STAGES, opt)
+    table = [stage for stage in listed(pipeline.STAGES, opt) if stage[0] != "cmov"]  # x86-64's
     assert recorded(VECTORS, opt=opt) == table[table.index(("input", "frontend")) :]
     clean_ups = {(name, "swar") for name in pipeline.PASSES}
     absent = {("preprocess", "frontend"), ("input", "frontend"), *clean_ups}

@@ -14,6 +14,7 @@ After:
 Both ways are then computed, so they must be short and unable to fault. In return there is no branch
 to mispredict, and the other passes see one block. Algebra turns many a `select` into arithmetic.
 x86-64 has a conditional move for the rest; on RISC-V the back end makes a branch again.
+That is why this pass takes so little, and leaves the rest to `cmov`.
 """
 
 from compiler.analysis.cfg import block_order
