@@ -1,6 +1,6 @@
 """LLVM's pipeline with every stage recorded, beside clang: `python -m benchmarks.llvm_speed`.
 
-It needs Debian's libstb-dev, libxxhash-dev, uthash-dev and zlib1g-dev.
+It needs Debian's libstb-dev, uthash-dev and zlib1g-dev.
 """
 
 import argparse
@@ -22,9 +22,10 @@ def c_tests() -> dict[str, str]:
 
 
 def against_gcc(paths: list[Path]) -> dict[str, str]:
-    """The peer's command refuses old_style.c."""
+    """Of up to 2,500 lines with their headers. The peer's command refuses old_style.c."""
     usable = (path for path in paths if path.suffix == ".c" and path.stem != "old_style")
-    return {path.stem: written.load(path).source for path in usable}
+    sources = {path.stem: written.load(path).source for path in usable}
+    return {name: text for name, text in sources.items() if text.count("\n") <= 2500}
 
 
 SETS: dict[str, Callable[[], dict[str, str]]] = {
