@@ -51,7 +51,8 @@ def test_every_tab_fits_and_passes_axe(visitor, viewport, scheme):
         assert explorer.serious_violations("#view") == [], title
         assert explorer.view.evaluate("view => view.scrollWidth <= view.clientWidth"), title
     assert page.evaluate("document.documentElement.scrollWidth") == viewport["width"]
-    assert page.locator("#header").evaluate("bar => bar.scrollWidth <= bar.clientWidth")
+    last = page.locator("#actions > :visible").last.bounding_box()
+    assert last["x"] + last["width"] <= viewport["width"] - 4
     for opener in ("Examples", "Options"):
         page.get_by_role("button", name=opener).click()
         assert explorer.serious_violations("dialog[open], :popover-open") == [], opener

@@ -30,7 +30,7 @@ from compiler.tools.prove.verdicts import Proof
 
 router = APIRouter(include_in_schema=False)
 
-_OPENING_KEYS = ("function", "stage", "tab", "prove")
+_OPENING_KEYS = ("function", "stage", "tab", "prove", "interleave")
 _SNAPSHOT_TABS = ("run", "debug", "cost", "compare", "steps")
 
 

@@ -35,14 +35,17 @@ def _node(rows: list[Row], index: int, is_typed: bool) -> TreeNode:
     return TreeNode(row, _depth(row), label.removeprefix(row.opcode), type_, place, has_children)
 
 
+def _last_tree(ctx: ViewContext) -> Stage | None:
+    return next((stage for stage in reversed(ctx.manifest.stages) if stage.form == "tree"), None)
+
+
 def _tree_stage(ctx: ViewContext) -> Stage:
     """The chosen stage if it is a tree, and otherwise the last that is."""
-    trees = [stage for stage in ctx.manifest.stages if stage.form == "tree"]
-    if not trees:
+    if not (last := _last_tree(ctx)):
         raise NothingToShowError(
             "There is no syntax tree: the program does not parse, or its front end builds none."
         )
-    return ctx.stage if ctx.stage.form == "tree" else trees[-1]
+    return ctx.stage if ctx.stage.form == "tree" else last
 
 
 def _nodes(ctx: ViewContext, start: int, count: int) -> TemplateData:
@@ -55,11 +58,18 @@ def _nodes(ctx: ViewContext, start: int, count: int) -> TemplateData:
 
 
 def _is_in_front_end(ctx: ViewContext) -> bool:
-    has_tree = any(stage.form == "tree" for stage in ctx.manifest.stages)
-    return has_tree and ctx.stage.phase == "frontend"
+    return _last_tree(ctx) is not None and ctx.stage.phase == "frontend"
 
 
-@tab("tree", "Tree", order=92, group="Diff", when=_is_in_front_end)
+@tab(
+    "tree",
+    "Tree",
+    order=92,
+    group="Diff",
+    when=_is_in_front_end,
+    ignores_stage=lambda ctx: bool(_last_tree(ctx)) and ctx.stage.form != "tree",
+    fixed_stage=_last_tree,
+)
 async def tree(ctx: ViewContext) -> TemplateData:
     rows = ctx.listing(_tree_stage(ctx)).rows()[:_FURTHEST_START]
     line = ctx.selection.line

@@ -81,3 +81,10 @@ def test_an_unknown_function_is_named(compilation):
 
 def test_it_names_the_options_that_it_was_compiled_with(compilation):
     assert "Options</b> -O0 · Verify<" in export_html(SUM, compilation, functions=["square"])
+
+
+@pytest.mark.parametrize("interleave", ["1", ""])
+def test_its_assembly_has_the_source_lines_if_the_page_had(server, compiled, interleave):
+    choice = {"functions": ["main"], "view": {"tab": "assembly", "interleave": interleave}}
+    (stages,) = views_in(server.http.post(f"page/export/{compiled['id']}", json=choice).text)
+    assert ("class=source-line" in stages[-1]["assembly"]) == bool(interleave)

@@ -31,7 +31,7 @@ async def next_step(ctx: ViewContext, _: str) -> Question:
         sentence=f"{ALGORITHMS[walk.algorithm].title}: {wish}",
         given=f"Step {walk.number:,}: {now.caption}",
         choices=choices,
-        moral=coming.caption,
+        moral="" if any(choice.label == coming.caption for choice in choices) else coming.caption,
         figure="graph" if diagram else "source",
         diagram=diagram,
         syntax=ctx.syntax(),
