@@ -186,3 +186,4 @@ def test_slow_failing_and_wrong_passes_under_a_path_prefix(visitor, tmp_path):
         expect(page.locator("#finding")).to_contain_text("Found it")
         expect(page.locator("#context h2")).to_have_text("off-by-one")
         expect(view.locator(".pair.changed mark")).to_have_text(["3", "1"])
+        page.goto("about:blank")  # or the page would report that its server has gone
