@@ -265,3 +265,11 @@ def test_share_keeps_a_typed_title(explorer):
     with page.expect_response("**/page/share") as answer:
         share(explorer)
     assert answer.value.json()["title"] == "Week 3"
+
+
+def test_a_reload_that_drops_the_history_entrys_data_keeps_the_text(explorer):
+    """Chromium does that if a compilation changes the address just then."""
+    page = explorer.open("fn main() { printInt(41); }", opt=0).page
+    page.evaluate("history.replaceState(null, '', '?example=collatz')")
+    page.reload()
+    expect(page.locator(".cm-content")).to_have_text("fn main() { printInt(41); }")

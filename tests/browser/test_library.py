@@ -17,14 +17,14 @@ def test_a_run_shows_its_wait_for_the_library_and_then_the_librarys_cost(
         waiting.page.locator("#run").click()
         banner = waiting.page.locator("#library-wait")
         expect(banner).to_contain_text("Building the C library for RISC-V 64")
+        past_the_limit = time.monotonic() + 2
         assert 0.5 < banner.locator("progress").evaluate("bar => bar.value") < 0.6
 
-        other = visitor(url).open("fn main() { printInt(3); }")
-        other.run()  # the wait does not hold the one worker
-        expect(other.page.locator("#stdout")).to_have_text("3")
+        other = visitor(url).open(tab="run", ran=1)  # the wait does not hold the one worker
+        expect(other.page.locator("#stdout")).to_have_text("111")
         expect(other.page.locator("#library-wait")).to_be_empty()
 
-        time.sleep(2)
+        time.sleep(max(0, past_the_limit - time.monotonic()))
         finish()
         expect(waiting.page.locator("#stdout")).to_have_text("0.5")
         expect(banner).to_be_empty()

@@ -17,6 +17,7 @@ const SMALLEST_LOSS = 20; // characters: an edit that removes fewer never starts
 const inMemory = new Map();
 const inTab = shelf("sessionStorage", "program");
 const recent = shelf("localStorage", "program");
+const leftOn = stored("sessionStorage", "left-on");
 let warned = false;
 
 const newestFirst = (kept) => kept.entries().sort(([, a], [, b]) => b.time - a.time);
@@ -91,9 +92,12 @@ function adopt(storage) {
   return draft;
 }
 
+/** For a reload: Chromium drops the history entry's data if the address changes while one is under way. */
+export const noteLeaving = (draft) => (draft ? leftOn.set(draft.id) : leftOn.remove());
+
 /** The draft that a visit opens on when its history entry names none: an address that names a program wins. */
 export function openingDraft(isBareAddress) {
   const [ofTab, ofBrowser] = ["sessionStorage", "localStorage"].map(adopt);
-  if (wasReloaded) return ofTab;
+  if (wasReloaded) return ofTab ?? (history.state ? null : findDraft(leftOn.get()));
   return isBareAddress ? (ofBrowser ?? recentDrafts().find(({ edited }) => edited)) : null;
 }

@@ -12,7 +12,7 @@ import { boot } from "./boot.js";
 import { byId } from "./dom.js";
 import { highlighting, languageNamed, showInControls } from "./languages.js";
 
-/** Dispatches "edit" (by the user), and "cursor", "hover" and "number" (a click on one) with a line number as `detail`. */
+/** Dispatches "edit" (by the user; `detail` says if by pasting), and "cursor", "hover" and "number" (a click on one) with a line number as `detail`. */
 export const editorEvents = new EventTarget();
 const emit = (name, detail) => void editorEvents.dispatchEvent(new CustomEvent(name, { detail }));
 
@@ -35,7 +35,7 @@ const breakpoint = Object.assign(new GutterMarker(), { elementClass: "number-bre
 
 function report(change) {
   if (change.transactions.some((t) => t.annotation(byPage))) return;
-  if (change.docChanged) emit("edit");
+  if (change.docChanged) emit("edit", change.transactions.some((t) => t.isUserEvent("input.paste")));
   else if (change.transactions.some((t) => t.isUserEvent("select"))) {
     emit("cursor", change.state.doc.lineAt(change.state.selection.main.head).number);
   }

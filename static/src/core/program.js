@@ -4,7 +4,7 @@
 
 import { boot } from "./boot.js";
 import { byId } from "./dom.js";
-import { findDraft, held, openingDraft, saveDraft } from "./draft.js";
+import { findDraft, held, noteLeaving, openingDraft, saveDraft } from "./draft.js";
 import { editorEvents, getSource, goTo, showDiagnostics, showLanguage, showSource } from "./editor.js";
 import { isLong, isStandIn, loadText, textAtHand } from "./long-texts.js";
 import { swap } from "./mount.js";
@@ -207,7 +207,7 @@ export function startProgram() {
   if (getSource() !== boot.source) byId("expired")?.remove();
 }
 
-editorEvents.addEventListener("edit", () => {
+editorEvents.addEventListener("edit", ({ detail: isPaste }) => {
   const wasKept = program.edited && isStandIn(program.source ?? "");
   awaited = null;
   // The first edit of an example leaves the example behind for Back.
@@ -218,7 +218,7 @@ editorEvents.addEventListener("edit", () => {
   isTypingInLog = isLong(getSource()) && wasKept; // to copy it at each key would stall the page
   update(afterEdit(state), { replace: true });
   keep();
-  compileLater(isTypingInLog ? LOG_TYPING_PAUSE_MS : TYPING_PAUSE_MS);
+  compileLater(isTypingInLog ? LOG_TYPING_PAUSE_MS : isPaste ? 0 : TYPING_PAUSE_MS);
 });
 
 subscribe((changed, cause) => {
@@ -231,6 +231,7 @@ subscribe((changed, cause) => {
 addEventListener("popstate", ({ state: entry }) => entry && resume(entry, { trusted: true, cause: "history" }));
 addEventListener("beforeunload", () => isTypingInLog && keepNow(), { capture: true }); // before the check for unfinished writes
 addEventListener("pagehide", keep); // another tab may have gone on with the same draft
+addEventListener("pagehide", () => noteLeaving(program.own && program));
 
 byId("problems").addEventListener("click", ({ target }) => {
   const place = target.closest("[data-go]")?.dataset.go;
