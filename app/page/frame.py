@@ -96,7 +96,7 @@ def _entries(ctx: ViewContext) -> Iterator[_Entry]:
             failed=failure is not None and failure.stage == stage.key,
             idle=did_nothing(ctx.manifest, index) and not (findings or (is_llvms and reports)),
             current=stage is ctx.stage,
-            opens_diff=ctx.ignores_stage or (on_tree and stage.form != "tree"),
+            opens_diff=stage.form != "tree" if on_tree else ctx.ignores_stage,
         )
 
 

@@ -38,9 +38,12 @@ def test_the_tree_shows_types_folds_and_follows_the_selection(explorer):
     explorer.set(sel="@5:12:5:17@")
     expect(product).to_be_visible()
     explorer.stage("lower")
-    expect(explorer.page.locator("#context h2")).not_to_have_text("lower")  # it names the tree's
     explorer.tab("Diff")
     expect(explorer.view.locator(".is-related").last).to_contain_text("mul i32 2, 3")
+    explorer.tab("Tree")
+    assert explorer.page.locator("#context h2").inner_text() != "lower"  # which has no tree
+    explorer.stage("ast")
+    assert explorer.state["tab"] == "tree"
 
 
 def test_a_long_tree_loads_as_it_is_scrolled(explorer):
