@@ -141,7 +141,14 @@ def path_of(pointer: Value, layout: Layout) -> Path:
                 index, added = split_constant(index)
                 terms.append((index, stride))
                 offset += added * stride
+    if terms and not field and all(_is_never_negative(index, layout) for index, _ in terms):
+        field = StridedRange(offset, ANY_SIZE, 0)
     return Path(pointer, tuple(terms), offset, field)
+
+
+def _is_never_negative(index: Value, layout: Layout) -> bool:
+    widened = index.args[0].type if type(index) is Instr and index.op is Op.ZEXT else None
+    return isinstance(widened, IntType) and widened.bits <= 4 * layout.pointer_bytes
 
 
 def _indexes_by_variable(gep: Instr) -> bool:

@@ -4,10 +4,12 @@
     %y = load float, ptr (%p + 4)    store float (high half of %pair), ptr (%p + 4)
                                      %y = load float, ptr (%p + 4)
 
-C passes a small struct as one integer, so this is common. Both targets are little-endian.
+C passes a small struct as an integer, or as a pair of integers or of floats, so this is common.
+Both targets are little-endian.
 """
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
@@ -17,8 +19,21 @@ from compiler.analysis.locations import accessed_type
 from compiler.ir.builder import Builder
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import Op
-from compiler.ir.types import I8, I64, PTR, NumberType, Type, int_type
-from compiler.ir.values import Value, const, splat
+from compiler.ir.types import (
+    FLOAT,
+    I8,
+    I32,
+    I64,
+    PTR,
+    NumberType,
+    Type,
+    int_type,
+    is_aggregate,
+    member_count,
+    member_type,
+    vector_type,
+)
+from compiler.ir.values import Value, const, splat, zero
 from compiler.passes.helpers.simplify import simplified
 
 
@@ -35,10 +50,47 @@ class Access(NamedTuple):
         return self.instr.op is Op.CALL and self.instr.args[2] is self.address
 
 
+def take_apart(accesses: list[Access]) -> bool:
+    """Make each access of a pair two, of its members. Whether there was one."""
+    pairs = [
+        access.instr
+        for access in accesses
+        if access.instr.op is not Op.CALL and _is_pair(accessed_type(access.instr))
+    ]
+    for instr in pairs:
+        type_, builder = accessed_type(instr), Builder.before(instr)
+        whole = instr.args[0] if instr.op is Op.STORE else zero(type_)
+        for index in range(2):
+            offset = instr.function.module.layout.offset(type_, index)
+            place = builder.gep(I8, instr.args[-1], [const(I64, offset)])
+            if instr.op is Op.STORE:
+                builder.store(_member(builder, whole, index), place, align=1)
+                continue
+            member = builder.load(member_type(type_, index), place, align=1)
+            if is_aggregate(type_):
+                whole = builder.insert_value(whole, member, [index])
+            else:
+                whole = builder.insert_element(whole, member, const(I32, index))
+        instr.replace_uses(whole)
+        instr.erase()
+    return bool(pairs)
+
+
+def _is_pair(type_: Type) -> bool:
+    return type_ is vector_type(FLOAT, 2) or (is_aggregate(type_) and member_count(type_) == 2)
+
+
+def _member(builder: Builder, pair: Value, index: int) -> Value:
+    if is_aggregate(pair.type):
+        return simplified(builder.extract_value(pair, [index]))
+    return simplified(builder.extract_element(pair, const(I32, index)))
+
+
 def cut_alike(accesses: list[Access]) -> bool:
     """Whether that could be done, and changed anything."""
     plain = [access for access in accesses if access.instr.op is not Op.CALL]
     cuts = sorted({at for access in accesses for at in (access.start, access.end)})
+    cuts = [*(at for start, end in pairwise(cuts) for at in _word_starts(start, end)), cuts[-1]]
     types: dict[tuple[int, int], Type] = {}
     for instr, _, start, end in plain:
         types.setdefault((start, end), accessed_type(instr))
@@ -57,10 +109,19 @@ def cut_alike(accesses: list[Access]) -> bool:
     return bool(plans)
 
 
+def _word_starts(start: int, end: int) -> Iterator[int]:
+    """Three bytes are no integer that a machine has, but two and one are."""
+    yield start
+    while 1 < end - start < 8 and (end - start).bit_count() > 1:
+        size = 1 << (end - start).bit_length() - 1
+        start += start & -start if start % size else size
+        yield start
+
+
 def _has_plain_bits(type_: Type, access: Instr) -> bool:
     if type_ is PTR:  # as an integer, it would be hidden from the collector
         return not uses_collector(access.function.module)
-    return isinstance(type_, NumberType) and type_.bits in (8, 16, 32, 64)
+    return isinstance(type_, NumberType) and type_.bits in range(8, 65, 8)
 
 
 def _rewrite(access: Access, parts: list[tuple[int, Type]]) -> None:
@@ -69,7 +130,7 @@ def _rewrite(access: Access, parts: list[tuple[int, Type]]) -> None:
     whole = int_type(8 * (end - start))
 
     def convert(value: Value, type_: Type) -> Value:
-        old, new = layout.size(value.type), layout.size(type_)
+        old, new = layout.store_size(value.type), layout.store_size(type_)
         if old != new:
             bits = convert(value, int_type(8 * old))
             resized = builder.cast(Op.ZEXT if old < new else Op.TRUNC, bits, int_type(8 * new))

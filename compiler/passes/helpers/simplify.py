@@ -7,16 +7,18 @@ instruction itself, rewritten in place.
 
 from collections.abc import Callable
 
+from compiler.analysis.known_bits import packed_field
 from compiler.analysis.nulls import why_not_null
 from compiler.ir.nodes import Instr
 from compiler.ir.ops import FLOAT_CASTS, Op
-from compiler.ir.types import I1, I32
+from compiler.ir.types import I1, I32, IntType
 from compiler.ir.values import NULL, TRUE, Constant, ConstInt, Value, const, zero
 from compiler.passes.helpers import algebra, float_algebra
 from compiler.passes.helpers.folding import evaluate
 from compiler.passes.helpers.patterns import Matcher, Simpler, rewrite
 
 _by_algebra = Matcher(algebra.RULES).apply
+_FARTHEST = 4  # insertions that are looked through
 
 
 def simplify(instr: Instr) -> Simpler:
@@ -122,10 +124,22 @@ def _extract_value(instr: Instr) -> Simpler:
 
 
 def _extract_element(instr: Instr) -> Simpler:
-    insert = made_by(instr.args[0], Op.INSERTELEMENT)
-    if insert and insert.args[2] is instr.args[1]:
-        return insert.args[1], "that is what was inserted there"
+    vector, lane = instr.args
+    for _ in range(_FARTHEST):
+        if not (insert := made_by(vector, Op.INSERTELEMENT)):
+            break
+        vector, value, other = insert.args
+        if other is lane:
+            return value, "that is what was inserted there"
+        if type(other) is not ConstInt or type(lane) is not ConstInt or other.value == lane.value:
+            break
     return None
+
+
+def _truncate(instr: Instr) -> Simpler:
+    if isinstance(instr.type, IntType) and (field := packed_field(instr.args[0], instr.type)):
+        return field, "that is what was packed into these bits"
+    return _by_algebra(instr)
 
 
 def _only_constants(_: Instr) -> Simpler:
@@ -139,6 +153,7 @@ _RULES: dict[Op, Callable[[Instr], Simpler]] = {
     **dict.fromkeys((*FLOAT_CASTS, Op.FREM), _only_constants),
     **float_algebra.RULES,
     Op.ICMP: _compare,
+    Op.TRUNC: _truncate,
     Op.BITCAST: _bitcast,
     Op.BR: _branch,
     Op.GEP: _address,

@@ -33,7 +33,7 @@ from compiler.analysis.locations import path_of
 from compiler.analysis.loops import Loop, loops
 from compiler.driver.context import Context
 from compiler.ir.edit import make_jump
-from compiler.ir.nodes import Block, Function, Module
+from compiler.ir.nodes import Block, Function, Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.values import Constant, ConstInt, Value
 from compiler.passes.helpers.branches import remove_all_unreachable, remove_unreachable
@@ -54,22 +54,29 @@ from compiler.passes.scalar import constfold, dce
 MOST_TRIPS = 16  # for complete unrolling
 LARGEST_RESULT, LARGEST_RESULT_RUN_ONCE = 160, 24  # of complete unrolling
 LARGEST_REPEATED, FEWEST_REPEATED_TRIPS = 40, 200  # for partial unrolling
-GROWTH_SHARE, GROWTH_FLOOR = 0.1, 400  # the module may grow by this share of itself, plus this
+LARGEST_RESULT_ON_SLOTS = 320  # if that lets sroa take a local array apart
+MOST_OUTER_TRIPS = 8
+# The module may grow by this share of itself, plus this. Partial unrolling gains less, and gets
+# less.
+COMPLETE_GROWTH, PARTIAL_GROWTH = (0.1, 900), (0.1, 300)
 _ASSUMED_TRIPS = 10  # a guess, for each loop around this one
 
 
 def run(module: Module, ctx: Context) -> None:
     remove_all_unreachable(module, ctx)
     depths = CallGraph(module).depths
-    unroller = _Unroller(growth_budget(module, GROWTH_SHARE, GROWTH_FLOOR), ctx)
+    unroller = _Unroller(module, ctx)
     # Functions that are called from the deepest loops get the budget first.
     for function in sorted(depths, key=lambda function: -depths[function]):
         unroller.run(function, depths[function])
 
 
 class _Unroller:
-    def __init__(self, budget: int, ctx: Context) -> None:
-        self.budget = budget
+    def __init__(self, module: Module, ctx: Context) -> None:
+        self.budgets = {
+            True: growth_budget(module, *COMPLETE_GROWTH),
+            False: growth_budget(module, *PARTIAL_GROWTH),
+        }
         self.ctx = ctx
         self.seen: set[Block] = set()
 
@@ -79,13 +86,14 @@ class _Unroller:
             fresh = [
                 loop
                 for loop in loops(function).loops
-                if not loop.children and loop.header not in self.seen
+                if loop.header not in self.seen and (not loop.children or self._is_ripe(loop))
             ]
             self.seen.update(loop.header for loop in fresh)
             fresh.sort(key=lambda loop: -loop.depth)
             plans = [(loop, plan) for loop in fresh if (plan := self._plan(loop, depth))]
             if not plans:
-                return
+                again = any(loop.height == 1 and loop.parent for loop in fresh)
+                continue
             repair = SsaRepair(function)
             for loop, (counter, times) in plans:
                 _unroll(loop, counter, times, repair)
@@ -93,7 +101,26 @@ class _Unroller:
             repair.finish()
             constfold.run(function, self.ctx)
             dce.run(function, self.ctx)  # the tests that were dropped, and what fed them
-            again = any(loop.parent for loop, _ in plans)
+            again = any(loop.parent or loop.children for loop in fresh)
+
+    def _is_ripe(self, outer: Loop[Block]) -> bool:
+        """Whether its one inner loop stays, but would have a known trip count in each copy."""
+        inner, *others = outer.children
+        if others or inner.children or inner.header not in self.seen:
+            return False
+        variables = {
+            value for each in inductions(outer).values() for value in (each.phi, each.next)
+        }
+
+        def is_fixed(value: Value) -> bool:
+            if type(value) is Instr and value.op in (Op.ADD, Op.SUB) and value not in variables:
+                return all(arg in variables or isinstance(arg, Constant) for arg in value.args)
+            return value in variables or isinstance(value, Constant)
+
+        return any(0 < (each.trips or 0) <= MOST_OUTER_TRIPS for each in counters(outer)) and any(
+            not each.trips and is_fixed(each.induction.start) and is_fixed(each.bound)
+            for each in counters(inner)
+        )
 
     def _plan(self, loop: Loop[Block], depth: int) -> tuple[Counter, int] | None:
         """The loop's counter and how many copies of the body to have, or None to leave it alone."""
@@ -115,44 +142,51 @@ class _Unroller:
             for i in instrs
         )
         around = depth + loop.depth - 1
-        largest = LARGEST_RESULT if around and not has_calls else LARGEST_RESULT_RUN_ONCE
-        times = 0
-        if trips <= MOST_TRIPS and (trips * (size - _folding(loop)) <= largest or trips == 1):
+        folding, on_slots = _folding(loop) if trips <= MOST_TRIPS else (0, 0)
+        largest = LARGEST_RESULT_ON_SLOTS if on_slots else LARGEST_RESULT
+        largest = largest if around and not has_calls else LARGEST_RESULT_RUN_ONCE
+        times, left = 0, max(1, size - folding - on_slots)
+        if trips <= MOST_TRIPS and (trips * left <= largest or trips == 1):
             times = trips
-        elif not has_calls and trips * _ASSUMED_TRIPS**around >= FEWEST_REPEATED_TRIPS:
+        elif (
+            not has_calls
+            and not loop.children
+            and trips * _ASSUMED_TRIPS**around >= FEWEST_REPEATED_TRIPS
+        ):
             fitting = (n for n in (8, 5, 4, 3, 2) if n * size <= LARGEST_REPEATED)
             times = next((n for n in fitting if trips % n == 0), 0)
         measures = f"{trips} iterations of {size} instructions"
-        if not times or (times - 1) * len(instrs) > self.budget:
+        growth = (times - 1) * (left + len(loop.blocks) if times == trips else len(instrs))
+        if not times or growth > self.budgets[times == trips]:
             self.ctx.decline(
                 header,
                 f"kept the loop {header.ref}: unrolling {measures} is not worth the extra code",
             )
             return None
-        self.budget -= (times - 1) * len(instrs)
+        self.budgets[times == trips] -= growth
         how = "completely" if times == trips else f"{times} times"
         self.ctx.remark(header, f"unrolled {header.ref} {how}: it runs {measures}")
         return counter, times
 
 
-def _folding(loop: Loop[Block]) -> int:
+def _folding(loop: Loop[Block]) -> tuple[int, int]:
     """What complete unrolling makes constant, and accesses to slots that sroa then removes."""
     variables = [each for each in inductions(loop).values() if isinstance(each.start, ConstInt)]
     fixed: set[Value] = {each.phi for each in variables if isinstance(each.step, ConstInt)}
     stepping = {each.next for each in variables}  # the size leaves the counting out already
-    count = 0
+    count = on_slots = 0
     for instr in instrs_of(loop):
         if instr.op in (Op.LOAD, Op.STORE):
             address = instr.args[-1]
             base = path_of(address, instr.function.module.layout).base
-            count += address in fixed and bool(made_by(base, Op.ALLOCA))
+            on_slots += address in fixed and bool(made_by(base, Op.ALLOCA))
         elif (instr.op.is_binary or instr.op.is_cast or instr.op is Op.GEP) and all(
             arg in fixed or isinstance(arg, Constant) or made_by(arg, Op.ALLOCA)
             for arg in instr.args
         ):
             fixed.add(instr)
             count += instr.op is not Op.GEP and instr not in stepping
-    return count
+    return count, on_slots
 
 
 def _unroll(loop: Loop[Block], counter: Counter, times: int, repair: SsaRepair) -> None:

@@ -49,7 +49,7 @@ from compiler.ir.types import (
 from compiler.ir.values import FALSE, ConstInt, Value, const, zero
 from compiler.passes.helpers.branches import remove_unreachable
 from compiler.passes.helpers.folding import repeated_byte
-from compiler.passes.helpers.punning import Access, cut_alike
+from compiler.passes.helpers.punning import Access, cut_alike, take_apart
 from compiler.passes.memory import mem2reg
 
 MOST_PIECES = 48  # each may want a register
@@ -94,10 +94,10 @@ def _split(slot: Instr, refusals: dict[Instr, str], dead: list[Instr], ctx: Cont
     layout = slot.function.module.layout
     try:
         accesses, addresses = _find_accesses(slot, layout)
-        if (
-            _overlap(accesses)
-            and layout.size(slot.element) <= MOST_COPIED_BYTES
-            and cut_alike(accesses)
+        while (
+            layout.size(slot.element) <= MOST_COPIED_BYTES
+            and _overlap(accesses)
+            and (take_apart(accesses) or cut_alike(accesses))
         ):
             ctx.remark(slot, f"the accesses to {slot.ref} overlap, so the wider ones are cut up")
             accesses, addresses = _find_accesses(slot, layout)
@@ -152,7 +152,10 @@ def _overlap(accesses: list[Access]) -> bool:
     plain = {
         (a.start, a.end, accessed_type(a.instr).text) for a in accesses if a.instr.op is not Op.CALL
     }
-    return any(second[0] < first[1] for first, second in pairwise(sorted(plain)))
+    ends = {at for a in accesses if a.instr.op is Op.CALL for at in (a.start, a.end)}
+    return any(second[0] < first[1] for first, second in pairwise(sorted(plain))) or any(
+        start < at < end for start, end, _ in plain for at in ends
+    )
 
 
 def _size(user: Instr, address: Value, layout: Layout) -> int:

@@ -28,7 +28,7 @@ from compiler.ir.builder import Builder
 from compiler.ir.nodes import Instr, Module
 from compiler.ir.ops import Op
 from compiler.ir.types import I32, I64, int_type
-from compiler.ir.values import ConstInt, Value, const, zero
+from compiler.ir.values import ConstInt, Value, const, splat, zero
 from compiler.passes.helpers.branches import remove_all_unreachable
 from compiler.passes.helpers.patterns import rewrite
 from compiler.passes.helpers.simplify import is_only_tested_for_zero
@@ -135,6 +135,10 @@ class _Division:
         if is_power:
             result = self._by_power_of_two(is_remainder)
             how = "a mask" if is_remainder else "a shift"
+        elif is_remainder and self.low >= 0 and size <= self.high < 2 * size:
+            is_below = self.builder.icmp("ult", self.x, splat(instr.type, size))
+            result = self.builder.select(is_below, self.x, self.emit(Op.SUB, self.x, size))
+            how = "one subtraction at most"
         else:
             result, how = self._by_magic()
             if is_remainder:
