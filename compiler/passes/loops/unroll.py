@@ -55,6 +55,7 @@ MOST_TRIPS = 16  # for complete unrolling
 LARGEST_RESULT, LARGEST_RESULT_RUN_ONCE = 160, 24  # of complete unrolling
 LARGEST_REPEATED, FEWEST_REPEATED_TRIPS = 40, 200  # for partial unrolling
 LARGEST_RESULT_ON_SLOTS = 320  # if that lets sroa take a local array apart
+COPIES = (8, 5, 4, 3, 2)
 MOST_OUTER_TRIPS = 8
 # The module may grow by this share of itself, plus this. Partial unrolling gains less, and gets
 # less.
@@ -153,7 +154,7 @@ class _Unroller:
             and not loop.children
             and trips * _ASSUMED_TRIPS**around >= FEWEST_REPEATED_TRIPS
         ):
-            fitting = (n for n in (8, 5, 4, 3, 2) if n * size <= LARGEST_REPEATED)
+            fitting = (n for n in COPIES if n * size <= LARGEST_REPEATED)
             times = next((n for n in fitting if trips % n == 0), 0)
         measures = f"{trips} iterations of {size} instructions"
         growth = (times - 1) * (left + len(loop.blocks) if times == trips else len(instrs))

@@ -94,11 +94,7 @@ def _split(slot: Instr, refusals: dict[Instr, str], dead: list[Instr], ctx: Cont
     layout = slot.function.module.layout
     try:
         accesses, addresses = _find_accesses(slot, layout)
-        while (
-            layout.size(slot.element) <= MOST_COPIED_BYTES
-            and _overlap(accesses)
-            and (take_apart(accesses) or cut_alike(accesses))
-        ):
+        while layout.size(slot.element) <= MOST_COPIED_BYTES and _refine(accesses):
             ctx.remark(slot, f"the accesses to {slot.ref} overlap, so the wider ones are cut up")
             accesses, addresses = _find_accesses(slot, layout)
         pieces = _cut(slot, accesses, layout)
@@ -146,6 +142,13 @@ def _find_accesses(slot: Instr, layout: Layout) -> tuple[list[Access], list[Inst
     if any(a.start < 0 or a.end > layout.size(slot.element) or a.end == a.start for a in accesses):
         raise _UnsplittableError("an access is empty or outside it")
     return accesses, list(offsets)
+
+
+def _refine(accesses: list[Access]) -> bool:
+    """Make accesses that overlap agree better. Whether that changed any."""
+    if _overlap(accesses):
+        return take_apart(accesses) or cut_alike(accesses)
+    return any(access.instr.op is Op.CALL for access in accesses) and take_apart(accesses)
 
 
 def _overlap(accesses: list[Access]) -> bool:

@@ -142,6 +142,8 @@ def _obstacle(diamond: Diamond, lone: list[Instr]) -> str | None:
         return "computing both ways would cost more than the wrong guesses"
     if _keeps_a_record(condition, lone):
         return "it stores a new least or greatest value, which happens less and less often"
+    if _counts_in_memory(lone):
+        return "it counts in memory, and each round would wait for the last one's store"
     if any(map(steers_dispatch, phis)):
         return "it decides a later jump, which would be guessed wrong instead"
     if any(type_ is not PTR and type_ not in _WHOLE for type_ in map(accessed_type, lone)):
@@ -149,6 +151,16 @@ def _obstacle(diamond: Diamond, lone: list[Instr]) -> str | None:
     if any(accessed_type(i) is PTR for i in lone) and uses_collector(diamond.join.function.module):
         return "a pointer in the scratch slot could mislead the collector"
     return None
+
+
+def _counts_in_memory(lone: list[Instr]) -> bool:
+    """`*count += 1`"""
+    loads: dict[Value, Value] = {each: each.args[0] for each in lone if each.op is Op.LOAD}
+    sums = [(made_by(i.args[0], Op.ADD), i.args[1]) for i in lone if i.op is Op.STORE]
+    return any(
+        total and loads.get(total.args[0]) is at and isinstance(total.args[1], ConstInt)
+        for total, at in sums
+    )
 
 
 def _guards_a_step(condition: Value, work: list[Instr]) -> bool:
