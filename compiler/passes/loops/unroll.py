@@ -52,14 +52,14 @@ from compiler.passes.scalar import constfold, dce
 
 # Sizes are in instructions.
 MOST_TRIPS = 16  # for complete unrolling
-LARGEST_RESULT, LARGEST_RESULT_RUN_ONCE = 160, 24  # of complete unrolling
+LARGEST_RESULTS = (24, 80, 160)  # of complete unrolling, by how many loops are around it
 LARGEST_REPEATED, FEWEST_REPEATED_TRIPS = 40, 200  # for partial unrolling
 LARGEST_RESULT_ON_SLOTS = 320  # if that lets sroa take a local array apart
-COPIES = (8, 5, 4, 3, 2)
+COPIES = (4, 5, 3, 2)  # for partial unrolling, in order of preference
 MOST_OUTER_TRIPS = 8
 # The module may grow by this share of itself, plus this. Partial unrolling gains less, and gets
 # less.
-COMPLETE_GROWTH, PARTIAL_GROWTH = (0.1, 900), (0.1, 300)
+COMPLETE_GROWTH, PARTIAL_GROWTH = (0.1, 900), (0.03, 120)
 _ASSUMED_TRIPS = 10  # a guess, for each loop around this one
 
 
@@ -144,8 +144,8 @@ class _Unroller:
         )
         around = depth + loop.depth - 1
         folding, on_slots = _folding(loop) if trips <= MOST_TRIPS else (0, 0)
-        largest = LARGEST_RESULT_ON_SLOTS if on_slots else LARGEST_RESULT
-        largest = largest if around and not has_calls else LARGEST_RESULT_RUN_ONCE
+        heat = 0 if has_calls else min(around, len(LARGEST_RESULTS) - 1)
+        largest = LARGEST_RESULT_ON_SLOTS if on_slots and heat else LARGEST_RESULTS[heat]
         times, left = 0, max(1, size - folding - on_slots)
         if trips <= MOST_TRIPS and (trips * left <= largest or trips == 1):
             times = trips
