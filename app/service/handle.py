@@ -54,6 +54,9 @@ class WorkerHandle:
         self.loaded = isinstance(answer, protocol.Done) and not answer.over_memory
         return answer
 
+    def rehearse(self) -> None:
+        self._writer.write(protocol.frame(protocol.Rehearsal()))
+
     def pause(self) -> None:
         self._set_paused(True)
 

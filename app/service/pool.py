@@ -32,16 +32,24 @@ class Pool:
         self._idle: list[tuple[str, WorkerHandle]] = []  # with their compilations, oldest first
         self._in_transit: deque[tuple[WorkerHandle, Sequence[socket.socket]]] = deque()
         self._starting = asyncio.Lock()
+        self._lent = 0
+        self._spare: WorkerHandle | None = None
+        self._making_spare: asyncio.Task[None] | None = None
         self._start_zygote()
 
     @asynccontextmanager
     async def worker(self, compilation: str, *, fresh: bool = False) -> AsyncIterator[WorkerHandle]:
         """A worker that holds this compilation, or a new one. Cancelling the body kills it."""
         worker = None if fresh else self._take_idle(compilation)
-        worker = worker or await self._fork()
+        worker = worker or await self._take_spare() or await self._fork()
+        self._lent += 1
         try:
             yield worker
         finally:
+            self._lent -= 1
+            # Only when nothing else runs, so that it takes no core from a visitor.
+            if not (self._lent or self._spare or self._making_spare):
+                self._making_spare = asyncio.create_task(self._make_spare())
             if worker.loaded:
                 worker.resume()  # its answer may have crossed with a pause
                 self._idle.append((compilation, worker))
@@ -51,6 +59,8 @@ class Pool:
                 worker.end()
 
     def close(self) -> None:
+        if self._making_spare:
+            self._making_spare.cancel()
         for _, worker in self._idle:
             worker.end()
         self._close_control()
@@ -65,6 +75,21 @@ class Pool:
                 self._idle.remove(entry)
                 return entry[1]
         return None
+
+    async def _make_spare(self) -> None:
+        """Forking, and then copying the pages that a compile writes to, is much of a short one."""
+        with suppress(UnavailableError, OSError):  # the next request will report it
+            self._spare = await self._fork()
+            self._spare.rehearse()
+        self._making_spare = None
+
+    async def _take_spare(self) -> WorkerHandle | None:
+        await self.ready()
+        spare, self._spare = self._spare, None
+        if spare and not spare.alive:
+            spare.end()
+            return None
+        return spare
 
     async def _fork(self) -> WorkerHandle:
         await self.ready()
@@ -101,6 +126,9 @@ class Pool:
             asyncio.get_running_loop().remove_reader(self._control)
 
     def _close_control(self) -> None:
+        if self._spare:
+            self._spare.end()
+            self._spare = None
         asyncio.get_running_loop().remove_reader(self._control)
         while self._in_transit:
             _close(self._in_transit.pop()[1])

@@ -44,6 +44,10 @@ class JobTask(Struct, tag=True):
     load: Load | None
 
 
+class Rehearsal(Struct, tag=True):
+    """For a worker that waits for its compilation. It has no answer."""
+
+
 class Began(Struct, tag=True):
     key: str
 
@@ -73,10 +77,10 @@ class Failed(Struct, tag=True):
 Task = CompileTask | JobTask | BitcodeTask
 Answer = Began | Recorded | Done | Failed
 
-TASKS: msgspec.msgpack.Decoder[Task] = msgspec.msgpack.Decoder(Task)
+TASKS: msgspec.msgpack.Decoder[Task | Rehearsal] = msgspec.msgpack.Decoder(Task | Rehearsal)
 ANSWERS: msgspec.msgpack.Decoder[Answer] = msgspec.msgpack.Decoder(Answer)
 
 
-def frame(message: Task | Answer) -> bytes:
+def frame(message: Task | Rehearsal | Answer) -> bytes:
     body = msgspec.msgpack.encode(message)
     return LENGTH.pack(len(body)) + body

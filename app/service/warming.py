@@ -59,3 +59,9 @@ def warm_up() -> None:
         compile(_C_PROGRAM)  # the C front end, and the reader of IR
     with suppress(Exception):
         compile(_C_PROGRAM, Options(lane="llvm"))
+
+
+def rehearse() -> None:
+    """In a waiting worker: write to the zygote's pages as any compile does, which copies them."""
+    with suppress(Exception):
+        compile(_PROGRAM)

@@ -23,6 +23,7 @@ from app.service import protocol
 from app.service.compiled import unbundle
 from app.service.jobs import JOBS
 from app.service.subject import Subject
+from app.service.warming import rehearse
 from compiler.execute.result import RunResult
 from compiler.llvm import disassemble
 from compiler.support.diagnostics import CannotRunError, SourceError, UsageError
@@ -60,7 +61,10 @@ class Worker:
         gc.enable()
         incoming = self._channel.makefile("rb")
         while task := _read_task(incoming):
-            self._send(self._perform(task))
+            if isinstance(task, protocol.Rehearsal):
+                rehearse()
+            else:
+                self._send(self._perform(task))
 
     def _perform(self, task: protocol.Task) -> protocol.Answer:
         try:
@@ -127,7 +131,7 @@ class Worker:
         self._channel.sendall(protocol.frame(answer))
 
 
-def _read_task(incoming: BinaryIO) -> protocol.Task | None:
+def _read_task(incoming: BinaryIO) -> protocol.Task | protocol.Rehearsal | None:
     """None once the web process has hung up, which it may do in the middle of a task."""
     header = incoming.read(protocol.LENGTH.size)
     if len(header) < protocol.LENGTH.size:
