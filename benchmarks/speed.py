@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
@@ -18,6 +19,7 @@ PEER = (
     "--emit asm -Cllvm-args=-print-changed=quiet"
 )
 LARGE = 1000  # lines
+SETTLING_SECONDS = 0.15  # the server then warms its next worker, which is processor time of ours
 
 
 class Cost(NamedTuple):
@@ -37,7 +39,9 @@ def time_peer(source: str, folder: Path) -> Cost:
 def time_ours(server: Server, source: str, **options: str) -> Cost:
     before, watch = server.processor_seconds(), Stopwatch()
     compiled = server.post("compilations", source=source, options=options)
-    seconds, after = watch.seconds, server.processor_seconds()
+    seconds = watch.seconds
+    time.sleep(SETTLING_SECONDS)
+    after = server.processor_seconds()
     if not compiled["ok"]:
         raise SystemExit(compiled["diagnostics"])
     return Cost(seconds, after - before)

@@ -33,7 +33,7 @@ class WorkerHandle:
 
     @property
     def alive(self) -> bool:
-        return not self._reader.at_eof()
+        return not self._reader.at_eof() and not self._reader.exception()
 
     async def perform(
         self,

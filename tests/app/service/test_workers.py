@@ -333,3 +333,14 @@ def test_stopping_the_server_turns_a_run_away_and_leaves_no_process(tmp_path):
         assert (running.result().status_code, running.result().headers["Retry-After"]) == (503, "5")
     eventually(lambda: all(map(is_gone, processes)))
     assert "Traceback" not in server.log.read_text()
+
+
+def test_one_worker_waits_and_its_death_costs_no_compilation(tmp_path):
+    with Server(tmp_path, workers=1) as server:
+        assert server.post("compilations", source=SUM)["ok"]
+        (zygote,) = server.process.children()
+        eventually(lambda: len(zygote.children()) == 2)  # the one that holds it, and the spare
+        spare = max(zygote.children(), key=lambda process: process.create_time())
+        spare.kill()
+        eventually(lambda: is_gone(spare))
+        assert server.post("compilations", source=f"{SUM}// again")["ok"]

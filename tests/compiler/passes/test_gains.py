@@ -1,6 +1,8 @@
 """Code that an ordinary program would be slow with does not survive -O2."""
 
-from compiler import compile
+import pytest
+
+from compiler import Options, compile
 
 
 def final(source, function, language):
@@ -42,3 +44,40 @@ def test_peeking_leaves_no_choice_between_null_and_a_slot():
         n
     }"""
     assert "select" not in final(source, "f", "rx").text()
+
+
+BY_VALUE = """#include <stdio.h>
+typedef struct {{ {0} x, y, z; }} V;
+static V add(V a, V b) {{ return (V){{ a.x + b.x, a.y - b.z, a.z + b.y }}; }}
+__attribute__((noinline)) void f(V *p, int n) {{
+  while (n--) p[n] = add(add(p[n], p[n + 1]), p[0]);
+}}
+int main(void) {{
+  V v[3] = {{ {{ 1, 2, 3 }}, {{ 10, 20, 5 }}, {{ 40, 7, 9 }} }};
+  f(v, 2);
+  printf("%d %d %d", (int)v[0].x, (int)v[1].y, (int)v[0].z);
+}}"""
+
+
+@pytest.mark.parametrize("target", ["riscv64", "riscv32", "x86_64"])
+@pytest.mark.parametrize("type_", ["float", "char", "short", "int"])
+def test_a_small_struct_that_is_passed_by_value_leaves_memory(type_, target):
+    built = compile(BY_VALUE.format(type_), Options(target=target, verify=True), language="c")
+    assert built.run().stdout == "53 8 13"
+    assert "alloca" not in built.trace.listing("swar-find", "f").text()
+
+
+def test_an_insertion_sort_of_five_has_no_loop_left():
+    source = """void f(int *out, const int *in, int n) {
+      for (; n--; in += 5) for (int k = 0; k < n; k++) {
+        int a[5];
+        for (int i = 0; i < 5; i++) {
+          int j = i, v = in[i] + k;
+          for (; j > 0 && a[j - 1] > v; j--) a[j] = a[j - 1];
+          a[j] = v;
+        }
+        *out++ = a[2];
+      }
+    }"""
+    remarks = compile(source, language="c", lower=False).trace.remarks("unroll")
+    assert sum("completely" in remark.message for remark in remarks) >= 4

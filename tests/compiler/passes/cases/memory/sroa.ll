@@ -37,8 +37,8 @@ define i32 @punned(i32 %x) {
 entry:
   %word = alloca i32
   store i32 %x, ptr %word
-  %low = load i8, ptr %word
-  %wide = zext i8 %low to i32
+  %low = load i7, ptr %word
+  %wide = zext i7 %low to i32
   ret i32 %wide
 }
 
@@ -78,8 +78,8 @@ define i32 @punned(i32 %x) {
 entry:
   %word = alloca i32
   store i32 %x, ptr %word
-  %low = load i8, ptr %word
-  %wide = zext i8 %low to i32
+  %low = load i7, ptr %word
+  %wide = zext i7 %low to i32
   ret i32 %wide
 }
 
