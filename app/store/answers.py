@@ -49,24 +49,30 @@ class AnswerStore:
     def _make_space(
         self, connection: Connection, code: str, latest: dict[tuple[str, str], StoredAnswer]
     ) -> None:
-        # This locks the room's row of sizes, so its writers take turns from here on.
-        insert = self._database.insert(answer_sizes).values(code=code, size=0)
-        lock = insert.on_conflict_do_update(index_elements=["code"], set_={"code": code})
-        before = connection.execute(lock.returning(answer_sizes.c.size)).scalar_one()
         questions, voters = map(set, zip(*latest, strict=True))
         earlier = select(answers.c.question, answers.c.voter, answers.c.answer).where(
             answers.c.code == code, answers.c.question.in_(questions), answers.c.voter.in_(voters)
         )
         replaced = (StoredAnswer(*row) for row in connection.execute(earlier) if row[:2] in latest)
         growth = sum(each.size for each in latest.values()) - sum(each.size for each in replaced)
+        # This locks the room's row of sizes, so its writers take turns from here on.
+        grow = (
+            update(answer_sizes)
+            .where(answer_sizes.c.code == code)
+            .values(size=answer_sizes.c.size + growth)
+            .returning(answer_sizes.c.size)
+        )
+        if (size := connection.scalar(grow)) is None:
+            first = self._database.insert(answer_sizes).on_conflict_do_nothing()
+            connection.execute(first, {"code": code, "size": 0})
+            size = connection.execute(grow).scalar_one()
         total = int(connection.scalar(select(func.sum(answer_sizes.c.size))) or 0)
-        if growth > max(0, min(self._capacity - total, self._capacity // _ROOM_SHARE - before)):
+        if growth > 0 and (total > self._capacity or size > self._capacity // _ROOM_SHARE):
             raise StoreFullError(
                 f"There is no space for more answers: the limit `answer_store_bytes` is "
                 f"{self._capacity:,}, and one room may take 1/{_ROOM_SHARE} of it.",
                 "answer_store_bytes",
             )
-        connection.execute(update(answer_sizes).filter_by(code=code).values(size=before + growth))
 
     def answer_of(self, code: str, question: str, voter: str) -> str | None:
         query = select(answers.c.answer).filter_by(code=code, question=question, voter=voter)
