@@ -1,5 +1,7 @@
 """Any text must give a diagnostic, or an object whose symbols and relocations lie inside it."""
 
+from unittest.mock import patch
+
 from compiler import Options, compile
 from compiler.backend.riscv.assembler.forms import PSEUDO, REAL
 from compiler.support.limits import MIB, Limits
@@ -67,6 +69,7 @@ def mutator(seeds):
     return Mutator(seeds, _OPERANDS)
 
 
+@patch("compiler.frontend.assembly.macros.MOST_STATEMENTS", 5000)  # the real limit takes seconds
 def check(text):
     source, options = clean_source(text), Options(xlen=(None, 32, 64, 64)[len(text) % 4])
     result = compile(source, options, language="asm", limits=_LIMITS)
