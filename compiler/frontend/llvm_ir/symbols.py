@@ -51,7 +51,8 @@ class Symbols:
             cursor.fail("an intrinsic can only be called", at)
         cursor.notice(f"@{name}", f"supplied a declaration of @{name}, which is missing", at)
         if called_as:
-            return Function(self.module, name, called_as)
+            attrs = ["returns_twice"] if name in linkage.RETURNS_TWICE else []
+            return Function(self.module, name, called_as, attrs=attrs)
         return self.module.add_global(Global(name, I8, None, internal=False))
 
     def library_function(self, name: str, signature: FunctionType, at: int) -> Function:

@@ -466,10 +466,10 @@ def test_a_volatile_copy_or_fill_is_never_removed():
     assert len(re.findall(r"call void @llvm\.mem\w+.*, i1 true\)", optimised(text))) == 5
 
 
-def test_a_longjmp_finds_what_was_stored_through_a_parameter():
+@pytest.mark.parametrize("declaration", ["declare i32 @setjmp(ptr)", ""])
+def test_a_longjmp_finds_what_was_stored_through_a_parameter(declaration):
     text = """
     @buffer = global [64 x i64] zeroinitializer
-    declare i32 @setjmp(ptr)
     declare void @longjmp(ptr, i32)
     define internal i32 @f(ptr %p) {
       store i32 1, ptr %p
@@ -485,7 +485,7 @@ def test_a_longjmp_finds_what_was_stored_through_a_parameter():
       ret i32 %seen
     }
     """ + in_main("%x = alloca i32\n%r = call i32 @f(ptr %x)\nret i32 %r")
-    assert build(text).run().exit_code == 2
+    assert build(declaration + text).run().exit_code == 2
 
 
 def test_a_function_that_calls_setjmp_is_not_inlined():
