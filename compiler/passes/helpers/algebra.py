@@ -123,6 +123,22 @@ def _comparisons() -> Iterator[Rule]:
         why = "every value of the type gives this answer"
         yield Rule((p, x, c), 0, why, when=is_extreme)
         yield Rule((NEGATED[p], x, c), 1, why, when=is_extreme)
+    for p in PREDICATES:
+        why = "the value can be compared without widening it"
+        if p[0] in "su":  # so a loop over a `uint8_t` has a counter like any other
+            yield Rule(
+                (p, (ZEXT, x), c),
+                lambda c, p=p: (f"u{p[1:]}", x, c),
+                why,
+                when=lambda c, x_bits: c >> x_bits == 0,
+            )
+        if p[0] != "u":
+            yield Rule(
+                (p, (SEXT, x), c),
+                lambda c, p=p: (p, x, c),
+                why,
+                when=lambda c, x_bits: c >> x_bits - 1 == 0,
+            )
     for p, if_equal in ("eq", 1), ("ne", 0):
         for n, result, why in (
             (if_equal, x, "comparing a condition with true gives the condition"),

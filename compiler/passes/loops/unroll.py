@@ -31,6 +31,7 @@ from compiler.analysis.dominators import dominators
 from compiler.analysis.induction import Counter, counters, inductions
 from compiler.analysis.locations import path_of
 from compiler.analysis.loops import Loop, loops
+from compiler.analysis.ranges import Ranges
 from compiler.driver.context import Context
 from compiler.ir.edit import make_jump
 from compiler.ir.nodes import Block, Function, Instr, Module
@@ -48,7 +49,7 @@ from compiler.passes.helpers.loop_copies import (
     size_of,
 )
 from compiler.passes.helpers.simplify import made_by
-from compiler.passes.scalar import constfold, dce
+from compiler.passes.scalar import constfold, dce, ranges
 
 # Sizes are in instructions.
 MOST_TRIPS = 16  # for complete unrolling
@@ -96,11 +97,14 @@ class _Unroller:
                 again = any(loop.height == 1 and loop.parent for loop in fresh)
                 continue
             repair = SsaRepair(function)
+            clamps = any(times == each.trips and _chooses(loop) for loop, (each, times) in plans)
             for loop, (counter, times) in plans:
                 _unroll(loop, counter, times, repair)
             remove_unreachable(function, self.ctx)
             repair.finish()
             constfold.run(function, self.ctx)
+            if clamps:  # with the counter's values in place, intervals may decide them
+                ranges.apply(Ranges(function, {}), self.ctx)
             dce.run(function, self.ctx)  # the tests that were dropped, and what fed them
             again = any(loop.parent or loop.children for loop in fresh)
 
@@ -168,6 +172,10 @@ class _Unroller:
         how = "completely" if times == trips else f"{times} times"
         self.ctx.remark(header, f"unrolled {header.ref} {how}: it runs {measures}")
         return counter, times
+
+
+def _chooses(loop: Loop[Block]) -> bool:
+    return any(instr.op is Op.SELECT for instr in instrs_of(loop))
 
 
 def _folding(loop: Loop[Block]) -> tuple[int, int]:

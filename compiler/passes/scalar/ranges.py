@@ -36,10 +36,10 @@ from compiler.passes.scalar import constfold
 def run(module: Module, ctx: Context) -> None:
     remove_all_unreachable(module, ctx)
     for ranges in list(module_ranges(module)):
-        _apply(ranges, ctx)
+        apply(ranges, ctx)
 
 
-def _apply(ranges: Ranges, ctx: Context) -> None:
+def apply(ranges: Ranges, ctx: Context) -> None:
     function = ranges.function
     dead = []
     for instr, intervals in ranges.operands.items():

@@ -81,3 +81,12 @@ def test_an_insertion_sort_of_five_has_no_loop_left():
     }"""
     remarks = compile(source, language="c", lower=False).trace.remarks("unroll")
     assert sum("completely" in remark.message for remark in remarks) >= 4
+
+
+@pytest.mark.parametrize("counter", ["unsigned char", "signed char", "short"])
+def test_a_narrow_counter_has_a_trip_count(counter):
+    source = f"""unsigned short f(unsigned short crc) {{
+      for ({counter} i = 0; i < 8; i++) crc = crc & 0x8000 ? crc << 1 ^ 0x1021 : crc << 1;
+      return crc;
+    }}"""
+    assert "@crc.table" in final(source, "f", "c").text()
