@@ -44,17 +44,6 @@ def is_toss_up(condition: Value, depth: int = 3) -> bool:
     return mask is not None and (not isinstance(mask, ConstInt) or mask.value.bit_count() == 1)
 
 
-def saturates(select: Instr) -> bool:
-    """`x > 255 ? 255 : x`, which seldom takes the limit."""
-    test = select.args[0]
-    is_against_constant = (
-        type(test) is Instr
-        and test.predicate.endswith(("lt", "le", "gt", "ge"))
-        and isinstance(test.args[1], ConstInt)
-    )
-    return is_against_constant and sum(isinstance(arm, ConstInt) for arm in select.args[1:]) == 1
-
-
 def steers_dispatch(chosen: Instr) -> bool:
     """Whether it decides where a `switch` or a call goes, as an interpreter's next position does.
 

@@ -1,6 +1,6 @@
 """x86-64 code for our final IR: LLVM's code generator alone, so that our passes are measured."""
 
-from compiler.analysis.predictability import follows_data, saturates, steers_dispatch
+from compiler.analysis.predictability import follows_data, steers_dispatch
 from compiler.driver.context import Context
 from compiler.driver.stages import StageError
 from compiler.ir.nodes import Module
@@ -56,9 +56,7 @@ def _conditional_moves(module: Module) -> set[Origin]:
         (function.name, instr.id)
         for function in module.definitions()
         for instr in function.instrs()
-        if instr.op is Op.SELECT
-        and follows_data(instr)
-        and not (saturates(instr) or steers_dispatch(instr))
+        if instr.op is Op.SELECT and follows_data(instr) and not steers_dispatch(instr)
     }
 
 
