@@ -47,6 +47,7 @@ from compiler.support.instance_names import without_type_arguments
 THRESHOLD = 12  # about what a call costs
 BONUS_PER_LOOP, MOST_LOOPS = 30, 3
 BONUS_ONLY_CALL, BONUS_ONLY_CALL_IN_LOOP = 30, 300
+BONUS_ONLY_KNOWN_CALL_IN_LOOP = 100  # of a function that stays, for callers outside the module
 BONUS_PURE = 10
 BONUS_PER_CONSTANT = 5
 BONUS_PER_SLOT = 15  # an argument that points at a slot which sroa can then take apart
@@ -134,7 +135,8 @@ class _Inliner:
         """Why to inline the call, which is then charged to the budgets. None if it is to stay."""
         caller, body = call.function, self.bodies[callee]
         only_call = self.sites[callee] == 1 and self.graph.is_closed(callee)
-        threshold, gains = _threshold(call, body, depth, only_call)
+        only_known_call = len(self.graph.sites[callee]) == 1 and not only_call
+        threshold, gains = _threshold(call, body, depth, only_call, only_known_call)
         weighed = f"cost {body.cost}, threshold {threshold}{gains}"
         growth = 0 if only_call else max(0, body.cost - THRESHOLD)
         copying = max(0, body.length - SHORT_BODY)
@@ -208,7 +210,9 @@ def _obstacle(callee: Function, body: _Body, done: set[Function]) -> str | None:
     return body.obstacle
 
 
-def _threshold(call: Instr, body: _Body, depth: int, only_call: bool) -> tuple[int, str]:
+def _threshold(
+    call: Instr, body: _Body, depth: int, only_call: bool, only_known_call: bool
+) -> tuple[int, str]:
     """The highest cost that is worth it here, and its parts in words."""
     layout = call.function.module.layout
     args = call.args[1:]
@@ -217,6 +221,7 @@ def _threshold(call: Instr, body: _Body, depth: int, only_call: bool) -> tuple[i
     bonuses = {
         "runs in a loop": BONUS_PER_LOOP * min(depth, MOST_LOOPS),
         "the only call": only_call * (BONUS_ONLY_CALL_IN_LOOP if depth else BONUS_ONLY_CALL),
+        "the only call here": BONUS_ONLY_KNOWN_CALL_IN_LOOP * (only_known_call and depth > 0),
         "pure": BONUS_PURE * body.pure,
         "constant arguments": BONUS_PER_CONSTANT * sum(isinstance(a, Constant) for a in args),
         "stack slots as arguments": BONUS_PER_SLOT * small,

@@ -142,6 +142,8 @@ def _obstacle(diamond: Diamond, lone: list[Instr]) -> str | None:
         return "computing both ways would cost more than the wrong guesses"
     if _keeps_a_record(condition, lone):
         return "it stores a new least or greatest value, which happens less and less often"
+    if any(_is_bounded_by(condition, access.args[-1]) for access in lone):
+        return "it tests an index, which is nearly always in range"
     if _counts_in_memory(lone):
         return "it counts in memory, and each round would wait for the last one's store"
     if any(map(steers_dispatch, phis)):
@@ -151,6 +153,14 @@ def _obstacle(diamond: Diamond, lone: list[Instr]) -> str | None:
     if any(accessed_type(i) is PTR for i in lone) and uses_collector(diamond.join.function.module):
         return "a pointer in the scratch slot could mislead the collector"
     return None
+
+
+def _is_bounded_by(condition: Value, address: Value) -> bool:
+    gep = made_by(address, Op.GEP)
+    if not gep or type(condition) is not Instr or isinstance(index := gep.args[-1], ConstInt):
+        return False
+    cast = made_by(index, Op.ZEXT) or made_by(index, Op.SEXT)
+    return (cast.args[0] if cast else index) in condition.args
 
 
 def _counts_in_memory(lone: list[Instr]) -> bool:
