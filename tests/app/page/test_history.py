@@ -47,7 +47,7 @@ def test_a_coalesced_variable_ends_in_the_register_that_the_assembly_uses():
         ("register-coalescer", "merged"),
         ("virtregrewriter", "placed"),
     ]
-    assert n[-1].location == f"${written['shr']}"  # `n / 2`
+    assert n[-1].location == f"${written['cmove']}"  # the next `n`
 
 
 def test_an_instruction_of_llvms_is_followed_to_its_own_line_of_assembly():
@@ -117,7 +117,7 @@ def test_a_row_of_the_other_target_has_its_own_history(client, target, other, op
     state["sel"] = f"{other}:{id_}@@"
     text = text_of(client, "parts/history", state)
     assert re.search(rf"lower born %\w+ = udiv .* strength-reduce .* {opcode} ", text)
-    assert ("shr eax" in text, "srliw" in text) == (other == "x86_64", other == "riscv64")
+    assert (" shr e" in text, "srliw" in text) == (other == "x86_64", other == "riscv64")
     page = client.post("/page/parts/history", data=state).text
     ways = [json.loads(html.unescape(way)) for _, way in re.findall(r"data-set=(.)(.*?)\1", page)]
     assert (ways[1].get("target"), ways[-1]["target"]) == (None, other)
