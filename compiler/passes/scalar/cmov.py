@@ -44,6 +44,7 @@ from compiler.passes.helpers.simplify import made_by
 # The instructions of both ways, and the choices; casts and addresses are free.
 LARGEST, LARGEST_TOSS_UP = 4, 10
 MOST_DIVERTED = 4  # accesses that may go to the scratch slot
+_LONGEST_ARM = 100  # with all that is free
 
 _WHOLE = (I8, I16, I32, I64, FLOAT, DOUBLE)
 _ACCESSES = (Op.LOAD, Op.STORE)
@@ -79,6 +80,7 @@ def run_last(function: Function, ctx: Context) -> None:
     remove_unreachable(function, ctx)
     ends = [block.terminator for block in reversed(block_order(function))]
     gone: list[Block] = []
+    long_joins: list[Block] = []
     for branch in [end for end in ends if end.op is Op.BR and follows_data(end)]:
         diamond = diamond_below(branch.block)
         if not diamond or not _can_be_flattened(diamond):
@@ -95,8 +97,12 @@ def run_last(function: Function, ctx: Context) -> None:
             _merge(*stores, diamond, ctx)
         flatten(diamond, explain)
         gone += diamond.arms
-        if merge_into_pred(diamond.join, ctx):  # so that it may be an arm of a branch above
+        if len(diamond.join.instrs) > _LONGEST_ARM:
+            long_joins.append(diamond.join)
+        elif merge_into_pred(diamond.join, ctx):  # so that it may be an arm of a branch above
             gone.append(diamond.join)
+    # From the top down, or a long chain's last block would move once for each branch above it.
+    gone += [join for join in reversed(long_joins) if merge_into_pred(join, ctx)]
     function.remove_blocks(gone)
 
 

@@ -3,6 +3,8 @@
 import pytest
 
 from compiler import Options, compile
+from compiler.ir.nodes import Block
+from tests.compiler.passes.support import run_passes
 from tests.generator import short_branches
 from tests.support import needs
 
@@ -52,3 +54,24 @@ def test_a_branch_that_would_be_guessed_well_stays(body, why):
       return x + y;
     }}"""
     assert any(why in r.message for r in trace_of(source).remarks("cmov") if r.kind == "declined")
+
+
+def test_a_long_chain_of_branches_becomes_one_block_without_moving_its_end_for_each(monkeypatch):
+    moved, take_tail = [], Block.take_tail
+
+    def counting(block, source):
+        moved.append(len(source.instrs))
+        take_tail(block, source)
+
+    monkeypatch.setattr(Block, "take_tail", counting)
+    chain = "".join(
+        f"""%c{n} = icmp slt i32 %x, {n}
+        br i1 %c{n}, label %then{n}, label %join{n}
+        then{n}: store i32 {n}, ptr %p
+        br label %join{n}
+        join{n}: """
+        for n in range(1000)
+    )
+    module = run_passes(f"define void @f(ptr %p, i32 %x) {{ {chain} ret void }}", ["cmov"])
+    (block,) = module.functions["f"].blocks
+    assert sum(moved) < 30 * len(block.instrs)
