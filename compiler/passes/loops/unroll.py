@@ -29,7 +29,7 @@ from itertools import pairwise
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.dominators import dominators
 from compiler.analysis.induction import Counter, counters, inductions
-from compiler.analysis.locations import path_of
+from compiler.analysis.locations import accessed_type, path_of
 from compiler.analysis.loops import Loop, loops
 from compiler.analysis.ranges import Ranges
 from compiler.driver.context import Context
@@ -49,6 +49,7 @@ from compiler.passes.helpers.loop_copies import (
     size_of,
 )
 from compiler.passes.helpers.simplify import made_by
+from compiler.passes.memory.sroa import MOST_PIECES
 from compiler.passes.scalar import constfold, dce, ranges
 
 # Sizes are in instructions.
@@ -100,6 +101,7 @@ class _Unroller:
             clamps = any(times == each.trips and _chooses(loop) for loop, (each, times) in plans)
             for loop, (counter, times) in plans:
                 _unroll(loop, counter, times, repair)
+                self.seen.difference_update(inner.header for inner in loop.children)
             remove_unreachable(function, self.ctx)
             repair.finish()
             constfold.run(function, self.ctx)
@@ -147,10 +149,10 @@ class _Unroller:
             for i in instrs
         )
         around = depth + loop.depth - 1
-        folding, on_slots = _folding(loop) if trips <= MOST_TRIPS else (0, 0)
+        folding, on_slots = _folding(loop) if trips <= MOST_TRIPS else (0, [])
         heat = 0 if has_calls else min(around, len(LARGEST_RESULTS) - 1)
         largest = LARGEST_RESULT_ON_SLOTS if on_slots and heat else LARGEST_RESULTS[heat]
-        times, left = 0, max(1, size - folding - on_slots)
+        times, left = 0, max(1, size - folding - len(on_slots))
         if trips <= MOST_TRIPS and (trips * left <= largest or trips == 1):
             times = trips
         elif (
@@ -161,6 +163,7 @@ class _Unroller:
             fitting = (n for n in COPIES if n * size <= LARGEST_REPEATED)
             times = next((n for n in fitting if trips % n == 0), 0)
         measures = f"{trips} iterations of {size} instructions"
+        left += sum(map(_stays_in_memory, on_slots))
         growth = (times - 1) * (left + len(loop.blocks) if times == trips else len(instrs))
         if not times or growth > self.budgets[times == trips]:
             self.ctx.decline(
@@ -178,17 +181,18 @@ def _chooses(loop: Loop[Block]) -> bool:
     return any(instr.op is Op.SELECT for instr in instrs_of(loop))
 
 
-def _folding(loop: Loop[Block]) -> tuple[int, int]:
-    """What complete unrolling makes constant, and accesses to slots that sroa then removes."""
+def _folding(loop: Loop[Block]) -> tuple[int, list[Instr]]:
+    """How much complete unrolling makes constant, and accesses to slots that sroa may remove."""
     variables = [each for each in inductions(loop).values() if isinstance(each.start, ConstInt)]
     fixed: set[Value] = {each.phi for each in variables if isinstance(each.step, ConstInt)}
     stepping = {each.next for each in variables}  # the size leaves the counting out already
-    count = on_slots = 0
+    count, on_slots = 0, []
     for instr in instrs_of(loop):
         if instr.op in (Op.LOAD, Op.STORE):
             address = instr.args[-1]
             base = path_of(address, instr.function.module.layout).base
-            on_slots += address in fixed and bool(made_by(base, Op.ALLOCA))
+            if address in fixed and made_by(base, Op.ALLOCA):
+                on_slots.append(instr)
         elif (instr.op.is_binary or instr.op.is_cast or instr.op is Op.GEP) and all(
             arg in fixed or isinstance(arg, Constant) or made_by(arg, Op.ALLOCA)
             for arg in instr.args
@@ -196,6 +200,14 @@ def _folding(loop: Loop[Block]) -> tuple[int, int]:
             fixed.add(instr)
             count += instr.op is not Op.GEP and instr not in stepping
     return count, on_slots
+
+
+def _stays_in_memory(access: Instr) -> bool:
+    """Whether sroa is sure to leave it, so that each copy of it adds to the code."""
+    layout = access.function.module.layout
+    slot = made_by(path_of(access.args[-1], layout).base, Op.ALLOCA)
+    most_bytes = MOST_PIECES * layout.size(accessed_type(access))
+    return access.volatile or not slot or layout.size(slot.element) > most_bytes
 
 
 def _unroll(loop: Loop[Block], counter: Counter, times: int, repair: SsaRepair) -> None:

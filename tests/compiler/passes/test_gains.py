@@ -90,3 +90,20 @@ def test_a_narrow_counter_has_a_trip_count(counter):
       return crc;
     }}"""
     assert "@crc.table" in final(source, "f", "c").text()
+
+
+def test_every_copy_of_a_triangular_nest_is_unrolled():
+    source = """int f(const int *a) {
+      int s = 0;
+      for (int i = 0; i < 4; i++) for (int j = i; j < 4; j++) s = s * 3 + a[j];
+      return s;
+    }"""
+    assert len(final(source, "f", "c").blocks) == 1
+
+
+@pytest.mark.parametrize(("array", "stride"), [("int a[1600]", 100), ("volatile int a[32]", 0)])
+def test_stores_to_an_array_that_stays_in_memory_count_as_growth(array, stride):
+    stores = " ".join(f"a[i * {stride or 1} + {n if stride else 0}] = {n};" for n in range(100))
+    source = f"""void g(volatile int *);
+    void f(void) {{ {array}; for (int i = 0; i < 16; i++) {{ {stores} }} g(a); }}"""
+    assert final(source, "f", "c").text().count("store") == 100
