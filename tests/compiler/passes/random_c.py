@@ -30,11 +30,77 @@ COUNTERS = ("int", "int", "int", "unsigned", "long", "size_t", "unsigned char", 
 ARRAYS = ("p", "q", "q", "words", "bytes", "b", "shorts", "s->cells", "s->bytes", "s->link")
 PLACES = ("x", "y", "z", "x", "s->count", "s->last", "total", "*p", "q[1]")
 PARAMETERS = "u32 *p, u32 *q, unsigned char *b, struct S *s, int low, int high, u32 x"
+FIELDS = ("signed char", "unsigned char", "short", "int", "u64", "float", "float", "double")
+LINKAGES = ("", "static ", "static __attribute__((noinline)) ")
+
+
+class _Record:
+    """A small struct, a union of it with the one before, and functions that take them by value.
+
+    A float in it is a small whole number, or else is only copied. No padding is read.
+    """
+
+    def __init__(self, rng, name, other=None):
+        self.rng, self.name, self.other = rng, name, other or self
+        self.leaves, fields = {}, []
+        for number in range(rng.choice((1, 2, 2, 3, 3, 4))):
+            type_, count = rng.choice(FIELDS), rng.choice((0, 0, 0, 0, 2, 3))
+            fields.append(f"{type_} m{number}{f'[{count}]' * bool(count)};")
+            for index in [f"[{each}]" for each in range(count)] or [""]:
+                self.leaves[f"m{number}{index}"] = type_
+        self.fields = " ".join(fields)
+        self.has_bytes = rng.random() < 0.6  # then the union has no padding, and may be punned
+
+    def number(self, prefix):
+        return f"(u32)(int){prefix}{self.rng.choice([*self.leaves])}"
+
+    def bits(self, prefix):
+        leaf = prefix + self.rng.choice([*self.leaves])
+        return f"{{ u64 n = 0; memcpy(&n, &{leaf}, sizeof {leaf}); z = z * 7 + n + (n >> 32); }}"
+
+    def definitions(self):
+        rng, name, other = self.rng, self.name, self.other.name
+        packed = "__attribute__((packed)) " * (rng.random() < 0.15)
+        raw = f"unsigned char raw[sizeof(union {{ {name} one; {other} two; }})];"
+        made = " ".join(f"r.{leaf} = x * {2 * n + 3} % 251;" for n, leaf in enumerate(self.leaves))
+        changes = " ".join(
+            f"a.{leaf} = ({self.number('a.')} + {self.number('b.')}) % 199;"
+            for leaf in self.leaves
+            if rng.random() < 0.6
+        )
+        return f"""typedef struct {packed}{{ {self.fields} }} {name};
+typedef union {{ {name} one; {other} two; {raw * self.has_bytes} }} Any{name};
+{rng.choice(LINKAGES)}{name} make{name}(u32 x) {{ {name} r; {made} return r; }}
+{rng.choice(LINKAGES)}{name} mix{name}({name} a, {name} b) {{ {changes} return a; }}
+{rng.choice(LINKAGES)}Any{name} pick{name}(Any{name} a, Any{name} b, u32 x) {{
+    return x & 1 ? a : b;
+}}
+"""
+
+    def statement(self, value):
+        rng, name, kind = self.rng, self.name, self.rng.randrange(3)
+        if kind == 0 and self.has_bytes:
+            member, record = rng.choice((("one", self), ("two", self.other)))
+            return (
+                f"{{ Any{name} u, v; memcpy(&u, q + (x & 7), sizeof u);"
+                " memcpy(&v, shorts + (y & 7), sizeof v);"
+                f" u.one.{rng.choice([*self.leaves])} = y % 99;"
+                f" v = pick{name}(u, v, {value}); {record.bits(f'v.{member}.')}"
+                f" {self.bits('v.one.')} z += v.raw[{rng.randrange(64)} % sizeof v.raw]; }}"
+            )
+        start = f"{name} r = make{name}({value}), t = make{name}(y);"
+        if kind == 1:
+            change = f"Any{name} u = {{ r }}, v = {{ t }}; r = pick{name}(u, v, x).one;"
+        else:
+            again = rng.choice(("", "", "if (x & 2)", "for (int n = 0; n < (low & 3); n++)"))
+            change = f"{again} r = mix{name}(mix{name}(t, r), r);"
+        return f"{{ {start} {change} z += {self.number('r.')} + 3 * {self.number('r.')}; }}"
 
 
 class _Body:
-    def __init__(self, rng):
+    def __init__(self, rng, records):
         self.rng, self.counters = rng, []
+        self.records, self.uses_records = records, False
 
     def index(self):
         rng = self.rng
@@ -99,6 +165,41 @@ class _Body:
         )
         return f"{{ {shape} {after} }}"
 
+    def triangle(self):
+        """The inner loop's trip count is known once the outer loop is unrolled."""
+        rng, size = self.rng, self.rng.randint(2, 6)
+        id_ = rng.getrandbits(32)
+        i, j = (f"i{len(self.counters) + n}" for n in range(2))
+        outer = rng.choice((f"{i} = 0; {i} < {size}; {i}++", f"{i} = {size - 1}; {i} >= 0; {i}--"))
+        inner = rng.choice(
+            (
+                f"{j} = 0; {j} < {i}; {j}++",
+                f"{j} = 0; {j} <= {i}; {j}++",
+                f"{j} = {i} + 1; {j} < {size}; {j}++",
+                f"{j} = 0; {j} < {size - 1} - {i}; {j}++",
+                f"{j} = {i}; {j} > 0 && t[{j} - 1] > t[{j}]; {j}--",
+            )
+        )
+        self.counters += [i, j]
+        body = rng.choice(
+            (
+                f"if (t[{i}] < t[{j}]) {{ u32 n = t[{i}]; t[{i}] = t[{j}]; t[{j}] = n; }}",
+                f"t[{j}] = t[{j}] * 3 + t[{i}];",
+                f"y = y * 5 + t[{j}];",
+                self.statement(),
+            )
+        )
+        leave = rng.choice(("", "", "break;", "continue;", f"{{ y += {j}; goto out{id_}; }}"))
+        body = f"if ({self.test()}) {leave} " * bool(leave) + body
+        del self.counters[-2:]
+        start = f"u32 t[{size}]; memcpy(t, q, sizeof t);"
+        nest = f"for (int {outer}) {{ for (int {inner}) {{ {body} }} x += t[{i}]; }}"
+        return f"{{ {start} {nest} out{id_}: z += t[{rng.randrange(size)}]; }}"
+
+    def by_value(self):
+        self.uses_records = True
+        return self.rng.choice(self.records).statement(self.value(1))
+
     def crc(self):
         rng = self.rng
         type_, top = rng.choice((("u32", 31), ("unsigned short", 15), ("unsigned char", 7)))
@@ -135,6 +236,10 @@ class _Body:
         rng, kind = self.rng, self.rng.randrange(22)
         if len(self.counters) < 2 and rng.random() < (0.15 if self.counters else 0.6):
             return self.loop()
+        if len(self.counters) < 2 and rng.random() < 0.15:
+            return self.triangle()
+        if rng.random() < 0.12:
+            return self.by_value()
         if kind < 6:
             return f"{self.cell()} = {rng.choice(('0', self.cell(), self.value(), self.value()))};"
         if kind < 12:
@@ -158,10 +263,11 @@ class _Body:
 
 def generate(seed):
     rng = random.Random(seed)
-    functions, calls = [], []
+    records = [first := _Record(rng, "A"), _Record(rng, "B", first)]
+    functions, calls, writer = [], [], _Body(rng, records)
     for name in "fg":
-        body = "\n    ".join(_Body(rng).statement() for _ in range(rng.randint(1, 4)))
-        prefix = rng.choice(("", "static ", "static __attribute__((noinline)) "))
+        body = "\n    ".join(writer.statement() for _ in range(rng.randint(1, 4)))
+        prefix = rng.choice(LINKAGES)
         functions.append(
             f"{prefix}u32 {name}({PARAMETERS}) {{\n    u32 y = 1, z = 2;\n    {body}\n"
             "    return x ^ 3 * y ^ 5 * z;\n}\n"
@@ -171,7 +277,8 @@ def generate(seed):
         bounds = f"opaque[n % {rng.choice((1, 3, 5))}], opaque[n]"
         calls.append(f"sum = sum * 31 + {name}({p}, {q}, {b}, &s, {bounds}, sum);")
     link = rng.choice(("heap", "own", "s.cells"))
-    return f"""{PRELUDE}{"".join(functions)}int main(void) {{
+    types = "".join(record.definitions() for record in records) * writer.uses_records
+    return f"""{PRELUDE}{types}{"".join(functions)}int main(void) {{
     u32 own[64], *heap = calloc(65, 4), sum = 1;
     struct S s = {{ .link = {link} }};
     tail = calloc(1, 64);

@@ -21,6 +21,12 @@ declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 OPERATORS = ("add", "add", "sub", "mul", "and", "or", "xor")
 VARIABLES = ("%x", "%y", "%z")
 OBJECT = "[8 x i32]"
+# As C passes small structs. None has padding, which a store of it need not keep.
+PUNS = (
+    *("i8", "i16", "i24", "i32", "i40", "i48", "i56", "i64", "float", "double", "<2 x float>"),
+    *("{ i32, float }", "[2 x i64]", "{ <2 x float>, i64 }", "<{ i8, i32 }>", "[2 x [2 x i8]]"),
+    "{ {}, i16 }",
+)
 
 
 class _Signature(NamedTuple):
@@ -126,8 +132,10 @@ class _Function:
         return self.emit(f"icmp slt i32 {left}, 30")
 
     def statement(self):
-        rng, t, kind = self.rng, self.type, self.rng.randrange(20)
-        if kind < 4:
+        rng, t, kind = self.rng, self.type, self.rng.randrange(21)
+        if kind == 20:
+            self.punned()
+        elif kind < 4:
             self.lines.append(f"store {t} {self.value()}, ptr {rng.choice(VARIABLES)}")
         elif kind < 7:
             self.lines.append(f"store i32 {self.word()}, ptr {self.address()}")
@@ -158,6 +166,28 @@ class _Function:
             self.copy(self.object(), "%result")
         else:
             self.assign(self.emit(f"call {args}"))
+
+    def punned(self):
+        """Move bytes about as any type, in a slot that never escapes."""
+        rng = self.rng
+
+        def place(base):
+            offset = rng.choice((0, 0, 4, 8, 8, rng.randrange(9)))
+            return self.emit(f"getelementptr i8, ptr {base}, i64 {offset}")
+
+        self.copy("%pun", self.object())
+        for _ in range(rng.randint(1, 4)):
+            ends = [place("%pun"), place(rng.choice(("%pun", self.object())))]
+            source, target = rng.sample(ends, 2)
+            type_, size = rng.choice(PUNS), rng.randint(1, 12)
+            if rng.randrange(5):
+                value = self.emit(f"load {type_}, ptr {source}, align 1")
+                self.lines.append(f"store {type_} {value}, ptr {target}, align 1")
+            else:
+                self.lines.append(
+                    f"call void @llvm.memset.p0.i64(ptr {target}, i8 255, i64 {size}, i1 0)"
+                )
+        self.copy(self.object(), "%pun")
 
     def in_a_field(self):
         """Touch word `i` of an object as `low[i]` or as `high[i - 4]`, whichever it is in."""
@@ -240,7 +270,7 @@ class _Function:
         rng, t = self.rng, self.type
         self.lines += ["%i0 = alloca i32", "%i1 = alloca i32"]
         self.lines += [f"{variable} = alloca {t}" for variable in VARIABLES]
-        self.lines += [f"{slot} = alloca {OBJECT}" for slot in ("%a", "%b", "%result")]
+        self.lines += [f"{slot} = alloca {OBJECT}" for slot in ("%a", "%b", "%result", "%pun")]
         self.lines.append("%odd = or i32 %n, 1")
         for slot in ("%a", "%b"):
             if rng.randrange(2):
