@@ -173,6 +173,8 @@ def compare(reference, stage, samples=150, seed=0):
         is_jump = site.row.opcode == "br" and not site.row.uses  # one may be made from a branch
         visits[site.lineage[-1], site.row.opcode, is_jump].append(step)
     sampled = set(random.Random(seed).sample(range(len(sites)), min(samples, len(sites))))
+    # A copy that has moved may run where the reference does not, so equal counts are a chance.
+    moved = {s.lineage[-1] for s in {id(s): s for s in sites}.values() if _has_moved(stage, s)}
     chosen = [
         (step, index, len(steps), origin)
         for (origin, *_), steps in visits.items()
@@ -182,10 +184,10 @@ def compare(reference, stage, samples=150, seed=0):
     wrong, counts, near = [], Counter(), 0
     for step, index, runs, origin in sorted(chosen):
         site, own, shown = sites[step], reference.visits.get(origin, []), stage.at(step)
-        opcode, has_moved = site.row.opcode, stage.variables.has_moved(*site.lineage[0])
+        opcode, has_moved = site.row.opcode, _has_moved(stage, site)
         is_placed = own and reference.all_sites[own[0]].row.opcode == opcode not in _PASSIVE
         in_step = is_placed and len(own) == runs and reference.is_whole and stage.is_whole
-        if in_step and not has_moved and (stage.is_ir or opcode == "call"):
+        if in_step and origin not in moved and (stage.is_ir or opcode == "call"):
             tries = {"visit": [own[index]]}
         else:
             # Phis and slots have the variables of the row that follows them.
@@ -207,6 +209,10 @@ def compare(reference, stage, samples=150, seed=0):
             if step in sampled:
                 _count(counts, reference, at, shown)
     return wrong, counts
+
+
+def _has_moved(stage, site):
+    return stage.variables.has_moved(*site.lineage[0])
 
 
 def _match(reference, shown, tries, near):
