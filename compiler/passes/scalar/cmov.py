@@ -75,7 +75,7 @@ def run_last(function: Function, ctx: Context) -> None:
         return Builder.before(function.entry.instrs[0]).alloca(I64, "scratch")
 
     def explain(phi: Instr, chosen: Value) -> None:
-        ctx.remark(phi, f"{chosen.ref} now chooses, with a conditional move", by=chosen)
+        ctx.remark(phi, f"{chosen.ref} now gives the value of whichever way was meant", by=chosen)
 
     remove_unreachable(function, ctx)
     ends = [block.terminator for block in reversed(block_order(function))]
