@@ -19,6 +19,16 @@ from compiler.frontend.languages import language_of_file
 from compiler.support.diagnostics import UsageError
 from compiler.support.options import LanguageName, Options, RunOptions
 from compiler.support.source import clean_source
+from compiler.tools.explain import TERMS
+
+
+def _search_words(views: list[dict[str, str | int]], stages: tuple[str, ...] = ()) -> str:
+    """The tabs, algorithms and stages on show, with the textbook's names for them."""
+    names = list(stages)
+    for view in views:
+        subject = view.get("steps.algorithm") or view.get("stage", "")
+        names += [str(view.get("tab", "")), str(subject)]
+    return " ".join(f"{name} {TERMS.get(name, '')}" for name in dict.fromkeys(names) if name)
 
 
 class Example(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -34,6 +44,10 @@ class Example(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     options: Options = Options()
     run: RunOptions = RunOptions()
     view: dict[str, str | int] = {}  # the page's state: tab, stage, function, …
+
+    @property
+    def search_words(self) -> str:
+        return f"{self.name} {_search_words([self.view], self.shows)}"
 
 
 class Program(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -64,6 +78,10 @@ class Lecture(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
         for number, step in enumerate(self.steps, 1):
             if step.program not in self.programs:
                 raise ValueError(f"step {number} needs a table `[programs.{step.program}]`")
+
+    @property
+    def search_words(self) -> str:
+        return f"lecture {self.name} {_search_words([step.view for step in self.steps])}"
 
 
 def load_example(path: Path) -> Example:

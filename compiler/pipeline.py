@@ -1,7 +1,8 @@
 """Every stage of the compiler in one table, in order, and the loop that runs it.
 
-To add a stage, add a row to `STAGES` and a paragraph to tools/explain/stages.toml. Stages that
-LLVM runs for us have no rows: LLVM chooses them, and compiler/llvm records them from its log.
+To add a stage, add a row to `STAGES` and, in tools/explain/, a paragraph to stages.toml and a line
+to terms.toml. Stages that LLVM runs for us have no rows: LLVM chooses them, and compiler/llvm
+records them from its log.
 """
 
 from collections.abc import Callable, Iterable

@@ -16,7 +16,7 @@ from app.rendering.stages import did_nothing
 from app.rendering.summaries import summary
 from app.rendering.templating import render
 from compiler.support.diagnostics import Diagnostic
-from compiler.tools.explain import account_of
+from compiler.tools.explain import TERMS, account_of
 from compiler.trace.chunks import unpack
 from compiler.trace.manifest import Manifest, Phase, Remark, Stage
 
@@ -34,7 +34,8 @@ class _Entry(NamedTuple):
     """A line of the pipeline."""
 
     key: str
-    gist: str  # what the stage is for, which the search reads too
+    gist: str  # what the stage is for
+    terms: str  # the textbook's names for it; the search reads both
     seconds: float
     change: tuple[int, int] | None  # to the chosen function
     functions_changed: int
@@ -85,6 +86,7 @@ def _entries(ctx: ViewContext) -> Iterator[_Entry]:
         yield _Entry(
             stage.key,
             account_of(stage, ctx.manifest).partition(". ")[0].rstrip("."),
+            TERMS.get(stage.name.lower(), ""),  # LLVM has `LICM` for our `licm`
             0 if ctx.is_log else stage.seconds,
             stage.changed.get(function),
             len(stage.changed),

@@ -21,6 +21,9 @@ def test_stages_that_did_nothing_are_folded_and_can_be_found(explorer):
     expect(listed).to_have_text(["licm"])
     page.keyboard.type(" zebra")
     expect(page.locator("#stage-none")).to_have_text("No stage matches.")
+    for term, stage in {"Register allocation": "regalloc", "loop invariant": "licm"}.items():
+        page.locator("#stage-search").fill(term)
+        expect(page.locator("#stages .name:visible")).to_have_text([stage])
     page.locator("#stage-search").fill("sroa")
     explorer.press("Enter", "/", "Escape")
     expect(listed).to_have_text(["mem2reg", "sroa", "constfold"])  # the chosen one stays
@@ -79,6 +82,16 @@ def test_a_first_visit_has_three_hints_and_a_gallery_to_search(explorer):
     page.get_by_label("Search examples").fill("vtables")
     expect(page.locator("#gallery-none")).to_have_text("No example matches in Loops.")
     page.locator("#topics").get_by_text("All").click()
+    for term, title in {
+        "register allocation": "Too few registers",
+        "constant propagation": "Constants through a loop",
+        "liveness": "5. Dataflow",
+        "coloring": "Colouring a small graph",
+        "optimization": "6. Doing less",
+    }.items():
+        page.get_by_label("Search examples").fill(term)
+        expect(page.locator("#gallery a", has_text=title)).to_be_visible()
+        expect(page.locator("#gallery [data-example=c-library]")).to_be_hidden()
     page.get_by_label("Search examples").fill("bounds rx")
     expect(page.locator("#gallery [data-example=collatz]")).to_be_hidden()
     first = page.locator("#gallery a:visible").first.get_attribute("data-example")

@@ -8,6 +8,7 @@ import pytest
 import compiler
 from compiler import Options, pipeline
 from compiler.tools.explain import STAGES as EXPLAINED
+from compiler.tools.explain import TERMS
 from tests.plugins import plugins_forgotten_afterwards
 from tests.support import ROOT
 
@@ -45,6 +46,7 @@ def test_the_table_drives_the_compiler(monkeypatch):
 def test_every_row_is_explained():
     explained = {name for names in EXPLAINED.values() for name in names}
     assert {row.name for row in pipeline.STAGES if row.name} <= explained
+    assert set(TERMS) == explained
 
 
 def test_reading_the_table_loads_neither_llvm_nor_a_front_end():

@@ -20,6 +20,7 @@ def _load(name: str) -> dict[str, dict[str, str]]:
 
 
 STAGES = _load("stages.toml")  # by phase, then by name
+TERMS = _load("terms.toml")["terms"]  # the textbook's, by a stage's name
 OPCODES = _load("opcodes.toml")
 _LLVM_STAGES = _load("llvm-passes.toml")
 _LLVM_PASS = (

@@ -16,7 +16,7 @@ const isListed = (stage) => !stage.parentElement.hidden && (isUnfolded() || !sta
 
 function show() {
   const fits = matcher(field.value);
-  for (const stage of stages()) stage.parentElement.hidden = !fits(`${stage.dataset.stage} ${stage.dataset.gist ?? ""}`);
+  for (const stage of stages()) stage.parentElement.hidden = !fits(`${stage.dataset.stage} ${stage.dataset.words ?? ""}`);
   byId("pipeline-pane").toggleAttribute("data-unfolded", isUnfolded());
   byId("stage-none").textContent = isSearching() && !stages().some(isListed) ? "No stage matches." : "";
   field.hidden = stages().length === 1 && !isSearching();
