@@ -79,6 +79,8 @@ def test_three_followers_answer_and_one_reloads(visitor):
     expect(verdict(ben)).to_have_text("Not quite: 1 missed, 1 too many.")
     expect(verdict(cy)).to_have_text("Right.")
     expect(block(ben, "if.end").locator(".ballot")).to_have_text("answer · 3")
+    expect(block(ben, "if.end.13").locator(".ballot")).to_have_text("missed · 2")
+    assert presenter.page.locator(".missed").count() == ada.page.locator(".missed").count() == 0
     expect(ben.view).to_contain_text("%if.end is on the frontier of %if.end.13")
     assert ben.serious_violations() == []
 
@@ -94,7 +96,20 @@ def hoist(student):
         student.page.locator(".choice-row", has_text=row).click()
     student.page.locator("#question-check").click()
     expect(verdict(student)).to_have_text("Not quite: 2 missed, 1 too many.")
+    expect(student.page.locator(".choice-row", has_text="missed")).to_have_count(2)
     expect(student.view).to_contain_text("hoisted %v28: it is the same in every iteration")
+
+
+def test_a_question_with_one_answer_takes_one(explorer):
+    page = explorer.open(example="precedence").page
+    ask(explorer, "next")
+    for choice in page.locator(".question .choice").all():
+        choice.click()
+    assert page.locator(".question .choice").count() > 1
+    expect(page.locator(".question :checked")).to_have_count(1)
+    page.locator("#question-check").click()
+    right = page.locator(".question .right input")
+    expect(verdict(explorer)).to_have_text("Right." if right.is_checked() else "Not quite.")
 
 
 def test_a_link_and_a_file_are_exercises_even_after_the_reveal(visitor, save, tmp_path):

@@ -38,7 +38,7 @@ class Liveness:
         self._defined = {name for row in rows for name in row.defs}
         for block in graph.blocks:
             self._summarise(block)
-        self._names = list(self._bits)
+        self.universe = list(self._bits)
         self.visits: list[Visit] = []
         self.rounds = self._solve()
 
@@ -93,7 +93,7 @@ class Liveness:
 
     def names(self, bits: int) -> list[str]:
         digits = reversed(f"{bits:b}")
-        return [name for name, digit in zip(self._names, digits, strict=False) if digit == "1"]
+        return [name for name, digit in zip(self.universe, digits, strict=False) if digit == "1"]
 
     def after(self, visits: int | None = None) -> dict[int, tuple[int, int]]:
         """Each block's live-in and live-out after so many visits, or at the end."""

@@ -25,6 +25,14 @@ class Table(NamedTuple):
     left_out: int = 0
 
 
+class ComputedSet(NamedTuple):
+    """The set that a step of a dataflow analysis works out for its block."""
+
+    title: str  # as in "its live-in"
+    names: Sequence[str]  # of all that it could hold
+    bits: int
+
+
 @dataclass
 class Frame:
     caption: str  # with code between backticks
@@ -32,6 +40,7 @@ class Frame:
     focus: int | None = None
     facts: dict[str, list[str]] = field(default_factory=dict)  # the algorithm's own lists
     tables: list[Table] = field(default_factory=list)
+    computed: ComputedSet | None = None
     # For an algorithm that does not work on the function's blocks:
     diagram: Diagram | None = None
     tokens: list[tuple[Piece, str]] = field(default_factory=list)  # each with a note below it

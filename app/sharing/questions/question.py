@@ -45,6 +45,7 @@ class Question:
     sentence: str
     given: str = ""  # what else one must know to answer
     choices: list[Choice] = field(default_factory=list)
+    has_one_answer: bool = False  # by its nature, so that saying so gives nothing away
     output: str | None = None  # the answer, if it is typed and not chosen
     moral: str = ""
     # What is on show: a graph whose blocks are the choices, rows or tokens that are, or the code

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from app.rendering.context import NothingToShowError
 from app.rendering.graphs.diagram import Marks
 from app.rendering.graphs.flow import FlowGraph
-from app.rendering.graphs.walkthrough import Frame, Table, TableRow, listed, table
+from app.rendering.graphs.walkthrough import ComputedSet, Frame, Table, TableRow, listed, table
 
 _MOST_MEMBERS = 12
 # Every round is kept, and sets take the square of the function's size.
@@ -83,6 +83,7 @@ class DataflowWalk:
 
     opening = ""
     columns: Sequence[str] = ("gen", "kill", "in", "out")
+    result_title = "its out"
     is_backward = False
 
     def __init__(self, graph: FlowGraph, problem: Problem) -> None:
@@ -113,7 +114,9 @@ class DataflowWalk:
         outcome = " Nothing has changed." * (now[block] == before[block])
         caption = f"Round {done + 1}, `{self.graph.name(block)}`: {self.visit(block, now[block])}"
         sets = self._table(f"Round {done + 1}", before, now, at)
-        return Frame(caption + outcome, marks, block, tables=[sets, *self.legend(block)])
+        computed = ComputedSet(self.result_title, self.problem.names, now[block].leaving)
+        tables = [sets, *self.legend(block)]
+        return Frame(caption + outcome, marks, block, tables=tables, computed=computed)
 
     def annotate(self, marks: Marks, is_last: bool) -> None:
         """Add to the bare outline of the graph."""

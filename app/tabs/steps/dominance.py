@@ -17,6 +17,7 @@ class DominatorWalk(DataflowWalk):
         " predecessor does without. Each round goes in reverse postorder."
     )
     columns = ("dominators", "immediate")
+    result_title = "its set of dominators"
     _noun, _neighbour, _start = "dominator", "predecessor", "the entry"
 
     def __init__(self, graph: FlowGraph) -> None:
@@ -72,6 +73,7 @@ class PostDominatorWalk(DominatorWalk):
         " returns, or stops the program."
     )
     columns = ("post-dominators", "immediate")
+    result_title = "its set of post-dominators"
     is_backward = True
     _noun, _neighbour, _start = "post-dominator", "successor", "an exit"
 

@@ -3,7 +3,7 @@
 from app.rendering.graphs.diagram import Marks
 from app.rendering.graphs.flow import FlowGraph
 from app.rendering.graphs.liveness import Liveness
-from app.rendering.graphs.walkthrough import Frame, listed
+from app.rendering.graphs.walkthrough import ComputedSet, Frame, listed
 
 
 class LivenessWalk:
@@ -42,4 +42,5 @@ class LivenessWalk:
             "Reads first": liveness.names(liveness.reads[block]),
             "Writes": liveness.names(liveness.writes[block]),
         }
-        return Frame(caption, marks, block, facts)
+        computed = ComputedSet("its live-in", liveness.universe, live_in)
+        return Frame(caption, marks, block, facts, computed=computed)

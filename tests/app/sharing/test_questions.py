@@ -128,7 +128,7 @@ def test_the_dialog_offers_what_fits_and_starts_from_the_selection(server, compi
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "stage"), [("pratt", "ast"), ("scopes", "typed-ast"), ("liveness", "mem2reg")]
+    ("algorithm", "stage"), [("pratt", "ast"), ("scopes", "typed-ast"), ("mem2reg", "mem2reg")]
 )
 def test_the_next_step_is_the_one_that_the_steps_tab_takes(server, compiled, algorithm, stage):
     state = {"c": compiled["id"], "stage": stage, "steps.algorithm": algorithm, "steps.step": "1"}
@@ -139,6 +139,38 @@ def test_the_next_step_is_the_one_that_the_steps_tab_takes(server, compiled, alg
     (right,) = re.findall(r' right".*?<span>(.*?)</span>', revealed)
     assert right == caption or f"<code>{right}</code>" in caption
     assert "has finished" in view(server.http, **state | {"steps.step": "9999"})
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "stage", "step", "block", "members"),
+    [
+        ("reaching", "lower", 1, "while.test", {"d1", "d2"}),
+        ("dominators", "lower", 1, "while.test", {"entry", "while.test"}),
+        ("post-dominators", "lower", 0, "while.end", {"while.end"}),
+        ("available", "lower", 1, "while.test", {"e1"}),
+        ("liveness", "lower", 1, "while.test", {"%n", "%i"}),
+    ],
+)
+def test_a_dataflow_step_asks_for_the_set(server, algorithm, stage, step, block, members):
+    source = "fn main() { let n = getInt(); let mut i = 0; while i < n { i += 1; } }"
+    state = {"c": server.post("compilations", source=source)["id"], "stage": stage}
+    state |= {"steps.algorithm": algorithm, "steps.step": str(step)}
+    state |= {"tab": "question", "question.kind": "next"}
+    asked, revealed = (view(server.http, **state | more) for more in ({}, {"question.reveal": "1"}))
+    assert set(re.findall(r' right".*?<code>(.*?)</code>', revealed)) == members
+    assert f"the next step visits <code>{block}</code>" in asked
+    assert 'type="radio"' not in asked
+    assert f"Round 1, <code>{block}</code>" in revealed
+    assert f"Round 1, <code>{block}</code>" not in asked
+
+
+def test_a_store_that_goes_with_its_slot_says_so(nested):
+    state = {"tab": "question", "stage": "mem2reg", "question.kind": "removed"}
+    question = asyncio.run(pose(ViewContext(None, nested, state)))
+    stores = [choice for choice in question.choices if choice.label.startswith("store")]
+    assert len(stores) == 8
+    for store in stores:
+        assert store.why.startswith(f"it writes to `{store.label.split()[-1]}`")
 
 
 @pytest.mark.parametrize(

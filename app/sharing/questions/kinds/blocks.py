@@ -125,7 +125,9 @@ async def frontier(ctx: ViewContext, name: str) -> Question:
     def choice(block: int) -> Choice:
         right = block in tree.frontiers[chosen]
         inside = [pred for pred in tree.preds[block] if tree.dominates(chosen, pred)]
-        if right:
+        if right and block != chosen and inside == [chosen]:
+            why = f"`{name}` leads straight to it, but does not dominate it"
+        elif right:
             pred = graph.name(inside[0])
             why = f"`{name}` dominates its predecessor `{pred}`, but does not strictly dominate it"
         elif inside:

@@ -7,6 +7,7 @@ from app.rendering.markup import lines_of
 from app.sharing.questions.change import Change, change_of
 from app.sharing.questions.question import WHOLE, Choice, Question, Subjects, kind
 from app.tabs.diff.view import pair_rows
+from compiler.trace.rows import Row
 
 Fates = dict[int, str]  # by a row's id: what became of it, for when no remark says why
 
@@ -24,15 +25,24 @@ def _fates(change: Change) -> dict[int, tuple[str, str]]:
 
 
 def _removed(change: Change) -> Fates:
-    return {id_: "it is gone" for id_, (fate, _) in _fates(change).items() if fate == "removed"}
+    gone = {id_ for id_, (fate, _) in _fates(change).items() if fate == "removed"}
+    rows = [row for row in change.before.listing.rows() if row.id in gone]
+    slots = {name for row in rows if row.opcode == "alloca" for name in row.defs}
+
+    def why(row: Row) -> str:
+        address = row.text.rpartition(", ptr ")[2].partition(",")[0]
+        if row.opcode == "store" and address in slots:
+            return f"it writes to `{address}`, a stack slot that is removed"
+        return "it is gone"
+
+    return {row.id: why(row) for row in rows}
 
 
 def _changed(change: Change) -> Fates:
-    words = {"removed": "it is gone", "moved": "it has moved"}
-    return {
-        id_: words.get(fate) or f"it becomes `{text}`"
+    return _removed(change) | {
+        id_: "it has moved" if fate == "moved" else f"it becomes `{text}`"
         for id_, (fate, text) in _fates(change).items()
-        if fate != "same"
+        if fate not in ("same", "removed")
     }
 
 

@@ -74,6 +74,7 @@ export class Sheet {
     if (this.field) {
       return tidy(this.field.value) === tidy(this.root.querySelector(".printed").textContent) ? ["Right.", "good"] : ["Not quite.", "bad"];
     }
+    if (right[0]?.type === "radio") return right[0].checked ? ["Right.", "good"] : ["Not quite.", "bad"];
     const missed = right.filter((box) => !box.checked).length;
     const extra = this.boxes.filter((box) => box.checked && !right.includes(box)).length;
     const faults = [missed && `${missed} missed`, extra && `${extra} too many`].filter(Boolean);
@@ -103,6 +104,9 @@ export class Sheet {
       const share = votes && votes / this.tally.answered;
       label.querySelector(".votes").textContent = votes || "";
       label.style.setProperty("--share", share);
+      const missed = this.answered && !box.checked && label.classList.contains("right");
+      label.classList.toggle("missed", missed);
+      label.querySelector(".fault").textContent = missed ? "missed" : "";
       const block = this.root.querySelector(`.canvas .block[data-id="${box.value}"]`);
       if (block) this.paintBlock(block, box, votes, share);
     }
@@ -111,11 +115,12 @@ export class Sheet {
   /** A block has words as well as a colour. */
   paintBlock(block, box, votes, share) {
     const right = box.parentElement.classList.contains("right");
+    const missed = box.parentElement.classList.contains("missed");
     const wrong = this.revealed && box.checked && !right;
-    for (const [name, on] of Object.entries({ picked: box.checked, right, wrong, voted: votes })) block.classList.toggle(name, Boolean(on));
+    for (const [name, on] of Object.entries({ picked: box.checked, right, missed, wrong, voted: votes })) block.classList.toggle(name, Boolean(on));
     block.style.setProperty("--share", share);
     block.querySelector(".ballot")?.remove();
-    const sign = right ? "answer" : wrong ? "no" : box.checked ? "chosen" : "";
+    const sign = missed ? "missed" : right ? "answer" : wrong ? "no" : box.checked ? "chosen" : "";
     const words = [sign, votes].filter(Boolean).join(" · ");
     if (!words) return;
     const pill = drawn("rect", { class: "pill", x: -6, y: -12, width: words.length * 7.2 + 12, height: 16, rx: 8 });
