@@ -3,12 +3,13 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from app.errors import InvalidError, NotFoundError
-from app.examples import Lecture, Slide
+from app.examples import Lecture, Slide, lectures
 from app.rendering.context import ViewContext
 from app.rendering.names import demangle
 from app.rendering.registry import chosen_tab
@@ -88,11 +89,19 @@ class Library:
 
     async def shipped(self, lecture: Lecture) -> str:
         """The link to a lecture of the course. Each version of the compiler makes it once."""
-        id_ = digest(self._service.version, lecture)
+        id_ = self._id_of(lecture)
         if await asyncio.to_thread(self._store.get, id_) is None:
             with self._making.join(id_, lambda _: self._make(id_, lecture)) as flight:
                 await flight.result()
         return id_
+
+    def lecture_after(self, id_: str) -> Lecture | None:
+        """The next of the course, if this link is one of its lectures."""
+        pairs = pairwise(lectures().values())
+        return next((later for lecture, later in pairs if self._id_of(lecture) == id_), None)
+
+    def _id_of(self, lecture: Lecture) -> str:
+        return digest(self._service.version, lecture)
 
     async def _make(self, id_: str, lecture: Lecture) -> None:
         steps, pins = [], Pins([], [], [])

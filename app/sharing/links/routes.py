@@ -102,7 +102,8 @@ async def _page(
         "steps": [{"caption": s.caption, "label": s.label, "at": _spot(s)} for s in link.steps],
     }
     title = f"{link.title} · phiscope"
-    return render_page(request, state, opened.source, opened.language, title=title, link=facts)
+    more = {"title": title, "link": facts, "next_lecture": library_of(request).lecture_after(id_)}
+    return render_page(request, state, opened.source, opened.language, **more)
 
 
 def _spot(step: Step) -> dict[str, str]:

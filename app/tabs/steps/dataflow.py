@@ -83,7 +83,7 @@ class DataflowWalk:
 
     opening = ""
     columns: Sequence[str] = ("gen", "kill", "in", "out")
-    result_title = "its out"
+    result_title = "its out set"
     is_backward = False
 
     def __init__(self, graph: FlowGraph, problem: Problem) -> None:

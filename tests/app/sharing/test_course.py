@@ -41,7 +41,10 @@ def test_the_gallery_lists_the_course(server):
 def test_lecture(server, name):
     link = server.http.get(f"course/{name}").headers["Location"]
     assert server.http.get(f"course/{name}").headers["Location"] == link
-    assert lectures()[name].title in server.http.get(link).text
+    page = server.http.get(link).text
+    assert lectures()[name].title in page
+    following = list(ANSWERS)[lectures()[name].order :][:1]
+    assert re.findall(r'id="next-lecture"[^>]* href="course/(\w+)"', page) == following
     expected = list(ANSWERS[name])
     for index, slide in enumerate(lectures()[name].steps):
         opened = server.http.get(f"{link}/steps/{index}").json()

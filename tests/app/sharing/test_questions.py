@@ -164,6 +164,12 @@ def test_a_dataflow_step_asks_for_the_set(server, algorithm, stage, step, block,
     assert f"Round 1, <code>{block}</code>" not in asked
 
 
+def test_the_lines_of_preprocessed_c_are_not_taken_for_tokens(server):
+    id_ = server.post("compilations", source="int main(void) {\n  return 1 + 2;\n}\n")["id"]
+    state = {"c": id_, "stage": "preprocess", "tab": "question", "question.kind": "token"}
+    assert "does not fit" in view(server.http, **state, **{"question.about": "return"})
+
+
 def test_a_store_that_goes_with_its_slot_says_so(nested):
     state = {"tab": "question", "stage": "mem2reg", "question.kind": "removed"}
     question = asyncio.run(pose(ViewContext(None, nested, state)))

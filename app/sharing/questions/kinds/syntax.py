@@ -11,6 +11,11 @@ from compiler.support.diagnostics import Span
 from compiler.trace.rows import Row
 
 _BRACKETS = ("(", ")")  # they leave no node, so no tree says whose they are
+_LONGEST_MATCH = "The lexer takes the longest run of characters that makes a token."
+_KEYWORDS = (
+    "The lexer reads a whole word, and looks it up in a fixed list of keywords. Any other word is a"
+    " name, even that of a built-in type such as `i32`."
+)
 
 
 class _Operation(NamedTuple):
@@ -28,6 +33,8 @@ def _first_rows(ctx: ViewContext, form: str) -> list[Row]:
 
 def _tokens(ctx: ViewContext) -> list[Row]:
     """With their own text alone, and their kind as the opcode."""
+    if all(stage.name != "tokens" for stage in ctx.manifest.stages):
+        return []  # C's `preprocess` has the same form, but its rows are whole lines
     spelled = ((row, row.text.split(None, 1)) for row in _first_rows(ctx, "tokens") if row.span)
     return [replace(row, opcode=words[0], text=words[1]) for row, words in spelled if words[1:]]
 
@@ -45,7 +52,7 @@ async def token(ctx: ViewContext, wanted: str) -> Question:
             Choice(str(t.id), t.text, t.opcode == wanted, f"its kind is `{t.opcode}`")
             for t in tokens
         ],
-        moral="The lexer takes the longest run of characters that makes a token.",
+        moral=_KEYWORDS if wanted == "keyword" else _LONGEST_MATCH,
         figure="tokens",
         rows=tokens,
     )
