@@ -23,7 +23,7 @@ GUIDES = {
     "rx": ["compiler.frontend.rx", "compiler.frontend.lookalikes"],
     "ir": ["compiler.frontend.llvm_ir", "compiler.ir.typing_rules", "compiler.analysis.verifier"],
     "assembly": ["compiler.frontend.assembly", "compiler.backend.riscv.assembler"],
-    "logs": ["compiler.llvm.logs", "compiler.llvm.dumps", "compiler.frontend.dump"],
+    "logs": ["compiler.llvm.logs", "compiler.frontend.dump"],
     "small": [
         "app",
         "compiler.frontend.c.flags",

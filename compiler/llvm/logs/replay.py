@@ -73,11 +73,12 @@ def _complete_sections(log: str, ctx: Context) -> list[Section]:
     if "*** IR for function" in log:
         raise SourceError(_nothing_in(log, found))
     if found and _is_cut_short(found, log):
-        _say(ctx, "the log is cut short: its last dump is left out", found.pop().line, "warning")
+        message = "the log is cut short: its last dump is left out"
+        _say(ctx, message, found.pop().heading_line, "warning")
     if broken := [section for section in found if section.broken]:
         more = f", and so are {len(broken) - 1} more" * (len(broken) > 1)
         message = f"a function under this heading has no end, so the dump is left out{more}"
-        _say(ctx, message, broken[0].line, "warning")
+        _say(ctx, message, broken[0].heading_line, "warning")
     return [section for section in found if not section.broken]
 
 

@@ -60,12 +60,16 @@ class Text(NamedTuple):
 class Section:
     heading: Heading
     text: str  # from the end of the heading
-    line: int  # the heading's
+    line: int  # on which the text starts
     kind: Literal["nothing", "ir", "loop", "machine"] = "nothing"
     functions: dict[str, Text] = field(default_factory=dict)
     outside: list[str] = field(default_factory=list)  # declarations, types and variables
     module_id: str = ""
     broken: bool = False  # a function in it has no end
+    heading_line: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.heading_line = self.line
 
 
 def sections(log: str) -> Iterator[Section]:

@@ -254,3 +254,10 @@ def test_bitcode_opens_as_ir():
     data = bitcode("define i32 @main() { ret i32 42 }")
     assert compile(data).run().exit_code == 42
     assert "cannot read this bitcode" in compile(data[:200]).diagnostics[0].message
+
+
+def test_a_dump_that_starts_in_its_headings_line_is_reported_at_that_line():
+    heading, whole = "*** IR Dump After a ***", "define void @f() {\n  ret void\n}\n"
+    log = f"{heading}{whole[:-2]}{heading}{whole}{heading}{whole[:-2]}"
+    warnings = [d for d in compile(log, language="dump").diagnostics if d.severity == "warning"]
+    assert sorted(each.span.line for each in warnings) == [1, 6]
