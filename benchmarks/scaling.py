@@ -112,6 +112,9 @@ CASES = [
     Case("functions in a chain of calls", call_chain, 200),
     Case("of those in LLVM's pipeline", call_chain, 200, Options(lane="llvm")),
     Case("bits in a product", partial(wide_operation, "mul"), 4_000),
+    Case(
+        "of those in LLVM's pipeline", partial(wide_operation, "mul"), 4_000, Options(lane="llvm")
+    ),
     Case("bits in a remainder", partial(wide_operation, "srem"), 4_000),
     Case("bits in a shift", partial(wide_operation, "shl"), 4_000),
 ]
