@@ -7,6 +7,7 @@ edge in step, and count the versions that tell the driver what changed and which
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
 from compiler.ir import intrinsics
@@ -288,7 +289,7 @@ class Block:
         self.span: Span | None = None
         self.origins: tuple[Origin, ...] = ()
         self.listing: BlockRows | None = None  # the printer's cache
-        self._found = 0
+        self._found = (0, 0)
 
     def __repr__(self) -> str:
         return self.ref
@@ -318,12 +319,18 @@ class Block:
         return self.instrs[:count]
 
     def index(self, instr: Instr) -> int:
-        """The search starts near the last answer, so edits along a long block take linear time."""
-        try:
-            self._found = self.instrs.index(instr, max(0, self._found - _NEARBY))
-        except ValueError:
-            self._found = self.instrs.index(instr)
-        return self._found
+        """The search spreads from two earlier answers. So edits along a long block take linear
+        time, even in turn with edits at another place, such as among its slots."""
+        instrs, reach = self.instrs, _NEARBY
+        while reach < len(instrs):
+            for near, other in (self._found, self._found[::-1]):
+                with suppress(ValueError):
+                    found = instrs.index(instr, max(0, near - reach), near + reach)
+                    self._found = (found, other if reach == _NEARBY else near)
+                    return found
+            reach *= 4
+        self._found = (instrs.index(instr), self._found[0])
+        return self._found[0]
 
     def count_edge(self, pred: Block, change: int) -> None:
         before = self.preds.get(pred, 0)
