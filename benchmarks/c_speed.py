@@ -9,10 +9,10 @@ import tempfile
 from collections.abc import Iterator
 from itertools import count, islice
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 
 from benchmarks.serving import Server
-from benchmarks.speed import Cost, time_ours
+from benchmarks.speed import ROUNDS, Cost, medians, time_ours, uncached
 from benchmarks.tables import milliseconds, print_header, print_row
 from benchmarks.timing import Stopwatch, processor_seconds
 from compiler.frontend.c.clang import target_flags
@@ -28,7 +28,6 @@ CSMITH_HEADER = """#include <stdint.h>
 extern uint32_t crc32_context;
 void platform_main_begin(void), platform_main_end(uint32_t, int), crc32_gentab(void);
 void transparent_crc(uint64_t, char *, int);"""
-ROUNDS = 3
 RANDOM_PROGRAMS = 8
 TWIN_ROUNDS = 21
 
@@ -89,14 +88,6 @@ def time_peer(source: str, folder: Path) -> Cost:
         before, watch = processor_seconds(), Stopwatch()
         subprocess.run(command, cwd=folder, stderr=passes, check=True)
         return Cost(watch.seconds, processor_seconds() - before)
-
-
-def uncached(server: Server, source: str, round_: int, **options: str) -> Cost:
-    return time_ours(server, f"{source}\n// {round_}\n", **options)
-
-
-def medians(rounds: list[tuple[Cost, Cost]]) -> list[Cost]:
-    return [Cost(*map(median, zip(*side, strict=True))) for side in zip(*rounds, strict=True)]
 
 
 def compare(

@@ -8,9 +8,9 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.c_speed import LIBRARIES, ROUNDS, compare, library_source, whole_programs
+from benchmarks.c_speed import LIBRARIES, compare, library_source, whole_programs
 from benchmarks.serving import Server
-from benchmarks.speed import time_ours
+from benchmarks.speed import ROUNDS, time_ours
 from tests.against_gcc import written
 
 TARGET = 1.5

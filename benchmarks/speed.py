@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from typing import NamedTuple
 
 from benchmarks.corpus import SHARED, programs
@@ -18,6 +18,7 @@ PEER = (
     "rustc --edition 2021 --crate-type lib -Copt-level=2 -Cpanic=abort -Ccodegen-units=1 "
     "--emit asm -Cllvm-args=-print-changed=quiet"
 )
+ROUNDS = 3
 LARGE = 1000  # lines
 SETTLING_SECONDS = 0.15  # the server then warms its next worker, which is processor time of ours
 
@@ -45,6 +46,14 @@ def time_ours(server: Server, source: str, **options: str) -> Cost:
     if not compiled["ok"]:
         raise SystemExit(compiled["diagnostics"])
     return Cost(seconds, after - before)
+
+
+def uncached(server: Server, source: str, round_: int, **options: str) -> Cost:
+    return time_ours(server, f"{source}\n// {round_}\n", **options)
+
+
+def medians(rounds: list[tuple[Cost, Cost]]) -> list[Cost]:
+    return [Cost(*map(median, zip(*side, strict=True))) for side in zip(*rounds, strict=True)]
 
 
 def first_diff(server: Server, source: str) -> tuple[float, str]:
@@ -84,7 +93,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
         time_peer("fn main() {}", Path(folder))
         first_diff(server, "fn main() {}")
-        costs = [(time_ours(server, p.source), time_peer(p.source, Path(folder))) for p in corpus]
+        costs = [
+            medians(
+                [
+                    (uncached(server, p.source, round_), time_peer(p.source, Path(folder)))
+                    for round_ in range(ROUNDS)
+                ]
+            )
+            for p in corpus
+        ]
         firsts = [first_diff(server, f"{program.source}\n// not cached") for program in large]
         steps = [seconds for _, id_ in firsts for seconds in step_times(server, id_)]
 
