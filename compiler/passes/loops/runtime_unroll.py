@@ -50,7 +50,7 @@ from compiler.passes.scalar import constfold, dce
 
 COPIES = 4
 LARGEST_BODY = 12  # instructions. In a longer one, the test is too small a part to matter
-GROWTH_SHARE, GROWTH_FLOOR = 0.2, 100  # the module may grow by this share of itself, plus this
+GROWTH_SHARE, GROWTH_FLOOR = 0.02, 100  # the module may grow by this share of itself, plus this
 
 
 def run(module: Module, ctx: Context) -> None:

@@ -54,14 +54,14 @@ from compiler.passes.scalar import constfold, dce, ranges
 
 # Sizes are in instructions.
 MOST_TRIPS = 16  # for complete unrolling
-LARGEST_RESULTS = (24, 80, 160)  # of complete unrolling, by how many loops are around it
+LARGEST_RESULTS = (24, 48, 120)  # of complete unrolling, by how many loops are around it
 LARGEST_REPEATED, FEWEST_REPEATED_TRIPS = 40, 200  # for partial unrolling
 LARGEST_RESULT_ON_SLOTS = 320  # if that lets sroa take a local array apart
 COPIES = (4, 5, 3, 2)  # for partial unrolling, in order of preference
 MOST_OUTER_TRIPS = 8
 # The module may grow by this share of itself, plus this. Partial unrolling gains less, and gets
 # less.
-COMPLETE_GROWTH, PARTIAL_GROWTH = (0.1, 900), (0.03, 120)
+COMPLETE_GROWTH, PARTIAL_GROWTH = (0.1, 900), (0.01, 60)
 _ASSUMED_TRIPS = 10  # a guess, for each loop around this one
 
 
