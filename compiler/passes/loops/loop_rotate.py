@@ -125,5 +125,10 @@ def _should_rotate(loop: Loop[Block], ctx: Context) -> bool:
 
 
 def _ends_in_test(latch: Block, loop: Loop[Block]) -> bool:
-    """Whether the latch holds the loop's test. If the header tests a counter, it is a `break`."""
-    return _leaves(latch, loop) and not any(c.block is loop.header for c in counters(loop))
+    """Whether the latch holds the loop's test. If the header tests a counter it is a `break`,
+    unless it tests one of its own, as after `zip`."""
+    if not _leaves(latch, loop):
+        return False
+    tested = {counter.block: counter.induction for counter in counters(loop)}
+    first = tested.get(loop.header)
+    return not first or tested.get(latch, first) != first

@@ -107,3 +107,15 @@ def test_stores_to_an_array_that_stays_in_memory_count_as_growth(array, stride):
     source = f"""void g(volatile int *);
     void f(void) {{ {array}; for (int i = 0; i < 16; i++) {{ {stores} }} g(a); }}"""
     assert final(source, "f", "c").text().count("store") == 100
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "a.iter().zip(b).filter(|(x, y)| x == y).count()",
+        "for (x, y) in a.iter_mut().zip(b) { *x = x.wrapping_sub(*y); } 0",
+    ],
+)
+def test_bytes_that_are_zipped_are_vectorised(body):
+    text = final(f"fn f(a: &mut [u8], b: &[u8]) -> usize {{ {body} }}", "f", "rx").text()
+    assert "<8 x i8>" in text
