@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
@@ -12,6 +13,7 @@ import psutil
 
 _ROOT = Path(__file__).parent.parent
 _PATIENCE_SECONDS = 120
+_REST_SECONDS = 0.1
 
 
 class Server:
@@ -79,3 +81,12 @@ class Server:
             with suppress(psutil.NoSuchProcess):
                 spent += sum(process.cpu_times()[:4])
         return spent
+
+    def processor_seconds_at_rest(self) -> float:
+        """After a compilation the server warms its next worker. That is processor time of ours,
+        and must not slow whatever is timed next."""
+        spent = self.processor_seconds()
+        while True:
+            time.sleep(_REST_SECONDS)
+            if spent == (spent := self.processor_seconds()):
+                return spent

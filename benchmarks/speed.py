@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import NamedTuple
@@ -20,7 +19,6 @@ PEER = (
 )
 ROUNDS = 3
 LARGE = 1000  # lines
-SETTLING_SECONDS = 0.15  # the server then warms its next worker, which is processor time of ours
 
 
 class Cost(NamedTuple):
@@ -41,8 +39,7 @@ def time_ours(server: Server, source: str, **options: str) -> Cost:
     before, watch = server.processor_seconds(), Stopwatch()
     compiled = server.post("compilations", source=source, options=options)
     seconds = watch.seconds
-    time.sleep(SETTLING_SECONDS)
-    after = server.processor_seconds()
+    after = server.processor_seconds_at_rest()
     if not compiled["ok"]:
         raise SystemExit(compiled["diagnostics"])
     return Cost(seconds, after - before)

@@ -18,7 +18,7 @@ from app.service.pool import Pool
 from app.service.queue import FairQueue, Pausable
 from app.settings import Settings
 from compiler.support.diagnostics import Diagnostic
-from compiler.trace.manifest import Failure
+from compiler.trace.manifest import Failure, Manifest
 
 _RUN_GRACE_SECONDS = 2  # a run ends itself at its limit, and then has a result to send
 
@@ -42,7 +42,9 @@ class Dispatcher:
             async with self.pool.worker(compiled.id, fresh=True) as worker:
                 attach(worker)
                 builder.begin()
-                return await worker.perform(task, limits.compile_seconds, builder.add)
+                answer = await worker.perform(task, limits.compile_seconds, builder.add)
+                self.pool.rehearsal = _rehearsal_after(compiled.manifest)
+                return answer
 
         try:
             answer = await self.queue.run(
@@ -163,6 +165,11 @@ class _TraceBuilder:
         self._compiled.interruption = self._compiled.manifest.failure = Failure(
             self._running, reason
         )
+
+
+def _rehearsal_after(manifest: Manifest) -> protocol.Rehearsal:
+    """The next compilation is most likely an edit of the last."""
+    return protocol.Rehearsal(manifest.options.target if manifest.lane == "llvm" else None)
 
 
 def _out_of_time(seconds: float) -> str:

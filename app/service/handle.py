@@ -54,8 +54,8 @@ class WorkerHandle:
         self.loaded = isinstance(answer, protocol.Done) and not answer.over_memory
         return answer
 
-    def rehearse(self) -> None:
-        self._writer.write(protocol.frame(protocol.Rehearsal()))
+    def rehearse(self, rehearsal: protocol.Rehearsal) -> None:
+        self._writer.write(protocol.frame(rehearsal))
 
     def pause(self) -> None:
         self._set_paused(True)

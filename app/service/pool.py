@@ -33,6 +33,7 @@ class Pool:
         self._in_transit: deque[tuple[WorkerHandle, Sequence[socket.socket]]] = deque()
         self._starting = asyncio.Lock()
         self._lent = 0
+        self.rehearsal = protocol.Rehearsal()  # for the next spare worker
         self._spare: WorkerHandle | None = None
         self._making_spare: asyncio.Task[None] | None = None
         self._start_zygote()
@@ -80,7 +81,7 @@ class Pool:
         """Forking, and then copying the pages that a compile writes to, is much of a short one."""
         with suppress(UnavailableError, OSError):  # the next request will report it
             self._spare = await self._fork()
-            self._spare.rehearse()
+            self._spare.rehearse(self.rehearsal)
         self._making_spare = None
 
     async def _take_spare(self) -> WorkerHandle | None:

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from app.limits import ServerLimits
 from app.service.compiled import CompileRequest
+from compiler.targets import TargetName
 from compiler.toolchain.libraries import Library
 from compiler.trace.chunks import ChunkId
 from compiler.trace.manifest import Manifest, Stage
@@ -46,6 +47,8 @@ class JobTask(Struct, tag=True):
 
 class Rehearsal(Struct, tag=True):
     """For a worker that waits for its compilation. It has no answer."""
+
+    llvm_target: TargetName | None = None  # if the last compilation took LLVM's pipeline
 
 
 class Began(Struct, tag=True):

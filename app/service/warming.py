@@ -3,8 +3,9 @@
 from contextlib import suppress
 
 from compiler.compilation import compile
+from compiler.llvm import expect_compilation
 from compiler.support.options import Options
-from compiler.targets import DEFAULT_TARGET, beside
+from compiler.targets import DEFAULT_TARGET, TargetName, beside
 
 _PROGRAM = """
 struct Pair { a: i32, b: i32 }
@@ -61,7 +62,9 @@ def warm_up() -> None:
         compile(_C_PROGRAM, Options(lane="llvm"))
 
 
-def rehearse() -> None:
+def rehearse(llvm_target: TargetName | None) -> None:
     """In a waiting worker: write to the zygote's pages as any compile does, which copies them."""
     with suppress(Exception):
+        if llvm_target:
+            expect_compilation(llvm_target)  # first, since a fork shares the pages again
         compile(_PROGRAM)

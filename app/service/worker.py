@@ -25,7 +25,7 @@ from app.service.jobs import JOBS
 from app.service.subject import Subject
 from app.service.warming import rehearse
 from compiler.execute.result import RunResult
-from compiler.llvm import disassemble
+from compiler.llvm import disassemble, dismiss
 from compiler.support.diagnostics import CannotRunError, SourceError, UsageError
 from compiler.support.isolation import clock
 from compiler.support.limits import MIB
@@ -62,9 +62,12 @@ class Worker:
         incoming = self._channel.makefile("rb")
         while task := _read_task(incoming):
             if isinstance(task, protocol.Rehearsal):
-                rehearse()
-            else:
-                self._send(self._perform(task))
+                rehearse(task.llvm_target)
+                continue
+            if not isinstance(task, protocol.CompileTask):
+                dismiss()
+            self._send(self._perform(task))
+            dismiss()
 
     def _perform(self, task: protocol.Task) -> protocol.Answer:
         try:

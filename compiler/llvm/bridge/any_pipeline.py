@@ -14,7 +14,8 @@ from collections.abc import Sequence
 from math import ceil
 
 from compiler.llvm.bridge import tasks
-from compiler.llvm.bridge.process import LlvmError, Output, final_error, run
+from compiler.llvm.bridge.failures import final_error
+from compiler.llvm.bridge.process import LlvmError, Output, run
 from compiler.llvm.bridge.syntax import NAME
 from compiler.support.limits import Limits
 from compiler.support.processor import Processor

@@ -5,32 +5,34 @@ anywhere else.
 """
 
 import os
-import re
+import pickle
 import resource
+import select
 import signal
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+import socket
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache, partial
 from typing import IO, NamedTuple
 
 import llvmlite.binding as llvm
 
+from compiler.llvm.bridge.failures import final_error, ran_out_of_memory
+from compiler.llvm.bridge.streams import Stream, buffered
 from compiler.support.isolation import seccomp
-from compiler.support.isolation.child import RAISED, Child, lower_limit, write_all
+from compiler.support.isolation.child import Child, lower_limit, write_all
 from compiler.support.isolation.memory_file import scratch_file
 from compiler.support.limits import MIB
 
 _FILE_BYTES = 320 * MIB  # an object may hold all the globals that a program is allowed
-_MESSAGE_LINES = 6
-_PAUSE_SECONDS = 0.002
-_PROGRESS = re.compile(r"(?m)^(?:OptDisable: | Running pass |remark: |UNREACHABLE executed ).*\n")
-_SENTENCE = re.compile(r"(?m)^(?!define |declare |attributes |ptr |label )[A-Za-z]+ \w.*")
+_PIECE_BYTES = 120 << 10  # `malloc` would ask the system for each larger one
+_PAUSE_MILLISECONDS = 2
 
 
 class Task(NamedTuple):
     work: Callable[[], bytes]
     flags: Sequence[str] = ()
+    buffered: Sequence[Stream] = ()
 
 
 class Output(NamedTuple):
@@ -43,42 +45,101 @@ class LlvmError(Exception):
 
 
 class Running:
-    """A task in its child."""
+    """A child. Its descriptor 0 is a line to us, on which it says when it has succeeded: it then
+    takes as long to exit as a small task does."""
 
-    def __init__(self, child: Child, result: IO[bytes], log: IO[bytes]) -> None:
-        self._child, self._result, self._log = child, result, log
+    def __init__(self, work: Callable[[], object]) -> None:
+        _initialize()
+        self._has_succeeded = False
+        with ExitStack() as stack:
+            self._result, self._log = (stack.enter_context(scratch_file("llvm")) for _ in range(2))
+            self._line, far = map(stack.enter_context, socket.socketpair())
+            descriptors = [each.fileno() for each in (far, self._result, self._log)]
+            self._child = stack.enter_context(Child(work, descriptors))
+            far.close()
+            self.close = stack.pop_all().close
 
     def has_succeeded(self) -> bool:
-        return self._child.poll() == 0
+        return self._has_ended(0) and self._has_succeeded
 
     def follow_log(self) -> Iterator[str]:
-        """Whole lines, as they are written. After a pause with none, the text is empty."""
-        offset, ended = 0, False
-        while not ended:
-            ended = self._child.poll() is not None
-            data = self._log_from(offset)
-            if not ended and not (data := data[: data.rfind(b"\n") + 1]):
-                time.sleep(_PAUSE_SECONDS)
-            offset += len(data)
-            yield data.decode(errors="replace")
-
-    def _log_from(self, offset: int) -> bytes:
-        # Not by `seek`: the child writes at the position that it shares with us.
-        log = self._log.fileno()
-        return os.pread(log, os.fstat(log).st_size - offset, offset)
+        """Whole lines, as they are written."""
+        offset, unfinished, pause = 0, b"", 0
+        while True:
+            has_ended = self._has_ended(pause)
+            # Not by `seek`: the child writes at the position that it shares with us.
+            data = os.pread(self._log.fileno(), _PIECE_BYTES, offset)
+            if has_ended and not data:
+                break
+            offset, pause = offset + len(data), _PAUSE_MILLISECONDS * (len(data) < _PIECE_BYTES)
+            data = unfinished + data
+            end = data.rfind(b"\n") + 1
+            unfinished = data[end:]
+            if end:
+                yield str(memoryview(data)[:end], errors="replace")
+        if unfinished:
+            yield unfinished.decode(errors="replace")
 
     def result(self) -> bytes:
         """Waits for it. Raises LlvmError."""
-        if status := self._child.wait():
-            log = self._log_from(0).decode(errors="replace")
-            if _ran_out_of_memory(status, log):
+        if self._has_ended(None) and not self._has_succeeded:
+            status, log = self._child.wait(), _contents(self._log).decode(errors="replace")
+            if ran_out_of_memory(status, log):
                 raise MemoryError  # the child has our limit, so this is as if we had met it
             raise LlvmError(final_error(log) or f"LLVM crashed (status {status})")
-        self._result.seek(0)
-        return self._result.read()
+        return _contents(self._result)
 
     def output(self) -> Output:
-        return Output(self.result(), self._log_from(0).decode(errors="replace"))
+        return Output(self.result(), _contents(self._log).decode(errors="replace"))
+
+    def _has_ended(self, milliseconds: int | None) -> bool:
+        if self._has_succeeded:
+            return True
+        poll = select.poll()
+        poll.register(self._line, select.POLLIN)
+        if not poll.poll(milliseconds):
+            return False
+        with suppress(ConnectionError):
+            self._has_succeeded = bool(self._line.recv(1))
+        return True
+
+
+class _Standby(Running):
+    """A child that has rehearsed one kind of task, and waits to be sent one."""
+
+    def __init__(self, rehearsal: Task) -> None:
+        super().__init__(partial(_stand_by, rehearsal, seccomp.compute_filter()))
+        self._kind: object = _kind(rehearsal)
+
+    def takes(self, task: Task) -> bool:
+        # A process settles which passes are filtered when it runs its first.
+        if _kind(task) is not self._kind or any("-filter-passes" in flag for flag in task.flags):
+            return False
+        self._kind = None
+        try:
+            self._line.sendall(pickle.dumps((task, resource.getrlimit(resource.RLIMIT_AS))))
+        except ConnectionError:  # it died while it waited
+            return False
+        return True
+
+    def kill(self) -> None:
+        self._child.send(signal.SIGKILL)
+
+
+_standbys: list[_Standby] = []
+
+
+def start_ahead(rehearsals: Iterable[Task]) -> None:
+    """Starting a child, copying its pages and ending it cost as much as a small task does. These
+    have done the first two by the time that their tasks come, and last until `dismiss`."""
+    _standbys.extend(map(_Standby, rehearsals))
+
+
+def dismiss() -> None:
+    for each in _standbys:
+        each.kill()
+    while _standbys:
+        _standbys.pop().close()
 
 
 def run(*tasks: Task) -> list[Output]:
@@ -89,16 +150,23 @@ def run(*tasks: Task) -> list[Output]:
 @contextmanager
 def running(*tasks: Task) -> Iterator[list[Running]]:
     """Each task gets a child of its own, which runs beside the caller."""
-    _initialize()
-    confinement = seccomp.compute_filter()
     with ExitStack() as stack:
-        started = []
-        for task in tasks:
-            result, log = (stack.enter_context(scratch_file("llvm")) for _ in range(2))
-            descriptors = [result.fileno(), result.fileno(), log.fileno()]
-            child = Child(partial(_work, task, confinement), descriptors)
-            started.append(Running(stack.enter_context(child), result, log))
-        yield started
+
+        def start(task: Task) -> Running:
+            work = partial(_work, task, seccomp.compute_filter())
+            standby = next((each for each in _standbys if each.takes(task)), None)
+            return standby or stack.enter_context(closing(Running(work)))
+
+        yield [*map(start, tasks)]
+
+
+def _kind(task: Task) -> object:
+    return task.work.func if isinstance(task.work, partial) else task.work
+
+
+def _contents(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    return file.read()
 
 
 @cache
@@ -108,32 +176,22 @@ def _initialize() -> None:
     llvm.initialize_all_asmprinters()
 
 
+def _stand_by(rehearsal: Task, confinement: bytes | None) -> None:
+    rehearsal.work()
+    with open(0, "rb", closefd=False) as line:
+        task, limit = pickle.load(line)
+        resource.setrlimit(resource.RLIMIT_AS, limit)
+        _work(task, confinement)
+        line.read()
+
+
 def _work(task: Task, confinement: bytes | None) -> None:
     for flag in task.flags:
         llvm.set_option("phiscope", flag)
     lower_limit(resource.RLIMIT_FSIZE, _FILE_BYTES)
     if confinement:
         seccomp.installer(confinement)()
-    write_all(1, task.work())
-
-
-def _ran_out_of_memory(status: int, log: str) -> bool:
-    if status == -signal.SIGKILL:  # how the kernel ends a process when the machine runs out
-        return True
-    last_lines = log[-200:].splitlines()
-    if status == RAISED:
-        return last_lines[-1:] == ["MemoryError"]
-    return status < 0 and any(line.endswith(("out of memory", "bad_alloc")) for line in last_lines)
-
-
-def final_error(log: str) -> str:
-    """The error at the end of a log that may begin with megabytes of dumps."""
-    log = _PROGRESS.sub("", log)
-    start = max(log.rfind(marker) for marker in ("LLVM ERROR: ", "RuntimeError: ", "\nerror: "))
-    if start < 0 and "IR Dump" in log:
-        return ""
-    error = log[max(start, 0) :].partition("\n*** IR ")[0].strip().removeprefix("RuntimeError: ")
-    if error.startswith("LLVM ERROR: Broken "):  # the verifier has said why, above its listing
-        said = _SENTENCE.findall(log[max(start - 4000, 0) : start].rpartition("\n*** IR ")[2])
-        error = f"the IR is invalid: {said[-1]}" if said else error
-    return "\n".join(error.splitlines()[:_MESSAGE_LINES])
+    with buffered(task.buffered):
+        result = task.work()
+    write_all(1, result)
+    write_all(0, b"!")

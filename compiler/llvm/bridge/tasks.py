@@ -1,6 +1,7 @@
 """The things that we ask of LLVM. Each runs in a child (process.py) and parses its text afresh."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -70,26 +71,29 @@ def disassemble(bitcode: bytes, flags: Sequence[str]) -> Task:
 
 
 def optimize(text: str, processor: Processor, level: int, flags: Sequence[str]) -> Task:
-    def work() -> bytes:
-        module = _parse(text)
-        tuning = llvm.create_pipeline_tuning_options(speed_level=level)
-        tuning.loop_vectorization = tuning.slp_vectorization = level >= 2
-        builder = llvm.create_pass_builder(_machine(processor, max(level, 2)), tuning)
-        builder.getModulePassManager().run(module, builder)
-        return str(module).encode()
-
-    return Task(work, flags)
+    return Task(partial(_optimize, text, processor, level), flags)
 
 
 def emit_assembly(text: str, processor: Processor, level: int, flags: Sequence[str]) -> Task:
-    def work() -> bytes:
-        return str(_machine(processor, level).emit_assembly(_parse(text))).encode()
-
-    return Task(work, [*_CODE_FLAGS, *flags])
+    return Task(partial(_emit_assembly, text, processor, level), [*_CODE_FLAGS, *flags])
 
 
 def emit_object(text: str, processor: Processor, level: int, flags: Sequence[str]) -> Task:
-    def work() -> bytes:
-        return bytes(_machine(processor, level).emit_object(_parse(text)))
+    return Task(partial(_emit_object, text, processor, level), [*_CODE_FLAGS, *flags])
 
-    return Task(work, [*_CODE_FLAGS, *flags])
+
+def _optimize(text: str, processor: Processor, level: int) -> bytes:
+    module = _parse(text)
+    tuning = llvm.create_pipeline_tuning_options(speed_level=level)
+    tuning.loop_vectorization = tuning.slp_vectorization = level >= 2
+    builder = llvm.create_pass_builder(_machine(processor, max(level, 2)), tuning)
+    builder.getModulePassManager().run(module, builder)
+    return str(module).encode()
+
+
+def _emit_assembly(text: str, processor: Processor, level: int) -> bytes:
+    return str(_machine(processor, level).emit_assembly(_parse(text))).encode()
+
+
+def _emit_object(text: str, processor: Processor, level: int) -> bytes:
+    return bytes(_machine(processor, level).emit_object(_parse(text)))

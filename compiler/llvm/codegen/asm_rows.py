@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from compiler.link.objects import CodeRow, ObjectCode
 from compiler.llvm.bridge.syntax import call_arguments
 from compiler.llvm.codegen.asm_text import AsmBlock, AsmFunction, AsmInstruction, Assembly
-from compiler.llvm.dumps.identities import Dumped
+from compiler.llvm.dumps.dumped import Dumped
 from compiler.llvm.dumps.origins import Source, Sources
 from compiler.targets import TARGETS
 from compiler.targets.target import Registers
@@ -21,6 +21,14 @@ _FLOATS = ("float", "double", "half")
 
 # From an instruction's offset in its function and its text: its size, and what it writes and reads.
 _Decode = Callable[[int, str], tuple[int, Registers, Registers]]
+
+
+def ids_for_assembly(assembly: Assembly, sources: Sources) -> Sources:
+    """For `list_assembly`, whose ids must not depend on whether machine passes drew some too."""
+    return sources.set_ids_aside(
+        (sources.real_name(f.name), sum(1 + len(block.instructions) for block in f.blocks))
+        for f in assembly.functions
+    )
 
 
 def list_assembly(

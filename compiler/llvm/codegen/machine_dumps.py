@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from compiler.llvm.codegen.x86 import WHOLE
-from compiler.llvm.dumps.identities import Dumped, DumpedBlock, Line
+from compiler.llvm.dumps.dumped import Dumped, DumpedBlock, Line
 from compiler.llvm.dumps.origins import FILE
 
 _HEADER = re.compile(r"^# Machine code for function (.*):[^:\n]*$", re.MULTILINE)
@@ -19,9 +19,12 @@ _NOISE = re.compile(
     r"|, debug-instr-number \d+"
 )
 _BLOCK = re.compile(r"(\d+)(?:\.(.*?))?(?: \(.*\))?:")
+_SUCCESSORS = re.compile(r"\n  successors:.*")
 _BLOCK_REFERENCE = re.compile(r"%(bb\.\d+)")
 _INSTRUCTION = re.compile(r"(?:([%$e].*?|undef .*?) = )?(?:[a-z-]+ )*([A-Z]\w*)(.*)")
-_REGISTER = re.compile(r"(implicit-def |undef )?(%\d+|\$(?!noreg)\w+)")
+_REGISTER = re.compile(r"%\d+|\$(?!noreg)\w+")
+_FLAGGED_REGISTER = re.compile(rf"(implicit-def |undef )?({_REGISTER.pattern})")
+_NUMBER = re.compile(r"\d+")
 _FINAL_CODE = re.compile(r"(?m)^# \*\*\* IR Dump .*\) \*\*\*:\n((?:.*\n)*?)# End machine code .*\n")
 _LOWER_HALF = re.compile(r"\$w(?=\d+$)")  # of an AArch64 register
 _SILENT = ("CFI_INSTRUCTION", "DBG_VALUE", "DBG_LABEL")
@@ -46,56 +49,55 @@ def read_function(name: str, text: str) -> Dumped:
 
 @lru_cache(1 << 12)
 def _read_block(text: str) -> DumpedBlock | None:
-    """Most blocks are unchanged since the last pass, or differ only in what we hide."""
-    for flag in _FLAGS:
-        text = text.replace(flag, " ")
-    return _read_plain_block(_LOCATION.sub("", text))
-
-
-@lru_cache(1 << 12)
-def _read_plain_block(text: str) -> DumpedBlock | None:
+    """Most blocks are unchanged since the last pass."""
     first, *rest = text.split("\n")
     if not (head := _BLOCK.fullmatch(first)):
         return None
-    block = DumpedBlock(f"bb.{head[1]}", [], [], head[2] or "")
-    for raw in rest:
-        if raw.startswith("  successors:"):
-            targets = dict.fromkeys(_BLOCK_REFERENCE.findall(raw))
-            block.edges.extend((target, "") for target in targets)
-        elif raw.startswith("  ") and (line := _read_line(raw)):
-            block.lines.append(line)
-    if len(block.edges) == 2:
-        _label_edges(block)
-    return block
+    lines = [*filter(None, map(_read_line, rest))]
+    successors = _SUCCESSORS.search(text)
+    targets = [*dict.fromkeys(_BLOCK_REFERENCE.findall(successors[0]))] if successors else []
+    return DumpedBlock(f"bb.{head[1]}", lines, _edges(targets, lines), head[2] or "")
 
 
 @lru_cache(1 << 14)
 def _read_line(raw: str) -> Line | None:
-    text, _, source = _NOISE.sub("", raw).strip().partition(f"; {FILE}:")
+    if not raw.startswith("  "):
+        return None
+    code, _, place = raw.partition(f"; {FILE}:")
+    for flag in _FLAGS:
+        code = code.replace(flag, " ")
+    code = _LOCATION.sub("", code)
+    parts, number = _read_instruction(code), _NUMBER.match(place)
+    return parts and Line(*parts, int(number[0]) if number else 0)
+
+
+@lru_cache(1 << 14)
+def _read_instruction(code: str) -> tuple[str, str, tuple[str, ...], tuple[str, ...]] | None:
+    """Its text, its opcode, and the registers that it writes and reads."""
+    text = _NOISE.sub("", code).strip()
     parts = _INSTRUCTION.fullmatch(text)
     if not parts or parts[2] in _SILENT:
         return None
-    defs = [register for _, register in _REGISTER.findall(parts[1] or "")]
-    uses: list[str] = []
-    for flag, register in _REGISTER.findall(parts[3].partition(" :: ")[0]):
-        if flag != "undef ":
-            (defs if flag else uses).append(register)
-    number = re.match(r"\d+", source)
-    return Line(text, parts[2], _whole(defs), _whole(uses), int(number[0]) if number else 0)
-
-
-def _whole(registers: list[str]) -> tuple[str, ...]:
-    """`$eax` is a part of `$rax`, and liveness must see them as one."""
-    return tuple(map(_whole_register, registers))
+    results, opcode, operands = parts.groups("")
+    defs, uses = _REGISTER.findall(results), _REGISTER.findall(operands.partition(" :: ")[0])
+    if "implicit-def " in operands or "undef " in operands:
+        flagged = _FLAGGED_REGISTER.findall(operands.partition(" :: ")[0])
+        defs += [register for flag, register in flagged if flag == "implicit-def "]
+        uses = [register for flag, register in flagged if not flag]
+    return text, opcode, tuple(map(_whole, defs)), tuple(map(_whole, uses))
 
 
 @lru_cache(1 << 12)
-def _whole_register(name: str) -> str:
-    return f"${WHOLE[name[1:]]}" if name[1:] in WHOLE else _LOWER_HALF.sub("$x", name)
+def _whole(register: str) -> str:
+    """`$eax` is a part of `$rax`, and liveness must see them as one."""
+    name = register[1:]
+    return f"${WHOLE[name]}" if name in WHOLE else _LOWER_HALF.sub("$x", register)
 
 
-def _label_edges(block: DumpedBlock) -> None:
+def _edges(targets: list[str], lines: list[Line]) -> list[tuple[str, str]]:
     """Of two successors, the one that the first branch names gets the true edge."""
-    branches = (line for line in block.lines if line.opcode != "PHI")
-    if named := _BLOCK_REFERENCE.search("\n".join([line.text for line in branches])):
-        block.edges[:] = [(to, "true" if to == named[1] else "false") for to, _ in block.edges]
+    if len(targets) == 2:
+        branches = [line.text for line in lines if line.opcode != "PHI"]
+        if named := _BLOCK_REFERENCE.search("\n".join(branches)):
+            return [(target, "true" if target == named[1] else "false") for target in targets]
+    return [(target, "") for target in targets]

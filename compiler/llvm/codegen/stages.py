@@ -1,6 +1,6 @@
 """LLVM's code generator as stages: its machine passes if they are wanted, then the assembly."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,9 +9,10 @@ from compiler.link.objects import ObjectCode
 from compiler.llvm.bridge import tasks
 from compiler.llvm.bridge.process import running
 from compiler.llvm.codegen import machine_dumps
-from compiler.llvm.codegen.asm_rows import list_assembly
+from compiler.llvm.codegen.asm_rows import ids_for_assembly, list_assembly
 from compiler.llvm.codegen.asm_text import Assembly
 from compiler.llvm.dumps.dump_flags import FINAL_CODE, Dumps, code_generator_dumps
+from compiler.llvm.dumps.entries import Entry
 from compiler.llvm.dumps.identities import Identities, sharing_blocks
 from compiler.llvm.dumps.origins import Sources
 from compiler.llvm.dumps.remarks import place_remarks
@@ -48,50 +49,60 @@ def generate_code(
 
     options, processor = ctx.options, processor_of(ctx.options)
     level, wanted = options.code_level, ctx.recorder and ctx.llvm_passes
-    dumps, coarse, _ = code_generator_dumps(text, processor, level) if wanted else Dumps()
+    dumps = code_generator_dumps(text, processor, level) if wanted else Dumps()
     printing = [*flags, f"-x86-asm-syntax={options.syntax}"]
     if processor.target:
         work = [
             tasks.emit_assembly(text, processor, level, printing),
-            tasks.emit_object(text, processor, level, [*flags, *dumps]),
+            dumps.asked_of(tasks.emit_object(text, processor, level, flags)),
         ]
     else:
-        work = [tasks.emit_assembly(text, processor, level, [*printing, *dumps, *FINAL_CODE])]
+        work = [
+            dumps.asked_of(tasks.emit_assembly(text, processor, level, [*printing, *FINAL_CODE]))
+        ]
     with running(*work) as started:
         meanwhile()
         if ctx.on_codegen:
             ctx.on_codegen(text, sources, flags)
         ctx.begin_work("llvm-codegen")
-        printed, *encoded = (each.output() for each in started)
-    file, successors = None, None
-    if encoded:
-        file, log = ObjectFile(encoded[0].result, options.target), encoded[0].log
-    else:
-        log, successors = machine_dumps.split_off_final_code(printed.log)
-    code = file.code if file else ObjectCode(options.target, {}, {}, [])
-    assembly = Assembly(printed.result.decode(errors="replace"), foreign=not file)
-    # Listed first, so that the assembly's ids do not depend on whether passes were dumped.
-    snapshot = Snapshot(
-        "asm", assembly.preamble, list_assembly(assembly, code, sources, successors)
-    )
-    passes = _machine_passes(log, sources) if dumps else []
-    return Generated(file, code, snapshot, passes, sources, printed.log, coarse)
+        printed, successors = started[0].output(), None
+        assembly = Assembly(printed.result.decode(errors="replace"), foreign=not processor.target)
+        its_sources = ids_for_assembly(assembly, sources)
+        if processor.target:
+            log: Iterable[str] = started[1].follow_log()
+        else:
+            whole, successors = machine_dumps.split_off_final_code(printed.log)
+            log = [whole]
+        passes = _machine_passes(dumps.entries(log), sources) if dumps.flags else []
+        file = ObjectFile(started[1].result(), options.target) if processor.target else None
+        code = file.code if file else ObjectCode(options.target, {}, {}, [])
+        listings = list_assembly(assembly, code, its_sources, successors)
+    snapshot = Snapshot("asm", assembly.preamble, listings)
+    return Generated(file, code, snapshot, passes, sources, printed.log, dumps.coarse)
 
 
-def _machine_passes(log: str, sources: Sources) -> list[tuple[Step, Snapshot]]:
+def _machine_passes(log: Iterable[Entry], sources: Sources) -> list[tuple[Step, Snapshot]]:
     """Those that changed something which our rows show."""
     identities = Identities(sources)
+    latest: dict[str, Listing] = {}
+
+    def read(symbol: str, text: str) -> Listing:
+        name = sources.real_name(symbol)
+        listing = identities.listing(machine_dumps.read_function(name, text))
+        latest[name] = sharing_blocks(listing, latest.get(name))
+        return latest[name]
+
+    timeline, passes = Timeline(machine_dumps.split_functions, read), []
+    for entry in log:
+        timeline.read(entry)  # no step is complete until the last function is
     state: dict[str, Listing] = {}
-    passes = []
-    for step in Timeline(machine_dumps.split_functions).finish(log):
-        before = dict(state)
-        for symbol, text in step.functions.items():
-            name = sources.real_name(symbol)
-            listing = identities.listing(machine_dumps.read_function(name, text))
-            state[name] = sharing_blocks(listing, state.get(name))
-        changed = any(listing is not before.get(name) for name, listing in state.items())
+    for step in timeline.finish():
+        changed = {f: each for f, each in step.functions.items() if each is not state.get(f)}
+        state |= changed
         if changed or (state and step.remarks):
-            passes.append((step, Snapshot("machine", "", list(state.values()))))
+            passes.append(
+                (step._replace(functions=changed), Snapshot("machine", "", [*state.values()]))
+            )
     return passes
 
 

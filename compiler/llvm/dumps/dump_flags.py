@@ -6,11 +6,14 @@ of the time that a recorded compilation takes, so a large module shows only the 
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from compiler.analysis.cfg import reverse_postorder
+from compiler.llvm.bridge.process import Task
+from compiler.llvm.bridge.streams import Stream, can_buffer
 from compiler.llvm.bridge.syntax import NAME, unquote
+from compiler.llvm.dumps.entries import Entry, changed_entries, ir_entries, machine_entries
 from compiler.llvm.dumps.idle_passes import active_machine_passes, active_optimiser_passes
 from compiler.llvm.dumps.remarks import MACHINE_FLAGS, OPTIMISER_FLAGS
 from compiler.support.options import Options
@@ -24,7 +27,9 @@ _USUAL_COPIES = 8  # of an instruction, as it is inlined into one caller after a
 _INSTRUCTION = re.compile(r"\n  [%a-z]")
 _CALLEE = re.compile(rf"@({NAME})\(")
 
-_ALWAYS = ("-print-changed", "-print-inst-debug-locs")
+_LOCATIONS = "-print-inst-debug-locs"
+# A level's first pass, and its passes on the whole module that come straight after other passes.
+_AFTER_FUNCTION_PASSES = ("inferattrs", "ipsccp", "always-inline", "deadargelim", "globaldce")
 _MODULE_PASSES = ("always-inline", "ipsccp", "globalopt", "deadargelim", "globaldce")
 _FUNCTION_PASSES = (
     *("sroa", "simplifycfg", "early-cse", "instcombine", "inline", "jump-threading", "gvn"),
@@ -48,18 +53,28 @@ class Dumps(NamedTuple):
     flags: Sequence[str] = ()
     coarse: bool = False  # passes that may change something go unprinted
     active: Sequence[str] = ()  # all the passes that may, if that is known
+    buffered: Sequence[Stream] = ()
+    entries: Callable[[Iterable[str]], Iterator[Entry]] = changed_entries
+
+    def asked_of(self, task: Task) -> Task:
+        return task._replace(flags=[*task.flags, *self.flags], buffered=self.buffered)
 
 
 def optimiser_dumps(text: str, functions: Mapping[str, Listing], options: Options) -> Dumps:
     """A user's own pipeline is always shown pass by pass, unless it includes a whole level."""
     pipeline, chosen, active = options.llvm_pipeline, [], []
-    flags = [*_ALWAYS, "-print-before-changed", "-print-loop-func-scope", *OPTIMISER_FLAGS]
+    flags = [_LOCATIONS, "-print-loop-func-scope", *OPTIMISER_FLAGS]
     flags += ["-print-pass-numbers"] * ("print" in pipeline)
     if not pipeline or re.search(r"<O[0-3sz]", pipeline):
         chosen = _main_passes(_effective_rows(functions), _MODULE_PASSES, _FUNCTION_PASSES)
     if not pipeline and isinstance(options.opt, int):
         active = active_optimiser_passes(text, processor_of(options))
-    return Dumps(flags + _only(chosen or active), bool(chosen), active)
+    if active and options.opt and not chosen and can_buffer():
+        earlier = [*_AFTER_FUNCTION_PASSES, *["inline"] * (options.opt == 3)]
+        flags += [_each("print-after", active), _each("print-before", earlier)]
+        return Dumps(flags, False, active, ("dbgs", "errs"), ir_entries)
+    flags += ["-print-changed", "-print-before-changed", *_only(chosen or active)]
+    return Dumps(flags, bool(chosen), active)
 
 
 def code_generator_dumps(text: str, processor: Processor, level: int) -> Dumps:
@@ -67,8 +82,14 @@ def code_generator_dumps(text: str, processor: Processor, level: int) -> Dumps:
     brief = ("-print-regmask-num-regs=0", "-print-slotindexes=false")
     rows = len(_INSTRUCTION.findall(text))
     chosen = _main_passes(rows, _ENDS_OF_CODE_GENERATION, _MACHINE_PASSES)
-    only = _only(chosen or active_machine_passes(text, processor, level))
-    return Dumps([*_ALWAYS, *brief, *MACHINE_FLAGS, *only], coarse=bool(chosen))
+    passes = chosen or active_machine_passes(text, processor, level)
+    flags = [_LOCATIONS, *brief, *MACHINE_FLAGS]
+    if processor.target and "" not in passes and can_buffer():
+        flags.append(_each("print-after", passes))
+        flags += ["-print-before=register-coalescer"] * ("liveintervals" in passes)
+        # With a buffer for `dbgs` too, a remark could overtake the end of the dump before it.
+        return Dumps(flags, bool(chosen), buffered=("errs",), entries=machine_entries)
+    return Dumps([*flags, "-print-changed", *_only(passes)], coarse=bool(chosen))
 
 
 def _effective_rows(functions: Mapping[str, Listing]) -> int:
@@ -100,4 +121,8 @@ def _main_passes(rows: int, fewest: Sequence[str], main: Sequence[str]) -> list[
 
 
 def _only(passes: Sequence[str]) -> list[str]:
-    return [f"-filter-passes={','.join(passes)}"] if passes else []
+    return [_each("filter-passes", passes)] if passes else []
+
+
+def _each(flag: str, passes: Sequence[str]) -> str:
+    return f"-{flag}={','.join(passes)}"

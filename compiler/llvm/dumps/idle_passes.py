@@ -50,12 +50,15 @@ _BEYOND_THE_BASELINE = """
     riscv-make-compressible riscv-prera-zilsd-opt riscv-load-store-opt riscv-asm-printer
     riscv-indirect-branch-tracking postmisched post-RA-sched cfi-fixup cfi-instr-inserter
     x86-domain-reassignment x86-suppress-apx-for-relocation tilepreconfig x86-tile-config
-    x86-lower-tile-copy x86-compress-evex x86-lvi-load x86-lvi-ret x86-seses x86-asm-printer"""
+    x86-lower-tile-copy x86-compress-evex x86-lvi-load x86-lvi-ret x86-seses x86-asm-printer
+    rename-independent-subregs"""
 _MACHINE_IF_ASKED = {
     "fentry-insert": "fentry-call",
     "patchable-function": "patchable-function",
     "funclet-layout": "personality",
     "kcfi": "kcfi",
+    "stack-coloring": "llvm.lifetime.",
+    "pseudo-probe-inserter": "pseudo_probe pseudoprobe",
     "remove-loads-into-fake-uses": "llvm.fake.use",
     "stackmap-liveness": "patchpoint",
     "xray-instrumentation": "xray",

@@ -4,36 +4,38 @@ Metadata and references to attribute groups are left out: their numbers change w
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from string import digits
 
 from msgspec.structs import replace
 
 from compiler.llvm.bridge.syntax import NAME, STRING, call_arguments, substitute, unquote
-from compiler.llvm.dumps.identities import NUMBERED, Dumped, DumpedBlock, Line
+from compiler.llvm.dumps.dumped import NUMBERED, Dumped, DumpedBlock, Line
 from compiler.llvm.dumps.origins import FILE
 from compiler.trace.rows import Listing, Row
 
-DEFINITION = re.compile(
-    rf"^(?:; Function Attrs: .*\n)?define [^@\n]*@({NAME})\(.*\n(?:[^}}\n].*\n|\n)*+\}}$",
-    re.MULTILINE,
-)
+_HEADER = re.compile(rf"(?m)^(?:; Function Attrs: .*\n)?define [^@\n]*@({NAME})\(.*")
+DEFINITION = re.compile(rf"{_HEADER.pattern}\n(?:[^}}\n].*\n|\n)*+\}}$")
 _CONTINUATION = re.compile(r"\n  (?: +|(?=\]))")
 _LABEL = re.compile(rf"({NAME}):")
 _HIDDEN = rf",? ![\w.-]+ !\d+| #\d+| ; {FILE}:.*"
 _MAY_HIDE = re.compile("[!#;]")
-_LOCATION = re.compile(rf", !dbg !\d+(?:, ![\w.-]+ !\d+)* ; {FILE}:(\d+).*")
+_LOCATION = re.compile(rf", !dbg !\d[-\w., !]*; {FILE}:")
 _INSTRUCTION = re.compile(rf"(?:(%{NAME}) = )?(?:(?:must|no)?tail )?(\w+)(.*)")
 _LOCAL = re.compile(rf"(label )?(%{NAME})|{STRING}")
+_PLAIN_LOCAL = re.compile(r"%[-\w$.]+")  # several times quicker, where it will do
 _INCOMING_BLOCK = re.compile(rf", %{NAME} \]")
 _PARAMETER = re.compile(rf"%{NAME}$")
+_NUMBER = re.compile(r"\d+")
+_NUMBER_IN_NAME = re.compile(r"%\.?\d")
 _ATTRIBUTES = "; Function Attrs:"
 
 
 def split_functions(text: str) -> Iterator[tuple[str, str]]:
-    for definition in DEFINITION.finditer(text):
-        yield unquote(definition[1]), definition[0]
+    end = 0
+    while (header := _HEADER.search(text, end)) and (end := text.find("\n}", header.end()) + 2) > 1:
+        yield unquote(header[1]), text[header.start() : end]
 
 
 def logical_lines(text: str) -> list[str]:
@@ -52,6 +54,7 @@ def read_preamble(module: str) -> str:
     return "\n".join([*lines, ""])
 
 
+@lru_cache(1 << 12)
 def _shown(line: str, attributes: str) -> str:
     """A function's attributes are spelled out in place of their group's number."""
     return substitute(_HIDDEN, "", substitute(r" #\d+", attributes, line))
@@ -64,33 +67,50 @@ def read_function(name: str, text: str) -> Dumped:
         attributes, _, text = text.removeprefix(_ATTRIBUTES).partition("\n")
     first, _, body = text.removesuffix("\n}").partition("\n")
     header = _shown(first, attributes)
-    located = "\t".join(_LOCATION.split(body))  # many times quicker than `sub` with a group
+    located = _LOCATION.sub("\t", body)
     blocks = [_read_block(piece) for piece in located.split("\n\n")]
-    params = tuple(
+    return Dumped(name, header, blocks, "}", _read_parameters(header))
+
+
+@lru_cache(1 << 10)
+def _read_parameters(header: str) -> tuple[Line, ...]:
+    return tuple(
         Line(parameter, "param", (ref[0],), (), 0)
         for parameter in call_arguments(header)
         if (ref := _PARAMETER.search(parameter))
     )
-    return Dumped(name, header, blocks, "}", params)
 
 
 @lru_cache(1 << 12)
 def _read_block(text: str) -> DumpedBlock:
     label = _LABEL.match(text)
     lines = [_read_line(raw) for raw in logical_lines(text) if raw.startswith("  ")]
-    return DumpedBlock(label[1] if label else "0", lines, _edges(lines[-1]))
+    candidates = enumerate(lines) if _NUMBER_IN_NAME.search(text) else ()
+    numbered = [at for at, line in candidates if _NUMBER_IN_NAME.search(line.text)]
+    return DumpedBlock(label[1] if label else "0", lines, _edges(lines[-1]), with_numbers=numbered)
 
 
 @lru_cache(1 << 15)
 def _read_line(located: str) -> Line:
     raw, _, source = located.partition("\t")
+    return Line(*_read_instruction(raw), int(number[0]) if (number := _NUMBER.match(source)) else 0)
+
+
+@lru_cache(1 << 15)
+def _read_instruction(raw: str) -> tuple[str, str, tuple[str, ...], tuple[str, ...]]:
+    """Its text, its opcode, and the values that it defines and uses."""
     text = (substitute(_HIDDEN, "", raw) if _MAY_HIDE.search(raw) else raw).strip()
+    if "metadata !" in text:
+        text = substitute(r"(?<=metadata !)\d+", "{...}", text)
     parts = _INSTRUCTION.fullmatch(text)
     assert parts, text
     # Named types look just like values, and stay among the uses: nothing defines them.
     operands = _INCOMING_BLOCK.sub("", parts[3]) if parts[2] == "phi" else parts[3]
-    uses = tuple(ref for is_label, ref in _LOCAL.findall(operands) if ref and not is_label)
-    return Line(text, parts[2], (parts[1],) if parts[1] else (), uses, int(source or 0))
+    if "label " in operands or '"' in operands:
+        uses = tuple([ref for is_label, ref in _LOCAL.findall(operands) if ref and not is_label])
+    else:
+        uses = tuple(_PLAIN_LOCAL.findall(operands))
+    return text, parts[2], (parts[1],) if parts[1] else (), uses
 
 
 def _edges(terminator: Line) -> list[tuple[str, str]]:
@@ -104,9 +124,10 @@ def _edges(terminator: Line) -> list[tuple[str, str]]:
     )
 
 
-def name_by_ids(listing: Listing) -> Listing:
+def name_by_ids(listing: Listing, dumped: Dumped) -> Listing:
     """LLVM renumbers its nameless values at every pass, which would make every line differ."""
-    rows = (*listing.params, *listing.rows())
+    places = [*zip(listing.blocks, (block.with_numbers for block in dumped.blocks), strict=True)]
+    rows = [*listing.params, *(block.rows[at] for block, positions in places for at in positions)]
     names = {r.defs[0][1:]: f".{r.id}" for r in rows if r.defs and r.defs[0][1] in digits}
     names |= {block.label: f".{block.id}" for block in listing.blocks if block.label.isdigit()}
     if not names:
@@ -115,19 +136,23 @@ def name_by_ids(listing: Listing) -> Listing:
     taken = {r.defs[0][1:] for r in rows if r.defs} | {block.label for block in listing.blocks}
     names = {number: name + ".v" * (name in taken) for number, name in names.items()}
 
-    def all_renamed(rows: list[Row]) -> list[Row]:
-        return [
-            _renamed(row, tuple(map(names.get, numbers, numbers)))
-            if (numbers := _numbers(row.text))
-            else row
-            for row in rows
-        ]
+    def renamed(rows: list[Row], positions: Iterable[int]) -> list[Row]:
+        rows = rows.copy()
+        for at in positions:
+            if numbers := _numbers(rows[at].text):
+                rows[at] = _renamed(rows[at], tuple(map(names.get, numbers, numbers)))
+        return rows
 
     blocks = [
-        replace(block, label=names.get(block.label, block.label), rows=all_renamed(block.rows))
-        for block in listing.blocks
+        replace(
+            block, label=names.get(block.label, block.label), rows=renamed(block.rows, positions)
+        )
+        if positions or block.label in names
+        else block
+        for block, positions in places
     ]
-    header, *params = all_renamed([Row(0, listing.header), *listing.params])
+    heads = [Row(0, listing.header), *listing.params]
+    header, *params = renamed(heads, range(len(heads)))
     return replace(listing, header=header.text, blocks=blocks, params=params)
 
 

@@ -6,6 +6,7 @@ instruction, and prints it in dumps and in `.loc` directives, from which we know
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import copy
 from itertools import count, repeat
 from typing import NamedTuple
 
@@ -74,6 +75,14 @@ class Sources:
         id_ = self._next_ids.get(function, 1)
         self._next_ids[function] = id_ + 1
         return id_
+
+    def set_ids_aside(self, counts: Iterable[tuple[str, int]]) -> "Sources":
+        """A copy that has the next ids of these functions to give out, while we go on past them."""
+        other = copy(self)
+        other._next_ids = dict(self._next_ids)
+        for function, ids in counts:
+            self._next_ids[function] = self._next_ids.get(function, 1) + ids
+        return other
 
     def text(
         self,

@@ -9,13 +9,15 @@ order; only an inlined callee looks further along in its caller than it is by it
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from itertools import starmap
 from typing import NamedTuple, cast
 
+from compiler.llvm.dumps.entries import PRINTER, START, Entry
 from compiler.llvm.dumps.remarks import Said, read_remarks
+from compiler.trace.rows import Listing
 
 READ = "llvm-read"  # the first step: the module before any pass
 
-_BANNER = "\n*** IR "
 _EVENT = re.compile(
     r"Dump (?P<when>Before|After) (?P<title>.*?) on (?P<unit>.*?)"
     r"(?P<silent> omitted because no change| filtered out)?"
@@ -23,18 +25,18 @@ _EVENT = re.compile(
     r"|Pass (?P<walk>ModuleToPostOrderCGSCCPassAdaptor) on .*"
 )
 _MACHINE_PASS = re.compile(r"(.*) \(([\w-]+)\)")
-_PRINTER = "\n Running pass "  # what a printer pass writes follows the last such line
 _NAMED = 16
 _LONGEST_PRINTOUT = 20_000
 
 Split = Callable[[str], Iterable[tuple[str, str]]]  # the name and text of each function in a dump
+Read = Callable[[str, str], Listing]  # hears each function's versions in their order
 _Point = tuple[int, int, int]  # module passes, function passes since, loop passes since
 
 
 class Step(NamedTuple):
     name: str
-    functions: dict[str, str]  # the text of those that changed
-    module: str | None = None  # or of everything, after a pass on the whole module
+    functions: dict[str, Listing]  # those that LLVM printed, by their names in the trace
+    module: str | None = None  # its text, after a pass on the whole module
     note: str = ""
     survivors: frozenset[str] | None = None  # if all that it did was to delete the others
     remarks: Sequence[Said] = ()
@@ -52,10 +54,9 @@ class Timeline:
     """Reads a log while it is written. Only in a `coarse` one can a pass that was filtered out
     have changed anything."""
 
-    def __init__(self, split: Split, *, coarse: bool = False) -> None:
-        self._split, self._coarse = split, coarse
+    def __init__(self, split: Split, read: Read, *, coarse: bool = False) -> None:
+        self._split, self._read, self._coarse = split, read, coarse
         self._steps: dict[tuple[_Point, str], Step] = {}
-        self._unread = "\n"
         self._module_passes = self._walk_ended = 0
         self._position: Counter[str] = Counter()
         self._inner: dict[str, tuple[int, str]] = {}  # a count, and the last pass's name
@@ -64,41 +65,41 @@ class Timeline:
         self._heard: list[Said] = []  # from the pass whose event comes next
         self._repeated: set[tuple[str, Said]] = set()
 
-    def read(self, more: str) -> list[Step]:
+    def read(self, entry: Entry) -> list[Step]:
         """The steps that are now complete: a pass on the whole module ends all before it."""
-        *whole, self._unread = (self._unread + more).split(_BANNER)
-        for entry in whole:
-            self._read_entry(entry)
+        if entry.banner == START:
+            # LLVM's input differs from our rows in spelling and formats: that is no pass's change.
+            self._steps[(0, 0, 0), READ] = self.whole_module(READ, entry.dump)
+        elif event := _EVENT.fullmatch(entry.banner):
+            self._add(event, entry.dump)
+        self._hear(entry.said)
+        if entry.banner != START and " on [module]" not in entry.banner:
+            return []
         open_points = [(self._module_passes, 1, 0), *(u.point for u in self._unprinted.values())]
         end = min(open_points + [(self._walk_ended, 0, 0)] * bool(self._walk_ended))
         return self._take_steps([key for key in self._steps if key[0] < end])
 
-    def finish(self, more: str = "", result: str = "") -> list[Step]:
+    def finish(self, result: str = "") -> list[Step]:
         """`result` is the module at the end, which shows what the last unprinted passes did."""
-        steps = self.read(more + _BANNER)
         self._catch_up(result, whole=True)
-        return steps + self._take_steps(self._steps)
+        return self._take_steps(self._steps)
+
+    def whole_module(self, name: str, text: str) -> Step:
+        listings = starmap(self._read, self._split(text))
+        return Step(name, {listing.name: listing for listing in listings}, text)
+
+    def _put(self, step: Step, function: str, body: str) -> None:
+        listing = self._read(function, body)
+        step.functions[listing.name] = listing
 
     def _take_steps(self, keys: Iterable[tuple[_Point, str]]) -> list[Step]:
         return [self._steps.pop(key) for key in sorted(keys)]
 
-    def _read_entry(self, entry: str) -> None:
-        """The rest of a banner, and all up to the next."""
-        banner = entry.partition("\n")[0]
-        text = entry[len(banner) :]
-        if banner == "Dump At Start ***":
-            # LLVM's input differs from our rows in spelling and formats: that is no pass's change.
-            self._steps[(0, 0, 0), READ] = Step(READ, {}, text)
-        elif event := _EVENT.fullmatch(banner.removesuffix(" ***")):
-            self._add(event, text.partition(_PRINTER)[0])
-        if text and not banner.startswith("Dump Before"):  # both dumps follow the pass
-            self._hear(text)
-
     def _hear(self, text: str) -> None:
         """A pass writes its remarks as it runs, so they follow the dump of the one before."""
         self._heard += read_remarks(text)
-        if _PRINTER in text:
-            pass_, _, printed = text.rpartition(_PRINTER)[2].partition("\n")
+        if PRINTER in text:
+            pass_, _, printed = text.rpartition(PRINTER)[2].partition("\n")
             if "Printer" in pass_ and printed.strip():
                 self._heard.append(Said("", 0, printed.strip()[:_LONGEST_PRINTOUT], printout=True))
 
@@ -127,8 +128,8 @@ class Timeline:
             self._count_module_pass()
             remarks = self._take_remarks(title, "", changed=not silent)
             if remarks or not silent:
-                step = Step(_name(title), {}, None if silent else text, remarks=remarks)
-                self._steps[(self._module_passes, 0, 0), title] = step
+                step = Step(_name(title), {}) if silent else self.whole_module(_name(title), text)
+                self._steps[(self._module_passes, 0, 0), title] = step._replace(remarks=remarks)
         else:
             on_loop = unit.startswith("loop %")
             on_scc = unit.startswith("(") and unit.endswith(")")  # Go has names such as `(*T).f`
@@ -142,7 +143,7 @@ class Timeline:
                 self._note_unprinted(title, on_loop=on_loop)
                 return
             for function, body in () if silent else self._split(text):
-                self._step(title, function, nested=nested).functions[function] = body
+                self._put(self._step(title, function, nested=nested), function, body)
             alone = self._function if ", " not in self._function or not nested else ""
             for remark in self._take_remarks(title, alone, changed=not silent):
                 step = self._step(title, remark.function or self._function, nested=nested)
@@ -192,7 +193,7 @@ class Timeline:
                     name = "LoopPasses" if any(passes.values()) else "MinorPasses"
                     note = f"several of LLVM's passes together: {', '.join([*passes][:_NAMED])}"
                 step = self._steps.setdefault((point, name), Step(name, {}, note=note, remarks=[]))
-                step.functions[function] = body
+                self._put(step, function, body)
                 cast(list[Said], step.remarks).extend(remarks)
         if whole:
             self._unprinted.clear()  # those functions have been deleted

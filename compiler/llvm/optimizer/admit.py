@@ -60,7 +60,7 @@ def admit(source: str, ctx: Context, *, from_clang: bool = False) -> Admitted:
         text = without_debug_info(source) if from_clang else _read(source, ctx)
     except SourceError as error:
         raise explained(error, source) from None
-    if any(match["hit"] for match in _ASSEMBLY.finditer(text)):
+    if " asm " in text and any(match["hit"] for match in _ASSEMBLY.finditer(text)):
         raise SourceError(Diagnostic(ASSEMBLY_REFUSED, find(source, r'\basm\b[\sa-z]*"[^"]')))
     unrunnable = why_unrunnable(text, TARGETS[ctx.options.target], has_short_wchar(cursor))
     long_bytes = 4 if re.match(WINDOWS_TRIPLES, triple_of(text)) else ctx.target.word_bytes
@@ -130,10 +130,13 @@ def _plain_sections(text: str) -> str:
     """LLVM prints the names of sections and their groups unescaped, so a name could add lines to
     the assembly. Groups and common symbols only matter between objects, and there is just one.
     """
-    text = substitute(
-        rf"(?m:^\${NAME} = comdat .*\n)|,? comdat(?:\(\${NAME}\))?(?=[ ,\n])", "", text
-    )
-    text = substitute(r"(?<== )common ", "weak ", text)
+    if " comdat" in text:
+        groups = rf"(?m:^\${NAME} = comdat .*\n)|,? comdat(?:\(\${NAME}\))?(?=[ ,\n])"
+        text = substitute(groups, "", text)
+    if "= common " in text:
+        text = substitute(r"(?<== )common ", "weak ", text)
+    if " section " not in text:
+        return text
     return re.sub(
         rf"(?<= section )({STRING})|{STRING}",
         lambda match: _elf_section(match[0]) if match[1] else match[0],

@@ -11,7 +11,7 @@ from compiler.ir.printer import print_preamble
 from compiler.llvm.bridge.libcalls import LIBRARY, Libcalls
 from compiler.llvm.bridge.syntax import codegen_header, make_local, with_target
 from compiler.llvm.dumps import ir_dumps
-from compiler.llvm.dumps.identities import Dumped
+from compiler.llvm.dumps.dumped import Dumped
 from compiler.llvm.dumps.origins import Sources
 from compiler.llvm.optimizer.admit import Admitted, admit
 from compiler.llvm.optimizer.formats import wrap_formats
@@ -23,7 +23,7 @@ from compiler.support.options import as_llvm_sees
 from compiler.support.processor import processor_of
 from compiler.targets import TARGETS
 from compiler.trace.recorder import Snapshot
-from compiler.trace.rows import BlockRows, Edge, Listing, Row
+from compiler.trace.rows import BlockRows, Edge, Listing
 
 
 class PipelineInput(NamedTuple):
@@ -112,10 +112,10 @@ def _listing(dumped: Dumped, positions: Positions) -> Listing:
     spans = positions.spans(name, [line for block in dumped.blocks for line in block.lines])
     ids = {block.label: id_ for id_, block in enumerate(dumped.blocks, 1)}
     row_ids = count(len(ids) + 1)
-    params = [Row(next(row_ids), *line[:4], header) for line in dumped.params]
+    params = [line.row(next(row_ids), header) for line in dumped.params]
     blocks = []
     for block in dumped.blocks:
-        rows = [Row(next(row_ids), *line[:4], next(spans)) for line in block.lines]
+        rows = [line.row(next(row_ids), next(spans)) for line in block.lines]
         edges = [Edge(ids[target], label) for target, label in block.edges]
         blocks.append(BlockRows(ids[block.label], block.label, rows, edges, rows[0].span))
     return Listing(name, dumped.header, blocks, dumped.footer, params, header)

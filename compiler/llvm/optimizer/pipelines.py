@@ -69,30 +69,23 @@ def optional_passes(log: str) -> list[str]:
 
 
 class Optimizing(NamedTuple):
-    """The optimiser at work. `last_dump` and `output` wait for it, and raise LlvmError."""
+    """The optimiser at work."""
 
-    log: Iterable[str]  # with the dumps, as it is written
-    last_dump: Callable[[], bytes]  # the module that the dumps lead to
-    has_output: Callable[[], bool]
-    output: Callable[[], Output]  # its log names the optional passes
+    log: Iterable[str]  # as it is written: the dumps, and the names of the optional passes
+    has_succeeded: Callable[[], bool]
+    result: Callable[[], bytes]  # raises LlvmError
 
 
 @contextmanager
 def optimizing(text: str, options: Options, dumps: Dumps, limits: Limits) -> Iterator[Optimizing]:
-    """Printing after every pass takes four times as long as the passes. So a second run, which
-    prints nothing, gives the result early, and the code generator can work beside the first."""
     gate, level = gate_flags(options, listed=bool(dumps.flags)), options.opt
     if _pipeline(options) or not isinstance(level, int):
         output = _optimize_in_lld(text, options, [*gate, *dumps.flags], limits)
-        yield Optimizing([output.log], lambda: output.result, lambda: True, lambda: output)
+        yield Optimizing([output.log], lambda: True, lambda: output.result)
         return
-    runs = [[*gate, *dumps.flags]]
-    if dumps.flags and not dumps.coarse:
-        runs = [[*gate_flags(options, listed=False), *dumps.flags], gate]
-    processor = processor_of(options)
-    with running(*(tasks.optimize(text, processor, level, flags) for flags in runs)) as started:
-        printing, first = started[0], started[-1]
-        yield Optimizing(printing.follow_log(), printing.result, first.has_succeeded, first.output)
+    task = dumps.asked_of(tasks.optimize(text, processor_of(options), level, gate))
+    with running(task) as (started,):
+        yield Optimizing(started.follow_log(), started.has_succeeded, started.result)
 
 
 def _optimize_in_lld(text: str, options: Options, flags: Sequence[str], limits: Limits) -> Output:

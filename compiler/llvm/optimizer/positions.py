@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from compiler.llvm.bridge.syntax import NAME, unquote
-from compiler.llvm.dumps.identities import Line
+from compiler.llvm.dumps.dumped import Line
 from compiler.support.diagnostics import START, Diagnostic, Span
 
 _PARSE_ERROR = re.compile(r"<string>:(\d+):(\d+): error: (.*)")

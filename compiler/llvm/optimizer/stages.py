@@ -1,7 +1,7 @@
 """LLVM's own optimiser and code generator, with a stage for each pass that acted."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 
 from compiler.analysis.heap import ALLOCATES
 from compiler.driver.context import Context
@@ -63,17 +63,17 @@ def compile_with_llvm(source: IrText | Module, ctx: Context) -> ObjectCode:
         ctx.begin_work(_WORK)
         with pipelines.optimizing(given.text, options, dumps, ctx.limits) as run:
             # The stages are recorded while the optimiser works, and then the code generator.
-            progress = _Optimiser(given, ctx).record(run, dumps) if ctx.recorder else iter(())
-            for _ in progress:
-                if run.has_output():
-                    break
-            optimized = run.output()
-            text = _for_code_generator(optimized.result, processor, ctx)
-            generated = generate_code(text, given.sources, ctx, gate, lambda: [*progress])
+            optimiser = _Optimiser(given, run.log, dumps, ctx)
+            optimiser.follow(until=run.has_succeeded)
+            optimized = run.result().decode(errors="replace")
+            text = _for_code_generator(optimized, processor, ctx)
+            generated = generate_code(
+                text, given.sources, ctx, gate, lambda: optimiser.finish(optimized)
+            )
     except LlvmError as error:
         name = options.target if processor.is_baseline else processor.title
         raise SourceError(_diagnosed(error, name, given.sources)) from error
-    optimisers, code_generators = map(pipelines.optional_passes, (optimized.log, generated.log))
+    optimisers, code_generators = optimiser.optional, pipelines.optional_passes(generated.log)
     optional = list(dict.fromkeys(optimisers + code_generators))
     ctx.diagnostics += pipelines.check_disabled(options, optional)
     code = generated.code
@@ -93,8 +93,8 @@ def compile_with_llvm(source: IrText | Module, ctx: Context) -> ObjectCode:
         return code
 
 
-def _for_code_generator(optimized: bytes, processor: Processor, ctx: Context) -> str:
-    text = shorten_inlining(optimized.decode(errors="replace"))
+def _for_code_generator(optimized: str, processor: Processor, ctx: Context) -> str:
+    text = shorten_inlining(optimized)
     if (looped := with_product_loops(text, processor)) != text:
         ctx.diagnostics.append(Diagnostic(_PRODUCT_LOOPS, severity="notice"))
     return looped
@@ -111,46 +111,52 @@ def _diagnosed(error: LlvmError, processor: str, sources: Sources) -> Diagnostic
 class _Optimiser:
     """Replays LLVM's log as stages."""
 
-    def __init__(self, given: PipelineInput, ctx: Context) -> None:
-        self._ctx, self._sources = ctx, given.sources
+    def __init__(
+        self, given: PipelineInput, log: Iterable[str], dumps: Dumps, ctx: Context
+    ) -> None:
+        self._ctx, self._sources, self._log = ctx, given.sources, dumps.entries(log)
         self._preamble = given.snapshot.preamble
         self._functions: dict[str, Listing] = dict(given.sources.latest)
         self._identities = Identities(given.sources)
+        self._timeline = Timeline(ir_dumps.split_functions, self._read, coarse=dumps.coarse)
+        self.optional: list[str] = []  # the passes that LLVM could have switched off
         for listing in self._functions.values():
             self._identities.start_from(listing)
 
-    def record(self, run: pipelines.Optimizing, dumps: Dumps) -> Iterator[None]:
-        """Yields whenever the caller may do something else."""
-        timeline = Timeline(ir_dumps.split_functions, coarse=dumps.coarse)
-        for text in run.log:
-            yield
-            for step in (steps := timeline.read(text) if text else []):
-                self._step(step)
-                yield
-            if steps:
+    def follow(self, until: Callable[[], bool] = lambda: False) -> None:
+        while not until() and (entry := next(self._log, None)):
+            self.optional += pipelines.optional_passes(entry.said)
+            if steps := self._timeline.read(entry):
+                for step in steps:
+                    self._step(step)
                 self._ctx.begin_work(_WORK)
-        result = run.last_dump().decode(errors="replace")
-        for step in [*timeline.finish(result=result), Step("llvm-result", {}, result)]:
-            self._step(step)
+
+    def finish(self, result: str) -> None:
+        self.follow()
+        if self._ctx.recorder:
+            steps = self._timeline.finish(result)
+            for step in [*steps, self._timeline.whole_module("llvm-result", result)]:
+                self._step(step)
+            self._sources.latest = self._functions
+
+    def _read(self, symbol: str, text: str) -> Listing:
+        name, latest = self._sources.real_name(symbol), self._sources.latest
+        dumped = ir_dumps.read_function(name, text)
+        listing = ir_dumps.name_by_ids(self._identities.listing(dumped), dumped)
+        latest[name] = sharing_blocks(listing, latest.get(name))
+        return latest[name]
 
     def _step(self, step: Step) -> None:
-        before, preamble, texts = self._functions, self._preamble, step.functions
+        before, preamble = self._functions, self._preamble
+        after = before | step.functions
         if step.module:
-            preamble = ir_dumps.read_preamble(step.module)
-            texts = dict(ir_dumps.split_functions(step.module))
-        after = {} if step.module else dict(before)
+            after, preamble = step.functions, ir_dumps.read_preamble(step.module)
         if step.survivors is not None:
             kept = set(map(self._sources.real_name, step.survivors))
             after = {name: listing for name, listing in before.items() if name in kept}
-        for symbol, text in texts.items():
-            name = self._sources.real_name(symbol)
-            dumped = ir_dumps.read_function(name, text)
-            listing = ir_dumps.name_by_ids(self._identities.listing(dumped))
-            after[name] = sharing_blocks(listing, before.get(name))
         if (after, preamble) == (before, self._preamble) and not self._has_news(step):
             return
         self._functions, self._preamble = after, preamble
-        self._sources.latest = after
         phase: Phase = "frontend" if step.name == READ else "optimize"
         with recording(self._ctx, step.name, phase, Snapshot("ir", preamble, after.values())):
             for name, listing in after.items() if step.note else ():

@@ -344,3 +344,18 @@ def test_one_worker_waits_and_its_death_costs_no_compilation(tmp_path):
         spare.kill()
         eventually(lambda: is_gone(spare))
         assert server.post("compilations", source=f"{SUM}// again")["ok"]
+
+
+def test_llvms_children_wait_only_after_a_compilation_in_its_pipeline(tmp_path):
+    def children_of_workers():
+        return sorted(len(worker.children()) for worker in zygote.children())
+
+    with Server(tmp_path, workers=1) as server:
+        first = server.post("compilations", source=SUM, options={"lane": "llvm"})
+        (zygote,) = server.process.children()
+        eventually(lambda: children_of_workers() == [0, 3])
+        second = server.post("compilations", source=f"{SUM}// again", options={"lane": "llvm"})
+        assert [s["key"] for s in second["stages"]] == [s["key"] for s in first["stages"]]
+        assert server.post("compilations", source=SUM)["ok"]
+        server.processor_seconds_at_rest()
+        assert not any(children_of_workers())

@@ -9,7 +9,9 @@ import compiler
 from compiler import UsageError
 from compiler.llvm.bridge.any_pipeline import run_pipeline
 from compiler.llvm.bridge.process import LlvmError
-from compiler.llvm.dumps.ir_dumps import name_by_ids
+from compiler.llvm.dumps.identities import Identities
+from compiler.llvm.dumps.ir_dumps import name_by_ids, read_function
+from compiler.llvm.dumps.origins import Sources
 from compiler.llvm.processors import target_lines
 from compiler.support.isolation import landlock
 from compiler.support.limits import Limits
@@ -17,7 +19,6 @@ from compiler.support.options import Options
 from compiler.support.processor import processor_of
 from compiler.toolchain import ZIG
 from compiler.tools.explain import account_of
-from compiler.trace.rows import BlockRows, Listing, Row
 from tests.compiler.llvm.support import by_llvm, case, few_stages, final_ir, remarks
 from tests.support import needs
 
@@ -167,11 +168,11 @@ def test_llvm_sees_printf_where_nothing_will_run(options):
 
 
 def test_a_nameless_value_takes_no_name_that_llvm_gave():
-    def row(id_, name):
-        return Row(id_, f"{name} = add i8 0, 0", "add", (name,))
-
-    listing = Listing("f", "", [BlockRows(1, "entry", [row(7, "%0"), row(8, "%.7")], [])])
-    assert [each.defs for each in name_by_ids(listing).rows()] == [("%.7.v",), ("%.7",)]
+    dumped = read_function(
+        "f", "define void @f() {\nb:\n  %0 = add i8 0, 0\n  %.1 = add i8 0, 0\n}"
+    )
+    listing = name_by_ids(Identities(Sources([])).listing(dumped), dumped)
+    assert [each.defs for each in listing.rows()] == [("%.1.v",), ("%.1",)]
 
 
 @pytest.mark.parametrize(

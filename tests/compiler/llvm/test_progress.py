@@ -72,6 +72,7 @@ def test_the_passes_that_are_not_printed_change_no_stage(source, target, opt, mo
         compilation = by_llvm(source, language="c", target=target, opt=opt, passes=True).check()
         return [(s.key, s.functions, s.remarks) for s in compilation.trace.manifest.stages]
 
+    monkeypatch.setattr(dump_flags, "can_buffer", lambda: False)
     filtered = stages()
     monkeypatch.setattr(dump_flags, "_only", lambda _passes: [])
     assert stages() == filtered
