@@ -17,17 +17,22 @@ from compiler.trace.rows import Listing
 _WORD = """
 type word = u{bits};
 type signed_word = i{bits};
+type pair = u{pair_bits};
+type signed_pair = i{pair_bits};
 const WORD: word = {bytes};
+const WORD_BITS: word = {bits};
 """
 
 
 def runtime_source(target: TargetName = DEFAULT_TARGET) -> str:
     """The runtime is one program, whose files share a scope. A `word` holds an address."""
     folder, record = Path(__file__).parent, TARGETS[target]
-    paths = sorted(folder.glob("*.rx"))
-    if record.word_bits < 64:
-        paths += sorted(folder.glob("narrow/*.rx"))
-    word = _WORD.format(bits=record.word_bits, bytes=record.word_bytes)
+    bits = record.word_bits
+    paths = [
+        *sorted(folder.glob("*.rx")),
+        folder / ("narrow" if bits < 64 else "wide") / "divide.rx",
+    ]
+    word = _WORD.format(bits=bits, pair_bits=2 * bits, bytes=record.word_bytes)
     return "\n".join([*(path.read_text("utf-8") for path in paths), word])
 
 

@@ -63,7 +63,7 @@ class Running:
         return self._has_ended(0) and self._has_succeeded
 
     def follow_log(self) -> Iterator[str]:
-        """Whole lines, as they are written."""
+        """Whole lines, as they are written. Raises LlvmError at the end of a log that broke off."""
         offset, unfinished, pause = 0, b"", 0
         while True:
             has_ended = self._has_ended(pause)
@@ -77,20 +77,24 @@ class Running:
             unfinished = data[end:]
             if end:
                 yield str(memoryview(data)[:end], errors="replace")
+        self._check()
         if unfinished:
             yield unfinished.decode(errors="replace")
 
     def result(self) -> bytes:
         """Waits for it. Raises LlvmError."""
+        self._check()
+        return _contents(self._result)
+
+    def output(self) -> Output:
+        return Output(self.result(), _contents(self._log).decode(errors="replace"))
+
+    def _check(self) -> None:
         if self._has_ended(None) and not self._has_succeeded:
             status, log = self._child.wait(), _contents(self._log).decode(errors="replace")
             if ran_out_of_memory(status, log):
                 raise MemoryError  # the child has our limit, so this is as if we had met it
             raise LlvmError(final_error(log) or f"LLVM crashed (status {status})")
-        return _contents(self._result)
-
-    def output(self) -> Output:
-        return Output(self.result(), _contents(self._log).decode(errors="replace"))
 
     def _has_ended(self, milliseconds: int | None) -> bool:
         if self._has_succeeded:

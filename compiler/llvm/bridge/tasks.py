@@ -1,5 +1,6 @@
 """The things that we ask of LLVM. Each runs in a child (process.py) and parses its text afresh."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -9,10 +10,7 @@ import llvmlite.binding as llvm
 from compiler.llvm.bridge.process import LlvmError, Task, run
 from compiler.support.processor import Processor
 
-_CODE_FLAGS = (
-    "-trap-unreachable",  # so that no block falls off its end
-    "-expand-div-rem-bits=64",  # divide wider integers in line: the runtime has no __divti3
-)
+_OWN_DIVIDER = re.compile(r"\n(?:define [^@\n]*)?@\"?__u?(?:div|mod)ti3\b")
 
 
 def _machine(processor: Processor, level: int) -> Any:
@@ -75,11 +73,17 @@ def optimize(text: str, processor: Processor, level: int, flags: Sequence[str]) 
 
 
 def emit_assembly(text: str, processor: Processor, level: int, flags: Sequence[str]) -> Task:
-    return Task(partial(_emit_assembly, text, processor, level), [*_CODE_FLAGS, *flags])
+    return Task(partial(_emit_assembly, text, processor, level), _code_flags(text, flags))
 
 
 def emit_object(text: str, processor: Processor, level: int, flags: Sequence[str]) -> Task:
-    return Task(partial(_emit_object, text, processor, level), [*_CODE_FLAGS, *flags])
+    return Task(partial(_emit_object, text, processor, level), _code_flags(text, flags))
+
+
+def _code_flags(text: str, flags: Sequence[str]) -> list[str]:
+    # A program's own `__divti3` may well divide, or do something else, so LLVM must not call it.
+    in_line = ["-expand-div-rem-bits=64"] * bool(_OWN_DIVIDER.search(text))
+    return ["-trap-unreachable", *in_line, *flags]  # no block may fall off its end
 
 
 def _optimize(text: str, processor: Processor, level: int) -> bytes:
