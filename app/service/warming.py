@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from compiler.compilation import compile
 from compiler.llvm import expect_compilation
+from compiler.support.limits import MIB
 from compiler.support.options import Options
 from compiler.targets import DEFAULT_TARGET, TargetName, beside
 
@@ -47,6 +48,9 @@ int main(void) {
     for (int i = 0; i < 20; i++) printf("%d\\n", i % 2 ? i : sum(&pair));
 }
 """
+_HEAP_BYTES = 8 * MIB  # about what a short program takes
+
+_anchors: list[bytes] = []
 
 
 def warm_up() -> None:
@@ -68,3 +72,5 @@ def rehearse(llvm_target: TargetName | None) -> None:
         if llvm_target:
             expect_compilation(llvm_target)  # first, since a fork shares the pages again
         compile(_PROGRAM)
+    # And have a heap ready. Python gives an arena back to the system only when it is all free.
+    _anchors.extend([bytes(400) for _ in range(_HEAP_BYTES // 400)][::1000])

@@ -23,14 +23,6 @@ _FLOATS = ("float", "double", "half")
 _Decode = Callable[[int, str], tuple[int, Registers, Registers]]
 
 
-def ids_for_assembly(assembly: Assembly, sources: Sources) -> Sources:
-    """For `list_assembly`, whose ids must not depend on whether machine passes drew some too."""
-    return sources.set_ids_aside(
-        (sources.real_name(f.name), sum(1 + len(block.instructions) for block in f.blocks))
-        for f in assembly.functions
-    )
-
-
 def list_assembly(
     assembly: Assembly, code: ObjectCode, sources: Sources, final: Mapping[str, Dumped] | None
 ) -> list[Listing]:

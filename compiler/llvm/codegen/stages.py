@@ -9,7 +9,7 @@ from compiler.link.objects import ObjectCode
 from compiler.llvm.bridge import tasks
 from compiler.llvm.bridge.process import running
 from compiler.llvm.codegen import machine_dumps
-from compiler.llvm.codegen.asm_rows import ids_for_assembly, list_assembly
+from compiler.llvm.codegen.asm_rows import list_assembly
 from compiler.llvm.codegen.asm_text import Assembly
 from compiler.llvm.dumps.dump_flags import FINAL_CODE, Dumps, code_generator_dumps
 from compiler.llvm.dumps.entries import Entry
@@ -65,25 +65,27 @@ def generate_code(
         if ctx.on_codegen:
             ctx.on_codegen(text, sources, flags)
         ctx.begin_work("llvm-codegen")
-        printed, successors = started[0].output(), None
-        assembly = Assembly(printed.result.decode(errors="replace"), foreign=not processor.target)
-        its_sources = ids_for_assembly(assembly, sources)
+        printer, encoder, successors = started[0], started[-1], None
         if processor.target:
-            log: Iterable[str] = started[1].follow_log()
+            log: Iterable[str] = encoder.follow_log()
         else:
-            whole, successors = machine_dumps.split_off_final_code(printed.log)
+            whole, successors = machine_dumps.split_off_final_code(printer.output().log)
             log = [whole]
-        passes = _machine_passes(dumps.entries(log), sources) if dumps.flags else []
-        file = ObjectFile(started[1].result(), options.target) if processor.target else None
+        try:
+            passes = _machine_passes(dumps.entries(log), sources) if dumps.flags else []
+        finally:  # if both fail, this log has lost nothing of the reason in a buffer
+            printed = printer.output()
+        file = ObjectFile(encoder.result(), options.target) if processor.target else None
         code = file.code if file else ObjectCode(options.target, {}, {}, [])
-        listings = list_assembly(assembly, code, its_sources, successors)
+        assembly = Assembly(printed.result.decode(errors="replace"), foreign=not file)
+        listings = list_assembly(assembly, code, sources, successors)
     snapshot = Snapshot("asm", assembly.preamble, listings)
     return Generated(file, code, snapshot, passes, sources, printed.log, dumps.coarse)
 
 
 def _machine_passes(log: Iterable[Entry], sources: Sources) -> list[tuple[Step, Snapshot]]:
     """Those that changed something which our rows show."""
-    identities = Identities(sources)
+    identities = Identities(sources.for_machine_passes())
     latest: dict[str, Listing] = {}
 
     def read(symbol: str, text: str) -> Listing:

@@ -45,7 +45,7 @@ def logical_lines(text: str) -> list[str]:
 
 def read_preamble(module: str) -> str:
     lines, attributes = [], ""
-    for line in DEFINITION.sub("", module).split("\n"):
+    for line in DEFINITION.sub("", module.partition("\n!0 = ")[0]).split("\n"):
         if line.startswith(_ATTRIBUTES):
             attributes = line.removeprefix(_ATTRIBUTES)
         elif line.startswith(("target ", "%", "@", "$", "declare ")):

@@ -15,6 +15,7 @@ from compiler.trace.rows import Listing, Origin, Row
 
 FILE = "row"  # what LLVM prints before the number
 _FIRST_NODE = 10_000_000  # clear of the metadata that the module has already
+_FIRST_MACHINE_ID = 10_000_000  # no function within the limits has as many rows
 _DEEPEST_INLINING = 8
 _INLINED = re.compile(r"^(!\d+)( = (?:distinct )?!DILocation\(.*inlinedAt: )(!\d+)", re.MULTILINE)
 
@@ -46,6 +47,7 @@ class Sources:
         self._first_lines: dict[str, int] = {}
         self._rows: list[Source | None] = [None]
         self._next_ids: dict[str, int] = {}
+        self._first_id = 1
         for name, listing in self.latest.items():
             self._first_lines[name] = len(self._rows)
             self._rows += [Source(name, row) for row in listing.rows()]
@@ -72,16 +74,15 @@ class Sources:
         return self._real_names.get(symbol, symbol)
 
     def new_id(self, function: str) -> int:
-        id_ = self._next_ids.get(function, 1)
+        id_ = self._next_ids.get(function, self._first_id)
         self._next_ids[function] = id_ + 1
         return id_
 
-    def set_ids_aside(self, counts: Iterable[tuple[str, int]]) -> "Sources":
-        """A copy that has the next ids of these functions to give out, while we go on past them."""
+    def for_machine_passes(self) -> "Sources":
+        """With ids of their own to give out, so that the assembly's do not depend on whether those
+        passes were dumped."""
         other = copy(self)
-        other._next_ids = dict(self._next_ids)
-        for function, ids in counts:
-            self._next_ids[function] = self._next_ids.get(function, 1) + ids
+        other._next_ids, other._first_id = {}, _FIRST_MACHINE_ID
         return other
 
     def text(
