@@ -39,10 +39,13 @@ def size_of(loop: Loop[Block]) -> int:
     return sum(_VECTOR_SIZE if isinstance(instr.type, VectorType) else 1 for instr in work)
 
 
-def growth_budget(module: Module, share: float, floor: int) -> int:
+def instr_count(module: Module) -> int:
+    return sum(len(block.instrs) for function in module.definitions() for block in function.blocks)
+
+
+def growth_budget(module_size: int, share: float, floor: int) -> int:
     """How many instructions copying may add: this share of the module, plus the floor."""
-    blocks = (block for function in module.definitions() for block in function.blocks)
-    return floor + int(share * sum(len(block.instrs) for block in blocks))
+    return floor + int(share * module_size)
 
 
 def can_be_copied(loop: Loop[Block]) -> bool:

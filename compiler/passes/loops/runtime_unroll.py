@@ -41,6 +41,7 @@ from compiler.passes.helpers.loop_copies import (
     chain,
     copies_of,
     growth_budget,
+    instr_count,
     instrs_of,
     size_of,
 )
@@ -56,7 +57,7 @@ GROWTH_SHARE, GROWTH_FLOOR = 0.02, 100  # the module may grow by this share of i
 def run(module: Module, ctx: Context) -> None:
     remove_all_unreachable(module, ctx)
     depths = CallGraph(module).depths
-    budget = growth_budget(module, GROWTH_SHARE, GROWTH_FLOOR)
+    budget = growth_budget(instr_count(module), GROWTH_SHARE, GROWTH_FLOOR)
     found = [
         (depths[function] + loop.depth, loop)
         for function in depths

@@ -24,7 +24,9 @@ counting and branching. The number of copies then divides the trip count, so onl
 needs the test, and no iterations are left over.
 """
 
+from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.dominators import dominators
@@ -44,6 +46,7 @@ from compiler.passes.helpers.loop_copies import (
     chain,
     copies_of,
     growth_budget,
+    instr_count,
     instrs_of,
     itself,
     size_of,
@@ -58,11 +61,44 @@ LARGEST_RESULTS = (24, 48, 120)  # of complete unrolling, by how many loops are 
 LARGEST_REPEATED, FEWEST_REPEATED_TRIPS = 40, 200  # for partial unrolling
 LARGEST_RESULT_ON_SLOTS = 320  # if that lets sroa take a local array apart
 COPIES = (4, 5, 3, 2)  # for partial unrolling, in order of preference
-MOST_OUTER_TRIPS = 8
+MOST_OUTER_TRIPS = 8  # for a loop with another inside
 # The module may grow by this share of itself, plus this. Partial unrolling gains less, and gets
 # less.
 COMPLETE_GROWTH, PARTIAL_GROWTH = (0.1, 900), (0.01, 60)
 _ASSUMED_TRIPS = 10  # a guess, for each loop around this one
+
+
+class _Plan(NamedTuple):
+    loop: Loop[Block]
+    counter: Counter
+    copies: int  # of the body, with the original
+
+    @property
+    def is_complete(self) -> bool:
+        return self.copies == self.counter.trips
+
+
+class _Estimate(NamedTuple):
+    """What decides whether a loop is worth unrolling."""
+
+    trips: int
+    size: int  # of the body, less the counter's step and test
+    folded_size: int  # of a copy in which the counter is a constant, less its `slot_accesses`
+    slot_accesses: dict[Instr, Instr]  # those whose offset becomes constant, each with its slot
+    loops_around: int  # in this function and in its callers
+    always_calls: bool  # beside a call in every iteration, the saving is too small to notice
+
+
+@dataclass
+class _Budget:
+    instrs: int
+
+    def spend(self, instrs: int) -> bool:
+        """Whether there was enough. If not, nothing is taken."""
+        if instrs > self.instrs:
+            return False
+        self.instrs -= instrs
+        return True
 
 
 def run(module: Module, ctx: Context) -> None:
@@ -76,10 +112,9 @@ def run(module: Module, ctx: Context) -> None:
 
 class _Unroller:
     def __init__(self, module: Module, ctx: Context) -> None:
-        self.budgets = {
-            True: growth_budget(module, *COMPLETE_GROWTH),
-            False: growth_budget(module, *PARTIAL_GROWTH),
-        }
+        size = instr_count(module)
+        self.complete_budget = _Budget(growth_budget(size, *COMPLETE_GROWTH))
+        self.partial_budget = _Budget(growth_budget(size, *PARTIAL_GROWTH))
         self.ctx = ctx
         self.seen: set[Block] = set()
 
@@ -93,22 +128,12 @@ class _Unroller:
             ]
             self.seen.update(loop.header for loop in fresh)
             fresh.sort(key=lambda loop: -loop.depth)
-            plans = [(loop, plan) for loop in fresh if (plan := self._plan(loop, depth))]
-            if not plans:
+            plans = [plan for loop in fresh if (plan := self._plan(loop, depth))]
+            if plans:
+                self._carry_out(function, plans)
+                again = any(loop.parent or loop.children for loop in fresh)
+            else:  # the loop around one that stays may now be ripe
                 again = any(loop.height == 1 and loop.parent for loop in fresh)
-                continue
-            repair = SsaRepair(function)
-            clamps = any(times == each.trips and _chooses(loop) for loop, (each, times) in plans)
-            for loop, (counter, times) in plans:
-                _unroll(loop, counter, times, repair)
-                self.seen.difference_update(inner.header for inner in loop.children)
-            remove_unreachable(function, self.ctx)
-            repair.finish()
-            constfold.run(function, self.ctx)
-            if clamps:  # with the counter's values in place, intervals may decide them
-                ranges.apply(Ranges(function, {}), self.ctx)
-            dce.run(function, self.ctx)  # the tests that were dropped, and what fed them
-            again = any(loop.parent or loop.children for loop in fresh)
 
     def _is_ripe(self, outer: Loop[Block]) -> bool:
         """Whether its one inner loop stays, but would have a known trip count in each copy."""
@@ -129,96 +154,134 @@ class _Unroller:
             for each in counters(inner)
         )
 
-    def _plan(self, loop: Loop[Block], depth: int) -> tuple[Counter, int] | None:
-        """The loop's counter and how many copies of the body to have, or None to leave it alone."""
+    def _plan(self, loop: Loop[Block], depth: int) -> _Plan | None:
+        """How to unroll the loop, or None to leave it alone. A remark says why."""
         header = loop.header
+
+        def keep(why: str) -> None:
+            self.ctx.decline(header, f"kept the loop {header.ref}: {why}")
+
         counted = [(trips, counter) for counter in counters(loop) if (trips := counter.trips)]
         if not counted:
-            self.ctx.decline(header, f"kept the loop {header.ref}: its trip count is not known")
+            keep("its trip count is not known")
             return None
         if len(loop.latches) > 1:  # `_unroll` chains the copies by their one back edge
-            self.ctx.decline(header, f"kept the loop {header.ref}: it has several back edges")
+            keep("it has several back edges")
             return None
         trips, counter = min(counted, key=lambda pair: pair[0])
-        instrs = instrs_of(loop)
-        size = max(1, size_of(loop) - 2)  # less the step and test
-        tree = dominators(header.function)
-        # Beside a call in every iteration, the saving would be too small to notice.
-        has_calls = any(
-            i.op is Op.CALL and i.has_effect and tree.dominates(i.block, loop.latches[0])
-            for i in instrs
-        )
-        around = depth + loop.depth - 1
-        folding, on_slots = _folding(loop) if trips <= MOST_TRIPS else (0, [])
-        heat = 0 if has_calls else min(around, len(LARGEST_RESULTS) - 1)
-        largest = LARGEST_RESULT_ON_SLOTS if on_slots and heat else LARGEST_RESULTS[heat]
-        times, left = 0, max(1, size - folding - len(on_slots))
-        if trips <= MOST_TRIPS and (trips * left <= largest or trips == 1):
-            times = trips
-        elif (
-            not has_calls
-            and not loop.children
-            and trips * _ASSUMED_TRIPS**around >= FEWEST_REPEATED_TRIPS
-        ):
-            fitting = (n for n in COPIES if n * size <= LARGEST_REPEATED)
-            times = next((n for n in fitting if trips % n == 0), 0)
-        measures = f"{trips} iterations of {size} instructions"
-        left += sum(map(_stays_in_memory, on_slots))
-        growth = (times - 1) * (left + len(loop.blocks) if times == trips else len(instrs))
-        if not times or growth > self.budgets[times == trips]:
-            self.ctx.decline(
-                header,
-                f"kept the loop {header.ref}: unrolling {measures} is not worth the extra code",
-            )
+        estimate = _estimate(loop, trips, depth)
+        copies = trips if _is_tiny(estimate) else _partial_copies(loop, estimate)
+        plan = _Plan(loop, counter, copies)
+        budget = self.complete_budget if plan.is_complete else self.partial_budget
+        measures = f"{trips} iterations of {estimate.size} instructions"
+        if not copies or not budget.spend(_growth(plan, estimate)):
+            keep(f"unrolling {measures} is not worth the extra code")
             return None
-        self.budgets[times == trips] -= growth
-        how = "completely" if times == trips else f"{times} times"
+        how = "completely" if plan.is_complete else f"{copies} times"
         self.ctx.remark(header, f"unrolled {header.ref} {how}: it runs {measures}")
-        return counter, times
+        return plan
+
+    def _carry_out(self, function: Function, plans: list[_Plan]) -> None:
+        """Unroll the loops, and fold the copies so that the loops around show their new size."""
+        repair = SsaRepair(function)
+        has_selects = any(plan.is_complete and _has_select(plan.loop) for plan in plans)
+        for plan in plans:
+            _unroll(plan, repair)
+            self.seen.difference_update(inner.header for inner in plan.loop.children)
+        remove_unreachable(function, self.ctx)
+        repair.finish()
+        constfold.run(function, self.ctx)
+        if has_selects:  # with the counter's values in place, intervals may decide them
+            ranges.apply(Ranges(function, {}), self.ctx)
+        dce.run(function, self.ctx)  # the tests that were dropped, and what fed them
 
 
-def _chooses(loop: Loop[Block]) -> bool:
+def _estimate(loop: Loop[Block], trips: int, depth: int) -> _Estimate:
+    size = max(1, size_of(loop) - 2)
+    constants, slot_accesses = _folding(loop) if trips <= MOST_TRIPS else (0, {})
+    tree = dominators(loop.header.function)
+    calls = (instr for instr in instrs_of(loop) if instr.op is Op.CALL and instr.has_effect)
+    return _Estimate(
+        trips=trips,
+        size=size,
+        folded_size=max(1, size - constants - len(slot_accesses)),
+        slot_accesses=slot_accesses,
+        loops_around=depth + loop.depth - 1,
+        always_calls=any(tree.dominates(call.block, loop.latches[0]) for call in calls),
+    )
+
+
+def _is_tiny(estimate: _Estimate) -> bool:
+    """Whether to unroll completely. The more often a loop runs, the larger the result may be."""
+    if estimate.trips == 1:
+        return True
+    heat = 0 if estimate.always_calls else min(estimate.loops_around, len(LARGEST_RESULTS) - 1)
+    largest = LARGEST_RESULT_ON_SLOTS if estimate.slot_accesses and heat else LARGEST_RESULTS[heat]
+    return estimate.trips <= MOST_TRIPS and estimate.trips * estimate.folded_size <= largest
+
+
+def _partial_copies(loop: Loop[Block], estimate: _Estimate) -> int:
+    """How many copies to make of a short body that runs often; 0 for any other."""
+    iterations = estimate.trips * _ASSUMED_TRIPS**estimate.loops_around
+    if estimate.always_calls or loop.children or iterations < FEWEST_REPEATED_TRIPS:
+        return 0
+    fitting = (n for n in COPIES if n * estimate.size <= LARGEST_REPEATED)
+    return next((n for n in fitting if estimate.trips % n == 0), 0)
+
+
+def _growth(plan: _Plan, estimate: _Estimate) -> int:
+    """About how many instructions the new copies add."""
+    if plan.is_complete:
+        accesses = sum(_stays_in_memory(*pair) for pair in estimate.slot_accesses.items())
+        each = estimate.folded_size + accesses + len(plan.loop.blocks)  # a branch for each block
+    else:
+        each = len(instrs_of(plan.loop))
+    return (plan.copies - 1) * each
+
+
+def _has_select(loop: Loop[Block]) -> bool:
     return any(instr.op is Op.SELECT for instr in instrs_of(loop))
 
 
-def _folding(loop: Loop[Block]) -> tuple[int, list[Instr]]:
-    """How much complete unrolling makes constant, and accesses to slots that sroa may remove."""
+def _folding(loop: Loop[Block]) -> tuple[int, dict[Instr, Instr]]:
+    """How many instructions complete unrolling makes constant; and the loads and stores that it
+    gives a constant offset in a stack slot, so that sroa may remove them, each with its slot."""
     variables = [each for each in inductions(loop).values() if isinstance(each.start, ConstInt)]
     fixed: set[Value] = {each.phi for each in variables if isinstance(each.step, ConstInt)}
     stepping = {each.next for each in variables}  # the size leaves the counting out already
-    count, on_slots = 0, []
+    constants, slot_accesses = 0, {}
     for instr in instrs_of(loop):
         if instr.op in (Op.LOAD, Op.STORE):
             address = instr.args[-1]
             base = path_of(address, instr.function.module.layout).base
-            if address in fixed and made_by(base, Op.ALLOCA):
-                on_slots.append(instr)
+            if address in fixed and (slot := made_by(base, Op.ALLOCA)):
+                slot_accesses[instr] = slot
         elif (instr.op.is_binary or instr.op.is_cast or instr.op is Op.GEP) and all(
             arg in fixed or isinstance(arg, Constant) or made_by(arg, Op.ALLOCA)
             for arg in instr.args
         ):
             fixed.add(instr)
-            count += instr.op is not Op.GEP and instr not in stepping
-    return count, on_slots
+            constants += instr.op is not Op.GEP and instr not in stepping
+    return constants, slot_accesses
 
 
-def _stays_in_memory(access: Instr) -> bool:
+def _stays_in_memory(access: Instr, slot: Instr) -> bool:
     """Whether sroa is sure to leave it, so that each copy of it adds to the code."""
     layout = access.function.module.layout
-    slot = made_by(path_of(access.args[-1], layout).base, Op.ALLOCA)
     most_bytes = MOST_PIECES * layout.size(accessed_type(access))
-    return access.volatile or not slot or layout.size(slot.element) > most_bytes
+    return access.volatile or layout.size(slot.element) > most_bytes
 
 
-def _unroll(loop: Loop[Block], counter: Counter, times: int, repair: SsaRepair) -> None:
+def _unroll(plan: _Plan, repair: SsaRepair) -> None:
     """The loop itself becomes the first body, and each body's back edge goes to the next."""
+    loop, counter, copies = plan
     exit_index = int(counter.block.terminator.blocks[0] in loop.blocks)  # which target of the test
-    bodies = [itself(loop), *copies_of(loop, times - 1, repair)]
+    bodies = [itself(loop), *copies_of(loop, copies - 1, repair)]
     place_after(loop.latches[0], blocks_of(bodies[1:]))
     chain(loop, list(pairwise([*bodies, bodies[0]])))
     # The trip count decides each copy's test, except the last one of a partly unrolled loop.
     *passing, last = [blocks[counter.block] for blocks, _ in bodies]
     for test in passing:
         make_jump(test, test.terminator.blocks[1 - exit_index])
-    if times == counter.trips:
+    if plan.is_complete:
         make_jump(last, last.terminator.blocks[exit_index])

@@ -35,6 +35,7 @@ from compiler.passes.helpers.loop_copies import (
     can_be_copied,
     copies_of,
     growth_budget,
+    instr_count,
     size_of,
 )
 from compiler.passes.helpers.loop_form import preheader, with_preheaders
@@ -53,7 +54,7 @@ def run(module: Module, ctx: Context) -> None:
     if not functions:
         return
     depths = CallGraph(module).depths
-    budget = growth_budget(module, GROWTH_SHARE, GROWTH_FLOOR)
+    budget = growth_budget(instr_count(module), GROWTH_SHARE, GROWTH_FLOOR)
     for function in sorted(functions, key=lambda function: -depths[function]):
         _move_exits_out(function, ctx)
         budget = _copy_loops(function, budget, ctx)
