@@ -264,6 +264,10 @@ class Instr(Local):
                 arg.users.pop(self, None)
 
 
+def made_by(value: Value, op: Op) -> Instr | None:
+    return value if type(value) is Instr and value.op is op else None
+
+
 class Block:
     """Phis first, a terminator last. `preds` counts the edges from each predecessor."""
 

@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 import compiler
 from compiler import Options, RunOptions
-from compiler.passes.scalar import cmov
+from compiler.analysis import predictability
 from tests.generator.array_loops import ORDERS, at_any_price, by_gcc
 
 _PRELUDE = """#include <stdio.h>
@@ -118,8 +118,10 @@ def program(seed, count):
 def check(seed, kernels=16):
     """The remarks of the two passes. Odd seeds flatten all that they may, however large."""
     source = program(seed, kernels)
-    sizes = dict.fromkeys(("LARGEST", "LARGEST_TOSS_UP", "MOST_DIVERTED"), 50 if seed % 2 else 4)
-    with at_any_price(), patch.multiple(cmov, **sizes):
+    sizes = dict.fromkeys(
+        ("LARGEST", "LARGEST_TOSS_UP", "MOST_LONE_ACCESSES"), 50 if seed % 2 else 4
+    )
+    with at_any_price(), patch.multiple(predictability, **sizes):
         built = compiler.compile(
             source, Options(target="x86_64", verify=True), language="c"
         ).check()

@@ -26,12 +26,11 @@ from compiler.driver.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.edit import split_block
 from compiler.ir.layout import Layout
-from compiler.ir.nodes import Function, Instr, Module
+from compiler.ir.nodes import Function, Instr, Module, made_by
 from compiler.ir.ops import Op
 from compiler.ir.types import VOID, Type, holds_pointer
 from compiler.ir.values import ConstAggregate, Value
 from compiler.passes.helpers.branches import remove_all_unreachable
-from compiler.passes.helpers.simplify import made_by
 
 MOST_TARGETS = 2  # each takes a test
 LARGEST_TARGET = 40  # instructions. A longer one would not be inlined, so nothing would be gained

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from compiler.ir.builder import Builder
-from compiler.ir.nodes import Block, Instr
+from compiler.ir.nodes import Block, Instr, made_by
 from compiler.ir.ops import NONE, Op
 from compiler.ir.types import I1
 from compiler.ir.values import Value, splat
-from compiler.passes.helpers.simplify import made_by, simplified
+from compiler.passes.helpers.simplify import simplified
 
 # These take one cycle and cannot fault.
 _ARITHMETIC = {op for op in Op.BY_NAME.values() if op.is_binary or op.is_cast}
@@ -35,6 +35,10 @@ class Diamond(NamedTuple):
         source = self.sources[not holds]
         return [] if source is self.branch.block else source.instrs[:-1]
 
+    @property
+    def all_work(self) -> list[Instr]:
+        return self.work(True) + self.work(False)
+
     def choices(self) -> list[Instr]:
         """The phis whose value depends on the way."""
         one, other = self.sources
@@ -58,7 +62,7 @@ def _is_arm(block: Block) -> bool:
 def flatten(diamond: Diamond, on_choice: Callable[[Instr, Value], None]) -> None:
     """Do the work of both ways, and select. The caller removes the arms, which are left empty."""
     branch, join, sources = diamond
-    for instr in diamond.work(True) + diamond.work(False):
+    for instr in diamond.all_work:
         instr.move_before(branch)
     for phi in join.phis():
         value, other = (phi.incoming(source) for source in sources)

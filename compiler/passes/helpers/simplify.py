@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from compiler.analysis.known_bits import packed_field
 from compiler.analysis.nulls import why_not_null
-from compiler.ir.nodes import Instr
+from compiler.ir.nodes import Instr, made_by
 from compiler.ir.ops import FLOAT_CASTS, Op
 from compiler.ir.types import I1, I32, IntType
 from compiler.ir.values import NULL, TRUE, Constant, ConstInt, Value, const, zero
@@ -39,10 +39,6 @@ def simplified(instr: Instr) -> Value:
             instr.erase()
             return simpler[0]
     return instr
-
-
-def made_by(value: Value, op: Op) -> Instr | None:
-    return value if type(value) is Instr and value.op is op else None
 
 
 def only_value(phi: Instr) -> Value | None:

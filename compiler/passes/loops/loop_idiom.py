@@ -35,14 +35,13 @@ from compiler.analysis.loops import Loop, exits, is_invariant, loops
 from compiler.driver.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.edit import split_block
-from compiler.ir.nodes import Block, Instr, Module
+from compiler.ir.nodes import Block, Instr, Module, made_by
 from compiler.ir.ops import Op
 from compiler.ir.types import I8, I64, VOID
 from compiler.ir.values import FALSE, ConstFloat, ConstInt, Value, const
 from compiler.passes.helpers.branches import remove_all_unreachable
 from compiler.passes.helpers.loop_copies import instrs_of
 from compiler.passes.helpers.loop_form import BeforeLoop
-from compiler.passes.helpers.simplify import made_by
 from compiler.passes.helpers.trip_counts import back_edges_taken, is_countable
 
 FEWEST_TRIPS = 8  # fewer stores are quicker than a call

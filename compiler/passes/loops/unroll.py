@@ -36,7 +36,7 @@ from compiler.analysis.loops import Loop, loops
 from compiler.analysis.ranges import Ranges
 from compiler.driver.context import Context
 from compiler.ir.edit import make_jump
-from compiler.ir.nodes import Block, Function, Instr, Module
+from compiler.ir.nodes import Block, Function, Instr, Module, made_by
 from compiler.ir.ops import Op
 from compiler.ir.values import Constant, ConstInt, Value
 from compiler.passes.helpers.branches import remove_all_unreachable, remove_unreachable
@@ -51,7 +51,6 @@ from compiler.passes.helpers.loop_copies import (
     itself,
     size_of,
 )
-from compiler.passes.helpers.simplify import made_by
 from compiler.passes.memory.sroa import MOST_PIECES
 from compiler.passes.scalar import constfold, dce, ranges
 

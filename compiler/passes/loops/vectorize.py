@@ -24,13 +24,12 @@ from compiler.analysis.cfg import block_order
 from compiler.analysis.induction import counters
 from compiler.analysis.loops import Loop, entries, loops
 from compiler.driver.context import Context
-from compiler.ir.nodes import Block, Function, Module
+from compiler.ir.nodes import Block, Function, Module, made_by
 from compiler.ir.ops import Op
 from compiler.ir.values import ConstInt
 from compiler.passes.helpers.branches import fold_branches, remove_all_unreachable
 from compiler.passes.helpers.cloning import SsaRepair
 from compiler.passes.helpers.replacing import fold
-from compiler.passes.helpers.simplify import made_by
 from compiler.passes.loops.vectorizer.costs import choose_lanes
 from compiler.passes.loops.vectorizer.emission import VectorLoop
 from compiler.passes.loops.vectorizer.plan import Plan

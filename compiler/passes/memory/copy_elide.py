@@ -26,12 +26,11 @@ from compiler.analysis.heap import uses_collector
 from compiler.analysis.locations import ANY_SIZE, Location
 from compiler.driver.context import Context
 from compiler.ir.facts import HOLDS, SAME_TYPE
-from compiler.ir.nodes import Block, Instr, Module, Param
+from compiler.ir.nodes import Block, Instr, Module, Param, made_by
 from compiler.ir.ops import Op
 from compiler.ir.types import holds_pointer, member_count, member_type
 from compiler.ir.values import Constant, ConstInt, Value
 from compiler.passes.helpers.branches import remove_all_unreachable
-from compiler.passes.helpers.simplify import made_by
 
 MOST_ATTEMPTS = 60  # per function: each attempt scans all of it, so more would be quadratic
 _WORD_BYTES = 8

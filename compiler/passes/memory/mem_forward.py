@@ -42,14 +42,13 @@ from compiler.analysis.loops import Loop, entries, loops
 from compiler.driver.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.facts import Fact
-from compiler.ir.nodes import Block, Function, Instr, Module
+from compiler.ir.nodes import Block, Function, Instr, Module, made_by
 from compiler.ir.ops import Op
 from compiler.ir.types import VOID
 from compiler.ir.values import Value
 from compiler.passes.helpers.branches import remove_all_unreachable
 from compiler.passes.helpers.edge_values import EdgeJoiner, is_translatable
 from compiler.passes.helpers.folding import repeated_byte
-from compiler.passes.helpers.simplify import made_by
 
 # These bounds keep the walk linear.
 MOST_ENTRIES = 40  # in a table; the oldest are dropped

@@ -23,6 +23,8 @@ several values at once and move loads and stores too.
 
 A load or store that only one way makes must not touch its address on the other. So its address is
 chosen too, between the real one and a scratch slot.
+
+The guesses at which branches are worth removing are in analysis/predictability.py.
 """
 
 from functools import cache
@@ -30,21 +32,17 @@ from functools import cache
 from compiler.analysis.cfg import block_order
 from compiler.analysis.heap import uses_collector
 from compiler.analysis.locations import accessed_type
-from compiler.analysis.predictability import follows_data, is_toss_up, steers_dispatch
+from compiler.analysis.predictability import follows_data, why_branch_is_faster
 from compiler.driver.context import Context
 from compiler.ir.builder import Builder
-from compiler.ir.nodes import Block, Function, Instr
+from compiler.ir.nodes import Block, Function, Instr, made_by
 from compiler.ir.ops import Op
 from compiler.ir.types import DOUBLE, FLOAT, I8, I16, I32, I64, PTR, FloatType, IntType, Type
-from compiler.ir.values import ConstInt, Value
+from compiler.ir.values import Value
 from compiler.passes.helpers.branches import merge_into_pred, remove_unreachable
 from compiler.passes.helpers.diamonds import CHEAP, Diamond, choose, diamond_below, flatten
-from compiler.passes.helpers.simplify import made_by
 
-# The instructions of both ways, and the choices; casts and addresses are free.
-LARGEST, LARGEST_TOSS_UP = 4, 10
-MOST_DIVERTED = 4  # accesses that may go to the scratch slot
-_LONGEST_ARM = 100  # with all that is free
+_LONGEST_ARM = 100  # instructions, of a join that may be flattened with a branch above it
 
 _WHOLE = (I8, I16, I32, I64, FLOAT, DOUBLE)
 _ACCESSES = (Op.LOAD, Op.STORE)
@@ -86,7 +84,8 @@ def run_last(function: Function, ctx: Context) -> None:
         if not diamond or not _can_be_flattened(diamond):
             continue
         paired, lone = _accesses(diamond)
-        if why := _obstacle(diamond, lone):
+        slower = why_branch_is_faster(diamond.condition, diamond.all_work, diamond.choices(), lone)
+        if why := slower or _why_not_diverted(lone):
             ctx.decline(branch, f"kept the branch: {why}")
             continue
         why = "it follows the data, so a processor would often guess it wrong"
@@ -117,7 +116,7 @@ def _can_select(type_: Type, condition: Value) -> bool:
 
 
 def _can_be_flattened(diamond: Diamond) -> bool:
-    work = diamond.work(True) + diamond.work(False)
+    work = diamond.all_work
     accessed = [accessed_type(instr) for instr in work if instr.op in _ACCESSES]
     return (
         all(instr.op in _MOVABLE and not instr.volatile for instr in work)
@@ -138,60 +137,14 @@ def _accesses(diamond: Diamond) -> tuple[list[tuple[Instr, Instr]], list[Instr]]
     return paired[::-1], ones + others
 
 
-def _obstacle(diamond: Diamond, lone: list[Instr]) -> str | None:
-    condition, phis = diamond.condition, diamond.choices()
-    work = diamond.work(True) + diamond.work(False)
-    size = sum(not i.op.is_cast and i.op is not Op.GEP for i in work) + len(phis) + len(lone)
-    if (not is_toss_up(condition) or _guards_a_step(condition, work)) and (size > LARGEST or lone):
-        return "such a test mostly goes one way, which a processor learns"
-    if size > LARGEST_TOSS_UP or len(lone) > MOST_DIVERTED:
-        return "computing both ways would cost more than the wrong guesses"
-    if _keeps_a_record(condition, lone):
-        return "it stores a new least or greatest value, which happens less and less often"
-    if any(_is_bounded_by(condition, access.args[-1]) for access in lone):
-        return "it tests an index, which is nearly always in range"
-    if _counts_in_memory(lone):
-        return "it counts in memory, and each round would wait for the last one's store"
-    if any(map(steers_dispatch, phis)):
-        return "it decides a later jump, which would be guessed wrong instead"
-    if any(type_ is not PTR and type_ not in _WHOLE for type_ in map(accessed_type, lone)):
+def _why_not_diverted(lone: list[Instr]) -> str | None:
+    """Why these loads and stores may not go to the scratch slot, if they may not."""
+    types = [accessed_type(access) for access in lone]
+    if any(type_ is not PTR and type_ not in _WHOLE for type_ in types):
         return "what the scratch slot holds might be no value of the type that it accesses"
-    if any(accessed_type(i) is PTR for i in lone) and uses_collector(diamond.join.function.module):
+    if PTR in types and uses_collector(lone[0].function.module):
         return "a pointer in the scratch slot could mislead the collector"
     return None
-
-
-def _is_bounded_by(condition: Value, address: Value) -> bool:
-    gep = made_by(address, Op.GEP)
-    if not gep or type(condition) is not Instr or isinstance(index := gep.args[-1], ConstInt):
-        return False
-    cast = made_by(index, Op.ZEXT) or made_by(index, Op.SEXT)
-    return (cast.args[0] if cast else index) in condition.args
-
-
-def _counts_in_memory(lone: list[Instr]) -> bool:
-    """`*count += 1`"""
-    loads: dict[Value, Value] = {each: each.args[0] for each in lone if each.op is Op.LOAD}
-    sums = [(made_by(i.args[0], Op.ADD), i.args[1]) for i in lone if i.op is Op.STORE]
-    return any(
-        total and loads.get(total.args[0]) is at and isinstance(total.args[1], ConstInt)
-        for total, at in sums
-    )
-
-
-def _guards_a_step(condition: Value, work: list[Instr]) -> bool:
-    """`if (i < n) i++`, as an iterator has it."""
-    steps = [i.args[0] for i in work if i.op is Op.ADD and isinstance(i.args[1], ConstInt)]
-    return type(condition) is Instr and any(arg in steps for arg in condition.args)
-
-
-def _keeps_a_record(condition: Value, lone: list[Instr]) -> bool:
-    """`if (new < *best) *best = new`, but not a swap."""
-    if type(condition) is not Instr:
-        return False
-    compared = [load.args[0] for arg in condition.args if (load := made_by(arg, Op.LOAD))]
-    stores = [each.args for each in lone if each.op is Op.STORE]
-    return sum(value in condition.args and at in compared for value, at in stores) == 1
 
 
 def _divert(access: Instr, diamond: Diamond, slot: Instr, ctx: Context) -> None:

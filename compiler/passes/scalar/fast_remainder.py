@@ -29,12 +29,12 @@ from compiler.analysis.loops import Loop, entries, is_invariant, loops
 from compiler.driver.context import Context
 from compiler.ir.builder import Builder
 from compiler.ir.edit import split_block
-from compiler.ir.nodes import Block, Function, Instr
+from compiler.ir.nodes import Block, Function, Instr, made_by
 from compiler.ir.ops import Op
 from compiler.ir.values import ConstInt, Value, splat, zero
 from compiler.passes.helpers.branches import remove_unreachable
 from compiler.passes.helpers.loop_form import at_latch
-from compiler.passes.helpers.simplify import is_only_tested_for_zero, made_by
+from compiler.passes.helpers.simplify import is_only_tested_for_zero
 
 LARGEST_STEP = 4
 SMALLEST_CONSTANT = 7  # a smaller divisor wraps too often to beat strength-reduce's multiplication

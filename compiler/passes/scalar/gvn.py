@@ -31,7 +31,7 @@ from compiler.analysis.conditions import condition_on_edge
 from compiler.analysis.dominators import DominatorTree, dominators
 from compiler.driver.context import Context
 from compiler.ir import float_meanings
-from compiler.ir.nodes import Block, Function, Instr
+from compiler.ir.nodes import Block, Function, Instr, made_by
 from compiler.ir.ops import NEGATED, Op
 from compiler.ir.types import I1
 from compiler.ir.values import FALSE, TRUE, Constant, Value
@@ -39,7 +39,6 @@ from compiler.passes.helpers.branches import fold_branches, remove_unreachable
 from compiler.passes.helpers.numbering import comparison_key, float_comparison_key, value_key
 from compiler.passes.helpers.observers import NumberingObserver
 from compiler.passes.helpers.replacing import fold, merge
-from compiler.passes.helpers.simplify import made_by
 
 # What else holds of two operands when a comparison of them does.
 _IMPLIED = {

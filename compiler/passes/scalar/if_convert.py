@@ -39,7 +39,7 @@ def run(function: Function, ctx: Context) -> None:
     for block in reversed(block_order(function)):
         if not (diamond := diamond_below(block)):
             continue
-        phis, work = diamond.choices(), diamond.work(True) + diamond.work(False)
+        phis, work = diamond.choices(), diamond.all_work
         if not phis or any(instr.op not in CHEAP for instr in work):
             continue
         if why := _obstacle(phis, work):

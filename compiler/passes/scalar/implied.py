@@ -17,13 +17,12 @@ from compiler.analysis.intervals import is_number
 from compiler.analysis.relations import Relations
 from compiler.driver.context import Context
 from compiler.ir.facts import NO_WRAP
-from compiler.ir.nodes import Function, Instr
+from compiler.ir.nodes import Function, Instr, made_by
 from compiler.ir.ops import Op
 from compiler.ir.values import FALSE, TRUE, Constant, ConstInt, Value
 from compiler.passes.helpers.branches import fold_branches, remove_unreachable
 from compiler.passes.helpers.patterns import rewrite
 from compiler.passes.helpers.replacing import replace_by_constants
-from compiler.passes.helpers.simplify import made_by
 
 
 def run(function: Function, ctx: Context) -> None:

@@ -25,14 +25,13 @@ from compiler.analysis.intervals import bits_of, decide, full, is_number, narrow
 from compiler.analysis.nulls import why_not_null
 from compiler.driver.context import Context
 from compiler.ir.edit import make_jump
-from compiler.ir.nodes import Block, Function, Instr
+from compiler.ir.nodes import Block, Function, Instr, made_by
 from compiler.ir.ops import Op
 from compiler.ir.types import I1
 from compiler.ir.values import NULL, Constant, ConstInt, Value, const
 from compiler.passes.helpers.branches import remove_unreachable, taken_target
 from compiler.passes.helpers.cloning import SsaRepair
 from compiler.passes.helpers.folding import evaluate
-from compiler.passes.helpers.simplify import made_by
 
 LARGEST_COPY = 6  # instructions, not counting phis and the branch
 MOST_PREDECESSORS = 32  # each is looked up in every phi, which is quadratic

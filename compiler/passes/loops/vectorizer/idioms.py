@@ -7,10 +7,9 @@ Each result fits in the lanes of `x` and `y`, and can be computed without leavin
 
 from typing import NamedTuple
 
-from compiler.ir.nodes import Instr
+from compiler.ir.nodes import Instr, made_by
 from compiler.ir.ops import Op
 from compiler.ir.values import ConstInt, Value, splat
-from compiler.passes.helpers.simplify import made_by
 
 
 class Idiom(NamedTuple):

@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 from compiler.analysis.intervals import full, union
 from compiler.analysis.loops import is_invariant
-from compiler.ir.nodes import Instr
+from compiler.ir.nodes import Instr, made_by
 from compiler.ir.ops import Op
 from compiler.ir.types import I1, FloatType, IntType, Type, int_type
 from compiler.ir.values import Value
-from compiler.passes.helpers.simplify import made_by
 from compiler.passes.loops.vectorizer.shape import INTEGER_LANES, ObstacleError
 from compiler.passes.loops.vectorizer.widening import EXTREMES, Node, Recipe, exact_lane, narrowest
 

@@ -17,12 +17,11 @@ from compiler.analysis.locations import LONGEST_CHAIN, accessed_type, describe_a
 from compiler.analysis.loops import Loop, exits, is_invariant, on_every_iteration
 from compiler.ir.address import gep_terms
 from compiler.ir.layout import Layout
-from compiler.ir.nodes import Block, Instr
+from compiler.ir.nodes import Block, Instr, made_by
 from compiler.ir.ops import NEGATED, SWAPPED, Op
 from compiler.ir.types import DOUBLE, FLOAT, I8, I16, I32, I64, PTR, NumberType
 from compiler.ir.values import ConstInt, Value
 from compiler.passes.helpers.loop_copies import instrs_of
-from compiler.passes.helpers.simplify import made_by
 
 LARGEST_BODY = 100  # instructions
 INTEGER_LANES = (I8, I16, I32, I64)
