@@ -59,6 +59,14 @@ def test_every_tab_fits_and_passes_axe(visitor, viewport, scheme):
         explorer.press("Escape")
 
 
+def test_the_header_fits_the_narrowest_phone(visitor):
+    page = visitor(viewport={"width": 320, "height": 568}).open().page
+    for name in ("Examples", "Options", "Ask", "Present", "Export", "Share", "light and dark"):
+        expect(page.locator("#header").get_by_role("button", name=name)).to_be_in_viewport(ratio=1)
+    earlier, later = (step.bounding_box() for step in page.locator("#context [data-step]").all())
+    assert earlier["y"] == later["y"]
+
+
 def test_a_phone_shows_one_pane_at_a_time(visitor):
     explorer = visitor(viewport=PHONE, has_touch=True)
     page = explorer.open().page
