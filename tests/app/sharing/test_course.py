@@ -12,7 +12,11 @@ from tests.app.support import view
 
 # Worked out from the programs, not copied from the compiler: a caption may rest on them.
 ANSWERS = {
-    "parsing": [["fn", "let"], ["base", "-", "fee", "-", "2", "*", "count"], ["51"]],
+    "parsing": [
+        ["price", "base", "i32", "count", "i32", "i32", "fee", "base", "fee", "count"],
+        ["base", "-", "fee", "-", "2", "*", "count"],
+        ["51"],
+    ],
     "names": [["13"]],
     "dominance": [["then", "if.end"], ["while.test", "while.end"]],
     "ssa": [["if.end.", "if.end"], ["while.test", "if.end"]],

@@ -52,7 +52,7 @@ async def token(ctx: ViewContext, wanted: str) -> Question:
             Choice(str(t.id), t.text, t.opcode == wanted, f"its kind is `{t.opcode}`")
             for t in tokens
         ],
-        moral=_KEYWORDS if wanted == "keyword" else _LONGEST_MATCH,
+        moral=_KEYWORDS if wanted in ("keyword", "name") else _LONGEST_MATCH,
         figure="tokens",
         rows=tokens,
     )
