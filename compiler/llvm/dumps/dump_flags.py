@@ -1,7 +1,7 @@
 """How much of its work LLVM is asked to show.
 
-To see whether a pass changed a function, LLVM prints the function before and after. That is most
-of the time that a recorded compilation takes, so a large module shows only the main passes.
+Printing a function after each pass is most of the time that LLVM takes, so a large module shows
+only the main passes. entries.py explains the two ways to ask.
 """
 
 import re

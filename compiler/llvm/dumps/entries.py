@@ -1,7 +1,7 @@
 """Cuts LLVM's log into entries while it is written: a banner, a dump, and what was said after it.
 
 Entries are those of `-print-changed`, which prints a function before and after each pass to see
-whether it changed. It takes a third of that time to use `-print-after`, and to compare each dump
+whether it changed. It takes under half of that time to use `-print-after`, and to compare each dump
 here with the one before.
 """
 
@@ -75,6 +75,8 @@ def machine_entries(log: Iterable[str]) -> Iterator[Entry]:
             banner, end = banner.replace(*_BEFORE_COALESCER), _end_of_code(text)
             earlier, latest = latest, text[:end]
             yield _compared(f"{banner} on {function[1]}", earlier, latest, text[end:])
+        else:
+            yield Entry("", "", text)
 
 
 def _compared(banner: str, earlier: str, dump: str, said: str) -> Entry:

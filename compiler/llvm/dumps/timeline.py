@@ -1,4 +1,4 @@
-"""Sorts LLVM's `-print-changed` log into stages.
+"""Sorts the entries of LLVM's log into stages.
 
 LLVM takes one function through many passes before it starts on the next, and one loop through
 several. A stage is one pass over all functions, so we count how far down the pipeline each
