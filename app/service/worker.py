@@ -55,7 +55,6 @@ class Worker:
         self._channel = channel
         self._sent_stages: list[object] = []
         self._sent_chunks: set[str] = set()
-        self._unsent = b""
 
     def serve(self) -> None:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
@@ -132,11 +131,7 @@ class Worker:
         self._sent_chunks.update(chunks)
 
     def _send(self, answer: protocol.Answer) -> None:
-        """A stage waits for the message that follows at once, so the web process wakes less."""
-        self._unsent += protocol.frame(answer)
-        if not isinstance(answer, protocol.Recorded):
-            self._channel.sendall(self._unsent)
-            self._unsent = b""
+        self._channel.sendall(protocol.frame(answer))
 
 
 def _read_task(incoming: BinaryIO) -> protocol.Task | protocol.Rehearsal | None:

@@ -4,21 +4,23 @@ LLVM aborts the process on some IR, and its options are process-wide, so users' 
 anywhere else.
 """
 
+import fcntl
 import os
 import pickle
 import resource
 import select
 import signal
 import socket
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache, partial
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 import llvmlite.binding as llvm
 
 from compiler.llvm.bridge.failures import final_error, ran_out_of_memory
-from compiler.llvm.bridge.streams import Stream, buffered
+from compiler.llvm.bridge.streams import Stream, buffered, can_buffer
 from compiler.support.isolation import seccomp
 from compiler.support.isolation.child import Child, lower_limit, write_all
 from compiler.support.isolation.memory_file import scratch_file
@@ -26,6 +28,7 @@ from compiler.support.limits import MIB
 
 _FILE_BYTES = 320 * MIB  # an object may hold all the globals that a program is allowed
 _PIECE_BYTES = 120 << 10  # `malloc` would ask the system for each larger one
+_ERROR_BYTES = 32 << 10  # so much of what has been read is kept, to find an error in
 _PAUSE_MILLISECONDS = 2
 
 
@@ -46,17 +49,26 @@ class LlvmError(Exception):
 
 class Running:
     """A child. Its descriptor 0 is a line to us, on which it says when it has succeeded: it then
-    takes as long to exit as a small task does."""
+    takes as long to exit as a small task does. Its log is a pipe, since that may be very long."""
 
     def __init__(self, work: Callable[[], object]) -> None:
         _initialize()
         self._has_succeeded = False
-        with ExitStack() as stack:
-            self._result, self._log = (stack.enter_context(scratch_file("llvm")) for _ in range(2))
-            self._line, far = map(stack.enter_context, socket.socketpair())
-            descriptors = [each.fileno() for each in (far, self._result, self._log)]
+        self._unread: deque[bytes] = deque()
+        self._last_read = b""
+        with ExitStack() as stack, ExitStack() as far_ends:
+            self._result = stack.enter_context(scratch_file("llvm"))
+            self._line, line = socket.socketpair()
+            self._log, log = os.pipe()
+            stack.enter_context(self._line)
+            stack.callback(os.close, self._log)
+            far_ends.enter_context(line)
+            far_ends.callback(os.close, log)
+            os.set_blocking(self._log, False)
+            with suppress(AttributeError, OSError):  # only Linux has it, and not without end
+                fcntl.fcntl(log, fcntl.F_SETPIPE_SZ, MIB)
+            descriptors = [line.fileno(), self._result.fileno(), log]
             self._child = stack.enter_context(Child(work, descriptors))
-            far.close()
             self.close = stack.pop_all().close
 
     def has_succeeded(self) -> bool:
@@ -64,39 +76,53 @@ class Running:
 
     def follow_log(self) -> Iterator[str]:
         """Whole lines, as they are written. Raises LlvmError at the end of a log that broke off."""
-        offset, unfinished, pause = 0, b"", 0
-        while True:
-            has_ended = self._has_ended(pause)
-            # Not by `seek`: the child writes at the position that it shares with us.
-            data = os.pread(self._log.fileno(), _PIECE_BYTES, offset)
-            if has_ended and not data:
-                break
-            offset, pause = offset + len(data), _PAUSE_MILLISECONDS * (len(data) < _PIECE_BYTES)
-            data = unfinished + data
-            end = data.rfind(b"\n") + 1
-            unfinished = data[end:]
-            if end:
-                yield str(memoryview(data)[:end], errors="replace")
+        unfinished: list[bytes] = []
+        while self._unread or self._read_log():
+            piece = self._unread.popleft()
+            self._last_read = self._last_read[-_ERROR_BYTES:] + piece[-_ERROR_BYTES:]
+            lines, newline, rest = piece.rpartition(b"\n")
+            if newline:
+                yield b"".join([*unfinished, lines, newline]).decode(errors="replace")
+                unfinished.clear()
+            unfinished.append(rest)
         self._check()
-        if unfinished:
-            yield unfinished.decode(errors="replace")
+        if rest := b"".join(unfinished):
+            yield rest.decode(errors="replace")
 
     def result(self) -> bytes:
         """Waits for it. Raises LlvmError."""
         self._check()
-        return _contents(self._result)
+        self._result.seek(0)
+        return self._result.read()
 
     def output(self) -> Output:
-        return Output(self.result(), _contents(self._log).decode(errors="replace"))
+        return Output(self.result(), b"".join(self._unread).decode(errors="replace"))
 
     def _check(self) -> None:
-        if self._has_ended(None) and not self._has_succeeded:
-            status, log = self._child.wait(), _contents(self._log).decode(errors="replace")
+        while self._read_log():
+            pass
+        if not self._has_succeeded:
+            status = self._child.wait()
+            log = b"".join([self._last_read, *self._unread]).decode(errors="replace")
             if ran_out_of_memory(status, log):
                 raise MemoryError  # the child has our limit, so this is as if we had met it
             raise LlvmError(final_error(log) or f"LLVM crashed (status {status})")
 
-    def _has_ended(self, milliseconds: int | None) -> bool:
+    def _read_log(self) -> bool:
+        """Waits for one more piece; false if there is none. Not on the pipe, which would wake us
+        for each few lines."""
+        pause = 0
+        while True:
+            has_ended = self._has_ended(pause)
+            with suppress(BlockingIOError):
+                if piece := os.read(self._log, _PIECE_BYTES):
+                    self._unread.append(piece)
+                    return True
+            if has_ended:
+                return False
+            pause = _PAUSE_MILLISECONDS
+
+    def _has_ended(self, milliseconds: int) -> bool:
         if self._has_succeeded:
             return True
         poll = select.poll()
@@ -136,6 +162,7 @@ _standbys: list[_Standby] = []
 def start_ahead(rehearsals: Iterable[Task]) -> None:
     """Starting a child, copying its pages and ending it cost as much as a small task does. These
     have done the first two by the time that their tasks come, and last until `dismiss`."""
+    can_buffer()  # for them to inherit the answer
     _standbys.extend(map(_Standby, rehearsals))
 
 
@@ -166,11 +193,6 @@ def running(*tasks: Task) -> Iterator[list[Running]]:
 
 def _kind(task: Task) -> object:
     return task.work.func if isinstance(task.work, partial) else task.work
-
-
-def _contents(file: IO[bytes]) -> bytes:
-    file.seek(0)
-    return file.read()
 
 
 @cache

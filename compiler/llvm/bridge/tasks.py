@@ -10,7 +10,7 @@ import llvmlite.binding as llvm
 from compiler.llvm.bridge.process import LlvmError, Task, run
 from compiler.support.processor import Processor
 
-_OWN_DIVIDER = re.compile(r"\n(?:define [^@\n]*)?@\"?__u?(?:div|mod)ti3\b")
+_OWN_DIVIDER = re.compile(r"\n(?:define [^@\n]*)?@(?:\"\\01)?__u?(?:div|mod)ti3\b")
 
 
 def _machine(processor: Processor, level: int) -> Any:

@@ -12,7 +12,7 @@ from compiler.llvm.codegen import machine_dumps
 from compiler.llvm.codegen.asm_rows import list_assembly
 from compiler.llvm.codegen.asm_text import Assembly
 from compiler.llvm.dumps.dump_flags import FINAL_CODE, Dumps, code_generator_dumps
-from compiler.llvm.dumps.entries import Entry
+from compiler.llvm.dumps.events import Event
 from compiler.llvm.dumps.identities import Identities, sharing_blocks
 from compiler.llvm.dumps.origins import Sources
 from compiler.llvm.dumps.remarks import place_remarks
@@ -72,7 +72,7 @@ def generate_code(
             whole, successors = machine_dumps.split_off_final_code(printer.output().log)
             log = [whole]
         try:
-            passes = _machine_passes(dumps.entries(log), sources) if dumps.flags else []
+            passes = _machine_passes(dumps.events(log), sources) if dumps.flags else []
         finally:  # if both fail, this log has lost nothing of the reason in a buffer
             printed = printer.output()
         file = ObjectFile(encoder.result(), options.target) if processor.target else None
@@ -83,7 +83,7 @@ def generate_code(
     return Generated(file, code, snapshot, passes, sources, printed.log, dumps.coarse)
 
 
-def _machine_passes(log: Iterable[Entry], sources: Sources) -> list[tuple[Step, Snapshot]]:
+def _machine_passes(log: Iterable[Event], sources: Sources) -> list[tuple[Step, Snapshot]]:
     """Those that changed something which our rows show."""
     identities = Identities(sources.for_machine_passes())
     latest: dict[str, Listing] = {}
@@ -95,8 +95,8 @@ def _machine_passes(log: Iterable[Entry], sources: Sources) -> list[tuple[Step, 
         return latest[name]
 
     timeline, passes = Timeline(machine_dumps.split_functions, read), []
-    for entry in log:
-        timeline.read(entry)  # no step is complete until the last function is
+    for event in log:
+        timeline.read(event)  # no step is complete until the last function is
     state: dict[str, Listing] = {}
     for step in timeline.finish():
         changed = {f: each for f, each in step.functions.items() if each is not state.get(f)}

@@ -1,7 +1,7 @@
 """How much of its work LLVM is asked to show.
 
 Printing a function after each pass is most of the time that LLVM takes, so a large module shows
-only the main passes. entries.py explains the two ways to ask.
+only the main passes. events.py explains the two ways to ask.
 """
 
 import re
@@ -13,7 +13,7 @@ from compiler.analysis.cfg import reverse_postorder
 from compiler.llvm.bridge.process import Task
 from compiler.llvm.bridge.streams import Stream, can_buffer
 from compiler.llvm.bridge.syntax import NAME, unquote
-from compiler.llvm.dumps.entries import Entry, changed_entries, ir_entries, machine_entries
+from compiler.llvm.dumps.events import Event, compared_ir, compared_machine_code, reported_changes
 from compiler.llvm.dumps.idle_passes import active_machine_passes, active_optimiser_passes
 from compiler.llvm.dumps.remarks import MACHINE_FLAGS, OPTIMISER_FLAGS
 from compiler.support.options import Options
@@ -22,6 +22,7 @@ from compiler.trace.rows import Listing
 
 _LARGE_ROWS = 2000
 _HUGE_ROWS = 15_000
+_LONGEST_REPRINTED = 400_000  # characters; beyond that a module that is not large is mostly data
 _USUAL_COPIES = 8  # of an instruction, as it is inlined into one caller after another
 
 _INSTRUCTION = re.compile(r"\n  [%a-z]")
@@ -54,7 +55,7 @@ class Dumps(NamedTuple):
     coarse: bool = False  # passes that may change something go unprinted
     active: Sequence[str] = ()  # all the passes that may, if that is known
     buffered: Sequence[Stream] = ()
-    entries: Callable[[Iterable[str]], Iterator[Entry]] = changed_entries
+    events: Callable[[Iterable[str]], Iterator[Event]] = reported_changes
 
     def asked_of(self, task: Task) -> Task:
         return task._replace(flags=[*task.flags, *self.flags], buffered=self.buffered)
@@ -69,12 +70,24 @@ def optimiser_dumps(text: str, functions: Mapping[str, Listing], options: Option
         chosen = _main_passes(_effective_rows(functions), _MODULE_PASSES, _FUNCTION_PASSES)
     if not pipeline and isinstance(options.opt, int):
         active = active_optimiser_passes(text, processor_of(options))
-    if active and options.opt and not chosen and can_buffer():
-        earlier = [*_AFTER_FUNCTION_PASSES, *["inline"] * (options.opt == 3)]
+    if active and not chosen and _can_compare_ir(text, options):
+        # Promoting arguments and splitting coroutines change functions that are not printed then.
+        earlier = [
+            *_AFTER_FUNCTION_PASSES,
+            *["inline"] * (options.opt == 3 or "@llvm.coro." in text),
+        ]
         flags += [_each("print-after", active), _each("print-before", earlier)]
-        return Dumps(flags, False, active, ("dbgs", "errs"), ir_entries)
+        return Dumps(flags, False, active, ("dbgs", "errs"), compared_ir)
     flags += ["-print-changed", "-print-before-changed", *_only(chosen or active)]
     return Dumps(flags, bool(chosen), active)
+
+
+def _can_compare_ir(text: str, options: Options) -> bool:
+    """The reader finds its way by some passes. And each deleted loop has the module printed."""
+    has_landmarks = options.opt and {*_AFTER_FUNCTION_PASSES, "inline"}.isdisjoint(
+        options.llvm_disable
+    )
+    return bool(has_landmarks) and len(text) <= _LONGEST_REPRINTED and can_buffer()
 
 
 def code_generator_dumps(text: str, processor: Processor, level: int) -> Dumps:
@@ -84,11 +97,19 @@ def code_generator_dumps(text: str, processor: Processor, level: int) -> Dumps:
     chosen = _main_passes(rows, _ENDS_OF_CODE_GENERATION, _MACHINE_PASSES)
     passes = chosen or active_machine_passes(text, processor, level)
     flags = [_LOCATIONS, *brief, *MACHINE_FLAGS]
-    if processor.target and "" not in passes and can_buffer():
-        flags.append(_each("print-after", passes))
-        flags += ["-print-before=register-coalescer"] * ("liveintervals" in passes)
+    # Only RISC-V's baseline is known to run no pass between the outliner and that which shows it.
+    outlines = "minsize" in text and "riscv-expand-pseudo" in passes
+    if (
+        processor.target
+        and "" not in passes
+        and (processor.is_baseline or not outlines)
+        and can_buffer()
+    ):
+        earlier = ["register-coalescer"] * ("liveintervals" in passes)
+        earlier += ["riscv-expand-pseudo"] * outlines
+        flags += [_each("print-after", passes), *[_each("print-before", earlier)] * bool(earlier)]
         # With a buffer for `dbgs` too, a remark could overtake the end of the dump before it.
-        return Dumps(flags, bool(chosen), buffered=("errs",), entries=machine_entries)
+        return Dumps(flags, bool(chosen), buffered=("errs",), events=compared_machine_code)
     return Dumps([*flags, "-print-changed", *_only(passes)], coarse=bool(chosen))
 
 

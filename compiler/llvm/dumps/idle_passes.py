@@ -44,6 +44,7 @@ _ANALYSES = """
     reaching-defs-analysis machine-sanmd machine-opt-remark-emitter stack-frame-layout
     removeredundantdebugvalues livedebugvars livedebugvalues"""
 # Idle on a baseline processor. They serve its extensions, or add only what our rows hide.
+# So do those without a name.
 _BEYOND_THE_BASELINE = """
     riscv-vector-peephole riscv-vl-optimizer riscv-insert-vsetvli riscv-vmv0-elimination
     riscv-insert-write-vxrm riscv-insert-read-write-csr riscv-push-pop-opt riscv-move-merge
@@ -78,7 +79,7 @@ def active_optimiser_passes(text: str, processor: Processor) -> list[str]:
 
 
 def active_machine_passes(text: str, processor: Processor, level: int) -> list[str]:
-    idle = {*_ANALYSES.split(), *_BEYOND_THE_BASELINE.split() * processor.is_baseline}
+    idle = {*_ANALYSES.split(), *["", *_BEYOND_THE_BASELINE.split()] * processor.is_baseline}
     idle |= _MACHINE_IF_ASKED.keys() - _asked_for(_MACHINE_IF_ASKED, text)
     return [name for name in _machine_passes(processor, level) if name not in idle]
 
@@ -93,4 +94,5 @@ def _machine_passes(processor: Processor, level: int) -> list[str]:
     """A pass without a name is listed as ""."""
     text = target_lines(processor) + "define void @f() {\n  ret void\n}\n"
     (output,) = run(tasks.emit_assembly(text, processor, level, ["-print-changed"]))
-    return list(dict.fromkeys(re.findall(r"\*\*\* IR Dump After .*\(([^()]*)\) on f ", output.log)))
+    names = re.findall(r"\*\*\* IR Dump After .*?(?:\(([^()]*)\))? on f ", output.log)
+    return list(dict.fromkeys(names))

@@ -1,4 +1,4 @@
-"""Sorts the entries of LLVM's log into stages.
+"""Sorts the events of LLVM's log into stages.
 
 LLVM takes one function through many passes before it starts on the next, and one loop through
 several. A stage is one pass over all functions, so we count how far down the pipeline each
@@ -12,18 +12,12 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import starmap
 from typing import NamedTuple, cast
 
-from compiler.llvm.dumps.entries import PRINTER, START, Entry
+from compiler.llvm.dumps.events import MODULE, PRINTER, Event
 from compiler.llvm.dumps.remarks import Said, read_remarks
 from compiler.trace.rows import Listing
 
 READ = "llvm-read"  # the first step: the module before any pass
 
-_EVENT = re.compile(
-    r"Dump (?P<when>Before|After) (?P<title>.*?) on (?P<unit>.*?)"
-    r"(?P<silent> omitted because no change| filtered out)?"
-    r"|Pass (?P<deleter>\w+) invalidated"
-    r"|Pass (?P<walk>ModuleToPostOrderCGSCCPassAdaptor) on .*"
-)
 _MACHINE_PASS = re.compile(r"(.*) \(([\w-]+)\)")
 _NAMED = 16
 _LONGEST_PRINTOUT = 20_000
@@ -59,21 +53,18 @@ class Timeline:
         self._steps: dict[tuple[_Point, str], Step] = {}
         self._module_passes = self._walk_ended = 0
         self._position: Counter[str] = Counter()
+        self._first_positions: dict[str, int] = {}  # by the title of a pass
         self._inner: dict[str, tuple[int, str]] = {}  # a count, and the last pass's name
         self._unprinted: dict[str, _Unprinted] = {}
         self._function = ""  # of the latest event
         self._heard: list[Said] = []  # from the pass whose event comes next
         self._repeated: set[tuple[str, Said]] = set()
 
-    def read(self, entry: Entry) -> list[Step]:
+    def read(self, event: Event) -> list[Step]:
         """The steps that are now complete: a pass on the whole module ends all before it."""
-        if entry.banner == START:
-            # LLVM's input differs from our rows in spelling and formats: that is no pass's change.
-            self._steps[(0, 0, 0), READ] = self.whole_module(READ, entry.dump)
-        elif event := _EVENT.fullmatch(entry.banner):
-            self._add(event, entry.dump)
-        self._hear(entry.said)
-        if entry.banner != START and " on [module]" not in entry.banner:
+        self._add(event)
+        self._hear(event.said)
+        if event.unit != MODULE:
             return []
         open_points = [(self._module_passes, 1, 0), *(u.point for u in self._unprinted.values())]
         end = min(open_points + [(self._walk_ended, 0, 0)] * bool(self._walk_ended))
@@ -115,43 +106,58 @@ class Timeline:
         self._repeated.update((title, remark) for remark in new)
         return new
 
-    def _add(self, event: re.Match[str], text: str) -> None:
-        title, unit, silent = event["title"], event["unit"], event["silent"]
-        if event["deleter"]:  # nothing is printed after a pass that deletes its loop
-            self._note_unprinted(event["deleter"], on_loop=True)
-        elif event["walk"]:  # nor when unused functions are deleted after inlining
-            self._count_module_pass()
-            self._walk_ended = self._walk_ended or self._module_passes
-        elif event["when"] == "Before":
-            self._catch_up(text, whole=unit == "[module]")
-        elif unit == "[module]":
-            self._count_module_pass()
-            remarks = self._take_remarks(title, "", changed=not silent)
-            if remarks or not silent:
-                step = Step(_name(title), {}) if silent else self.whole_module(_name(title), text)
-                self._steps[(self._module_passes, 0, 0), title] = step._replace(remarks=remarks)
-        else:
-            on_loop = unit.startswith("loop %")
-            on_scc = unit.startswith("(") and unit.endswith(")")  # Go has names such as `(*T).f`
-            nested = on_loop or on_scc
-            name = unit[1:-1] if on_scc else unit
-            self._function = unit.partition(" in function ")[2] if on_loop else name
-            if not nested:
-                self._position[unit] += 1
-                self._inner.pop(unit, None)
-            if silent == " filtered out" and self._coarse:
-                self._note_unprinted(title, on_loop=on_loop)
-                return
-            for function, body in () if silent else self._split(text):
-                self._put(self._step(title, function, nested=nested), function, body)
-            alone = self._function if ", " not in self._function or not nested else ""
-            for remark in self._take_remarks(title, alone, changed=not silent):
-                step = self._step(title, remark.function or self._function, nested=nested)
-                cast(list[Said], step.remarks).append(remark)
+    def _add(self, event: Event) -> None:
+        match event.kind:
+            case "start":
+                # It differs from our rows in spelling and formats: that is no pass's change.
+                self._steps[(0, 0, 0), READ] = self.whole_module(READ, event.dump)
+            case "deleted":  # nothing is printed after a pass that deletes its loop
+                self._note_unprinted(event.title, on_loop=True)
+            case "walked":  # nor when unused functions are deleted after inlining
+                self._count_module_pass()
+                self._walk_ended = self._walk_ended or self._module_passes
+            case "before":
+                self._catch_up(event.dump, whole=event.unit == MODULE)
+            case "changed" | "unchanged" | "unprinted" if event.unit == MODULE:
+                self._add_module_pass(event)
+            case "changed" | "unchanged" | "unprinted":
+                self._add_function_pass(event)
+
+    def _add_module_pass(self, event: Event) -> None:
+        name, changed = _name(event.title), event.kind == "changed"
+        self._count_module_pass()
+        remarks = self._take_remarks(event.title, "", changed=changed)
+        if remarks or changed:
+            step = self.whole_module(name, event.dump) if changed else Step(name, {})
+            self._steps[(self._module_passes, 0, 0), event.title] = step._replace(remarks=remarks)
+
+    def _add_function_pass(self, event: Event) -> None:
+        title, unit, changed = event.title, event.unit, event.kind == "changed"
+        on_loop = unit.startswith("loop %")
+        on_scc = unit.startswith("(") and unit.endswith(")")  # Go has names such as `(*T).f`
+        nested = on_loop or on_scc
+        name = unit[1:-1] if on_scc else unit
+        self._function = unit.partition(" in function ")[2] if on_loop else name
+        if not nested:
+            # A function that a pass has made joins the others where they met its first pass.
+            earlier = self._position.get(unit, self._first_positions.get(title, 0))
+            self._first_positions.setdefault(title, earlier)
+            self._position[unit] = earlier + 1
+            self._inner.pop(unit, None)
+        if event.kind == "unprinted" and self._coarse:
+            self._note_unprinted(title, on_loop=on_loop)
+            return
+        for function, body in self._split(event.dump) if changed else ():
+            self._put(self._step(title, function, nested=nested), function, body)
+        alone = self._function if ", " not in self._function or not nested else ""
+        for remark in self._take_remarks(title, alone, changed=changed):
+            step = self._step(title, remark.function or self._function, nested=nested)
+            cast(list[Said], step.remarks).append(remark)
 
     def _count_module_pass(self) -> None:
         self._module_passes += 1
         self._position.clear()
+        self._first_positions.clear()
         self._inner.clear()
 
     def _step(self, title: str, function: str, *, nested: bool) -> Step:

@@ -114,7 +114,7 @@ class _Optimiser:
     def __init__(
         self, given: PipelineInput, log: Iterable[str], dumps: Dumps, ctx: Context
     ) -> None:
-        self._ctx, self._sources, self._log = ctx, given.sources, dumps.entries(log)
+        self._ctx, self._sources, self._log = ctx, given.sources, dumps.events(log)
         self._preamble = given.snapshot.preamble
         self._functions: dict[str, Listing] = dict(given.sources.latest)
         self._identities = Identities(given.sources)
@@ -124,9 +124,9 @@ class _Optimiser:
             self._identities.start_from(listing)
 
     def follow(self, until: Callable[[], bool] = lambda: False) -> None:
-        while not until() and (entry := next(self._log, None)):
-            self.optional += pipelines.optional_passes(entry.said)
-            if steps := self._timeline.read(entry):
+        while not until() and (event := next(self._log, None)):
+            self.optional += pipelines.optional_passes(event.said)
+            if steps := self._timeline.read(event):
                 for step in steps:
                     self._step(step)
                 self._ctx.begin_work(_WORK)

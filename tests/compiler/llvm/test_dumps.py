@@ -66,9 +66,9 @@ int twice(const int *pair) { return first(pair) ^ 5; }"""
 
 
 @quick
-def test_a_caller_changes_at_the_pass_that_changed_its_callees_parameters():
+def test_a_callees_new_parameters_are_not_the_work_of_its_callers_next_pass():
     versions = histories(by_llvm(PROMOTED, language="c", opt=3))["twice"]
-    assert next(name for name, text in versions if "@first(i32" in text) == "ArgumentPromotion"
+    assert next(name for name, text in versions if "@first(i32" in text) == "CallGraphPasses"
 
 
 def test_a_deleted_loop_is_the_change_of_the_pass_that_deleted_it():
