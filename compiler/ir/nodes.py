@@ -494,6 +494,12 @@ class Function(Symbol):
         for block in touched:
             block.instrs = [instr for instr in block.instrs if not instr.erased]
 
+    def move_slots_to_top(self, slots: Iterable[Instr]) -> None:
+        """Put those of these fixed-size slots that are in the entry block at its start."""
+        if chosen := set(slots):
+            self.entry.instrs.sort(key=lambda instr: instr not in chosen)
+            self.version += 1
+
     def touch(self) -> None:
         """Call this after assigning the signature, parameters or attributes."""
         self.version += 1

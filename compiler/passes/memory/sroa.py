@@ -78,6 +78,7 @@ def run(function: Function, ctx: Context) -> None:
         dead: list[Instr] = []
         scalars = [scalar for slot in slots for scalar in _split(slot, refusals, dead, ctx)]
         function.erase_all(dead)
+        function.move_slots_to_top(scalars)
         holds_addresses = any(scalar.element is PTR for scalar in scalars)
         mem2reg.promote(function, scalars, ctx)
         # Promoting a piece that held a slot's address may stop that slot escaping: go round again.
@@ -101,7 +102,8 @@ def _split(slot: Instr, refusals: dict[Instr, str], dead: list[Instr], ctx: Cont
     except _UnsplittableError as error:
         refusals[slot] = str(error)
         return []
-    builder = Builder.before(slot)
+    # `run` moves them all up at once. Made at the top, each would shift the whole block.
+    builder = Builder.before(slot.function.entry.terminator, slot)
     scalars = [builder.alloca(piece.type, f"{slot.name}.at{piece.start}") for piece in pieces]
     for scalar in scalars:
         scalar.variable = slot.variable
