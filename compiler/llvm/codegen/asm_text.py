@@ -15,6 +15,7 @@ _BOOKKEEPING = re.compile(
 _UNSHOWN = re.compile(r"\.file |\.cfi|\.size .*func_end")
 _END = re.compile(r"\.size |(?:\.?L|\$)func_end")
 _HIDDEN_SECTIONS = (".llvm_stackmaps", ".debug", ".gcc_except_table", ".eh_frame", "__DWARF")
+_MACH_O_CODE = ",regular,pure_instructions"
 _SECTION_DIRECTIVES = (".section", ".text", ".data", ".bss")
 
 
@@ -41,9 +42,12 @@ class AsmBlock:
 class AsmFunction:
     spelling: str
     blocks: list[AsmBlock] = field(default_factory=list)
+    in_ir: str = ""  # its name, if the label adds to that
 
     @property
     def name(self) -> str:
+        if self.in_ir:
+            return self.in_ir
         if not self.spelling.startswith('"'):
             return self.spelling
         return re.sub(r"\\(.)", lambda m: "\n" if m[1] == "n" else m[1], self.spelling[1:-1])
@@ -61,6 +65,7 @@ class Assembly:
         self._foreign = foreign
         self._prefix = label[1] if foreign and (label := _BLOCK.search(text)) else ".L"
         typed = not foreign or bool(_FUNCTION.search(text))
+        is_mach_o = foreign and _MACH_O_CODE in text
         pattern = re.compile(
             rf'((?:[^"{mark[0]}]+|{_QUOTED}|(?!{re.escape(mark)})[^"])*)(?:{re.escape(mark)}\s*(.*))?'
         )
@@ -72,7 +77,7 @@ class Assembly:
         self._section = ".text"
         self._written_section = ""
         self._table: list[str] = []
-        self._alias = ""
+        self._alias = self._announced = ""
         self._line, self._align = 0, 1
         for line in text.split("\n"):
             parts = pattern.match(line)
@@ -83,7 +88,10 @@ class Assembly:
             elif code:
                 self._data_line(code)
             if not typed and (begin := _BEGIN.search(line)):
-                self._begin(begin[2])
+                if is_mach_o:  # its constants come first, and then its label
+                    self._announced = begin[2]
+                else:
+                    self._begin(begin[2])
         self.preamble = self.resolve("\n".join([*self._data, "  .text", ""]))
 
     def resolve(self, text: str) -> str:
@@ -92,7 +100,8 @@ class Assembly:
         return re.sub(r"\.Ltmp\d+", lambda m: self.taken_addresses.get(m[0], m[0]), text)
 
     def _begin(self, spelling: str) -> None:
-        self._function = AsmFunction(spelling)
+        self._function = AsmFunction(spelling, in_ir=self._announced)
+        self._announced = ""
         self.functions.append(self._function)
         self._line, self._align = 0, 1
 
@@ -100,6 +109,8 @@ class Assembly:
         directive, _, rest = code.partition(" ")
         if function := _FUNCTION.fullmatch(code):
             self._begin(function[1])
+        elif self._announced and code.endswith(":") and _MACH_O_CODE in self._section:
+            self._begin(code[:-1])
         elif directive in _SECTION_DIRECTIVES:
             self._section = code
         elif directive in (".intel_syntax", ".attribute", ".globl", ".weak"):
@@ -116,7 +127,7 @@ class Assembly:
 
     def _shows(self, directive: str) -> bool:
         name = self._section.removeprefix(".section ").lstrip('"')
-        if name.startswith(".text"):
+        if name.startswith(".text") or _MACH_O_CODE in name:
             return directive != ".p2align"
         return not name.startswith(_HIDDEN_SECTIONS)
 

@@ -57,7 +57,7 @@ class Timeline:
         self._inner: dict[str, tuple[int, str]] = {}  # a count, and the last pass's name
         self._unprinted: dict[str, _Unprinted] = {}
         self._function = ""  # of the latest event
-        self._heard: list[Said] = []  # from the pass whose event comes next
+        self.heard: list[Said] = []  # from the pass whose event comes next
         self._repeated: set[tuple[str, Said]] = set()
 
     def read(self, event: Event) -> list[Step]:
@@ -88,20 +88,20 @@ class Timeline:
 
     def _hear(self, text: str) -> None:
         """A pass writes its remarks as it runs, so they follow the dump of the one before."""
-        self._heard += read_remarks(text)
+        self.heard += read_remarks(text)
         if PRINTER in text:
             pass_, _, printed = text.rpartition(PRINTER)[2].partition("\n")
             if "Printer" in pass_ and printed.strip():
-                self._heard.append(Said("", 0, printed.strip()[:_LONGEST_PRINTOUT], printout=True))
+                self.heard.append(Said("", 0, printed.strip()[:_LONGEST_PRINTOUT], printout=True))
 
     def _take_remarks(self, title: str, function: str, *, changed: bool) -> list[Said]:
         """A pass that runs again and does nothing need not give the same reasons again."""
-        if not self._heard:
+        if not self.heard:
             return []
         heard = dict.fromkeys(
-            r if r.function else r._replace(function=function) for r in self._heard
+            r if r.function else r._replace(function=function) for r in self.heard
         )
-        self._heard = []
+        self.heard = []
         new = [r for r in heard if changed or r.printout or (title, r) not in self._repeated]
         self._repeated.update((title, remark) for remark in new)
         return new

@@ -40,6 +40,7 @@ _OLD_INRANGE = r"(?<=, )inrange(?= i\d)"  # how clang before 19 points into a vt
 _ASSEMBLY = re.compile(
     rf'(?P<hit> asm(?: (?:sideeffect|alignstack|inteldialect|unwind))* "[^"])|{STRING}'
 )
+_LAYOUT = re.compile(r'(?m)^target datalayout = ".+"')
 _PROCESSOR = r' "(?:target-cpu|target-features|tune-cpu|probe-stack)"="[^"]*"'
 _NEEDS_A_C_LIBRARY = r" (?:ssp|sspstrong|sspreq|nonlazybind)(?![\w(])"
 _COPY = re.compile(rf"(?m)^(?:define |@({NAME}) = )(?={linkage.COPY} (?:[^@\n]*@({NAME})\()?)\w+")
@@ -104,6 +105,12 @@ def _retarget(text: str, source: str, ctx: Context) -> str:
     target, ours = processor.target, processor.triple
     if triple not in ("", ours) and not (target and target_of_triple(triple) == target.name):
         notice(f"the triple `{triple}` was replaced by `{ours}`", "target triple")
+    layout = _LAYOUT.search(text)
+    if layout and not triple and layout[0] not in target_lines(processor):
+        message = (
+            f"the data layout was replaced by that of `{ours}`, which may change what passes do"
+        )
+        notice(f"{message}: choose a `triple` that has this one", "target datalayout")
     if re.search(_PROCESSOR, text) and processor.is_baseline:
         notice("the attributes that choose a processor were dropped", _PROCESSOR)
     if re.search(r"(?m)^attributes .* optnone", text):

@@ -27,7 +27,8 @@ _TOUCHES_FILES = re.compile(
     r"|inliner-ml-advisor|bb-sections-profile-reader|memprof-context-disambiguation)[-\w]*"
 )
 _UNPARSED = re.compile(r"unable to parse pass pipeline description '.*?': (.*)")
-_GATE = re.compile(r"\nOptDisable: (?:NOT )?running pass ([\w.-]+) on ")
+_LOOP_REDUCE = "Loop Strength Reduction"  # the code generator knows it only by this
+_GATE = re.compile(rf"\nOptDisable: (?:NOT )?running pass ([\w.-]+|{_LOOP_REDUCE}) on ")
 _FOR_SIZE = {"s": ["optsize"], "z": ["optsize", "minsize"]}  # clang marks every function so
 
 
@@ -60,12 +61,14 @@ def gate_flags(options: Options, *, listed: bool) -> list[str]:
     if not (listed or options.llvm_disable):
         return []
     names = ",".join(options.llvm_disable or ["no-pass"])
+    names += f",{_LOOP_REDUCE}" * ("loop-reduce" in options.llvm_disable)
     return [f"-opt-disable={names}", "-opt-disable-enable-verbosity"]
 
 
 def optional_passes(log: str) -> list[str]:
     """Those that `gate_flags` had LLVM name, in the order of their first runs."""
-    return list(dict.fromkeys(_GATE.findall(f"\n{log}")))
+    names = _GATE.findall(f"\n{log}")
+    return list(dict.fromkeys("loop-reduce" if name == _LOOP_REDUCE else name for name in names))
 
 
 class Optimizing(NamedTuple):

@@ -1,5 +1,6 @@
 """The quick way to hear from LLVM, `-print-after`, tells what `-print-changed` does."""
 
+import os
 import re
 import sys
 from collections import Counter, defaultdict
@@ -7,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from compiler.llvm.bridge import streams
+from compiler.llvm.bridge import process, streams
 from compiler.llvm.dumps import dump_flags
+from compiler.llvm.dumps.events import reported_changes
 from tests.compiler.llvm.support import by_llvm, case, remarks
 
 PROGRAMS = Path(__file__).parents[2] / "programs" / "c"
@@ -93,3 +95,57 @@ def test_a_machine_pass_has_a_note_only_on_functions_whose_rows_it_changed():
     notes = [(s, r) for s, r in remarks(compilation) if r.message.startswith("LLVM's ")]
     assert notes
     assert all(remark.function in stage.changed for stage, remark in notes)
+
+
+UNUSED_AFTER_INLINING = "static int sq(int x) { return x * x; } int main(void) { return sq(3); }"
+
+
+@pytest.mark.parametrize("off", ["inferattrs", "ipsccp", "deadargelim", "globaldce"])
+def test_functions_are_deleted_where_they_are_whichever_pass_is_off(off):
+    stages = by_llvm(UNUSED_AFTER_INLINING, llvm_disable=(off,)).check().trace.manifest.stages
+    assert [(s.name, *s.removed) for s in stages if s.removed] == [("DeadFunctions", "sq")]
+
+
+def test_a_remark_on_mutual_recursion_goes_to_the_function_that_is_left():
+    source = """int odd(unsigned);
+    static int even(unsigned n) { return n ? odd(n - 1) : 1; }
+    int odd(unsigned n) { return n ? even(n - 1) : 0; }"""
+    found = remarks(by_llvm(source, language="c", target="riscv64"))
+    assert {r.function for _, r in found if "uninlinable" in r.message} == {"odd"}
+
+
+@quick
+def test_the_outliner_has_a_stage_after_the_registers_are_allocated():
+    stores = "".join(f"a[{n}] = {n};" for n in range(1, 9))
+    functions = (f"void {f}(int x) {{ a[{n}] = x; {stores} }}" for n, f in enumerate("fgh", 9))
+    source = f"extern volatile int a[64]; {''.join(functions)}"
+    compilation = by_llvm(source, language="c", target="riscv64", opt="z", passes=True).check()
+    stages = compilation.trace.manifest.stages
+    first = next(at for at, s in enumerate(stages) if "OUTLINED_FUNCTION_0" in s.functions)
+    assert stages[first].name == "machine-outliner"
+    assert "virtregrewriter" in [stage.name for stage in stages[:first]]
+
+
+def test_a_pass_without_a_name_has_its_own_stage():
+    versions = histories(by_llvm(case("saxpy.c"), cpu="x86-64-v3", passes=True))["saxpy"]
+    assert (
+        next(name for name, text in versions if "VZEROUPPER" in text) == "x86-vzeroupper-inserter"
+    )
+
+
+def test_a_log_may_be_longer_than_any_file(monkeypatch):
+    whole = histories(by_llvm(case("saxpy.c"), passes=True))
+    monkeypatch.setattr(process, "_FILE_BYTES", 100_000)
+    assert histories(by_llvm(case("saxpy.c"), passes=True)) == whole
+
+
+def test_a_log_that_breaks_off_gives_an_error_and_no_last_event():
+    def crash():
+        os.write(2, b"\n*** IR Dump At Start ***\nfirst\n*** IR Dump At Start ***\nhalf\n")
+        os.abort()
+
+    with process.running(process.Task(crash)) as (started,):
+        events = reported_changes(started.follow_log())
+        assert [next(events).dump for _ in range(2)] == ["\n", "\nfirst"]
+        with pytest.raises(process.LlvmError, match="crashed"):
+            next(events)

@@ -285,3 +285,13 @@ def test_bisect_finds_the_pass_that_exploits_an_overflow():
     outside = "int main(void) {\n int a[2] = {1, 2}, i = 5;\n return a[i];\n}"
     verdict = compiler.bisect(outside, options)
     assert (verdict.culprit, verdict.line) == ("program", 3)
+
+
+def test_loop_strength_reduction_can_be_switched_off():
+    usual, without = (
+        by_llvm(case("saxpy.c"), target="riscv64", llvm_disable=off).check()
+        for off in ((), ("loop-reduce",))
+    )
+    assert "loop-reduce" in usual.trace.manifest.optional_passes
+    assert not without.diagnostics
+    assert usual.trace.text("asm") != without.trace.text("asm")

@@ -8,10 +8,12 @@ import pytest
 
 import compiler
 from compiler import CannotRunError, RunOptions, UsageError
+from compiler.targets import TARGETS
 from compiler.toolchain import ZIG
 from tests.compiler.execute.support import needs_native
 from tests.compiler.llvm.support import by_llvm, case, few_stages
 from tests.compiler.tools.debug.sessions import debugging
+from tests.support import needs
 
 NATIVE = RunOptions(engine="native")
 SWITCH = """int g(int);
@@ -167,3 +169,25 @@ def test_bare_metal_risc_v_is_one_of_our_targets():
     assert not any(d.offer for d in compiler.compile(source, lower=False).diagnostics)
     offers = [d.offer.flags for d in by_llvm(source).diagnostics if d.offer]
     assert [flags.split()[:2] for flags in offers] == [["--target", "riscv64"]]
+
+
+@needs("llvm-mc-22", "llvm-nm-22")
+def test_assembly_for_macos_defines_its_functions_and_constants(tmp_path):
+    source = """int a[100];
+    __attribute__((noinline)) static void fill(int n) { for (int i = 0; i < 99; i++) a[i] = i*n; }
+    int main(int n, char **_) { fill(n); }"""
+    trace = by_llvm(source, language="c", triple="arm64-apple-macos").check().trace
+    assert {*trace.manifest.stage("asm").functions} == {"fill", "main"}
+    assert "lCPI" in trace.listing("asm", "fill").text()
+    (tmp_path / "a.s").write_text(trace.text("asm"))
+    flags = ["-triple=arm64-apple-macos", "-filetype=obj", "-o", tmp_path / "a.o"]
+    subprocess.run(["llvm-mc-22", *flags, tmp_path / "a.s"], check=True)
+    assert not subprocess.check_output(["llvm-nm-22", "--undefined-only", tmp_path / "a.o"])
+
+
+@pytest.mark.parametrize(("layout", "is_noticed"), [("E", True), (None, False)])
+def test_a_data_layout_is_not_replaced_in_silence(layout, is_noticed):
+    layout = layout or TARGETS["x86_64"].data_layout
+    source = f'target datalayout = "{layout}"\ndefine void @f() {{\n ret void\n}}\n'
+    said = [each.message for each in by_llvm(source).check().diagnostics]
+    assert any("data layout was replaced" in each for each in said) == is_noticed

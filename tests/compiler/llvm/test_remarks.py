@@ -70,3 +70,17 @@ def test_the_kind_that_the_wording_gives_is_llvms_own():
     assert [m for kind, m in kinds["pass"] if kind != "done" and advice not in m] == []
     assert [m for kind, m in kinds["pass-missed"] if kind != "declined"] == []
     assert min(map(len, kinds.values())) > 8
+
+
+@pytest.mark.parametrize("options", [{}, {"opt": "s"}, {"features": "+v"}])
+def test_a_processor_without_vectors_is_named_as_the_reason(options):
+    source = case("saxpy.c")
+    found = remarks(by_llvm(source, target="riscv64", **options))
+    ours = {
+        (s.name, r.function, r.kind, r.span.line) for s, r in found if "no vector reg" in r.message
+    }
+    loops = [n for n, line in enumerate(source.split("\n"), 1) if "for (" in line]
+    wanted = {
+        ("LoopVectorize", f, "declined", n) for f, n in zip(("saxpy", "sum"), loops, strict=True)
+    }
+    assert ours == (set() if "features" in options else wanted)

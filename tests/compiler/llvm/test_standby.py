@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from compiler.llvm import dismiss, expect_compilation
-from compiler.llvm.bridge import process
+from compiler.llvm.bridge import process, streams
 from compiler.llvm.bridge.process import LlvmError, Task, run, start_ahead
 from tests.compiler.llvm.support import by_llvm, case, few_stages
 
@@ -41,6 +41,7 @@ def answer(work=os.getpid):
 )
 def test_they_compile_as_fresh_ones_do(options, waiting, monkeypatch):
     fresh = recorded(**options)
+    streams._addresses.cache_clear()
     expect_compilation("x86_64")
     monkeypatch.setattr(process, "Child", None)
     assert recorded(**options) == fresh

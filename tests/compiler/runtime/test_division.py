@@ -69,9 +69,10 @@ def test_quotients_and_remainders(target):
     [
         "",
         "define i128 @__udivti3(i128 %a, i128 %b) {\n %q = udiv i128 %a, %b\n ret i128 %q\n}",
+        'define i128 @"\\01__udivti3"(i128 %a, i128 %b) {\n ret i128 0\n}',
         "@__udivti3 = global i8 0",
     ],
-    ids=["none", "function", "variable"],
+    ids=["none", "function", "label", "variable"],
 )
 def test_a_programs_own_symbol_of_that_name_is_not_called(own, call, target):
     source = f"""{own}
