@@ -25,6 +25,11 @@ class Event(NamedTuple):
     remarks: list[str]
     location: str = ""  # the register or stack slot that holds the value from here on
 
+    @property
+    def shows_row(self) -> bool:
+        """Whether the stage has `row`, and not only its end or its place."""
+        return not self.location and self.verb not in ("removed", "folded", "trail ends")
+
 
 def history(trace: Trace, function: str, ids: tuple[int, ...], near: str) -> list[Event]:
     """The life of the first of `ids` that the function ever had, looked for around stage `near`."""

@@ -31,8 +31,8 @@ async def inspector(ctx: ViewContext) -> TemplateData:
     events = await asyncio.to_thread(history, trace, function, ids, near)
     if not events:
         return {"events": []}
-    own = [event for event in events if event.function == function and event.row.id in ids]
-    shown = own[-1] if own else events[0]
+    own = [e for e in events if e.shows_row and e.function == function and e.row.id in ids]
+    shown = _on_show(ctx, own) or (own[-1] if own else events[0])
     target = trace.manifest.options.target
     row, syntax = shown.row, syntax_of(shown.stage.form, trace.manifest.options)
     name = selection.value or next(iter(row.defs), row.text.split()[0].rstrip(":"))
@@ -64,13 +64,16 @@ async def _whole_trace(ctx: ViewContext, target: TargetName) -> Trace:
     return Trace(manifest, {**ctx.trace.chunks, **trace.chunks})
 
 
+def _on_show(ctx: ViewContext, events: list[Event]) -> Event | None:
+    """The last of them up to the stage on show."""
+    passed = [] if ctx.ignores_stage else ctx.manifest.stages[: ctx.position + 1]
+    return next((e for e in reversed(events) if any(e.stage is s for s in passed)), None)
+
+
 def _name_here(ctx: ViewContext, events: list[Event], name: str) -> str | None:
     """The value's name at the stage on show, if that differs: names can be reused."""
-    if ctx.ignores_stage or ctx.stage.form != "ir":
-        return None
-    passed = ctx.manifest.stages[: ctx.position + 1]
-    last = next((e for e in reversed(events) if any(e.stage is s for s in passed)), None)
-    if not last or last.function != ctx.function:
+    last = _on_show(ctx, events)
+    if ctx.stage.form != "ir" or not last or last.function != ctx.function:
         return None
     listing = read_listing(ctx.trace, ctx.stage, ctx.function)
     rows = [*listing.params, *listing.rows()] if listing else []

@@ -131,3 +131,24 @@ def test_the_history_gives_the_name_that_the_stage_on_show_uses(client):
     later = text_of(client, "parts/history", state | {"stage": "loop-rotate"})
     assert f"History of {born.defs[0]} Here it is {copy.defs[0]}" in later
     assert "Here it is" not in text_of(client, "parts/history", state | {"stage": "mem2reg"})
+
+
+SUM = """float sum(const float *x, int n) {
+  float s = 0;
+  for (int i = 0; i < n; i++)
+    s += x[i];
+  return s;
+}"""
+
+
+def panel(client, value, **options):
+    """The history of a value that is selected in the input of LLVM's pipeline."""
+    state = {"language": "c", "lane": "llvm", "function": "sum", "stage": "input", "tab": "diff"}
+    return text_of(
+        client, "parts/history", compiled(client, SUM, **state, **options, sel=f"@@{value}")
+    )
+
+
+def test_the_header_explains_the_opcode_as_the_stage_on_show_has_it(client):
+    assert "add : Adds two integers" in panel(client, "%inc")  # RISC-V has an `add` too
+    assert "only reassoc or fast lets it change" in panel(client, "%add")
