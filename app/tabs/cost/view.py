@@ -6,7 +6,9 @@ measured the same way, from the optimiser's result.
 """
 
 import asyncio
+from collections.abc import Iterator
 from hashlib import sha256
+from itertools import zip_longest
 from time import monotonic
 from typing import NamedTuple
 
@@ -50,13 +52,13 @@ class Point(Struct):
     trouble: str  # why the run did not reach its exit
     behaviour: str  # a hash of the output and the status
     stopped: bool = False  # by a limit
-    whole: bool = True  # a stage of LLVM's may catch a change to several functions half done
+    whole: bool = True  # False if the stage could not be compiled, and so has no figures
 
 
 class Bar(NamedTuple):
     stage: Stage
     point: Point | None  # None until it is measured
-    before: Point | None  # None for the first of a group
+    before: Point | None  # the last with figures; None for the first of a group
 
 
 def _plan(ctx: ViewContext) -> list[tuple[Stage, StageRun]]:
@@ -150,14 +152,24 @@ async def _require_an_end(ctx: ViewContext, best: StageRun) -> None:
         raise NothingToShowError(message, {"Change the input": {"tab": "run"}})
 
 
+def _bars(stages: list[Stage], points: list[Point]) -> Iterator[Bar]:
+    before = None
+    for stage, point in zip_longest(stages, points):
+        yield Bar(stage, point, None if stage.key == _BARE_BACK_END else before)
+        if point and point.whole:
+            before = point
+
+
 async def _chart(ctx: ViewContext, seconds: float) -> TemplateData:
     _require_measurable(ctx)
     plan = _plan(ctx)
     points = await _points(ctx, [wanted for _, wanted in plan], seconds)
-    merged = {plan[i][0].key for i, point in enumerate(points) if not point.whole}
-    if len(merged) == len(plan):
+    measured = [point for point in points if point.whole]
+    if not measured and len(points) == len(plan):
         raise NothingToShowError(f"Nothing could be measured: {points[0].trouble}.")
-    plan, points = [p for p in plan if p[0].key not in merged], [p for p in points if p.whole]
+    bars = list(_bars([stage for stage, _ in plan], points))
+    if ctx.manifest.lane == "llvm":  # its stages may catch a change to several functions half done
+        bars = [bar for bar in bars if not bar.point or bar.point.whole]
     metrics = dict(METRICS)
     if not TARGETS[ctx.manifest.options.target].counts_cycles:
         del metrics["cycles"]
@@ -166,16 +178,13 @@ async def _chart(ctx: ViewContext, seconds: float) -> TemplateData:
         metrics.update(STALL_NAMES.items())
         columns = [columns[0], *STALL_NAMES]
     metric = ctx.choice("metric", metrics)
-    padded = [None, *points, *[None] * len(plan)]
     return {
-        "bars": [
-            Bar(stage, padded[i + 1], None if stage.key == _BARE_BACK_END else padded[i])
-            for i, (stage, _) in enumerate(plan)
-        ],
-        "points": points,
-        "merged": len(merged),
+        "bars": bars,
+        "done": sum(bar.point is not None for bar in bars),
+        "measured": measured,
+        "merged": len(plan) - len(bars),
         "metrics": metrics,
         "metric": metric,
         "others": [key for key in columns if key != metric],
-        "highest": max([point.figures[metric] or 1 for point in points], default=1),
+        "highest": max([point.figures[metric] or 1 for point in measured], default=1),
     }

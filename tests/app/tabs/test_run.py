@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.app.page.support import compiled, text_of
 
 SORT = """
@@ -68,3 +70,20 @@ def test_an_impossible_cache_is_refused_and_its_settings_stay(client):
     body = {"cost_model": "caches", "l1_ways": 3}
     answer = client.post(f"/api/v1/compilations/{state['c']}/runs", json=body)
     assert answer.status_code == 422 and "such as 24576" in answer.text
+
+
+@pytest.mark.parametrize("at", [0, 1, 2])
+def test_cost_names_an_invalid_stage_of_a_log_and_measures_the_others(client, at):
+    bodies = ["%a = add i32 0, 0\n%b = mul i32 %a, %a\nret i32 %b", "ret i32 0"]
+    stages = list(zip(["irgen", "fold"], bodies, strict=True))
+    stages.insert(at, ("broken", "ret i32 %y"))
+    log = "".join(
+        f"; *** IR Dump After {name} ***\ndefine i32 @main() {{\nentry:\n{body}\n}}\n"
+        for name, body in stages
+    )
+    state = compiled(client, log, tab="cost")
+    while "Compiling and running" in (chart := text_of(client, "parts/cost-chart", state)):
+        pass
+    assert re.search(r"broken Not measured: the IR after broken is invalid: line \d+: .*%y", chart)
+    assert "half done" not in chart
+    assert re.search(r"fold \d+ [-−]\d+", chart)  # set against `irgen`
