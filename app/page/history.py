@@ -45,6 +45,11 @@ def history(trace: Trace, function: str, ids: tuple[int, ...], near: str) -> lis
     return []
 
 
+def follows_debug_locations(trace: Trace, events: list[Event]) -> bool:
+    lineage = Lineage(trace)
+    return any(lineage.has_debug_locations(lineage.stages.index(e.stage)) for e in events)
+
+
 def _event(lineage: Lineage, index: int, function: str, verb: str, row: Row, *ids: int) -> Event:
     stage = lineage.stages[index]
     said = [r.message for r in lineage.trace.remarks(stage.key, function) if r.id in (row.id, *ids)]
@@ -84,7 +89,9 @@ def _past(lineage: Lineage, last: int, function: str, id_: int) -> Iterator[Even
             yield _without_parent(lineage, index, function, now.row)
             return
         ended = [] if parent.verb in ("inlined", "copied") else [parent.row.id]
-        yield _event(lineage, index, function, parent.verb, now.row, *ended)
+        event = _event(lineage, index, function, parent.verb, now.row, *ended)
+        event.remarks.extend(filter(None, [parent.doubt]))
+        yield event
         function, id_ = parent.function, parent.row.id
 
 
@@ -97,6 +104,7 @@ def _future(lineage: Lineage, first: int, function: str, id_: int) -> Iterator[E
         if heir := lineage.heir(index, function, before.row):
             ended = [id_] if heir.function == function else []
             event = _event(lineage, index, heir.function, heir.verb, heir.row, *ended)
+            event.remarks.extend(filter(None, [heir.doubt]))
         else:
             event = _without_heir(lineage, index, function, before)
         yield event
@@ -123,9 +131,11 @@ def _survival(
 
 
 def _without_parent(lineage: Lineage, index: int, function: str, row: Row) -> Event:
-    """Where LLVM starts a new form every row is new, though its value need not be."""
+    """Where LLVM starts a new form or inlines, a row is new though its value need not be."""
     event = _event(lineage, index, function, "born", row)
-    if index and lineage.is_llvms(index) and event.stage.form != lineage.stages[index - 1].form:
+    new_form = event.stage.form != lineage.stages[index - 1].form
+    inlined = event.stage.form == "ir" and any(source != function for source, _ in row.origins)
+    if index and lineage.is_llvms(index) and (new_form or inlined):
         why = "LLVM does not say what it was made from, if anything"
         return event._replace(verb="trail starts", remarks=[why])
     return event

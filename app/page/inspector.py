@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from app.page.history import Event, history
+from app.page.history import Event, follows_debug_locations, history
 from app.page.lineage import value_of
 from app.rendering.context import ViewContext, read_listing
 from app.rendering.markup import syntax_of
@@ -38,6 +38,7 @@ async def inspector(ctx: ViewContext) -> TemplateData:
     name = selection.value or next(iter(row.defs), row.text.split()[0].rstrip(":"))
     return {
         "events": events,
+        "by_debug_locations": follows_debug_locations(trace, events),
         "name": name,
         "name_here": _name_here(ctx, events, name),
         "other_target": selection.foreign and target,

@@ -13,11 +13,12 @@ from typing import NamedTuple
 from app.rendering.markup import label_row
 from compiler.targets import TARGETS
 from compiler.trace.manifest import Trace
-from compiler.trace.rows import Listing, Row
+from compiler.trace.rows import Listing, Origin, Row
 
 _TOKEN = re.compile(r'[%@]"[^"]*"|[%@]?[\w.$-]+')
 _MOST_VOTERS = 16
 _TAKE_NO_CODE = (":", "KILL", "IMPLICIT_DEF")  # labels, and LLVM's pseudo-instructions
+_ONLY_MOVE = ("PHI", "COPY", "SUBREG_TO_REG")
 
 
 class Place(NamedTuple):
@@ -30,6 +31,7 @@ class Relative(NamedTuple):
     verb: str  # what the stage did, between the two rows
     function: str
     row: Row
+    doubt: str = ""  # why it may be another row
 
 
 class Lineage:
@@ -61,9 +63,24 @@ class Lineage:
             return stage.name not in ("lower", "input")
         return stage.form != "ir" and not TARGETS[manifest.options.target].own_back_end
 
+    def has_debug_locations(self, index: int) -> bool:
+        """Whether the stage's `origins` are only what LLVM kept as debug locations."""
+        return self.is_llvms(index) and self.trace.manifest.lane != "dump"
+
     def parent(self, index: int, function: str, row: Row) -> Relative | None:
         """The row that this new one replaced, or is a copy of."""
         now = self.places(index, function)
+        if (
+            row.origins
+            and self.has_debug_locations(index)
+            and self._replacement(index) == "selected"
+        ):
+            olds, news = self._sharing(index, function, row.origins[0])
+            if olds[1:]:
+                paired = (old for old, new in _in_order(olds, news) if new.id == row.id)
+                original = (old for old in olds if (function, old.id) == row.origins[0])
+                if guess := next(paired, None) or next(original, None):
+                    return Relative("selected", function, guess, _doubt(olds, news))
         for source, id_ in row.origins:
             old = self.places(index - 1, source).get(id_)
             if old and source != function:
@@ -92,6 +109,8 @@ class Lineage:
         if namesake := next((new for new in rows if _same_value(new, row)), None):
             return Relative(self._replacement(index), function, namesake)
         if made := _made_from(function, row, rows):
+            if self.has_debug_locations(index):
+                return self._heir_by_location(index, function, row)
             return Relative(self._replacement(index), function, made)
         news = [new for old, new in self._counterparts(index, function) if old.id == row.id]
         return Relative(self._replacement(index), function, news[-1]) if news else None
@@ -117,6 +136,32 @@ class Lineage:
     def _replacement(self, index: int) -> str:
         before, after = self.stages[index - 1].form, self.stages[index].form
         return "replaced" if before == after else "selected" if before == "ir" else "printed"
+
+    def _sharing(self, index: int, function: str, location: Origin) -> tuple[list[Row], list[Row]]:
+        """The instructions with that debug location, before the stage and after it."""
+        olds, news = (
+            [
+                row
+                for row in self.rows(at, function)
+                if location in ((function, row.id), *row.origins[:1])
+            ]
+            for at in (index - 1, index)
+        )
+        return olds, news
+
+    def _heir_by_location(self, index: int, function: str, row: Row) -> Relative | None:
+        """LLVM gives a row's location to its copies too, and to new code that it puts nearby."""
+        olds, news = self._sharing(index, function, (function, row.id))
+        verb, likely = self._replacement(index), news
+        if verb != "selected":  # a row that the stage left alone has not taken over
+            likely = [new for new in news if new not in olds]
+        elif row.opcode != "phi":
+            likely = [new for new in news if new.opcode != "PHI"]
+            if olds[1:] and row.opcode not in ("call", "invoke"):  # a call's result is a COPY
+                paired = [new for old, new in _in_order(olds, news) if old.id == row.id]
+                likely = paired or _computing(news) or likely
+        guess = _made_from(function, row, likely)
+        return Relative(verb, function, guess, _doubt(olds, news)) if guess else None
 
     def _inlined_copy(self, index: int, function: str, row: Row) -> Relative | None:
         """The function is gone. It may have been inlined at an earlier stage, as LLVM does it."""
@@ -176,6 +221,25 @@ def _made_from(function: str, row: Row, rows: list[Row]) -> Row | None:
     if row.defs:
         return next((r for r in reversed(made) if r.defs), next(iter(made), None))
     return next((r for r in made if not r.defs), next(reversed(made), None))
+
+
+def _computing(rows: list[Row]) -> list[Row]:
+    return [row for row in rows if row.opcode not in (*_ONLY_MOVE, *_TAKE_NO_CODE, "phi")]
+
+
+def _in_order(olds: list[Row], news: list[Row]) -> list[tuple[Row, Row]]:
+    """As many instructions after selection as before, such as unrolled copies, likely match."""
+    olds, news = _computing(olds), _computing(news)
+    return list(zip(olds, news, strict=True)) if len(olds) == len(news) else []
+
+
+def _doubt(olds: list[Row], news: list[Row]) -> str:
+    if olds[1:]:
+        return (
+            f"a guess: {len(olds)} rows share this debug location before the stage,"
+            f" and {len(news)} {'have' if news[1:] else 'has'} it after"
+        )
+    return f"one of {len(news)} rows with its debug location" if news[1:] else ""
 
 
 def _named_copy(function: str, row: Row, host: list[Place]) -> Row | None:

@@ -60,9 +60,10 @@ def test_an_instruction_of_llvms_is_followed_to_its_own_line_of_assembly():
 
 def test_a_row_that_llvm_selected_from_who_knows_what_is_not_called_born():
     trace, found = lives(COLLATZ, Options(lane="llvm", target="x86_64"))
-    shift = next(row for row in trace.listing("asm", "main").rows() if row.opcode == "shr")
-    first = history(trace, "main", (shift.id,), "asm")[0]
-    assert (first.stage.key, first.verb) == ("x86-isel", "trail starts")
+    rows = {row.opcode: row for row in trace.listing("asm", "main").rows()}
+    jump, shift = (history(trace, "main", (rows[op].id,), "asm")[0] for op in ("jb", "shr"))
+    assert (jump.stage.key, jump.verb) == ("x86-isel", "trail starts")
+    assert (shift.stage.key, shift.verb, shift.row.opcode) == ("Inliner", "trail starts", "lshr")
     assert named(found, "%steps.")[0].verb == "born"
 
 
@@ -152,3 +153,50 @@ def panel(client, value, **options):
 def test_the_header_explains_the_opcode_as_the_stage_on_show_has_it(client):
     assert "add : Adds two integers" in panel(client, "%inc")  # RISC-V has an `add` too
     assert "only reassoc or fast lets it change" in panel(client, "%add")
+
+
+def life_in_sum(value, **options):
+    trace = compiler.compile(SUM, Options(lane="llvm", **options), language="c").check().trace
+    row = next(row for row in trace.listing("input", "sum").rows() if value in row.defs)
+    return trace, history(trace, "sum", (row.id,), "input")
+
+
+def test_a_step_by_a_shared_debug_location_is_called_a_guess(client):
+    text = panel(client, "%cmp")
+    assert "the trail follows debug locations" in text
+    assert re.search(r"riscv-isel selected .* a guess: 3 rows share this debug location", text)
+    assert "a guess" not in panel(client, "%add")
+    for options, noted in ({}, False), ({"target": "x86_64"}, True):  # LLVM's back end
+        state = compiled(client, COLLATZ, function="collatz", stage="mem2reg", **options)
+        assert (
+            "debug locations" in text_of(client, "parts/history", state | {"sel": "@@%start"})
+        ) == noted
+
+
+def test_unrolled_copies_keep_their_order_through_selection():
+    trace, events = life_in_sum("%add", target="x86_64")
+    assert events[-1].row.text == "addss xmm0, dword ptr [rdi + 4*rcx]"  # x[i], not x[i + 7]
+    last = next(row for row in trace.listing("asm", "sum").rows() if "+ 28]" in row.text)
+    back = history(trace, "sum", (last.id,), "asm")
+    assert [e.row.defs for e in back if e.stage.form == "ir"][-1] == ("%add.7",)
+
+
+def test_a_comparison_is_not_replaced_by_a_bystander_with_its_location():
+    _, events = life_in_sum("%cmp", target="x86_64")
+    assert {event.row.opcode for event in events if event.stage.form == "ir"} == {"icmp"}
+
+
+def test_arithmetic_is_not_selected_as_a_phi_or_a_copy():
+    source = (
+        "int sum(int *p, int n) { int s = 0; for (int i = 0; i < n; i++) s += p[i]; return s; }"
+    )
+    options = Options(lane="llvm", triple="aarch64-linux-gnu")
+    trace = compiler.compile(source, options, language="c").check().trace
+    selected = {
+        row.defs[0]: [
+            e.row.opcode for e in history(trace, "sum", (row.id,), "input") if e.verb == "selected"
+        ]
+        for row in trace.listing("input", "sum").rows()
+        if row.defs
+    }
+    assert (selected["%cmp"], selected["%inc"]) == (["SUBSXri"], [])
