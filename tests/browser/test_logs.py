@@ -25,6 +25,19 @@ def test_a_students_passes_are_judged(explorer):
     expect(page.locator("#tab-assembly")).to_have_count(0)
 
 
+def test_a_log_has_no_passes_to_edit(explorer):
+    page = explorer.open().page
+    page.locator("#edit-passes").click()
+    explorer.paste(opt("-passes=sroa", "-print-after-all")[1])
+    expect(page.locator("#edit-passes")).to_be_hidden()
+    expect(page.locator("#stages")).to_be_visible()
+    explorer.press("p")
+    expect(page.locator("#pass-editor")).to_be_hidden()
+    explorer.paste("fn main() {}")
+    expect(page.locator("#edit-passes")).to_have_text("Edit")
+    expect(page.locator("#edit-passes")).to_be_visible()
+
+
 def test_llvms_log_has_views_and_says_why_it_cannot_run(explorer):
     explorer.open(opt("-O2", "-print-after-all", "-filter-print-funcs=sum")[1], stage="SROA")
     expect(explorer.page.locator("#language")).to_have_text("Pass log")

@@ -2,6 +2,7 @@
 
 import { boot } from "./boot.js";
 import { byId } from "./dom.js";
+import { afterSwap } from "./mount.js";
 import { state, subscribe, update } from "./state.js";
 
 const editor = byId("pass-editor");
@@ -92,12 +93,21 @@ byId("pass-add").addEventListener("change", ({ target }) => {
   list.lastElementChild.scrollIntoView({ block: "nearest" });
 });
 
-toggle.addEventListener("click", () => {
-  editor.hidden = !editor.hidden;
+function setOpen(open) {
+  editor.hidden = !open;
   byId("stages").hidden = !editor.hidden;
   toggle.setAttribute("aria-expanded", !editor.hidden);
   toggle.textContent = editor.hidden ? "Edit" : "Done";
   draw();
+}
+
+// Its key clicks the button even where there are no passes to edit.
+const applies = () => !toggle.matches("[hidden], .foreign");
+toggle.addEventListener("click", () => setOpen(editor.hidden && applies()));
+
+afterSwap(() => {
+  toggle.hidden = "log" in byId("shown").dataset;
+  if (!editor.hidden && !applies()) setOpen(false);
 });
 
 subscribe((changed) => {
