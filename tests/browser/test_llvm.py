@@ -1,5 +1,6 @@
 """Steering LLVM's pipeline on the page."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_sharing import share, visit
@@ -108,3 +109,11 @@ def test_ir_keeps_its_own_processor_in_one_click(visitor):
     click(explorer, "Compile for that processor")
     expect(explorer.view).to_contain_text("vpshufb ymm0")
     expect(explorer.page.locator("#notices .offer")).to_have_count(0)
+
+
+@pytest.mark.parametrize(("width", "kept"), [(1366, {"lane", "target"}), (900, set())])
+def test_reset_all_resets_the_options_that_it_lists(visitor, width, kept):
+    chosen = {"lane": "llvm", "target": "x86_64", "cpu": "znver4", "llvm_disable": "licm"}
+    explorer = visitor(viewport={"width": width, "height": 768}).open("fn main() {}", **chosen)
+    click(explorer, "Reset all")
+    assert explorer.state.keys() & chosen.keys() == kept

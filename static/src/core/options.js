@@ -1,8 +1,9 @@
 // Hides the options that could change nothing in the compilation on show. One that is set stays.
+// Also resets those that are listed under the tabs.
 
 import { byId } from "./dom.js";
 import { afterSwap } from "./mount.js";
-import { state, subscribe } from "./state.js";
+import { state, subscribe, update } from "./state.js";
 
 function show() {
   const keys = (byId("shown").dataset.withoutEffect ?? "").split(" ");
@@ -14,3 +15,10 @@ function show() {
 
 subscribe(show);
 afterSwap(show);
+
+// Which are listed depends on the layout: a wide page leaves out those that its header shows.
+byId("notices").addEventListener("click", ({ target }) => {
+  if (target.id !== "reset-options") return;
+  const listed = [...target.parentElement.querySelectorAll(".badge:enabled")].filter((chip) => chip.offsetParent);
+  update(Object.assign({}, ...listed.map((chip) => JSON.parse(chip.dataset.set))));
+});
