@@ -56,6 +56,7 @@ def test_the_cost_chart_and_bisect_name_the_pass_that_changes_the_output(visitor
     explorer.run("2147483647")
     click(explorer, "Find the pass that broke it")
     expect(explorer.page.locator("#finding")).to_contain_text("after InstCombine")
+    explorer.settle()  # the page goes to that stage
     explorer.tab("Cost")
     expect(explorer.page.locator("#cost-summary")).to_be_visible()
     changes = explorer.view.locator("tr", has_text="The output changes here.")

@@ -28,7 +28,7 @@ def test_a_students_passes_are_judged(explorer):
 def test_a_log_has_no_passes_to_edit(explorer):
     page = explorer.open().page
     page.locator("#edit-passes").click()
-    explorer.paste(opt("-passes=sroa", "-print-after-all")[1])
+    explorer.paste(opt("-passes=sroa,instcombine", "-print-after-all")[1])
     expect(page.locator("#edit-passes")).to_be_hidden()
     expect(page.locator("#stages")).to_be_visible()
     explorer.press("p")
