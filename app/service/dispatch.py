@@ -17,6 +17,7 @@ from app.service.library_builder import LibraryBuilder
 from app.service.pool import Pool
 from app.service.queue import FairQueue, Pausable
 from app.settings import Settings
+from compiler.frontend.c.clang import MAIN_FILES
 from compiler.support.diagnostics import Diagnostic
 from compiler.trace.manifest import Failure, Manifest
 
@@ -169,7 +170,8 @@ class _TraceBuilder:
 
 def _rehearsal_after(manifest: Manifest) -> protocol.Rehearsal:
     """The next compilation is most likely an edit of the last."""
-    return protocol.Rehearsal(manifest.options.target if manifest.lane == "llvm" else None)
+    llvm_target = manifest.options.target if manifest.lane == "llvm" else None
+    return protocol.Rehearsal(manifest.language in MAIN_FILES, llvm_target)
 
 
 def _out_of_time(seconds: float) -> str:

@@ -48,7 +48,8 @@ class JobTask(Struct, tag=True):
 class Rehearsal(Struct, tag=True):
     """For a worker that waits for its compilation. It has no answer."""
 
-    llvm_target: TargetName | None = None  # if the last compilation took LLVM's pipeline
+    with_clang: bool = False  # as the last compilation was
+    llvm_target: TargetName | None = None  # if that took LLVM's pipeline
 
 
 class Began(Struct, tag=True):

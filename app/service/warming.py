@@ -1,12 +1,14 @@
-"""What the zygote loads once, so that no worker has to load it again."""
+"""What the zygote loads once for all workers, and what a worker does while it waits."""
 
 from contextlib import suppress
 
+from app.service.protocol import Rehearsal
+from compiler import llvm
 from compiler.compilation import compile
-from compiler.llvm import expect_compilation
+from compiler.frontend.c import clang
 from compiler.support.limits import MIB
 from compiler.support.options import Options
-from compiler.targets import DEFAULT_TARGET, TargetName, beside
+from compiler.targets import DEFAULT_TARGET, beside
 
 _PROGRAM = """
 struct Pair { a: i32, b: i32 }
@@ -66,11 +68,19 @@ def warm_up() -> None:
         compile(_C_PROGRAM, Options(lane="llvm"))
 
 
-def rehearse(llvm_target: TargetName | None) -> None:
+def rehearse(rehearsal: Rehearsal) -> None:
     """In a waiting worker: write to the zygote's pages as any compile does, which copies them."""
     with suppress(Exception):
-        if llvm_target:
-            expect_compilation(llvm_target)  # first, since a fork shares the pages again
+        if rehearsal.llvm_target:  # first, since a fork shares the pages again
+            llvm.expect_compilation(rehearsal.llvm_target)
+        if rehearsal.with_clang:
+            clang.expect_translation()
         compile(_PROGRAM)
     # And have a heap ready. Python gives an arena back to the system only when it is all free.
     _anchors.extend([bytes(400) for _ in range(_HEAP_BYTES // 400)][::1000])
+
+
+def dismiss() -> None:
+    """End the processes that `rehearse` started."""
+    llvm.dismiss()
+    clang.dismiss()

@@ -23,9 +23,9 @@ from app.service import protocol
 from app.service.compiled import unbundle
 from app.service.jobs import JOBS
 from app.service.subject import Subject
-from app.service.warming import rehearse
+from app.service.warming import dismiss, rehearse
 from compiler.execute.result import RunResult
-from compiler.llvm import disassemble, dismiss
+from compiler.llvm import disassemble
 from compiler.support.diagnostics import CannotRunError, SourceError, UsageError
 from compiler.support.isolation import clock
 from compiler.support.limits import MIB
@@ -62,7 +62,7 @@ class Worker:
         incoming = self._channel.makefile("rb")
         while task := _read_task(incoming):
             if isinstance(task, protocol.Rehearsal):
-                rehearse(task.llvm_target)
+                rehearse(task)
                 continue
             if not isinstance(task, protocol.CompileTask):
                 dismiss()

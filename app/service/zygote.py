@@ -26,6 +26,7 @@ from app.service import protocol
 from app.service.warming import warm_up
 from app.service.worker import Worker
 from compiler.support.isolation import clock
+from compiler.toolchain.runner import remove_scratch_folders
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _NICENESS = 5  # pages and links stay quick while every core compiles
@@ -51,6 +52,7 @@ class _Group:
         with suppress(ChildProcessError):
             while True:  # the worker, and the children that it leaves to us
                 os.waitpid(-self._pid, 0)
+        remove_scratch_folders(self._pid)
 
     def _send(self, number: signal.Signals) -> None:
         with suppress(OSError):

@@ -7,15 +7,17 @@ has Landlock, it can open no file but the toolchain's own and those of the folde
 import os
 import re
 import resource
+import secrets
 import select
+import shutil
 import signal
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from subprocess import DEVNULL, Popen
+from subprocess import DEVNULL, PIPE, Popen
 from typing import IO, NamedTuple
 
 from compiler.support.isolation import clock, landlock, seccomp
@@ -24,6 +26,9 @@ from compiler.support.limits import MIB
 from compiler.toolchain import ROOT, ZIG
 
 _PATIENCE = 20  # a program that waits, and so uses no processor, is given this many times as long
+_FAMILY = secrets.token_hex(4)  # containers that share a folder have the same process ids
+_LATER = "@/proc/self/fd/0"  # clang reads more arguments from there
+_SPECIAL = re.compile(rb"""[\s\\'"]""")  # in such a file
 _OUT_OF_MEMORY = re.compile(
     rb"^(?:libc\+\+abi: .*bad_alloc|LLVM ERROR: out of memory|error: OutOfMemory)", re.MULTILINE
 )
@@ -53,8 +58,19 @@ class ToolLimitError(Exception):
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="phiscope-") as folder:
+    with tempfile.TemporaryDirectory(prefix=_scratch_prefix(os.getpid())) as folder:
         yield Path(folder).resolve()
+
+
+def remove_scratch_folders(pid: int) -> None:
+    """Those of a forked child that was killed."""
+    with suppress(OSError):
+        for folder in Path(tempfile.gettempdir()).glob(f"{_scratch_prefix(pid)}*"):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _scratch_prefix(pid: int) -> str:
+    return f"phiscope-{_FAMILY}-{pid}-"
 
 
 def run(command: Command) -> Finished:
@@ -69,6 +85,16 @@ class Running:
     ) -> None:
         self._command, self._process, self._files, self._alive = command, process, files, alive
         self._deadline = clock.now() + command.seconds * _PATIENCE
+
+    def proceed(self, command: Command) -> None:
+        """Gives a program of `start_ahead` its limits and the rest of its arguments."""
+        assert self._process.stdin
+        assert command.arguments[:1] == self._command.arguments[:1]
+        self._command, self._deadline = command, clock.now() + command.seconds * _PATIENCE
+        _limit(command, partial(resource.prlimit, self._process.pid))
+        words = (_SPECIAL.sub(rb"\\\g<0>", os.fsencode(each)) for each in command.arguments[1:])
+        with suppress(BrokenPipeError), self._process.stdin as arguments:
+            arguments.write(b" ".join(words))
 
     def wait(self, seconds: float) -> bool:
         """Whether it ended within that time."""
@@ -105,16 +131,26 @@ def start(command: Command) -> Iterator[Running]:
         yield Running(command, process, files, alive)
 
 
+def can_start_ahead() -> bool:
+    return hasattr(resource, "prlimit") and os.path.isdir("/proc/self/fd")
+
+
+def start_ahead(command: Command) -> AbstractContextManager[Running]:
+    """Loading clang is a third of a short run. This one has its folders, and waits to `proceed`."""
+    return start(command._replace(arguments=[*command.arguments, _LATER]))
+
+
 def _spawn(command: Command, files: list[IO[bytes]], held: int) -> "Popen[bytes]":
     if offline := seccomp.offline_filter():
         seccomp.installer(offline)()
     if landlock.version():
         writable = [command.folder, Path(os.devnull), *command.writable]
         landlock.restrict([ROOT, *command.readable], writable)
+    waits = command.arguments[-1] == _LATER
     from_outside = hasattr(resource, "prlimit")  # Linux
     process = Popen(
         [ZIG, *command.arguments],
-        stdin=DEVNULL,
+        stdin=PIPE if waits else DEVNULL,
         stdout=files[1] if command.one_stream else files[0],
         stderr=files[1],
         pass_fds=[held],
@@ -122,7 +158,7 @@ def _spawn(command: Command, files: list[IO[bytes]], held: int) -> "Popen[bytes]
         env=command.environment,
         preexec_fn=None if from_outside else partial(_limit, command, resource.setrlimit),
     )
-    if from_outside:  # while the program is still loading
+    if from_outside and not waits:  # while the program is still loading
         _limit(command, partial(resource.prlimit, process.pid))
     return process
 

@@ -15,7 +15,15 @@ from compiler.support.limits import MIB, Limits
 from compiler.support.processor import Processor, feature_list
 from compiler.targets import TargetName
 from compiler.toolchain import LIBRARY
-from compiler.toolchain.runner import Command, Running, run, scratch_folder, start
+from compiler.toolchain.runner import (
+    Command,
+    Running,
+    can_start_ahead,
+    run,
+    scratch_folder,
+    start,
+    start_ahead,
+)
 
 MAIN_FILES = {"c": "main.c", "c++": "main.cpp"}
 HEADERS = "/toolchain"  # where clang sees the toolchain's files
@@ -70,9 +78,42 @@ class Runs(NamedTuple):
     preprocessor: Running | None = None
 
 
+class _Ready(NamedTuple):
+    folder: Path
+    runs: list[Running]
+    stack: ExitStack
+
+
+_ready: list[_Ready] = []
+
+
+def expect_translation() -> None:
+    """Starts clang for a text that is still to come. The caller must `dismiss` it in the end."""
+    if can_start_ahead():
+        with ExitStack() as stack:
+            folder = _new_folder(stack)
+            command = _confined(folder, ["clang"])
+            runs = [stack.enter_context(start_ahead(command)) for _ in Runs._fields]
+            _ready.append(_Ready(folder, runs, stack.pop_all()))
+
+
+def dismiss() -> None:
+    while _ready:
+        _ready.pop().stack.close()
+
+
 @contextmanager
 def translating(job: Job, *, views: bool) -> Iterator[Runs]:
-    with scratch_folder() as folder, ExitStack() as stack:
+    folder, waiting, stack = _ready.pop() if _ready else (None, [], ExitStack())
+
+    def begin(command: Command) -> Running:
+        if not waiting or (running := waiting.pop()).wait(0):  # it may have been killed
+            return stack.enter_context(start(command))
+        running.proceed(command)
+        return running
+
+    with stack:
+        folder = folder or _new_folder(stack)
         _lay_out(folder, job)
         main = ("-x", job.language, MAIN_FILES[job.language])
         parse = (*_precompiled_headers(folder, job), *main)
@@ -82,12 +123,18 @@ def translating(job: Job, *, views: bool) -> Iterator[Runs]:
                 ("-fsyntax-only", "-Xclang", "-ast-dump", "-w", *parse),
                 ("-E", "-w", *main),
             ]
-        yield Runs(*(stack.enter_context(start(_command(folder, job, each))) for each in actions))
+        yield Runs(*(begin(_command(folder, job, each)) for each in actions))
+
+
+def _new_folder(stack: ExitStack) -> Path:
+    folder = stack.enter_context(scratch_folder())
+    (folder / "source").mkdir()
+    (folder / "overlay.json").touch()
+    return folder
 
 
 def _lay_out(folder: Path, job: Job) -> None:
     source = folder / "source"
-    source.mkdir()
     if job.language == "c++":
         (source / "extra" / "bits").mkdir(parents=True)
         (source / "extra" / "bits" / "stdc++.h").write_text(EVERY_HEADER)
@@ -103,15 +150,20 @@ def _lay_out(folder: Path, job: Job) -> None:
 
 
 def _command(folder: Path, job: Job, action: Sequence[str]) -> Command:
-    overlay = folder / "overlay.json"
-    return Command(
-        ["clang", "-ivfsoverlay", str(overlay), *_flags(job), *action],
-        folder / "source",
-        readable=[overlay],
-        environment={"SOURCE_DATE_EPOCH": "0"},  # `__TIME__` must not change the result
+    arguments = ["clang", "-ivfsoverlay", str(folder / "overlay.json"), *_flags(job), *action]
+    return _confined(folder, arguments)._replace(
         seconds=ceil(job.limits.clang_seconds),
         memory_bytes=job.limits.clang_bytes,
         file_bytes=_OUTPUT_BYTES,
+    )
+
+
+def _confined(folder: Path, arguments: Sequence[str]) -> Command:
+    return Command(
+        arguments,
+        folder / "source",
+        readable=[folder / "overlay.json"],
+        environment={"SOURCE_DATE_EPOCH": "0"},  # `__TIME__` must not change the result
     )
 
 
