@@ -10,7 +10,6 @@ from compiler.llvm.dumps.dumped import Dumped
 from compiler.llvm.dumps.identities import Identities, sharing_blocks
 from compiler.llvm.dumps.remarks import place_remarks
 from compiler.llvm.dumps.timeline import READ, Step, Timeline
-from compiler.llvm.optimizer import pipelines
 from compiler.llvm.optimizer.pipeline_input import PipelineInput
 from compiler.llvm.optimizer.scalar_only import VECTORISER, declined_loops, lacks_vectors
 from compiler.support.options import as_llvm_sees
@@ -36,13 +35,13 @@ class Follower:
         self._is_scalar = (
             lacks_vectors(processor_of(as_llvm_sees(ctx.options))) and not dumps.coarse
         )
-        self.optional: list[str] = []  # the passes that LLVM could have switched off
+        self.said: list[str] = []  # the log, less its dumps
         for listing in self._functions.values():
             self._identities.start_from(listing)
 
     def follow(self, until: Callable[[], bool] = lambda: False) -> None:
         while not until() and (event := next(self._log, None)):
-            self.optional += pipelines.optional_passes(event.said)
+            self.said.append(event.said)
             if event.title == VECTORISER and self._is_scalar and event.unit in self._dumped:
                 self._timeline.heard += declined_loops(self._dumped[event.unit])
             if steps := self._timeline.read(event):
@@ -60,9 +59,11 @@ class Follower:
 
     def _read(self, symbol: str, text: str) -> Listing:
         name, latest = self._sources.real_name(symbol), self._sources.latest
-        dumped = self._dumped[symbol] = ir_dumps.read_function(name, text)
-        listing = ir_dumps.name_by_ids(self._identities.listing(dumped), dumped)
-        latest[name] = sharing_blocks(listing, latest.get(name))
+        dumped = ir_dumps.read_function(name, text)
+        if dumped != self._dumped.get(symbol):  # often only what we hide has changed
+            self._dumped[symbol] = dumped
+            listing = ir_dumps.name_by_ids(self._identities.listing(dumped), dumped)
+            latest[name] = sharing_blocks(listing, latest.get(name))
         return latest[name]
 
     def _step(self, step: Step) -> None:

@@ -64,7 +64,9 @@ def compile_with_llvm(source: IrText | Module, ctx: Context) -> ObjectCode:
     except LlvmError as error:
         name = options.target if processor.is_baseline else processor.title
         raise SourceError(_diagnosed(error, name, given.sources)) from error
-    optimisers, code_generators = follower.optional, pipelines.optional_passes(generated.log)
+    optimisers, code_generators = map(
+        pipelines.optional_passes, ("".join(follower.said), generated.log)
+    )
     optional = list(dict.fromkeys(optimisers + code_generators))
     ctx.diagnostics += pipelines.check_disabled(options, optional)
     code = generated.code
