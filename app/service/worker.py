@@ -22,6 +22,7 @@ from app.errors import RefusalError
 from app.service import protocol
 from app.service.compiled import unbundle
 from app.service.jobs import JOBS
+from app.service.progress import Progress
 from app.service.subject import Subject
 from app.service.warming import dismiss, rehearse
 from compiler.execute.result import RunResult
@@ -30,7 +31,6 @@ from compiler.support.diagnostics import CannotRunError, SourceError, UsageError
 from compiler.support.isolation import clock
 from compiler.support.limits import MIB
 from compiler.toolchain import libraries
-from compiler.trace.manifest import Trace
 
 _MOST_REUSABLE_BYTES = 256 * MIB  # a worker that has grown beyond this is not used again
 # A safeguard against a task that makes cyclic garbage without end: no usual compile reaches it.
@@ -53,8 +53,6 @@ class Worker:
 
     def __init__(self, channel: socket.socket) -> None:
         self._channel = channel
-        self._sent_stages: list[object] = []
-        self._sent_chunks: set[str] = set()
 
     def serve(self) -> None:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
@@ -90,17 +88,18 @@ class Worker:
         return replace(done, over_memory=_peak_memory() > _MOST_REUSABLE_BYTES)
 
     def _compile(self, task: protocol.CompileTask) -> protocol.Done:
+        progress = Progress(self._send)
         with _memory_limit(task.limits.compile_bytes):
             compilation = compiler.compile(
                 task.request.source,
                 task.request.options,
                 language=task.request.language,
                 limits=task.limits,
-                on_start=lambda key: self._send(protocol.Began(key)),
-                on_work=lambda name: self._send(protocol.Began(name)),
-                on_stage=self._send_progress,
+                on_start=progress.on_start,
+                on_work=progress.on_work,
+                on_stage=progress.on_stage,
             )
-        self._send_progress(compilation.trace)
+        progress.send(compilation.trace)
         self._subject = Subject(task.request, task.limits, compilation.trace, compilation)
         return protocol.Done()
 
@@ -118,17 +117,6 @@ class Worker:
         else:  # it does not say how its runs ended, but only a slow job can have met the limit
             provisional = job.runs > 0 and clock.now() - started >= limits.run_seconds
         return protocol.Done(job.encode(result), provisional)
-
-    def _send_progress(self, trace: Trace) -> None:
-        stages = trace.manifest.stages
-        # The list starts anew when the compiler hands the program over to LLVM's pipeline.
-        kept = sum(old is new for old, new in zip(self._sent_stages, stages, strict=False))
-        chunks = {key: trace.chunks[key] for key in trace.chunks.keys() - self._sent_chunks}
-        self._send(
-            protocol.Recorded(replace(trace.manifest, stages=[]), kept, stages[kept:], chunks)
-        )
-        self._sent_stages = list(stages)
-        self._sent_chunks.update(chunks)
 
     def _send(self, answer: protocol.Answer) -> None:
         self._channel.sendall(protocol.frame(answer))
