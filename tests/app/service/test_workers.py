@@ -359,3 +359,13 @@ def test_llvms_children_wait_only_after_a_compilation_in_its_pipeline(tmp_path):
         assert server.post("compilations", source=SUM)["ok"]
         server.processor_seconds_at_rest()
         assert not any(children_of_workers())
+
+
+def test_a_killed_worker_leaves_no_scratch_folder(tmp_path, monkeypatch):
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    with Server(tmp_path, workers=1) as server:
+        assert server.post("compilations", source="int main(void) {}", language="c")["ok"]
+        eventually(lambda: list(scratch.glob("*/source")))  # the spare's, for the next text
+    eventually(lambda: not list(scratch.glob("*/source")))
