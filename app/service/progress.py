@@ -1,18 +1,22 @@
 """What a worker tells the web process while it compiles."""
 
 from collections.abc import Callable
+from time import monotonic
 
 from msgspec.structs import replace
 
 from app.service import protocol
 from compiler.trace.manifest import Trace
 
+_LONGEST_WAIT_SECONDS = 0.03
+
 
 class Progress:
     """Each stage is announced and sent at once, so that a crash has a culprit and loses nothing.
 
     LLVM's stages are work that it has already done, and they come dozens at a time. Waking the web
-    process for each would take longer than recording it, so they go when LLVM is next waited for.
+    process for each would take longer than recording it, so they go when LLVM is next waited for,
+    or when so much time has passed that a limit would lose real work.
     """
 
     def __init__(self, send: Callable[[protocol.Answer], None]) -> None:
@@ -21,10 +25,10 @@ class Progress:
         self._sent_chunks: set[str] = set()
         self._is_llvms = False
         self._unsent: Trace | None = None
+        self._due = 0.0
 
     def on_work(self, name: str) -> None:
-        if self._unsent:
-            self.send(self._unsent)
+        self.flush()
         self._is_llvms = name.startswith("llvm-")
         self._send(protocol.Began(name))
 
@@ -33,9 +37,15 @@ class Progress:
             self._send(protocol.Began(key))
 
     def on_stage(self, trace: Trace) -> None:
+        if not self._unsent:
+            self._due = monotonic() + _LONGEST_WAIT_SECONDS
         self._unsent = trace
-        if not self._is_llvms:
+        if not self._is_llvms or monotonic() > self._due:
             self.send(trace)
+
+    def flush(self) -> None:
+        if self._unsent:
+            self.send(self._unsent)
 
     def send(self, trace: Trace) -> None:
         stages = trace.manifest.stages

@@ -10,7 +10,7 @@ import resource
 import socket
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -89,7 +89,9 @@ class Worker:
 
     def _compile(self, task: protocol.CompileTask) -> protocol.Done:
         progress = Progress(self._send)
-        with _memory_limit(task.limits.compile_bytes):
+        with ExitStack() as stack:
+            stack.callback(progress.flush)  # also when memory has run out
+            stack.enter_context(_memory_limit(task.limits.compile_bytes))
             compilation = compiler.compile(
                 task.request.source,
                 task.request.options,

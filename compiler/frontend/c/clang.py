@@ -104,6 +104,8 @@ def dismiss() -> None:
 
 @contextmanager
 def translating(job: Job, *, views: bool) -> Iterator[Runs]:
+    if not all((each.folder / "overlay.json").exists() for each in _ready):
+        dismiss()  # it waited so long that its folder was tidied away
     folder, waiting, stack = _ready.pop() if _ready else (None, [], ExitStack())
 
     def begin(command: Command) -> Running:

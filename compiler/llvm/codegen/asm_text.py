@@ -15,6 +15,7 @@ _BOOKKEEPING = re.compile(
 _UNSHOWN = re.compile(r"\.file |\.cfi|\.size .*func_end")
 _END = re.compile(r"\.size |(?:\.?L|\$)func_end")
 _HIDDEN_SECTIONS = (".llvm_stackmaps", ".debug", ".gcc_except_table", ".eh_frame", "__DWARF")
+_BEFORE_A_FUNCTION = re.compile("[lL](?:CPI|tmp)")  # the labels of its constants and its prefix
 _MACH_O_CODE = ",regular,pure_instructions"
 _SECTION_DIRECTIVES = (".section", ".text", ".data", ".bss")
 
@@ -109,7 +110,7 @@ class Assembly:
         directive, _, rest = code.partition(" ")
         if function := _FUNCTION.fullmatch(code):
             self._begin(function[1])
-        elif self._announced and code.endswith(":") and _MACH_O_CODE in self._section:
+        elif self._announced and code.endswith(":") and not _BEFORE_A_FUNCTION.match(code):
             self._begin(code[:-1])
         elif directive in _SECTION_DIRECTIVES:
             self._section = code

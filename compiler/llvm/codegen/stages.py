@@ -99,12 +99,9 @@ def _machine_passes(log: Iterable[Event], sources: Sources) -> list[tuple[Step, 
         timeline.read(event)  # no step is complete until the last function is
     state: dict[str, Listing] = {}
     for step in timeline.finish():
-        changed = {f: each for f, each in step.functions.items() if each is not state.get(f)}
-        state |= changed
-        if changed or (state and step.remarks):
-            passes.append(
-                (step._replace(functions=changed), Snapshot("machine", "", [*state.values()]))
-            )
+        state |= step.functions
+        if state:
+            passes.append((step, Snapshot("machine", "", [*state.values()])))
     return passes
 
 

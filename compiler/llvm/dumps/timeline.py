@@ -9,7 +9,6 @@ order; only an inlined callee looks further along in its caller than it is by it
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import starmap
 from typing import NamedTuple, cast
 
 from compiler.llvm.dumps.events import MODULE, PRINTER, Event
@@ -23,13 +22,13 @@ _NAMED = 16
 _LONGEST_PRINTOUT = 20_000
 
 Split = Callable[[str], Iterable[tuple[str, str]]]  # the name and text of each function in a dump
-Read = Callable[[str, str], Listing]  # hears each function's versions in their order
+Read = Callable[[str, str], Listing]  # gives the same object again while nothing changes
 _Point = tuple[int, int, int]  # module passes, function passes since, loop passes since
 
 
 class Step(NamedTuple):
     name: str
-    functions: dict[str, Listing]  # those that LLVM printed, by their names in the trace
+    functions: dict[str, Listing]  # those that changed, or all of the `module`, by name
     module: str | None = None  # its text, after a pass on the whole module
     note: str = ""
     survivors: frozenset[str] | None = None  # if all that it did was to delete the others
@@ -51,6 +50,7 @@ class Timeline:
     def __init__(self, split: Split, read: Read, *, coarse: bool = False) -> None:
         self._split, self._read, self._coarse = split, read, coarse
         self._steps: dict[tuple[_Point, str], Step] = {}
+        self._latest: dict[str, Listing] = {}
         self._module_passes = self._walk_ended = 0
         self._position: Counter[str] = Counter()
         self._first_positions: dict[str, int] = {}  # by the title of a pass
@@ -76,12 +76,17 @@ class Timeline:
         return self._take_steps(self._steps)
 
     def whole_module(self, name: str, text: str) -> Step:
-        listings = starmap(self._read, self._split(text))
-        return Step(name, {listing.name: listing for listing in listings}, text)
+        self._latest = {
+            function: self._read(function, body) for function, body in self._split(text)
+        }
+        return Step(name, {listing.name: listing for listing in self._latest.values()}, text)
 
-    def _put(self, step: Step, function: str, body: str) -> None:
-        listing = self._read(function, body)
-        step.functions[listing.name] = listing
+    def _new_versions(self, functions: Iterable[tuple[str, str]]) -> dict[str, Listing]:
+        """A dump may differ from the last only in what our rows hide."""
+        listings = {function: self._read(function, body) for function, body in functions}
+        new = {f: each for f, each in listings.items() if each is not self._latest.get(f)}
+        self._latest |= new
+        return new
 
     def _take_steps(self, keys: Iterable[tuple[_Point, str]]) -> list[Step]:
         return [self._steps.pop(key) for key in sorted(keys)]
@@ -132,7 +137,7 @@ class Timeline:
             self._steps[(self._module_passes, 0, 0), event.title] = step._replace(remarks=remarks)
 
     def _add_function_pass(self, event: Event) -> None:
-        title, unit, changed = event.title, event.unit, event.kind == "changed"
+        title, unit = event.title, event.unit
         on_loop = unit.startswith("loop %")
         on_scc = unit.startswith("(") and unit.endswith(")")  # Go has names such as `(*T).f`
         nested = on_loop or on_scc
@@ -147,10 +152,11 @@ class Timeline:
         if event.kind == "unprinted" and self._coarse:
             self._note_unprinted(title, on_loop=on_loop)
             return
-        for function, body in self._split(event.dump) if changed else ():
-            self._put(self._step(title, function, nested=nested), function, body)
+        versions = self._new_versions(self._split(event.dump)) if event.kind == "changed" else {}
+        for function, listing in versions.items():
+            self._step(title, function, nested=nested).functions[listing.name] = listing
         alone = self._function if ", " not in self._function or not nested else ""
-        for remark in self._take_remarks(title, alone, changed=changed):
+        for remark in self._take_remarks(title, alone, changed=bool(versions)):
             step = self._step(title, remark.function or self._function, nested=nested)
             cast(list[Said], step.remarks).append(remark)
 
@@ -199,7 +205,8 @@ class Timeline:
                     name = "LoopPasses" if any(passes.values()) else "MinorPasses"
                     note = f"several of LLVM's passes together: {', '.join([*passes][:_NAMED])}"
                 step = self._steps.setdefault((point, name), Step(name, {}, note=note, remarks=[]))
-                self._put(step, function, body)
+                for listing in self._new_versions([(function, body)]).values():
+                    step.functions[listing.name] = listing
                 cast(list[Said], step.remarks).extend(remarks)
         if whole:
             self._unprinted.clear()  # those functions have been deleted

@@ -106,7 +106,7 @@ def _retarget(text: str, source: str, ctx: Context) -> str:
     if triple not in ("", ours) and not (target and target_of_triple(triple) == target.name):
         notice(f"the triple `{triple}` was replaced by `{ours}`", "target triple")
     layout = _LAYOUT.search(text)
-    if layout and not triple and layout[0] not in target_lines(processor):
+    if layout and (not triple or '"E' in layout[0]) and layout[0] not in target_lines(processor):
         message = (
             f"the data layout was replaced by that of `{ours}`, which may change what passes do"
         )

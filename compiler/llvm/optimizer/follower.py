@@ -31,10 +31,9 @@ class Follower:
         self._identities = Identities(given.sources)
         self._timeline = Timeline(ir_dumps.split_functions, self._read, coarse=dumps.coarse)
         self._dumped: dict[str, Dumped] = {}
-        # In a coarse log we may not have seen the loops as they are by then.
-        self._is_scalar = (
-            lacks_vectors(processor_of(as_llvm_sees(ctx.options))) and not dumps.coarse
-        )
+        # -O1 would not try anyway, and a coarse log may not have shown the loops as they are.
+        tries = (ctx.options.opt != 1 or bool(ctx.options.llvm_pipeline)) and not dumps.coarse
+        self._is_scalar = tries and lacks_vectors(processor_of(as_llvm_sees(ctx.options)))
         self.said: list[str] = []  # the log, less its dumps
         for listing in self._functions.values():
             self._identities.start_from(listing)

@@ -8,7 +8,7 @@ from compiler.support.processor import Processor
 
 VECTORISER = "LoopVectorizePass"
 
-_REASON = "loop not vectorized: this processor has no vector registers; try x86-64 or RV64GCV"
+_REASON = "loop not vectorized: this processor has no vector registers, unlike x86-64 and RV64GCV"
 
 
 def lacks_vectors(processor: Processor) -> bool:

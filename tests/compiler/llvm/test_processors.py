@@ -175,7 +175,7 @@ def test_bare_metal_risc_v_is_one_of_our_targets():
 def test_assembly_for_macos_defines_its_functions_and_constants(tmp_path):
     source = """int a[100];
     __attribute__((noinline)) static void fill(int n) { for (int i = 0; i < 99; i++) a[i] = i*n; }
-    int main(int n, char **_) { fill(n); }"""
+    __attribute__((section("__TEXT,__mine"))) int main(int n, char **_) { fill(n); }"""
     trace = by_llvm(source, language="c", triple="arm64-apple-macos").check().trace
     assert {*trace.manifest.stage("asm").functions} == {"fill", "main"}
     assert "lCPI" in trace.listing("asm", "fill").text()

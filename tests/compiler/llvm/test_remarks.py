@@ -72,7 +72,7 @@ def test_the_kind_that_the_wording_gives_is_llvms_own():
     assert min(map(len, kinds.values())) > 8
 
 
-@pytest.mark.parametrize("options", [{}, {"opt": "s"}, {"features": "+v"}])
+@pytest.mark.parametrize("options", [{}, {"opt": "s"}, {"features": "+v"}, {"opt": 1}])
 def test_a_processor_without_vectors_is_named_as_the_reason(options):
     source = case("saxpy.c")
     found = remarks(by_llvm(source, target="riscv64", **options))
@@ -83,4 +83,4 @@ def test_a_processor_without_vectors_is_named_as_the_reason(options):
     wanted = {
         ("LoopVectorize", f, "declined", n) for f, n in zip(("saxpy", "sum"), loops, strict=True)
     }
-    assert ours == (set() if "features" in options else wanted)
+    assert ours == (wanted if options in ({}, {"opt": "s"}) else set())

@@ -1,5 +1,7 @@
 """clang, started before the text that it will translate is known."""
 
+import shutil
+
 import psutil
 import pytest
 
@@ -56,6 +58,12 @@ def test_one_that_has_died_is_replaced():
         each.kill()
     for running in clang._ready[0].runs:
         assert running.wait(10)
+    assert compile("int main(void) { return 7; }", language="c").run(b"").exit_code == 7
+
+
+def test_so_is_one_whose_folder_was_tidied_away():
+    clang.expect_translation()
+    shutil.rmtree(clang._ready[0].folder)
     assert compile("int main(void) { return 7; }", language="c").run(b"").exit_code == 7
 
 
