@@ -110,6 +110,18 @@ class _Heaps:
                 if self._same_pointer(x, y):
                     continue
                 differing = (at for at in range(start, end) if a.data[at] != b.data[at])
-                at = next((at for at in differing if not a.written or a.written[at]), None)
+                written = (at for at in differing if not a.written or a.written[at])
+                at = next((at for at in written if not self._is_in_same_pointer(a, b, at)), None)
                 if at is not None:
                     yield at
+
+    def _is_in_same_pointer(self, a: Allocation, b: Allocation, at: int) -> bool:
+        """One that is not aligned, as in a packed struct or in an input that lies so."""
+        last = min(at, min(a.size, b.size) - space.bytes)
+        for start in range(max(at - space.bytes + 1, 0), last + 1):
+            x, y = (int.from_bytes(e.data[start : start + space.bytes], "little") for e in (a, b))
+            pages = x >> space.page_shift, y >> space.page_shift
+            is_live = pages[0] in self._a.objects and pages[1] in self._b.objects
+            if is_live and pages[0] not in space.stack and self._same_pointer(x, y):
+                return True
+        return False

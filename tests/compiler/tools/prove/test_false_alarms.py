@@ -109,3 +109,13 @@ def test_an_input_that_is_no_char_is_passed_over():
         %code = or i32 %x, -2147483648; call void @rx.write.char(i32 1, i32 %code, i32 0, i32 0);
         ret i32 «0¦1»; }"""
     assert prove(text, "f").detail.startswith("no proof that")
+
+
+def test_a_pointer_to_an_equal_string_is_no_difference_at_an_odd_address():
+    text = """@a = constant [2 x i8] c"y\\00"; @b = constant [2 x i8] c"y\\00";
+        define void @f(ptr %out) {; store ptr @a, ptr %out, align 1;
+        %one = getelementptr i8, ptr %out, i32 8; store ptr «@a¦@b», ptr %one, align 1;
+        %two = getelementptr i8, ptr %out, i32 20; store ptr «@a¦@b», ptr %two, align 1;
+        ret void; }"""
+    assert prove(text, "f").verdict != "differs"
+    assert prove(text.replace('"y\\00";\n', '"n\\00";\n'), "f").verdict == "differs"
